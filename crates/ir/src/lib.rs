@@ -1,0 +1,5 @@
+//! The SPIR-V grammar, readers, writers and editable module of spirv-morph.
+
+mod id;
+
+pub use id::Id;

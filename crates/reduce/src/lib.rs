@@ -1,0 +1,1 @@
+//! The sequence shrinker and module reducer of spirv-morph.

@@ -1,0 +1,1 @@
+//! The steps, facts, passes and replay of spirv-morph.

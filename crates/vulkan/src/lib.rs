@@ -1,0 +1,1 @@
+//! The Vulkan runner of spirv-morph.

@@ -1,0 +1,1 @@
+//! Finds bugs in SPIR-V compilers.
