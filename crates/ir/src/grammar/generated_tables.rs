@@ -1,0 +1,9682 @@
+//! Written by scripts/generate-grammar from the grammar of SPIR-V 1.6, revision 4. Do not edit.
+
+use super::op::{CONSTANT, HAS_RESULT, HAS_TYPE, KNOWN, SPEC_CONSTANT, TERMINATOR, TYPE};
+use super::tables::{Category, Entry, KindInfo, Operand as O, Quantifier::*, Span as S, Table, entry as e};
+use super::{Class, ExtSet, OperandKind as K};
+
+pub(super) const OPCODES: Table = Table(S(0,871),S(0,924));
+
+pub(super) fn set_table(set: ExtSet) -> Table { match set {
+ExtSet::GlslStd450 => Table(S(871,81),S(924,81)),
+ExtSet::OpenClStd => Table(S(952,162),S(1005,162)),
+ExtSet::DebugInfo => Table(S(1114,34),S(1167,34)),
+ExtSet::OpenClDebugInfo100 => Table(S(1148,37),S(1201,37)),
+ExtSet::ShaderDebugInfo => Table(S(1185,46),S(1238,46)),
+ExtSet::DebugPrintf => Table(S(1231,1),S(1284,1)),
+ExtSet::DebugBreak => Table(S(1232,1),S(1285,1)),
+ExtSet::ClspvReflection => Table(S(1233,42),S(1286,42)),
+ExtSet::VkspReflection => Table(S(1275,8),S(1328,8)),
+ExtSet::AmdGcnShader => Table(S(1283,3),S(1336,3)),
+ExtSet::AmdShaderBallot => Table(S(1286,4),S(1339,4)),
+ExtSet::AmdShaderExplicitVertexParameter => Table(S(1290,1),S(1343,1)),
+ExtSet::AmdShaderTrinaryMinmax => Table(S(1291,9),S(1344,9)),
+ExtSet::ArmMotionEngine => Table(S(1300,3),S(1353,3)),
+ExtSet::Tosa => Table(S(1303,66),S(1356,66)),
+ExtSet::Unknown | ExtSet::OtherNonSemantic => Table(S(0,0),S(0,0)),
+} }
+
+pub(super) static OP_TRAITS: [(u16, u8, Class); 871] = [
+(0,KNOWN,Class::Miscellaneous),
+(1,KNOWN|HAS_TYPE|HAS_RESULT,Class::Miscellaneous),
+(2,KNOWN,Class::Debug),
+(3,KNOWN,Class::Debug),
+(4,KNOWN,Class::Debug),
+(5,KNOWN,Class::Debug),
+(6,KNOWN,Class::Debug),
+(7,KNOWN|HAS_RESULT,Class::Debug),
+(8,KNOWN,Class::Debug),
+(10,KNOWN,Class::Extension),
+(11,KNOWN|HAS_RESULT,Class::Extension),
+(12,KNOWN|HAS_TYPE|HAS_RESULT,Class::Extension),
+(14,KNOWN,Class::ModeSetting),
+(15,KNOWN,Class::ModeSetting),
+(16,KNOWN,Class::ModeSetting),
+(17,KNOWN,Class::ModeSetting),
+(19,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(20,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(21,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(22,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(23,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(24,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(25,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(26,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(27,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(28,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(29,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(30,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(31,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(32,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(33,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(34,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(35,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(36,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(37,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(38,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(39,KNOWN,Class::TypeDeclaration),
+(41,KNOWN|HAS_TYPE|HAS_RESULT|CONSTANT,Class::ConstantCreation),
+(42,KNOWN|HAS_TYPE|HAS_RESULT|CONSTANT,Class::ConstantCreation),
+(43,KNOWN|HAS_TYPE|HAS_RESULT|CONSTANT,Class::ConstantCreation),
+(44,KNOWN|HAS_TYPE|HAS_RESULT|CONSTANT,Class::ConstantCreation),
+(45,KNOWN|HAS_TYPE|HAS_RESULT|CONSTANT,Class::ConstantCreation),
+(46,KNOWN|HAS_TYPE|HAS_RESULT|CONSTANT,Class::ConstantCreation),
+(48,KNOWN|HAS_TYPE|HAS_RESULT|CONSTANT|SPEC_CONSTANT,Class::ConstantCreation),
+(49,KNOWN|HAS_TYPE|HAS_RESULT|CONSTANT|SPEC_CONSTANT,Class::ConstantCreation),
+(50,KNOWN|HAS_TYPE|HAS_RESULT|CONSTANT|SPEC_CONSTANT,Class::ConstantCreation),
+(51,KNOWN|HAS_TYPE|HAS_RESULT|CONSTANT|SPEC_CONSTANT,Class::ConstantCreation),
+(52,KNOWN|HAS_TYPE|HAS_RESULT|CONSTANT|SPEC_CONSTANT,Class::ConstantCreation),
+(54,KNOWN|HAS_TYPE|HAS_RESULT,Class::Function),
+(55,KNOWN|HAS_TYPE|HAS_RESULT,Class::Function),
+(56,KNOWN,Class::Function),
+(57,KNOWN|HAS_TYPE|HAS_RESULT,Class::Function),
+(59,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(60,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(61,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(62,KNOWN,Class::Memory),
+(63,KNOWN,Class::Memory),
+(64,KNOWN,Class::Memory),
+(65,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(66,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(67,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(68,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(69,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(70,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(71,KNOWN,Class::Annotation),
+(72,KNOWN,Class::Annotation),
+(73,KNOWN|HAS_RESULT,Class::Annotation),
+(74,KNOWN,Class::Annotation),
+(75,KNOWN,Class::Annotation),
+(77,KNOWN|HAS_TYPE|HAS_RESULT,Class::Composite),
+(78,KNOWN|HAS_TYPE|HAS_RESULT,Class::Composite),
+(79,KNOWN|HAS_TYPE|HAS_RESULT,Class::Composite),
+(80,KNOWN|HAS_TYPE|HAS_RESULT,Class::Composite),
+(81,KNOWN|HAS_TYPE|HAS_RESULT,Class::Composite),
+(82,KNOWN|HAS_TYPE|HAS_RESULT,Class::Composite),
+(83,KNOWN|HAS_TYPE|HAS_RESULT,Class::Composite),
+(84,KNOWN|HAS_TYPE|HAS_RESULT,Class::Composite),
+(86,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(87,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(88,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(89,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(90,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(91,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(92,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(93,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(94,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(95,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(96,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(97,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(98,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(99,KNOWN,Class::Image),
+(100,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(101,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(102,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(103,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(104,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(105,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(106,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(107,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(109,KNOWN|HAS_TYPE|HAS_RESULT,Class::Conversion),
+(110,KNOWN|HAS_TYPE|HAS_RESULT,Class::Conversion),
+(111,KNOWN|HAS_TYPE|HAS_RESULT,Class::Conversion),
+(112,KNOWN|HAS_TYPE|HAS_RESULT,Class::Conversion),
+(113,KNOWN|HAS_TYPE|HAS_RESULT,Class::Conversion),
+(114,KNOWN|HAS_TYPE|HAS_RESULT,Class::Conversion),
+(115,KNOWN|HAS_TYPE|HAS_RESULT,Class::Conversion),
+(116,KNOWN|HAS_TYPE|HAS_RESULT,Class::Conversion),
+(117,KNOWN|HAS_TYPE|HAS_RESULT,Class::Conversion),
+(118,KNOWN|HAS_TYPE|HAS_RESULT,Class::Conversion),
+(119,KNOWN|HAS_TYPE|HAS_RESULT,Class::Conversion),
+(120,KNOWN|HAS_TYPE|HAS_RESULT,Class::Conversion),
+(121,KNOWN|HAS_TYPE|HAS_RESULT,Class::Conversion),
+(122,KNOWN|HAS_TYPE|HAS_RESULT,Class::Conversion),
+(123,KNOWN|HAS_TYPE|HAS_RESULT,Class::Conversion),
+(124,KNOWN|HAS_TYPE|HAS_RESULT,Class::Conversion),
+(126,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(127,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(128,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(129,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(130,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(131,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(132,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(133,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(134,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(135,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(136,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(137,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(138,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(139,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(140,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(141,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(142,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(143,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(144,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(145,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(146,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(147,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(148,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(149,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(150,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(151,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(152,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(154,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(155,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(156,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(157,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(158,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(159,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(160,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(161,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(162,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(163,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(164,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(165,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(166,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(167,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(168,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(169,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(170,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(171,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(172,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(173,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(174,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(175,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(176,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(177,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(178,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(179,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(180,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(181,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(182,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(183,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(184,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(185,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(186,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(187,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(188,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(189,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(190,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(191,KNOWN|HAS_TYPE|HAS_RESULT,Class::RelationalAndLogical),
+(194,KNOWN|HAS_TYPE|HAS_RESULT,Class::Bit),
+(195,KNOWN|HAS_TYPE|HAS_RESULT,Class::Bit),
+(196,KNOWN|HAS_TYPE|HAS_RESULT,Class::Bit),
+(197,KNOWN|HAS_TYPE|HAS_RESULT,Class::Bit),
+(198,KNOWN|HAS_TYPE|HAS_RESULT,Class::Bit),
+(199,KNOWN|HAS_TYPE|HAS_RESULT,Class::Bit),
+(200,KNOWN|HAS_TYPE|HAS_RESULT,Class::Bit),
+(201,KNOWN|HAS_TYPE|HAS_RESULT,Class::Bit),
+(202,KNOWN|HAS_TYPE|HAS_RESULT,Class::Bit),
+(203,KNOWN|HAS_TYPE|HAS_RESULT,Class::Bit),
+(204,KNOWN|HAS_TYPE|HAS_RESULT,Class::Bit),
+(205,KNOWN|HAS_TYPE|HAS_RESULT,Class::Bit),
+(207,KNOWN|HAS_TYPE|HAS_RESULT,Class::Derivative),
+(208,KNOWN|HAS_TYPE|HAS_RESULT,Class::Derivative),
+(209,KNOWN|HAS_TYPE|HAS_RESULT,Class::Derivative),
+(210,KNOWN|HAS_TYPE|HAS_RESULT,Class::Derivative),
+(211,KNOWN|HAS_TYPE|HAS_RESULT,Class::Derivative),
+(212,KNOWN|HAS_TYPE|HAS_RESULT,Class::Derivative),
+(213,KNOWN|HAS_TYPE|HAS_RESULT,Class::Derivative),
+(214,KNOWN|HAS_TYPE|HAS_RESULT,Class::Derivative),
+(215,KNOWN|HAS_TYPE|HAS_RESULT,Class::Derivative),
+(218,KNOWN,Class::Primitive),
+(219,KNOWN,Class::Primitive),
+(220,KNOWN,Class::Primitive),
+(221,KNOWN,Class::Primitive),
+(224,KNOWN,Class::Barrier),
+(225,KNOWN,Class::Barrier),
+(227,KNOWN|HAS_TYPE|HAS_RESULT,Class::Atomic),
+(228,KNOWN,Class::Atomic),
+(229,KNOWN|HAS_TYPE|HAS_RESULT,Class::Atomic),
+(230,KNOWN|HAS_TYPE|HAS_RESULT,Class::Atomic),
+(231,KNOWN|HAS_TYPE|HAS_RESULT,Class::Atomic),
+(232,KNOWN|HAS_TYPE|HAS_RESULT,Class::Atomic),
+(233,KNOWN|HAS_TYPE|HAS_RESULT,Class::Atomic),
+(234,KNOWN|HAS_TYPE|HAS_RESULT,Class::Atomic),
+(235,KNOWN|HAS_TYPE|HAS_RESULT,Class::Atomic),
+(236,KNOWN|HAS_TYPE|HAS_RESULT,Class::Atomic),
+(237,KNOWN|HAS_TYPE|HAS_RESULT,Class::Atomic),
+(238,KNOWN|HAS_TYPE|HAS_RESULT,Class::Atomic),
+(239,KNOWN|HAS_TYPE|HAS_RESULT,Class::Atomic),
+(240,KNOWN|HAS_TYPE|HAS_RESULT,Class::Atomic),
+(241,KNOWN|HAS_TYPE|HAS_RESULT,Class::Atomic),
+(242,KNOWN|HAS_TYPE|HAS_RESULT,Class::Atomic),
+(245,KNOWN|HAS_TYPE|HAS_RESULT,Class::ControlFlow),
+(246,KNOWN,Class::ControlFlow),
+(247,KNOWN,Class::ControlFlow),
+(248,KNOWN|HAS_RESULT,Class::ControlFlow),
+(249,KNOWN|TERMINATOR,Class::ControlFlow),
+(250,KNOWN|TERMINATOR,Class::ControlFlow),
+(251,KNOWN|TERMINATOR,Class::ControlFlow),
+(252,KNOWN|TERMINATOR,Class::ControlFlow),
+(253,KNOWN|TERMINATOR,Class::ControlFlow),
+(254,KNOWN|TERMINATOR,Class::ControlFlow),
+(255,KNOWN|TERMINATOR,Class::ControlFlow),
+(256,KNOWN,Class::ControlFlow),
+(257,KNOWN,Class::ControlFlow),
+(259,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(260,KNOWN,Class::Group),
+(261,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(262,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(263,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(264,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(265,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(266,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(267,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(268,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(269,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(270,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(271,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(274,KNOWN|HAS_TYPE|HAS_RESULT,Class::Pipe),
+(275,KNOWN|HAS_TYPE|HAS_RESULT,Class::Pipe),
+(276,KNOWN|HAS_TYPE|HAS_RESULT,Class::Pipe),
+(277,KNOWN|HAS_TYPE|HAS_RESULT,Class::Pipe),
+(278,KNOWN|HAS_TYPE|HAS_RESULT,Class::Pipe),
+(279,KNOWN|HAS_TYPE|HAS_RESULT,Class::Pipe),
+(280,KNOWN,Class::Pipe),
+(281,KNOWN,Class::Pipe),
+(282,KNOWN|HAS_TYPE|HAS_RESULT,Class::Pipe),
+(283,KNOWN|HAS_TYPE|HAS_RESULT,Class::Pipe),
+(284,KNOWN|HAS_TYPE|HAS_RESULT,Class::Pipe),
+(285,KNOWN|HAS_TYPE|HAS_RESULT,Class::Pipe),
+(286,KNOWN|HAS_TYPE|HAS_RESULT,Class::Pipe),
+(287,KNOWN,Class::Pipe),
+(288,KNOWN,Class::Pipe),
+(291,KNOWN|HAS_TYPE|HAS_RESULT,Class::DeviceSideEnqueue),
+(292,KNOWN|HAS_TYPE|HAS_RESULT,Class::DeviceSideEnqueue),
+(293,KNOWN|HAS_TYPE|HAS_RESULT,Class::DeviceSideEnqueue),
+(294,KNOWN|HAS_TYPE|HAS_RESULT,Class::DeviceSideEnqueue),
+(295,KNOWN|HAS_TYPE|HAS_RESULT,Class::DeviceSideEnqueue),
+(296,KNOWN|HAS_TYPE|HAS_RESULT,Class::DeviceSideEnqueue),
+(297,KNOWN,Class::DeviceSideEnqueue),
+(298,KNOWN,Class::DeviceSideEnqueue),
+(299,KNOWN|HAS_TYPE|HAS_RESULT,Class::DeviceSideEnqueue),
+(300,KNOWN|HAS_TYPE|HAS_RESULT,Class::DeviceSideEnqueue),
+(301,KNOWN,Class::DeviceSideEnqueue),
+(302,KNOWN,Class::DeviceSideEnqueue),
+(303,KNOWN|HAS_TYPE|HAS_RESULT,Class::DeviceSideEnqueue),
+(304,KNOWN|HAS_TYPE|HAS_RESULT,Class::DeviceSideEnqueue),
+(305,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(306,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(307,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(308,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(309,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(310,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(311,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(312,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(313,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(314,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(315,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(316,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(317,KNOWN,Class::Debug),
+(318,KNOWN|HAS_TYPE|HAS_RESULT,Class::Atomic),
+(319,KNOWN,Class::Atomic),
+(320,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(321,KNOWN|HAS_TYPE|HAS_RESULT,Class::Miscellaneous),
+(322,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(323,KNOWN|HAS_TYPE|HAS_RESULT|CONSTANT,Class::Pipe),
+(324,KNOWN|HAS_TYPE|HAS_RESULT,Class::Pipe),
+(325,KNOWN|HAS_TYPE|HAS_RESULT,Class::DeviceSideEnqueue),
+(326,KNOWN|HAS_TYPE|HAS_RESULT,Class::DeviceSideEnqueue),
+(327,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(328,KNOWN|HAS_TYPE|HAS_RESULT,Class::Barrier),
+(329,KNOWN,Class::Barrier),
+(330,KNOWN,Class::Debug),
+(331,KNOWN,Class::ModeSetting),
+(332,KNOWN,Class::Annotation),
+(333,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(334,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(335,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(336,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(337,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(338,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(339,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(340,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(341,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(342,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(343,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(344,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(345,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(346,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(347,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(348,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(349,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(350,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(351,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(352,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(353,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(354,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(355,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(356,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(357,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(358,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(359,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(360,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(361,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(362,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(363,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(364,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(365,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(366,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(400,KNOWN|HAS_TYPE|HAS_RESULT,Class::Composite),
+(401,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(402,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(403,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(4160,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(4161,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(4162,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(4163,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(4164,KNOWN|HAS_TYPE|HAS_RESULT,Class::Tensor),
+(4165,KNOWN,Class::Tensor),
+(4166,KNOWN|HAS_TYPE|HAS_RESULT,Class::Tensor),
+(4181,KNOWN|HAS_TYPE|HAS_RESULT,Class::Graph),
+(4182,KNOWN,Class::Graph),
+(4183,KNOWN|HAS_TYPE|HAS_RESULT,Class::Graph),
+(4184,KNOWN|HAS_TYPE|HAS_RESULT,Class::Graph),
+(4185,KNOWN,Class::Graph),
+(4186,KNOWN,Class::Graph),
+(4190,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(4416,KNOWN|TERMINATOR,Class::ControlFlow),
+(4417,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(4418,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(4419,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(4420,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(4421,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(4422,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(4423,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(4424,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(4425,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(4426,KNOWN,Class::Memory),
+(4427,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(4428,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(4429,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(4430,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(4431,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(4432,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(4433,KNOWN|HAS_TYPE|HAS_RESULT,Class::Extension),
+(4434,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(4445,KNOWN,Class::Reserved),
+(4446,KNOWN,Class::Reserved),
+(4447,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(4448,KNOWN|TERMINATOR,Class::Reserved),
+(4449,KNOWN|TERMINATOR,Class::Reserved),
+(4450,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(4451,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(4452,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(4453,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(4454,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(4455,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(4456,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(4457,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(4458,KNOWN,Class::Memory),
+(4459,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(4460,KNOWN|HAS_TYPE|HAS_RESULT,Class::Miscellaneous),
+(4461,KNOWN|HAS_TYPE|HAS_RESULT|CONSTANT,Class::ConstantCreation),
+(4462,KNOWN|HAS_TYPE|HAS_RESULT|CONSTANT|SPEC_CONSTANT,Class::ConstantCreation),
+(4463,KNOWN|HAS_TYPE|HAS_RESULT,Class::Composite),
+(4472,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(4473,KNOWN,Class::Reserved),
+(4474,KNOWN,Class::Reserved),
+(4475,KNOWN,Class::Reserved),
+(4476,KNOWN,Class::Reserved),
+(4477,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(4479,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(4480,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(4481,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(4482,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(4483,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(4497,KNOWN|HAS_TYPE|HAS_RESULT,Class::Conversion),
+(4500,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(4501,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(4502,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(4503,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(4540,KNOWN|HAS_TYPE|HAS_RESULT,Class::Composite),
+(4541,KNOWN|HAS_TYPE|HAS_RESULT,Class::Composite),
+(4542,KNOWN|HAS_TYPE|HAS_RESULT,Class::Composite),
+(5000,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(5001,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(5002,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(5003,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(5004,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(5005,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(5006,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(5007,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(5011,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5012,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5056,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5074,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5075,KNOWN,Class::Reserved),
+(5076,KNOWN|HAS_RESULT|TYPE,Class::Reserved),
+(5078,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5090,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5101,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5103,KNOWN|HAS_RESULT|CONSTANT,Class::Reserved),
+(5104,KNOWN|HAS_RESULT|CONSTANT|SPEC_CONSTANT,Class::Reserved),
+(5110,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(5111,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(5115,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(5119,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(5121,KNOWN|TERMINATOR,Class::ControlFlow),
+(5126,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(5127,KNOWN,Class::Annotation),
+(5129,KNOWN|HAS_TYPE|HAS_RESULT|CONSTANT,Class::ConstantCreation),
+(5147,KNOWN|HAS_TYPE|HAS_RESULT|CONSTANT,Class::ConstantCreation),
+(5148,KNOWN|HAS_TYPE|HAS_RESULT|CONSTANT|SPEC_CONSTANT,Class::ConstantCreation),
+(5158,KNOWN|HAS_TYPE|HAS_RESULT,Class::Miscellaneous),
+(5159,KNOWN|HAS_TYPE|HAS_RESULT,Class::Miscellaneous),
+(5249,KNOWN,Class::Reserved),
+(5250,KNOWN,Class::Reserved),
+(5251,KNOWN,Class::Reserved),
+(5252,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5253,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5254,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5255,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5256,KNOWN,Class::Reserved),
+(5257,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5258,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5259,KNOWN,Class::Reserved),
+(5260,KNOWN,Class::Reserved),
+(5261,KNOWN,Class::Reserved),
+(5262,KNOWN,Class::Reserved),
+(5263,KNOWN,Class::Reserved),
+(5264,KNOWN,Class::Reserved),
+(5265,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5266,KNOWN,Class::Reserved),
+(5267,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5268,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5269,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5270,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5271,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5272,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5273,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5274,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5275,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5276,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5277,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5278,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5279,KNOWN,Class::Reserved),
+(5280,KNOWN,Class::Reserved),
+(5281,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(5283,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(5288,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(5289,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5290,KNOWN,Class::Reserved),
+(5291,KNOWN,Class::Reserved),
+(5292,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5293,KNOWN|HAS_TYPE|HAS_RESULT,Class::Conversion),
+(5294,KNOWN|TERMINATOR,Class::Reserved),
+(5295,KNOWN,Class::Reserved),
+(5296,KNOWN|HAS_TYPE|HAS_RESULT,Class::NonUniform),
+(5299,KNOWN,Class::Reserved),
+(5300,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5301,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5302,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(5303,KNOWN,Class::Memory),
+(5304,KNOWN,Class::Reserved),
+(5305,KNOWN,Class::Reserved),
+(5306,KNOWN,Class::Reserved),
+(5307,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5308,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5309,KNOWN,Class::Reserved),
+(5310,KNOWN,Class::Reserved),
+(5311,KNOWN,Class::Reserved),
+(5312,KNOWN,Class::Reserved),
+(5313,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(5314,KNOWN,Class::Reserved),
+(5315,KNOWN,Class::Reserved),
+(5316,KNOWN,Class::Reserved),
+(5317,KNOWN,Class::Reserved),
+(5318,KNOWN,Class::Reserved),
+(5319,KNOWN,Class::Reserved),
+(5320,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5321,KNOWN,Class::Reserved),
+(5322,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5323,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5324,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5325,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5326,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5327,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5328,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5329,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5330,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5331,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5332,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5333,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5334,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5335,KNOWN,Class::Reserved),
+(5336,KNOWN,Class::Reserved),
+(5337,KNOWN,Class::Reserved),
+(5338,KNOWN,Class::Reserved),
+(5339,KNOWN,Class::Reserved),
+(5340,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5341,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(5344,KNOWN,Class::Reserved),
+(5345,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5346,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5347,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5348,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5349,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5350,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5351,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5352,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5358,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(5359,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5360,KNOWN,Class::Reserved),
+(5361,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5362,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5364,KNOWN,Class::Reserved),
+(5365,KNOWN,Class::Reserved),
+(5366,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic),
+(5367,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(5368,KNOWN,Class::Memory),
+(5369,KNOWN|HAS_TYPE|HAS_RESULT,Class::Function),
+(5370,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(5371,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(5372,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5373,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5374,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5375,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5376,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5377,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5378,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5379,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5380,KNOWN,Class::ControlFlow),
+(5381,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5382,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5384,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5390,KNOWN|HAS_TYPE|HAS_RESULT,Class::Conversion),
+(5391,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5392,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5393,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5394,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5395,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5396,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5397,KNOWN,Class::Reserved),
+(5398,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(5427,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5428,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5429,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5430,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5431,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5432,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5433,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5434,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5435,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5436,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5437,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5438,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5439,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5571,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(5572,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(5573,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(5574,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(5575,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(5576,KNOWN,Class::Group),
+(5577,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(5578,KNOWN,Class::Group),
+(5580,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(5581,KNOWN,Class::Group),
+(5585,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5586,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5587,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5588,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5589,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5590,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5591,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5592,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5593,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5594,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5595,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5596,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5597,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5598,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(5600,KNOWN|HAS_TYPE|HAS_RESULT|CONSTANT,Class::Excluded),
+(5601,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5609,KNOWN|HAS_RESULT,Class::Excluded),
+(5610,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5611,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5614,KNOWN|HAS_TYPE|HAS_RESULT,Class::Atomic),
+(5615,KNOWN|HAS_TYPE|HAS_RESULT,Class::Atomic),
+(5630,KNOWN,Class::Miscellaneous),
+(5631,KNOWN|HAS_TYPE|HAS_RESULT,Class::Miscellaneous),
+(5632,KNOWN,Class::Annotation),
+(5633,KNOWN,Class::Annotation),
+(5699,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5700,KNOWN|HAS_RESULT|TYPE,Class::Excluded),
+(5701,KNOWN|HAS_RESULT|TYPE,Class::Excluded),
+(5702,KNOWN|HAS_RESULT|TYPE,Class::Excluded),
+(5703,KNOWN|HAS_RESULT|TYPE,Class::Excluded),
+(5704,KNOWN|HAS_RESULT|TYPE,Class::Excluded),
+(5705,KNOWN|HAS_RESULT|TYPE,Class::Excluded),
+(5706,KNOWN|HAS_RESULT|TYPE,Class::Excluded),
+(5707,KNOWN|HAS_RESULT|TYPE,Class::Excluded),
+(5708,KNOWN|HAS_RESULT|TYPE,Class::Excluded),
+(5709,KNOWN|HAS_RESULT|TYPE,Class::Excluded),
+(5710,KNOWN|HAS_RESULT|TYPE,Class::Excluded),
+(5711,KNOWN|HAS_RESULT|TYPE,Class::Excluded),
+(5712,KNOWN|HAS_RESULT|TYPE,Class::Excluded),
+(5713,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5714,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5715,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5716,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5717,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5718,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5719,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5720,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5721,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5722,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5723,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5724,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5725,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5726,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5727,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5728,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5729,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5730,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5731,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5732,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5733,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5734,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5735,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5736,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5737,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5738,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5739,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5740,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5741,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5742,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5743,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5744,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5745,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5746,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5747,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5748,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5749,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5750,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5751,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5752,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5753,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5754,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5755,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5756,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5757,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5758,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5759,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5760,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5761,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5762,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5763,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5764,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5765,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5766,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5767,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5768,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5769,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5770,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5771,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5772,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5773,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5774,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5775,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5776,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5777,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5778,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5779,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5780,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5781,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5782,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5783,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5784,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5785,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5786,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5787,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5788,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5789,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5790,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5791,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5792,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5793,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5794,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5795,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5796,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5797,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5798,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5799,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5800,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5801,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5802,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5803,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5804,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5805,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5806,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5807,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5808,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5809,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5810,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5811,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5812,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5813,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5814,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5815,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5816,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5818,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(5819,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(5820,KNOWN,Class::Memory),
+(5840,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5841,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5842,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5843,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5846,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5847,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5848,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5849,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5850,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5851,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5852,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5853,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5854,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5855,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5856,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5857,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5858,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5859,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5860,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5861,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5862,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5863,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5864,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5865,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5866,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5867,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5868,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5869,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5870,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5871,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5872,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5873,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5874,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5875,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5876,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5877,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5878,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5879,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5880,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5881,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5882,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5887,KNOWN,Class::Reserved),
+(5911,KNOWN|HAS_RESULT,Class::Excluded),
+(5912,KNOWN|HAS_RESULT,Class::Excluded),
+(5913,KNOWN|HAS_RESULT,Class::Excluded),
+(5923,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5924,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5925,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5926,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5927,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5928,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5929,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5930,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5931,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5932,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5933,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5934,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5938,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5946,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5947,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(5949,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(6016,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(6017,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(6018,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(6019,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(6020,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(6021,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(6022,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(6023,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(6024,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(6025,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(6026,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(6027,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(6028,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(6029,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(6030,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(6031,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(6032,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(6035,KNOWN|HAS_TYPE|HAS_RESULT,Class::Atomic),
+(6086,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration),
+(6090,KNOWN,Class::TypeDeclaration),
+(6091,KNOWN|CONSTANT,Class::ConstantCreation),
+(6092,KNOWN|CONSTANT|SPEC_CONSTANT,Class::ConstantCreation),
+(6096,KNOWN|HAS_TYPE|HAS_RESULT,Class::Composite),
+(6116,KNOWN|HAS_TYPE|HAS_RESULT,Class::Conversion),
+(6117,KNOWN|HAS_TYPE|HAS_RESULT,Class::Conversion),
+(6142,KNOWN,Class::Barrier),
+(6143,KNOWN,Class::Barrier),
+(6145,KNOWN|HAS_TYPE|HAS_RESULT,Class::Miscellaneous),
+(6163,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(6164,KNOWN,Class::Excluded),
+(6165,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded),
+(6166,KNOWN,Class::Excluded),
+(6199,KNOWN|HAS_RESULT|TYPE,Class::Excluded),
+(6221,KNOWN,Class::Group),
+(6231,KNOWN,Class::Group),
+(6232,KNOWN,Class::Group),
+(6233,KNOWN,Class::Group),
+(6234,KNOWN,Class::Group),
+(6235,KNOWN,Class::Group),
+(6237,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(6242,KNOWN|HAS_TYPE|HAS_RESULT,Class::Bit),
+(6244,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(6248,KNOWN,Class::Extension),
+(6249,KNOWN,Class::ModeSetting),
+(6250,KNOWN,Class::ModeSetting),
+(6251,KNOWN|HAS_TYPE|HAS_RESULT|CONSTANT|SPEC_CONSTANT,Class::ConstantCreation),
+(6252,KNOWN|HAS_TYPE|HAS_RESULT|CONSTANT|SPEC_CONSTANT,Class::ConstantCreation),
+(6253,KNOWN|HAS_TYPE|HAS_RESULT|CONSTANT|SPEC_CONSTANT,Class::ConstantCreation),
+(6254,KNOWN|HAS_TYPE|HAS_RESULT,Class::Composite),
+(6401,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(6402,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(6403,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(6404,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(6405,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(6406,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(6407,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(6408,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group),
+(6426,KNOWN|HAS_TYPE|HAS_RESULT,Class::Conversion),
+(6428,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory),
+(6429,KNOWN,Class::Memory),
+(6529,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(6530,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(6531,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image),
+(6916,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(6917,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+(6918,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved),
+];
+
+pub(super) static KINDS: [KindInfo; 80] = [
+KindInfo(Category::BitEnum,true,Table(S(1369,17),S(1422,21))), // ImageOperands
+KindInfo(Category::BitEnum,false,Table(S(1386,9),S(1443,11))), // FPFastMathMode
+KindInfo(Category::BitEnum,false,Table(S(1395,3),S(1454,3))), // SelectionControl
+KindInfo(Category::BitEnum,true,Table(S(1398,20),S(1457,30))), // LoopControl
+KindInfo(Category::BitEnum,false,Table(S(1418,6),S(1487,7))), // FunctionControl
+KindInfo(Category::BitEnum,false,Table(S(1424,15),S(1494,19))), // MemorySemantics
+KindInfo(Category::BitEnum,true,Table(S(1439,9),S(1513,12))), // MemoryAccess
+KindInfo(Category::BitEnum,false,Table(S(1448,2),S(1525,2))), // KernelProfilingInfo
+KindInfo(Category::BitEnum,false,Table(S(1450,12),S(1527,13))), // RayFlags
+KindInfo(Category::BitEnum,false,Table(S(1462,4),S(1540,4))), // FragmentShadingRate
+KindInfo(Category::BitEnum,false,Table(S(1466,3),S(1544,3))), // RawAccessChainOperands
+KindInfo(Category::ValueEnum,false,Table(S(1469,14),S(1547,14))), // SourceLanguage
+KindInfo(Category::ValueEnum,false,Table(S(1483,17),S(1561,23))), // ExecutionModel
+KindInfo(Category::ValueEnum,false,Table(S(1500,4),S(1584,5))), // AddressingModel
+KindInfo(Category::ValueEnum,false,Table(S(1504,4),S(1589,5))), // MemoryModel
+KindInfo(Category::ValueEnum,true,Table(S(1508,98),S(1594,103))), // ExecutionMode
+KindInfo(Category::ValueEnum,false,Table(S(1606,29),S(1697,38))), // StorageClass
+KindInfo(Category::ValueEnum,false,Table(S(1635,8),S(1735,8))), // Dim
+KindInfo(Category::ValueEnum,false,Table(S(1643,5),S(1743,5))), // SamplerAddressingMode
+KindInfo(Category::ValueEnum,false,Table(S(1648,2),S(1748,2))), // SamplerFilterMode
+KindInfo(Category::ValueEnum,false,Table(S(1650,42),S(1750,42))), // ImageFormat
+KindInfo(Category::ValueEnum,false,Table(S(1692,20),S(1792,20))), // ImageChannelOrder
+KindInfo(Category::ValueEnum,false,Table(S(1712,26),S(1812,26))), // ImageChannelDataType
+KindInfo(Category::ValueEnum,false,Table(S(1738,4),S(1838,4))), // FPRoundingMode
+KindInfo(Category::ValueEnum,false,Table(S(1742,2),S(1842,2))), // FPDenormMode
+KindInfo(Category::ValueEnum,false,Table(S(1744,8),S(1844,8))), // QuantizationModes
+KindInfo(Category::ValueEnum,false,Table(S(1752,2),S(1852,2))), // FPOperationMode
+KindInfo(Category::ValueEnum,false,Table(S(1754,4),S(1854,4))), // OverflowModes
+KindInfo(Category::ValueEnum,false,Table(S(1758,3),S(1858,3))), // LinkageType
+KindInfo(Category::ValueEnum,false,Table(S(1761,3),S(1861,3))), // AccessQualifier
+KindInfo(Category::ValueEnum,false,Table(S(1764,4),S(1864,4))), // HostAccessQualifier
+KindInfo(Category::ValueEnum,false,Table(S(1768,9),S(1868,10))), // FunctionParameterAttribute
+KindInfo(Category::ValueEnum,true,Table(S(1777,150),S(1878,198))), // Decoration
+KindInfo(Category::ValueEnum,false,Table(S(1927,128),S(2076,150))), // BuiltIn
+KindInfo(Category::ValueEnum,false,Table(S(2055,7),S(2226,8))), // Scope
+KindInfo(Category::ValueEnum,false,Table(S(2062,7),S(2234,10))), // GroupOperation
+KindInfo(Category::ValueEnum,false,Table(S(2069,3),S(2244,3))), // KernelEnqueueFlags
+KindInfo(Category::ValueEnum,false,Table(S(2072,287),S(2247,337))), // Capability
+KindInfo(Category::ValueEnum,false,Table(S(2359,2),S(2584,2))), // RayQueryIntersection
+KindInfo(Category::ValueEnum,false,Table(S(2361,3),S(2586,3))), // RayQueryCommittedIntersectionType
+KindInfo(Category::ValueEnum,false,Table(S(2364,2),S(2589,2))), // RayQueryCandidateIntersectionType
+KindInfo(Category::ValueEnum,false,Table(S(2366,1),S(2591,2))), // PackedVectorFormat
+KindInfo(Category::BitEnum,false,Table(S(2367,6),S(2593,6))), // CooperativeMatrixOperands
+KindInfo(Category::ValueEnum,false,Table(S(2373,4),S(2599,4))), // CooperativeMatrixLayout
+KindInfo(Category::ValueEnum,false,Table(S(2377,3),S(2603,3))), // CooperativeMatrixUse
+KindInfo(Category::BitEnum,false,Table(S(2380,3),S(2606,3))), // CooperativeMatrixReduce
+KindInfo(Category::ValueEnum,false,Table(S(2383,5),S(2609,5))), // TensorClampMode
+KindInfo(Category::BitEnum,true,Table(S(2388,3),S(2614,3))), // TensorAddressingOperands
+KindInfo(Category::ValueEnum,false,Table(S(2391,2),S(2617,4))), // InitializationModeQualifier
+KindInfo(Category::ValueEnum,false,Table(S(2393,5),S(2621,5))), // LoadCacheControl
+KindInfo(Category::ValueEnum,false,Table(S(2398,4),S(2626,4))), // StoreCacheControl
+KindInfo(Category::ValueEnum,false,Table(S(2402,1),S(2630,1))), // NamedMaximumNumberOfRegisters
+KindInfo(Category::BitEnum,false,Table(S(2403,15),S(2631,15))), // MatrixMultiplyAccumulateOperands
+KindInfo(Category::ValueEnum,false,Table(S(2418,3),S(2646,3))), // FPEncoding
+KindInfo(Category::ValueEnum,false,Table(S(2421,4),S(2649,4))), // CooperativeVectorMatrixLayout
+KindInfo(Category::ValueEnum,false,Table(S(2425,15),S(2653,15))), // ComponentType
+KindInfo(Category::Id,false,Table(S(2440,0),S(2668,0))), // IdMemorySemantics
+KindInfo(Category::Id,false,Table(S(2440,0),S(2668,0))), // IdScope
+KindInfo(Category::Id,false,Table(S(2440,0),S(2668,0))), // IdRef
+KindInfo(Category::Literal,false,Table(S(2440,0),S(2668,0))), // LiteralInteger
+KindInfo(Category::Literal,false,Table(S(2440,0),S(2668,0))), // LiteralString
+KindInfo(Category::Literal,false,Table(S(2440,0),S(2668,0))), // LiteralFloat
+KindInfo(Category::Literal,false,Table(S(2440,0),S(2668,0))), // LiteralContextDependentNumber
+KindInfo(Category::Literal,false,Table(S(2440,0),S(2668,0))), // LiteralExtInstInteger
+KindInfo(Category::Literal,false,Table(S(2440,0),S(2668,0))), // LiteralSpecConstantOpInteger
+KindInfo(Category::Composite,false,Table(S(2440,0),S(2668,0))), // PairLiteralIntegerIdRef
+KindInfo(Category::Composite,false,Table(S(2440,0),S(2668,0))), // PairIdRefLiteralInteger
+KindInfo(Category::Composite,false,Table(S(2440,0),S(2668,0))), // PairIdRefIdRef
+KindInfo(Category::BitEnum,true,Table(S(2440,6),S(2668,6))), // TensorOperands
+KindInfo(Category::BitEnum,false,Table(S(2446,16),S(2674,16))), // DebugInfoFlags
+KindInfo(Category::ValueEnum,false,Table(S(2462,8),S(2690,8))), // DebugBaseTypeAttributeEncoding
+KindInfo(Category::ValueEnum,false,Table(S(2470,3),S(2698,3))), // DebugCompositeType
+KindInfo(Category::ValueEnum,false,Table(S(2473,3),S(2701,3))), // DebugTypeQualifier
+KindInfo(Category::ValueEnum,true,Table(S(2476,9),S(2704,9))), // DebugOperation
+KindInfo(Category::BitEnum,false,Table(S(2485,19),S(2713,19))), // OpenClDebugInfoFlags
+KindInfo(Category::ValueEnum,false,Table(S(2504,8),S(2732,8))), // OpenClDebugBaseTypeAttributeEncoding
+KindInfo(Category::ValueEnum,false,Table(S(2512,3),S(2740,3))), // OpenClDebugCompositeType
+KindInfo(Category::ValueEnum,false,Table(S(2515,4),S(2743,4))), // OpenClDebugTypeQualifier
+KindInfo(Category::ValueEnum,true,Table(S(2519,10),S(2747,10))), // OpenClDebugOperation
+KindInfo(Category::ValueEnum,false,Table(S(2529,2),S(2757,2))), // OpenClDebugImportedEntity
+];
+
+pub(super) static ENTRIES: [Entry; 2531] = [
+e(0,S(0,5),S(0,0),S(0,0),S(0,0),0,255), // OpNop
+e(1,S(5,7),S(0,0),S(0,0),S(0,0),0,255), // OpUndef
+e(2,S(12,17),S(0,1),S(0,0),S(0,0),0,255), // OpSourceContinued
+e(3,S(29,8),S(1,4),S(0,0),S(0,0),0,255), // OpSource
+e(4,S(37,17),S(0,1),S(0,0),S(0,0),0,255), // OpSourceExtension
+e(5,S(54,6),S(5,2),S(0,0),S(0,0),0,255), // OpName
+e(6,S(60,12),S(7,3),S(0,0),S(0,0),0,255), // OpMemberName
+e(7,S(72,8),S(0,1),S(0,0),S(0,0),0,255), // OpString
+e(8,S(80,6),S(10,3),S(0,0),S(0,0),0,255), // OpLine
+e(10,S(86,11),S(0,1),S(0,0),S(0,0),0,255), // OpExtension
+e(11,S(97,15),S(0,1),S(0,0),S(0,0),0,255), // OpExtInstImport
+e(12,S(112,9),S(13,3),S(0,0),S(0,0),0,255), // OpExtInst
+e(14,S(121,13),S(16,2),S(0,0),S(0,0),0,255), // OpMemoryModel
+e(15,S(134,12),S(18,4),S(0,0),S(0,0),0,255), // OpEntryPoint
+e(16,S(146,15),S(22,2),S(0,0),S(0,0),0,255), // OpExecutionMode
+e(17,S(161,12),S(24,1),S(0,0),S(0,0),0,255), // OpCapability
+e(19,S(173,10),S(0,0),S(0,0),S(0,0),0,255), // OpTypeVoid
+e(20,S(183,10),S(0,0),S(0,0),S(0,0),0,255), // OpTypeBool
+e(21,S(193,9),S(25,2),S(0,0),S(0,0),0,255), // OpTypeInt
+e(22,S(202,11),S(27,2),S(0,0),S(0,0),0,255), // OpTypeFloat
+e(23,S(213,12),S(29,2),S(0,0),S(0,0),0,255), // OpTypeVector
+e(24,S(225,12),S(29,2),S(0,1),S(0,0),0,255), // OpTypeMatrix
+e(25,S(237,11),S(31,8),S(0,0),S(0,0),0,255), // OpTypeImage
+e(26,S(248,13),S(0,0),S(0,0),S(0,0),0,255), // OpTypeSampler
+e(27,S(261,18),S(39,1),S(0,0),S(0,0),0,255), // OpTypeSampledImage
+e(28,S(279,11),S(40,2),S(0,0),S(0,0),0,255), // OpTypeArray
+e(29,S(290,18),S(39,1),S(1,1),S(0,0),0,255), // OpTypeRuntimeArray
+e(30,S(308,12),S(42,1),S(0,0),S(0,0),0,255), // OpTypeStruct
+e(31,S(320,12),S(0,1),S(2,1),S(0,0),0,255), // OpTypeOpaque
+e(32,S(332,13),S(43,2),S(0,0),S(0,0),0,255), // OpTypePointer
+e(33,S(345,14),S(45,2),S(0,0),S(0,0),0,255), // OpTypeFunction
+e(34,S(359,11),S(0,0),S(2,1),S(0,0),0,255), // OpTypeEvent
+e(35,S(370,17),S(0,0),S(3,1),S(0,0),0,255), // OpTypeDeviceEvent
+e(36,S(387,15),S(0,0),S(4,1),S(0,0),0,255), // OpTypeReserveId
+e(37,S(402,11),S(0,0),S(3,1),S(0,0),0,255), // OpTypeQueue
+e(38,S(413,10),S(47,1),S(4,1),S(0,0),0,255), // OpTypePipe
+e(39,S(423,20),S(48,2),S(5,2),S(0,0),0,255), // OpTypeForwardPointer
+e(41,S(443,14),S(0,0),S(0,0),S(0,0),0,255), // OpConstantTrue
+e(42,S(457,15),S(0,0),S(0,0),S(0,0),0,255), // OpConstantFalse
+e(43,S(472,10),S(50,1),S(0,0),S(0,0),0,255), // OpConstant
+e(44,S(482,19),S(42,1),S(0,0),S(0,0),0,255), // OpConstantComposite
+e(45,S(501,17),S(51,3),S(7,1),S(0,0),0,255), // OpConstantSampler
+e(46,S(518,14),S(0,0),S(0,0),S(0,0),0,255), // OpConstantNull
+e(48,S(532,18),S(0,0),S(0,0),S(0,0),0,255), // OpSpecConstantTrue
+e(49,S(550,19),S(0,0),S(0,0),S(0,0),0,255), // OpSpecConstantFalse
+e(50,S(569,14),S(50,1),S(0,0),S(0,0),0,255), // OpSpecConstant
+e(51,S(583,23),S(42,1),S(0,0),S(0,0),0,255), // OpSpecConstantComposite
+e(52,S(606,16),S(54,1),S(0,0),S(0,0),0,255), // OpSpecConstantOp
+e(54,S(622,10),S(55,2),S(0,0),S(0,0),0,255), // OpFunction
+e(55,S(632,19),S(0,0),S(0,0),S(0,0),0,255), // OpFunctionParameter
+e(56,S(651,13),S(0,0),S(0,0),S(0,0),0,255), // OpFunctionEnd
+e(57,S(664,14),S(45,2),S(0,0),S(0,0),0,255), // OpFunctionCall
+e(59,S(678,10),S(57,2),S(0,0),S(0,0),0,255), // OpVariable
+e(60,S(688,19),S(59,3),S(0,0),S(0,0),0,255), // OpImageTexelPointer
+e(61,S(707,6),S(62,2),S(0,0),S(0,0),0,255), // OpLoad
+e(62,S(713,7),S(64,3),S(0,0),S(0,0),0,255), // OpStore
+e(63,S(720,12),S(67,4),S(0,0),S(0,0),0,255), // OpCopyMemory
+e(64,S(732,17),S(71,5),S(8,2),S(0,0),0,255), // OpCopyMemorySized
+e(65,S(749,13),S(45,2),S(0,0),S(0,0),0,255), // OpAccessChain
+e(66,S(762,21),S(45,2),S(0,0),S(0,0),0,255), // OpInBoundsAccessChain
+e(67,S(783,16),S(76,3),S(10,4),S(0,0),0,255), // OpPtrAccessChain
+e(68,S(799,13),S(29,2),S(1,1),S(0,0),0,255), // OpArrayLength
+e(69,S(812,24),S(39,1),S(2,1),S(0,0),0,255), // OpGenericPtrMemSemantics
+e(70,S(836,24),S(76,3),S(14,1),S(0,0),0,255), // OpInBoundsPtrAccessChain
+e(71,S(860,10),S(79,2),S(0,0),S(0,0),0,255), // OpDecorate
+e(72,S(870,16),S(81,3),S(0,0),S(0,0),0,255), // OpMemberDecorate
+e(73,S(886,17),S(0,0),S(0,0),S(0,0),0,255), // OpDecorationGroup
+e(74,S(903,15),S(45,2),S(0,0),S(0,0),0,255), // OpGroupDecorate
+e(75,S(918,21),S(84,2),S(0,0),S(0,0),0,255), // OpGroupMemberDecorate
+e(77,S(939,22),S(40,2),S(0,0),S(0,0),0,255), // OpVectorExtractDynamic
+e(78,S(961,21),S(59,3),S(0,0),S(0,0),0,255), // OpVectorInsertDynamic
+e(79,S(982,15),S(86,3),S(0,0),S(0,0),0,255), // OpVectorShuffle
+e(80,S(997,20),S(42,1),S(0,0),S(0,0),0,255), // OpCompositeConstruct
+e(81,S(1017,18),S(89,2),S(0,0),S(0,0),0,255), // OpCompositeExtract
+e(82,S(1035,17),S(86,3),S(0,0),S(0,0),0,255), // OpCompositeInsert
+e(83,S(1052,12),S(39,1),S(0,0),S(0,0),0,255), // OpCopyObject
+e(84,S(1064,11),S(39,1),S(0,1),S(0,0),0,255), // OpTranspose
+e(86,S(1075,14),S(40,2),S(0,0),S(0,0),0,255), // OpSampledImage
+e(87,S(1089,24),S(91,3),S(1,1),S(0,0),0,255), // OpImageSampleImplicitLod
+e(88,S(1113,24),S(94,3),S(0,0),S(0,0),0,255), // OpImageSampleExplicitLod
+e(89,S(1137,28),S(97,4),S(1,1),S(0,0),0,255), // OpImageSampleDrefImplicitLod
+e(90,S(1165,28),S(101,4),S(1,1),S(0,0),0,255), // OpImageSampleDrefExplicitLod
+e(91,S(1193,28),S(91,3),S(1,1),S(0,0),0,255), // OpImageSampleProjImplicitLod
+e(92,S(1221,28),S(94,3),S(1,1),S(0,0),0,255), // OpImageSampleProjExplicitLod
+e(93,S(1249,32),S(97,4),S(1,1),S(0,0),0,255), // OpImageSampleProjDrefImplicitLod
+e(94,S(1281,32),S(101,4),S(1,1),S(0,0),0,255), // OpImageSampleProjDrefExplicitLod
+e(95,S(1313,12),S(91,3),S(0,0),S(0,0),0,255), // OpImageFetch
+e(96,S(1325,13),S(97,4),S(1,1),S(0,0),0,255), // OpImageGather
+e(97,S(1338,17),S(97,4),S(1,1),S(0,0),0,255), // OpImageDrefGather
+e(98,S(1355,11),S(91,3),S(0,0),S(0,0),0,255), // OpImageRead
+e(99,S(1366,12),S(97,4),S(0,0),S(0,0),0,255), // OpImageWrite
+e(100,S(1378,7),S(39,1),S(0,0),S(0,0),0,255), // OpImage
+e(101,S(1385,18),S(39,1),S(2,1),S(0,0),0,255), // OpImageQueryFormat
+e(102,S(1403,17),S(39,1),S(2,1),S(0,0),0,255), // OpImageQueryOrder
+e(103,S(1420,19),S(40,2),S(15,2),S(0,0),0,255), // OpImageQuerySizeLod
+e(104,S(1439,16),S(39,1),S(15,2),S(0,0),0,255), // OpImageQuerySize
+e(105,S(1455,15),S(40,2),S(17,1),S(0,0),0,255), // OpImageQueryLod
+e(106,S(1470,18),S(39,1),S(15,2),S(0,0),0,255), // OpImageQueryLevels
+e(107,S(1488,19),S(39,1),S(15,2),S(0,0),0,255), // OpImageQuerySamples
+e(109,S(1507,13),S(39,1),S(0,0),S(0,0),0,255), // OpConvertFToU
+e(110,S(1520,13),S(39,1),S(0,0),S(0,0),0,255), // OpConvertFToS
+e(111,S(1533,13),S(39,1),S(0,0),S(0,0),0,255), // OpConvertSToF
+e(112,S(1546,13),S(39,1),S(0,0),S(0,0),0,255), // OpConvertUToF
+e(113,S(1559,10),S(39,1),S(0,0),S(0,0),0,255), // OpUConvert
+e(114,S(1569,10),S(39,1),S(0,0),S(0,0),0,255), // OpSConvert
+e(115,S(1579,10),S(39,1),S(0,0),S(0,0),0,255), // OpFConvert
+e(116,S(1589,15),S(39,1),S(1,1),S(0,0),0,255), // OpQuantizeToF16
+e(117,S(1604,15),S(39,1),S(5,2),S(0,0),0,255), // OpConvertPtrToU
+e(118,S(1619,16),S(39,1),S(2,1),S(0,0),0,255), // OpSatConvertSToU
+e(119,S(1635,16),S(39,1),S(2,1),S(0,0),0,255), // OpSatConvertUToS
+e(120,S(1651,15),S(39,1),S(5,2),S(0,0),0,255), // OpConvertUToPtr
+e(121,S(1666,18),S(39,1),S(2,1),S(0,0),0,255), // OpPtrCastToGeneric
+e(122,S(1684,18),S(39,1),S(2,1),S(0,0),0,255), // OpGenericCastToPtr
+e(123,S(1702,26),S(48,2),S(2,1),S(0,0),0,255), // OpGenericCastToPtrExplicit
+e(124,S(1728,9),S(39,1),S(0,0),S(0,0),0,255), // OpBitcast
+e(126,S(1737,9),S(39,1),S(0,0),S(0,0),0,255), // OpSNegate
+e(127,S(1746,9),S(39,1),S(0,0),S(0,0),0,255), // OpFNegate
+e(128,S(1755,6),S(40,2),S(0,0),S(0,0),0,255), // OpIAdd
+e(129,S(1761,6),S(40,2),S(0,0),S(0,0),0,255), // OpFAdd
+e(130,S(1767,6),S(40,2),S(0,0),S(0,0),0,255), // OpISub
+e(131,S(1773,6),S(40,2),S(0,0),S(0,0),0,255), // OpFSub
+e(132,S(1779,6),S(40,2),S(0,0),S(0,0),0,255), // OpIMul
+e(133,S(1785,6),S(40,2),S(0,0),S(0,0),0,255), // OpFMul
+e(134,S(1791,6),S(40,2),S(0,0),S(0,0),0,255), // OpUDiv
+e(135,S(1797,6),S(40,2),S(0,0),S(0,0),0,255), // OpSDiv
+e(136,S(1803,6),S(40,2),S(0,0),S(0,0),0,255), // OpFDiv
+e(137,S(1809,6),S(40,2),S(0,0),S(0,0),0,255), // OpUMod
+e(138,S(1815,6),S(40,2),S(0,0),S(0,0),0,255), // OpSRem
+e(139,S(1821,6),S(40,2),S(0,0),S(0,0),0,255), // OpSMod
+e(140,S(1827,6),S(40,2),S(0,0),S(0,0),0,255), // OpFRem
+e(141,S(1833,6),S(40,2),S(0,0),S(0,0),0,255), // OpFMod
+e(142,S(1839,19),S(40,2),S(0,0),S(0,0),0,255), // OpVectorTimesScalar
+e(143,S(1858,19),S(40,2),S(0,1),S(0,0),0,255), // OpMatrixTimesScalar
+e(144,S(1877,19),S(40,2),S(0,1),S(0,0),0,255), // OpVectorTimesMatrix
+e(145,S(1896,19),S(40,2),S(0,1),S(0,0),0,255), // OpMatrixTimesVector
+e(146,S(1915,19),S(40,2),S(0,1),S(0,0),0,255), // OpMatrixTimesMatrix
+e(147,S(1934,14),S(40,2),S(0,1),S(0,0),0,255), // OpOuterProduct
+e(148,S(1948,5),S(40,2),S(0,0),S(0,0),0,255), // OpDot
+e(149,S(1953,11),S(40,2),S(0,0),S(0,0),0,255), // OpIAddCarry
+e(150,S(1964,12),S(40,2),S(0,0),S(0,0),0,255), // OpISubBorrow
+e(151,S(1976,14),S(40,2),S(0,0),S(0,0),0,255), // OpUMulExtended
+e(152,S(1990,14),S(40,2),S(0,0),S(0,0),0,255), // OpSMulExtended
+e(154,S(2004,5),S(39,1),S(0,0),S(0,0),0,255), // OpAny
+e(155,S(2009,5),S(39,1),S(0,0),S(0,0),0,255), // OpAll
+e(156,S(2014,7),S(39,1),S(0,0),S(0,0),0,255), // OpIsNan
+e(157,S(2021,7),S(39,1),S(0,0),S(0,0),0,255), // OpIsInf
+e(158,S(2028,10),S(39,1),S(2,1),S(0,0),0,255), // OpIsFinite
+e(159,S(2038,10),S(39,1),S(2,1),S(0,0),0,255), // OpIsNormal
+e(160,S(2048,12),S(39,1),S(2,1),S(0,0),0,255), // OpSignBitSet
+e(161,S(2060,15),S(40,2),S(2,1),S(0,0),0,5), // OpLessOrGreater
+e(162,S(2075,9),S(40,2),S(2,1),S(0,0),0,255), // OpOrdered
+e(163,S(2084,11),S(40,2),S(2,1),S(0,0),0,255), // OpUnordered
+e(164,S(2095,14),S(40,2),S(0,0),S(0,0),0,255), // OpLogicalEqual
+e(165,S(2109,17),S(40,2),S(0,0),S(0,0),0,255), // OpLogicalNotEqual
+e(166,S(2126,11),S(40,2),S(0,0),S(0,0),0,255), // OpLogicalOr
+e(167,S(2137,12),S(40,2),S(0,0),S(0,0),0,255), // OpLogicalAnd
+e(168,S(2149,12),S(39,1),S(0,0),S(0,0),0,255), // OpLogicalNot
+e(169,S(2161,8),S(59,3),S(0,0),S(0,0),0,255), // OpSelect
+e(170,S(2169,8),S(40,2),S(0,0),S(0,0),0,255), // OpIEqual
+e(171,S(2177,11),S(40,2),S(0,0),S(0,0),0,255), // OpINotEqual
+e(172,S(2188,14),S(40,2),S(0,0),S(0,0),0,255), // OpUGreaterThan
+e(173,S(2202,14),S(40,2),S(0,0),S(0,0),0,255), // OpSGreaterThan
+e(174,S(2216,19),S(40,2),S(0,0),S(0,0),0,255), // OpUGreaterThanEqual
+e(175,S(2235,19),S(40,2),S(0,0),S(0,0),0,255), // OpSGreaterThanEqual
+e(176,S(2254,11),S(40,2),S(0,0),S(0,0),0,255), // OpULessThan
+e(177,S(2265,11),S(40,2),S(0,0),S(0,0),0,255), // OpSLessThan
+e(178,S(2276,16),S(40,2),S(0,0),S(0,0),0,255), // OpULessThanEqual
+e(179,S(2292,16),S(40,2),S(0,0),S(0,0),0,255), // OpSLessThanEqual
+e(180,S(2308,11),S(40,2),S(0,0),S(0,0),0,255), // OpFOrdEqual
+e(181,S(2319,13),S(40,2),S(0,0),S(0,0),0,255), // OpFUnordEqual
+e(182,S(2332,14),S(40,2),S(0,0),S(0,0),0,255), // OpFOrdNotEqual
+e(183,S(2346,16),S(40,2),S(0,0),S(0,0),0,255), // OpFUnordNotEqual
+e(184,S(2362,14),S(40,2),S(0,0),S(0,0),0,255), // OpFOrdLessThan
+e(185,S(2376,16),S(40,2),S(0,0),S(0,0),0,255), // OpFUnordLessThan
+e(186,S(2392,17),S(40,2),S(0,0),S(0,0),0,255), // OpFOrdGreaterThan
+e(187,S(2409,19),S(40,2),S(0,0),S(0,0),0,255), // OpFUnordGreaterThan
+e(188,S(2428,19),S(40,2),S(0,0),S(0,0),0,255), // OpFOrdLessThanEqual
+e(189,S(2447,21),S(40,2),S(0,0),S(0,0),0,255), // OpFUnordLessThanEqual
+e(190,S(2468,22),S(40,2),S(0,0),S(0,0),0,255), // OpFOrdGreaterThanEqual
+e(191,S(2490,24),S(40,2),S(0,0),S(0,0),0,255), // OpFUnordGreaterThanEqual
+e(194,S(2514,19),S(40,2),S(0,0),S(0,0),0,255), // OpShiftRightLogical
+e(195,S(2533,22),S(40,2),S(0,0),S(0,0),0,255), // OpShiftRightArithmetic
+e(196,S(2555,18),S(40,2),S(0,0),S(0,0),0,255), // OpShiftLeftLogical
+e(197,S(2573,11),S(40,2),S(0,0),S(0,0),0,255), // OpBitwiseOr
+e(198,S(2584,12),S(40,2),S(0,0),S(0,0),0,255), // OpBitwiseXor
+e(199,S(2596,12),S(40,2),S(0,0),S(0,0),0,255), // OpBitwiseAnd
+e(200,S(2608,5),S(39,1),S(0,0),S(0,0),0,255), // OpNot
+e(201,S(2613,16),S(105,4),S(18,2),S(0,0),0,255), // OpBitFieldInsert
+e(202,S(2629,18),S(59,3),S(18,2),S(0,0),0,255), // OpBitFieldSExtract
+e(203,S(2647,18),S(59,3),S(18,2),S(0,0),0,255), // OpBitFieldUExtract
+e(204,S(2665,12),S(39,1),S(18,2),S(0,0),0,255), // OpBitReverse
+e(205,S(2677,10),S(39,1),S(0,0),S(0,0),0,255), // OpBitCount
+e(207,S(2687,6),S(39,1),S(1,1),S(0,0),0,255), // OpDPdx
+e(208,S(2693,6),S(39,1),S(1,1),S(0,0),0,255), // OpDPdy
+e(209,S(2699,8),S(39,1),S(1,1),S(0,0),0,255), // OpFwidth
+e(210,S(2707,10),S(39,1),S(20,1),S(0,0),0,255), // OpDPdxFine
+e(211,S(2717,10),S(39,1),S(20,1),S(0,0),0,255), // OpDPdyFine
+e(212,S(2727,12),S(39,1),S(20,1),S(0,0),0,255), // OpFwidthFine
+e(213,S(2739,12),S(39,1),S(20,1),S(0,0),0,255), // OpDPdxCoarse
+e(214,S(2751,12),S(39,1),S(20,1),S(0,0),0,255), // OpDPdyCoarse
+e(215,S(2763,14),S(39,1),S(20,1),S(0,0),0,255), // OpFwidthCoarse
+e(218,S(2777,12),S(0,0),S(21,1),S(0,0),0,255), // OpEmitVertex
+e(219,S(2789,14),S(0,0),S(21,1),S(0,0),0,255), // OpEndPrimitive
+e(220,S(2803,18),S(39,1),S(22,1),S(0,0),0,255), // OpEmitStreamVertex
+e(221,S(2821,20),S(39,1),S(22,1),S(0,0),0,255), // OpEndStreamPrimitive
+e(224,S(2841,16),S(109,3),S(0,0),S(0,0),0,255), // OpControlBarrier
+e(225,S(2857,15),S(112,2),S(0,0),S(0,0),0,255), // OpMemoryBarrier
+e(227,S(2872,12),S(114,3),S(0,0),S(0,0),0,255), // OpAtomicLoad
+e(228,S(2884,13),S(117,4),S(0,0),S(0,0),0,255), // OpAtomicStore
+e(229,S(2897,16),S(117,4),S(0,0),S(0,0),0,255), // OpAtomicExchange
+e(230,S(2913,23),S(121,6),S(0,0),S(0,0),0,255), // OpAtomicCompareExchange
+e(231,S(2936,27),S(121,6),S(2,1),S(0,0),0,3), // OpAtomicCompareExchangeWeak
+e(232,S(2963,18),S(114,3),S(0,0),S(0,0),0,255), // OpAtomicIIncrement
+e(233,S(2981,18),S(114,3),S(0,0),S(0,0),0,255), // OpAtomicIDecrement
+e(234,S(2999,12),S(117,4),S(0,0),S(0,0),0,255), // OpAtomicIAdd
+e(235,S(3011,12),S(117,4),S(0,0),S(0,0),0,255), // OpAtomicISub
+e(236,S(3023,12),S(117,4),S(0,0),S(0,0),0,255), // OpAtomicSMin
+e(237,S(3035,12),S(117,4),S(0,0),S(0,0),0,255), // OpAtomicUMin
+e(238,S(3047,12),S(117,4),S(0,0),S(0,0),0,255), // OpAtomicSMax
+e(239,S(3059,12),S(117,4),S(0,0),S(0,0),0,255), // OpAtomicUMax
+e(240,S(3071,11),S(117,4),S(0,0),S(0,0),0,255), // OpAtomicAnd
+e(241,S(3082,10),S(117,4),S(0,0),S(0,0),0,255), // OpAtomicOr
+e(242,S(3092,11),S(117,4),S(0,0),S(0,0),0,255), // OpAtomicXor
+e(245,S(3103,5),S(127,1),S(0,0),S(0,0),0,255), // OpPhi
+e(246,S(3108,11),S(128,3),S(0,0),S(0,0),0,255), // OpLoopMerge
+e(247,S(3119,16),S(131,2),S(0,0),S(0,0),0,255), // OpSelectionMerge
+e(248,S(3135,7),S(0,0),S(0,0),S(0,0),0,255), // OpLabel
+e(249,S(3142,8),S(39,1),S(0,0),S(0,0),0,255), // OpBranch
+e(250,S(3150,19),S(133,4),S(0,0),S(0,0),0,255), // OpBranchConditional
+e(251,S(3169,8),S(137,3),S(0,0),S(0,0),0,255), // OpSwitch
+e(252,S(3177,6),S(0,0),S(1,1),S(0,0),0,255), // OpKill
+e(253,S(3183,8),S(0,0),S(0,0),S(0,0),0,255), // OpReturn
+e(254,S(3191,13),S(39,1),S(0,0),S(0,0),0,255), // OpReturnValue
+e(255,S(3204,13),S(0,0),S(0,0),S(0,0),0,255), // OpUnreachable
+e(256,S(3217,15),S(29,2),S(2,1),S(0,0),0,255), // OpLifetimeStart
+e(257,S(3232,14),S(29,2),S(2,1),S(0,0),0,255), // OpLifetimeStop
+e(259,S(3246,16),S(140,6),S(2,1),S(0,0),0,255), // OpGroupAsyncCopy
+e(260,S(3262,17),S(146,3),S(2,1),S(0,0),0,255), // OpGroupWaitEvents
+e(261,S(3279,10),S(149,2),S(23,1),S(0,0),0,255), // OpGroupAll
+e(262,S(3289,10),S(149,2),S(23,1),S(0,0),0,255), // OpGroupAny
+e(263,S(3299,16),S(146,3),S(23,1),S(0,0),0,255), // OpGroupBroadcast
+e(264,S(3315,11),S(151,3),S(23,1),S(0,0),0,255), // OpGroupIAdd
+e(265,S(3326,11),S(151,3),S(23,1),S(0,0),0,255), // OpGroupFAdd
+e(266,S(3337,11),S(151,3),S(23,1),S(0,0),0,255), // OpGroupFMin
+e(267,S(3348,11),S(151,3),S(23,1),S(0,0),0,255), // OpGroupUMin
+e(268,S(3359,11),S(151,3),S(23,1),S(0,0),0,255), // OpGroupSMin
+e(269,S(3370,11),S(151,3),S(23,1),S(0,0),0,255), // OpGroupFMax
+e(270,S(3381,11),S(151,3),S(23,1),S(0,0),0,255), // OpGroupUMax
+e(271,S(3392,11),S(151,3),S(23,1),S(0,0),0,255), // OpGroupSMax
+e(274,S(3403,10),S(105,4),S(4,1),S(0,0),0,255), // OpReadPipe
+e(275,S(3413,11),S(105,4),S(4,1),S(0,0),0,255), // OpWritePipe
+e(276,S(3424,18),S(154,6),S(4,1),S(0,0),0,255), // OpReservedReadPipe
+e(277,S(3442,19),S(154,6),S(4,1),S(0,0),0,255), // OpReservedWritePipe
+e(278,S(3461,24),S(105,4),S(4,1),S(0,0),0,255), // OpReserveReadPipePackets
+e(279,S(3485,25),S(105,4),S(4,1),S(0,0),0,255), // OpReserveWritePipePackets
+e(280,S(3510,16),S(105,4),S(4,1),S(0,0),0,255), // OpCommitReadPipe
+e(281,S(3526,17),S(105,4),S(4,1),S(0,0),0,255), // OpCommitWritePipe
+e(282,S(3543,18),S(39,1),S(4,1),S(0,0),0,255), // OpIsValidReserveId
+e(283,S(3561,19),S(59,3),S(4,1),S(0,0),0,255), // OpGetNumPipePackets
+e(284,S(3580,19),S(59,3),S(4,1),S(0,0),0,255), // OpGetMaxPipePackets
+e(285,S(3599,29),S(160,5),S(4,1),S(0,0),0,255), // OpGroupReserveReadPipePackets
+e(286,S(3628,30),S(160,5),S(4,1),S(0,0),0,255), // OpGroupReserveWritePipePackets
+e(287,S(3658,21),S(160,5),S(4,1),S(0,0),0,255), // OpGroupCommitReadPipe
+e(288,S(3679,22),S(160,5),S(4,1),S(0,0),0,255), // OpGroupCommitWritePipe
+e(291,S(3701,15),S(105,4),S(3,1),S(0,0),0,255), // OpEnqueueMarker
+e(292,S(3716,15),S(165,11),S(3,1),S(0,0),0,255), // OpEnqueueKernel
+e(293,S(3731,31),S(176,5),S(3,1),S(0,0),0,255), // OpGetKernelNDrangeSubGroupCount
+e(294,S(3762,33),S(176,5),S(3,1),S(0,0),0,255), // OpGetKernelNDrangeMaxSubGroupSize
+e(295,S(3795,24),S(105,4),S(3,1),S(0,0),0,255), // OpGetKernelWorkGroupSize
+e(296,S(3819,41),S(105,4),S(3,1),S(0,0),0,255), // OpGetKernelPreferredWorkGroupSizeMultiple
+e(297,S(3860,13),S(39,1),S(3,1),S(0,0),0,255), // OpRetainEvent
+e(298,S(3873,14),S(39,1),S(3,1),S(0,0),0,255), // OpReleaseEvent
+e(299,S(3887,17),S(0,0),S(3,1),S(0,0),0,255), // OpCreateUserEvent
+e(300,S(3904,14),S(39,1),S(3,1),S(0,0),0,255), // OpIsValidEvent
+e(301,S(3918,20),S(40,2),S(3,1),S(0,0),0,255), // OpSetUserEventStatus
+e(302,S(3938,27),S(59,3),S(3,1),S(0,0),0,255), // OpCaptureEventProfilingInfo
+e(303,S(3965,17),S(0,0),S(3,1),S(0,0),0,255), // OpGetDefaultQueue
+e(304,S(3982,14),S(59,3),S(3,1),S(0,0),0,255), // OpBuildNDRange
+e(305,S(3996,30),S(91,3),S(24,1),S(0,0),0,255), // OpImageSparseSampleImplicitLod
+e(306,S(4026,30),S(94,3),S(24,1),S(0,0),0,255), // OpImageSparseSampleExplicitLod
+e(307,S(4056,34),S(97,4),S(24,1),S(0,0),0,255), // OpImageSparseSampleDrefImplicitLod
+e(308,S(4090,34),S(101,4),S(24,1),S(0,0),0,255), // OpImageSparseSampleDrefExplicitLod
+e(309,S(4124,34),S(91,3),S(24,1),S(0,0),255,255), // OpImageSparseSampleProjImplicitLod
+e(310,S(4158,34),S(94,3),S(24,1),S(0,0),255,255), // OpImageSparseSampleProjExplicitLod
+e(311,S(4192,38),S(97,4),S(24,1),S(0,0),255,255), // OpImageSparseSampleProjDrefImplicitLod
+e(312,S(4230,38),S(101,4),S(24,1),S(0,0),255,255), // OpImageSparseSampleProjDrefExplicitLod
+e(313,S(4268,18),S(91,3),S(24,1),S(0,0),0,255), // OpImageSparseFetch
+e(314,S(4286,19),S(97,4),S(24,1),S(0,0),0,255), // OpImageSparseGather
+e(315,S(4305,23),S(97,4),S(24,1),S(0,0),0,255), // OpImageSparseDrefGather
+e(316,S(4328,27),S(39,1),S(24,1),S(0,0),0,255), // OpImageSparseTexelsResident
+e(317,S(4355,8),S(0,0),S(0,0),S(0,0),0,255), // OpNoLine
+e(318,S(4363,22),S(114,3),S(2,1),S(0,0),0,255), // OpAtomicFlagTestAndSet
+e(319,S(4385,17),S(114,3),S(2,1),S(0,0),0,255), // OpAtomicFlagClear
+e(320,S(4402,17),S(91,3),S(24,1),S(0,0),0,255), // OpImageSparseRead
+e(321,S(4419,8),S(39,1),S(14,1),S(0,0),1,255), // OpSizeOf
+e(322,S(4427,17),S(0,0),S(25,1),S(0,0),1,255), // OpTypePipeStorage
+e(323,S(4444,21),S(181,3),S(25,1),S(0,0),1,255), // OpConstantPipeStorage
+e(324,S(4465,27),S(39,1),S(25,1),S(0,0),1,255), // OpCreatePipeFromPipeStorage
+e(325,S(4492,36),S(176,5),S(26,1),S(0,0),1,255), // OpGetKernelLocalSizeForSubgroupCount
+e(326,S(4528,26),S(105,4),S(26,1),S(0,0),1,255), // OpGetKernelMaxNumSubgroups
+e(327,S(4554,18),S(0,0),S(27,1),S(0,0),1,255), // OpTypeNamedBarrier
+e(328,S(4572,24),S(39,1),S(27,1),S(0,0),1,255), // OpNamedBarrierInitialize
+e(329,S(4596,20),S(114,3),S(27,1),S(0,0),1,255), // OpMemoryNamedBarrier
+e(330,S(4616,17),S(0,1),S(0,0),S(0,0),1,255), // OpModuleProcessed
+e(331,S(4633,17),S(22,2),S(0,0),S(0,0),2,255), // OpExecutionModeId
+e(332,S(4650,12),S(79,2),S(0,0),S(0,1),2,255), // OpDecorateId
+e(333,S(4692,22),S(184,1),S(28,1),S(0,0),3,255), // OpGroupNonUniformElect
+e(334,S(4714,20),S(149,2),S(29,1),S(0,0),3,255), // OpGroupNonUniformAll
+e(335,S(4734,20),S(149,2),S(29,1),S(0,0),3,255), // OpGroupNonUniformAny
+e(336,S(4754,25),S(149,2),S(29,1),S(0,0),3,255), // OpGroupNonUniformAllEqual
+e(337,S(4779,26),S(146,3),S(30,1),S(0,0),3,255), // OpGroupNonUniformBroadcast
+e(338,S(4805,31),S(149,2),S(30,1),S(0,0),3,255), // OpGroupNonUniformBroadcastFirst
+e(339,S(4836,23),S(149,2),S(30,1),S(0,0),3,255), // OpGroupNonUniformBallot
+e(340,S(4859,30),S(149,2),S(30,1),S(0,0),3,255), // OpGroupNonUniformInverseBallot
+e(341,S(4889,33),S(146,3),S(30,1),S(0,0),3,255), // OpGroupNonUniformBallotBitExtract
+e(342,S(4922,31),S(151,3),S(30,1),S(0,0),3,255), // OpGroupNonUniformBallotBitCount
+e(343,S(4953,30),S(149,2),S(30,1),S(0,0),3,255), // OpGroupNonUniformBallotFindLSB
+e(344,S(4983,30),S(149,2),S(30,1),S(0,0),3,255), // OpGroupNonUniformBallotFindMSB
+e(345,S(5013,24),S(146,3),S(31,1),S(0,0),3,255), // OpGroupNonUniformShuffle
+e(346,S(5037,27),S(146,3),S(31,1),S(0,0),3,255), // OpGroupNonUniformShuffleXor
+e(347,S(5064,26),S(146,3),S(32,1),S(0,0),3,255), // OpGroupNonUniformShuffleUp
+e(348,S(5090,28),S(146,3),S(32,1),S(0,0),3,255), // OpGroupNonUniformShuffleDown
+e(349,S(5118,21),S(185,4),S(33,3),S(0,0),3,255), // OpGroupNonUniformIAdd
+e(350,S(5139,21),S(185,4),S(33,3),S(0,0),3,255), // OpGroupNonUniformFAdd
+e(351,S(5160,21),S(185,4),S(33,3),S(0,0),3,255), // OpGroupNonUniformIMul
+e(352,S(5181,21),S(185,4),S(33,3),S(0,0),3,255), // OpGroupNonUniformFMul
+e(353,S(5202,21),S(185,4),S(33,3),S(0,0),3,255), // OpGroupNonUniformSMin
+e(354,S(5223,21),S(185,4),S(33,3),S(0,0),3,255), // OpGroupNonUniformUMin
+e(355,S(5244,21),S(185,4),S(33,3),S(0,0),3,255), // OpGroupNonUniformFMin
+e(356,S(5265,21),S(185,4),S(33,3),S(0,0),3,255), // OpGroupNonUniformSMax
+e(357,S(5286,21),S(185,4),S(33,3),S(0,0),3,255), // OpGroupNonUniformUMax
+e(358,S(5307,21),S(185,4),S(33,3),S(0,0),3,255), // OpGroupNonUniformFMax
+e(359,S(5328,27),S(185,4),S(33,3),S(0,0),3,255), // OpGroupNonUniformBitwiseAnd
+e(360,S(5355,26),S(185,4),S(33,3),S(0,0),3,255), // OpGroupNonUniformBitwiseOr
+e(361,S(5381,27),S(185,4),S(33,3),S(0,0),3,255), // OpGroupNonUniformBitwiseXor
+e(362,S(5408,27),S(185,4),S(33,3),S(0,0),3,255), // OpGroupNonUniformLogicalAnd
+e(363,S(5435,26),S(185,4),S(33,3),S(0,0),3,255), // OpGroupNonUniformLogicalOr
+e(364,S(5461,27),S(185,4),S(33,3),S(0,0),3,255), // OpGroupNonUniformLogicalXor
+e(365,S(5488,30),S(146,3),S(36,1),S(0,0),3,255), // OpGroupNonUniformQuadBroadcast
+e(366,S(5518,25),S(146,3),S(36,1),S(0,0),3,255), // OpGroupNonUniformQuadSwap
+e(400,S(5543,13),S(39,1),S(0,0),S(0,0),4,255), // OpCopyLogical
+e(401,S(5556,10),S(40,2),S(0,0),S(0,0),4,255), // OpPtrEqual
+e(402,S(5566,13),S(40,2),S(0,0),S(0,0),4,255), // OpPtrNotEqual
+e(403,S(5579,9),S(40,2),S(37,3),S(0,0),4,255), // OpPtrDiff
+e(4160,S(5588,24),S(189,2),S(40,1),S(0,0),255,255), // OpColorAttachmentReadEXT
+e(4161,S(5612,24),S(191,1),S(41,1),S(0,0),255,255), // OpDepthAttachmentReadEXT
+e(4162,S(5636,26),S(191,1),S(42,1),S(0,0),255,255), // OpStencilAttachmentReadEXT
+e(4163,S(5662,15),S(192,3),S(43,1),S(0,0),255,255), // OpTypeTensorARM
+e(4164,S(5677,15),S(195,3),S(43,1),S(0,0),255,255), // OpTensorReadARM
+e(4165,S(5692,16),S(198,4),S(43,1),S(0,0),255,255), // OpTensorWriteARM
+e(4166,S(5708,20),S(40,2),S(43,1),S(0,0),255,255), // OpTensorQuerySizeARM
+e(4181,S(5728,18),S(202,1),S(44,1),S(0,0),255,255), // OpGraphConstantARM
+e(4182,S(5746,20),S(203,3),S(44,1),S(0,0),255,255), // OpGraphEntryPointARM
+e(4183,S(5766,10),S(0,0),S(44,1),S(0,0),255,255), // OpGraphARM
+e(4184,S(5776,15),S(45,2),S(44,1),S(0,0),255,255), // OpGraphInputARM
+e(4185,S(5791,19),S(76,3),S(44,1),S(0,0),255,255), // OpGraphSetOutputARM
+e(4186,S(5810,13),S(0,0),S(44,1),S(0,0),255,255), // OpGraphEndARM
+e(4190,S(5823,14),S(206,2),S(44,1),S(0,0),255,255), // OpTypeGraphARM
+e(4416,S(5837,21),S(0,0),S(1,1),S(1,1),6,255), // OpTerminateInvocation
+e(4417,S(5886,23),S(208,1),S(45,1),S(0,0),255,255), // OpTypeUntypedPointerKHR
+e(4418,S(5909,20),S(209,3),S(45,1),S(0,0),255,255), // OpUntypedVariableKHR
+e(4419,S(5929,23),S(76,3),S(45,1),S(0,0),255,255), // OpUntypedAccessChainKHR
+e(4420,S(5952,31),S(76,3),S(45,1),S(0,0),255,255), // OpUntypedInBoundsAccessChainKHR
+e(4421,S(5983,19),S(39,1),S(46,1),S(2,1),255,255), // OpSubgroupBallotKHR
+e(4422,S(6023,28),S(39,1),S(46,1),S(2,1),255,255), // OpSubgroupFirstInvocationKHR
+e(4423,S(6051,26),S(212,4),S(45,1),S(0,0),255,255), // OpUntypedPtrAccessChainKHR
+e(4424,S(6077,34),S(212,4),S(45,1),S(0,0),255,255), // OpUntypedInBoundsPtrAccessChainKHR
+e(4425,S(6111,23),S(216,3),S(45,1),S(0,0),255,255), // OpUntypedArrayLengthKHR
+e(4426,S(6134,20),S(219,5),S(45,1),S(0,0),255,255), // OpUntypedPrefetchKHR
+e(4427,S(6154,8),S(59,3),S(47,1),S(0,0),255,255), // OpFmaKHR
+e(4428,S(6162,16),S(39,1),S(48,1),S(3,1),255,255), // OpSubgroupAllKHR
+e(4429,S(6199,16),S(39,1),S(48,1),S(3,1),255,255), // OpSubgroupAnyKHR
+e(4430,S(6215,21),S(39,1),S(48,1),S(3,1),255,255), // OpSubgroupAllEqualKHR
+e(4431,S(6236,26),S(224,4),S(49,1),S(0,0),255,255), // OpGroupNonUniformRotateKHR
+e(4432,S(6262,27),S(40,2),S(46,1),S(2,1),255,255), // OpSubgroupReadInvocationKHR
+e(4433,S(6289,27),S(13,3),S(0,0),S(4,1),255,255), // OpExtInstWithForwardRefsKHR
+e(4434,S(6352,26),S(228,9),S(45,1),S(0,0),255,255), // OpUntypedGroupAsyncCopyKHR
+e(4445,S(6378,13),S(237,11),S(50,1),S(5,1),255,255), // OpTraceRayKHR
+e(4446,S(6410,20),S(40,2),S(50,1),S(5,1),255,255), // OpExecuteCallableKHR
+e(4447,S(6430,36),S(39,1),S(51,2),S(6,2),255,255), // OpConvertUToAccelerationStructureKHR
+e(4448,S(6483,23),S(0,0),S(50,1),S(5,1),255,255), // OpIgnoreIntersectionKHR
+e(4449,S(6506,17),S(0,0),S(50,1),S(5,1),255,255), // OpTerminateRayKHR
+e(4450,S(6523,6),S(248,3),S(53,1),S(8,1),6,255), // OpSDot
+e(4451,S(6556,6),S(248,3),S(53,1),S(8,1),6,255), // OpUDot
+e(4452,S(6562,7),S(248,3),S(53,1),S(8,1),6,255), // OpSUDot
+e(4453,S(6569,12),S(251,4),S(53,1),S(8,1),6,255), // OpSDotAccSat
+e(4454,S(6581,12),S(251,4),S(53,1),S(8,1),6,255), // OpUDotAccSat
+e(4455,S(6593,13),S(251,4),S(53,1),S(8,1),6,255), // OpSUDotAccSat
+e(4456,S(6606,26),S(255,5),S(54,1),S(0,0),255,255), // OpTypeCooperativeMatrixKHR
+e(4457,S(6632,26),S(260,4),S(54,1),S(0,0),255,255), // OpCooperativeMatrixLoadKHR
+e(4458,S(6658,27),S(264,5),S(54,1),S(0,0),255,255), // OpCooperativeMatrixStoreKHR
+e(4459,S(6685,28),S(269,4),S(54,1),S(0,0),255,255), // OpCooperativeMatrixMulAddKHR
+e(4460,S(6713,28),S(39,1),S(54,1),S(0,0),255,255), // OpCooperativeMatrixLengthKHR
+e(4461,S(6741,31),S(39,1),S(55,1),S(0,0),255,255), // OpConstantCompositeReplicateEXT
+e(4462,S(6772,35),S(39,1),S(55,1),S(0,0),255,255), // OpSpecConstantCompositeReplicateEXT
+e(4463,S(6807,32),S(39,1),S(55,1),S(0,0),255,255), // OpCompositeConstructReplicateEXT
+e(4472,S(6839,17),S(0,0),S(56,1),S(9,1),255,255), // OpTypeRayQueryKHR
+e(4473,S(6856,23),S(273,8),S(56,1),S(9,1),255,255), // OpRayQueryInitializeKHR
+e(4474,S(6879,22),S(39,1),S(56,1),S(9,1),255,255), // OpRayQueryTerminateKHR
+e(4475,S(6901,33),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGenerateIntersectionKHR
+e(4476,S(6934,32),S(39,1),S(56,1),S(9,1),255,255), // OpRayQueryConfirmIntersectionKHR
+e(4477,S(6966,20),S(39,1),S(56,1),S(9,1),255,255), // OpRayQueryProceedKHR
+e(4479,S(6986,32),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionTypeKHR
+e(4480,S(7018,25),S(59,3),S(57,1),S(0,0),255,255), // OpImageSampleWeightedQCOM
+e(4481,S(7043,20),S(59,3),S(58,1),S(0,0),255,255), // OpImageBoxFilterQCOM
+e(4482,S(7063,24),S(176,5),S(59,1),S(0,0),255,255), // OpImageBlockMatchSSDQCOM
+e(4483,S(7087,24),S(176,5),S(59,1),S(0,0),255,255), // OpImageBlockMatchSADQCOM
+e(4497,S(7111,18),S(39,1),S(60,1),S(0,0),255,255), // OpBitCastArrayQCOM
+e(4500,S(7129,30),S(176,5),S(61,1),S(0,0),255,255), // OpImageBlockMatchWindowSSDQCOM
+e(4501,S(7159,30),S(176,5),S(61,1),S(0,0),255,255), // OpImageBlockMatchWindowSADQCOM
+e(4502,S(7189,30),S(176,5),S(61,1),S(0,0),255,255), // OpImageBlockMatchGatherSSDQCOM
+e(4503,S(7219,30),S(176,5),S(61,1),S(0,0),255,255), // OpImageBlockMatchGatherSADQCOM
+e(4540,S(7249,31),S(39,1),S(60,1),S(0,0),255,255), // OpCompositeConstructCoopMatQCOM
+e(4541,S(7280,29),S(39,1),S(60,1),S(0,0),255,255), // OpCompositeExtractCoopMatQCOM
+e(4542,S(7309,21),S(40,2),S(60,1),S(0,0),255,255), // OpExtractSubArrayQCOM
+e(5000,S(7330,24),S(151,3),S(23,1),S(10,1),255,255), // OpGroupIAddNonUniformAMD
+e(5001,S(7375,24),S(151,3),S(23,1),S(10,1),255,255), // OpGroupFAddNonUniformAMD
+e(5002,S(7399,24),S(151,3),S(23,1),S(10,1),255,255), // OpGroupFMinNonUniformAMD
+e(5003,S(7423,24),S(151,3),S(23,1),S(10,1),255,255), // OpGroupUMinNonUniformAMD
+e(5004,S(7447,24),S(151,3),S(23,1),S(10,1),255,255), // OpGroupSMinNonUniformAMD
+e(5005,S(7471,24),S(151,3),S(23,1),S(10,1),255,255), // OpGroupFMaxNonUniformAMD
+e(5006,S(7495,24),S(151,3),S(23,1),S(10,1),255,255), // OpGroupUMaxNonUniformAMD
+e(5007,S(7519,24),S(151,3),S(23,1),S(10,1),255,255), // OpGroupSMaxNonUniformAMD
+e(5011,S(7543,22),S(40,2),S(62,1),S(11,1),255,255), // OpFragmentMaskFetchAMD
+e(5012,S(7593,18),S(59,3),S(62,1),S(11,1),255,255), // OpFragmentFetchAMD
+e(5056,S(7611,14),S(184,1),S(63,1),S(0,0),255,255), // OpReadClockKHR
+e(5074,S(7625,26),S(146,3),S(64,1),S(0,0),255,255), // OpAllocateNodePayloadsAMDX
+e(5075,S(7651,25),S(39,1),S(64,1),S(0,0),255,255), // OpEnqueueNodePayloadsAMDX
+e(5076,S(7676,26),S(39,1),S(64,1),S(0,0),255,255), // OpTypeNodePayloadArrayAMDX
+e(5078,S(7702,30),S(39,1),S(64,1),S(0,0),255,255), // OpFinishWritingNodePayloadAMDX
+e(5090,S(7732,28),S(39,1),S(64,1),S(0,0),255,255), // OpNodePayloadArrayLengthAMDX
+e(5101,S(7760,24),S(40,2),S(64,1),S(0,0),255,255), // OpIsNodePayloadValidAMDX
+e(5103,S(7784,20),S(0,1),S(64,1),S(0,0),255,255), // OpConstantStringAMDX
+e(5104,S(7804,24),S(0,1),S(64,1),S(0,0),255,255), // OpSpecConstantStringAMDX
+e(5110,S(7828,27),S(39,1),S(65,1),S(0,0),255,255), // OpGroupNonUniformQuadAllKHR
+e(5111,S(7855,27),S(39,1),S(65,1),S(0,0),255,255), // OpGroupNonUniformQuadAnyKHR
+e(5115,S(7882,15),S(208,1),S(66,1),S(0,0),255,255), // OpTypeBufferEXT
+e(5119,S(7897,18),S(39,1),S(66,1),S(0,0),255,255), // OpBufferPointerEXT
+e(5121,S(7915,10),S(40,2),S(67,1),S(0,0),255,255), // OpAbortKHR
+e(5126,S(7925,29),S(105,4),S(66,1),S(0,0),255,255), // OpUntypedImageTexelPointerEXT
+e(5127,S(7954,21),S(81,3),S(66,1),S(0,0),255,255), // OpMemberDecorateIdEXT
+e(5129,S(7975,19),S(39,1),S(66,1),S(0,0),255,255), // OpConstantSizeOfEXT
+e(5147,S(7994,17),S(281,1),S(68,1),S(0,0),255,255), // OpConstantDataKHR
+e(5148,S(8011,21),S(281,1),S(68,1),S(0,0),255,255), // OpSpecConstantDataKHR
+e(5158,S(8032,11),S(0,0),S(69,1),S(0,0),255,255), // OpPoisonKHR
+e(5159,S(8043,11),S(39,1),S(69,1),S(0,0),255,255), // OpFreezeKHR
+e(5249,S(8054,28),S(282,14),S(70,2),S(0,0),255,255), // OpHitObjectRecordHitMotionNV
+e(5250,S(8082,37),S(296,13),S(70,2),S(0,0),255,255), // OpHitObjectRecordHitWithIndexMotionNV
+e(5251,S(8119,29),S(309,7),S(70,2),S(0,0),255,255), // OpHitObjectRecordMissMotionNV
+e(5252,S(8148,29),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetWorldToObjectNV
+e(5253,S(8177,29),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetObjectToWorldNV
+e(5254,S(8206,34),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetObjectRayDirectionNV
+e(5255,S(8240,31),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetObjectRayOriginNV
+e(5256,S(8271,27),S(296,13),S(70,2),S(0,0),255,255), // OpHitObjectTraceRayMotionNV
+e(5257,S(8298,40),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetShaderRecordBufferHandleNV
+e(5258,S(8338,45),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetShaderBindingTableRecordIndexNV
+e(5259,S(8383,24),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectRecordEmptyNV
+e(5260,S(8407,21),S(316,12),S(72,1),S(0,0),255,255), // OpHitObjectTraceRayNV
+e(5261,S(8428,22),S(296,13),S(72,1),S(0,0),255,255), // OpHitObjectRecordHitNV
+e(5262,S(8450,31),S(316,12),S(72,1),S(0,0),255,255), // OpHitObjectRecordHitWithIndexNV
+e(5263,S(8481,23),S(154,6),S(72,1),S(0,0),255,255), // OpHitObjectRecordMissNV
+e(5264,S(8504,26),S(40,2),S(72,1),S(0,0),255,255), // OpHitObjectExecuteShaderNV
+e(5265,S(8530,27),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetCurrentTimeNV
+e(5266,S(8557,26),S(40,2),S(72,1),S(0,0),255,255), // OpHitObjectGetAttributesNV
+e(5267,S(8583,23),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetHitKindNV
+e(5268,S(8606,30),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetPrimitiveIndexNV
+e(5269,S(8636,29),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetGeometryIndexNV
+e(5270,S(8665,26),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetInstanceIdNV
+e(5271,S(8691,35),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetInstanceCustomIndexNV
+e(5272,S(8726,33),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetWorldRayDirectionNV
+e(5273,S(8759,30),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetWorldRayOriginNV
+e(5274,S(8789,23),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetRayTMaxNV
+e(5275,S(8812,23),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetRayTMinNV
+e(5276,S(8835,20),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectIsEmptyNV
+e(5277,S(8855,18),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectIsHitNV
+e(5278,S(8873,19),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectIsMissNV
+e(5279,S(8892,30),S(192,3),S(72,1),S(0,0),255,255), // OpReorderThreadWithHitObjectNV
+e(5280,S(8922,25),S(40,2),S(72,1),S(0,0),255,255), // OpReorderThreadWithHintNV
+e(5281,S(8947,17),S(0,0),S(72,1),S(0,0),255,255), // OpTypeHitObjectNV
+e(5283,S(8964,24),S(328,5),S(73,1),S(12,1),255,255), // OpImageSampleFootprintNV
+e(5288,S(9017,17),S(40,2),S(74,2),S(0,0),255,255), // OpTypeVectorIdEXT
+e(5289,S(9034,30),S(333,11),S(76,1),S(0,0),255,255), // OpCooperativeVectorMatrixMulNV
+e(5290,S(9064,43),S(344,7),S(77,1),S(0,0),255,255), // OpCooperativeVectorOuterProductAccumulateNV
+e(5291,S(9107,40),S(59,3),S(77,1),S(0,0),255,255), // OpCooperativeVectorReduceSumAccumulateNV
+e(5292,S(9147,33),S(351,14),S(76,1),S(0,0),255,255), // OpCooperativeVectorMatrixMulAddNV
+e(5293,S(9180,28),S(39,1),S(78,1),S(0,0),255,255), // OpCooperativeMatrixConvertNV
+e(5294,S(9208,18),S(365,4),S(79,1),S(0,0),255,255), // OpEmitMeshTasksEXT
+e(5295,S(9226,19),S(40,2),S(79,1),S(0,0),255,255), // OpSetMeshOutputsEXT
+e(5296,S(9245,29),S(39,1),S(80,1),S(0,0),255,255), // OpGroupNonUniformPartitionEXT
+e(5299,S(9274,34),S(40,2),S(81,1),S(13,1),255,255), // OpWritePackedPrimitiveIndices4x8NV
+e(5300,S(9326,36),S(176,5),S(82,1),S(0,0),255,255), // OpFetchMicroTriangleVertexPositionNV
+e(5301,S(9362,39),S(176,5),S(82,1),S(0,0),255,255), // OpFetchMicroTriangleVertexBarycentricNV
+e(5302,S(9401,25),S(64,3),S(76,1),S(0,0),255,255), // OpCooperativeVectorLoadNV
+e(5303,S(9426,26),S(369,4),S(76,1),S(0,0),255,255), // OpCooperativeVectorStoreNV
+e(5304,S(9452,29),S(105,4),S(83,1),S(0,0),255,255), // OpHitObjectRecordFromQueryEXT
+e(5305,S(9481,24),S(309,7),S(83,1),S(0,0),255,255), // OpHitObjectRecordMissEXT
+e(5306,S(9505,30),S(273,8),S(84,2),S(0,0),255,255), // OpHitObjectRecordMissMotionEXT
+e(5307,S(9535,52),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetIntersectionTriangleVertexPositionsEXT
+e(5308,S(9587,25),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetRayFlagsEXT
+e(5309,S(9612,46),S(40,2),S(83,1),S(0,0),255,255), // OpHitObjectSetShaderBindingTableRecordIndexEXT
+e(5310,S(9658,34),S(373,4),S(83,1),S(0,0),255,255), // OpHitObjectReorderExecuteShaderEXT
+e(5311,S(9692,33),S(377,14),S(83,1),S(0,0),255,255), // OpHitObjectTraceReorderExecuteEXT
+e(5312,S(9725,39),S(391,15),S(84,2),S(0,0),255,255), // OpHitObjectTraceMotionReorderExecuteEXT
+e(5313,S(9764,18),S(0,0),S(83,1),S(0,0),255,255), // OpTypeHitObjectEXT
+e(5314,S(9782,26),S(40,2),S(83,1),S(0,0),255,255), // OpReorderThreadWithHintEXT
+e(5315,S(9808,31),S(192,3),S(83,1),S(0,0),255,255), // OpReorderThreadWithHitObjectEXT
+e(5316,S(9839,22),S(316,12),S(83,1),S(0,0),255,255), // OpHitObjectTraceRayEXT
+e(5317,S(9861,28),S(296,13),S(84,2),S(0,0),255,255), // OpHitObjectTraceRayMotionEXT
+e(5318,S(9889,25),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectRecordEmptyEXT
+e(5319,S(9914,27),S(40,2),S(83,1),S(0,0),255,255), // OpHitObjectExecuteShaderEXT
+e(5320,S(9941,28),S(39,1),S(84,2),S(0,0),255,255), // OpHitObjectGetCurrentTimeEXT
+e(5321,S(9969,27),S(40,2),S(83,1),S(0,0),255,255), // OpHitObjectGetAttributesEXT
+e(5322,S(9996,24),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetHitKindEXT
+e(5323,S(10020,31),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetPrimitiveIndexEXT
+e(5324,S(10051,30),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetGeometryIndexEXT
+e(5325,S(10081,27),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetInstanceIdEXT
+e(5326,S(10108,36),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetInstanceCustomIndexEXT
+e(5327,S(10144,32),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetObjectRayOriginEXT
+e(5328,S(10176,35),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetObjectRayDirectionEXT
+e(5329,S(10211,34),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetWorldRayDirectionEXT
+e(5330,S(10245,31),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetWorldRayOriginEXT
+e(5331,S(10276,30),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetObjectToWorldEXT
+e(5332,S(10306,30),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetWorldToObjectEXT
+e(5333,S(10336,24),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetRayTMaxEXT
+e(5334,S(10360,23),S(40,2),S(86,2),S(14,2),255,255), // OpReportIntersectionKHR
+e(5335,S(10401,22),S(0,0),S(88,1),S(16,1),255,255), // OpIgnoreIntersectionNV
+e(5336,S(10423,16),S(0,0),S(88,1),S(16,1),255,255), // OpTerminateRayNV
+e(5337,S(10439,9),S(237,11),S(88,1),S(16,1),255,255), // OpTraceNV
+e(5338,S(10448,15),S(316,12),S(89,1),S(17,1),255,255), // OpTraceMotionNV
+e(5339,S(10493,18),S(316,12),S(89,1),S(17,1),255,255), // OpTraceRayMotionNV
+e(5340,S(10511,51),S(40,2),S(90,1),S(0,0),255,255), // OpRayQueryGetIntersectionTriangleVertexPositionsKHR
+e(5341,S(10562,30),S(0,0),S(91,4),S(18,4),255,255), // OpTypeAccelerationStructureKHR
+e(5344,S(10620,19),S(40,2),S(88,1),S(16,1),255,255), // OpExecuteCallableNV
+e(5345,S(10639,36),S(40,2),S(95,1),S(0,0),255,255), // OpRayQueryGetIntersectionClusterIdNV
+e(5346,S(10675,25),S(39,1),S(95,1),S(0,0),255,255), // OpHitObjectGetClusterIdNV
+e(5347,S(10700,24),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetRayTMinEXT
+e(5348,S(10724,46),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetShaderBindingTableRecordIndexEXT
+e(5349,S(10770,41),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetShaderRecordBufferHandleEXT
+e(5350,S(10811,21),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectIsEmptyEXT
+e(5351,S(10832,19),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectIsHitEXT
+e(5352,S(10851,20),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectIsMissEXT
+e(5358,S(10871,25),S(406,4),S(96,1),S(22,1),255,255), // OpTypeCooperativeMatrixNV
+e(5359,S(10921,25),S(369,4),S(96,1),S(22,1),255,255), // OpCooperativeMatrixLoadNV
+e(5360,S(10946,26),S(410,5),S(96,1),S(22,1),255,255), // OpCooperativeMatrixStoreNV
+e(5361,S(10972,27),S(59,3),S(96,1),S(22,1),255,255), // OpCooperativeMatrixMulAddNV
+e(5362,S(10999,27),S(39,1),S(96,1),S(22,1),255,255), // OpCooperativeMatrixLengthNV
+e(5364,S(11026,29),S(0,0),S(97,3),S(23,1),255,255), // OpBeginInvocationInterlockEXT
+e(5365,S(11088,27),S(0,0),S(97,3),S(23,1),255,255), // OpEndInvocationInterlockEXT
+e(5366,S(11115,27),S(415,3),S(100,1),S(0,0),255,255), // OpCooperativeMatrixReduceNV
+e(5367,S(11142,31),S(418,5),S(101,1),S(0,0),255,255), // OpCooperativeMatrixLoadTensorNV
+e(5368,S(11173,32),S(418,5),S(101,1),S(0,0),255,255), // OpCooperativeMatrixStoreTensorNV
+e(5369,S(11205,33),S(76,3),S(102,1),S(0,0),255,255), // OpCooperativeMatrixPerElementOpNV
+e(5370,S(11238,20),S(40,2),S(103,1),S(0,0),255,255), // OpTypeTensorLayoutNV
+e(5371,S(11258,18),S(76,3),S(103,1),S(0,0),255,255), // OpTypeTensorViewNV
+e(5372,S(11276,22),S(0,0),S(103,1),S(0,0),255,255), // OpCreateTensorLayoutNV
+e(5373,S(11298,28),S(45,2),S(103,1),S(0,0),255,255), // OpTensorLayoutSetDimensionNV
+e(5374,S(11326,25),S(45,2),S(103,1),S(0,0),255,255), // OpTensorLayoutSetStrideNV
+e(5375,S(11351,21),S(45,2),S(103,1),S(0,0),255,255), // OpTensorLayoutSliceNV
+e(5376,S(11372,29),S(40,2),S(103,1),S(0,0),255,255), // OpTensorLayoutSetClampValueNV
+e(5377,S(11401,20),S(0,0),S(103,1),S(0,0),255,255), // OpCreateTensorViewNV
+e(5378,S(11421,26),S(45,2),S(103,1),S(0,0),255,255), // OpTensorViewSetDimensionNV
+e(5379,S(11447,23),S(45,2),S(103,1),S(0,0),255,255), // OpTensorViewSetStrideNV
+e(5380,S(11470,26),S(0,0),S(104,1),S(0,0),6,255), // OpDemoteToHelperInvocation
+e(5381,S(11496,23),S(0,0),S(104,1),S(24,1),255,255), // OpIsHelperInvocationEXT
+e(5382,S(11554,21),S(176,5),S(103,1),S(0,0),255,255), // OpTensorViewSetClipNV
+e(5384,S(11575,28),S(45,2),S(103,1),S(0,0),255,255), // OpTensorLayoutSetBlockSizeNV
+e(5390,S(11603,30),S(39,1),S(78,1),S(0,0),255,255), // OpCooperativeMatrixTransposeNV
+e(5391,S(11633,19),S(39,1),S(105,1),S(0,0),255,255), // OpConvertUToImageNV
+e(5392,S(11652,21),S(39,1),S(105,1),S(0,0),255,255), // OpConvertUToSamplerNV
+e(5393,S(11673,19),S(39,1),S(105,1),S(0,0),255,255), // OpConvertImageToUNV
+e(5394,S(11692,21),S(39,1),S(105,1),S(0,0),255,255), // OpConvertSamplerToUNV
+e(5395,S(11713,26),S(39,1),S(105,1),S(0,0),255,255), // OpConvertUToSampledImageNV
+e(5396,S(11739,26),S(39,1),S(105,1),S(0,0),255,255), // OpConvertSampledImageToUNV
+e(5397,S(11765,30),S(202,1),S(105,1),S(0,0),255,255), // OpSamplerImageAddressingModeNV
+e(5398,S(11795,18),S(423,5),S(106,1),S(0,0),255,255), // OpRawAccessChainNV
+e(5427,S(11813,41),S(40,2),S(107,1),S(0,0),255,255), // OpRayQueryGetIntersectionSpherePositionNV
+e(5428,S(11854,39),S(40,2),S(107,1),S(0,0),255,255), // OpRayQueryGetIntersectionSphereRadiusNV
+e(5429,S(11893,39),S(40,2),S(108,1),S(0,0),255,255), // OpRayQueryGetIntersectionLSSPositionsNV
+e(5430,S(11932,35),S(40,2),S(108,1),S(0,0),255,255), // OpRayQueryGetIntersectionLSSRadiiNV
+e(5431,S(11967,38),S(40,2),S(108,1),S(0,0),255,255), // OpRayQueryGetIntersectionLSSHitValueNV
+e(5432,S(12005,30),S(39,1),S(107,1),S(0,0),255,255), // OpHitObjectGetSpherePositionNV
+e(5433,S(12035,28),S(39,1),S(107,1),S(0,0),255,255), // OpHitObjectGetSphereRadiusNV
+e(5434,S(12063,28),S(39,1),S(108,1),S(0,0),255,255), // OpHitObjectGetLSSPositionsNV
+e(5435,S(12091,24),S(39,1),S(108,1),S(0,0),255,255), // OpHitObjectGetLSSRadiiNV
+e(5436,S(12115,24),S(39,1),S(107,1),S(0,0),255,255), // OpHitObjectIsSphereHitNV
+e(5437,S(12139,21),S(39,1),S(108,1),S(0,0),255,255), // OpHitObjectIsLSSHitNV
+e(5438,S(12160,23),S(40,2),S(107,1),S(0,0),255,255), // OpRayQueryIsSphereHitNV
+e(5439,S(12183,20),S(40,2),S(108,1),S(0,0),255,255), // OpRayQueryIsLSSHitNV
+e(5571,S(12203,22),S(40,2),S(109,1),S(0,0),255,255), // OpSubgroupShuffleINTEL
+e(5572,S(12225,26),S(59,3),S(109,1),S(0,0),255,255), // OpSubgroupShuffleDownINTEL
+e(5573,S(12251,24),S(59,3),S(109,1),S(0,0),255,255), // OpSubgroupShuffleUpINTEL
+e(5574,S(12275,25),S(40,2),S(109,1),S(0,0),255,255), // OpSubgroupShuffleXorINTEL
+e(5575,S(12300,24),S(39,1),S(110,1),S(0,0),255,255), // OpSubgroupBlockReadINTEL
+e(5576,S(12324,25),S(40,2),S(110,1),S(0,0),255,255), // OpSubgroupBlockWriteINTEL
+e(5577,S(12349,29),S(40,2),S(111,1),S(0,0),255,255), // OpSubgroupImageBlockReadINTEL
+e(5578,S(12378,30),S(59,3),S(111,1),S(0,0),255,255), // OpSubgroupImageBlockWriteINTEL
+e(5580,S(12408,34),S(105,4),S(112,1),S(0,0),255,255), // OpSubgroupImageMediaBlockReadINTEL
+e(5581,S(12442,35),S(176,5),S(112,1),S(0,0),255,255), // OpSubgroupImageMediaBlockWriteINTEL
+e(5585,S(12477,25),S(39,1),S(113,1),S(0,0),255,255), // OpUCountLeadingZerosINTEL
+e(5586,S(12502,26),S(39,1),S(113,1),S(0,0),255,255), // OpUCountTrailingZerosINTEL
+e(5587,S(12528,14),S(40,2),S(113,1),S(0,0),255,255), // OpAbsISubINTEL
+e(5588,S(12542,14),S(40,2),S(113,1),S(0,0),255,255), // OpAbsUSubINTEL
+e(5589,S(12556,14),S(40,2),S(113,1),S(0,0),255,255), // OpIAddSatINTEL
+e(5590,S(12570,14),S(40,2),S(113,1),S(0,0),255,255), // OpUAddSatINTEL
+e(5591,S(12584,15),S(40,2),S(113,1),S(0,0),255,255), // OpIAverageINTEL
+e(5592,S(12599,15),S(40,2),S(113,1),S(0,0),255,255), // OpUAverageINTEL
+e(5593,S(12614,22),S(40,2),S(113,1),S(0,0),255,255), // OpIAverageRoundedINTEL
+e(5594,S(12636,22),S(40,2),S(113,1),S(0,0),255,255), // OpUAverageRoundedINTEL
+e(5595,S(12658,14),S(40,2),S(113,1),S(0,0),255,255), // OpISubSatINTEL
+e(5596,S(12672,14),S(40,2),S(113,1),S(0,0),255,255), // OpUSubSatINTEL
+e(5597,S(12686,16),S(40,2),S(113,1),S(0,0),255,255), // OpIMul32x16INTEL
+e(5598,S(12702,16),S(40,2),S(113,1),S(0,0),255,255), // OpUMul32x16INTEL
+e(5600,S(12718,30),S(39,1),S(114,1),S(25,1),255,255), // OpConstantFunctionPointerINTEL
+e(5601,S(12775,26),S(42,1),S(114,1),S(25,1),255,255), // OpFunctionPointerCallINTEL
+e(5609,S(12801,16),S(0,1),S(115,1),S(0,0),255,255), // OpAsmTargetINTEL
+e(5610,S(12817,10),S(428,4),S(115,1),S(0,0),255,255), // OpAsmINTEL
+e(5611,S(12827,14),S(45,2),S(115,1),S(0,0),255,255), // OpAsmCallINTEL
+e(5614,S(12841,15),S(117,4),S(116,4),S(0,0),255,255), // OpAtomicFMinEXT
+e(5615,S(12856,15),S(117,4),S(116,4),S(0,0),255,255), // OpAtomicFMaxEXT
+e(5630,S(12871,15),S(39,1),S(120,1),S(26,1),255,255), // OpAssumeTrueKHR
+e(5631,S(12907,11),S(40,2),S(120,1),S(26,1),255,255), // OpExpectKHR
+e(5632,S(12918,16),S(79,2),S(0,0),S(27,2),4,255), // OpDecorateString
+e(5633,S(12960,22),S(81,3),S(0,0),S(27,2),4,255), // OpMemberDecorateString
+e(5699,S(12982,15),S(40,2),S(121,1),S(0,0),255,255), // OpVmeImageINTEL
+e(5700,S(12997,19),S(39,1),S(121,1),S(0,0),255,255), // OpTypeVmeImageINTEL
+e(5701,S(13016,24),S(0,0),S(121,1),S(0,0),255,255), // OpTypeAvcImePayloadINTEL
+e(5702,S(13040,24),S(0,0),S(121,1),S(0,0),255,255), // OpTypeAvcRefPayloadINTEL
+e(5703,S(13064,24),S(0,0),S(121,1),S(0,0),255,255), // OpTypeAvcSicPayloadINTEL
+e(5704,S(13088,24),S(0,0),S(121,1),S(0,0),255,255), // OpTypeAvcMcePayloadINTEL
+e(5705,S(13112,23),S(0,0),S(121,1),S(0,0),255,255), // OpTypeAvcMceResultINTEL
+e(5706,S(13135,23),S(0,0),S(121,1),S(0,0),255,255), // OpTypeAvcImeResultINTEL
+e(5707,S(13158,47),S(0,0),S(121,1),S(0,0),255,255), // OpTypeAvcImeResultSingleReferenceStreamoutINTEL
+e(5708,S(13205,45),S(0,0),S(121,1),S(0,0),255,255), // OpTypeAvcImeResultDualReferenceStreamoutINTEL
+e(5709,S(13250,40),S(0,0),S(121,1),S(0,0),255,255), // OpTypeAvcImeSingleReferenceStreaminINTEL
+e(5710,S(13290,38),S(0,0),S(121,1),S(0,0),255,255), // OpTypeAvcImeDualReferenceStreaminINTEL
+e(5711,S(13328,23),S(0,0),S(121,1),S(0,0),255,255), // OpTypeAvcRefResultINTEL
+e(5712,S(13351,23),S(0,0),S(121,1),S(0,0),255,255), // OpTypeAvcSicResultINTEL
+e(5713,S(13374,61),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultInterBaseMultiReferencePenaltyINTEL
+e(5714,S(13435,54),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceSetInterBaseMultiReferencePenaltyINTEL
+e(5715,S(13489,48),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultInterShapePenaltyINTEL
+e(5716,S(13537,41),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceSetInterShapePenaltyINTEL
+e(5717,S(13578,52),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultInterDirectionPenaltyINTEL
+e(5718,S(13630,45),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceSetInterDirectionPenaltyINTEL
+e(5719,S(13675,52),S(40,2),S(122,2),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultIntraLumaShapePenaltyINTEL
+e(5720,S(13727,57),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultInterMotionVectorCostTableINTEL
+e(5721,S(13784,51),S(0,0),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultHighPenaltyCostTableINTEL
+e(5722,S(13835,53),S(0,0),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultMediumPenaltyCostTableINTEL
+e(5723,S(13888,50),S(0,0),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultLowPenaltyCostTableINTEL
+e(5724,S(13938,48),S(105,4),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceSetMotionVectorCostFunctionINTEL
+e(5725,S(13986,51),S(40,2),S(122,2),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultIntraLumaModePenaltyINTEL
+e(5726,S(14037,52),S(0,0),S(122,2),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultNonDcLumaIntraPenaltyINTEL
+e(5727,S(14089,57),S(0,0),S(124,2),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultIntraChromaModeBasePenaltyINTEL
+e(5728,S(14146,34),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceSetAcOnlyHaarINTEL
+e(5729,S(14180,53),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceSetSourceInterlacedFieldPolarityINTEL
+e(5730,S(14233,62),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceSetSingleReferenceInterlacedFieldPolarityINTEL
+e(5731,S(14295,62),S(59,3),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceSetDualReferenceInterlacedFieldPolaritiesINTEL
+e(5732,S(14357,40),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceConvertToImePayloadINTEL
+e(5733,S(14397,39),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceConvertToImeResultINTEL
+e(5734,S(14436,40),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceConvertToRefPayloadINTEL
+e(5735,S(14476,39),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceConvertToRefResultINTEL
+e(5736,S(14515,40),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceConvertToSicPayloadINTEL
+e(5737,S(14555,39),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceConvertToSicResultINTEL
+e(5738,S(14594,37),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetMotionVectorsINTEL
+e(5739,S(14631,40),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetInterDistortionsINTEL
+e(5740,S(14671,44),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetBestInterDistortionsINTEL
+e(5741,S(14715,39),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetInterMajorShapeINTEL
+e(5742,S(14754,39),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetInterMinorShapeINTEL
+e(5743,S(14793,39),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetInterDirectionsINTEL
+e(5744,S(14832,46),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetInterMotionVectorCountINTEL
+e(5745,S(14878,41),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetInterReferenceIdsINTEL
+e(5746,S(14919,63),S(59,3),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetInterReferenceInterlacedFieldPolaritiesINTEL
+e(5747,S(14982,31),S(59,3),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeInitializeINTEL
+e(5748,S(15013,39),S(59,3),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeSetSingleReferenceINTEL
+e(5749,S(15052,37),S(105,4),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeSetDualReferenceINTEL
+e(5750,S(15089,34),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeRefWindowSizeINTEL
+e(5751,S(15123,36),S(105,4),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeAdjustRefOffsetINTEL
+e(5752,S(15159,40),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeConvertToMcePayloadINTEL
+e(5753,S(15199,44),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeSetMaxMotionVectorCountINTEL
+e(5754,S(15243,48),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeSetUnidirectionalMixDisableINTEL
+e(5755,S(15291,55),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeSetEarlySearchTerminationThresholdINTEL
+e(5756,S(15346,35),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeSetWeightedSadINTEL
+e(5757,S(15381,48),S(59,3),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeEvaluateWithSingleReferenceINTEL
+e(5758,S(15429,46),S(105,4),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeEvaluateWithDualReferenceINTEL
+e(5759,S(15475,56),S(105,4),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminINTEL
+e(5760,S(15531,54),S(176,5),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeEvaluateWithDualReferenceStreaminINTEL
+e(5761,S(15585,57),S(59,3),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeEvaluateWithSingleReferenceStreamoutINTEL
+e(5762,S(15642,55),S(105,4),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeEvaluateWithDualReferenceStreamoutINTEL
+e(5763,S(15697,59),S(105,4),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminoutINTEL
+e(5764,S(15756,57),S(176,5),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeEvaluateWithDualReferenceStreaminoutINTEL
+e(5765,S(15813,39),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeConvertToMceResultINTEL
+e(5766,S(15852,47),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeGetSingleReferenceStreaminINTEL
+e(5767,S(15899,45),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeGetDualReferenceStreaminINTEL
+e(5768,S(15944,50),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeStripSingleReferenceStreamoutINTEL
+e(5769,S(15994,48),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeStripDualReferenceStreamoutINTEL
+e(5770,S(16042,71),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeMotionVectorsINTEL
+e(5771,S(16113,69),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeDistortionsINTEL
+e(5772,S(16182,70),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeReferenceIdsINTEL
+e(5773,S(16252,69),S(59,3),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeMotionVectorsINTEL
+e(5774,S(16321,67),S(59,3),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeDistortionsINTEL
+e(5775,S(16388,68),S(59,3),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeReferenceIdsINTEL
+e(5776,S(16456,37),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeGetBorderReachedINTEL
+e(5777,S(16493,49),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeGetTruncatedSearchIndicationINTEL
+e(5778,S(16542,60),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeGetUnidirectionalEarlySearchTerminationINTEL
+e(5779,S(16602,59),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeGetWeightingPatternMinimumMotionVectorINTEL
+e(5780,S(16661,57),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeGetWeightingPatternMinimumDistortionINTEL
+e(5781,S(16718,31),S(309,7),S(121,1),S(0,0),255,255), // OpSubgroupAvcFmeInitializeINTEL
+e(5782,S(16749,31),S(273,8),S(121,1),S(0,0),255,255), // OpSubgroupAvcBmeInitializeINTEL
+e(5783,S(16780,40),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcRefConvertToMcePayloadINTEL
+e(5784,S(16820,47),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcRefSetBidirectionalMixDisableINTEL
+e(5785,S(16867,44),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcRefSetBilinearFilterEnableINTEL
+e(5786,S(16911,48),S(59,3),S(121,1),S(0,0),255,255), // OpSubgroupAvcRefEvaluateWithSingleReferenceINTEL
+e(5787,S(16959,46),S(105,4),S(121,1),S(0,0),255,255), // OpSubgroupAvcRefEvaluateWithDualReferenceINTEL
+e(5788,S(17005,47),S(59,3),S(121,1),S(0,0),255,255), // OpSubgroupAvcRefEvaluateWithMultiReferenceINTEL
+e(5789,S(17052,57),S(105,4),S(121,1),S(0,0),255,255), // OpSubgroupAvcRefEvaluateWithMultiReferenceInterlacedINTEL
+e(5790,S(17109,39),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcRefConvertToMceResultINTEL
+e(5791,S(17148,31),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicInitializeINTEL
+e(5792,S(17179,33),S(154,6),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicConfigureSkcINTEL
+e(5793,S(17212,37),S(273,8),S(122,2),S(0,0),255,255), // OpSubgroupAvcSicConfigureIpeLumaINTEL
+e(5794,S(17249,43),S(237,11),S(124,2),S(0,0),255,255), // OpSubgroupAvcSicConfigureIpeLumaChromaINTEL
+e(5795,S(17292,40),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicGetMotionVectorMaskINTEL
+e(5796,S(17332,40),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicConvertToMcePayloadINTEL
+e(5797,S(17372,45),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicSetIntraLumaShapePenaltyINTEL
+e(5798,S(17417,49),S(105,4),S(122,2),S(0,0),255,255), // OpSubgroupAvcSicSetIntraLumaModeCostFunctionINTEL
+e(5799,S(17466,51),S(40,2),S(124,2),S(0,0),255,255), // OpSubgroupAvcSicSetIntraChromaModeCostFunctionINTEL
+e(5800,S(17517,44),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicSetBilinearFilterEnableINTEL
+e(5801,S(17561,49),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicSetSkcForwardTransformEnableINTEL
+e(5802,S(17610,44),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicSetBlockBasedRawSkipSadINTEL
+e(5803,S(17654,32),S(40,2),S(122,2),S(0,0),255,255), // OpSubgroupAvcSicEvaluateIpeINTEL
+e(5804,S(17686,48),S(59,3),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicEvaluateWithSingleReferenceINTEL
+e(5805,S(17734,46),S(105,4),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicEvaluateWithDualReferenceINTEL
+e(5806,S(17780,47),S(59,3),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicEvaluateWithMultiReferenceINTEL
+e(5807,S(17827,57),S(105,4),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicEvaluateWithMultiReferenceInterlacedINTEL
+e(5808,S(17884,39),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicConvertToMceResultINTEL
+e(5809,S(17923,36),S(39,1),S(122,2),S(0,0),255,255), // OpSubgroupAvcSicGetIpeLumaShapeINTEL
+e(5810,S(17959,45),S(39,1),S(122,2),S(0,0),255,255), // OpSubgroupAvcSicGetBestIpeLumaDistortionINTEL
+e(5811,S(18004,47),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicGetBestIpeChromaDistortionINTEL
+e(5812,S(18051,42),S(39,1),S(122,2),S(0,0),255,255), // OpSubgroupAvcSicGetPackedIpeLumaModesINTEL
+e(5813,S(18093,37),S(39,1),S(124,2),S(0,0),255,255), // OpSubgroupAvcSicGetIpeChromaModeINTEL
+e(5814,S(18130,51),S(39,1),S(122,2),S(0,0),255,255), // OpSubgroupAvcSicGetPackedSkcLumaCountThresholdINTEL
+e(5815,S(18181,49),S(39,1),S(122,2),S(0,0),255,255), // OpSubgroupAvcSicGetPackedSkcLumaSumThresholdINTEL
+e(5816,S(18230,36),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicGetInterRawSadsINTEL
+e(5818,S(18266,26),S(39,1),S(126,1),S(0,0),255,255), // OpVariableLengthArrayINTEL
+e(5819,S(18292,17),S(0,0),S(126,1),S(0,0),255,255), // OpSaveMemoryINTEL
+e(5820,S(18309,20),S(39,1),S(126,1),S(0,0),255,255), // OpRestoreMemoryINTEL
+e(5840,S(18329,30),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatSinCosPiALTERA
+e(5841,S(18359,26),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatCastALTERA
+e(5842,S(18385,33),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatCastFromIntALTERA
+e(5843,S(18418,31),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatCastToIntALTERA
+e(5846,S(18449,25),S(438,8),S(127,1),S(0,0),255,255), // OpArbitraryFloatAddALTERA
+e(5847,S(18474,25),S(438,8),S(127,1),S(0,0),255,255), // OpArbitraryFloatSubALTERA
+e(5848,S(18499,25),S(438,8),S(127,1),S(0,0),255,255), // OpArbitraryFloatMulALTERA
+e(5849,S(18524,25),S(438,8),S(127,1),S(0,0),255,255), // OpArbitraryFloatDivALTERA
+e(5850,S(18549,24),S(446,4),S(127,1),S(0,0),255,255), // OpArbitraryFloatGTALTERA
+e(5851,S(18573,24),S(446,4),S(127,1),S(0,0),255,255), // OpArbitraryFloatGEALTERA
+e(5852,S(18597,24),S(446,4),S(127,1),S(0,0),255,255), // OpArbitraryFloatLTALTERA
+e(5853,S(18621,24),S(446,4),S(127,1),S(0,0),255,255), // OpArbitraryFloatLEALTERA
+e(5854,S(18645,24),S(446,4),S(127,1),S(0,0),255,255), // OpArbitraryFloatEQALTERA
+e(5855,S(18669,27),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatRecipALTERA
+e(5856,S(18696,27),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatRSqrtALTERA
+e(5857,S(18723,26),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatCbrtALTERA
+e(5858,S(18749,27),S(438,8),S(127,1),S(0,0),255,255), // OpArbitraryFloatHypotALTERA
+e(5859,S(18776,26),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatSqrtALTERA
+e(5860,S(18802,24),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatLogINTEL
+e(5861,S(18826,25),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatLog2INTEL
+e(5862,S(18851,26),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatLog10INTEL
+e(5863,S(18877,26),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatLog1pINTEL
+e(5864,S(18903,24),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatExpINTEL
+e(5865,S(18927,25),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatExp2INTEL
+e(5866,S(18952,26),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatExp10INTEL
+e(5867,S(18978,26),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatExpm1INTEL
+e(5868,S(19004,24),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatSinINTEL
+e(5869,S(19028,24),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatCosINTEL
+e(5870,S(19052,27),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatSinCosINTEL
+e(5871,S(19079,26),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatSinPiINTEL
+e(5872,S(19105,26),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatCosPiINTEL
+e(5873,S(19131,25),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatASinINTEL
+e(5874,S(19156,27),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatASinPiINTEL
+e(5875,S(19183,25),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatACosINTEL
+e(5876,S(19208,27),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatACosPiINTEL
+e(5877,S(19235,25),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatATanINTEL
+e(5878,S(19260,27),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatATanPiINTEL
+e(5879,S(19287,26),S(438,8),S(127,1),S(0,0),255,255), // OpArbitraryFloatATan2INTEL
+e(5880,S(19313,24),S(438,8),S(127,1),S(0,0),255,255), // OpArbitraryFloatPowINTEL
+e(5881,S(19337,25),S(438,8),S(127,1),S(0,0),255,255), // OpArbitraryFloatPowRINTEL
+e(5882,S(19362,25),S(438,8),S(127,1),S(0,0),255,255), // OpArbitraryFloatPowNINTEL
+e(5887,S(19387,18),S(281,1),S(128,1),S(29,1),255,255), // OpLoopControlINTEL
+e(5911,S(19441,22),S(191,1),S(129,1),S(30,1),255,255), // OpAliasDomainDeclINTEL
+e(5912,S(19495,21),S(189,2),S(129,1),S(30,1),255,255), // OpAliasScopeDeclINTEL
+e(5913,S(19516,25),S(42,1),S(129,1),S(30,1),255,255), // OpAliasScopeListDeclINTEL
+e(5923,S(19541,17),S(432,6),S(130,1),S(0,0),255,255), // OpFixedSqrtALTERA
+e(5924,S(19558,18),S(432,6),S(130,1),S(0,0),255,255), // OpFixedRecipALTERA
+e(5925,S(19576,18),S(432,6),S(130,1),S(0,0),255,255), // OpFixedRsqrtALTERA
+e(5926,S(19594,16),S(432,6),S(130,1),S(0,0),255,255), // OpFixedSinALTERA
+e(5927,S(19610,16),S(432,6),S(130,1),S(0,0),255,255), // OpFixedCosALTERA
+e(5928,S(19626,19),S(432,6),S(130,1),S(0,0),255,255), // OpFixedSinCosALTERA
+e(5929,S(19645,18),S(432,6),S(130,1),S(0,0),255,255), // OpFixedSinPiALTERA
+e(5930,S(19663,18),S(432,6),S(130,1),S(0,0),255,255), // OpFixedCosPiALTERA
+e(5931,S(19681,21),S(432,6),S(130,1),S(0,0),255,255), // OpFixedSinCosPiALTERA
+e(5932,S(19702,16),S(432,6),S(130,1),S(0,0),255,255), // OpFixedLogALTERA
+e(5933,S(19718,16),S(432,6),S(130,1),S(0,0),255,255), // OpFixedExpALTERA
+e(5934,S(19734,31),S(39,1),S(131,1),S(0,0),255,255), // OpPtrCastToCrossWorkgroupALTERA
+e(5938,S(19765,31),S(39,1),S(131,1),S(0,0),255,255), // OpCrossWorkgroupCastToPtrALTERA
+e(5946,S(19796,24),S(40,2),S(132,1),S(0,0),255,255), // OpReadPipeBlockingALTERA
+e(5947,S(19820,25),S(40,2),S(132,1),S(0,0),255,255), // OpWritePipeBlockingALTERA
+e(5949,S(19845,15),S(39,1),S(133,1),S(0,0),255,255), // OpFPGARegALTERA
+e(6016,S(19860,23),S(39,1),S(56,1),S(9,1),255,255), // OpRayQueryGetRayTMinKHR
+e(6017,S(19883,24),S(39,1),S(56,1),S(9,1),255,255), // OpRayQueryGetRayFlagsKHR
+e(6018,S(19907,29),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionTKHR
+e(6019,S(19936,47),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionInstanceCustomIndexKHR
+e(6020,S(19983,38),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionInstanceIdKHR
+e(6021,S(20021,66),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR
+e(6022,S(20087,41),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionGeometryIndexKHR
+e(6023,S(20128,42),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionPrimitiveIndexKHR
+e(6024,S(20170,40),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionBarycentricsKHR
+e(6025,S(20210,37),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionFrontFaceKHR
+e(6026,S(20247,47),S(39,1),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionCandidateAABBOpaqueKHR
+e(6027,S(20294,46),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionObjectRayDirectionKHR
+e(6028,S(20340,43),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionObjectRayOriginKHR
+e(6029,S(20383,33),S(39,1),S(56,1),S(9,1),255,255), // OpRayQueryGetWorldRayDirectionKHR
+e(6030,S(20416,30),S(39,1),S(56,1),S(9,1),255,255), // OpRayQueryGetWorldRayOriginKHR
+e(6031,S(20446,41),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionObjectToWorldKHR
+e(6032,S(20487,41),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionWorldToObjectKHR
+e(6035,S(20528,15),S(117,4),S(134,4),S(31,1),255,255), // OpAtomicFAddEXT
+e(6086,S(20574,24),S(47,1),S(138,1),S(0,0),255,255), // OpTypeBufferSurfaceINTEL
+e(6090,S(20598,26),S(42,1),S(139,1),S(0,0),255,255), // OpTypeStructContinuedINTEL
+e(6091,S(20624,33),S(42,1),S(139,1),S(0,0),255,255), // OpConstantCompositeContinuedINTEL
+e(6092,S(20657,37),S(42,1),S(139,1),S(0,0),255,255), // OpSpecConstantCompositeContinuedINTEL
+e(6096,S(20694,34),S(42,1),S(139,1),S(0,0),255,255), // OpCompositeConstructContinuedINTEL
+e(6116,S(20728,21),S(39,1),S(140,1),S(0,0),255,255), // OpConvertFToBF16INTEL
+e(6117,S(20749,21),S(39,1),S(140,1),S(0,0),255,255), // OpConvertBF16ToFINTEL
+e(6142,S(20770,27),S(109,3),S(141,1),S(0,0),255,255), // OpControlBarrierArriveINTEL
+e(6143,S(20797,25),S(109,3),S(141,1),S(0,0),255,255), // OpControlBarrierWaitINTEL
+e(6145,S(20822,20),S(39,1),S(142,1),S(0,0),255,255), // OpArithmeticFenceEXT
+e(6163,S(20842,26),S(450,5),S(143,1),S(0,0),255,255), // OpTaskSequenceCreateALTERA
+e(6164,S(20868,25),S(45,2),S(143,1),S(0,0),255,255), // OpTaskSequenceAsyncALTERA
+e(6165,S(20893,23),S(39,1),S(143,1),S(0,0),255,255), // OpTaskSequenceGetALTERA
+e(6166,S(20916,27),S(39,1),S(143,1),S(0,0),255,255), // OpTaskSequenceReleaseALTERA
+e(6199,S(20943,24),S(0,0),S(143,1),S(0,0),255,255), // OpTypeTaskSequenceALTERA
+e(6221,S(20967,28),S(64,3),S(144,1),S(0,0),255,255), // OpSubgroupBlockPrefetchINTEL
+e(6231,S(20995,26),S(455,10),S(145,1),S(0,0),255,255), // OpSubgroup2DBlockLoadINTEL
+e(6232,S(21021,35),S(455,10),S(146,1),S(0,0),255,255), // OpSubgroup2DBlockLoadTransformINTEL
+e(6233,S(21056,35),S(455,10),S(147,1),S(0,0),255,255), // OpSubgroup2DBlockLoadTransposeINTEL
+e(6234,S(21091,30),S(465,9),S(145,1),S(0,0),255,255), // OpSubgroup2DBlockPrefetchINTEL
+e(6235,S(21121,27),S(455,10),S(145,1),S(0,0),255,255), // OpSubgroup2DBlockStoreINTEL
+e(6237,S(21148,39),S(474,5),S(148,1),S(0,0),255,255), // OpSubgroupMatrixMultiplyAccumulateINTEL
+e(6242,S(21187,22),S(105,4),S(149,1),S(0,0),255,255), // OpBitwiseFunctionINTEL
+e(6244,S(21209,33),S(40,2),S(150,1),S(0,0),255,255), // OpUntypedVariableLengthArrayINTEL
+e(6248,S(21242,27),S(5,2),S(151,1),S(0,0),255,255), // OpConditionalExtensionINTEL
+e(6249,S(21269,28),S(479,5),S(151,1),S(0,0),255,255), // OpConditionalEntryPointINTEL
+e(6250,S(21297,28),S(484,2),S(151,1),S(0,0),255,255), // OpConditionalCapabilityINTEL
+e(6251,S(21325,25),S(486,2),S(152,1),S(0,0),255,255), // OpSpecConstantTargetINTEL
+e(6252,S(21350,31),S(488,4),S(152,1),S(0,0),255,255), // OpSpecConstantArchitectureINTEL
+e(6253,S(21381,31),S(492,1),S(152,1),S(0,0),255,255), // OpSpecConstantCapabilitiesINTEL
+e(6254,S(21412,28),S(42,1),S(151,1),S(0,0),255,255), // OpConditionalCopyObjectINTEL
+e(6401,S(21440,14),S(151,3),S(153,1),S(0,0),255,255), // OpGroupIMulKHR
+e(6402,S(21454,14),S(151,3),S(153,1),S(0,0),255,255), // OpGroupFMulKHR
+e(6403,S(21468,20),S(151,3),S(153,1),S(0,0),255,255), // OpGroupBitwiseAndKHR
+e(6404,S(21488,19),S(151,3),S(153,1),S(0,0),255,255), // OpGroupBitwiseOrKHR
+e(6405,S(21507,20),S(151,3),S(153,1),S(0,0),255,255), // OpGroupBitwiseXorKHR
+e(6406,S(21527,20),S(151,3),S(153,1),S(0,0),255,255), // OpGroupLogicalAndKHR
+e(6407,S(21547,19),S(151,3),S(153,1),S(0,0),255,255), // OpGroupLogicalOrKHR
+e(6408,S(21566,20),S(151,3),S(153,1),S(0,0),255,255), // OpGroupLogicalXorKHR
+e(6426,S(21586,19),S(39,1),S(154,1),S(0,0),255,255), // OpRoundFToTF32INTEL
+e(6428,S(21605,19),S(493,4),S(155,1),S(0,0),255,255), // OpMaskedGatherINTEL
+e(6429,S(21624,20),S(497,4),S(155,1),S(0,0),255,255), // OpMaskedScatterINTEL
+e(6529,S(21644,27),S(39,1),S(156,1),S(0,0),255,255), // OpConvertHandleToImageINTEL
+e(6530,S(21671,29),S(39,1),S(156,1),S(0,0),255,255), // OpConvertHandleToSamplerINTEL
+e(6531,S(21700,34),S(39,1),S(156,1),S(0,0),255,255), // OpConvertHandleToSampledImageINTEL
+e(6916,S(21734,20),S(59,3),S(157,2),S(0,0),255,255), // OpFDot2MixAcc32VALVE
+e(6917,S(21754,20),S(59,3),S(159,2),S(0,0),255,255), // OpFDot2MixAcc16VALVE
+e(6918,S(21774,20),S(59,3),S(161,1),S(0,0),255,255), // OpFDot4MixAcc32VALVE
+e(1,S(22953,5),S(39,1),S(0,0),S(0,0),0,255), // Round
+e(2,S(22958,9),S(39,1),S(0,0),S(0,0),0,255), // RoundEven
+e(3,S(22967,5),S(39,1),S(0,0),S(0,0),0,255), // Trunc
+e(4,S(22972,4),S(39,1),S(0,0),S(0,0),0,255), // FAbs
+e(5,S(22976,4),S(39,1),S(0,0),S(0,0),0,255), // SAbs
+e(6,S(22980,5),S(39,1),S(0,0),S(0,0),0,255), // FSign
+e(7,S(22985,5),S(39,1),S(0,0),S(0,0),0,255), // SSign
+e(8,S(22990,5),S(39,1),S(0,0),S(0,0),0,255), // Floor
+e(9,S(22995,4),S(39,1),S(0,0),S(0,0),0,255), // Ceil
+e(10,S(22999,5),S(39,1),S(0,0),S(0,0),0,255), // Fract
+e(11,S(23004,7),S(39,1),S(0,0),S(0,0),0,255), // Radians
+e(12,S(23011,7),S(39,1),S(0,0),S(0,0),0,255), // Degrees
+e(13,S(23018,3),S(39,1),S(0,0),S(0,0),0,255), // Sin
+e(14,S(23021,3),S(39,1),S(0,0),S(0,0),0,255), // Cos
+e(15,S(23024,3),S(39,1),S(0,0),S(0,0),0,255), // Tan
+e(16,S(23027,4),S(39,1),S(0,0),S(0,0),0,255), // Asin
+e(17,S(23031,4),S(39,1),S(0,0),S(0,0),0,255), // Acos
+e(18,S(23035,4),S(39,1),S(0,0),S(0,0),0,255), // Atan
+e(19,S(23039,4),S(39,1),S(0,0),S(0,0),0,255), // Sinh
+e(20,S(23043,4),S(39,1),S(0,0),S(0,0),0,255), // Cosh
+e(21,S(23047,4),S(39,1),S(0,0),S(0,0),0,255), // Tanh
+e(22,S(23051,5),S(39,1),S(0,0),S(0,0),0,255), // Asinh
+e(23,S(23056,5),S(39,1),S(0,0),S(0,0),0,255), // Acosh
+e(24,S(23061,5),S(39,1),S(0,0),S(0,0),0,255), // Atanh
+e(25,S(23066,5),S(40,2),S(0,0),S(0,0),0,255), // Atan2
+e(26,S(23071,3),S(40,2),S(0,0),S(0,0),0,255), // Pow
+e(27,S(23074,3),S(39,1),S(0,0),S(0,0),0,255), // Exp
+e(28,S(23077,3),S(39,1),S(0,0),S(0,0),0,255), // Log
+e(29,S(23080,4),S(39,1),S(0,0),S(0,0),0,255), // Exp2
+e(30,S(23084,4),S(39,1),S(0,0),S(0,0),0,255), // Log2
+e(31,S(23088,4),S(39,1),S(0,0),S(0,0),0,255), // Sqrt
+e(32,S(23092,11),S(39,1),S(0,0),S(0,0),0,255), // InverseSqrt
+e(33,S(23103,11),S(39,1),S(0,0),S(0,0),0,255), // Determinant
+e(34,S(23114,13),S(39,1),S(0,0),S(0,0),0,255), // MatrixInverse
+e(35,S(23127,4),S(40,2),S(0,0),S(0,0),0,255), // Modf
+e(36,S(23131,10),S(39,1),S(0,0),S(0,0),0,255), // ModfStruct
+e(37,S(23141,4),S(40,2),S(0,0),S(0,0),0,255), // FMin
+e(38,S(23145,4),S(40,2),S(0,0),S(0,0),0,255), // UMin
+e(39,S(23149,4),S(40,2),S(0,0),S(0,0),0,255), // SMin
+e(40,S(23153,4),S(40,2),S(0,0),S(0,0),0,255), // FMax
+e(41,S(23157,4),S(40,2),S(0,0),S(0,0),0,255), // UMax
+e(42,S(23161,4),S(40,2),S(0,0),S(0,0),0,255), // SMax
+e(43,S(23165,6),S(59,3),S(0,0),S(0,0),0,255), // FClamp
+e(44,S(23171,6),S(59,3),S(0,0),S(0,0),0,255), // UClamp
+e(45,S(23177,6),S(59,3),S(0,0),S(0,0),0,255), // SClamp
+e(46,S(23183,4),S(59,3),S(0,0),S(0,0),0,255), // FMix
+e(47,S(23187,4),S(59,3),S(0,0),S(0,0),0,255), // IMix
+e(48,S(23191,4),S(40,2),S(0,0),S(0,0),0,255), // Step
+e(49,S(23195,10),S(59,3),S(0,0),S(0,0),0,255), // SmoothStep
+e(50,S(23205,3),S(59,3),S(0,0),S(0,0),0,255), // Fma
+e(51,S(23208,5),S(40,2),S(0,0),S(0,0),0,255), // Frexp
+e(52,S(23213,11),S(39,1),S(0,0),S(0,0),0,255), // FrexpStruct
+e(53,S(23224,5),S(40,2),S(0,0),S(0,0),0,255), // Ldexp
+e(54,S(23229,12),S(39,1),S(0,0),S(0,0),0,255), // PackSnorm4x8
+e(55,S(23241,12),S(39,1),S(0,0),S(0,0),0,255), // PackUnorm4x8
+e(56,S(23253,13),S(39,1),S(0,0),S(0,0),0,255), // PackSnorm2x16
+e(57,S(23266,13),S(39,1),S(0,0),S(0,0),0,255), // PackUnorm2x16
+e(58,S(23279,12),S(39,1),S(0,0),S(0,0),0,255), // PackHalf2x16
+e(59,S(23291,14),S(39,1),S(162,1),S(0,0),0,255), // PackDouble2x32
+e(60,S(23305,15),S(39,1),S(0,0),S(0,0),0,255), // UnpackSnorm2x16
+e(61,S(23320,15),S(39,1),S(0,0),S(0,0),0,255), // UnpackUnorm2x16
+e(62,S(23335,14),S(39,1),S(0,0),S(0,0),0,255), // UnpackHalf2x16
+e(63,S(23349,14),S(39,1),S(0,0),S(0,0),0,255), // UnpackSnorm4x8
+e(64,S(23363,14),S(39,1),S(0,0),S(0,0),0,255), // UnpackUnorm4x8
+e(65,S(23377,16),S(39,1),S(162,1),S(0,0),0,255), // UnpackDouble2x32
+e(66,S(23393,6),S(39,1),S(0,0),S(0,0),0,255), // Length
+e(67,S(23399,8),S(40,2),S(0,0),S(0,0),0,255), // Distance
+e(68,S(23407,5),S(40,2),S(0,0),S(0,0),0,255), // Cross
+e(69,S(23412,9),S(39,1),S(0,0),S(0,0),0,255), // Normalize
+e(70,S(23421,11),S(59,3),S(0,0),S(0,0),0,255), // FaceForward
+e(71,S(23432,7),S(40,2),S(0,0),S(0,0),0,255), // Reflect
+e(72,S(23439,7),S(59,3),S(0,0),S(0,0),0,255), // Refract
+e(73,S(23446,8),S(39,1),S(0,0),S(0,0),0,255), // FindILsb
+e(74,S(23454,8),S(39,1),S(0,0),S(0,0),0,255), // FindSMsb
+e(75,S(23462,8),S(39,1),S(0,0),S(0,0),0,255), // FindUMsb
+e(76,S(23470,21),S(39,1),S(163,1),S(0,0),0,255), // InterpolateAtCentroid
+e(77,S(23491,19),S(40,2),S(163,1),S(0,0),0,255), // InterpolateAtSample
+e(78,S(23510,19),S(40,2),S(163,1),S(0,0),0,255), // InterpolateAtOffset
+e(79,S(23529,4),S(40,2),S(0,0),S(0,0),0,255), // NMin
+e(80,S(23533,4),S(40,2),S(0,0),S(0,0),0,255), // NMax
+e(81,S(23537,6),S(59,3),S(0,0),S(0,0),0,255), // NClamp
+e(0,S(23543,4),S(39,1),S(0,0),S(0,0),0,255), // acos
+e(1,S(23547,5),S(39,1),S(0,0),S(0,0),0,255), // acosh
+e(2,S(23552,6),S(39,1),S(0,0),S(0,0),0,255), // acospi
+e(3,S(23558,4),S(39,1),S(0,0),S(0,0),0,255), // asin
+e(4,S(23562,5),S(39,1),S(0,0),S(0,0),0,255), // asinh
+e(5,S(23567,6),S(39,1),S(0,0),S(0,0),0,255), // asinpi
+e(6,S(23573,4),S(39,1),S(0,0),S(0,0),0,255), // atan
+e(7,S(23577,5),S(40,2),S(0,0),S(0,0),0,255), // atan2
+e(8,S(23582,5),S(39,1),S(0,0),S(0,0),0,255), // atanh
+e(9,S(23587,6),S(39,1),S(0,0),S(0,0),0,255), // atanpi
+e(10,S(23593,7),S(40,2),S(0,0),S(0,0),0,255), // atan2pi
+e(11,S(23600,4),S(39,1),S(0,0),S(0,0),0,255), // cbrt
+e(12,S(23604,4),S(39,1),S(0,0),S(0,0),0,255), // ceil
+e(13,S(23608,8),S(40,2),S(0,0),S(0,0),0,255), // copysign
+e(14,S(23616,3),S(39,1),S(0,0),S(0,0),0,255), // cos
+e(15,S(23619,4),S(39,1),S(0,0),S(0,0),0,255), // cosh
+e(16,S(23623,5),S(39,1),S(0,0),S(0,0),0,255), // cospi
+e(17,S(23628,4),S(39,1),S(0,0),S(0,0),0,255), // erfc
+e(18,S(23632,3),S(39,1),S(0,0),S(0,0),0,255), // erf
+e(19,S(23635,3),S(39,1),S(0,0),S(0,0),0,255), // exp
+e(20,S(23638,4),S(39,1),S(0,0),S(0,0),0,255), // exp2
+e(21,S(23642,5),S(39,1),S(0,0),S(0,0),0,255), // exp10
+e(22,S(23647,5),S(39,1),S(0,0),S(0,0),0,255), // expm1
+e(23,S(23652,4),S(39,1),S(0,0),S(0,0),0,255), // fabs
+e(24,S(23656,4),S(40,2),S(0,0),S(0,0),0,255), // fdim
+e(25,S(23660,5),S(39,1),S(0,0),S(0,0),0,255), // floor
+e(26,S(23665,3),S(59,3),S(0,0),S(0,0),0,255), // fma
+e(27,S(23668,4),S(40,2),S(0,0),S(0,0),0,255), // fmax
+e(28,S(23672,4),S(40,2),S(0,0),S(0,0),0,255), // fmin
+e(29,S(23676,4),S(40,2),S(0,0),S(0,0),0,255), // fmod
+e(30,S(23680,5),S(40,2),S(0,0),S(0,0),0,255), // fract
+e(31,S(23685,5),S(40,2),S(0,0),S(0,0),0,255), // frexp
+e(32,S(23690,5),S(40,2),S(0,0),S(0,0),0,255), // hypot
+e(33,S(23695,5),S(39,1),S(0,0),S(0,0),0,255), // ilogb
+e(34,S(23700,5),S(40,2),S(0,0),S(0,0),0,255), // ldexp
+e(35,S(23705,6),S(39,1),S(0,0),S(0,0),0,255), // lgamma
+e(36,S(23711,8),S(40,2),S(0,0),S(0,0),0,255), // lgamma_r
+e(37,S(23719,3),S(39,1),S(0,0),S(0,0),0,255), // log
+e(38,S(23722,4),S(39,1),S(0,0),S(0,0),0,255), // log2
+e(39,S(23726,5),S(39,1),S(0,0),S(0,0),0,255), // log10
+e(40,S(23731,5),S(39,1),S(0,0),S(0,0),0,255), // log1p
+e(41,S(23736,4),S(39,1),S(0,0),S(0,0),0,255), // logb
+e(42,S(23740,3),S(59,3),S(0,0),S(0,0),0,255), // mad
+e(43,S(23743,6),S(40,2),S(0,0),S(0,0),0,255), // maxmag
+e(44,S(23749,6),S(40,2),S(0,0),S(0,0),0,255), // minmag
+e(45,S(23755,4),S(40,2),S(0,0),S(0,0),0,255), // modf
+e(46,S(23759,3),S(39,1),S(0,0),S(0,0),0,255), // nan
+e(47,S(23762,9),S(40,2),S(0,0),S(0,0),0,255), // nextafter
+e(48,S(23771,3),S(40,2),S(0,0),S(0,0),0,255), // pow
+e(49,S(23774,4),S(40,2),S(0,0),S(0,0),0,255), // pown
+e(50,S(23778,4),S(40,2),S(0,0),S(0,0),0,255), // powr
+e(51,S(23782,9),S(40,2),S(0,0),S(0,0),0,255), // remainder
+e(52,S(23791,6),S(59,3),S(0,0),S(0,0),0,255), // remquo
+e(53,S(23797,4),S(39,1),S(0,0),S(0,0),0,255), // rint
+e(54,S(23801,5),S(40,2),S(0,0),S(0,0),0,255), // rootn
+e(55,S(23806,5),S(39,1),S(0,0),S(0,0),0,255), // round
+e(56,S(23811,5),S(39,1),S(0,0),S(0,0),0,255), // rsqrt
+e(57,S(23816,3),S(39,1),S(0,0),S(0,0),0,255), // sin
+e(58,S(23819,6),S(40,2),S(0,0),S(0,0),0,255), // sincos
+e(59,S(23825,4),S(39,1),S(0,0),S(0,0),0,255), // sinh
+e(60,S(23829,5),S(39,1),S(0,0),S(0,0),0,255), // sinpi
+e(61,S(23834,4),S(39,1),S(0,0),S(0,0),0,255), // sqrt
+e(62,S(23838,3),S(39,1),S(0,0),S(0,0),0,255), // tan
+e(63,S(23841,4),S(39,1),S(0,0),S(0,0),0,255), // tanh
+e(64,S(23845,5),S(39,1),S(0,0),S(0,0),0,255), // tanpi
+e(65,S(23850,6),S(39,1),S(0,0),S(0,0),0,255), // tgamma
+e(66,S(23856,5),S(39,1),S(0,0),S(0,0),0,255), // trunc
+e(67,S(23861,8),S(39,1),S(0,0),S(0,0),0,255), // half_cos
+e(68,S(23869,11),S(40,2),S(0,0),S(0,0),0,255), // half_divide
+e(69,S(23880,8),S(39,1),S(0,0),S(0,0),0,255), // half_exp
+e(70,S(23888,9),S(39,1),S(0,0),S(0,0),0,255), // half_exp2
+e(71,S(23897,10),S(39,1),S(0,0),S(0,0),0,255), // half_exp10
+e(72,S(23907,8),S(39,1),S(0,0),S(0,0),0,255), // half_log
+e(73,S(23915,9),S(39,1),S(0,0),S(0,0),0,255), // half_log2
+e(74,S(23924,10),S(39,1),S(0,0),S(0,0),0,255), // half_log10
+e(75,S(23934,9),S(40,2),S(0,0),S(0,0),0,255), // half_powr
+e(76,S(23943,10),S(39,1),S(0,0),S(0,0),0,255), // half_recip
+e(77,S(23953,10),S(39,1),S(0,0),S(0,0),0,255), // half_rsqrt
+e(78,S(23963,8),S(39,1),S(0,0),S(0,0),0,255), // half_sin
+e(79,S(23971,9),S(39,1),S(0,0),S(0,0),0,255), // half_sqrt
+e(80,S(23980,8),S(39,1),S(0,0),S(0,0),0,255), // half_tan
+e(81,S(23988,10),S(39,1),S(0,0),S(0,0),0,255), // native_cos
+e(82,S(23998,13),S(40,2),S(0,0),S(0,0),0,255), // native_divide
+e(83,S(24011,10),S(39,1),S(0,0),S(0,0),0,255), // native_exp
+e(84,S(24021,11),S(39,1),S(0,0),S(0,0),0,255), // native_exp2
+e(85,S(24032,12),S(39,1),S(0,0),S(0,0),0,255), // native_exp10
+e(86,S(24044,10),S(39,1),S(0,0),S(0,0),0,255), // native_log
+e(87,S(24054,11),S(39,1),S(0,0),S(0,0),0,255), // native_log2
+e(88,S(24065,12),S(39,1),S(0,0),S(0,0),0,255), // native_log10
+e(89,S(24077,11),S(40,2),S(0,0),S(0,0),0,255), // native_powr
+e(90,S(24088,12),S(39,1),S(0,0),S(0,0),0,255), // native_recip
+e(91,S(24100,12),S(39,1),S(0,0),S(0,0),0,255), // native_rsqrt
+e(92,S(24112,10),S(39,1),S(0,0),S(0,0),0,255), // native_sin
+e(93,S(24122,11),S(39,1),S(0,0),S(0,0),0,255), // native_sqrt
+e(94,S(24133,10),S(39,1),S(0,0),S(0,0),0,255), // native_tan
+e(95,S(24143,6),S(59,3),S(0,0),S(0,0),0,255), // fclamp
+e(96,S(24149,7),S(39,1),S(0,0),S(0,0),0,255), // degrees
+e(97,S(24156,11),S(40,2),S(0,0),S(0,0),0,255), // fmax_common
+e(98,S(24167,11),S(40,2),S(0,0),S(0,0),0,255), // fmin_common
+e(99,S(24178,3),S(59,3),S(0,0),S(0,0),0,255), // mix
+e(100,S(24181,7),S(39,1),S(0,0),S(0,0),0,255), // radians
+e(101,S(24188,4),S(40,2),S(0,0),S(0,0),0,255), // step
+e(102,S(24192,10),S(59,3),S(0,0),S(0,0),0,255), // smoothstep
+e(103,S(24202,4),S(39,1),S(0,0),S(0,0),0,255), // sign
+e(104,S(24206,5),S(40,2),S(0,0),S(0,0),0,255), // cross
+e(105,S(24211,8),S(40,2),S(0,0),S(0,0),0,255), // distance
+e(106,S(24219,6),S(39,1),S(0,0),S(0,0),0,255), // length
+e(107,S(24225,9),S(39,1),S(0,0),S(0,0),0,255), // normalize
+e(108,S(24234,13),S(40,2),S(0,0),S(0,0),0,255), // fast_distance
+e(109,S(24247,11),S(39,1),S(0,0),S(0,0),0,255), // fast_length
+e(110,S(24258,14),S(39,1),S(0,0),S(0,0),0,255), // fast_normalize
+e(141,S(24272,5),S(39,1),S(0,0),S(0,0),0,255), // s_abs
+e(142,S(24277,10),S(40,2),S(0,0),S(0,0),0,255), // s_abs_diff
+e(143,S(24287,9),S(40,2),S(0,0),S(0,0),0,255), // s_add_sat
+e(144,S(24296,9),S(40,2),S(0,0),S(0,0),0,255), // u_add_sat
+e(145,S(24305,6),S(40,2),S(0,0),S(0,0),0,255), // s_hadd
+e(146,S(24311,6),S(40,2),S(0,0),S(0,0),0,255), // u_hadd
+e(147,S(24317,7),S(40,2),S(0,0),S(0,0),0,255), // s_rhadd
+e(148,S(24324,7),S(40,2),S(0,0),S(0,0),0,255), // u_rhadd
+e(149,S(24331,7),S(59,3),S(0,0),S(0,0),0,255), // s_clamp
+e(150,S(24338,7),S(59,3),S(0,0),S(0,0),0,255), // u_clamp
+e(151,S(24345,3),S(39,1),S(0,0),S(0,0),0,255), // clz
+e(152,S(24348,3),S(39,1),S(0,0),S(0,0),0,255), // ctz
+e(153,S(24351,8),S(59,3),S(0,0),S(0,0),0,255), // s_mad_hi
+e(154,S(24359,9),S(59,3),S(0,0),S(0,0),0,255), // u_mad_sat
+e(155,S(24368,9),S(59,3),S(0,0),S(0,0),0,255), // s_mad_sat
+e(156,S(24377,5),S(40,2),S(0,0),S(0,0),0,255), // s_max
+e(157,S(24382,5),S(40,2),S(0,0),S(0,0),0,255), // u_max
+e(158,S(24387,5),S(40,2),S(0,0),S(0,0),0,255), // s_min
+e(159,S(24392,5),S(40,2),S(0,0),S(0,0),0,255), // u_min
+e(160,S(24397,8),S(40,2),S(0,0),S(0,0),0,255), // s_mul_hi
+e(161,S(24405,6),S(40,2),S(0,0),S(0,0),0,255), // rotate
+e(162,S(24411,9),S(40,2),S(0,0),S(0,0),0,255), // s_sub_sat
+e(163,S(24420,9),S(40,2),S(0,0),S(0,0),0,255), // u_sub_sat
+e(164,S(24429,10),S(40,2),S(0,0),S(0,0),0,255), // u_upsample
+e(165,S(24439,10),S(40,2),S(0,0),S(0,0),0,255), // s_upsample
+e(166,S(24449,8),S(39,1),S(0,0),S(0,0),0,255), // popcount
+e(167,S(24457,7),S(59,3),S(0,0),S(0,0),0,255), // s_mad24
+e(168,S(24464,7),S(59,3),S(0,0),S(0,0),0,255), // u_mad24
+e(169,S(24471,7),S(40,2),S(0,0),S(0,0),0,255), // s_mul24
+e(170,S(24478,7),S(40,2),S(0,0),S(0,0),0,255), // u_mul24
+e(171,S(24485,6),S(216,3),S(0,0),S(0,0),0,255), // vloadn
+e(172,S(24491,7),S(59,3),S(0,0),S(0,0),0,255), // vstoren
+e(173,S(24498,10),S(40,2),S(0,0),S(0,0),0,255), // vload_half
+e(174,S(24508,11),S(216,3),S(0,0),S(0,0),0,255), // vload_halfn
+e(175,S(24519,11),S(59,3),S(0,0),S(0,0),0,255), // vstore_half
+e(176,S(24530,13),S(501,4),S(0,0),S(0,0),0,255), // vstore_half_r
+e(177,S(24543,12),S(59,3),S(0,0),S(0,0),0,255), // vstore_halfn
+e(178,S(24555,14),S(501,4),S(0,0),S(0,0),0,255), // vstore_halfn_r
+e(179,S(24569,12),S(216,3),S(0,0),S(0,0),0,255), // vloada_halfn
+e(180,S(24581,13),S(59,3),S(0,0),S(0,0),0,255), // vstorea_halfn
+e(181,S(24594,15),S(501,4),S(0,0),S(0,0),0,255), // vstorea_halfn_r
+e(182,S(24609,7),S(40,2),S(0,0),S(0,0),0,255), // shuffle
+e(183,S(24616,8),S(59,3),S(0,0),S(0,0),0,255), // shuffle2
+e(184,S(24624,6),S(45,2),S(0,0),S(0,0),0,255), // printf
+e(185,S(24630,8),S(40,2),S(0,0),S(0,0),0,255), // prefetch
+e(186,S(24638,9),S(59,3),S(0,0),S(0,0),0,255), // bitselect
+e(187,S(24647,6),S(59,3),S(0,0),S(0,0),0,255), // select
+e(201,S(24653,5),S(39,1),S(0,0),S(0,0),0,255), // u_abs
+e(202,S(24658,10),S(40,2),S(0,0),S(0,0),0,255), // u_abs_diff
+e(203,S(24668,8),S(40,2),S(0,0),S(0,0),0,255), // u_mul_hi
+e(204,S(24676,8),S(59,3),S(0,0),S(0,0),0,255), // u_mad_hi
+e(0,S(24684,13),S(0,0),S(0,0),S(0,0),0,255), // DebugInfoNone
+e(1,S(24697,20),S(10,3),S(0,0),S(0,0),0,255), // DebugCompilationUnit
+e(2,S(24717,14),S(505,3),S(0,0),S(0,0),0,255), // DebugTypeBasic
+e(3,S(24731,16),S(508,3),S(0,0),S(0,0),0,255), // DebugTypePointer
+e(4,S(24747,18),S(511,2),S(0,0),S(0,0),0,255), // DebugTypeQualifier
+e(5,S(24765,14),S(45,2),S(0,0),S(0,0),0,255), // DebugTypeArray
+e(6,S(24779,15),S(29,2),S(0,0),S(0,0),0,255), // DebugTypeVector
+e(7,S(24794,12),S(513,6),S(0,0),S(0,0),0,255), // DebugTypedef
+e(8,S(24806,17),S(45,2),S(0,0),S(0,0),0,255), // DebugTypeFunction
+e(9,S(24823,13),S(519,9),S(0,0),S(0,0),0,255), // DebugTypeEnum
+e(10,S(24836,18),S(528,9),S(0,0),S(0,0),0,255), // DebugTypeComposite
+e(11,S(24854,15),S(537,10),S(0,0),S(0,0),0,255), // DebugTypeMember
+e(12,S(24869,20),S(547,5),S(0,0),S(0,0),0,255), // DebugTypeInheritance
+e(13,S(24889,20),S(40,2),S(0,0),S(0,0),0,255), // DebugTypePtrToMember
+e(14,S(24909,17),S(45,2),S(0,0),S(0,0),0,255), // DebugTypeTemplate
+e(15,S(24926,26),S(552,6),S(0,0),S(0,0),0,255), // DebugTypeTemplateParameter
+e(16,S(24952,34),S(558,5),S(0,0),S(0,0),0,255), // DebugTypeTemplateTemplateParameter
+e(17,S(24986,30),S(563,5),S(0,0),S(0,0),0,255), // DebugTypeTemplateParameterPack
+e(18,S(25016,19),S(537,10),S(0,0),S(0,0),0,255), // DebugGlobalVariable
+e(19,S(25035,24),S(568,8),S(0,0),S(0,0),0,255), // DebugFunctionDeclaration
+e(20,S(25059,13),S(576,11),S(0,0),S(0,0),0,255), // DebugFunction
+e(21,S(25072,17),S(587,5),S(0,0),S(0,0),0,255), // DebugLexicalBlock
+e(22,S(25089,30),S(592,3),S(0,0),S(0,0),0,255), // DebugLexicalBlockDiscriminator
+e(23,S(25119,10),S(189,2),S(0,0),S(0,0),0,255), // DebugScope
+e(24,S(25129,12),S(0,0),S(0,0),S(0,0),0,255), // DebugNoScope
+e(25,S(25141,14),S(595,3),S(0,0),S(0,0),0,255), // DebugInlinedAt
+e(26,S(25155,18),S(598,7),S(0,0),S(0,0),0,255), // DebugLocalVariable
+e(27,S(25173,20),S(40,2),S(0,0),S(0,0),0,255), // DebugInlinedVariable
+e(28,S(25193,12),S(59,3),S(0,0),S(0,0),0,255), // DebugDeclare
+e(29,S(25205,10),S(76,3),S(0,0),S(0,0),0,255), // DebugValue
+e(30,S(25215,14),S(605,2),S(0,0),S(0,0),0,255), // DebugOperation
+e(31,S(25229,15),S(42,1),S(0,0),S(0,0),0,255), // DebugExpression
+e(32,S(25244,13),S(607,4),S(0,0),S(0,0),0,255), // DebugMacroDef
+e(33,S(25257,15),S(592,3),S(0,0),S(0,0),0,255), // DebugMacroUndef
+e(0,S(24684,13),S(0,0),S(0,0),S(0,0),0,255), // DebugInfoNone
+e(1,S(24697,20),S(611,4),S(0,0),S(0,0),0,255), // DebugCompilationUnit
+e(2,S(24717,14),S(615,3),S(0,0),S(0,0),0,255), // DebugTypeBasic
+e(3,S(24731,16),S(618,3),S(0,0),S(0,0),0,255), // DebugTypePointer
+e(4,S(24747,18),S(621,2),S(0,0),S(0,0),0,255), // DebugTypeQualifier
+e(5,S(24765,14),S(45,2),S(0,0),S(0,0),0,255), // DebugTypeArray
+e(6,S(24779,15),S(29,2),S(0,0),S(0,0),0,255), // DebugTypeVector
+e(7,S(24794,12),S(513,6),S(0,0),S(0,0),0,255), // DebugTypedef
+e(8,S(24806,17),S(623,3),S(0,0),S(0,0),0,255), // DebugTypeFunction
+e(9,S(24823,13),S(626,9),S(0,0),S(0,0),0,255), // DebugTypeEnum
+e(10,S(24836,18),S(635,10),S(0,0),S(0,0),0,255), // DebugTypeComposite
+e(11,S(24854,15),S(645,10),S(0,0),S(0,0),0,255), // DebugTypeMember
+e(12,S(24869,20),S(655,5),S(0,0),S(0,0),0,255), // DebugTypeInheritance
+e(13,S(24889,20),S(40,2),S(0,0),S(0,0),0,255), // DebugTypePtrToMember
+e(14,S(24909,17),S(45,2),S(0,0),S(0,0),0,255), // DebugTypeTemplate
+e(15,S(24926,26),S(552,6),S(0,0),S(0,0),0,255), // DebugTypeTemplateParameter
+e(16,S(24952,34),S(558,5),S(0,0),S(0,0),0,255), // DebugTypeTemplateTemplateParameter
+e(17,S(24986,30),S(563,5),S(0,0),S(0,0),0,255), // DebugTypeTemplateParameterPack
+e(18,S(25016,19),S(645,10),S(0,0),S(0,0),0,255), // DebugGlobalVariable
+e(19,S(25035,24),S(660,8),S(0,0),S(0,0),0,255), // DebugFunctionDeclaration
+e(20,S(25059,13),S(668,11),S(0,0),S(0,0),0,255), // DebugFunction
+e(21,S(25072,17),S(587,5),S(0,0),S(0,0),0,255), // DebugLexicalBlock
+e(22,S(25089,30),S(592,3),S(0,0),S(0,0),0,255), // DebugLexicalBlockDiscriminator
+e(23,S(25119,10),S(189,2),S(0,0),S(0,0),0,255), // DebugScope
+e(24,S(25129,12),S(0,0),S(0,0),S(0,0),0,255), // DebugNoScope
+e(25,S(25141,14),S(595,3),S(0,0),S(0,0),0,255), // DebugInlinedAt
+e(26,S(25155,18),S(679,8),S(0,0),S(0,0),0,255), // DebugLocalVariable
+e(27,S(25173,20),S(40,2),S(0,0),S(0,0),0,255), // DebugInlinedVariable
+e(28,S(25193,12),S(59,3),S(0,0),S(0,0),0,255), // DebugDeclare
+e(29,S(25205,10),S(212,4),S(0,0),S(0,0),0,255), // DebugValue
+e(30,S(25215,14),S(687,2),S(0,0),S(0,0),0,255), // DebugOperation
+e(31,S(25229,15),S(42,1),S(0,0),S(0,0),0,255), // DebugExpression
+e(32,S(25244,13),S(607,4),S(0,0),S(0,0),0,255), // DebugMacroDef
+e(33,S(25257,15),S(592,3),S(0,0),S(0,0),0,255), // DebugMacroUndef
+e(34,S(25272,19),S(689,7),S(0,0),S(0,0),0,255), // DebugImportedEntity
+e(35,S(25291,11),S(189,2),S(0,0),S(0,0),0,255), // DebugSource
+e(36,S(25302,16),S(696,8),S(0,0),S(0,0),0,255), // DebugModuleINTEL
+e(0,S(24684,13),S(0,0),S(0,0),S(0,0),0,255), // DebugInfoNone
+e(1,S(24697,20),S(105,4),S(0,0),S(0,0),0,255), // DebugCompilationUnit
+e(2,S(24717,14),S(704,5),S(0,0),S(0,0),0,255), // DebugTypeBasic
+e(3,S(24731,16),S(59,3),S(0,0),S(0,0),0,255), // DebugTypePointer
+e(4,S(24747,18),S(40,2),S(0,0),S(0,0),0,255), // DebugTypeQualifier
+e(5,S(24765,14),S(45,2),S(0,0),S(0,0),0,255), // DebugTypeArray
+e(6,S(24779,15),S(40,2),S(0,0),S(0,0),0,255), // DebugTypeVector
+e(7,S(24794,12),S(154,6),S(0,0),S(0,0),0,255), // DebugTypedef
+e(8,S(24806,17),S(76,3),S(0,0),S(0,0),0,255), // DebugTypeFunction
+e(9,S(24823,13),S(709,9),S(0,0),S(0,0),0,255), // DebugTypeEnum
+e(10,S(24836,18),S(718,10),S(0,0),S(0,0),0,255), // DebugTypeComposite
+e(11,S(24854,15),S(728,9),S(0,0),S(0,0),0,255), // DebugTypeMember
+e(12,S(24869,20),S(105,4),S(0,0),S(0,0),0,255), // DebugTypeInheritance
+e(13,S(24889,20),S(40,2),S(0,0),S(0,0),0,255), // DebugTypePtrToMember
+e(14,S(24909,17),S(45,2),S(0,0),S(0,0),0,255), // DebugTypeTemplate
+e(15,S(24926,26),S(154,6),S(0,0),S(0,0),0,255), // DebugTypeTemplateParameter
+e(16,S(24952,34),S(176,5),S(0,0),S(0,0),0,255), // DebugTypeTemplateTemplateParameter
+e(17,S(24986,30),S(737,5),S(0,0),S(0,0),0,255), // DebugTypeTemplateParameterPack
+e(18,S(25016,19),S(742,10),S(0,0),S(0,0),0,255), // DebugGlobalVariable
+e(19,S(25035,24),S(273,8),S(0,0),S(0,0),0,255), // DebugFunctionDeclaration
+e(20,S(25059,13),S(742,10),S(0,0),S(0,0),0,255), // DebugFunction
+e(21,S(25072,17),S(704,5),S(0,0),S(0,0),0,255), // DebugLexicalBlock
+e(22,S(25089,30),S(59,3),S(0,0),S(0,0),0,255), // DebugLexicalBlockDiscriminator
+e(23,S(25119,10),S(189,2),S(0,0),S(0,0),0,255), // DebugScope
+e(24,S(25129,12),S(0,0),S(0,0),S(0,0),0,255), // DebugNoScope
+e(25,S(25141,14),S(752,3),S(0,0),S(0,0),0,255), // DebugInlinedAt
+e(26,S(25155,18),S(755,8),S(0,0),S(0,0),0,255), // DebugLocalVariable
+e(27,S(25173,20),S(40,2),S(0,0),S(0,0),0,255), // DebugInlinedVariable
+e(28,S(25193,12),S(212,4),S(0,0),S(0,0),0,255), // DebugDeclare
+e(29,S(25205,10),S(212,4),S(0,0),S(0,0),0,255), // DebugValue
+e(30,S(25215,14),S(45,2),S(0,0),S(0,0),0,255), // DebugOperation
+e(31,S(25229,15),S(42,1),S(0,0),S(0,0),0,255), // DebugExpression
+e(32,S(25244,13),S(365,4),S(0,0),S(0,0),0,255), // DebugMacroDef
+e(33,S(25257,15),S(59,3),S(0,0),S(0,0),0,255), // DebugMacroUndef
+e(34,S(25272,19),S(309,7),S(0,0),S(0,0),0,255), // DebugImportedEntity
+e(35,S(25291,11),S(189,2),S(0,0),S(0,0),0,255), // DebugSource
+e(101,S(25318,23),S(40,2),S(0,0),S(0,0),0,255), // DebugFunctionDefinition
+e(102,S(25341,20),S(39,1),S(0,0),S(0,0),0,255), // DebugSourceContinued
+e(103,S(25361,9),S(176,5),S(0,0),S(0,0),0,255), // DebugLine
+e(104,S(25370,11),S(0,0),S(0,0),S(0,0),0,255), // DebugNoLine
+e(105,S(25381,20),S(40,2),S(0,0),S(0,0),0,255), // DebugBuildIdentifier
+e(106,S(25401,16),S(39,1),S(0,0),S(0,0),0,255), // DebugStoragePath
+e(107,S(25417,15),S(105,4),S(0,0),S(0,0),0,255), // DebugEntryPoint
+e(108,S(25432,15),S(59,3),S(0,0),S(0,0),0,255), // DebugTypeMatrix
+e(109,S(25447,20),S(40,2),S(0,0),S(0,0),0,255), // DebugTypeVectorIdEXT
+e(110,S(25467,29),S(176,5),S(0,0),S(0,0),0,255), // DebugTypeCooperativeMatrixKHR
+e(1,S(25496,11),S(45,2),S(0,0),S(0,0),0,255), // DebugPrintf
+e(1,S(25507,10),S(0,0),S(0,0),S(0,0),0,255), // DebugBreak
+e(1,S(25517,6),S(219,5),S(0,0),S(0,0),0,255), // Kernel
+e(2,S(25523,12),S(763,5),S(0,0),S(0,0),0,255), // ArgumentInfo
+e(3,S(25535,21),S(704,5),S(0,0),S(0,0),0,255), // ArgumentStorageBuffer
+e(4,S(25556,15),S(704,5),S(0,0),S(0,0),0,255), // ArgumentUniform
+e(5,S(25571,24),S(344,7),S(0,0),S(0,0),0,255), // ArgumentPodStorageBuffer
+e(6,S(25595,18),S(344,7),S(0,0),S(0,0),0,255), // ArgumentPodUniform
+e(7,S(25613,23),S(704,5),S(0,0),S(0,0),0,255), // ArgumentPodPushConstant
+e(8,S(25636,20),S(704,5),S(0,0),S(0,0),0,255), // ArgumentSampledImage
+e(9,S(25656,20),S(704,5),S(0,0),S(0,0),0,255), // ArgumentStorageImage
+e(10,S(25676,15),S(704,5),S(0,0),S(0,0),0,255), // ArgumentSampler
+e(11,S(25691,17),S(704,5),S(0,0),S(0,0),0,255), // ArgumentWorkgroup
+e(12,S(25708,25),S(59,3),S(0,0),S(0,0),0,255), // SpecConstantWorkgroupSize
+e(13,S(25733,24),S(59,3),S(0,0),S(0,0),0,255), // SpecConstantGlobalOffset
+e(14,S(25757,19),S(39,1),S(0,0),S(0,0),0,255), // SpecConstantWorkDim
+e(15,S(25776,24),S(40,2),S(0,0),S(0,0),0,255), // PushConstantGlobalOffset
+e(16,S(25800,29),S(40,2),S(0,0),S(0,0),0,255), // PushConstantEnqueuedLocalSize
+e(17,S(25829,22),S(40,2),S(0,0),S(0,0),0,255), // PushConstantGlobalSize
+e(18,S(25851,24),S(40,2),S(0,0),S(0,0),0,255), // PushConstantRegionOffset
+e(19,S(25875,25),S(40,2),S(0,0),S(0,0),0,255), // PushConstantNumWorkgroups
+e(20,S(25900,29),S(40,2),S(0,0),S(0,0),0,255), // PushConstantRegionGroupOffset
+e(21,S(25929,25),S(59,3),S(0,0),S(0,0),0,255), // ConstantDataStorageBuffer
+e(22,S(25954,19),S(59,3),S(0,0),S(0,0),0,255), // ConstantDataUniform
+e(23,S(25973,14),S(59,3),S(0,0),S(0,0),0,255), // LiteralSampler
+e(24,S(25987,29),S(105,4),S(0,0),S(0,0),0,255), // PropertyRequiredWorkgroupSize
+e(25,S(26016,27),S(39,1),S(0,0),S(0,0),0,255), // SpecConstantSubgroupMaxSize
+e(26,S(26043,27),S(704,5),S(0,0),S(0,0),0,255), // ArgumentPointerPushConstant
+e(27,S(26070,22),S(344,7),S(0,0),S(0,0),0,255), // ArgumentPointerUniform
+e(28,S(26092,34),S(59,3),S(0,0),S(0,0),0,255), // ProgramScopeVariablesStorageBuffer
+e(29,S(26126,37),S(59,3),S(0,0),S(0,0),0,255), // ProgramScopeVariablePointerRelocation
+e(30,S(26163,41),S(105,4),S(0,0),S(0,0),0,255), // ImageArgumentInfoChannelOrderPushConstant
+e(31,S(26204,44),S(105,4),S(0,0),S(0,0),0,255), // ImageArgumentInfoChannelDataTypePushConstant
+e(32,S(26248,36),S(154,6),S(0,0),S(0,0),0,255), // ImageArgumentInfoChannelOrderUniform
+e(33,S(26284,39),S(154,6),S(0,0),S(0,0),0,255), // ImageArgumentInfoChannelDataTypeUniform
+e(34,S(26323,26),S(704,5),S(0,0),S(0,0),0,255), // ArgumentStorageTexelBuffer
+e(35,S(26349,26),S(704,5),S(0,0),S(0,0),0,255), // ArgumentUniformTexelBuffer
+e(36,S(26375,31),S(59,3),S(0,0),S(0,0),0,255), // ConstantDataPointerPushConstant
+e(37,S(26406,39),S(59,3),S(0,0),S(0,0),0,255), // ProgramScopeVariablePointerPushConstant
+e(38,S(26445,10),S(76,3),S(0,0),S(0,0),0,255), // PrintfInfo
+e(39,S(26455,25),S(59,3),S(0,0),S(0,0),0,255), // PrintfBufferStorageBuffer
+e(40,S(26480,31),S(59,3),S(0,0),S(0,0),0,255), // PrintfBufferPointerPushConstant
+e(41,S(26511,33),S(105,4),S(0,0),S(0,0),0,255), // NormalizedSamplerMaskPushConstant
+e(42,S(26544,21),S(40,2),S(0,0),S(0,0),0,255), // WorkgroupVariableSize
+e(1,S(26565,13),S(465,9),S(0,0),S(0,0),0,255), // Configuration
+e(2,S(26578,12),S(39,1),S(0,0),S(0,0),0,255), // StartCounter
+e(3,S(26590,11),S(39,1),S(0,0),S(0,0),0,255), // StopCounter
+e(4,S(26601,13),S(105,4),S(0,0),S(0,0),0,255), // PushConstants
+e(5,S(26614,22),S(59,3),S(0,0),S(0,0),0,255), // SpecializationMapEntry
+e(6,S(26636,19),S(768,15),S(0,0),S(0,0),0,255), // DescriptorSetBuffer
+e(7,S(26655,18),S(783,33),S(0,0),S(0,0),0,255), // DescriptorSetImage
+e(8,S(26673,20),S(816,19),S(0,0),S(0,0),0,255), // DescriptorSetSampler
+e(1,S(26693,16),S(39,1),S(0,0),S(32,1),0,255), // CubeFaceIndexAMD
+e(2,S(26727,16),S(39,1),S(0,0),S(32,1),0,255), // CubeFaceCoordAMD
+e(3,S(26743,7),S(0,0),S(0,0),S(32,1),0,255), // TimeAMD
+e(1,S(26750,21),S(40,2),S(0,0),S(10,1),0,255), // SwizzleInvocationsAMD
+e(2,S(26771,27),S(40,2),S(0,0),S(10,1),0,255), // SwizzleInvocationsMaskedAMD
+e(3,S(26798,18),S(59,3),S(0,0),S(10,1),0,255), // WriteInvocationAMD
+e(4,S(26816,8),S(39,1),S(0,0),S(10,1),0,255), // MbcntAMD
+e(1,S(26824,22),S(40,2),S(0,0),S(33,1),0,255), // InterpolateAtVertexAMD
+e(1,S(26886,8),S(59,3),S(0,0),S(34,1),0,255), // FMin3AMD
+e(2,S(26923,8),S(59,3),S(0,0),S(34,1),0,255), // UMin3AMD
+e(3,S(26931,8),S(59,3),S(0,0),S(34,1),0,255), // SMin3AMD
+e(4,S(26939,8),S(59,3),S(0,0),S(34,1),0,255), // FMax3AMD
+e(5,S(26947,8),S(59,3),S(0,0),S(34,1),0,255), // UMax3AMD
+e(6,S(26955,8),S(59,3),S(0,0),S(34,1),0,255), // SMax3AMD
+e(7,S(26963,8),S(59,3),S(0,0),S(34,1),0,255), // FMid3AMD
+e(8,S(26971,8),S(59,3),S(0,0),S(34,1),0,255), // UMid3AMD
+e(9,S(26979,8),S(59,3),S(0,0),S(34,1),0,255), // SMid3AMD
+e(0,S(26987,7),S(465,9),S(0,0),S(0,0),0,255), // MIN_SAD
+e(1,S(26994,12),S(465,9),S(0,0),S(0,0),0,255), // MIN_SAD_COST
+e(2,S(27006,7),S(273,8),S(0,0),S(0,0),0,255), // RAW_SAD
+e(0,S(27013,6),S(59,3),S(0,0),S(0,0),0,255), // ARGMAX
+e(1,S(27019,10),S(309,7),S(0,0),S(0,0),0,255), // AVG_POOL2D
+e(2,S(27029,6),S(455,10),S(0,0),S(0,0),0,255), // CONV2D
+e(3,S(27035,6),S(455,10),S(0,0),S(0,0),0,255), // CONV3D
+e(4,S(27041,16),S(455,10),S(0,0),S(0,0),0,255), // DEPTHWISE_CONV2D
+e(5,S(27057,5),S(105,4),S(0,0),S(0,0),0,255), // FFT2D
+e(6,S(27062,6),S(105,4),S(0,0),S(0,0),0,255), // MATMUL
+e(7,S(27068,10),S(176,5),S(0,0),S(0,0),0,255), // MAX_POOL2D
+e(8,S(27078,6),S(40,2),S(0,0),S(0,0),0,255), // RFFT2D
+e(9,S(27084,16),S(465,9),S(0,0),S(0,0),0,255), // TRANSPOSE_CONV2D
+e(10,S(27100,5),S(105,4),S(0,0),S(0,0),0,255), // CLAMP
+e(11,S(27105,3),S(39,1),S(0,0),S(0,0),0,255), // ERF
+e(12,S(27108,7),S(39,1),S(0,0),S(0,0),0,255), // SIGMOID
+e(13,S(27115,4),S(39,1),S(0,0),S(0,0),0,255), // TANH
+e(14,S(27119,3),S(40,2),S(0,0),S(0,0),0,255), // ADD
+e(15,S(27122,22),S(59,3),S(0,0),S(0,0),0,255), // ARITHMETIC_RIGHT_SHIFT
+e(16,S(27144,11),S(40,2),S(0,0),S(0,0),0,255), // BITWISE_AND
+e(17,S(27155,10),S(40,2),S(0,0),S(0,0),0,255), // BITWISE_OR
+e(18,S(27165,11),S(40,2),S(0,0),S(0,0),0,255), // BITWISE_XOR
+e(19,S(27176,6),S(40,2),S(0,0),S(0,0),0,255), // INTDIV
+e(20,S(27182,11),S(40,2),S(0,0),S(0,0),0,255), // LOGICAL_AND
+e(21,S(27193,18),S(40,2),S(0,0),S(0,0),0,255), // LOGICAL_LEFT_SHIFT
+e(22,S(27211,19),S(40,2),S(0,0),S(0,0),0,255), // LOGICAL_RIGHT_SHIFT
+e(23,S(27230,10),S(40,2),S(0,0),S(0,0),0,255), // LOGICAL_OR
+e(24,S(27240,11),S(40,2),S(0,0),S(0,0),0,255), // LOGICAL_XOR
+e(25,S(27251,7),S(59,3),S(0,0),S(0,0),0,255), // MAXIMUM
+e(26,S(27258,7),S(59,3),S(0,0),S(0,0),0,255), // MINIMUM
+e(27,S(27265,3),S(59,3),S(0,0),S(0,0),0,255), // MUL
+e(28,S(27268,3),S(40,2),S(0,0),S(0,0),0,255), // POW
+e(29,S(27271,3),S(40,2),S(0,0),S(0,0),0,255), // SUB
+e(30,S(27274,5),S(40,2),S(0,0),S(0,0),0,255), // TABLE
+e(31,S(27279,3),S(39,1),S(0,0),S(0,0),0,255), // ABS
+e(32,S(27282,11),S(39,1),S(0,0),S(0,0),0,255), // BITWISE_NOT
+e(33,S(27293,4),S(39,1),S(0,0),S(0,0),0,255), // CEIL
+e(34,S(27297,3),S(39,1),S(0,0),S(0,0),0,255), // CLZ
+e(35,S(27300,3),S(39,1),S(0,0),S(0,0),0,255), // COS
+e(36,S(27303,3),S(39,1),S(0,0),S(0,0),0,255), // EXP
+e(37,S(27306,5),S(39,1),S(0,0),S(0,0),0,255), // FLOOR
+e(38,S(27311,3),S(39,1),S(0,0),S(0,0),0,255), // LOG
+e(39,S(27314,11),S(39,1),S(0,0),S(0,0),0,255), // LOGICAL_NOT
+e(40,S(27325,6),S(59,3),S(0,0),S(0,0),0,255), // NEGATE
+e(41,S(27331,10),S(39,1),S(0,0),S(0,0),0,255), // RECIPROCAL
+e(42,S(27341,5),S(39,1),S(0,0),S(0,0),0,255), // RSQRT
+e(43,S(27346,3),S(39,1),S(0,0),S(0,0),0,255), // SIN
+e(44,S(27349,6),S(59,3),S(0,0),S(0,0),0,255), // SELECT
+e(45,S(27355,5),S(40,2),S(0,0),S(0,0),0,255), // EQUAL
+e(46,S(27360,7),S(40,2),S(0,0),S(0,0),0,255), // GREATER
+e(47,S(27367,13),S(40,2),S(0,0),S(0,0),0,255), // GREATER_EQUAL
+e(48,S(27380,10),S(40,2),S(0,0),S(0,0),0,255), // REDUCE_ALL
+e(49,S(27390,10),S(40,2),S(0,0),S(0,0),0,255), // REDUCE_ANY
+e(50,S(27400,10),S(59,3),S(0,0),S(0,0),0,255), // REDUCE_MAX
+e(51,S(27410,10),S(59,3),S(0,0),S(0,0),0,255), // REDUCE_MIN
+e(52,S(27420,14),S(40,2),S(0,0),S(0,0),0,255), // REDUCE_PRODUCT
+e(53,S(27434,10),S(40,2),S(0,0),S(0,0),0,255), // REDUCE_SUM
+e(54,S(27444,6),S(45,2),S(0,0),S(0,0),0,255), // CONCAT
+e(55,S(27450,3),S(59,3),S(0,0),S(0,0),0,255), // PAD
+e(56,S(27453,7),S(40,2),S(0,0),S(0,0),0,255), // RESHAPE
+e(57,S(27460,7),S(40,2),S(0,0),S(0,0),0,255), // REVERSE
+e(58,S(27467,5),S(59,3),S(0,0),S(0,0),0,255), // SLICE
+e(59,S(27472,4),S(40,2),S(0,0),S(0,0),0,255), // TILE
+e(60,S(27476,9),S(40,2),S(0,0),S(0,0),0,255), // TRANSPOSE
+e(61,S(27485,6),S(40,2),S(0,0),S(0,0),0,255), // GATHER
+e(62,S(27491,7),S(59,3),S(0,0),S(0,0),0,255), // SCATTER
+e(63,S(27498,6),S(176,5),S(0,0),S(0,0),0,255), // RESIZE
+e(64,S(27504,4),S(39,1),S(0,0),S(0,0),0,255), // CAST
+e(65,S(27508,7),S(455,10),S(0,0),S(0,0),0,255), // RESCALE
+e(0,S(27515,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(27519,4),S(39,1),S(1,1),S(0,0),0,255), // Bias
+e(2,S(27523,3),S(39,1),S(0,0),S(0,0),0,255), // Lod
+e(4,S(27526,4),S(40,2),S(0,0),S(0,0),0,255), // Grad
+e(8,S(27530,11),S(39,1),S(0,0),S(0,0),0,255), // ConstOffset
+e(16,S(27541,6),S(39,1),S(164,1),S(0,0),0,255), // Offset
+e(32,S(27547,12),S(39,1),S(164,1),S(0,0),0,255), // ConstOffsets
+e(64,S(27559,6),S(39,1),S(0,0),S(0,0),0,255), // Sample
+e(128,S(27565,6),S(39,1),S(165,1),S(0,0),0,255), // MinLod
+e(256,S(27571,18),S(184,1),S(166,1),S(35,1),5,255), // MakeTexelAvailable
+e(512,S(27616,16),S(184,1),S(166,1),S(35,1),5,255), // MakeTexelVisible
+e(1024,S(27632,15),S(0,0),S(166,1),S(35,1),5,255), // NonPrivateTexel
+e(2048,S(27647,13),S(0,0),S(166,1),S(35,1),5,255), // VolatileTexel
+e(4096,S(27660,10),S(0,0),S(0,0),S(0,0),4,255), // SignExtend
+e(8192,S(27670,10),S(0,0),S(0,0),S(0,0),4,255), // ZeroExtend
+e(16384,S(27680,11),S(0,0),S(0,0),S(0,0),6,255), // Nontemporal
+e(65536,S(27691,7),S(39,1),S(0,0),S(0,0),0,255), // Offsets
+e(0,S(27515,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(27772,6),S(0,0),S(0,0),S(0,0),0,255), // NotNaN
+e(2,S(27778,6),S(0,0),S(0,0),S(0,0),0,255), // NotInf
+e(4,S(27784,3),S(0,0),S(0,0),S(0,0),0,255), // NSZ
+e(8,S(27787,10),S(0,0),S(0,0),S(0,0),0,255), // AllowRecip
+e(16,S(27797,4),S(0,0),S(0,0),S(0,0),0,255), // Fast
+e(65536,S(27801,13),S(0,0),S(167,2),S(0,0),255,255), // AllowContract
+e(131072,S(27814,12),S(0,0),S(167,2),S(0,0),255,255), // AllowReassoc
+e(262144,S(27826,14),S(0,0),S(169,1),S(0,0),255,255), // AllowTransform
+e(0,S(27515,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(27879,7),S(0,0),S(0,0),S(0,0),0,255), // Flatten
+e(2,S(27886,11),S(0,0),S(0,0),S(0,0),0,255), // DontFlatten
+e(0,S(27515,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(27897,6),S(0,0),S(0,0),S(0,0),0,255), // Unroll
+e(2,S(27903,10),S(0,0),S(0,0),S(0,0),0,255), // DontUnroll
+e(4,S(27913,18),S(0,0),S(0,0),S(0,0),1,255), // DependencyInfinite
+e(8,S(27931,16),S(202,1),S(0,0),S(0,0),1,255), // DependencyLength
+e(16,S(27947,13),S(202,1),S(0,0),S(0,0),4,255), // MinIterations
+e(32,S(27960,13),S(202,1),S(0,0),S(0,0),4,255), // MaxIterations
+e(64,S(27973,17),S(202,1),S(0,0),S(0,0),4,255), // IterationMultiple
+e(128,S(27990,9),S(202,1),S(0,0),S(0,0),4,255), // PeelCount
+e(256,S(27999,12),S(202,1),S(0,0),S(0,0),4,255), // PartialCount
+e(65536,S(28011,24),S(202,1),S(170,1),S(0,0),255,255), // InitiationIntervalALTERA
+e(131072,S(28035,20),S(202,1),S(170,1),S(0,0),255,255), // MaxConcurrencyALTERA
+e(262144,S(28055,21),S(202,1),S(170,1),S(0,0),255,255), // DependencyArrayALTERA
+e(524288,S(28076,20),S(202,1),S(170,1),S(0,0),255,255), // PipelineEnableALTERA
+e(1048576,S(28096,18),S(202,1),S(170,1),S(0,0),255,255), // LoopCoalesceALTERA
+e(2097152,S(28114,21),S(202,1),S(170,1),S(0,0),255,255), // MaxInterleavingALTERA
+e(4194304,S(28135,26),S(202,1),S(170,1),S(0,0),255,255), // SpeculatedIterationsALTERA
+e(8388608,S(28161,14),S(0,0),S(170,1),S(0,0),255,255), // NoFusionALTERA
+e(16777216,S(28175,15),S(202,1),S(170,1),S(0,0),255,255), // LoopCountALTERA
+e(33554432,S(28190,26),S(202,1),S(170,1),S(0,0),255,255), // MaxReinvocationDelayALTERA
+e(0,S(27515,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(28411,6),S(0,0),S(0,0),S(0,0),0,255), // Inline
+e(2,S(28417,10),S(0,0),S(0,0),S(0,0),0,255), // DontInline
+e(4,S(28427,4),S(0,0),S(0,0),S(0,0),0,255), // Pure
+e(8,S(28431,5),S(0,0),S(0,0),S(0,0),0,255), // Const
+e(65536,S(28436,10),S(0,0),S(171,1),S(0,0),255,255), // OptNoneEXT
+e(0,S(28458,7),S(0,0),S(0,0),S(0,0),0,255), // Relaxed
+e(2,S(28465,7),S(0,0),S(0,0),S(0,0),0,255), // Acquire
+e(4,S(28472,7),S(0,0),S(0,0),S(0,0),0,255), // Release
+e(8,S(28479,14),S(0,0),S(0,0),S(0,0),0,255), // AcquireRelease
+e(16,S(28493,22),S(0,0),S(0,0),S(0,0),0,255), // SequentiallyConsistent
+e(64,S(28515,13),S(0,0),S(1,1),S(0,0),0,255), // UniformMemory
+e(128,S(28528,14),S(0,0),S(0,0),S(0,0),0,255), // SubgroupMemory
+e(256,S(28542,15),S(0,0),S(0,0),S(0,0),0,255), // WorkgroupMemory
+e(512,S(28557,20),S(0,0),S(0,0),S(0,0),0,255), // CrossWorkgroupMemory
+e(1024,S(28577,19),S(0,0),S(172,1),S(0,0),0,255), // AtomicCounterMemory
+e(2048,S(28596,11),S(0,0),S(0,0),S(0,0),0,255), // ImageMemory
+e(4096,S(28607,12),S(0,0),S(166,1),S(35,1),5,255), // OutputMemory
+e(8192,S(28619,13),S(0,0),S(166,1),S(35,1),5,255), // MakeAvailable
+e(16384,S(28632,11),S(0,0),S(166,1),S(35,1),5,255), // MakeVisible
+e(32768,S(28643,8),S(0,0),S(166,1),S(35,1),5,255), // Volatile
+e(0,S(27515,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(28643,8),S(0,0),S(0,0),S(0,0),0,255), // Volatile
+e(2,S(28696,7),S(202,1),S(0,0),S(0,0),0,255), // Aligned
+e(4,S(27680,11),S(0,0),S(0,0),S(0,0),0,255), // Nontemporal
+e(8,S(28703,20),S(184,1),S(166,1),S(35,1),5,255), // MakePointerAvailable
+e(16,S(28723,18),S(184,1),S(166,1),S(35,1),5,255), // MakePointerVisible
+e(32,S(28741,17),S(0,0),S(166,1),S(35,1),5,255), // NonPrivatePointer
+e(65536,S(28758,19),S(39,1),S(129,1),S(30,1),255,255), // AliasScopeINTELMask
+e(131072,S(28777,16),S(39,1),S(129,1),S(30,1),255,255), // NoAliasINTELMask
+e(0,S(27515,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(28857,11),S(0,0),S(2,1),S(0,0),0,255), // CmdExecTime
+e(0,S(28868,7),S(0,0),S(173,2),S(0,0),255,255), // NoneKHR
+e(1,S(28875,9),S(0,0),S(173,2),S(0,0),255,255), // OpaqueKHR
+e(2,S(28884,11),S(0,0),S(173,2),S(0,0),255,255), // NoOpaqueKHR
+e(4,S(28895,22),S(0,0),S(173,2),S(0,0),255,255), // TerminateOnFirstHitKHR
+e(8,S(28917,23),S(0,0),S(173,2),S(0,0),255,255), // SkipClosestHitShaderKHR
+e(16,S(28940,26),S(0,0),S(173,2),S(0,0),255,255), // CullBackFacingTrianglesKHR
+e(32,S(28966,27),S(0,0),S(173,2),S(0,0),255,255), // CullFrontFacingTrianglesKHR
+e(64,S(28993,13),S(0,0),S(173,2),S(0,0),255,255), // CullOpaqueKHR
+e(128,S(29006,15),S(0,0),S(173,2),S(0,0),255,255), // CullNoOpaqueKHR
+e(256,S(29021,16),S(0,0),S(175,1),S(0,0),255,255), // SkipTrianglesKHR
+e(512,S(29037,12),S(0,0),S(175,1),S(0,0),255,255), // SkipAABBsKHR
+e(1024,S(29049,29),S(0,0),S(176,1),S(0,0),255,255), // ForceOpacityMicromap2StateEXT
+e(1,S(29101,15),S(0,0),S(177,1),S(0,0),255,255), // Vertical2Pixels
+e(2,S(29116,15),S(0,0),S(177,1),S(0,0),255,255), // Vertical4Pixels
+e(4,S(29131,17),S(0,0),S(177,1),S(0,0),255,255), // Horizontal2Pixels
+e(8,S(29148,17),S(0,0),S(177,1),S(0,0),255,255), // Horizontal4Pixels
+e(0,S(27515,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(29165,24),S(0,0),S(106,1),S(0,0),255,255), // RobustnessPerComponentNV
+e(2,S(29189,22),S(0,0),S(106,1),S(0,0),255,255), // RobustnessPerElementNV
+e(0,S(29211,7),S(0,0),S(0,0),S(0,0),0,255), // Unknown
+e(1,S(29218,4),S(0,0),S(0,0),S(0,0),0,255), // ESSL
+e(2,S(29222,4),S(0,0),S(0,0),S(0,0),0,255), // GLSL
+e(3,S(29226,8),S(0,0),S(0,0),S(0,0),0,255), // OpenCL_C
+e(4,S(29234,10),S(0,0),S(0,0),S(0,0),0,255), // OpenCL_CPP
+e(5,S(29244,4),S(0,0),S(0,0),S(0,0),0,255), // HLSL
+e(6,S(29248,14),S(0,0),S(0,0),S(0,0),0,255), // CPP_for_OpenCL
+e(7,S(29262,4),S(0,0),S(0,0),S(0,0),0,255), // SYCL
+e(8,S(29266,6),S(0,0),S(0,0),S(0,0),0,255), // HERO_C
+e(9,S(29272,4),S(0,0),S(0,0),S(0,0),0,255), // NZSL
+e(10,S(29276,4),S(0,0),S(0,0),S(0,0),0,255), // WGSL
+e(11,S(29280,5),S(0,0),S(0,0),S(0,0),0,255), // Slang
+e(12,S(29285,3),S(0,0),S(0,0),S(0,0),0,255), // Zig
+e(13,S(29288,4),S(0,0),S(0,0),S(0,0),0,255), // Rust
+e(0,S(29292,6),S(0,0),S(1,1),S(0,0),0,255), // Vertex
+e(1,S(29298,19),S(0,0),S(178,1),S(0,0),0,255), // TessellationControl
+e(2,S(29317,22),S(0,0),S(178,1),S(0,0),0,255), // TessellationEvaluation
+e(3,S(29339,8),S(0,0),S(21,1),S(0,0),0,255), // Geometry
+e(4,S(29347,8),S(0,0),S(1,1),S(0,0),0,255), // Fragment
+e(5,S(29355,9),S(0,0),S(1,1),S(0,0),0,255), // GLCompute
+e(6,S(25517,6),S(0,0),S(2,1),S(0,0),0,255), // Kernel
+e(5267,S(29364,6),S(0,0),S(81,1),S(0,0),255,255), // TaskNV
+e(5268,S(29370,6),S(0,0),S(81,1),S(0,0),255,255), // MeshNV
+e(5313,S(29376,16),S(0,0),S(86,2),S(0,0),255,255), // RayGenerationKHR
+e(5314,S(29392,15),S(0,0),S(86,2),S(0,0),255,255), // IntersectionKHR
+e(5315,S(29407,9),S(0,0),S(86,2),S(0,0),255,255), // AnyHitKHR
+e(5316,S(29416,13),S(0,0),S(86,2),S(0,0),255,255), // ClosestHitKHR
+e(5317,S(29429,7),S(0,0),S(86,2),S(0,0),255,255), // MissKHR
+e(5318,S(29436,11),S(0,0),S(86,2),S(0,0),255,255), // CallableKHR
+e(5364,S(29447,7),S(0,0),S(79,1),S(0,0),255,255), // TaskEXT
+e(5365,S(29454,7),S(0,0),S(79,1),S(0,0),255,255), // MeshEXT
+e(0,S(29526,7),S(0,0),S(0,0),S(0,0),0,255), // Logical
+e(1,S(29533,10),S(0,0),S(14,1),S(0,0),0,255), // Physical32
+e(2,S(29543,10),S(0,0),S(14,1),S(0,0),0,255), // Physical64
+e(5348,S(29553,23),S(0,0),S(179,1),S(36,2),5,255), // PhysicalStorageBuffer64
+e(0,S(29664,6),S(0,0),S(1,1),S(0,0),0,255), // Simple
+e(1,S(29670,7),S(0,0),S(1,1),S(0,0),0,255), // GLSL450
+e(2,S(29677,6),S(0,0),S(2,1),S(0,0),0,255), // OpenCL
+e(3,S(29683,6),S(0,0),S(166,1),S(35,1),5,255), // Vulkan
+e(0,S(29698,11),S(202,1),S(21,1),S(0,0),0,255), // Invocations
+e(1,S(29709,12),S(0,0),S(178,1),S(0,0),0,255), // SpacingEqual
+e(2,S(29721,21),S(0,0),S(178,1),S(0,0),0,255), // SpacingFractionalEven
+e(3,S(29742,20),S(0,0),S(178,1),S(0,0),0,255), // SpacingFractionalOdd
+e(4,S(29762,13),S(0,0),S(178,1),S(0,0),0,255), // VertexOrderCw
+e(5,S(29775,14),S(0,0),S(178,1),S(0,0),0,255), // VertexOrderCcw
+e(6,S(29789,18),S(0,0),S(1,1),S(0,0),0,255), // PixelCenterInteger
+e(7,S(29807,15),S(0,0),S(1,1),S(0,0),0,255), // OriginUpperLeft
+e(8,S(29822,15),S(0,0),S(1,1),S(0,0),0,255), // OriginLowerLeft
+e(9,S(29837,18),S(0,0),S(1,1),S(0,0),0,255), // EarlyFragmentTests
+e(10,S(29855,9),S(0,0),S(178,1),S(0,0),0,255), // PointMode
+e(11,S(29864,3),S(0,0),S(180,1),S(0,0),0,255), // Xfb
+e(12,S(29867,14),S(0,0),S(1,1),S(0,0),0,255), // DepthReplacing
+e(14,S(29881,12),S(0,0),S(1,1),S(0,0),0,255), // DepthGreater
+e(15,S(29893,9),S(0,0),S(1,1),S(0,0),0,255), // DepthLess
+e(16,S(29902,14),S(0,0),S(1,1),S(0,0),0,255), // DepthUnchanged
+e(17,S(29916,9),S(181,3),S(0,0),S(0,0),0,255), // LocalSize
+e(18,S(29925,13),S(181,3),S(2,1),S(0,0),0,255), // LocalSizeHint
+e(19,S(29938,11),S(0,0),S(21,1),S(0,0),0,255), // InputPoints
+e(20,S(29949,10),S(0,0),S(21,1),S(0,0),0,255), // InputLines
+e(21,S(29959,19),S(0,0),S(21,1),S(0,0),0,255), // InputLinesAdjacency
+e(22,S(29978,9),S(0,0),S(181,2),S(0,0),0,255), // Triangles
+e(23,S(29987,23),S(0,0),S(21,1),S(0,0),0,255), // InputTrianglesAdjacency
+e(24,S(30010,5),S(0,0),S(178,1),S(0,0),0,255), // Quads
+e(25,S(30015,8),S(0,0),S(178,1),S(0,0),0,255), // Isolines
+e(26,S(30023,14),S(202,1),S(183,4),S(0,0),0,255), // OutputVertices
+e(27,S(30037,12),S(0,0),S(187,3),S(0,0),0,255), // OutputPoints
+e(28,S(30049,15),S(0,0),S(21,1),S(0,0),0,255), // OutputLineStrip
+e(29,S(30064,19),S(0,0),S(21,1),S(0,0),0,255), // OutputTriangleStrip
+e(30,S(30083,11),S(202,1),S(2,1),S(0,0),0,255), // VecTypeHint
+e(31,S(30094,14),S(0,0),S(2,1),S(0,0),0,255), // ContractionOff
+e(33,S(30108,11),S(0,0),S(2,1),S(0,0),1,255), // Initializer
+e(34,S(30119,9),S(0,0),S(2,1),S(0,0),1,255), // Finalizer
+e(35,S(30128,12),S(202,1),S(26,1),S(0,0),1,255), // SubgroupSize
+e(36,S(30140,21),S(202,1),S(26,1),S(0,0),1,255), // SubgroupsPerWorkgroup
+e(37,S(30161,23),S(39,1),S(26,1),S(0,0),2,255), // SubgroupsPerWorkgroupId
+e(38,S(30184,11),S(59,3),S(0,0),S(0,0),2,255), // LocalSizeId
+e(39,S(30195,15),S(59,3),S(2,1),S(0,0),2,255), // LocalSizeHintId
+e(4169,S(30210,33),S(0,0),S(40,1),S(0,0),255,255), // NonCoherentColorAttachmentReadEXT
+e(4170,S(30243,33),S(0,0),S(41,1),S(0,0),255,255), // NonCoherentDepthAttachmentReadEXT
+e(4171,S(30276,35),S(0,0),S(42,1),S(0,0),255,255), // NonCoherentStencilAttachmentReadEXT
+e(4421,S(30311,29),S(0,0),S(1,1),S(38,1),255,255), // SubgroupUniformControlFlowKHR
+e(4446,S(30377,17),S(0,0),S(190,1),S(39,1),255,255), // PostDepthCoverage
+e(4459,S(30421,14),S(202,1),S(191,1),S(40,1),4,255), // DenormPreserve
+e(4460,S(30457,17),S(202,1),S(192,1),S(40,1),4,255), // DenormFlushToZero
+e(4461,S(30474,24),S(202,1),S(193,1),S(40,1),4,255), // SignedZeroInfNanPreserve
+e(4462,S(30498,15),S(202,1),S(194,1),S(40,1),4,255), // RoundingModeRTE
+e(4463,S(30513,15),S(202,1),S(195,1),S(40,1),4,255), // RoundingModeRTZ
+e(4489,S(30528,33),S(0,0),S(196,1),S(0,0),255,255), // NonCoherentTileAttachmentReadQCOM
+e(4490,S(30561,19),S(181,3),S(196,1),S(0,0),255,255), // TileShadingRateQCOM
+e(5017,S(30580,28),S(0,0),S(1,1),S(41,1),255,255), // EarlyAndLateFragmentTestsAMD
+e(5027,S(30652,22),S(0,0),S(197,1),S(42,1),255,255), // StencilRefReplacingEXT
+e(5069,S(30703,14),S(0,0),S(64,1),S(0,0),255,255), // CoalescingAMDX
+e(5070,S(30717,14),S(39,1),S(64,1),S(0,0),255,255), // IsApiEntryAMDX
+e(5071,S(30731,20),S(39,1),S(64,1),S(0,0),255,255), // MaxNodeRecursionAMDX
+e(5072,S(30751,23),S(59,3),S(64,1),S(0,0),255,255), // StaticNumWorkgroupsAMDX
+e(5073,S(30774,15),S(39,1),S(64,1),S(0,0),255,255), // ShaderIndexAMDX
+e(5077,S(30789,20),S(59,3),S(64,1),S(0,0),255,255), // MaxNumWorkgroupsAMDX
+e(5079,S(30809,27),S(0,0),S(197,1),S(43,2),255,255), // StencilRefUnchangedFrontAMD
+e(5080,S(30836,25),S(0,0),S(197,1),S(43,2),255,255), // StencilRefGreaterFrontAMD
+e(5081,S(30861,22),S(0,0),S(197,1),S(43,2),255,255), // StencilRefLessFrontAMD
+e(5082,S(30883,26),S(0,0),S(197,1),S(43,2),255,255), // StencilRefUnchangedBackAMD
+e(5083,S(30909,24),S(0,0),S(197,1),S(43,2),255,255), // StencilRefGreaterBackAMD
+e(5084,S(30933,21),S(0,0),S(197,1),S(43,2),255,255), // StencilRefLessBackAMD
+e(5088,S(30954,18),S(0,0),S(65,1),S(0,0),255,255), // QuadDerivativesKHR
+e(5089,S(30972,19),S(0,0),S(65,1),S(0,0),255,255), // RequireFullQuadsKHR
+e(5102,S(30991,19),S(40,2),S(64,1),S(0,0),255,255), // SharesInputWithAMDX
+e(5157,S(31010,19),S(0,0),S(69,1),S(0,0),255,255), // ArithmeticPoisonKHR
+e(5269,S(31029,14),S(0,0),S(198,2),S(45,2),255,255), // OutputLinesEXT
+e(5270,S(31062,19),S(202,1),S(198,2),S(45,2),255,255), // OutputPrimitivesEXT
+e(5289,S(31081,23),S(0,0),S(200,1),S(47,2),255,255), // DerivativeGroupQuadsKHR
+e(5290,S(31171,24),S(0,0),S(201,1),S(47,2),255,255), // DerivativeGroupLinearKHR
+e(5298,S(31195,18),S(0,0),S(198,2),S(45,2),255,255), // OutputTrianglesEXT
+e(5366,S(31213,24),S(0,0),S(202,1),S(23,1),255,255), // PixelInterlockOrderedEXT
+e(5367,S(31237,26),S(0,0),S(202,1),S(23,1),255,255), // PixelInterlockUnorderedEXT
+e(5368,S(31263,25),S(0,0),S(203,1),S(23,1),255,255), // SampleInterlockOrderedEXT
+e(5369,S(31288,27),S(0,0),S(203,1),S(23,1),255,255), // SampleInterlockUnorderedEXT
+e(5370,S(31315,30),S(0,0),S(204,1),S(23,1),255,255), // ShadingRateInterlockOrderedEXT
+e(5371,S(31345,32),S(0,0),S(204,1),S(23,1),255,255), // ShadingRateInterlockUnorderedEXT
+e(5427,S(31377,22),S(0,0),S(205,1),S(0,0),255,255), // Shader64BitIndexingEXT
+e(5618,S(31399,26),S(202,1),S(138,1),S(0,0),255,255), // SharedLocalMemorySizeINTEL
+e(5620,S(31425,20),S(202,1),S(206,1),S(0,0),255,255), // RoundingModeRTPINTEL
+e(5621,S(31445,20),S(202,1),S(206,1),S(0,0),255,255), // RoundingModeRTNINTEL
+e(5622,S(31465,25),S(202,1),S(206,1),S(0,0),255,255), // FloatingPointModeALTINTEL
+e(5623,S(31490,26),S(202,1),S(206,1),S(0,0),255,255), // FloatingPointModeIEEEINTEL
+e(5893,S(31516,21),S(181,3),S(207,1),S(49,1),255,255), // MaxWorkgroupSizeINTEL
+e(5894,S(31564,15),S(202,1),S(207,1),S(49,1),255,255), // MaxWorkDimINTEL
+e(5895,S(31579,19),S(0,0),S(207,1),S(49,1),255,255), // NoGlobalOffsetINTEL
+e(5896,S(31598,21),S(202,1),S(208,1),S(49,1),255,255), // NumSIMDWorkitemsINTEL
+e(5903,S(31619,27),S(202,1),S(208,1),S(0,0),255,255), // SchedulerTargetFmaxMhzINTEL
+e(6023,S(31646,23),S(0,0),S(1,1),S(50,1),255,255), // MaximallyReconvergesKHR
+e(6028,S(31698,17),S(40,2),S(169,1),S(0,0),255,255), // FPFastMathDefault
+e(6154,S(31715,23),S(202,1),S(208,1),S(0,0),255,255), // StreamingInterfaceINTEL
+e(6160,S(31738,25),S(202,1),S(209,1),S(0,0),255,255), // RegisterMapInterfaceINTEL
+e(6417,S(31763,22),S(202,1),S(138,1),S(0,0),255,255), // NamedBarrierCountINTEL
+e(6461,S(31785,21),S(202,1),S(210,1),S(0,0),255,255), // MaximumRegistersINTEL
+e(6462,S(31806,23),S(39,1),S(210,1),S(0,0),255,255), // MaximumRegistersIdINTEL
+e(6463,S(31829,26),S(835,1),S(210,1),S(0,0),255,255), // NamedMaximumRegistersINTEL
+e(0,S(31948,15),S(0,0),S(0,0),S(0,0),0,255), // UniformConstant
+e(1,S(31963,5),S(0,0),S(0,0),S(0,0),0,255), // Input
+e(2,S(31968,7),S(0,0),S(1,1),S(0,0),0,255), // Uniform
+e(3,S(31975,6),S(0,0),S(1,1),S(0,0),0,255), // Output
+e(4,S(31981,9),S(0,0),S(0,0),S(0,0),0,255), // Workgroup
+e(5,S(31990,14),S(0,0),S(0,0),S(0,0),0,255), // CrossWorkgroup
+e(6,S(32004,7),S(0,0),S(211,2),S(0,0),0,255), // Private
+e(7,S(32011,8),S(0,0),S(0,0),S(0,0),0,255), // Function
+e(8,S(32019,7),S(0,0),S(213,1),S(0,0),0,255), // Generic
+e(9,S(32026,12),S(0,0),S(1,1),S(0,0),0,255), // PushConstant
+e(10,S(32038,13),S(0,0),S(172,1),S(0,0),0,255), // AtomicCounter
+e(11,S(32051,5),S(0,0),S(0,0),S(0,0),0,255), // Image
+e(12,S(32056,13),S(0,0),S(1,1),S(51,2),3,255), // StorageBuffer
+e(4172,S(32130,12),S(0,0),S(40,1),S(0,0),255,255), // TileImageEXT
+e(4491,S(32142,18),S(0,0),S(196,1),S(0,0),255,255), // TileAttachmentQCOM
+e(5068,S(32160,15),S(0,0),S(64,1),S(0,0),255,255), // NodePayloadAMDX
+e(5328,S(32175,15),S(0,0),S(86,2),S(14,2),255,255), // CallableDataKHR
+e(5329,S(32190,23),S(0,0),S(86,2),S(14,2),255,255), // IncomingCallableDataKHR
+e(5338,S(32213,13),S(0,0),S(86,2),S(14,2),255,255), // RayPayloadKHR
+e(5339,S(32226,15),S(0,0),S(86,2),S(14,2),255,255), // HitAttributeKHR
+e(5342,S(32241,21),S(0,0),S(86,2),S(14,2),255,255), // IncomingRayPayloadKHR
+e(5343,S(32262,21),S(0,0),S(86,2),S(14,2),255,255), // ShaderRecordBufferKHR
+e(5349,S(32283,21),S(0,0),S(179,1),S(36,2),5,255), // PhysicalStorageBuffer
+e(5385,S(32304,20),S(0,0),S(72,1),S(0,0),255,255), // HitObjectAttributeNV
+e(5402,S(32324,23),S(0,0),S(79,1),S(53,1),4,255), // TaskPayloadWorkgroupEXT
+e(5411,S(32347,21),S(0,0),S(83,1),S(0,0),255,255), // HitObjectAttributeEXT
+e(5605,S(32368,16),S(0,0),S(114,1),S(25,1),255,255), // CodeSectionINTEL
+e(5936,S(32384,16),S(0,0),S(131,1),S(0,0),255,255), // DeviceOnlyALTERA
+e(5937,S(32400,14),S(0,0),S(131,1),S(0,0),255,255), // HostOnlyALTERA
+e(0,S(32568,2),S(0,0),S(214,1),S(0,0),0,255), // 1D
+e(1,S(32570,2),S(0,0),S(0,0),S(0,0),0,255), // 2D
+e(2,S(32572,2),S(0,0),S(0,0),S(0,0),0,255), // 3D
+e(3,S(32574,4),S(0,0),S(1,1),S(0,0),0,255), // Cube
+e(4,S(32578,4),S(0,0),S(215,1),S(0,0),0,255), // Rect
+e(5,S(32582,6),S(0,0),S(216,1),S(0,0),0,255), // Buffer
+e(6,S(32588,11),S(0,0),S(217,1),S(0,0),0,255), // SubpassData
+e(4173,S(32599,16),S(0,0),S(40,1),S(0,0),255,255), // TileImageDataEXT
+e(0,S(27515,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(32615,11),S(0,0),S(0,0),S(0,0),0,255), // ClampToEdge
+e(2,S(32626,5),S(0,0),S(0,0),S(0,0),0,255), // Clamp
+e(3,S(32631,6),S(0,0),S(0,0),S(0,0),0,255), // Repeat
+e(4,S(32637,14),S(0,0),S(0,0),S(0,0),0,255), // RepeatMirrored
+e(0,S(32651,7),S(0,0),S(0,0),S(0,0),0,255), // Nearest
+e(1,S(32658,6),S(0,0),S(0,0),S(0,0),0,255), // Linear
+e(0,S(29211,7),S(0,0),S(0,0),S(0,0),0,255), // Unknown
+e(1,S(32664,7),S(0,0),S(1,1),S(0,0),0,255), // Rgba32f
+e(2,S(32671,7),S(0,0),S(1,1),S(0,0),0,255), // Rgba16f
+e(3,S(32678,4),S(0,0),S(1,1),S(0,0),0,255), // R32f
+e(4,S(32682,5),S(0,0),S(1,1),S(0,0),0,255), // Rgba8
+e(5,S(32687,10),S(0,0),S(1,1),S(0,0),0,255), // Rgba8Snorm
+e(6,S(32697,5),S(0,0),S(218,1),S(0,0),0,255), // Rg32f
+e(7,S(32702,5),S(0,0),S(218,1),S(0,0),0,255), // Rg16f
+e(8,S(32707,12),S(0,0),S(218,1),S(0,0),0,255), // R11fG11fB10f
+e(9,S(32719,4),S(0,0),S(218,1),S(0,0),0,255), // R16f
+e(10,S(32723,6),S(0,0),S(218,1),S(0,0),0,255), // Rgba16
+e(11,S(32729,7),S(0,0),S(218,1),S(0,0),0,255), // Rgb10A2
+e(12,S(32736,4),S(0,0),S(218,1),S(0,0),0,255), // Rg16
+e(13,S(32740,3),S(0,0),S(218,1),S(0,0),0,255), // Rg8
+e(14,S(32743,3),S(0,0),S(218,1),S(0,0),0,255), // R16
+e(15,S(32746,2),S(0,0),S(218,1),S(0,0),0,255), // R8
+e(16,S(32748,11),S(0,0),S(218,1),S(0,0),0,255), // Rgba16Snorm
+e(17,S(32759,9),S(0,0),S(218,1),S(0,0),0,255), // Rg16Snorm
+e(18,S(32768,8),S(0,0),S(218,1),S(0,0),0,255), // Rg8Snorm
+e(19,S(32776,8),S(0,0),S(218,1),S(0,0),0,255), // R16Snorm
+e(20,S(32784,7),S(0,0),S(218,1),S(0,0),0,255), // R8Snorm
+e(21,S(32791,7),S(0,0),S(1,1),S(0,0),0,255), // Rgba32i
+e(22,S(32798,7),S(0,0),S(1,1),S(0,0),0,255), // Rgba16i
+e(23,S(32805,6),S(0,0),S(1,1),S(0,0),0,255), // Rgba8i
+e(24,S(32811,4),S(0,0),S(1,1),S(0,0),0,255), // R32i
+e(25,S(32815,5),S(0,0),S(218,1),S(0,0),0,255), // Rg32i
+e(26,S(32820,5),S(0,0),S(218,1),S(0,0),0,255), // Rg16i
+e(27,S(32825,4),S(0,0),S(218,1),S(0,0),0,255), // Rg8i
+e(28,S(32829,4),S(0,0),S(218,1),S(0,0),0,255), // R16i
+e(29,S(32833,3),S(0,0),S(218,1),S(0,0),0,255), // R8i
+e(30,S(32836,8),S(0,0),S(1,1),S(0,0),0,255), // Rgba32ui
+e(31,S(32844,8),S(0,0),S(1,1),S(0,0),0,255), // Rgba16ui
+e(32,S(32852,7),S(0,0),S(1,1),S(0,0),0,255), // Rgba8ui
+e(33,S(32859,5),S(0,0),S(1,1),S(0,0),0,255), // R32ui
+e(34,S(32864,9),S(0,0),S(218,1),S(0,0),0,255), // Rgb10a2ui
+e(35,S(32873,6),S(0,0),S(218,1),S(0,0),0,255), // Rg32ui
+e(36,S(32879,6),S(0,0),S(218,1),S(0,0),0,255), // Rg16ui
+e(37,S(32885,5),S(0,0),S(218,1),S(0,0),0,255), // Rg8ui
+e(38,S(32890,5),S(0,0),S(218,1),S(0,0),0,255), // R16ui
+e(39,S(32895,4),S(0,0),S(218,1),S(0,0),0,255), // R8ui
+e(40,S(32899,5),S(0,0),S(219,1),S(0,0),0,255), // R64ui
+e(41,S(32904,4),S(0,0),S(219,1),S(0,0),0,255), // R64i
+e(0,S(32908,1),S(0,0),S(0,0),S(0,0),0,255), // R
+e(1,S(32909,1),S(0,0),S(0,0),S(0,0),0,255), // A
+e(2,S(32910,2),S(0,0),S(0,0),S(0,0),0,255), // RG
+e(3,S(32912,2),S(0,0),S(0,0),S(0,0),0,255), // RA
+e(4,S(32914,3),S(0,0),S(0,0),S(0,0),0,255), // RGB
+e(5,S(32917,4),S(0,0),S(0,0),S(0,0),0,255), // RGBA
+e(6,S(32921,4),S(0,0),S(0,0),S(0,0),0,255), // BGRA
+e(7,S(32925,4),S(0,0),S(0,0),S(0,0),0,255), // ARGB
+e(8,S(32929,9),S(0,0),S(0,0),S(0,0),0,255), // Intensity
+e(9,S(32938,9),S(0,0),S(0,0),S(0,0),0,255), // Luminance
+e(10,S(32947,2),S(0,0),S(0,0),S(0,0),0,255), // Rx
+e(11,S(32949,3),S(0,0),S(0,0),S(0,0),0,255), // RGx
+e(12,S(32952,4),S(0,0),S(0,0),S(0,0),0,255), // RGBx
+e(13,S(32956,5),S(0,0),S(0,0),S(0,0),0,255), // Depth
+e(14,S(32961,12),S(0,0),S(0,0),S(0,0),0,255), // DepthStencil
+e(15,S(32973,4),S(0,0),S(0,0),S(0,0),0,255), // sRGB
+e(16,S(32977,5),S(0,0),S(0,0),S(0,0),0,255), // sRGBx
+e(17,S(32982,5),S(0,0),S(0,0),S(0,0),0,255), // sRGBA
+e(18,S(32987,5),S(0,0),S(0,0),S(0,0),0,255), // sBGRA
+e(19,S(32992,4),S(0,0),S(0,0),S(0,0),0,255), // ABGR
+e(0,S(32996,9),S(0,0),S(0,0),S(0,0),0,255), // SnormInt8
+e(1,S(33005,10),S(0,0),S(0,0),S(0,0),0,255), // SnormInt16
+e(2,S(33015,9),S(0,0),S(0,0),S(0,0),0,255), // UnormInt8
+e(3,S(33024,10),S(0,0),S(0,0),S(0,0),0,255), // UnormInt16
+e(4,S(33034,13),S(0,0),S(0,0),S(0,0),0,255), // UnormShort565
+e(5,S(33047,13),S(0,0),S(0,0),S(0,0),0,255), // UnormShort555
+e(6,S(33060,14),S(0,0),S(0,0),S(0,0),0,255), // UnormInt101010
+e(7,S(33074,10),S(0,0),S(0,0),S(0,0),0,255), // SignedInt8
+e(8,S(33084,11),S(0,0),S(0,0),S(0,0),0,255), // SignedInt16
+e(9,S(33095,11),S(0,0),S(0,0),S(0,0),0,255), // SignedInt32
+e(10,S(33106,12),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt8
+e(11,S(33118,13),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt16
+e(12,S(33131,13),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt32
+e(13,S(33144,9),S(0,0),S(0,0),S(0,0),0,255), // HalfFloat
+e(14,S(33153,5),S(0,0),S(0,0),S(0,0),0,255), // Float
+e(15,S(33158,10),S(0,0),S(0,0),S(0,0),0,255), // UnormInt24
+e(16,S(33168,16),S(0,0),S(0,0),S(0,0),0,255), // UnormInt101010_2
+e(17,S(33184,15),S(0,0),S(0,0),S(0,0),0,255), // UnormInt10X6EXT
+e(19,S(33199,19),S(0,0),S(0,0),S(0,0),0,255), // UnsignedIntRaw10EXT
+e(20,S(33218,19),S(0,0),S(0,0),S(0,0),0,255), // UnsignedIntRaw12EXT
+e(21,S(33237,19),S(0,0),S(0,0),S(0,0),0,255), // UnormInt2_101010EXT
+e(22,S(33256,18),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt10X6EXT
+e(23,S(33274,18),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt12X4EXT
+e(24,S(33292,18),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt14X2EXT
+e(25,S(33310,15),S(0,0),S(0,0),S(0,0),0,255), // UnormInt12X4EXT
+e(26,S(33325,15),S(0,0),S(0,0),S(0,0),0,255), // UnormInt14X2EXT
+e(0,S(33340,3),S(0,0),S(0,0),S(0,0),0,255), // RTE
+e(1,S(33343,3),S(0,0),S(0,0),S(0,0),0,255), // RTZ
+e(2,S(33346,3),S(0,0),S(0,0),S(0,0),0,255), // RTP
+e(3,S(33349,3),S(0,0),S(0,0),S(0,0),0,255), // RTN
+e(0,S(33352,8),S(0,0),S(220,1),S(0,0),255,255), // Preserve
+e(1,S(33360,11),S(0,0),S(220,1),S(0,0),255,255), // FlushToZero
+e(0,S(33371,3),S(0,0),S(130,1),S(0,0),255,255), // TRN
+e(1,S(33374,8),S(0,0),S(130,1),S(0,0),255,255), // TRN_ZERO
+e(2,S(33382,3),S(0,0),S(130,1),S(0,0),255,255), // RND
+e(3,S(33385,8),S(0,0),S(130,1),S(0,0),255,255), // RND_ZERO
+e(4,S(33393,7),S(0,0),S(130,1),S(0,0),255,255), // RND_INF
+e(5,S(33400,11),S(0,0),S(130,1),S(0,0),255,255), // RND_MIN_INF
+e(6,S(33411,8),S(0,0),S(130,1),S(0,0),255,255), // RND_CONV
+e(7,S(33419,12),S(0,0),S(130,1),S(0,0),255,255), // RND_CONV_ODD
+e(0,S(33431,4),S(0,0),S(220,1),S(0,0),255,255), // IEEE
+e(1,S(33435,3),S(0,0),S(220,1),S(0,0),255,255), // ALT
+e(0,S(33438,4),S(0,0),S(130,1),S(0,0),255,255), // WRAP
+e(1,S(33442,3),S(0,0),S(130,1),S(0,0),255,255), // SAT
+e(2,S(33445,8),S(0,0),S(130,1),S(0,0),255,255), // SAT_ZERO
+e(3,S(33453,7),S(0,0),S(130,1),S(0,0),255,255), // SAT_SYM
+e(0,S(33460,6),S(0,0),S(221,1),S(0,0),0,255), // Export
+e(1,S(33466,6),S(0,0),S(221,1),S(0,0),0,255), // Import
+e(2,S(33472,11),S(0,0),S(221,1),S(54,1),255,255), // LinkOnceODR
+e(0,S(33503,8),S(0,0),S(2,1),S(0,0),0,255), // ReadOnly
+e(1,S(33511,9),S(0,0),S(2,1),S(0,0),0,255), // WriteOnly
+e(2,S(33520,9),S(0,0),S(2,1),S(0,0),0,255), // ReadWrite
+e(0,S(33529,9),S(0,0),S(222,1),S(0,0),255,255), // NoneINTEL
+e(1,S(33538,9),S(0,0),S(222,1),S(0,0),255,255), // ReadINTEL
+e(2,S(33547,10),S(0,0),S(222,1),S(0,0),255,255), // WriteINTEL
+e(3,S(33557,14),S(0,0),S(222,1),S(0,0),255,255), // ReadWriteINTEL
+e(0,S(33571,4),S(0,0),S(2,1),S(0,0),0,255), // Zext
+e(1,S(33575,4),S(0,0),S(2,1),S(0,0),0,255), // Sext
+e(2,S(33579,5),S(0,0),S(2,1),S(0,0),0,255), // ByVal
+e(3,S(33584,4),S(0,0),S(2,1),S(0,0),0,255), // Sret
+e(4,S(33588,7),S(0,0),S(2,1),S(0,0),0,255), // NoAlias
+e(5,S(33595,9),S(0,0),S(2,1),S(0,0),0,255), // NoCapture
+e(6,S(33604,7),S(0,0),S(2,1),S(0,0),0,255), // NoWrite
+e(7,S(33611,11),S(0,0),S(2,1),S(0,0),0,255), // NoReadWrite
+e(5940,S(33622,20),S(0,0),S(223,1),S(0,0),0,255), // RuntimeAlignedALTERA
+e(0,S(33661,16),S(0,0),S(1,1),S(0,0),0,255), // RelaxedPrecision
+e(1,S(33677,6),S(202,1),S(224,2),S(0,0),0,255), // SpecId
+e(2,S(33683,5),S(0,0),S(1,1),S(0,0),0,255), // Block
+e(3,S(33688,11),S(0,0),S(1,1),S(0,0),0,3), // BufferBlock
+e(4,S(33699,8),S(0,0),S(0,1),S(0,0),0,255), // RowMajor
+e(5,S(33707,8),S(0,0),S(0,1),S(0,0),0,255), // ColMajor
+e(6,S(33715,11),S(202,1),S(1,1),S(0,0),0,255), // ArrayStride
+e(7,S(33726,12),S(202,1),S(0,1),S(0,0),0,255), // MatrixStride
+e(8,S(33738,10),S(0,0),S(1,1),S(0,0),0,255), // GLSLShared
+e(9,S(33748,10),S(0,0),S(1,1),S(0,0),0,255), // GLSLPacked
+e(10,S(33758,7),S(0,0),S(2,1),S(0,0),0,255), // CPacked
+e(11,S(33765,7),S(836,1),S(0,0),S(0,0),0,255), // BuiltIn
+e(13,S(33772,13),S(0,0),S(1,1),S(0,0),0,255), // NoPerspective
+e(14,S(33785,4),S(0,0),S(1,1),S(0,0),0,255), // Flat
+e(15,S(33789,5),S(0,0),S(178,1),S(0,0),0,255), // Patch
+e(16,S(33794,8),S(0,0),S(1,1),S(0,0),0,255), // Centroid
+e(17,S(27559,6),S(0,0),S(226,1),S(0,0),0,255), // Sample
+e(18,S(33802,9),S(0,0),S(1,1),S(0,0),0,255), // Invariant
+e(19,S(33811,8),S(0,0),S(0,0),S(0,0),0,255), // Restrict
+e(20,S(33819,7),S(0,0),S(0,0),S(0,0),0,255), // Aliased
+e(21,S(28643,8),S(0,0),S(0,0),S(0,0),0,255), // Volatile
+e(22,S(33826,8),S(0,0),S(2,1),S(0,0),0,255), // Constant
+e(23,S(33834,8),S(0,0),S(0,0),S(0,0),0,255), // Coherent
+e(24,S(33842,11),S(0,0),S(0,0),S(0,0),0,255), // NonWritable
+e(25,S(33853,11),S(0,0),S(0,0),S(0,0),0,255), // NonReadable
+e(26,S(31968,7),S(0,0),S(227,2),S(0,0),0,255), // Uniform
+e(27,S(33864,9),S(184,1),S(227,2),S(0,0),4,255), // UniformId
+e(28,S(33873,19),S(0,0),S(2,1),S(0,0),0,255), // SaturatedConversion
+e(29,S(33892,6),S(202,1),S(22,1),S(0,0),0,255), // Stream
+e(30,S(33898,8),S(202,1),S(1,1),S(0,0),0,255), // Location
+e(31,S(33906,9),S(202,1),S(1,1),S(0,0),0,255), // Component
+e(32,S(33915,5),S(202,1),S(1,1),S(0,0),0,255), // Index
+e(33,S(33920,7),S(202,1),S(1,1),S(0,0),0,255), // Binding
+e(34,S(33927,13),S(202,1),S(1,1),S(0,0),0,255), // DescriptorSet
+e(35,S(27541,6),S(202,1),S(1,1),S(0,0),0,255), // Offset
+e(36,S(33940,9),S(202,1),S(180,1),S(0,0),0,255), // XfbBuffer
+e(37,S(33949,9),S(202,1),S(180,1),S(0,0),0,255), // XfbStride
+e(38,S(33958,13),S(837,1),S(2,1),S(0,0),0,255), // FuncParamAttr
+e(39,S(33971,14),S(838,1),S(0,0),S(0,0),0,255), // FPRoundingMode
+e(40,S(33985,14),S(839,1),S(229,2),S(0,0),0,255), // FPFastMathMode
+e(41,S(33999,17),S(840,2),S(221,1),S(0,0),0,255), // LinkageAttributes
+e(42,S(34016,13),S(0,0),S(1,1),S(0,0),0,255), // NoContraction
+e(43,S(34029,20),S(202,1),S(217,1),S(0,0),0,255), // InputAttachmentIndex
+e(44,S(34049,9),S(202,1),S(2,1),S(0,0),0,255), // Alignment
+e(45,S(34058,13),S(202,1),S(14,1),S(0,0),1,255), // MaxByteOffset
+e(46,S(34071,11),S(39,1),S(2,1),S(0,0),2,255), // AlignmentId
+e(47,S(34082,15),S(39,1),S(14,1),S(0,0),2,255), // MaxByteOffsetId
+e(4216,S(34097,43),S(0,0),S(231,1),S(0,0),255,255), // SaturatedToLargestFloat8NormalConversionEXT
+e(4469,S(34140,12),S(0,0),S(0,0),S(55,1),4,255), // NoSignedWrap
+e(4470,S(34186,14),S(0,0),S(0,0),S(55,1),4,255), // NoUnsignedWrap
+e(4487,S(34200,17),S(0,0),S(0,0),S(56,1),255,255), // WeightTextureQCOM
+e(4488,S(34242,21),S(0,0),S(0,0),S(56,1),255,255), // BlockMatchTextureQCOM
+e(4499,S(34263,21),S(0,0),S(0,0),S(57,1),255,255), // BlockMatchSamplerQCOM
+e(4999,S(34310,17),S(0,0),S(0,0),S(33,1),255,255), // ExplicitInterpAMD
+e(5019,S(34327,31),S(39,1),S(64,1),S(0,0),255,255), // NodeSharesPayloadLimitsWithAMDX
+e(5020,S(34358,19),S(39,1),S(64,1),S(0,0),255,255), // NodeMaxPayloadsAMDX
+e(5078,S(34377,22),S(0,0),S(64,1),S(0,0),255,255), // TrackFinishWritingAMDX
+e(5091,S(34399,19),S(39,1),S(64,1),S(0,0),255,255), // PayloadNodeNameAMDX
+e(5098,S(34418,24),S(39,1),S(64,1),S(0,0),255,255), // PayloadNodeBaseIndexAMDX
+e(5099,S(34442,26),S(0,0),S(64,1),S(0,0),255,255), // PayloadNodeSparseArrayAMDX
+e(5100,S(34468,24),S(39,1),S(64,1),S(0,0),255,255), // PayloadNodeArraySizeAMDX
+e(5105,S(34492,27),S(0,0),S(64,1),S(0,0),255,255), // PayloadDispatchIndirectAMDX
+e(5124,S(34519,16),S(39,1),S(66,1),S(0,0),255,255), // ArrayStrideIdEXT
+e(5125,S(34535,11),S(39,1),S(66,1),S(0,0),255,255), // OffsetIdEXT
+e(5145,S(34546,13),S(0,0),S(68,1),S(0,0),255,255), // UTFEncodedKHR
+e(5248,S(34559,18),S(0,0),S(232,1),S(58,1),255,255), // OverrideCoverageNV
+e(5250,S(34613,13),S(0,0),S(233,1),S(59,1),255,255), // PassthroughNV
+e(5252,S(34660,18),S(0,0),S(234,1),S(0,0),255,255), // ViewportRelativeNV
+e(5256,S(34678,27),S(202,1),S(235,1),S(60,1),255,255), // SecondaryViewportRelativeNV
+e(5271,S(34733,15),S(0,0),S(198,2),S(45,2),255,255), // PerPrimitiveEXT
+e(5272,S(34748,9),S(0,0),S(81,1),S(13,1),255,255), // PerViewNV
+e(5273,S(34757,9),S(0,0),S(81,1),S(13,1),255,255), // PerTaskNV
+e(5285,S(34766,12),S(0,0),S(236,1),S(61,2),255,255), // PerVertexKHR
+e(5300,S(34847,10),S(0,0),S(237,1),S(63,1),5,255), // NonUniform
+e(5355,S(34884,15),S(0,0),S(179,1),S(36,2),5,255), // RestrictPointer
+e(5356,S(34899,14),S(0,0),S(179,1),S(36,2),5,255), // AliasedPointer
+e(5358,S(34913,14),S(202,1),S(238,1),S(0,0),255,255), // MemberOffsetNV
+e(5386,S(34927,29),S(0,0),S(72,1),S(0,0),255,255), // HitObjectShaderRecordBufferNV
+e(5389,S(34956,30),S(0,0),S(83,1),S(0,0),255,255), // HitObjectShaderRecordBufferEXT
+e(5397,S(34986,6),S(202,1),S(238,1),S(0,0),255,255), // BankNV
+e(5398,S(34992,17),S(0,0),S(105,1),S(0,0),255,255), // BindlessSamplerNV
+e(5399,S(35009,15),S(0,0),S(105,1),S(0,0),255,255), // BindlessImageNV
+e(5400,S(35024,14),S(0,0),S(105,1),S(0,0),255,255), // BoundSamplerNV
+e(5401,S(35038,12),S(0,0),S(105,1),S(0,0),255,255), // BoundImageNV
+e(5599,S(35050,13),S(202,1),S(138,1),S(0,0),255,255), // SIMTCallINTEL
+e(5602,S(35063,25),S(0,0),S(239,1),S(25,1),255,255), // ReferencedIndirectlyINTEL
+e(5607,S(35088,12),S(0,1),S(115,1),S(0,0),255,255), // ClobberINTEL
+e(5608,S(35100,16),S(0,0),S(115,1),S(0,0),255,255), // SideEffectsINTEL
+e(5624,S(35116,26),S(0,0),S(138,1),S(0,0),255,255), // VectorComputeVariableINTEL
+e(5625,S(35142,20),S(202,1),S(138,1),S(0,0),255,255), // FuncParamIOKindINTEL
+e(5626,S(35162,26),S(0,0),S(138,1),S(0,0),255,255), // VectorComputeFunctionINTEL
+e(5627,S(35188,14),S(0,0),S(138,1),S(0,0),255,255), // StackCallINTEL
+e(5628,S(35202,25),S(202,1),S(138,1),S(0,0),255,255), // GlobalVariableOffsetINTEL
+e(5634,S(35227,13),S(39,1),S(0,0),S(0,1),4,255), // CounterBuffer
+e(5635,S(35240,12),S(0,1),S(0,0),S(0,1),4,255), // UserSemantic
+e(5636,S(35252,14),S(0,1),S(0,0),S(64,1),255,255), // UserTypeGOOGLE
+e(5822,S(35286,25),S(842,2),S(220,1),S(0,0),255,255), // FunctionRoundingModeINTEL
+e(5823,S(35311,23),S(844,2),S(220,1),S(0,0),255,255), // FunctionDenormModeINTEL
+e(5825,S(35334,14),S(0,0),S(240,1),S(0,0),255,255), // RegisterALTERA
+e(5826,S(35348,12),S(0,1),S(240,1),S(0,0),255,255), // MemoryALTERA
+e(5827,S(35360,14),S(202,1),S(240,1),S(0,0),255,255), // NumbanksALTERA
+e(5828,S(35374,15),S(202,1),S(240,1),S(0,0),255,255), // BankwidthALTERA
+e(5829,S(35389,22),S(202,1),S(240,1),S(0,0),255,255), // MaxPrivateCopiesALTERA
+e(5830,S(35411,16),S(0,0),S(240,1),S(0,0),255,255), // SinglepumpALTERA
+e(5831,S(35427,16),S(0,0),S(240,1),S(0,0),255,255), // DoublepumpALTERA
+e(5832,S(35443,19),S(202,1),S(240,1),S(0,0),255,255), // MaxReplicatesALTERA
+e(5833,S(35462,20),S(0,0),S(240,1),S(0,0),255,255), // SimpleDualPortALTERA
+e(5834,S(35482,11),S(846,2),S(240,1),S(0,0),255,255), // MergeALTERA
+e(5835,S(35493,14),S(281,1),S(240,1),S(0,0),255,255), // BankBitsALTERA
+e(5836,S(35507,20),S(202,1),S(240,1),S(0,0),255,255), // ForcePow2DepthALTERA
+e(5883,S(35527,16),S(202,1),S(240,1),S(0,0),255,255), // StridesizeALTERA
+e(5884,S(35543,14),S(202,1),S(240,1),S(0,0),255,255), // WordsizeALTERA
+e(5885,S(35557,18),S(0,0),S(240,1),S(0,0),255,255), // TrueDualPortALTERA
+e(5899,S(35575,19),S(0,0),S(241,1),S(0,0),255,255), // BurstCoalesceALTERA
+e(5900,S(35594,15),S(202,1),S(241,1),S(0,0),255,255), // CacheSizeALTERA
+e(5901,S(35609,28),S(0,0),S(241,1),S(0,0),255,255), // DontStaticallyCoalesceALTERA
+e(5902,S(35637,14),S(202,1),S(241,1),S(0,0),255,255), // PrefetchALTERA
+e(5905,S(35651,17),S(0,0),S(242,1),S(0,0),255,255), // StallEnableALTERA
+e(5907,S(35668,25),S(0,0),S(243,1),S(0,0),255,255), // FuseLoopsInFunctionALTERA
+e(5909,S(35693,19),S(25,2),S(244,1),S(0,0),255,255), // MathOpDSPModeALTERA
+e(5914,S(35712,15),S(39,1),S(129,1),S(0,0),255,255), // AliasScopeINTEL
+e(5915,S(35727,12),S(39,1),S(129,1),S(0,0),255,255), // NoAliasINTEL
+e(5917,S(28011,24),S(202,1),S(245,1),S(0,0),255,255), // InitiationIntervalALTERA
+e(5918,S(28035,20),S(202,1),S(245,1),S(0,0),255,255), // MaxConcurrencyALTERA
+e(5919,S(28076,20),S(202,1),S(245,1),S(0,0),255,255), // PipelineEnableALTERA
+e(5921,S(35739,20),S(202,1),S(246,1),S(0,0),255,255), // BufferLocationALTERA
+e(5944,S(35759,19),S(202,1),S(247,1),S(0,0),255,255), // IOPipeStorageALTERA
+e(6080,S(35778,30),S(848,2),S(220,1),S(0,0),255,255), // FunctionFloatingPointModeINTEL
+e(6085,S(35808,24),S(0,0),S(138,1),S(0,0),255,255), // SingleElementVectorINTEL
+e(6087,S(35832,34),S(0,0),S(138,1),S(0,0),255,255), // VectorComputeCallableFunctionINTEL
+e(6140,S(35866,17),S(0,0),S(138,1),S(0,0),255,255), // MediaBlockIOINTEL
+e(6151,S(35883,15),S(0,0),S(248,1),S(0,0),255,255), // StallFreeALTERA
+e(6170,S(35898,25),S(850,1),S(249,1),S(0,0),255,255), // FPMaxErrorDecorationINTEL
+e(6172,S(35923,25),S(202,1),S(250,1),S(0,0),255,255), // LatencyControlLabelALTERA
+e(6173,S(35948,30),S(181,3),S(250,1),S(0,0),255,255), // LatencyControlConstraintALTERA
+e(6175,S(35978,27),S(0,0),S(251,1),S(0,0),255,255), // ConduitKernelArgumentALTERA
+e(6176,S(36005,31),S(0,0),S(251,1),S(0,0),255,255), // RegisterMapKernelArgumentALTERA
+e(6177,S(36036,33),S(202,1),S(251,1),S(0,0),255,255), // MMHostInterfaceAddressWidthALTERA
+e(6178,S(36069,30),S(202,1),S(251,1),S(0,0),255,255), // MMHostInterfaceDataWidthALTERA
+e(6179,S(36099,28),S(202,1),S(251,1),S(0,0),255,255), // MMHostInterfaceLatencyALTERA
+e(6180,S(36127,34),S(47,1),S(251,1),S(0,0),255,255), // MMHostInterfaceReadWriteModeALTERA
+e(6181,S(36161,29),S(202,1),S(251,1),S(0,0),255,255), // MMHostInterfaceMaxBurstALTERA
+e(6182,S(36190,32),S(202,1),S(251,1),S(0,0),255,255), // MMHostInterfaceWaitRequestALTERA
+e(6183,S(36222,26),S(0,0),S(251,1),S(0,0),255,255), // StableKernelArgumentALTERA
+e(6188,S(36248,15),S(851,2),S(222,1),S(0,0),255,255), // HostAccessINTEL
+e(6190,S(36263,14),S(853,1),S(252,1),S(0,0),255,255), // InitModeALTERA
+e(6191,S(36277,28),S(202,1),S(252,1),S(0,0),255,255), // ImplementInRegisterMapALTERA
+e(6247,S(36305,16),S(39,1),S(151,1),S(0,0),255,255), // ConditionalINTEL
+e(6442,S(36321,21),S(854,2),S(253,1),S(0,0),255,255), // CacheControlLoadINTEL
+e(6443,S(36342,22),S(856,2),S(253,1),S(0,0),255,255), // CacheControlStoreINTEL
+e(0,S(37239,8),S(0,0),S(1,1),S(0,0),0,255), // Position
+e(1,S(37247,9),S(0,0),S(1,1),S(0,0),0,255), // PointSize
+e(3,S(37256,12),S(0,0),S(254,1),S(0,0),0,255), // ClipDistance
+e(4,S(37268,12),S(0,0),S(255,1),S(0,0),0,255), // CullDistance
+e(5,S(37280,8),S(0,0),S(1,1),S(0,0),0,255), // VertexId
+e(6,S(37288,10),S(0,0),S(1,1),S(0,0),0,255), // InstanceId
+e(7,S(37298,11),S(0,0),S(256,6),S(0,0),0,255), // PrimitiveId
+e(8,S(37309,12),S(0,0),S(181,2),S(0,0),0,255), // InvocationId
+e(9,S(37321,5),S(0,0),S(262,5),S(0,0),0,255), // Layer
+e(10,S(37326,13),S(0,0),S(267,5),S(0,0),0,255), // ViewportIndex
+e(11,S(37339,14),S(0,0),S(178,1),S(0,0),0,255), // TessLevelOuter
+e(12,S(37353,14),S(0,0),S(178,1),S(0,0),0,255), // TessLevelInner
+e(13,S(37367,9),S(0,0),S(178,1),S(0,0),0,255), // TessCoord
+e(14,S(37376,13),S(0,0),S(178,1),S(0,0),0,255), // PatchVertices
+e(15,S(37389,9),S(0,0),S(1,1),S(0,0),0,255), // FragCoord
+e(16,S(37398,10),S(0,0),S(1,1),S(0,0),0,255), // PointCoord
+e(17,S(37408,11),S(0,0),S(1,1),S(0,0),0,255), // FrontFacing
+e(18,S(37419,8),S(0,0),S(226,1),S(0,0),0,255), // SampleId
+e(19,S(37427,14),S(0,0),S(226,1),S(0,0),0,255), // SamplePosition
+e(20,S(37441,10),S(0,0),S(1,1),S(0,0),0,255), // SampleMask
+e(22,S(37451,9),S(0,0),S(1,1),S(0,0),0,255), // FragDepth
+e(23,S(37460,16),S(0,0),S(1,1),S(0,0),0,255), // HelperInvocation
+e(24,S(37476,13),S(0,0),S(0,0),S(0,0),0,255), // NumWorkgroups
+e(25,S(37489,13),S(0,0),S(0,0),S(0,0),0,255), // WorkgroupSize
+e(26,S(37502,11),S(0,0),S(0,0),S(0,0),0,255), // WorkgroupId
+e(27,S(37513,17),S(0,0),S(0,0),S(0,0),0,255), // LocalInvocationId
+e(28,S(37530,18),S(0,0),S(0,0),S(0,0),0,255), // GlobalInvocationId
+e(29,S(37548,20),S(0,0),S(0,0),S(0,0),0,255), // LocalInvocationIndex
+e(30,S(37568,7),S(0,0),S(2,1),S(0,0),0,255), // WorkDim
+e(31,S(37575,10),S(0,0),S(2,1),S(0,0),0,255), // GlobalSize
+e(32,S(37585,21),S(0,0),S(2,1),S(0,0),0,255), // EnqueuedWorkgroupSize
+e(33,S(37606,12),S(0,0),S(2,1),S(0,0),0,255), // GlobalOffset
+e(34,S(37618,14),S(0,0),S(2,1),S(0,0),0,255), // GlobalLinearId
+e(36,S(30128,12),S(0,0),S(272,3),S(0,0),0,255), // SubgroupSize
+e(37,S(37632,15),S(0,0),S(2,1),S(0,0),0,255), // SubgroupMaxSize
+e(38,S(37647,12),S(0,0),S(275,2),S(0,0),0,255), // NumSubgroups
+e(39,S(37659,20),S(0,0),S(2,1),S(0,0),0,255), // NumEnqueuedSubgroups
+e(40,S(37679,10),S(0,0),S(275,2),S(0,0),0,255), // SubgroupId
+e(41,S(37689,25),S(0,0),S(272,3),S(0,0),0,255), // SubgroupLocalInvocationId
+e(42,S(37714,11),S(0,0),S(1,1),S(0,0),0,255), // VertexIndex
+e(43,S(37725,13),S(0,0),S(1,1),S(0,0),0,255), // InstanceIndex
+e(4160,S(37738,9),S(0,0),S(277,1),S(0,0),0,255), // CoreIDARM
+e(4161,S(37747,12),S(0,0),S(277,1),S(0,0),0,255), // CoreCountARM
+e(4162,S(37759,12),S(0,0),S(277,1),S(0,0),0,255), // CoreMaxIDARM
+e(4163,S(37771,9),S(0,0),S(277,1),S(0,0),0,255), // WarpIDARM
+e(4164,S(37780,12),S(0,0),S(277,1),S(0,0),0,255), // WarpMaxIDARM
+e(4416,S(37792,14),S(0,0),S(278,2),S(2,1),3,255), // SubgroupEqMask
+e(4417,S(37806,14),S(0,0),S(278,2),S(2,1),3,255), // SubgroupGeMask
+e(4418,S(37820,14),S(0,0),S(278,2),S(2,1),3,255), // SubgroupGtMask
+e(4419,S(37834,14),S(0,0),S(278,2),S(2,1),3,255), // SubgroupLeMask
+e(4420,S(37848,14),S(0,0),S(278,2),S(2,1),3,255), // SubgroupLtMask
+e(4424,S(37862,10),S(0,0),S(280,1),S(65,1),3,255), // BaseVertex
+e(4425,S(37902,12),S(0,0),S(280,1),S(65,1),3,255), // BaseInstance
+e(4426,S(37914,9),S(0,0),S(281,3),S(66,3),3,255), // DrawIndex
+e(4432,S(37923,23),S(0,0),S(177,1),S(69,1),255,255), // PrimitiveShadingRateKHR
+e(4438,S(37975,11),S(0,0),S(284,1),S(70,1),3,255), // DeviceIndex
+e(4440,S(38006,9),S(0,0),S(285,1),S(71,1),3,255), // ViewIndex
+e(4444,S(38032,14),S(0,0),S(177,1),S(69,1),255,255), // ShadingRateKHR
+e(4492,S(38046,14),S(0,0),S(196,1),S(0,0),255,255), // TileOffsetQCOM
+e(4493,S(38060,17),S(0,0),S(196,1),S(0,0),255,255), // TileDimensionQCOM
+e(4494,S(38077,17),S(0,0),S(196,1),S(0,0),255,255), // TileApronSizeQCOM
+e(4992,S(38094,19),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordNoPerspAMD
+e(4993,S(38113,27),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordNoPerspCentroidAMD
+e(4994,S(38140,25),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordNoPerspSampleAMD
+e(4995,S(38165,18),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordSmoothAMD
+e(4996,S(38183,26),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordSmoothCentroidAMD
+e(4997,S(38209,24),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordSmoothSampleAMD
+e(4998,S(38233,21),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordPullModelAMD
+e(5014,S(38254,17),S(0,0),S(197,1),S(42,1),255,255), // FragStencilRefEXT
+e(5021,S(38271,28),S(0,0),S(64,1),S(0,0),255,255), // RemainingRecursionLevelsAMDX
+e(5073,S(30774,15),S(0,0),S(64,1),S(0,0),255,255), // ShaderIndexAMDX
+e(5122,S(38299,14),S(0,0),S(66,1),S(0,0),255,255), // SamplerHeapEXT
+e(5123,S(38313,15),S(0,0),S(66,1),S(0,0),255,255), // ResourceHeapEXT
+e(5253,S(38328,14),S(0,0),S(286,2),S(72,2),255,255), // ViewportMaskNV
+e(5257,S(38364,19),S(0,0),S(235,1),S(60,1),255,255), // SecondaryPositionNV
+e(5258,S(38383,23),S(0,0),S(235,1),S(60,1),255,255), // SecondaryViewportMaskNV
+e(5261,S(38406,17),S(0,0),S(288,2),S(74,2),255,255), // PositionPerViewNV
+e(5262,S(38460,21),S(0,0),S(288,2),S(74,2),255,255), // ViewportMaskPerViewNV
+e(5264,S(38481,15),S(0,0),S(290,1),S(76,1),255,255), // FullyCoveredEXT
+e(5274,S(38526,11),S(0,0),S(81,1),S(13,1),255,255), // TaskCountNV
+e(5275,S(38537,16),S(0,0),S(81,1),S(13,1),255,255), // PrimitiveCountNV
+e(5276,S(38553,18),S(0,0),S(81,1),S(13,1),255,255), // PrimitiveIndicesNV
+e(5277,S(38571,21),S(0,0),S(81,1),S(13,1),255,255), // ClipDistancePerViewNV
+e(5278,S(38592,21),S(0,0),S(81,1),S(13,1),255,255), // CullDistancePerViewNV
+e(5279,S(38613,14),S(0,0),S(81,1),S(13,1),255,255), // LayerPerViewNV
+e(5280,S(38627,15),S(0,0),S(81,1),S(13,1),255,255), // MeshViewCountNV
+e(5281,S(38642,17),S(0,0),S(81,1),S(13,1),255,255), // MeshViewIndicesNV
+e(5286,S(38659,12),S(0,0),S(236,1),S(61,2),255,255), // BaryCoordKHR
+e(5287,S(38671,19),S(0,0),S(236,1),S(61,2),255,255), // BaryCoordNoPerspKHR
+e(5292,S(38690,11),S(0,0),S(291,1),S(77,2),255,255), // FragSizeEXT
+e(5293,S(38755,22),S(0,0),S(291,1),S(77,2),255,255), // FragInvocationCountEXT
+e(5294,S(38777,24),S(0,0),S(79,1),S(53,1),255,255), // PrimitivePointIndicesEXT
+e(5295,S(38801,23),S(0,0),S(79,1),S(53,1),255,255), // PrimitiveLineIndicesEXT
+e(5296,S(38824,27),S(0,0),S(79,1),S(53,1),255,255), // PrimitiveTriangleIndicesEXT
+e(5299,S(38851,16),S(0,0),S(79,1),S(53,1),255,255), // CullPrimitiveEXT
+e(5319,S(38867,11),S(0,0),S(86,2),S(14,2),255,255), // LaunchIdKHR
+e(5320,S(38878,13),S(0,0),S(86,2),S(14,2),255,255), // LaunchSizeKHR
+e(5321,S(38891,17),S(0,0),S(86,2),S(14,2),255,255), // WorldRayOriginKHR
+e(5322,S(38908,20),S(0,0),S(86,2),S(14,2),255,255), // WorldRayDirectionKHR
+e(5323,S(38928,18),S(0,0),S(86,2),S(14,2),255,255), // ObjectRayOriginKHR
+e(5324,S(38946,21),S(0,0),S(86,2),S(14,2),255,255), // ObjectRayDirectionKHR
+e(5325,S(38967,10),S(0,0),S(86,2),S(14,2),255,255), // RayTminKHR
+e(5326,S(38977,10),S(0,0),S(86,2),S(14,2),255,255), // RayTmaxKHR
+e(5327,S(38987,22),S(0,0),S(86,2),S(14,2),255,255), // InstanceCustomIndexKHR
+e(5330,S(39009,16),S(0,0),S(86,2),S(14,2),255,255), // ObjectToWorldKHR
+e(5331,S(39025,16),S(0,0),S(86,2),S(14,2),255,255), // WorldToObjectKHR
+e(5332,S(39041,6),S(0,0),S(88,1),S(16,1),255,255), // HitTNV
+e(5333,S(39047,10),S(0,0),S(86,2),S(14,2),255,255), // HitKindKHR
+e(5334,S(39057,16),S(0,0),S(89,1),S(17,1),255,255), // CurrentRayTimeNV
+e(5335,S(39073,29),S(0,0),S(292,1),S(0,0),255,255), // HitTriangleVertexPositionsKHR
+e(5337,S(39102,33),S(0,0),S(293,1),S(0,0),255,255), // HitMicroTriangleVertexPositionsNV
+e(5344,S(39135,36),S(0,0),S(293,1),S(0,0),255,255), // HitMicroTriangleVertexBarycentricsNV
+e(5351,S(39171,19),S(0,0),S(86,2),S(14,2),255,255), // IncomingRayFlagsKHR
+e(5352,S(39190,19),S(0,0),S(50,1),S(5,1),255,255), // RayGeometryIndexKHR
+e(5359,S(39209,13),S(0,0),S(107,1),S(79,1),255,255), // HitIsSphereNV
+e(5360,S(39249,10),S(0,0),S(108,1),S(79,1),255,255), // HitIsLSSNV
+e(5361,S(39259,19),S(0,0),S(107,1),S(79,1),255,255), // HitSpherePositionNV
+e(5374,S(39278,12),S(0,0),S(294,1),S(80,1),255,255), // WarpsPerSMNV
+e(5375,S(39315,9),S(0,0),S(294,1),S(80,1),255,255), // SMCountNV
+e(5376,S(39324,8),S(0,0),S(294,1),S(80,1),255,255), // WarpIDNV
+e(5377,S(39332,6),S(0,0),S(294,1),S(80,1),255,255), // SMIDNV
+e(5396,S(39338,17),S(0,0),S(108,1),S(79,1),255,255), // HitLSSPositionsNV
+e(5405,S(39355,33),S(0,0),S(293,1),S(0,0),255,255), // HitKindFrontFacingMicroTriangleNV
+e(5406,S(39388,32),S(0,0),S(293,1),S(0,0),255,255), // HitKindBackFacingMicroTriangleNV
+e(5420,S(39420,17),S(0,0),S(107,1),S(79,1),255,255), // HitSphereRadiusNV
+e(5421,S(39437,13),S(0,0),S(108,1),S(79,1),255,255), // HitLSSRadiiNV
+e(5436,S(39450,11),S(0,0),S(95,1),S(81,1),255,255), // ClusterIDNV
+e(6021,S(39498,11),S(0,0),S(295,1),S(82,1),255,255), // CullMaskKHR
+e(0,S(39869,11),S(0,0),S(0,0),S(0,0),0,255), // CrossDevice
+e(1,S(39880,6),S(0,0),S(0,0),S(0,0),0,255), // Device
+e(2,S(31981,9),S(0,0),S(0,0),S(0,0),0,255), // Workgroup
+e(3,S(39886,8),S(0,0),S(0,0),S(0,0),0,255), // Subgroup
+e(4,S(39894,10),S(0,0),S(0,0),S(0,0),0,255), // Invocation
+e(5,S(39904,11),S(0,0),S(166,1),S(0,0),5,255), // QueueFamily
+e(6,S(39915,13),S(0,0),S(50,1),S(0,0),255,255), // ShaderCallKHR
+e(0,S(39942,6),S(0,0),S(296,3),S(0,0),0,255), // Reduce
+e(1,S(39948,13),S(0,0),S(296,3),S(0,0),0,255), // InclusiveScan
+e(2,S(39961,13),S(0,0),S(296,3),S(0,0),0,255), // ExclusiveScan
+e(3,S(39974,15),S(0,0),S(299,1),S(0,0),3,255), // ClusteredReduce
+e(6,S(39989,20),S(0,0),S(80,1),S(0,0),255,255), // PartitionedReduceEXT
+e(7,S(40009,27),S(0,0),S(80,1),S(0,0),255,255), // PartitionedInclusiveScanEXT
+e(8,S(40036,27),S(0,0),S(80,1),S(0,0),255,255), // PartitionedExclusiveScanEXT
+e(0,S(40134,6),S(0,0),S(2,1),S(0,0),0,255), // NoWait
+e(1,S(40140,10),S(0,0),S(2,1),S(0,0),0,255), // WaitKernel
+e(2,S(40150,13),S(0,0),S(2,1),S(0,0),0,255), // WaitWorkGroup
+e(0,S(40163,6),S(0,0),S(0,0),S(0,0),0,255), // Matrix
+e(1,S(40169,6),S(0,0),S(0,1),S(0,0),0,255), // Shader
+e(2,S(29339,8),S(0,0),S(1,1),S(0,0),0,255), // Geometry
+e(3,S(40175,12),S(0,0),S(1,1),S(0,0),0,255), // Tessellation
+e(4,S(40187,9),S(0,0),S(0,0),S(0,0),0,255), // Addresses
+e(5,S(40196,7),S(0,0),S(0,0),S(0,0),0,255), // Linkage
+e(6,S(25517,6),S(0,0),S(0,0),S(0,0),0,255), // Kernel
+e(7,S(40203,8),S(0,0),S(2,1),S(0,0),0,255), // Vector16
+e(8,S(40211,13),S(0,0),S(2,1),S(0,0),0,255), // Float16Buffer
+e(9,S(40224,7),S(0,0),S(0,0),S(0,0),0,255), // Float16
+e(10,S(40231,7),S(0,0),S(0,0),S(0,0),0,255), // Float64
+e(11,S(40238,5),S(0,0),S(0,0),S(0,0),0,255), // Int64
+e(12,S(40243,12),S(0,0),S(300,1),S(0,0),0,255), // Int64Atomics
+e(13,S(40255,10),S(0,0),S(2,1),S(0,0),0,255), // ImageBasic
+e(14,S(40265,14),S(0,0),S(301,1),S(0,0),0,255), // ImageReadWrite
+e(15,S(40279,11),S(0,0),S(301,1),S(0,0),0,255), // ImageMipmap
+e(17,S(40290,5),S(0,0),S(2,1),S(0,0),0,255), // Pipes
+e(18,S(40295,6),S(0,0),S(0,0),S(10,1),0,255), // Groups
+e(19,S(40301,13),S(0,0),S(2,1),S(0,0),0,255), // DeviceEnqueue
+e(20,S(25973,14),S(0,0),S(2,1),S(0,0),0,255), // LiteralSampler
+e(21,S(40314,13),S(0,0),S(1,1),S(0,0),0,255), // AtomicStorage
+e(22,S(40327,5),S(0,0),S(0,0),S(0,0),0,255), // Int16
+e(23,S(40332,21),S(0,0),S(178,1),S(0,0),0,255), // TessellationPointSize
+e(24,S(40353,17),S(0,0),S(21,1),S(0,0),0,255), // GeometryPointSize
+e(25,S(40370,19),S(0,0),S(1,1),S(0,0),0,255), // ImageGatherExtended
+e(27,S(40389,23),S(0,0),S(1,1),S(0,0),0,255), // StorageImageMultisample
+e(28,S(40412,33),S(0,0),S(1,1),S(0,0),0,255), // UniformBufferArrayDynamicIndexing
+e(29,S(40445,32),S(0,0),S(1,1),S(0,0),0,255), // SampledImageArrayDynamicIndexing
+e(30,S(40477,33),S(0,0),S(1,1),S(0,0),0,255), // StorageBufferArrayDynamicIndexing
+e(31,S(40510,32),S(0,0),S(1,1),S(0,0),0,255), // StorageImageArrayDynamicIndexing
+e(32,S(37256,12),S(0,0),S(1,1),S(0,0),0,255), // ClipDistance
+e(33,S(37268,12),S(0,0),S(1,1),S(0,0),0,255), // CullDistance
+e(34,S(40542,14),S(0,0),S(302,1),S(0,0),0,255), // ImageCubeArray
+e(35,S(40556,17),S(0,0),S(1,1),S(0,0),0,255), // SampleRateShading
+e(36,S(40573,9),S(0,0),S(215,1),S(0,0),0,255), // ImageRect
+e(37,S(40582,11),S(0,0),S(1,1),S(0,0),0,255), // SampledRect
+e(38,S(40593,14),S(0,0),S(14,1),S(0,0),0,255), // GenericPointer
+e(39,S(40607,4),S(0,0),S(0,0),S(0,0),0,255), // Int8
+e(40,S(40611,15),S(0,0),S(1,1),S(0,0),0,255), // InputAttachment
+e(41,S(40626,15),S(0,0),S(1,1),S(0,0),0,255), // SparseResidency
+e(42,S(27565,6),S(0,0),S(1,1),S(0,0),0,255), // MinLod
+e(43,S(40641,9),S(0,0),S(0,0),S(0,0),0,255), // Sampled1D
+e(44,S(40650,7),S(0,0),S(214,1),S(0,0),0,255), // Image1D
+e(45,S(40657,16),S(0,0),S(1,1),S(0,0),0,255), // SampledCubeArray
+e(46,S(40673,13),S(0,0),S(0,0),S(0,0),0,255), // SampledBuffer
+e(47,S(40686,11),S(0,0),S(216,1),S(0,0),0,255), // ImageBuffer
+e(48,S(40697,12),S(0,0),S(1,1),S(0,0),0,255), // ImageMSArray
+e(49,S(40709,27),S(0,0),S(1,1),S(0,0),0,255), // StorageImageExtendedFormats
+e(50,S(40736,10),S(0,0),S(1,1),S(0,0),0,255), // ImageQuery
+e(51,S(40746,17),S(0,0),S(1,1),S(0,0),0,255), // DerivativeControl
+e(52,S(40763,21),S(0,0),S(1,1),S(0,0),0,255), // InterpolationFunction
+e(53,S(40784,17),S(0,0),S(1,1),S(0,0),0,255), // TransformFeedback
+e(54,S(40801,15),S(0,0),S(21,1),S(0,0),0,255), // GeometryStreams
+e(55,S(40816,29),S(0,0),S(1,1),S(0,0),0,255), // StorageImageReadWithoutFormat
+e(56,S(40845,30),S(0,0),S(1,1),S(0,0),0,255), // StorageImageWriteWithoutFormat
+e(57,S(40875,13),S(0,0),S(21,1),S(0,0),0,255), // MultiViewport
+e(58,S(40888,16),S(0,0),S(3,1),S(0,0),1,255), // SubgroupDispatch
+e(59,S(40904,12),S(0,0),S(2,1),S(0,0),1,255), // NamedBarrier
+e(60,S(40916,11),S(0,0),S(4,1),S(0,0),1,255), // PipeStorage
+e(61,S(40927,15),S(0,0),S(0,0),S(0,0),3,255), // GroupNonUniform
+e(62,S(40942,19),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformVote
+e(63,S(40961,25),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformArithmetic
+e(64,S(40986,21),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformBallot
+e(65,S(41007,22),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformShuffle
+e(66,S(41029,30),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformShuffleRelative
+e(67,S(41059,24),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformClustered
+e(68,S(41083,19),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformQuad
+e(69,S(41102,11),S(0,0),S(0,0),S(0,0),5,255), // ShaderLayer
+e(70,S(41113,19),S(0,0),S(0,0),S(0,0),5,255), // ShaderViewportIndex
+e(71,S(41132,17),S(0,0),S(0,0),S(0,0),6,255), // UniformDecoration
+e(4165,S(41149,15),S(0,0),S(0,0),S(83,1),255,255), // CoreBuiltinsARM
+e(4166,S(41185,27),S(0,0),S(0,0),S(84,1),255,255), // TileImageColorReadAccessEXT
+e(4167,S(41237,27),S(0,0),S(0,0),S(84,1),255,255), // TileImageDepthReadAccessEXT
+e(4168,S(41264,29),S(0,0),S(0,0),S(84,1),255,255), // TileImageStencilReadAccessEXT
+e(4174,S(41293,10),S(0,0),S(0,0),S(85,1),255,255), // TensorsARM
+e(4175,S(41318,36),S(0,0),S(0,0),S(85,1),255,255), // StorageTensorArrayDynamicIndexingARM
+e(4176,S(41354,39),S(0,0),S(0,0),S(85,1),255,255), // StorageTensorArrayNonUniformIndexingARM
+e(4191,S(41393,8),S(0,0),S(0,0),S(86,1),255,255), // GraphARM
+e(4201,S(41414,27),S(0,0),S(0,0),S(87,1),255,255), // CooperativeMatrixLayoutsARM
+e(4212,S(41475,9),S(0,0),S(0,0),S(88,1),255,255), // Float8EXT
+e(4213,S(41498,26),S(0,0),S(303,2),S(88,1),255,255), // Float8CooperativeMatrixEXT
+e(4422,S(41524,22),S(0,0),S(1,1),S(69,1),255,255), // FragmentShadingRateKHR
+e(4423,S(41546,17),S(0,0),S(0,0),S(2,1),255,255), // SubgroupBallotKHR
+e(4427,S(41563,14),S(0,0),S(1,1),S(65,1),3,255), // DrawParameters
+e(4428,S(41577,32),S(0,0),S(1,1),S(89,1),255,255), // WorkgroupMemoryExplicitLayoutKHR
+e(4429,S(41649,42),S(0,0),S(305,1),S(89,1),255,255), // WorkgroupMemoryExplicitLayout8BitAccessKHR
+e(4430,S(41691,43),S(0,0),S(305,1),S(89,1),255,255), // WorkgroupMemoryExplicitLayout16BitAccessKHR
+e(4431,S(41734,15),S(0,0),S(0,0),S(3,1),255,255), // SubgroupVoteKHR
+e(4433,S(41749,24),S(0,0),S(0,0),S(90,1),3,255), // StorageBuffer16BitAccess
+e(4434,S(41794,34),S(0,0),S(306,1),S(90,1),3,255), // UniformAndStorageBuffer16BitAccess
+e(4435,S(41828,21),S(0,0),S(0,0),S(90,1),3,255), // StoragePushConstant16
+e(4436,S(41849,20),S(0,0),S(0,0),S(90,1),3,255), // StorageInputOutput16
+e(4437,S(41869,11),S(0,0),S(0,0),S(70,1),3,255), // DeviceGroup
+e(4439,S(41880,9),S(0,0),S(1,1),S(71,1),3,255), // MultiView
+e(4441,S(41889,29),S(0,0),S(1,1),S(91,1),3,255), // VariablePointersStorageBuffer
+e(4442,S(41918,16),S(0,0),S(307,1),S(91,1),3,255), // VariablePointers
+e(4445,S(41934,16),S(0,0),S(172,1),S(92,1),255,255), // AtomicStorageOps
+e(4447,S(41983,27),S(0,0),S(0,0),S(39,1),255,255), // SampleMaskPostDepthCoverage
+e(4448,S(42010,23),S(0,0),S(0,0),S(93,1),5,255), // StorageBuffer8BitAccess
+e(4449,S(42053,33),S(0,0),S(308,1),S(93,1),5,255), // UniformAndStorageBuffer8BitAccess
+e(4450,S(42086,20),S(0,0),S(0,0),S(93,1),5,255), // StoragePushConstant8
+e(4464,S(30421,14),S(0,0),S(0,0),S(40,1),4,255), // DenormPreserve
+e(4465,S(30457,17),S(0,0),S(0,0),S(40,1),4,255), // DenormFlushToZero
+e(4466,S(30474,24),S(0,0),S(0,0),S(40,1),4,255), // SignedZeroInfNanPreserve
+e(4467,S(30498,15),S(0,0),S(0,0),S(40,1),4,255), // RoundingModeRTE
+e(4468,S(30513,15),S(0,0),S(0,0),S(40,1),4,255), // RoundingModeRTZ
+e(4471,S(42106,22),S(0,0),S(1,1),S(9,1),255,255), // RayQueryProvisionalKHR
+e(4472,S(42128,11),S(0,0),S(1,1),S(9,1),255,255), // RayQueryKHR
+e(4473,S(42139,18),S(0,0),S(0,0),S(94,1),255,255), // UntypedPointersKHR
+e(4478,S(42181,31),S(0,0),S(173,2),S(95,2),255,255), // RayTraversalPrimitiveCullingKHR
+e(4479,S(42212,13),S(0,0),S(1,1),S(5,1),255,255), // RayTracingKHR
+e(4484,S(42225,25),S(0,0),S(0,0),S(56,1),255,255), // TextureSampleWeightedQCOM
+e(4485,S(42250,20),S(0,0),S(0,0),S(56,1),255,255), // TextureBoxFilterQCOM
+e(4486,S(42270,21),S(0,0),S(0,0),S(56,1),255,255), // TextureBlockMatchQCOM
+e(4495,S(42291,15),S(0,0),S(1,1),S(97,1),255,255), // TileShadingQCOM
+e(4496,S(42327,31),S(0,0),S(54,1),S(98,1),255,255), // CooperativeMatrixConversionQCOM
+e(4498,S(42396,22),S(0,0),S(0,0),S(57,1),255,255), // TextureBlockMatch2QCOM
+e(5008,S(42418,15),S(0,0),S(1,1),S(99,1),255,255), // Float16ImageAMD
+e(5009,S(42468,21),S(0,0),S(1,1),S(100,1),255,255), // ImageGatherBiasLodAMD
+e(5010,S(42520,15),S(0,0),S(1,1),S(11,1),255,255), // FragmentMaskAMD
+e(5013,S(42535,16),S(0,0),S(1,1),S(42,1),255,255), // StencilExportEXT
+e(5015,S(42551,20),S(0,0),S(1,1),S(101,1),255,255), // ImageReadWriteLodAMD
+e(5016,S(42606,13),S(0,0),S(1,1),S(102,1),255,255), // Int64ImageEXT
+e(5055,S(42645,14),S(0,0),S(0,0),S(103,1),255,255), // ShaderClockKHR
+e(5067,S(42679,17),S(0,0),S(1,1),S(104,1),255,255), // ShaderEnqueueAMDX
+e(5087,S(42719,14),S(0,0),S(0,0),S(105,1),255,255), // QuadControlKHR
+e(5112,S(42753,13),S(0,0),S(0,0),S(106,1),255,255), // Int4TypeINTEL
+e(5114,S(42780,26),S(0,0),S(309,2),S(106,1),255,255), // Int4CooperativeMatrixINTEL
+e(5116,S(42806,15),S(0,0),S(0,0),S(107,1),255,255), // BFloat16TypeKHR
+e(5117,S(42837,21),S(0,0),S(311,1),S(107,1),255,255), // BFloat16DotProductKHR
+e(5118,S(42858,28),S(0,0),S(312,2),S(107,1),255,255), // BFloat16CooperativeMatrixKHR
+e(5120,S(42886,8),S(0,0),S(0,0),S(108,1),255,255), // AbortKHR
+e(5128,S(42907,17),S(0,0),S(45,1),S(109,1),255,255), // DescriptorHeapEXT
+e(5146,S(42947,15),S(0,0),S(0,0),S(110,1),255,255), // ConstantDataKHR
+e(5156,S(42983,15),S(0,0),S(0,0),S(111,1),255,255), // PoisonFreezeKHR
+e(5249,S(43019,28),S(0,0),S(226,1),S(58,1),255,255), // SampleMaskOverrideCoverageNV
+e(5251,S(43047,27),S(0,0),S(21,1),S(59,1),255,255), // GeometryShaderPassthroughNV
+e(5254,S(43074,27),S(0,0),S(314,1),S(112,2),255,255), // ShaderViewportIndexLayerEXT
+e(5255,S(43136,20),S(0,0),S(315,1),S(114,1),255,255), // ShaderViewportMaskNV
+e(5259,S(43156,18),S(0,0),S(234,1),S(60,1),255,255), // ShaderStereoViewNV
+e(5260,S(43174,19),S(0,0),S(285,1),S(115,1),255,255), // PerViewAttributesNV
+e(5265,S(43193,23),S(0,0),S(1,1),S(76,1),255,255), // FragmentFullyCoveredEXT
+e(5266,S(43216,13),S(0,0),S(1,1),S(13,1),255,255), // MeshShadingNV
+e(5282,S(43229,16),S(0,0),S(0,0),S(12,1),255,255), // ImageFootprintNV
+e(5283,S(43245,14),S(0,0),S(1,1),S(53,1),255,255), // MeshShadingEXT
+e(5284,S(43259,22),S(0,0),S(0,0),S(61,2),255,255), // FragmentBarycentricKHR
+e(5288,S(43281,30),S(0,0),S(1,1),S(47,2),255,255), // ComputeDerivativeGroupQuadsKHR
+e(5291,S(43311,18),S(0,0),S(1,1),S(77,2),255,255), // FragmentDensityEXT
+e(5297,S(43329,29),S(0,0),S(0,0),S(116,2),255,255), // GroupNonUniformPartitionedEXT
+e(5301,S(43427,16),S(0,0),S(1,1),S(63,1),5,255), // ShaderNonUniform
+e(5302,S(43443,22),S(0,0),S(1,1),S(63,1),5,255), // RuntimeDescriptorArray
+e(5303,S(43465,35),S(0,0),S(217,1),S(63,1),5,255), // InputAttachmentArrayDynamicIndexing
+e(5304,S(43500,38),S(0,0),S(216,1),S(63,1),5,255), // UniformTexelBufferArrayDynamicIndexing
+e(5305,S(43538,38),S(0,0),S(316,1),S(63,1),5,255), // StorageTexelBufferArrayDynamicIndexing
+e(5306,S(43576,36),S(0,0),S(237,1),S(63,1),5,255), // UniformBufferArrayNonUniformIndexing
+e(5307,S(43612,35),S(0,0),S(237,1),S(63,1),5,255), // SampledImageArrayNonUniformIndexing
+e(5308,S(43647,36),S(0,0),S(237,1),S(63,1),5,255), // StorageBufferArrayNonUniformIndexing
+e(5309,S(43683,35),S(0,0),S(237,1),S(63,1),5,255), // StorageImageArrayNonUniformIndexing
+e(5310,S(43718,38),S(0,0),S(317,2),S(63,1),5,255), // InputAttachmentArrayNonUniformIndexing
+e(5311,S(43756,41),S(0,0),S(319,2),S(63,1),5,255), // UniformTexelBufferArrayNonUniformIndexing
+e(5312,S(43797,41),S(0,0),S(321,2),S(63,1),5,255), // StorageTexelBufferArrayNonUniformIndexing
+e(5336,S(43838,26),S(0,0),S(1,1),S(118,1),255,255), // RayTracingPositionFetchKHR
+e(5340,S(43898,12),S(0,0),S(1,1),S(16,1),255,255), // RayTracingNV
+e(5341,S(43910,22),S(0,0),S(1,1),S(17,1),255,255), // RayTracingMotionBlurNV
+e(5345,S(43932,17),S(0,0),S(0,0),S(35,1),5,255), // VulkanMemoryModel
+e(5346,S(43949,28),S(0,0),S(0,0),S(35,1),5,255), // VulkanMemoryModelDeviceScope
+e(5347,S(43977,30),S(0,0),S(1,1),S(36,2),5,255), // PhysicalStorageBufferAddresses
+e(5350,S(44007,31),S(0,0),S(1,1),S(47,2),255,255), // ComputeDerivativeGroupLinearKHR
+e(5353,S(44038,24),S(0,0),S(1,1),S(5,1),255,255), // RayTracingProvisionalKHR
+e(5357,S(44062,19),S(0,0),S(1,1),S(22,1),255,255), // CooperativeMatrixNV
+e(5363,S(44081,32),S(0,0),S(1,1),S(23,1),255,255), // FragmentShaderSampleInterlockEXT
+e(5372,S(44113,37),S(0,0),S(1,1),S(23,1),255,255), // FragmentShaderShadingRateInterlockEXT
+e(5373,S(44150,18),S(0,0),S(1,1),S(80,1),255,255), // ShaderSMBuiltinsNV
+e(5378,S(44168,31),S(0,0),S(1,1),S(23,1),255,255), // FragmentShaderPixelInterlockEXT
+e(5379,S(44199,24),S(0,0),S(1,1),S(24,1),6,255), // DemoteToHelperInvocation
+e(5380,S(44223,22),S(0,0),S(1,1),S(119,1),255,255), // DisplacementMicromapNV
+e(5381,S(44245,28),S(0,0),S(1,1),S(120,1),255,255), // RayTracingOpacityMicromapEXT
+e(5383,S(44297,25),S(0,0),S(50,1),S(121,1),255,255), // ShaderInvocationReorderNV
+e(5388,S(44354,26),S(0,0),S(50,1),S(122,1),255,255), // ShaderInvocationReorderEXT
+e(5390,S(44413,17),S(0,0),S(0,0),S(123,1),255,255), // BindlessTextureNV
+e(5391,S(44453,24),S(0,0),S(1,1),S(118,1),255,255), // RayQueryPositionFetchKHR
+e(5394,S(44477,19),S(0,0),S(0,0),S(124,1),255,255), // CooperativeVectorNV
+e(5404,S(44521,21),S(0,0),S(0,0),S(125,1),255,255), // AtomicFloat16VectorNV
+e(5409,S(44574,32),S(0,0),S(50,1),S(119,1),255,255), // RayTracingDisplacementMicromapNV
+e(5414,S(44606,17),S(0,0),S(0,0),S(126,1),255,255), // RawAccessChainsNV
+e(5418,S(44647,27),S(0,0),S(0,0),S(79,1),255,255), // RayTracingSpheresGeometryNV
+e(5419,S(44674,38),S(0,0),S(0,0),S(79,1),255,255), // RayTracingLinearSweptSpheresGeometryNV
+e(5423,S(44712,19),S(0,0),S(1,1),S(127,1),255,255), // PushConstantBanksNV
+e(5425,S(44756,13),S(0,0),S(0,0),S(128,1),255,255), // LongVectorEXT
+e(5426,S(31377,22),S(0,0),S(0,0),S(129,1),255,255), // Shader64BitIndexingEXT
+e(5430,S(44817,29),S(0,0),S(0,0),S(130,1),255,255), // CooperativeMatrixReductionsNV
+e(5431,S(44872,30),S(0,0),S(0,0),S(130,1),255,255), // CooperativeMatrixConversionsNV
+e(5432,S(44902,39),S(0,0),S(0,0),S(130,1),255,255), // CooperativeMatrixPerElementOperationsNV
+e(5433,S(44941,35),S(0,0),S(0,0),S(130,1),255,255), // CooperativeMatrixTensorAddressingNV
+e(5434,S(44976,29),S(0,0),S(0,0),S(130,1),255,255), // CooperativeMatrixBlockLoadsNV
+e(5435,S(45005,27),S(0,0),S(0,0),S(124,1),255,255), // CooperativeVectorTrainingNV
+e(5437,S(45032,40),S(0,0),S(50,1),S(81,1),255,255), // RayTracingClusterAccelerationStructureNV
+e(5439,S(45072,18),S(0,0),S(0,0),S(131,1),255,255), // TensorAddressingNV
+e(5568,S(45114,20),S(0,0),S(0,0),S(132,1),255,255), // SubgroupShuffleINTEL
+e(5569,S(45153,26),S(0,0),S(0,0),S(132,1),255,255), // SubgroupBufferBlockIOINTEL
+e(5570,S(45179,25),S(0,0),S(0,0),S(132,1),255,255), // SubgroupImageBlockIOINTEL
+e(5579,S(45204,30),S(0,0),S(0,0),S(133,1),255,255), // SubgroupImageMediaBlockIOINTEL
+e(5582,S(45258,20),S(0,0),S(0,0),S(134,1),255,255), // RoundToInfinityINTEL
+e(5583,S(45303,22),S(0,0),S(0,0),S(134,1),255,255), // FloatingPointModeINTEL
+e(5584,S(45325,22),S(0,0),S(0,0),S(135,1),255,255), // IntegerFunctions2INTEL
+e(5603,S(45382,21),S(0,0),S(0,0),S(25,1),255,255), // FunctionPointersINTEL
+e(5604,S(45403,23),S(0,0),S(0,0),S(25,1),255,255), // IndirectReferencesINTEL
+e(5606,S(45426,8),S(0,0),S(0,0),S(136,1),255,255), // AsmINTEL
+e(5612,S(45459,22),S(0,0),S(0,0),S(137,1),255,255), // AtomicFloat32MinMaxEXT
+e(5613,S(45516,22),S(0,0),S(0,0),S(137,1),255,255), // AtomicFloat64MinMaxEXT
+e(5616,S(45538,22),S(0,0),S(0,0),S(137,1),255,255), // AtomicFloat16MinMaxEXT
+e(5617,S(45560,18),S(0,0),S(323,1),S(138,1),255,255), // VectorComputeINTEL
+e(5619,S(45602,14),S(0,0),S(0,0),S(138,1),255,255), // VectorAnyINTEL
+e(5629,S(45616,15),S(0,0),S(0,0),S(26,1),255,255), // ExpectAssumeKHR
+e(5696,S(45631,32),S(0,0),S(0,0),S(139,1),255,255), // SubgroupAvcMotionEstimationINTEL
+e(5697,S(45706,37),S(0,0),S(0,0),S(139,1),255,255), // SubgroupAvcMotionEstimationIntraINTEL
+e(5698,S(45743,38),S(0,0),S(0,0),S(139,1),255,255), // SubgroupAvcMotionEstimationChromaINTEL
+e(5817,S(45781,24),S(0,0),S(0,0),S(140,1),255,255), // VariableLengthArrayINTEL
+e(5821,S(45836,25),S(0,0),S(0,0),S(134,1),255,255), // FunctionFloatControlINTEL
+e(5824,S(45861,26),S(0,0),S(0,0),S(141,2),255,255), // FPGAMemoryAttributesALTERA
+e(5837,S(45952,19),S(0,0),S(2,1),S(143,1),255,255), // FPFastMathModeINTEL
+e(5844,S(45998,32),S(0,0),S(0,0),S(144,2),255,255), // ArbitraryPrecisionIntegersALTERA
+e(5845,S(46107,37),S(0,0),S(0,0),S(146,2),255,255), // ArbitraryPrecisionFloatingPointALTERA
+e(5886,S(46233,29),S(0,0),S(0,0),S(29,1),255,255), // UnstructuredLoopControlsINTEL
+e(5888,S(46262,22),S(0,0),S(0,0),S(148,2),255,255), // FPGALoopControlsALTERA
+e(5892,S(46341,21),S(0,0),S(0,0),S(49,1),255,255), // KernelAttributesINTEL
+e(5897,S(46362,25),S(0,0),S(0,0),S(49,1),255,255), // FPGAKernelAttributesINTEL
+e(5898,S(46387,24),S(0,0),S(0,0),S(150,2),255,255), // FPGAMemoryAccessesALTERA
+e(5904,S(46472,27),S(0,0),S(0,0),S(152,2),255,255), // FPGAClusterAttributesALTERA
+e(5906,S(46566,14),S(0,0),S(0,0),S(154,2),255,255), // LoopFuseALTERA
+e(5908,S(46619,20),S(0,0),S(0,0),S(156,2),255,255), // FPGADSPControlALTERA
+e(5910,S(46692,25),S(0,0),S(0,0),S(30,1),255,255), // MemoryAccessAliasingINTEL
+e(5916,S(46717,40),S(0,0),S(0,0),S(158,2),255,255), // FPGAInvocationPipeliningAttributesALTERA
+e(5920,S(46852,24),S(0,0),S(0,0),S(160,2),255,255), // FPGABufferLocationALTERA
+e(5922,S(46937,34),S(0,0),S(0,0),S(162,2),255,255), // ArbitraryPrecisionFixedPointALTERA
+e(5935,S(47054,23),S(0,0),S(0,0),S(164,2),255,255), // USMStorageClassesALTERA
+e(5939,S(47136,29),S(0,0),S(0,0),S(166,2),255,255), // RuntimeAlignedAttributeALTERA
+e(5943,S(47216,13),S(0,0),S(0,0),S(168,2),255,255), // IOPipesALTERA
+e(5945,S(47266,19),S(0,0),S(0,0),S(170,2),255,255), // BlockingPipesALTERA
+e(5948,S(47334,13),S(0,0),S(0,0),S(172,2),255,255), // FPGARegALTERA
+e(6016,S(47384,18),S(0,0),S(0,0),S(8,1),6,255), // DotProductInputAll
+e(6017,S(47402,21),S(0,0),S(324,1),S(8,1),6,255), // DotProductInput4x8Bit
+e(6018,S(47423,27),S(0,0),S(0,0),S(8,1),6,255), // DotProductInput4x8BitPacked
+e(6019,S(47450,10),S(0,0),S(0,0),S(8,1),6,255), // DotProduct
+e(6020,S(47460,14),S(0,0),S(0,0),S(82,1),255,255), // RayCullMaskKHR
+e(6022,S(47474,20),S(0,0),S(0,0),S(174,1),255,255), // CooperativeMatrixKHR
+e(6024,S(47520,23),S(0,0),S(0,0),S(175,1),255,255), // ReplicatedCompositesEXT
+e(6025,S(47572,15),S(0,0),S(0,0),S(176,1),255,255), // BitInstructions
+e(6026,S(47611,24),S(0,0),S(28,1),S(177,1),255,255), // GroupNonUniformRotateKHR
+e(6029,S(47658,14),S(0,0),S(0,0),S(178,1),255,255), // FloatControls2
+e(6030,S(47695,6),S(0,0),S(0,0),S(179,1),255,255), // FMAKHR
+e(6033,S(47712,19),S(0,0),S(0,0),S(31,1),255,255), // AtomicFloat32AddEXT
+e(6034,S(47731,19),S(0,0),S(0,0),S(31,1),255,255), // AtomicFloat64AddEXT
+e(6089,S(47750,19),S(0,0),S(0,0),S(180,1),255,255), // LongCompositesINTEL
+e(6094,S(28436,10),S(0,0),S(0,0),S(181,2),255,255), // OptNoneEXT
+e(6095,S(47826,19),S(0,0),S(0,0),S(183,1),255,255), // AtomicFloat16AddEXT
+e(6114,S(47878,20),S(0,0),S(0,0),S(184,1),255,255), // DebugInfoModuleINTEL
+e(6115,S(47920,23),S(0,0),S(0,0),S(185,1),255,255), // BFloat16ConversionINTEL
+e(6141,S(47972,17),S(0,0),S(0,0),S(186,1),255,255), // SplitBarrierINTEL
+e(6144,S(48012,18),S(0,0),S(0,0),S(187,1),255,255), // ArithmeticFenceEXT
+e(6150,S(48054,29),S(0,0),S(242,1),S(152,2),255,255), // FPGAClusterAttributesV2ALTERA
+e(6161,S(48083,27),S(0,0),S(208,1),S(49,1),255,255), // FPGAKernelAttributesv2INTEL
+e(6162,S(48110,18),S(0,0),S(0,0),S(188,2),255,255), // TaskSequenceALTERA
+e(6169,S(48175,15),S(0,0),S(0,0),S(190,1),255,255), // FPMaxErrorINTEL
+e(6171,S(48212,24),S(0,0),S(0,0),S(191,2),255,255), // FPGALatencyControlALTERA
+e(6174,S(48297,28),S(0,0),S(0,0),S(193,2),255,255), // FPGAArgumentInterfacesALTERA
+e(6187,S(48394,29),S(0,0),S(0,0),S(195,1),255,255), // GlobalVariableHostAccessINTEL
+e(6189,S(48460,35),S(0,0),S(0,0),S(196,2),255,255), // GlobalVariableFPGADecorationsALTERA
+e(6220,S(48580,27),S(0,0),S(0,0),S(198,1),255,255), // SubgroupBufferPrefetchINTEL
+e(6228,S(48641,22),S(0,0),S(0,0),S(199,1),255,255), // Subgroup2DBlockIOINTEL
+e(6229,S(48684,29),S(0,0),S(145,1),S(199,1),255,255), // Subgroup2DBlockTransformINTEL
+e(6230,S(48713,29),S(0,0),S(145,1),S(199,1),255,255), // Subgroup2DBlockTransposeINTEL
+e(6236,S(48742,37),S(0,0),S(0,0),S(200,1),255,255), // SubgroupMatrixMultiplyAccumulateINTEL
+e(6241,S(48824,27),S(0,0),S(0,0),S(201,1),255,255), // TernaryBitwiseFunctionINTEL
+e(6243,S(48885,31),S(0,0),S(325,2),S(140,1),255,255), // UntypedVariableLengthArrayINTEL
+e(6245,S(48916,20),S(0,0),S(0,0),S(202,1),255,255), // SpecConditionalINTEL
+e(6246,S(48963,21),S(0,0),S(151,1),S(202,1),255,255), // FunctionVariantsINTEL
+e(6400,S(48984,25),S(0,0),S(0,0),S(203,1),255,255), // GroupUniformArithmeticKHR
+e(6425,S(49043,26),S(0,0),S(0,0),S(204,1),255,255), // TensorFloat32RoundingINTEL
+e(6427,S(49104,24),S(0,0),S(0,0),S(205,1),255,255), // MaskedGatherScatterINTEL
+e(6441,S(49159,18),S(0,0),S(0,0),S(206,1),255,255), // CacheControlsINTEL
+e(6460,S(49201,19),S(0,0),S(0,0),S(207,1),255,255), // RegisterLimitsINTEL
+e(6528,S(49247,19),S(0,0),S(0,0),S(208,1),255,255), // BindlessImagesINTEL
+e(6912,S(49291,32),S(0,0),S(327,1),S(209,1),255,255), // DotProductFloat16AccFloat32VALVE
+e(6913,S(49356,32),S(0,0),S(327,1),S(209,1),255,255), // DotProductFloat16AccFloat16VALVE
+e(6914,S(49388,26),S(0,0),S(311,1),S(209,1),255,255), // DotProductBFloat16AccVALVE
+e(6915,S(49414,31),S(0,0),S(231,1),S(209,1),255,255), // DotProductFloat8AccFloat32VALVE
+e(0,S(50791,32),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCandidateIntersectionKHR
+e(1,S(50823,32),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCommittedIntersectionKHR
+e(0,S(50855,36),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCommittedIntersectionNoneKHR
+e(1,S(50891,40),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCommittedIntersectionTriangleKHR
+e(2,S(50931,41),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCommittedIntersectionGeneratedKHR
+e(0,S(50972,40),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCandidateIntersectionTriangleKHR
+e(1,S(51012,36),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCandidateIntersectionAABBKHR
+e(0,S(51048,24),S(0,0),S(0,0),S(8,1),6,255), // PackedVectorFormat4x8Bit
+e(0,S(28868,7),S(0,0),S(0,0),S(0,0),255,255), // NoneKHR
+e(1,S(51099,26),S(0,0),S(0,0),S(0,0),255,255), // MatrixASignedComponentsKHR
+e(2,S(51125,26),S(0,0),S(0,0),S(0,0),255,255), // MatrixBSignedComponentsKHR
+e(4,S(51151,26),S(0,0),S(0,0),S(0,0),255,255), // MatrixCSignedComponentsKHR
+e(8,S(51177,31),S(0,0),S(0,0),S(0,0),255,255), // MatrixResultSignedComponentsKHR
+e(16,S(51208,25),S(0,0),S(0,0),S(0,0),255,255), // SaturatingAccumulationKHR
+e(0,S(51233,11),S(0,0),S(0,0),S(0,0),255,255), // RowMajorKHR
+e(1,S(51244,14),S(0,0),S(0,0),S(0,0),255,255), // ColumnMajorKHR
+e(4202,S(51258,24),S(0,0),S(328,1),S(0,0),255,255), // RowBlockedInterleavedARM
+e(4203,S(51282,27),S(0,0),S(328,1),S(0,0),255,255), // ColumnBlockedInterleavedARM
+e(0,S(51309,10),S(0,0),S(0,0),S(0,0),255,255), // MatrixAKHR
+e(1,S(51319,10),S(0,0),S(0,0),S(0,0),255,255), // MatrixBKHR
+e(2,S(51329,20),S(0,0),S(0,0),S(0,0),255,255), // MatrixAccumulatorKHR
+e(1,S(51349,3),S(0,0),S(0,0),S(0,0),255,255), // Row
+e(2,S(51352,6),S(0,0),S(0,0),S(0,0),255,255), // Column
+e(4,S(51358,3),S(0,0),S(0,0),S(0,0),255,255), // 2x2
+e(0,S(51361,9),S(0,0),S(0,0),S(0,0),255,255), // Undefined
+e(1,S(33826,8),S(0,0),S(0,0),S(0,0),255,255), // Constant
+e(2,S(32615,11),S(0,0),S(0,0),S(0,0),255,255), // ClampToEdge
+e(3,S(32631,6),S(0,0),S(0,0),S(0,0),255,255), // Repeat
+e(4,S(32637,14),S(0,0),S(0,0),S(0,0),255,255), // RepeatMirrored
+e(0,S(27515,4),S(0,0),S(0,0),S(0,0),255,255), // None
+e(1,S(51370,10),S(39,1),S(101,1),S(0,0),255,255), // TensorView
+e(2,S(51380,10),S(39,1),S(329,1),S(0,0),255,255), // DecodeFunc
+e(0,S(51390,27),S(0,0),S(252,1),S(0,0),255,255), // InitOnDeviceReprogramALTERA
+e(1,S(51417,23),S(0,0),S(252,1),S(0,0),255,255), // InitOnDeviceResetALTERA
+e(0,S(51488,13),S(0,0),S(253,1),S(0,0),255,255), // UncachedINTEL
+e(1,S(51501,11),S(0,0),S(253,1),S(0,0),255,255), // CachedINTEL
+e(2,S(51512,14),S(0,0),S(253,1),S(0,0),255,255), // StreamingINTEL
+e(3,S(51526,24),S(0,0),S(253,1),S(0,0),255,255), // InvalidateAfterReadINTEL
+e(4,S(51550,16),S(0,0),S(253,1),S(0,0),255,255), // ConstCachedINTEL
+e(0,S(51488,13),S(0,0),S(253,1),S(0,0),255,255), // UncachedINTEL
+e(1,S(51566,17),S(0,0),S(253,1),S(0,0),255,255), // WriteThroughINTEL
+e(2,S(51583,14),S(0,0),S(253,1),S(0,0),255,255), // WriteBackINTEL
+e(3,S(51512,14),S(0,0),S(253,1),S(0,0),255,255), // StreamingINTEL
+e(0,S(51597,9),S(0,0),S(210,1),S(0,0),255,255), // AutoINTEL
+e(0,S(27515,4),S(0,0),S(0,0),S(0,0),255,255), // None
+e(1,S(51606,28),S(0,0),S(0,0),S(0,0),255,255), // MatrixASignedComponentsINTEL
+e(2,S(51634,28),S(0,0),S(0,0),S(0,0),255,255), // MatrixBSignedComponentsINTEL
+e(4,S(51662,20),S(0,0),S(0,0),S(0,0),255,255), // MatrixCBFloat16INTEL
+e(8,S(51682,25),S(0,0),S(0,0),S(0,0),255,255), // MatrixResultBFloat16INTEL
+e(16,S(51707,22),S(0,0),S(0,0),S(0,0),255,255), // MatrixAPackedInt8INTEL
+e(32,S(51729,22),S(0,0),S(0,0),S(0,0),255,255), // MatrixBPackedInt8INTEL
+e(64,S(51751,22),S(0,0),S(0,0),S(0,0),255,255), // MatrixAPackedInt4INTEL
+e(128,S(51773,22),S(0,0),S(0,0),S(0,0),255,255), // MatrixBPackedInt4INTEL
+e(256,S(51795,16),S(0,0),S(0,0),S(0,0),255,255), // MatrixATF32INTEL
+e(512,S(51811,16),S(0,0),S(0,0),S(0,0),255,255), // MatrixBTF32INTEL
+e(1024,S(51827,25),S(0,0),S(0,0),S(0,0),255,255), // MatrixAPackedFloat16INTEL
+e(2048,S(51852,25),S(0,0),S(0,0),S(0,0),255,255), // MatrixBPackedFloat16INTEL
+e(4096,S(51877,26),S(0,0),S(0,0),S(0,0),255,255), // MatrixAPackedBFloat16INTEL
+e(8192,S(51903,26),S(0,0),S(0,0),S(0,0),255,255), // MatrixBPackedBFloat16INTEL
+e(0,S(51929,11),S(0,0),S(311,1),S(0,0),255,255), // BFloat16KHR
+e(4214,S(51940,13),S(0,0),S(231,1),S(0,0),255,255), // Float8E4M3EXT
+e(4215,S(51953,13),S(0,0),S(231,1),S(0,0),255,255), // Float8E5M2EXT
+e(0,S(51966,10),S(0,0),S(0,0),S(0,0),255,255), // RowMajorNV
+e(1,S(51976,13),S(0,0),S(0,0),S(0,0),255,255), // ColumnMajorNV
+e(2,S(51989,20),S(0,0),S(0,0),S(0,0),255,255), // InferencingOptimalNV
+e(3,S(52009,17),S(0,0),S(0,0),S(0,0),255,255), // TrainingOptimalNV
+e(0,S(52026,9),S(0,0),S(0,0),S(0,0),255,255), // Float16NV
+e(1,S(52035,9),S(0,0),S(0,0),S(0,0),255,255), // Float32NV
+e(2,S(52044,9),S(0,0),S(0,0),S(0,0),255,255), // Float64NV
+e(3,S(52053,12),S(0,0),S(0,0),S(0,0),255,255), // SignedInt8NV
+e(4,S(52065,13),S(0,0),S(0,0),S(0,0),255,255), // SignedInt16NV
+e(5,S(52078,13),S(0,0),S(0,0),S(0,0),255,255), // SignedInt32NV
+e(6,S(52091,13),S(0,0),S(0,0),S(0,0),255,255), // SignedInt64NV
+e(7,S(52104,14),S(0,0),S(0,0),S(0,0),255,255), // UnsignedInt8NV
+e(8,S(52118,15),S(0,0),S(0,0),S(0,0),255,255), // UnsignedInt16NV
+e(9,S(52133,15),S(0,0),S(0,0),S(0,0),255,255), // UnsignedInt32NV
+e(10,S(52148,15),S(0,0),S(0,0),S(0,0),255,255), // UnsignedInt64NV
+e(1000491000,S(52163,18),S(0,0),S(0,0),S(0,0),255,255), // SignedInt8PackedNV
+e(1000491001,S(52181,20),S(0,0),S(0,0),S(0,0),255,255), // UnsignedInt8PackedNV
+e(1000491002,S(52201,11),S(0,0),S(0,0),S(0,0),255,255), // FloatE4M3NV
+e(1000491003,S(52212,11),S(0,0),S(0,0),S(0,0),255,255), // FloatE5M2NV
+e(0,S(52223,7),S(0,0),S(43,1),S(0,0),255,255), // NoneARM
+e(1,S(52230,14),S(0,0),S(43,1),S(0,0),255,255), // NontemporalARM
+e(2,S(52244,19),S(39,1),S(43,1),S(0,0),255,255), // OutOfBoundsValueARM
+e(4,S(52263,23),S(39,1),S(43,1),S(0,0),255,255), // MakeElementAvailableARM
+e(8,S(52286,21),S(39,1),S(43,1),S(0,0),255,255), // MakeElementVisibleARM
+e(16,S(52307,20),S(0,0),S(43,1),S(0,0),255,255), // NonPrivateElementARM
+e(0,S(27515,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(52327,15),S(0,0),S(0,0),S(0,0),0,255), // FlagIsProtected
+e(2,S(52342,13),S(0,0),S(0,0),S(0,0),0,255), // FlagIsPrivate
+e(3,S(52355,12),S(0,0),S(0,0),S(0,0),0,255), // FlagIsPublic
+e(4,S(52367,11),S(0,0),S(0,0),S(0,0),0,255), // FlagIsLocal
+e(8,S(52378,16),S(0,0),S(0,0),S(0,0),0,255), // FlagIsDefinition
+e(16,S(52394,11),S(0,0),S(0,0),S(0,0),0,255), // FlagFwdDecl
+e(32,S(52405,14),S(0,0),S(0,0),S(0,0),0,255), // FlagArtificial
+e(64,S(52419,12),S(0,0),S(0,0),S(0,0),0,255), // FlagExplicit
+e(128,S(52431,14),S(0,0),S(0,0),S(0,0),0,255), // FlagPrototyped
+e(256,S(52445,17),S(0,0),S(0,0),S(0,0),0,255), // FlagObjectPointer
+e(512,S(52462,16),S(0,0),S(0,0),S(0,0),0,255), // FlagStaticMember
+e(1024,S(52478,20),S(0,0),S(0,0),S(0,0),0,255), // FlagIndirectVariable
+e(2048,S(52498,19),S(0,0),S(0,0),S(0,0),0,255), // FlagLValueReference
+e(4096,S(52517,19),S(0,0),S(0,0),S(0,0),0,255), // FlagRValueReference
+e(8192,S(52536,15),S(0,0),S(0,0),S(0,0),0,255), // FlagIsOptimized
+e(0,S(52551,11),S(0,0),S(0,0),S(0,0),0,255), // Unspecified
+e(1,S(52562,7),S(0,0),S(0,0),S(0,0),0,255), // Address
+e(2,S(52569,7),S(0,0),S(0,0),S(0,0),0,255), // Boolean
+e(4,S(33153,5),S(0,0),S(0,0),S(0,0),0,255), // Float
+e(5,S(52576,6),S(0,0),S(0,0),S(0,0),0,255), // Signed
+e(6,S(52582,10),S(0,0),S(0,0),S(0,0),0,255), // SignedChar
+e(7,S(52592,8),S(0,0),S(0,0),S(0,0),0,255), // Unsigned
+e(8,S(52600,12),S(0,0),S(0,0),S(0,0),0,255), // UnsignedChar
+e(0,S(52612,5),S(0,0),S(0,0),S(0,0),0,255), // Class
+e(1,S(52617,9),S(0,0),S(0,0),S(0,0),0,255), // Structure
+e(2,S(52626,5),S(0,0),S(0,0),S(0,0),0,255), // Union
+e(0,S(52631,9),S(0,0),S(0,0),S(0,0),0,255), // ConstType
+e(1,S(52640,12),S(0,0),S(0,0),S(0,0),0,255), // VolatileType
+e(2,S(52652,12),S(0,0),S(0,0),S(0,0),0,255), // RestrictType
+e(0,S(52664,5),S(0,0),S(0,0),S(0,0),0,255), // Deref
+e(1,S(52669,4),S(0,0),S(0,0),S(0,0),0,255), // Plus
+e(2,S(52673,5),S(0,0),S(0,0),S(0,0),0,255), // Minus
+e(3,S(52678,10),S(202,1),S(0,0),S(0,0),0,255), // PlusUconst
+e(4,S(52688,8),S(25,2),S(0,0),S(0,0),0,255), // BitPiece
+e(5,S(52696,4),S(0,0),S(0,0),S(0,0),0,255), // Swap
+e(6,S(52700,6),S(0,0),S(0,0),S(0,0),0,255), // Xderef
+e(7,S(52706,10),S(0,0),S(0,0),S(0,0),0,255), // StackValue
+e(8,S(52716,6),S(202,1),S(0,0),S(0,0),0,255), // Constu
+e(0,S(27515,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(52327,15),S(0,0),S(0,0),S(0,0),0,255), // FlagIsProtected
+e(2,S(52342,13),S(0,0),S(0,0),S(0,0),0,255), // FlagIsPrivate
+e(3,S(52355,12),S(0,0),S(0,0),S(0,0),0,255), // FlagIsPublic
+e(4,S(52367,11),S(0,0),S(0,0),S(0,0),0,255), // FlagIsLocal
+e(8,S(52378,16),S(0,0),S(0,0),S(0,0),0,255), // FlagIsDefinition
+e(16,S(52394,11),S(0,0),S(0,0),S(0,0),0,255), // FlagFwdDecl
+e(32,S(52405,14),S(0,0),S(0,0),S(0,0),0,255), // FlagArtificial
+e(64,S(52419,12),S(0,0),S(0,0),S(0,0),0,255), // FlagExplicit
+e(128,S(52431,14),S(0,0),S(0,0),S(0,0),0,255), // FlagPrototyped
+e(256,S(52445,17),S(0,0),S(0,0),S(0,0),0,255), // FlagObjectPointer
+e(512,S(52462,16),S(0,0),S(0,0),S(0,0),0,255), // FlagStaticMember
+e(1024,S(52478,20),S(0,0),S(0,0),S(0,0),0,255), // FlagIndirectVariable
+e(2048,S(52498,19),S(0,0),S(0,0),S(0,0),0,255), // FlagLValueReference
+e(4096,S(52517,19),S(0,0),S(0,0),S(0,0),0,255), // FlagRValueReference
+e(8192,S(52536,15),S(0,0),S(0,0),S(0,0),0,255), // FlagIsOptimized
+e(16384,S(52722,15),S(0,0),S(0,0),S(0,0),0,255), // FlagIsEnumClass
+e(32768,S(52737,19),S(0,0),S(0,0),S(0,0),0,255), // FlagTypePassByValue
+e(65536,S(52756,23),S(0,0),S(0,0),S(0,0),0,255), // FlagTypePassByReference
+e(0,S(52551,11),S(0,0),S(0,0),S(0,0),0,255), // Unspecified
+e(1,S(52562,7),S(0,0),S(0,0),S(0,0),0,255), // Address
+e(2,S(52569,7),S(0,0),S(0,0),S(0,0),0,255), // Boolean
+e(3,S(33153,5),S(0,0),S(0,0),S(0,0),0,255), // Float
+e(4,S(52576,6),S(0,0),S(0,0),S(0,0),0,255), // Signed
+e(5,S(52582,10),S(0,0),S(0,0),S(0,0),0,255), // SignedChar
+e(6,S(52592,8),S(0,0),S(0,0),S(0,0),0,255), // Unsigned
+e(7,S(52600,12),S(0,0),S(0,0),S(0,0),0,255), // UnsignedChar
+e(0,S(52612,5),S(0,0),S(0,0),S(0,0),0,255), // Class
+e(1,S(52617,9),S(0,0),S(0,0),S(0,0),0,255), // Structure
+e(2,S(52626,5),S(0,0),S(0,0),S(0,0),0,255), // Union
+e(0,S(52631,9),S(0,0),S(0,0),S(0,0),0,255), // ConstType
+e(1,S(52640,12),S(0,0),S(0,0),S(0,0),0,255), // VolatileType
+e(2,S(52652,12),S(0,0),S(0,0),S(0,0),0,255), // RestrictType
+e(3,S(52779,10),S(0,0),S(0,0),S(0,0),0,255), // AtomicType
+e(0,S(52664,5),S(0,0),S(0,0),S(0,0),0,255), // Deref
+e(1,S(52669,4),S(0,0),S(0,0),S(0,0),0,255), // Plus
+e(2,S(52673,5),S(0,0),S(0,0),S(0,0),0,255), // Minus
+e(3,S(52678,10),S(202,1),S(0,0),S(0,0),0,255), // PlusUconst
+e(4,S(52688,8),S(25,2),S(0,0),S(0,0),0,255), // BitPiece
+e(5,S(52696,4),S(0,0),S(0,0),S(0,0),0,255), // Swap
+e(6,S(52700,6),S(0,0),S(0,0),S(0,0),0,255), // Xderef
+e(7,S(52706,10),S(0,0),S(0,0),S(0,0),0,255), // StackValue
+e(8,S(52716,6),S(202,1),S(0,0),S(0,0),0,255), // Constu
+e(9,S(29347,8),S(25,2),S(0,0),S(0,0),0,255), // Fragment
+e(0,S(52789,14),S(0,0),S(0,0),S(0,0),0,255), // ImportedModule
+e(1,S(52803,19),S(0,0),S(0,0),S(0,0),0,255), // ImportedDeclaration
+];
+
+pub(super) static BY_NAME: [(S, u16); 2759] = [
+(S(2009,5),143),
+(S(2004,5),142),
+(S(1948,5),137),
+(S(0,5),0),
+(S(2608,5),186),
+(S(3103,5),223),
+(S(2687,6),192),
+(S(2693,6),193),
+(S(1761,6),118),
+(S(1803,6),125),
+(S(1833,6),130),
+(S(1785,6),122),
+(S(1827,6),129),
+(S(1773,6),120),
+(S(1755,6),117),
+(S(1779,6),121),
+(S(1767,6),119),
+(S(3177,6),230),
+(S(80,6),8),
+(S(707,6),54),
+(S(54,6),5),
+(S(1797,6),124),
+(S(6523,6),382),
+(S(1821,6),128),
+(S(1815,6),127),
+(S(1791,6),123),
+(S(6556,6),383),
+(S(1809,6),126),
+(S(1378,7),91),
+(S(2021,7),145),
+(S(2014,7),144),
+(S(3135,7),226),
+(S(6562,7),384),
+(S(713,7),55),
+(S(5,7),1),
+(S(3142,8),227),
+(S(6154,8),369),
+(S(2699,8),194),
+(S(2169,8),158),
+(S(4355,8),290),
+(S(3183,8),231),
+(S(2161,8),157),
+(S(4419,8),294),
+(S(29,8),3),
+(S(72,8),7),
+(S(3169,8),229),
+(S(1728,9),114),
+(S(112,9),11),
+(S(1746,9),116),
+(S(2075,9),150),
+(S(5579,9),343),
+(S(21794,9),382),
+(S(1737,9),115),
+(S(10439,9),527),
+(S(193,9),18),
+(S(21803,9),383),
+(S(7915,10),438),
+(S(12817,10),615),
+(S(3082,10),221),
+(S(2677,10),191),
+(S(472,10),39),
+(S(2707,10),195),
+(S(2717,10),196),
+(S(860,10),64),
+(S(1579,10),105),
+(S(622,10),48),
+(S(5766,10),353),
+(S(3279,10),238),
+(S(3289,10),239),
+(S(2028,10),146),
+(S(2038,10),147),
+(S(5556,10),341),
+(S(3403,10),249),
+(S(1569,10),104),
+(S(21812,10),384),
+(S(183,10),17),
+(S(413,10),35),
+(S(173,10),16),
+(S(1559,10),103),
+(S(678,10),52),
+(S(3071,11),220),
+(S(3092,11),222),
+(S(2573,11),183),
+(S(12907,11),620),
+(S(86,11),9),
+(S(2308,11),168),
+(S(8043,11),445),
+(S(3326,11),242),
+(S(3370,11),246),
+(S(3337,11),243),
+(S(3315,11),241),
+(S(3392,11),248),
+(S(3359,11),245),
+(S(3381,11),247),
+(S(3348,11),244),
+(S(1953,11),138),
+(S(2177,11),159),
+(S(1355,11),89),
+(S(2126,11),154),
+(S(3108,11),224),
+(S(8032,11),444),
+(S(2265,11),165),
+(S(1064,11),76),
+(S(279,11),25),
+(S(359,11),31),
+(S(202,11),19),
+(S(237,11),22),
+(S(402,11),34),
+(S(2254,11),164),
+(S(2084,11),151),
+(S(3413,11),250),
+(S(2999,12),214),
+(S(3011,12),215),
+(S(2872,12),207),
+(S(3047,12),218),
+(S(3023,12),216),
+(S(3059,12),219),
+(S(3035,12),217),
+(S(2665,12),190),
+(S(2596,12),185),
+(S(2584,12),184),
+(S(161,12),15),
+(S(720,12),56),
+(S(1052,12),75),
+(S(2739,12),198),
+(S(2751,12),199),
+(S(4650,12),305),
+(S(2777,12),201),
+(S(134,12),13),
+(S(2727,12),197),
+(S(1964,12),139),
+(S(1313,12),86),
+(S(1366,12),90),
+(S(2137,12),155),
+(S(2149,12),156),
+(S(60,12),6),
+(S(6569,12),385),
+(S(2048,12),148),
+(S(225,12),21),
+(S(320,12),28),
+(S(308,12),27),
+(S(213,12),20),
+(S(6581,12),386),
+(S(749,13),58),
+(S(799,13),61),
+(S(2884,13),208),
+(S(1520,13),100),
+(S(1507,13),99),
+(S(1533,13),101),
+(S(1546,13),102),
+(S(5543,13),340),
+(S(2319,13),169),
+(S(651,13),50),
+(S(5810,13),356),
+(S(1325,13),87),
+(S(121,13),12),
+(S(5566,13),342),
+(S(3860,13),270),
+(S(3191,13),232),
+(S(6593,13),387),
+(S(6378,13),377),
+(S(332,13),29),
+(S(248,13),23),
+(S(3204,13),233),
+(S(12528,14),600),
+(S(12542,14),601),
+(S(12827,14),616),
+(S(3982,14),277),
+(S(518,14),42),
+(S(443,14),37),
+(S(2789,14),202),
+(S(2362,14),172),
+(S(2332,14),170),
+(S(21822,14),804),
+(S(664,14),51),
+(S(2763,14),200),
+(S(21454,14),855),
+(S(21440,14),854),
+(S(12556,14),602),
+(S(12658,14),608),
+(S(3904,14),273),
+(S(3232,14),235),
+(S(2095,14),152),
+(S(1934,14),136),
+(S(7611,14),425),
+(S(3873,14),271),
+(S(2202,14),161),
+(S(1990,14),141),
+(S(1075,14),77),
+(S(569,14),45),
+(S(345,14),30),
+(S(5823,14),357),
+(S(12570,14),603),
+(S(2188,14),160),
+(S(1976,14),140),
+(S(12672,14),609),
+(S(12871,15),619),
+(S(20528,15),822),
+(S(12856,15),618),
+(S(12841,15),617),
+(S(457,15),38),
+(S(1604,15),107),
+(S(1651,15),110),
+(S(3716,15),265),
+(S(3701,15),264),
+(S(146,15),14),
+(S(97,15),10),
+(S(19845,15),804),
+(S(21836,15),793),
+(S(21851,15),799),
+(S(21866,15),798),
+(S(21881,15),792),
+(S(5776,15),354),
+(S(903,15),67),
+(S(12584,15),604),
+(S(1455,15),96),
+(S(2060,15),149),
+(S(3217,15),234),
+(S(2857,15),206),
+(S(1589,15),106),
+(S(21896,15),385),
+(S(5677,15),348),
+(S(10448,15),528),
+(S(7882,15),436),
+(S(387,15),33),
+(S(5662,15),347),
+(S(12599,15),605),
+(S(21911,15),386),
+(S(982,15),71),
+(S(12982,15),623),
+(S(12801,16),614),
+(S(2897,16),209),
+(S(2613,16),187),
+(S(3510,16),255),
+(S(2841,16),205),
+(S(12918,16),621),
+(S(2376,16),173),
+(S(2346,16),171),
+(S(19610,16),793),
+(S(19718,16),799),
+(S(19702,16),798),
+(S(19594,16),792),
+(S(21926,16),789),
+(S(3246,16),236),
+(S(3299,16),240),
+(S(12686,16),610),
+(S(1439,16),95),
+(S(870,16),65),
+(S(783,16),60),
+(S(2292,16),167),
+(S(21942,16),387),
+(S(1619,16),108),
+(S(1635,16),109),
+(S(3119,16),225),
+(S(606,16),47),
+(S(6162,16),370),
+(S(6199,16),371),
+(S(5692,16),349),
+(S(10423,16),526),
+(S(2276,16),166),
+(S(12702,16),611),
+(S(4385,17),292),
+(S(3526,17),256),
+(S(1035,17),74),
+(S(7994,17),442),
+(S(501,17),41),
+(S(732,17),57),
+(S(3887,17),272),
+(S(886,17),66),
+(S(4633,17),304),
+(S(2392,17),174),
+(S(21958,17),796),
+(S(21975,17),790),
+(S(21992,17),791),
+(S(22009,17),795),
+(S(19541,17),789),
+(S(3965,17),276),
+(S(3262,17),237),
+(S(1338,17),88),
+(S(1403,17),93),
+(S(4402,17),293),
+(S(2109,17),153),
+(S(4616,17),303),
+(S(18292,17),742),
+(S(12,17),2),
+(S(37,17),4),
+(S(6506,17),381),
+(S(370,17),32),
+(S(8947,17),478),
+(S(4427,17),295),
+(S(6839,17),396),
+(S(9017,17),480),
+(S(2981,18),213),
+(S(2963,18),212),
+(S(7111,18),407),
+(S(2629,18),188),
+(S(2647,18),189),
+(S(7897,18),437),
+(S(1017,18),73),
+(S(9208,18),486),
+(S(2803,18),203),
+(S(19663,18),796),
+(S(19558,18),790),
+(S(19576,18),791),
+(S(22026,18),794),
+(S(19645,18),795),
+(S(7593,18),424),
+(S(1684,18),112),
+(S(5728,18),351),
+(S(8855,18),474),
+(S(1385,18),92),
+(S(1470,18),97),
+(S(4268,18),286),
+(S(3543,18),257),
+(S(19387,18),785),
+(S(1666,18),111),
+(S(11795,18),574),
+(S(3424,18),251),
+(S(2555,18),182),
+(S(532,18),43),
+(S(10493,18),529),
+(S(9764,18),503),
+(S(4554,18),300),
+(S(290,18),26),
+(S(261,18),24),
+(S(11258,18),553),
+(S(3150,19),228),
+(S(482,19),40),
+(S(7975,19),441),
+(S(11673,19),569),
+(S(11633,19),567),
+(S(10620,19),532),
+(S(2428,19),176),
+(S(2409,19),175),
+(S(19626,19),794),
+(S(632,19),49),
+(S(3580,19),259),
+(S(3561,19),258),
+(S(5791,19),355),
+(S(21488,19),857),
+(S(21547,19),860),
+(S(10832,19),539),
+(S(8873,19),475),
+(S(1488,19),98),
+(S(1420,19),94),
+(S(4286,19),287),
+(S(688,19),53),
+(S(21605,19),863),
+(S(1915,19),135),
+(S(1858,19),132),
+(S(1896,19),134),
+(S(3442,19),252),
+(S(21586,19),862),
+(S(2235,19),163),
+(S(9226,19),487),
+(S(2514,19),180),
+(S(550,19),44),
+(S(5983,19),363),
+(S(12997,19),624),
+(S(2216,19),162),
+(S(1877,19),133),
+(S(1839,19),131),
+(S(20822,20),832),
+(S(997,20),72),
+(S(7784,20),432),
+(S(11401,20),559),
+(S(2821,20),204),
+(S(6410,20),378),
+(S(21754,20),869),
+(S(21734,20),868),
+(S(21774,20),870),
+(S(22044,20),797),
+(S(5746,20),352),
+(S(21468,20),856),
+(S(21507,20),858),
+(S(21527,20),859),
+(S(21566,20),861),
+(S(4714,20),307),
+(S(4734,20),308),
+(S(8835,20),473),
+(S(10851,20),540),
+(S(7043,20),404),
+(S(21624,20),864),
+(S(4596,20),302),
+(S(12183,20),587),
+(S(6966,20),401),
+(S(18309,20),743),
+(S(3918,20),274),
+(S(5708,20),350),
+(S(423,20),36),
+(S(11238,20),552),
+(S(6134,20),368),
+(S(5909,20),360),
+(S(19495,21),787),
+(S(4444,21),296),
+(S(20749,21),829),
+(S(20728,21),828),
+(S(11692,21),570),
+(S(11652,21),568),
+(S(7309,21),414),
+(S(2447,21),177),
+(S(19681,21),797),
+(S(3658,21),262),
+(S(918,21),68),
+(S(5139,21),323),
+(S(5307,21),331),
+(S(5244,21),328),
+(S(5181,21),325),
+(S(5118,21),322),
+(S(5160,21),324),
+(S(5265,21),329),
+(S(5202,21),326),
+(S(5286,21),330),
+(S(5223,21),327),
+(S(10811,21),538),
+(S(12139,21),585),
+(S(8407,21),457),
+(S(762,21),59),
+(S(7954,21),440),
+(S(8011,21),443),
+(S(6215,21),372),
+(S(11351,21),557),
+(S(11554,21),564),
+(S(5837,21),358),
+(S(961,21),70),
+(S(19441,22),786),
+(S(4363,22),291),
+(S(21187,22),845),
+(S(11276,22),554),
+(S(22064,22),621),
+(S(2468,22),178),
+(S(7543,22),423),
+(S(3679,22),263),
+(S(4692,22),306),
+(S(8428,22),458),
+(S(9839,22),506),
+(S(12614,22),606),
+(S(10401,22),525),
+(S(12960,22),622),
+(S(6879,22),398),
+(S(22086,22),524),
+(S(2533,22),181),
+(S(12203,22),588),
+(S(22108,22),835),
+(S(12636,22),607),
+(S(939,22),69),
+(S(22130,23),756),
+(S(22153,23),753),
+(S(22176,23),752),
+(S(22199,23),755),
+(S(22222,23),754),
+(S(2913,23),210),
+(S(4836,23),312),
+(S(8583,23),464),
+(S(8789,23),471),
+(S(8812,23),472),
+(S(8481,23),460),
+(S(6483,23),380),
+(S(4305,23),288),
+(S(11496,23),563),
+(S(19860,23),805),
+(S(6856,23),397),
+(S(12160,23),586),
+(S(22245,23),802),
+(S(10360,23),524),
+(S(583,23),46),
+(S(20893,23),835),
+(S(11447,23),561),
+(S(13135,23),630),
+(S(13112,23),629),
+(S(13328,23),635),
+(S(13351,23),636),
+(S(22268,23),837),
+(S(5886,23),359),
+(S(5929,23),361),
+(S(6111,23),367),
+(S(22291,24),748),
+(S(19028,24),771),
+(S(22315,24),751),
+(S(18645,24),756),
+(S(18903,24),766),
+(S(18573,24),753),
+(S(18549,24),752),
+(S(18621,24),755),
+(S(18597,24),754),
+(S(18802,24),762),
+(S(22339,24),750),
+(S(19313,24),782),
+(S(19004,24),770),
+(S(22363,24),749),
+(S(5588,24),344),
+(S(5612,24),345),
+(S(2490,24),179),
+(S(812,24),62),
+(S(3795,24),268),
+(S(7375,24),416),
+(S(7471,24),420),
+(S(7399,24),417),
+(S(7330,24),415),
+(S(5013,24),318),
+(S(7519,24),422),
+(S(7447,24),419),
+(S(7495,24),421),
+(S(7423,24),418),
+(S(9996,24),512),
+(S(12091,24),583),
+(S(10336,24),523),
+(S(10700,24),535),
+(S(12115,24),584),
+(S(8383,24),456),
+(S(9481,24),495),
+(S(7087,24),406),
+(S(7063,24),405),
+(S(1113,24),79),
+(S(8964,24),479),
+(S(1089,24),78),
+(S(836,24),63),
+(S(7760,24),431),
+(S(4572,24),301),
+(S(22387,24),533),
+(S(19883,24),806),
+(S(19796,24),802),
+(S(3461,24),253),
+(S(7804,24),433),
+(S(12300,24),592),
+(S(12251,24),590),
+(S(22411,24),834),
+(S(13016,24),625),
+(S(13088,24),628),
+(S(13040,24),626),
+(S(13064,24),627),
+(S(20574,24),823),
+(S(20943,24),837),
+(S(22435,24),803),
+(S(19516,25),788),
+(S(19183,25),777),
+(S(19131,25),775),
+(S(19235,25),779),
+(S(18449,25),748),
+(S(22459,25),745),
+(S(22484,25),759),
+(S(18524,25),751),
+(S(18927,25),767),
+(S(18826,25),763),
+(S(18499,25),750),
+(S(19362,25),784),
+(S(19337,25),783),
+(S(22509,25),761),
+(S(18474,25),749),
+(S(20797,25),831),
+(S(10921,25),542),
+(S(9401,25),492),
+(S(7651,25),427),
+(S(4754,25),309),
+(S(5518,25),339),
+(S(10675,25),534),
+(S(9587,25),498),
+(S(9889,25),508),
+(S(7018,25),403),
+(S(8922,25),477),
+(S(3485,25),254),
+(S(21325,25),850),
+(S(12324,25),593),
+(S(12275,25),591),
+(S(20868,25),834),
+(S(22534,25),833),
+(S(11326,25),556),
+(S(10871,25),541),
+(S(22559,25),480),
+(S(12477,25),598),
+(S(19820,25),803),
+(S(7625,26),426),
+(S(19287,26),781),
+(S(18359,26),745),
+(S(18723,26),759),
+(S(19105,26),774),
+(S(18952,26),768),
+(S(18978,26),769),
+(S(22584,26),760),
+(S(18851,26),764),
+(S(18877,26),765),
+(S(22610,26),758),
+(S(22636,26),757),
+(S(19079,26),773),
+(S(18776,26),761),
+(S(11739,26),572),
+(S(11713,26),571),
+(S(6632,26),389),
+(S(10946,26),543),
+(S(9426,26),493),
+(S(11470,26),562),
+(S(12775,26),613),
+(S(1702,26),113),
+(S(4528,26),299),
+(S(5355,26),333),
+(S(4779,26),310),
+(S(5435,26),336),
+(S(6236,26),373),
+(S(5064,26),320),
+(S(8504,26),461),
+(S(8557,26),463),
+(S(8665,26),467),
+(S(9782,26),504),
+(S(5636,26),346),
+(S(20995,26),839),
+(S(12225,26),589),
+(S(20842,26),833),
+(S(22662,26),836),
+(S(11421,26),560),
+(S(6606,26),388),
+(S(7676,26),428),
+(S(20598,26),824),
+(S(12502,26),599),
+(S(6352,26),376),
+(S(6051,26),365),
+(S(18266,26),741),
+(S(19208,27),778),
+(S(19156,27),776),
+(S(19260,27),780),
+(S(18749,27),760),
+(S(18696,27),758),
+(S(18669,27),757),
+(S(19052,27),772),
+(S(2936,27),211),
+(S(3938,27),275),
+(S(21242,27),847),
+(S(20770,27),830),
+(S(21644,27),865),
+(S(10999,27),545),
+(S(10972,27),544),
+(S(11115,27),548),
+(S(6658,27),390),
+(S(4465,27),297),
+(S(11088,27),547),
+(S(6289,27),375),
+(S(5328,27),332),
+(S(5381,27),334),
+(S(5408,27),335),
+(S(5461,27),337),
+(S(7828,27),434),
+(S(7855,27),435),
+(S(5037,27),319),
+(S(9914,27),509),
+(S(9969,27),511),
+(S(8530,27),462),
+(S(10081,27),515),
+(S(8271,27),453),
+(S(4328,27),289),
+(S(21121,27),843),
+(S(6262,27),374),
+(S(20916,27),836),
+(S(21297,28),849),
+(S(21412,28),853),
+(S(21269,28),848),
+(S(9180,28),485),
+(S(6713,28),392),
+(S(6685,28),391),
+(S(22688,28),488),
+(S(5090,28),321),
+(S(9941,28),510),
+(S(12063,28),582),
+(S(12035,28),581),
+(S(8054,28),446),
+(S(9861,28),507),
+(S(1165,28),81),
+(S(1137,28),80),
+(S(1221,28),83),
+(S(1193,28),82),
+(S(22716,28),622),
+(S(7732,28),430),
+(S(20967,28),838),
+(S(6023,28),364),
+(S(11575,28),565),
+(S(11298,28),555),
+(S(22744,29),744),
+(S(11026,29),546),
+(S(7280,29),413),
+(S(21671,29),866),
+(S(22773,29),562),
+(S(9245,29),488),
+(S(3599,29),260),
+(S(8636,29),466),
+(S(8177,29),450),
+(S(8148,29),449),
+(S(9452,29),494),
+(S(8119,29),448),
+(S(19907,29),807),
+(S(12349,29),594),
+(S(11372,29),558),
+(S(22802,29),531),
+(S(7925,29),439),
+(S(22831,30),747),
+(S(18329,30),744),
+(S(12718,30),612),
+(S(11603,30),566),
+(S(9034,30),481),
+(S(22861,30),801),
+(S(7702,30),429),
+(S(4953,30),316),
+(S(4983,30),317),
+(S(4859,30),313),
+(S(5488,30),338),
+(S(3628,30),261),
+(S(10051,30),514),
+(S(10276,30),521),
+(S(8606,30),465),
+(S(12005,30),580),
+(S(8759,30),470),
+(S(10306,30),522),
+(S(9505,30),496),
+(S(7219,30),411),
+(S(7189,30),410),
+(S(7159,30),409),
+(S(7129,30),408),
+(S(4026,30),279),
+(S(3996,30),278),
+(S(22891,30),800),
+(S(20416,30),819),
+(S(8892,30),476),
+(S(11765,30),573),
+(S(21091,30),842),
+(S(12378,30),595),
+(S(10562,30),531),
+(S(18418,31),747),
+(S(7249,31),412),
+(S(6741,31),393),
+(S(11142,31),549),
+(S(19765,31),801),
+(S(3731,31),266),
+(S(4922,31),315),
+(S(4805,31),311),
+(S(8240,31),452),
+(S(10020,31),513),
+(S(10245,31),520),
+(S(8450,31),459),
+(S(19734,31),800),
+(S(9808,31),505),
+(S(21350,31),851),
+(S(21381,31),852),
+(S(16749,31),706),
+(S(16718,31),705),
+(S(14982,31),671),
+(S(17148,31),715),
+(S(5952,31),362),
+(S(22921,32),746),
+(S(6807,32),395),
+(S(11173,32),550),
+(S(10144,32),517),
+(S(1281,32),85),
+(S(1249,32),84),
+(S(6934,32),400),
+(S(6986,32),402),
+(S(17654,32),727),
+(S(18385,33),746),
+(S(20624,33),825),
+(S(11205,33),551),
+(S(9147,33),484),
+(S(3762,33),267),
+(S(4889,33),314),
+(S(8726,33),469),
+(S(9692,33),501),
+(S(6901,33),399),
+(S(20383,33),818),
+(S(17179,33),716),
+(S(21209,33),846),
+(S(20694,34),827),
+(S(21700,34),867),
+(S(8206,34),451),
+(S(10211,34),519),
+(S(9658,34),500),
+(S(4090,34),281),
+(S(4056,34),280),
+(S(4158,34),283),
+(S(4124,34),282),
+(S(15089,34),674),
+(S(14146,34),652),
+(S(12408,34),596),
+(S(6077,34),366),
+(S(9274,34),489),
+(S(8691,35),468),
+(S(10176,35),518),
+(S(11932,35),578),
+(S(6772,35),394),
+(S(21021,35),840),
+(S(21056,35),841),
+(S(15346,35),680),
+(S(12442,35),597),
+(S(6430,36),379),
+(S(9326,36),490),
+(S(4492,36),298),
+(S(10108,36),516),
+(S(10639,36),533),
+(S(15123,36),675),
+(S(18230,36),740),
+(S(17923,36),733),
+(S(8082,37),447),
+(S(20210,37),814),
+(S(20657,37),826),
+(S(16456,37),700),
+(S(15052,37),673),
+(S(14594,37),662),
+(S(17212,37),717),
+(S(18093,37),737),
+(S(4230,38),285),
+(S(4192,38),284),
+(S(19983,38),809),
+(S(11967,38),579),
+(S(13290,38),634),
+(S(9362,39),491),
+(S(9725,39),502),
+(S(11893,39),577),
+(S(11854,39),576),
+(S(15813,39),689),
+(S(15013,39),672),
+(S(14397,39),657),
+(S(14476,39),659),
+(S(14555,39),661),
+(S(14793,39),667),
+(S(14715,39),665),
+(S(14754,39),666),
+(S(17109,39),714),
+(S(17884,39),732),
+(S(21148,39),844),
+(S(9107,40),483),
+(S(8298,40),454),
+(S(20170,40),813),
+(S(15159,40),676),
+(S(14357,40),656),
+(S(14436,40),658),
+(S(14515,40),660),
+(S(14631,40),663),
+(S(16780,40),707),
+(S(17332,40),720),
+(S(17292,40),719),
+(S(13250,40),633),
+(S(3819,41),269),
+(S(10770,41),537),
+(S(20087,41),811),
+(S(20446,41),820),
+(S(11813,41),575),
+(S(20487,41),821),
+(S(14878,41),669),
+(S(13537,41),640),
+(S(20128,42),812),
+(S(18051,42),736),
+(S(9064,43),482),
+(S(20340,43),817),
+(S(17249,43),718),
+(S(15199,44),677),
+(S(14671,44),664),
+(S(16867,44),709),
+(S(17517,44),724),
+(S(17610,44),726),
+(S(8338,45),455),
+(S(15899,45),691),
+(S(13630,45),642),
+(S(17959,45),734),
+(S(17372,45),721),
+(S(13205,45),632),
+(S(10724,46),536),
+(S(9612,46),499),
+(S(20294,46),816),
+(S(15429,46),682),
+(S(14832,46),668),
+(S(16959,46),711),
+(S(17734,46),729),
+(S(20247,47),815),
+(S(19936,47),808),
+(S(15852,47),690),
+(S(17005,47),712),
+(S(16820,47),708),
+(S(17780,47),730),
+(S(18004,47),735),
+(S(13158,47),631),
+(S(15381,48),681),
+(S(15243,48),678),
+(S(15994,48),693),
+(S(13489,48),639),
+(S(13938,48),648),
+(S(16911,48),710),
+(S(17686,48),728),
+(S(16493,49),701),
+(S(18181,49),739),
+(S(17417,49),722),
+(S(17561,49),725),
+(S(15944,50),692),
+(S(13888,50),647),
+(S(10511,51),530),
+(S(13784,51),645),
+(S(13986,51),649),
+(S(18130,51),738),
+(S(17466,51),723),
+(S(9535,52),497),
+(S(13578,52),641),
+(S(13675,52),643),
+(S(14037,52),650),
+(S(13835,53),646),
+(S(14180,53),653),
+(S(15531,54),684),
+(S(13435,54),638),
+(S(15642,55),686),
+(S(15291,55),679),
+(S(15475,56),683),
+(S(15756,57),688),
+(S(15585,57),685),
+(S(16661,57),704),
+(S(13727,57),644),
+(S(14089,57),651),
+(S(17052,57),713),
+(S(17827,57),731),
+(S(15697,59),687),
+(S(16602,59),703),
+(S(16542,60),702),
+(S(13374,61),637),
+(S(14295,62),655),
+(S(14233,62),654),
+(S(14919,63),670),
+(S(20021,66),810),
+(S(16321,67),698),
+(S(16388,68),699),
+(S(16252,69),697),
+(S(16113,69),695),
+(S(16182,70),696),
+(S(16042,71),694),
+(S(23021,3),884),
+(S(23074,3),897),
+(S(23205,3),920),
+(S(23077,3),898),
+(S(23071,3),896),
+(S(23018,3),883),
+(S(23024,3),885),
+(S(23031,4),887),
+(S(23027,4),886),
+(S(23035,4),888),
+(S(22995,4),879),
+(S(23043,4),890),
+(S(23080,4),899),
+(S(22972,4),874),
+(S(23153,4),910),
+(S(23141,4),907),
+(S(23183,4),916),
+(S(23187,4),917),
+(S(23084,4),900),
+(S(23127,4),905),
+(S(23533,4),950),
+(S(23529,4),949),
+(S(22976,4),875),
+(S(23161,4),912),
+(S(23149,4),909),
+(S(23039,4),889),
+(S(23088,4),901),
+(S(23191,4),918),
+(S(23047,4),891),
+(S(23157,4),911),
+(S(23145,4),908),
+(S(23056,5),893),
+(S(23051,5),892),
+(S(23066,5),895),
+(S(23061,5),894),
+(S(23407,5),938),
+(S(22980,5),876),
+(S(22990,5),878),
+(S(22999,5),880),
+(S(23208,5),921),
+(S(23224,5),923),
+(S(22953,5),871),
+(S(22985,5),877),
+(S(22967,5),873),
+(S(23165,6),913),
+(S(23393,6),936),
+(S(23537,6),951),
+(S(23177,6),915),
+(S(23171,6),914),
+(S(23011,7),882),
+(S(23004,7),881),
+(S(23432,7),941),
+(S(23439,7),942),
+(S(23399,8),937),
+(S(23446,8),943),
+(S(23454,8),944),
+(S(23462,8),945),
+(S(23412,9),939),
+(S(22958,9),872),
+(S(23131,10),906),
+(S(23195,10),919),
+(S(23103,11),903),
+(S(23421,11),940),
+(S(23213,11),922),
+(S(23092,11),902),
+(S(23279,12),928),
+(S(23229,12),924),
+(S(23241,12),925),
+(S(23114,13),904),
+(S(23253,13),926),
+(S(23266,13),927),
+(S(23291,14),929),
+(S(23335,14),932),
+(S(23349,14),933),
+(S(23363,14),934),
+(S(23305,15),930),
+(S(23320,15),931),
+(S(23377,16),935),
+(S(23510,19),948),
+(S(23491,19),947),
+(S(23470,21),946),
+(S(24345,3),1073),
+(S(23616,3),966),
+(S(24348,3),1074),
+(S(23632,3),970),
+(S(23635,3),971),
+(S(23665,3),978),
+(S(23719,3),989),
+(S(23740,3),994),
+(S(24178,3),1051),
+(S(23759,3),998),
+(S(23771,3),1000),
+(S(23816,3),1009),
+(S(23838,3),1014),
+(S(23543,4),952),
+(S(23558,4),955),
+(S(23573,4),958),
+(S(23600,4),963),
+(S(23604,4),964),
+(S(23619,4),967),
+(S(23628,4),969),
+(S(23638,4),972),
+(S(23652,4),975),
+(S(23656,4),976),
+(S(23668,4),979),
+(S(23672,4),980),
+(S(23676,4),981),
+(S(23722,4),990),
+(S(23736,4),993),
+(S(23755,4),997),
+(S(23774,4),1001),
+(S(23778,4),1002),
+(S(23797,4),1005),
+(S(24202,4),1055),
+(S(23825,4),1011),
+(S(23834,4),1013),
+(S(24188,4),1053),
+(S(23841,4),1015),
+(S(23547,5),953),
+(S(23562,5),956),
+(S(23577,5),959),
+(S(23582,5),960),
+(S(23623,5),968),
+(S(24206,5),1056),
+(S(23642,5),973),
+(S(23647,5),974),
+(S(23660,5),977),
+(S(23680,5),982),
+(S(23685,5),983),
+(S(23690,5),984),
+(S(23695,5),985),
+(S(23700,5),986),
+(S(23726,5),991),
+(S(23731,5),992),
+(S(23801,5),1006),
+(S(23806,5),1007),
+(S(23811,5),1008),
+(S(24272,5),1063),
+(S(24377,5),1078),
+(S(24387,5),1080),
+(S(23829,5),1012),
+(S(23845,5),1016),
+(S(23856,5),1018),
+(S(24653,5),1110),
+(S(24382,5),1079),
+(S(24392,5),1081),
+(S(23552,6),954),
+(S(23567,6),957),
+(S(23587,6),961),
+(S(24143,6),1047),
+(S(24219,6),1058),
+(S(23705,6),987),
+(S(23743,6),995),
+(S(23749,6),996),
+(S(24624,6),1106),
+(S(23791,6),1004),
+(S(24405,6),1083),
+(S(24305,6),1067),
+(S(24647,6),1109),
+(S(23819,6),1010),
+(S(23850,6),1017),
+(S(24311,6),1068),
+(S(24485,6),1093),
+(S(23593,7),962),
+(S(24149,7),1048),
+(S(24181,7),1052),
+(S(24331,7),1071),
+(S(24457,7),1089),
+(S(24471,7),1091),
+(S(24317,7),1069),
+(S(24609,7),1104),
+(S(24338,7),1072),
+(S(24464,7),1090),
+(S(24478,7),1092),
+(S(24324,7),1070),
+(S(24491,7),1094),
+(S(23608,8),965),
+(S(24211,8),1057),
+(S(23861,8),1019),
+(S(23880,8),1021),
+(S(23907,8),1024),
+(S(23963,8),1030),
+(S(23980,8),1032),
+(S(23711,8),988),
+(S(24449,8),1088),
+(S(24630,8),1107),
+(S(24351,8),1075),
+(S(24397,8),1082),
+(S(24616,8),1105),
+(S(24676,8),1113),
+(S(24668,8),1112),
+(S(24638,9),1108),
+(S(23888,9),1022),
+(S(23915,9),1025),
+(S(23934,9),1027),
+(S(23971,9),1031),
+(S(23762,9),999),
+(S(24225,9),1059),
+(S(23782,9),1003),
+(S(24287,9),1065),
+(S(24368,9),1077),
+(S(24411,9),1084),
+(S(24296,9),1066),
+(S(24359,9),1076),
+(S(24420,9),1085),
+(S(23897,10),1023),
+(S(23924,10),1026),
+(S(23943,10),1028),
+(S(23953,10),1029),
+(S(23988,10),1033),
+(S(24011,10),1035),
+(S(24044,10),1038),
+(S(24112,10),1044),
+(S(24133,10),1046),
+(S(24277,10),1064),
+(S(24439,10),1087),
+(S(24192,10),1054),
+(S(24658,10),1111),
+(S(24429,10),1086),
+(S(24498,10),1095),
+(S(24247,11),1061),
+(S(24156,11),1049),
+(S(24167,11),1050),
+(S(23869,11),1020),
+(S(24021,11),1036),
+(S(24054,11),1039),
+(S(24077,11),1041),
+(S(24122,11),1045),
+(S(24508,11),1096),
+(S(24519,11),1097),
+(S(24032,12),1037),
+(S(24065,12),1040),
+(S(24088,12),1042),
+(S(24100,12),1043),
+(S(24569,12),1101),
+(S(24543,12),1099),
+(S(24234,13),1060),
+(S(23998,13),1034),
+(S(24530,13),1098),
+(S(24581,13),1102),
+(S(24258,14),1062),
+(S(24555,14),1100),
+(S(24594,15),1103),
+(S(25119,10),1137),
+(S(25205,10),1143),
+(S(25193,12),1142),
+(S(25129,12),1138),
+(S(24794,12),1121),
+(S(25059,13),1134),
+(S(24684,13),1114),
+(S(25244,13),1146),
+(S(24823,13),1123),
+(S(25141,14),1139),
+(S(25215,14),1144),
+(S(24765,14),1119),
+(S(24717,14),1116),
+(S(25229,15),1145),
+(S(25257,15),1147),
+(S(24854,15),1125),
+(S(24779,15),1120),
+(S(24731,16),1117),
+(S(25072,17),1135),
+(S(24806,17),1122),
+(S(24909,17),1128),
+(S(25155,18),1140),
+(S(24836,18),1124),
+(S(24747,18),1118),
+(S(25016,19),1132),
+(S(24697,20),1115),
+(S(25173,20),1141),
+(S(24869,20),1126),
+(S(24889,20),1127),
+(S(25035,24),1133),
+(S(24926,26),1129),
+(S(25089,30),1136),
+(S(24986,30),1131),
+(S(24952,34),1130),
+(S(25119,10),1171),
+(S(25205,10),1177),
+(S(25291,11),1183),
+(S(25193,12),1176),
+(S(25129,12),1172),
+(S(24794,12),1155),
+(S(25059,13),1168),
+(S(24684,13),1148),
+(S(25244,13),1180),
+(S(24823,13),1157),
+(S(25141,14),1173),
+(S(25215,14),1178),
+(S(24765,14),1153),
+(S(24717,14),1150),
+(S(25229,15),1179),
+(S(25257,15),1181),
+(S(24854,15),1159),
+(S(24779,15),1154),
+(S(25302,16),1184),
+(S(24731,16),1151),
+(S(25072,17),1169),
+(S(24806,17),1156),
+(S(24909,17),1162),
+(S(25155,18),1174),
+(S(24836,18),1158),
+(S(24747,18),1152),
+(S(25016,19),1166),
+(S(25272,19),1182),
+(S(24697,20),1149),
+(S(25173,20),1175),
+(S(24869,20),1160),
+(S(24889,20),1161),
+(S(25035,24),1167),
+(S(24926,26),1163),
+(S(25089,30),1170),
+(S(24986,30),1165),
+(S(24952,34),1164),
+(S(25361,9),1223),
+(S(25119,10),1208),
+(S(25205,10),1214),
+(S(25370,11),1224),
+(S(25291,11),1220),
+(S(25193,12),1213),
+(S(25129,12),1209),
+(S(24794,12),1192),
+(S(25059,13),1205),
+(S(24684,13),1185),
+(S(25244,13),1217),
+(S(24823,13),1194),
+(S(25141,14),1210),
+(S(25215,14),1215),
+(S(24765,14),1190),
+(S(24717,14),1187),
+(S(25417,15),1227),
+(S(25229,15),1216),
+(S(25257,15),1218),
+(S(25432,15),1228),
+(S(24854,15),1196),
+(S(24779,15),1191),
+(S(25401,16),1226),
+(S(24731,16),1188),
+(S(25072,17),1206),
+(S(24806,17),1193),
+(S(24909,17),1199),
+(S(25155,18),1211),
+(S(24836,18),1195),
+(S(24747,18),1189),
+(S(25016,19),1203),
+(S(25272,19),1219),
+(S(25381,20),1225),
+(S(24697,20),1186),
+(S(25173,20),1212),
+(S(25341,20),1222),
+(S(24869,20),1197),
+(S(24889,20),1198),
+(S(25447,20),1229),
+(S(25318,23),1221),
+(S(25035,24),1204),
+(S(24926,26),1200),
+(S(25467,29),1230),
+(S(25089,30),1207),
+(S(24986,30),1202),
+(S(24952,34),1201),
+(S(25496,11),1231),
+(S(25507,10),1232),
+(S(25517,6),1233),
+(S(26445,10),1270),
+(S(25523,12),1234),
+(S(25973,14),1255),
+(S(25676,15),1242),
+(S(25556,15),1236),
+(S(25691,17),1243),
+(S(25595,18),1238),
+(S(25954,19),1254),
+(S(25757,19),1246),
+(S(25636,20),1240),
+(S(25656,20),1241),
+(S(25535,21),1235),
+(S(26544,21),1274),
+(S(26070,22),1259),
+(S(25829,22),1249),
+(S(25613,23),1239),
+(S(25571,24),1237),
+(S(25776,24),1247),
+(S(25851,24),1250),
+(S(25733,24),1245),
+(S(25929,25),1253),
+(S(26455,25),1271),
+(S(25875,25),1251),
+(S(25708,25),1244),
+(S(26323,26),1266),
+(S(26349,26),1267),
+(S(26043,27),1258),
+(S(26016,27),1257),
+(S(25987,29),1256),
+(S(25800,29),1248),
+(S(25900,29),1252),
+(S(26375,31),1268),
+(S(26480,31),1272),
+(S(26511,33),1273),
+(S(26092,34),1260),
+(S(26248,36),1264),
+(S(26126,37),1261),
+(S(26284,39),1265),
+(S(26406,39),1269),
+(S(26163,41),1262),
+(S(26204,44),1263),
+(S(26590,11),1277),
+(S(26578,12),1276),
+(S(26565,13),1275),
+(S(26601,13),1278),
+(S(26655,18),1281),
+(S(26636,19),1280),
+(S(26673,20),1282),
+(S(26614,22),1279),
+(S(26743,7),1285),
+(S(26727,16),1284),
+(S(26693,16),1283),
+(S(26816,8),1289),
+(S(26798,18),1288),
+(S(26750,21),1286),
+(S(26771,27),1287),
+(S(26824,22),1290),
+(S(26939,8),1294),
+(S(26963,8),1297),
+(S(26886,8),1291),
+(S(26955,8),1296),
+(S(26979,8),1299),
+(S(26931,8),1293),
+(S(26947,8),1295),
+(S(26971,8),1298),
+(S(26923,8),1292),
+(S(26987,7),1300),
+(S(27006,7),1302),
+(S(26994,12),1301),
+(S(27279,3),1334),
+(S(27119,3),1317),
+(S(27297,3),1337),
+(S(27300,3),1338),
+(S(27105,3),1314),
+(S(27303,3),1339),
+(S(27311,3),1341),
+(S(27265,3),1330),
+(S(27450,3),1358),
+(S(27268,3),1331),
+(S(27346,3),1346),
+(S(27271,3),1332),
+(S(27504,4),1367),
+(S(27293,4),1336),
+(S(27115,4),1316),
+(S(27472,4),1362),
+(S(27100,5),1313),
+(S(27355,5),1348),
+(S(27057,5),1308),
+(S(27306,5),1340),
+(S(27341,5),1345),
+(S(27467,5),1361),
+(S(27274,5),1333),
+(S(27013,6),1303),
+(S(27444,6),1357),
+(S(27029,6),1305),
+(S(27035,6),1306),
+(S(27485,6),1364),
+(S(27176,6),1322),
+(S(27062,6),1309),
+(S(27325,6),1343),
+(S(27498,6),1366),
+(S(27078,6),1311),
+(S(27349,6),1347),
+(S(27360,7),1349),
+(S(27251,7),1328),
+(S(27258,7),1329),
+(S(27508,7),1368),
+(S(27453,7),1359),
+(S(27460,7),1360),
+(S(27491,7),1365),
+(S(27108,7),1315),
+(S(27476,9),1363),
+(S(27019,10),1304),
+(S(27155,10),1320),
+(S(27230,10),1326),
+(S(27068,10),1310),
+(S(27331,10),1344),
+(S(27380,10),1351),
+(S(27390,10),1352),
+(S(27400,10),1353),
+(S(27410,10),1354),
+(S(27434,10),1356),
+(S(27144,11),1319),
+(S(27282,11),1335),
+(S(27165,11),1321),
+(S(27182,11),1323),
+(S(27314,11),1342),
+(S(27240,11),1327),
+(S(27367,13),1350),
+(S(27420,14),1355),
+(S(27041,16),1307),
+(S(27084,16),1312),
+(S(27193,18),1324),
+(S(27211,19),1325),
+(S(27122,22),1318),
+(S(27523,3),1371),
+(S(27519,4),1370),
+(S(27526,4),1372),
+(S(27515,4),1369),
+(S(27565,6),1377),
+(S(27541,6),1374),
+(S(27559,6),1376),
+(S(27691,7),1385),
+(S(27660,10),1382),
+(S(27670,10),1383),
+(S(27530,11),1373),
+(S(27680,11),1384),
+(S(27547,12),1375),
+(S(27647,13),1381),
+(S(27632,15),1380),
+(S(27616,16),1379),
+(S(27698,16),1381),
+(S(27571,18),1378),
+(S(27714,18),1380),
+(S(27732,19),1379),
+(S(27751,21),1378),
+(S(27784,3),1389),
+(S(27797,4),1391),
+(S(27515,4),1386),
+(S(27778,6),1388),
+(S(27772,6),1387),
+(S(27787,10),1390),
+(S(27814,12),1393),
+(S(27801,13),1392),
+(S(27826,14),1394),
+(S(27840,17),1393),
+(S(27857,22),1392),
+(S(27515,4),1395),
+(S(27879,7),1396),
+(S(27886,11),1397),
+(S(27515,4),1398),
+(S(27897,6),1399),
+(S(27990,9),1406),
+(S(27903,10),1400),
+(S(27999,12),1407),
+(S(27960,13),1404),
+(S(27947,13),1403),
+(S(28216,13),1415),
+(S(28229,14),1416),
+(S(28161,14),1415),
+(S(28175,15),1416),
+(S(27931,16),1402),
+(S(27973,17),1405),
+(S(28243,17),1412),
+(S(27913,18),1401),
+(S(28096,18),1412),
+(S(28260,19),1409),
+(S(28279,19),1411),
+(S(28298,20),1410),
+(S(28035,20),1409),
+(S(28318,20),1413),
+(S(28076,20),1411),
+(S(28055,21),1410),
+(S(28114,21),1413),
+(S(28338,23),1408),
+(S(28011,24),1408),
+(S(28361,25),1417),
+(S(28386,25),1414),
+(S(28190,26),1417),
+(S(28135,26),1414),
+(S(27515,4),1418),
+(S(28427,4),1421),
+(S(28431,5),1422),
+(S(28411,6),1419),
+(S(28417,10),1420),
+(S(28436,10),1423),
+(S(28446,12),1423),
+(S(27515,4),1424),
+(S(28465,7),1425),
+(S(28458,7),1424),
+(S(28472,7),1426),
+(S(28643,8),1438),
+(S(28596,11),1434),
+(S(28632,11),1437),
+(S(28607,12),1435),
+(S(28619,13),1436),
+(S(28515,13),1429),
+(S(28479,14),1427),
+(S(28651,14),1437),
+(S(28528,14),1430),
+(S(28665,15),1435),
+(S(28542,15),1431),
+(S(28680,16),1436),
+(S(28577,19),1433),
+(S(28557,20),1432),
+(S(28493,22),1428),
+(S(27515,4),1439),
+(S(28696,7),1441),
+(S(28643,8),1440),
+(S(27680,11),1442),
+(S(28777,16),1447),
+(S(28741,17),1445),
+(S(28723,18),1444),
+(S(28758,19),1446),
+(S(28703,20),1443),
+(S(28793,20),1445),
+(S(28813,21),1444),
+(S(28834,23),1443),
+(S(27515,4),1448),
+(S(28857,11),1449),
+(S(28868,7),1450),
+(S(28875,9),1451),
+(S(28884,11),1452),
+(S(29037,12),1460),
+(S(28993,13),1457),
+(S(29006,15),1458),
+(S(29021,16),1459),
+(S(28895,22),1453),
+(S(29078,23),1459),
+(S(28917,23),1454),
+(S(28940,26),1455),
+(S(28966,27),1456),
+(S(29049,29),1461),
+(S(29101,15),1462),
+(S(29116,15),1463),
+(S(29131,17),1464),
+(S(29148,17),1465),
+(S(27515,4),1466),
+(S(29189,22),1468),
+(S(29165,24),1467),
+(S(29285,3),1481),
+(S(29218,4),1470),
+(S(29222,4),1471),
+(S(29244,4),1474),
+(S(29272,4),1478),
+(S(29288,4),1482),
+(S(29262,4),1476),
+(S(29276,4),1479),
+(S(29280,5),1480),
+(S(29266,6),1477),
+(S(29211,7),1469),
+(S(29226,8),1472),
+(S(29234,10),1473),
+(S(29248,14),1475),
+(S(25517,6),1489),
+(S(29370,6),1491),
+(S(29461,6),1496),
+(S(29364,6),1490),
+(S(29292,6),1483),
+(S(29454,7),1499),
+(S(29429,7),1496),
+(S(29447,7),1498),
+(S(29467,8),1494),
+(S(29347,8),1487),
+(S(29339,8),1486),
+(S(29407,9),1494),
+(S(29355,9),1488),
+(S(29475,10),1497),
+(S(29436,11),1497),
+(S(29485,12),1495),
+(S(29416,13),1495),
+(S(29497,14),1493),
+(S(29392,15),1493),
+(S(29511,15),1492),
+(S(29376,16),1492),
+(S(29298,19),1484),
+(S(29317,22),1485),
+(S(29526,7),1500),
+(S(29533,10),1501),
+(S(29543,10),1502),
+(S(29553,23),1503),
+(S(29638,26),1503),
+(S(29677,6),1506),
+(S(29664,6),1504),
+(S(29683,6),1507),
+(S(29670,7),1505),
+(S(29689,9),1507),
+(S(29864,3),1519),
+(S(30010,5),1531),
+(S(30015,8),1532),
+(S(29893,9),1522),
+(S(30119,9),1540),
+(S(29916,9),1524),
+(S(29855,9),1518),
+(S(29978,9),1529),
+(S(29949,10),1527),
+(S(30108,11),1539),
+(S(29938,11),1526),
+(S(29698,11),1508),
+(S(30184,11),1544),
+(S(30083,11),1537),
+(S(29881,12),1521),
+(S(30037,12),1534),
+(S(29709,12),1509),
+(S(30128,12),1541),
+(S(29925,13),1525),
+(S(31855,13),1576),
+(S(29762,13),1512),
+(S(30703,14),1560),
+(S(30094,14),1538),
+(S(30421,14),1551),
+(S(29867,14),1520),
+(S(29902,14),1523),
+(S(30717,14),1561),
+(S(31029,14),1576),
+(S(30023,14),1533),
+(S(29775,14),1513),
+(S(30195,15),1545),
+(S(31564,15),1594),
+(S(29822,15),1516),
+(S(29807,15),1515),
+(S(30049,15),1535),
+(S(30498,15),1554),
+(S(30513,15),1555),
+(S(30774,15),1564),
+(S(30457,17),1552),
+(S(31698,17),1599),
+(S(31868,17),1580),
+(S(30377,17),1550),
+(S(29837,18),1517),
+(S(31885,18),1577),
+(S(31195,18),1580),
+(S(29789,18),1514),
+(S(30954,18),1572),
+(S(31010,19),1575),
+(S(29959,19),1528),
+(S(31579,19),1595),
+(S(31062,19),1577),
+(S(30064,19),1536),
+(S(30972,19),1573),
+(S(30991,19),1574),
+(S(30561,19),1557),
+(S(30731,20),1562),
+(S(30789,20),1565),
+(S(31445,20),1590),
+(S(31425,20),1589),
+(S(29742,20),1511),
+(S(31516,21),1593),
+(S(31785,21),1603),
+(S(31598,21),1596),
+(S(29721,21),1510),
+(S(30933,21),1571),
+(S(30140,21),1542),
+(S(31903,22),1578),
+(S(31763,22),1602),
+(S(31377,22),1587),
+(S(30861,22),1568),
+(S(30652,22),1559),
+(S(31925,23),1579),
+(S(31081,23),1578),
+(S(29987,23),1530),
+(S(31646,23),1598),
+(S(31806,23),1604),
+(S(30751,23),1563),
+(S(31715,23),1600),
+(S(30161,23),1543),
+(S(31171,24),1579),
+(S(31213,24),1581),
+(S(30474,24),1553),
+(S(30909,24),1570),
+(S(31465,25),1591),
+(S(31738,25),1601),
+(S(31263,25),1583),
+(S(30836,25),1567),
+(S(31490,26),1592),
+(S(31829,26),1605),
+(S(31237,26),1582),
+(S(31399,26),1588),
+(S(30883,26),1569),
+(S(31288,27),1584),
+(S(31619,27),1597),
+(S(30809,27),1566),
+(S(30580,28),1558),
+(S(30311,29),1549),
+(S(31315,30),1585),
+(S(31345,32),1586),
+(S(30210,33),1546),
+(S(30243,33),1547),
+(S(30528,33),1556),
+(S(30276,35),1548),
+(S(32051,5),1617),
+(S(31963,5),1607),
+(S(31975,6),1609),
+(S(32019,7),1614),
+(S(32004,7),1612),
+(S(31968,7),1608),
+(S(32011,8),1613),
+(S(31981,9),1610),
+(S(32026,12),1615),
+(S(32414,12),1624),
+(S(32130,12),1619),
+(S(32038,13),1616),
+(S(32426,13),1634),
+(S(32213,13),1624),
+(S(32056,13),1618),
+(S(32439,14),1622),
+(S(31990,14),1611),
+(S(32453,14),1625),
+(S(32400,14),1634),
+(S(32175,15),1622),
+(S(32467,15),1633),
+(S(32226,15),1625),
+(S(32160,15),1621),
+(S(31948,15),1606),
+(S(32368,16),1632),
+(S(32384,16),1633),
+(S(32142,18),1620),
+(S(32304,20),1629),
+(S(32482,20),1626),
+(S(32502,20),1627),
+(S(32347,21),1631),
+(S(32241,21),1626),
+(S(32283,21),1628),
+(S(32262,21),1627),
+(S(32522,22),1623),
+(S(32190,23),1623),
+(S(32324,23),1630),
+(S(32544,24),1628),
+(S(32568,2),1635),
+(S(32570,2),1636),
+(S(32572,2),1637),
+(S(32574,4),1638),
+(S(32578,4),1639),
+(S(32582,6),1640),
+(S(32588,11),1641),
+(S(32599,16),1642),
+(S(27515,4),1643),
+(S(32626,5),1645),
+(S(32631,6),1646),
+(S(32615,11),1644),
+(S(32637,14),1647),
+(S(32658,6),1649),
+(S(32651,7),1648),
+(S(32746,2),1665),
+(S(32743,3),1664),
+(S(32833,3),1679),
+(S(32740,3),1663),
+(S(32719,4),1659),
+(S(32829,4),1678),
+(S(32678,4),1653),
+(S(32811,4),1674),
+(S(32904,4),1691),
+(S(32895,4),1689),
+(S(32736,4),1662),
+(S(32825,4),1677),
+(S(32890,5),1688),
+(S(32859,5),1683),
+(S(32899,5),1690),
+(S(32702,5),1657),
+(S(32820,5),1676),
+(S(32697,5),1656),
+(S(32815,5),1675),
+(S(32885,5),1687),
+(S(32682,5),1654),
+(S(32879,6),1686),
+(S(32873,6),1685),
+(S(32723,6),1660),
+(S(32805,6),1673),
+(S(32784,7),1670),
+(S(32729,7),1661),
+(S(32671,7),1652),
+(S(32798,7),1672),
+(S(32664,7),1651),
+(S(32791,7),1671),
+(S(32852,7),1682),
+(S(29211,7),1650),
+(S(32776,8),1669),
+(S(32768,8),1668),
+(S(32844,8),1681),
+(S(32836,8),1680),
+(S(32759,9),1667),
+(S(32864,9),1684),
+(S(32687,10),1655),
+(S(32748,11),1666),
+(S(32707,12),1658),
+(S(32909,1),1693),
+(S(32908,1),1692),
+(S(32912,2),1695),
+(S(32910,2),1694),
+(S(32947,2),1702),
+(S(32914,3),1696),
+(S(32949,3),1703),
+(S(32992,4),1711),
+(S(32925,4),1699),
+(S(32921,4),1698),
+(S(32917,4),1697),
+(S(32952,4),1704),
+(S(32973,4),1707),
+(S(32956,5),1705),
+(S(32987,5),1710),
+(S(32982,5),1709),
+(S(32977,5),1708),
+(S(32929,9),1700),
+(S(32938,9),1701),
+(S(32961,12),1706),
+(S(33153,5),1726),
+(S(33144,9),1725),
+(S(32996,9),1712),
+(S(33015,9),1714),
+(S(33074,10),1719),
+(S(33005,10),1713),
+(S(33024,10),1715),
+(S(33158,10),1727),
+(S(33084,11),1720),
+(S(33095,11),1721),
+(S(33106,12),1722),
+(S(33047,13),1717),
+(S(33034,13),1716),
+(S(33118,13),1723),
+(S(33131,13),1724),
+(S(33060,14),1718),
+(S(33184,15),1729),
+(S(33310,15),1736),
+(S(33325,15),1737),
+(S(33168,16),1728),
+(S(33256,18),1733),
+(S(33274,18),1734),
+(S(33292,18),1735),
+(S(33237,19),1732),
+(S(33199,19),1730),
+(S(33218,19),1731),
+(S(33340,3),1738),
+(S(33349,3),1741),
+(S(33346,3),1740),
+(S(33343,3),1739),
+(S(33352,8),1742),
+(S(33360,11),1743),
+(S(33382,3),1746),
+(S(33371,3),1744),
+(S(33393,7),1748),
+(S(33411,8),1750),
+(S(33385,8),1747),
+(S(33374,8),1745),
+(S(33400,11),1749),
+(S(33419,12),1751),
+(S(33435,3),1753),
+(S(33431,4),1752),
+(S(33442,3),1755),
+(S(33438,4),1754),
+(S(33453,7),1757),
+(S(33445,8),1756),
+(S(33460,6),1758),
+(S(33466,6),1759),
+(S(33472,11),1760),
+(S(33503,8),1761),
+(S(33520,9),1763),
+(S(33511,9),1762),
+(S(33529,9),1764),
+(S(33538,9),1765),
+(S(33547,10),1766),
+(S(33557,14),1767),
+(S(33575,4),1769),
+(S(33584,4),1771),
+(S(33571,4),1768),
+(S(33579,5),1770),
+(S(33588,7),1772),
+(S(33604,7),1774),
+(S(33595,9),1773),
+(S(33611,11),1775),
+(S(33642,19),1776),
+(S(33622,20),1776),
+(S(33785,4),1790),
+(S(33683,5),1779),
+(S(33915,5),1808),
+(S(33789,5),1791),
+(S(34986,6),1856),
+(S(27541,6),1811),
+(S(27559,6),1793),
+(S(33677,6),1778),
+(S(33892,6),1805),
+(S(33819,7),1796),
+(S(33920,7),1809),
+(S(33765,7),1788),
+(S(33758,7),1787),
+(S(31968,7),1802),
+(S(33794,8),1792),
+(S(33834,8),1799),
+(S(33707,8),1782),
+(S(33826,8),1798),
+(S(33898,8),1806),
+(S(33811,8),1795),
+(S(33699,8),1781),
+(S(28643,8),1797),
+(S(34049,9),1820),
+(S(33906,9),1807),
+(S(33802,9),1794),
+(S(34757,9),1848),
+(S(34748,9),1847),
+(S(33864,9),1803),
+(S(33940,9),1812),
+(S(33949,9),1813),
+(S(33748,10),1786),
+(S(33738,10),1785),
+(S(36364,10),1884),
+(S(34847,10),1850),
+(S(34071,11),1822),
+(S(33715,11),1783),
+(S(33688,11),1780),
+(S(36374,11),1876),
+(S(35482,11),1884),
+(S(33853,11),1801),
+(S(33842,11),1800),
+(S(34535,11),1840),
+(S(36385,11),1849),
+(S(35038,12),1860),
+(S(35088,12),1863),
+(S(33726,12),1784),
+(S(35348,12),1876),
+(S(35727,12),1898),
+(S(34140,12),1825),
+(S(34766,12),1849),
+(S(35240,12),1871),
+(S(36396,13),1885),
+(S(35227,13),1870),
+(S(33927,13),1810),
+(S(33958,13),1814),
+(S(36409,13),1922),
+(S(34058,13),1821),
+(S(34016,13),1818),
+(S(33772,13),1789),
+(S(36422,13),1850),
+(S(36435,13),1877),
+(S(34613,13),1843),
+(S(36448,13),1893),
+(S(36461,13),1875),
+(S(35050,13),1861),
+(S(34546,13),1841),
+(S(36474,13),1888),
+(S(34899,14),1852),
+(S(35493,14),1885),
+(S(36487,14),1878),
+(S(35024,14),1859),
+(S(36501,14),1891),
+(S(33985,14),1816),
+(S(33971,14),1815),
+(S(36263,14),1922),
+(S(34913,14),1853),
+(S(34186,14),1826),
+(S(35360,14),1877),
+(S(36515,14),1846),
+(S(35637,14),1893),
+(S(35334,14),1875),
+(S(35188,14),1868),
+(S(36529,14),1908),
+(S(35252,14),1872),
+(S(35543,14),1888),
+(S(35712,15),1897),
+(S(35374,15),1878),
+(S(35009,15),1858),
+(S(35594,15),1891),
+(S(36543,15),1881),
+(S(36248,15),1921),
+(S(34082,15),1823),
+(S(34733,15),1846),
+(S(34884,15),1851),
+(S(36558,15),1880),
+(S(35883,15),1908),
+(S(36573,15),1887),
+(S(34519,16),1839),
+(S(36305,16),1924),
+(S(35427,16),1881),
+(S(33661,16),1777),
+(S(35100,16),1864),
+(S(35411,16),1880),
+(S(36588,16),1894),
+(S(35527,16),1887),
+(S(36604,17),1852),
+(S(34992,17),1857),
+(S(34310,17),1830),
+(S(33999,17),1817),
+(S(35866,17),1907),
+(S(35651,17),1894),
+(S(36621,17),1889),
+(S(34200,17),1827),
+(S(36638,18),1890),
+(S(36656,18),1871),
+(S(36674,18),1903),
+(S(36692,18),1896),
+(S(36710,18),1882),
+(S(34559,18),1842),
+(S(36728,18),1851),
+(S(35557,18),1889),
+(S(34660,18),1844),
+(S(36746,19),1902),
+(S(35575,19),1890),
+(S(36765,19),1886),
+(S(35759,19),1903),
+(S(35693,19),1896),
+(S(28260,19),1900),
+(S(35443,19),1882),
+(S(34358,19),1832),
+(S(34399,19),1834),
+(S(28279,19),1901),
+(S(33873,19),1804),
+(S(36784,19),1883),
+(S(35739,20),1902),
+(S(35507,20),1886),
+(S(35142,20),1866),
+(S(34029,20),1819),
+(S(28035,20),1900),
+(S(28076,20),1901),
+(S(35462,20),1883),
+(S(34263,21),1829),
+(S(34242,21),1828),
+(S(36321,21),1925),
+(S(36803,21),1879),
+(S(36342,22),1926),
+(S(35389,22),1879),
+(S(34377,22),1833),
+(S(35311,23),1874),
+(S(36824,23),1870),
+(S(28338,23),1899),
+(S(36847,24),1895),
+(S(28011,24),1899),
+(S(36871,24),1910),
+(S(34468,24),1837),
+(S(34418,24),1835),
+(S(35808,24),1905),
+(S(35898,25),1909),
+(S(35286,25),1873),
+(S(35668,25),1895),
+(S(35202,25),1869),
+(S(35923,25),1910),
+(S(35063,25),1862),
+(S(36895,25),1920),
+(S(36920,26),1912),
+(S(34442,26),1836),
+(S(36222,26),1920),
+(S(35162,26),1867),
+(S(35116,26),1865),
+(S(35978,27),1912),
+(S(36946,27),1892),
+(S(36973,27),1923),
+(S(37000,27),1916),
+(S(34492,27),1838),
+(S(34678,27),1845),
+(S(35609,28),1892),
+(S(36277,28),1923),
+(S(36099,28),1916),
+(S(37027,28),1918),
+(S(34927,29),1854),
+(S(37055,29),1911),
+(S(37084,29),1915),
+(S(36161,29),1918),
+(S(35778,30),1904),
+(S(34956,30),1855),
+(S(35948,30),1911),
+(S(36069,30),1915),
+(S(37113,30),1913),
+(S(37143,31),1919),
+(S(34327,31),1831),
+(S(36005,31),1913),
+(S(37174,32),1914),
+(S(36190,32),1919),
+(S(36036,33),1914),
+(S(37206,33),1917),
+(S(36127,34),1917),
+(S(35832,34),1906),
+(S(34097,43),1824),
+(S(37321,5),1935),
+(S(39041,6),2033),
+(S(39332,6),2047),
+(S(37568,7),1955),
+(S(37239,8),1927),
+(S(37419,8),1944),
+(S(37280,8),1931),
+(S(39324,8),2046),
+(S(37738,9),1968),
+(S(37914,9),1980),
+(S(37389,9),1941),
+(S(37451,9),1947),
+(S(39530,9),2034),
+(S(37247,9),1928),
+(S(39539,9),2029),
+(S(39548,9),2028),
+(S(39315,9),2045),
+(S(37367,9),1939),
+(S(38006,9),1983),
+(S(37771,9),1971),
+(S(37862,10),1978),
+(S(37575,10),1956),
+(S(39249,10),2042),
+(S(39047,10),2034),
+(S(37288,10),1932),
+(S(39557,10),2022),
+(S(37398,10),1942),
+(S(38977,10),2029),
+(S(38967,10),2028),
+(S(37441,10),1946),
+(S(37679,10),1964),
+(S(39567,11),2014),
+(S(39450,11),2053),
+(S(39498,11),2054),
+(S(37975,11),1982),
+(S(38690,11),2016),
+(S(37408,11),1943),
+(S(38867,11),2022),
+(S(37298,11),1933),
+(S(38526,11),2006),
+(S(37714,11),1966),
+(S(37502,11),1951),
+(S(38659,12),2014),
+(S(37902,12),1979),
+(S(37256,12),1929),
+(S(37747,12),1969),
+(S(37759,12),1970),
+(S(37268,12),1930),
+(S(37606,12),1958),
+(S(37309,12),1934),
+(S(39578,12),2023),
+(S(37647,12),1962),
+(S(30128,12),1960),
+(S(37780,12),1972),
+(S(39278,12),2044),
+(S(39209,13),2041),
+(S(39437,13),2052),
+(S(37725,13),1967),
+(S(38878,13),2023),
+(S(37476,13),1949),
+(S(37376,13),1940),
+(S(37326,13),1936),
+(S(37489,13),1950),
+(S(39590,14),2016),
+(S(37618,14),1959),
+(S(38613,14),2011),
+(S(37427,14),1945),
+(S(38299,14),1998),
+(S(38032,14),1984),
+(S(37792,14),1973),
+(S(37806,14),1974),
+(S(37820,14),1975),
+(S(37834,14),1976),
+(S(37848,14),1977),
+(S(37353,14),1938),
+(S(37339,14),1937),
+(S(38046,14),1985),
+(S(38328,14),2000),
+(S(38481,15),2005),
+(S(38627,15),2012),
+(S(39604,15),2031),
+(S(38313,15),1999),
+(S(30774,15),1997),
+(S(37632,15),1961),
+(S(39619,15),2032),
+(S(38851,16),2021),
+(S(39057,16),2035),
+(S(37460,16),1948),
+(S(39009,16),2031),
+(S(38537,16),2007),
+(S(39634,16),2024),
+(S(39025,16),2032),
+(S(38254,17),1995),
+(S(39338,17),2048),
+(S(39420,17),2051),
+(S(37513,17),1952),
+(S(38642,17),2013),
+(S(39650,17),2026),
+(S(38406,17),2003),
+(S(39667,17),1973),
+(S(39684,17),1974),
+(S(39701,17),1975),
+(S(39718,17),1976),
+(S(39735,17),1977),
+(S(38077,17),1987),
+(S(38060,17),1986),
+(S(38891,17),2024),
+(S(39752,18),2015),
+(S(38165,18),1991),
+(S(37530,18),1953),
+(S(39770,18),2039),
+(S(38928,18),2026),
+(S(38553,18),2008),
+(S(38094,19),1988),
+(S(38671,19),2015),
+(S(39259,19),2043),
+(S(39171,19),2039),
+(S(39190,19),2040),
+(S(38364,19),2001),
+(S(39788,19),2025),
+(S(37548,20),1954),
+(S(37659,20),1963),
+(S(39807,20),2027),
+(S(38908,20),2025),
+(S(38233,21),1994),
+(S(38571,21),2009),
+(S(38592,21),2010),
+(S(37585,21),1957),
+(S(39827,21),2030),
+(S(39848,21),2017),
+(S(38946,21),2027),
+(S(38460,21),2004),
+(S(38755,22),2017),
+(S(38987,22),2030),
+(S(38801,23),2019),
+(S(37923,23),1981),
+(S(38383,23),2002),
+(S(38209,24),1993),
+(S(38777,24),2018),
+(S(38140,25),1990),
+(S(37689,25),1965),
+(S(38183,26),1992),
+(S(38113,27),1989),
+(S(38824,27),2020),
+(S(38271,28),1996),
+(S(39073,29),2036),
+(S(39388,32),2050),
+(S(39355,33),2049),
+(S(39102,33),2037),
+(S(39135,36),2038),
+(S(39880,6),2056),
+(S(39886,8),2058),
+(S(31981,9),2057),
+(S(39894,10),2059),
+(S(39869,11),2055),
+(S(39904,11),2060),
+(S(39915,13),2061),
+(S(39928,14),2060),
+(S(39942,6),2062),
+(S(39961,13),2064),
+(S(39948,13),2063),
+(S(39974,15),2065),
+(S(40063,19),2066),
+(S(39989,20),2066),
+(S(40082,26),2068),
+(S(40108,26),2067),
+(S(40036,27),2068),
+(S(40009,27),2067),
+(S(40134,6),2069),
+(S(40140,10),2070),
+(S(40150,13),2071),
+(S(40607,4),2109),
+(S(40327,5),2093),
+(S(40238,5),2083),
+(S(40290,5),2088),
+(S(47695,6),2322),
+(S(40295,6),2089),
+(S(25517,6),2078),
+(S(40163,6),2072),
+(S(27565,6),2112),
+(S(40169,6),2073),
+(S(40224,7),2081),
+(S(40231,7),2082),
+(S(40650,7),2114),
+(S(40196,7),2077),
+(S(42886,8),2203),
+(S(45426,8),2279),
+(S(29339,8),2074),
+(S(41393,8),2149),
+(S(40203,8),2079),
+(S(40187,9),2076),
+(S(41475,9),2151),
+(S(40573,9),2106),
+(S(41880,9),2165),
+(S(40641,9),2113),
+(S(47450,10),2315),
+(S(40255,10),2085),
+(S(40736,10),2120),
+(S(28436,10),2326),
+(S(41293,10),2146),
+(S(41869,11),2164),
+(S(40686,11),2117),
+(S(40279,11),2087),
+(S(40916,11),2130),
+(S(42128,11),2179),
+(S(40582,11),2107),
+(S(41102,11),2139),
+(S(37256,12),2102),
+(S(37268,12),2103),
+(S(49445,12),2311),
+(S(49457,12),2309),
+(S(40697,12),2118),
+(S(40243,12),2084),
+(S(40904,12),2129),
+(S(28446,12),2326),
+(S(43898,12),2234),
+(S(40175,12),2075),
+(S(40314,13),2092),
+(S(40301,13),2090),
+(S(49469,13),2315),
+(S(47334,13),2311),
+(S(40211,13),2080),
+(S(47216,13),2309),
+(S(42753,13),2198),
+(S(42606,13),2194),
+(S(44756,13),2260),
+(S(49482,13),2301),
+(S(43216,13),2214),
+(S(40875,13),2127),
+(S(42212,13),2182),
+(S(40673,13),2116),
+(S(49495,13),2219),
+(S(30421,14),2173),
+(S(41563,14),2155),
+(S(47658,14),2321),
+(S(40593,14),2108),
+(S(40542,14),2104),
+(S(40265,14),2086),
+(S(25973,14),2091),
+(S(46566,14),2301),
+(S(43245,14),2216),
+(S(42719,14),2197),
+(S(47460,14),2316),
+(S(42645,14),2195),
+(S(45602,14),2284),
+(S(42806,15),2200),
+(S(47572,15),2319),
+(S(42947,15),2205),
+(S(41149,15),2142),
+(S(45616,15),2285),
+(S(48175,15),2335),
+(S(42418,15),2189),
+(S(42520,15),2191),
+(S(40801,15),2124),
+(S(40927,15),2131),
+(S(40611,15),2110),
+(S(42983,15),2206),
+(S(30498,15),2176),
+(S(30513,15),2177),
+(S(40626,15),2111),
+(S(41734,15),2159),
+(S(42291,15),2186),
+(S(41934,16),2168),
+(S(43229,16),2215),
+(S(40657,16),2115),
+(S(43427,16),2221),
+(S(42535,16),2192),
+(S(49508,16),2161),
+(S(40888,16),2128),
+(S(41918,16),2167),
+(S(44413,17),2251),
+(S(30457,17),2174),
+(S(40746,17),2121),
+(S(42907,17),2204),
+(S(40353,17),2095),
+(S(44606,17),2256),
+(S(40556,17),2105),
+(S(42679,17),2196),
+(S(47972,17),2330),
+(S(41546,17),2154),
+(S(49524,17),2334),
+(S(40784,17),2123),
+(S(41132,17),2141),
+(S(43932,17),2236),
+(S(48012,18),2331),
+(S(49541,18),2310),
+(S(49159,18),2352),
+(S(47384,18),2312),
+(S(43311,18),2219),
+(S(44150,18),2244),
+(S(43156,18),2211),
+(S(48110,18),2334),
+(S(45072,18),2269),
+(S(42139,18),2180),
+(S(45560,18),2283),
+(S(47826,19),2327),
+(S(47712,19),2323),
+(S(47731,19),2324),
+(S(49247,19),2354),
+(S(47266,19),2310),
+(S(44062,19),2241),
+(S(44477,19),2253),
+(S(45952,19),2292),
+(S(49559,19),2302),
+(S(41083,19),2138),
+(S(40942,19),2132),
+(S(40370,19),2096),
+(S(47750,19),2325),
+(S(43174,19),2212),
+(S(44712,19),2259),
+(S(49201,19),2353),
+(S(49578,19),2221),
+(S(41113,19),2140),
+(S(47474,20),2317),
+(S(47878,20),2328),
+(S(46619,20),2302),
+(S(42551,20),2193),
+(S(45258,20),2274),
+(S(43136,20),2210),
+(S(48916,20),2347),
+(S(41849,20),2163),
+(S(42086,20),2172),
+(S(45114,20),2270),
+(S(42250,20),2184),
+(S(49597,20),2236),
+(S(44521,21),2254),
+(S(42837,21),2201),
+(S(47402,21),2313),
+(S(49617,21),2312),
+(S(49638,21),2296),
+(S(49659,21),2217),
+(S(45382,21),2277),
+(S(48963,21),2348),
+(S(40986,21),2134),
+(S(42468,21),2190),
+(S(40763,21),2122),
+(S(46341,21),2297),
+(S(41828,21),2162),
+(S(40332,21),2094),
+(S(42270,21),2185),
+(S(45538,22),2282),
+(S(45459,22),2280),
+(S(45516,22),2281),
+(S(44223,22),2247),
+(S(46262,22),2296),
+(S(45303,22),2275),
+(S(43259,22),2217),
+(S(41524,22),2153),
+(S(41007,22),2135),
+(S(45325,22),2276),
+(S(42106,22),2178),
+(S(43910,22),2235),
+(S(43443,22),2222),
+(S(31377,22),2261),
+(S(48641,22),2341),
+(S(42396,22),2188),
+(S(49680,22),2307),
+(S(47920,23),2329),
+(S(49702,23),2305),
+(S(49725,23),2336),
+(S(49748,23),2299),
+(S(43193,23),2213),
+(S(45403,23),2278),
+(S(47520,23),2318),
+(S(42010,23),2170),
+(S(40389,23),2097),
+(S(47054,23),2307),
+(S(44199,24),2246),
+(S(49771,24),2313),
+(S(46852,24),2305),
+(S(48212,24),2336),
+(S(46387,24),2299),
+(S(41059,24),2137),
+(S(47611,24),2320),
+(S(49104,24),2351),
+(S(44453,24),2252),
+(S(44038,24),2240),
+(S(30474,24),2175),
+(S(41749,24),2160),
+(S(45781,24),2289),
+(S(46362,25),2298),
+(S(49795,25),2291),
+(S(45836,25),2290),
+(S(40961,25),2133),
+(S(48984,25),2349),
+(S(46692,25),2303),
+(S(49820,25),2222),
+(S(44297,25),2249),
+(S(45179,25),2272),
+(S(42225,25),2183),
+(S(49388,26),2357),
+(S(49845,26),2300),
+(S(45861,26),2291),
+(S(41498,26),2152),
+(S(42780,26),2199),
+(S(43838,26),2233),
+(S(44354,26),2250),
+(S(49871,26),2209),
+(S(45153,26),2271),
+(S(49043,26),2350),
+(S(41414,27),2150),
+(S(45005,27),2267),
+(S(49897,27),2246),
+(S(47423,27),2314),
+(S(49924,27),2337),
+(S(46472,27),2300),
+(S(48083,27),2333),
+(S(43047,27),2208),
+(S(44647,27),2257),
+(S(41983,27),2169),
+(S(43074,27),2209),
+(S(40709,27),2119),
+(S(49951,27),2160),
+(S(48580,27),2340),
+(S(48824,27),2345),
+(S(41185,27),2143),
+(S(41237,27),2144),
+(S(42858,28),2202),
+(S(48297,28),2337),
+(S(49978,28),2332),
+(S(50006,28),2220),
+(S(44245,28),2248),
+(S(50034,28),2308),
+(S(43019,28),2207),
+(S(43949,28),2237),
+(S(50062,29),2218),
+(S(44976,29),2266),
+(S(44817,29),2262),
+(S(48054,29),2332),
+(S(48394,29),2338),
+(S(43329,29),2220),
+(S(47136,29),2308),
+(S(40816,29),2125),
+(S(48684,29),2342),
+(S(48713,29),2343),
+(S(41264,29),2145),
+(S(46233,29),2295),
+(S(41889,29),2166),
+(S(50091,30),2239),
+(S(43281,30),2218),
+(S(44872,30),2263),
+(S(50121,30),2314),
+(S(41029,30),2136),
+(S(43977,30),2238),
+(S(40845,30),2126),
+(S(45204,30),2273),
+(S(50151,31),2293),
+(S(44007,31),2239),
+(S(42327,31),2187),
+(S(49414,31),2358),
+(S(44168,31),2245),
+(S(42181,31),2181),
+(S(48885,31),2346),
+(S(50182,31),2237),
+(S(45998,32),2293),
+(S(49356,32),2356),
+(S(49291,32),2355),
+(S(44081,32),2242),
+(S(44574,32),2255),
+(S(40445,32),2099),
+(S(40510,32),2101),
+(S(45631,32),2286),
+(S(41577,32),2156),
+(S(50213,33),2306),
+(S(50246,33),2238),
+(S(40477,33),2100),
+(S(42053,33),2171),
+(S(40412,33),2098),
+(S(46937,34),2306),
+(S(50279,34),2339),
+(S(41794,34),2161),
+(S(44941,35),2265),
+(S(48460,35),2339),
+(S(43465,35),2223),
+(S(43612,35),2227),
+(S(43683,35),2229),
+(S(50313,36),2294),
+(S(43647,36),2228),
+(S(41318,36),2147),
+(S(43576,36),2226),
+(S(46107,37),2294),
+(S(44113,37),2243),
+(S(45706,37),2287),
+(S(48742,37),2344),
+(S(50349,38),2223),
+(S(43718,38),2230),
+(S(44674,38),2258),
+(S(50387,38),2227),
+(S(50425,38),2229),
+(S(43538,38),2225),
+(S(45743,38),2288),
+(S(43500,38),2224),
+(S(44902,39),2264),
+(S(50463,39),2304),
+(S(50502,39),2228),
+(S(41354,39),2148),
+(S(50541,39),2226),
+(S(46717,40),2304),
+(S(45032,40),2268),
+(S(50580,41),2230),
+(S(50621,41),2225),
+(S(43797,41),2232),
+(S(50662,41),2224),
+(S(43756,41),2231),
+(S(41649,42),2157),
+(S(41691,43),2158),
+(S(50703,44),2232),
+(S(50747,44),2231),
+(S(50791,32),2359),
+(S(50823,32),2360),
+(S(50855,36),2361),
+(S(50891,40),2362),
+(S(50931,41),2363),
+(S(51012,36),2365),
+(S(50972,40),2364),
+(S(51048,24),2366),
+(S(51072,27),2366),
+(S(28868,7),2367),
+(S(51208,25),2372),
+(S(51099,26),2368),
+(S(51125,26),2369),
+(S(51151,26),2370),
+(S(51177,31),2371),
+(S(51233,11),2373),
+(S(51244,14),2374),
+(S(51258,24),2375),
+(S(51282,27),2376),
+(S(51309,10),2377),
+(S(51319,10),2378),
+(S(51329,20),2379),
+(S(51358,3),2382),
+(S(51349,3),2380),
+(S(51352,6),2381),
+(S(32631,6),2386),
+(S(33826,8),2384),
+(S(51361,9),2383),
+(S(32615,11),2385),
+(S(32637,14),2387),
+(S(27515,4),2388),
+(S(51380,10),2390),
+(S(51370,10),2389),
+(S(51440,22),2392),
+(S(51417,23),2392),
+(S(51462,26),2391),
+(S(51390,27),2391),
+(S(51501,11),2394),
+(S(51488,13),2393),
+(S(51512,14),2395),
+(S(51550,16),2397),
+(S(51526,24),2396),
+(S(51488,13),2398),
+(S(51512,14),2401),
+(S(51583,14),2400),
+(S(51566,17),2399),
+(S(51597,9),2402),
+(S(27515,4),2403),
+(S(51795,16),2412),
+(S(51811,16),2413),
+(S(51662,20),2406),
+(S(51751,22),2410),
+(S(51707,22),2408),
+(S(51773,22),2411),
+(S(51729,22),2409),
+(S(51827,25),2414),
+(S(51852,25),2415),
+(S(51682,25),2407),
+(S(51877,26),2416),
+(S(51903,26),2417),
+(S(51606,28),2404),
+(S(51634,28),2405),
+(S(51929,11),2418),
+(S(51940,13),2419),
+(S(51953,13),2420),
+(S(51966,10),2421),
+(S(51976,13),2422),
+(S(52009,17),2424),
+(S(51989,20),2423),
+(S(52026,9),2425),
+(S(52035,9),2426),
+(S(52044,9),2427),
+(S(52201,11),2438),
+(S(52212,11),2439),
+(S(52053,12),2428),
+(S(52065,13),2429),
+(S(52078,13),2430),
+(S(52091,13),2431),
+(S(52104,14),2432),
+(S(52118,15),2433),
+(S(52133,15),2434),
+(S(52148,15),2435),
+(S(52163,18),2436),
+(S(52181,20),2437),
+(S(52223,7),2440),
+(S(52230,14),2441),
+(S(52244,19),2442),
+(S(52307,20),2445),
+(S(52286,21),2444),
+(S(52263,23),2443),
+(S(27515,4),2446),
+(S(52394,11),2452),
+(S(52367,11),2450),
+(S(52419,12),2454),
+(S(52355,12),2449),
+(S(52342,13),2448),
+(S(52405,14),2453),
+(S(52431,14),2455),
+(S(52536,15),2461),
+(S(52327,15),2447),
+(S(52378,16),2451),
+(S(52462,16),2457),
+(S(52445,17),2456),
+(S(52498,19),2459),
+(S(52517,19),2460),
+(S(52478,20),2458),
+(S(33153,5),2465),
+(S(52576,6),2466),
+(S(52562,7),2463),
+(S(52569,7),2464),
+(S(52592,8),2468),
+(S(52582,10),2467),
+(S(52551,11),2462),
+(S(52600,12),2469),
+(S(52612,5),2470),
+(S(52626,5),2472),
+(S(52617,9),2471),
+(S(52631,9),2473),
+(S(52652,12),2475),
+(S(52640,12),2474),
+(S(52669,4),2477),
+(S(52696,4),2481),
+(S(52664,5),2476),
+(S(52673,5),2478),
+(S(52716,6),2484),
+(S(52700,6),2482),
+(S(52688,8),2480),
+(S(52678,10),2479),
+(S(52706,10),2483),
+(S(27515,4),2485),
+(S(52394,11),2491),
+(S(52367,11),2489),
+(S(52419,12),2493),
+(S(52355,12),2488),
+(S(52342,13),2487),
+(S(52405,14),2492),
+(S(52431,14),2494),
+(S(52722,15),2501),
+(S(52536,15),2500),
+(S(52327,15),2486),
+(S(52378,16),2490),
+(S(52462,16),2496),
+(S(52445,17),2495),
+(S(52498,19),2498),
+(S(52517,19),2499),
+(S(52737,19),2502),
+(S(52478,20),2497),
+(S(52756,23),2503),
+(S(33153,5),2507),
+(S(52576,6),2508),
+(S(52562,7),2505),
+(S(52569,7),2506),
+(S(52592,8),2510),
+(S(52582,10),2509),
+(S(52551,11),2504),
+(S(52600,12),2511),
+(S(52612,5),2512),
+(S(52626,5),2514),
+(S(52617,9),2513),
+(S(52631,9),2515),
+(S(52779,10),2518),
+(S(52652,12),2517),
+(S(52640,12),2516),
+(S(52669,4),2520),
+(S(52696,4),2524),
+(S(52664,5),2519),
+(S(52673,5),2521),
+(S(52716,6),2527),
+(S(52700,6),2525),
+(S(52688,8),2523),
+(S(29347,8),2528),
+(S(52678,10),2522),
+(S(52706,10),2526),
+(S(52789,14),2529),
+(S(52803,19),2530),
+];
+
+pub(super) static OPERANDS: [O; 858] = [
+O(K::LiteralString,One),
+O(K::SourceLanguage,One),O(K::LiteralInteger,One),O(K::IdRef,Optional),O(K::LiteralString,Optional),
+O(K::IdRef,One),O(K::LiteralString,One),
+O(K::IdRef,One),O(K::LiteralInteger,One),O(K::LiteralString,One),
+O(K::IdRef,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),
+O(K::IdRef,One),O(K::LiteralExtInstInteger,One),O(K::IdRef,Any),
+O(K::AddressingModel,One),O(K::MemoryModel,One),
+O(K::ExecutionModel,One),O(K::IdRef,One),O(K::LiteralString,One),O(K::IdRef,Any),
+O(K::IdRef,One),O(K::ExecutionMode,One),
+O(K::Capability,One),
+O(K::LiteralInteger,One),O(K::LiteralInteger,One),
+O(K::LiteralInteger,One),O(K::FPEncoding,Optional),
+O(K::IdRef,One),O(K::LiteralInteger,One),
+O(K::IdRef,One),O(K::Dim,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::ImageFormat,One),O(K::AccessQualifier,Optional),
+O(K::IdRef,One),
+O(K::IdRef,One),O(K::IdRef,One),
+O(K::IdRef,Any),
+O(K::StorageClass,One),O(K::IdRef,One),
+O(K::IdRef,One),O(K::IdRef,Any),
+O(K::AccessQualifier,One),
+O(K::IdRef,One),O(K::StorageClass,One),
+O(K::LiteralContextDependentNumber,One),
+O(K::SamplerAddressingMode,One),O(K::LiteralInteger,One),O(K::SamplerFilterMode,One),
+O(K::LiteralSpecConstantOpInteger,One),
+O(K::FunctionControl,One),O(K::IdRef,One),
+O(K::StorageClass,One),O(K::IdRef,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),
+O(K::IdRef,One),O(K::MemoryAccess,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::MemoryAccess,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::MemoryAccess,Optional),O(K::MemoryAccess,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::MemoryAccess,Optional),O(K::MemoryAccess,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Any),
+O(K::IdRef,One),O(K::Decoration,One),
+O(K::IdRef,One),O(K::LiteralInteger,One),O(K::Decoration,One),
+O(K::IdRef,One),O(K::PairIdRefLiteralInteger,Any),
+O(K::IdRef,One),O(K::IdRef,One),O(K::LiteralInteger,Any),
+O(K::IdRef,One),O(K::LiteralInteger,Any),
+O(K::IdRef,One),O(K::IdRef,One),O(K::ImageOperands,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::ImageOperands,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::ImageOperands,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::ImageOperands,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),
+O(K::IdScope,One),O(K::IdScope,One),O(K::IdMemorySemantics,One),
+O(K::IdScope,One),O(K::IdMemorySemantics,One),
+O(K::IdRef,One),O(K::IdScope,One),O(K::IdMemorySemantics,One),
+O(K::IdRef,One),O(K::IdScope,One),O(K::IdMemorySemantics,One),O(K::IdRef,One),
+O(K::IdRef,One),O(K::IdScope,One),O(K::IdMemorySemantics,One),O(K::IdMemorySemantics,One),O(K::IdRef,One),O(K::IdRef,One),
+O(K::PairIdRefIdRef,Any),
+O(K::IdRef,One),O(K::IdRef,One),O(K::LoopControl,One),
+O(K::IdRef,One),O(K::SelectionControl,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::LiteralInteger,Any),
+O(K::IdRef,One),O(K::IdRef,One),O(K::PairLiteralIntegerIdRef,Any),
+O(K::IdScope,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),
+O(K::IdScope,One),O(K::IdRef,One),O(K::IdRef,One),
+O(K::IdScope,One),O(K::IdRef,One),
+O(K::IdScope,One),O(K::GroupOperation,One),O(K::IdRef,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),
+O(K::IdScope,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Any),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),
+O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),
+O(K::IdScope,One),
+O(K::IdScope,One),O(K::GroupOperation,One),O(K::IdRef,One),O(K::IdRef,Optional),
+O(K::IdRef,One),O(K::IdRef,Optional),
+O(K::IdRef,Optional),
+O(K::IdRef,One),O(K::IdRef,Optional),O(K::IdRef,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::TensorOperands,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::TensorOperands,Optional),
+O(K::LiteralInteger,One),
+O(K::IdRef,One),O(K::LiteralString,One),O(K::IdRef,Any),
+O(K::LiteralInteger,One),O(K::IdRef,Any),
+O(K::StorageClass,One),
+O(K::StorageClass,One),O(K::IdRef,Optional),O(K::IdRef,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Any),
+O(K::IdRef,One),O(K::IdRef,One),O(K::LiteralInteger,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),O(K::IdRef,Optional),O(K::IdRef,Optional),
+O(K::IdScope,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::MemoryAccess,Optional),O(K::MemoryAccess,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::PackedVectorFormat,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::PackedVectorFormat,Optional),
+O(K::IdRef,One),O(K::IdScope,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),O(K::MemoryAccess,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),O(K::MemoryAccess,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::CooperativeMatrixOperands,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),
+O(K::LiteralInteger,Any),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::ImageOperands,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),O(K::CooperativeMatrixOperands,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),O(K::CooperativeMatrixOperands,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::MemoryAccess,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),O(K::IdRef,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),O(K::IdRef,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),O(K::IdRef,Optional),
+O(K::IdRef,One),O(K::IdScope,One),O(K::IdRef,One),O(K::IdRef,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::MemoryAccess,Optional),
+O(K::IdRef,One),O(K::CooperativeMatrixReduce,One),O(K::IdRef,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::MemoryAccess,One),O(K::TensorAddressingOperands,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::RawAccessChainOperands,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::LiteralString,One),O(K::LiteralString,One),
+O(K::IdRef,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),
+O(K::IdRef,One),O(K::LiteralInteger,One),O(K::IdRef,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),
+O(K::IdRef,One),O(K::LiteralInteger,One),O(K::IdRef,One),O(K::LiteralInteger,One),
+O(K::IdRef,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::MatrixMultiplyAccumulateOperands,Optional),
+O(K::IdRef,One),O(K::ExecutionModel,One),O(K::IdRef,One),O(K::LiteralString,One),O(K::IdRef,Any),
+O(K::IdRef,One),O(K::Capability,One),
+O(K::LiteralInteger,One),O(K::LiteralInteger,Any),
+O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),
+O(K::Capability,Any),
+O(K::IdRef,One),O(K::LiteralInteger,One),O(K::IdRef,One),O(K::IdRef,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::LiteralInteger,One),O(K::IdRef,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::FPRoundingMode,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::DebugBaseTypeAttributeEncoding,One),
+O(K::IdRef,One),O(K::StorageClass,One),O(K::DebugInfoFlags,One),
+O(K::IdRef,One),O(K::DebugTypeQualifier,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::IdRef,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::IdRef,One),O(K::IdRef,One),O(K::DebugInfoFlags,One),O(K::PairIdRefIdRef,Any),
+O(K::IdRef,One),O(K::DebugCompositeType,One),O(K::IdRef,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::IdRef,One),O(K::IdRef,One),O(K::DebugInfoFlags,One),O(K::IdRef,Any),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::DebugInfoFlags,One),O(K::IdRef,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::DebugInfoFlags,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::IdRef,Any),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::IdRef,One),O(K::IdRef,One),O(K::DebugInfoFlags,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::IdRef,One),O(K::IdRef,One),O(K::DebugInfoFlags,One),O(K::LiteralInteger,One),O(K::IdRef,One),O(K::IdRef,Optional),
+O(K::IdRef,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::IdRef,One),O(K::IdRef,Optional),
+O(K::IdRef,One),O(K::LiteralInteger,One),O(K::IdRef,One),
+O(K::LiteralInteger,One),O(K::IdRef,One),O(K::IdRef,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::IdRef,One),O(K::LiteralInteger,Optional),
+O(K::DebugOperation,One),O(K::LiteralInteger,Any),
+O(K::IdRef,One),O(K::LiteralInteger,One),O(K::IdRef,One),O(K::IdRef,Optional),
+O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::IdRef,One),O(K::SourceLanguage,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::OpenClDebugBaseTypeAttributeEncoding,One),
+O(K::IdRef,One),O(K::StorageClass,One),O(K::OpenClDebugInfoFlags,One),
+O(K::IdRef,One),O(K::OpenClDebugTypeQualifier,One),
+O(K::OpenClDebugInfoFlags,One),O(K::IdRef,One),O(K::IdRef,Any),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::IdRef,One),O(K::IdRef,One),O(K::OpenClDebugInfoFlags,One),O(K::PairIdRefIdRef,Any),
+O(K::IdRef,One),O(K::OpenClDebugCompositeType,One),O(K::IdRef,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::OpenClDebugInfoFlags,One),O(K::IdRef,Any),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::OpenClDebugInfoFlags,One),O(K::IdRef,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::OpenClDebugInfoFlags,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::IdRef,One),O(K::IdRef,One),O(K::OpenClDebugInfoFlags,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::IdRef,One),O(K::IdRef,One),O(K::OpenClDebugInfoFlags,One),O(K::LiteralInteger,One),O(K::IdRef,One),O(K::IdRef,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::IdRef,One),O(K::OpenClDebugInfoFlags,One),O(K::LiteralInteger,Optional),
+O(K::OpenClDebugOperation,One),O(K::LiteralInteger,Any),
+O(K::IdRef,One),O(K::OpenClDebugImportedEntity,One),O(K::IdRef,One),O(K::IdRef,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::IdRef,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::LiteralInteger,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::LiteralInteger,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::PairIdRefIdRef,Any),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Any),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Any),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),
+O(K::IdRef,One),O(K::IdRef,Optional),O(K::IdRef,Optional),O(K::IdRef,Optional),O(K::IdRef,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),
+O(K::NamedMaximumNumberOfRegisters,One),
+O(K::BuiltIn,One),
+O(K::FunctionParameterAttribute,One),
+O(K::FPRoundingMode,One),
+O(K::FPFastMathMode,One),
+O(K::LiteralString,One),O(K::LinkageType,One),
+O(K::LiteralInteger,One),O(K::FPRoundingMode,One),
+O(K::LiteralInteger,One),O(K::FPDenormMode,One),
+O(K::LiteralString,One),O(K::LiteralString,One),
+O(K::LiteralInteger,One),O(K::FPOperationMode,One),
+O(K::LiteralFloat,One),
+O(K::HostAccessQualifier,One),O(K::LiteralString,One),
+O(K::InitializationModeQualifier,One),
+O(K::LiteralInteger,One),O(K::LoadCacheControl,One),
+O(K::LiteralInteger,One),O(K::StoreCacheControl,One),
+];
+
+pub(super) static CAPABILITIES: [u32; 330] = [
+0,
+1,
+6,
+19,
+17,
+4,5347,
+20,
+4,4473,
+4,4442,4441,5347,
+4,
+6,50,
+50,
+1,6025,
+51,
+2,
+54,
+18,
+41,
+60,
+58,
+59,
+61,
+62,
+64,
+65,
+66,
+63,67,5297,
+68,
+4,4442,4441,
+4166,
+4167,
+4168,
+4174,
+4191,
+4473,
+4423,
+6030,
+4431,
+6026,
+4479,
+4479,4472,
+6019,
+6022,
+6024,
+4472,
+4484,
+4485,
+4486,
+4496,
+4498,
+5010,
+5055,
+5067,
+5087,
+5128,
+5120,
+5146,
+5156,
+5383,5341,
+5383,
+5282,
+5394,5425,
+5394,
+5435,
+5431,
+5283,
+5297,
+5266,
+5380,
+5388,
+5388,5341,
+5340,4479,
+5340,
+5341,
+5391,
+5340,4479,4472,5380,
+5437,
+5357,
+5363,5378,5372,
+5430,
+5433,
+5432,
+5439,
+5379,
+5390,
+5414,
+5418,
+5419,
+5568,
+5569,
+5570,
+5579,
+5584,
+5603,
+5606,
+5616,5612,5613,5404,
+5629,
+5696,
+5696,5697,
+5696,5698,
+5817,
+5845,
+5886,
+5910,
+5922,
+5935,
+5945,
+5948,
+6095,6033,6034,5404,
+5617,
+6089,
+6115,
+6141,
+6144,
+6162,
+6220,
+6228,
+6229,
+6230,
+6236,
+6241,
+6243,
+6245,
+6246,
+6400,
+6425,
+6427,
+6528,
+6912,6914,
+6913,6914,
+6915,
+10,
+52,
+25,
+42,
+5345,
+6029,5837,
+6029,
+5888,
+6094,
+21,
+4472,4479,
+4478,
+5381,
+4422,
+3,
+5347,
+53,
+2,3,
+2,3,5266,5283,
+2,5266,5283,
+4447,
+4464,
+4465,
+4466,
+4467,
+4468,
+4495,
+5013,
+5266,5283,
+5288,
+5350,
+5378,
+5363,
+5372,
+5426,
+5582,
+5892,
+5897,
+6161,
+6460,
+1,5617,
+38,
+43,
+37,
+46,
+40,
+49,
+5016,
+5821,
+5,
+6187,
+5939,
+1,6,
+35,
+1,71,
+6,6029,
+4212,
+5249,
+5251,
+5255,
+5259,
+5284,
+5301,
+5423,
+5604,
+5824,
+5898,
+5904,
+5906,
+5908,
+5916,
+5920,
+5943,
+6150,
+6169,
+6171,
+6174,
+6189,
+6441,
+32,
+33,
+2,3,5340,4479,5266,5283,
+2,69,5254,5266,5283,
+57,70,5254,5266,5283,
+6,61,4423,
+6,61,
+4165,
+4423,64,
+4427,
+4427,5266,5283,
+4437,
+4439,
+5255,5266,
+5260,5266,
+5265,
+5291,
+5336,
+5409,
+5373,
+6020,
+6,63,64,
+67,
+11,
+13,
+45,
+4212,6022,
+4428,
+4433,
+4441,
+4448,
+5112,6022,
+5116,
+5116,6022,
+57,
+5254,
+47,
+40,5301,
+46,5301,
+47,5301,
+5619,
+39,
+5817,4473,
+9,
+4201,
+5434,
+];
+
+pub(super) static EXTENSIONS: [S; 210] = [
+S(4662,30),
+S(5858,28),
+S(6002,21),
+S(6178,21),
+S(6316,36),
+S(6391,19),
+S(6391,19),S(6466,17),
+S(6529,27),
+S(6466,17),
+S(7354,21),
+S(7565,28),
+S(8988,29),
+S(9308,18),
+S(10383,18),S(6391,19),
+S(10383,18),
+S(10463,30),
+S(10383,18),S(6391,19),S(6466,17),S(10592,28),
+S(10896,25),
+S(11055,33),
+S(11519,35),
+S(12748,27),
+S(12886,21),
+S(12934,26),S(4662,30),
+S(19405,36),
+S(19463,32),
+S(20543,31),
+S(26709,18),
+S(26846,40),
+S(26894,29),
+S(27589,27),
+S(29576,31),S(29607,31),
+S(30340,37),
+S(30394,27),
+S(30435,22),
+S(30608,44),
+S(30674,29),
+S(30608,44),S(30674,29),
+S(9308,18),S(31043,19),
+S(31104,33),S(31137,34),
+S(31537,27),
+S(31669,29),
+S(32069,36),S(32105,25),
+S(31043,19),
+S(33483,20),
+S(34152,34),
+S(34217,25),
+S(34284,26),
+S(34577,36),
+S(34626,34),
+S(34705,28),
+S(34778,34),S(34812,35),
+S(34857,27),
+S(35266,20),
+S(37872,30),
+S(37872,30),S(9308,18),S(31043,19),
+S(37946,29),
+S(37986,20),
+S(38015,17),
+S(38342,22),S(9308,18),
+S(38423,37),S(9308,18),
+S(38496,30),
+S(38701,35),S(38736,19),
+S(39222,27),
+S(39290,25),
+S(39461,37),
+S(39509,21),
+S(41164,21),
+S(41212,25),
+S(41303,15),
+S(41401,13),
+S(41441,34),
+S(41484,14),
+S(41609,40),
+S(41773,21),
+S(32105,25),
+S(41950,33),
+S(42033,20),
+S(42157,24),
+S(6466,17),S(6391,19),
+S(42306,21),
+S(42358,38),
+S(42433,35),
+S(42489,31),
+S(42571,35),
+S(42619,26),
+S(42659,20),
+S(42696,23),
+S(42733,20),
+S(42766,14),
+S(42821,16),
+S(42894,13),
+S(42924,23),
+S(42962,21),
+S(42998,21),
+S(43101,35),S(38342,22),
+S(38342,22),
+S(38423,37),
+S(43358,34),S(43392,35),
+S(43864,34),
+S(10592,28),
+S(44273,24),
+S(44322,32),
+S(44380,33),
+S(44430,23),
+S(44496,25),
+S(44542,32),
+S(44623,24),
+S(44731,25),
+S(44769,19),
+S(44788,29),
+S(44846,26),
+S(45090,24),
+S(45134,19),
+S(45234,24),
+S(45278,25),
+S(45347,35),
+S(45434,25),
+S(45481,35),
+S(45578,24),
+S(45663,43),
+S(45805,31),
+S(45887,33),S(45920,32),
+S(45971,27),
+S(46030,39),S(46069,38),
+S(46144,45),S(46189,44),
+S(46284,29),S(46313,28),
+S(46411,31),S(46442,30),
+S(46499,34),S(46533,33),
+S(46580,20),S(46600,19),
+S(46639,27),S(46666,26),
+S(46757,48),S(46805,47),
+S(46876,31),S(46907,30),
+S(46971,42),S(47013,41),
+S(47077,30),S(47107,29),
+S(47165,26),S(47191,25),
+S(47229,19),S(47248,18),
+S(47285,25),S(47310,24),
+S(47347,19),S(47366,18),
+S(47494,26),
+S(47543,29),
+S(47587,24),
+S(47635,23),
+S(47672,23),
+S(47701,11),
+S(47769,25),
+S(47794,15),S(47809,17),
+S(47845,33),
+S(47898,22),
+S(47943,29),
+S(47989,23),
+S(48030,24),
+S(48128,24),S(48152,23),
+S(48190,22),
+S(48236,31),S(48267,30),
+S(48325,35),S(48360,34),
+S(48423,37),
+S(48495,43),S(48538,42),
+S(48607,34),
+S(48663,21),
+S(48779,45),
+S(48851,34),
+S(48936,27),
+S(49009,34),
+S(49069,35),
+S(49128,31),
+S(49177,24),
+S(49220,27),
+S(49266,25),
+S(49323,33),
+];
+
+pub(super) static TEXT: &str = "\
+OpNop\
+OpUndef\
+OpSourceContinued\
+OpSource\
+OpSourceExtension\
+OpName\
+OpMemberName\
+OpString\
+OpLine\
+OpExtension\
+OpExtInstImport\
+OpExtInst\
+OpMemoryModel\
+OpEntryPoint\
+OpExecutionMode\
+OpCapability\
+OpTypeVoid\
+OpTypeBool\
+OpTypeInt\
+OpTypeFloat\
+OpTypeVector\
+OpTypeMatrix\
+OpTypeImage\
+OpTypeSampler\
+OpTypeSampledImage\
+OpTypeArray\
+OpTypeRuntimeArray\
+OpTypeStruct\
+OpTypeOpaque\
+OpTypePointer\
+OpTypeFunction\
+OpTypeEvent\
+OpTypeDeviceEvent\
+OpTypeReserveId\
+OpTypeQueue\
+OpTypePipe\
+OpTypeForwardPointer\
+OpConstantTrue\
+OpConstantFalse\
+OpConstant\
+OpConstantComposite\
+OpConstantSampler\
+OpConstantNull\
+OpSpecConstantTrue\
+OpSpecConstantFalse\
+OpSpecConstant\
+OpSpecConstantComposite\
+OpSpecConstantOp\
+OpFunction\
+OpFunctionParameter\
+OpFunctionEnd\
+OpFunctionCall\
+OpVariable\
+OpImageTexelPointer\
+OpLoad\
+OpStore\
+OpCopyMemory\
+OpCopyMemorySized\
+OpAccessChain\
+OpInBoundsAccessChain\
+OpPtrAccessChain\
+OpArrayLength\
+OpGenericPtrMemSemantics\
+OpInBoundsPtrAccessChain\
+OpDecorate\
+OpMemberDecorate\
+OpDecorationGroup\
+OpGroupDecorate\
+OpGroupMemberDecorate\
+OpVectorExtractDynamic\
+OpVectorInsertDynamic\
+OpVectorShuffle\
+OpCompositeConstruct\
+OpCompositeExtract\
+OpCompositeInsert\
+OpCopyObject\
+OpTranspose\
+OpSampledImage\
+OpImageSampleImplicitLod\
+OpImageSampleExplicitLod\
+OpImageSampleDrefImplicitLod\
+OpImageSampleDrefExplicitLod\
+OpImageSampleProjImplicitLod\
+OpImageSampleProjExplicitLod\
+OpImageSampleProjDrefImplicitLod\
+OpImageSampleProjDrefExplicitLod\
+OpImageFetch\
+OpImageGather\
+OpImageDrefGather\
+OpImageRead\
+OpImageWrite\
+OpImage\
+OpImageQueryFormat\
+OpImageQueryOrder\
+OpImageQuerySizeLod\
+OpImageQuerySize\
+OpImageQueryLod\
+OpImageQueryLevels\
+OpImageQuerySamples\
+OpConvertFToU\
+OpConvertFToS\
+OpConvertSToF\
+OpConvertUToF\
+OpUConvert\
+OpSConvert\
+OpFConvert\
+OpQuantizeToF16\
+OpConvertPtrToU\
+OpSatConvertSToU\
+OpSatConvertUToS\
+OpConvertUToPtr\
+OpPtrCastToGeneric\
+OpGenericCastToPtr\
+OpGenericCastToPtrExplicit\
+OpBitcast\
+OpSNegate\
+OpFNegate\
+OpIAdd\
+OpFAdd\
+OpISub\
+OpFSub\
+OpIMul\
+OpFMul\
+OpUDiv\
+OpSDiv\
+OpFDiv\
+OpUMod\
+OpSRem\
+OpSMod\
+OpFRem\
+OpFMod\
+OpVectorTimesScalar\
+OpMatrixTimesScalar\
+OpVectorTimesMatrix\
+OpMatrixTimesVector\
+OpMatrixTimesMatrix\
+OpOuterProduct\
+OpDot\
+OpIAddCarry\
+OpISubBorrow\
+OpUMulExtended\
+OpSMulExtended\
+OpAny\
+OpAll\
+OpIsNan\
+OpIsInf\
+OpIsFinite\
+OpIsNormal\
+OpSignBitSet\
+OpLessOrGreater\
+OpOrdered\
+OpUnordered\
+OpLogicalEqual\
+OpLogicalNotEqual\
+OpLogicalOr\
+OpLogicalAnd\
+OpLogicalNot\
+OpSelect\
+OpIEqual\
+OpINotEqual\
+OpUGreaterThan\
+OpSGreaterThan\
+OpUGreaterThanEqual\
+OpSGreaterThanEqual\
+OpULessThan\
+OpSLessThan\
+OpULessThanEqual\
+OpSLessThanEqual\
+OpFOrdEqual\
+OpFUnordEqual\
+OpFOrdNotEqual\
+OpFUnordNotEqual\
+OpFOrdLessThan\
+OpFUnordLessThan\
+OpFOrdGreaterThan\
+OpFUnordGreaterThan\
+OpFOrdLessThanEqual\
+OpFUnordLessThanEqual\
+OpFOrdGreaterThanEqual\
+OpFUnordGreaterThanEqual\
+OpShiftRightLogical\
+OpShiftRightArithmetic\
+OpShiftLeftLogical\
+OpBitwiseOr\
+OpBitwiseXor\
+OpBitwiseAnd\
+OpNot\
+OpBitFieldInsert\
+OpBitFieldSExtract\
+OpBitFieldUExtract\
+OpBitReverse\
+OpBitCount\
+OpDPdx\
+OpDPdy\
+OpFwidth\
+OpDPdxFine\
+OpDPdyFine\
+OpFwidthFine\
+OpDPdxCoarse\
+OpDPdyCoarse\
+OpFwidthCoarse\
+OpEmitVertex\
+OpEndPrimitive\
+OpEmitStreamVertex\
+OpEndStreamPrimitive\
+OpControlBarrier\
+OpMemoryBarrier\
+OpAtomicLoad\
+OpAtomicStore\
+OpAtomicExchange\
+OpAtomicCompareExchange\
+OpAtomicCompareExchangeWeak\
+OpAtomicIIncrement\
+OpAtomicIDecrement\
+OpAtomicIAdd\
+OpAtomicISub\
+OpAtomicSMin\
+OpAtomicUMin\
+OpAtomicSMax\
+OpAtomicUMax\
+OpAtomicAnd\
+OpAtomicOr\
+OpAtomicXor\
+OpPhi\
+OpLoopMerge\
+OpSelectionMerge\
+OpLabel\
+OpBranch\
+OpBranchConditional\
+OpSwitch\
+OpKill\
+OpReturn\
+OpReturnValue\
+OpUnreachable\
+OpLifetimeStart\
+OpLifetimeStop\
+OpGroupAsyncCopy\
+OpGroupWaitEvents\
+OpGroupAll\
+OpGroupAny\
+OpGroupBroadcast\
+OpGroupIAdd\
+OpGroupFAdd\
+OpGroupFMin\
+OpGroupUMin\
+OpGroupSMin\
+OpGroupFMax\
+OpGroupUMax\
+OpGroupSMax\
+OpReadPipe\
+OpWritePipe\
+OpReservedReadPipe\
+OpReservedWritePipe\
+OpReserveReadPipePackets\
+OpReserveWritePipePackets\
+OpCommitReadPipe\
+OpCommitWritePipe\
+OpIsValidReserveId\
+OpGetNumPipePackets\
+OpGetMaxPipePackets\
+OpGroupReserveReadPipePackets\
+OpGroupReserveWritePipePackets\
+OpGroupCommitReadPipe\
+OpGroupCommitWritePipe\
+OpEnqueueMarker\
+OpEnqueueKernel\
+OpGetKernelNDrangeSubGroupCount\
+OpGetKernelNDrangeMaxSubGroupSize\
+OpGetKernelWorkGroupSize\
+OpGetKernelPreferredWorkGroupSizeMultiple\
+OpRetainEvent\
+OpReleaseEvent\
+OpCreateUserEvent\
+OpIsValidEvent\
+OpSetUserEventStatus\
+OpCaptureEventProfilingInfo\
+OpGetDefaultQueue\
+OpBuildNDRange\
+OpImageSparseSampleImplicitLod\
+OpImageSparseSampleExplicitLod\
+OpImageSparseSampleDrefImplicitLod\
+OpImageSparseSampleDrefExplicitLod\
+OpImageSparseSampleProjImplicitLod\
+OpImageSparseSampleProjExplicitLod\
+OpImageSparseSampleProjDrefImplicitLod\
+OpImageSparseSampleProjDrefExplicitLod\
+OpImageSparseFetch\
+OpImageSparseGather\
+OpImageSparseDrefGather\
+OpImageSparseTexelsResident\
+OpNoLine\
+OpAtomicFlagTestAndSet\
+OpAtomicFlagClear\
+OpImageSparseRead\
+OpSizeOf\
+OpTypePipeStorage\
+OpConstantPipeStorage\
+OpCreatePipeFromPipeStorage\
+OpGetKernelLocalSizeForSubgroupCount\
+OpGetKernelMaxNumSubgroups\
+OpTypeNamedBarrier\
+OpNamedBarrierInitialize\
+OpMemoryNamedBarrier\
+OpModuleProcessed\
+OpExecutionModeId\
+OpDecorateId\
+SPV_GOOGLE_hlsl_functionality1\
+OpGroupNonUniformElect\
+OpGroupNonUniformAll\
+OpGroupNonUniformAny\
+OpGroupNonUniformAllEqual\
+OpGroupNonUniformBroadcast\
+OpGroupNonUniformBroadcastFirst\
+OpGroupNonUniformBallot\
+OpGroupNonUniformInverseBallot\
+OpGroupNonUniformBallotBitExtract\
+OpGroupNonUniformBallotBitCount\
+OpGroupNonUniformBallotFindLSB\
+OpGroupNonUniformBallotFindMSB\
+OpGroupNonUniformShuffle\
+OpGroupNonUniformShuffleXor\
+OpGroupNonUniformShuffleUp\
+OpGroupNonUniformShuffleDown\
+OpGroupNonUniformIAdd\
+OpGroupNonUniformFAdd\
+OpGroupNonUniformIMul\
+OpGroupNonUniformFMul\
+OpGroupNonUniformSMin\
+OpGroupNonUniformUMin\
+OpGroupNonUniformFMin\
+OpGroupNonUniformSMax\
+OpGroupNonUniformUMax\
+OpGroupNonUniformFMax\
+OpGroupNonUniformBitwiseAnd\
+OpGroupNonUniformBitwiseOr\
+OpGroupNonUniformBitwiseXor\
+OpGroupNonUniformLogicalAnd\
+OpGroupNonUniformLogicalOr\
+OpGroupNonUniformLogicalXor\
+OpGroupNonUniformQuadBroadcast\
+OpGroupNonUniformQuadSwap\
+OpCopyLogical\
+OpPtrEqual\
+OpPtrNotEqual\
+OpPtrDiff\
+OpColorAttachmentReadEXT\
+OpDepthAttachmentReadEXT\
+OpStencilAttachmentReadEXT\
+OpTypeTensorARM\
+OpTensorReadARM\
+OpTensorWriteARM\
+OpTensorQuerySizeARM\
+OpGraphConstantARM\
+OpGraphEntryPointARM\
+OpGraphARM\
+OpGraphInputARM\
+OpGraphSetOutputARM\
+OpGraphEndARM\
+OpTypeGraphARM\
+OpTerminateInvocation\
+SPV_KHR_terminate_invocation\
+OpTypeUntypedPointerKHR\
+OpUntypedVariableKHR\
+OpUntypedAccessChainKHR\
+OpUntypedInBoundsAccessChainKHR\
+OpSubgroupBallotKHR\
+SPV_KHR_shader_ballot\
+OpSubgroupFirstInvocationKHR\
+OpUntypedPtrAccessChainKHR\
+OpUntypedInBoundsPtrAccessChainKHR\
+OpUntypedArrayLengthKHR\
+OpUntypedPrefetchKHR\
+OpFmaKHR\
+OpSubgroupAllKHR\
+SPV_KHR_subgroup_vote\
+OpSubgroupAnyKHR\
+OpSubgroupAllEqualKHR\
+OpGroupNonUniformRotateKHR\
+OpSubgroupReadInvocationKHR\
+OpExtInstWithForwardRefsKHR\
+SPV_KHR_relaxed_extended_instruction\
+OpUntypedGroupAsyncCopyKHR\
+OpTraceRayKHR\
+SPV_KHR_ray_tracing\
+OpExecuteCallableKHR\
+OpConvertUToAccelerationStructureKHR\
+SPV_KHR_ray_query\
+OpIgnoreIntersectionKHR\
+OpTerminateRayKHR\
+OpSDot\
+SPV_KHR_integer_dot_product\
+OpUDot\
+OpSUDot\
+OpSDotAccSat\
+OpUDotAccSat\
+OpSUDotAccSat\
+OpTypeCooperativeMatrixKHR\
+OpCooperativeMatrixLoadKHR\
+OpCooperativeMatrixStoreKHR\
+OpCooperativeMatrixMulAddKHR\
+OpCooperativeMatrixLengthKHR\
+OpConstantCompositeReplicateEXT\
+OpSpecConstantCompositeReplicateEXT\
+OpCompositeConstructReplicateEXT\
+OpTypeRayQueryKHR\
+OpRayQueryInitializeKHR\
+OpRayQueryTerminateKHR\
+OpRayQueryGenerateIntersectionKHR\
+OpRayQueryConfirmIntersectionKHR\
+OpRayQueryProceedKHR\
+OpRayQueryGetIntersectionTypeKHR\
+OpImageSampleWeightedQCOM\
+OpImageBoxFilterQCOM\
+OpImageBlockMatchSSDQCOM\
+OpImageBlockMatchSADQCOM\
+OpBitCastArrayQCOM\
+OpImageBlockMatchWindowSSDQCOM\
+OpImageBlockMatchWindowSADQCOM\
+OpImageBlockMatchGatherSSDQCOM\
+OpImageBlockMatchGatherSADQCOM\
+OpCompositeConstructCoopMatQCOM\
+OpCompositeExtractCoopMatQCOM\
+OpExtractSubArrayQCOM\
+OpGroupIAddNonUniformAMD\
+SPV_AMD_shader_ballot\
+OpGroupFAddNonUniformAMD\
+OpGroupFMinNonUniformAMD\
+OpGroupUMinNonUniformAMD\
+OpGroupSMinNonUniformAMD\
+OpGroupFMaxNonUniformAMD\
+OpGroupUMaxNonUniformAMD\
+OpGroupSMaxNonUniformAMD\
+OpFragmentMaskFetchAMD\
+SPV_AMD_shader_fragment_mask\
+OpFragmentFetchAMD\
+OpReadClockKHR\
+OpAllocateNodePayloadsAMDX\
+OpEnqueueNodePayloadsAMDX\
+OpTypeNodePayloadArrayAMDX\
+OpFinishWritingNodePayloadAMDX\
+OpNodePayloadArrayLengthAMDX\
+OpIsNodePayloadValidAMDX\
+OpConstantStringAMDX\
+OpSpecConstantStringAMDX\
+OpGroupNonUniformQuadAllKHR\
+OpGroupNonUniformQuadAnyKHR\
+OpTypeBufferEXT\
+OpBufferPointerEXT\
+OpAbortKHR\
+OpUntypedImageTexelPointerEXT\
+OpMemberDecorateIdEXT\
+OpConstantSizeOfEXT\
+OpConstantDataKHR\
+OpSpecConstantDataKHR\
+OpPoisonKHR\
+OpFreezeKHR\
+OpHitObjectRecordHitMotionNV\
+OpHitObjectRecordHitWithIndexMotionNV\
+OpHitObjectRecordMissMotionNV\
+OpHitObjectGetWorldToObjectNV\
+OpHitObjectGetObjectToWorldNV\
+OpHitObjectGetObjectRayDirectionNV\
+OpHitObjectGetObjectRayOriginNV\
+OpHitObjectTraceRayMotionNV\
+OpHitObjectGetShaderRecordBufferHandleNV\
+OpHitObjectGetShaderBindingTableRecordIndexNV\
+OpHitObjectRecordEmptyNV\
+OpHitObjectTraceRayNV\
+OpHitObjectRecordHitNV\
+OpHitObjectRecordHitWithIndexNV\
+OpHitObjectRecordMissNV\
+OpHitObjectExecuteShaderNV\
+OpHitObjectGetCurrentTimeNV\
+OpHitObjectGetAttributesNV\
+OpHitObjectGetHitKindNV\
+OpHitObjectGetPrimitiveIndexNV\
+OpHitObjectGetGeometryIndexNV\
+OpHitObjectGetInstanceIdNV\
+OpHitObjectGetInstanceCustomIndexNV\
+OpHitObjectGetWorldRayDirectionNV\
+OpHitObjectGetWorldRayOriginNV\
+OpHitObjectGetRayTMaxNV\
+OpHitObjectGetRayTMinNV\
+OpHitObjectIsEmptyNV\
+OpHitObjectIsHitNV\
+OpHitObjectIsMissNV\
+OpReorderThreadWithHitObjectNV\
+OpReorderThreadWithHintNV\
+OpTypeHitObjectNV\
+OpImageSampleFootprintNV\
+SPV_NV_shader_image_footprint\
+OpTypeVectorIdEXT\
+OpCooperativeVectorMatrixMulNV\
+OpCooperativeVectorOuterProductAccumulateNV\
+OpCooperativeVectorReduceSumAccumulateNV\
+OpCooperativeVectorMatrixMulAddNV\
+OpCooperativeMatrixConvertNV\
+OpEmitMeshTasksEXT\
+OpSetMeshOutputsEXT\
+OpGroupNonUniformPartitionEXT\
+OpWritePackedPrimitiveIndices4x8NV\
+SPV_NV_mesh_shader\
+OpFetchMicroTriangleVertexPositionNV\
+OpFetchMicroTriangleVertexBarycentricNV\
+OpCooperativeVectorLoadNV\
+OpCooperativeVectorStoreNV\
+OpHitObjectRecordFromQueryEXT\
+OpHitObjectRecordMissEXT\
+OpHitObjectRecordMissMotionEXT\
+OpHitObjectGetIntersectionTriangleVertexPositionsEXT\
+OpHitObjectGetRayFlagsEXT\
+OpHitObjectSetShaderBindingTableRecordIndexEXT\
+OpHitObjectReorderExecuteShaderEXT\
+OpHitObjectTraceReorderExecuteEXT\
+OpHitObjectTraceMotionReorderExecuteEXT\
+OpTypeHitObjectEXT\
+OpReorderThreadWithHintEXT\
+OpReorderThreadWithHitObjectEXT\
+OpHitObjectTraceRayEXT\
+OpHitObjectTraceRayMotionEXT\
+OpHitObjectRecordEmptyEXT\
+OpHitObjectExecuteShaderEXT\
+OpHitObjectGetCurrentTimeEXT\
+OpHitObjectGetAttributesEXT\
+OpHitObjectGetHitKindEXT\
+OpHitObjectGetPrimitiveIndexEXT\
+OpHitObjectGetGeometryIndexEXT\
+OpHitObjectGetInstanceIdEXT\
+OpHitObjectGetInstanceCustomIndexEXT\
+OpHitObjectGetObjectRayOriginEXT\
+OpHitObjectGetObjectRayDirectionEXT\
+OpHitObjectGetWorldRayDirectionEXT\
+OpHitObjectGetWorldRayOriginEXT\
+OpHitObjectGetObjectToWorldEXT\
+OpHitObjectGetWorldToObjectEXT\
+OpHitObjectGetRayTMaxEXT\
+OpReportIntersectionKHR\
+SPV_NV_ray_tracing\
+OpIgnoreIntersectionNV\
+OpTerminateRayNV\
+OpTraceNV\
+OpTraceMotionNV\
+SPV_NV_ray_tracing_motion_blur\
+OpTraceRayMotionNV\
+OpRayQueryGetIntersectionTriangleVertexPositionsKHR\
+OpTypeAccelerationStructureKHR\
+SPV_NV_displacement_micromap\
+OpExecuteCallableNV\
+OpRayQueryGetIntersectionClusterIdNV\
+OpHitObjectGetClusterIdNV\
+OpHitObjectGetRayTMinEXT\
+OpHitObjectGetShaderBindingTableRecordIndexEXT\
+OpHitObjectGetShaderRecordBufferHandleEXT\
+OpHitObjectIsEmptyEXT\
+OpHitObjectIsHitEXT\
+OpHitObjectIsMissEXT\
+OpTypeCooperativeMatrixNV\
+SPV_NV_cooperative_matrix\
+OpCooperativeMatrixLoadNV\
+OpCooperativeMatrixStoreNV\
+OpCooperativeMatrixMulAddNV\
+OpCooperativeMatrixLengthNV\
+OpBeginInvocationInterlockEXT\
+SPV_EXT_fragment_shader_interlock\
+OpEndInvocationInterlockEXT\
+OpCooperativeMatrixReduceNV\
+OpCooperativeMatrixLoadTensorNV\
+OpCooperativeMatrixStoreTensorNV\
+OpCooperativeMatrixPerElementOpNV\
+OpTypeTensorLayoutNV\
+OpTypeTensorViewNV\
+OpCreateTensorLayoutNV\
+OpTensorLayoutSetDimensionNV\
+OpTensorLayoutSetStrideNV\
+OpTensorLayoutSliceNV\
+OpTensorLayoutSetClampValueNV\
+OpCreateTensorViewNV\
+OpTensorViewSetDimensionNV\
+OpTensorViewSetStrideNV\
+OpDemoteToHelperInvocation\
+OpIsHelperInvocationEXT\
+SPV_EXT_demote_to_helper_invocation\
+OpTensorViewSetClipNV\
+OpTensorLayoutSetBlockSizeNV\
+OpCooperativeMatrixTransposeNV\
+OpConvertUToImageNV\
+OpConvertUToSamplerNV\
+OpConvertImageToUNV\
+OpConvertSamplerToUNV\
+OpConvertUToSampledImageNV\
+OpConvertSampledImageToUNV\
+OpSamplerImageAddressingModeNV\
+OpRawAccessChainNV\
+OpRayQueryGetIntersectionSpherePositionNV\
+OpRayQueryGetIntersectionSphereRadiusNV\
+OpRayQueryGetIntersectionLSSPositionsNV\
+OpRayQueryGetIntersectionLSSRadiiNV\
+OpRayQueryGetIntersectionLSSHitValueNV\
+OpHitObjectGetSpherePositionNV\
+OpHitObjectGetSphereRadiusNV\
+OpHitObjectGetLSSPositionsNV\
+OpHitObjectGetLSSRadiiNV\
+OpHitObjectIsSphereHitNV\
+OpHitObjectIsLSSHitNV\
+OpRayQueryIsSphereHitNV\
+OpRayQueryIsLSSHitNV\
+OpSubgroupShuffleINTEL\
+OpSubgroupShuffleDownINTEL\
+OpSubgroupShuffleUpINTEL\
+OpSubgroupShuffleXorINTEL\
+OpSubgroupBlockReadINTEL\
+OpSubgroupBlockWriteINTEL\
+OpSubgroupImageBlockReadINTEL\
+OpSubgroupImageBlockWriteINTEL\
+OpSubgroupImageMediaBlockReadINTEL\
+OpSubgroupImageMediaBlockWriteINTEL\
+OpUCountLeadingZerosINTEL\
+OpUCountTrailingZerosINTEL\
+OpAbsISubINTEL\
+OpAbsUSubINTEL\
+OpIAddSatINTEL\
+OpUAddSatINTEL\
+OpIAverageINTEL\
+OpUAverageINTEL\
+OpIAverageRoundedINTEL\
+OpUAverageRoundedINTEL\
+OpISubSatINTEL\
+OpUSubSatINTEL\
+OpIMul32x16INTEL\
+OpUMul32x16INTEL\
+OpConstantFunctionPointerINTEL\
+SPV_INTEL_function_pointers\
+OpFunctionPointerCallINTEL\
+OpAsmTargetINTEL\
+OpAsmINTEL\
+OpAsmCallINTEL\
+OpAtomicFMinEXT\
+OpAtomicFMaxEXT\
+OpAssumeTrueKHR\
+SPV_KHR_expect_assume\
+OpExpectKHR\
+OpDecorateString\
+SPV_GOOGLE_decorate_string\
+OpMemberDecorateString\
+OpVmeImageINTEL\
+OpTypeVmeImageINTEL\
+OpTypeAvcImePayloadINTEL\
+OpTypeAvcRefPayloadINTEL\
+OpTypeAvcSicPayloadINTEL\
+OpTypeAvcMcePayloadINTEL\
+OpTypeAvcMceResultINTEL\
+OpTypeAvcImeResultINTEL\
+OpTypeAvcImeResultSingleReferenceStreamoutINTEL\
+OpTypeAvcImeResultDualReferenceStreamoutINTEL\
+OpTypeAvcImeSingleReferenceStreaminINTEL\
+OpTypeAvcImeDualReferenceStreaminINTEL\
+OpTypeAvcRefResultINTEL\
+OpTypeAvcSicResultINTEL\
+OpSubgroupAvcMceGetDefaultInterBaseMultiReferencePenaltyINTEL\
+OpSubgroupAvcMceSetInterBaseMultiReferencePenaltyINTEL\
+OpSubgroupAvcMceGetDefaultInterShapePenaltyINTEL\
+OpSubgroupAvcMceSetInterShapePenaltyINTEL\
+OpSubgroupAvcMceGetDefaultInterDirectionPenaltyINTEL\
+OpSubgroupAvcMceSetInterDirectionPenaltyINTEL\
+OpSubgroupAvcMceGetDefaultIntraLumaShapePenaltyINTEL\
+OpSubgroupAvcMceGetDefaultInterMotionVectorCostTableINTEL\
+OpSubgroupAvcMceGetDefaultHighPenaltyCostTableINTEL\
+OpSubgroupAvcMceGetDefaultMediumPenaltyCostTableINTEL\
+OpSubgroupAvcMceGetDefaultLowPenaltyCostTableINTEL\
+OpSubgroupAvcMceSetMotionVectorCostFunctionINTEL\
+OpSubgroupAvcMceGetDefaultIntraLumaModePenaltyINTEL\
+OpSubgroupAvcMceGetDefaultNonDcLumaIntraPenaltyINTEL\
+OpSubgroupAvcMceGetDefaultIntraChromaModeBasePenaltyINTEL\
+OpSubgroupAvcMceSetAcOnlyHaarINTEL\
+OpSubgroupAvcMceSetSourceInterlacedFieldPolarityINTEL\
+OpSubgroupAvcMceSetSingleReferenceInterlacedFieldPolarityINTEL\
+OpSubgroupAvcMceSetDualReferenceInterlacedFieldPolaritiesINTEL\
+OpSubgroupAvcMceConvertToImePayloadINTEL\
+OpSubgroupAvcMceConvertToImeResultINTEL\
+OpSubgroupAvcMceConvertToRefPayloadINTEL\
+OpSubgroupAvcMceConvertToRefResultINTEL\
+OpSubgroupAvcMceConvertToSicPayloadINTEL\
+OpSubgroupAvcMceConvertToSicResultINTEL\
+OpSubgroupAvcMceGetMotionVectorsINTEL\
+OpSubgroupAvcMceGetInterDistortionsINTEL\
+OpSubgroupAvcMceGetBestInterDistortionsINTEL\
+OpSubgroupAvcMceGetInterMajorShapeINTEL\
+OpSubgroupAvcMceGetInterMinorShapeINTEL\
+OpSubgroupAvcMceGetInterDirectionsINTEL\
+OpSubgroupAvcMceGetInterMotionVectorCountINTEL\
+OpSubgroupAvcMceGetInterReferenceIdsINTEL\
+OpSubgroupAvcMceGetInterReferenceInterlacedFieldPolaritiesINTEL\
+OpSubgroupAvcImeInitializeINTEL\
+OpSubgroupAvcImeSetSingleReferenceINTEL\
+OpSubgroupAvcImeSetDualReferenceINTEL\
+OpSubgroupAvcImeRefWindowSizeINTEL\
+OpSubgroupAvcImeAdjustRefOffsetINTEL\
+OpSubgroupAvcImeConvertToMcePayloadINTEL\
+OpSubgroupAvcImeSetMaxMotionVectorCountINTEL\
+OpSubgroupAvcImeSetUnidirectionalMixDisableINTEL\
+OpSubgroupAvcImeSetEarlySearchTerminationThresholdINTEL\
+OpSubgroupAvcImeSetWeightedSadINTEL\
+OpSubgroupAvcImeEvaluateWithSingleReferenceINTEL\
+OpSubgroupAvcImeEvaluateWithDualReferenceINTEL\
+OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminINTEL\
+OpSubgroupAvcImeEvaluateWithDualReferenceStreaminINTEL\
+OpSubgroupAvcImeEvaluateWithSingleReferenceStreamoutINTEL\
+OpSubgroupAvcImeEvaluateWithDualReferenceStreamoutINTEL\
+OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminoutINTEL\
+OpSubgroupAvcImeEvaluateWithDualReferenceStreaminoutINTEL\
+OpSubgroupAvcImeConvertToMceResultINTEL\
+OpSubgroupAvcImeGetSingleReferenceStreaminINTEL\
+OpSubgroupAvcImeGetDualReferenceStreaminINTEL\
+OpSubgroupAvcImeStripSingleReferenceStreamoutINTEL\
+OpSubgroupAvcImeStripDualReferenceStreamoutINTEL\
+OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeMotionVectorsINTEL\
+OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeDistortionsINTEL\
+OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeReferenceIdsINTEL\
+OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeMotionVectorsINTEL\
+OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeDistortionsINTEL\
+OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeReferenceIdsINTEL\
+OpSubgroupAvcImeGetBorderReachedINTEL\
+OpSubgroupAvcImeGetTruncatedSearchIndicationINTEL\
+OpSubgroupAvcImeGetUnidirectionalEarlySearchTerminationINTEL\
+OpSubgroupAvcImeGetWeightingPatternMinimumMotionVectorINTEL\
+OpSubgroupAvcImeGetWeightingPatternMinimumDistortionINTEL\
+OpSubgroupAvcFmeInitializeINTEL\
+OpSubgroupAvcBmeInitializeINTEL\
+OpSubgroupAvcRefConvertToMcePayloadINTEL\
+OpSubgroupAvcRefSetBidirectionalMixDisableINTEL\
+OpSubgroupAvcRefSetBilinearFilterEnableINTEL\
+OpSubgroupAvcRefEvaluateWithSingleReferenceINTEL\
+OpSubgroupAvcRefEvaluateWithDualReferenceINTEL\
+OpSubgroupAvcRefEvaluateWithMultiReferenceINTEL\
+OpSubgroupAvcRefEvaluateWithMultiReferenceInterlacedINTEL\
+OpSubgroupAvcRefConvertToMceResultINTEL\
+OpSubgroupAvcSicInitializeINTEL\
+OpSubgroupAvcSicConfigureSkcINTEL\
+OpSubgroupAvcSicConfigureIpeLumaINTEL\
+OpSubgroupAvcSicConfigureIpeLumaChromaINTEL\
+OpSubgroupAvcSicGetMotionVectorMaskINTEL\
+OpSubgroupAvcSicConvertToMcePayloadINTEL\
+OpSubgroupAvcSicSetIntraLumaShapePenaltyINTEL\
+OpSubgroupAvcSicSetIntraLumaModeCostFunctionINTEL\
+OpSubgroupAvcSicSetIntraChromaModeCostFunctionINTEL\
+OpSubgroupAvcSicSetBilinearFilterEnableINTEL\
+OpSubgroupAvcSicSetSkcForwardTransformEnableINTEL\
+OpSubgroupAvcSicSetBlockBasedRawSkipSadINTEL\
+OpSubgroupAvcSicEvaluateIpeINTEL\
+OpSubgroupAvcSicEvaluateWithSingleReferenceINTEL\
+OpSubgroupAvcSicEvaluateWithDualReferenceINTEL\
+OpSubgroupAvcSicEvaluateWithMultiReferenceINTEL\
+OpSubgroupAvcSicEvaluateWithMultiReferenceInterlacedINTEL\
+OpSubgroupAvcSicConvertToMceResultINTEL\
+OpSubgroupAvcSicGetIpeLumaShapeINTEL\
+OpSubgroupAvcSicGetBestIpeLumaDistortionINTEL\
+OpSubgroupAvcSicGetBestIpeChromaDistortionINTEL\
+OpSubgroupAvcSicGetPackedIpeLumaModesINTEL\
+OpSubgroupAvcSicGetIpeChromaModeINTEL\
+OpSubgroupAvcSicGetPackedSkcLumaCountThresholdINTEL\
+OpSubgroupAvcSicGetPackedSkcLumaSumThresholdINTEL\
+OpSubgroupAvcSicGetInterRawSadsINTEL\
+OpVariableLengthArrayINTEL\
+OpSaveMemoryINTEL\
+OpRestoreMemoryINTEL\
+OpArbitraryFloatSinCosPiALTERA\
+OpArbitraryFloatCastALTERA\
+OpArbitraryFloatCastFromIntALTERA\
+OpArbitraryFloatCastToIntALTERA\
+OpArbitraryFloatAddALTERA\
+OpArbitraryFloatSubALTERA\
+OpArbitraryFloatMulALTERA\
+OpArbitraryFloatDivALTERA\
+OpArbitraryFloatGTALTERA\
+OpArbitraryFloatGEALTERA\
+OpArbitraryFloatLTALTERA\
+OpArbitraryFloatLEALTERA\
+OpArbitraryFloatEQALTERA\
+OpArbitraryFloatRecipALTERA\
+OpArbitraryFloatRSqrtALTERA\
+OpArbitraryFloatCbrtALTERA\
+OpArbitraryFloatHypotALTERA\
+OpArbitraryFloatSqrtALTERA\
+OpArbitraryFloatLogINTEL\
+OpArbitraryFloatLog2INTEL\
+OpArbitraryFloatLog10INTEL\
+OpArbitraryFloatLog1pINTEL\
+OpArbitraryFloatExpINTEL\
+OpArbitraryFloatExp2INTEL\
+OpArbitraryFloatExp10INTEL\
+OpArbitraryFloatExpm1INTEL\
+OpArbitraryFloatSinINTEL\
+OpArbitraryFloatCosINTEL\
+OpArbitraryFloatSinCosINTEL\
+OpArbitraryFloatSinPiINTEL\
+OpArbitraryFloatCosPiINTEL\
+OpArbitraryFloatASinINTEL\
+OpArbitraryFloatASinPiINTEL\
+OpArbitraryFloatACosINTEL\
+OpArbitraryFloatACosPiINTEL\
+OpArbitraryFloatATanINTEL\
+OpArbitraryFloatATanPiINTEL\
+OpArbitraryFloatATan2INTEL\
+OpArbitraryFloatPowINTEL\
+OpArbitraryFloatPowRINTEL\
+OpArbitraryFloatPowNINTEL\
+OpLoopControlINTEL\
+SPV_INTEL_unstructured_loop_controls\
+OpAliasDomainDeclINTEL\
+SPV_INTEL_memory_access_aliasing\
+OpAliasScopeDeclINTEL\
+OpAliasScopeListDeclINTEL\
+OpFixedSqrtALTERA\
+OpFixedRecipALTERA\
+OpFixedRsqrtALTERA\
+OpFixedSinALTERA\
+OpFixedCosALTERA\
+OpFixedSinCosALTERA\
+OpFixedSinPiALTERA\
+OpFixedCosPiALTERA\
+OpFixedSinCosPiALTERA\
+OpFixedLogALTERA\
+OpFixedExpALTERA\
+OpPtrCastToCrossWorkgroupALTERA\
+OpCrossWorkgroupCastToPtrALTERA\
+OpReadPipeBlockingALTERA\
+OpWritePipeBlockingALTERA\
+OpFPGARegALTERA\
+OpRayQueryGetRayTMinKHR\
+OpRayQueryGetRayFlagsKHR\
+OpRayQueryGetIntersectionTKHR\
+OpRayQueryGetIntersectionInstanceCustomIndexKHR\
+OpRayQueryGetIntersectionInstanceIdKHR\
+OpRayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR\
+OpRayQueryGetIntersectionGeometryIndexKHR\
+OpRayQueryGetIntersectionPrimitiveIndexKHR\
+OpRayQueryGetIntersectionBarycentricsKHR\
+OpRayQueryGetIntersectionFrontFaceKHR\
+OpRayQueryGetIntersectionCandidateAABBOpaqueKHR\
+OpRayQueryGetIntersectionObjectRayDirectionKHR\
+OpRayQueryGetIntersectionObjectRayOriginKHR\
+OpRayQueryGetWorldRayDirectionKHR\
+OpRayQueryGetWorldRayOriginKHR\
+OpRayQueryGetIntersectionObjectToWorldKHR\
+OpRayQueryGetIntersectionWorldToObjectKHR\
+OpAtomicFAddEXT\
+SPV_EXT_shader_atomic_float_add\
+OpTypeBufferSurfaceINTEL\
+OpTypeStructContinuedINTEL\
+OpConstantCompositeContinuedINTEL\
+OpSpecConstantCompositeContinuedINTEL\
+OpCompositeConstructContinuedINTEL\
+OpConvertFToBF16INTEL\
+OpConvertBF16ToFINTEL\
+OpControlBarrierArriveINTEL\
+OpControlBarrierWaitINTEL\
+OpArithmeticFenceEXT\
+OpTaskSequenceCreateALTERA\
+OpTaskSequenceAsyncALTERA\
+OpTaskSequenceGetALTERA\
+OpTaskSequenceReleaseALTERA\
+OpTypeTaskSequenceALTERA\
+OpSubgroupBlockPrefetchINTEL\
+OpSubgroup2DBlockLoadINTEL\
+OpSubgroup2DBlockLoadTransformINTEL\
+OpSubgroup2DBlockLoadTransposeINTEL\
+OpSubgroup2DBlockPrefetchINTEL\
+OpSubgroup2DBlockStoreINTEL\
+OpSubgroupMatrixMultiplyAccumulateINTEL\
+OpBitwiseFunctionINTEL\
+OpUntypedVariableLengthArrayINTEL\
+OpConditionalExtensionINTEL\
+OpConditionalEntryPointINTEL\
+OpConditionalCapabilityINTEL\
+OpSpecConstantTargetINTEL\
+OpSpecConstantArchitectureINTEL\
+OpSpecConstantCapabilitiesINTEL\
+OpConditionalCopyObjectINTEL\
+OpGroupIMulKHR\
+OpGroupFMulKHR\
+OpGroupBitwiseAndKHR\
+OpGroupBitwiseOrKHR\
+OpGroupBitwiseXorKHR\
+OpGroupLogicalAndKHR\
+OpGroupLogicalOrKHR\
+OpGroupLogicalXorKHR\
+OpRoundFToTF32INTEL\
+OpMaskedGatherINTEL\
+OpMaskedScatterINTEL\
+OpConvertHandleToImageINTEL\
+OpConvertHandleToSamplerINTEL\
+OpConvertHandleToSampledImageINTEL\
+OpFDot2MixAcc32VALVE\
+OpFDot2MixAcc16VALVE\
+OpFDot4MixAcc32VALVE\
+OpSDotKHR\
+OpUDotKHR\
+OpSUDotKHR\
+OpFPGARegINTEL\
+OpFixedCosINTEL\
+OpFixedExpINTEL\
+OpFixedLogINTEL\
+OpFixedSinINTEL\
+OpSDotAccSatKHR\
+OpUDotAccSatKHR\
+OpFixedSqrtINTEL\
+OpSUDotAccSatKHR\
+OpFixedCosPiINTEL\
+OpFixedRecipINTEL\
+OpFixedRsqrtINTEL\
+OpFixedSinPiINTEL\
+OpFixedSinCosINTEL\
+OpFixedSinCosPiINTEL\
+OpDecorateStringGOOGLE\
+OpReportIntersectionNV\
+OpTaskSequenceGetINTEL\
+OpArbitraryFloatEQINTEL\
+OpArbitraryFloatGEINTEL\
+OpArbitraryFloatGTINTEL\
+OpArbitraryFloatLEINTEL\
+OpArbitraryFloatLTINTEL\
+OpReadPipeBlockingINTEL\
+OpTypeTaskSequenceINTEL\
+OpArbitraryFloatAddINTEL\
+OpArbitraryFloatDivINTEL\
+OpArbitraryFloatMulINTEL\
+OpArbitraryFloatSubINTEL\
+OpRayQueryGetClusterIdNV\
+OpTaskSequenceAsyncINTEL\
+OpWritePipeBlockingINTEL\
+OpArbitraryFloatCastINTEL\
+OpArbitraryFloatCbrtINTEL\
+OpArbitraryFloatSqrtINTEL\
+OpTaskSequenceCreateINTEL\
+OpTypeCooperativeVectorNV\
+OpArbitraryFloatHypotINTEL\
+OpArbitraryFloatRSqrtINTEL\
+OpArbitraryFloatRecipINTEL\
+OpTaskSequenceReleaseINTEL\
+OpGroupNonUniformPartitionNV\
+OpMemberDecorateStringGOOGLE\
+OpArbitraryFloatSinCosPiINTEL\
+OpDemoteToHelperInvocationEXT\
+OpTypeAccelerationStructureNV\
+OpArbitraryFloatCastToIntINTEL\
+OpCrossWorkgroupCastToPtrINTEL\
+OpPtrCastToCrossWorkgroupINTEL\
+OpArbitraryFloatCastFromIntINTEL\
+Round\
+RoundEven\
+Trunc\
+FAbs\
+SAbs\
+FSign\
+SSign\
+Floor\
+Ceil\
+Fract\
+Radians\
+Degrees\
+Sin\
+Cos\
+Tan\
+Asin\
+Acos\
+Atan\
+Sinh\
+Cosh\
+Tanh\
+Asinh\
+Acosh\
+Atanh\
+Atan2\
+Pow\
+Exp\
+Log\
+Exp2\
+Log2\
+Sqrt\
+InverseSqrt\
+Determinant\
+MatrixInverse\
+Modf\
+ModfStruct\
+FMin\
+UMin\
+SMin\
+FMax\
+UMax\
+SMax\
+FClamp\
+UClamp\
+SClamp\
+FMix\
+IMix\
+Step\
+SmoothStep\
+Fma\
+Frexp\
+FrexpStruct\
+Ldexp\
+PackSnorm4x8\
+PackUnorm4x8\
+PackSnorm2x16\
+PackUnorm2x16\
+PackHalf2x16\
+PackDouble2x32\
+UnpackSnorm2x16\
+UnpackUnorm2x16\
+UnpackHalf2x16\
+UnpackSnorm4x8\
+UnpackUnorm4x8\
+UnpackDouble2x32\
+Length\
+Distance\
+Cross\
+Normalize\
+FaceForward\
+Reflect\
+Refract\
+FindILsb\
+FindSMsb\
+FindUMsb\
+InterpolateAtCentroid\
+InterpolateAtSample\
+InterpolateAtOffset\
+NMin\
+NMax\
+NClamp\
+acos\
+acosh\
+acospi\
+asin\
+asinh\
+asinpi\
+atan\
+atan2\
+atanh\
+atanpi\
+atan2pi\
+cbrt\
+ceil\
+copysign\
+cos\
+cosh\
+cospi\
+erfc\
+erf\
+exp\
+exp2\
+exp10\
+expm1\
+fabs\
+fdim\
+floor\
+fma\
+fmax\
+fmin\
+fmod\
+fract\
+frexp\
+hypot\
+ilogb\
+ldexp\
+lgamma\
+lgamma_r\
+log\
+log2\
+log10\
+log1p\
+logb\
+mad\
+maxmag\
+minmag\
+modf\
+nan\
+nextafter\
+pow\
+pown\
+powr\
+remainder\
+remquo\
+rint\
+rootn\
+round\
+rsqrt\
+sin\
+sincos\
+sinh\
+sinpi\
+sqrt\
+tan\
+tanh\
+tanpi\
+tgamma\
+trunc\
+half_cos\
+half_divide\
+half_exp\
+half_exp2\
+half_exp10\
+half_log\
+half_log2\
+half_log10\
+half_powr\
+half_recip\
+half_rsqrt\
+half_sin\
+half_sqrt\
+half_tan\
+native_cos\
+native_divide\
+native_exp\
+native_exp2\
+native_exp10\
+native_log\
+native_log2\
+native_log10\
+native_powr\
+native_recip\
+native_rsqrt\
+native_sin\
+native_sqrt\
+native_tan\
+fclamp\
+degrees\
+fmax_common\
+fmin_common\
+mix\
+radians\
+step\
+smoothstep\
+sign\
+cross\
+distance\
+length\
+normalize\
+fast_distance\
+fast_length\
+fast_normalize\
+s_abs\
+s_abs_diff\
+s_add_sat\
+u_add_sat\
+s_hadd\
+u_hadd\
+s_rhadd\
+u_rhadd\
+s_clamp\
+u_clamp\
+clz\
+ctz\
+s_mad_hi\
+u_mad_sat\
+s_mad_sat\
+s_max\
+u_max\
+s_min\
+u_min\
+s_mul_hi\
+rotate\
+s_sub_sat\
+u_sub_sat\
+u_upsample\
+s_upsample\
+popcount\
+s_mad24\
+u_mad24\
+s_mul24\
+u_mul24\
+vloadn\
+vstoren\
+vload_half\
+vload_halfn\
+vstore_half\
+vstore_half_r\
+vstore_halfn\
+vstore_halfn_r\
+vloada_halfn\
+vstorea_halfn\
+vstorea_halfn_r\
+shuffle\
+shuffle2\
+printf\
+prefetch\
+bitselect\
+select\
+u_abs\
+u_abs_diff\
+u_mul_hi\
+u_mad_hi\
+DebugInfoNone\
+DebugCompilationUnit\
+DebugTypeBasic\
+DebugTypePointer\
+DebugTypeQualifier\
+DebugTypeArray\
+DebugTypeVector\
+DebugTypedef\
+DebugTypeFunction\
+DebugTypeEnum\
+DebugTypeComposite\
+DebugTypeMember\
+DebugTypeInheritance\
+DebugTypePtrToMember\
+DebugTypeTemplate\
+DebugTypeTemplateParameter\
+DebugTypeTemplateTemplateParameter\
+DebugTypeTemplateParameterPack\
+DebugGlobalVariable\
+DebugFunctionDeclaration\
+DebugFunction\
+DebugLexicalBlock\
+DebugLexicalBlockDiscriminator\
+DebugScope\
+DebugNoScope\
+DebugInlinedAt\
+DebugLocalVariable\
+DebugInlinedVariable\
+DebugDeclare\
+DebugValue\
+DebugOperation\
+DebugExpression\
+DebugMacroDef\
+DebugMacroUndef\
+DebugImportedEntity\
+DebugSource\
+DebugModuleINTEL\
+DebugFunctionDefinition\
+DebugSourceContinued\
+DebugLine\
+DebugNoLine\
+DebugBuildIdentifier\
+DebugStoragePath\
+DebugEntryPoint\
+DebugTypeMatrix\
+DebugTypeVectorIdEXT\
+DebugTypeCooperativeMatrixKHR\
+DebugPrintf\
+DebugBreak\
+Kernel\
+ArgumentInfo\
+ArgumentStorageBuffer\
+ArgumentUniform\
+ArgumentPodStorageBuffer\
+ArgumentPodUniform\
+ArgumentPodPushConstant\
+ArgumentSampledImage\
+ArgumentStorageImage\
+ArgumentSampler\
+ArgumentWorkgroup\
+SpecConstantWorkgroupSize\
+SpecConstantGlobalOffset\
+SpecConstantWorkDim\
+PushConstantGlobalOffset\
+PushConstantEnqueuedLocalSize\
+PushConstantGlobalSize\
+PushConstantRegionOffset\
+PushConstantNumWorkgroups\
+PushConstantRegionGroupOffset\
+ConstantDataStorageBuffer\
+ConstantDataUniform\
+LiteralSampler\
+PropertyRequiredWorkgroupSize\
+SpecConstantSubgroupMaxSize\
+ArgumentPointerPushConstant\
+ArgumentPointerUniform\
+ProgramScopeVariablesStorageBuffer\
+ProgramScopeVariablePointerRelocation\
+ImageArgumentInfoChannelOrderPushConstant\
+ImageArgumentInfoChannelDataTypePushConstant\
+ImageArgumentInfoChannelOrderUniform\
+ImageArgumentInfoChannelDataTypeUniform\
+ArgumentStorageTexelBuffer\
+ArgumentUniformTexelBuffer\
+ConstantDataPointerPushConstant\
+ProgramScopeVariablePointerPushConstant\
+PrintfInfo\
+PrintfBufferStorageBuffer\
+PrintfBufferPointerPushConstant\
+NormalizedSamplerMaskPushConstant\
+WorkgroupVariableSize\
+Configuration\
+StartCounter\
+StopCounter\
+PushConstants\
+SpecializationMapEntry\
+DescriptorSetBuffer\
+DescriptorSetImage\
+DescriptorSetSampler\
+CubeFaceIndexAMD\
+SPV_AMD_gcn_shader\
+CubeFaceCoordAMD\
+TimeAMD\
+SwizzleInvocationsAMD\
+SwizzleInvocationsMaskedAMD\
+WriteInvocationAMD\
+MbcntAMD\
+InterpolateAtVertexAMD\
+SPV_AMD_shader_explicit_vertex_parameter\
+FMin3AMD\
+SPV_AMD_shader_trinary_minmax\
+UMin3AMD\
+SMin3AMD\
+FMax3AMD\
+UMax3AMD\
+SMax3AMD\
+FMid3AMD\
+UMid3AMD\
+SMid3AMD\
+MIN_SAD\
+MIN_SAD_COST\
+RAW_SAD\
+ARGMAX\
+AVG_POOL2D\
+CONV2D\
+CONV3D\
+DEPTHWISE_CONV2D\
+FFT2D\
+MATMUL\
+MAX_POOL2D\
+RFFT2D\
+TRANSPOSE_CONV2D\
+CLAMP\
+ERF\
+SIGMOID\
+TANH\
+ADD\
+ARITHMETIC_RIGHT_SHIFT\
+BITWISE_AND\
+BITWISE_OR\
+BITWISE_XOR\
+INTDIV\
+LOGICAL_AND\
+LOGICAL_LEFT_SHIFT\
+LOGICAL_RIGHT_SHIFT\
+LOGICAL_OR\
+LOGICAL_XOR\
+MAXIMUM\
+MINIMUM\
+MUL\
+POW\
+SUB\
+TABLE\
+ABS\
+BITWISE_NOT\
+CEIL\
+CLZ\
+COS\
+EXP\
+FLOOR\
+LOG\
+LOGICAL_NOT\
+NEGATE\
+RECIPROCAL\
+RSQRT\
+SIN\
+SELECT\
+EQUAL\
+GREATER\
+GREATER_EQUAL\
+REDUCE_ALL\
+REDUCE_ANY\
+REDUCE_MAX\
+REDUCE_MIN\
+REDUCE_PRODUCT\
+REDUCE_SUM\
+CONCAT\
+PAD\
+RESHAPE\
+REVERSE\
+SLICE\
+TILE\
+TRANSPOSE\
+GATHER\
+SCATTER\
+RESIZE\
+CAST\
+RESCALE\
+None\
+Bias\
+Lod\
+Grad\
+ConstOffset\
+Offset\
+ConstOffsets\
+Sample\
+MinLod\
+MakeTexelAvailable\
+SPV_KHR_vulkan_memory_model\
+MakeTexelVisible\
+NonPrivateTexel\
+VolatileTexel\
+SignExtend\
+ZeroExtend\
+Nontemporal\
+Offsets\
+VolatileTexelKHR\
+NonPrivateTexelKHR\
+MakeTexelVisibleKHR\
+MakeTexelAvailableKHR\
+NotNaN\
+NotInf\
+NSZ\
+AllowRecip\
+Fast\
+AllowContract\
+AllowReassoc\
+AllowTransform\
+AllowReassocINTEL\
+AllowContractFastINTEL\
+Flatten\
+DontFlatten\
+Unroll\
+DontUnroll\
+DependencyInfinite\
+DependencyLength\
+MinIterations\
+MaxIterations\
+IterationMultiple\
+PeelCount\
+PartialCount\
+InitiationIntervalALTERA\
+MaxConcurrencyALTERA\
+DependencyArrayALTERA\
+PipelineEnableALTERA\
+LoopCoalesceALTERA\
+MaxInterleavingALTERA\
+SpeculatedIterationsALTERA\
+NoFusionALTERA\
+LoopCountALTERA\
+MaxReinvocationDelayALTERA\
+NoFusionINTEL\
+LoopCountINTEL\
+LoopCoalesceINTEL\
+MaxConcurrencyINTEL\
+PipelineEnableINTEL\
+DependencyArrayINTEL\
+MaxInterleavingINTEL\
+InitiationIntervalINTEL\
+MaxReinvocationDelayINTEL\
+SpeculatedIterationsINTEL\
+Inline\
+DontInline\
+Pure\
+Const\
+OptNoneEXT\
+OptNoneINTEL\
+Relaxed\
+Acquire\
+Release\
+AcquireRelease\
+SequentiallyConsistent\
+UniformMemory\
+SubgroupMemory\
+WorkgroupMemory\
+CrossWorkgroupMemory\
+AtomicCounterMemory\
+ImageMemory\
+OutputMemory\
+MakeAvailable\
+MakeVisible\
+Volatile\
+MakeVisibleKHR\
+OutputMemoryKHR\
+MakeAvailableKHR\
+Aligned\
+MakePointerAvailable\
+MakePointerVisible\
+NonPrivatePointer\
+AliasScopeINTELMask\
+NoAliasINTELMask\
+NonPrivatePointerKHR\
+MakePointerVisibleKHR\
+MakePointerAvailableKHR\
+CmdExecTime\
+NoneKHR\
+OpaqueKHR\
+NoOpaqueKHR\
+TerminateOnFirstHitKHR\
+SkipClosestHitShaderKHR\
+CullBackFacingTrianglesKHR\
+CullFrontFacingTrianglesKHR\
+CullOpaqueKHR\
+CullNoOpaqueKHR\
+SkipTrianglesKHR\
+SkipAABBsKHR\
+ForceOpacityMicromap2StateEXT\
+SkipBuiltinPrimitivesNV\
+Vertical2Pixels\
+Vertical4Pixels\
+Horizontal2Pixels\
+Horizontal4Pixels\
+RobustnessPerComponentNV\
+RobustnessPerElementNV\
+Unknown\
+ESSL\
+GLSL\
+OpenCL_C\
+OpenCL_CPP\
+HLSL\
+CPP_for_OpenCL\
+SYCL\
+HERO_C\
+NZSL\
+WGSL\
+Slang\
+Zig\
+Rust\
+Vertex\
+TessellationControl\
+TessellationEvaluation\
+Geometry\
+Fragment\
+GLCompute\
+TaskNV\
+MeshNV\
+RayGenerationKHR\
+IntersectionKHR\
+AnyHitKHR\
+ClosestHitKHR\
+MissKHR\
+CallableKHR\
+TaskEXT\
+MeshEXT\
+MissNV\
+AnyHitNV\
+CallableNV\
+ClosestHitNV\
+IntersectionNV\
+RayGenerationNV\
+Logical\
+Physical32\
+Physical64\
+PhysicalStorageBuffer64\
+SPV_EXT_physical_storage_buffer\
+SPV_KHR_physical_storage_buffer\
+PhysicalStorageBuffer64EXT\
+Simple\
+GLSL450\
+OpenCL\
+Vulkan\
+VulkanKHR\
+Invocations\
+SpacingEqual\
+SpacingFractionalEven\
+SpacingFractionalOdd\
+VertexOrderCw\
+VertexOrderCcw\
+PixelCenterInteger\
+OriginUpperLeft\
+OriginLowerLeft\
+EarlyFragmentTests\
+PointMode\
+Xfb\
+DepthReplacing\
+DepthGreater\
+DepthLess\
+DepthUnchanged\
+LocalSize\
+LocalSizeHint\
+InputPoints\
+InputLines\
+InputLinesAdjacency\
+Triangles\
+InputTrianglesAdjacency\
+Quads\
+Isolines\
+OutputVertices\
+OutputPoints\
+OutputLineStrip\
+OutputTriangleStrip\
+VecTypeHint\
+ContractionOff\
+Initializer\
+Finalizer\
+SubgroupSize\
+SubgroupsPerWorkgroup\
+SubgroupsPerWorkgroupId\
+LocalSizeId\
+LocalSizeHintId\
+NonCoherentColorAttachmentReadEXT\
+NonCoherentDepthAttachmentReadEXT\
+NonCoherentStencilAttachmentReadEXT\
+SubgroupUniformControlFlowKHR\
+SPV_KHR_subgroup_uniform_control_flow\
+PostDepthCoverage\
+SPV_KHR_post_depth_coverage\
+DenormPreserve\
+SPV_KHR_float_controls\
+DenormFlushToZero\
+SignedZeroInfNanPreserve\
+RoundingModeRTE\
+RoundingModeRTZ\
+NonCoherentTileAttachmentReadQCOM\
+TileShadingRateQCOM\
+EarlyAndLateFragmentTestsAMD\
+SPV_AMD_shader_early_and_late_fragment_tests\
+StencilRefReplacingEXT\
+SPV_EXT_shader_stencil_export\
+CoalescingAMDX\
+IsApiEntryAMDX\
+MaxNodeRecursionAMDX\
+StaticNumWorkgroupsAMDX\
+ShaderIndexAMDX\
+MaxNumWorkgroupsAMDX\
+StencilRefUnchangedFrontAMD\
+StencilRefGreaterFrontAMD\
+StencilRefLessFrontAMD\
+StencilRefUnchangedBackAMD\
+StencilRefGreaterBackAMD\
+StencilRefLessBackAMD\
+QuadDerivativesKHR\
+RequireFullQuadsKHR\
+SharesInputWithAMDX\
+ArithmeticPoisonKHR\
+OutputLinesEXT\
+SPV_EXT_mesh_shader\
+OutputPrimitivesEXT\
+DerivativeGroupQuadsKHR\
+SPV_NV_compute_shader_derivatives\
+SPV_KHR_compute_shader_derivatives\
+DerivativeGroupLinearKHR\
+OutputTrianglesEXT\
+PixelInterlockOrderedEXT\
+PixelInterlockUnorderedEXT\
+SampleInterlockOrderedEXT\
+SampleInterlockUnorderedEXT\
+ShadingRateInterlockOrderedEXT\
+ShadingRateInterlockUnorderedEXT\
+Shader64BitIndexingEXT\
+SharedLocalMemorySizeINTEL\
+RoundingModeRTPINTEL\
+RoundingModeRTNINTEL\
+FloatingPointModeALTINTEL\
+FloatingPointModeIEEEINTEL\
+MaxWorkgroupSizeINTEL\
+SPV_INTEL_kernel_attributes\
+MaxWorkDimINTEL\
+NoGlobalOffsetINTEL\
+NumSIMDWorkitemsINTEL\
+SchedulerTargetFmaxMhzINTEL\
+MaximallyReconvergesKHR\
+SPV_KHR_maximal_reconvergence\
+FPFastMathDefault\
+StreamingInterfaceINTEL\
+RegisterMapInterfaceINTEL\
+NamedBarrierCountINTEL\
+MaximumRegistersINTEL\
+MaximumRegistersIdINTEL\
+NamedMaximumRegistersINTEL\
+OutputLinesNV\
+OutputTrianglesNV\
+OutputPrimitivesNV\
+DerivativeGroupQuadsNV\
+DerivativeGroupLinearNV\
+UniformConstant\
+Input\
+Uniform\
+Output\
+Workgroup\
+CrossWorkgroup\
+Private\
+Function\
+Generic\
+PushConstant\
+AtomicCounter\
+Image\
+StorageBuffer\
+SPV_KHR_storage_buffer_storage_class\
+SPV_KHR_variable_pointers\
+TileImageEXT\
+TileAttachmentQCOM\
+NodePayloadAMDX\
+CallableDataKHR\
+IncomingCallableDataKHR\
+RayPayloadKHR\
+HitAttributeKHR\
+IncomingRayPayloadKHR\
+ShaderRecordBufferKHR\
+PhysicalStorageBuffer\
+HitObjectAttributeNV\
+TaskPayloadWorkgroupEXT\
+HitObjectAttributeEXT\
+CodeSectionINTEL\
+DeviceOnlyALTERA\
+HostOnlyALTERA\
+RayPayloadNV\
+HostOnlyINTEL\
+CallableDataNV\
+HitAttributeNV\
+DeviceOnlyINTEL\
+IncomingRayPayloadNV\
+ShaderRecordBufferNV\
+IncomingCallableDataNV\
+PhysicalStorageBufferEXT\
+1D\
+2D\
+3D\
+Cube\
+Rect\
+Buffer\
+SubpassData\
+TileImageDataEXT\
+ClampToEdge\
+Clamp\
+Repeat\
+RepeatMirrored\
+Nearest\
+Linear\
+Rgba32f\
+Rgba16f\
+R32f\
+Rgba8\
+Rgba8Snorm\
+Rg32f\
+Rg16f\
+R11fG11fB10f\
+R16f\
+Rgba16\
+Rgb10A2\
+Rg16\
+Rg8\
+R16\
+R8\
+Rgba16Snorm\
+Rg16Snorm\
+Rg8Snorm\
+R16Snorm\
+R8Snorm\
+Rgba32i\
+Rgba16i\
+Rgba8i\
+R32i\
+Rg32i\
+Rg16i\
+Rg8i\
+R16i\
+R8i\
+Rgba32ui\
+Rgba16ui\
+Rgba8ui\
+R32ui\
+Rgb10a2ui\
+Rg32ui\
+Rg16ui\
+Rg8ui\
+R16ui\
+R8ui\
+R64ui\
+R64i\
+R\
+A\
+RG\
+RA\
+RGB\
+RGBA\
+BGRA\
+ARGB\
+Intensity\
+Luminance\
+Rx\
+RGx\
+RGBx\
+Depth\
+DepthStencil\
+sRGB\
+sRGBx\
+sRGBA\
+sBGRA\
+ABGR\
+SnormInt8\
+SnormInt16\
+UnormInt8\
+UnormInt16\
+UnormShort565\
+UnormShort555\
+UnormInt101010\
+SignedInt8\
+SignedInt16\
+SignedInt32\
+UnsignedInt8\
+UnsignedInt16\
+UnsignedInt32\
+HalfFloat\
+Float\
+UnormInt24\
+UnormInt101010_2\
+UnormInt10X6EXT\
+UnsignedIntRaw10EXT\
+UnsignedIntRaw12EXT\
+UnormInt2_101010EXT\
+UnsignedInt10X6EXT\
+UnsignedInt12X4EXT\
+UnsignedInt14X2EXT\
+UnormInt12X4EXT\
+UnormInt14X2EXT\
+RTE\
+RTZ\
+RTP\
+RTN\
+Preserve\
+FlushToZero\
+TRN\
+TRN_ZERO\
+RND\
+RND_ZERO\
+RND_INF\
+RND_MIN_INF\
+RND_CONV\
+RND_CONV_ODD\
+IEEE\
+ALT\
+WRAP\
+SAT\
+SAT_ZERO\
+SAT_SYM\
+Export\
+Import\
+LinkOnceODR\
+SPV_KHR_linkonce_odr\
+ReadOnly\
+WriteOnly\
+ReadWrite\
+NoneINTEL\
+ReadINTEL\
+WriteINTEL\
+ReadWriteINTEL\
+Zext\
+Sext\
+ByVal\
+Sret\
+NoAlias\
+NoCapture\
+NoWrite\
+NoReadWrite\
+RuntimeAlignedALTERA\
+RuntimeAlignedINTEL\
+RelaxedPrecision\
+SpecId\
+Block\
+BufferBlock\
+RowMajor\
+ColMajor\
+ArrayStride\
+MatrixStride\
+GLSLShared\
+GLSLPacked\
+CPacked\
+BuiltIn\
+NoPerspective\
+Flat\
+Patch\
+Centroid\
+Invariant\
+Restrict\
+Aliased\
+Constant\
+Coherent\
+NonWritable\
+NonReadable\
+UniformId\
+SaturatedConversion\
+Stream\
+Location\
+Component\
+Index\
+Binding\
+DescriptorSet\
+XfbBuffer\
+XfbStride\
+FuncParamAttr\
+FPRoundingMode\
+FPFastMathMode\
+LinkageAttributes\
+NoContraction\
+InputAttachmentIndex\
+Alignment\
+MaxByteOffset\
+AlignmentId\
+MaxByteOffsetId\
+SaturatedToLargestFloat8NormalConversionEXT\
+NoSignedWrap\
+SPV_KHR_no_integer_wrap_decoration\
+NoUnsignedWrap\
+WeightTextureQCOM\
+SPV_QCOM_image_processing\
+BlockMatchTextureQCOM\
+BlockMatchSamplerQCOM\
+SPV_QCOM_image_processing2\
+ExplicitInterpAMD\
+NodeSharesPayloadLimitsWithAMDX\
+NodeMaxPayloadsAMDX\
+TrackFinishWritingAMDX\
+PayloadNodeNameAMDX\
+PayloadNodeBaseIndexAMDX\
+PayloadNodeSparseArrayAMDX\
+PayloadNodeArraySizeAMDX\
+PayloadDispatchIndirectAMDX\
+ArrayStrideIdEXT\
+OffsetIdEXT\
+UTFEncodedKHR\
+OverrideCoverageNV\
+SPV_NV_sample_mask_override_coverage\
+PassthroughNV\
+SPV_NV_geometry_shader_passthrough\
+ViewportRelativeNV\
+SecondaryViewportRelativeNV\
+SPV_NV_stereo_view_rendering\
+PerPrimitiveEXT\
+PerViewNV\
+PerTaskNV\
+PerVertexKHR\
+SPV_NV_fragment_shader_barycentric\
+SPV_KHR_fragment_shader_barycentric\
+NonUniform\
+SPV_EXT_descriptor_indexing\
+RestrictPointer\
+AliasedPointer\
+MemberOffsetNV\
+HitObjectShaderRecordBufferNV\
+HitObjectShaderRecordBufferEXT\
+BankNV\
+BindlessSamplerNV\
+BindlessImageNV\
+BoundSamplerNV\
+BoundImageNV\
+SIMTCallINTEL\
+ReferencedIndirectlyINTEL\
+ClobberINTEL\
+SideEffectsINTEL\
+VectorComputeVariableINTEL\
+FuncParamIOKindINTEL\
+VectorComputeFunctionINTEL\
+StackCallINTEL\
+GlobalVariableOffsetINTEL\
+CounterBuffer\
+UserSemantic\
+UserTypeGOOGLE\
+SPV_GOOGLE_user_type\
+FunctionRoundingModeINTEL\
+FunctionDenormModeINTEL\
+RegisterALTERA\
+MemoryALTERA\
+NumbanksALTERA\
+BankwidthALTERA\
+MaxPrivateCopiesALTERA\
+SinglepumpALTERA\
+DoublepumpALTERA\
+MaxReplicatesALTERA\
+SimpleDualPortALTERA\
+MergeALTERA\
+BankBitsALTERA\
+ForcePow2DepthALTERA\
+StridesizeALTERA\
+WordsizeALTERA\
+TrueDualPortALTERA\
+BurstCoalesceALTERA\
+CacheSizeALTERA\
+DontStaticallyCoalesceALTERA\
+PrefetchALTERA\
+StallEnableALTERA\
+FuseLoopsInFunctionALTERA\
+MathOpDSPModeALTERA\
+AliasScopeINTEL\
+NoAliasINTEL\
+BufferLocationALTERA\
+IOPipeStorageALTERA\
+FunctionFloatingPointModeINTEL\
+SingleElementVectorINTEL\
+VectorComputeCallableFunctionINTEL\
+MediaBlockIOINTEL\
+StallFreeALTERA\
+FPMaxErrorDecorationINTEL\
+LatencyControlLabelALTERA\
+LatencyControlConstraintALTERA\
+ConduitKernelArgumentALTERA\
+RegisterMapKernelArgumentALTERA\
+MMHostInterfaceAddressWidthALTERA\
+MMHostInterfaceDataWidthALTERA\
+MMHostInterfaceLatencyALTERA\
+MMHostInterfaceReadWriteModeALTERA\
+MMHostInterfaceMaxBurstALTERA\
+MMHostInterfaceWaitRequestALTERA\
+StableKernelArgumentALTERA\
+HostAccessINTEL\
+InitModeALTERA\
+ImplementInRegisterMapALTERA\
+ConditionalINTEL\
+CacheControlLoadINTEL\
+CacheControlStoreINTEL\
+MergeINTEL\
+MemoryINTEL\
+PerVertexNV\
+BankBitsINTEL\
+InitModeINTEL\
+NonUniformEXT\
+NumbanksINTEL\
+PrefetchINTEL\
+RegisterINTEL\
+WordsizeINTEL\
+BankwidthINTEL\
+CacheSizeINTEL\
+PerPrimitiveNV\
+StallFreeINTEL\
+DoublepumpINTEL\
+SinglepumpINTEL\
+StridesizeINTEL\
+StallEnableINTEL\
+AliasedPointerEXT\
+TrueDualPortINTEL\
+BurstCoalesceINTEL\
+HlslSemanticGOOGLE\
+IOPipeStorageINTEL\
+MathOpDSPModeINTEL\
+MaxReplicatesINTEL\
+RestrictPointerEXT\
+BufferLocationINTEL\
+ForcePow2DepthINTEL\
+SimpleDualPortINTEL\
+MaxPrivateCopiesINTEL\
+HlslCounterBufferGOOGLE\
+FuseLoopsInFunctionINTEL\
+LatencyControlLabelINTEL\
+StableKernelArgumentINTEL\
+ConduitKernelArgumentINTEL\
+DontStaticallyCoalesceINTEL\
+ImplementInRegisterMapINTEL\
+MMHostInterfaceLatencyINTEL\
+MMHostInterfaceMaxBurstINTEL\
+LatencyControlConstraintINTEL\
+MMHostInterfaceDataWidthINTEL\
+RegisterMapKernelArgumentINTEL\
+MMHostInterfaceWaitRequestINTEL\
+MMHostInterfaceAddressWidthINTEL\
+MMHostInterfaceReadWriteModeINTEL\
+Position\
+PointSize\
+ClipDistance\
+CullDistance\
+VertexId\
+InstanceId\
+PrimitiveId\
+InvocationId\
+Layer\
+ViewportIndex\
+TessLevelOuter\
+TessLevelInner\
+TessCoord\
+PatchVertices\
+FragCoord\
+PointCoord\
+FrontFacing\
+SampleId\
+SamplePosition\
+SampleMask\
+FragDepth\
+HelperInvocation\
+NumWorkgroups\
+WorkgroupSize\
+WorkgroupId\
+LocalInvocationId\
+GlobalInvocationId\
+LocalInvocationIndex\
+WorkDim\
+GlobalSize\
+EnqueuedWorkgroupSize\
+GlobalOffset\
+GlobalLinearId\
+SubgroupMaxSize\
+NumSubgroups\
+NumEnqueuedSubgroups\
+SubgroupId\
+SubgroupLocalInvocationId\
+VertexIndex\
+InstanceIndex\
+CoreIDARM\
+CoreCountARM\
+CoreMaxIDARM\
+WarpIDARM\
+WarpMaxIDARM\
+SubgroupEqMask\
+SubgroupGeMask\
+SubgroupGtMask\
+SubgroupLeMask\
+SubgroupLtMask\
+BaseVertex\
+SPV_KHR_shader_draw_parameters\
+BaseInstance\
+DrawIndex\
+PrimitiveShadingRateKHR\
+SPV_KHR_fragment_shading_rate\
+DeviceIndex\
+SPV_KHR_device_group\
+ViewIndex\
+SPV_KHR_multiview\
+ShadingRateKHR\
+TileOffsetQCOM\
+TileDimensionQCOM\
+TileApronSizeQCOM\
+BaryCoordNoPerspAMD\
+BaryCoordNoPerspCentroidAMD\
+BaryCoordNoPerspSampleAMD\
+BaryCoordSmoothAMD\
+BaryCoordSmoothCentroidAMD\
+BaryCoordSmoothSampleAMD\
+BaryCoordPullModelAMD\
+FragStencilRefEXT\
+RemainingRecursionLevelsAMDX\
+SamplerHeapEXT\
+ResourceHeapEXT\
+ViewportMaskNV\
+SPV_NV_viewport_array2\
+SecondaryPositionNV\
+SecondaryViewportMaskNV\
+PositionPerViewNV\
+SPV_NVX_multiview_per_view_attributes\
+ViewportMaskPerViewNV\
+FullyCoveredEXT\
+SPV_EXT_fragment_fully_covered\
+TaskCountNV\
+PrimitiveCountNV\
+PrimitiveIndicesNV\
+ClipDistancePerViewNV\
+CullDistancePerViewNV\
+LayerPerViewNV\
+MeshViewCountNV\
+MeshViewIndicesNV\
+BaryCoordKHR\
+BaryCoordNoPerspKHR\
+FragSizeEXT\
+SPV_EXT_fragment_invocation_density\
+SPV_NV_shading_rate\
+FragInvocationCountEXT\
+PrimitivePointIndicesEXT\
+PrimitiveLineIndicesEXT\
+PrimitiveTriangleIndicesEXT\
+CullPrimitiveEXT\
+LaunchIdKHR\
+LaunchSizeKHR\
+WorldRayOriginKHR\
+WorldRayDirectionKHR\
+ObjectRayOriginKHR\
+ObjectRayDirectionKHR\
+RayTminKHR\
+RayTmaxKHR\
+InstanceCustomIndexKHR\
+ObjectToWorldKHR\
+WorldToObjectKHR\
+HitTNV\
+HitKindKHR\
+CurrentRayTimeNV\
+HitTriangleVertexPositionsKHR\
+HitMicroTriangleVertexPositionsNV\
+HitMicroTriangleVertexBarycentricsNV\
+IncomingRayFlagsKHR\
+RayGeometryIndexKHR\
+HitIsSphereNV\
+SPV_NV_linear_swept_spheres\
+HitIsLSSNV\
+HitSpherePositionNV\
+WarpsPerSMNV\
+SPV_NV_shader_sm_builtins\
+SMCountNV\
+WarpIDNV\
+SMIDNV\
+HitLSSPositionsNV\
+HitKindFrontFacingMicroTriangleNV\
+HitKindBackFacingMicroTriangleNV\
+HitSphereRadiusNV\
+HitLSSRadiiNV\
+ClusterIDNV\
+SPV_NV_cluster_acceleration_structure\
+CullMaskKHR\
+SPV_KHR_ray_cull_mask\
+HitKindNV\
+RayTmaxNV\
+RayTminNV\
+LaunchIdNV\
+BaryCoordNV\
+LaunchSizeNV\
+FragmentSizeNV\
+ObjectToWorldNV\
+WorldToObjectNV\
+WorldRayOriginNV\
+ObjectRayOriginNV\
+SubgroupEqMaskKHR\
+SubgroupGeMaskKHR\
+SubgroupGtMaskKHR\
+SubgroupLeMaskKHR\
+SubgroupLtMaskKHR\
+BaryCoordNoPerspNV\
+IncomingRayFlagsNV\
+WorldRayDirectionNV\
+ObjectRayDirectionNV\
+InstanceCustomIndexNV\
+InvocationsPerPixelNV\
+CrossDevice\
+Device\
+Subgroup\
+Invocation\
+QueueFamily\
+ShaderCallKHR\
+QueueFamilyKHR\
+Reduce\
+InclusiveScan\
+ExclusiveScan\
+ClusteredReduce\
+PartitionedReduceEXT\
+PartitionedInclusiveScanEXT\
+PartitionedExclusiveScanEXT\
+PartitionedReduceNV\
+PartitionedExclusiveScanNV\
+PartitionedInclusiveScanNV\
+NoWait\
+WaitKernel\
+WaitWorkGroup\
+Matrix\
+Shader\
+Tessellation\
+Addresses\
+Linkage\
+Vector16\
+Float16Buffer\
+Float16\
+Float64\
+Int64\
+Int64Atomics\
+ImageBasic\
+ImageReadWrite\
+ImageMipmap\
+Pipes\
+Groups\
+DeviceEnqueue\
+AtomicStorage\
+Int16\
+TessellationPointSize\
+GeometryPointSize\
+ImageGatherExtended\
+StorageImageMultisample\
+UniformBufferArrayDynamicIndexing\
+SampledImageArrayDynamicIndexing\
+StorageBufferArrayDynamicIndexing\
+StorageImageArrayDynamicIndexing\
+ImageCubeArray\
+SampleRateShading\
+ImageRect\
+SampledRect\
+GenericPointer\
+Int8\
+InputAttachment\
+SparseResidency\
+Sampled1D\
+Image1D\
+SampledCubeArray\
+SampledBuffer\
+ImageBuffer\
+ImageMSArray\
+StorageImageExtendedFormats\
+ImageQuery\
+DerivativeControl\
+InterpolationFunction\
+TransformFeedback\
+GeometryStreams\
+StorageImageReadWithoutFormat\
+StorageImageWriteWithoutFormat\
+MultiViewport\
+SubgroupDispatch\
+NamedBarrier\
+PipeStorage\
+GroupNonUniform\
+GroupNonUniformVote\
+GroupNonUniformArithmetic\
+GroupNonUniformBallot\
+GroupNonUniformShuffle\
+GroupNonUniformShuffleRelative\
+GroupNonUniformClustered\
+GroupNonUniformQuad\
+ShaderLayer\
+ShaderViewportIndex\
+UniformDecoration\
+CoreBuiltinsARM\
+SPV_ARM_core_builtins\
+TileImageColorReadAccessEXT\
+SPV_EXT_shader_tile_image\
+TileImageDepthReadAccessEXT\
+TileImageStencilReadAccessEXT\
+TensorsARM\
+SPV_ARM_tensors\
+StorageTensorArrayDynamicIndexingARM\
+StorageTensorArrayNonUniformIndexingARM\
+GraphARM\
+SPV_ARM_graph\
+CooperativeMatrixLayoutsARM\
+SPV_ARM_cooperative_matrix_layouts\
+Float8EXT\
+SPV_EXT_float8\
+Float8CooperativeMatrixEXT\
+FragmentShadingRateKHR\
+SubgroupBallotKHR\
+DrawParameters\
+WorkgroupMemoryExplicitLayoutKHR\
+SPV_KHR_workgroup_memory_explicit_layout\
+WorkgroupMemoryExplicitLayout8BitAccessKHR\
+WorkgroupMemoryExplicitLayout16BitAccessKHR\
+SubgroupVoteKHR\
+StorageBuffer16BitAccess\
+SPV_KHR_16bit_storage\
+UniformAndStorageBuffer16BitAccess\
+StoragePushConstant16\
+StorageInputOutput16\
+DeviceGroup\
+MultiView\
+VariablePointersStorageBuffer\
+VariablePointers\
+AtomicStorageOps\
+SPV_KHR_shader_atomic_counter_ops\
+SampleMaskPostDepthCoverage\
+StorageBuffer8BitAccess\
+SPV_KHR_8bit_storage\
+UniformAndStorageBuffer8BitAccess\
+StoragePushConstant8\
+RayQueryProvisionalKHR\
+RayQueryKHR\
+UntypedPointersKHR\
+SPV_KHR_untyped_pointers\
+RayTraversalPrimitiveCullingKHR\
+RayTracingKHR\
+TextureSampleWeightedQCOM\
+TextureBoxFilterQCOM\
+TextureBlockMatchQCOM\
+TileShadingQCOM\
+SPV_QCOM_tile_shading\
+CooperativeMatrixConversionQCOM\
+SPV_QCOM_cooperative_matrix_conversion\
+TextureBlockMatch2QCOM\
+Float16ImageAMD\
+SPV_AMD_gpu_shader_half_float_fetch\
+ImageGatherBiasLodAMD\
+SPV_AMD_texture_gather_bias_lod\
+FragmentMaskAMD\
+StencilExportEXT\
+ImageReadWriteLodAMD\
+SPV_AMD_shader_image_load_store_lod\
+Int64ImageEXT\
+SPV_EXT_shader_image_int64\
+ShaderClockKHR\
+SPV_KHR_shader_clock\
+ShaderEnqueueAMDX\
+SPV_AMDX_shader_enqueue\
+QuadControlKHR\
+SPV_KHR_quad_control\
+Int4TypeINTEL\
+SPV_INTEL_int4\
+Int4CooperativeMatrixINTEL\
+BFloat16TypeKHR\
+SPV_KHR_bfloat16\
+BFloat16DotProductKHR\
+BFloat16CooperativeMatrixKHR\
+AbortKHR\
+SPV_KHR_abort\
+DescriptorHeapEXT\
+SPV_EXT_descriptor_heap\
+ConstantDataKHR\
+SPV_KHR_constant_data\
+PoisonFreezeKHR\
+SPV_KHR_poison_freeze\
+SampleMaskOverrideCoverageNV\
+GeometryShaderPassthroughNV\
+ShaderViewportIndexLayerEXT\
+SPV_EXT_shader_viewport_index_layer\
+ShaderViewportMaskNV\
+ShaderStereoViewNV\
+PerViewAttributesNV\
+FragmentFullyCoveredEXT\
+MeshShadingNV\
+ImageFootprintNV\
+MeshShadingEXT\
+FragmentBarycentricKHR\
+ComputeDerivativeGroupQuadsKHR\
+FragmentDensityEXT\
+GroupNonUniformPartitionedEXT\
+SPV_NV_shader_subgroup_partitioned\
+SPV_EXT_shader_subgroup_partitioned\
+ShaderNonUniform\
+RuntimeDescriptorArray\
+InputAttachmentArrayDynamicIndexing\
+UniformTexelBufferArrayDynamicIndexing\
+StorageTexelBufferArrayDynamicIndexing\
+UniformBufferArrayNonUniformIndexing\
+SampledImageArrayNonUniformIndexing\
+StorageBufferArrayNonUniformIndexing\
+StorageImageArrayNonUniformIndexing\
+InputAttachmentArrayNonUniformIndexing\
+UniformTexelBufferArrayNonUniformIndexing\
+StorageTexelBufferArrayNonUniformIndexing\
+RayTracingPositionFetchKHR\
+SPV_KHR_ray_tracing_position_fetch\
+RayTracingNV\
+RayTracingMotionBlurNV\
+VulkanMemoryModel\
+VulkanMemoryModelDeviceScope\
+PhysicalStorageBufferAddresses\
+ComputeDerivativeGroupLinearKHR\
+RayTracingProvisionalKHR\
+CooperativeMatrixNV\
+FragmentShaderSampleInterlockEXT\
+FragmentShaderShadingRateInterlockEXT\
+ShaderSMBuiltinsNV\
+FragmentShaderPixelInterlockEXT\
+DemoteToHelperInvocation\
+DisplacementMicromapNV\
+RayTracingOpacityMicromapEXT\
+SPV_EXT_opacity_micromap\
+ShaderInvocationReorderNV\
+SPV_NV_shader_invocation_reorder\
+ShaderInvocationReorderEXT\
+SPV_EXT_shader_invocation_reorder\
+BindlessTextureNV\
+SPV_NV_bindless_texture\
+RayQueryPositionFetchKHR\
+CooperativeVectorNV\
+SPV_NV_cooperative_vector\
+AtomicFloat16VectorNV\
+SPV_NV_shader_atomic_fp16_vector\
+RayTracingDisplacementMicromapNV\
+RawAccessChainsNV\
+SPV_NV_raw_access_chains\
+RayTracingSpheresGeometryNV\
+RayTracingLinearSweptSpheresGeometryNV\
+PushConstantBanksNV\
+SPV_NV_push_constant_bank\
+LongVectorEXT\
+SPV_EXT_long_vector\
+SPV_EXT_shader_64bit_indexing\
+CooperativeMatrixReductionsNV\
+SPV_NV_cooperative_matrix2\
+CooperativeMatrixConversionsNV\
+CooperativeMatrixPerElementOperationsNV\
+CooperativeMatrixTensorAddressingNV\
+CooperativeMatrixBlockLoadsNV\
+CooperativeVectorTrainingNV\
+RayTracingClusterAccelerationStructureNV\
+TensorAddressingNV\
+SPV_NV_tensor_addressing\
+SubgroupShuffleINTEL\
+SPV_INTEL_subgroups\
+SubgroupBufferBlockIOINTEL\
+SubgroupImageBlockIOINTEL\
+SubgroupImageMediaBlockIOINTEL\
+SPV_INTEL_media_block_io\
+RoundToInfinityINTEL\
+SPV_INTEL_float_controls2\
+FloatingPointModeINTEL\
+IntegerFunctions2INTEL\
+SPV_INTEL_shader_integer_functions2\
+FunctionPointersINTEL\
+IndirectReferencesINTEL\
+AsmINTEL\
+SPV_INTEL_inline_assembly\
+AtomicFloat32MinMaxEXT\
+SPV_EXT_shader_atomic_float_min_max\
+AtomicFloat64MinMaxEXT\
+AtomicFloat16MinMaxEXT\
+VectorComputeINTEL\
+SPV_INTEL_vector_compute\
+VectorAnyINTEL\
+ExpectAssumeKHR\
+SubgroupAvcMotionEstimationINTEL\
+SPV_INTEL_device_side_avc_motion_estimation\
+SubgroupAvcMotionEstimationIntraINTEL\
+SubgroupAvcMotionEstimationChromaINTEL\
+VariableLengthArrayINTEL\
+SPV_INTEL_variable_length_array\
+FunctionFloatControlINTEL\
+FPGAMemoryAttributesALTERA\
+SPV_ALTERA_fpga_memory_attributes\
+SPV_INTEL_fpga_memory_attributes\
+FPFastMathModeINTEL\
+SPV_INTEL_fp_fast_math_mode\
+ArbitraryPrecisionIntegersALTERA\
+SPV_ALTERA_arbitrary_precision_integers\
+SPV_INTEL_arbitrary_precision_integers\
+ArbitraryPrecisionFloatingPointALTERA\
+SPV_ALTERA_arbitrary_precision_floating_point\
+SPV_INTEL_arbitrary_precision_floating_point\
+UnstructuredLoopControlsINTEL\
+FPGALoopControlsALTERA\
+SPV_ALTERA_fpga_loop_controls\
+SPV_INTEL_fpga_loop_controls\
+KernelAttributesINTEL\
+FPGAKernelAttributesINTEL\
+FPGAMemoryAccessesALTERA\
+SPV_ALTERA_fpga_memory_accesses\
+SPV_INTEL_fpga_memory_accesses\
+FPGAClusterAttributesALTERA\
+SPV_ALTERA_fpga_cluster_attributes\
+SPV_INTEL_fpga_cluster_attributes\
+LoopFuseALTERA\
+SPV_ALTERA_loop_fuse\
+SPV_INTEL_loop_fuse\
+FPGADSPControlALTERA\
+SPV_ALTERA_fpga_dsp_control\
+SPV_INTEL_fpga_dsp_control\
+MemoryAccessAliasingINTEL\
+FPGAInvocationPipeliningAttributesALTERA\
+SPV_ALTERA_fpga_invocation_pipelining_attributes\
+SPV_INTEL_fpga_invocation_pipelining_attributes\
+FPGABufferLocationALTERA\
+SPV_ALTERA_fpga_buffer_location\
+SPV_INTEL_fpga_buffer_location\
+ArbitraryPrecisionFixedPointALTERA\
+SPV_ALTERA_arbitrary_precision_fixed_point\
+SPV_INTEL_arbitrary_precision_fixed_point\
+USMStorageClassesALTERA\
+SPV_ALTERA_usm_storage_classes\
+SPV_INTEL_usm_storage_classes\
+RuntimeAlignedAttributeALTERA\
+SPV_ALTERA_runtime_aligned\
+SPV_INTEL_runtime_aligned\
+IOPipesALTERA\
+SPV_ALTERA_io_pipes\
+SPV_INTEL_io_pipes\
+BlockingPipesALTERA\
+SPV_ALTERA_blocking_pipes\
+SPV_INTEL_blocking_pipes\
+FPGARegALTERA\
+SPV_ALTERA_fpga_reg\
+SPV_INTEL_fpga_reg\
+DotProductInputAll\
+DotProductInput4x8Bit\
+DotProductInput4x8BitPacked\
+DotProduct\
+RayCullMaskKHR\
+CooperativeMatrixKHR\
+SPV_KHR_cooperative_matrix\
+ReplicatedCompositesEXT\
+SPV_EXT_replicated_composites\
+BitInstructions\
+SPV_KHR_bit_instructions\
+GroupNonUniformRotateKHR\
+SPV_KHR_subgroup_rotate\
+FloatControls2\
+SPV_KHR_float_controls2\
+FMAKHR\
+SPV_KHR_fma\
+AtomicFloat32AddEXT\
+AtomicFloat64AddEXT\
+LongCompositesINTEL\
+SPV_INTEL_long_composites\
+SPV_EXT_optnone\
+SPV_INTEL_optnone\
+AtomicFloat16AddEXT\
+SPV_EXT_shader_atomic_float16_add\
+DebugInfoModuleINTEL\
+SPV_INTEL_debug_module\
+BFloat16ConversionINTEL\
+SPV_INTEL_bfloat16_conversion\
+SplitBarrierINTEL\
+SPV_INTEL_split_barrier\
+ArithmeticFenceEXT\
+SPV_EXT_arithmetic_fence\
+FPGAClusterAttributesV2ALTERA\
+FPGAKernelAttributesv2INTEL\
+TaskSequenceALTERA\
+SPV_ALTERA_task_sequence\
+SPV_INTEL_task_sequence\
+FPMaxErrorINTEL\
+SPV_INTEL_fp_max_error\
+FPGALatencyControlALTERA\
+SPV_ALTERA_fpga_latency_control\
+SPV_INTEL_fpga_latency_control\
+FPGAArgumentInterfacesALTERA\
+SPV_ALTERA_fpga_argument_interfaces\
+SPV_INTEL_fpga_argument_interfaces\
+GlobalVariableHostAccessINTEL\
+SPV_INTEL_global_variable_host_access\
+GlobalVariableFPGADecorationsALTERA\
+SPV_ALTERA_global_variable_fpga_decorations\
+SPV_INTEL_global_variable_fpga_decorations\
+SubgroupBufferPrefetchINTEL\
+SPV_INTEL_subgroup_buffer_prefetch\
+Subgroup2DBlockIOINTEL\
+SPV_INTEL_2d_block_io\
+Subgroup2DBlockTransformINTEL\
+Subgroup2DBlockTransposeINTEL\
+SubgroupMatrixMultiplyAccumulateINTEL\
+SPV_INTEL_subgroup_matrix_multiply_accumulate\
+TernaryBitwiseFunctionINTEL\
+SPV_INTEL_ternary_bitwise_function\
+UntypedVariableLengthArrayINTEL\
+SpecConditionalINTEL\
+SPV_INTEL_function_variants\
+FunctionVariantsINTEL\
+GroupUniformArithmeticKHR\
+SPV_KHR_uniform_group_instructions\
+TensorFloat32RoundingINTEL\
+SPV_INTEL_tensor_float32_conversion\
+MaskedGatherScatterINTEL\
+SPV_INTEL_masked_gather_scatter\
+CacheControlsINTEL\
+SPV_INTEL_cache_controls\
+RegisterLimitsINTEL\
+SPV_INTEL_maximum_registers\
+BindlessImagesINTEL\
+SPV_INTEL_bindless_images\
+DotProductFloat16AccFloat32VALVE\
+SPV_VALVE_mixed_float_dot_product\
+DotProductFloat16AccFloat16VALVE\
+DotProductBFloat16AccVALVE\
+DotProductFloat8AccFloat32VALVE\
+FPGARegINTEL\
+IOPipesINTEL\
+DotProductKHR\
+LoopFuseINTEL\
+ShadingRateNV\
+StorageUniform16\
+TaskSequenceINTEL\
+BlockingPipesINTEL\
+FPGADSPControlINTEL\
+ShaderNonUniformEXT\
+VulkanMemoryModelKHR\
+DotProductInputAllKHR\
+FPGALoopControlsINTEL\
+FragmentBarycentricNV\
+USMStorageClassesINTEL\
+FPGABufferLocationINTEL\
+FPGALatencyControlINTEL\
+FPGAMemoryAccessesINTEL\
+DotProductInput4x8BitKHR\
+FPGAMemoryAttributesINTEL\
+RuntimeDescriptorArrayEXT\
+FPGAClusterAttributesINTEL\
+ShaderViewportIndexLayerNV\
+DemoteToHelperInvocationEXT\
+FPGAArgumentInterfacesINTEL\
+StorageUniformBufferBlock16\
+FPGAClusterAttributesV2INTEL\
+GroupNonUniformPartitionedNV\
+RuntimeAlignedAttributeINTEL\
+ComputeDerivativeGroupQuadsNV\
+ComputeDerivativeGroupLinearNV\
+DotProductInput4x8BitPackedKHR\
+ArbitraryPrecisionIntegersINTEL\
+VulkanMemoryModelDeviceScopeKHR\
+ArbitraryPrecisionFixedPointINTEL\
+PhysicalStorageBufferAddressesEXT\
+GlobalVariableFPGADecorationsINTEL\
+ArbitraryPrecisionFloatingPointINTEL\
+InputAttachmentArrayDynamicIndexingEXT\
+SampledImageArrayNonUniformIndexingEXT\
+StorageImageArrayNonUniformIndexingEXT\
+FPGAInvocationPipeliningAttributesINTEL\
+StorageBufferArrayNonUniformIndexingEXT\
+UniformBufferArrayNonUniformIndexingEXT\
+InputAttachmentArrayNonUniformIndexingEXT\
+StorageTexelBufferArrayDynamicIndexingEXT\
+UniformTexelBufferArrayDynamicIndexingEXT\
+StorageTexelBufferArrayNonUniformIndexingEXT\
+UniformTexelBufferArrayNonUniformIndexingEXT\
+RayQueryCandidateIntersectionKHR\
+RayQueryCommittedIntersectionKHR\
+RayQueryCommittedIntersectionNoneKHR\
+RayQueryCommittedIntersectionTriangleKHR\
+RayQueryCommittedIntersectionGeneratedKHR\
+RayQueryCandidateIntersectionTriangleKHR\
+RayQueryCandidateIntersectionAABBKHR\
+PackedVectorFormat4x8Bit\
+PackedVectorFormat4x8BitKHR\
+MatrixASignedComponentsKHR\
+MatrixBSignedComponentsKHR\
+MatrixCSignedComponentsKHR\
+MatrixResultSignedComponentsKHR\
+SaturatingAccumulationKHR\
+RowMajorKHR\
+ColumnMajorKHR\
+RowBlockedInterleavedARM\
+ColumnBlockedInterleavedARM\
+MatrixAKHR\
+MatrixBKHR\
+MatrixAccumulatorKHR\
+Row\
+Column\
+2x2\
+Undefined\
+TensorView\
+DecodeFunc\
+InitOnDeviceReprogramALTERA\
+InitOnDeviceResetALTERA\
+InitOnDeviceResetINTEL\
+InitOnDeviceReprogramINTEL\
+UncachedINTEL\
+CachedINTEL\
+StreamingINTEL\
+InvalidateAfterReadINTEL\
+ConstCachedINTEL\
+WriteThroughINTEL\
+WriteBackINTEL\
+AutoINTEL\
+MatrixASignedComponentsINTEL\
+MatrixBSignedComponentsINTEL\
+MatrixCBFloat16INTEL\
+MatrixResultBFloat16INTEL\
+MatrixAPackedInt8INTEL\
+MatrixBPackedInt8INTEL\
+MatrixAPackedInt4INTEL\
+MatrixBPackedInt4INTEL\
+MatrixATF32INTEL\
+MatrixBTF32INTEL\
+MatrixAPackedFloat16INTEL\
+MatrixBPackedFloat16INTEL\
+MatrixAPackedBFloat16INTEL\
+MatrixBPackedBFloat16INTEL\
+BFloat16KHR\
+Float8E4M3EXT\
+Float8E5M2EXT\
+RowMajorNV\
+ColumnMajorNV\
+InferencingOptimalNV\
+TrainingOptimalNV\
+Float16NV\
+Float32NV\
+Float64NV\
+SignedInt8NV\
+SignedInt16NV\
+SignedInt32NV\
+SignedInt64NV\
+UnsignedInt8NV\
+UnsignedInt16NV\
+UnsignedInt32NV\
+UnsignedInt64NV\
+SignedInt8PackedNV\
+UnsignedInt8PackedNV\
+FloatE4M3NV\
+FloatE5M2NV\
+NoneARM\
+NontemporalARM\
+OutOfBoundsValueARM\
+MakeElementAvailableARM\
+MakeElementVisibleARM\
+NonPrivateElementARM\
+FlagIsProtected\
+FlagIsPrivate\
+FlagIsPublic\
+FlagIsLocal\
+FlagIsDefinition\
+FlagFwdDecl\
+FlagArtificial\
+FlagExplicit\
+FlagPrototyped\
+FlagObjectPointer\
+FlagStaticMember\
+FlagIndirectVariable\
+FlagLValueReference\
+FlagRValueReference\
+FlagIsOptimized\
+Unspecified\
+Address\
+Boolean\
+Signed\
+SignedChar\
+Unsigned\
+UnsignedChar\
+Class\
+Structure\
+Union\
+ConstType\
+VolatileType\
+RestrictType\
+Deref\
+Plus\
+Minus\
+PlusUconst\
+BitPiece\
+Swap\
+Xderef\
+StackValue\
+Constu\
+FlagIsEnumClass\
+FlagTypePassByValue\
+FlagTypePassByReference\
+AtomicType\
+ImportedModule\
+ImportedDeclaration\
+";

@@ -1,0 +1,18 @@
+//! What the Khronos grammar says about opcodes, operands and enumerants.
+
+mod ext_set;
+#[rustfmt::skip]
+mod generated_names;
+#[rustfmt::skip]
+mod generated_tables;
+mod op;
+mod string;
+mod tables;
+mod walk;
+
+pub use ext_set::ExtSet;
+pub use generated_names::{Class, OperandKind};
+pub use op::Op;
+pub use string::{literal_string, string_words};
+pub use tables::{Category, Entry, Operand, Quantifier, implied_capabilities};
+pub use walk::{Hints, Malformed, walk_operands};
