@@ -3,6 +3,7 @@
 pub mod binary;
 pub mod grammar;
 mod id;
+pub mod text;
 mod version;
 
 pub use grammar::{Op, literal_string, string_words};

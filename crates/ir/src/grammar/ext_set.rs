@@ -14,7 +14,6 @@ pub enum ExtSet {
     OpenClDebugInfo100,
     ShaderDebugInfo,
     DebugPrintf,
-    DebugBreak,
     ClspvReflection,
     VkspReflection,
     AmdGcnShader,
@@ -34,7 +33,6 @@ impl ExtSet {
             "DebugInfo" => ExtSet::DebugInfo,
             "OpenCL.DebugInfo.100" => ExtSet::OpenClDebugInfo100,
             "NonSemantic.DebugPrintf" => ExtSet::DebugPrintf,
-            "NonSemantic.DebugBreak" => ExtSet::DebugBreak,
             "SPV_AMD_gcn_shader" => ExtSet::AmdGcnShader,
             "SPV_AMD_shader_ballot" => ExtSet::AmdShaderBallot,
             "SPV_AMD_shader_explicit_vertex_parameter" => ExtSet::AmdShaderExplicitVertexParameter,
@@ -54,7 +52,7 @@ impl ExtSet {
     #[inline]
     pub fn is_non_semantic(self) -> bool {
         use ExtSet::*;
-        matches!(self, ShaderDebugInfo | DebugPrintf | DebugBreak | ClspvReflection | VkspReflection | OtherNonSemantic)
+        matches!(self, ShaderDebugInfo | DebugPrintf | ClspvReflection | VkspReflection | OtherNonSemantic)
     }
 
     pub fn instruction(self, number: u32) -> Option<&'static Entry> {

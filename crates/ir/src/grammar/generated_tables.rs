@@ -5,6 +5,7 @@ use super::tables::{Category, Entry, KindInfo, Operand as O, Quantifier::*, Span
 use super::{Class, ExtSet, OperandKind as K};
 
 pub(super) const OPCODES: Table = Table(S(0,871),S(0,924));
+pub(super) const GENERATORS: Table = Table(S(2530,50),S(2758,49));
 
 pub(super) fn set_table(set: ExtSet) -> Table { match set {
 ExtSet::GlslStd450 => Table(S(871,81),S(924,81)),
@@ -13,15 +14,14 @@ ExtSet::DebugInfo => Table(S(1114,34),S(1167,34)),
 ExtSet::OpenClDebugInfo100 => Table(S(1148,37),S(1201,37)),
 ExtSet::ShaderDebugInfo => Table(S(1185,46),S(1238,46)),
 ExtSet::DebugPrintf => Table(S(1231,1),S(1284,1)),
-ExtSet::DebugBreak => Table(S(1232,1),S(1285,1)),
-ExtSet::ClspvReflection => Table(S(1233,42),S(1286,42)),
-ExtSet::VkspReflection => Table(S(1275,8),S(1328,8)),
-ExtSet::AmdGcnShader => Table(S(1283,3),S(1336,3)),
-ExtSet::AmdShaderBallot => Table(S(1286,4),S(1339,4)),
-ExtSet::AmdShaderExplicitVertexParameter => Table(S(1290,1),S(1343,1)),
-ExtSet::AmdShaderTrinaryMinmax => Table(S(1291,9),S(1344,9)),
-ExtSet::ArmMotionEngine => Table(S(1300,3),S(1353,3)),
-ExtSet::Tosa => Table(S(1303,66),S(1356,66)),
+ExtSet::ClspvReflection => Table(S(1232,42),S(1285,42)),
+ExtSet::VkspReflection => Table(S(1274,8),S(1327,8)),
+ExtSet::AmdGcnShader => Table(S(1282,3),S(1335,3)),
+ExtSet::AmdShaderBallot => Table(S(1285,4),S(1338,4)),
+ExtSet::AmdShaderExplicitVertexParameter => Table(S(1289,1),S(1342,1)),
+ExtSet::AmdShaderTrinaryMinmax => Table(S(1290,9),S(1343,9)),
+ExtSet::ArmMotionEngine => Table(S(1299,3),S(1352,3)),
+ExtSet::Tosa => Table(S(1302,66),S(1355,66)),
 ExtSet::Unknown | ExtSet::OtherNonSemantic => Table(S(0,0),S(0,0)),
 } }
 
@@ -900,89 +900,89 @@ pub(super) static OP_TRAITS: [(u16, u8, Class); 871] = [
 ];
 
 pub(super) static KINDS: [KindInfo; 80] = [
-KindInfo(Category::BitEnum,true,Table(S(1369,17),S(1422,21))), // ImageOperands
-KindInfo(Category::BitEnum,false,Table(S(1386,9),S(1443,11))), // FPFastMathMode
-KindInfo(Category::BitEnum,false,Table(S(1395,3),S(1454,3))), // SelectionControl
-KindInfo(Category::BitEnum,true,Table(S(1398,20),S(1457,30))), // LoopControl
-KindInfo(Category::BitEnum,false,Table(S(1418,6),S(1487,7))), // FunctionControl
-KindInfo(Category::BitEnum,false,Table(S(1424,15),S(1494,19))), // MemorySemantics
-KindInfo(Category::BitEnum,true,Table(S(1439,9),S(1513,12))), // MemoryAccess
-KindInfo(Category::BitEnum,false,Table(S(1448,2),S(1525,2))), // KernelProfilingInfo
-KindInfo(Category::BitEnum,false,Table(S(1450,12),S(1527,13))), // RayFlags
-KindInfo(Category::BitEnum,false,Table(S(1462,4),S(1540,4))), // FragmentShadingRate
-KindInfo(Category::BitEnum,false,Table(S(1466,3),S(1544,3))), // RawAccessChainOperands
-KindInfo(Category::ValueEnum,false,Table(S(1469,14),S(1547,14))), // SourceLanguage
-KindInfo(Category::ValueEnum,false,Table(S(1483,17),S(1561,23))), // ExecutionModel
-KindInfo(Category::ValueEnum,false,Table(S(1500,4),S(1584,5))), // AddressingModel
-KindInfo(Category::ValueEnum,false,Table(S(1504,4),S(1589,5))), // MemoryModel
-KindInfo(Category::ValueEnum,true,Table(S(1508,98),S(1594,103))), // ExecutionMode
-KindInfo(Category::ValueEnum,false,Table(S(1606,29),S(1697,38))), // StorageClass
-KindInfo(Category::ValueEnum,false,Table(S(1635,8),S(1735,8))), // Dim
-KindInfo(Category::ValueEnum,false,Table(S(1643,5),S(1743,5))), // SamplerAddressingMode
-KindInfo(Category::ValueEnum,false,Table(S(1648,2),S(1748,2))), // SamplerFilterMode
-KindInfo(Category::ValueEnum,false,Table(S(1650,42),S(1750,42))), // ImageFormat
-KindInfo(Category::ValueEnum,false,Table(S(1692,20),S(1792,20))), // ImageChannelOrder
-KindInfo(Category::ValueEnum,false,Table(S(1712,26),S(1812,26))), // ImageChannelDataType
-KindInfo(Category::ValueEnum,false,Table(S(1738,4),S(1838,4))), // FPRoundingMode
-KindInfo(Category::ValueEnum,false,Table(S(1742,2),S(1842,2))), // FPDenormMode
-KindInfo(Category::ValueEnum,false,Table(S(1744,8),S(1844,8))), // QuantizationModes
-KindInfo(Category::ValueEnum,false,Table(S(1752,2),S(1852,2))), // FPOperationMode
-KindInfo(Category::ValueEnum,false,Table(S(1754,4),S(1854,4))), // OverflowModes
-KindInfo(Category::ValueEnum,false,Table(S(1758,3),S(1858,3))), // LinkageType
-KindInfo(Category::ValueEnum,false,Table(S(1761,3),S(1861,3))), // AccessQualifier
-KindInfo(Category::ValueEnum,false,Table(S(1764,4),S(1864,4))), // HostAccessQualifier
-KindInfo(Category::ValueEnum,false,Table(S(1768,9),S(1868,10))), // FunctionParameterAttribute
-KindInfo(Category::ValueEnum,true,Table(S(1777,150),S(1878,198))), // Decoration
-KindInfo(Category::ValueEnum,false,Table(S(1927,128),S(2076,150))), // BuiltIn
-KindInfo(Category::ValueEnum,false,Table(S(2055,7),S(2226,8))), // Scope
-KindInfo(Category::ValueEnum,false,Table(S(2062,7),S(2234,10))), // GroupOperation
-KindInfo(Category::ValueEnum,false,Table(S(2069,3),S(2244,3))), // KernelEnqueueFlags
-KindInfo(Category::ValueEnum,false,Table(S(2072,287),S(2247,337))), // Capability
-KindInfo(Category::ValueEnum,false,Table(S(2359,2),S(2584,2))), // RayQueryIntersection
-KindInfo(Category::ValueEnum,false,Table(S(2361,3),S(2586,3))), // RayQueryCommittedIntersectionType
-KindInfo(Category::ValueEnum,false,Table(S(2364,2),S(2589,2))), // RayQueryCandidateIntersectionType
-KindInfo(Category::ValueEnum,false,Table(S(2366,1),S(2591,2))), // PackedVectorFormat
-KindInfo(Category::BitEnum,false,Table(S(2367,6),S(2593,6))), // CooperativeMatrixOperands
-KindInfo(Category::ValueEnum,false,Table(S(2373,4),S(2599,4))), // CooperativeMatrixLayout
-KindInfo(Category::ValueEnum,false,Table(S(2377,3),S(2603,3))), // CooperativeMatrixUse
-KindInfo(Category::BitEnum,false,Table(S(2380,3),S(2606,3))), // CooperativeMatrixReduce
-KindInfo(Category::ValueEnum,false,Table(S(2383,5),S(2609,5))), // TensorClampMode
-KindInfo(Category::BitEnum,true,Table(S(2388,3),S(2614,3))), // TensorAddressingOperands
-KindInfo(Category::ValueEnum,false,Table(S(2391,2),S(2617,4))), // InitializationModeQualifier
-KindInfo(Category::ValueEnum,false,Table(S(2393,5),S(2621,5))), // LoadCacheControl
-KindInfo(Category::ValueEnum,false,Table(S(2398,4),S(2626,4))), // StoreCacheControl
-KindInfo(Category::ValueEnum,false,Table(S(2402,1),S(2630,1))), // NamedMaximumNumberOfRegisters
-KindInfo(Category::BitEnum,false,Table(S(2403,15),S(2631,15))), // MatrixMultiplyAccumulateOperands
-KindInfo(Category::ValueEnum,false,Table(S(2418,3),S(2646,3))), // FPEncoding
-KindInfo(Category::ValueEnum,false,Table(S(2421,4),S(2649,4))), // CooperativeVectorMatrixLayout
-KindInfo(Category::ValueEnum,false,Table(S(2425,15),S(2653,15))), // ComponentType
-KindInfo(Category::Id,false,Table(S(2440,0),S(2668,0))), // IdMemorySemantics
-KindInfo(Category::Id,false,Table(S(2440,0),S(2668,0))), // IdScope
-KindInfo(Category::Id,false,Table(S(2440,0),S(2668,0))), // IdRef
-KindInfo(Category::Literal,false,Table(S(2440,0),S(2668,0))), // LiteralInteger
-KindInfo(Category::Literal,false,Table(S(2440,0),S(2668,0))), // LiteralString
-KindInfo(Category::Literal,false,Table(S(2440,0),S(2668,0))), // LiteralFloat
-KindInfo(Category::Literal,false,Table(S(2440,0),S(2668,0))), // LiteralContextDependentNumber
-KindInfo(Category::Literal,false,Table(S(2440,0),S(2668,0))), // LiteralExtInstInteger
-KindInfo(Category::Literal,false,Table(S(2440,0),S(2668,0))), // LiteralSpecConstantOpInteger
-KindInfo(Category::Composite,false,Table(S(2440,0),S(2668,0))), // PairLiteralIntegerIdRef
-KindInfo(Category::Composite,false,Table(S(2440,0),S(2668,0))), // PairIdRefLiteralInteger
-KindInfo(Category::Composite,false,Table(S(2440,0),S(2668,0))), // PairIdRefIdRef
-KindInfo(Category::BitEnum,true,Table(S(2440,6),S(2668,6))), // TensorOperands
-KindInfo(Category::BitEnum,false,Table(S(2446,16),S(2674,16))), // DebugInfoFlags
-KindInfo(Category::ValueEnum,false,Table(S(2462,8),S(2690,8))), // DebugBaseTypeAttributeEncoding
-KindInfo(Category::ValueEnum,false,Table(S(2470,3),S(2698,3))), // DebugCompositeType
-KindInfo(Category::ValueEnum,false,Table(S(2473,3),S(2701,3))), // DebugTypeQualifier
-KindInfo(Category::ValueEnum,true,Table(S(2476,9),S(2704,9))), // DebugOperation
-KindInfo(Category::BitEnum,false,Table(S(2485,19),S(2713,19))), // OpenClDebugInfoFlags
-KindInfo(Category::ValueEnum,false,Table(S(2504,8),S(2732,8))), // OpenClDebugBaseTypeAttributeEncoding
-KindInfo(Category::ValueEnum,false,Table(S(2512,3),S(2740,3))), // OpenClDebugCompositeType
-KindInfo(Category::ValueEnum,false,Table(S(2515,4),S(2743,4))), // OpenClDebugTypeQualifier
-KindInfo(Category::ValueEnum,true,Table(S(2519,10),S(2747,10))), // OpenClDebugOperation
-KindInfo(Category::ValueEnum,false,Table(S(2529,2),S(2757,2))), // OpenClDebugImportedEntity
+KindInfo(Category::BitEnum,true,Table(S(1368,17),S(1421,21))), // ImageOperands
+KindInfo(Category::BitEnum,false,Table(S(1385,9),S(1442,11))), // FPFastMathMode
+KindInfo(Category::BitEnum,false,Table(S(1394,3),S(1453,3))), // SelectionControl
+KindInfo(Category::BitEnum,true,Table(S(1397,20),S(1456,30))), // LoopControl
+KindInfo(Category::BitEnum,false,Table(S(1417,6),S(1486,7))), // FunctionControl
+KindInfo(Category::BitEnum,false,Table(S(1423,15),S(1493,19))), // MemorySemantics
+KindInfo(Category::BitEnum,true,Table(S(1438,9),S(1512,12))), // MemoryAccess
+KindInfo(Category::BitEnum,false,Table(S(1447,2),S(1524,2))), // KernelProfilingInfo
+KindInfo(Category::BitEnum,false,Table(S(1449,12),S(1526,13))), // RayFlags
+KindInfo(Category::BitEnum,false,Table(S(1461,4),S(1539,4))), // FragmentShadingRate
+KindInfo(Category::BitEnum,false,Table(S(1465,3),S(1543,3))), // RawAccessChainOperands
+KindInfo(Category::ValueEnum,false,Table(S(1468,14),S(1546,14))), // SourceLanguage
+KindInfo(Category::ValueEnum,false,Table(S(1482,17),S(1560,23))), // ExecutionModel
+KindInfo(Category::ValueEnum,false,Table(S(1499,4),S(1583,5))), // AddressingModel
+KindInfo(Category::ValueEnum,false,Table(S(1503,4),S(1588,5))), // MemoryModel
+KindInfo(Category::ValueEnum,true,Table(S(1507,98),S(1593,103))), // ExecutionMode
+KindInfo(Category::ValueEnum,false,Table(S(1605,29),S(1696,38))), // StorageClass
+KindInfo(Category::ValueEnum,false,Table(S(1634,8),S(1734,8))), // Dim
+KindInfo(Category::ValueEnum,false,Table(S(1642,5),S(1742,5))), // SamplerAddressingMode
+KindInfo(Category::ValueEnum,false,Table(S(1647,2),S(1747,2))), // SamplerFilterMode
+KindInfo(Category::ValueEnum,false,Table(S(1649,42),S(1749,42))), // ImageFormat
+KindInfo(Category::ValueEnum,false,Table(S(1691,20),S(1791,20))), // ImageChannelOrder
+KindInfo(Category::ValueEnum,false,Table(S(1711,26),S(1811,26))), // ImageChannelDataType
+KindInfo(Category::ValueEnum,false,Table(S(1737,4),S(1837,4))), // FPRoundingMode
+KindInfo(Category::ValueEnum,false,Table(S(1741,2),S(1841,2))), // FPDenormMode
+KindInfo(Category::ValueEnum,false,Table(S(1743,8),S(1843,8))), // QuantizationModes
+KindInfo(Category::ValueEnum,false,Table(S(1751,2),S(1851,2))), // FPOperationMode
+KindInfo(Category::ValueEnum,false,Table(S(1753,4),S(1853,4))), // OverflowModes
+KindInfo(Category::ValueEnum,false,Table(S(1757,3),S(1857,3))), // LinkageType
+KindInfo(Category::ValueEnum,false,Table(S(1760,3),S(1860,3))), // AccessQualifier
+KindInfo(Category::ValueEnum,false,Table(S(1763,4),S(1863,4))), // HostAccessQualifier
+KindInfo(Category::ValueEnum,false,Table(S(1767,9),S(1867,10))), // FunctionParameterAttribute
+KindInfo(Category::ValueEnum,true,Table(S(1776,150),S(1877,198))), // Decoration
+KindInfo(Category::ValueEnum,false,Table(S(1926,128),S(2075,150))), // BuiltIn
+KindInfo(Category::ValueEnum,false,Table(S(2054,7),S(2225,8))), // Scope
+KindInfo(Category::ValueEnum,false,Table(S(2061,7),S(2233,10))), // GroupOperation
+KindInfo(Category::ValueEnum,false,Table(S(2068,3),S(2243,3))), // KernelEnqueueFlags
+KindInfo(Category::ValueEnum,false,Table(S(2071,287),S(2246,337))), // Capability
+KindInfo(Category::ValueEnum,false,Table(S(2358,2),S(2583,2))), // RayQueryIntersection
+KindInfo(Category::ValueEnum,false,Table(S(2360,3),S(2585,3))), // RayQueryCommittedIntersectionType
+KindInfo(Category::ValueEnum,false,Table(S(2363,2),S(2588,2))), // RayQueryCandidateIntersectionType
+KindInfo(Category::ValueEnum,false,Table(S(2365,1),S(2590,2))), // PackedVectorFormat
+KindInfo(Category::BitEnum,false,Table(S(2366,6),S(2592,6))), // CooperativeMatrixOperands
+KindInfo(Category::ValueEnum,false,Table(S(2372,4),S(2598,4))), // CooperativeMatrixLayout
+KindInfo(Category::ValueEnum,false,Table(S(2376,3),S(2602,3))), // CooperativeMatrixUse
+KindInfo(Category::BitEnum,false,Table(S(2379,3),S(2605,3))), // CooperativeMatrixReduce
+KindInfo(Category::ValueEnum,false,Table(S(2382,5),S(2608,5))), // TensorClampMode
+KindInfo(Category::BitEnum,true,Table(S(2387,3),S(2613,3))), // TensorAddressingOperands
+KindInfo(Category::ValueEnum,false,Table(S(2390,2),S(2616,4))), // InitializationModeQualifier
+KindInfo(Category::ValueEnum,false,Table(S(2392,5),S(2620,5))), // LoadCacheControl
+KindInfo(Category::ValueEnum,false,Table(S(2397,4),S(2625,4))), // StoreCacheControl
+KindInfo(Category::ValueEnum,false,Table(S(2401,1),S(2629,1))), // NamedMaximumNumberOfRegisters
+KindInfo(Category::BitEnum,false,Table(S(2402,15),S(2630,15))), // MatrixMultiplyAccumulateOperands
+KindInfo(Category::ValueEnum,false,Table(S(2417,3),S(2645,3))), // FPEncoding
+KindInfo(Category::ValueEnum,false,Table(S(2420,4),S(2648,4))), // CooperativeVectorMatrixLayout
+KindInfo(Category::ValueEnum,false,Table(S(2424,15),S(2652,15))), // ComponentType
+KindInfo(Category::Id,false,Table(S(2439,0),S(2667,0))), // IdMemorySemantics
+KindInfo(Category::Id,false,Table(S(2439,0),S(2667,0))), // IdScope
+KindInfo(Category::Id,false,Table(S(2439,0),S(2667,0))), // IdRef
+KindInfo(Category::Literal,false,Table(S(2439,0),S(2667,0))), // LiteralInteger
+KindInfo(Category::Literal,false,Table(S(2439,0),S(2667,0))), // LiteralString
+KindInfo(Category::Literal,false,Table(S(2439,0),S(2667,0))), // LiteralFloat
+KindInfo(Category::Literal,false,Table(S(2439,0),S(2667,0))), // LiteralContextDependentNumber
+KindInfo(Category::Literal,false,Table(S(2439,0),S(2667,0))), // LiteralExtInstInteger
+KindInfo(Category::Literal,false,Table(S(2439,0),S(2667,0))), // LiteralSpecConstantOpInteger
+KindInfo(Category::Composite,false,Table(S(2439,0),S(2667,0))), // PairLiteralIntegerIdRef
+KindInfo(Category::Composite,false,Table(S(2439,0),S(2667,0))), // PairIdRefLiteralInteger
+KindInfo(Category::Composite,false,Table(S(2439,0),S(2667,0))), // PairIdRefIdRef
+KindInfo(Category::BitEnum,true,Table(S(2439,6),S(2667,6))), // TensorOperands
+KindInfo(Category::BitEnum,false,Table(S(2445,16),S(2673,16))), // DebugInfoFlags
+KindInfo(Category::ValueEnum,false,Table(S(2461,8),S(2689,8))), // DebugBaseTypeAttributeEncoding
+KindInfo(Category::ValueEnum,false,Table(S(2469,3),S(2697,3))), // DebugCompositeType
+KindInfo(Category::ValueEnum,false,Table(S(2472,3),S(2700,3))), // DebugTypeQualifier
+KindInfo(Category::ValueEnum,true,Table(S(2475,9),S(2703,9))), // DebugOperation
+KindInfo(Category::BitEnum,false,Table(S(2484,19),S(2712,19))), // OpenClDebugInfoFlags
+KindInfo(Category::ValueEnum,false,Table(S(2503,8),S(2731,8))), // OpenClDebugBaseTypeAttributeEncoding
+KindInfo(Category::ValueEnum,false,Table(S(2511,3),S(2739,3))), // OpenClDebugCompositeType
+KindInfo(Category::ValueEnum,false,Table(S(2514,4),S(2742,4))), // OpenClDebugTypeQualifier
+KindInfo(Category::ValueEnum,true,Table(S(2518,10),S(2746,10))), // OpenClDebugOperation
+KindInfo(Category::ValueEnum,false,Table(S(2528,2),S(2756,2))), // OpenClDebugImportedEntity
 ];
 
-pub(super) static ENTRIES: [Entry; 2531] = [
+pub(super) static ENTRIES: [Entry; 2580] = [
 e(0,S(0,5),S(0,0),S(0,0),S(0,0),0,255), // OpNop
 e(1,S(5,7),S(0,0),S(0,0),S(0,0),0,255), // OpUndef
 e(2,S(12,17),S(0,1),S(0,0),S(0,0),0,255), // OpSourceContinued
@@ -2215,1308 +2215,1357 @@ e(108,S(25432,15),S(59,3),S(0,0),S(0,0),0,255), // DebugTypeMatrix
 e(109,S(25447,20),S(40,2),S(0,0),S(0,0),0,255), // DebugTypeVectorIdEXT
 e(110,S(25467,29),S(176,5),S(0,0),S(0,0),0,255), // DebugTypeCooperativeMatrixKHR
 e(1,S(25496,11),S(45,2),S(0,0),S(0,0),0,255), // DebugPrintf
-e(1,S(25507,10),S(0,0),S(0,0),S(0,0),0,255), // DebugBreak
-e(1,S(25517,6),S(219,5),S(0,0),S(0,0),0,255), // Kernel
-e(2,S(25523,12),S(763,5),S(0,0),S(0,0),0,255), // ArgumentInfo
-e(3,S(25535,21),S(704,5),S(0,0),S(0,0),0,255), // ArgumentStorageBuffer
-e(4,S(25556,15),S(704,5),S(0,0),S(0,0),0,255), // ArgumentUniform
-e(5,S(25571,24),S(344,7),S(0,0),S(0,0),0,255), // ArgumentPodStorageBuffer
-e(6,S(25595,18),S(344,7),S(0,0),S(0,0),0,255), // ArgumentPodUniform
-e(7,S(25613,23),S(704,5),S(0,0),S(0,0),0,255), // ArgumentPodPushConstant
-e(8,S(25636,20),S(704,5),S(0,0),S(0,0),0,255), // ArgumentSampledImage
-e(9,S(25656,20),S(704,5),S(0,0),S(0,0),0,255), // ArgumentStorageImage
-e(10,S(25676,15),S(704,5),S(0,0),S(0,0),0,255), // ArgumentSampler
-e(11,S(25691,17),S(704,5),S(0,0),S(0,0),0,255), // ArgumentWorkgroup
-e(12,S(25708,25),S(59,3),S(0,0),S(0,0),0,255), // SpecConstantWorkgroupSize
-e(13,S(25733,24),S(59,3),S(0,0),S(0,0),0,255), // SpecConstantGlobalOffset
-e(14,S(25757,19),S(39,1),S(0,0),S(0,0),0,255), // SpecConstantWorkDim
-e(15,S(25776,24),S(40,2),S(0,0),S(0,0),0,255), // PushConstantGlobalOffset
-e(16,S(25800,29),S(40,2),S(0,0),S(0,0),0,255), // PushConstantEnqueuedLocalSize
-e(17,S(25829,22),S(40,2),S(0,0),S(0,0),0,255), // PushConstantGlobalSize
-e(18,S(25851,24),S(40,2),S(0,0),S(0,0),0,255), // PushConstantRegionOffset
-e(19,S(25875,25),S(40,2),S(0,0),S(0,0),0,255), // PushConstantNumWorkgroups
-e(20,S(25900,29),S(40,2),S(0,0),S(0,0),0,255), // PushConstantRegionGroupOffset
-e(21,S(25929,25),S(59,3),S(0,0),S(0,0),0,255), // ConstantDataStorageBuffer
-e(22,S(25954,19),S(59,3),S(0,0),S(0,0),0,255), // ConstantDataUniform
-e(23,S(25973,14),S(59,3),S(0,0),S(0,0),0,255), // LiteralSampler
-e(24,S(25987,29),S(105,4),S(0,0),S(0,0),0,255), // PropertyRequiredWorkgroupSize
-e(25,S(26016,27),S(39,1),S(0,0),S(0,0),0,255), // SpecConstantSubgroupMaxSize
-e(26,S(26043,27),S(704,5),S(0,0),S(0,0),0,255), // ArgumentPointerPushConstant
-e(27,S(26070,22),S(344,7),S(0,0),S(0,0),0,255), // ArgumentPointerUniform
-e(28,S(26092,34),S(59,3),S(0,0),S(0,0),0,255), // ProgramScopeVariablesStorageBuffer
-e(29,S(26126,37),S(59,3),S(0,0),S(0,0),0,255), // ProgramScopeVariablePointerRelocation
-e(30,S(26163,41),S(105,4),S(0,0),S(0,0),0,255), // ImageArgumentInfoChannelOrderPushConstant
-e(31,S(26204,44),S(105,4),S(0,0),S(0,0),0,255), // ImageArgumentInfoChannelDataTypePushConstant
-e(32,S(26248,36),S(154,6),S(0,0),S(0,0),0,255), // ImageArgumentInfoChannelOrderUniform
-e(33,S(26284,39),S(154,6),S(0,0),S(0,0),0,255), // ImageArgumentInfoChannelDataTypeUniform
-e(34,S(26323,26),S(704,5),S(0,0),S(0,0),0,255), // ArgumentStorageTexelBuffer
-e(35,S(26349,26),S(704,5),S(0,0),S(0,0),0,255), // ArgumentUniformTexelBuffer
-e(36,S(26375,31),S(59,3),S(0,0),S(0,0),0,255), // ConstantDataPointerPushConstant
-e(37,S(26406,39),S(59,3),S(0,0),S(0,0),0,255), // ProgramScopeVariablePointerPushConstant
-e(38,S(26445,10),S(76,3),S(0,0),S(0,0),0,255), // PrintfInfo
-e(39,S(26455,25),S(59,3),S(0,0),S(0,0),0,255), // PrintfBufferStorageBuffer
-e(40,S(26480,31),S(59,3),S(0,0),S(0,0),0,255), // PrintfBufferPointerPushConstant
-e(41,S(26511,33),S(105,4),S(0,0),S(0,0),0,255), // NormalizedSamplerMaskPushConstant
-e(42,S(26544,21),S(40,2),S(0,0),S(0,0),0,255), // WorkgroupVariableSize
-e(1,S(26565,13),S(465,9),S(0,0),S(0,0),0,255), // Configuration
-e(2,S(26578,12),S(39,1),S(0,0),S(0,0),0,255), // StartCounter
-e(3,S(26590,11),S(39,1),S(0,0),S(0,0),0,255), // StopCounter
-e(4,S(26601,13),S(105,4),S(0,0),S(0,0),0,255), // PushConstants
-e(5,S(26614,22),S(59,3),S(0,0),S(0,0),0,255), // SpecializationMapEntry
-e(6,S(26636,19),S(768,15),S(0,0),S(0,0),0,255), // DescriptorSetBuffer
-e(7,S(26655,18),S(783,33),S(0,0),S(0,0),0,255), // DescriptorSetImage
-e(8,S(26673,20),S(816,19),S(0,0),S(0,0),0,255), // DescriptorSetSampler
-e(1,S(26693,16),S(39,1),S(0,0),S(32,1),0,255), // CubeFaceIndexAMD
-e(2,S(26727,16),S(39,1),S(0,0),S(32,1),0,255), // CubeFaceCoordAMD
-e(3,S(26743,7),S(0,0),S(0,0),S(32,1),0,255), // TimeAMD
-e(1,S(26750,21),S(40,2),S(0,0),S(10,1),0,255), // SwizzleInvocationsAMD
-e(2,S(26771,27),S(40,2),S(0,0),S(10,1),0,255), // SwizzleInvocationsMaskedAMD
-e(3,S(26798,18),S(59,3),S(0,0),S(10,1),0,255), // WriteInvocationAMD
-e(4,S(26816,8),S(39,1),S(0,0),S(10,1),0,255), // MbcntAMD
-e(1,S(26824,22),S(40,2),S(0,0),S(33,1),0,255), // InterpolateAtVertexAMD
-e(1,S(26886,8),S(59,3),S(0,0),S(34,1),0,255), // FMin3AMD
-e(2,S(26923,8),S(59,3),S(0,0),S(34,1),0,255), // UMin3AMD
-e(3,S(26931,8),S(59,3),S(0,0),S(34,1),0,255), // SMin3AMD
-e(4,S(26939,8),S(59,3),S(0,0),S(34,1),0,255), // FMax3AMD
-e(5,S(26947,8),S(59,3),S(0,0),S(34,1),0,255), // UMax3AMD
-e(6,S(26955,8),S(59,3),S(0,0),S(34,1),0,255), // SMax3AMD
-e(7,S(26963,8),S(59,3),S(0,0),S(34,1),0,255), // FMid3AMD
-e(8,S(26971,8),S(59,3),S(0,0),S(34,1),0,255), // UMid3AMD
-e(9,S(26979,8),S(59,3),S(0,0),S(34,1),0,255), // SMid3AMD
-e(0,S(26987,7),S(465,9),S(0,0),S(0,0),0,255), // MIN_SAD
-e(1,S(26994,12),S(465,9),S(0,0),S(0,0),0,255), // MIN_SAD_COST
-e(2,S(27006,7),S(273,8),S(0,0),S(0,0),0,255), // RAW_SAD
-e(0,S(27013,6),S(59,3),S(0,0),S(0,0),0,255), // ARGMAX
-e(1,S(27019,10),S(309,7),S(0,0),S(0,0),0,255), // AVG_POOL2D
-e(2,S(27029,6),S(455,10),S(0,0),S(0,0),0,255), // CONV2D
-e(3,S(27035,6),S(455,10),S(0,0),S(0,0),0,255), // CONV3D
-e(4,S(27041,16),S(455,10),S(0,0),S(0,0),0,255), // DEPTHWISE_CONV2D
-e(5,S(27057,5),S(105,4),S(0,0),S(0,0),0,255), // FFT2D
-e(6,S(27062,6),S(105,4),S(0,0),S(0,0),0,255), // MATMUL
-e(7,S(27068,10),S(176,5),S(0,0),S(0,0),0,255), // MAX_POOL2D
-e(8,S(27078,6),S(40,2),S(0,0),S(0,0),0,255), // RFFT2D
-e(9,S(27084,16),S(465,9),S(0,0),S(0,0),0,255), // TRANSPOSE_CONV2D
-e(10,S(27100,5),S(105,4),S(0,0),S(0,0),0,255), // CLAMP
-e(11,S(27105,3),S(39,1),S(0,0),S(0,0),0,255), // ERF
-e(12,S(27108,7),S(39,1),S(0,0),S(0,0),0,255), // SIGMOID
-e(13,S(27115,4),S(39,1),S(0,0),S(0,0),0,255), // TANH
-e(14,S(27119,3),S(40,2),S(0,0),S(0,0),0,255), // ADD
-e(15,S(27122,22),S(59,3),S(0,0),S(0,0),0,255), // ARITHMETIC_RIGHT_SHIFT
-e(16,S(27144,11),S(40,2),S(0,0),S(0,0),0,255), // BITWISE_AND
-e(17,S(27155,10),S(40,2),S(0,0),S(0,0),0,255), // BITWISE_OR
-e(18,S(27165,11),S(40,2),S(0,0),S(0,0),0,255), // BITWISE_XOR
-e(19,S(27176,6),S(40,2),S(0,0),S(0,0),0,255), // INTDIV
-e(20,S(27182,11),S(40,2),S(0,0),S(0,0),0,255), // LOGICAL_AND
-e(21,S(27193,18),S(40,2),S(0,0),S(0,0),0,255), // LOGICAL_LEFT_SHIFT
-e(22,S(27211,19),S(40,2),S(0,0),S(0,0),0,255), // LOGICAL_RIGHT_SHIFT
-e(23,S(27230,10),S(40,2),S(0,0),S(0,0),0,255), // LOGICAL_OR
-e(24,S(27240,11),S(40,2),S(0,0),S(0,0),0,255), // LOGICAL_XOR
-e(25,S(27251,7),S(59,3),S(0,0),S(0,0),0,255), // MAXIMUM
-e(26,S(27258,7),S(59,3),S(0,0),S(0,0),0,255), // MINIMUM
-e(27,S(27265,3),S(59,3),S(0,0),S(0,0),0,255), // MUL
-e(28,S(27268,3),S(40,2),S(0,0),S(0,0),0,255), // POW
-e(29,S(27271,3),S(40,2),S(0,0),S(0,0),0,255), // SUB
-e(30,S(27274,5),S(40,2),S(0,0),S(0,0),0,255), // TABLE
-e(31,S(27279,3),S(39,1),S(0,0),S(0,0),0,255), // ABS
-e(32,S(27282,11),S(39,1),S(0,0),S(0,0),0,255), // BITWISE_NOT
-e(33,S(27293,4),S(39,1),S(0,0),S(0,0),0,255), // CEIL
-e(34,S(27297,3),S(39,1),S(0,0),S(0,0),0,255), // CLZ
-e(35,S(27300,3),S(39,1),S(0,0),S(0,0),0,255), // COS
-e(36,S(27303,3),S(39,1),S(0,0),S(0,0),0,255), // EXP
-e(37,S(27306,5),S(39,1),S(0,0),S(0,0),0,255), // FLOOR
-e(38,S(27311,3),S(39,1),S(0,0),S(0,0),0,255), // LOG
-e(39,S(27314,11),S(39,1),S(0,0),S(0,0),0,255), // LOGICAL_NOT
-e(40,S(27325,6),S(59,3),S(0,0),S(0,0),0,255), // NEGATE
-e(41,S(27331,10),S(39,1),S(0,0),S(0,0),0,255), // RECIPROCAL
-e(42,S(27341,5),S(39,1),S(0,0),S(0,0),0,255), // RSQRT
-e(43,S(27346,3),S(39,1),S(0,0),S(0,0),0,255), // SIN
-e(44,S(27349,6),S(59,3),S(0,0),S(0,0),0,255), // SELECT
-e(45,S(27355,5),S(40,2),S(0,0),S(0,0),0,255), // EQUAL
-e(46,S(27360,7),S(40,2),S(0,0),S(0,0),0,255), // GREATER
-e(47,S(27367,13),S(40,2),S(0,0),S(0,0),0,255), // GREATER_EQUAL
-e(48,S(27380,10),S(40,2),S(0,0),S(0,0),0,255), // REDUCE_ALL
-e(49,S(27390,10),S(40,2),S(0,0),S(0,0),0,255), // REDUCE_ANY
-e(50,S(27400,10),S(59,3),S(0,0),S(0,0),0,255), // REDUCE_MAX
-e(51,S(27410,10),S(59,3),S(0,0),S(0,0),0,255), // REDUCE_MIN
-e(52,S(27420,14),S(40,2),S(0,0),S(0,0),0,255), // REDUCE_PRODUCT
-e(53,S(27434,10),S(40,2),S(0,0),S(0,0),0,255), // REDUCE_SUM
-e(54,S(27444,6),S(45,2),S(0,0),S(0,0),0,255), // CONCAT
-e(55,S(27450,3),S(59,3),S(0,0),S(0,0),0,255), // PAD
-e(56,S(27453,7),S(40,2),S(0,0),S(0,0),0,255), // RESHAPE
-e(57,S(27460,7),S(40,2),S(0,0),S(0,0),0,255), // REVERSE
-e(58,S(27467,5),S(59,3),S(0,0),S(0,0),0,255), // SLICE
-e(59,S(27472,4),S(40,2),S(0,0),S(0,0),0,255), // TILE
-e(60,S(27476,9),S(40,2),S(0,0),S(0,0),0,255), // TRANSPOSE
-e(61,S(27485,6),S(40,2),S(0,0),S(0,0),0,255), // GATHER
-e(62,S(27491,7),S(59,3),S(0,0),S(0,0),0,255), // SCATTER
-e(63,S(27498,6),S(176,5),S(0,0),S(0,0),0,255), // RESIZE
-e(64,S(27504,4),S(39,1),S(0,0),S(0,0),0,255), // CAST
-e(65,S(27508,7),S(455,10),S(0,0),S(0,0),0,255), // RESCALE
-e(0,S(27515,4),S(0,0),S(0,0),S(0,0),0,255), // None
-e(1,S(27519,4),S(39,1),S(1,1),S(0,0),0,255), // Bias
-e(2,S(27523,3),S(39,1),S(0,0),S(0,0),0,255), // Lod
-e(4,S(27526,4),S(40,2),S(0,0),S(0,0),0,255), // Grad
-e(8,S(27530,11),S(39,1),S(0,0),S(0,0),0,255), // ConstOffset
-e(16,S(27541,6),S(39,1),S(164,1),S(0,0),0,255), // Offset
-e(32,S(27547,12),S(39,1),S(164,1),S(0,0),0,255), // ConstOffsets
-e(64,S(27559,6),S(39,1),S(0,0),S(0,0),0,255), // Sample
-e(128,S(27565,6),S(39,1),S(165,1),S(0,0),0,255), // MinLod
-e(256,S(27571,18),S(184,1),S(166,1),S(35,1),5,255), // MakeTexelAvailable
-e(512,S(27616,16),S(184,1),S(166,1),S(35,1),5,255), // MakeTexelVisible
-e(1024,S(27632,15),S(0,0),S(166,1),S(35,1),5,255), // NonPrivateTexel
-e(2048,S(27647,13),S(0,0),S(166,1),S(35,1),5,255), // VolatileTexel
-e(4096,S(27660,10),S(0,0),S(0,0),S(0,0),4,255), // SignExtend
-e(8192,S(27670,10),S(0,0),S(0,0),S(0,0),4,255), // ZeroExtend
-e(16384,S(27680,11),S(0,0),S(0,0),S(0,0),6,255), // Nontemporal
-e(65536,S(27691,7),S(39,1),S(0,0),S(0,0),0,255), // Offsets
-e(0,S(27515,4),S(0,0),S(0,0),S(0,0),0,255), // None
-e(1,S(27772,6),S(0,0),S(0,0),S(0,0),0,255), // NotNaN
-e(2,S(27778,6),S(0,0),S(0,0),S(0,0),0,255), // NotInf
-e(4,S(27784,3),S(0,0),S(0,0),S(0,0),0,255), // NSZ
-e(8,S(27787,10),S(0,0),S(0,0),S(0,0),0,255), // AllowRecip
-e(16,S(27797,4),S(0,0),S(0,0),S(0,0),0,255), // Fast
-e(65536,S(27801,13),S(0,0),S(167,2),S(0,0),255,255), // AllowContract
-e(131072,S(27814,12),S(0,0),S(167,2),S(0,0),255,255), // AllowReassoc
-e(262144,S(27826,14),S(0,0),S(169,1),S(0,0),255,255), // AllowTransform
-e(0,S(27515,4),S(0,0),S(0,0),S(0,0),0,255), // None
-e(1,S(27879,7),S(0,0),S(0,0),S(0,0),0,255), // Flatten
-e(2,S(27886,11),S(0,0),S(0,0),S(0,0),0,255), // DontFlatten
-e(0,S(27515,4),S(0,0),S(0,0),S(0,0),0,255), // None
-e(1,S(27897,6),S(0,0),S(0,0),S(0,0),0,255), // Unroll
-e(2,S(27903,10),S(0,0),S(0,0),S(0,0),0,255), // DontUnroll
-e(4,S(27913,18),S(0,0),S(0,0),S(0,0),1,255), // DependencyInfinite
-e(8,S(27931,16),S(202,1),S(0,0),S(0,0),1,255), // DependencyLength
-e(16,S(27947,13),S(202,1),S(0,0),S(0,0),4,255), // MinIterations
-e(32,S(27960,13),S(202,1),S(0,0),S(0,0),4,255), // MaxIterations
-e(64,S(27973,17),S(202,1),S(0,0),S(0,0),4,255), // IterationMultiple
-e(128,S(27990,9),S(202,1),S(0,0),S(0,0),4,255), // PeelCount
-e(256,S(27999,12),S(202,1),S(0,0),S(0,0),4,255), // PartialCount
-e(65536,S(28011,24),S(202,1),S(170,1),S(0,0),255,255), // InitiationIntervalALTERA
-e(131072,S(28035,20),S(202,1),S(170,1),S(0,0),255,255), // MaxConcurrencyALTERA
-e(262144,S(28055,21),S(202,1),S(170,1),S(0,0),255,255), // DependencyArrayALTERA
-e(524288,S(28076,20),S(202,1),S(170,1),S(0,0),255,255), // PipelineEnableALTERA
-e(1048576,S(28096,18),S(202,1),S(170,1),S(0,0),255,255), // LoopCoalesceALTERA
-e(2097152,S(28114,21),S(202,1),S(170,1),S(0,0),255,255), // MaxInterleavingALTERA
-e(4194304,S(28135,26),S(202,1),S(170,1),S(0,0),255,255), // SpeculatedIterationsALTERA
-e(8388608,S(28161,14),S(0,0),S(170,1),S(0,0),255,255), // NoFusionALTERA
-e(16777216,S(28175,15),S(202,1),S(170,1),S(0,0),255,255), // LoopCountALTERA
-e(33554432,S(28190,26),S(202,1),S(170,1),S(0,0),255,255), // MaxReinvocationDelayALTERA
-e(0,S(27515,4),S(0,0),S(0,0),S(0,0),0,255), // None
-e(1,S(28411,6),S(0,0),S(0,0),S(0,0),0,255), // Inline
-e(2,S(28417,10),S(0,0),S(0,0),S(0,0),0,255), // DontInline
-e(4,S(28427,4),S(0,0),S(0,0),S(0,0),0,255), // Pure
-e(8,S(28431,5),S(0,0),S(0,0),S(0,0),0,255), // Const
-e(65536,S(28436,10),S(0,0),S(171,1),S(0,0),255,255), // OptNoneEXT
-e(0,S(28458,7),S(0,0),S(0,0),S(0,0),0,255), // Relaxed
-e(2,S(28465,7),S(0,0),S(0,0),S(0,0),0,255), // Acquire
-e(4,S(28472,7),S(0,0),S(0,0),S(0,0),0,255), // Release
-e(8,S(28479,14),S(0,0),S(0,0),S(0,0),0,255), // AcquireRelease
-e(16,S(28493,22),S(0,0),S(0,0),S(0,0),0,255), // SequentiallyConsistent
-e(64,S(28515,13),S(0,0),S(1,1),S(0,0),0,255), // UniformMemory
-e(128,S(28528,14),S(0,0),S(0,0),S(0,0),0,255), // SubgroupMemory
-e(256,S(28542,15),S(0,0),S(0,0),S(0,0),0,255), // WorkgroupMemory
-e(512,S(28557,20),S(0,0),S(0,0),S(0,0),0,255), // CrossWorkgroupMemory
-e(1024,S(28577,19),S(0,0),S(172,1),S(0,0),0,255), // AtomicCounterMemory
-e(2048,S(28596,11),S(0,0),S(0,0),S(0,0),0,255), // ImageMemory
-e(4096,S(28607,12),S(0,0),S(166,1),S(35,1),5,255), // OutputMemory
-e(8192,S(28619,13),S(0,0),S(166,1),S(35,1),5,255), // MakeAvailable
-e(16384,S(28632,11),S(0,0),S(166,1),S(35,1),5,255), // MakeVisible
-e(32768,S(28643,8),S(0,0),S(166,1),S(35,1),5,255), // Volatile
-e(0,S(27515,4),S(0,0),S(0,0),S(0,0),0,255), // None
-e(1,S(28643,8),S(0,0),S(0,0),S(0,0),0,255), // Volatile
-e(2,S(28696,7),S(202,1),S(0,0),S(0,0),0,255), // Aligned
-e(4,S(27680,11),S(0,0),S(0,0),S(0,0),0,255), // Nontemporal
-e(8,S(28703,20),S(184,1),S(166,1),S(35,1),5,255), // MakePointerAvailable
-e(16,S(28723,18),S(184,1),S(166,1),S(35,1),5,255), // MakePointerVisible
-e(32,S(28741,17),S(0,0),S(166,1),S(35,1),5,255), // NonPrivatePointer
-e(65536,S(28758,19),S(39,1),S(129,1),S(30,1),255,255), // AliasScopeINTELMask
-e(131072,S(28777,16),S(39,1),S(129,1),S(30,1),255,255), // NoAliasINTELMask
-e(0,S(27515,4),S(0,0),S(0,0),S(0,0),0,255), // None
-e(1,S(28857,11),S(0,0),S(2,1),S(0,0),0,255), // CmdExecTime
-e(0,S(28868,7),S(0,0),S(173,2),S(0,0),255,255), // NoneKHR
-e(1,S(28875,9),S(0,0),S(173,2),S(0,0),255,255), // OpaqueKHR
-e(2,S(28884,11),S(0,0),S(173,2),S(0,0),255,255), // NoOpaqueKHR
-e(4,S(28895,22),S(0,0),S(173,2),S(0,0),255,255), // TerminateOnFirstHitKHR
-e(8,S(28917,23),S(0,0),S(173,2),S(0,0),255,255), // SkipClosestHitShaderKHR
-e(16,S(28940,26),S(0,0),S(173,2),S(0,0),255,255), // CullBackFacingTrianglesKHR
-e(32,S(28966,27),S(0,0),S(173,2),S(0,0),255,255), // CullFrontFacingTrianglesKHR
-e(64,S(28993,13),S(0,0),S(173,2),S(0,0),255,255), // CullOpaqueKHR
-e(128,S(29006,15),S(0,0),S(173,2),S(0,0),255,255), // CullNoOpaqueKHR
-e(256,S(29021,16),S(0,0),S(175,1),S(0,0),255,255), // SkipTrianglesKHR
-e(512,S(29037,12),S(0,0),S(175,1),S(0,0),255,255), // SkipAABBsKHR
-e(1024,S(29049,29),S(0,0),S(176,1),S(0,0),255,255), // ForceOpacityMicromap2StateEXT
-e(1,S(29101,15),S(0,0),S(177,1),S(0,0),255,255), // Vertical2Pixels
-e(2,S(29116,15),S(0,0),S(177,1),S(0,0),255,255), // Vertical4Pixels
-e(4,S(29131,17),S(0,0),S(177,1),S(0,0),255,255), // Horizontal2Pixels
-e(8,S(29148,17),S(0,0),S(177,1),S(0,0),255,255), // Horizontal4Pixels
-e(0,S(27515,4),S(0,0),S(0,0),S(0,0),0,255), // None
-e(1,S(29165,24),S(0,0),S(106,1),S(0,0),255,255), // RobustnessPerComponentNV
-e(2,S(29189,22),S(0,0),S(106,1),S(0,0),255,255), // RobustnessPerElementNV
-e(0,S(29211,7),S(0,0),S(0,0),S(0,0),0,255), // Unknown
-e(1,S(29218,4),S(0,0),S(0,0),S(0,0),0,255), // ESSL
-e(2,S(29222,4),S(0,0),S(0,0),S(0,0),0,255), // GLSL
-e(3,S(29226,8),S(0,0),S(0,0),S(0,0),0,255), // OpenCL_C
-e(4,S(29234,10),S(0,0),S(0,0),S(0,0),0,255), // OpenCL_CPP
-e(5,S(29244,4),S(0,0),S(0,0),S(0,0),0,255), // HLSL
-e(6,S(29248,14),S(0,0),S(0,0),S(0,0),0,255), // CPP_for_OpenCL
-e(7,S(29262,4),S(0,0),S(0,0),S(0,0),0,255), // SYCL
-e(8,S(29266,6),S(0,0),S(0,0),S(0,0),0,255), // HERO_C
-e(9,S(29272,4),S(0,0),S(0,0),S(0,0),0,255), // NZSL
-e(10,S(29276,4),S(0,0),S(0,0),S(0,0),0,255), // WGSL
-e(11,S(29280,5),S(0,0),S(0,0),S(0,0),0,255), // Slang
-e(12,S(29285,3),S(0,0),S(0,0),S(0,0),0,255), // Zig
-e(13,S(29288,4),S(0,0),S(0,0),S(0,0),0,255), // Rust
-e(0,S(29292,6),S(0,0),S(1,1),S(0,0),0,255), // Vertex
-e(1,S(29298,19),S(0,0),S(178,1),S(0,0),0,255), // TessellationControl
-e(2,S(29317,22),S(0,0),S(178,1),S(0,0),0,255), // TessellationEvaluation
-e(3,S(29339,8),S(0,0),S(21,1),S(0,0),0,255), // Geometry
-e(4,S(29347,8),S(0,0),S(1,1),S(0,0),0,255), // Fragment
-e(5,S(29355,9),S(0,0),S(1,1),S(0,0),0,255), // GLCompute
-e(6,S(25517,6),S(0,0),S(2,1),S(0,0),0,255), // Kernel
-e(5267,S(29364,6),S(0,0),S(81,1),S(0,0),255,255), // TaskNV
-e(5268,S(29370,6),S(0,0),S(81,1),S(0,0),255,255), // MeshNV
-e(5313,S(29376,16),S(0,0),S(86,2),S(0,0),255,255), // RayGenerationKHR
-e(5314,S(29392,15),S(0,0),S(86,2),S(0,0),255,255), // IntersectionKHR
-e(5315,S(29407,9),S(0,0),S(86,2),S(0,0),255,255), // AnyHitKHR
-e(5316,S(29416,13),S(0,0),S(86,2),S(0,0),255,255), // ClosestHitKHR
-e(5317,S(29429,7),S(0,0),S(86,2),S(0,0),255,255), // MissKHR
-e(5318,S(29436,11),S(0,0),S(86,2),S(0,0),255,255), // CallableKHR
-e(5364,S(29447,7),S(0,0),S(79,1),S(0,0),255,255), // TaskEXT
-e(5365,S(29454,7),S(0,0),S(79,1),S(0,0),255,255), // MeshEXT
-e(0,S(29526,7),S(0,0),S(0,0),S(0,0),0,255), // Logical
-e(1,S(29533,10),S(0,0),S(14,1),S(0,0),0,255), // Physical32
-e(2,S(29543,10),S(0,0),S(14,1),S(0,0),0,255), // Physical64
-e(5348,S(29553,23),S(0,0),S(179,1),S(36,2),5,255), // PhysicalStorageBuffer64
-e(0,S(29664,6),S(0,0),S(1,1),S(0,0),0,255), // Simple
-e(1,S(29670,7),S(0,0),S(1,1),S(0,0),0,255), // GLSL450
-e(2,S(29677,6),S(0,0),S(2,1),S(0,0),0,255), // OpenCL
-e(3,S(29683,6),S(0,0),S(166,1),S(35,1),5,255), // Vulkan
-e(0,S(29698,11),S(202,1),S(21,1),S(0,0),0,255), // Invocations
-e(1,S(29709,12),S(0,0),S(178,1),S(0,0),0,255), // SpacingEqual
-e(2,S(29721,21),S(0,0),S(178,1),S(0,0),0,255), // SpacingFractionalEven
-e(3,S(29742,20),S(0,0),S(178,1),S(0,0),0,255), // SpacingFractionalOdd
-e(4,S(29762,13),S(0,0),S(178,1),S(0,0),0,255), // VertexOrderCw
-e(5,S(29775,14),S(0,0),S(178,1),S(0,0),0,255), // VertexOrderCcw
-e(6,S(29789,18),S(0,0),S(1,1),S(0,0),0,255), // PixelCenterInteger
-e(7,S(29807,15),S(0,0),S(1,1),S(0,0),0,255), // OriginUpperLeft
-e(8,S(29822,15),S(0,0),S(1,1),S(0,0),0,255), // OriginLowerLeft
-e(9,S(29837,18),S(0,0),S(1,1),S(0,0),0,255), // EarlyFragmentTests
-e(10,S(29855,9),S(0,0),S(178,1),S(0,0),0,255), // PointMode
-e(11,S(29864,3),S(0,0),S(180,1),S(0,0),0,255), // Xfb
-e(12,S(29867,14),S(0,0),S(1,1),S(0,0),0,255), // DepthReplacing
-e(14,S(29881,12),S(0,0),S(1,1),S(0,0),0,255), // DepthGreater
-e(15,S(29893,9),S(0,0),S(1,1),S(0,0),0,255), // DepthLess
-e(16,S(29902,14),S(0,0),S(1,1),S(0,0),0,255), // DepthUnchanged
-e(17,S(29916,9),S(181,3),S(0,0),S(0,0),0,255), // LocalSize
-e(18,S(29925,13),S(181,3),S(2,1),S(0,0),0,255), // LocalSizeHint
-e(19,S(29938,11),S(0,0),S(21,1),S(0,0),0,255), // InputPoints
-e(20,S(29949,10),S(0,0),S(21,1),S(0,0),0,255), // InputLines
-e(21,S(29959,19),S(0,0),S(21,1),S(0,0),0,255), // InputLinesAdjacency
-e(22,S(29978,9),S(0,0),S(181,2),S(0,0),0,255), // Triangles
-e(23,S(29987,23),S(0,0),S(21,1),S(0,0),0,255), // InputTrianglesAdjacency
-e(24,S(30010,5),S(0,0),S(178,1),S(0,0),0,255), // Quads
-e(25,S(30015,8),S(0,0),S(178,1),S(0,0),0,255), // Isolines
-e(26,S(30023,14),S(202,1),S(183,4),S(0,0),0,255), // OutputVertices
-e(27,S(30037,12),S(0,0),S(187,3),S(0,0),0,255), // OutputPoints
-e(28,S(30049,15),S(0,0),S(21,1),S(0,0),0,255), // OutputLineStrip
-e(29,S(30064,19),S(0,0),S(21,1),S(0,0),0,255), // OutputTriangleStrip
-e(30,S(30083,11),S(202,1),S(2,1),S(0,0),0,255), // VecTypeHint
-e(31,S(30094,14),S(0,0),S(2,1),S(0,0),0,255), // ContractionOff
-e(33,S(30108,11),S(0,0),S(2,1),S(0,0),1,255), // Initializer
-e(34,S(30119,9),S(0,0),S(2,1),S(0,0),1,255), // Finalizer
-e(35,S(30128,12),S(202,1),S(26,1),S(0,0),1,255), // SubgroupSize
-e(36,S(30140,21),S(202,1),S(26,1),S(0,0),1,255), // SubgroupsPerWorkgroup
-e(37,S(30161,23),S(39,1),S(26,1),S(0,0),2,255), // SubgroupsPerWorkgroupId
-e(38,S(30184,11),S(59,3),S(0,0),S(0,0),2,255), // LocalSizeId
-e(39,S(30195,15),S(59,3),S(2,1),S(0,0),2,255), // LocalSizeHintId
-e(4169,S(30210,33),S(0,0),S(40,1),S(0,0),255,255), // NonCoherentColorAttachmentReadEXT
-e(4170,S(30243,33),S(0,0),S(41,1),S(0,0),255,255), // NonCoherentDepthAttachmentReadEXT
-e(4171,S(30276,35),S(0,0),S(42,1),S(0,0),255,255), // NonCoherentStencilAttachmentReadEXT
-e(4421,S(30311,29),S(0,0),S(1,1),S(38,1),255,255), // SubgroupUniformControlFlowKHR
-e(4446,S(30377,17),S(0,0),S(190,1),S(39,1),255,255), // PostDepthCoverage
-e(4459,S(30421,14),S(202,1),S(191,1),S(40,1),4,255), // DenormPreserve
-e(4460,S(30457,17),S(202,1),S(192,1),S(40,1),4,255), // DenormFlushToZero
-e(4461,S(30474,24),S(202,1),S(193,1),S(40,1),4,255), // SignedZeroInfNanPreserve
-e(4462,S(30498,15),S(202,1),S(194,1),S(40,1),4,255), // RoundingModeRTE
-e(4463,S(30513,15),S(202,1),S(195,1),S(40,1),4,255), // RoundingModeRTZ
-e(4489,S(30528,33),S(0,0),S(196,1),S(0,0),255,255), // NonCoherentTileAttachmentReadQCOM
-e(4490,S(30561,19),S(181,3),S(196,1),S(0,0),255,255), // TileShadingRateQCOM
-e(5017,S(30580,28),S(0,0),S(1,1),S(41,1),255,255), // EarlyAndLateFragmentTestsAMD
-e(5027,S(30652,22),S(0,0),S(197,1),S(42,1),255,255), // StencilRefReplacingEXT
-e(5069,S(30703,14),S(0,0),S(64,1),S(0,0),255,255), // CoalescingAMDX
-e(5070,S(30717,14),S(39,1),S(64,1),S(0,0),255,255), // IsApiEntryAMDX
-e(5071,S(30731,20),S(39,1),S(64,1),S(0,0),255,255), // MaxNodeRecursionAMDX
-e(5072,S(30751,23),S(59,3),S(64,1),S(0,0),255,255), // StaticNumWorkgroupsAMDX
-e(5073,S(30774,15),S(39,1),S(64,1),S(0,0),255,255), // ShaderIndexAMDX
-e(5077,S(30789,20),S(59,3),S(64,1),S(0,0),255,255), // MaxNumWorkgroupsAMDX
-e(5079,S(30809,27),S(0,0),S(197,1),S(43,2),255,255), // StencilRefUnchangedFrontAMD
-e(5080,S(30836,25),S(0,0),S(197,1),S(43,2),255,255), // StencilRefGreaterFrontAMD
-e(5081,S(30861,22),S(0,0),S(197,1),S(43,2),255,255), // StencilRefLessFrontAMD
-e(5082,S(30883,26),S(0,0),S(197,1),S(43,2),255,255), // StencilRefUnchangedBackAMD
-e(5083,S(30909,24),S(0,0),S(197,1),S(43,2),255,255), // StencilRefGreaterBackAMD
-e(5084,S(30933,21),S(0,0),S(197,1),S(43,2),255,255), // StencilRefLessBackAMD
-e(5088,S(30954,18),S(0,0),S(65,1),S(0,0),255,255), // QuadDerivativesKHR
-e(5089,S(30972,19),S(0,0),S(65,1),S(0,0),255,255), // RequireFullQuadsKHR
-e(5102,S(30991,19),S(40,2),S(64,1),S(0,0),255,255), // SharesInputWithAMDX
-e(5157,S(31010,19),S(0,0),S(69,1),S(0,0),255,255), // ArithmeticPoisonKHR
-e(5269,S(31029,14),S(0,0),S(198,2),S(45,2),255,255), // OutputLinesEXT
-e(5270,S(31062,19),S(202,1),S(198,2),S(45,2),255,255), // OutputPrimitivesEXT
-e(5289,S(31081,23),S(0,0),S(200,1),S(47,2),255,255), // DerivativeGroupQuadsKHR
-e(5290,S(31171,24),S(0,0),S(201,1),S(47,2),255,255), // DerivativeGroupLinearKHR
-e(5298,S(31195,18),S(0,0),S(198,2),S(45,2),255,255), // OutputTrianglesEXT
-e(5366,S(31213,24),S(0,0),S(202,1),S(23,1),255,255), // PixelInterlockOrderedEXT
-e(5367,S(31237,26),S(0,0),S(202,1),S(23,1),255,255), // PixelInterlockUnorderedEXT
-e(5368,S(31263,25),S(0,0),S(203,1),S(23,1),255,255), // SampleInterlockOrderedEXT
-e(5369,S(31288,27),S(0,0),S(203,1),S(23,1),255,255), // SampleInterlockUnorderedEXT
-e(5370,S(31315,30),S(0,0),S(204,1),S(23,1),255,255), // ShadingRateInterlockOrderedEXT
-e(5371,S(31345,32),S(0,0),S(204,1),S(23,1),255,255), // ShadingRateInterlockUnorderedEXT
-e(5427,S(31377,22),S(0,0),S(205,1),S(0,0),255,255), // Shader64BitIndexingEXT
-e(5618,S(31399,26),S(202,1),S(138,1),S(0,0),255,255), // SharedLocalMemorySizeINTEL
-e(5620,S(31425,20),S(202,1),S(206,1),S(0,0),255,255), // RoundingModeRTPINTEL
-e(5621,S(31445,20),S(202,1),S(206,1),S(0,0),255,255), // RoundingModeRTNINTEL
-e(5622,S(31465,25),S(202,1),S(206,1),S(0,0),255,255), // FloatingPointModeALTINTEL
-e(5623,S(31490,26),S(202,1),S(206,1),S(0,0),255,255), // FloatingPointModeIEEEINTEL
-e(5893,S(31516,21),S(181,3),S(207,1),S(49,1),255,255), // MaxWorkgroupSizeINTEL
-e(5894,S(31564,15),S(202,1),S(207,1),S(49,1),255,255), // MaxWorkDimINTEL
-e(5895,S(31579,19),S(0,0),S(207,1),S(49,1),255,255), // NoGlobalOffsetINTEL
-e(5896,S(31598,21),S(202,1),S(208,1),S(49,1),255,255), // NumSIMDWorkitemsINTEL
-e(5903,S(31619,27),S(202,1),S(208,1),S(0,0),255,255), // SchedulerTargetFmaxMhzINTEL
-e(6023,S(31646,23),S(0,0),S(1,1),S(50,1),255,255), // MaximallyReconvergesKHR
-e(6028,S(31698,17),S(40,2),S(169,1),S(0,0),255,255), // FPFastMathDefault
-e(6154,S(31715,23),S(202,1),S(208,1),S(0,0),255,255), // StreamingInterfaceINTEL
-e(6160,S(31738,25),S(202,1),S(209,1),S(0,0),255,255), // RegisterMapInterfaceINTEL
-e(6417,S(31763,22),S(202,1),S(138,1),S(0,0),255,255), // NamedBarrierCountINTEL
-e(6461,S(31785,21),S(202,1),S(210,1),S(0,0),255,255), // MaximumRegistersINTEL
-e(6462,S(31806,23),S(39,1),S(210,1),S(0,0),255,255), // MaximumRegistersIdINTEL
-e(6463,S(31829,26),S(835,1),S(210,1),S(0,0),255,255), // NamedMaximumRegistersINTEL
-e(0,S(31948,15),S(0,0),S(0,0),S(0,0),0,255), // UniformConstant
-e(1,S(31963,5),S(0,0),S(0,0),S(0,0),0,255), // Input
-e(2,S(31968,7),S(0,0),S(1,1),S(0,0),0,255), // Uniform
-e(3,S(31975,6),S(0,0),S(1,1),S(0,0),0,255), // Output
-e(4,S(31981,9),S(0,0),S(0,0),S(0,0),0,255), // Workgroup
-e(5,S(31990,14),S(0,0),S(0,0),S(0,0),0,255), // CrossWorkgroup
-e(6,S(32004,7),S(0,0),S(211,2),S(0,0),0,255), // Private
-e(7,S(32011,8),S(0,0),S(0,0),S(0,0),0,255), // Function
-e(8,S(32019,7),S(0,0),S(213,1),S(0,0),0,255), // Generic
-e(9,S(32026,12),S(0,0),S(1,1),S(0,0),0,255), // PushConstant
-e(10,S(32038,13),S(0,0),S(172,1),S(0,0),0,255), // AtomicCounter
-e(11,S(32051,5),S(0,0),S(0,0),S(0,0),0,255), // Image
-e(12,S(32056,13),S(0,0),S(1,1),S(51,2),3,255), // StorageBuffer
-e(4172,S(32130,12),S(0,0),S(40,1),S(0,0),255,255), // TileImageEXT
-e(4491,S(32142,18),S(0,0),S(196,1),S(0,0),255,255), // TileAttachmentQCOM
-e(5068,S(32160,15),S(0,0),S(64,1),S(0,0),255,255), // NodePayloadAMDX
-e(5328,S(32175,15),S(0,0),S(86,2),S(14,2),255,255), // CallableDataKHR
-e(5329,S(32190,23),S(0,0),S(86,2),S(14,2),255,255), // IncomingCallableDataKHR
-e(5338,S(32213,13),S(0,0),S(86,2),S(14,2),255,255), // RayPayloadKHR
-e(5339,S(32226,15),S(0,0),S(86,2),S(14,2),255,255), // HitAttributeKHR
-e(5342,S(32241,21),S(0,0),S(86,2),S(14,2),255,255), // IncomingRayPayloadKHR
-e(5343,S(32262,21),S(0,0),S(86,2),S(14,2),255,255), // ShaderRecordBufferKHR
-e(5349,S(32283,21),S(0,0),S(179,1),S(36,2),5,255), // PhysicalStorageBuffer
-e(5385,S(32304,20),S(0,0),S(72,1),S(0,0),255,255), // HitObjectAttributeNV
-e(5402,S(32324,23),S(0,0),S(79,1),S(53,1),4,255), // TaskPayloadWorkgroupEXT
-e(5411,S(32347,21),S(0,0),S(83,1),S(0,0),255,255), // HitObjectAttributeEXT
-e(5605,S(32368,16),S(0,0),S(114,1),S(25,1),255,255), // CodeSectionINTEL
-e(5936,S(32384,16),S(0,0),S(131,1),S(0,0),255,255), // DeviceOnlyALTERA
-e(5937,S(32400,14),S(0,0),S(131,1),S(0,0),255,255), // HostOnlyALTERA
-e(0,S(32568,2),S(0,0),S(214,1),S(0,0),0,255), // 1D
-e(1,S(32570,2),S(0,0),S(0,0),S(0,0),0,255), // 2D
-e(2,S(32572,2),S(0,0),S(0,0),S(0,0),0,255), // 3D
-e(3,S(32574,4),S(0,0),S(1,1),S(0,0),0,255), // Cube
-e(4,S(32578,4),S(0,0),S(215,1),S(0,0),0,255), // Rect
-e(5,S(32582,6),S(0,0),S(216,1),S(0,0),0,255), // Buffer
-e(6,S(32588,11),S(0,0),S(217,1),S(0,0),0,255), // SubpassData
-e(4173,S(32599,16),S(0,0),S(40,1),S(0,0),255,255), // TileImageDataEXT
-e(0,S(27515,4),S(0,0),S(0,0),S(0,0),0,255), // None
-e(1,S(32615,11),S(0,0),S(0,0),S(0,0),0,255), // ClampToEdge
-e(2,S(32626,5),S(0,0),S(0,0),S(0,0),0,255), // Clamp
-e(3,S(32631,6),S(0,0),S(0,0),S(0,0),0,255), // Repeat
-e(4,S(32637,14),S(0,0),S(0,0),S(0,0),0,255), // RepeatMirrored
-e(0,S(32651,7),S(0,0),S(0,0),S(0,0),0,255), // Nearest
-e(1,S(32658,6),S(0,0),S(0,0),S(0,0),0,255), // Linear
-e(0,S(29211,7),S(0,0),S(0,0),S(0,0),0,255), // Unknown
-e(1,S(32664,7),S(0,0),S(1,1),S(0,0),0,255), // Rgba32f
-e(2,S(32671,7),S(0,0),S(1,1),S(0,0),0,255), // Rgba16f
-e(3,S(32678,4),S(0,0),S(1,1),S(0,0),0,255), // R32f
-e(4,S(32682,5),S(0,0),S(1,1),S(0,0),0,255), // Rgba8
-e(5,S(32687,10),S(0,0),S(1,1),S(0,0),0,255), // Rgba8Snorm
-e(6,S(32697,5),S(0,0),S(218,1),S(0,0),0,255), // Rg32f
-e(7,S(32702,5),S(0,0),S(218,1),S(0,0),0,255), // Rg16f
-e(8,S(32707,12),S(0,0),S(218,1),S(0,0),0,255), // R11fG11fB10f
-e(9,S(32719,4),S(0,0),S(218,1),S(0,0),0,255), // R16f
-e(10,S(32723,6),S(0,0),S(218,1),S(0,0),0,255), // Rgba16
-e(11,S(32729,7),S(0,0),S(218,1),S(0,0),0,255), // Rgb10A2
-e(12,S(32736,4),S(0,0),S(218,1),S(0,0),0,255), // Rg16
-e(13,S(32740,3),S(0,0),S(218,1),S(0,0),0,255), // Rg8
-e(14,S(32743,3),S(0,0),S(218,1),S(0,0),0,255), // R16
-e(15,S(32746,2),S(0,0),S(218,1),S(0,0),0,255), // R8
-e(16,S(32748,11),S(0,0),S(218,1),S(0,0),0,255), // Rgba16Snorm
-e(17,S(32759,9),S(0,0),S(218,1),S(0,0),0,255), // Rg16Snorm
-e(18,S(32768,8),S(0,0),S(218,1),S(0,0),0,255), // Rg8Snorm
-e(19,S(32776,8),S(0,0),S(218,1),S(0,0),0,255), // R16Snorm
-e(20,S(32784,7),S(0,0),S(218,1),S(0,0),0,255), // R8Snorm
-e(21,S(32791,7),S(0,0),S(1,1),S(0,0),0,255), // Rgba32i
-e(22,S(32798,7),S(0,0),S(1,1),S(0,0),0,255), // Rgba16i
-e(23,S(32805,6),S(0,0),S(1,1),S(0,0),0,255), // Rgba8i
-e(24,S(32811,4),S(0,0),S(1,1),S(0,0),0,255), // R32i
-e(25,S(32815,5),S(0,0),S(218,1),S(0,0),0,255), // Rg32i
-e(26,S(32820,5),S(0,0),S(218,1),S(0,0),0,255), // Rg16i
-e(27,S(32825,4),S(0,0),S(218,1),S(0,0),0,255), // Rg8i
-e(28,S(32829,4),S(0,0),S(218,1),S(0,0),0,255), // R16i
-e(29,S(32833,3),S(0,0),S(218,1),S(0,0),0,255), // R8i
-e(30,S(32836,8),S(0,0),S(1,1),S(0,0),0,255), // Rgba32ui
-e(31,S(32844,8),S(0,0),S(1,1),S(0,0),0,255), // Rgba16ui
-e(32,S(32852,7),S(0,0),S(1,1),S(0,0),0,255), // Rgba8ui
-e(33,S(32859,5),S(0,0),S(1,1),S(0,0),0,255), // R32ui
-e(34,S(32864,9),S(0,0),S(218,1),S(0,0),0,255), // Rgb10a2ui
-e(35,S(32873,6),S(0,0),S(218,1),S(0,0),0,255), // Rg32ui
-e(36,S(32879,6),S(0,0),S(218,1),S(0,0),0,255), // Rg16ui
-e(37,S(32885,5),S(0,0),S(218,1),S(0,0),0,255), // Rg8ui
-e(38,S(32890,5),S(0,0),S(218,1),S(0,0),0,255), // R16ui
-e(39,S(32895,4),S(0,0),S(218,1),S(0,0),0,255), // R8ui
-e(40,S(32899,5),S(0,0),S(219,1),S(0,0),0,255), // R64ui
-e(41,S(32904,4),S(0,0),S(219,1),S(0,0),0,255), // R64i
-e(0,S(32908,1),S(0,0),S(0,0),S(0,0),0,255), // R
-e(1,S(32909,1),S(0,0),S(0,0),S(0,0),0,255), // A
-e(2,S(32910,2),S(0,0),S(0,0),S(0,0),0,255), // RG
-e(3,S(32912,2),S(0,0),S(0,0),S(0,0),0,255), // RA
-e(4,S(32914,3),S(0,0),S(0,0),S(0,0),0,255), // RGB
-e(5,S(32917,4),S(0,0),S(0,0),S(0,0),0,255), // RGBA
-e(6,S(32921,4),S(0,0),S(0,0),S(0,0),0,255), // BGRA
-e(7,S(32925,4),S(0,0),S(0,0),S(0,0),0,255), // ARGB
-e(8,S(32929,9),S(0,0),S(0,0),S(0,0),0,255), // Intensity
-e(9,S(32938,9),S(0,0),S(0,0),S(0,0),0,255), // Luminance
-e(10,S(32947,2),S(0,0),S(0,0),S(0,0),0,255), // Rx
-e(11,S(32949,3),S(0,0),S(0,0),S(0,0),0,255), // RGx
-e(12,S(32952,4),S(0,0),S(0,0),S(0,0),0,255), // RGBx
-e(13,S(32956,5),S(0,0),S(0,0),S(0,0),0,255), // Depth
-e(14,S(32961,12),S(0,0),S(0,0),S(0,0),0,255), // DepthStencil
-e(15,S(32973,4),S(0,0),S(0,0),S(0,0),0,255), // sRGB
-e(16,S(32977,5),S(0,0),S(0,0),S(0,0),0,255), // sRGBx
-e(17,S(32982,5),S(0,0),S(0,0),S(0,0),0,255), // sRGBA
-e(18,S(32987,5),S(0,0),S(0,0),S(0,0),0,255), // sBGRA
-e(19,S(32992,4),S(0,0),S(0,0),S(0,0),0,255), // ABGR
-e(0,S(32996,9),S(0,0),S(0,0),S(0,0),0,255), // SnormInt8
-e(1,S(33005,10),S(0,0),S(0,0),S(0,0),0,255), // SnormInt16
-e(2,S(33015,9),S(0,0),S(0,0),S(0,0),0,255), // UnormInt8
-e(3,S(33024,10),S(0,0),S(0,0),S(0,0),0,255), // UnormInt16
-e(4,S(33034,13),S(0,0),S(0,0),S(0,0),0,255), // UnormShort565
-e(5,S(33047,13),S(0,0),S(0,0),S(0,0),0,255), // UnormShort555
-e(6,S(33060,14),S(0,0),S(0,0),S(0,0),0,255), // UnormInt101010
-e(7,S(33074,10),S(0,0),S(0,0),S(0,0),0,255), // SignedInt8
-e(8,S(33084,11),S(0,0),S(0,0),S(0,0),0,255), // SignedInt16
-e(9,S(33095,11),S(0,0),S(0,0),S(0,0),0,255), // SignedInt32
-e(10,S(33106,12),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt8
-e(11,S(33118,13),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt16
-e(12,S(33131,13),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt32
-e(13,S(33144,9),S(0,0),S(0,0),S(0,0),0,255), // HalfFloat
-e(14,S(33153,5),S(0,0),S(0,0),S(0,0),0,255), // Float
-e(15,S(33158,10),S(0,0),S(0,0),S(0,0),0,255), // UnormInt24
-e(16,S(33168,16),S(0,0),S(0,0),S(0,0),0,255), // UnormInt101010_2
-e(17,S(33184,15),S(0,0),S(0,0),S(0,0),0,255), // UnormInt10X6EXT
-e(19,S(33199,19),S(0,0),S(0,0),S(0,0),0,255), // UnsignedIntRaw10EXT
-e(20,S(33218,19),S(0,0),S(0,0),S(0,0),0,255), // UnsignedIntRaw12EXT
-e(21,S(33237,19),S(0,0),S(0,0),S(0,0),0,255), // UnormInt2_101010EXT
-e(22,S(33256,18),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt10X6EXT
-e(23,S(33274,18),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt12X4EXT
-e(24,S(33292,18),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt14X2EXT
-e(25,S(33310,15),S(0,0),S(0,0),S(0,0),0,255), // UnormInt12X4EXT
-e(26,S(33325,15),S(0,0),S(0,0),S(0,0),0,255), // UnormInt14X2EXT
-e(0,S(33340,3),S(0,0),S(0,0),S(0,0),0,255), // RTE
-e(1,S(33343,3),S(0,0),S(0,0),S(0,0),0,255), // RTZ
-e(2,S(33346,3),S(0,0),S(0,0),S(0,0),0,255), // RTP
-e(3,S(33349,3),S(0,0),S(0,0),S(0,0),0,255), // RTN
-e(0,S(33352,8),S(0,0),S(220,1),S(0,0),255,255), // Preserve
-e(1,S(33360,11),S(0,0),S(220,1),S(0,0),255,255), // FlushToZero
-e(0,S(33371,3),S(0,0),S(130,1),S(0,0),255,255), // TRN
-e(1,S(33374,8),S(0,0),S(130,1),S(0,0),255,255), // TRN_ZERO
-e(2,S(33382,3),S(0,0),S(130,1),S(0,0),255,255), // RND
-e(3,S(33385,8),S(0,0),S(130,1),S(0,0),255,255), // RND_ZERO
-e(4,S(33393,7),S(0,0),S(130,1),S(0,0),255,255), // RND_INF
-e(5,S(33400,11),S(0,0),S(130,1),S(0,0),255,255), // RND_MIN_INF
-e(6,S(33411,8),S(0,0),S(130,1),S(0,0),255,255), // RND_CONV
-e(7,S(33419,12),S(0,0),S(130,1),S(0,0),255,255), // RND_CONV_ODD
-e(0,S(33431,4),S(0,0),S(220,1),S(0,0),255,255), // IEEE
-e(1,S(33435,3),S(0,0),S(220,1),S(0,0),255,255), // ALT
-e(0,S(33438,4),S(0,0),S(130,1),S(0,0),255,255), // WRAP
-e(1,S(33442,3),S(0,0),S(130,1),S(0,0),255,255), // SAT
-e(2,S(33445,8),S(0,0),S(130,1),S(0,0),255,255), // SAT_ZERO
-e(3,S(33453,7),S(0,0),S(130,1),S(0,0),255,255), // SAT_SYM
-e(0,S(33460,6),S(0,0),S(221,1),S(0,0),0,255), // Export
-e(1,S(33466,6),S(0,0),S(221,1),S(0,0),0,255), // Import
-e(2,S(33472,11),S(0,0),S(221,1),S(54,1),255,255), // LinkOnceODR
-e(0,S(33503,8),S(0,0),S(2,1),S(0,0),0,255), // ReadOnly
-e(1,S(33511,9),S(0,0),S(2,1),S(0,0),0,255), // WriteOnly
-e(2,S(33520,9),S(0,0),S(2,1),S(0,0),0,255), // ReadWrite
-e(0,S(33529,9),S(0,0),S(222,1),S(0,0),255,255), // NoneINTEL
-e(1,S(33538,9),S(0,0),S(222,1),S(0,0),255,255), // ReadINTEL
-e(2,S(33547,10),S(0,0),S(222,1),S(0,0),255,255), // WriteINTEL
-e(3,S(33557,14),S(0,0),S(222,1),S(0,0),255,255), // ReadWriteINTEL
-e(0,S(33571,4),S(0,0),S(2,1),S(0,0),0,255), // Zext
-e(1,S(33575,4),S(0,0),S(2,1),S(0,0),0,255), // Sext
-e(2,S(33579,5),S(0,0),S(2,1),S(0,0),0,255), // ByVal
-e(3,S(33584,4),S(0,0),S(2,1),S(0,0),0,255), // Sret
-e(4,S(33588,7),S(0,0),S(2,1),S(0,0),0,255), // NoAlias
-e(5,S(33595,9),S(0,0),S(2,1),S(0,0),0,255), // NoCapture
-e(6,S(33604,7),S(0,0),S(2,1),S(0,0),0,255), // NoWrite
-e(7,S(33611,11),S(0,0),S(2,1),S(0,0),0,255), // NoReadWrite
-e(5940,S(33622,20),S(0,0),S(223,1),S(0,0),0,255), // RuntimeAlignedALTERA
-e(0,S(33661,16),S(0,0),S(1,1),S(0,0),0,255), // RelaxedPrecision
-e(1,S(33677,6),S(202,1),S(224,2),S(0,0),0,255), // SpecId
-e(2,S(33683,5),S(0,0),S(1,1),S(0,0),0,255), // Block
-e(3,S(33688,11),S(0,0),S(1,1),S(0,0),0,3), // BufferBlock
-e(4,S(33699,8),S(0,0),S(0,1),S(0,0),0,255), // RowMajor
-e(5,S(33707,8),S(0,0),S(0,1),S(0,0),0,255), // ColMajor
-e(6,S(33715,11),S(202,1),S(1,1),S(0,0),0,255), // ArrayStride
-e(7,S(33726,12),S(202,1),S(0,1),S(0,0),0,255), // MatrixStride
-e(8,S(33738,10),S(0,0),S(1,1),S(0,0),0,255), // GLSLShared
-e(9,S(33748,10),S(0,0),S(1,1),S(0,0),0,255), // GLSLPacked
-e(10,S(33758,7),S(0,0),S(2,1),S(0,0),0,255), // CPacked
-e(11,S(33765,7),S(836,1),S(0,0),S(0,0),0,255), // BuiltIn
-e(13,S(33772,13),S(0,0),S(1,1),S(0,0),0,255), // NoPerspective
-e(14,S(33785,4),S(0,0),S(1,1),S(0,0),0,255), // Flat
-e(15,S(33789,5),S(0,0),S(178,1),S(0,0),0,255), // Patch
-e(16,S(33794,8),S(0,0),S(1,1),S(0,0),0,255), // Centroid
-e(17,S(27559,6),S(0,0),S(226,1),S(0,0),0,255), // Sample
-e(18,S(33802,9),S(0,0),S(1,1),S(0,0),0,255), // Invariant
-e(19,S(33811,8),S(0,0),S(0,0),S(0,0),0,255), // Restrict
-e(20,S(33819,7),S(0,0),S(0,0),S(0,0),0,255), // Aliased
-e(21,S(28643,8),S(0,0),S(0,0),S(0,0),0,255), // Volatile
-e(22,S(33826,8),S(0,0),S(2,1),S(0,0),0,255), // Constant
-e(23,S(33834,8),S(0,0),S(0,0),S(0,0),0,255), // Coherent
-e(24,S(33842,11),S(0,0),S(0,0),S(0,0),0,255), // NonWritable
-e(25,S(33853,11),S(0,0),S(0,0),S(0,0),0,255), // NonReadable
-e(26,S(31968,7),S(0,0),S(227,2),S(0,0),0,255), // Uniform
-e(27,S(33864,9),S(184,1),S(227,2),S(0,0),4,255), // UniformId
-e(28,S(33873,19),S(0,0),S(2,1),S(0,0),0,255), // SaturatedConversion
-e(29,S(33892,6),S(202,1),S(22,1),S(0,0),0,255), // Stream
-e(30,S(33898,8),S(202,1),S(1,1),S(0,0),0,255), // Location
-e(31,S(33906,9),S(202,1),S(1,1),S(0,0),0,255), // Component
-e(32,S(33915,5),S(202,1),S(1,1),S(0,0),0,255), // Index
-e(33,S(33920,7),S(202,1),S(1,1),S(0,0),0,255), // Binding
-e(34,S(33927,13),S(202,1),S(1,1),S(0,0),0,255), // DescriptorSet
-e(35,S(27541,6),S(202,1),S(1,1),S(0,0),0,255), // Offset
-e(36,S(33940,9),S(202,1),S(180,1),S(0,0),0,255), // XfbBuffer
-e(37,S(33949,9),S(202,1),S(180,1),S(0,0),0,255), // XfbStride
-e(38,S(33958,13),S(837,1),S(2,1),S(0,0),0,255), // FuncParamAttr
-e(39,S(33971,14),S(838,1),S(0,0),S(0,0),0,255), // FPRoundingMode
-e(40,S(33985,14),S(839,1),S(229,2),S(0,0),0,255), // FPFastMathMode
-e(41,S(33999,17),S(840,2),S(221,1),S(0,0),0,255), // LinkageAttributes
-e(42,S(34016,13),S(0,0),S(1,1),S(0,0),0,255), // NoContraction
-e(43,S(34029,20),S(202,1),S(217,1),S(0,0),0,255), // InputAttachmentIndex
-e(44,S(34049,9),S(202,1),S(2,1),S(0,0),0,255), // Alignment
-e(45,S(34058,13),S(202,1),S(14,1),S(0,0),1,255), // MaxByteOffset
-e(46,S(34071,11),S(39,1),S(2,1),S(0,0),2,255), // AlignmentId
-e(47,S(34082,15),S(39,1),S(14,1),S(0,0),2,255), // MaxByteOffsetId
-e(4216,S(34097,43),S(0,0),S(231,1),S(0,0),255,255), // SaturatedToLargestFloat8NormalConversionEXT
-e(4469,S(34140,12),S(0,0),S(0,0),S(55,1),4,255), // NoSignedWrap
-e(4470,S(34186,14),S(0,0),S(0,0),S(55,1),4,255), // NoUnsignedWrap
-e(4487,S(34200,17),S(0,0),S(0,0),S(56,1),255,255), // WeightTextureQCOM
-e(4488,S(34242,21),S(0,0),S(0,0),S(56,1),255,255), // BlockMatchTextureQCOM
-e(4499,S(34263,21),S(0,0),S(0,0),S(57,1),255,255), // BlockMatchSamplerQCOM
-e(4999,S(34310,17),S(0,0),S(0,0),S(33,1),255,255), // ExplicitInterpAMD
-e(5019,S(34327,31),S(39,1),S(64,1),S(0,0),255,255), // NodeSharesPayloadLimitsWithAMDX
-e(5020,S(34358,19),S(39,1),S(64,1),S(0,0),255,255), // NodeMaxPayloadsAMDX
-e(5078,S(34377,22),S(0,0),S(64,1),S(0,0),255,255), // TrackFinishWritingAMDX
-e(5091,S(34399,19),S(39,1),S(64,1),S(0,0),255,255), // PayloadNodeNameAMDX
-e(5098,S(34418,24),S(39,1),S(64,1),S(0,0),255,255), // PayloadNodeBaseIndexAMDX
-e(5099,S(34442,26),S(0,0),S(64,1),S(0,0),255,255), // PayloadNodeSparseArrayAMDX
-e(5100,S(34468,24),S(39,1),S(64,1),S(0,0),255,255), // PayloadNodeArraySizeAMDX
-e(5105,S(34492,27),S(0,0),S(64,1),S(0,0),255,255), // PayloadDispatchIndirectAMDX
-e(5124,S(34519,16),S(39,1),S(66,1),S(0,0),255,255), // ArrayStrideIdEXT
-e(5125,S(34535,11),S(39,1),S(66,1),S(0,0),255,255), // OffsetIdEXT
-e(5145,S(34546,13),S(0,0),S(68,1),S(0,0),255,255), // UTFEncodedKHR
-e(5248,S(34559,18),S(0,0),S(232,1),S(58,1),255,255), // OverrideCoverageNV
-e(5250,S(34613,13),S(0,0),S(233,1),S(59,1),255,255), // PassthroughNV
-e(5252,S(34660,18),S(0,0),S(234,1),S(0,0),255,255), // ViewportRelativeNV
-e(5256,S(34678,27),S(202,1),S(235,1),S(60,1),255,255), // SecondaryViewportRelativeNV
-e(5271,S(34733,15),S(0,0),S(198,2),S(45,2),255,255), // PerPrimitiveEXT
-e(5272,S(34748,9),S(0,0),S(81,1),S(13,1),255,255), // PerViewNV
-e(5273,S(34757,9),S(0,0),S(81,1),S(13,1),255,255), // PerTaskNV
-e(5285,S(34766,12),S(0,0),S(236,1),S(61,2),255,255), // PerVertexKHR
-e(5300,S(34847,10),S(0,0),S(237,1),S(63,1),5,255), // NonUniform
-e(5355,S(34884,15),S(0,0),S(179,1),S(36,2),5,255), // RestrictPointer
-e(5356,S(34899,14),S(0,0),S(179,1),S(36,2),5,255), // AliasedPointer
-e(5358,S(34913,14),S(202,1),S(238,1),S(0,0),255,255), // MemberOffsetNV
-e(5386,S(34927,29),S(0,0),S(72,1),S(0,0),255,255), // HitObjectShaderRecordBufferNV
-e(5389,S(34956,30),S(0,0),S(83,1),S(0,0),255,255), // HitObjectShaderRecordBufferEXT
-e(5397,S(34986,6),S(202,1),S(238,1),S(0,0),255,255), // BankNV
-e(5398,S(34992,17),S(0,0),S(105,1),S(0,0),255,255), // BindlessSamplerNV
-e(5399,S(35009,15),S(0,0),S(105,1),S(0,0),255,255), // BindlessImageNV
-e(5400,S(35024,14),S(0,0),S(105,1),S(0,0),255,255), // BoundSamplerNV
-e(5401,S(35038,12),S(0,0),S(105,1),S(0,0),255,255), // BoundImageNV
-e(5599,S(35050,13),S(202,1),S(138,1),S(0,0),255,255), // SIMTCallINTEL
-e(5602,S(35063,25),S(0,0),S(239,1),S(25,1),255,255), // ReferencedIndirectlyINTEL
-e(5607,S(35088,12),S(0,1),S(115,1),S(0,0),255,255), // ClobberINTEL
-e(5608,S(35100,16),S(0,0),S(115,1),S(0,0),255,255), // SideEffectsINTEL
-e(5624,S(35116,26),S(0,0),S(138,1),S(0,0),255,255), // VectorComputeVariableINTEL
-e(5625,S(35142,20),S(202,1),S(138,1),S(0,0),255,255), // FuncParamIOKindINTEL
-e(5626,S(35162,26),S(0,0),S(138,1),S(0,0),255,255), // VectorComputeFunctionINTEL
-e(5627,S(35188,14),S(0,0),S(138,1),S(0,0),255,255), // StackCallINTEL
-e(5628,S(35202,25),S(202,1),S(138,1),S(0,0),255,255), // GlobalVariableOffsetINTEL
-e(5634,S(35227,13),S(39,1),S(0,0),S(0,1),4,255), // CounterBuffer
-e(5635,S(35240,12),S(0,1),S(0,0),S(0,1),4,255), // UserSemantic
-e(5636,S(35252,14),S(0,1),S(0,0),S(64,1),255,255), // UserTypeGOOGLE
-e(5822,S(35286,25),S(842,2),S(220,1),S(0,0),255,255), // FunctionRoundingModeINTEL
-e(5823,S(35311,23),S(844,2),S(220,1),S(0,0),255,255), // FunctionDenormModeINTEL
-e(5825,S(35334,14),S(0,0),S(240,1),S(0,0),255,255), // RegisterALTERA
-e(5826,S(35348,12),S(0,1),S(240,1),S(0,0),255,255), // MemoryALTERA
-e(5827,S(35360,14),S(202,1),S(240,1),S(0,0),255,255), // NumbanksALTERA
-e(5828,S(35374,15),S(202,1),S(240,1),S(0,0),255,255), // BankwidthALTERA
-e(5829,S(35389,22),S(202,1),S(240,1),S(0,0),255,255), // MaxPrivateCopiesALTERA
-e(5830,S(35411,16),S(0,0),S(240,1),S(0,0),255,255), // SinglepumpALTERA
-e(5831,S(35427,16),S(0,0),S(240,1),S(0,0),255,255), // DoublepumpALTERA
-e(5832,S(35443,19),S(202,1),S(240,1),S(0,0),255,255), // MaxReplicatesALTERA
-e(5833,S(35462,20),S(0,0),S(240,1),S(0,0),255,255), // SimpleDualPortALTERA
-e(5834,S(35482,11),S(846,2),S(240,1),S(0,0),255,255), // MergeALTERA
-e(5835,S(35493,14),S(281,1),S(240,1),S(0,0),255,255), // BankBitsALTERA
-e(5836,S(35507,20),S(202,1),S(240,1),S(0,0),255,255), // ForcePow2DepthALTERA
-e(5883,S(35527,16),S(202,1),S(240,1),S(0,0),255,255), // StridesizeALTERA
-e(5884,S(35543,14),S(202,1),S(240,1),S(0,0),255,255), // WordsizeALTERA
-e(5885,S(35557,18),S(0,0),S(240,1),S(0,0),255,255), // TrueDualPortALTERA
-e(5899,S(35575,19),S(0,0),S(241,1),S(0,0),255,255), // BurstCoalesceALTERA
-e(5900,S(35594,15),S(202,1),S(241,1),S(0,0),255,255), // CacheSizeALTERA
-e(5901,S(35609,28),S(0,0),S(241,1),S(0,0),255,255), // DontStaticallyCoalesceALTERA
-e(5902,S(35637,14),S(202,1),S(241,1),S(0,0),255,255), // PrefetchALTERA
-e(5905,S(35651,17),S(0,0),S(242,1),S(0,0),255,255), // StallEnableALTERA
-e(5907,S(35668,25),S(0,0),S(243,1),S(0,0),255,255), // FuseLoopsInFunctionALTERA
-e(5909,S(35693,19),S(25,2),S(244,1),S(0,0),255,255), // MathOpDSPModeALTERA
-e(5914,S(35712,15),S(39,1),S(129,1),S(0,0),255,255), // AliasScopeINTEL
-e(5915,S(35727,12),S(39,1),S(129,1),S(0,0),255,255), // NoAliasINTEL
-e(5917,S(28011,24),S(202,1),S(245,1),S(0,0),255,255), // InitiationIntervalALTERA
-e(5918,S(28035,20),S(202,1),S(245,1),S(0,0),255,255), // MaxConcurrencyALTERA
-e(5919,S(28076,20),S(202,1),S(245,1),S(0,0),255,255), // PipelineEnableALTERA
-e(5921,S(35739,20),S(202,1),S(246,1),S(0,0),255,255), // BufferLocationALTERA
-e(5944,S(35759,19),S(202,1),S(247,1),S(0,0),255,255), // IOPipeStorageALTERA
-e(6080,S(35778,30),S(848,2),S(220,1),S(0,0),255,255), // FunctionFloatingPointModeINTEL
-e(6085,S(35808,24),S(0,0),S(138,1),S(0,0),255,255), // SingleElementVectorINTEL
-e(6087,S(35832,34),S(0,0),S(138,1),S(0,0),255,255), // VectorComputeCallableFunctionINTEL
-e(6140,S(35866,17),S(0,0),S(138,1),S(0,0),255,255), // MediaBlockIOINTEL
-e(6151,S(35883,15),S(0,0),S(248,1),S(0,0),255,255), // StallFreeALTERA
-e(6170,S(35898,25),S(850,1),S(249,1),S(0,0),255,255), // FPMaxErrorDecorationINTEL
-e(6172,S(35923,25),S(202,1),S(250,1),S(0,0),255,255), // LatencyControlLabelALTERA
-e(6173,S(35948,30),S(181,3),S(250,1),S(0,0),255,255), // LatencyControlConstraintALTERA
-e(6175,S(35978,27),S(0,0),S(251,1),S(0,0),255,255), // ConduitKernelArgumentALTERA
-e(6176,S(36005,31),S(0,0),S(251,1),S(0,0),255,255), // RegisterMapKernelArgumentALTERA
-e(6177,S(36036,33),S(202,1),S(251,1),S(0,0),255,255), // MMHostInterfaceAddressWidthALTERA
-e(6178,S(36069,30),S(202,1),S(251,1),S(0,0),255,255), // MMHostInterfaceDataWidthALTERA
-e(6179,S(36099,28),S(202,1),S(251,1),S(0,0),255,255), // MMHostInterfaceLatencyALTERA
-e(6180,S(36127,34),S(47,1),S(251,1),S(0,0),255,255), // MMHostInterfaceReadWriteModeALTERA
-e(6181,S(36161,29),S(202,1),S(251,1),S(0,0),255,255), // MMHostInterfaceMaxBurstALTERA
-e(6182,S(36190,32),S(202,1),S(251,1),S(0,0),255,255), // MMHostInterfaceWaitRequestALTERA
-e(6183,S(36222,26),S(0,0),S(251,1),S(0,0),255,255), // StableKernelArgumentALTERA
-e(6188,S(36248,15),S(851,2),S(222,1),S(0,0),255,255), // HostAccessINTEL
-e(6190,S(36263,14),S(853,1),S(252,1),S(0,0),255,255), // InitModeALTERA
-e(6191,S(36277,28),S(202,1),S(252,1),S(0,0),255,255), // ImplementInRegisterMapALTERA
-e(6247,S(36305,16),S(39,1),S(151,1),S(0,0),255,255), // ConditionalINTEL
-e(6442,S(36321,21),S(854,2),S(253,1),S(0,0),255,255), // CacheControlLoadINTEL
-e(6443,S(36342,22),S(856,2),S(253,1),S(0,0),255,255), // CacheControlStoreINTEL
-e(0,S(37239,8),S(0,0),S(1,1),S(0,0),0,255), // Position
-e(1,S(37247,9),S(0,0),S(1,1),S(0,0),0,255), // PointSize
-e(3,S(37256,12),S(0,0),S(254,1),S(0,0),0,255), // ClipDistance
-e(4,S(37268,12),S(0,0),S(255,1),S(0,0),0,255), // CullDistance
-e(5,S(37280,8),S(0,0),S(1,1),S(0,0),0,255), // VertexId
-e(6,S(37288,10),S(0,0),S(1,1),S(0,0),0,255), // InstanceId
-e(7,S(37298,11),S(0,0),S(256,6),S(0,0),0,255), // PrimitiveId
-e(8,S(37309,12),S(0,0),S(181,2),S(0,0),0,255), // InvocationId
-e(9,S(37321,5),S(0,0),S(262,5),S(0,0),0,255), // Layer
-e(10,S(37326,13),S(0,0),S(267,5),S(0,0),0,255), // ViewportIndex
-e(11,S(37339,14),S(0,0),S(178,1),S(0,0),0,255), // TessLevelOuter
-e(12,S(37353,14),S(0,0),S(178,1),S(0,0),0,255), // TessLevelInner
-e(13,S(37367,9),S(0,0),S(178,1),S(0,0),0,255), // TessCoord
-e(14,S(37376,13),S(0,0),S(178,1),S(0,0),0,255), // PatchVertices
-e(15,S(37389,9),S(0,0),S(1,1),S(0,0),0,255), // FragCoord
-e(16,S(37398,10),S(0,0),S(1,1),S(0,0),0,255), // PointCoord
-e(17,S(37408,11),S(0,0),S(1,1),S(0,0),0,255), // FrontFacing
-e(18,S(37419,8),S(0,0),S(226,1),S(0,0),0,255), // SampleId
-e(19,S(37427,14),S(0,0),S(226,1),S(0,0),0,255), // SamplePosition
-e(20,S(37441,10),S(0,0),S(1,1),S(0,0),0,255), // SampleMask
-e(22,S(37451,9),S(0,0),S(1,1),S(0,0),0,255), // FragDepth
-e(23,S(37460,16),S(0,0),S(1,1),S(0,0),0,255), // HelperInvocation
-e(24,S(37476,13),S(0,0),S(0,0),S(0,0),0,255), // NumWorkgroups
-e(25,S(37489,13),S(0,0),S(0,0),S(0,0),0,255), // WorkgroupSize
-e(26,S(37502,11),S(0,0),S(0,0),S(0,0),0,255), // WorkgroupId
-e(27,S(37513,17),S(0,0),S(0,0),S(0,0),0,255), // LocalInvocationId
-e(28,S(37530,18),S(0,0),S(0,0),S(0,0),0,255), // GlobalInvocationId
-e(29,S(37548,20),S(0,0),S(0,0),S(0,0),0,255), // LocalInvocationIndex
-e(30,S(37568,7),S(0,0),S(2,1),S(0,0),0,255), // WorkDim
-e(31,S(37575,10),S(0,0),S(2,1),S(0,0),0,255), // GlobalSize
-e(32,S(37585,21),S(0,0),S(2,1),S(0,0),0,255), // EnqueuedWorkgroupSize
-e(33,S(37606,12),S(0,0),S(2,1),S(0,0),0,255), // GlobalOffset
-e(34,S(37618,14),S(0,0),S(2,1),S(0,0),0,255), // GlobalLinearId
-e(36,S(30128,12),S(0,0),S(272,3),S(0,0),0,255), // SubgroupSize
-e(37,S(37632,15),S(0,0),S(2,1),S(0,0),0,255), // SubgroupMaxSize
-e(38,S(37647,12),S(0,0),S(275,2),S(0,0),0,255), // NumSubgroups
-e(39,S(37659,20),S(0,0),S(2,1),S(0,0),0,255), // NumEnqueuedSubgroups
-e(40,S(37679,10),S(0,0),S(275,2),S(0,0),0,255), // SubgroupId
-e(41,S(37689,25),S(0,0),S(272,3),S(0,0),0,255), // SubgroupLocalInvocationId
-e(42,S(37714,11),S(0,0),S(1,1),S(0,0),0,255), // VertexIndex
-e(43,S(37725,13),S(0,0),S(1,1),S(0,0),0,255), // InstanceIndex
-e(4160,S(37738,9),S(0,0),S(277,1),S(0,0),0,255), // CoreIDARM
-e(4161,S(37747,12),S(0,0),S(277,1),S(0,0),0,255), // CoreCountARM
-e(4162,S(37759,12),S(0,0),S(277,1),S(0,0),0,255), // CoreMaxIDARM
-e(4163,S(37771,9),S(0,0),S(277,1),S(0,0),0,255), // WarpIDARM
-e(4164,S(37780,12),S(0,0),S(277,1),S(0,0),0,255), // WarpMaxIDARM
-e(4416,S(37792,14),S(0,0),S(278,2),S(2,1),3,255), // SubgroupEqMask
-e(4417,S(37806,14),S(0,0),S(278,2),S(2,1),3,255), // SubgroupGeMask
-e(4418,S(37820,14),S(0,0),S(278,2),S(2,1),3,255), // SubgroupGtMask
-e(4419,S(37834,14),S(0,0),S(278,2),S(2,1),3,255), // SubgroupLeMask
-e(4420,S(37848,14),S(0,0),S(278,2),S(2,1),3,255), // SubgroupLtMask
-e(4424,S(37862,10),S(0,0),S(280,1),S(65,1),3,255), // BaseVertex
-e(4425,S(37902,12),S(0,0),S(280,1),S(65,1),3,255), // BaseInstance
-e(4426,S(37914,9),S(0,0),S(281,3),S(66,3),3,255), // DrawIndex
-e(4432,S(37923,23),S(0,0),S(177,1),S(69,1),255,255), // PrimitiveShadingRateKHR
-e(4438,S(37975,11),S(0,0),S(284,1),S(70,1),3,255), // DeviceIndex
-e(4440,S(38006,9),S(0,0),S(285,1),S(71,1),3,255), // ViewIndex
-e(4444,S(38032,14),S(0,0),S(177,1),S(69,1),255,255), // ShadingRateKHR
-e(4492,S(38046,14),S(0,0),S(196,1),S(0,0),255,255), // TileOffsetQCOM
-e(4493,S(38060,17),S(0,0),S(196,1),S(0,0),255,255), // TileDimensionQCOM
-e(4494,S(38077,17),S(0,0),S(196,1),S(0,0),255,255), // TileApronSizeQCOM
-e(4992,S(38094,19),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordNoPerspAMD
-e(4993,S(38113,27),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordNoPerspCentroidAMD
-e(4994,S(38140,25),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordNoPerspSampleAMD
-e(4995,S(38165,18),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordSmoothAMD
-e(4996,S(38183,26),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordSmoothCentroidAMD
-e(4997,S(38209,24),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordSmoothSampleAMD
-e(4998,S(38233,21),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordPullModelAMD
-e(5014,S(38254,17),S(0,0),S(197,1),S(42,1),255,255), // FragStencilRefEXT
-e(5021,S(38271,28),S(0,0),S(64,1),S(0,0),255,255), // RemainingRecursionLevelsAMDX
-e(5073,S(30774,15),S(0,0),S(64,1),S(0,0),255,255), // ShaderIndexAMDX
-e(5122,S(38299,14),S(0,0),S(66,1),S(0,0),255,255), // SamplerHeapEXT
-e(5123,S(38313,15),S(0,0),S(66,1),S(0,0),255,255), // ResourceHeapEXT
-e(5253,S(38328,14),S(0,0),S(286,2),S(72,2),255,255), // ViewportMaskNV
-e(5257,S(38364,19),S(0,0),S(235,1),S(60,1),255,255), // SecondaryPositionNV
-e(5258,S(38383,23),S(0,0),S(235,1),S(60,1),255,255), // SecondaryViewportMaskNV
-e(5261,S(38406,17),S(0,0),S(288,2),S(74,2),255,255), // PositionPerViewNV
-e(5262,S(38460,21),S(0,0),S(288,2),S(74,2),255,255), // ViewportMaskPerViewNV
-e(5264,S(38481,15),S(0,0),S(290,1),S(76,1),255,255), // FullyCoveredEXT
-e(5274,S(38526,11),S(0,0),S(81,1),S(13,1),255,255), // TaskCountNV
-e(5275,S(38537,16),S(0,0),S(81,1),S(13,1),255,255), // PrimitiveCountNV
-e(5276,S(38553,18),S(0,0),S(81,1),S(13,1),255,255), // PrimitiveIndicesNV
-e(5277,S(38571,21),S(0,0),S(81,1),S(13,1),255,255), // ClipDistancePerViewNV
-e(5278,S(38592,21),S(0,0),S(81,1),S(13,1),255,255), // CullDistancePerViewNV
-e(5279,S(38613,14),S(0,0),S(81,1),S(13,1),255,255), // LayerPerViewNV
-e(5280,S(38627,15),S(0,0),S(81,1),S(13,1),255,255), // MeshViewCountNV
-e(5281,S(38642,17),S(0,0),S(81,1),S(13,1),255,255), // MeshViewIndicesNV
-e(5286,S(38659,12),S(0,0),S(236,1),S(61,2),255,255), // BaryCoordKHR
-e(5287,S(38671,19),S(0,0),S(236,1),S(61,2),255,255), // BaryCoordNoPerspKHR
-e(5292,S(38690,11),S(0,0),S(291,1),S(77,2),255,255), // FragSizeEXT
-e(5293,S(38755,22),S(0,0),S(291,1),S(77,2),255,255), // FragInvocationCountEXT
-e(5294,S(38777,24),S(0,0),S(79,1),S(53,1),255,255), // PrimitivePointIndicesEXT
-e(5295,S(38801,23),S(0,0),S(79,1),S(53,1),255,255), // PrimitiveLineIndicesEXT
-e(5296,S(38824,27),S(0,0),S(79,1),S(53,1),255,255), // PrimitiveTriangleIndicesEXT
-e(5299,S(38851,16),S(0,0),S(79,1),S(53,1),255,255), // CullPrimitiveEXT
-e(5319,S(38867,11),S(0,0),S(86,2),S(14,2),255,255), // LaunchIdKHR
-e(5320,S(38878,13),S(0,0),S(86,2),S(14,2),255,255), // LaunchSizeKHR
-e(5321,S(38891,17),S(0,0),S(86,2),S(14,2),255,255), // WorldRayOriginKHR
-e(5322,S(38908,20),S(0,0),S(86,2),S(14,2),255,255), // WorldRayDirectionKHR
-e(5323,S(38928,18),S(0,0),S(86,2),S(14,2),255,255), // ObjectRayOriginKHR
-e(5324,S(38946,21),S(0,0),S(86,2),S(14,2),255,255), // ObjectRayDirectionKHR
-e(5325,S(38967,10),S(0,0),S(86,2),S(14,2),255,255), // RayTminKHR
-e(5326,S(38977,10),S(0,0),S(86,2),S(14,2),255,255), // RayTmaxKHR
-e(5327,S(38987,22),S(0,0),S(86,2),S(14,2),255,255), // InstanceCustomIndexKHR
-e(5330,S(39009,16),S(0,0),S(86,2),S(14,2),255,255), // ObjectToWorldKHR
-e(5331,S(39025,16),S(0,0),S(86,2),S(14,2),255,255), // WorldToObjectKHR
-e(5332,S(39041,6),S(0,0),S(88,1),S(16,1),255,255), // HitTNV
-e(5333,S(39047,10),S(0,0),S(86,2),S(14,2),255,255), // HitKindKHR
-e(5334,S(39057,16),S(0,0),S(89,1),S(17,1),255,255), // CurrentRayTimeNV
-e(5335,S(39073,29),S(0,0),S(292,1),S(0,0),255,255), // HitTriangleVertexPositionsKHR
-e(5337,S(39102,33),S(0,0),S(293,1),S(0,0),255,255), // HitMicroTriangleVertexPositionsNV
-e(5344,S(39135,36),S(0,0),S(293,1),S(0,0),255,255), // HitMicroTriangleVertexBarycentricsNV
-e(5351,S(39171,19),S(0,0),S(86,2),S(14,2),255,255), // IncomingRayFlagsKHR
-e(5352,S(39190,19),S(0,0),S(50,1),S(5,1),255,255), // RayGeometryIndexKHR
-e(5359,S(39209,13),S(0,0),S(107,1),S(79,1),255,255), // HitIsSphereNV
-e(5360,S(39249,10),S(0,0),S(108,1),S(79,1),255,255), // HitIsLSSNV
-e(5361,S(39259,19),S(0,0),S(107,1),S(79,1),255,255), // HitSpherePositionNV
-e(5374,S(39278,12),S(0,0),S(294,1),S(80,1),255,255), // WarpsPerSMNV
-e(5375,S(39315,9),S(0,0),S(294,1),S(80,1),255,255), // SMCountNV
-e(5376,S(39324,8),S(0,0),S(294,1),S(80,1),255,255), // WarpIDNV
-e(5377,S(39332,6),S(0,0),S(294,1),S(80,1),255,255), // SMIDNV
-e(5396,S(39338,17),S(0,0),S(108,1),S(79,1),255,255), // HitLSSPositionsNV
-e(5405,S(39355,33),S(0,0),S(293,1),S(0,0),255,255), // HitKindFrontFacingMicroTriangleNV
-e(5406,S(39388,32),S(0,0),S(293,1),S(0,0),255,255), // HitKindBackFacingMicroTriangleNV
-e(5420,S(39420,17),S(0,0),S(107,1),S(79,1),255,255), // HitSphereRadiusNV
-e(5421,S(39437,13),S(0,0),S(108,1),S(79,1),255,255), // HitLSSRadiiNV
-e(5436,S(39450,11),S(0,0),S(95,1),S(81,1),255,255), // ClusterIDNV
-e(6021,S(39498,11),S(0,0),S(295,1),S(82,1),255,255), // CullMaskKHR
-e(0,S(39869,11),S(0,0),S(0,0),S(0,0),0,255), // CrossDevice
-e(1,S(39880,6),S(0,0),S(0,0),S(0,0),0,255), // Device
-e(2,S(31981,9),S(0,0),S(0,0),S(0,0),0,255), // Workgroup
-e(3,S(39886,8),S(0,0),S(0,0),S(0,0),0,255), // Subgroup
-e(4,S(39894,10),S(0,0),S(0,0),S(0,0),0,255), // Invocation
-e(5,S(39904,11),S(0,0),S(166,1),S(0,0),5,255), // QueueFamily
-e(6,S(39915,13),S(0,0),S(50,1),S(0,0),255,255), // ShaderCallKHR
-e(0,S(39942,6),S(0,0),S(296,3),S(0,0),0,255), // Reduce
-e(1,S(39948,13),S(0,0),S(296,3),S(0,0),0,255), // InclusiveScan
-e(2,S(39961,13),S(0,0),S(296,3),S(0,0),0,255), // ExclusiveScan
-e(3,S(39974,15),S(0,0),S(299,1),S(0,0),3,255), // ClusteredReduce
-e(6,S(39989,20),S(0,0),S(80,1),S(0,0),255,255), // PartitionedReduceEXT
-e(7,S(40009,27),S(0,0),S(80,1),S(0,0),255,255), // PartitionedInclusiveScanEXT
-e(8,S(40036,27),S(0,0),S(80,1),S(0,0),255,255), // PartitionedExclusiveScanEXT
-e(0,S(40134,6),S(0,0),S(2,1),S(0,0),0,255), // NoWait
-e(1,S(40140,10),S(0,0),S(2,1),S(0,0),0,255), // WaitKernel
-e(2,S(40150,13),S(0,0),S(2,1),S(0,0),0,255), // WaitWorkGroup
-e(0,S(40163,6),S(0,0),S(0,0),S(0,0),0,255), // Matrix
-e(1,S(40169,6),S(0,0),S(0,1),S(0,0),0,255), // Shader
-e(2,S(29339,8),S(0,0),S(1,1),S(0,0),0,255), // Geometry
-e(3,S(40175,12),S(0,0),S(1,1),S(0,0),0,255), // Tessellation
-e(4,S(40187,9),S(0,0),S(0,0),S(0,0),0,255), // Addresses
-e(5,S(40196,7),S(0,0),S(0,0),S(0,0),0,255), // Linkage
-e(6,S(25517,6),S(0,0),S(0,0),S(0,0),0,255), // Kernel
-e(7,S(40203,8),S(0,0),S(2,1),S(0,0),0,255), // Vector16
-e(8,S(40211,13),S(0,0),S(2,1),S(0,0),0,255), // Float16Buffer
-e(9,S(40224,7),S(0,0),S(0,0),S(0,0),0,255), // Float16
-e(10,S(40231,7),S(0,0),S(0,0),S(0,0),0,255), // Float64
-e(11,S(40238,5),S(0,0),S(0,0),S(0,0),0,255), // Int64
-e(12,S(40243,12),S(0,0),S(300,1),S(0,0),0,255), // Int64Atomics
-e(13,S(40255,10),S(0,0),S(2,1),S(0,0),0,255), // ImageBasic
-e(14,S(40265,14),S(0,0),S(301,1),S(0,0),0,255), // ImageReadWrite
-e(15,S(40279,11),S(0,0),S(301,1),S(0,0),0,255), // ImageMipmap
-e(17,S(40290,5),S(0,0),S(2,1),S(0,0),0,255), // Pipes
-e(18,S(40295,6),S(0,0),S(0,0),S(10,1),0,255), // Groups
-e(19,S(40301,13),S(0,0),S(2,1),S(0,0),0,255), // DeviceEnqueue
-e(20,S(25973,14),S(0,0),S(2,1),S(0,0),0,255), // LiteralSampler
-e(21,S(40314,13),S(0,0),S(1,1),S(0,0),0,255), // AtomicStorage
-e(22,S(40327,5),S(0,0),S(0,0),S(0,0),0,255), // Int16
-e(23,S(40332,21),S(0,0),S(178,1),S(0,0),0,255), // TessellationPointSize
-e(24,S(40353,17),S(0,0),S(21,1),S(0,0),0,255), // GeometryPointSize
-e(25,S(40370,19),S(0,0),S(1,1),S(0,0),0,255), // ImageGatherExtended
-e(27,S(40389,23),S(0,0),S(1,1),S(0,0),0,255), // StorageImageMultisample
-e(28,S(40412,33),S(0,0),S(1,1),S(0,0),0,255), // UniformBufferArrayDynamicIndexing
-e(29,S(40445,32),S(0,0),S(1,1),S(0,0),0,255), // SampledImageArrayDynamicIndexing
-e(30,S(40477,33),S(0,0),S(1,1),S(0,0),0,255), // StorageBufferArrayDynamicIndexing
-e(31,S(40510,32),S(0,0),S(1,1),S(0,0),0,255), // StorageImageArrayDynamicIndexing
-e(32,S(37256,12),S(0,0),S(1,1),S(0,0),0,255), // ClipDistance
-e(33,S(37268,12),S(0,0),S(1,1),S(0,0),0,255), // CullDistance
-e(34,S(40542,14),S(0,0),S(302,1),S(0,0),0,255), // ImageCubeArray
-e(35,S(40556,17),S(0,0),S(1,1),S(0,0),0,255), // SampleRateShading
-e(36,S(40573,9),S(0,0),S(215,1),S(0,0),0,255), // ImageRect
-e(37,S(40582,11),S(0,0),S(1,1),S(0,0),0,255), // SampledRect
-e(38,S(40593,14),S(0,0),S(14,1),S(0,0),0,255), // GenericPointer
-e(39,S(40607,4),S(0,0),S(0,0),S(0,0),0,255), // Int8
-e(40,S(40611,15),S(0,0),S(1,1),S(0,0),0,255), // InputAttachment
-e(41,S(40626,15),S(0,0),S(1,1),S(0,0),0,255), // SparseResidency
-e(42,S(27565,6),S(0,0),S(1,1),S(0,0),0,255), // MinLod
-e(43,S(40641,9),S(0,0),S(0,0),S(0,0),0,255), // Sampled1D
-e(44,S(40650,7),S(0,0),S(214,1),S(0,0),0,255), // Image1D
-e(45,S(40657,16),S(0,0),S(1,1),S(0,0),0,255), // SampledCubeArray
-e(46,S(40673,13),S(0,0),S(0,0),S(0,0),0,255), // SampledBuffer
-e(47,S(40686,11),S(0,0),S(216,1),S(0,0),0,255), // ImageBuffer
-e(48,S(40697,12),S(0,0),S(1,1),S(0,0),0,255), // ImageMSArray
-e(49,S(40709,27),S(0,0),S(1,1),S(0,0),0,255), // StorageImageExtendedFormats
-e(50,S(40736,10),S(0,0),S(1,1),S(0,0),0,255), // ImageQuery
-e(51,S(40746,17),S(0,0),S(1,1),S(0,0),0,255), // DerivativeControl
-e(52,S(40763,21),S(0,0),S(1,1),S(0,0),0,255), // InterpolationFunction
-e(53,S(40784,17),S(0,0),S(1,1),S(0,0),0,255), // TransformFeedback
-e(54,S(40801,15),S(0,0),S(21,1),S(0,0),0,255), // GeometryStreams
-e(55,S(40816,29),S(0,0),S(1,1),S(0,0),0,255), // StorageImageReadWithoutFormat
-e(56,S(40845,30),S(0,0),S(1,1),S(0,0),0,255), // StorageImageWriteWithoutFormat
-e(57,S(40875,13),S(0,0),S(21,1),S(0,0),0,255), // MultiViewport
-e(58,S(40888,16),S(0,0),S(3,1),S(0,0),1,255), // SubgroupDispatch
-e(59,S(40904,12),S(0,0),S(2,1),S(0,0),1,255), // NamedBarrier
-e(60,S(40916,11),S(0,0),S(4,1),S(0,0),1,255), // PipeStorage
-e(61,S(40927,15),S(0,0),S(0,0),S(0,0),3,255), // GroupNonUniform
-e(62,S(40942,19),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformVote
-e(63,S(40961,25),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformArithmetic
-e(64,S(40986,21),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformBallot
-e(65,S(41007,22),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformShuffle
-e(66,S(41029,30),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformShuffleRelative
-e(67,S(41059,24),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformClustered
-e(68,S(41083,19),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformQuad
-e(69,S(41102,11),S(0,0),S(0,0),S(0,0),5,255), // ShaderLayer
-e(70,S(41113,19),S(0,0),S(0,0),S(0,0),5,255), // ShaderViewportIndex
-e(71,S(41132,17),S(0,0),S(0,0),S(0,0),6,255), // UniformDecoration
-e(4165,S(41149,15),S(0,0),S(0,0),S(83,1),255,255), // CoreBuiltinsARM
-e(4166,S(41185,27),S(0,0),S(0,0),S(84,1),255,255), // TileImageColorReadAccessEXT
-e(4167,S(41237,27),S(0,0),S(0,0),S(84,1),255,255), // TileImageDepthReadAccessEXT
-e(4168,S(41264,29),S(0,0),S(0,0),S(84,1),255,255), // TileImageStencilReadAccessEXT
-e(4174,S(41293,10),S(0,0),S(0,0),S(85,1),255,255), // TensorsARM
-e(4175,S(41318,36),S(0,0),S(0,0),S(85,1),255,255), // StorageTensorArrayDynamicIndexingARM
-e(4176,S(41354,39),S(0,0),S(0,0),S(85,1),255,255), // StorageTensorArrayNonUniformIndexingARM
-e(4191,S(41393,8),S(0,0),S(0,0),S(86,1),255,255), // GraphARM
-e(4201,S(41414,27),S(0,0),S(0,0),S(87,1),255,255), // CooperativeMatrixLayoutsARM
-e(4212,S(41475,9),S(0,0),S(0,0),S(88,1),255,255), // Float8EXT
-e(4213,S(41498,26),S(0,0),S(303,2),S(88,1),255,255), // Float8CooperativeMatrixEXT
-e(4422,S(41524,22),S(0,0),S(1,1),S(69,1),255,255), // FragmentShadingRateKHR
-e(4423,S(41546,17),S(0,0),S(0,0),S(2,1),255,255), // SubgroupBallotKHR
-e(4427,S(41563,14),S(0,0),S(1,1),S(65,1),3,255), // DrawParameters
-e(4428,S(41577,32),S(0,0),S(1,1),S(89,1),255,255), // WorkgroupMemoryExplicitLayoutKHR
-e(4429,S(41649,42),S(0,0),S(305,1),S(89,1),255,255), // WorkgroupMemoryExplicitLayout8BitAccessKHR
-e(4430,S(41691,43),S(0,0),S(305,1),S(89,1),255,255), // WorkgroupMemoryExplicitLayout16BitAccessKHR
-e(4431,S(41734,15),S(0,0),S(0,0),S(3,1),255,255), // SubgroupVoteKHR
-e(4433,S(41749,24),S(0,0),S(0,0),S(90,1),3,255), // StorageBuffer16BitAccess
-e(4434,S(41794,34),S(0,0),S(306,1),S(90,1),3,255), // UniformAndStorageBuffer16BitAccess
-e(4435,S(41828,21),S(0,0),S(0,0),S(90,1),3,255), // StoragePushConstant16
-e(4436,S(41849,20),S(0,0),S(0,0),S(90,1),3,255), // StorageInputOutput16
-e(4437,S(41869,11),S(0,0),S(0,0),S(70,1),3,255), // DeviceGroup
-e(4439,S(41880,9),S(0,0),S(1,1),S(71,1),3,255), // MultiView
-e(4441,S(41889,29),S(0,0),S(1,1),S(91,1),3,255), // VariablePointersStorageBuffer
-e(4442,S(41918,16),S(0,0),S(307,1),S(91,1),3,255), // VariablePointers
-e(4445,S(41934,16),S(0,0),S(172,1),S(92,1),255,255), // AtomicStorageOps
-e(4447,S(41983,27),S(0,0),S(0,0),S(39,1),255,255), // SampleMaskPostDepthCoverage
-e(4448,S(42010,23),S(0,0),S(0,0),S(93,1),5,255), // StorageBuffer8BitAccess
-e(4449,S(42053,33),S(0,0),S(308,1),S(93,1),5,255), // UniformAndStorageBuffer8BitAccess
-e(4450,S(42086,20),S(0,0),S(0,0),S(93,1),5,255), // StoragePushConstant8
-e(4464,S(30421,14),S(0,0),S(0,0),S(40,1),4,255), // DenormPreserve
-e(4465,S(30457,17),S(0,0),S(0,0),S(40,1),4,255), // DenormFlushToZero
-e(4466,S(30474,24),S(0,0),S(0,0),S(40,1),4,255), // SignedZeroInfNanPreserve
-e(4467,S(30498,15),S(0,0),S(0,0),S(40,1),4,255), // RoundingModeRTE
-e(4468,S(30513,15),S(0,0),S(0,0),S(40,1),4,255), // RoundingModeRTZ
-e(4471,S(42106,22),S(0,0),S(1,1),S(9,1),255,255), // RayQueryProvisionalKHR
-e(4472,S(42128,11),S(0,0),S(1,1),S(9,1),255,255), // RayQueryKHR
-e(4473,S(42139,18),S(0,0),S(0,0),S(94,1),255,255), // UntypedPointersKHR
-e(4478,S(42181,31),S(0,0),S(173,2),S(95,2),255,255), // RayTraversalPrimitiveCullingKHR
-e(4479,S(42212,13),S(0,0),S(1,1),S(5,1),255,255), // RayTracingKHR
-e(4484,S(42225,25),S(0,0),S(0,0),S(56,1),255,255), // TextureSampleWeightedQCOM
-e(4485,S(42250,20),S(0,0),S(0,0),S(56,1),255,255), // TextureBoxFilterQCOM
-e(4486,S(42270,21),S(0,0),S(0,0),S(56,1),255,255), // TextureBlockMatchQCOM
-e(4495,S(42291,15),S(0,0),S(1,1),S(97,1),255,255), // TileShadingQCOM
-e(4496,S(42327,31),S(0,0),S(54,1),S(98,1),255,255), // CooperativeMatrixConversionQCOM
-e(4498,S(42396,22),S(0,0),S(0,0),S(57,1),255,255), // TextureBlockMatch2QCOM
-e(5008,S(42418,15),S(0,0),S(1,1),S(99,1),255,255), // Float16ImageAMD
-e(5009,S(42468,21),S(0,0),S(1,1),S(100,1),255,255), // ImageGatherBiasLodAMD
-e(5010,S(42520,15),S(0,0),S(1,1),S(11,1),255,255), // FragmentMaskAMD
-e(5013,S(42535,16),S(0,0),S(1,1),S(42,1),255,255), // StencilExportEXT
-e(5015,S(42551,20),S(0,0),S(1,1),S(101,1),255,255), // ImageReadWriteLodAMD
-e(5016,S(42606,13),S(0,0),S(1,1),S(102,1),255,255), // Int64ImageEXT
-e(5055,S(42645,14),S(0,0),S(0,0),S(103,1),255,255), // ShaderClockKHR
-e(5067,S(42679,17),S(0,0),S(1,1),S(104,1),255,255), // ShaderEnqueueAMDX
-e(5087,S(42719,14),S(0,0),S(0,0),S(105,1),255,255), // QuadControlKHR
-e(5112,S(42753,13),S(0,0),S(0,0),S(106,1),255,255), // Int4TypeINTEL
-e(5114,S(42780,26),S(0,0),S(309,2),S(106,1),255,255), // Int4CooperativeMatrixINTEL
-e(5116,S(42806,15),S(0,0),S(0,0),S(107,1),255,255), // BFloat16TypeKHR
-e(5117,S(42837,21),S(0,0),S(311,1),S(107,1),255,255), // BFloat16DotProductKHR
-e(5118,S(42858,28),S(0,0),S(312,2),S(107,1),255,255), // BFloat16CooperativeMatrixKHR
-e(5120,S(42886,8),S(0,0),S(0,0),S(108,1),255,255), // AbortKHR
-e(5128,S(42907,17),S(0,0),S(45,1),S(109,1),255,255), // DescriptorHeapEXT
-e(5146,S(42947,15),S(0,0),S(0,0),S(110,1),255,255), // ConstantDataKHR
-e(5156,S(42983,15),S(0,0),S(0,0),S(111,1),255,255), // PoisonFreezeKHR
-e(5249,S(43019,28),S(0,0),S(226,1),S(58,1),255,255), // SampleMaskOverrideCoverageNV
-e(5251,S(43047,27),S(0,0),S(21,1),S(59,1),255,255), // GeometryShaderPassthroughNV
-e(5254,S(43074,27),S(0,0),S(314,1),S(112,2),255,255), // ShaderViewportIndexLayerEXT
-e(5255,S(43136,20),S(0,0),S(315,1),S(114,1),255,255), // ShaderViewportMaskNV
-e(5259,S(43156,18),S(0,0),S(234,1),S(60,1),255,255), // ShaderStereoViewNV
-e(5260,S(43174,19),S(0,0),S(285,1),S(115,1),255,255), // PerViewAttributesNV
-e(5265,S(43193,23),S(0,0),S(1,1),S(76,1),255,255), // FragmentFullyCoveredEXT
-e(5266,S(43216,13),S(0,0),S(1,1),S(13,1),255,255), // MeshShadingNV
-e(5282,S(43229,16),S(0,0),S(0,0),S(12,1),255,255), // ImageFootprintNV
-e(5283,S(43245,14),S(0,0),S(1,1),S(53,1),255,255), // MeshShadingEXT
-e(5284,S(43259,22),S(0,0),S(0,0),S(61,2),255,255), // FragmentBarycentricKHR
-e(5288,S(43281,30),S(0,0),S(1,1),S(47,2),255,255), // ComputeDerivativeGroupQuadsKHR
-e(5291,S(43311,18),S(0,0),S(1,1),S(77,2),255,255), // FragmentDensityEXT
-e(5297,S(43329,29),S(0,0),S(0,0),S(116,2),255,255), // GroupNonUniformPartitionedEXT
-e(5301,S(43427,16),S(0,0),S(1,1),S(63,1),5,255), // ShaderNonUniform
-e(5302,S(43443,22),S(0,0),S(1,1),S(63,1),5,255), // RuntimeDescriptorArray
-e(5303,S(43465,35),S(0,0),S(217,1),S(63,1),5,255), // InputAttachmentArrayDynamicIndexing
-e(5304,S(43500,38),S(0,0),S(216,1),S(63,1),5,255), // UniformTexelBufferArrayDynamicIndexing
-e(5305,S(43538,38),S(0,0),S(316,1),S(63,1),5,255), // StorageTexelBufferArrayDynamicIndexing
-e(5306,S(43576,36),S(0,0),S(237,1),S(63,1),5,255), // UniformBufferArrayNonUniformIndexing
-e(5307,S(43612,35),S(0,0),S(237,1),S(63,1),5,255), // SampledImageArrayNonUniformIndexing
-e(5308,S(43647,36),S(0,0),S(237,1),S(63,1),5,255), // StorageBufferArrayNonUniformIndexing
-e(5309,S(43683,35),S(0,0),S(237,1),S(63,1),5,255), // StorageImageArrayNonUniformIndexing
-e(5310,S(43718,38),S(0,0),S(317,2),S(63,1),5,255), // InputAttachmentArrayNonUniformIndexing
-e(5311,S(43756,41),S(0,0),S(319,2),S(63,1),5,255), // UniformTexelBufferArrayNonUniformIndexing
-e(5312,S(43797,41),S(0,0),S(321,2),S(63,1),5,255), // StorageTexelBufferArrayNonUniformIndexing
-e(5336,S(43838,26),S(0,0),S(1,1),S(118,1),255,255), // RayTracingPositionFetchKHR
-e(5340,S(43898,12),S(0,0),S(1,1),S(16,1),255,255), // RayTracingNV
-e(5341,S(43910,22),S(0,0),S(1,1),S(17,1),255,255), // RayTracingMotionBlurNV
-e(5345,S(43932,17),S(0,0),S(0,0),S(35,1),5,255), // VulkanMemoryModel
-e(5346,S(43949,28),S(0,0),S(0,0),S(35,1),5,255), // VulkanMemoryModelDeviceScope
-e(5347,S(43977,30),S(0,0),S(1,1),S(36,2),5,255), // PhysicalStorageBufferAddresses
-e(5350,S(44007,31),S(0,0),S(1,1),S(47,2),255,255), // ComputeDerivativeGroupLinearKHR
-e(5353,S(44038,24),S(0,0),S(1,1),S(5,1),255,255), // RayTracingProvisionalKHR
-e(5357,S(44062,19),S(0,0),S(1,1),S(22,1),255,255), // CooperativeMatrixNV
-e(5363,S(44081,32),S(0,0),S(1,1),S(23,1),255,255), // FragmentShaderSampleInterlockEXT
-e(5372,S(44113,37),S(0,0),S(1,1),S(23,1),255,255), // FragmentShaderShadingRateInterlockEXT
-e(5373,S(44150,18),S(0,0),S(1,1),S(80,1),255,255), // ShaderSMBuiltinsNV
-e(5378,S(44168,31),S(0,0),S(1,1),S(23,1),255,255), // FragmentShaderPixelInterlockEXT
-e(5379,S(44199,24),S(0,0),S(1,1),S(24,1),6,255), // DemoteToHelperInvocation
-e(5380,S(44223,22),S(0,0),S(1,1),S(119,1),255,255), // DisplacementMicromapNV
-e(5381,S(44245,28),S(0,0),S(1,1),S(120,1),255,255), // RayTracingOpacityMicromapEXT
-e(5383,S(44297,25),S(0,0),S(50,1),S(121,1),255,255), // ShaderInvocationReorderNV
-e(5388,S(44354,26),S(0,0),S(50,1),S(122,1),255,255), // ShaderInvocationReorderEXT
-e(5390,S(44413,17),S(0,0),S(0,0),S(123,1),255,255), // BindlessTextureNV
-e(5391,S(44453,24),S(0,0),S(1,1),S(118,1),255,255), // RayQueryPositionFetchKHR
-e(5394,S(44477,19),S(0,0),S(0,0),S(124,1),255,255), // CooperativeVectorNV
-e(5404,S(44521,21),S(0,0),S(0,0),S(125,1),255,255), // AtomicFloat16VectorNV
-e(5409,S(44574,32),S(0,0),S(50,1),S(119,1),255,255), // RayTracingDisplacementMicromapNV
-e(5414,S(44606,17),S(0,0),S(0,0),S(126,1),255,255), // RawAccessChainsNV
-e(5418,S(44647,27),S(0,0),S(0,0),S(79,1),255,255), // RayTracingSpheresGeometryNV
-e(5419,S(44674,38),S(0,0),S(0,0),S(79,1),255,255), // RayTracingLinearSweptSpheresGeometryNV
-e(5423,S(44712,19),S(0,0),S(1,1),S(127,1),255,255), // PushConstantBanksNV
-e(5425,S(44756,13),S(0,0),S(0,0),S(128,1),255,255), // LongVectorEXT
-e(5426,S(31377,22),S(0,0),S(0,0),S(129,1),255,255), // Shader64BitIndexingEXT
-e(5430,S(44817,29),S(0,0),S(0,0),S(130,1),255,255), // CooperativeMatrixReductionsNV
-e(5431,S(44872,30),S(0,0),S(0,0),S(130,1),255,255), // CooperativeMatrixConversionsNV
-e(5432,S(44902,39),S(0,0),S(0,0),S(130,1),255,255), // CooperativeMatrixPerElementOperationsNV
-e(5433,S(44941,35),S(0,0),S(0,0),S(130,1),255,255), // CooperativeMatrixTensorAddressingNV
-e(5434,S(44976,29),S(0,0),S(0,0),S(130,1),255,255), // CooperativeMatrixBlockLoadsNV
-e(5435,S(45005,27),S(0,0),S(0,0),S(124,1),255,255), // CooperativeVectorTrainingNV
-e(5437,S(45032,40),S(0,0),S(50,1),S(81,1),255,255), // RayTracingClusterAccelerationStructureNV
-e(5439,S(45072,18),S(0,0),S(0,0),S(131,1),255,255), // TensorAddressingNV
-e(5568,S(45114,20),S(0,0),S(0,0),S(132,1),255,255), // SubgroupShuffleINTEL
-e(5569,S(45153,26),S(0,0),S(0,0),S(132,1),255,255), // SubgroupBufferBlockIOINTEL
-e(5570,S(45179,25),S(0,0),S(0,0),S(132,1),255,255), // SubgroupImageBlockIOINTEL
-e(5579,S(45204,30),S(0,0),S(0,0),S(133,1),255,255), // SubgroupImageMediaBlockIOINTEL
-e(5582,S(45258,20),S(0,0),S(0,0),S(134,1),255,255), // RoundToInfinityINTEL
-e(5583,S(45303,22),S(0,0),S(0,0),S(134,1),255,255), // FloatingPointModeINTEL
-e(5584,S(45325,22),S(0,0),S(0,0),S(135,1),255,255), // IntegerFunctions2INTEL
-e(5603,S(45382,21),S(0,0),S(0,0),S(25,1),255,255), // FunctionPointersINTEL
-e(5604,S(45403,23),S(0,0),S(0,0),S(25,1),255,255), // IndirectReferencesINTEL
-e(5606,S(45426,8),S(0,0),S(0,0),S(136,1),255,255), // AsmINTEL
-e(5612,S(45459,22),S(0,0),S(0,0),S(137,1),255,255), // AtomicFloat32MinMaxEXT
-e(5613,S(45516,22),S(0,0),S(0,0),S(137,1),255,255), // AtomicFloat64MinMaxEXT
-e(5616,S(45538,22),S(0,0),S(0,0),S(137,1),255,255), // AtomicFloat16MinMaxEXT
-e(5617,S(45560,18),S(0,0),S(323,1),S(138,1),255,255), // VectorComputeINTEL
-e(5619,S(45602,14),S(0,0),S(0,0),S(138,1),255,255), // VectorAnyINTEL
-e(5629,S(45616,15),S(0,0),S(0,0),S(26,1),255,255), // ExpectAssumeKHR
-e(5696,S(45631,32),S(0,0),S(0,0),S(139,1),255,255), // SubgroupAvcMotionEstimationINTEL
-e(5697,S(45706,37),S(0,0),S(0,0),S(139,1),255,255), // SubgroupAvcMotionEstimationIntraINTEL
-e(5698,S(45743,38),S(0,0),S(0,0),S(139,1),255,255), // SubgroupAvcMotionEstimationChromaINTEL
-e(5817,S(45781,24),S(0,0),S(0,0),S(140,1),255,255), // VariableLengthArrayINTEL
-e(5821,S(45836,25),S(0,0),S(0,0),S(134,1),255,255), // FunctionFloatControlINTEL
-e(5824,S(45861,26),S(0,0),S(0,0),S(141,2),255,255), // FPGAMemoryAttributesALTERA
-e(5837,S(45952,19),S(0,0),S(2,1),S(143,1),255,255), // FPFastMathModeINTEL
-e(5844,S(45998,32),S(0,0),S(0,0),S(144,2),255,255), // ArbitraryPrecisionIntegersALTERA
-e(5845,S(46107,37),S(0,0),S(0,0),S(146,2),255,255), // ArbitraryPrecisionFloatingPointALTERA
-e(5886,S(46233,29),S(0,0),S(0,0),S(29,1),255,255), // UnstructuredLoopControlsINTEL
-e(5888,S(46262,22),S(0,0),S(0,0),S(148,2),255,255), // FPGALoopControlsALTERA
-e(5892,S(46341,21),S(0,0),S(0,0),S(49,1),255,255), // KernelAttributesINTEL
-e(5897,S(46362,25),S(0,0),S(0,0),S(49,1),255,255), // FPGAKernelAttributesINTEL
-e(5898,S(46387,24),S(0,0),S(0,0),S(150,2),255,255), // FPGAMemoryAccessesALTERA
-e(5904,S(46472,27),S(0,0),S(0,0),S(152,2),255,255), // FPGAClusterAttributesALTERA
-e(5906,S(46566,14),S(0,0),S(0,0),S(154,2),255,255), // LoopFuseALTERA
-e(5908,S(46619,20),S(0,0),S(0,0),S(156,2),255,255), // FPGADSPControlALTERA
-e(5910,S(46692,25),S(0,0),S(0,0),S(30,1),255,255), // MemoryAccessAliasingINTEL
-e(5916,S(46717,40),S(0,0),S(0,0),S(158,2),255,255), // FPGAInvocationPipeliningAttributesALTERA
-e(5920,S(46852,24),S(0,0),S(0,0),S(160,2),255,255), // FPGABufferLocationALTERA
-e(5922,S(46937,34),S(0,0),S(0,0),S(162,2),255,255), // ArbitraryPrecisionFixedPointALTERA
-e(5935,S(47054,23),S(0,0),S(0,0),S(164,2),255,255), // USMStorageClassesALTERA
-e(5939,S(47136,29),S(0,0),S(0,0),S(166,2),255,255), // RuntimeAlignedAttributeALTERA
-e(5943,S(47216,13),S(0,0),S(0,0),S(168,2),255,255), // IOPipesALTERA
-e(5945,S(47266,19),S(0,0),S(0,0),S(170,2),255,255), // BlockingPipesALTERA
-e(5948,S(47334,13),S(0,0),S(0,0),S(172,2),255,255), // FPGARegALTERA
-e(6016,S(47384,18),S(0,0),S(0,0),S(8,1),6,255), // DotProductInputAll
-e(6017,S(47402,21),S(0,0),S(324,1),S(8,1),6,255), // DotProductInput4x8Bit
-e(6018,S(47423,27),S(0,0),S(0,0),S(8,1),6,255), // DotProductInput4x8BitPacked
-e(6019,S(47450,10),S(0,0),S(0,0),S(8,1),6,255), // DotProduct
-e(6020,S(47460,14),S(0,0),S(0,0),S(82,1),255,255), // RayCullMaskKHR
-e(6022,S(47474,20),S(0,0),S(0,0),S(174,1),255,255), // CooperativeMatrixKHR
-e(6024,S(47520,23),S(0,0),S(0,0),S(175,1),255,255), // ReplicatedCompositesEXT
-e(6025,S(47572,15),S(0,0),S(0,0),S(176,1),255,255), // BitInstructions
-e(6026,S(47611,24),S(0,0),S(28,1),S(177,1),255,255), // GroupNonUniformRotateKHR
-e(6029,S(47658,14),S(0,0),S(0,0),S(178,1),255,255), // FloatControls2
-e(6030,S(47695,6),S(0,0),S(0,0),S(179,1),255,255), // FMAKHR
-e(6033,S(47712,19),S(0,0),S(0,0),S(31,1),255,255), // AtomicFloat32AddEXT
-e(6034,S(47731,19),S(0,0),S(0,0),S(31,1),255,255), // AtomicFloat64AddEXT
-e(6089,S(47750,19),S(0,0),S(0,0),S(180,1),255,255), // LongCompositesINTEL
-e(6094,S(28436,10),S(0,0),S(0,0),S(181,2),255,255), // OptNoneEXT
-e(6095,S(47826,19),S(0,0),S(0,0),S(183,1),255,255), // AtomicFloat16AddEXT
-e(6114,S(47878,20),S(0,0),S(0,0),S(184,1),255,255), // DebugInfoModuleINTEL
-e(6115,S(47920,23),S(0,0),S(0,0),S(185,1),255,255), // BFloat16ConversionINTEL
-e(6141,S(47972,17),S(0,0),S(0,0),S(186,1),255,255), // SplitBarrierINTEL
-e(6144,S(48012,18),S(0,0),S(0,0),S(187,1),255,255), // ArithmeticFenceEXT
-e(6150,S(48054,29),S(0,0),S(242,1),S(152,2),255,255), // FPGAClusterAttributesV2ALTERA
-e(6161,S(48083,27),S(0,0),S(208,1),S(49,1),255,255), // FPGAKernelAttributesv2INTEL
-e(6162,S(48110,18),S(0,0),S(0,0),S(188,2),255,255), // TaskSequenceALTERA
-e(6169,S(48175,15),S(0,0),S(0,0),S(190,1),255,255), // FPMaxErrorINTEL
-e(6171,S(48212,24),S(0,0),S(0,0),S(191,2),255,255), // FPGALatencyControlALTERA
-e(6174,S(48297,28),S(0,0),S(0,0),S(193,2),255,255), // FPGAArgumentInterfacesALTERA
-e(6187,S(48394,29),S(0,0),S(0,0),S(195,1),255,255), // GlobalVariableHostAccessINTEL
-e(6189,S(48460,35),S(0,0),S(0,0),S(196,2),255,255), // GlobalVariableFPGADecorationsALTERA
-e(6220,S(48580,27),S(0,0),S(0,0),S(198,1),255,255), // SubgroupBufferPrefetchINTEL
-e(6228,S(48641,22),S(0,0),S(0,0),S(199,1),255,255), // Subgroup2DBlockIOINTEL
-e(6229,S(48684,29),S(0,0),S(145,1),S(199,1),255,255), // Subgroup2DBlockTransformINTEL
-e(6230,S(48713,29),S(0,0),S(145,1),S(199,1),255,255), // Subgroup2DBlockTransposeINTEL
-e(6236,S(48742,37),S(0,0),S(0,0),S(200,1),255,255), // SubgroupMatrixMultiplyAccumulateINTEL
-e(6241,S(48824,27),S(0,0),S(0,0),S(201,1),255,255), // TernaryBitwiseFunctionINTEL
-e(6243,S(48885,31),S(0,0),S(325,2),S(140,1),255,255), // UntypedVariableLengthArrayINTEL
-e(6245,S(48916,20),S(0,0),S(0,0),S(202,1),255,255), // SpecConditionalINTEL
-e(6246,S(48963,21),S(0,0),S(151,1),S(202,1),255,255), // FunctionVariantsINTEL
-e(6400,S(48984,25),S(0,0),S(0,0),S(203,1),255,255), // GroupUniformArithmeticKHR
-e(6425,S(49043,26),S(0,0),S(0,0),S(204,1),255,255), // TensorFloat32RoundingINTEL
-e(6427,S(49104,24),S(0,0),S(0,0),S(205,1),255,255), // MaskedGatherScatterINTEL
-e(6441,S(49159,18),S(0,0),S(0,0),S(206,1),255,255), // CacheControlsINTEL
-e(6460,S(49201,19),S(0,0),S(0,0),S(207,1),255,255), // RegisterLimitsINTEL
-e(6528,S(49247,19),S(0,0),S(0,0),S(208,1),255,255), // BindlessImagesINTEL
-e(6912,S(49291,32),S(0,0),S(327,1),S(209,1),255,255), // DotProductFloat16AccFloat32VALVE
-e(6913,S(49356,32),S(0,0),S(327,1),S(209,1),255,255), // DotProductFloat16AccFloat16VALVE
-e(6914,S(49388,26),S(0,0),S(311,1),S(209,1),255,255), // DotProductBFloat16AccVALVE
-e(6915,S(49414,31),S(0,0),S(231,1),S(209,1),255,255), // DotProductFloat8AccFloat32VALVE
-e(0,S(50791,32),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCandidateIntersectionKHR
-e(1,S(50823,32),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCommittedIntersectionKHR
-e(0,S(50855,36),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCommittedIntersectionNoneKHR
-e(1,S(50891,40),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCommittedIntersectionTriangleKHR
-e(2,S(50931,41),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCommittedIntersectionGeneratedKHR
-e(0,S(50972,40),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCandidateIntersectionTriangleKHR
-e(1,S(51012,36),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCandidateIntersectionAABBKHR
-e(0,S(51048,24),S(0,0),S(0,0),S(8,1),6,255), // PackedVectorFormat4x8Bit
-e(0,S(28868,7),S(0,0),S(0,0),S(0,0),255,255), // NoneKHR
-e(1,S(51099,26),S(0,0),S(0,0),S(0,0),255,255), // MatrixASignedComponentsKHR
-e(2,S(51125,26),S(0,0),S(0,0),S(0,0),255,255), // MatrixBSignedComponentsKHR
-e(4,S(51151,26),S(0,0),S(0,0),S(0,0),255,255), // MatrixCSignedComponentsKHR
-e(8,S(51177,31),S(0,0),S(0,0),S(0,0),255,255), // MatrixResultSignedComponentsKHR
-e(16,S(51208,25),S(0,0),S(0,0),S(0,0),255,255), // SaturatingAccumulationKHR
-e(0,S(51233,11),S(0,0),S(0,0),S(0,0),255,255), // RowMajorKHR
-e(1,S(51244,14),S(0,0),S(0,0),S(0,0),255,255), // ColumnMajorKHR
-e(4202,S(51258,24),S(0,0),S(328,1),S(0,0),255,255), // RowBlockedInterleavedARM
-e(4203,S(51282,27),S(0,0),S(328,1),S(0,0),255,255), // ColumnBlockedInterleavedARM
-e(0,S(51309,10),S(0,0),S(0,0),S(0,0),255,255), // MatrixAKHR
-e(1,S(51319,10),S(0,0),S(0,0),S(0,0),255,255), // MatrixBKHR
-e(2,S(51329,20),S(0,0),S(0,0),S(0,0),255,255), // MatrixAccumulatorKHR
-e(1,S(51349,3),S(0,0),S(0,0),S(0,0),255,255), // Row
-e(2,S(51352,6),S(0,0),S(0,0),S(0,0),255,255), // Column
-e(4,S(51358,3),S(0,0),S(0,0),S(0,0),255,255), // 2x2
-e(0,S(51361,9),S(0,0),S(0,0),S(0,0),255,255), // Undefined
-e(1,S(33826,8),S(0,0),S(0,0),S(0,0),255,255), // Constant
-e(2,S(32615,11),S(0,0),S(0,0),S(0,0),255,255), // ClampToEdge
-e(3,S(32631,6),S(0,0),S(0,0),S(0,0),255,255), // Repeat
-e(4,S(32637,14),S(0,0),S(0,0),S(0,0),255,255), // RepeatMirrored
-e(0,S(27515,4),S(0,0),S(0,0),S(0,0),255,255), // None
-e(1,S(51370,10),S(39,1),S(101,1),S(0,0),255,255), // TensorView
-e(2,S(51380,10),S(39,1),S(329,1),S(0,0),255,255), // DecodeFunc
-e(0,S(51390,27),S(0,0),S(252,1),S(0,0),255,255), // InitOnDeviceReprogramALTERA
-e(1,S(51417,23),S(0,0),S(252,1),S(0,0),255,255), // InitOnDeviceResetALTERA
-e(0,S(51488,13),S(0,0),S(253,1),S(0,0),255,255), // UncachedINTEL
-e(1,S(51501,11),S(0,0),S(253,1),S(0,0),255,255), // CachedINTEL
-e(2,S(51512,14),S(0,0),S(253,1),S(0,0),255,255), // StreamingINTEL
-e(3,S(51526,24),S(0,0),S(253,1),S(0,0),255,255), // InvalidateAfterReadINTEL
-e(4,S(51550,16),S(0,0),S(253,1),S(0,0),255,255), // ConstCachedINTEL
-e(0,S(51488,13),S(0,0),S(253,1),S(0,0),255,255), // UncachedINTEL
-e(1,S(51566,17),S(0,0),S(253,1),S(0,0),255,255), // WriteThroughINTEL
-e(2,S(51583,14),S(0,0),S(253,1),S(0,0),255,255), // WriteBackINTEL
-e(3,S(51512,14),S(0,0),S(253,1),S(0,0),255,255), // StreamingINTEL
-e(0,S(51597,9),S(0,0),S(210,1),S(0,0),255,255), // AutoINTEL
-e(0,S(27515,4),S(0,0),S(0,0),S(0,0),255,255), // None
-e(1,S(51606,28),S(0,0),S(0,0),S(0,0),255,255), // MatrixASignedComponentsINTEL
-e(2,S(51634,28),S(0,0),S(0,0),S(0,0),255,255), // MatrixBSignedComponentsINTEL
-e(4,S(51662,20),S(0,0),S(0,0),S(0,0),255,255), // MatrixCBFloat16INTEL
-e(8,S(51682,25),S(0,0),S(0,0),S(0,0),255,255), // MatrixResultBFloat16INTEL
-e(16,S(51707,22),S(0,0),S(0,0),S(0,0),255,255), // MatrixAPackedInt8INTEL
-e(32,S(51729,22),S(0,0),S(0,0),S(0,0),255,255), // MatrixBPackedInt8INTEL
-e(64,S(51751,22),S(0,0),S(0,0),S(0,0),255,255), // MatrixAPackedInt4INTEL
-e(128,S(51773,22),S(0,0),S(0,0),S(0,0),255,255), // MatrixBPackedInt4INTEL
-e(256,S(51795,16),S(0,0),S(0,0),S(0,0),255,255), // MatrixATF32INTEL
-e(512,S(51811,16),S(0,0),S(0,0),S(0,0),255,255), // MatrixBTF32INTEL
-e(1024,S(51827,25),S(0,0),S(0,0),S(0,0),255,255), // MatrixAPackedFloat16INTEL
-e(2048,S(51852,25),S(0,0),S(0,0),S(0,0),255,255), // MatrixBPackedFloat16INTEL
-e(4096,S(51877,26),S(0,0),S(0,0),S(0,0),255,255), // MatrixAPackedBFloat16INTEL
-e(8192,S(51903,26),S(0,0),S(0,0),S(0,0),255,255), // MatrixBPackedBFloat16INTEL
-e(0,S(51929,11),S(0,0),S(311,1),S(0,0),255,255), // BFloat16KHR
-e(4214,S(51940,13),S(0,0),S(231,1),S(0,0),255,255), // Float8E4M3EXT
-e(4215,S(51953,13),S(0,0),S(231,1),S(0,0),255,255), // Float8E5M2EXT
-e(0,S(51966,10),S(0,0),S(0,0),S(0,0),255,255), // RowMajorNV
-e(1,S(51976,13),S(0,0),S(0,0),S(0,0),255,255), // ColumnMajorNV
-e(2,S(51989,20),S(0,0),S(0,0),S(0,0),255,255), // InferencingOptimalNV
-e(3,S(52009,17),S(0,0),S(0,0),S(0,0),255,255), // TrainingOptimalNV
-e(0,S(52026,9),S(0,0),S(0,0),S(0,0),255,255), // Float16NV
-e(1,S(52035,9),S(0,0),S(0,0),S(0,0),255,255), // Float32NV
-e(2,S(52044,9),S(0,0),S(0,0),S(0,0),255,255), // Float64NV
-e(3,S(52053,12),S(0,0),S(0,0),S(0,0),255,255), // SignedInt8NV
-e(4,S(52065,13),S(0,0),S(0,0),S(0,0),255,255), // SignedInt16NV
-e(5,S(52078,13),S(0,0),S(0,0),S(0,0),255,255), // SignedInt32NV
-e(6,S(52091,13),S(0,0),S(0,0),S(0,0),255,255), // SignedInt64NV
-e(7,S(52104,14),S(0,0),S(0,0),S(0,0),255,255), // UnsignedInt8NV
-e(8,S(52118,15),S(0,0),S(0,0),S(0,0),255,255), // UnsignedInt16NV
-e(9,S(52133,15),S(0,0),S(0,0),S(0,0),255,255), // UnsignedInt32NV
-e(10,S(52148,15),S(0,0),S(0,0),S(0,0),255,255), // UnsignedInt64NV
-e(1000491000,S(52163,18),S(0,0),S(0,0),S(0,0),255,255), // SignedInt8PackedNV
-e(1000491001,S(52181,20),S(0,0),S(0,0),S(0,0),255,255), // UnsignedInt8PackedNV
-e(1000491002,S(52201,11),S(0,0),S(0,0),S(0,0),255,255), // FloatE4M3NV
-e(1000491003,S(52212,11),S(0,0),S(0,0),S(0,0),255,255), // FloatE5M2NV
-e(0,S(52223,7),S(0,0),S(43,1),S(0,0),255,255), // NoneARM
-e(1,S(52230,14),S(0,0),S(43,1),S(0,0),255,255), // NontemporalARM
-e(2,S(52244,19),S(39,1),S(43,1),S(0,0),255,255), // OutOfBoundsValueARM
-e(4,S(52263,23),S(39,1),S(43,1),S(0,0),255,255), // MakeElementAvailableARM
-e(8,S(52286,21),S(39,1),S(43,1),S(0,0),255,255), // MakeElementVisibleARM
-e(16,S(52307,20),S(0,0),S(43,1),S(0,0),255,255), // NonPrivateElementARM
-e(0,S(27515,4),S(0,0),S(0,0),S(0,0),0,255), // None
-e(1,S(52327,15),S(0,0),S(0,0),S(0,0),0,255), // FlagIsProtected
-e(2,S(52342,13),S(0,0),S(0,0),S(0,0),0,255), // FlagIsPrivate
-e(3,S(52355,12),S(0,0),S(0,0),S(0,0),0,255), // FlagIsPublic
-e(4,S(52367,11),S(0,0),S(0,0),S(0,0),0,255), // FlagIsLocal
-e(8,S(52378,16),S(0,0),S(0,0),S(0,0),0,255), // FlagIsDefinition
-e(16,S(52394,11),S(0,0),S(0,0),S(0,0),0,255), // FlagFwdDecl
-e(32,S(52405,14),S(0,0),S(0,0),S(0,0),0,255), // FlagArtificial
-e(64,S(52419,12),S(0,0),S(0,0),S(0,0),0,255), // FlagExplicit
-e(128,S(52431,14),S(0,0),S(0,0),S(0,0),0,255), // FlagPrototyped
-e(256,S(52445,17),S(0,0),S(0,0),S(0,0),0,255), // FlagObjectPointer
-e(512,S(52462,16),S(0,0),S(0,0),S(0,0),0,255), // FlagStaticMember
-e(1024,S(52478,20),S(0,0),S(0,0),S(0,0),0,255), // FlagIndirectVariable
-e(2048,S(52498,19),S(0,0),S(0,0),S(0,0),0,255), // FlagLValueReference
-e(4096,S(52517,19),S(0,0),S(0,0),S(0,0),0,255), // FlagRValueReference
-e(8192,S(52536,15),S(0,0),S(0,0),S(0,0),0,255), // FlagIsOptimized
-e(0,S(52551,11),S(0,0),S(0,0),S(0,0),0,255), // Unspecified
-e(1,S(52562,7),S(0,0),S(0,0),S(0,0),0,255), // Address
-e(2,S(52569,7),S(0,0),S(0,0),S(0,0),0,255), // Boolean
-e(4,S(33153,5),S(0,0),S(0,0),S(0,0),0,255), // Float
-e(5,S(52576,6),S(0,0),S(0,0),S(0,0),0,255), // Signed
-e(6,S(52582,10),S(0,0),S(0,0),S(0,0),0,255), // SignedChar
-e(7,S(52592,8),S(0,0),S(0,0),S(0,0),0,255), // Unsigned
-e(8,S(52600,12),S(0,0),S(0,0),S(0,0),0,255), // UnsignedChar
-e(0,S(52612,5),S(0,0),S(0,0),S(0,0),0,255), // Class
-e(1,S(52617,9),S(0,0),S(0,0),S(0,0),0,255), // Structure
-e(2,S(52626,5),S(0,0),S(0,0),S(0,0),0,255), // Union
-e(0,S(52631,9),S(0,0),S(0,0),S(0,0),0,255), // ConstType
-e(1,S(52640,12),S(0,0),S(0,0),S(0,0),0,255), // VolatileType
-e(2,S(52652,12),S(0,0),S(0,0),S(0,0),0,255), // RestrictType
-e(0,S(52664,5),S(0,0),S(0,0),S(0,0),0,255), // Deref
-e(1,S(52669,4),S(0,0),S(0,0),S(0,0),0,255), // Plus
-e(2,S(52673,5),S(0,0),S(0,0),S(0,0),0,255), // Minus
-e(3,S(52678,10),S(202,1),S(0,0),S(0,0),0,255), // PlusUconst
-e(4,S(52688,8),S(25,2),S(0,0),S(0,0),0,255), // BitPiece
-e(5,S(52696,4),S(0,0),S(0,0),S(0,0),0,255), // Swap
-e(6,S(52700,6),S(0,0),S(0,0),S(0,0),0,255), // Xderef
-e(7,S(52706,10),S(0,0),S(0,0),S(0,0),0,255), // StackValue
-e(8,S(52716,6),S(202,1),S(0,0),S(0,0),0,255), // Constu
-e(0,S(27515,4),S(0,0),S(0,0),S(0,0),0,255), // None
-e(1,S(52327,15),S(0,0),S(0,0),S(0,0),0,255), // FlagIsProtected
-e(2,S(52342,13),S(0,0),S(0,0),S(0,0),0,255), // FlagIsPrivate
-e(3,S(52355,12),S(0,0),S(0,0),S(0,0),0,255), // FlagIsPublic
-e(4,S(52367,11),S(0,0),S(0,0),S(0,0),0,255), // FlagIsLocal
-e(8,S(52378,16),S(0,0),S(0,0),S(0,0),0,255), // FlagIsDefinition
-e(16,S(52394,11),S(0,0),S(0,0),S(0,0),0,255), // FlagFwdDecl
-e(32,S(52405,14),S(0,0),S(0,0),S(0,0),0,255), // FlagArtificial
-e(64,S(52419,12),S(0,0),S(0,0),S(0,0),0,255), // FlagExplicit
-e(128,S(52431,14),S(0,0),S(0,0),S(0,0),0,255), // FlagPrototyped
-e(256,S(52445,17),S(0,0),S(0,0),S(0,0),0,255), // FlagObjectPointer
-e(512,S(52462,16),S(0,0),S(0,0),S(0,0),0,255), // FlagStaticMember
-e(1024,S(52478,20),S(0,0),S(0,0),S(0,0),0,255), // FlagIndirectVariable
-e(2048,S(52498,19),S(0,0),S(0,0),S(0,0),0,255), // FlagLValueReference
-e(4096,S(52517,19),S(0,0),S(0,0),S(0,0),0,255), // FlagRValueReference
-e(8192,S(52536,15),S(0,0),S(0,0),S(0,0),0,255), // FlagIsOptimized
-e(16384,S(52722,15),S(0,0),S(0,0),S(0,0),0,255), // FlagIsEnumClass
-e(32768,S(52737,19),S(0,0),S(0,0),S(0,0),0,255), // FlagTypePassByValue
-e(65536,S(52756,23),S(0,0),S(0,0),S(0,0),0,255), // FlagTypePassByReference
-e(0,S(52551,11),S(0,0),S(0,0),S(0,0),0,255), // Unspecified
-e(1,S(52562,7),S(0,0),S(0,0),S(0,0),0,255), // Address
-e(2,S(52569,7),S(0,0),S(0,0),S(0,0),0,255), // Boolean
-e(3,S(33153,5),S(0,0),S(0,0),S(0,0),0,255), // Float
-e(4,S(52576,6),S(0,0),S(0,0),S(0,0),0,255), // Signed
-e(5,S(52582,10),S(0,0),S(0,0),S(0,0),0,255), // SignedChar
-e(6,S(52592,8),S(0,0),S(0,0),S(0,0),0,255), // Unsigned
-e(7,S(52600,12),S(0,0),S(0,0),S(0,0),0,255), // UnsignedChar
-e(0,S(52612,5),S(0,0),S(0,0),S(0,0),0,255), // Class
-e(1,S(52617,9),S(0,0),S(0,0),S(0,0),0,255), // Structure
-e(2,S(52626,5),S(0,0),S(0,0),S(0,0),0,255), // Union
-e(0,S(52631,9),S(0,0),S(0,0),S(0,0),0,255), // ConstType
-e(1,S(52640,12),S(0,0),S(0,0),S(0,0),0,255), // VolatileType
-e(2,S(52652,12),S(0,0),S(0,0),S(0,0),0,255), // RestrictType
-e(3,S(52779,10),S(0,0),S(0,0),S(0,0),0,255), // AtomicType
-e(0,S(52664,5),S(0,0),S(0,0),S(0,0),0,255), // Deref
-e(1,S(52669,4),S(0,0),S(0,0),S(0,0),0,255), // Plus
-e(2,S(52673,5),S(0,0),S(0,0),S(0,0),0,255), // Minus
-e(3,S(52678,10),S(202,1),S(0,0),S(0,0),0,255), // PlusUconst
-e(4,S(52688,8),S(25,2),S(0,0),S(0,0),0,255), // BitPiece
-e(5,S(52696,4),S(0,0),S(0,0),S(0,0),0,255), // Swap
-e(6,S(52700,6),S(0,0),S(0,0),S(0,0),0,255), // Xderef
-e(7,S(52706,10),S(0,0),S(0,0),S(0,0),0,255), // StackValue
-e(8,S(52716,6),S(202,1),S(0,0),S(0,0),0,255), // Constu
-e(9,S(29347,8),S(25,2),S(0,0),S(0,0),0,255), // Fragment
-e(0,S(52789,14),S(0,0),S(0,0),S(0,0),0,255), // ImportedModule
-e(1,S(52803,19),S(0,0),S(0,0),S(0,0),0,255), // ImportedDeclaration
+e(1,S(25507,6),S(219,5),S(0,0),S(0,0),0,255), // Kernel
+e(2,S(25513,12),S(763,5),S(0,0),S(0,0),0,255), // ArgumentInfo
+e(3,S(25525,21),S(704,5),S(0,0),S(0,0),0,255), // ArgumentStorageBuffer
+e(4,S(25546,15),S(704,5),S(0,0),S(0,0),0,255), // ArgumentUniform
+e(5,S(25561,24),S(344,7),S(0,0),S(0,0),0,255), // ArgumentPodStorageBuffer
+e(6,S(25585,18),S(344,7),S(0,0),S(0,0),0,255), // ArgumentPodUniform
+e(7,S(25603,23),S(704,5),S(0,0),S(0,0),0,255), // ArgumentPodPushConstant
+e(8,S(25626,20),S(704,5),S(0,0),S(0,0),0,255), // ArgumentSampledImage
+e(9,S(25646,20),S(704,5),S(0,0),S(0,0),0,255), // ArgumentStorageImage
+e(10,S(25666,15),S(704,5),S(0,0),S(0,0),0,255), // ArgumentSampler
+e(11,S(25681,17),S(704,5),S(0,0),S(0,0),0,255), // ArgumentWorkgroup
+e(12,S(25698,25),S(59,3),S(0,0),S(0,0),0,255), // SpecConstantWorkgroupSize
+e(13,S(25723,24),S(59,3),S(0,0),S(0,0),0,255), // SpecConstantGlobalOffset
+e(14,S(25747,19),S(39,1),S(0,0),S(0,0),0,255), // SpecConstantWorkDim
+e(15,S(25766,24),S(40,2),S(0,0),S(0,0),0,255), // PushConstantGlobalOffset
+e(16,S(25790,29),S(40,2),S(0,0),S(0,0),0,255), // PushConstantEnqueuedLocalSize
+e(17,S(25819,22),S(40,2),S(0,0),S(0,0),0,255), // PushConstantGlobalSize
+e(18,S(25841,24),S(40,2),S(0,0),S(0,0),0,255), // PushConstantRegionOffset
+e(19,S(25865,25),S(40,2),S(0,0),S(0,0),0,255), // PushConstantNumWorkgroups
+e(20,S(25890,29),S(40,2),S(0,0),S(0,0),0,255), // PushConstantRegionGroupOffset
+e(21,S(25919,25),S(59,3),S(0,0),S(0,0),0,255), // ConstantDataStorageBuffer
+e(22,S(25944,19),S(59,3),S(0,0),S(0,0),0,255), // ConstantDataUniform
+e(23,S(25963,14),S(59,3),S(0,0),S(0,0),0,255), // LiteralSampler
+e(24,S(25977,29),S(105,4),S(0,0),S(0,0),0,255), // PropertyRequiredWorkgroupSize
+e(25,S(26006,27),S(39,1),S(0,0),S(0,0),0,255), // SpecConstantSubgroupMaxSize
+e(26,S(26033,27),S(704,5),S(0,0),S(0,0),0,255), // ArgumentPointerPushConstant
+e(27,S(26060,22),S(344,7),S(0,0),S(0,0),0,255), // ArgumentPointerUniform
+e(28,S(26082,34),S(59,3),S(0,0),S(0,0),0,255), // ProgramScopeVariablesStorageBuffer
+e(29,S(26116,37),S(59,3),S(0,0),S(0,0),0,255), // ProgramScopeVariablePointerRelocation
+e(30,S(26153,41),S(105,4),S(0,0),S(0,0),0,255), // ImageArgumentInfoChannelOrderPushConstant
+e(31,S(26194,44),S(105,4),S(0,0),S(0,0),0,255), // ImageArgumentInfoChannelDataTypePushConstant
+e(32,S(26238,36),S(154,6),S(0,0),S(0,0),0,255), // ImageArgumentInfoChannelOrderUniform
+e(33,S(26274,39),S(154,6),S(0,0),S(0,0),0,255), // ImageArgumentInfoChannelDataTypeUniform
+e(34,S(26313,26),S(704,5),S(0,0),S(0,0),0,255), // ArgumentStorageTexelBuffer
+e(35,S(26339,26),S(704,5),S(0,0),S(0,0),0,255), // ArgumentUniformTexelBuffer
+e(36,S(26365,31),S(59,3),S(0,0),S(0,0),0,255), // ConstantDataPointerPushConstant
+e(37,S(26396,39),S(59,3),S(0,0),S(0,0),0,255), // ProgramScopeVariablePointerPushConstant
+e(38,S(26435,10),S(76,3),S(0,0),S(0,0),0,255), // PrintfInfo
+e(39,S(26445,25),S(59,3),S(0,0),S(0,0),0,255), // PrintfBufferStorageBuffer
+e(40,S(26470,31),S(59,3),S(0,0),S(0,0),0,255), // PrintfBufferPointerPushConstant
+e(41,S(26501,33),S(105,4),S(0,0),S(0,0),0,255), // NormalizedSamplerMaskPushConstant
+e(42,S(26534,21),S(40,2),S(0,0),S(0,0),0,255), // WorkgroupVariableSize
+e(1,S(26555,13),S(465,9),S(0,0),S(0,0),0,255), // Configuration
+e(2,S(26568,12),S(39,1),S(0,0),S(0,0),0,255), // StartCounter
+e(3,S(26580,11),S(39,1),S(0,0),S(0,0),0,255), // StopCounter
+e(4,S(26591,13),S(105,4),S(0,0),S(0,0),0,255), // PushConstants
+e(5,S(26604,22),S(59,3),S(0,0),S(0,0),0,255), // SpecializationMapEntry
+e(6,S(26626,19),S(768,15),S(0,0),S(0,0),0,255), // DescriptorSetBuffer
+e(7,S(26645,18),S(783,33),S(0,0),S(0,0),0,255), // DescriptorSetImage
+e(8,S(26663,20),S(816,19),S(0,0),S(0,0),0,255), // DescriptorSetSampler
+e(1,S(26683,16),S(39,1),S(0,0),S(32,1),0,255), // CubeFaceIndexAMD
+e(2,S(26717,16),S(39,1),S(0,0),S(32,1),0,255), // CubeFaceCoordAMD
+e(3,S(26733,7),S(0,0),S(0,0),S(32,1),0,255), // TimeAMD
+e(1,S(26740,21),S(40,2),S(0,0),S(10,1),0,255), // SwizzleInvocationsAMD
+e(2,S(26761,27),S(40,2),S(0,0),S(10,1),0,255), // SwizzleInvocationsMaskedAMD
+e(3,S(26788,18),S(59,3),S(0,0),S(10,1),0,255), // WriteInvocationAMD
+e(4,S(26806,8),S(39,1),S(0,0),S(10,1),0,255), // MbcntAMD
+e(1,S(26814,22),S(40,2),S(0,0),S(33,1),0,255), // InterpolateAtVertexAMD
+e(1,S(26876,8),S(59,3),S(0,0),S(34,1),0,255), // FMin3AMD
+e(2,S(26913,8),S(59,3),S(0,0),S(34,1),0,255), // UMin3AMD
+e(3,S(26921,8),S(59,3),S(0,0),S(34,1),0,255), // SMin3AMD
+e(4,S(26929,8),S(59,3),S(0,0),S(34,1),0,255), // FMax3AMD
+e(5,S(26937,8),S(59,3),S(0,0),S(34,1),0,255), // UMax3AMD
+e(6,S(26945,8),S(59,3),S(0,0),S(34,1),0,255), // SMax3AMD
+e(7,S(26953,8),S(59,3),S(0,0),S(34,1),0,255), // FMid3AMD
+e(8,S(26961,8),S(59,3),S(0,0),S(34,1),0,255), // UMid3AMD
+e(9,S(26969,8),S(59,3),S(0,0),S(34,1),0,255), // SMid3AMD
+e(0,S(26977,7),S(465,9),S(0,0),S(0,0),0,255), // MIN_SAD
+e(1,S(26984,12),S(465,9),S(0,0),S(0,0),0,255), // MIN_SAD_COST
+e(2,S(26996,7),S(273,8),S(0,0),S(0,0),0,255), // RAW_SAD
+e(0,S(27003,6),S(59,3),S(0,0),S(0,0),0,255), // ARGMAX
+e(1,S(27009,10),S(309,7),S(0,0),S(0,0),0,255), // AVG_POOL2D
+e(2,S(27019,6),S(455,10),S(0,0),S(0,0),0,255), // CONV2D
+e(3,S(27025,6),S(455,10),S(0,0),S(0,0),0,255), // CONV3D
+e(4,S(27031,16),S(455,10),S(0,0),S(0,0),0,255), // DEPTHWISE_CONV2D
+e(5,S(27047,5),S(105,4),S(0,0),S(0,0),0,255), // FFT2D
+e(6,S(27052,6),S(105,4),S(0,0),S(0,0),0,255), // MATMUL
+e(7,S(27058,10),S(176,5),S(0,0),S(0,0),0,255), // MAX_POOL2D
+e(8,S(27068,6),S(40,2),S(0,0),S(0,0),0,255), // RFFT2D
+e(9,S(27074,16),S(465,9),S(0,0),S(0,0),0,255), // TRANSPOSE_CONV2D
+e(10,S(27090,5),S(105,4),S(0,0),S(0,0),0,255), // CLAMP
+e(11,S(27095,3),S(39,1),S(0,0),S(0,0),0,255), // ERF
+e(12,S(27098,7),S(39,1),S(0,0),S(0,0),0,255), // SIGMOID
+e(13,S(27105,4),S(39,1),S(0,0),S(0,0),0,255), // TANH
+e(14,S(27109,3),S(40,2),S(0,0),S(0,0),0,255), // ADD
+e(15,S(27112,22),S(59,3),S(0,0),S(0,0),0,255), // ARITHMETIC_RIGHT_SHIFT
+e(16,S(27134,11),S(40,2),S(0,0),S(0,0),0,255), // BITWISE_AND
+e(17,S(27145,10),S(40,2),S(0,0),S(0,0),0,255), // BITWISE_OR
+e(18,S(27155,11),S(40,2),S(0,0),S(0,0),0,255), // BITWISE_XOR
+e(19,S(27166,6),S(40,2),S(0,0),S(0,0),0,255), // INTDIV
+e(20,S(27172,11),S(40,2),S(0,0),S(0,0),0,255), // LOGICAL_AND
+e(21,S(27183,18),S(40,2),S(0,0),S(0,0),0,255), // LOGICAL_LEFT_SHIFT
+e(22,S(27201,19),S(40,2),S(0,0),S(0,0),0,255), // LOGICAL_RIGHT_SHIFT
+e(23,S(27220,10),S(40,2),S(0,0),S(0,0),0,255), // LOGICAL_OR
+e(24,S(27230,11),S(40,2),S(0,0),S(0,0),0,255), // LOGICAL_XOR
+e(25,S(27241,7),S(59,3),S(0,0),S(0,0),0,255), // MAXIMUM
+e(26,S(27248,7),S(59,3),S(0,0),S(0,0),0,255), // MINIMUM
+e(27,S(27255,3),S(59,3),S(0,0),S(0,0),0,255), // MUL
+e(28,S(27258,3),S(40,2),S(0,0),S(0,0),0,255), // POW
+e(29,S(27261,3),S(40,2),S(0,0),S(0,0),0,255), // SUB
+e(30,S(27264,5),S(40,2),S(0,0),S(0,0),0,255), // TABLE
+e(31,S(27269,3),S(39,1),S(0,0),S(0,0),0,255), // ABS
+e(32,S(27272,11),S(39,1),S(0,0),S(0,0),0,255), // BITWISE_NOT
+e(33,S(27283,4),S(39,1),S(0,0),S(0,0),0,255), // CEIL
+e(34,S(27287,3),S(39,1),S(0,0),S(0,0),0,255), // CLZ
+e(35,S(27290,3),S(39,1),S(0,0),S(0,0),0,255), // COS
+e(36,S(27293,3),S(39,1),S(0,0),S(0,0),0,255), // EXP
+e(37,S(27296,5),S(39,1),S(0,0),S(0,0),0,255), // FLOOR
+e(38,S(27301,3),S(39,1),S(0,0),S(0,0),0,255), // LOG
+e(39,S(27304,11),S(39,1),S(0,0),S(0,0),0,255), // LOGICAL_NOT
+e(40,S(27315,6),S(59,3),S(0,0),S(0,0),0,255), // NEGATE
+e(41,S(27321,10),S(39,1),S(0,0),S(0,0),0,255), // RECIPROCAL
+e(42,S(27331,5),S(39,1),S(0,0),S(0,0),0,255), // RSQRT
+e(43,S(27336,3),S(39,1),S(0,0),S(0,0),0,255), // SIN
+e(44,S(27339,6),S(59,3),S(0,0),S(0,0),0,255), // SELECT
+e(45,S(27345,5),S(40,2),S(0,0),S(0,0),0,255), // EQUAL
+e(46,S(27350,7),S(40,2),S(0,0),S(0,0),0,255), // GREATER
+e(47,S(27357,13),S(40,2),S(0,0),S(0,0),0,255), // GREATER_EQUAL
+e(48,S(27370,10),S(40,2),S(0,0),S(0,0),0,255), // REDUCE_ALL
+e(49,S(27380,10),S(40,2),S(0,0),S(0,0),0,255), // REDUCE_ANY
+e(50,S(27390,10),S(59,3),S(0,0),S(0,0),0,255), // REDUCE_MAX
+e(51,S(27400,10),S(59,3),S(0,0),S(0,0),0,255), // REDUCE_MIN
+e(52,S(27410,14),S(40,2),S(0,0),S(0,0),0,255), // REDUCE_PRODUCT
+e(53,S(27424,10),S(40,2),S(0,0),S(0,0),0,255), // REDUCE_SUM
+e(54,S(27434,6),S(45,2),S(0,0),S(0,0),0,255), // CONCAT
+e(55,S(27440,3),S(59,3),S(0,0),S(0,0),0,255), // PAD
+e(56,S(27443,7),S(40,2),S(0,0),S(0,0),0,255), // RESHAPE
+e(57,S(27450,7),S(40,2),S(0,0),S(0,0),0,255), // REVERSE
+e(58,S(27457,5),S(59,3),S(0,0),S(0,0),0,255), // SLICE
+e(59,S(27462,4),S(40,2),S(0,0),S(0,0),0,255), // TILE
+e(60,S(27466,9),S(40,2),S(0,0),S(0,0),0,255), // TRANSPOSE
+e(61,S(27475,6),S(40,2),S(0,0),S(0,0),0,255), // GATHER
+e(62,S(27481,7),S(59,3),S(0,0),S(0,0),0,255), // SCATTER
+e(63,S(27488,6),S(176,5),S(0,0),S(0,0),0,255), // RESIZE
+e(64,S(27494,4),S(39,1),S(0,0),S(0,0),0,255), // CAST
+e(65,S(27498,7),S(455,10),S(0,0),S(0,0),0,255), // RESCALE
+e(0,S(27505,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(27509,4),S(39,1),S(1,1),S(0,0),0,255), // Bias
+e(2,S(27513,3),S(39,1),S(0,0),S(0,0),0,255), // Lod
+e(4,S(27516,4),S(40,2),S(0,0),S(0,0),0,255), // Grad
+e(8,S(27520,11),S(39,1),S(0,0),S(0,0),0,255), // ConstOffset
+e(16,S(27531,6),S(39,1),S(164,1),S(0,0),0,255), // Offset
+e(32,S(27537,12),S(39,1),S(164,1),S(0,0),0,255), // ConstOffsets
+e(64,S(27549,6),S(39,1),S(0,0),S(0,0),0,255), // Sample
+e(128,S(27555,6),S(39,1),S(165,1),S(0,0),0,255), // MinLod
+e(256,S(27561,18),S(184,1),S(166,1),S(35,1),5,255), // MakeTexelAvailable
+e(512,S(27606,16),S(184,1),S(166,1),S(35,1),5,255), // MakeTexelVisible
+e(1024,S(27622,15),S(0,0),S(166,1),S(35,1),5,255), // NonPrivateTexel
+e(2048,S(27637,13),S(0,0),S(166,1),S(35,1),5,255), // VolatileTexel
+e(4096,S(27650,10),S(0,0),S(0,0),S(0,0),4,255), // SignExtend
+e(8192,S(27660,10),S(0,0),S(0,0),S(0,0),4,255), // ZeroExtend
+e(16384,S(27670,11),S(0,0),S(0,0),S(0,0),6,255), // Nontemporal
+e(65536,S(27681,7),S(39,1),S(0,0),S(0,0),0,255), // Offsets
+e(0,S(27505,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(27762,6),S(0,0),S(0,0),S(0,0),0,255), // NotNaN
+e(2,S(27768,6),S(0,0),S(0,0),S(0,0),0,255), // NotInf
+e(4,S(27774,3),S(0,0),S(0,0),S(0,0),0,255), // NSZ
+e(8,S(27777,10),S(0,0),S(0,0),S(0,0),0,255), // AllowRecip
+e(16,S(27787,4),S(0,0),S(0,0),S(0,0),0,255), // Fast
+e(65536,S(27791,13),S(0,0),S(167,2),S(0,0),255,255), // AllowContract
+e(131072,S(27804,12),S(0,0),S(167,2),S(0,0),255,255), // AllowReassoc
+e(262144,S(27816,14),S(0,0),S(169,1),S(0,0),255,255), // AllowTransform
+e(0,S(27505,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(27869,7),S(0,0),S(0,0),S(0,0),0,255), // Flatten
+e(2,S(27876,11),S(0,0),S(0,0),S(0,0),0,255), // DontFlatten
+e(0,S(27505,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(27887,6),S(0,0),S(0,0),S(0,0),0,255), // Unroll
+e(2,S(27893,10),S(0,0),S(0,0),S(0,0),0,255), // DontUnroll
+e(4,S(27903,18),S(0,0),S(0,0),S(0,0),1,255), // DependencyInfinite
+e(8,S(27921,16),S(202,1),S(0,0),S(0,0),1,255), // DependencyLength
+e(16,S(27937,13),S(202,1),S(0,0),S(0,0),4,255), // MinIterations
+e(32,S(27950,13),S(202,1),S(0,0),S(0,0),4,255), // MaxIterations
+e(64,S(27963,17),S(202,1),S(0,0),S(0,0),4,255), // IterationMultiple
+e(128,S(27980,9),S(202,1),S(0,0),S(0,0),4,255), // PeelCount
+e(256,S(27989,12),S(202,1),S(0,0),S(0,0),4,255), // PartialCount
+e(65536,S(28001,24),S(202,1),S(170,1),S(0,0),255,255), // InitiationIntervalALTERA
+e(131072,S(28025,20),S(202,1),S(170,1),S(0,0),255,255), // MaxConcurrencyALTERA
+e(262144,S(28045,21),S(202,1),S(170,1),S(0,0),255,255), // DependencyArrayALTERA
+e(524288,S(28066,20),S(202,1),S(170,1),S(0,0),255,255), // PipelineEnableALTERA
+e(1048576,S(28086,18),S(202,1),S(170,1),S(0,0),255,255), // LoopCoalesceALTERA
+e(2097152,S(28104,21),S(202,1),S(170,1),S(0,0),255,255), // MaxInterleavingALTERA
+e(4194304,S(28125,26),S(202,1),S(170,1),S(0,0),255,255), // SpeculatedIterationsALTERA
+e(8388608,S(28151,14),S(0,0),S(170,1),S(0,0),255,255), // NoFusionALTERA
+e(16777216,S(28165,15),S(202,1),S(170,1),S(0,0),255,255), // LoopCountALTERA
+e(33554432,S(28180,26),S(202,1),S(170,1),S(0,0),255,255), // MaxReinvocationDelayALTERA
+e(0,S(27505,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(28401,6),S(0,0),S(0,0),S(0,0),0,255), // Inline
+e(2,S(28407,10),S(0,0),S(0,0),S(0,0),0,255), // DontInline
+e(4,S(28417,4),S(0,0),S(0,0),S(0,0),0,255), // Pure
+e(8,S(28421,5),S(0,0),S(0,0),S(0,0),0,255), // Const
+e(65536,S(28426,10),S(0,0),S(171,1),S(0,0),255,255), // OptNoneEXT
+e(0,S(28448,7),S(0,0),S(0,0),S(0,0),0,255), // Relaxed
+e(2,S(28455,7),S(0,0),S(0,0),S(0,0),0,255), // Acquire
+e(4,S(28462,7),S(0,0),S(0,0),S(0,0),0,255), // Release
+e(8,S(28469,14),S(0,0),S(0,0),S(0,0),0,255), // AcquireRelease
+e(16,S(28483,22),S(0,0),S(0,0),S(0,0),0,255), // SequentiallyConsistent
+e(64,S(28505,13),S(0,0),S(1,1),S(0,0),0,255), // UniformMemory
+e(128,S(28518,14),S(0,0),S(0,0),S(0,0),0,255), // SubgroupMemory
+e(256,S(28532,15),S(0,0),S(0,0),S(0,0),0,255), // WorkgroupMemory
+e(512,S(28547,20),S(0,0),S(0,0),S(0,0),0,255), // CrossWorkgroupMemory
+e(1024,S(28567,19),S(0,0),S(172,1),S(0,0),0,255), // AtomicCounterMemory
+e(2048,S(28586,11),S(0,0),S(0,0),S(0,0),0,255), // ImageMemory
+e(4096,S(28597,12),S(0,0),S(166,1),S(35,1),5,255), // OutputMemory
+e(8192,S(28609,13),S(0,0),S(166,1),S(35,1),5,255), // MakeAvailable
+e(16384,S(28622,11),S(0,0),S(166,1),S(35,1),5,255), // MakeVisible
+e(32768,S(28633,8),S(0,0),S(166,1),S(35,1),5,255), // Volatile
+e(0,S(27505,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(28633,8),S(0,0),S(0,0),S(0,0),0,255), // Volatile
+e(2,S(28686,7),S(202,1),S(0,0),S(0,0),0,255), // Aligned
+e(4,S(27670,11),S(0,0),S(0,0),S(0,0),0,255), // Nontemporal
+e(8,S(28693,20),S(184,1),S(166,1),S(35,1),5,255), // MakePointerAvailable
+e(16,S(28713,18),S(184,1),S(166,1),S(35,1),5,255), // MakePointerVisible
+e(32,S(28731,17),S(0,0),S(166,1),S(35,1),5,255), // NonPrivatePointer
+e(65536,S(28748,19),S(39,1),S(129,1),S(30,1),255,255), // AliasScopeINTELMask
+e(131072,S(28767,16),S(39,1),S(129,1),S(30,1),255,255), // NoAliasINTELMask
+e(0,S(27505,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(28847,11),S(0,0),S(2,1),S(0,0),0,255), // CmdExecTime
+e(0,S(28858,7),S(0,0),S(173,2),S(0,0),255,255), // NoneKHR
+e(1,S(28865,9),S(0,0),S(173,2),S(0,0),255,255), // OpaqueKHR
+e(2,S(28874,11),S(0,0),S(173,2),S(0,0),255,255), // NoOpaqueKHR
+e(4,S(28885,22),S(0,0),S(173,2),S(0,0),255,255), // TerminateOnFirstHitKHR
+e(8,S(28907,23),S(0,0),S(173,2),S(0,0),255,255), // SkipClosestHitShaderKHR
+e(16,S(28930,26),S(0,0),S(173,2),S(0,0),255,255), // CullBackFacingTrianglesKHR
+e(32,S(28956,27),S(0,0),S(173,2),S(0,0),255,255), // CullFrontFacingTrianglesKHR
+e(64,S(28983,13),S(0,0),S(173,2),S(0,0),255,255), // CullOpaqueKHR
+e(128,S(28996,15),S(0,0),S(173,2),S(0,0),255,255), // CullNoOpaqueKHR
+e(256,S(29011,16),S(0,0),S(175,1),S(0,0),255,255), // SkipTrianglesKHR
+e(512,S(29027,12),S(0,0),S(175,1),S(0,0),255,255), // SkipAABBsKHR
+e(1024,S(29039,29),S(0,0),S(176,1),S(0,0),255,255), // ForceOpacityMicromap2StateEXT
+e(1,S(29091,15),S(0,0),S(177,1),S(0,0),255,255), // Vertical2Pixels
+e(2,S(29106,15),S(0,0),S(177,1),S(0,0),255,255), // Vertical4Pixels
+e(4,S(29121,17),S(0,0),S(177,1),S(0,0),255,255), // Horizontal2Pixels
+e(8,S(29138,17),S(0,0),S(177,1),S(0,0),255,255), // Horizontal4Pixels
+e(0,S(27505,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(29155,24),S(0,0),S(106,1),S(0,0),255,255), // RobustnessPerComponentNV
+e(2,S(29179,22),S(0,0),S(106,1),S(0,0),255,255), // RobustnessPerElementNV
+e(0,S(29201,7),S(0,0),S(0,0),S(0,0),0,255), // Unknown
+e(1,S(29208,4),S(0,0),S(0,0),S(0,0),0,255), // ESSL
+e(2,S(29212,4),S(0,0),S(0,0),S(0,0),0,255), // GLSL
+e(3,S(29216,8),S(0,0),S(0,0),S(0,0),0,255), // OpenCL_C
+e(4,S(29224,10),S(0,0),S(0,0),S(0,0),0,255), // OpenCL_CPP
+e(5,S(29234,4),S(0,0),S(0,0),S(0,0),0,255), // HLSL
+e(6,S(29238,14),S(0,0),S(0,0),S(0,0),0,255), // CPP_for_OpenCL
+e(7,S(29252,4),S(0,0),S(0,0),S(0,0),0,255), // SYCL
+e(8,S(29256,6),S(0,0),S(0,0),S(0,0),0,255), // HERO_C
+e(9,S(29262,4),S(0,0),S(0,0),S(0,0),0,255), // NZSL
+e(10,S(29266,4),S(0,0),S(0,0),S(0,0),0,255), // WGSL
+e(11,S(29270,5),S(0,0),S(0,0),S(0,0),0,255), // Slang
+e(12,S(29275,3),S(0,0),S(0,0),S(0,0),0,255), // Zig
+e(13,S(29278,4),S(0,0),S(0,0),S(0,0),0,255), // Rust
+e(0,S(29282,6),S(0,0),S(1,1),S(0,0),0,255), // Vertex
+e(1,S(29288,19),S(0,0),S(178,1),S(0,0),0,255), // TessellationControl
+e(2,S(29307,22),S(0,0),S(178,1),S(0,0),0,255), // TessellationEvaluation
+e(3,S(29329,8),S(0,0),S(21,1),S(0,0),0,255), // Geometry
+e(4,S(29337,8),S(0,0),S(1,1),S(0,0),0,255), // Fragment
+e(5,S(29345,9),S(0,0),S(1,1),S(0,0),0,255), // GLCompute
+e(6,S(25507,6),S(0,0),S(2,1),S(0,0),0,255), // Kernel
+e(5267,S(29354,6),S(0,0),S(81,1),S(0,0),255,255), // TaskNV
+e(5268,S(29360,6),S(0,0),S(81,1),S(0,0),255,255), // MeshNV
+e(5313,S(29366,16),S(0,0),S(86,2),S(0,0),255,255), // RayGenerationKHR
+e(5314,S(29382,15),S(0,0),S(86,2),S(0,0),255,255), // IntersectionKHR
+e(5315,S(29397,9),S(0,0),S(86,2),S(0,0),255,255), // AnyHitKHR
+e(5316,S(29406,13),S(0,0),S(86,2),S(0,0),255,255), // ClosestHitKHR
+e(5317,S(29419,7),S(0,0),S(86,2),S(0,0),255,255), // MissKHR
+e(5318,S(29426,11),S(0,0),S(86,2),S(0,0),255,255), // CallableKHR
+e(5364,S(29437,7),S(0,0),S(79,1),S(0,0),255,255), // TaskEXT
+e(5365,S(29444,7),S(0,0),S(79,1),S(0,0),255,255), // MeshEXT
+e(0,S(29516,7),S(0,0),S(0,0),S(0,0),0,255), // Logical
+e(1,S(29523,10),S(0,0),S(14,1),S(0,0),0,255), // Physical32
+e(2,S(29533,10),S(0,0),S(14,1),S(0,0),0,255), // Physical64
+e(5348,S(29543,23),S(0,0),S(179,1),S(36,2),5,255), // PhysicalStorageBuffer64
+e(0,S(29654,6),S(0,0),S(1,1),S(0,0),0,255), // Simple
+e(1,S(29660,7),S(0,0),S(1,1),S(0,0),0,255), // GLSL450
+e(2,S(29667,6),S(0,0),S(2,1),S(0,0),0,255), // OpenCL
+e(3,S(29673,6),S(0,0),S(166,1),S(35,1),5,255), // Vulkan
+e(0,S(29688,11),S(202,1),S(21,1),S(0,0),0,255), // Invocations
+e(1,S(29699,12),S(0,0),S(178,1),S(0,0),0,255), // SpacingEqual
+e(2,S(29711,21),S(0,0),S(178,1),S(0,0),0,255), // SpacingFractionalEven
+e(3,S(29732,20),S(0,0),S(178,1),S(0,0),0,255), // SpacingFractionalOdd
+e(4,S(29752,13),S(0,0),S(178,1),S(0,0),0,255), // VertexOrderCw
+e(5,S(29765,14),S(0,0),S(178,1),S(0,0),0,255), // VertexOrderCcw
+e(6,S(29779,18),S(0,0),S(1,1),S(0,0),0,255), // PixelCenterInteger
+e(7,S(29797,15),S(0,0),S(1,1),S(0,0),0,255), // OriginUpperLeft
+e(8,S(29812,15),S(0,0),S(1,1),S(0,0),0,255), // OriginLowerLeft
+e(9,S(29827,18),S(0,0),S(1,1),S(0,0),0,255), // EarlyFragmentTests
+e(10,S(29845,9),S(0,0),S(178,1),S(0,0),0,255), // PointMode
+e(11,S(29854,3),S(0,0),S(180,1),S(0,0),0,255), // Xfb
+e(12,S(29857,14),S(0,0),S(1,1),S(0,0),0,255), // DepthReplacing
+e(14,S(29871,12),S(0,0),S(1,1),S(0,0),0,255), // DepthGreater
+e(15,S(29883,9),S(0,0),S(1,1),S(0,0),0,255), // DepthLess
+e(16,S(29892,14),S(0,0),S(1,1),S(0,0),0,255), // DepthUnchanged
+e(17,S(29906,9),S(181,3),S(0,0),S(0,0),0,255), // LocalSize
+e(18,S(29915,13),S(181,3),S(2,1),S(0,0),0,255), // LocalSizeHint
+e(19,S(29928,11),S(0,0),S(21,1),S(0,0),0,255), // InputPoints
+e(20,S(29939,10),S(0,0),S(21,1),S(0,0),0,255), // InputLines
+e(21,S(29949,19),S(0,0),S(21,1),S(0,0),0,255), // InputLinesAdjacency
+e(22,S(29968,9),S(0,0),S(181,2),S(0,0),0,255), // Triangles
+e(23,S(29977,23),S(0,0),S(21,1),S(0,0),0,255), // InputTrianglesAdjacency
+e(24,S(30000,5),S(0,0),S(178,1),S(0,0),0,255), // Quads
+e(25,S(30005,8),S(0,0),S(178,1),S(0,0),0,255), // Isolines
+e(26,S(30013,14),S(202,1),S(183,4),S(0,0),0,255), // OutputVertices
+e(27,S(30027,12),S(0,0),S(187,3),S(0,0),0,255), // OutputPoints
+e(28,S(30039,15),S(0,0),S(21,1),S(0,0),0,255), // OutputLineStrip
+e(29,S(30054,19),S(0,0),S(21,1),S(0,0),0,255), // OutputTriangleStrip
+e(30,S(30073,11),S(202,1),S(2,1),S(0,0),0,255), // VecTypeHint
+e(31,S(30084,14),S(0,0),S(2,1),S(0,0),0,255), // ContractionOff
+e(33,S(30098,11),S(0,0),S(2,1),S(0,0),1,255), // Initializer
+e(34,S(30109,9),S(0,0),S(2,1),S(0,0),1,255), // Finalizer
+e(35,S(30118,12),S(202,1),S(26,1),S(0,0),1,255), // SubgroupSize
+e(36,S(30130,21),S(202,1),S(26,1),S(0,0),1,255), // SubgroupsPerWorkgroup
+e(37,S(30151,23),S(39,1),S(26,1),S(0,0),2,255), // SubgroupsPerWorkgroupId
+e(38,S(30174,11),S(59,3),S(0,0),S(0,0),2,255), // LocalSizeId
+e(39,S(30185,15),S(59,3),S(2,1),S(0,0),2,255), // LocalSizeHintId
+e(4169,S(30200,33),S(0,0),S(40,1),S(0,0),255,255), // NonCoherentColorAttachmentReadEXT
+e(4170,S(30233,33),S(0,0),S(41,1),S(0,0),255,255), // NonCoherentDepthAttachmentReadEXT
+e(4171,S(30266,35),S(0,0),S(42,1),S(0,0),255,255), // NonCoherentStencilAttachmentReadEXT
+e(4421,S(30301,29),S(0,0),S(1,1),S(38,1),255,255), // SubgroupUniformControlFlowKHR
+e(4446,S(30367,17),S(0,0),S(190,1),S(39,1),255,255), // PostDepthCoverage
+e(4459,S(30411,14),S(202,1),S(191,1),S(40,1),4,255), // DenormPreserve
+e(4460,S(30447,17),S(202,1),S(192,1),S(40,1),4,255), // DenormFlushToZero
+e(4461,S(30464,24),S(202,1),S(193,1),S(40,1),4,255), // SignedZeroInfNanPreserve
+e(4462,S(30488,15),S(202,1),S(194,1),S(40,1),4,255), // RoundingModeRTE
+e(4463,S(30503,15),S(202,1),S(195,1),S(40,1),4,255), // RoundingModeRTZ
+e(4489,S(30518,33),S(0,0),S(196,1),S(0,0),255,255), // NonCoherentTileAttachmentReadQCOM
+e(4490,S(30551,19),S(181,3),S(196,1),S(0,0),255,255), // TileShadingRateQCOM
+e(5017,S(30570,28),S(0,0),S(1,1),S(41,1),255,255), // EarlyAndLateFragmentTestsAMD
+e(5027,S(30642,22),S(0,0),S(197,1),S(42,1),255,255), // StencilRefReplacingEXT
+e(5069,S(30693,14),S(0,0),S(64,1),S(0,0),255,255), // CoalescingAMDX
+e(5070,S(30707,14),S(39,1),S(64,1),S(0,0),255,255), // IsApiEntryAMDX
+e(5071,S(30721,20),S(39,1),S(64,1),S(0,0),255,255), // MaxNodeRecursionAMDX
+e(5072,S(30741,23),S(59,3),S(64,1),S(0,0),255,255), // StaticNumWorkgroupsAMDX
+e(5073,S(30764,15),S(39,1),S(64,1),S(0,0),255,255), // ShaderIndexAMDX
+e(5077,S(30779,20),S(59,3),S(64,1),S(0,0),255,255), // MaxNumWorkgroupsAMDX
+e(5079,S(30799,27),S(0,0),S(197,1),S(43,2),255,255), // StencilRefUnchangedFrontAMD
+e(5080,S(30826,25),S(0,0),S(197,1),S(43,2),255,255), // StencilRefGreaterFrontAMD
+e(5081,S(30851,22),S(0,0),S(197,1),S(43,2),255,255), // StencilRefLessFrontAMD
+e(5082,S(30873,26),S(0,0),S(197,1),S(43,2),255,255), // StencilRefUnchangedBackAMD
+e(5083,S(30899,24),S(0,0),S(197,1),S(43,2),255,255), // StencilRefGreaterBackAMD
+e(5084,S(30923,21),S(0,0),S(197,1),S(43,2),255,255), // StencilRefLessBackAMD
+e(5088,S(30944,18),S(0,0),S(65,1),S(0,0),255,255), // QuadDerivativesKHR
+e(5089,S(30962,19),S(0,0),S(65,1),S(0,0),255,255), // RequireFullQuadsKHR
+e(5102,S(30981,19),S(40,2),S(64,1),S(0,0),255,255), // SharesInputWithAMDX
+e(5157,S(31000,19),S(0,0),S(69,1),S(0,0),255,255), // ArithmeticPoisonKHR
+e(5269,S(31019,14),S(0,0),S(198,2),S(45,2),255,255), // OutputLinesEXT
+e(5270,S(31052,19),S(202,1),S(198,2),S(45,2),255,255), // OutputPrimitivesEXT
+e(5289,S(31071,23),S(0,0),S(200,1),S(47,2),255,255), // DerivativeGroupQuadsKHR
+e(5290,S(31161,24),S(0,0),S(201,1),S(47,2),255,255), // DerivativeGroupLinearKHR
+e(5298,S(31185,18),S(0,0),S(198,2),S(45,2),255,255), // OutputTrianglesEXT
+e(5366,S(31203,24),S(0,0),S(202,1),S(23,1),255,255), // PixelInterlockOrderedEXT
+e(5367,S(31227,26),S(0,0),S(202,1),S(23,1),255,255), // PixelInterlockUnorderedEXT
+e(5368,S(31253,25),S(0,0),S(203,1),S(23,1),255,255), // SampleInterlockOrderedEXT
+e(5369,S(31278,27),S(0,0),S(203,1),S(23,1),255,255), // SampleInterlockUnorderedEXT
+e(5370,S(31305,30),S(0,0),S(204,1),S(23,1),255,255), // ShadingRateInterlockOrderedEXT
+e(5371,S(31335,32),S(0,0),S(204,1),S(23,1),255,255), // ShadingRateInterlockUnorderedEXT
+e(5427,S(31367,22),S(0,0),S(205,1),S(0,0),255,255), // Shader64BitIndexingEXT
+e(5618,S(31389,26),S(202,1),S(138,1),S(0,0),255,255), // SharedLocalMemorySizeINTEL
+e(5620,S(31415,20),S(202,1),S(206,1),S(0,0),255,255), // RoundingModeRTPINTEL
+e(5621,S(31435,20),S(202,1),S(206,1),S(0,0),255,255), // RoundingModeRTNINTEL
+e(5622,S(31455,25),S(202,1),S(206,1),S(0,0),255,255), // FloatingPointModeALTINTEL
+e(5623,S(31480,26),S(202,1),S(206,1),S(0,0),255,255), // FloatingPointModeIEEEINTEL
+e(5893,S(31506,21),S(181,3),S(207,1),S(49,1),255,255), // MaxWorkgroupSizeINTEL
+e(5894,S(31554,15),S(202,1),S(207,1),S(49,1),255,255), // MaxWorkDimINTEL
+e(5895,S(31569,19),S(0,0),S(207,1),S(49,1),255,255), // NoGlobalOffsetINTEL
+e(5896,S(31588,21),S(202,1),S(208,1),S(49,1),255,255), // NumSIMDWorkitemsINTEL
+e(5903,S(31609,27),S(202,1),S(208,1),S(0,0),255,255), // SchedulerTargetFmaxMhzINTEL
+e(6023,S(31636,23),S(0,0),S(1,1),S(50,1),255,255), // MaximallyReconvergesKHR
+e(6028,S(31688,17),S(40,2),S(169,1),S(0,0),255,255), // FPFastMathDefault
+e(6154,S(31705,23),S(202,1),S(208,1),S(0,0),255,255), // StreamingInterfaceINTEL
+e(6160,S(31728,25),S(202,1),S(209,1),S(0,0),255,255), // RegisterMapInterfaceINTEL
+e(6417,S(31753,22),S(202,1),S(138,1),S(0,0),255,255), // NamedBarrierCountINTEL
+e(6461,S(31775,21),S(202,1),S(210,1),S(0,0),255,255), // MaximumRegistersINTEL
+e(6462,S(31796,23),S(39,1),S(210,1),S(0,0),255,255), // MaximumRegistersIdINTEL
+e(6463,S(31819,26),S(835,1),S(210,1),S(0,0),255,255), // NamedMaximumRegistersINTEL
+e(0,S(31938,15),S(0,0),S(0,0),S(0,0),0,255), // UniformConstant
+e(1,S(31953,5),S(0,0),S(0,0),S(0,0),0,255), // Input
+e(2,S(31958,7),S(0,0),S(1,1),S(0,0),0,255), // Uniform
+e(3,S(31965,6),S(0,0),S(1,1),S(0,0),0,255), // Output
+e(4,S(31971,9),S(0,0),S(0,0),S(0,0),0,255), // Workgroup
+e(5,S(31980,14),S(0,0),S(0,0),S(0,0),0,255), // CrossWorkgroup
+e(6,S(31994,7),S(0,0),S(211,2),S(0,0),0,255), // Private
+e(7,S(32001,8),S(0,0),S(0,0),S(0,0),0,255), // Function
+e(8,S(32009,7),S(0,0),S(213,1),S(0,0),0,255), // Generic
+e(9,S(32016,12),S(0,0),S(1,1),S(0,0),0,255), // PushConstant
+e(10,S(32028,13),S(0,0),S(172,1),S(0,0),0,255), // AtomicCounter
+e(11,S(32041,5),S(0,0),S(0,0),S(0,0),0,255), // Image
+e(12,S(32046,13),S(0,0),S(1,1),S(51,2),3,255), // StorageBuffer
+e(4172,S(32120,12),S(0,0),S(40,1),S(0,0),255,255), // TileImageEXT
+e(4491,S(32132,18),S(0,0),S(196,1),S(0,0),255,255), // TileAttachmentQCOM
+e(5068,S(32150,15),S(0,0),S(64,1),S(0,0),255,255), // NodePayloadAMDX
+e(5328,S(32165,15),S(0,0),S(86,2),S(14,2),255,255), // CallableDataKHR
+e(5329,S(32180,23),S(0,0),S(86,2),S(14,2),255,255), // IncomingCallableDataKHR
+e(5338,S(32203,13),S(0,0),S(86,2),S(14,2),255,255), // RayPayloadKHR
+e(5339,S(32216,15),S(0,0),S(86,2),S(14,2),255,255), // HitAttributeKHR
+e(5342,S(32231,21),S(0,0),S(86,2),S(14,2),255,255), // IncomingRayPayloadKHR
+e(5343,S(32252,21),S(0,0),S(86,2),S(14,2),255,255), // ShaderRecordBufferKHR
+e(5349,S(32273,21),S(0,0),S(179,1),S(36,2),5,255), // PhysicalStorageBuffer
+e(5385,S(32294,20),S(0,0),S(72,1),S(0,0),255,255), // HitObjectAttributeNV
+e(5402,S(32314,23),S(0,0),S(79,1),S(53,1),4,255), // TaskPayloadWorkgroupEXT
+e(5411,S(32337,21),S(0,0),S(83,1),S(0,0),255,255), // HitObjectAttributeEXT
+e(5605,S(32358,16),S(0,0),S(114,1),S(25,1),255,255), // CodeSectionINTEL
+e(5936,S(32374,16),S(0,0),S(131,1),S(0,0),255,255), // DeviceOnlyALTERA
+e(5937,S(32390,14),S(0,0),S(131,1),S(0,0),255,255), // HostOnlyALTERA
+e(0,S(32558,2),S(0,0),S(214,1),S(0,0),0,255), // 1D
+e(1,S(32560,2),S(0,0),S(0,0),S(0,0),0,255), // 2D
+e(2,S(32562,2),S(0,0),S(0,0),S(0,0),0,255), // 3D
+e(3,S(32564,4),S(0,0),S(1,1),S(0,0),0,255), // Cube
+e(4,S(32568,4),S(0,0),S(215,1),S(0,0),0,255), // Rect
+e(5,S(32572,6),S(0,0),S(216,1),S(0,0),0,255), // Buffer
+e(6,S(32578,11),S(0,0),S(217,1),S(0,0),0,255), // SubpassData
+e(4173,S(32589,16),S(0,0),S(40,1),S(0,0),255,255), // TileImageDataEXT
+e(0,S(27505,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(32605,11),S(0,0),S(0,0),S(0,0),0,255), // ClampToEdge
+e(2,S(32616,5),S(0,0),S(0,0),S(0,0),0,255), // Clamp
+e(3,S(32621,6),S(0,0),S(0,0),S(0,0),0,255), // Repeat
+e(4,S(32627,14),S(0,0),S(0,0),S(0,0),0,255), // RepeatMirrored
+e(0,S(32641,7),S(0,0),S(0,0),S(0,0),0,255), // Nearest
+e(1,S(32648,6),S(0,0),S(0,0),S(0,0),0,255), // Linear
+e(0,S(29201,7),S(0,0),S(0,0),S(0,0),0,255), // Unknown
+e(1,S(32654,7),S(0,0),S(1,1),S(0,0),0,255), // Rgba32f
+e(2,S(32661,7),S(0,0),S(1,1),S(0,0),0,255), // Rgba16f
+e(3,S(32668,4),S(0,0),S(1,1),S(0,0),0,255), // R32f
+e(4,S(32672,5),S(0,0),S(1,1),S(0,0),0,255), // Rgba8
+e(5,S(32677,10),S(0,0),S(1,1),S(0,0),0,255), // Rgba8Snorm
+e(6,S(32687,5),S(0,0),S(218,1),S(0,0),0,255), // Rg32f
+e(7,S(32692,5),S(0,0),S(218,1),S(0,0),0,255), // Rg16f
+e(8,S(32697,12),S(0,0),S(218,1),S(0,0),0,255), // R11fG11fB10f
+e(9,S(32709,4),S(0,0),S(218,1),S(0,0),0,255), // R16f
+e(10,S(32713,6),S(0,0),S(218,1),S(0,0),0,255), // Rgba16
+e(11,S(32719,7),S(0,0),S(218,1),S(0,0),0,255), // Rgb10A2
+e(12,S(32726,4),S(0,0),S(218,1),S(0,0),0,255), // Rg16
+e(13,S(32730,3),S(0,0),S(218,1),S(0,0),0,255), // Rg8
+e(14,S(32733,3),S(0,0),S(218,1),S(0,0),0,255), // R16
+e(15,S(32736,2),S(0,0),S(218,1),S(0,0),0,255), // R8
+e(16,S(32738,11),S(0,0),S(218,1),S(0,0),0,255), // Rgba16Snorm
+e(17,S(32749,9),S(0,0),S(218,1),S(0,0),0,255), // Rg16Snorm
+e(18,S(32758,8),S(0,0),S(218,1),S(0,0),0,255), // Rg8Snorm
+e(19,S(32766,8),S(0,0),S(218,1),S(0,0),0,255), // R16Snorm
+e(20,S(32774,7),S(0,0),S(218,1),S(0,0),0,255), // R8Snorm
+e(21,S(32781,7),S(0,0),S(1,1),S(0,0),0,255), // Rgba32i
+e(22,S(32788,7),S(0,0),S(1,1),S(0,0),0,255), // Rgba16i
+e(23,S(32795,6),S(0,0),S(1,1),S(0,0),0,255), // Rgba8i
+e(24,S(32801,4),S(0,0),S(1,1),S(0,0),0,255), // R32i
+e(25,S(32805,5),S(0,0),S(218,1),S(0,0),0,255), // Rg32i
+e(26,S(32810,5),S(0,0),S(218,1),S(0,0),0,255), // Rg16i
+e(27,S(32815,4),S(0,0),S(218,1),S(0,0),0,255), // Rg8i
+e(28,S(32819,4),S(0,0),S(218,1),S(0,0),0,255), // R16i
+e(29,S(32823,3),S(0,0),S(218,1),S(0,0),0,255), // R8i
+e(30,S(32826,8),S(0,0),S(1,1),S(0,0),0,255), // Rgba32ui
+e(31,S(32834,8),S(0,0),S(1,1),S(0,0),0,255), // Rgba16ui
+e(32,S(32842,7),S(0,0),S(1,1),S(0,0),0,255), // Rgba8ui
+e(33,S(32849,5),S(0,0),S(1,1),S(0,0),0,255), // R32ui
+e(34,S(32854,9),S(0,0),S(218,1),S(0,0),0,255), // Rgb10a2ui
+e(35,S(32863,6),S(0,0),S(218,1),S(0,0),0,255), // Rg32ui
+e(36,S(32869,6),S(0,0),S(218,1),S(0,0),0,255), // Rg16ui
+e(37,S(32875,5),S(0,0),S(218,1),S(0,0),0,255), // Rg8ui
+e(38,S(32880,5),S(0,0),S(218,1),S(0,0),0,255), // R16ui
+e(39,S(32885,4),S(0,0),S(218,1),S(0,0),0,255), // R8ui
+e(40,S(32889,5),S(0,0),S(219,1),S(0,0),0,255), // R64ui
+e(41,S(32894,4),S(0,0),S(219,1),S(0,0),0,255), // R64i
+e(0,S(32898,1),S(0,0),S(0,0),S(0,0),0,255), // R
+e(1,S(32899,1),S(0,0),S(0,0),S(0,0),0,255), // A
+e(2,S(32900,2),S(0,0),S(0,0),S(0,0),0,255), // RG
+e(3,S(32902,2),S(0,0),S(0,0),S(0,0),0,255), // RA
+e(4,S(32904,3),S(0,0),S(0,0),S(0,0),0,255), // RGB
+e(5,S(32907,4),S(0,0),S(0,0),S(0,0),0,255), // RGBA
+e(6,S(32911,4),S(0,0),S(0,0),S(0,0),0,255), // BGRA
+e(7,S(32915,4),S(0,0),S(0,0),S(0,0),0,255), // ARGB
+e(8,S(32919,9),S(0,0),S(0,0),S(0,0),0,255), // Intensity
+e(9,S(32928,9),S(0,0),S(0,0),S(0,0),0,255), // Luminance
+e(10,S(32937,2),S(0,0),S(0,0),S(0,0),0,255), // Rx
+e(11,S(32939,3),S(0,0),S(0,0),S(0,0),0,255), // RGx
+e(12,S(32942,4),S(0,0),S(0,0),S(0,0),0,255), // RGBx
+e(13,S(32946,5),S(0,0),S(0,0),S(0,0),0,255), // Depth
+e(14,S(32951,12),S(0,0),S(0,0),S(0,0),0,255), // DepthStencil
+e(15,S(32963,4),S(0,0),S(0,0),S(0,0),0,255), // sRGB
+e(16,S(32967,5),S(0,0),S(0,0),S(0,0),0,255), // sRGBx
+e(17,S(32972,5),S(0,0),S(0,0),S(0,0),0,255), // sRGBA
+e(18,S(32977,5),S(0,0),S(0,0),S(0,0),0,255), // sBGRA
+e(19,S(32982,4),S(0,0),S(0,0),S(0,0),0,255), // ABGR
+e(0,S(32986,9),S(0,0),S(0,0),S(0,0),0,255), // SnormInt8
+e(1,S(32995,10),S(0,0),S(0,0),S(0,0),0,255), // SnormInt16
+e(2,S(33005,9),S(0,0),S(0,0),S(0,0),0,255), // UnormInt8
+e(3,S(33014,10),S(0,0),S(0,0),S(0,0),0,255), // UnormInt16
+e(4,S(33024,13),S(0,0),S(0,0),S(0,0),0,255), // UnormShort565
+e(5,S(33037,13),S(0,0),S(0,0),S(0,0),0,255), // UnormShort555
+e(6,S(33050,14),S(0,0),S(0,0),S(0,0),0,255), // UnormInt101010
+e(7,S(33064,10),S(0,0),S(0,0),S(0,0),0,255), // SignedInt8
+e(8,S(33074,11),S(0,0),S(0,0),S(0,0),0,255), // SignedInt16
+e(9,S(33085,11),S(0,0),S(0,0),S(0,0),0,255), // SignedInt32
+e(10,S(33096,12),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt8
+e(11,S(33108,13),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt16
+e(12,S(33121,13),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt32
+e(13,S(33134,9),S(0,0),S(0,0),S(0,0),0,255), // HalfFloat
+e(14,S(33143,5),S(0,0),S(0,0),S(0,0),0,255), // Float
+e(15,S(33148,10),S(0,0),S(0,0),S(0,0),0,255), // UnormInt24
+e(16,S(33158,16),S(0,0),S(0,0),S(0,0),0,255), // UnormInt101010_2
+e(17,S(33174,15),S(0,0),S(0,0),S(0,0),0,255), // UnormInt10X6EXT
+e(19,S(33189,19),S(0,0),S(0,0),S(0,0),0,255), // UnsignedIntRaw10EXT
+e(20,S(33208,19),S(0,0),S(0,0),S(0,0),0,255), // UnsignedIntRaw12EXT
+e(21,S(33227,19),S(0,0),S(0,0),S(0,0),0,255), // UnormInt2_101010EXT
+e(22,S(33246,18),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt10X6EXT
+e(23,S(33264,18),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt12X4EXT
+e(24,S(33282,18),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt14X2EXT
+e(25,S(33300,15),S(0,0),S(0,0),S(0,0),0,255), // UnormInt12X4EXT
+e(26,S(33315,15),S(0,0),S(0,0),S(0,0),0,255), // UnormInt14X2EXT
+e(0,S(33330,3),S(0,0),S(0,0),S(0,0),0,255), // RTE
+e(1,S(33333,3),S(0,0),S(0,0),S(0,0),0,255), // RTZ
+e(2,S(33336,3),S(0,0),S(0,0),S(0,0),0,255), // RTP
+e(3,S(33339,3),S(0,0),S(0,0),S(0,0),0,255), // RTN
+e(0,S(33342,8),S(0,0),S(220,1),S(0,0),255,255), // Preserve
+e(1,S(33350,11),S(0,0),S(220,1),S(0,0),255,255), // FlushToZero
+e(0,S(33361,3),S(0,0),S(130,1),S(0,0),255,255), // TRN
+e(1,S(33364,8),S(0,0),S(130,1),S(0,0),255,255), // TRN_ZERO
+e(2,S(33372,3),S(0,0),S(130,1),S(0,0),255,255), // RND
+e(3,S(33375,8),S(0,0),S(130,1),S(0,0),255,255), // RND_ZERO
+e(4,S(33383,7),S(0,0),S(130,1),S(0,0),255,255), // RND_INF
+e(5,S(33390,11),S(0,0),S(130,1),S(0,0),255,255), // RND_MIN_INF
+e(6,S(33401,8),S(0,0),S(130,1),S(0,0),255,255), // RND_CONV
+e(7,S(33409,12),S(0,0),S(130,1),S(0,0),255,255), // RND_CONV_ODD
+e(0,S(33421,4),S(0,0),S(220,1),S(0,0),255,255), // IEEE
+e(1,S(33425,3),S(0,0),S(220,1),S(0,0),255,255), // ALT
+e(0,S(33428,4),S(0,0),S(130,1),S(0,0),255,255), // WRAP
+e(1,S(33432,3),S(0,0),S(130,1),S(0,0),255,255), // SAT
+e(2,S(33435,8),S(0,0),S(130,1),S(0,0),255,255), // SAT_ZERO
+e(3,S(33443,7),S(0,0),S(130,1),S(0,0),255,255), // SAT_SYM
+e(0,S(33450,6),S(0,0),S(221,1),S(0,0),0,255), // Export
+e(1,S(33456,6),S(0,0),S(221,1),S(0,0),0,255), // Import
+e(2,S(33462,11),S(0,0),S(221,1),S(54,1),255,255), // LinkOnceODR
+e(0,S(33493,8),S(0,0),S(2,1),S(0,0),0,255), // ReadOnly
+e(1,S(33501,9),S(0,0),S(2,1),S(0,0),0,255), // WriteOnly
+e(2,S(33510,9),S(0,0),S(2,1),S(0,0),0,255), // ReadWrite
+e(0,S(33519,9),S(0,0),S(222,1),S(0,0),255,255), // NoneINTEL
+e(1,S(33528,9),S(0,0),S(222,1),S(0,0),255,255), // ReadINTEL
+e(2,S(33537,10),S(0,0),S(222,1),S(0,0),255,255), // WriteINTEL
+e(3,S(33547,14),S(0,0),S(222,1),S(0,0),255,255), // ReadWriteINTEL
+e(0,S(33561,4),S(0,0),S(2,1),S(0,0),0,255), // Zext
+e(1,S(33565,4),S(0,0),S(2,1),S(0,0),0,255), // Sext
+e(2,S(33569,5),S(0,0),S(2,1),S(0,0),0,255), // ByVal
+e(3,S(33574,4),S(0,0),S(2,1),S(0,0),0,255), // Sret
+e(4,S(33578,7),S(0,0),S(2,1),S(0,0),0,255), // NoAlias
+e(5,S(33585,9),S(0,0),S(2,1),S(0,0),0,255), // NoCapture
+e(6,S(33594,7),S(0,0),S(2,1),S(0,0),0,255), // NoWrite
+e(7,S(33601,11),S(0,0),S(2,1),S(0,0),0,255), // NoReadWrite
+e(5940,S(33612,20),S(0,0),S(223,1),S(0,0),0,255), // RuntimeAlignedALTERA
+e(0,S(33651,16),S(0,0),S(1,1),S(0,0),0,255), // RelaxedPrecision
+e(1,S(33667,6),S(202,1),S(224,2),S(0,0),0,255), // SpecId
+e(2,S(33673,5),S(0,0),S(1,1),S(0,0),0,255), // Block
+e(3,S(33678,11),S(0,0),S(1,1),S(0,0),0,3), // BufferBlock
+e(4,S(33689,8),S(0,0),S(0,1),S(0,0),0,255), // RowMajor
+e(5,S(33697,8),S(0,0),S(0,1),S(0,0),0,255), // ColMajor
+e(6,S(33705,11),S(202,1),S(1,1),S(0,0),0,255), // ArrayStride
+e(7,S(33716,12),S(202,1),S(0,1),S(0,0),0,255), // MatrixStride
+e(8,S(33728,10),S(0,0),S(1,1),S(0,0),0,255), // GLSLShared
+e(9,S(33738,10),S(0,0),S(1,1),S(0,0),0,255), // GLSLPacked
+e(10,S(33748,7),S(0,0),S(2,1),S(0,0),0,255), // CPacked
+e(11,S(33755,7),S(836,1),S(0,0),S(0,0),0,255), // BuiltIn
+e(13,S(33762,13),S(0,0),S(1,1),S(0,0),0,255), // NoPerspective
+e(14,S(33775,4),S(0,0),S(1,1),S(0,0),0,255), // Flat
+e(15,S(33779,5),S(0,0),S(178,1),S(0,0),0,255), // Patch
+e(16,S(33784,8),S(0,0),S(1,1),S(0,0),0,255), // Centroid
+e(17,S(27549,6),S(0,0),S(226,1),S(0,0),0,255), // Sample
+e(18,S(33792,9),S(0,0),S(1,1),S(0,0),0,255), // Invariant
+e(19,S(33801,8),S(0,0),S(0,0),S(0,0),0,255), // Restrict
+e(20,S(33809,7),S(0,0),S(0,0),S(0,0),0,255), // Aliased
+e(21,S(28633,8),S(0,0),S(0,0),S(0,0),0,255), // Volatile
+e(22,S(33816,8),S(0,0),S(2,1),S(0,0),0,255), // Constant
+e(23,S(33824,8),S(0,0),S(0,0),S(0,0),0,255), // Coherent
+e(24,S(33832,11),S(0,0),S(0,0),S(0,0),0,255), // NonWritable
+e(25,S(33843,11),S(0,0),S(0,0),S(0,0),0,255), // NonReadable
+e(26,S(31958,7),S(0,0),S(227,2),S(0,0),0,255), // Uniform
+e(27,S(33854,9),S(184,1),S(227,2),S(0,0),4,255), // UniformId
+e(28,S(33863,19),S(0,0),S(2,1),S(0,0),0,255), // SaturatedConversion
+e(29,S(33882,6),S(202,1),S(22,1),S(0,0),0,255), // Stream
+e(30,S(33888,8),S(202,1),S(1,1),S(0,0),0,255), // Location
+e(31,S(33896,9),S(202,1),S(1,1),S(0,0),0,255), // Component
+e(32,S(33905,5),S(202,1),S(1,1),S(0,0),0,255), // Index
+e(33,S(33910,7),S(202,1),S(1,1),S(0,0),0,255), // Binding
+e(34,S(33917,13),S(202,1),S(1,1),S(0,0),0,255), // DescriptorSet
+e(35,S(27531,6),S(202,1),S(1,1),S(0,0),0,255), // Offset
+e(36,S(33930,9),S(202,1),S(180,1),S(0,0),0,255), // XfbBuffer
+e(37,S(33939,9),S(202,1),S(180,1),S(0,0),0,255), // XfbStride
+e(38,S(33948,13),S(837,1),S(2,1),S(0,0),0,255), // FuncParamAttr
+e(39,S(33961,14),S(838,1),S(0,0),S(0,0),0,255), // FPRoundingMode
+e(40,S(33975,14),S(839,1),S(229,2),S(0,0),0,255), // FPFastMathMode
+e(41,S(33989,17),S(840,2),S(221,1),S(0,0),0,255), // LinkageAttributes
+e(42,S(34006,13),S(0,0),S(1,1),S(0,0),0,255), // NoContraction
+e(43,S(34019,20),S(202,1),S(217,1),S(0,0),0,255), // InputAttachmentIndex
+e(44,S(34039,9),S(202,1),S(2,1),S(0,0),0,255), // Alignment
+e(45,S(34048,13),S(202,1),S(14,1),S(0,0),1,255), // MaxByteOffset
+e(46,S(34061,11),S(39,1),S(2,1),S(0,0),2,255), // AlignmentId
+e(47,S(34072,15),S(39,1),S(14,1),S(0,0),2,255), // MaxByteOffsetId
+e(4216,S(34087,43),S(0,0),S(231,1),S(0,0),255,255), // SaturatedToLargestFloat8NormalConversionEXT
+e(4469,S(34130,12),S(0,0),S(0,0),S(55,1),4,255), // NoSignedWrap
+e(4470,S(34176,14),S(0,0),S(0,0),S(55,1),4,255), // NoUnsignedWrap
+e(4487,S(34190,17),S(0,0),S(0,0),S(56,1),255,255), // WeightTextureQCOM
+e(4488,S(34232,21),S(0,0),S(0,0),S(56,1),255,255), // BlockMatchTextureQCOM
+e(4499,S(34253,21),S(0,0),S(0,0),S(57,1),255,255), // BlockMatchSamplerQCOM
+e(4999,S(34300,17),S(0,0),S(0,0),S(33,1),255,255), // ExplicitInterpAMD
+e(5019,S(34317,31),S(39,1),S(64,1),S(0,0),255,255), // NodeSharesPayloadLimitsWithAMDX
+e(5020,S(34348,19),S(39,1),S(64,1),S(0,0),255,255), // NodeMaxPayloadsAMDX
+e(5078,S(34367,22),S(0,0),S(64,1),S(0,0),255,255), // TrackFinishWritingAMDX
+e(5091,S(34389,19),S(39,1),S(64,1),S(0,0),255,255), // PayloadNodeNameAMDX
+e(5098,S(34408,24),S(39,1),S(64,1),S(0,0),255,255), // PayloadNodeBaseIndexAMDX
+e(5099,S(34432,26),S(0,0),S(64,1),S(0,0),255,255), // PayloadNodeSparseArrayAMDX
+e(5100,S(34458,24),S(39,1),S(64,1),S(0,0),255,255), // PayloadNodeArraySizeAMDX
+e(5105,S(34482,27),S(0,0),S(64,1),S(0,0),255,255), // PayloadDispatchIndirectAMDX
+e(5124,S(34509,16),S(39,1),S(66,1),S(0,0),255,255), // ArrayStrideIdEXT
+e(5125,S(34525,11),S(39,1),S(66,1),S(0,0),255,255), // OffsetIdEXT
+e(5145,S(34536,13),S(0,0),S(68,1),S(0,0),255,255), // UTFEncodedKHR
+e(5248,S(34549,18),S(0,0),S(232,1),S(58,1),255,255), // OverrideCoverageNV
+e(5250,S(34603,13),S(0,0),S(233,1),S(59,1),255,255), // PassthroughNV
+e(5252,S(34650,18),S(0,0),S(234,1),S(0,0),255,255), // ViewportRelativeNV
+e(5256,S(34668,27),S(202,1),S(235,1),S(60,1),255,255), // SecondaryViewportRelativeNV
+e(5271,S(34723,15),S(0,0),S(198,2),S(45,2),255,255), // PerPrimitiveEXT
+e(5272,S(34738,9),S(0,0),S(81,1),S(13,1),255,255), // PerViewNV
+e(5273,S(34747,9),S(0,0),S(81,1),S(13,1),255,255), // PerTaskNV
+e(5285,S(34756,12),S(0,0),S(236,1),S(61,2),255,255), // PerVertexKHR
+e(5300,S(34837,10),S(0,0),S(237,1),S(63,1),5,255), // NonUniform
+e(5355,S(34874,15),S(0,0),S(179,1),S(36,2),5,255), // RestrictPointer
+e(5356,S(34889,14),S(0,0),S(179,1),S(36,2),5,255), // AliasedPointer
+e(5358,S(34903,14),S(202,1),S(238,1),S(0,0),255,255), // MemberOffsetNV
+e(5386,S(34917,29),S(0,0),S(72,1),S(0,0),255,255), // HitObjectShaderRecordBufferNV
+e(5389,S(34946,30),S(0,0),S(83,1),S(0,0),255,255), // HitObjectShaderRecordBufferEXT
+e(5397,S(34976,6),S(202,1),S(238,1),S(0,0),255,255), // BankNV
+e(5398,S(34982,17),S(0,0),S(105,1),S(0,0),255,255), // BindlessSamplerNV
+e(5399,S(34999,15),S(0,0),S(105,1),S(0,0),255,255), // BindlessImageNV
+e(5400,S(35014,14),S(0,0),S(105,1),S(0,0),255,255), // BoundSamplerNV
+e(5401,S(35028,12),S(0,0),S(105,1),S(0,0),255,255), // BoundImageNV
+e(5599,S(35040,13),S(202,1),S(138,1),S(0,0),255,255), // SIMTCallINTEL
+e(5602,S(35053,25),S(0,0),S(239,1),S(25,1),255,255), // ReferencedIndirectlyINTEL
+e(5607,S(35078,12),S(0,1),S(115,1),S(0,0),255,255), // ClobberINTEL
+e(5608,S(35090,16),S(0,0),S(115,1),S(0,0),255,255), // SideEffectsINTEL
+e(5624,S(35106,26),S(0,0),S(138,1),S(0,0),255,255), // VectorComputeVariableINTEL
+e(5625,S(35132,20),S(202,1),S(138,1),S(0,0),255,255), // FuncParamIOKindINTEL
+e(5626,S(35152,26),S(0,0),S(138,1),S(0,0),255,255), // VectorComputeFunctionINTEL
+e(5627,S(35178,14),S(0,0),S(138,1),S(0,0),255,255), // StackCallINTEL
+e(5628,S(35192,25),S(202,1),S(138,1),S(0,0),255,255), // GlobalVariableOffsetINTEL
+e(5634,S(35217,13),S(39,1),S(0,0),S(0,1),4,255), // CounterBuffer
+e(5635,S(35230,12),S(0,1),S(0,0),S(0,1),4,255), // UserSemantic
+e(5636,S(35242,14),S(0,1),S(0,0),S(64,1),255,255), // UserTypeGOOGLE
+e(5822,S(35276,25),S(842,2),S(220,1),S(0,0),255,255), // FunctionRoundingModeINTEL
+e(5823,S(35301,23),S(844,2),S(220,1),S(0,0),255,255), // FunctionDenormModeINTEL
+e(5825,S(35324,14),S(0,0),S(240,1),S(0,0),255,255), // RegisterALTERA
+e(5826,S(35338,12),S(0,1),S(240,1),S(0,0),255,255), // MemoryALTERA
+e(5827,S(35350,14),S(202,1),S(240,1),S(0,0),255,255), // NumbanksALTERA
+e(5828,S(35364,15),S(202,1),S(240,1),S(0,0),255,255), // BankwidthALTERA
+e(5829,S(35379,22),S(202,1),S(240,1),S(0,0),255,255), // MaxPrivateCopiesALTERA
+e(5830,S(35401,16),S(0,0),S(240,1),S(0,0),255,255), // SinglepumpALTERA
+e(5831,S(35417,16),S(0,0),S(240,1),S(0,0),255,255), // DoublepumpALTERA
+e(5832,S(35433,19),S(202,1),S(240,1),S(0,0),255,255), // MaxReplicatesALTERA
+e(5833,S(35452,20),S(0,0),S(240,1),S(0,0),255,255), // SimpleDualPortALTERA
+e(5834,S(35472,11),S(846,2),S(240,1),S(0,0),255,255), // MergeALTERA
+e(5835,S(35483,14),S(281,1),S(240,1),S(0,0),255,255), // BankBitsALTERA
+e(5836,S(35497,20),S(202,1),S(240,1),S(0,0),255,255), // ForcePow2DepthALTERA
+e(5883,S(35517,16),S(202,1),S(240,1),S(0,0),255,255), // StridesizeALTERA
+e(5884,S(35533,14),S(202,1),S(240,1),S(0,0),255,255), // WordsizeALTERA
+e(5885,S(35547,18),S(0,0),S(240,1),S(0,0),255,255), // TrueDualPortALTERA
+e(5899,S(35565,19),S(0,0),S(241,1),S(0,0),255,255), // BurstCoalesceALTERA
+e(5900,S(35584,15),S(202,1),S(241,1),S(0,0),255,255), // CacheSizeALTERA
+e(5901,S(35599,28),S(0,0),S(241,1),S(0,0),255,255), // DontStaticallyCoalesceALTERA
+e(5902,S(35627,14),S(202,1),S(241,1),S(0,0),255,255), // PrefetchALTERA
+e(5905,S(35641,17),S(0,0),S(242,1),S(0,0),255,255), // StallEnableALTERA
+e(5907,S(35658,25),S(0,0),S(243,1),S(0,0),255,255), // FuseLoopsInFunctionALTERA
+e(5909,S(35683,19),S(25,2),S(244,1),S(0,0),255,255), // MathOpDSPModeALTERA
+e(5914,S(35702,15),S(39,1),S(129,1),S(0,0),255,255), // AliasScopeINTEL
+e(5915,S(35717,12),S(39,1),S(129,1),S(0,0),255,255), // NoAliasINTEL
+e(5917,S(28001,24),S(202,1),S(245,1),S(0,0),255,255), // InitiationIntervalALTERA
+e(5918,S(28025,20),S(202,1),S(245,1),S(0,0),255,255), // MaxConcurrencyALTERA
+e(5919,S(28066,20),S(202,1),S(245,1),S(0,0),255,255), // PipelineEnableALTERA
+e(5921,S(35729,20),S(202,1),S(246,1),S(0,0),255,255), // BufferLocationALTERA
+e(5944,S(35749,19),S(202,1),S(247,1),S(0,0),255,255), // IOPipeStorageALTERA
+e(6080,S(35768,30),S(848,2),S(220,1),S(0,0),255,255), // FunctionFloatingPointModeINTEL
+e(6085,S(35798,24),S(0,0),S(138,1),S(0,0),255,255), // SingleElementVectorINTEL
+e(6087,S(35822,34),S(0,0),S(138,1),S(0,0),255,255), // VectorComputeCallableFunctionINTEL
+e(6140,S(35856,17),S(0,0),S(138,1),S(0,0),255,255), // MediaBlockIOINTEL
+e(6151,S(35873,15),S(0,0),S(248,1),S(0,0),255,255), // StallFreeALTERA
+e(6170,S(35888,25),S(850,1),S(249,1),S(0,0),255,255), // FPMaxErrorDecorationINTEL
+e(6172,S(35913,25),S(202,1),S(250,1),S(0,0),255,255), // LatencyControlLabelALTERA
+e(6173,S(35938,30),S(181,3),S(250,1),S(0,0),255,255), // LatencyControlConstraintALTERA
+e(6175,S(35968,27),S(0,0),S(251,1),S(0,0),255,255), // ConduitKernelArgumentALTERA
+e(6176,S(35995,31),S(0,0),S(251,1),S(0,0),255,255), // RegisterMapKernelArgumentALTERA
+e(6177,S(36026,33),S(202,1),S(251,1),S(0,0),255,255), // MMHostInterfaceAddressWidthALTERA
+e(6178,S(36059,30),S(202,1),S(251,1),S(0,0),255,255), // MMHostInterfaceDataWidthALTERA
+e(6179,S(36089,28),S(202,1),S(251,1),S(0,0),255,255), // MMHostInterfaceLatencyALTERA
+e(6180,S(36117,34),S(47,1),S(251,1),S(0,0),255,255), // MMHostInterfaceReadWriteModeALTERA
+e(6181,S(36151,29),S(202,1),S(251,1),S(0,0),255,255), // MMHostInterfaceMaxBurstALTERA
+e(6182,S(36180,32),S(202,1),S(251,1),S(0,0),255,255), // MMHostInterfaceWaitRequestALTERA
+e(6183,S(36212,26),S(0,0),S(251,1),S(0,0),255,255), // StableKernelArgumentALTERA
+e(6188,S(36238,15),S(851,2),S(222,1),S(0,0),255,255), // HostAccessINTEL
+e(6190,S(36253,14),S(853,1),S(252,1),S(0,0),255,255), // InitModeALTERA
+e(6191,S(36267,28),S(202,1),S(252,1),S(0,0),255,255), // ImplementInRegisterMapALTERA
+e(6247,S(36295,16),S(39,1),S(151,1),S(0,0),255,255), // ConditionalINTEL
+e(6442,S(36311,21),S(854,2),S(253,1),S(0,0),255,255), // CacheControlLoadINTEL
+e(6443,S(36332,22),S(856,2),S(253,1),S(0,0),255,255), // CacheControlStoreINTEL
+e(0,S(37229,8),S(0,0),S(1,1),S(0,0),0,255), // Position
+e(1,S(37237,9),S(0,0),S(1,1),S(0,0),0,255), // PointSize
+e(3,S(37246,12),S(0,0),S(254,1),S(0,0),0,255), // ClipDistance
+e(4,S(37258,12),S(0,0),S(255,1),S(0,0),0,255), // CullDistance
+e(5,S(37270,8),S(0,0),S(1,1),S(0,0),0,255), // VertexId
+e(6,S(37278,10),S(0,0),S(1,1),S(0,0),0,255), // InstanceId
+e(7,S(37288,11),S(0,0),S(256,6),S(0,0),0,255), // PrimitiveId
+e(8,S(37299,12),S(0,0),S(181,2),S(0,0),0,255), // InvocationId
+e(9,S(37311,5),S(0,0),S(262,5),S(0,0),0,255), // Layer
+e(10,S(37316,13),S(0,0),S(267,5),S(0,0),0,255), // ViewportIndex
+e(11,S(37329,14),S(0,0),S(178,1),S(0,0),0,255), // TessLevelOuter
+e(12,S(37343,14),S(0,0),S(178,1),S(0,0),0,255), // TessLevelInner
+e(13,S(37357,9),S(0,0),S(178,1),S(0,0),0,255), // TessCoord
+e(14,S(37366,13),S(0,0),S(178,1),S(0,0),0,255), // PatchVertices
+e(15,S(37379,9),S(0,0),S(1,1),S(0,0),0,255), // FragCoord
+e(16,S(37388,10),S(0,0),S(1,1),S(0,0),0,255), // PointCoord
+e(17,S(37398,11),S(0,0),S(1,1),S(0,0),0,255), // FrontFacing
+e(18,S(37409,8),S(0,0),S(226,1),S(0,0),0,255), // SampleId
+e(19,S(37417,14),S(0,0),S(226,1),S(0,0),0,255), // SamplePosition
+e(20,S(37431,10),S(0,0),S(1,1),S(0,0),0,255), // SampleMask
+e(22,S(37441,9),S(0,0),S(1,1),S(0,0),0,255), // FragDepth
+e(23,S(37450,16),S(0,0),S(1,1),S(0,0),0,255), // HelperInvocation
+e(24,S(37466,13),S(0,0),S(0,0),S(0,0),0,255), // NumWorkgroups
+e(25,S(37479,13),S(0,0),S(0,0),S(0,0),0,255), // WorkgroupSize
+e(26,S(37492,11),S(0,0),S(0,0),S(0,0),0,255), // WorkgroupId
+e(27,S(37503,17),S(0,0),S(0,0),S(0,0),0,255), // LocalInvocationId
+e(28,S(37520,18),S(0,0),S(0,0),S(0,0),0,255), // GlobalInvocationId
+e(29,S(37538,20),S(0,0),S(0,0),S(0,0),0,255), // LocalInvocationIndex
+e(30,S(37558,7),S(0,0),S(2,1),S(0,0),0,255), // WorkDim
+e(31,S(37565,10),S(0,0),S(2,1),S(0,0),0,255), // GlobalSize
+e(32,S(37575,21),S(0,0),S(2,1),S(0,0),0,255), // EnqueuedWorkgroupSize
+e(33,S(37596,12),S(0,0),S(2,1),S(0,0),0,255), // GlobalOffset
+e(34,S(37608,14),S(0,0),S(2,1),S(0,0),0,255), // GlobalLinearId
+e(36,S(30118,12),S(0,0),S(272,3),S(0,0),0,255), // SubgroupSize
+e(37,S(37622,15),S(0,0),S(2,1),S(0,0),0,255), // SubgroupMaxSize
+e(38,S(37637,12),S(0,0),S(275,2),S(0,0),0,255), // NumSubgroups
+e(39,S(37649,20),S(0,0),S(2,1),S(0,0),0,255), // NumEnqueuedSubgroups
+e(40,S(37669,10),S(0,0),S(275,2),S(0,0),0,255), // SubgroupId
+e(41,S(37679,25),S(0,0),S(272,3),S(0,0),0,255), // SubgroupLocalInvocationId
+e(42,S(37704,11),S(0,0),S(1,1),S(0,0),0,255), // VertexIndex
+e(43,S(37715,13),S(0,0),S(1,1),S(0,0),0,255), // InstanceIndex
+e(4160,S(37728,9),S(0,0),S(277,1),S(0,0),0,255), // CoreIDARM
+e(4161,S(37737,12),S(0,0),S(277,1),S(0,0),0,255), // CoreCountARM
+e(4162,S(37749,12),S(0,0),S(277,1),S(0,0),0,255), // CoreMaxIDARM
+e(4163,S(37761,9),S(0,0),S(277,1),S(0,0),0,255), // WarpIDARM
+e(4164,S(37770,12),S(0,0),S(277,1),S(0,0),0,255), // WarpMaxIDARM
+e(4416,S(37782,14),S(0,0),S(278,2),S(2,1),3,255), // SubgroupEqMask
+e(4417,S(37796,14),S(0,0),S(278,2),S(2,1),3,255), // SubgroupGeMask
+e(4418,S(37810,14),S(0,0),S(278,2),S(2,1),3,255), // SubgroupGtMask
+e(4419,S(37824,14),S(0,0),S(278,2),S(2,1),3,255), // SubgroupLeMask
+e(4420,S(37838,14),S(0,0),S(278,2),S(2,1),3,255), // SubgroupLtMask
+e(4424,S(37852,10),S(0,0),S(280,1),S(65,1),3,255), // BaseVertex
+e(4425,S(37892,12),S(0,0),S(280,1),S(65,1),3,255), // BaseInstance
+e(4426,S(37904,9),S(0,0),S(281,3),S(66,3),3,255), // DrawIndex
+e(4432,S(37913,23),S(0,0),S(177,1),S(69,1),255,255), // PrimitiveShadingRateKHR
+e(4438,S(37965,11),S(0,0),S(284,1),S(70,1),3,255), // DeviceIndex
+e(4440,S(37996,9),S(0,0),S(285,1),S(71,1),3,255), // ViewIndex
+e(4444,S(38022,14),S(0,0),S(177,1),S(69,1),255,255), // ShadingRateKHR
+e(4492,S(38036,14),S(0,0),S(196,1),S(0,0),255,255), // TileOffsetQCOM
+e(4493,S(38050,17),S(0,0),S(196,1),S(0,0),255,255), // TileDimensionQCOM
+e(4494,S(38067,17),S(0,0),S(196,1),S(0,0),255,255), // TileApronSizeQCOM
+e(4992,S(38084,19),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordNoPerspAMD
+e(4993,S(38103,27),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordNoPerspCentroidAMD
+e(4994,S(38130,25),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordNoPerspSampleAMD
+e(4995,S(38155,18),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordSmoothAMD
+e(4996,S(38173,26),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordSmoothCentroidAMD
+e(4997,S(38199,24),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordSmoothSampleAMD
+e(4998,S(38223,21),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordPullModelAMD
+e(5014,S(38244,17),S(0,0),S(197,1),S(42,1),255,255), // FragStencilRefEXT
+e(5021,S(38261,28),S(0,0),S(64,1),S(0,0),255,255), // RemainingRecursionLevelsAMDX
+e(5073,S(30764,15),S(0,0),S(64,1),S(0,0),255,255), // ShaderIndexAMDX
+e(5122,S(38289,14),S(0,0),S(66,1),S(0,0),255,255), // SamplerHeapEXT
+e(5123,S(38303,15),S(0,0),S(66,1),S(0,0),255,255), // ResourceHeapEXT
+e(5253,S(38318,14),S(0,0),S(286,2),S(72,2),255,255), // ViewportMaskNV
+e(5257,S(38354,19),S(0,0),S(235,1),S(60,1),255,255), // SecondaryPositionNV
+e(5258,S(38373,23),S(0,0),S(235,1),S(60,1),255,255), // SecondaryViewportMaskNV
+e(5261,S(38396,17),S(0,0),S(288,2),S(74,2),255,255), // PositionPerViewNV
+e(5262,S(38450,21),S(0,0),S(288,2),S(74,2),255,255), // ViewportMaskPerViewNV
+e(5264,S(38471,15),S(0,0),S(290,1),S(76,1),255,255), // FullyCoveredEXT
+e(5274,S(38516,11),S(0,0),S(81,1),S(13,1),255,255), // TaskCountNV
+e(5275,S(38527,16),S(0,0),S(81,1),S(13,1),255,255), // PrimitiveCountNV
+e(5276,S(38543,18),S(0,0),S(81,1),S(13,1),255,255), // PrimitiveIndicesNV
+e(5277,S(38561,21),S(0,0),S(81,1),S(13,1),255,255), // ClipDistancePerViewNV
+e(5278,S(38582,21),S(0,0),S(81,1),S(13,1),255,255), // CullDistancePerViewNV
+e(5279,S(38603,14),S(0,0),S(81,1),S(13,1),255,255), // LayerPerViewNV
+e(5280,S(38617,15),S(0,0),S(81,1),S(13,1),255,255), // MeshViewCountNV
+e(5281,S(38632,17),S(0,0),S(81,1),S(13,1),255,255), // MeshViewIndicesNV
+e(5286,S(38649,12),S(0,0),S(236,1),S(61,2),255,255), // BaryCoordKHR
+e(5287,S(38661,19),S(0,0),S(236,1),S(61,2),255,255), // BaryCoordNoPerspKHR
+e(5292,S(38680,11),S(0,0),S(291,1),S(77,2),255,255), // FragSizeEXT
+e(5293,S(38745,22),S(0,0),S(291,1),S(77,2),255,255), // FragInvocationCountEXT
+e(5294,S(38767,24),S(0,0),S(79,1),S(53,1),255,255), // PrimitivePointIndicesEXT
+e(5295,S(38791,23),S(0,0),S(79,1),S(53,1),255,255), // PrimitiveLineIndicesEXT
+e(5296,S(38814,27),S(0,0),S(79,1),S(53,1),255,255), // PrimitiveTriangleIndicesEXT
+e(5299,S(38841,16),S(0,0),S(79,1),S(53,1),255,255), // CullPrimitiveEXT
+e(5319,S(38857,11),S(0,0),S(86,2),S(14,2),255,255), // LaunchIdKHR
+e(5320,S(38868,13),S(0,0),S(86,2),S(14,2),255,255), // LaunchSizeKHR
+e(5321,S(38881,17),S(0,0),S(86,2),S(14,2),255,255), // WorldRayOriginKHR
+e(5322,S(38898,20),S(0,0),S(86,2),S(14,2),255,255), // WorldRayDirectionKHR
+e(5323,S(38918,18),S(0,0),S(86,2),S(14,2),255,255), // ObjectRayOriginKHR
+e(5324,S(38936,21),S(0,0),S(86,2),S(14,2),255,255), // ObjectRayDirectionKHR
+e(5325,S(38957,10),S(0,0),S(86,2),S(14,2),255,255), // RayTminKHR
+e(5326,S(38967,10),S(0,0),S(86,2),S(14,2),255,255), // RayTmaxKHR
+e(5327,S(38977,22),S(0,0),S(86,2),S(14,2),255,255), // InstanceCustomIndexKHR
+e(5330,S(38999,16),S(0,0),S(86,2),S(14,2),255,255), // ObjectToWorldKHR
+e(5331,S(39015,16),S(0,0),S(86,2),S(14,2),255,255), // WorldToObjectKHR
+e(5332,S(39031,6),S(0,0),S(88,1),S(16,1),255,255), // HitTNV
+e(5333,S(39037,10),S(0,0),S(86,2),S(14,2),255,255), // HitKindKHR
+e(5334,S(39047,16),S(0,0),S(89,1),S(17,1),255,255), // CurrentRayTimeNV
+e(5335,S(39063,29),S(0,0),S(292,1),S(0,0),255,255), // HitTriangleVertexPositionsKHR
+e(5337,S(39092,33),S(0,0),S(293,1),S(0,0),255,255), // HitMicroTriangleVertexPositionsNV
+e(5344,S(39125,36),S(0,0),S(293,1),S(0,0),255,255), // HitMicroTriangleVertexBarycentricsNV
+e(5351,S(39161,19),S(0,0),S(86,2),S(14,2),255,255), // IncomingRayFlagsKHR
+e(5352,S(39180,19),S(0,0),S(50,1),S(5,1),255,255), // RayGeometryIndexKHR
+e(5359,S(39199,13),S(0,0),S(107,1),S(79,1),255,255), // HitIsSphereNV
+e(5360,S(39239,10),S(0,0),S(108,1),S(79,1),255,255), // HitIsLSSNV
+e(5361,S(39249,19),S(0,0),S(107,1),S(79,1),255,255), // HitSpherePositionNV
+e(5374,S(39268,12),S(0,0),S(294,1),S(80,1),255,255), // WarpsPerSMNV
+e(5375,S(39305,9),S(0,0),S(294,1),S(80,1),255,255), // SMCountNV
+e(5376,S(39314,8),S(0,0),S(294,1),S(80,1),255,255), // WarpIDNV
+e(5377,S(39322,6),S(0,0),S(294,1),S(80,1),255,255), // SMIDNV
+e(5396,S(39328,17),S(0,0),S(108,1),S(79,1),255,255), // HitLSSPositionsNV
+e(5405,S(39345,33),S(0,0),S(293,1),S(0,0),255,255), // HitKindFrontFacingMicroTriangleNV
+e(5406,S(39378,32),S(0,0),S(293,1),S(0,0),255,255), // HitKindBackFacingMicroTriangleNV
+e(5420,S(39410,17),S(0,0),S(107,1),S(79,1),255,255), // HitSphereRadiusNV
+e(5421,S(39427,13),S(0,0),S(108,1),S(79,1),255,255), // HitLSSRadiiNV
+e(5436,S(39440,11),S(0,0),S(95,1),S(81,1),255,255), // ClusterIDNV
+e(6021,S(39488,11),S(0,0),S(295,1),S(82,1),255,255), // CullMaskKHR
+e(0,S(39859,11),S(0,0),S(0,0),S(0,0),0,255), // CrossDevice
+e(1,S(39870,6),S(0,0),S(0,0),S(0,0),0,255), // Device
+e(2,S(31971,9),S(0,0),S(0,0),S(0,0),0,255), // Workgroup
+e(3,S(39876,8),S(0,0),S(0,0),S(0,0),0,255), // Subgroup
+e(4,S(39884,10),S(0,0),S(0,0),S(0,0),0,255), // Invocation
+e(5,S(39894,11),S(0,0),S(166,1),S(0,0),5,255), // QueueFamily
+e(6,S(39905,13),S(0,0),S(50,1),S(0,0),255,255), // ShaderCallKHR
+e(0,S(39932,6),S(0,0),S(296,3),S(0,0),0,255), // Reduce
+e(1,S(39938,13),S(0,0),S(296,3),S(0,0),0,255), // InclusiveScan
+e(2,S(39951,13),S(0,0),S(296,3),S(0,0),0,255), // ExclusiveScan
+e(3,S(39964,15),S(0,0),S(299,1),S(0,0),3,255), // ClusteredReduce
+e(6,S(39979,20),S(0,0),S(80,1),S(0,0),255,255), // PartitionedReduceEXT
+e(7,S(39999,27),S(0,0),S(80,1),S(0,0),255,255), // PartitionedInclusiveScanEXT
+e(8,S(40026,27),S(0,0),S(80,1),S(0,0),255,255), // PartitionedExclusiveScanEXT
+e(0,S(40124,6),S(0,0),S(2,1),S(0,0),0,255), // NoWait
+e(1,S(40130,10),S(0,0),S(2,1),S(0,0),0,255), // WaitKernel
+e(2,S(40140,13),S(0,0),S(2,1),S(0,0),0,255), // WaitWorkGroup
+e(0,S(40153,6),S(0,0),S(0,0),S(0,0),0,255), // Matrix
+e(1,S(40159,6),S(0,0),S(0,1),S(0,0),0,255), // Shader
+e(2,S(29329,8),S(0,0),S(1,1),S(0,0),0,255), // Geometry
+e(3,S(40165,12),S(0,0),S(1,1),S(0,0),0,255), // Tessellation
+e(4,S(40177,9),S(0,0),S(0,0),S(0,0),0,255), // Addresses
+e(5,S(40186,7),S(0,0),S(0,0),S(0,0),0,255), // Linkage
+e(6,S(25507,6),S(0,0),S(0,0),S(0,0),0,255), // Kernel
+e(7,S(40193,8),S(0,0),S(2,1),S(0,0),0,255), // Vector16
+e(8,S(40201,13),S(0,0),S(2,1),S(0,0),0,255), // Float16Buffer
+e(9,S(40214,7),S(0,0),S(0,0),S(0,0),0,255), // Float16
+e(10,S(40221,7),S(0,0),S(0,0),S(0,0),0,255), // Float64
+e(11,S(40228,5),S(0,0),S(0,0),S(0,0),0,255), // Int64
+e(12,S(40233,12),S(0,0),S(300,1),S(0,0),0,255), // Int64Atomics
+e(13,S(40245,10),S(0,0),S(2,1),S(0,0),0,255), // ImageBasic
+e(14,S(40255,14),S(0,0),S(301,1),S(0,0),0,255), // ImageReadWrite
+e(15,S(40269,11),S(0,0),S(301,1),S(0,0),0,255), // ImageMipmap
+e(17,S(40280,5),S(0,0),S(2,1),S(0,0),0,255), // Pipes
+e(18,S(40285,6),S(0,0),S(0,0),S(10,1),0,255), // Groups
+e(19,S(40291,13),S(0,0),S(2,1),S(0,0),0,255), // DeviceEnqueue
+e(20,S(25963,14),S(0,0),S(2,1),S(0,0),0,255), // LiteralSampler
+e(21,S(40304,13),S(0,0),S(1,1),S(0,0),0,255), // AtomicStorage
+e(22,S(40317,5),S(0,0),S(0,0),S(0,0),0,255), // Int16
+e(23,S(40322,21),S(0,0),S(178,1),S(0,0),0,255), // TessellationPointSize
+e(24,S(40343,17),S(0,0),S(21,1),S(0,0),0,255), // GeometryPointSize
+e(25,S(40360,19),S(0,0),S(1,1),S(0,0),0,255), // ImageGatherExtended
+e(27,S(40379,23),S(0,0),S(1,1),S(0,0),0,255), // StorageImageMultisample
+e(28,S(40402,33),S(0,0),S(1,1),S(0,0),0,255), // UniformBufferArrayDynamicIndexing
+e(29,S(40435,32),S(0,0),S(1,1),S(0,0),0,255), // SampledImageArrayDynamicIndexing
+e(30,S(40467,33),S(0,0),S(1,1),S(0,0),0,255), // StorageBufferArrayDynamicIndexing
+e(31,S(40500,32),S(0,0),S(1,1),S(0,0),0,255), // StorageImageArrayDynamicIndexing
+e(32,S(37246,12),S(0,0),S(1,1),S(0,0),0,255), // ClipDistance
+e(33,S(37258,12),S(0,0),S(1,1),S(0,0),0,255), // CullDistance
+e(34,S(40532,14),S(0,0),S(302,1),S(0,0),0,255), // ImageCubeArray
+e(35,S(40546,17),S(0,0),S(1,1),S(0,0),0,255), // SampleRateShading
+e(36,S(40563,9),S(0,0),S(215,1),S(0,0),0,255), // ImageRect
+e(37,S(40572,11),S(0,0),S(1,1),S(0,0),0,255), // SampledRect
+e(38,S(40583,14),S(0,0),S(14,1),S(0,0),0,255), // GenericPointer
+e(39,S(40597,4),S(0,0),S(0,0),S(0,0),0,255), // Int8
+e(40,S(40601,15),S(0,0),S(1,1),S(0,0),0,255), // InputAttachment
+e(41,S(40616,15),S(0,0),S(1,1),S(0,0),0,255), // SparseResidency
+e(42,S(27555,6),S(0,0),S(1,1),S(0,0),0,255), // MinLod
+e(43,S(40631,9),S(0,0),S(0,0),S(0,0),0,255), // Sampled1D
+e(44,S(40640,7),S(0,0),S(214,1),S(0,0),0,255), // Image1D
+e(45,S(40647,16),S(0,0),S(1,1),S(0,0),0,255), // SampledCubeArray
+e(46,S(40663,13),S(0,0),S(0,0),S(0,0),0,255), // SampledBuffer
+e(47,S(40676,11),S(0,0),S(216,1),S(0,0),0,255), // ImageBuffer
+e(48,S(40687,12),S(0,0),S(1,1),S(0,0),0,255), // ImageMSArray
+e(49,S(40699,27),S(0,0),S(1,1),S(0,0),0,255), // StorageImageExtendedFormats
+e(50,S(40726,10),S(0,0),S(1,1),S(0,0),0,255), // ImageQuery
+e(51,S(40736,17),S(0,0),S(1,1),S(0,0),0,255), // DerivativeControl
+e(52,S(40753,21),S(0,0),S(1,1),S(0,0),0,255), // InterpolationFunction
+e(53,S(40774,17),S(0,0),S(1,1),S(0,0),0,255), // TransformFeedback
+e(54,S(40791,15),S(0,0),S(21,1),S(0,0),0,255), // GeometryStreams
+e(55,S(40806,29),S(0,0),S(1,1),S(0,0),0,255), // StorageImageReadWithoutFormat
+e(56,S(40835,30),S(0,0),S(1,1),S(0,0),0,255), // StorageImageWriteWithoutFormat
+e(57,S(40865,13),S(0,0),S(21,1),S(0,0),0,255), // MultiViewport
+e(58,S(40878,16),S(0,0),S(3,1),S(0,0),1,255), // SubgroupDispatch
+e(59,S(40894,12),S(0,0),S(2,1),S(0,0),1,255), // NamedBarrier
+e(60,S(40906,11),S(0,0),S(4,1),S(0,0),1,255), // PipeStorage
+e(61,S(40917,15),S(0,0),S(0,0),S(0,0),3,255), // GroupNonUniform
+e(62,S(40932,19),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformVote
+e(63,S(40951,25),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformArithmetic
+e(64,S(40976,21),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformBallot
+e(65,S(40997,22),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformShuffle
+e(66,S(41019,30),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformShuffleRelative
+e(67,S(41049,24),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformClustered
+e(68,S(41073,19),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformQuad
+e(69,S(41092,11),S(0,0),S(0,0),S(0,0),5,255), // ShaderLayer
+e(70,S(41103,19),S(0,0),S(0,0),S(0,0),5,255), // ShaderViewportIndex
+e(71,S(41122,17),S(0,0),S(0,0),S(0,0),6,255), // UniformDecoration
+e(4165,S(41139,15),S(0,0),S(0,0),S(83,1),255,255), // CoreBuiltinsARM
+e(4166,S(41175,27),S(0,0),S(0,0),S(84,1),255,255), // TileImageColorReadAccessEXT
+e(4167,S(41227,27),S(0,0),S(0,0),S(84,1),255,255), // TileImageDepthReadAccessEXT
+e(4168,S(41254,29),S(0,0),S(0,0),S(84,1),255,255), // TileImageStencilReadAccessEXT
+e(4174,S(41283,10),S(0,0),S(0,0),S(85,1),255,255), // TensorsARM
+e(4175,S(41308,36),S(0,0),S(0,0),S(85,1),255,255), // StorageTensorArrayDynamicIndexingARM
+e(4176,S(41344,39),S(0,0),S(0,0),S(85,1),255,255), // StorageTensorArrayNonUniformIndexingARM
+e(4191,S(41383,8),S(0,0),S(0,0),S(86,1),255,255), // GraphARM
+e(4201,S(41404,27),S(0,0),S(0,0),S(87,1),255,255), // CooperativeMatrixLayoutsARM
+e(4212,S(41465,9),S(0,0),S(0,0),S(88,1),255,255), // Float8EXT
+e(4213,S(41488,26),S(0,0),S(303,2),S(88,1),255,255), // Float8CooperativeMatrixEXT
+e(4422,S(41514,22),S(0,0),S(1,1),S(69,1),255,255), // FragmentShadingRateKHR
+e(4423,S(41536,17),S(0,0),S(0,0),S(2,1),255,255), // SubgroupBallotKHR
+e(4427,S(41553,14),S(0,0),S(1,1),S(65,1),3,255), // DrawParameters
+e(4428,S(41567,32),S(0,0),S(1,1),S(89,1),255,255), // WorkgroupMemoryExplicitLayoutKHR
+e(4429,S(41639,42),S(0,0),S(305,1),S(89,1),255,255), // WorkgroupMemoryExplicitLayout8BitAccessKHR
+e(4430,S(41681,43),S(0,0),S(305,1),S(89,1),255,255), // WorkgroupMemoryExplicitLayout16BitAccessKHR
+e(4431,S(41724,15),S(0,0),S(0,0),S(3,1),255,255), // SubgroupVoteKHR
+e(4433,S(41739,24),S(0,0),S(0,0),S(90,1),3,255), // StorageBuffer16BitAccess
+e(4434,S(41784,34),S(0,0),S(306,1),S(90,1),3,255), // UniformAndStorageBuffer16BitAccess
+e(4435,S(41818,21),S(0,0),S(0,0),S(90,1),3,255), // StoragePushConstant16
+e(4436,S(41839,20),S(0,0),S(0,0),S(90,1),3,255), // StorageInputOutput16
+e(4437,S(41859,11),S(0,0),S(0,0),S(70,1),3,255), // DeviceGroup
+e(4439,S(41870,9),S(0,0),S(1,1),S(71,1),3,255), // MultiView
+e(4441,S(41879,29),S(0,0),S(1,1),S(91,1),3,255), // VariablePointersStorageBuffer
+e(4442,S(41908,16),S(0,0),S(307,1),S(91,1),3,255), // VariablePointers
+e(4445,S(41924,16),S(0,0),S(172,1),S(92,1),255,255), // AtomicStorageOps
+e(4447,S(41973,27),S(0,0),S(0,0),S(39,1),255,255), // SampleMaskPostDepthCoverage
+e(4448,S(42000,23),S(0,0),S(0,0),S(93,1),5,255), // StorageBuffer8BitAccess
+e(4449,S(42043,33),S(0,0),S(308,1),S(93,1),5,255), // UniformAndStorageBuffer8BitAccess
+e(4450,S(42076,20),S(0,0),S(0,0),S(93,1),5,255), // StoragePushConstant8
+e(4464,S(30411,14),S(0,0),S(0,0),S(40,1),4,255), // DenormPreserve
+e(4465,S(30447,17),S(0,0),S(0,0),S(40,1),4,255), // DenormFlushToZero
+e(4466,S(30464,24),S(0,0),S(0,0),S(40,1),4,255), // SignedZeroInfNanPreserve
+e(4467,S(30488,15),S(0,0),S(0,0),S(40,1),4,255), // RoundingModeRTE
+e(4468,S(30503,15),S(0,0),S(0,0),S(40,1),4,255), // RoundingModeRTZ
+e(4471,S(42096,22),S(0,0),S(1,1),S(9,1),255,255), // RayQueryProvisionalKHR
+e(4472,S(42118,11),S(0,0),S(1,1),S(9,1),255,255), // RayQueryKHR
+e(4473,S(42129,18),S(0,0),S(0,0),S(94,1),255,255), // UntypedPointersKHR
+e(4478,S(42171,31),S(0,0),S(173,2),S(95,2),255,255), // RayTraversalPrimitiveCullingKHR
+e(4479,S(42202,13),S(0,0),S(1,1),S(5,1),255,255), // RayTracingKHR
+e(4484,S(42215,25),S(0,0),S(0,0),S(56,1),255,255), // TextureSampleWeightedQCOM
+e(4485,S(42240,20),S(0,0),S(0,0),S(56,1),255,255), // TextureBoxFilterQCOM
+e(4486,S(42260,21),S(0,0),S(0,0),S(56,1),255,255), // TextureBlockMatchQCOM
+e(4495,S(42281,15),S(0,0),S(1,1),S(97,1),255,255), // TileShadingQCOM
+e(4496,S(42317,31),S(0,0),S(54,1),S(98,1),255,255), // CooperativeMatrixConversionQCOM
+e(4498,S(42386,22),S(0,0),S(0,0),S(57,1),255,255), // TextureBlockMatch2QCOM
+e(5008,S(42408,15),S(0,0),S(1,1),S(99,1),255,255), // Float16ImageAMD
+e(5009,S(42458,21),S(0,0),S(1,1),S(100,1),255,255), // ImageGatherBiasLodAMD
+e(5010,S(42510,15),S(0,0),S(1,1),S(11,1),255,255), // FragmentMaskAMD
+e(5013,S(42525,16),S(0,0),S(1,1),S(42,1),255,255), // StencilExportEXT
+e(5015,S(42541,20),S(0,0),S(1,1),S(101,1),255,255), // ImageReadWriteLodAMD
+e(5016,S(42596,13),S(0,0),S(1,1),S(102,1),255,255), // Int64ImageEXT
+e(5055,S(42635,14),S(0,0),S(0,0),S(103,1),255,255), // ShaderClockKHR
+e(5067,S(42669,17),S(0,0),S(1,1),S(104,1),255,255), // ShaderEnqueueAMDX
+e(5087,S(42709,14),S(0,0),S(0,0),S(105,1),255,255), // QuadControlKHR
+e(5112,S(42743,13),S(0,0),S(0,0),S(106,1),255,255), // Int4TypeINTEL
+e(5114,S(42770,26),S(0,0),S(309,2),S(106,1),255,255), // Int4CooperativeMatrixINTEL
+e(5116,S(42796,15),S(0,0),S(0,0),S(107,1),255,255), // BFloat16TypeKHR
+e(5117,S(42827,21),S(0,0),S(311,1),S(107,1),255,255), // BFloat16DotProductKHR
+e(5118,S(42848,28),S(0,0),S(312,2),S(107,1),255,255), // BFloat16CooperativeMatrixKHR
+e(5120,S(42876,8),S(0,0),S(0,0),S(108,1),255,255), // AbortKHR
+e(5128,S(42897,17),S(0,0),S(45,1),S(109,1),255,255), // DescriptorHeapEXT
+e(5146,S(42937,15),S(0,0),S(0,0),S(110,1),255,255), // ConstantDataKHR
+e(5156,S(42973,15),S(0,0),S(0,0),S(111,1),255,255), // PoisonFreezeKHR
+e(5249,S(43009,28),S(0,0),S(226,1),S(58,1),255,255), // SampleMaskOverrideCoverageNV
+e(5251,S(43037,27),S(0,0),S(21,1),S(59,1),255,255), // GeometryShaderPassthroughNV
+e(5254,S(43064,27),S(0,0),S(314,1),S(112,2),255,255), // ShaderViewportIndexLayerEXT
+e(5255,S(43126,20),S(0,0),S(315,1),S(114,1),255,255), // ShaderViewportMaskNV
+e(5259,S(43146,18),S(0,0),S(234,1),S(60,1),255,255), // ShaderStereoViewNV
+e(5260,S(43164,19),S(0,0),S(285,1),S(115,1),255,255), // PerViewAttributesNV
+e(5265,S(43183,23),S(0,0),S(1,1),S(76,1),255,255), // FragmentFullyCoveredEXT
+e(5266,S(43206,13),S(0,0),S(1,1),S(13,1),255,255), // MeshShadingNV
+e(5282,S(43219,16),S(0,0),S(0,0),S(12,1),255,255), // ImageFootprintNV
+e(5283,S(43235,14),S(0,0),S(1,1),S(53,1),255,255), // MeshShadingEXT
+e(5284,S(43249,22),S(0,0),S(0,0),S(61,2),255,255), // FragmentBarycentricKHR
+e(5288,S(43271,30),S(0,0),S(1,1),S(47,2),255,255), // ComputeDerivativeGroupQuadsKHR
+e(5291,S(43301,18),S(0,0),S(1,1),S(77,2),255,255), // FragmentDensityEXT
+e(5297,S(43319,29),S(0,0),S(0,0),S(116,2),255,255), // GroupNonUniformPartitionedEXT
+e(5301,S(43417,16),S(0,0),S(1,1),S(63,1),5,255), // ShaderNonUniform
+e(5302,S(43433,22),S(0,0),S(1,1),S(63,1),5,255), // RuntimeDescriptorArray
+e(5303,S(43455,35),S(0,0),S(217,1),S(63,1),5,255), // InputAttachmentArrayDynamicIndexing
+e(5304,S(43490,38),S(0,0),S(216,1),S(63,1),5,255), // UniformTexelBufferArrayDynamicIndexing
+e(5305,S(43528,38),S(0,0),S(316,1),S(63,1),5,255), // StorageTexelBufferArrayDynamicIndexing
+e(5306,S(43566,36),S(0,0),S(237,1),S(63,1),5,255), // UniformBufferArrayNonUniformIndexing
+e(5307,S(43602,35),S(0,0),S(237,1),S(63,1),5,255), // SampledImageArrayNonUniformIndexing
+e(5308,S(43637,36),S(0,0),S(237,1),S(63,1),5,255), // StorageBufferArrayNonUniformIndexing
+e(5309,S(43673,35),S(0,0),S(237,1),S(63,1),5,255), // StorageImageArrayNonUniformIndexing
+e(5310,S(43708,38),S(0,0),S(317,2),S(63,1),5,255), // InputAttachmentArrayNonUniformIndexing
+e(5311,S(43746,41),S(0,0),S(319,2),S(63,1),5,255), // UniformTexelBufferArrayNonUniformIndexing
+e(5312,S(43787,41),S(0,0),S(321,2),S(63,1),5,255), // StorageTexelBufferArrayNonUniformIndexing
+e(5336,S(43828,26),S(0,0),S(1,1),S(118,1),255,255), // RayTracingPositionFetchKHR
+e(5340,S(43888,12),S(0,0),S(1,1),S(16,1),255,255), // RayTracingNV
+e(5341,S(43900,22),S(0,0),S(1,1),S(17,1),255,255), // RayTracingMotionBlurNV
+e(5345,S(43922,17),S(0,0),S(0,0),S(35,1),5,255), // VulkanMemoryModel
+e(5346,S(43939,28),S(0,0),S(0,0),S(35,1),5,255), // VulkanMemoryModelDeviceScope
+e(5347,S(43967,30),S(0,0),S(1,1),S(36,2),5,255), // PhysicalStorageBufferAddresses
+e(5350,S(43997,31),S(0,0),S(1,1),S(47,2),255,255), // ComputeDerivativeGroupLinearKHR
+e(5353,S(44028,24),S(0,0),S(1,1),S(5,1),255,255), // RayTracingProvisionalKHR
+e(5357,S(44052,19),S(0,0),S(1,1),S(22,1),255,255), // CooperativeMatrixNV
+e(5363,S(44071,32),S(0,0),S(1,1),S(23,1),255,255), // FragmentShaderSampleInterlockEXT
+e(5372,S(44103,37),S(0,0),S(1,1),S(23,1),255,255), // FragmentShaderShadingRateInterlockEXT
+e(5373,S(44140,18),S(0,0),S(1,1),S(80,1),255,255), // ShaderSMBuiltinsNV
+e(5378,S(44158,31),S(0,0),S(1,1),S(23,1),255,255), // FragmentShaderPixelInterlockEXT
+e(5379,S(44189,24),S(0,0),S(1,1),S(24,1),6,255), // DemoteToHelperInvocation
+e(5380,S(44213,22),S(0,0),S(1,1),S(119,1),255,255), // DisplacementMicromapNV
+e(5381,S(44235,28),S(0,0),S(1,1),S(120,1),255,255), // RayTracingOpacityMicromapEXT
+e(5383,S(44287,25),S(0,0),S(50,1),S(121,1),255,255), // ShaderInvocationReorderNV
+e(5388,S(44344,26),S(0,0),S(50,1),S(122,1),255,255), // ShaderInvocationReorderEXT
+e(5390,S(44403,17),S(0,0),S(0,0),S(123,1),255,255), // BindlessTextureNV
+e(5391,S(44443,24),S(0,0),S(1,1),S(118,1),255,255), // RayQueryPositionFetchKHR
+e(5394,S(44467,19),S(0,0),S(0,0),S(124,1),255,255), // CooperativeVectorNV
+e(5404,S(44511,21),S(0,0),S(0,0),S(125,1),255,255), // AtomicFloat16VectorNV
+e(5409,S(44564,32),S(0,0),S(50,1),S(119,1),255,255), // RayTracingDisplacementMicromapNV
+e(5414,S(44596,17),S(0,0),S(0,0),S(126,1),255,255), // RawAccessChainsNV
+e(5418,S(44637,27),S(0,0),S(0,0),S(79,1),255,255), // RayTracingSpheresGeometryNV
+e(5419,S(44664,38),S(0,0),S(0,0),S(79,1),255,255), // RayTracingLinearSweptSpheresGeometryNV
+e(5423,S(44702,19),S(0,0),S(1,1),S(127,1),255,255), // PushConstantBanksNV
+e(5425,S(44746,13),S(0,0),S(0,0),S(128,1),255,255), // LongVectorEXT
+e(5426,S(31367,22),S(0,0),S(0,0),S(129,1),255,255), // Shader64BitIndexingEXT
+e(5430,S(44807,29),S(0,0),S(0,0),S(130,1),255,255), // CooperativeMatrixReductionsNV
+e(5431,S(44862,30),S(0,0),S(0,0),S(130,1),255,255), // CooperativeMatrixConversionsNV
+e(5432,S(44892,39),S(0,0),S(0,0),S(130,1),255,255), // CooperativeMatrixPerElementOperationsNV
+e(5433,S(44931,35),S(0,0),S(0,0),S(130,1),255,255), // CooperativeMatrixTensorAddressingNV
+e(5434,S(44966,29),S(0,0),S(0,0),S(130,1),255,255), // CooperativeMatrixBlockLoadsNV
+e(5435,S(44995,27),S(0,0),S(0,0),S(124,1),255,255), // CooperativeVectorTrainingNV
+e(5437,S(45022,40),S(0,0),S(50,1),S(81,1),255,255), // RayTracingClusterAccelerationStructureNV
+e(5439,S(45062,18),S(0,0),S(0,0),S(131,1),255,255), // TensorAddressingNV
+e(5568,S(45104,20),S(0,0),S(0,0),S(132,1),255,255), // SubgroupShuffleINTEL
+e(5569,S(45143,26),S(0,0),S(0,0),S(132,1),255,255), // SubgroupBufferBlockIOINTEL
+e(5570,S(45169,25),S(0,0),S(0,0),S(132,1),255,255), // SubgroupImageBlockIOINTEL
+e(5579,S(45194,30),S(0,0),S(0,0),S(133,1),255,255), // SubgroupImageMediaBlockIOINTEL
+e(5582,S(45248,20),S(0,0),S(0,0),S(134,1),255,255), // RoundToInfinityINTEL
+e(5583,S(45293,22),S(0,0),S(0,0),S(134,1),255,255), // FloatingPointModeINTEL
+e(5584,S(45315,22),S(0,0),S(0,0),S(135,1),255,255), // IntegerFunctions2INTEL
+e(5603,S(45372,21),S(0,0),S(0,0),S(25,1),255,255), // FunctionPointersINTEL
+e(5604,S(45393,23),S(0,0),S(0,0),S(25,1),255,255), // IndirectReferencesINTEL
+e(5606,S(45416,8),S(0,0),S(0,0),S(136,1),255,255), // AsmINTEL
+e(5612,S(45449,22),S(0,0),S(0,0),S(137,1),255,255), // AtomicFloat32MinMaxEXT
+e(5613,S(45506,22),S(0,0),S(0,0),S(137,1),255,255), // AtomicFloat64MinMaxEXT
+e(5616,S(45528,22),S(0,0),S(0,0),S(137,1),255,255), // AtomicFloat16MinMaxEXT
+e(5617,S(45550,18),S(0,0),S(323,1),S(138,1),255,255), // VectorComputeINTEL
+e(5619,S(45592,14),S(0,0),S(0,0),S(138,1),255,255), // VectorAnyINTEL
+e(5629,S(45606,15),S(0,0),S(0,0),S(26,1),255,255), // ExpectAssumeKHR
+e(5696,S(45621,32),S(0,0),S(0,0),S(139,1),255,255), // SubgroupAvcMotionEstimationINTEL
+e(5697,S(45696,37),S(0,0),S(0,0),S(139,1),255,255), // SubgroupAvcMotionEstimationIntraINTEL
+e(5698,S(45733,38),S(0,0),S(0,0),S(139,1),255,255), // SubgroupAvcMotionEstimationChromaINTEL
+e(5817,S(45771,24),S(0,0),S(0,0),S(140,1),255,255), // VariableLengthArrayINTEL
+e(5821,S(45826,25),S(0,0),S(0,0),S(134,1),255,255), // FunctionFloatControlINTEL
+e(5824,S(45851,26),S(0,0),S(0,0),S(141,2),255,255), // FPGAMemoryAttributesALTERA
+e(5837,S(45942,19),S(0,0),S(2,1),S(143,1),255,255), // FPFastMathModeINTEL
+e(5844,S(45988,32),S(0,0),S(0,0),S(144,2),255,255), // ArbitraryPrecisionIntegersALTERA
+e(5845,S(46097,37),S(0,0),S(0,0),S(146,2),255,255), // ArbitraryPrecisionFloatingPointALTERA
+e(5886,S(46223,29),S(0,0),S(0,0),S(29,1),255,255), // UnstructuredLoopControlsINTEL
+e(5888,S(46252,22),S(0,0),S(0,0),S(148,2),255,255), // FPGALoopControlsALTERA
+e(5892,S(46331,21),S(0,0),S(0,0),S(49,1),255,255), // KernelAttributesINTEL
+e(5897,S(46352,25),S(0,0),S(0,0),S(49,1),255,255), // FPGAKernelAttributesINTEL
+e(5898,S(46377,24),S(0,0),S(0,0),S(150,2),255,255), // FPGAMemoryAccessesALTERA
+e(5904,S(46462,27),S(0,0),S(0,0),S(152,2),255,255), // FPGAClusterAttributesALTERA
+e(5906,S(46556,14),S(0,0),S(0,0),S(154,2),255,255), // LoopFuseALTERA
+e(5908,S(46609,20),S(0,0),S(0,0),S(156,2),255,255), // FPGADSPControlALTERA
+e(5910,S(46682,25),S(0,0),S(0,0),S(30,1),255,255), // MemoryAccessAliasingINTEL
+e(5916,S(46707,40),S(0,0),S(0,0),S(158,2),255,255), // FPGAInvocationPipeliningAttributesALTERA
+e(5920,S(46842,24),S(0,0),S(0,0),S(160,2),255,255), // FPGABufferLocationALTERA
+e(5922,S(46927,34),S(0,0),S(0,0),S(162,2),255,255), // ArbitraryPrecisionFixedPointALTERA
+e(5935,S(47044,23),S(0,0),S(0,0),S(164,2),255,255), // USMStorageClassesALTERA
+e(5939,S(47126,29),S(0,0),S(0,0),S(166,2),255,255), // RuntimeAlignedAttributeALTERA
+e(5943,S(47206,13),S(0,0),S(0,0),S(168,2),255,255), // IOPipesALTERA
+e(5945,S(47256,19),S(0,0),S(0,0),S(170,2),255,255), // BlockingPipesALTERA
+e(5948,S(47324,13),S(0,0),S(0,0),S(172,2),255,255), // FPGARegALTERA
+e(6016,S(47374,18),S(0,0),S(0,0),S(8,1),6,255), // DotProductInputAll
+e(6017,S(47392,21),S(0,0),S(324,1),S(8,1),6,255), // DotProductInput4x8Bit
+e(6018,S(47413,27),S(0,0),S(0,0),S(8,1),6,255), // DotProductInput4x8BitPacked
+e(6019,S(47440,10),S(0,0),S(0,0),S(8,1),6,255), // DotProduct
+e(6020,S(47450,14),S(0,0),S(0,0),S(82,1),255,255), // RayCullMaskKHR
+e(6022,S(47464,20),S(0,0),S(0,0),S(174,1),255,255), // CooperativeMatrixKHR
+e(6024,S(47510,23),S(0,0),S(0,0),S(175,1),255,255), // ReplicatedCompositesEXT
+e(6025,S(47562,15),S(0,0),S(0,0),S(176,1),255,255), // BitInstructions
+e(6026,S(47601,24),S(0,0),S(28,1),S(177,1),255,255), // GroupNonUniformRotateKHR
+e(6029,S(47648,14),S(0,0),S(0,0),S(178,1),255,255), // FloatControls2
+e(6030,S(47685,6),S(0,0),S(0,0),S(179,1),255,255), // FMAKHR
+e(6033,S(47702,19),S(0,0),S(0,0),S(31,1),255,255), // AtomicFloat32AddEXT
+e(6034,S(47721,19),S(0,0),S(0,0),S(31,1),255,255), // AtomicFloat64AddEXT
+e(6089,S(47740,19),S(0,0),S(0,0),S(180,1),255,255), // LongCompositesINTEL
+e(6094,S(28426,10),S(0,0),S(0,0),S(181,2),255,255), // OptNoneEXT
+e(6095,S(47816,19),S(0,0),S(0,0),S(183,1),255,255), // AtomicFloat16AddEXT
+e(6114,S(47868,20),S(0,0),S(0,0),S(184,1),255,255), // DebugInfoModuleINTEL
+e(6115,S(47910,23),S(0,0),S(0,0),S(185,1),255,255), // BFloat16ConversionINTEL
+e(6141,S(47962,17),S(0,0),S(0,0),S(186,1),255,255), // SplitBarrierINTEL
+e(6144,S(48002,18),S(0,0),S(0,0),S(187,1),255,255), // ArithmeticFenceEXT
+e(6150,S(48044,29),S(0,0),S(242,1),S(152,2),255,255), // FPGAClusterAttributesV2ALTERA
+e(6161,S(48073,27),S(0,0),S(208,1),S(49,1),255,255), // FPGAKernelAttributesv2INTEL
+e(6162,S(48100,18),S(0,0),S(0,0),S(188,2),255,255), // TaskSequenceALTERA
+e(6169,S(48165,15),S(0,0),S(0,0),S(190,1),255,255), // FPMaxErrorINTEL
+e(6171,S(48202,24),S(0,0),S(0,0),S(191,2),255,255), // FPGALatencyControlALTERA
+e(6174,S(48287,28),S(0,0),S(0,0),S(193,2),255,255), // FPGAArgumentInterfacesALTERA
+e(6187,S(48384,29),S(0,0),S(0,0),S(195,1),255,255), // GlobalVariableHostAccessINTEL
+e(6189,S(48450,35),S(0,0),S(0,0),S(196,2),255,255), // GlobalVariableFPGADecorationsALTERA
+e(6220,S(48570,27),S(0,0),S(0,0),S(198,1),255,255), // SubgroupBufferPrefetchINTEL
+e(6228,S(48631,22),S(0,0),S(0,0),S(199,1),255,255), // Subgroup2DBlockIOINTEL
+e(6229,S(48674,29),S(0,0),S(145,1),S(199,1),255,255), // Subgroup2DBlockTransformINTEL
+e(6230,S(48703,29),S(0,0),S(145,1),S(199,1),255,255), // Subgroup2DBlockTransposeINTEL
+e(6236,S(48732,37),S(0,0),S(0,0),S(200,1),255,255), // SubgroupMatrixMultiplyAccumulateINTEL
+e(6241,S(48814,27),S(0,0),S(0,0),S(201,1),255,255), // TernaryBitwiseFunctionINTEL
+e(6243,S(48875,31),S(0,0),S(325,2),S(140,1),255,255), // UntypedVariableLengthArrayINTEL
+e(6245,S(48906,20),S(0,0),S(0,0),S(202,1),255,255), // SpecConditionalINTEL
+e(6246,S(48953,21),S(0,0),S(151,1),S(202,1),255,255), // FunctionVariantsINTEL
+e(6400,S(48974,25),S(0,0),S(0,0),S(203,1),255,255), // GroupUniformArithmeticKHR
+e(6425,S(49033,26),S(0,0),S(0,0),S(204,1),255,255), // TensorFloat32RoundingINTEL
+e(6427,S(49094,24),S(0,0),S(0,0),S(205,1),255,255), // MaskedGatherScatterINTEL
+e(6441,S(49149,18),S(0,0),S(0,0),S(206,1),255,255), // CacheControlsINTEL
+e(6460,S(49191,19),S(0,0),S(0,0),S(207,1),255,255), // RegisterLimitsINTEL
+e(6528,S(49237,19),S(0,0),S(0,0),S(208,1),255,255), // BindlessImagesINTEL
+e(6912,S(49281,32),S(0,0),S(327,1),S(209,1),255,255), // DotProductFloat16AccFloat32VALVE
+e(6913,S(49346,32),S(0,0),S(327,1),S(209,1),255,255), // DotProductFloat16AccFloat16VALVE
+e(6914,S(49378,26),S(0,0),S(311,1),S(209,1),255,255), // DotProductBFloat16AccVALVE
+e(6915,S(49404,31),S(0,0),S(231,1),S(209,1),255,255), // DotProductFloat8AccFloat32VALVE
+e(0,S(50781,32),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCandidateIntersectionKHR
+e(1,S(50813,32),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCommittedIntersectionKHR
+e(0,S(50845,36),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCommittedIntersectionNoneKHR
+e(1,S(50881,40),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCommittedIntersectionTriangleKHR
+e(2,S(50921,41),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCommittedIntersectionGeneratedKHR
+e(0,S(50962,40),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCandidateIntersectionTriangleKHR
+e(1,S(51002,36),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCandidateIntersectionAABBKHR
+e(0,S(51038,24),S(0,0),S(0,0),S(8,1),6,255), // PackedVectorFormat4x8Bit
+e(0,S(28858,7),S(0,0),S(0,0),S(0,0),255,255), // NoneKHR
+e(1,S(51089,26),S(0,0),S(0,0),S(0,0),255,255), // MatrixASignedComponentsKHR
+e(2,S(51115,26),S(0,0),S(0,0),S(0,0),255,255), // MatrixBSignedComponentsKHR
+e(4,S(51141,26),S(0,0),S(0,0),S(0,0),255,255), // MatrixCSignedComponentsKHR
+e(8,S(51167,31),S(0,0),S(0,0),S(0,0),255,255), // MatrixResultSignedComponentsKHR
+e(16,S(51198,25),S(0,0),S(0,0),S(0,0),255,255), // SaturatingAccumulationKHR
+e(0,S(51223,11),S(0,0),S(0,0),S(0,0),255,255), // RowMajorKHR
+e(1,S(51234,14),S(0,0),S(0,0),S(0,0),255,255), // ColumnMajorKHR
+e(4202,S(51248,24),S(0,0),S(328,1),S(0,0),255,255), // RowBlockedInterleavedARM
+e(4203,S(51272,27),S(0,0),S(328,1),S(0,0),255,255), // ColumnBlockedInterleavedARM
+e(0,S(51299,10),S(0,0),S(0,0),S(0,0),255,255), // MatrixAKHR
+e(1,S(51309,10),S(0,0),S(0,0),S(0,0),255,255), // MatrixBKHR
+e(2,S(51319,20),S(0,0),S(0,0),S(0,0),255,255), // MatrixAccumulatorKHR
+e(1,S(51339,3),S(0,0),S(0,0),S(0,0),255,255), // Row
+e(2,S(51342,6),S(0,0),S(0,0),S(0,0),255,255), // Column
+e(4,S(51348,3),S(0,0),S(0,0),S(0,0),255,255), // 2x2
+e(0,S(51351,9),S(0,0),S(0,0),S(0,0),255,255), // Undefined
+e(1,S(33816,8),S(0,0),S(0,0),S(0,0),255,255), // Constant
+e(2,S(32605,11),S(0,0),S(0,0),S(0,0),255,255), // ClampToEdge
+e(3,S(32621,6),S(0,0),S(0,0),S(0,0),255,255), // Repeat
+e(4,S(32627,14),S(0,0),S(0,0),S(0,0),255,255), // RepeatMirrored
+e(0,S(27505,4),S(0,0),S(0,0),S(0,0),255,255), // None
+e(1,S(51360,10),S(39,1),S(101,1),S(0,0),255,255), // TensorView
+e(2,S(51370,10),S(39,1),S(329,1),S(0,0),255,255), // DecodeFunc
+e(0,S(51380,27),S(0,0),S(252,1),S(0,0),255,255), // InitOnDeviceReprogramALTERA
+e(1,S(51407,23),S(0,0),S(252,1),S(0,0),255,255), // InitOnDeviceResetALTERA
+e(0,S(51478,13),S(0,0),S(253,1),S(0,0),255,255), // UncachedINTEL
+e(1,S(51491,11),S(0,0),S(253,1),S(0,0),255,255), // CachedINTEL
+e(2,S(51502,14),S(0,0),S(253,1),S(0,0),255,255), // StreamingINTEL
+e(3,S(51516,24),S(0,0),S(253,1),S(0,0),255,255), // InvalidateAfterReadINTEL
+e(4,S(51540,16),S(0,0),S(253,1),S(0,0),255,255), // ConstCachedINTEL
+e(0,S(51478,13),S(0,0),S(253,1),S(0,0),255,255), // UncachedINTEL
+e(1,S(51556,17),S(0,0),S(253,1),S(0,0),255,255), // WriteThroughINTEL
+e(2,S(51573,14),S(0,0),S(253,1),S(0,0),255,255), // WriteBackINTEL
+e(3,S(51502,14),S(0,0),S(253,1),S(0,0),255,255), // StreamingINTEL
+e(0,S(51587,9),S(0,0),S(210,1),S(0,0),255,255), // AutoINTEL
+e(0,S(27505,4),S(0,0),S(0,0),S(0,0),255,255), // None
+e(1,S(51596,28),S(0,0),S(0,0),S(0,0),255,255), // MatrixASignedComponentsINTEL
+e(2,S(51624,28),S(0,0),S(0,0),S(0,0),255,255), // MatrixBSignedComponentsINTEL
+e(4,S(51652,20),S(0,0),S(0,0),S(0,0),255,255), // MatrixCBFloat16INTEL
+e(8,S(51672,25),S(0,0),S(0,0),S(0,0),255,255), // MatrixResultBFloat16INTEL
+e(16,S(51697,22),S(0,0),S(0,0),S(0,0),255,255), // MatrixAPackedInt8INTEL
+e(32,S(51719,22),S(0,0),S(0,0),S(0,0),255,255), // MatrixBPackedInt8INTEL
+e(64,S(51741,22),S(0,0),S(0,0),S(0,0),255,255), // MatrixAPackedInt4INTEL
+e(128,S(51763,22),S(0,0),S(0,0),S(0,0),255,255), // MatrixBPackedInt4INTEL
+e(256,S(51785,16),S(0,0),S(0,0),S(0,0),255,255), // MatrixATF32INTEL
+e(512,S(51801,16),S(0,0),S(0,0),S(0,0),255,255), // MatrixBTF32INTEL
+e(1024,S(51817,25),S(0,0),S(0,0),S(0,0),255,255), // MatrixAPackedFloat16INTEL
+e(2048,S(51842,25),S(0,0),S(0,0),S(0,0),255,255), // MatrixBPackedFloat16INTEL
+e(4096,S(51867,26),S(0,0),S(0,0),S(0,0),255,255), // MatrixAPackedBFloat16INTEL
+e(8192,S(51893,26),S(0,0),S(0,0),S(0,0),255,255), // MatrixBPackedBFloat16INTEL
+e(0,S(51919,11),S(0,0),S(311,1),S(0,0),255,255), // BFloat16KHR
+e(4214,S(51930,13),S(0,0),S(231,1),S(0,0),255,255), // Float8E4M3EXT
+e(4215,S(51943,13),S(0,0),S(231,1),S(0,0),255,255), // Float8E5M2EXT
+e(0,S(51956,10),S(0,0),S(0,0),S(0,0),255,255), // RowMajorNV
+e(1,S(51966,13),S(0,0),S(0,0),S(0,0),255,255), // ColumnMajorNV
+e(2,S(51979,20),S(0,0),S(0,0),S(0,0),255,255), // InferencingOptimalNV
+e(3,S(51999,17),S(0,0),S(0,0),S(0,0),255,255), // TrainingOptimalNV
+e(0,S(52016,9),S(0,0),S(0,0),S(0,0),255,255), // Float16NV
+e(1,S(52025,9),S(0,0),S(0,0),S(0,0),255,255), // Float32NV
+e(2,S(52034,9),S(0,0),S(0,0),S(0,0),255,255), // Float64NV
+e(3,S(52043,12),S(0,0),S(0,0),S(0,0),255,255), // SignedInt8NV
+e(4,S(52055,13),S(0,0),S(0,0),S(0,0),255,255), // SignedInt16NV
+e(5,S(52068,13),S(0,0),S(0,0),S(0,0),255,255), // SignedInt32NV
+e(6,S(52081,13),S(0,0),S(0,0),S(0,0),255,255), // SignedInt64NV
+e(7,S(52094,14),S(0,0),S(0,0),S(0,0),255,255), // UnsignedInt8NV
+e(8,S(52108,15),S(0,0),S(0,0),S(0,0),255,255), // UnsignedInt16NV
+e(9,S(52123,15),S(0,0),S(0,0),S(0,0),255,255), // UnsignedInt32NV
+e(10,S(52138,15),S(0,0),S(0,0),S(0,0),255,255), // UnsignedInt64NV
+e(1000491000,S(52153,18),S(0,0),S(0,0),S(0,0),255,255), // SignedInt8PackedNV
+e(1000491001,S(52171,20),S(0,0),S(0,0),S(0,0),255,255), // UnsignedInt8PackedNV
+e(1000491002,S(52191,11),S(0,0),S(0,0),S(0,0),255,255), // FloatE4M3NV
+e(1000491003,S(52202,11),S(0,0),S(0,0),S(0,0),255,255), // FloatE5M2NV
+e(0,S(52213,7),S(0,0),S(43,1),S(0,0),255,255), // NoneARM
+e(1,S(52220,14),S(0,0),S(43,1),S(0,0),255,255), // NontemporalARM
+e(2,S(52234,19),S(39,1),S(43,1),S(0,0),255,255), // OutOfBoundsValueARM
+e(4,S(52253,23),S(39,1),S(43,1),S(0,0),255,255), // MakeElementAvailableARM
+e(8,S(52276,21),S(39,1),S(43,1),S(0,0),255,255), // MakeElementVisibleARM
+e(16,S(52297,20),S(0,0),S(43,1),S(0,0),255,255), // NonPrivateElementARM
+e(0,S(27505,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(52317,15),S(0,0),S(0,0),S(0,0),0,255), // FlagIsProtected
+e(2,S(52332,13),S(0,0),S(0,0),S(0,0),0,255), // FlagIsPrivate
+e(3,S(52345,12),S(0,0),S(0,0),S(0,0),0,255), // FlagIsPublic
+e(4,S(52357,11),S(0,0),S(0,0),S(0,0),0,255), // FlagIsLocal
+e(8,S(52368,16),S(0,0),S(0,0),S(0,0),0,255), // FlagIsDefinition
+e(16,S(52384,11),S(0,0),S(0,0),S(0,0),0,255), // FlagFwdDecl
+e(32,S(52395,14),S(0,0),S(0,0),S(0,0),0,255), // FlagArtificial
+e(64,S(52409,12),S(0,0),S(0,0),S(0,0),0,255), // FlagExplicit
+e(128,S(52421,14),S(0,0),S(0,0),S(0,0),0,255), // FlagPrototyped
+e(256,S(52435,17),S(0,0),S(0,0),S(0,0),0,255), // FlagObjectPointer
+e(512,S(52452,16),S(0,0),S(0,0),S(0,0),0,255), // FlagStaticMember
+e(1024,S(52468,20),S(0,0),S(0,0),S(0,0),0,255), // FlagIndirectVariable
+e(2048,S(52488,19),S(0,0),S(0,0),S(0,0),0,255), // FlagLValueReference
+e(4096,S(52507,19),S(0,0),S(0,0),S(0,0),0,255), // FlagRValueReference
+e(8192,S(52526,15),S(0,0),S(0,0),S(0,0),0,255), // FlagIsOptimized
+e(0,S(52541,11),S(0,0),S(0,0),S(0,0),0,255), // Unspecified
+e(1,S(52552,7),S(0,0),S(0,0),S(0,0),0,255), // Address
+e(2,S(52559,7),S(0,0),S(0,0),S(0,0),0,255), // Boolean
+e(4,S(33143,5),S(0,0),S(0,0),S(0,0),0,255), // Float
+e(5,S(52566,6),S(0,0),S(0,0),S(0,0),0,255), // Signed
+e(6,S(52572,10),S(0,0),S(0,0),S(0,0),0,255), // SignedChar
+e(7,S(52582,8),S(0,0),S(0,0),S(0,0),0,255), // Unsigned
+e(8,S(52590,12),S(0,0),S(0,0),S(0,0),0,255), // UnsignedChar
+e(0,S(52602,5),S(0,0),S(0,0),S(0,0),0,255), // Class
+e(1,S(52607,9),S(0,0),S(0,0),S(0,0),0,255), // Structure
+e(2,S(52616,5),S(0,0),S(0,0),S(0,0),0,255), // Union
+e(0,S(52621,9),S(0,0),S(0,0),S(0,0),0,255), // ConstType
+e(1,S(52630,12),S(0,0),S(0,0),S(0,0),0,255), // VolatileType
+e(2,S(52642,12),S(0,0),S(0,0),S(0,0),0,255), // RestrictType
+e(0,S(52654,5),S(0,0),S(0,0),S(0,0),0,255), // Deref
+e(1,S(52659,4),S(0,0),S(0,0),S(0,0),0,255), // Plus
+e(2,S(52663,5),S(0,0),S(0,0),S(0,0),0,255), // Minus
+e(3,S(52668,10),S(202,1),S(0,0),S(0,0),0,255), // PlusUconst
+e(4,S(52678,8),S(25,2),S(0,0),S(0,0),0,255), // BitPiece
+e(5,S(52686,4),S(0,0),S(0,0),S(0,0),0,255), // Swap
+e(6,S(52690,6),S(0,0),S(0,0),S(0,0),0,255), // Xderef
+e(7,S(52696,10),S(0,0),S(0,0),S(0,0),0,255), // StackValue
+e(8,S(52706,6),S(202,1),S(0,0),S(0,0),0,255), // Constu
+e(0,S(27505,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(52317,15),S(0,0),S(0,0),S(0,0),0,255), // FlagIsProtected
+e(2,S(52332,13),S(0,0),S(0,0),S(0,0),0,255), // FlagIsPrivate
+e(3,S(52345,12),S(0,0),S(0,0),S(0,0),0,255), // FlagIsPublic
+e(4,S(52357,11),S(0,0),S(0,0),S(0,0),0,255), // FlagIsLocal
+e(8,S(52368,16),S(0,0),S(0,0),S(0,0),0,255), // FlagIsDefinition
+e(16,S(52384,11),S(0,0),S(0,0),S(0,0),0,255), // FlagFwdDecl
+e(32,S(52395,14),S(0,0),S(0,0),S(0,0),0,255), // FlagArtificial
+e(64,S(52409,12),S(0,0),S(0,0),S(0,0),0,255), // FlagExplicit
+e(128,S(52421,14),S(0,0),S(0,0),S(0,0),0,255), // FlagPrototyped
+e(256,S(52435,17),S(0,0),S(0,0),S(0,0),0,255), // FlagObjectPointer
+e(512,S(52452,16),S(0,0),S(0,0),S(0,0),0,255), // FlagStaticMember
+e(1024,S(52468,20),S(0,0),S(0,0),S(0,0),0,255), // FlagIndirectVariable
+e(2048,S(52488,19),S(0,0),S(0,0),S(0,0),0,255), // FlagLValueReference
+e(4096,S(52507,19),S(0,0),S(0,0),S(0,0),0,255), // FlagRValueReference
+e(8192,S(52526,15),S(0,0),S(0,0),S(0,0),0,255), // FlagIsOptimized
+e(16384,S(52712,15),S(0,0),S(0,0),S(0,0),0,255), // FlagIsEnumClass
+e(32768,S(52727,19),S(0,0),S(0,0),S(0,0),0,255), // FlagTypePassByValue
+e(65536,S(52746,23),S(0,0),S(0,0),S(0,0),0,255), // FlagTypePassByReference
+e(0,S(52541,11),S(0,0),S(0,0),S(0,0),0,255), // Unspecified
+e(1,S(52552,7),S(0,0),S(0,0),S(0,0),0,255), // Address
+e(2,S(52559,7),S(0,0),S(0,0),S(0,0),0,255), // Boolean
+e(3,S(33143,5),S(0,0),S(0,0),S(0,0),0,255), // Float
+e(4,S(52566,6),S(0,0),S(0,0),S(0,0),0,255), // Signed
+e(5,S(52572,10),S(0,0),S(0,0),S(0,0),0,255), // SignedChar
+e(6,S(52582,8),S(0,0),S(0,0),S(0,0),0,255), // Unsigned
+e(7,S(52590,12),S(0,0),S(0,0),S(0,0),0,255), // UnsignedChar
+e(0,S(52602,5),S(0,0),S(0,0),S(0,0),0,255), // Class
+e(1,S(52607,9),S(0,0),S(0,0),S(0,0),0,255), // Structure
+e(2,S(52616,5),S(0,0),S(0,0),S(0,0),0,255), // Union
+e(0,S(52621,9),S(0,0),S(0,0),S(0,0),0,255), // ConstType
+e(1,S(52630,12),S(0,0),S(0,0),S(0,0),0,255), // VolatileType
+e(2,S(52642,12),S(0,0),S(0,0),S(0,0),0,255), // RestrictType
+e(3,S(52769,10),S(0,0),S(0,0),S(0,0),0,255), // AtomicType
+e(0,S(52654,5),S(0,0),S(0,0),S(0,0),0,255), // Deref
+e(1,S(52659,4),S(0,0),S(0,0),S(0,0),0,255), // Plus
+e(2,S(52663,5),S(0,0),S(0,0),S(0,0),0,255), // Minus
+e(3,S(52668,10),S(202,1),S(0,0),S(0,0),0,255), // PlusUconst
+e(4,S(52678,8),S(25,2),S(0,0),S(0,0),0,255), // BitPiece
+e(5,S(52686,4),S(0,0),S(0,0),S(0,0),0,255), // Swap
+e(6,S(52690,6),S(0,0),S(0,0),S(0,0),0,255), // Xderef
+e(7,S(52696,10),S(0,0),S(0,0),S(0,0),0,255), // StackValue
+e(8,S(52706,6),S(202,1),S(0,0),S(0,0),0,255), // Constu
+e(9,S(29337,8),S(25,2),S(0,0),S(0,0),0,255), // Fragment
+e(0,S(52779,14),S(0,0),S(0,0),S(0,0),0,255), // ImportedModule
+e(1,S(52793,19),S(0,0),S(0,0),S(0,0),0,255), // ImportedDeclaration
+e(0,S(52812,7),S(0,0),S(0,0),S(0,0),0,255), // Khronos
+e(1,S(52819,6),S(0,0),S(0,0),S(0,0),0,255), // LunarG
+e(2,S(52825,5),S(0,0),S(0,0),S(0,0),0,255), // Valve
+e(3,S(52830,8),S(0,0),S(0,0),S(0,0),0,255), // Codeplay
+e(4,S(52838,6),S(0,0),S(0,0),S(0,0),0,255), // NVIDIA
+e(5,S(52844,3),S(0,0),S(0,0),S(0,0),0,255), // ARM
+e(6,S(52847,30),S(0,0),S(0,0),S(0,0),0,255), // Khronos LLVM/SPIR-V Translator
+e(7,S(52877,30),S(0,0),S(0,0),S(0,0),0,255), // Khronos SPIR-V Tools Assembler
+e(8,S(52907,35),S(0,0),S(0,0),S(0,0),0,255), // Khronos Glslang Reference Front End
+e(9,S(52942,8),S(0,0),S(0,0),S(0,0),0,255), // Qualcomm
+e(10,S(52950,3),S(0,0),S(0,0),S(0,0),0,255), // AMD
+e(11,S(52953,5),S(0,0),S(0,0),S(0,0),0,255), // Intel
+e(12,S(52958,11),S(0,0),S(0,0),S(0,0),0,255), // Imagination
+e(13,S(52969,27),S(0,0),S(0,0),S(0,0),0,255), // Google Shaderc over Glslang
+e(14,S(52996,14),S(0,0),S(0,0),S(0,0),0,255), // Google spiregg
+e(15,S(53010,13),S(0,0),S(0,0),S(0,0),0,255), // Google rspirv
+e(16,S(53023,34),S(0,0),S(0,0),S(0,0),0,255), // X-LEGEND Mesa-IR/SPIR-V Translator
+e(17,S(53057,27),S(0,0),S(0,0),S(0,0),0,255), // Khronos SPIR-V Tools Linker
+e(18,S(53084,26),S(0,0),S(0,0),S(0,0),0,255), // Wine VKD3D Shader Compiler
+e(19,S(53110,29),S(0,0),S(0,0),S(0,0),0,255), // Tellusim Clay Shader Compiler
+e(20,S(53139,40),S(0,0),S(0,0),S(0,0),0,255), // W3C WebGPU Group WHLSL Shader Translator
+e(21,S(53179,12),S(0,0),S(0,0),S(0,0),0,255), // Google Clspv
+e(22,S(53191,27),S(0,0),S(0,0),S(0,0),0,255), // LLVM MLIR SPIR-V Serializer
+e(23,S(53218,20),S(0,0),S(0,0),S(0,0),0,255), // Google Tint Compiler
+e(24,S(53238,28),S(0,0),S(0,0),S(0,0),0,255), // Google ANGLE Shader Compiler
+e(25,S(53266,37),S(0,0),S(0,0),S(0,0),0,255), // Netease Games Messiah Shader Compiler
+e(26,S(53303,41),S(0,0),S(0,0),S(0,0),0,255), // Xenia Xenia Emulator Microcode Translator
+e(27,S(53344,40),S(0,0),S(0,0),S(0,0),0,255), // Embark Studios Rust GPU Compiler Backend
+e(28,S(53384,21),S(0,0),S(0,0),S(0,0),0,255), // gfx-rs community Naga
+e(29,S(53405,41),S(0,0),S(0,0),S(0,0),0,255), // Mikkosoft Productions MSP Shader Compiler
+e(30,S(53446,45),S(0,0),S(0,0),S(0,0),0,255), // SpvGenTwo community SpvGenTwo SPIR-V IR Tools
+e(31,S(53491,16),S(0,0),S(0,0),S(0,0),0,255), // Google Skia SkSL
+e(32,S(53507,31),S(0,0),S(0,0),S(0,0),0,255), // TornadoVM Beehive SPIRV Toolkit
+e(33,S(53538,24),S(0,0),S(0,0),S(0,0),0,255), // DragonJoker ShaderWriter
+e(34,S(53562,23),S(0,0),S(0,0),S(0,0),0,255), // Rayan Hatout SPIRVSmith
+e(35,S(53585,25),S(0,0),S(0,0),S(0,0),0,255), // Saarland University Shady
+e(36,S(53610,22),S(0,0),S(0,0),S(0,0),0,255), // Taichi Graphics Taichi
+e(37,S(53632,23),S(0,0),S(0,0),S(0,0),0,255), // heroseh Hero C Compiler
+e(38,S(53655,12),S(0,0),S(0,0),S(0,0),0,255), // Meta SparkSL
+e(39,S(53667,35),S(0,0),S(0,0),S(0,0),0,255), // SirLynix Nazara ShaderLang Compiler
+e(40,S(53702,22),S(0,0),S(0,0),S(0,0),0,255), // Khronos Slang Compiler
+e(41,S(53724,36),S(0,0),S(0,0),S(0,0),0,255), // Zig Software Foundation Zig Compiler
+e(42,S(53760,17),S(0,0),S(0,0),S(0,0),0,255), // Rendong Liang spq
+e(43,S(53777,24),S(0,0),S(0,0),S(0,0),0,255), // LLVM LLVM SPIR-V Backend
+e(44,S(53801,23),S(0,0),S(0,0),S(0,0),0,255), // Robert Konrad Kongruent
+e(45,S(53824,53),S(0,0),S(0,0),S(0,0),0,255), // Kitsunebi Games Nuvk SPIR-V Emitter and DLSL compiler
+e(46,S(53877,8),S(0,0),S(0,0),S(0,0),0,255), // Nintendo
+e(47,S(52844,3),S(0,0),S(0,0),S(0,0),0,255), // ARM
+e(48,S(53885,6),S(0,0),S(0,0),S(0,0),0,255), // Goopax
+e(49,S(53891,36),S(0,0),S(0,0),S(0,0),0,255), // Icyllis Milica Arc3D Shader Compiler
 ];
 
-pub(super) static BY_NAME: [(S, u16); 2759] = [
+pub(super) static BY_NAME: [(S, u16); 2807] = [
 (S(2009,5),143),
 (S(2004,5),142),
 (S(1948,5),137),
@@ -4802,1480 +4851,1528 @@ pub(super) static BY_NAME: [(S, u16); 2759] = [
 (S(24986,30),1202),
 (S(24952,34),1201),
 (S(25496,11),1231),
-(S(25507,10),1232),
-(S(25517,6),1233),
-(S(26445,10),1270),
-(S(25523,12),1234),
-(S(25973,14),1255),
-(S(25676,15),1242),
-(S(25556,15),1236),
-(S(25691,17),1243),
-(S(25595,18),1238),
-(S(25954,19),1254),
-(S(25757,19),1246),
-(S(25636,20),1240),
-(S(25656,20),1241),
-(S(25535,21),1235),
-(S(26544,21),1274),
-(S(26070,22),1259),
-(S(25829,22),1249),
-(S(25613,23),1239),
-(S(25571,24),1237),
-(S(25776,24),1247),
-(S(25851,24),1250),
-(S(25733,24),1245),
-(S(25929,25),1253),
-(S(26455,25),1271),
-(S(25875,25),1251),
-(S(25708,25),1244),
-(S(26323,26),1266),
-(S(26349,26),1267),
-(S(26043,27),1258),
-(S(26016,27),1257),
-(S(25987,29),1256),
-(S(25800,29),1248),
-(S(25900,29),1252),
-(S(26375,31),1268),
-(S(26480,31),1272),
-(S(26511,33),1273),
-(S(26092,34),1260),
-(S(26248,36),1264),
-(S(26126,37),1261),
-(S(26284,39),1265),
-(S(26406,39),1269),
-(S(26163,41),1262),
-(S(26204,44),1263),
-(S(26590,11),1277),
-(S(26578,12),1276),
-(S(26565,13),1275),
-(S(26601,13),1278),
-(S(26655,18),1281),
-(S(26636,19),1280),
-(S(26673,20),1282),
-(S(26614,22),1279),
-(S(26743,7),1285),
-(S(26727,16),1284),
-(S(26693,16),1283),
-(S(26816,8),1289),
-(S(26798,18),1288),
-(S(26750,21),1286),
-(S(26771,27),1287),
-(S(26824,22),1290),
-(S(26939,8),1294),
-(S(26963,8),1297),
-(S(26886,8),1291),
-(S(26955,8),1296),
-(S(26979,8),1299),
-(S(26931,8),1293),
-(S(26947,8),1295),
-(S(26971,8),1298),
-(S(26923,8),1292),
-(S(26987,7),1300),
-(S(27006,7),1302),
-(S(26994,12),1301),
-(S(27279,3),1334),
-(S(27119,3),1317),
-(S(27297,3),1337),
-(S(27300,3),1338),
-(S(27105,3),1314),
-(S(27303,3),1339),
-(S(27311,3),1341),
-(S(27265,3),1330),
-(S(27450,3),1358),
-(S(27268,3),1331),
-(S(27346,3),1346),
-(S(27271,3),1332),
-(S(27504,4),1367),
-(S(27293,4),1336),
-(S(27115,4),1316),
-(S(27472,4),1362),
-(S(27100,5),1313),
-(S(27355,5),1348),
-(S(27057,5),1308),
-(S(27306,5),1340),
-(S(27341,5),1345),
-(S(27467,5),1361),
-(S(27274,5),1333),
-(S(27013,6),1303),
-(S(27444,6),1357),
-(S(27029,6),1305),
-(S(27035,6),1306),
-(S(27485,6),1364),
-(S(27176,6),1322),
-(S(27062,6),1309),
-(S(27325,6),1343),
-(S(27498,6),1366),
-(S(27078,6),1311),
-(S(27349,6),1347),
-(S(27360,7),1349),
-(S(27251,7),1328),
-(S(27258,7),1329),
-(S(27508,7),1368),
-(S(27453,7),1359),
-(S(27460,7),1360),
-(S(27491,7),1365),
-(S(27108,7),1315),
-(S(27476,9),1363),
-(S(27019,10),1304),
-(S(27155,10),1320),
-(S(27230,10),1326),
-(S(27068,10),1310),
-(S(27331,10),1344),
+(S(25507,6),1232),
+(S(26435,10),1269),
+(S(25513,12),1233),
+(S(25963,14),1254),
+(S(25666,15),1241),
+(S(25546,15),1235),
+(S(25681,17),1242),
+(S(25585,18),1237),
+(S(25944,19),1253),
+(S(25747,19),1245),
+(S(25626,20),1239),
+(S(25646,20),1240),
+(S(25525,21),1234),
+(S(26534,21),1273),
+(S(26060,22),1258),
+(S(25819,22),1248),
+(S(25603,23),1238),
+(S(25561,24),1236),
+(S(25766,24),1246),
+(S(25841,24),1249),
+(S(25723,24),1244),
+(S(25919,25),1252),
+(S(26445,25),1270),
+(S(25865,25),1250),
+(S(25698,25),1243),
+(S(26313,26),1265),
+(S(26339,26),1266),
+(S(26033,27),1257),
+(S(26006,27),1256),
+(S(25977,29),1255),
+(S(25790,29),1247),
+(S(25890,29),1251),
+(S(26365,31),1267),
+(S(26470,31),1271),
+(S(26501,33),1272),
+(S(26082,34),1259),
+(S(26238,36),1263),
+(S(26116,37),1260),
+(S(26274,39),1264),
+(S(26396,39),1268),
+(S(26153,41),1261),
+(S(26194,44),1262),
+(S(26580,11),1276),
+(S(26568,12),1275),
+(S(26555,13),1274),
+(S(26591,13),1277),
+(S(26645,18),1280),
+(S(26626,19),1279),
+(S(26663,20),1281),
+(S(26604,22),1278),
+(S(26733,7),1284),
+(S(26717,16),1283),
+(S(26683,16),1282),
+(S(26806,8),1288),
+(S(26788,18),1287),
+(S(26740,21),1285),
+(S(26761,27),1286),
+(S(26814,22),1289),
+(S(26929,8),1293),
+(S(26953,8),1296),
+(S(26876,8),1290),
+(S(26945,8),1295),
+(S(26969,8),1298),
+(S(26921,8),1292),
+(S(26937,8),1294),
+(S(26961,8),1297),
+(S(26913,8),1291),
+(S(26977,7),1299),
+(S(26996,7),1301),
+(S(26984,12),1300),
+(S(27269,3),1333),
+(S(27109,3),1316),
+(S(27287,3),1336),
+(S(27290,3),1337),
+(S(27095,3),1313),
+(S(27293,3),1338),
+(S(27301,3),1340),
+(S(27255,3),1329),
+(S(27440,3),1357),
+(S(27258,3),1330),
+(S(27336,3),1345),
+(S(27261,3),1331),
+(S(27494,4),1366),
+(S(27283,4),1335),
+(S(27105,4),1315),
+(S(27462,4),1361),
+(S(27090,5),1312),
+(S(27345,5),1347),
+(S(27047,5),1307),
+(S(27296,5),1339),
+(S(27331,5),1344),
+(S(27457,5),1360),
+(S(27264,5),1332),
+(S(27003,6),1302),
+(S(27434,6),1356),
+(S(27019,6),1304),
+(S(27025,6),1305),
+(S(27475,6),1363),
+(S(27166,6),1321),
+(S(27052,6),1308),
+(S(27315,6),1342),
+(S(27488,6),1365),
+(S(27068,6),1310),
+(S(27339,6),1346),
+(S(27350,7),1348),
+(S(27241,7),1327),
+(S(27248,7),1328),
+(S(27498,7),1367),
+(S(27443,7),1358),
+(S(27450,7),1359),
+(S(27481,7),1364),
+(S(27098,7),1314),
+(S(27466,9),1362),
+(S(27009,10),1303),
+(S(27145,10),1319),
+(S(27220,10),1325),
+(S(27058,10),1309),
+(S(27321,10),1343),
+(S(27370,10),1350),
 (S(27380,10),1351),
 (S(27390,10),1352),
 (S(27400,10),1353),
-(S(27410,10),1354),
-(S(27434,10),1356),
-(S(27144,11),1319),
-(S(27282,11),1335),
-(S(27165,11),1321),
-(S(27182,11),1323),
-(S(27314,11),1342),
-(S(27240,11),1327),
-(S(27367,13),1350),
-(S(27420,14),1355),
-(S(27041,16),1307),
-(S(27084,16),1312),
-(S(27193,18),1324),
-(S(27211,19),1325),
-(S(27122,22),1318),
-(S(27523,3),1371),
-(S(27519,4),1370),
-(S(27526,4),1372),
-(S(27515,4),1369),
-(S(27565,6),1377),
-(S(27541,6),1374),
-(S(27559,6),1376),
-(S(27691,7),1385),
+(S(27424,10),1355),
+(S(27134,11),1318),
+(S(27272,11),1334),
+(S(27155,11),1320),
+(S(27172,11),1322),
+(S(27304,11),1341),
+(S(27230,11),1326),
+(S(27357,13),1349),
+(S(27410,14),1354),
+(S(27031,16),1306),
+(S(27074,16),1311),
+(S(27183,18),1323),
+(S(27201,19),1324),
+(S(27112,22),1317),
+(S(27513,3),1370),
+(S(27509,4),1369),
+(S(27516,4),1371),
+(S(27505,4),1368),
+(S(27555,6),1376),
+(S(27531,6),1373),
+(S(27549,6),1375),
+(S(27681,7),1384),
+(S(27650,10),1381),
 (S(27660,10),1382),
-(S(27670,10),1383),
-(S(27530,11),1373),
-(S(27680,11),1384),
-(S(27547,12),1375),
-(S(27647,13),1381),
-(S(27632,15),1380),
-(S(27616,16),1379),
-(S(27698,16),1381),
-(S(27571,18),1378),
-(S(27714,18),1380),
-(S(27732,19),1379),
-(S(27751,21),1378),
-(S(27784,3),1389),
-(S(27797,4),1391),
-(S(27515,4),1386),
-(S(27778,6),1388),
-(S(27772,6),1387),
-(S(27787,10),1390),
-(S(27814,12),1393),
-(S(27801,13),1392),
-(S(27826,14),1394),
-(S(27840,17),1393),
-(S(27857,22),1392),
-(S(27515,4),1395),
-(S(27879,7),1396),
-(S(27886,11),1397),
-(S(27515,4),1398),
-(S(27897,6),1399),
-(S(27990,9),1406),
-(S(27903,10),1400),
-(S(27999,12),1407),
-(S(27960,13),1404),
-(S(27947,13),1403),
-(S(28216,13),1415),
-(S(28229,14),1416),
-(S(28161,14),1415),
-(S(28175,15),1416),
-(S(27931,16),1402),
-(S(27973,17),1405),
-(S(28243,17),1412),
-(S(27913,18),1401),
-(S(28096,18),1412),
-(S(28260,19),1409),
-(S(28279,19),1411),
-(S(28298,20),1410),
-(S(28035,20),1409),
-(S(28318,20),1413),
-(S(28076,20),1411),
-(S(28055,21),1410),
-(S(28114,21),1413),
-(S(28338,23),1408),
-(S(28011,24),1408),
-(S(28361,25),1417),
-(S(28386,25),1414),
-(S(28190,26),1417),
-(S(28135,26),1414),
-(S(27515,4),1418),
-(S(28427,4),1421),
-(S(28431,5),1422),
-(S(28411,6),1419),
-(S(28417,10),1420),
-(S(28436,10),1423),
-(S(28446,12),1423),
-(S(27515,4),1424),
-(S(28465,7),1425),
-(S(28458,7),1424),
-(S(28472,7),1426),
-(S(28643,8),1438),
-(S(28596,11),1434),
-(S(28632,11),1437),
-(S(28607,12),1435),
-(S(28619,13),1436),
-(S(28515,13),1429),
-(S(28479,14),1427),
-(S(28651,14),1437),
-(S(28528,14),1430),
-(S(28665,15),1435),
-(S(28542,15),1431),
-(S(28680,16),1436),
-(S(28577,19),1433),
-(S(28557,20),1432),
-(S(28493,22),1428),
-(S(27515,4),1439),
-(S(28696,7),1441),
-(S(28643,8),1440),
-(S(27680,11),1442),
-(S(28777,16),1447),
-(S(28741,17),1445),
-(S(28723,18),1444),
-(S(28758,19),1446),
-(S(28703,20),1443),
-(S(28793,20),1445),
-(S(28813,21),1444),
-(S(28834,23),1443),
-(S(27515,4),1448),
-(S(28857,11),1449),
-(S(28868,7),1450),
-(S(28875,9),1451),
-(S(28884,11),1452),
-(S(29037,12),1460),
-(S(28993,13),1457),
-(S(29006,15),1458),
-(S(29021,16),1459),
-(S(28895,22),1453),
-(S(29078,23),1459),
-(S(28917,23),1454),
-(S(28940,26),1455),
-(S(28966,27),1456),
-(S(29049,29),1461),
-(S(29101,15),1462),
-(S(29116,15),1463),
-(S(29131,17),1464),
-(S(29148,17),1465),
-(S(27515,4),1466),
-(S(29189,22),1468),
-(S(29165,24),1467),
-(S(29285,3),1481),
-(S(29218,4),1470),
-(S(29222,4),1471),
-(S(29244,4),1474),
-(S(29272,4),1478),
-(S(29288,4),1482),
-(S(29262,4),1476),
-(S(29276,4),1479),
-(S(29280,5),1480),
-(S(29266,6),1477),
-(S(29211,7),1469),
-(S(29226,8),1472),
-(S(29234,10),1473),
-(S(29248,14),1475),
-(S(25517,6),1489),
-(S(29370,6),1491),
-(S(29461,6),1496),
-(S(29364,6),1490),
-(S(29292,6),1483),
-(S(29454,7),1499),
-(S(29429,7),1496),
-(S(29447,7),1498),
-(S(29467,8),1494),
-(S(29347,8),1487),
-(S(29339,8),1486),
-(S(29407,9),1494),
-(S(29355,9),1488),
-(S(29475,10),1497),
-(S(29436,11),1497),
-(S(29485,12),1495),
-(S(29416,13),1495),
-(S(29497,14),1493),
-(S(29392,15),1493),
-(S(29511,15),1492),
-(S(29376,16),1492),
-(S(29298,19),1484),
-(S(29317,22),1485),
-(S(29526,7),1500),
+(S(27520,11),1372),
+(S(27670,11),1383),
+(S(27537,12),1374),
+(S(27637,13),1380),
+(S(27622,15),1379),
+(S(27606,16),1378),
+(S(27688,16),1380),
+(S(27561,18),1377),
+(S(27704,18),1379),
+(S(27722,19),1378),
+(S(27741,21),1377),
+(S(27774,3),1388),
+(S(27787,4),1390),
+(S(27505,4),1385),
+(S(27768,6),1387),
+(S(27762,6),1386),
+(S(27777,10),1389),
+(S(27804,12),1392),
+(S(27791,13),1391),
+(S(27816,14),1393),
+(S(27830,17),1392),
+(S(27847,22),1391),
+(S(27505,4),1394),
+(S(27869,7),1395),
+(S(27876,11),1396),
+(S(27505,4),1397),
+(S(27887,6),1398),
+(S(27980,9),1405),
+(S(27893,10),1399),
+(S(27989,12),1406),
+(S(27950,13),1403),
+(S(27937,13),1402),
+(S(28206,13),1414),
+(S(28219,14),1415),
+(S(28151,14),1414),
+(S(28165,15),1415),
+(S(27921,16),1401),
+(S(27963,17),1404),
+(S(28233,17),1411),
+(S(27903,18),1400),
+(S(28086,18),1411),
+(S(28250,19),1408),
+(S(28269,19),1410),
+(S(28288,20),1409),
+(S(28025,20),1408),
+(S(28308,20),1412),
+(S(28066,20),1410),
+(S(28045,21),1409),
+(S(28104,21),1412),
+(S(28328,23),1407),
+(S(28001,24),1407),
+(S(28351,25),1416),
+(S(28376,25),1413),
+(S(28180,26),1416),
+(S(28125,26),1413),
+(S(27505,4),1417),
+(S(28417,4),1420),
+(S(28421,5),1421),
+(S(28401,6),1418),
+(S(28407,10),1419),
+(S(28426,10),1422),
+(S(28436,12),1422),
+(S(27505,4),1423),
+(S(28455,7),1424),
+(S(28448,7),1423),
+(S(28462,7),1425),
+(S(28633,8),1437),
+(S(28586,11),1433),
+(S(28622,11),1436),
+(S(28597,12),1434),
+(S(28609,13),1435),
+(S(28505,13),1428),
+(S(28469,14),1426),
+(S(28641,14),1436),
+(S(28518,14),1429),
+(S(28655,15),1434),
+(S(28532,15),1430),
+(S(28670,16),1435),
+(S(28567,19),1432),
+(S(28547,20),1431),
+(S(28483,22),1427),
+(S(27505,4),1438),
+(S(28686,7),1440),
+(S(28633,8),1439),
+(S(27670,11),1441),
+(S(28767,16),1446),
+(S(28731,17),1444),
+(S(28713,18),1443),
+(S(28748,19),1445),
+(S(28693,20),1442),
+(S(28783,20),1444),
+(S(28803,21),1443),
+(S(28824,23),1442),
+(S(27505,4),1447),
+(S(28847,11),1448),
+(S(28858,7),1449),
+(S(28865,9),1450),
+(S(28874,11),1451),
+(S(29027,12),1459),
+(S(28983,13),1456),
+(S(28996,15),1457),
+(S(29011,16),1458),
+(S(28885,22),1452),
+(S(29068,23),1458),
+(S(28907,23),1453),
+(S(28930,26),1454),
+(S(28956,27),1455),
+(S(29039,29),1460),
+(S(29091,15),1461),
+(S(29106,15),1462),
+(S(29121,17),1463),
+(S(29138,17),1464),
+(S(27505,4),1465),
+(S(29179,22),1467),
+(S(29155,24),1466),
+(S(29275,3),1480),
+(S(29208,4),1469),
+(S(29212,4),1470),
+(S(29234,4),1473),
+(S(29262,4),1477),
+(S(29278,4),1481),
+(S(29252,4),1475),
+(S(29266,4),1478),
+(S(29270,5),1479),
+(S(29256,6),1476),
+(S(29201,7),1468),
+(S(29216,8),1471),
+(S(29224,10),1472),
+(S(29238,14),1474),
+(S(25507,6),1488),
+(S(29360,6),1490),
+(S(29451,6),1495),
+(S(29354,6),1489),
+(S(29282,6),1482),
+(S(29444,7),1498),
+(S(29419,7),1495),
+(S(29437,7),1497),
+(S(29457,8),1493),
+(S(29337,8),1486),
+(S(29329,8),1485),
+(S(29397,9),1493),
+(S(29345,9),1487),
+(S(29465,10),1496),
+(S(29426,11),1496),
+(S(29475,12),1494),
+(S(29406,13),1494),
+(S(29487,14),1492),
+(S(29382,15),1492),
+(S(29501,15),1491),
+(S(29366,16),1491),
+(S(29288,19),1483),
+(S(29307,22),1484),
+(S(29516,7),1499),
+(S(29523,10),1500),
 (S(29533,10),1501),
-(S(29543,10),1502),
-(S(29553,23),1503),
-(S(29638,26),1503),
-(S(29677,6),1506),
-(S(29664,6),1504),
-(S(29683,6),1507),
-(S(29670,7),1505),
-(S(29689,9),1507),
-(S(29864,3),1519),
-(S(30010,5),1531),
-(S(30015,8),1532),
-(S(29893,9),1522),
-(S(30119,9),1540),
-(S(29916,9),1524),
-(S(29855,9),1518),
-(S(29978,9),1529),
-(S(29949,10),1527),
-(S(30108,11),1539),
-(S(29938,11),1526),
-(S(29698,11),1508),
-(S(30184,11),1544),
-(S(30083,11),1537),
-(S(29881,12),1521),
-(S(30037,12),1534),
-(S(29709,12),1509),
-(S(30128,12),1541),
-(S(29925,13),1525),
-(S(31855,13),1576),
-(S(29762,13),1512),
-(S(30703,14),1560),
-(S(30094,14),1538),
-(S(30421,14),1551),
-(S(29867,14),1520),
-(S(29902,14),1523),
-(S(30717,14),1561),
-(S(31029,14),1576),
-(S(30023,14),1533),
-(S(29775,14),1513),
-(S(30195,15),1545),
-(S(31564,15),1594),
-(S(29822,15),1516),
-(S(29807,15),1515),
-(S(30049,15),1535),
-(S(30498,15),1554),
-(S(30513,15),1555),
-(S(30774,15),1564),
-(S(30457,17),1552),
-(S(31698,17),1599),
-(S(31868,17),1580),
-(S(30377,17),1550),
-(S(29837,18),1517),
-(S(31885,18),1577),
-(S(31195,18),1580),
-(S(29789,18),1514),
-(S(30954,18),1572),
-(S(31010,19),1575),
-(S(29959,19),1528),
-(S(31579,19),1595),
-(S(31062,19),1577),
-(S(30064,19),1536),
-(S(30972,19),1573),
-(S(30991,19),1574),
-(S(30561,19),1557),
-(S(30731,20),1562),
-(S(30789,20),1565),
-(S(31445,20),1590),
-(S(31425,20),1589),
-(S(29742,20),1511),
-(S(31516,21),1593),
-(S(31785,21),1603),
-(S(31598,21),1596),
-(S(29721,21),1510),
-(S(30933,21),1571),
-(S(30140,21),1542),
-(S(31903,22),1578),
-(S(31763,22),1602),
-(S(31377,22),1587),
-(S(30861,22),1568),
-(S(30652,22),1559),
-(S(31925,23),1579),
-(S(31081,23),1578),
-(S(29987,23),1530),
-(S(31646,23),1598),
-(S(31806,23),1604),
-(S(30751,23),1563),
-(S(31715,23),1600),
-(S(30161,23),1543),
-(S(31171,24),1579),
-(S(31213,24),1581),
-(S(30474,24),1553),
-(S(30909,24),1570),
-(S(31465,25),1591),
-(S(31738,25),1601),
-(S(31263,25),1583),
-(S(30836,25),1567),
-(S(31490,26),1592),
-(S(31829,26),1605),
-(S(31237,26),1582),
-(S(31399,26),1588),
-(S(30883,26),1569),
-(S(31288,27),1584),
-(S(31619,27),1597),
-(S(30809,27),1566),
-(S(30580,28),1558),
-(S(30311,29),1549),
-(S(31315,30),1585),
-(S(31345,32),1586),
-(S(30210,33),1546),
-(S(30243,33),1547),
-(S(30528,33),1556),
-(S(30276,35),1548),
-(S(32051,5),1617),
-(S(31963,5),1607),
-(S(31975,6),1609),
-(S(32019,7),1614),
-(S(32004,7),1612),
-(S(31968,7),1608),
-(S(32011,8),1613),
-(S(31981,9),1610),
-(S(32026,12),1615),
-(S(32414,12),1624),
-(S(32130,12),1619),
-(S(32038,13),1616),
-(S(32426,13),1634),
-(S(32213,13),1624),
-(S(32056,13),1618),
-(S(32439,14),1622),
-(S(31990,14),1611),
-(S(32453,14),1625),
-(S(32400,14),1634),
-(S(32175,15),1622),
-(S(32467,15),1633),
-(S(32226,15),1625),
-(S(32160,15),1621),
-(S(31948,15),1606),
-(S(32368,16),1632),
-(S(32384,16),1633),
-(S(32142,18),1620),
-(S(32304,20),1629),
-(S(32482,20),1626),
-(S(32502,20),1627),
-(S(32347,21),1631),
-(S(32241,21),1626),
-(S(32283,21),1628),
-(S(32262,21),1627),
-(S(32522,22),1623),
-(S(32190,23),1623),
-(S(32324,23),1630),
-(S(32544,24),1628),
-(S(32568,2),1635),
-(S(32570,2),1636),
-(S(32572,2),1637),
-(S(32574,4),1638),
-(S(32578,4),1639),
-(S(32582,6),1640),
-(S(32588,11),1641),
-(S(32599,16),1642),
-(S(27515,4),1643),
-(S(32626,5),1645),
-(S(32631,6),1646),
-(S(32615,11),1644),
-(S(32637,14),1647),
-(S(32658,6),1649),
-(S(32651,7),1648),
-(S(32746,2),1665),
-(S(32743,3),1664),
-(S(32833,3),1679),
-(S(32740,3),1663),
-(S(32719,4),1659),
-(S(32829,4),1678),
-(S(32678,4),1653),
-(S(32811,4),1674),
-(S(32904,4),1691),
-(S(32895,4),1689),
-(S(32736,4),1662),
-(S(32825,4),1677),
-(S(32890,5),1688),
-(S(32859,5),1683),
-(S(32899,5),1690),
-(S(32702,5),1657),
-(S(32820,5),1676),
-(S(32697,5),1656),
-(S(32815,5),1675),
-(S(32885,5),1687),
-(S(32682,5),1654),
-(S(32879,6),1686),
-(S(32873,6),1685),
-(S(32723,6),1660),
-(S(32805,6),1673),
-(S(32784,7),1670),
-(S(32729,7),1661),
-(S(32671,7),1652),
-(S(32798,7),1672),
-(S(32664,7),1651),
-(S(32791,7),1671),
-(S(32852,7),1682),
-(S(29211,7),1650),
-(S(32776,8),1669),
-(S(32768,8),1668),
-(S(32844,8),1681),
-(S(32836,8),1680),
-(S(32759,9),1667),
-(S(32864,9),1684),
-(S(32687,10),1655),
-(S(32748,11),1666),
-(S(32707,12),1658),
-(S(32909,1),1693),
-(S(32908,1),1692),
-(S(32912,2),1695),
-(S(32910,2),1694),
-(S(32947,2),1702),
-(S(32914,3),1696),
-(S(32949,3),1703),
-(S(32992,4),1711),
-(S(32925,4),1699),
-(S(32921,4),1698),
-(S(32917,4),1697),
-(S(32952,4),1704),
-(S(32973,4),1707),
-(S(32956,5),1705),
-(S(32987,5),1710),
-(S(32982,5),1709),
-(S(32977,5),1708),
-(S(32929,9),1700),
-(S(32938,9),1701),
-(S(32961,12),1706),
-(S(33153,5),1726),
-(S(33144,9),1725),
-(S(32996,9),1712),
-(S(33015,9),1714),
-(S(33074,10),1719),
-(S(33005,10),1713),
-(S(33024,10),1715),
-(S(33158,10),1727),
-(S(33084,11),1720),
-(S(33095,11),1721),
-(S(33106,12),1722),
-(S(33047,13),1717),
-(S(33034,13),1716),
-(S(33118,13),1723),
-(S(33131,13),1724),
-(S(33060,14),1718),
-(S(33184,15),1729),
-(S(33310,15),1736),
-(S(33325,15),1737),
-(S(33168,16),1728),
-(S(33256,18),1733),
-(S(33274,18),1734),
-(S(33292,18),1735),
-(S(33237,19),1732),
-(S(33199,19),1730),
-(S(33218,19),1731),
-(S(33340,3),1738),
-(S(33349,3),1741),
-(S(33346,3),1740),
-(S(33343,3),1739),
-(S(33352,8),1742),
-(S(33360,11),1743),
-(S(33382,3),1746),
-(S(33371,3),1744),
-(S(33393,7),1748),
-(S(33411,8),1750),
-(S(33385,8),1747),
-(S(33374,8),1745),
-(S(33400,11),1749),
-(S(33419,12),1751),
-(S(33435,3),1753),
-(S(33431,4),1752),
-(S(33442,3),1755),
-(S(33438,4),1754),
-(S(33453,7),1757),
-(S(33445,8),1756),
-(S(33460,6),1758),
-(S(33466,6),1759),
-(S(33472,11),1760),
-(S(33503,8),1761),
-(S(33520,9),1763),
-(S(33511,9),1762),
-(S(33529,9),1764),
-(S(33538,9),1765),
-(S(33547,10),1766),
-(S(33557,14),1767),
-(S(33575,4),1769),
-(S(33584,4),1771),
-(S(33571,4),1768),
-(S(33579,5),1770),
-(S(33588,7),1772),
-(S(33604,7),1774),
-(S(33595,9),1773),
-(S(33611,11),1775),
-(S(33642,19),1776),
-(S(33622,20),1776),
-(S(33785,4),1790),
-(S(33683,5),1779),
-(S(33915,5),1808),
-(S(33789,5),1791),
-(S(34986,6),1856),
-(S(27541,6),1811),
-(S(27559,6),1793),
-(S(33677,6),1778),
-(S(33892,6),1805),
-(S(33819,7),1796),
-(S(33920,7),1809),
-(S(33765,7),1788),
-(S(33758,7),1787),
-(S(31968,7),1802),
-(S(33794,8),1792),
-(S(33834,8),1799),
-(S(33707,8),1782),
-(S(33826,8),1798),
-(S(33898,8),1806),
-(S(33811,8),1795),
-(S(33699,8),1781),
-(S(28643,8),1797),
-(S(34049,9),1820),
-(S(33906,9),1807),
-(S(33802,9),1794),
-(S(34757,9),1848),
-(S(34748,9),1847),
-(S(33864,9),1803),
-(S(33940,9),1812),
-(S(33949,9),1813),
-(S(33748,10),1786),
+(S(29543,23),1502),
+(S(29628,26),1502),
+(S(29667,6),1505),
+(S(29654,6),1503),
+(S(29673,6),1506),
+(S(29660,7),1504),
+(S(29679,9),1506),
+(S(29854,3),1518),
+(S(30000,5),1530),
+(S(30005,8),1531),
+(S(29883,9),1521),
+(S(30109,9),1539),
+(S(29906,9),1523),
+(S(29845,9),1517),
+(S(29968,9),1528),
+(S(29939,10),1526),
+(S(30098,11),1538),
+(S(29928,11),1525),
+(S(29688,11),1507),
+(S(30174,11),1543),
+(S(30073,11),1536),
+(S(29871,12),1520),
+(S(30027,12),1533),
+(S(29699,12),1508),
+(S(30118,12),1540),
+(S(29915,13),1524),
+(S(31845,13),1575),
+(S(29752,13),1511),
+(S(30693,14),1559),
+(S(30084,14),1537),
+(S(30411,14),1550),
+(S(29857,14),1519),
+(S(29892,14),1522),
+(S(30707,14),1560),
+(S(31019,14),1575),
+(S(30013,14),1532),
+(S(29765,14),1512),
+(S(30185,15),1544),
+(S(31554,15),1593),
+(S(29812,15),1515),
+(S(29797,15),1514),
+(S(30039,15),1534),
+(S(30488,15),1553),
+(S(30503,15),1554),
+(S(30764,15),1563),
+(S(30447,17),1551),
+(S(31688,17),1598),
+(S(31858,17),1579),
+(S(30367,17),1549),
+(S(29827,18),1516),
+(S(31875,18),1576),
+(S(31185,18),1579),
+(S(29779,18),1513),
+(S(30944,18),1571),
+(S(31000,19),1574),
+(S(29949,19),1527),
+(S(31569,19),1594),
+(S(31052,19),1576),
+(S(30054,19),1535),
+(S(30962,19),1572),
+(S(30981,19),1573),
+(S(30551,19),1556),
+(S(30721,20),1561),
+(S(30779,20),1564),
+(S(31435,20),1589),
+(S(31415,20),1588),
+(S(29732,20),1510),
+(S(31506,21),1592),
+(S(31775,21),1602),
+(S(31588,21),1595),
+(S(29711,21),1509),
+(S(30923,21),1570),
+(S(30130,21),1541),
+(S(31893,22),1577),
+(S(31753,22),1601),
+(S(31367,22),1586),
+(S(30851,22),1567),
+(S(30642,22),1558),
+(S(31915,23),1578),
+(S(31071,23),1577),
+(S(29977,23),1529),
+(S(31636,23),1597),
+(S(31796,23),1603),
+(S(30741,23),1562),
+(S(31705,23),1599),
+(S(30151,23),1542),
+(S(31161,24),1578),
+(S(31203,24),1580),
+(S(30464,24),1552),
+(S(30899,24),1569),
+(S(31455,25),1590),
+(S(31728,25),1600),
+(S(31253,25),1582),
+(S(30826,25),1566),
+(S(31480,26),1591),
+(S(31819,26),1604),
+(S(31227,26),1581),
+(S(31389,26),1587),
+(S(30873,26),1568),
+(S(31278,27),1583),
+(S(31609,27),1596),
+(S(30799,27),1565),
+(S(30570,28),1557),
+(S(30301,29),1548),
+(S(31305,30),1584),
+(S(31335,32),1585),
+(S(30200,33),1545),
+(S(30233,33),1546),
+(S(30518,33),1555),
+(S(30266,35),1547),
+(S(32041,5),1616),
+(S(31953,5),1606),
+(S(31965,6),1608),
+(S(32009,7),1613),
+(S(31994,7),1611),
+(S(31958,7),1607),
+(S(32001,8),1612),
+(S(31971,9),1609),
+(S(32016,12),1614),
+(S(32404,12),1623),
+(S(32120,12),1618),
+(S(32028,13),1615),
+(S(32416,13),1633),
+(S(32203,13),1623),
+(S(32046,13),1617),
+(S(32429,14),1621),
+(S(31980,14),1610),
+(S(32443,14),1624),
+(S(32390,14),1633),
+(S(32165,15),1621),
+(S(32457,15),1632),
+(S(32216,15),1624),
+(S(32150,15),1620),
+(S(31938,15),1605),
+(S(32358,16),1631),
+(S(32374,16),1632),
+(S(32132,18),1619),
+(S(32294,20),1628),
+(S(32472,20),1625),
+(S(32492,20),1626),
+(S(32337,21),1630),
+(S(32231,21),1625),
+(S(32273,21),1627),
+(S(32252,21),1626),
+(S(32512,22),1622),
+(S(32180,23),1622),
+(S(32314,23),1629),
+(S(32534,24),1627),
+(S(32558,2),1634),
+(S(32560,2),1635),
+(S(32562,2),1636),
+(S(32564,4),1637),
+(S(32568,4),1638),
+(S(32572,6),1639),
+(S(32578,11),1640),
+(S(32589,16),1641),
+(S(27505,4),1642),
+(S(32616,5),1644),
+(S(32621,6),1645),
+(S(32605,11),1643),
+(S(32627,14),1646),
+(S(32648,6),1648),
+(S(32641,7),1647),
+(S(32736,2),1664),
+(S(32733,3),1663),
+(S(32823,3),1678),
+(S(32730,3),1662),
+(S(32709,4),1658),
+(S(32819,4),1677),
+(S(32668,4),1652),
+(S(32801,4),1673),
+(S(32894,4),1690),
+(S(32885,4),1688),
+(S(32726,4),1661),
+(S(32815,4),1676),
+(S(32880,5),1687),
+(S(32849,5),1682),
+(S(32889,5),1689),
+(S(32692,5),1656),
+(S(32810,5),1675),
+(S(32687,5),1655),
+(S(32805,5),1674),
+(S(32875,5),1686),
+(S(32672,5),1653),
+(S(32869,6),1685),
+(S(32863,6),1684),
+(S(32713,6),1659),
+(S(32795,6),1672),
+(S(32774,7),1669),
+(S(32719,7),1660),
+(S(32661,7),1651),
+(S(32788,7),1671),
+(S(32654,7),1650),
+(S(32781,7),1670),
+(S(32842,7),1681),
+(S(29201,7),1649),
+(S(32766,8),1668),
+(S(32758,8),1667),
+(S(32834,8),1680),
+(S(32826,8),1679),
+(S(32749,9),1666),
+(S(32854,9),1683),
+(S(32677,10),1654),
+(S(32738,11),1665),
+(S(32697,12),1657),
+(S(32899,1),1692),
+(S(32898,1),1691),
+(S(32902,2),1694),
+(S(32900,2),1693),
+(S(32937,2),1701),
+(S(32904,3),1695),
+(S(32939,3),1702),
+(S(32982,4),1710),
+(S(32915,4),1698),
+(S(32911,4),1697),
+(S(32907,4),1696),
+(S(32942,4),1703),
+(S(32963,4),1706),
+(S(32946,5),1704),
+(S(32977,5),1709),
+(S(32972,5),1708),
+(S(32967,5),1707),
+(S(32919,9),1699),
+(S(32928,9),1700),
+(S(32951,12),1705),
+(S(33143,5),1725),
+(S(33134,9),1724),
+(S(32986,9),1711),
+(S(33005,9),1713),
+(S(33064,10),1718),
+(S(32995,10),1712),
+(S(33014,10),1714),
+(S(33148,10),1726),
+(S(33074,11),1719),
+(S(33085,11),1720),
+(S(33096,12),1721),
+(S(33037,13),1716),
+(S(33024,13),1715),
+(S(33108,13),1722),
+(S(33121,13),1723),
+(S(33050,14),1717),
+(S(33174,15),1728),
+(S(33300,15),1735),
+(S(33315,15),1736),
+(S(33158,16),1727),
+(S(33246,18),1732),
+(S(33264,18),1733),
+(S(33282,18),1734),
+(S(33227,19),1731),
+(S(33189,19),1729),
+(S(33208,19),1730),
+(S(33330,3),1737),
+(S(33339,3),1740),
+(S(33336,3),1739),
+(S(33333,3),1738),
+(S(33342,8),1741),
+(S(33350,11),1742),
+(S(33372,3),1745),
+(S(33361,3),1743),
+(S(33383,7),1747),
+(S(33401,8),1749),
+(S(33375,8),1746),
+(S(33364,8),1744),
+(S(33390,11),1748),
+(S(33409,12),1750),
+(S(33425,3),1752),
+(S(33421,4),1751),
+(S(33432,3),1754),
+(S(33428,4),1753),
+(S(33443,7),1756),
+(S(33435,8),1755),
+(S(33450,6),1757),
+(S(33456,6),1758),
+(S(33462,11),1759),
+(S(33493,8),1760),
+(S(33510,9),1762),
+(S(33501,9),1761),
+(S(33519,9),1763),
+(S(33528,9),1764),
+(S(33537,10),1765),
+(S(33547,14),1766),
+(S(33565,4),1768),
+(S(33574,4),1770),
+(S(33561,4),1767),
+(S(33569,5),1769),
+(S(33578,7),1771),
+(S(33594,7),1773),
+(S(33585,9),1772),
+(S(33601,11),1774),
+(S(33632,19),1775),
+(S(33612,20),1775),
+(S(33775,4),1789),
+(S(33673,5),1778),
+(S(33905,5),1807),
+(S(33779,5),1790),
+(S(34976,6),1855),
+(S(27531,6),1810),
+(S(27549,6),1792),
+(S(33667,6),1777),
+(S(33882,6),1804),
+(S(33809,7),1795),
+(S(33910,7),1808),
+(S(33755,7),1787),
+(S(33748,7),1786),
+(S(31958,7),1801),
+(S(33784,8),1791),
+(S(33824,8),1798),
+(S(33697,8),1781),
+(S(33816,8),1797),
+(S(33888,8),1805),
+(S(33801,8),1794),
+(S(33689,8),1780),
+(S(28633,8),1796),
+(S(34039,9),1819),
+(S(33896,9),1806),
+(S(33792,9),1793),
+(S(34747,9),1847),
+(S(34738,9),1846),
+(S(33854,9),1802),
+(S(33930,9),1811),
+(S(33939,9),1812),
 (S(33738,10),1785),
-(S(36364,10),1884),
-(S(34847,10),1850),
-(S(34071,11),1822),
-(S(33715,11),1783),
-(S(33688,11),1780),
-(S(36374,11),1876),
-(S(35482,11),1884),
-(S(33853,11),1801),
-(S(33842,11),1800),
-(S(34535,11),1840),
-(S(36385,11),1849),
-(S(35038,12),1860),
-(S(35088,12),1863),
-(S(33726,12),1784),
-(S(35348,12),1876),
-(S(35727,12),1898),
-(S(34140,12),1825),
-(S(34766,12),1849),
-(S(35240,12),1871),
-(S(36396,13),1885),
-(S(35227,13),1870),
-(S(33927,13),1810),
-(S(33958,13),1814),
-(S(36409,13),1922),
-(S(34058,13),1821),
-(S(34016,13),1818),
-(S(33772,13),1789),
-(S(36422,13),1850),
-(S(36435,13),1877),
-(S(34613,13),1843),
-(S(36448,13),1893),
-(S(36461,13),1875),
-(S(35050,13),1861),
-(S(34546,13),1841),
-(S(36474,13),1888),
-(S(34899,14),1852),
-(S(35493,14),1885),
-(S(36487,14),1878),
-(S(35024,14),1859),
-(S(36501,14),1891),
-(S(33985,14),1816),
-(S(33971,14),1815),
-(S(36263,14),1922),
-(S(34913,14),1853),
-(S(34186,14),1826),
-(S(35360,14),1877),
-(S(36515,14),1846),
-(S(35637,14),1893),
-(S(35334,14),1875),
-(S(35188,14),1868),
-(S(36529,14),1908),
-(S(35252,14),1872),
-(S(35543,14),1888),
-(S(35712,15),1897),
-(S(35374,15),1878),
-(S(35009,15),1858),
-(S(35594,15),1891),
-(S(36543,15),1881),
-(S(36248,15),1921),
-(S(34082,15),1823),
-(S(34733,15),1846),
-(S(34884,15),1851),
-(S(36558,15),1880),
-(S(35883,15),1908),
-(S(36573,15),1887),
-(S(34519,16),1839),
-(S(36305,16),1924),
-(S(35427,16),1881),
-(S(33661,16),1777),
-(S(35100,16),1864),
-(S(35411,16),1880),
-(S(36588,16),1894),
-(S(35527,16),1887),
-(S(36604,17),1852),
-(S(34992,17),1857),
-(S(34310,17),1830),
-(S(33999,17),1817),
-(S(35866,17),1907),
-(S(35651,17),1894),
-(S(36621,17),1889),
-(S(34200,17),1827),
-(S(36638,18),1890),
-(S(36656,18),1871),
-(S(36674,18),1903),
-(S(36692,18),1896),
-(S(36710,18),1882),
-(S(34559,18),1842),
-(S(36728,18),1851),
-(S(35557,18),1889),
-(S(34660,18),1844),
-(S(36746,19),1902),
-(S(35575,19),1890),
-(S(36765,19),1886),
-(S(35759,19),1903),
-(S(35693,19),1896),
-(S(28260,19),1900),
-(S(35443,19),1882),
-(S(34358,19),1832),
-(S(34399,19),1834),
-(S(28279,19),1901),
-(S(33873,19),1804),
-(S(36784,19),1883),
-(S(35739,20),1902),
-(S(35507,20),1886),
-(S(35142,20),1866),
-(S(34029,20),1819),
-(S(28035,20),1900),
-(S(28076,20),1901),
-(S(35462,20),1883),
-(S(34263,21),1829),
-(S(34242,21),1828),
-(S(36321,21),1925),
-(S(36803,21),1879),
-(S(36342,22),1926),
-(S(35389,22),1879),
-(S(34377,22),1833),
-(S(35311,23),1874),
-(S(36824,23),1870),
-(S(28338,23),1899),
-(S(36847,24),1895),
-(S(28011,24),1899),
-(S(36871,24),1910),
-(S(34468,24),1837),
-(S(34418,24),1835),
-(S(35808,24),1905),
-(S(35898,25),1909),
-(S(35286,25),1873),
-(S(35668,25),1895),
-(S(35202,25),1869),
-(S(35923,25),1910),
-(S(35063,25),1862),
-(S(36895,25),1920),
-(S(36920,26),1912),
-(S(34442,26),1836),
-(S(36222,26),1920),
-(S(35162,26),1867),
-(S(35116,26),1865),
-(S(35978,27),1912),
-(S(36946,27),1892),
-(S(36973,27),1923),
-(S(37000,27),1916),
-(S(34492,27),1838),
-(S(34678,27),1845),
-(S(35609,28),1892),
-(S(36277,28),1923),
-(S(36099,28),1916),
-(S(37027,28),1918),
-(S(34927,29),1854),
-(S(37055,29),1911),
-(S(37084,29),1915),
-(S(36161,29),1918),
-(S(35778,30),1904),
-(S(34956,30),1855),
-(S(35948,30),1911),
-(S(36069,30),1915),
-(S(37113,30),1913),
-(S(37143,31),1919),
-(S(34327,31),1831),
-(S(36005,31),1913),
-(S(37174,32),1914),
-(S(36190,32),1919),
-(S(36036,33),1914),
-(S(37206,33),1917),
-(S(36127,34),1917),
-(S(35832,34),1906),
-(S(34097,43),1824),
-(S(37321,5),1935),
-(S(39041,6),2033),
-(S(39332,6),2047),
-(S(37568,7),1955),
-(S(37239,8),1927),
-(S(37419,8),1944),
-(S(37280,8),1931),
-(S(39324,8),2046),
-(S(37738,9),1968),
-(S(37914,9),1980),
-(S(37389,9),1941),
-(S(37451,9),1947),
-(S(39530,9),2034),
-(S(37247,9),1928),
-(S(39539,9),2029),
-(S(39548,9),2028),
-(S(39315,9),2045),
-(S(37367,9),1939),
-(S(38006,9),1983),
-(S(37771,9),1971),
-(S(37862,10),1978),
-(S(37575,10),1956),
-(S(39249,10),2042),
-(S(39047,10),2034),
-(S(37288,10),1932),
-(S(39557,10),2022),
-(S(37398,10),1942),
-(S(38977,10),2029),
+(S(33728,10),1784),
+(S(36354,10),1883),
+(S(34837,10),1849),
+(S(34061,11),1821),
+(S(33705,11),1782),
+(S(33678,11),1779),
+(S(36364,11),1875),
+(S(35472,11),1883),
+(S(33843,11),1800),
+(S(33832,11),1799),
+(S(34525,11),1839),
+(S(36375,11),1848),
+(S(35028,12),1859),
+(S(35078,12),1862),
+(S(33716,12),1783),
+(S(35338,12),1875),
+(S(35717,12),1897),
+(S(34130,12),1824),
+(S(34756,12),1848),
+(S(35230,12),1870),
+(S(36386,13),1884),
+(S(35217,13),1869),
+(S(33917,13),1809),
+(S(33948,13),1813),
+(S(36399,13),1921),
+(S(34048,13),1820),
+(S(34006,13),1817),
+(S(33762,13),1788),
+(S(36412,13),1849),
+(S(36425,13),1876),
+(S(34603,13),1842),
+(S(36438,13),1892),
+(S(36451,13),1874),
+(S(35040,13),1860),
+(S(34536,13),1840),
+(S(36464,13),1887),
+(S(34889,14),1851),
+(S(35483,14),1884),
+(S(36477,14),1877),
+(S(35014,14),1858),
+(S(36491,14),1890),
+(S(33975,14),1815),
+(S(33961,14),1814),
+(S(36253,14),1921),
+(S(34903,14),1852),
+(S(34176,14),1825),
+(S(35350,14),1876),
+(S(36505,14),1845),
+(S(35627,14),1892),
+(S(35324,14),1874),
+(S(35178,14),1867),
+(S(36519,14),1907),
+(S(35242,14),1871),
+(S(35533,14),1887),
+(S(35702,15),1896),
+(S(35364,15),1877),
+(S(34999,15),1857),
+(S(35584,15),1890),
+(S(36533,15),1880),
+(S(36238,15),1920),
+(S(34072,15),1822),
+(S(34723,15),1845),
+(S(34874,15),1850),
+(S(36548,15),1879),
+(S(35873,15),1907),
+(S(36563,15),1886),
+(S(34509,16),1838),
+(S(36295,16),1923),
+(S(35417,16),1880),
+(S(33651,16),1776),
+(S(35090,16),1863),
+(S(35401,16),1879),
+(S(36578,16),1893),
+(S(35517,16),1886),
+(S(36594,17),1851),
+(S(34982,17),1856),
+(S(34300,17),1829),
+(S(33989,17),1816),
+(S(35856,17),1906),
+(S(35641,17),1893),
+(S(36611,17),1888),
+(S(34190,17),1826),
+(S(36628,18),1889),
+(S(36646,18),1870),
+(S(36664,18),1902),
+(S(36682,18),1895),
+(S(36700,18),1881),
+(S(34549,18),1841),
+(S(36718,18),1850),
+(S(35547,18),1888),
+(S(34650,18),1843),
+(S(36736,19),1901),
+(S(35565,19),1889),
+(S(36755,19),1885),
+(S(35749,19),1902),
+(S(35683,19),1895),
+(S(28250,19),1899),
+(S(35433,19),1881),
+(S(34348,19),1831),
+(S(34389,19),1833),
+(S(28269,19),1900),
+(S(33863,19),1803),
+(S(36774,19),1882),
+(S(35729,20),1901),
+(S(35497,20),1885),
+(S(35132,20),1865),
+(S(34019,20),1818),
+(S(28025,20),1899),
+(S(28066,20),1900),
+(S(35452,20),1882),
+(S(34253,21),1828),
+(S(34232,21),1827),
+(S(36311,21),1924),
+(S(36793,21),1878),
+(S(36332,22),1925),
+(S(35379,22),1878),
+(S(34367,22),1832),
+(S(35301,23),1873),
+(S(36814,23),1869),
+(S(28328,23),1898),
+(S(36837,24),1894),
+(S(28001,24),1898),
+(S(36861,24),1909),
+(S(34458,24),1836),
+(S(34408,24),1834),
+(S(35798,24),1904),
+(S(35888,25),1908),
+(S(35276,25),1872),
+(S(35658,25),1894),
+(S(35192,25),1868),
+(S(35913,25),1909),
+(S(35053,25),1861),
+(S(36885,25),1919),
+(S(36910,26),1911),
+(S(34432,26),1835),
+(S(36212,26),1919),
+(S(35152,26),1866),
+(S(35106,26),1864),
+(S(35968,27),1911),
+(S(36936,27),1891),
+(S(36963,27),1922),
+(S(36990,27),1915),
+(S(34482,27),1837),
+(S(34668,27),1844),
+(S(35599,28),1891),
+(S(36267,28),1922),
+(S(36089,28),1915),
+(S(37017,28),1917),
+(S(34917,29),1853),
+(S(37045,29),1910),
+(S(37074,29),1914),
+(S(36151,29),1917),
+(S(35768,30),1903),
+(S(34946,30),1854),
+(S(35938,30),1910),
+(S(36059,30),1914),
+(S(37103,30),1912),
+(S(37133,31),1918),
+(S(34317,31),1830),
+(S(35995,31),1912),
+(S(37164,32),1913),
+(S(36180,32),1918),
+(S(36026,33),1913),
+(S(37196,33),1916),
+(S(36117,34),1916),
+(S(35822,34),1905),
+(S(34087,43),1823),
+(S(37311,5),1934),
+(S(39031,6),2032),
+(S(39322,6),2046),
+(S(37558,7),1954),
+(S(37229,8),1926),
+(S(37409,8),1943),
+(S(37270,8),1930),
+(S(39314,8),2045),
+(S(37728,9),1967),
+(S(37904,9),1979),
+(S(37379,9),1940),
+(S(37441,9),1946),
+(S(39520,9),2033),
+(S(37237,9),1927),
+(S(39529,9),2028),
+(S(39538,9),2027),
+(S(39305,9),2044),
+(S(37357,9),1938),
+(S(37996,9),1982),
+(S(37761,9),1970),
+(S(37852,10),1977),
+(S(37565,10),1955),
+(S(39239,10),2041),
+(S(39037,10),2033),
+(S(37278,10),1931),
+(S(39547,10),2021),
+(S(37388,10),1941),
 (S(38967,10),2028),
-(S(37441,10),1946),
-(S(37679,10),1964),
-(S(39567,11),2014),
-(S(39450,11),2053),
-(S(39498,11),2054),
-(S(37975,11),1982),
-(S(38690,11),2016),
-(S(37408,11),1943),
-(S(38867,11),2022),
-(S(37298,11),1933),
-(S(38526,11),2006),
-(S(37714,11),1966),
-(S(37502,11),1951),
-(S(38659,12),2014),
-(S(37902,12),1979),
-(S(37256,12),1929),
-(S(37747,12),1969),
-(S(37759,12),1970),
-(S(37268,12),1930),
-(S(37606,12),1958),
-(S(37309,12),1934),
-(S(39578,12),2023),
-(S(37647,12),1962),
-(S(30128,12),1960),
-(S(37780,12),1972),
-(S(39278,12),2044),
-(S(39209,13),2041),
-(S(39437,13),2052),
-(S(37725,13),1967),
-(S(38878,13),2023),
-(S(37476,13),1949),
-(S(37376,13),1940),
-(S(37326,13),1936),
-(S(37489,13),1950),
-(S(39590,14),2016),
-(S(37618,14),1959),
-(S(38613,14),2011),
-(S(37427,14),1945),
-(S(38299,14),1998),
-(S(38032,14),1984),
-(S(37792,14),1973),
-(S(37806,14),1974),
-(S(37820,14),1975),
-(S(37834,14),1976),
-(S(37848,14),1977),
-(S(37353,14),1938),
-(S(37339,14),1937),
-(S(38046,14),1985),
-(S(38328,14),2000),
-(S(38481,15),2005),
-(S(38627,15),2012),
-(S(39604,15),2031),
-(S(38313,15),1999),
-(S(30774,15),1997),
-(S(37632,15),1961),
-(S(39619,15),2032),
-(S(38851,16),2021),
-(S(39057,16),2035),
-(S(37460,16),1948),
-(S(39009,16),2031),
-(S(38537,16),2007),
-(S(39634,16),2024),
-(S(39025,16),2032),
-(S(38254,17),1995),
-(S(39338,17),2048),
-(S(39420,17),2051),
-(S(37513,17),1952),
-(S(38642,17),2013),
-(S(39650,17),2026),
-(S(38406,17),2003),
-(S(39667,17),1973),
-(S(39684,17),1974),
-(S(39701,17),1975),
-(S(39718,17),1976),
-(S(39735,17),1977),
-(S(38077,17),1987),
-(S(38060,17),1986),
-(S(38891,17),2024),
-(S(39752,18),2015),
-(S(38165,18),1991),
-(S(37530,18),1953),
-(S(39770,18),2039),
-(S(38928,18),2026),
-(S(38553,18),2008),
-(S(38094,19),1988),
-(S(38671,19),2015),
-(S(39259,19),2043),
-(S(39171,19),2039),
-(S(39190,19),2040),
-(S(38364,19),2001),
-(S(39788,19),2025),
-(S(37548,20),1954),
-(S(37659,20),1963),
-(S(39807,20),2027),
-(S(38908,20),2025),
-(S(38233,21),1994),
-(S(38571,21),2009),
-(S(38592,21),2010),
-(S(37585,21),1957),
-(S(39827,21),2030),
-(S(39848,21),2017),
-(S(38946,21),2027),
-(S(38460,21),2004),
-(S(38755,22),2017),
-(S(38987,22),2030),
-(S(38801,23),2019),
-(S(37923,23),1981),
-(S(38383,23),2002),
-(S(38209,24),1993),
-(S(38777,24),2018),
-(S(38140,25),1990),
-(S(37689,25),1965),
-(S(38183,26),1992),
-(S(38113,27),1989),
-(S(38824,27),2020),
-(S(38271,28),1996),
-(S(39073,29),2036),
-(S(39388,32),2050),
-(S(39355,33),2049),
-(S(39102,33),2037),
-(S(39135,36),2038),
-(S(39880,6),2056),
-(S(39886,8),2058),
-(S(31981,9),2057),
-(S(39894,10),2059),
-(S(39869,11),2055),
-(S(39904,11),2060),
-(S(39915,13),2061),
-(S(39928,14),2060),
-(S(39942,6),2062),
-(S(39961,13),2064),
-(S(39948,13),2063),
-(S(39974,15),2065),
-(S(40063,19),2066),
-(S(39989,20),2066),
-(S(40082,26),2068),
-(S(40108,26),2067),
-(S(40036,27),2068),
-(S(40009,27),2067),
-(S(40134,6),2069),
-(S(40140,10),2070),
-(S(40150,13),2071),
-(S(40607,4),2109),
-(S(40327,5),2093),
-(S(40238,5),2083),
-(S(40290,5),2088),
-(S(47695,6),2322),
-(S(40295,6),2089),
-(S(25517,6),2078),
-(S(40163,6),2072),
-(S(27565,6),2112),
-(S(40169,6),2073),
-(S(40224,7),2081),
-(S(40231,7),2082),
-(S(40650,7),2114),
-(S(40196,7),2077),
-(S(42886,8),2203),
-(S(45426,8),2279),
-(S(29339,8),2074),
-(S(41393,8),2149),
-(S(40203,8),2079),
-(S(40187,9),2076),
-(S(41475,9),2151),
-(S(40573,9),2106),
-(S(41880,9),2165),
-(S(40641,9),2113),
-(S(47450,10),2315),
-(S(40255,10),2085),
-(S(40736,10),2120),
-(S(28436,10),2326),
-(S(41293,10),2146),
-(S(41869,11),2164),
-(S(40686,11),2117),
-(S(40279,11),2087),
-(S(40916,11),2130),
-(S(42128,11),2179),
-(S(40582,11),2107),
-(S(41102,11),2139),
-(S(37256,12),2102),
-(S(37268,12),2103),
-(S(49445,12),2311),
-(S(49457,12),2309),
-(S(40697,12),2118),
-(S(40243,12),2084),
-(S(40904,12),2129),
-(S(28446,12),2326),
-(S(43898,12),2234),
-(S(40175,12),2075),
-(S(40314,13),2092),
-(S(40301,13),2090),
-(S(49469,13),2315),
-(S(47334,13),2311),
-(S(40211,13),2080),
-(S(47216,13),2309),
-(S(42753,13),2198),
-(S(42606,13),2194),
-(S(44756,13),2260),
-(S(49482,13),2301),
-(S(43216,13),2214),
-(S(40875,13),2127),
-(S(42212,13),2182),
-(S(40673,13),2116),
-(S(49495,13),2219),
-(S(30421,14),2173),
-(S(41563,14),2155),
-(S(47658,14),2321),
-(S(40593,14),2108),
-(S(40542,14),2104),
-(S(40265,14),2086),
-(S(25973,14),2091),
-(S(46566,14),2301),
-(S(43245,14),2216),
-(S(42719,14),2197),
-(S(47460,14),2316),
-(S(42645,14),2195),
-(S(45602,14),2284),
-(S(42806,15),2200),
-(S(47572,15),2319),
-(S(42947,15),2205),
-(S(41149,15),2142),
-(S(45616,15),2285),
-(S(48175,15),2335),
-(S(42418,15),2189),
-(S(42520,15),2191),
-(S(40801,15),2124),
-(S(40927,15),2131),
-(S(40611,15),2110),
-(S(42983,15),2206),
-(S(30498,15),2176),
-(S(30513,15),2177),
-(S(40626,15),2111),
-(S(41734,15),2159),
-(S(42291,15),2186),
-(S(41934,16),2168),
-(S(43229,16),2215),
-(S(40657,16),2115),
-(S(43427,16),2221),
-(S(42535,16),2192),
-(S(49508,16),2161),
-(S(40888,16),2128),
-(S(41918,16),2167),
-(S(44413,17),2251),
-(S(30457,17),2174),
-(S(40746,17),2121),
-(S(42907,17),2204),
-(S(40353,17),2095),
-(S(44606,17),2256),
-(S(40556,17),2105),
-(S(42679,17),2196),
-(S(47972,17),2330),
-(S(41546,17),2154),
-(S(49524,17),2334),
-(S(40784,17),2123),
-(S(41132,17),2141),
-(S(43932,17),2236),
-(S(48012,18),2331),
-(S(49541,18),2310),
-(S(49159,18),2352),
-(S(47384,18),2312),
-(S(43311,18),2219),
-(S(44150,18),2244),
-(S(43156,18),2211),
-(S(48110,18),2334),
-(S(45072,18),2269),
-(S(42139,18),2180),
-(S(45560,18),2283),
-(S(47826,19),2327),
-(S(47712,19),2323),
-(S(47731,19),2324),
-(S(49247,19),2354),
-(S(47266,19),2310),
-(S(44062,19),2241),
-(S(44477,19),2253),
-(S(45952,19),2292),
-(S(49559,19),2302),
-(S(41083,19),2138),
-(S(40942,19),2132),
-(S(40370,19),2096),
-(S(47750,19),2325),
-(S(43174,19),2212),
-(S(44712,19),2259),
-(S(49201,19),2353),
-(S(49578,19),2221),
-(S(41113,19),2140),
-(S(47474,20),2317),
-(S(47878,20),2328),
-(S(46619,20),2302),
-(S(42551,20),2193),
-(S(45258,20),2274),
-(S(43136,20),2210),
-(S(48916,20),2347),
-(S(41849,20),2163),
-(S(42086,20),2172),
-(S(45114,20),2270),
-(S(42250,20),2184),
-(S(49597,20),2236),
-(S(44521,21),2254),
-(S(42837,21),2201),
-(S(47402,21),2313),
-(S(49617,21),2312),
-(S(49638,21),2296),
-(S(49659,21),2217),
-(S(45382,21),2277),
-(S(48963,21),2348),
-(S(40986,21),2134),
-(S(42468,21),2190),
-(S(40763,21),2122),
-(S(46341,21),2297),
-(S(41828,21),2162),
-(S(40332,21),2094),
-(S(42270,21),2185),
-(S(45538,22),2282),
-(S(45459,22),2280),
-(S(45516,22),2281),
-(S(44223,22),2247),
-(S(46262,22),2296),
-(S(45303,22),2275),
-(S(43259,22),2217),
-(S(41524,22),2153),
-(S(41007,22),2135),
-(S(45325,22),2276),
-(S(42106,22),2178),
-(S(43910,22),2235),
-(S(43443,22),2222),
-(S(31377,22),2261),
-(S(48641,22),2341),
-(S(42396,22),2188),
-(S(49680,22),2307),
-(S(47920,23),2329),
-(S(49702,23),2305),
-(S(49725,23),2336),
-(S(49748,23),2299),
-(S(43193,23),2213),
-(S(45403,23),2278),
-(S(47520,23),2318),
-(S(42010,23),2170),
-(S(40389,23),2097),
-(S(47054,23),2307),
-(S(44199,24),2246),
-(S(49771,24),2313),
-(S(46852,24),2305),
-(S(48212,24),2336),
-(S(46387,24),2299),
-(S(41059,24),2137),
-(S(47611,24),2320),
-(S(49104,24),2351),
-(S(44453,24),2252),
-(S(44038,24),2240),
-(S(30474,24),2175),
-(S(41749,24),2160),
-(S(45781,24),2289),
-(S(46362,25),2298),
-(S(49795,25),2291),
-(S(45836,25),2290),
-(S(40961,25),2133),
-(S(48984,25),2349),
-(S(46692,25),2303),
-(S(49820,25),2222),
-(S(44297,25),2249),
-(S(45179,25),2272),
-(S(42225,25),2183),
-(S(49388,26),2357),
-(S(49845,26),2300),
-(S(45861,26),2291),
-(S(41498,26),2152),
-(S(42780,26),2199),
-(S(43838,26),2233),
-(S(44354,26),2250),
-(S(49871,26),2209),
-(S(45153,26),2271),
-(S(49043,26),2350),
-(S(41414,27),2150),
-(S(45005,27),2267),
-(S(49897,27),2246),
-(S(47423,27),2314),
-(S(49924,27),2337),
-(S(46472,27),2300),
-(S(48083,27),2333),
-(S(43047,27),2208),
-(S(44647,27),2257),
-(S(41983,27),2169),
-(S(43074,27),2209),
-(S(40709,27),2119),
-(S(49951,27),2160),
-(S(48580,27),2340),
-(S(48824,27),2345),
-(S(41185,27),2143),
-(S(41237,27),2144),
-(S(42858,28),2202),
-(S(48297,28),2337),
-(S(49978,28),2332),
-(S(50006,28),2220),
-(S(44245,28),2248),
-(S(50034,28),2308),
-(S(43019,28),2207),
-(S(43949,28),2237),
-(S(50062,29),2218),
-(S(44976,29),2266),
-(S(44817,29),2262),
-(S(48054,29),2332),
-(S(48394,29),2338),
-(S(43329,29),2220),
-(S(47136,29),2308),
-(S(40816,29),2125),
-(S(48684,29),2342),
-(S(48713,29),2343),
-(S(41264,29),2145),
-(S(46233,29),2295),
-(S(41889,29),2166),
-(S(50091,30),2239),
-(S(43281,30),2218),
-(S(44872,30),2263),
-(S(50121,30),2314),
-(S(41029,30),2136),
-(S(43977,30),2238),
-(S(40845,30),2126),
-(S(45204,30),2273),
-(S(50151,31),2293),
-(S(44007,31),2239),
-(S(42327,31),2187),
-(S(49414,31),2358),
-(S(44168,31),2245),
-(S(42181,31),2181),
-(S(48885,31),2346),
-(S(50182,31),2237),
-(S(45998,32),2293),
-(S(49356,32),2356),
-(S(49291,32),2355),
-(S(44081,32),2242),
-(S(44574,32),2255),
-(S(40445,32),2099),
-(S(40510,32),2101),
-(S(45631,32),2286),
-(S(41577,32),2156),
-(S(50213,33),2306),
-(S(50246,33),2238),
-(S(40477,33),2100),
-(S(42053,33),2171),
-(S(40412,33),2098),
-(S(46937,34),2306),
-(S(50279,34),2339),
-(S(41794,34),2161),
-(S(44941,35),2265),
-(S(48460,35),2339),
-(S(43465,35),2223),
-(S(43612,35),2227),
-(S(43683,35),2229),
-(S(50313,36),2294),
-(S(43647,36),2228),
-(S(41318,36),2147),
-(S(43576,36),2226),
-(S(46107,37),2294),
-(S(44113,37),2243),
-(S(45706,37),2287),
-(S(48742,37),2344),
-(S(50349,38),2223),
-(S(43718,38),2230),
-(S(44674,38),2258),
-(S(50387,38),2227),
-(S(50425,38),2229),
-(S(43538,38),2225),
-(S(45743,38),2288),
-(S(43500,38),2224),
-(S(44902,39),2264),
-(S(50463,39),2304),
-(S(50502,39),2228),
-(S(41354,39),2148),
-(S(50541,39),2226),
-(S(46717,40),2304),
-(S(45032,40),2268),
-(S(50580,41),2230),
-(S(50621,41),2225),
-(S(43797,41),2232),
-(S(50662,41),2224),
-(S(43756,41),2231),
-(S(41649,42),2157),
-(S(41691,43),2158),
-(S(50703,44),2232),
-(S(50747,44),2231),
-(S(50791,32),2359),
-(S(50823,32),2360),
-(S(50855,36),2361),
-(S(50891,40),2362),
-(S(50931,41),2363),
-(S(51012,36),2365),
-(S(50972,40),2364),
-(S(51048,24),2366),
-(S(51072,27),2366),
-(S(28868,7),2367),
-(S(51208,25),2372),
-(S(51099,26),2368),
-(S(51125,26),2369),
-(S(51151,26),2370),
-(S(51177,31),2371),
-(S(51233,11),2373),
-(S(51244,14),2374),
-(S(51258,24),2375),
-(S(51282,27),2376),
+(S(38957,10),2027),
+(S(37431,10),1945),
+(S(37669,10),1963),
+(S(39557,11),2013),
+(S(39440,11),2052),
+(S(39488,11),2053),
+(S(37965,11),1981),
+(S(38680,11),2015),
+(S(37398,11),1942),
+(S(38857,11),2021),
+(S(37288,11),1932),
+(S(38516,11),2005),
+(S(37704,11),1965),
+(S(37492,11),1950),
+(S(38649,12),2013),
+(S(37892,12),1978),
+(S(37246,12),1928),
+(S(37737,12),1968),
+(S(37749,12),1969),
+(S(37258,12),1929),
+(S(37596,12),1957),
+(S(37299,12),1933),
+(S(39568,12),2022),
+(S(37637,12),1961),
+(S(30118,12),1959),
+(S(37770,12),1971),
+(S(39268,12),2043),
+(S(39199,13),2040),
+(S(39427,13),2051),
+(S(37715,13),1966),
+(S(38868,13),2022),
+(S(37466,13),1948),
+(S(37366,13),1939),
+(S(37316,13),1935),
+(S(37479,13),1949),
+(S(39580,14),2015),
+(S(37608,14),1958),
+(S(38603,14),2010),
+(S(37417,14),1944),
+(S(38289,14),1997),
+(S(38022,14),1983),
+(S(37782,14),1972),
+(S(37796,14),1973),
+(S(37810,14),1974),
+(S(37824,14),1975),
+(S(37838,14),1976),
+(S(37343,14),1937),
+(S(37329,14),1936),
+(S(38036,14),1984),
+(S(38318,14),1999),
+(S(38471,15),2004),
+(S(38617,15),2011),
+(S(39594,15),2030),
+(S(38303,15),1998),
+(S(30764,15),1996),
+(S(37622,15),1960),
+(S(39609,15),2031),
+(S(38841,16),2020),
+(S(39047,16),2034),
+(S(37450,16),1947),
+(S(38999,16),2030),
+(S(38527,16),2006),
+(S(39624,16),2023),
+(S(39015,16),2031),
+(S(38244,17),1994),
+(S(39328,17),2047),
+(S(39410,17),2050),
+(S(37503,17),1951),
+(S(38632,17),2012),
+(S(39640,17),2025),
+(S(38396,17),2002),
+(S(39657,17),1972),
+(S(39674,17),1973),
+(S(39691,17),1974),
+(S(39708,17),1975),
+(S(39725,17),1976),
+(S(38067,17),1986),
+(S(38050,17),1985),
+(S(38881,17),2023),
+(S(39742,18),2014),
+(S(38155,18),1990),
+(S(37520,18),1952),
+(S(39760,18),2038),
+(S(38918,18),2025),
+(S(38543,18),2007),
+(S(38084,19),1987),
+(S(38661,19),2014),
+(S(39249,19),2042),
+(S(39161,19),2038),
+(S(39180,19),2039),
+(S(38354,19),2000),
+(S(39778,19),2024),
+(S(37538,20),1953),
+(S(37649,20),1962),
+(S(39797,20),2026),
+(S(38898,20),2024),
+(S(38223,21),1993),
+(S(38561,21),2008),
+(S(38582,21),2009),
+(S(37575,21),1956),
+(S(39817,21),2029),
+(S(39838,21),2016),
+(S(38936,21),2026),
+(S(38450,21),2003),
+(S(38745,22),2016),
+(S(38977,22),2029),
+(S(38791,23),2018),
+(S(37913,23),1980),
+(S(38373,23),2001),
+(S(38199,24),1992),
+(S(38767,24),2017),
+(S(38130,25),1989),
+(S(37679,25),1964),
+(S(38173,26),1991),
+(S(38103,27),1988),
+(S(38814,27),2019),
+(S(38261,28),1995),
+(S(39063,29),2035),
+(S(39378,32),2049),
+(S(39345,33),2048),
+(S(39092,33),2036),
+(S(39125,36),2037),
+(S(39870,6),2055),
+(S(39876,8),2057),
+(S(31971,9),2056),
+(S(39884,10),2058),
+(S(39859,11),2054),
+(S(39894,11),2059),
+(S(39905,13),2060),
+(S(39918,14),2059),
+(S(39932,6),2061),
+(S(39951,13),2063),
+(S(39938,13),2062),
+(S(39964,15),2064),
+(S(40053,19),2065),
+(S(39979,20),2065),
+(S(40072,26),2067),
+(S(40098,26),2066),
+(S(40026,27),2067),
+(S(39999,27),2066),
+(S(40124,6),2068),
+(S(40130,10),2069),
+(S(40140,13),2070),
+(S(40597,4),2108),
+(S(40317,5),2092),
+(S(40228,5),2082),
+(S(40280,5),2087),
+(S(47685,6),2321),
+(S(40285,6),2088),
+(S(25507,6),2077),
+(S(40153,6),2071),
+(S(27555,6),2111),
+(S(40159,6),2072),
+(S(40214,7),2080),
+(S(40221,7),2081),
+(S(40640,7),2113),
+(S(40186,7),2076),
+(S(42876,8),2202),
+(S(45416,8),2278),
+(S(29329,8),2073),
+(S(41383,8),2148),
+(S(40193,8),2078),
+(S(40177,9),2075),
+(S(41465,9),2150),
+(S(40563,9),2105),
+(S(41870,9),2164),
+(S(40631,9),2112),
+(S(47440,10),2314),
+(S(40245,10),2084),
+(S(40726,10),2119),
+(S(28426,10),2325),
+(S(41283,10),2145),
+(S(41859,11),2163),
+(S(40676,11),2116),
+(S(40269,11),2086),
+(S(40906,11),2129),
+(S(42118,11),2178),
+(S(40572,11),2106),
+(S(41092,11),2138),
+(S(37246,12),2101),
+(S(37258,12),2102),
+(S(49435,12),2310),
+(S(49447,12),2308),
+(S(40687,12),2117),
+(S(40233,12),2083),
+(S(40894,12),2128),
+(S(28436,12),2325),
+(S(43888,12),2233),
+(S(40165,12),2074),
+(S(40304,13),2091),
+(S(40291,13),2089),
+(S(49459,13),2314),
+(S(47324,13),2310),
+(S(40201,13),2079),
+(S(47206,13),2308),
+(S(42743,13),2197),
+(S(42596,13),2193),
+(S(44746,13),2259),
+(S(49472,13),2300),
+(S(43206,13),2213),
+(S(40865,13),2126),
+(S(42202,13),2181),
+(S(40663,13),2115),
+(S(49485,13),2218),
+(S(30411,14),2172),
+(S(41553,14),2154),
+(S(47648,14),2320),
+(S(40583,14),2107),
+(S(40532,14),2103),
+(S(40255,14),2085),
+(S(25963,14),2090),
+(S(46556,14),2300),
+(S(43235,14),2215),
+(S(42709,14),2196),
+(S(47450,14),2315),
+(S(42635,14),2194),
+(S(45592,14),2283),
+(S(42796,15),2199),
+(S(47562,15),2318),
+(S(42937,15),2204),
+(S(41139,15),2141),
+(S(45606,15),2284),
+(S(48165,15),2334),
+(S(42408,15),2188),
+(S(42510,15),2190),
+(S(40791,15),2123),
+(S(40917,15),2130),
+(S(40601,15),2109),
+(S(42973,15),2205),
+(S(30488,15),2175),
+(S(30503,15),2176),
+(S(40616,15),2110),
+(S(41724,15),2158),
+(S(42281,15),2185),
+(S(41924,16),2167),
+(S(43219,16),2214),
+(S(40647,16),2114),
+(S(43417,16),2220),
+(S(42525,16),2191),
+(S(49498,16),2160),
+(S(40878,16),2127),
+(S(41908,16),2166),
+(S(44403,17),2250),
+(S(30447,17),2173),
+(S(40736,17),2120),
+(S(42897,17),2203),
+(S(40343,17),2094),
+(S(44596,17),2255),
+(S(40546,17),2104),
+(S(42669,17),2195),
+(S(47962,17),2329),
+(S(41536,17),2153),
+(S(49514,17),2333),
+(S(40774,17),2122),
+(S(41122,17),2140),
+(S(43922,17),2235),
+(S(48002,18),2330),
+(S(49531,18),2309),
+(S(49149,18),2351),
+(S(47374,18),2311),
+(S(43301,18),2218),
+(S(44140,18),2243),
+(S(43146,18),2210),
+(S(48100,18),2333),
+(S(45062,18),2268),
+(S(42129,18),2179),
+(S(45550,18),2282),
+(S(47816,19),2326),
+(S(47702,19),2322),
+(S(47721,19),2323),
+(S(49237,19),2353),
+(S(47256,19),2309),
+(S(44052,19),2240),
+(S(44467,19),2252),
+(S(45942,19),2291),
+(S(49549,19),2301),
+(S(41073,19),2137),
+(S(40932,19),2131),
+(S(40360,19),2095),
+(S(47740,19),2324),
+(S(43164,19),2211),
+(S(44702,19),2258),
+(S(49191,19),2352),
+(S(49568,19),2220),
+(S(41103,19),2139),
+(S(47464,20),2316),
+(S(47868,20),2327),
+(S(46609,20),2301),
+(S(42541,20),2192),
+(S(45248,20),2273),
+(S(43126,20),2209),
+(S(48906,20),2346),
+(S(41839,20),2162),
+(S(42076,20),2171),
+(S(45104,20),2269),
+(S(42240,20),2183),
+(S(49587,20),2235),
+(S(44511,21),2253),
+(S(42827,21),2200),
+(S(47392,21),2312),
+(S(49607,21),2311),
+(S(49628,21),2295),
+(S(49649,21),2216),
+(S(45372,21),2276),
+(S(48953,21),2347),
+(S(40976,21),2133),
+(S(42458,21),2189),
+(S(40753,21),2121),
+(S(46331,21),2296),
+(S(41818,21),2161),
+(S(40322,21),2093),
+(S(42260,21),2184),
+(S(45528,22),2281),
+(S(45449,22),2279),
+(S(45506,22),2280),
+(S(44213,22),2246),
+(S(46252,22),2295),
+(S(45293,22),2274),
+(S(43249,22),2216),
+(S(41514,22),2152),
+(S(40997,22),2134),
+(S(45315,22),2275),
+(S(42096,22),2177),
+(S(43900,22),2234),
+(S(43433,22),2221),
+(S(31367,22),2260),
+(S(48631,22),2340),
+(S(42386,22),2187),
+(S(49670,22),2306),
+(S(47910,23),2328),
+(S(49692,23),2304),
+(S(49715,23),2335),
+(S(49738,23),2298),
+(S(43183,23),2212),
+(S(45393,23),2277),
+(S(47510,23),2317),
+(S(42000,23),2169),
+(S(40379,23),2096),
+(S(47044,23),2306),
+(S(44189,24),2245),
+(S(49761,24),2312),
+(S(46842,24),2304),
+(S(48202,24),2335),
+(S(46377,24),2298),
+(S(41049,24),2136),
+(S(47601,24),2319),
+(S(49094,24),2350),
+(S(44443,24),2251),
+(S(44028,24),2239),
+(S(30464,24),2174),
+(S(41739,24),2159),
+(S(45771,24),2288),
+(S(46352,25),2297),
+(S(49785,25),2290),
+(S(45826,25),2289),
+(S(40951,25),2132),
+(S(48974,25),2348),
+(S(46682,25),2302),
+(S(49810,25),2221),
+(S(44287,25),2248),
+(S(45169,25),2271),
+(S(42215,25),2182),
+(S(49378,26),2356),
+(S(49835,26),2299),
+(S(45851,26),2290),
+(S(41488,26),2151),
+(S(42770,26),2198),
+(S(43828,26),2232),
+(S(44344,26),2249),
+(S(49861,26),2208),
+(S(45143,26),2270),
+(S(49033,26),2349),
+(S(41404,27),2149),
+(S(44995,27),2266),
+(S(49887,27),2245),
+(S(47413,27),2313),
+(S(49914,27),2336),
+(S(46462,27),2299),
+(S(48073,27),2332),
+(S(43037,27),2207),
+(S(44637,27),2256),
+(S(41973,27),2168),
+(S(43064,27),2208),
+(S(40699,27),2118),
+(S(49941,27),2159),
+(S(48570,27),2339),
+(S(48814,27),2344),
+(S(41175,27),2142),
+(S(41227,27),2143),
+(S(42848,28),2201),
+(S(48287,28),2336),
+(S(49968,28),2331),
+(S(49996,28),2219),
+(S(44235,28),2247),
+(S(50024,28),2307),
+(S(43009,28),2206),
+(S(43939,28),2236),
+(S(50052,29),2217),
+(S(44966,29),2265),
+(S(44807,29),2261),
+(S(48044,29),2331),
+(S(48384,29),2337),
+(S(43319,29),2219),
+(S(47126,29),2307),
+(S(40806,29),2124),
+(S(48674,29),2341),
+(S(48703,29),2342),
+(S(41254,29),2144),
+(S(46223,29),2294),
+(S(41879,29),2165),
+(S(50081,30),2238),
+(S(43271,30),2217),
+(S(44862,30),2262),
+(S(50111,30),2313),
+(S(41019,30),2135),
+(S(43967,30),2237),
+(S(40835,30),2125),
+(S(45194,30),2272),
+(S(50141,31),2292),
+(S(43997,31),2238),
+(S(42317,31),2186),
+(S(49404,31),2357),
+(S(44158,31),2244),
+(S(42171,31),2180),
+(S(48875,31),2345),
+(S(50172,31),2236),
+(S(45988,32),2292),
+(S(49346,32),2355),
+(S(49281,32),2354),
+(S(44071,32),2241),
+(S(44564,32),2254),
+(S(40435,32),2098),
+(S(40500,32),2100),
+(S(45621,32),2285),
+(S(41567,32),2155),
+(S(50203,33),2305),
+(S(50236,33),2237),
+(S(40467,33),2099),
+(S(42043,33),2170),
+(S(40402,33),2097),
+(S(46927,34),2305),
+(S(50269,34),2338),
+(S(41784,34),2160),
+(S(44931,35),2264),
+(S(48450,35),2338),
+(S(43455,35),2222),
+(S(43602,35),2226),
+(S(43673,35),2228),
+(S(50303,36),2293),
+(S(43637,36),2227),
+(S(41308,36),2146),
+(S(43566,36),2225),
+(S(46097,37),2293),
+(S(44103,37),2242),
+(S(45696,37),2286),
+(S(48732,37),2343),
+(S(50339,38),2222),
+(S(43708,38),2229),
+(S(44664,38),2257),
+(S(50377,38),2226),
+(S(50415,38),2228),
+(S(43528,38),2224),
+(S(45733,38),2287),
+(S(43490,38),2223),
+(S(44892,39),2263),
+(S(50453,39),2303),
+(S(50492,39),2227),
+(S(41344,39),2147),
+(S(50531,39),2225),
+(S(46707,40),2303),
+(S(45022,40),2267),
+(S(50570,41),2229),
+(S(50611,41),2224),
+(S(43787,41),2231),
+(S(50652,41),2223),
+(S(43746,41),2230),
+(S(41639,42),2156),
+(S(41681,43),2157),
+(S(50693,44),2231),
+(S(50737,44),2230),
+(S(50781,32),2358),
+(S(50813,32),2359),
+(S(50845,36),2360),
+(S(50881,40),2361),
+(S(50921,41),2362),
+(S(51002,36),2364),
+(S(50962,40),2363),
+(S(51038,24),2365),
+(S(51062,27),2365),
+(S(28858,7),2366),
+(S(51198,25),2371),
+(S(51089,26),2367),
+(S(51115,26),2368),
+(S(51141,26),2369),
+(S(51167,31),2370),
+(S(51223,11),2372),
+(S(51234,14),2373),
+(S(51248,24),2374),
+(S(51272,27),2375),
+(S(51299,10),2376),
 (S(51309,10),2377),
-(S(51319,10),2378),
-(S(51329,20),2379),
-(S(51358,3),2382),
-(S(51349,3),2380),
-(S(51352,6),2381),
-(S(32631,6),2386),
-(S(33826,8),2384),
-(S(51361,9),2383),
-(S(32615,11),2385),
-(S(32637,14),2387),
-(S(27515,4),2388),
-(S(51380,10),2390),
+(S(51319,20),2378),
+(S(51348,3),2381),
+(S(51339,3),2379),
+(S(51342,6),2380),
+(S(32621,6),2385),
+(S(33816,8),2383),
+(S(51351,9),2382),
+(S(32605,11),2384),
+(S(32627,14),2386),
+(S(27505,4),2387),
 (S(51370,10),2389),
-(S(51440,22),2392),
-(S(51417,23),2392),
-(S(51462,26),2391),
-(S(51390,27),2391),
-(S(51501,11),2394),
-(S(51488,13),2393),
-(S(51512,14),2395),
-(S(51550,16),2397),
-(S(51526,24),2396),
-(S(51488,13),2398),
-(S(51512,14),2401),
-(S(51583,14),2400),
-(S(51566,17),2399),
-(S(51597,9),2402),
-(S(27515,4),2403),
-(S(51795,16),2412),
-(S(51811,16),2413),
-(S(51662,20),2406),
-(S(51751,22),2410),
-(S(51707,22),2408),
-(S(51773,22),2411),
-(S(51729,22),2409),
-(S(51827,25),2414),
-(S(51852,25),2415),
-(S(51682,25),2407),
-(S(51877,26),2416),
-(S(51903,26),2417),
-(S(51606,28),2404),
-(S(51634,28),2405),
-(S(51929,11),2418),
-(S(51940,13),2419),
-(S(51953,13),2420),
-(S(51966,10),2421),
-(S(51976,13),2422),
-(S(52009,17),2424),
-(S(51989,20),2423),
-(S(52026,9),2425),
-(S(52035,9),2426),
-(S(52044,9),2427),
-(S(52201,11),2438),
-(S(52212,11),2439),
-(S(52053,12),2428),
-(S(52065,13),2429),
-(S(52078,13),2430),
-(S(52091,13),2431),
-(S(52104,14),2432),
-(S(52118,15),2433),
-(S(52133,15),2434),
-(S(52148,15),2435),
-(S(52163,18),2436),
-(S(52181,20),2437),
-(S(52223,7),2440),
-(S(52230,14),2441),
-(S(52244,19),2442),
-(S(52307,20),2445),
-(S(52286,21),2444),
-(S(52263,23),2443),
-(S(27515,4),2446),
-(S(52394,11),2452),
-(S(52367,11),2450),
-(S(52419,12),2454),
-(S(52355,12),2449),
-(S(52342,13),2448),
-(S(52405,14),2453),
-(S(52431,14),2455),
-(S(52536,15),2461),
-(S(52327,15),2447),
-(S(52378,16),2451),
-(S(52462,16),2457),
-(S(52445,17),2456),
-(S(52498,19),2459),
-(S(52517,19),2460),
-(S(52478,20),2458),
-(S(33153,5),2465),
-(S(52576,6),2466),
-(S(52562,7),2463),
-(S(52569,7),2464),
-(S(52592,8),2468),
-(S(52582,10),2467),
-(S(52551,11),2462),
-(S(52600,12),2469),
-(S(52612,5),2470),
-(S(52626,5),2472),
-(S(52617,9),2471),
-(S(52631,9),2473),
-(S(52652,12),2475),
-(S(52640,12),2474),
-(S(52669,4),2477),
-(S(52696,4),2481),
-(S(52664,5),2476),
-(S(52673,5),2478),
-(S(52716,6),2484),
-(S(52700,6),2482),
-(S(52688,8),2480),
-(S(52678,10),2479),
-(S(52706,10),2483),
-(S(27515,4),2485),
-(S(52394,11),2491),
-(S(52367,11),2489),
-(S(52419,12),2493),
-(S(52355,12),2488),
-(S(52342,13),2487),
-(S(52405,14),2492),
-(S(52431,14),2494),
-(S(52722,15),2501),
-(S(52536,15),2500),
-(S(52327,15),2486),
-(S(52378,16),2490),
-(S(52462,16),2496),
-(S(52445,17),2495),
-(S(52498,19),2498),
-(S(52517,19),2499),
-(S(52737,19),2502),
-(S(52478,20),2497),
-(S(52756,23),2503),
-(S(33153,5),2507),
-(S(52576,6),2508),
-(S(52562,7),2505),
-(S(52569,7),2506),
-(S(52592,8),2510),
-(S(52582,10),2509),
-(S(52551,11),2504),
-(S(52600,12),2511),
-(S(52612,5),2512),
-(S(52626,5),2514),
-(S(52617,9),2513),
-(S(52631,9),2515),
-(S(52779,10),2518),
-(S(52652,12),2517),
-(S(52640,12),2516),
-(S(52669,4),2520),
-(S(52696,4),2524),
-(S(52664,5),2519),
-(S(52673,5),2521),
-(S(52716,6),2527),
-(S(52700,6),2525),
-(S(52688,8),2523),
-(S(29347,8),2528),
-(S(52678,10),2522),
-(S(52706,10),2526),
-(S(52789,14),2529),
-(S(52803,19),2530),
+(S(51360,10),2388),
+(S(51430,22),2391),
+(S(51407,23),2391),
+(S(51452,26),2390),
+(S(51380,27),2390),
+(S(51491,11),2393),
+(S(51478,13),2392),
+(S(51502,14),2394),
+(S(51540,16),2396),
+(S(51516,24),2395),
+(S(51478,13),2397),
+(S(51502,14),2400),
+(S(51573,14),2399),
+(S(51556,17),2398),
+(S(51587,9),2401),
+(S(27505,4),2402),
+(S(51785,16),2411),
+(S(51801,16),2412),
+(S(51652,20),2405),
+(S(51741,22),2409),
+(S(51697,22),2407),
+(S(51763,22),2410),
+(S(51719,22),2408),
+(S(51817,25),2413),
+(S(51842,25),2414),
+(S(51672,25),2406),
+(S(51867,26),2415),
+(S(51893,26),2416),
+(S(51596,28),2403),
+(S(51624,28),2404),
+(S(51919,11),2417),
+(S(51930,13),2418),
+(S(51943,13),2419),
+(S(51956,10),2420),
+(S(51966,13),2421),
+(S(51999,17),2423),
+(S(51979,20),2422),
+(S(52016,9),2424),
+(S(52025,9),2425),
+(S(52034,9),2426),
+(S(52191,11),2437),
+(S(52202,11),2438),
+(S(52043,12),2427),
+(S(52055,13),2428),
+(S(52068,13),2429),
+(S(52081,13),2430),
+(S(52094,14),2431),
+(S(52108,15),2432),
+(S(52123,15),2433),
+(S(52138,15),2434),
+(S(52153,18),2435),
+(S(52171,20),2436),
+(S(52213,7),2439),
+(S(52220,14),2440),
+(S(52234,19),2441),
+(S(52297,20),2444),
+(S(52276,21),2443),
+(S(52253,23),2442),
+(S(27505,4),2445),
+(S(52384,11),2451),
+(S(52357,11),2449),
+(S(52409,12),2453),
+(S(52345,12),2448),
+(S(52332,13),2447),
+(S(52395,14),2452),
+(S(52421,14),2454),
+(S(52526,15),2460),
+(S(52317,15),2446),
+(S(52368,16),2450),
+(S(52452,16),2456),
+(S(52435,17),2455),
+(S(52488,19),2458),
+(S(52507,19),2459),
+(S(52468,20),2457),
+(S(33143,5),2464),
+(S(52566,6),2465),
+(S(52552,7),2462),
+(S(52559,7),2463),
+(S(52582,8),2467),
+(S(52572,10),2466),
+(S(52541,11),2461),
+(S(52590,12),2468),
+(S(52602,5),2469),
+(S(52616,5),2471),
+(S(52607,9),2470),
+(S(52621,9),2472),
+(S(52642,12),2474),
+(S(52630,12),2473),
+(S(52659,4),2476),
+(S(52686,4),2480),
+(S(52654,5),2475),
+(S(52663,5),2477),
+(S(52706,6),2483),
+(S(52690,6),2481),
+(S(52678,8),2479),
+(S(52668,10),2478),
+(S(52696,10),2482),
+(S(27505,4),2484),
+(S(52384,11),2490),
+(S(52357,11),2488),
+(S(52409,12),2492),
+(S(52345,12),2487),
+(S(52332,13),2486),
+(S(52395,14),2491),
+(S(52421,14),2493),
+(S(52712,15),2500),
+(S(52526,15),2499),
+(S(52317,15),2485),
+(S(52368,16),2489),
+(S(52452,16),2495),
+(S(52435,17),2494),
+(S(52488,19),2497),
+(S(52507,19),2498),
+(S(52727,19),2501),
+(S(52468,20),2496),
+(S(52746,23),2502),
+(S(33143,5),2506),
+(S(52566,6),2507),
+(S(52552,7),2504),
+(S(52559,7),2505),
+(S(52582,8),2509),
+(S(52572,10),2508),
+(S(52541,11),2503),
+(S(52590,12),2510),
+(S(52602,5),2511),
+(S(52616,5),2513),
+(S(52607,9),2512),
+(S(52621,9),2514),
+(S(52769,10),2517),
+(S(52642,12),2516),
+(S(52630,12),2515),
+(S(52659,4),2519),
+(S(52686,4),2523),
+(S(52654,5),2518),
+(S(52663,5),2520),
+(S(52706,6),2526),
+(S(52690,6),2524),
+(S(52678,8),2522),
+(S(29337,8),2527),
+(S(52668,10),2521),
+(S(52696,10),2525),
+(S(52779,14),2528),
+(S(52793,19),2529),
+(S(52950,3),2540),
+(S(52844,3),2577),
+(S(52953,5),2541),
+(S(52825,5),2532),
+(S(53885,6),2578),
+(S(52819,6),2531),
+(S(52838,6),2534),
+(S(52812,7),2530),
+(S(52830,8),2533),
+(S(53877,8),2576),
+(S(52942,8),2539),
+(S(52958,11),2542),
+(S(53179,12),2551),
+(S(53655,12),2568),
+(S(53010,13),2545),
+(S(52996,14),2544),
+(S(53491,16),2561),
+(S(53760,17),2572),
+(S(53218,20),2553),
+(S(53384,21),2558),
+(S(53702,22),2570),
+(S(53610,22),2566),
+(S(53562,23),2564),
+(S(53801,23),2574),
+(S(53632,23),2567),
+(S(53538,24),2563),
+(S(53777,24),2573),
+(S(53585,25),2565),
+(S(53084,26),2548),
+(S(52969,27),2543),
+(S(53057,27),2547),
+(S(53191,27),2552),
+(S(53238,28),2554),
+(S(53110,29),2549),
+(S(52847,30),2536),
+(S(52877,30),2537),
+(S(53507,31),2562),
+(S(53023,34),2546),
+(S(52907,35),2538),
+(S(53667,35),2569),
+(S(53891,36),2579),
+(S(53724,36),2571),
+(S(53266,37),2555),
+(S(53344,40),2557),
+(S(53139,40),2550),
+(S(53405,41),2559),
+(S(53303,41),2556),
+(S(53446,45),2560),
+(S(53824,53),2575),
 ];
 
 pub(super) static OPERANDS: [O; 858] = [
@@ -6749,149 +6846,149 @@ S(12934,26),S(4662,30),
 S(19405,36),
 S(19463,32),
 S(20543,31),
-S(26709,18),
-S(26846,40),
-S(26894,29),
-S(27589,27),
-S(29576,31),S(29607,31),
-S(30340,37),
-S(30394,27),
-S(30435,22),
-S(30608,44),
-S(30674,29),
-S(30608,44),S(30674,29),
-S(9308,18),S(31043,19),
-S(31104,33),S(31137,34),
-S(31537,27),
-S(31669,29),
-S(32069,36),S(32105,25),
-S(31043,19),
-S(33483,20),
-S(34152,34),
-S(34217,25),
-S(34284,26),
-S(34577,36),
-S(34626,34),
-S(34705,28),
-S(34778,34),S(34812,35),
-S(34857,27),
-S(35266,20),
-S(37872,30),
-S(37872,30),S(9308,18),S(31043,19),
-S(37946,29),
-S(37986,20),
-S(38015,17),
-S(38342,22),S(9308,18),
-S(38423,37),S(9308,18),
-S(38496,30),
-S(38701,35),S(38736,19),
-S(39222,27),
-S(39290,25),
-S(39461,37),
-S(39509,21),
-S(41164,21),
-S(41212,25),
-S(41303,15),
-S(41401,13),
-S(41441,34),
-S(41484,14),
-S(41609,40),
-S(41773,21),
-S(32105,25),
-S(41950,33),
-S(42033,20),
-S(42157,24),
+S(26699,18),
+S(26836,40),
+S(26884,29),
+S(27579,27),
+S(29566,31),S(29597,31),
+S(30330,37),
+S(30384,27),
+S(30425,22),
+S(30598,44),
+S(30664,29),
+S(30598,44),S(30664,29),
+S(9308,18),S(31033,19),
+S(31094,33),S(31127,34),
+S(31527,27),
+S(31659,29),
+S(32059,36),S(32095,25),
+S(31033,19),
+S(33473,20),
+S(34142,34),
+S(34207,25),
+S(34274,26),
+S(34567,36),
+S(34616,34),
+S(34695,28),
+S(34768,34),S(34802,35),
+S(34847,27),
+S(35256,20),
+S(37862,30),
+S(37862,30),S(9308,18),S(31033,19),
+S(37936,29),
+S(37976,20),
+S(38005,17),
+S(38332,22),S(9308,18),
+S(38413,37),S(9308,18),
+S(38486,30),
+S(38691,35),S(38726,19),
+S(39212,27),
+S(39280,25),
+S(39451,37),
+S(39499,21),
+S(41154,21),
+S(41202,25),
+S(41293,15),
+S(41391,13),
+S(41431,34),
+S(41474,14),
+S(41599,40),
+S(41763,21),
+S(32095,25),
+S(41940,33),
+S(42023,20),
+S(42147,24),
 S(6466,17),S(6391,19),
-S(42306,21),
-S(42358,38),
-S(42433,35),
-S(42489,31),
-S(42571,35),
-S(42619,26),
-S(42659,20),
-S(42696,23),
-S(42733,20),
-S(42766,14),
-S(42821,16),
-S(42894,13),
-S(42924,23),
-S(42962,21),
-S(42998,21),
-S(43101,35),S(38342,22),
-S(38342,22),
-S(38423,37),
-S(43358,34),S(43392,35),
-S(43864,34),
+S(42296,21),
+S(42348,38),
+S(42423,35),
+S(42479,31),
+S(42561,35),
+S(42609,26),
+S(42649,20),
+S(42686,23),
+S(42723,20),
+S(42756,14),
+S(42811,16),
+S(42884,13),
+S(42914,23),
+S(42952,21),
+S(42988,21),
+S(43091,35),S(38332,22),
+S(38332,22),
+S(38413,37),
+S(43348,34),S(43382,35),
+S(43854,34),
 S(10592,28),
-S(44273,24),
-S(44322,32),
-S(44380,33),
-S(44430,23),
-S(44496,25),
-S(44542,32),
-S(44623,24),
-S(44731,25),
-S(44769,19),
-S(44788,29),
-S(44846,26),
-S(45090,24),
-S(45134,19),
-S(45234,24),
-S(45278,25),
-S(45347,35),
-S(45434,25),
-S(45481,35),
-S(45578,24),
-S(45663,43),
-S(45805,31),
-S(45887,33),S(45920,32),
-S(45971,27),
-S(46030,39),S(46069,38),
-S(46144,45),S(46189,44),
-S(46284,29),S(46313,28),
-S(46411,31),S(46442,30),
-S(46499,34),S(46533,33),
-S(46580,20),S(46600,19),
-S(46639,27),S(46666,26),
-S(46757,48),S(46805,47),
-S(46876,31),S(46907,30),
-S(46971,42),S(47013,41),
-S(47077,30),S(47107,29),
-S(47165,26),S(47191,25),
-S(47229,19),S(47248,18),
-S(47285,25),S(47310,24),
-S(47347,19),S(47366,18),
-S(47494,26),
-S(47543,29),
-S(47587,24),
-S(47635,23),
-S(47672,23),
-S(47701,11),
-S(47769,25),
-S(47794,15),S(47809,17),
-S(47845,33),
-S(47898,22),
-S(47943,29),
-S(47989,23),
-S(48030,24),
-S(48128,24),S(48152,23),
-S(48190,22),
-S(48236,31),S(48267,30),
-S(48325,35),S(48360,34),
-S(48423,37),
-S(48495,43),S(48538,42),
-S(48607,34),
-S(48663,21),
-S(48779,45),
-S(48851,34),
-S(48936,27),
-S(49009,34),
-S(49069,35),
-S(49128,31),
-S(49177,24),
-S(49220,27),
-S(49266,25),
-S(49323,33),
+S(44263,24),
+S(44312,32),
+S(44370,33),
+S(44420,23),
+S(44486,25),
+S(44532,32),
+S(44613,24),
+S(44721,25),
+S(44759,19),
+S(44778,29),
+S(44836,26),
+S(45080,24),
+S(45124,19),
+S(45224,24),
+S(45268,25),
+S(45337,35),
+S(45424,25),
+S(45471,35),
+S(45568,24),
+S(45653,43),
+S(45795,31),
+S(45877,33),S(45910,32),
+S(45961,27),
+S(46020,39),S(46059,38),
+S(46134,45),S(46179,44),
+S(46274,29),S(46303,28),
+S(46401,31),S(46432,30),
+S(46489,34),S(46523,33),
+S(46570,20),S(46590,19),
+S(46629,27),S(46656,26),
+S(46747,48),S(46795,47),
+S(46866,31),S(46897,30),
+S(46961,42),S(47003,41),
+S(47067,30),S(47097,29),
+S(47155,26),S(47181,25),
+S(47219,19),S(47238,18),
+S(47275,25),S(47300,24),
+S(47337,19),S(47356,18),
+S(47484,26),
+S(47533,29),
+S(47577,24),
+S(47625,23),
+S(47662,23),
+S(47691,11),
+S(47759,25),
+S(47784,15),S(47799,17),
+S(47835,33),
+S(47888,22),
+S(47933,29),
+S(47979,23),
+S(48020,24),
+S(48118,24),S(48142,23),
+S(48180,22),
+S(48226,31),S(48257,30),
+S(48315,35),S(48350,34),
+S(48413,37),
+S(48485,43),S(48528,42),
+S(48597,34),
+S(48653,21),
+S(48769,45),
+S(48841,34),
+S(48926,27),
+S(48999,34),
+S(49059,35),
+S(49118,31),
+S(49167,24),
+S(49210,27),
+S(49256,25),
+S(49313,33),
 ];
 
 pub(super) static TEXT: &str = "\
@@ -8134,7 +8231,6 @@ DebugTypeMatrix\
 DebugTypeVectorIdEXT\
 DebugTypeCooperativeMatrixKHR\
 DebugPrintf\
-DebugBreak\
 Kernel\
 ArgumentInfo\
 ArgumentStorageBuffer\
@@ -9679,4 +9775,53 @@ FlagTypePassByReference\
 AtomicType\
 ImportedModule\
 ImportedDeclaration\
+Khronos\
+LunarG\
+Valve\
+Codeplay\
+NVIDIA\
+ARM\
+Khronos LLVM/SPIR-V Translator\
+Khronos SPIR-V Tools Assembler\
+Khronos Glslang Reference Front End\
+Qualcomm\
+AMD\
+Intel\
+Imagination\
+Google Shaderc over Glslang\
+Google spiregg\
+Google rspirv\
+X-LEGEND Mesa-IR/SPIR-V Translator\
+Khronos SPIR-V Tools Linker\
+Wine VKD3D Shader Compiler\
+Tellusim Clay Shader Compiler\
+W3C WebGPU Group WHLSL Shader Translator\
+Google Clspv\
+LLVM MLIR SPIR-V Serializer\
+Google Tint Compiler\
+Google ANGLE Shader Compiler\
+Netease Games Messiah Shader Compiler\
+Xenia Xenia Emulator Microcode Translator\
+Embark Studios Rust GPU Compiler Backend\
+gfx-rs community Naga\
+Mikkosoft Productions MSP Shader Compiler\
+SpvGenTwo community SpvGenTwo SPIR-V IR Tools\
+Google Skia SkSL\
+TornadoVM Beehive SPIRV Toolkit\
+DragonJoker ShaderWriter\
+Rayan Hatout SPIRVSmith\
+Saarland University Shady\
+Taichi Graphics Taichi\
+heroseh Hero C Compiler\
+Meta SparkSL\
+SirLynix Nazara ShaderLang Compiler\
+Khronos Slang Compiler\
+Zig Software Foundation Zig Compiler\
+Rendong Liang spq\
+LLVM LLVM SPIR-V Backend\
+Robert Konrad Kongruent\
+Kitsunebi Games Nuvk SPIR-V Emitter and DLSL compiler\
+Nintendo\
+Goopax\
+Icyllis Milica Arc3D Shader Compiler\
 ";

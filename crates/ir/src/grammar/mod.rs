@@ -16,3 +16,6 @@ pub use op::Op;
 pub use string::{literal_string, string_words};
 pub use tables::{Category, Entry, Operand, Quantifier, implied_capabilities};
 pub use walk::{Hints, Malformed, walk_operands};
+
+pub(crate) use tables::{generator_name, generator_named};
+pub(crate) use walk::spec_operation;

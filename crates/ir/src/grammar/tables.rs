@@ -1,7 +1,7 @@
 //! The shape of the generated tables, and look-ups in them.
 
 use super::OperandKind;
-use super::generated_tables::{BY_NAME, CAPABILITIES, ENTRIES, EXTENSIONS, KINDS, OPERANDS, TEXT};
+use super::generated_tables::{BY_NAME, CAPABILITIES, ENTRIES, EXTENSIONS, GENERATORS, KINDS, OPERANDS, TEXT};
 use crate::Version;
 
 /// The start and length of a run in one of the generated arrays.
@@ -176,4 +176,14 @@ impl OperandKind {
 /// The capabilities that declaring `capability` directly declares too.
 pub fn implied_capabilities(capability: u32) -> &'static [u32] {
     OperandKind::Capability.enumerant(capability).map_or(&[], Entry::capabilities)
+}
+
+/// The registered name of the tool in the high half of a header's generator word.
+pub(crate) fn generator_name(tool: u32) -> Option<&'static str> {
+    // Some names are registered twice, and only one of the two numbers can be read back.
+    GENERATORS.get(tool).map(Entry::name).filter(|name| generator_named(name) == Some(tool))
+}
+
+pub(crate) fn generator_named(name: &str) -> Option<u32> {
+    GENERATORS.named(name).map(Entry::value)
 }

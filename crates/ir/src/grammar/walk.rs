@@ -57,7 +57,7 @@ pub fn walk_operands(
 }
 
 /// The entry for the opcode in an `OpSpecConstantOp`. It cannot nest, which bounds the depth of a walk.
-fn operation(opcode: u32) -> Option<&'static Entry> {
+pub(crate) fn spec_operation(opcode: u32) -> Option<&'static Entry> {
     let op = Op(opcode.try_into().ok()?);
     op.entry().filter(|_| op.has_type() && !op.is_constant())
 }
@@ -128,7 +128,7 @@ impl<F: FnMut(OperandKind, Range<usize>)> Walk<'_, F> {
             }
             LiteralSpecConstantOpInteger => {
                 self.take(kind, 1)?;
-                self.nested(operation(word).ok_or(Malformed::NotAnOperation(word))?.operands())
+                self.nested(spec_operation(word).ok_or(Malformed::NotAnOperation(word))?.operands())
             }
             LiteralExtInstInteger => {
                 self.take(kind, 1)?;

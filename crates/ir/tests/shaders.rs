@@ -1,0 +1,49 @@
+//! Real shaders of every stage, with and without debug information, survive being read and written.
+
+mod common;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const SHADERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../shaders");
+const STAGES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stages");
+
+fn check(file: &Path, bytes: &[u8]) {
+    common::round_trip(bytes).unwrap_or_else(|error| panic!("{}: {error}", file.display()));
+}
+
+fn check_compiled(sources: &[PathBuf], flags: &[&str]) {
+    assert!(!sources.is_empty());
+    let binary = tempfile::NamedTempFile::new().unwrap();
+    for source in sources {
+        let output = Command::new("glslang").arg("-V").args(flags).arg(source).arg("-o").arg(binary.path()).output();
+        let output = output.expect("cannot start glslang: run scripts/test");
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+        check(source, &std::fs::read(&binary).unwrap());
+    }
+}
+
+#[test]
+fn shipped_binaries() {
+    let files = common::files(SHADERS, &["spv"]);
+    assert!(!files.is_empty());
+    files.iter().for_each(|file| check(file, &std::fs::read(file).unwrap()));
+}
+
+#[test]
+fn shipped_sources_with_line_information() {
+    check_compiled(&common::files(SHADERS, &["comp", "frag"]), &["-g", "--target-env", "vulkan1.1"]);
+}
+
+#[test]
+fn shipped_sources_with_non_semantic_debug_information() {
+    check_compiled(&common::files(SHADERS, &["comp", "frag"]), &["-gVS", "--target-env", "vulkan1.1"]);
+}
+
+#[test]
+fn mesh_task_and_callable_stages() {
+    let sources = common::files(STAGES, &["mesh", "task", "rcall"]);
+    assert_eq!(sources.len(), 3);
+    check_compiled(&sources, &["--target-env", "vulkan1.2"]);
+    check_compiled(&sources, &["-gVS", "--target-env", "vulkan1.3"]);
+}
