@@ -1,0 +1,156 @@
+//! Whether inputs are within the limits, and whether they fit a module.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+
+use spirv::{Dim, ExecutionModel};
+
+use super::{Buffer, Image, Inputs, InputsError, MAX_DISPATCH, MAX_EXTENT, MAX_VERTICES, MAX_WORDS, Sampler};
+use crate::interface::{Descriptor, Encoding, ImageType, Interface, Layout, Slot};
+
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)+) => {
+        if !$condition {
+            return Err(InputsError(format!($($message)+)));
+        }
+    };
+}
+pub(super) use ensure;
+
+impl Inputs {
+    /// Checks that everything the shader needs is there and has the right size. Inputs for bindings that the module
+    /// does not declare are allowed, because a compiler may have removed them.
+    pub fn check(&self, interface: &Interface) -> Result<(), InputsError> {
+        self.check_limits()?;
+        for (key, given, stage) in self.stage_keys() {
+            ensure!(given || interface.stage != stage, "{key}: missing, and the shader's stage is {stage:?}");
+            ensure!(
+                !given || interface.stage == stage,
+                "{key}: given, but the shader's stage is {:?}",
+                interface.stage
+            );
+        }
+        for descriptor in &interface.descriptors {
+            descriptor.slots().try_for_each(|slot| self.check_descriptor(interface, descriptor, slot))?;
+        }
+        if let Some(layout) = &interface.push_constants {
+            check_length("push_constants", &self.push_constants, layout)?;
+        }
+        for location in interface.inputs.iter().map(|input| input.location) {
+            ensure!(self.stage_input(location).is_some(), "stage_inputs: nothing at location {location}");
+        }
+        Ok(())
+    }
+
+    /// Checks that the module declares everything that is given, which catches a user's slip.
+    pub fn check_declared(&self, interface: &Interface) -> Result<(), InputsError> {
+        let declares = |slot, fits: fn(&Descriptor) -> bool| interface.descriptors_at(slot).any(fits);
+        for slot in self.buffers.iter().map(Buffer::slot) {
+            ensure!(declares(slot, |each| each.buffer().is_some()), "buffers: the module has no buffer at {slot}");
+        }
+        for slot in self.images.iter().map(Image::slot) {
+            ensure!(declares(slot, |each| each.image().is_some()), "images: the module has no image at {slot}");
+        }
+        for slot in self.samplers.iter().map(Sampler::slot) {
+            ensure!(declares(slot, Descriptor::has_sampler), "samplers: the module has no sampler at {slot}");
+        }
+        for location in self.stage_inputs.iter().map(|input| input.location) {
+            let declared = interface.inputs.iter().any(|input| input.location == location);
+            ensure!(declared, "stage_inputs: the module has no input at location {location}");
+        }
+        let declared = interface.push_constants.is_some();
+        ensure!(declared || self.push_constants.is_empty(), "push_constants: the module has none");
+        Ok(())
+    }
+
+    fn stage_keys(&self) -> [(&'static str, bool, ExecutionModel); 3] {
+        [
+            ("dispatch", self.dispatch.is_some(), ExecutionModel::GLCompute),
+            ("framebuffer", self.framebuffer.is_some(), ExecutionModel::Fragment),
+            ("vertices", self.vertices.is_some(), ExecutionModel::Vertex),
+        ]
+    }
+
+    pub(super) fn word_count(&self) -> u64 {
+        let buffers = self.buffers.iter().map(|buffer| buffer.words.len());
+        let images = self.images.iter().map(|image| image.words.len());
+        (buffers.chain(images).sum::<usize>() + self.push_constants.len()) as u64
+    }
+
+    pub(super) fn check_limits(&self) -> Result<(), InputsError> {
+        check_range("dispatch", self.dispatch.iter().flatten(), MAX_DISPATCH)?;
+        check_range("framebuffer", self.framebuffer.iter().flatten(), MAX_EXTENT)?;
+        check_range("vertices", &self.vertices, MAX_VERTICES)?;
+        for image in &self.images {
+            check_range(format_args!("images: the size at {}", image.slot()), &image.size, MAX_EXTENT)?;
+        }
+        ensure!(self.word_count() <= MAX_WORDS, "buffers and images: over the limit of {MAX_WORDS} words in all");
+        for input in &self.stage_inputs {
+            let finite = input.step_x.iter().chain(&input.step_y).all(|step| step.is_finite());
+            ensure!(finite, "stage_inputs: a step at location {} is too large for a float", input.location);
+        }
+        check_distinct("buffers:", self.buffers.iter().map(Buffer::slot))?;
+        check_distinct("images:", self.images.iter().map(Image::slot))?;
+        check_distinct("samplers:", self.samplers.iter().map(Sampler::slot))?;
+        check_distinct("stage_inputs: location", self.stage_inputs.iter().map(|input| input.location))
+    }
+
+    fn check_descriptor(&self, interface: &Interface, descriptor: &Descriptor, slot: Slot) -> Result<(), InputsError> {
+        let missing = |key| InputsError(format!("{key}: nothing at {slot}"));
+        if let Some(layout) = descriptor.buffer() {
+            let buffer = self.buffer(slot).ok_or_else(|| missing("buffers"))?;
+            check_length(format_args!("buffers: {slot}"), &buffer.words, layout)?;
+        }
+        if let Some(ty) = descriptor.image().and(interface.image_at(slot)) {
+            check_image(self.image(slot).ok_or_else(|| missing("images"))?, ty)?;
+        }
+        if descriptor.has_sampler() {
+            self.sampler(slot).ok_or_else(|| missing("samplers"))?;
+        }
+        Ok(())
+    }
+}
+
+fn check_range<'a>(key: impl Display, values: impl IntoIterator<Item = &'a u32>, max: u32) -> Result<(), InputsError> {
+    for value in values {
+        ensure!((1..=max).contains(value), "{key}: {value} is not from 1 to {max}");
+    }
+    Ok(())
+}
+
+fn check_distinct<T: Ord + Copy + Display>(key: &str, places: impl Iterator<Item = T>) -> Result<(), InputsError> {
+    let mut seen = BTreeSet::new();
+    for place in places {
+        ensure!(seen.insert(place), "{key} {place} is given twice");
+    }
+    Ok(())
+}
+
+fn check_length(key: impl Display, words: &[u32], layout: &Layout) -> Result<(), InputsError> {
+    // Vulkan has no empty buffers.
+    let (given, needed) = (words.len() as u64, layout.size(0).div_ceil(4).max(1));
+    ensure!(given >= needed, "{key}: {given} words are given, and the module needs at least {needed}");
+    Ok(())
+}
+
+fn check_image(image: &Image, ty: &ImageType) -> Result<(), InputsError> {
+    let (slot, [width, height, layers]) = (image.slot(), image.size);
+    let (fits, shape) = match (ty.dim, ty.arrayed) {
+        (Dim::Dim1D | Dim::DimBuffer, false) => (height == 1 && layers == 1, "[width, 1, 1]"),
+        (Dim::Dim1D, true) => (height == 1, "[width, 1, layers]"),
+        (Dim::DimCube, false) => (width == height && layers == 6, "[side, side, 6]"),
+        (Dim::DimCube, true) => (width == height && layers % 6 == 0, "[side, side, a multiple of 6]"),
+        (Dim::Dim3D, _) | (_, true) => (true, ""),
+        (_, false) => (layers == 1, "[width, height, 1]"),
+    };
+    ensure!(fits, "images: the size at {slot} must be {shape}");
+    let (given, channels) = (image.words.len() as u64, ty.format.channels);
+    let needed = [width, height, layers, channels].into_iter().map(u64::from).product::<u64>();
+    ensure!(given == needed, "images: {slot}: {given} words are given, and {needed} are needed, {channels} a texel");
+    for &word in &image.words {
+        ensure!(word <= ty.format.mask(), "images: {slot}: {word} does not fit a channel of {} bits", ty.format.bits);
+        let in_range = ty.format.encoding != Encoding::Depth || word <= 1f32.to_bits();
+        ensure!(in_range, "images: {slot}: {word} is not the bits of a depth from 0 to 1");
+    }
+    Ok(())
+}

@@ -1,0 +1,274 @@
+//! Tame inputs for a shader that came without any.
+//!
+//! Each value depends only on the seed and on where it lies, so a variant gets the inputs of its original.
+
+use spirv::{Dim, ExecutionModel};
+
+use super::fit::ensure;
+use super::{Address, Buffer, Filter, Image, Inputs, InputsError, MAX_WORDS, Sampler, StageInput};
+use crate::interface::{Descriptor, Encoding, ImageType, Interface, Layout, Number, Scalar, Slot, StageComponent};
+
+/// The side of a framebuffer, and the least side of an image. A power of two keeps interpolation exact.
+const SIDE: u32 = 8;
+const VERTICES: u32 = 4;
+const LAYERS: u32 = 4;
+const RUNTIME_ARRAY_LENGTH: u32 = 256;
+/// A runtime array gets fewer elements if it would make its buffer larger than this.
+const ROOMY_BYTES: u64 = 1 << 18;
+
+/// A scalar of a uniform buffer whose value is known.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KnownUniform {
+    pub set: u32,
+    pub binding: u32,
+    /// The indices from the variable down to the scalar.
+    pub path: Vec<u32>,
+    /// The value, the low word first.
+    pub words: Vec<u32>,
+}
+
+impl Inputs {
+    /// Seeds that differ modulo this number draw from different ranges, so this many in a row are worth trying.
+    pub const STYLES: u64 = STYLES.len() as u64;
+
+    pub fn made_up(interface: &Interface, seed: u64, known: &[KnownUniform]) -> Result<Inputs, InputsError> {
+        Inputs::default().completed(interface, seed, known)
+    }
+
+    /// Makes up what is missing. The result passes [`Inputs::check`] and agrees with `known`, leaving aside entries
+    /// that name no scalar of a uniform buffer.
+    pub fn completed(
+        mut self,
+        interface: &Interface,
+        seed: u64,
+        known: &[KnownUniform],
+    ) -> Result<Inputs, InputsError> {
+        self.check_limits()?;
+        match interface.stage {
+            ExecutionModel::GLCompute => self.dispatch = self.dispatch.or(Some([1; 3])),
+            ExecutionModel::Fragment => self.framebuffer = self.framebuffer.or(Some([SIDE; 2])),
+            ExecutionModel::Vertex => self.vertices = self.vertices.or(Some(VERTICES)),
+            _ => {}
+        }
+        let given: Vec<Slot> = self.buffers.iter().map(Buffer::slot).collect();
+        let mut maker = Maker::new(interface, &self, seed);
+        for descriptor in &interface.descriptors {
+            descriptor.slots().try_for_each(|slot| self.complete_slot(&mut maker, descriptor, slot))?;
+        }
+        if let Some(layout) = interface.push_constants.as_ref().filter(|_| self.push_constants.is_empty()) {
+            self.push_constants = maker.block(&[layout], Source::PushConstants)?;
+        }
+        for inputs in interface.inputs.chunk_by(|a, b| a.location == b.location) {
+            if self.stage_input(inputs[0].location).is_none() {
+                self.stage_inputs.push(maker.stage_input(inputs));
+            }
+        }
+        self.check(interface)?;
+        known.iter().try_for_each(|uniform| self.agree_with(interface, uniform, &given))?;
+        self.buffers.sort_by_key(Buffer::slot);
+        Ok(self)
+    }
+
+    fn complete_slot(&mut self, maker: &mut Maker, descriptor: &Descriptor, slot: Slot) -> Result<(), InputsError> {
+        let (interface, Slot { set, binding, element }) = (maker.interface, slot);
+        if descriptor.buffer().is_some() && self.buffer(slot).is_none() {
+            let layouts: Vec<_> = interface.descriptors_at(slot).filter_map(Descriptor::buffer).collect();
+            self.buffers.push(Buffer { set, binding, element, words: maker.block(&layouts, Source::Slot(slot))? });
+        }
+        if let Some(ty) = descriptor.image().and(interface.image_at(slot)).filter(|_| self.image(slot).is_none()) {
+            self.images.push(maker.image(ty, slot)?);
+        }
+        if descriptor.has_sampler() && self.sampler(slot).is_none() {
+            let (filter, address) = (Filter::Nearest, Address::ClampToEdge);
+            self.samplers.push(Sampler { set, binding, element, filter, address });
+        }
+        Ok(())
+    }
+
+    /// Writes a known value into a made-up buffer, or checks it against a given one.
+    fn agree_with(&mut self, interface: &Interface, known: &KnownUniform, given: &[Slot]) -> Result<(), InputsError> {
+        let located = interface.descriptors.iter().find_map(|descriptor| {
+            let (element, path) = match descriptor.array_length {
+                Some(_) => known.path.split_first().map(|(element, path)| (*element, path))?,
+                None => (0, &known.path[..]),
+            };
+            let here = (descriptor.set, descriptor.binding) == (known.set, known.binding);
+            Some((descriptor.slot(element), descriptor.buffer().filter(|_| here)?.locate(path)?))
+        });
+        let Some((slot, (offset, scalar))) = located else { return Ok(()) };
+        let Some(buffer) = self.buffers.iter_mut().find(|buffer| buffer.slot() == slot) else { return Ok(()) };
+        if known.words.len() == scalar.bits.div_ceil(32) as usize {
+            let bits = known.words.iter().rev().fold(0, |bits, word| bits << 32 | u64::from(*word));
+            let changed = store(&mut buffer.words, offset, scalar, bits);
+            ensure!(
+                !changed || !given.contains(&slot),
+                "buffers: {slot}: word {} disagrees with the fact that element {:?} holds {:?}",
+                offset / 4,
+                known.path,
+                known.words
+            );
+        }
+        Ok(())
+    }
+}
+
+/// Stores a scalar at a byte offset, and says whether that changed anything.
+fn store(words: &mut [u32], offset: u64, scalar: Scalar, bits: u64) -> bool {
+    let mut changed = false;
+    for (at, byte) in (offset..offset.saturating_add(scalar.bytes())).zip(bits.to_le_bytes()) {
+        if let Some(word) = words.get_mut((at / 4) as usize) {
+            let mut bytes = word.to_le_bytes();
+            changed |= std::mem::replace(&mut bytes[(at % 4) as usize], byte) != byte;
+            *word = u32::from_le_bytes(bytes);
+        }
+    }
+    changed
+}
+
+/// The ranges that values come from. Integers are indices, counts and divisors, so no one range suits all shaders.
+struct Style {
+    integers: (i32, i32),
+    /// In sixteenths, which keeps sums and short products exact. Zero is never drawn.
+    floats: (i32, i32),
+}
+
+const STYLES: [Style; 6] = [
+    Style { integers: (1, 3), floats: (1, 16) },
+    Style { integers: (0, 3), floats: (-16, 16) },
+    Style { integers: (0, 1), floats: (1, 8) },
+    Style { integers: (1, 7), floats: (-32, 64) },
+    Style { integers: (1, 1), floats: (4, 32) },
+    Style { integers: (0, 0), floats: (1, 16) },
+];
+
+#[derive(Clone, Copy)]
+enum Source {
+    Slot(Slot),
+    PushConstants,
+    Location(u32),
+}
+
+struct Maker<'a> {
+    interface: &'a Interface,
+    seed: u64,
+    style: &'static Style,
+    /// The invocations or pixels in each dimension, which arrays and images should have room for.
+    grid: [u32; 3],
+    words_left: u64,
+}
+
+impl<'a> Maker<'a> {
+    fn new(interface: &'a Interface, given: &Inputs, seed: u64) -> Maker<'a> {
+        let grid = match (given.dispatch, given.framebuffer) {
+            (Some(groups), _) => [0, 1, 2].map(|axis| groups[axis].saturating_mul(interface.workgroup_size[axis])),
+            (_, Some([width, height])) => [width, height, 1],
+            _ => [given.vertices.unwrap_or(1), 1, 1],
+        };
+        let style = &STYLES[(seed % Inputs::STYLES) as usize];
+        Maker { interface, seed, style, grid, words_left: MAX_WORDS - given.word_count() }
+    }
+
+    /// A number in an inclusive range, from a SplitMix64 hash of the seed and the place.
+    fn draw(&self, source: Source, position: u64, (low, high): (i32, i32)) -> i32 {
+        let place = match source {
+            Source::Slot(Slot { set, binding, element }) => [0, set, binding, element],
+            Source::PushConstants => [1, 0, 0, 0],
+            Source::Location(location) => [2, location, 0, 0],
+        };
+        let hash = place.map(u64::from).into_iter().chain([position]).fold(self.seed, |hash, part| {
+            let hash = (hash ^ part).wrapping_add(0x9E37_79B9_7F4A_7C15);
+            let hash = (hash ^ hash >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+            let hash = (hash ^ hash >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+            hash ^ hash >> 31
+        });
+        low + (hash % (high - low + 1) as u64) as i32
+    }
+
+    fn float(&self, source: Source, position: u64) -> f32 {
+        match self.draw(source, position, self.style.floats) {
+            0 => 1.0,
+            sixteenths => sixteenths as f32 / 16.0,
+        }
+    }
+
+    fn scalar(&self, source: Source, position: u64, scalar: Scalar) -> u64 {
+        match (scalar.number, scalar.bits) {
+            (Number::Float, 16) => half::f16::from_f32(self.float(source, position)).to_bits().into(),
+            (Number::Float, 32) => self.float(source, position).to_bits().into(),
+            (Number::Float, _) => f64::from(self.float(source, position)).to_bits(),
+            (Number::Signed | Number::Unsigned, _) => self.draw(source, position, self.style.integers) as u64,
+            (Number::Address, _) => 0,
+        }
+    }
+
+    fn reserve(&mut self, words: u64, source: Source) -> Result<(), InputsError> {
+        let name = match source {
+            Source::Slot(slot) => slot.to_string(),
+            _ => "push_constants".into(),
+        };
+        ensure!(words <= self.words_left, "{name}: needs {words} words, and the limit for all inputs is {MAX_WORDS}");
+        self.words_left -= words;
+        Ok(())
+    }
+
+    /// A block that is large enough for all its layouts. Where they overlap, the first decides the type.
+    fn block(&mut self, layouts: &[&Layout], source: Source) -> Result<Vec<u32>, InputsError> {
+        let size = |length| layouts.iter().map(|layout| layout.size(length)).max().unwrap_or(0);
+        let invocations = self.grid.into_iter().fold(1, u32::saturating_mul);
+        let mut length = invocations.saturating_mul(4).max(RUNTIME_ARRAY_LENGTH);
+        while length / 2 >= invocations.max(SIDE) && size(length) > ROOMY_BYTES {
+            length /= 2;
+        }
+        let count = size(length).div_ceil(4).max(1);
+        self.reserve(count, source)?;
+        let mut words = vec![0; count as usize];
+        let mut budget = 16 * count + 1024;
+        for layout in layouts.iter().rev() {
+            layout.walk(0, length, &mut budget, &mut |offset, scalar| {
+                store(&mut words, offset, scalar, self.scalar(source, offset, scalar));
+            });
+        }
+        Ok(words)
+    }
+
+    fn image(&mut self, ty: &ImageType, slot: Slot) -> Result<Image, InputsError> {
+        let [width, height, depth] = self.grid.map(|side| side.clamp(SIDE, super::MAX_EXTENT));
+        let layers = if ty.arrayed { LAYERS } else { 1 };
+        let size = match ty.dim {
+            Dim::DimBuffer => [width.max(RUNTIME_ARRAY_LENGTH), 1, 1],
+            Dim::Dim1D => [width, 1, layers],
+            Dim::Dim3D => [width, height, depth],
+            Dim::DimCube => [SIDE, SIDE, 6 * layers],
+            _ => [width, height, layers],
+        };
+        let (source, format) = (Source::Slot(slot), ty.format);
+        let count = size.into_iter().map(u64::from).product::<u64>() * u64::from(format.channels);
+        self.reserve(count, source)?;
+        let channel = |position| match format.encoding {
+            Encoding::Signed | Encoding::Unsigned => self.draw(source, position, self.style.integers) as u32,
+            // Textures hold colours and depths.
+            _ => format.encode((self.draw(source, position, (1, 16)) as f32 / 16.0).to_bits()),
+        };
+        let Slot { set, binding, element } = slot;
+        Ok(Image { set, binding, element, size, words: (0..count).map(channel).collect() })
+    }
+
+    fn stage_input(&self, inputs: &[StageComponent]) -> StageInput {
+        let location = inputs[0].location;
+        let source = Source::Location(location);
+        let mut made = StageInput { location, words: [0; 4], step_x: [0.0; 4], step_y: [0.0; 4] };
+        for input in inputs.iter().rev() {
+            let (component, position) = (input.component as usize, u64::from(input.component));
+            let mut bits = self.scalar(source, position, input.scalar);
+            if input.scalar == (Scalar { number: Number::Float, bits: 32 }) && !input.flat {
+                // Values at pixel centres are odd multiples of 1/128, which keeps them off the edges of texels
+                // and off round thresholds, where rounding would decide the result.
+                bits = (f32::from_bits(bits as u32) / 2.0 + 1.0 / 128.0).to_bits().into();
+                made.step_x[component] = self.draw(source, position + 4, (0, 2)) as f32 / 32.0;
+                made.step_y[component] = self.draw(source, position + 8, (0, 2)) as f32 / 32.0;
+            }
+            store(&mut made.words, position * 4, input.scalar, bits);
+        }
+        made
+    }
+}
