@@ -1,1 +1,19 @@
-//! Child processes under limits of time and memory, for spirv-morph.
+//! Child processes under limits of time and memory, and all else that is particular to an operating system.
+
+mod cancel;
+mod capture;
+mod child;
+mod files;
+#[cfg_attr(unix, path = "os/unix.rs")]
+#[cfg_attr(windows, path = "os/windows.rs")]
+mod os;
+mod run;
+mod worker;
+
+pub use cancel::Cancel;
+pub use capture::Captured;
+pub use child::{Error, Limits, Outcome};
+pub use files::{write_atomically, write_script};
+pub use os::{quote, shell};
+pub use run::{Finished, Streams, run};
+pub use worker::{Reply, Worker, serve};

@@ -1,0 +1,145 @@
+//! Process groups, the shell and file modes on Unix.
+
+#![allow(unsafe_code)]
+
+#[path = "watchdog.rs"]
+mod watchdog;
+
+use std::borrow::Cow;
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{ChildStderr, ChildStdin, ChildStdout, Command};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+
+use libc::{c_int, pid_t};
+
+use crate::child::{Outcome, in_background};
+
+pub(crate) type Pipes = (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>);
+
+/// A child and its descendants. Dropping it kills them.
+pub(crate) struct Group {
+    leader: pid_t,
+    /// `None` once the leader is reaped, after which its id may be another process's.
+    entry: Option<watchdog::Entry>,
+}
+
+impl Group {
+    pub(crate) fn spawn(command: &mut Command) -> io::Result<(Group, Pipes)> {
+        let entry = watchdog::Entry::reserve()?;
+        // With no `pre_exec` hook this is a `posix_spawn`, whose cost does not grow with our memory.
+        let child = command.process_group(0).spawn()?;
+        let leader = child.id() as pid_t;
+        let watched = entry.set(leader);
+        let group = Group { leader, entry: Some(entry) };
+        watched.map(|()| (group, (child.stdin, child.stdout, child.stderr)))
+    }
+
+    /// A channel that disconnects when the leader ends. The leader is not reaped, so the group's id stays ours.
+    pub(crate) fn exit(&self) -> io::Result<Receiver<()>> {
+        let (alive, exit) = mpsc::sync_channel(0);
+        let leader = self.leader as libc::id_t;
+        in_background(move || {
+            let _alive = alive;
+            let mut info = std::mem::MaybeUninit::uninit();
+            // SAFETY: `info` has room for what `waitid` writes.
+            let _ = retry(|| unsafe {
+                libc::waitid(libc::P_PID, leader, info.as_mut_ptr(), libc::WEXITED | libc::WNOWAIT)
+            });
+        })?;
+        Ok(exit)
+    }
+
+    /// Kills what is left of the group, and gives the leader's outcome and CPU time.
+    pub(crate) fn end(mut self) -> io::Result<(Outcome, Duration)> {
+        self.reap()
+    }
+
+    fn reap(&mut self) -> io::Result<(Outcome, Duration)> {
+        // SAFETY: `kill` takes no pointers. The second call is for a leader that has moved to another group.
+        unsafe {
+            libc::kill(-self.leader, libc::SIGKILL);
+            libc::kill(self.leader, libc::SIGKILL);
+        }
+        self.entry = None;
+        // SAFETY: `rusage` is plain numbers.
+        let (mut status, mut usage) = (0, unsafe { std::mem::zeroed::<libc::rusage>() });
+        // SAFETY: both pointers are to live values of the right types.
+        retry(|| unsafe { libc::wait4(self.leader, &mut status, 0, &mut usage) })?;
+        let outcome = if libc::WIFSIGNALED(status) {
+            let signal = libc::WTERMSIG(status);
+            let name = signal_hook::low_level::signal_name(signal);
+            Outcome::Signalled(name.map_or_else(|| format!("signal {signal}"), String::from))
+        } else {
+            Outcome::Exited(libc::WEXITSTATUS(status))
+        };
+        let duration = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+        Ok((outcome, duration(usage.ru_utime) + duration(usage.ru_stime)))
+    }
+
+    /// Zero where there is no Linux `/proc`.
+    pub(crate) fn resident_bytes(&self) -> u64 {
+        let pages = |process: fs::DirEntry| {
+            let id: pid_t = process.file_name().to_str()?.parse().ok()?;
+            // SAFETY: `getpgid` takes no pointers.
+            let id = Some(id).filter(|id| unsafe { libc::getpgid(*id) } == self.leader)?;
+            fs::read_to_string(format!("/proc/{id}/statm")).ok()?.split(' ').nth(1)?.parse::<u64>().ok()
+        };
+        let pages: u64 = fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(pages).sum();
+        // SAFETY: `sysconf` takes no pointers.
+        pages * unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        if self.entry.is_some() {
+            let _ = self.reap();
+        }
+    }
+}
+
+/// Repeats a system call that a signal interrupted.
+fn retry(mut call: impl FnMut() -> c_int) -> io::Result<()> {
+    while call() == -1 {
+        let error = io::Error::last_os_error();
+        if error.kind() != io::ErrorKind::Interrupted {
+            return Err(error);
+        }
+    }
+    Ok(())
+}
+
+/// Standard output for the caller alone: what libraries print there goes to standard error from now on.
+pub(crate) fn take_stdout() -> io::Result<impl Write> {
+    let private = io::stdout().as_fd().try_clone_to_owned()?;
+    // SAFETY: both descriptors are open, and stay so.
+    retry(|| unsafe { libc::dup2(libc::STDERR_FILENO, libc::STDOUT_FILENO) })?;
+    Ok(File::from(private))
+}
+
+pub(crate) fn create_new(path: &Path, executable: bool) -> io::Result<File> {
+    File::options().write(true).create_new(true).mode(if executable { 0o777 } else { 0o666 }).open(path)
+}
+
+/// A command that has the system's shell run `line`.
+pub fn shell(line: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new("/bin/sh");
+    command.arg("-c").arg(line);
+    command
+}
+
+/// `word` in a form that the system's shell reads back as that one word.
+pub fn quote(word: &str) -> Cow<'_, str> {
+    let plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_./:,+@".contains(&byte);
+    match !word.is_empty() && word.bytes().all(plain) {
+        true => word.into(),
+        false => format!("'{}'", word.replace('\'', r"'\''")).into(),
+    }
+}

@@ -1,0 +1,93 @@
+//! The Windows counterpart of `unix.rs`. It measures neither memory nor CPU time, and it ends a child's
+//! descendants only when it has to end the child.
+
+use std::borrow::Cow;
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::windows::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+use std::sync::mpsc::{self, Receiver};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use crate::child::{Outcome, in_background};
+
+const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+
+pub(crate) type Pipes = (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>);
+
+pub(crate) struct Group(Arc<Mutex<Child>>);
+
+impl Group {
+    pub(crate) fn spawn(command: &mut Command) -> io::Result<(Group, Pipes)> {
+        let mut child = command.creation_flags(CREATE_NEW_PROCESS_GROUP).spawn()?;
+        let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        Ok((Group(Arc::new(Mutex::new(child))), pipes))
+    }
+
+    pub(crate) fn exit(&self) -> io::Result<Receiver<()>> {
+        let (alive, exit) = mpsc::sync_channel(0);
+        let child = self.0.clone();
+        in_background(move || {
+            let _alive = alive;
+            while matches!(child.lock().unwrap().try_wait(), Ok(None)) {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+        })?;
+        Ok(exit)
+    }
+
+    pub(crate) fn end(self) -> io::Result<(Outcome, Duration)> {
+        Ok((self.reap()?, Duration::ZERO))
+    }
+
+    fn reap(&self) -> io::Result<Outcome> {
+        let mut child = self.0.lock().unwrap();
+        if child.try_wait()?.is_none() {
+            let _ = Command::new("taskkill").args(["/F", "/T", "/PID", &child.id().to_string()]).output();
+            child.kill()?;
+        }
+        Ok(match child.wait()?.code().unwrap_or(1) {
+            // A status of severity "error" is an unhandled exception, such as an access violation.
+            code if code as u32 >> 28 == 0xC => Outcome::Signalled(format!("exception {code:#X}")),
+            code => Outcome::Exited(code),
+        })
+    }
+
+    pub(crate) fn resident_bytes(&self) -> u64 {
+        0
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        let _ = self.reap();
+    }
+}
+
+pub(crate) fn take_stdout() -> io::Result<impl Write> {
+    Ok(io::stdout())
+}
+
+pub(crate) fn create_new(path: &Path, _executable: bool) -> io::Result<File> {
+    File::create_new(path)
+}
+
+/// A command that has the system's shell run `line`.
+pub fn shell(line: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new("cmd");
+    command.args(["/D", "/S", "/C"]).raw_arg("\"").raw_arg(line).raw_arg("\"");
+    command
+}
+
+/// `word` in a form that the system's shell reads back as that one word.
+pub fn quote(word: &str) -> Cow<'_, str> {
+    let plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_./:\\".contains(&byte);
+    match !word.is_empty() && word.bytes().all(plain) {
+        true => word.into(),
+        // Quotes do not stop `%` from expanding, so it is escaped outside them.
+        false => format!("\"{}\"", word.replace('"', "\"\"").replace('%', "\"^%\"")).into(),
+    }
+}

@@ -1,0 +1,139 @@
+//! A long-lived child that answers requests, for work whose start-up costs more than one job.
+//!
+//! Requests go to its standard input and answers come from its standard output, each after a marker and a length.
+
+use std::io::{self, Read, Write};
+use std::process::{Command, Stdio};
+use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
+use std::time::Instant;
+
+use crate::capture::{Capture, Captured};
+use crate::child::{DRAIN, Error, Limits, Outcome, in_background, watch};
+use crate::os::{self, Group};
+
+/// Tells a frame from stray output.
+const MARKER: [u8; 4] = *b"\xffspv";
+const MAX_FRAME: usize = 1 << 30;
+const STDERR_CAP: usize = 16 * 1024;
+
+/// Starts its command at the first request, and again after any request that got no answer.
+pub struct Worker {
+    command: Command,
+    running: Option<Running>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reply {
+    Answer(Vec<u8>),
+    /// The child ended, or was ended, with what it wrote to standard error during the request.
+    Ended {
+        outcome: Outcome,
+        stderr: Captured,
+    },
+}
+
+struct Running {
+    group: Group,
+    exit: Receiver<()>,
+    requests: Sender<Vec<u8>>,
+    answers: Receiver<io::Result<Vec<u8>>>,
+    stderr: Capture,
+}
+
+impl Worker {
+    /// `command` should call [`serve`].
+    pub fn new(command: Command) -> Worker {
+        Worker { command, running: None }
+    }
+
+    /// `limits` apply to this request alone; its time includes the child's start, where one is needed.
+    pub fn request(&mut self, request: Vec<u8>, limits: &Limits) -> Result<Reply, Error> {
+        if limits.cancel.is_cancelled() {
+            return Ok(Reply::Ended { outcome: Outcome::Cancelled, stderr: Captured::default() });
+        }
+        self.exchange(request, limits).map_err(|cause| Error::new(&self.command, cause))
+    }
+
+    /// Ends the child, so that the next request gets a fresh one. Gives its standard error since the last request
+    /// began.
+    pub fn stop(&mut self) -> Captured {
+        let Some(Running { group, stderr, .. }) = self.running.take() else { return Captured::default() };
+        drop(group);
+        stderr.finish(Instant::now() + DRAIN)
+    }
+
+    fn exchange(&mut self, request: Vec<u8>, limits: &Limits) -> io::Result<Reply> {
+        // A child that died between requests is not this request's doing.
+        let running = match self.running.take().filter(|running| running.exit.try_recv() == Err(TryRecvError::Empty)) {
+            Some(running) => {
+                running.stderr.take();
+                running
+            }
+            None => Running::start(&mut self.command)?,
+        };
+        running.requests.send(request).map_err(io::Error::other)?;
+        let limit_reached = match watch(&running.group, &running.answers, limits) {
+            Ok(Some(Ok(answer))) => {
+                self.running = Some(running);
+                return Ok(Reply::Answer(answer));
+            }
+            Ok(Some(Err(error))) if error.kind() == io::ErrorKind::InvalidData => return Err(error),
+            // The pipes close just before the exit status is set, and killing the child now would replace it.
+            Ok(_) => watch(&running.group, &running.exit, limits).err(),
+            Err(limit) => Some(limit),
+        };
+        let (outcome, _) = running.group.end()?;
+        let stderr = running.stderr.finish(Instant::now() + DRAIN);
+        Ok(Reply::Ended { outcome: limit_reached.unwrap_or(outcome), stderr })
+    }
+}
+
+impl Running {
+    fn start(command: &mut Command) -> io::Result<Running> {
+        let (group, pipes) = Group::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+        let (Some(mut stdin), Some(mut stdout), Some(stderr)) = pipes else { unreachable!("all three are piped") };
+        let (requests, pending) = mpsc::channel::<Vec<u8>>();
+        let (answered, answers) = mpsc::channel();
+        // Writing can block as well as reading, so both are off the thread that keeps the time.
+        in_background(move || {
+            for request in pending {
+                let _ = answered.send(write_frame(&mut stdin, &request).and_then(|()| read_frame(&mut stdout)));
+            }
+        })?;
+        Ok(Running { exit: group.exit()?, group, requests, answers, stderr: Capture::start(stderr, STDERR_CAP)? })
+    }
+}
+
+/// The child's side: answers requests until the parent is done. On Unix, whatever else this process then prints
+/// goes to standard error.
+pub fn serve(mut answer: impl FnMut(&[u8]) -> Vec<u8>) -> io::Result<()> {
+    let (mut requests, mut answers) = (io::stdin().lock(), os::take_stdout()?);
+    loop {
+        match read_frame(&mut requests) {
+            Ok(request) => write_frame(&mut answers, &answer(&request))?,
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(()),
+            Err(error) => return Err(error),
+        }
+    }
+}
+
+fn write_frame(pipe: &mut impl Write, payload: &[u8]) -> io::Result<()> {
+    if payload.len() > MAX_FRAME {
+        return Err(io::Error::new(io::ErrorKind::InvalidData, format!("a message is over {MAX_FRAME} bytes")));
+    }
+    pipe.write_all(&[&MARKER, &(payload.len() as u32).to_le_bytes(), payload].concat())?;
+    pipe.flush()
+}
+
+fn read_frame(pipe: &mut impl Read) -> io::Result<Vec<u8>> {
+    let mut header = [[0; 4]; 2];
+    pipe.read_exact(header.as_flattened_mut())?;
+    let length = u32::from_le_bytes(header[1]) as usize;
+    if header[0] != MARKER || length > MAX_FRAME {
+        let start = header.as_flattened().escape_ascii();
+        return Err(io::Error::new(io::ErrorKind::InvalidData, format!("got \"{start}...\" in place of a message")));
+    }
+    let mut payload = vec![0; length];
+    pipe.read_exact(&mut payload)?;
+    Ok(payload)
+}
