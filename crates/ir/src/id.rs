@@ -3,7 +3,8 @@
 use std::fmt;
 
 /// A SPIR-V `<id>`.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
 pub struct Id(pub u32);
 
 impl Id {

@@ -1,0 +1,295 @@
+//! Edits to instructions. Each keeps every index and analysis current.
+
+use super::layout::is_merge;
+use super::{Block, Function, Inst, InstData, List, Module, Parent, Section, Use};
+use crate::grammar::{self, ExtSet};
+use crate::{Id, Instruction, Op, Operands, Version};
+
+/// Where an instruction is to go. Going before an instruction means going ahead of its markers.
+#[derive(Clone, Copy, Debug)]
+pub enum Place {
+    Before(Inst),
+    After(Inst),
+    /// Directly after the label, ahead of any phis and variables.
+    BlockFront(Block),
+    /// After everything, the terminator included: for a block that is being built.
+    BlockEnd(Block),
+    SectionEnd(Section),
+    ParametersEnd(Function),
+}
+
+impl Module {
+    /// Adds an instruction. Its result must be undefined so far, and the selector of an `OpSwitch`
+    /// defined; other operands may be defined later.
+    pub fn insert(&mut self, place: Place, new: Instruction) -> Inst {
+        debug_assert!(self.def(new.result).is_none(), "{} is defined twice", new.result);
+        let inst = self.allocate();
+        self.fill_with(inst, &new);
+        self.attach(inst, place);
+        inst
+    }
+
+    #[inline]
+    pub fn insert_before(&mut self, site: Inst, new: Instruction) -> Inst {
+        self.insert(Place::Before(site), new)
+    }
+
+    /// Adds an instruction at the end of a block that is being built.
+    #[inline]
+    pub fn append(&mut self, block: Block, new: Instruction) -> Inst {
+        self.insert(Place::BlockEnd(block), new)
+    }
+
+    /// Adds a type, constant or variable after the last one.
+    #[inline]
+    pub fn append_global(&mut self, new: Instruction) -> Inst {
+        self.insert(Place::SectionEnd(Section::Globals), new)
+    }
+
+    /// Moves an instruction, with its markers. The place must not be given by `inst` itself.
+    pub fn move_to(&mut self, inst: Inst, place: Place) {
+        self.detach(inst);
+        self.attach(inst, place);
+    }
+
+    /// Deletes an instruction. Its uses, names and decorations are the caller's to deal with.
+    /// Its markers pass to the next instruction, which they also cover.
+    pub fn remove(&mut self, inst: Inst) {
+        match self.next(inst) {
+            Some(next) => self.pass_markers(inst, next),
+            None => self.remove_markers(inst),
+        }
+        self.detach(inst);
+        self.unregister(inst);
+    }
+
+    /// Gives an instruction new content. It keeps its handle, place and markers.
+    pub fn replace(&mut self, inst: Inst, new: Instruction) {
+        let parent = self.parent(inst);
+        let old_targets = match parent {
+            Parent::Block(block) if self.op(inst).is_terminator() && new.op.is_terminator() => {
+                Some((block, self.successors(block).collect::<smallvec::SmallVec<[Block; 4]>>()))
+            }
+            _ => None,
+        };
+        if old_targets.is_none() {
+            self.note_leaving(inst, parent);
+        }
+        self.unregister(inst);
+        self.fill_with(inst, &new);
+        match old_targets {
+            Some((block, old_targets)) => self.note_new_terminator(block, &old_targets),
+            None => self.note_arrival(inst, parent),
+        }
+        if new.op == Op::Phi {
+            // Scope and line instructions of an extended set may not precede a phi.
+            self.remove_markers(inst);
+        }
+    }
+
+    /// Changes a copy of the instruction and puts it back.
+    pub fn edit(&mut self, inst: Inst, change: impl FnOnce(&mut Instruction)) {
+        let mut copy = self.instruction(inst);
+        change(&mut copy);
+        self.replace(inst, copy);
+    }
+
+    pub fn append_operands(&mut self, inst: Inst, operands: impl Operands) {
+        self.edit(inst, |copy| operands.append_to(&mut copy.operands));
+    }
+
+    /// Makes one id operand name another id.
+    pub fn set_use(&mut self, at: Use, id: Id) {
+        let (op, parent) = (self.op(at.inst), self.parent(at.inst));
+        // The first operand of these is a value, which control flow does not depend on.
+        if matches!(op, Op::BranchConditional | Op::Switch | Op::ReturnValue) && at.index == 0 {
+            self.relink_operand(at, id);
+            self.note_edit_in(parent);
+        } else {
+            self.note_leaving(at.inst, parent);
+            self.relink_operand(at, id);
+            self.note_arrival(at.inst, parent);
+        }
+    }
+
+    /// Makes every use of `old` name `new`. Names and decorations stay with `old`.
+    pub fn replace_uses(&mut self, old: Id, new: Id) {
+        self.uses(old).collect::<Vec<_>>().into_iter().for_each(|at| self.set_use(at, new));
+    }
+
+    /// Hands the names and decorations of `old` to `new`.
+    pub fn move_annotations(&mut self, old: Id, new: Id) {
+        self.annotations(old).collect::<Vec<_>>().into_iter().for_each(|at| self.set_use(at, new));
+    }
+
+    /// Makes the bound cover `id`.
+    #[inline]
+    pub fn raise_bound(&mut self, id: Id) {
+        self.header.bound = self.header.bound.max(id.0.saturating_add(1));
+    }
+
+    /// Puts back an earlier bound, after all ids from it on have been removed again.
+    pub fn restore_bound(&mut self, bound: u32) {
+        self.header.bound = bound;
+    }
+
+    pub fn set_version(&mut self, version: Version) {
+        self.header.version = version;
+    }
+
+    pub fn remove_markers(&mut self, inst: Inst) {
+        while let Some(marker) = self.insts[inst.index()].markers.first {
+            self.detach(marker);
+            self.unregister(marker);
+        }
+    }
+
+    /// Puts the markers of `from` ahead of those of `to`.
+    pub fn pass_markers(&mut self, from: Inst, to: Inst) {
+        while let Some(marker) = self.insts[from.index()].markers.last {
+            self.detach(marker);
+            self.link_into(Parent::MarkerOf(to), None, marker);
+        }
+    }
+
+    pub(super) fn allocate(&mut self) -> Inst {
+        let (result, parent, markers) = (Id::NONE, Parent::Nowhere, List::default());
+        self.insts.push(InstData { op: Op::Nop, operand_count: 0, result, slot: 0, parent, markers, summary: 0 });
+        self.inst_links.grow();
+        Inst::at(self.insts.len() - 1)
+    }
+
+    pub(super) fn fill_with(&mut self, inst: Inst, new: &Instruction) {
+        let parsed = self.fill(inst, new.op, new.ty, new.result, &new.operands);
+        debug_assert!(parsed.is_ok(), "{new:?} is malformed: {parsed:?}");
+    }
+
+    fn attach(&mut self, inst: Inst, place: Place) {
+        let (parent, previous) = match place {
+            Place::Before(next) => (self.parent(next), self.previous(next)),
+            Place::After(previous) => (self.parent(previous), Some(previous)),
+            Place::BlockFront(block) => (Parent::Block(block), None),
+            Place::BlockEnd(block) => return self.attach_last(inst, Parent::Block(block)),
+            Place::SectionEnd(section) => return self.attach_last(inst, Parent::Section(section)),
+            Place::ParametersEnd(function) => return self.attach_last(inst, Parent::FunctionHead(function)),
+        };
+        self.link_into(parent, previous, inst);
+        self.note_arrival(inst, parent);
+    }
+
+    pub(super) fn attach_last(&mut self, inst: Inst, parent: Parent) {
+        let last = self.list_of(parent).last;
+        self.link_into(parent, last, inst);
+        self.note_arrival(inst, parent);
+    }
+
+    fn detach(&mut self, inst: Inst) {
+        self.note_leaving(inst, self.parent(inst));
+        self.unlink_from_parent(inst);
+    }
+
+    pub(super) fn link_into(&mut self, parent: Parent, previous: Option<Inst>, inst: Inst) {
+        let mut list = *self.list_of(parent);
+        self.inst_links.insert(&mut list, previous, inst);
+        *self.list_of(parent) = list;
+        self.insts[inst.index()].parent = parent;
+    }
+
+    pub(super) fn unlink_from_parent(&mut self, inst: Inst) {
+        let parent = std::mem::replace(&mut self.insts[inst.index()].parent, Parent::Nowhere);
+        let mut list = *self.list_of(parent);
+        self.inst_links.remove(&mut list, inst);
+        *self.list_of(parent) = list;
+    }
+
+    #[inline]
+    fn list_of(&mut self, parent: Parent) -> &mut List<Inst> {
+        match parent {
+            Parent::Section(section) => &mut self.sections[section as usize],
+            Parent::FunctionHead(function) => &mut self.functions[function.index()].head,
+            Parent::FunctionTail(function) => &mut self.functions[function.index()].tail,
+            Parent::Block(block) => &mut self.blocks[block.index()].body,
+            Parent::MarkerOf(host) => &mut self.insts[host.index()].markers,
+            Parent::Nowhere | Parent::Label(_) => panic!("an instruction that is {parent:?} is in no list"),
+        }
+    }
+
+    fn note_arrival(&mut self, inst: Inst, parent: Parent) {
+        let op = self.op(inst);
+        match parent {
+            Parent::Block(block) if op.is_terminator() => self.note_new_terminator(block, &[]),
+            Parent::Section(Section::Globals) => {
+                self.index_global(inst);
+                if self.next(inst).is_none() {
+                    self.summarise_type(inst);
+                } else if op.is_type() || op.is_constant() {
+                    // A later type may depend on it.
+                    self.reset_type_summaries();
+                }
+            }
+            Parent::Section(Section::Imports) => {
+                let set = ExtSet::named(&crate::literal_string(self.operands(inst)).0);
+                self.imports.push((self.insts[inst.index()].result, set));
+            }
+            Parent::Section(Section::Capabilities) => self.collect_capabilities(None),
+            Parent::Section(Section::Annotations) if self.annotates_type(inst) => self.reset_type_summaries(),
+            _ => self.note_presence_changed(op, parent),
+        }
+    }
+
+    fn note_leaving(&mut self, inst: Inst, parent: Parent) {
+        let op = self.op(inst);
+        match parent {
+            Parent::Block(block) if op.is_terminator() => self.note_flow_changed(self.block_function(block)),
+            Parent::Section(Section::Globals) => self.unindex_global(inst),
+            Parent::Section(Section::Imports) => {
+                let result = self.insts[inst.index()].result;
+                self.imports.retain(|(id, _)| *id != result);
+            }
+            Parent::Section(Section::Capabilities) => self.collect_capabilities(Some(inst)),
+            Parent::Section(Section::Annotations) if self.annotates_type(inst) => self.resummarise_without(inst),
+            _ => self.note_presence_changed(op, parent),
+        }
+    }
+
+    #[inline]
+    fn note_presence_changed(&mut self, op: Op, parent: Parent) {
+        self.note_edit_in(parent);
+        if let (true, Parent::Block(block)) = (is_merge(op), parent) {
+            self.note_nesting_changed(self.block_function(block));
+        } else if matches!(op, Op::FunctionCall | Op::EntryPoint) {
+            self.call_graph.forget();
+        }
+    }
+
+    #[inline]
+    fn note_edit_in(&mut self, parent: Parent) {
+        if let Parent::Block(block) = parent {
+            self.note_content_changed(self.block_function(block));
+        }
+    }
+
+    fn annotates_type(&self, inst: Inst) -> bool {
+        self.type_summaries.len() > 1
+            && self.id_operands(inst).any(|(_, id)| self.op_of(id).is_type() || self.op_of(id) == Op::DecorationGroup)
+    }
+
+    /// A leaving annotation is still in the use lists, so it is disguised while types are summarised.
+    fn resummarise_without(&mut self, annotation: Inst) {
+        let op = std::mem::replace(&mut self.insts[annotation.index()].op, Op::Name);
+        self.reset_type_summaries();
+        self.insts[annotation.index()].op = op;
+    }
+
+    fn collect_capabilities(&mut self, leaving: Option<Inst>) {
+        let declared = self.section(Section::Capabilities).filter(|&inst| Some(inst) != leaving);
+        let mut pending: Vec<u32> = declared.flat_map(|inst| self.operands(inst)).copied().collect();
+        self.capabilities.clear();
+        while let Some(capability) = pending.pop() {
+            if !self.capabilities.contains(&capability) {
+                self.capabilities.push(capability);
+                pending.extend(grammar::implied_capabilities(capability));
+            }
+        }
+    }
+}
