@@ -1,1 +1,3 @@
 //! The steps, facts, passes and replay of spirv-morph.
+
+pub mod wire;

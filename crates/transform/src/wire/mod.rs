@@ -1,0 +1,54 @@
+//! Messages, and their protobuf and JSON forms.
+//!
+//! `message!` declares a plain struct with a table of its fields. Every codec and walk reads that table through
+//! `&dyn Message`, so it is compiled once, however many kinds of message there are.
+
+mod binary;
+mod describe;
+mod error;
+mod json_reader;
+mod json_writer;
+mod reflect;
+mod shared;
+#[cfg(test)]
+mod tests;
+mod walk;
+
+pub use binary::{decode_list, encode_list};
+pub use describe::describe;
+pub use error::Error;
+pub use json_reader::list_from_json;
+pub use json_writer::list_to_json;
+pub use reflect::{Field, FieldType, List, Message, NumberKind, Oneof, Selector, Value, ValueMut, Variant};
+#[allow(unused_imports)]
+pub(crate) use reflect::{enumeration, message, oneof};
+pub use shared::{
+    DataDescriptor, Fresh, IdUseDescriptor, Instruction, InstructionDescriptor, InstructionOperand, Opcode, Pair,
+    UniformBufferElementDescriptor,
+};
+pub use walk::{Role, for_each_id, for_each_number_mut};
+
+/// Reads a list in either form. `key` is the name of the list in JSON. An empty file is the empty list.
+pub fn read_list<T: Oneof>(key: &str, bytes: &[u8]) -> Result<Vec<T>, Error> {
+    if !without_byte_order_mark(bytes).trim_ascii_start().starts_with(b"{") {
+        return decode_list(bytes);
+    }
+    // The binary form starts with a newline, and the length that follows may be the code of a brace.
+    list_from_json(key, bytes).or_else(|json_error| {
+        let is_text = bytes.iter().all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace());
+        decode_list(bytes).map_err(|binary_error| if is_text || bytes[0] != b'\n' { json_error } else { binary_error })
+    })
+}
+
+fn without_byte_order_mark(text: &[u8]) -> &[u8] {
+    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
+}
+
+/// Catches swapped arguments, which would otherwise draw an error about some byte.
+fn refuse_module(bytes: &[u8]) -> Result<(), Error> {
+    let starts = [&spirv::MAGIC_NUMBER.to_le_bytes()[..], &spirv::MAGIC_NUMBER.to_be_bytes(), b"; SPIR-V"];
+    if starts.iter().any(|start| bytes.starts_with(start)) {
+        return Err(Error::new("this is a SPIR-V module, not a list of steps or facts"));
+    }
+    Ok(())
+}

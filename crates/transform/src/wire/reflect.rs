@@ -1,0 +1,327 @@
+//! The declaration of messages, and access to their fields without knowing their types.
+
+use super::Error;
+
+/// A protobuf message. Declare one with `message!`.
+pub trait Message {
+    /// In ascending order of number.
+    fn fields(&self) -> &'static [Field];
+    /// The field with this number, which must be one of [`Message::fields`].
+    fn get(&self, number: u32) -> Value<'_>;
+    /// The field with this number, if there is one.
+    fn get_mut(&mut self, number: u32) -> Option<ValueMut<'_>>;
+}
+
+const LONGEST_NAME: usize = 47;
+
+pub struct Field {
+    pub number: u32,
+    /// In snake case.
+    pub name: &'static str,
+    camel_case: [u8; LONGEST_NAME],
+    camel_case_len: u8,
+}
+
+impl Field {
+    pub const fn new(number: u32, name: &'static str) -> Field {
+        let (camel_case, camel_case_len) = camel_case(name);
+        Field { number, name, camel_case, camel_case_len }
+    }
+
+    /// Passes a table through, and stops the build if it is out of order: the writers follow the table.
+    pub const fn ascending(fields: &'static [Field]) -> &'static [Field] {
+        let mut i = 1;
+        while i < fields.len() {
+            assert!(fields[i - 1].number < fields[i].number, "field numbers must ascend");
+            i += 1;
+        }
+        fields
+    }
+
+    /// The name in lower camel case.
+    pub(super) fn json_name(&self) -> &[u8] {
+        &self.camel_case[..usize::from(self.camel_case_len)]
+    }
+}
+
+const fn camel_case(snake_case: &str) -> ([u8; LONGEST_NAME], u8) {
+    let name = snake_case.as_bytes();
+    let (mut camel, mut len, mut i) = ([0; LONGEST_NAME], 0, 0);
+    while i < name.len() {
+        if name[i] != b'_' {
+            camel[len] = if i > 0 && name[i - 1] == b'_' { name[i].to_ascii_uppercase() } else { name[i] };
+            len += 1;
+        }
+        i += 1;
+    }
+    (camel, len as u8)
+}
+
+/// What a 32-bit field stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NumberKind {
+    Plain,
+    /// An id that the message mentions.
+    Reference,
+    /// An id that the step defines.
+    Fresh,
+    Opcode,
+    /// An enumeration, with its known values.
+    Enum(&'static [(u32, &'static str)]),
+}
+
+impl NumberKind {
+    /// The name of `number`, if this is an enumeration that has one for it.
+    pub(super) fn name_of(self, number: u32) -> Option<&'static str> {
+        let NumberKind::Enum(values) = self else { return None };
+        values.iter().find(|&&(value, _)| value == number).map(|&(_, name)| name)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Value<'a> {
+    Number(NumberKind, u32),
+    Bool(bool),
+    Message(&'a dyn Message),
+    List(&'a dyn List),
+}
+
+impl Value<'_> {
+    /// Whether proto3 leaves out a field with this value.
+    #[inline]
+    pub(super) fn is_default(self) -> bool {
+        match self {
+            Value::Number(_, number) => number == 0,
+            Value::Bool(flag) => !flag,
+            Value::Message(message) => has_only_defaults(message),
+            Value::List(list) => list.item(0).is_none(),
+        }
+    }
+}
+
+fn has_only_defaults(message: &dyn Message) -> bool {
+    message.fields().iter().all(|field| message.get(field.number).is_default())
+}
+
+pub enum ValueMut<'a> {
+    Number(NumberKind, &'a mut u32),
+    Bool(&'a mut bool),
+    Message(&'a mut dyn Message),
+    List(&'a mut dyn List),
+}
+
+/// A type that a field can have.
+pub trait FieldType: Default {
+    /// Whether the binary form is a varint, so that a list of the type is packed.
+    const IS_VARINT: bool = true;
+    fn value(&self) -> Value<'_>;
+    fn value_mut(&mut self) -> ValueMut<'_>;
+}
+
+impl FieldType for bool {
+    fn value(&self) -> Value<'_> {
+        Value::Bool(*self)
+    }
+
+    fn value_mut(&mut self) -> ValueMut<'_> {
+        ValueMut::Bool(self)
+    }
+}
+
+impl<M: Message + Default> FieldType for M {
+    const IS_VARINT: bool = false;
+
+    fn value(&self) -> Value<'_> {
+        Value::Message(self)
+    }
+
+    fn value_mut(&mut self) -> ValueMut<'_> {
+        ValueMut::Message(self)
+    }
+}
+
+impl<T: FieldType> FieldType for Vec<T> {
+    const IS_VARINT: bool = false;
+
+    fn value(&self) -> Value<'_> {
+        Value::List(self)
+    }
+
+    fn value_mut(&mut self) -> ValueMut<'_> {
+        ValueMut::List(self)
+    }
+}
+
+/// A repeated field.
+pub trait List {
+    fn is_packed(&self) -> bool;
+    fn item(&self, index: usize) -> Option<Value<'_>>;
+    fn item_mut(&mut self, index: usize) -> Option<ValueMut<'_>>;
+    /// Appends a default item, to be filled in.
+    fn grow(&mut self) -> ValueMut<'_>;
+}
+
+impl<'a> dyn List + 'a {
+    pub(super) fn items(&self) -> impl Iterator<Item = Value<'_>> {
+        (0..).map_while(|index| self.item(index))
+    }
+}
+
+impl<T: FieldType> List for Vec<T> {
+    fn is_packed(&self) -> bool {
+        T::IS_VARINT
+    }
+
+    fn item(&self, index: usize) -> Option<Value<'_>> {
+        self.get(index).map(T::value)
+    }
+
+    fn item_mut(&mut self, index: usize) -> Option<ValueMut<'_>> {
+        self.get_mut(index).map(T::value_mut)
+    }
+
+    fn grow(&mut self) -> ValueMut<'_> {
+        self.push_mut(T::default()).value_mut()
+    }
+}
+
+/// One alternative of a [`Oneof`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Variant {
+    pub number: u32,
+    /// In snake case.
+    pub name: &'static str,
+}
+
+/// How a file names a [`Variant`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Selector<'a> {
+    Number(u32),
+    /// Always in snake case, whatever the file has.
+    Name(&'a str),
+}
+
+/// An entry of a list: a message that holds exactly one of several messages.
+pub trait Oneof: Sized {
+    fn variant(&self) -> (&'static Variant, &dyn Message);
+
+    /// Has `fill` fill in a default message of the selected variant. `None` if there is no such variant.
+    fn build(
+        selector: Selector<'_>,
+        fill: &mut dyn FnMut(&mut dyn Message) -> Result<(), Error>,
+    ) -> Option<Result<Self, Error>>;
+}
+
+/// The name of the variant that `selector` picks. For errors, which have no finished entry to ask.
+pub(super) fn variant_name<T: Oneof>(selector: Selector) -> Option<&'static str> {
+    Some(T::build(selector, &mut |_| Ok(()))?.ok()?.variant().0.name)
+}
+
+/// Declares a struct that is a [`Message`]. Each field is `NUMBER => name: Type`, in ascending order of number.
+macro_rules! message {
+    ($(
+        $(#[$attribute:meta])*
+        $visibility:vis struct $name:ident {
+            $($(#[$field_attribute:meta])* $number:literal => $field:ident: $type:ty),* $(,)?
+        }
+    )+) => {$(
+        $(#[$attribute])*
+        #[derive(Clone, Debug, Default, PartialEq)]
+        $visibility struct $name {
+            $($(#[$field_attribute])* pub $field: $type,)*
+        }
+
+        impl $crate::wire::Message for $name {
+            fn fields(&self) -> &'static [$crate::wire::Field] {
+                const FIELDS: &[$crate::wire::Field] =
+                    $crate::wire::Field::ascending(&[$($crate::wire::Field::new($number, stringify!($field))),*]);
+                FIELDS
+            }
+
+            fn get(&self, number: u32) -> $crate::wire::Value<'_> {
+                match number {
+                    $($number => $crate::wire::FieldType::value(&self.$field),)*
+                    _ => unreachable!(),
+                }
+            }
+
+            fn get_mut(&mut self, number: u32) -> Option<$crate::wire::ValueMut<'_>> {
+                match number {
+                    $($number => Some($crate::wire::FieldType::value_mut(&mut self.$field)),)*
+                    _ => None,
+                }
+            }
+        }
+    )+};
+}
+pub(crate) use message;
+
+/// Declares a protobuf enumeration, each value as `NUMBER => NAME`. It is a number with constants rather than an
+/// `enum`, because a file may hold any number.
+#[allow(unused_macros)]
+macro_rules! enumeration {
+    (
+        $(#[$attribute:meta])*
+        $visibility:vis struct $name:ident { $($(#[$value_attribute:meta])* $number:literal => $value:ident),+ $(,)? }
+    ) => {
+        $(#[$attribute])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        $visibility struct $name(pub u32);
+
+        impl $name {
+            $($(#[$value_attribute])* pub const $value: $name = $name($number);)+
+            const KIND: $crate::wire::NumberKind =
+                $crate::wire::NumberKind::Enum(&[$(($name::$value.0, stringify!($value))),+]);
+        }
+
+        impl $crate::wire::FieldType for $name {
+            fn value(&self) -> $crate::wire::Value<'_> {
+                $crate::wire::Value::Number($name::KIND, self.0)
+            }
+
+            fn value_mut(&mut self) -> $crate::wire::ValueMut<'_> {
+                $crate::wire::ValueMut::Number($name::KIND, &mut self.0)
+            }
+        }
+    };
+}
+#[allow(unused_imports)]
+pub(crate) use enumeration;
+
+/// Declares an enum that is a [`Oneof`]. Each variant is `NUMBER => "name" Variant(Message)`.
+#[allow(unused_macros)]
+macro_rules! oneof {
+    (
+        $(#[$attribute:meta])*
+        $visibility:vis enum $name:ident { $($number:literal => $key:literal $variant:ident($message:ty)),+ $(,)? }
+    ) => {
+        $(#[$attribute])*
+        #[derive(Clone, Debug, PartialEq)]
+        $visibility enum $name {
+            $($variant($message),)+
+        }
+
+        impl $crate::wire::Oneof for $name {
+            fn variant(&self) -> (&'static $crate::wire::Variant, &dyn $crate::wire::Message) {
+                match self {
+                    $($name::$variant(message) => (&$crate::wire::Variant { number: $number, name: $key }, message),)+
+                }
+            }
+
+            fn build(
+                selector: $crate::wire::Selector<'_>,
+                fill: &mut dyn FnMut(&mut dyn $crate::wire::Message) -> Result<(), $crate::wire::Error>,
+            ) -> Option<Result<Self, $crate::wire::Error>> {
+                match selector {
+                    $($crate::wire::Selector::Number($number) | $crate::wire::Selector::Name($key) => {
+                        let mut message = <$message>::default();
+                        Some(fill(&mut message).map(|()| $name::$variant(message)))
+                    })+
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+#[allow(unused_imports)]
+pub(crate) use oneof;
