@@ -1,7 +1,8 @@
 //! Watching a child against its limits.
 
 use std::process::Command;
-use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::sync::Mutex;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 use std::{fmt, io, thread};
 
@@ -86,6 +87,24 @@ pub(crate) fn watch<T>(group: &Group, events: &Receiver<T>, limits: &Limits) -> 
     }
 }
 
-pub(crate) fn in_background(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
-    thread::Builder::new().stack_size(128 * 1024).spawn(work).map(drop)
+type Job = Box<dyn FnOnce() + Send>;
+
+/// Threads that wait for a job. Starting new ones would cost a good part of what a short command does.
+static IDLE: Mutex<Vec<Sender<Job>>> = Mutex::new(Vec::new());
+
+pub(crate) fn in_background(job: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    let idle = IDLE.lock().unwrap().pop();
+    idle.map_or_else(start_thread, Ok)?.send(Box::new(job)).map_err(|_| io::Error::other("a thread has died"))
+}
+
+fn start_thread() -> io::Result<Sender<Job>> {
+    let (sender, jobs) = mpsc::channel::<Job>();
+    let own = sender.clone();
+    thread::Builder::new().stack_size(128 * 1024).spawn(move || {
+        for job in jobs {
+            job();
+            IDLE.lock().unwrap().push(own.clone());
+        }
+    })?;
+    Ok(sender)
 }
