@@ -54,6 +54,14 @@ impl Layout {
         }
     }
 
+    pub fn has_scalar_of(&self, bits: u32) -> bool {
+        match self {
+            Layout::Scalar(scalar) => scalar.bits == bits,
+            Layout::Array { element, .. } => element.has_scalar_of(bits),
+            Layout::Struct(members) => members.iter().any(|(_, member)| member.has_scalar_of(bits)),
+        }
+    }
+
     /// The offset and type of the scalar that a path of indices leads to.
     pub(crate) fn locate(&self, path: &[u32]) -> Option<(u64, Scalar)> {
         let (mut layout, mut offset) = (self, 0u64);

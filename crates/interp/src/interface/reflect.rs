@@ -31,12 +31,6 @@ pub(super) fn interface(words: &[u32]) -> Result<Interface> {
     Ok(interface)
 }
 
-/// A literal string, and the words after it.
-fn split_string(words: &[u32]) -> (String, &[u32]) {
-    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect();
-    (String::from_utf8_lossy(&bytes).into_owned(), words.get(bytes.len() / 4 + 1..).unwrap_or_default())
-}
-
 struct Reflector<'a> {
     module: Declarations<'a>,
     nodes: Cell<u32>,
@@ -63,7 +57,7 @@ impl<'a> Reflector<'a> {
         let (stage, entry, rest) = entries
             .min_by_key(|(stage, ..)| !matches!(stage, GLCompute | Fragment | Vertex))
             .ok_or_else(|| Unsupported("a module without an entry point".into()))?;
-        let (entry_name, listed) = split_string(rest);
+        let (entry_name, name_words) = ir::literal_string(rest);
         let interface = Interface {
             version,
             stage,
@@ -81,7 +75,7 @@ impl<'a> Reflector<'a> {
             built_in_inputs: Vec::new(),
             built_in_outputs: Vec::new(),
         };
-        Ok((interface, listed))
+        Ok((interface, &rest[name_words..]))
     }
 
     fn add_module_settings(&self, interface: &mut Interface) -> Result<()> {
@@ -91,7 +85,7 @@ impl<'a> Reflector<'a> {
                     let unknown = || Unsupported(format!("capability {number}"));
                     interface.capabilities.push(Capability::from_u32(number).ok_or_else(unknown)?);
                 }
-                (Op::Extension, name) => interface.extensions.push(split_string(name).0),
+                (Op::Extension, name) => interface.extensions.push(ir::literal_string(name).0),
                 (Op::ExecutionMode | Op::ExecutionModeId, [entry, mode, rest @ ..])
                     if Id(*entry) == interface.entry =>
                 {
