@@ -54,6 +54,11 @@ impl Worker {
         self.exchange(request, limits).map_err(|cause| Error::new(&self.command, cause))
     }
 
+    /// Whether the next request will go to the same child as the last.
+    pub fn is_running(&self) -> bool {
+        self.running.as_ref().is_some_and(|running| running.exit.try_recv() == Err(TryRecvError::Empty))
+    }
+
     /// Ends the child, so that the next request gets a fresh one. Gives its standard error since the last request
     /// began.
     pub fn stop(&mut self) -> Captured {
@@ -64,7 +69,8 @@ impl Worker {
 
     fn exchange(&mut self, request: Vec<u8>, limits: &Limits) -> io::Result<Reply> {
         // A child that died between requests is not this request's doing.
-        let running = match self.running.take().filter(|running| running.exit.try_recv() == Err(TryRecvError::Empty)) {
+        let alive = self.is_running();
+        let running = match self.running.take().filter(|_| alive) {
             Some(running) => {
                 running.stderr.take();
                 running

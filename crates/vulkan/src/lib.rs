@@ -1,1 +1,15 @@
-//! The Vulkan runner of spirv-morph.
+//! Runs compute and fragment shaders on a Vulkan driver, as [`interp::inputs`] lays down.
+//!
+//! The driver lives in a child process, which calls [`serve`]. A [`Runner`] talks to it, and restarts it as needed.
+
+mod driver;
+mod protocol;
+mod runner;
+mod server;
+
+pub use protocol::DeviceInfo;
+pub use runner::{Error, Outcome, Runner};
+pub use server::serve;
+
+/// The environment variable that names the Vulkan loader's file, if the system's is not wanted.
+pub const LOADER_VARIABLE: &str = "SPIRV_MORPH_VULKAN_LOADER";

@@ -1,0 +1,177 @@
+//! The loader, and the physical devices that it finds.
+
+use std::ffi::{CStr, CString};
+use std::sync::OnceLock;
+
+use ash::vk;
+
+use super::device::Device;
+use super::features::Feature;
+use super::{Result, unsupported};
+use crate::LOADER_VARIABLE;
+use crate::protocol::{DeviceInfo, Failure};
+
+/// The newest version that the runner asks for. What later ones add, it takes as extensions.
+const API_VERSION: u32 = vk::API_VERSION_1_3;
+/// How many logical devices are kept, each for one set of features.
+const KEPT_DEVICES: usize = 4;
+
+/// It lives as long as the process.
+pub(crate) struct Instance {
+    _loader: ash::Entry,
+    pub(super) vk: ash::Instance,
+}
+
+impl Instance {
+    pub(crate) fn get() -> Result<&'static Instance> {
+        static INSTANCE: OnceLock<Result<Instance, String>> = OnceLock::new();
+        INSTANCE.get_or_init(Instance::new).as_ref().map_err(|why| Failure::Unavailable(why.clone()))
+    }
+
+    fn new() -> Result<Instance, String> {
+        // SAFETY: loading runs the library's initialisers, which is what this process is for.
+        let loader = unsafe {
+            match std::env::var_os(LOADER_VARIABLE).filter(|path| !path.is_empty()) {
+                Some(path) => ash::Entry::load_from(path),
+                None => ash::Entry::load(),
+            }
+        };
+        let loader = loader.map_err(|error| {
+            format!("there is no Vulkan loader ({error}); install one, or set {LOADER_VARIABLE} to its path")
+        })?;
+        // SAFETY: every pointer in `info` outlives the calls.
+        let vk = unsafe {
+            // A driver that is not fully conformant, such as MoltenVK, is listed only on request.
+            let portability = ash::khr::portability_enumeration::NAME;
+            let offered = loader.enumerate_instance_extension_properties(None).unwrap_or_default();
+            let application = vk::ApplicationInfo::default().application_name(c"spirv-morph").api_version(API_VERSION);
+            let (extensions, mut info) = ([portability.as_ptr()], vk::InstanceCreateInfo::default());
+            if offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(portability)) {
+                info =
+                    info.enabled_extension_names(&extensions).flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
+            }
+            loader.create_instance(&info.application_info(&application), None)
+        };
+        let vk = vk.map_err(|error| format!("the loader found no usable driver (VK_{error:?}); {NO_DRIVER_ADVICE}"))?;
+        Ok(Instance { _loader: loader, vk })
+    }
+
+    pub(crate) fn gpus(&'static self) -> Result<Vec<Gpu>> {
+        // SAFETY: the instance is live.
+        let handles = unsafe { self.vk.enumerate_physical_devices() }.unwrap_or_default();
+        if handles.is_empty() {
+            return Err(Failure::Unavailable(format!("no driver has a device; {NO_DRIVER_ADVICE}")));
+        }
+        handles.into_iter().enumerate().map(|(index, handle)| Gpu::new(self, index, handle)).collect()
+    }
+
+    pub(crate) fn choose(&'static self, choice: Option<&str>) -> Result<Gpu> {
+        let mut gpus = self.gpus()?;
+        let index = match choice.map(|choice| (choice.to_lowercase(), choice.parse::<usize>())) {
+            None => Some(gpus.iter().position(|gpu| gpu.is_discrete).unwrap_or(0)),
+            Some((_, Ok(index))) => Some(index).filter(|index| *index < gpus.len()),
+            Some((part, Err(_))) => gpus.iter().position(|gpu| {
+                [&gpu.info.name, &gpu.info.driver].iter().any(|name| name.to_lowercase().contains(&part))
+            }),
+        };
+        let Some(index) = index else {
+            let list: String = gpus.iter().map(|gpu| format!("\n  {}", gpu.info)).collect();
+            let choice = choice.unwrap_or_default();
+            return Err(Failure::Unavailable(format!("no device matches {choice:?}; the devices are:{list}")));
+        };
+        match gpus.swap_remove(index) {
+            gpu if gpu.api_version >= vk::API_VERSION_1_1 => Ok(gpu),
+            gpu => Err(Failure::Unavailable(format!("{} is older than Vulkan 1.1", gpu.info.name))),
+        }
+    }
+}
+
+const NO_DRIVER_ADVICE: &str = "install one, such as Mesa's lavapipe, or set VK_DRIVER_FILES to its manifest";
+
+/// A physical device.
+pub(crate) struct Gpu {
+    pub(crate) info: DeviceInfo,
+    pub(super) instance: &'static Instance,
+    pub(super) handle: vk::PhysicalDevice,
+    /// The lower of the device's and the instance's.
+    pub(super) api_version: u32,
+    pub(super) limits: vk::PhysicalDeviceLimits,
+    is_discrete: bool,
+    extensions: Vec<CString>,
+    /// The most recently used comes last.
+    devices: Vec<Device>,
+}
+
+impl Gpu {
+    fn new(instance: &'static Instance, index: usize, handle: vk::PhysicalDevice) -> Result<Gpu> {
+        // SAFETY: the handle came from this instance.
+        let (properties, extensions) = unsafe {
+            (
+                instance.vk.get_physical_device_properties(handle),
+                instance.vk.enumerate_device_extension_properties(handle)?,
+            )
+        };
+        let text = |name: Result<&CStr, _>| name.unwrap_or_default().to_string_lossy().into_owned();
+        let version = properties.api_version;
+        let (major, minor) = (vk::api_version_major(version), vk::api_version_minor(version));
+        let mut gpu = Gpu {
+            info: DeviceInfo {
+                index,
+                name: text(properties.device_name_as_c_str()),
+                driver: format!("driver version {:#x}", properties.driver_version),
+                api_version: format!("{major}.{minor}.{}", vk::api_version_patch(version)),
+            },
+            instance,
+            handle,
+            api_version: version.min(API_VERSION),
+            limits: properties.limits,
+            is_discrete: properties.device_type == vk::PhysicalDeviceType::DISCRETE_GPU,
+            extensions: extensions.iter().flat_map(|each| each.extension_name_as_c_str()).map(CString::from).collect(),
+            devices: Vec::new(),
+        };
+        if gpu.api_version >= vk::API_VERSION_1_2 {
+            let driver: vk::PhysicalDeviceDriverProperties = gpu.properties();
+            gpu.info.driver =
+                format!("{} {}", text(driver.driver_name_as_c_str()), text(driver.driver_info_as_c_str()));
+        }
+        Ok(gpu)
+    }
+
+    pub(super) fn has_extension(&self, name: &CStr) -> bool {
+        self.extensions.iter().any(|extension| **extension == *name)
+    }
+
+    /// The caller has checked that the device knows this structure.
+    pub(super) fn properties<T: vk::ExtendsPhysicalDeviceProperties2 + Default>(&self) -> T {
+        let mut part = T::default();
+        let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut part);
+        // SAFETY: the chain is two live structures.
+        unsafe { self.instance.vk.get_physical_device_properties2(self.handle, &mut all) };
+        part
+    }
+
+    pub(super) fn format_properties(&self, format: vk::Format) -> vk::FormatProperties {
+        // SAFETY: the handle came from this instance.
+        unsafe { self.instance.vk.get_physical_device_format_properties(self.handle, format) }
+    }
+
+    /// Makes [`Gpu::device`] one with just these features.
+    pub(super) fn enable(&mut self, features: Vec<Feature>) -> Result<()> {
+        let device = match self.devices.iter().position(|device| device.features == features) {
+            Some(index) => self.devices.remove(index),
+            None => match features.iter().find(|feature| !feature.is_offered_by(self)) {
+                Some(missing) => return unsupported(missing),
+                None => Device::new(self, features)?,
+            },
+        };
+        if self.devices.len() == KEPT_DEVICES {
+            self.devices.remove(0);
+        }
+        self.devices.push(device);
+        Ok(())
+    }
+
+    pub(super) fn device(&self) -> &Device {
+        self.devices.last().expect("`enable` comes first")
+    }
+}

@@ -1,0 +1,175 @@
+//! Buffers and images, and the way of their words to the device and back.
+
+use ash::vk::{self, ImageLayout, MemoryPropertyFlags};
+use interp::interface::{Encoding, Format};
+
+use super::device::Job;
+use super::{Result, unsupported};
+
+pub(super) fn vulkan_format(format: Format) -> vk::Format {
+    use vk::Format as F;
+    let by_channels = match (format.encoding, format.bits) {
+        (Encoding::Depth, _) => return F::D32_SFLOAT,
+        (Encoding::Float, 16) => [F::R16_SFLOAT, F::R16G16_SFLOAT, F::R16G16B16A16_SFLOAT],
+        (Encoding::Float, _) => [F::R32_SFLOAT, F::R32G32_SFLOAT, F::R32G32B32A32_SFLOAT],
+        (Encoding::Unorm, 8) => [F::R8_UNORM, F::R8G8_UNORM, F::R8G8B8A8_UNORM],
+        (Encoding::Unorm, _) => [F::R16_UNORM, F::R16G16_UNORM, F::R16G16B16A16_UNORM],
+        (Encoding::Snorm, 8) => [F::R8_SNORM, F::R8G8_SNORM, F::R8G8B8A8_SNORM],
+        (Encoding::Snorm, _) => [F::R16_SNORM, F::R16G16_SNORM, F::R16G16B16A16_SNORM],
+        (Encoding::Signed, 8) => [F::R8_SINT, F::R8G8_SINT, F::R8G8B8A8_SINT],
+        (Encoding::Signed, 16) => [F::R16_SINT, F::R16G16_SINT, F::R16G16B16A16_SINT],
+        (Encoding::Signed, _) => [F::R32_SINT, F::R32G32_SINT, F::R32G32B32A32_SINT],
+        (Encoding::Unsigned, 8) => [F::R8_UINT, F::R8G8_UINT, F::R8G8B8A8_UINT],
+        (Encoding::Unsigned, 16) => [F::R16_UINT, F::R16G16_UINT, F::R16G16B16A16_UINT],
+        (Encoding::Unsigned, _) => [F::R32_UINT, F::R32G32_UINT, F::R32G32B32A32_UINT],
+    };
+    by_channels[format.channels as usize / 2]
+}
+
+fn allocate(job: &Job, needs: vk::MemoryRequirements, flags: MemoryPropertyFlags) -> Result<vk::DeviceMemory> {
+    // SAFETY: see `Job`.
+    unsafe {
+        let memory = job.gpu.instance.vk.get_physical_device_memory_properties(job.gpu.handle);
+        let fits = |(index, ty): &(u32, &vk::MemoryType)| {
+            needs.memory_type_bits >> index & 1 != 0 && ty.property_flags.contains(flags)
+        };
+        let Some((index, _)) = (0..).zip(memory.memory_types_as_slice()).find(fits) else {
+            return unsupported(format!("memory that is {flags:?}"));
+        };
+        let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index);
+        Ok(job.own(job.allocate_memory(&info, None)?, ash::Device::free_memory))
+    }
+}
+
+/// A buffer that the host has mapped, and sees as words of which it stores only the low `word_bytes`.
+#[derive(Clone, Copy)]
+pub(super) struct Buffer<'a> {
+    pub(super) handle: vk::Buffer,
+    mapped: *mut u8,
+    bytes: usize,
+    word_bytes: usize,
+    _job: &'a Job<'a>,
+}
+
+impl<'a> Buffer<'a> {
+    pub(super) fn new(job: &'a Job, words: &[u32], word_bits: u32, usage: vk::BufferUsageFlags) -> Result<Buffer<'a>> {
+        let word_bytes = word_bits as usize / 8;
+        let content: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes().into_iter().take(word_bytes)).collect();
+        // SAFETY: see `Job`. The mapping is at least as long as the buffer.
+        unsafe {
+            let info = vk::BufferCreateInfo::default().size(content.len() as u64).usage(usage);
+            let handle = job.own(job.create_buffer(&info, None)?, ash::Device::destroy_buffer);
+            let flags = MemoryPropertyFlags::HOST_VISIBLE | MemoryPropertyFlags::HOST_COHERENT;
+            let memory = allocate(job, job.get_buffer_memory_requirements(handle), flags)?;
+            job.bind_buffer_memory(handle, memory, 0)?;
+            let mapped = job.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default())?.cast::<u8>();
+            mapped.copy_from_nonoverlapping(content.as_ptr(), content.len());
+            Ok(Buffer { handle, mapped, bytes: content.len(), word_bytes, _job: job })
+        }
+    }
+
+    /// What it holds, once the device is done.
+    pub(super) fn words(&self) -> Vec<u32> {
+        // SAFETY: the memory stays mapped until the job ends.
+        let bytes = unsafe { std::slice::from_raw_parts(self.mapped, self.bytes) };
+        let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, byte| word << 8 | u32::from(*byte));
+        bytes.chunks_exact(self.word_bytes).map(word).collect()
+    }
+}
+
+pub(super) struct ImageSpec {
+    pub(super) format: Format,
+    pub(super) view_type: vk::ImageViewType,
+    /// Width, height, and the depth or the number of layers.
+    pub(super) size: [u32; 3],
+    pub(super) usage: vk::ImageUsageFlags,
+}
+
+/// An image that stays in the general layout, with a buffer that its texels pass through.
+#[derive(Clone, Copy)]
+pub(super) struct Image<'a> {
+    pub(super) view: vk::ImageView,
+    pub(super) staging: Buffer<'a>,
+    handle: vk::Image,
+    whole: vk::BufferImageCopy,
+}
+
+impl<'a> Image<'a> {
+    /// Records the commands that fill it with `words`, each of `word_bits`.
+    pub(super) fn new(
+        job: &'a Job,
+        commands: vk::CommandBuffer,
+        spec: &ImageSpec,
+        (words, word_bits): (&[u32], u32),
+    ) -> Result<Image<'a>> {
+        let info = create_info(job, spec)?;
+        let depth = spec.format == Format::DEPTH;
+        let aspect = if depth { vk::ImageAspectFlags::DEPTH } else { vk::ImageAspectFlags::COLOR };
+        let range =
+            vk::ImageSubresourceRange::default().aspect_mask(aspect).level_count(1).layer_count(info.array_layers);
+        let layers = vk::ImageSubresourceLayers::default().aspect_mask(aspect).layer_count(info.array_layers);
+        let whole = vk::BufferImageCopy::default().image_subresource(layers).image_extent(info.extent);
+        let transfer = vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST;
+        let staging = Buffer::new(job, words, word_bits, transfer)?;
+        // SAFETY: see `Job`. `Inputs::check` has made sure that `words` covers the image.
+        unsafe {
+            let handle = job.own(job.create_image(&info, None)?, ash::Device::destroy_image);
+            let memory = allocate(job, job.get_image_memory_requirements(handle), MemoryPropertyFlags::empty())?;
+            job.bind_image_memory(handle, memory, 0)?;
+            let view = vk::ImageViewCreateInfo::default().image(handle).view_type(spec.view_type).format(info.format);
+            let view = job.create_image_view(&view.subresource_range(range), None)?;
+            let view = job.own(view, ash::Device::destroy_image_view);
+            let to_general = vk::ImageMemoryBarrier::default()
+                .image(handle)
+                .subresource_range(range)
+                .new_layout(ImageLayout::GENERAL)
+                .dst_access_mask(vk::AccessFlags::TRANSFER_WRITE);
+            let (before, after) = (vk::PipelineStageFlags::TOP_OF_PIPE, vk::PipelineStageFlags::TRANSFER);
+            job.cmd_pipeline_barrier(commands, before, after, Default::default(), &[], &[], &[to_general]);
+            job.cmd_copy_buffer_to_image(commands, staging.handle, handle, ImageLayout::GENERAL, &[whole]);
+            Ok(Image { view, staging, handle, whole })
+        }
+    }
+
+    /// Records the copy back into `staging`.
+    pub(super) fn download(&self, job: &Job, commands: vk::CommandBuffer) {
+        let buffer = self.staging.handle;
+        // SAFETY: see `Job`.
+        unsafe { job.cmd_copy_image_to_buffer(commands, self.handle, ImageLayout::GENERAL, buffer, &[self.whole]) };
+    }
+}
+
+/// Fails if the device has no such image.
+fn create_info(job: &Job, spec: &ImageSpec) -> Result<vk::ImageCreateInfo<'static>> {
+    use vk::{ImageCreateFlags as Flags, ImageType as Type, ImageViewType as View};
+    let [width, height, third] = spec.size;
+    let (ty, flags) = match spec.view_type {
+        View::TYPE_1D | View::TYPE_1D_ARRAY => (Type::TYPE_1D, Flags::empty()),
+        View::TYPE_3D => (Type::TYPE_3D, Flags::empty()),
+        View::CUBE | View::CUBE_ARRAY => (Type::TYPE_2D, Flags::CUBE_COMPATIBLE),
+        _ => (Type::TYPE_2D, Flags::empty()),
+    };
+    let (depth, layers) = if ty == Type::TYPE_3D { (third, 1) } else { (1, third) };
+    let usage = spec.usage | vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST;
+    let (format, tiling, gpu) = (vulkan_format(spec.format), vk::ImageTiling::OPTIMAL, job.gpu);
+    // SAFETY: the handle came from this instance.
+    let most = unsafe {
+        gpu.instance.vk.get_physical_device_image_format_properties(gpu.handle, format, ty, tiling, usage, flags)
+    };
+    let fits = |vk::ImageFormatProperties { max_extent: most, max_array_layers, .. }| {
+        width <= most.width && height <= most.height && depth <= most.depth && layers <= max_array_layers
+    };
+    if !most.is_ok_and(fits) {
+        return unsupported(format!("a {:?} image of {format:?} and size {:?}", spec.usage, spec.size));
+    }
+    Ok(vk::ImageCreateInfo::default()
+        .flags(flags)
+        .image_type(ty)
+        .format(format)
+        .extent(vk::Extent3D { width, height, depth })
+        .mip_levels(1)
+        .array_layers(layers)
+        .samples(vk::SampleCountFlags::TYPE_1)
+        .tiling(tiling)
+        .usage(usage))
+}

@@ -1,0 +1,56 @@
+//! Everything that calls Vulkan.
+//!
+//! Invalid use of Vulkan would make a driver's crash our fault. So whatever a device lacks is found out first, and
+//! is [`Failure::Unsupported`].
+
+#![allow(unsafe_code)]
+
+mod bindings;
+mod device;
+mod execute;
+#[macro_use]
+mod features;
+mod instance;
+mod memory;
+mod needs;
+mod pipeline;
+mod resources;
+mod vertex;
+
+use ash::vk;
+
+pub(crate) use instance::{Gpu, Instance};
+
+use crate::protocol::Failure;
+
+type Result<T, E = Failure> = std::result::Result<T, E>;
+
+impl From<vk::Result> for Failure {
+    fn from(result: vk::Result) -> Failure {
+        match result {
+            vk::Result::ERROR_DEVICE_LOST => Failure::DeviceLost,
+            _ => Failure::Runner(format!("a call gave VK_{result:?}")),
+        }
+    }
+}
+
+impl From<interp::InterfaceError> for Failure {
+    fn from(error: interp::InterfaceError) -> Failure {
+        match error {
+            interp::InterfaceError::Unsupported(feature) => Failure::Unsupported(feature),
+            invalid => Failure::Runner(invalid.to_string()),
+        }
+    }
+}
+
+fn unsupported<T>(feature: impl ToString) -> Result<T> {
+    Err(Failure::Unsupported(feature.to_string()))
+}
+
+/// Checks an amount against the device's limit of that `name`.
+fn within(name: &str, needed: impl Into<u64>, limit: u32) -> Result<()> {
+    match needed.into() {
+        needed if needed > limit.into() => unsupported(format!("{name} of {needed}; the device's is {limit}")),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,232 @@
+//! The parent's side: sends shaders to the driver's process and says what became of them.
+
+use std::fmt;
+use std::process::Command;
+use std::time::Duration;
+
+use interp::{Inputs, InputsError, Interface, InterfaceError, Outputs};
+use process::{Limits, Reply, Worker};
+
+use crate::protocol::{Answer, DeviceInfo, Failure, Request, Response};
+
+/// Loading a driver does not count against a shader's time, but it must end too.
+const START_TIME: Duration = Duration::from_secs(60);
+
+/// A cached pipeline would hide a compiler's crash the second time. These are Mesa's, NVIDIA's and AMD's switches.
+const NO_SHADER_CACHE: [(&str, &str); 3] =
+    [("MESA_SHADER_CACHE_DISABLE", "true"), ("__GL_SHADER_DISK_CACHE", "0"), ("AMD_VK_USE_PIPELINE_CACHE", "false")];
+
+/// What the driver made of a shader. `stderr` is what its process printed meanwhile.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome<T = Outputs> {
+    Finished(T),
+    /// The device or this runner lacks the named feature. The driver never saw the shader.
+    Unsupported(String),
+    /// Creating the shader module or the pipeline gave `error`.
+    Rejected {
+        error: String,
+        stderr: String,
+    },
+    /// `end` is an exit or a signal.
+    Crashed {
+        end: process::Outcome,
+        stderr: String,
+    },
+    DeviceLost {
+        stderr: String,
+    },
+    TimedOut {
+        stderr: String,
+    },
+    /// The process went over [`Limits::memory`].
+    OutOfMemory {
+        stderr: String,
+    },
+    Cancelled,
+}
+
+impl<T> Outcome<T> {
+    fn map<U>(self, change: impl FnOnce(T) -> U) -> Outcome<U> {
+        match self {
+            Outcome::Finished(value) => Outcome::Finished(change(value)),
+            Outcome::Unsupported(feature) => Outcome::Unsupported(feature),
+            Outcome::Rejected { error, stderr } => Outcome::Rejected { error, stderr },
+            Outcome::Crashed { end, stderr } => Outcome::Crashed { end, stderr },
+            Outcome::DeviceLost { stderr } => Outcome::DeviceLost { stderr },
+            Outcome::TimedOut { stderr } => Outcome::TimedOut { stderr },
+            Outcome::OutOfMemory { stderr } => Outcome::OutOfMemory { stderr },
+            Outcome::Cancelled => Outcome::Cancelled,
+        }
+    }
+
+    pub fn stderr(&self) -> &str {
+        match self {
+            Outcome::Finished(_) | Outcome::Unsupported(_) | Outcome::Cancelled => "",
+            Outcome::Rejected { stderr, .. }
+            | Outcome::Crashed { stderr, .. }
+            | Outcome::DeviceLost { stderr }
+            | Outcome::TimedOut { stderr }
+            | Outcome::OutOfMemory { stderr } => stderr,
+        }
+    }
+}
+
+impl<T> fmt::Display for Outcome<T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Outcome::Finished(_) => write!(f, "finished"),
+            Outcome::Unsupported(feature) => write!(f, "not supported: {feature}"),
+            Outcome::Rejected { error, .. } => write!(f, "the driver rejected the shader: {error}"),
+            Outcome::Crashed { end, .. } => write!(f, "the driver's process {end}"),
+            Outcome::DeviceLost { .. } => write!(f, "the device was lost"),
+            Outcome::TimedOut { .. } => write!(f, "the driver timed out"),
+            Outcome::OutOfMemory { .. } => write!(f, "the driver went over its memory limit"),
+            Outcome::Cancelled => write!(f, "cancelled"),
+        }
+    }
+}
+
+/// A failure that says nothing about how the driver treats the shader.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// There is no loader, no driver, or no device that fits the choice.
+    #[error("Vulkan is not available: {0}")]
+    Unavailable(String),
+    #[error(transparent)]
+    Module(#[from] InterfaceError),
+    #[error("the inputs do not fit the module: {0}")]
+    Inputs(#[from] InputsError),
+    #[error(transparent)]
+    Process(#[from] process::Error),
+    #[error("the Vulkan runner failed: {0}")]
+    Runner(String),
+}
+
+/// One driver process, which serves one shader at a time. Use a runner for each thread.
+pub struct Runner {
+    worker: Worker,
+    choice: Option<String>,
+    /// The device that the running process has open.
+    open: Option<DeviceInfo>,
+}
+
+impl Runner {
+    /// `command` starts a program that calls [`serve`](crate::serve); its environment may pick the driver, with
+    /// `VK_DRIVER_FILES`. `device` is an index, or a part of a device's or its driver's name, in any case. The
+    /// default is the first discrete GPU, or else the first device. Nothing starts before the first request.
+    pub fn new(mut command: Command, device: Option<&str>) -> Runner {
+        for (name, value) in NO_SHADER_CACHE {
+            if command.get_envs().all(|(given, _)| given != name) {
+                command.env(name, value);
+            }
+        }
+        Runner { worker: Worker::new(command), choice: device.map(String::from), open: None }
+    }
+
+    pub fn devices(&mut self) -> Result<Vec<DeviceInfo>, Error> {
+        self.ask_about_devices(&Request::ListDevices)
+    }
+
+    /// The chosen device. Call this first to learn early whether Vulkan is there.
+    pub fn device(&mut self) -> Result<DeviceInfo, Error> {
+        if self.open.is_none() || !self.worker.is_running() {
+            self.open = None;
+            self.open = self.ask_about_devices(&Request::Open(self.choice.clone()))?.pop();
+        }
+        self.open.clone().ok_or_else(|| Error::Runner("no device was opened".into()))
+    }
+
+    /// Runs a module, which must be valid for Vulkan, on complete inputs.
+    pub fn run(&mut self, words: &[u32], inputs: &Inputs, limits: &Limits) -> Result<Outcome, Error> {
+        self.execute(words, Some(inputs), limits)
+    }
+
+    /// Builds the pipeline and does not run it. A driver may put off part of its work until a run, as lavapipe does.
+    pub fn compile(&mut self, words: &[u32], limits: &Limits) -> Result<Outcome<()>, Error> {
+        Ok(self.execute(words, None, limits)?.map(drop))
+    }
+
+    fn execute(&mut self, words: &[u32], inputs: Option<&Inputs>, limits: &Limits) -> Result<Outcome, Error> {
+        let interface = match Interface::new(words) {
+            Err(InterfaceError::Unsupported(feature)) => return Ok(Outcome::Unsupported(feature)),
+            other => other?,
+        };
+        inputs.map(|inputs| inputs.check(&interface)).transpose()?;
+        if limits.cancel.is_cancelled() {
+            return Ok(Outcome::Cancelled);
+        }
+        self.device()?;
+        let request = Request::Execute { words: words.into(), inputs: inputs.map(std::borrow::Cow::Borrowed) };
+        match self.ask(&request, limits)? {
+            Outcome::Finished(Answer::Outputs(places)) => Ok(Outcome::Finished(places.into_iter().collect())),
+            Outcome::Finished(_) => Err(Error::Runner("the answer holds no outputs".into())),
+            other => Ok(other.map(|_| Outputs::default())),
+        }
+    }
+
+    fn ask_about_devices(&mut self, request: &Request) -> Result<Vec<DeviceInfo>, Error> {
+        match self.ask(request, &Limits { time: Some(START_TIME), ..Limits::default() })? {
+            Outcome::Finished(Answer::Devices(devices)) => Ok(devices),
+            other => Err(Error::Unavailable(format!("on starting, {other}\n{}", other.stderr()).trim_end().into())),
+        }
+    }
+
+    fn ask(&mut self, request: &Request, limits: &Limits) -> Result<Outcome<Answer>, Error> {
+        // A process that has to be started has no device open.
+        self.open.take_if(|_| !self.worker.is_running());
+        let response: Response = match self.worker.request(serde_json::to_vec(request).expect("plain data"), limits)? {
+            Reply::Answer(bytes) => serde_json::from_slice(&bytes).map_err(|error| Error::Runner(error.to_string()))?,
+            Reply::Ended { outcome, stderr } => {
+                let stderr = stderr.text();
+                return Ok(match outcome {
+                    process::Outcome::TimedOut => Outcome::TimedOut { stderr },
+                    process::Outcome::OutOfMemory => Outcome::OutOfMemory { stderr },
+                    process::Outcome::Cancelled => Outcome::Cancelled,
+                    end => Outcome::Crashed { end, stderr },
+                });
+            }
+        };
+        // After any failure of the driver's, the next shader gets a fresh process.
+        let mut stop = || self.worker.stop().text();
+        match response {
+            Ok(answer) => Ok(Outcome::Finished(answer)),
+            Err(Failure::Unsupported(feature)) => Ok(Outcome::Unsupported(feature)),
+            Err(Failure::Rejected(error)) => Ok(Outcome::Rejected { error, stderr: stop() }),
+            Err(Failure::DeviceLost) => Ok(Outcome::DeviceLost { stderr: stop() }),
+            Err(Failure::Unavailable(why)) => Err(Error::Unavailable(format!("{why}\n{}", stop()).trim_end().into())),
+            Err(Failure::Runner(why)) => Err(Error::Runner(format!("{why}\n{}", stop()).trim_end().into())),
+        }
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    /// No real driver loses its device on request, so a script plays one that opens a device and then fails.
+    #[test]
+    fn a_lost_device_and_a_rejection_are_outcomes_and_restart_the_process() {
+        let source = "OpCapability Shader\nOpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %1 \"main\"";
+        let words = ir::text::assemble(source, ir::Version::V1_3).unwrap();
+        let device = DeviceInfo { index: 0, name: "fake".into(), driver: "".into(), api_version: "".into() };
+        let (error, stderr) = (String::from("VK_ERROR_UNKNOWN"), String::from("complaint\n"));
+        let cases = [
+            (Failure::DeviceLost, Outcome::DeviceLost { stderr: stderr.clone() }),
+            (Failure::Rejected(error.clone()), Outcome::Rejected { error, stderr }),
+        ];
+        for (failure, expected) in cases {
+            let frame = |response: Response| {
+                let json = serde_json::to_string(&response).unwrap();
+                format!(r"printf '\377spv\{:o}\0\0\0%s' {}", json.len(), process::quote(&json))
+            };
+            let (opened, failed) = (frame(Ok(Answer::Devices(vec![device.clone()]))), frame(Err(failure)));
+            // Reading one byte past the first request waits for the second.
+            let bytes = 8 + serde_json::to_vec(&Request::Open(None)).unwrap().len() + 1;
+            let script = format!("{opened}; head -c {bytes} >/dev/null; echo complaint >&2; {failed}; sleep 60");
+            let mut runner = Runner::new(process::shell(script), None);
+            for _ in 0..2 {
+                assert_eq!(runner.compile(&words, &Limits::default()).unwrap(), expected);
+            }
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! The child's side: the only process that loads a driver.
+
+use std::io;
+use std::panic::{self, AssertUnwindSafe};
+
+use crate::driver::{Gpu, Instance};
+use crate::protocol::{Answer, Failure, Request, Response};
+
+/// Answers a [`Runner`](crate::Runner) on standard input and output, until it is done.
+pub fn serve() -> io::Result<()> {
+    let mut gpu = None;
+    process::serve(|request| {
+        // A panic is our fault, and must not pass for the driver's crash.
+        let response = panic::catch_unwind(AssertUnwindSafe(|| answer(&mut gpu, request)));
+        let response = response.unwrap_or_else(|_| Err(Failure::Runner("it panicked".into())));
+        serde_json::to_vec(&response).expect("plain data")
+    })
+}
+
+fn answer(gpu: &mut Option<Gpu>, request: &[u8]) -> Response {
+    match serde_json::from_slice(request).map_err(|error| Failure::Runner(error.to_string()))? {
+        Request::ListDevices => {
+            Ok(Answer::Devices(Instance::get()?.gpus()?.into_iter().map(|gpu| gpu.info.clone()).collect()))
+        }
+        Request::Open(choice) => {
+            let gpu = gpu.insert(Instance::get()?.choose(choice.as_deref())?);
+            Ok(Answer::Devices(vec![gpu.info.clone()]))
+        }
+        Request::Execute { words, inputs } => {
+            let gpu = gpu.as_mut().ok_or_else(|| Failure::Runner("no device is open".into()))?;
+            Ok(Answer::Outputs(gpu.execute(&words, inputs.as_deref())?))
+        }
+    }
+}

@@ -1,0 +1,275 @@
+//! The runner on a real driver. `scripts/test` provides lavapipe and glslang.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use interp::interface::Slot;
+use interp::{Inputs, Interface, Outputs, Place};
+use process::Limits;
+use serde_json::{Value, json};
+use spirv_morph_vulkan::{Error, LOADER_VARIABLE, Outcome, Runner};
+
+const WORKER: &str = env!("CARGO_BIN_EXE_vulkan-worker");
+
+fn runner_of(command: Command) -> Runner {
+    let mut runner = Runner::new(command, Some("llvmpipe"));
+    runner.device().expect("run the tests with scripts/test, which provides lavapipe");
+    runner
+}
+
+fn runner() -> Runner {
+    runner_of(Command::new(WORKER))
+}
+
+fn patient() -> Limits {
+    Limits { time: Some(Duration::from_secs(120)), ..Limits::default() }
+}
+
+fn read_module(path: &Path) -> Vec<u32> {
+    ir::binary::words(&fs::read(path).unwrap()).unwrap()
+}
+
+fn glsl(stage: &str, source: &str) -> Vec<u32> {
+    let folder = tempfile::tempdir().unwrap();
+    let (input, output) = (folder.path().join(format!("shader.{stage}")), folder.path().join("shader.spv"));
+    fs::write(&input, format!("#version 460\n{source}")).unwrap();
+    let built =
+        Command::new("glslang").args(["-V", "--target-env", "vulkan1.2", "-o"]).args([&output, &input]).output();
+    let built = built.expect("run the tests with scripts/test, which provides glslang");
+    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stdout));
+    read_module(&output)
+}
+
+fn completed(words: &[u32], given: Value) -> Inputs {
+    let given = Inputs::from_json(given.to_string().as_bytes()).unwrap();
+    given.completed(&Interface::new(words).unwrap(), 0, &[]).unwrap()
+}
+
+fn finish(runner: &mut Runner, words: &[u32], inputs: &Inputs) -> Outputs {
+    match runner.run(words, inputs, &patient()).unwrap() {
+        Outcome::Finished(outputs) => outputs,
+        other => panic!("{other}\n{}", other.stderr()),
+    }
+}
+
+fn run(stage: &str, source: &str, given: Value) -> Outputs {
+    let words = glsl(stage, source);
+    finish(&mut runner(), &words, &completed(&words, given))
+}
+
+fn floats<const N: usize>(values: [f32; N]) -> Vec<u32> {
+    values.map(f32::to_bits).to_vec()
+}
+
+fn slot(binding: u32) -> Slot {
+    Slot { set: 0, binding, element: 0 }
+}
+
+const DOUBLER: &str = "layout(binding = 0) buffer B { uint word; }; void main() { word *= 2; }";
+
+fn assert_serves(runner: &mut Runner) {
+    let words = glsl("comp", DOUBLER);
+    let inputs = completed(&words, json!({"buffers": [{"set": 0, "binding": 0, "words": [21]}]}));
+    assert_eq!(finish(runner, &words, &inputs).words[&Place::Buffer(slot(0))], [42]);
+}
+
+#[test]
+fn the_shipped_shaders_give_their_expected_results() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shaders");
+    let files = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let modules: Vec<PathBuf> = files.filter(|path| path.extension().is_some_and(|end| end == "spv")).collect();
+    assert!(modules.len() >= 32);
+    let mut runner = runner();
+    for module in modules {
+        let inputs = Inputs::from_json(&fs::read(module.with_extension("inputs.json")).unwrap()).unwrap();
+        let expected: Value =
+            serde_json::from_slice(&fs::read(module.with_extension("expected.json")).unwrap()).unwrap();
+        assert_eq!(finish(&mut runner, &read_module(&module), &inputs).to_json(), expected, "{}", module.display());
+    }
+}
+
+#[test]
+fn fragment_inputs_reach_every_kind_of_target() {
+    let source = "
+        layout(location = 0) in vec2 smoothly;
+        layout(location = 0, component = 2) in float packed_beside;
+        layout(location = 1) in Block { flat ivec2 numbers[2]; mat2 matrix; };
+        layout(location = 5) flat in dvec3 wide;
+        layout(location = 0) out vec2 colour;
+        layout(location = 2) out vec4 further;
+        layout(location = 3) out ivec3 integers;
+        void main() {
+            if (gl_FragCoord.x > 1 && gl_FragCoord.y > 1) discard;
+            colour = vec2(gl_FrontFacing, gl_FragCoord.w - gl_FragCoord.z);
+            further = vec4(smoothly, packed_beside, matrix[1][0]);
+            integers = ivec3(numbers[1], wide.z);
+            gl_FragDepth = gl_FragCoord.y / 2;
+        }";
+    let stage_inputs = json!([
+        {"location": 0, "words": floats([1.0, 2.0, 3.0, 0.0]), "step_x": [2, 0, 0, 0], "step_y": [0, 4, 0, 0]},
+        {"location": 2, "words": [7, -8i32 as u32, 0, 0]},
+        {"location": 4, "words": floats([0.25, 0.0, 0.0, 0.0])},
+        {"location": 6, "words": [0, 9f64.to_bits() >> 32, 0, 0]},
+    ]);
+    let outputs = run("frag", source, json!({"framebuffer": [2, 2], "stage_inputs": stage_inputs}));
+    let further = [[2.0, 4.0, 3.0, 0.25], [4.0, 4.0, 3.0, 0.25], [2.0, 8.0, 3.0, 0.25], [0.0; 4]].map(floats).concat();
+    let integers = [[7, -8i32 as u32, 9, 0].repeat(3), vec![0; 4]].concat();
+    let targets = json!([{"location": 2, "words": further}, {"location": 3, "words": integers}]);
+    let depth = floats([0.25, 0.25, 0.75, 0.0]);
+    assert_eq!(outputs.to_json(), json!({"pixels": [0xFFFF, 0xFFFF, 0xFFFF, 0], "targets": targets, "depth": depth}));
+}
+
+#[test]
+fn images_are_sampled_as_their_samplers_say() {
+    let source = "
+        layout(binding = 0) buffer B { float results[6]; };
+        layout(binding = 1) uniform texture2D plain[2];
+        layout(binding = 1) uniform sampler beside_it;
+        layout(binding = 2) uniform sampler smooth_repeat;
+        layout(binding = 3) uniform sampler2DShadow shadow;
+        layout(set = 2, binding = 0) uniform samplerCube cube;
+        float shade(sampler2DShadow map, float depth) { return textureLod(map, vec3(0, 0, depth), 0); }
+        void main() {
+            results[0] = textureLod(sampler2D(plain[0], beside_it), vec2(1.3), 0).r;
+            results[1] = textureLod(sampler2D(plain[0], smooth_repeat), vec2(0), 0).r;
+            results[2] = shade(shadow, 0.5);
+            results[3] = shade(shadow, 0.75);
+            results[4] = textureLod(cube, vec3(0, -1, 0), 0).r;
+            results[5] = textureLod(cube, vec3(0, 0, 1), 0).r;
+        }";
+    let faces = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0].map(|face| floats([face; 4])).concat();
+    let given = json!({
+        "images": [
+            {"set": 0, "binding": 1, "size": [2, 1, 1], "words": ([floats([2.0; 4]), floats([6.0; 4])].concat())},
+            {"set": 0, "binding": 3, "size": [1, 1, 1], "words": floats([0.5])},
+            {"set": 2, "binding": 0, "size": [1, 1, 6], "words": faces},
+        ],
+        "samplers": [{"set": 0, "binding": 2, "filter": "linear", "address": "repeat"}],
+    });
+    assert_eq!(run("comp", source, given).words[&Place::Buffer(slot(0))], floats([6.0, 4.0, 1.0, 0.0, 3.0, 4.0]));
+}
+
+#[test]
+fn storage_of_every_kind_comes_back() {
+    let source = "
+        layout(binding = 0) buffer B { uint word; } pair[2];
+        layout(binding = 1, rgba8) uniform image2D narrow;
+        layout(binding = 2, r32ui) uniform uimageBuffer counters;
+        layout(binding = 3) buffer Unused { uint unused; };
+        layout(push_constant) uniform P { layout(offset = 4) uint amount; };
+        void main() {
+            pair[1].word += pair[0].word;
+            imageStore(narrow, ivec2(1, 0), imageLoad(narrow, ivec2(0)).wzyx);
+            imageAtomicAdd(counters, 1, amount);
+        }";
+    let buffers = |second: u32| {
+        json!([
+            {"set": 0, "binding": 0, "words": [1]},
+            {"set": 0, "binding": 0, "element": 1, "words": [second]},
+            {"set": 0, "binding": 3, "words": [5]},
+        ])
+    };
+    let images = json!([
+        {"set": 0, "binding": 1, "size": [2, 1, 1], "words": [0, 1, 2, 255, 9, 9, 9, 9]},
+        {"set": 0, "binding": 2, "size": [2, 1, 1], "words": [10, 20]},
+    ]);
+    let given = json!({"dispatch": [1, 1, 1], "buffers": buffers(2), "images": images, "push_constants": [0, 7]});
+    let images = json!([
+        {"set": 0, "binding": 1, "words": [0, 1, 2, 255, 255, 2, 1, 0]},
+        {"set": 0, "binding": 2, "words": [10, 27]},
+    ]);
+    assert_eq!(run("comp", source, given).to_json(), json!({"buffers": buffers(3), "images": images}));
+}
+
+#[test]
+fn what_is_unsupported_is_named() {
+    let cases = [
+        ("vert", "void main() {}", "the Vertex stage"),
+        ("comp", "shared float big[1 << 20]; void main() { big[0] = 1; }", "maxComputeSharedMemorySize"),
+        ("comp", "layout(set = 60, binding = 0) buffer B { int i; }; void main() { i = 1; }", "maxBoundDescriptorSets"),
+        (
+            "comp",
+            "layout(binding = 0) buffer B { int i; }; layout(binding = 0) uniform U { int j; }; void main() { i = j; }",
+            "different types at set 0, binding 0",
+        ),
+        (
+            "comp",
+            "#extension GL_EXT_buffer_reference : require
+            layout(buffer_reference) buffer B { int i; }; layout(push_constant) uniform P { B b; };
+            void main() { b.i = 1; }",
+            "PhysicalStorageBufferAddresses",
+        ),
+    ];
+    let mut runner = runner();
+    for (stage, source, name) in cases {
+        let outcome = runner.compile(&glsl(stage, source), &patient()).unwrap();
+        assert!(matches!(&outcome, Outcome::Unsupported(feature) if feature.contains(name)), "{outcome}");
+    }
+}
+
+/// Lavapipe ends a single long loop by itself, so this one is long through its many workgroups.
+fn endless() -> (Vec<u32>, Inputs) {
+    let words = glsl("comp", "layout(binding = 0) buffer B { uint word; }; void main() { atomicAdd(word, 1); }");
+    let inputs = completed(&words, json!({"dispatch": [65535, 65535, 1]}));
+    (words, inputs)
+}
+
+#[test]
+fn compiling_does_not_run() {
+    let mut runner = runner();
+    assert_eq!(runner.compile(&endless().0, &patient()).unwrap(), Outcome::Finished(()));
+    let fragment =
+        glsl("frag", "layout(location = 0) in vec4 a; layout(location = 0) out vec4 b; void main() { b = a; }");
+    assert_eq!(runner.compile(&fragment, &patient()).unwrap(), Outcome::Finished(()));
+}
+
+#[test]
+fn a_time_out_is_an_outcome_and_the_driver_restarts() {
+    let (mut runner, (words, inputs)) = (runner(), endless());
+    let limits = Limits { time: Some(Duration::from_millis(300)), ..Limits::default() };
+    assert!(matches!(runner.run(&words, &inputs, &limits).unwrap(), Outcome::TimedOut { .. }));
+    assert_serves(&mut runner);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_crash_is_an_outcome_and_the_driver_restarts() {
+    // The system kills the process once it has had two seconds of CPU time.
+    let line = format!("ulimit -c 0; ulimit -S -t 2; exec {}", process::quote(WORKER));
+    let (mut runner, (words, inputs)) = (runner_of(process::shell(line)), endless());
+    let outcome = runner.run(&words, &inputs, &patient()).unwrap();
+    assert_eq!(outcome.to_string(), "the driver's process was killed by SIGXCPU");
+    assert_serves(&mut runner);
+}
+
+#[test]
+fn inputs_that_do_not_fit_never_reach_the_driver() {
+    let inputs = Inputs { dispatch: Some([1; 3]), ..Inputs::default() };
+    let error = runner().run(&glsl("comp", DOUBLER), &inputs, &patient()).unwrap_err();
+    assert!(matches!(&error, Error::Inputs(_)) && error.to_string().contains("set 0, binding 0"), "{error}");
+}
+
+#[test]
+fn devices_are_chosen_by_index_or_name() {
+    let lavapipe = runner().device().unwrap();
+    assert!(lavapipe.driver.contains("Mesa") && runner().devices().unwrap().contains(&lavapipe), "{lavapipe}");
+    let choose = |choice: &str| Runner::new(Command::new(WORKER), Some(choice)).device();
+    assert_eq!(choose(&lavapipe.index.to_string()).unwrap(), lavapipe);
+    assert_eq!(choose("LLVMpipe").unwrap(), lavapipe);
+    for choice in ["99", "no such device"] {
+        let error = choose(choice).unwrap_err().to_string();
+        assert!(error.contains(choice) && error.contains(&lavapipe.name), "{error}");
+    }
+}
+
+#[test]
+fn a_missing_loader_or_driver_is_explained() {
+    for (variable, explanation) in [(LOADER_VARIABLE, "no Vulkan loader"), ("VK_DRIVER_FILES", "no usable driver")] {
+        let mut command = Command::new(WORKER);
+        command.env(variable, "/no/such/file");
+        let error = Runner::new(command, None).device().unwrap_err();
+        assert!(matches!(&error, Error::Unavailable(why) if why.contains(explanation)), "{error}");
+    }
+}
