@@ -289,7 +289,6 @@ macro_rules! enumeration {
 pub(crate) use enumeration;
 
 /// Declares an enum that is a [`Oneof`]. Each variant is `NUMBER => "name" Variant(Message)`.
-#[allow(unused_macros)]
 macro_rules! oneof {
     (
         $(#[$attribute:meta])*
@@ -323,5 +322,4 @@ macro_rules! oneof {
         }
     };
 }
-#[allow(unused_imports)]
 pub(crate) use oneof;
