@@ -1,4 +1,19 @@
-//! The steps, facts, passes and replay of spirv-morph.
+//! The steps, facts, passes and replay of spirv-morph. It knows no files, processes or clocks.
 
+mod context;
 pub mod facts;
+mod fuzzer;
+mod outcome;
+mod replay;
+mod rules;
+mod step;
+pub mod steps;
+#[cfg(test)]
+mod testing;
 pub mod wire;
+
+pub use context::Context;
+pub use fuzzer::{Donors, Settings, Strategy, Variant, fuzz, fuzz_checked};
+pub use outcome::{Check, Hazards, Outcome, Refusal};
+pub use replay::{OnHazard, applied_steps, replay, steps_in_range};
+pub use step::{Kind, Step, Transformation};

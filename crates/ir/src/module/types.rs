@@ -289,7 +289,7 @@ impl Module {
                 None => part(element).repeated(1, Contains::SPEC_LENGTH),
             },
             Type::RuntimeArray { element } => part(element).repeated(1, Contains::RUNTIME_ARRAY),
-            Type::Struct { members: [] } => TypeSummary { contains: Contains::EMPTY_STRUCT, scalars: 0, depth: 1 },
+            Type::Struct { members: [] } => TypeSummary { contains: Contains::EMPTY_STRUCT, scalars: 1, depth: 1 },
             Type::Struct { members } => {
                 members.iter().map(|&member| part(member)).fold(TypeSummary::default(), |all, member| TypeSummary {
                     contains: all.contains | member.contains,

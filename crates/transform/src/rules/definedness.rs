@@ -1,0 +1,242 @@
+//! Undefined values. Each use of one may see other bits, and a branch or an address that depends on
+//! one is undefined behaviour.
+//!
+//! Steps keep this invariant: in code that may run, whatever they feed to a sensitive use is defined.
+//! A step that makes such a use asks [`Context::is_surely_defined`] of its operands. A step that
+//! changes an operand to a value that may be undefined asks [`Context::may_reach_sensitive_use`].
+//! Both searches are short, and answer with caution when they run out.
+
+use ir::{Id, Inst, Op, Use};
+use smallvec::{SmallVec, smallvec};
+use spirv::{GlslStd450Op, StorageClass};
+
+use super::effects::is_pure;
+use crate::Context;
+
+/// The most ids that one search visits.
+const SEARCH_LIMIT: usize = 32;
+
+/// The ids met so far. Those before `done` have been dealt with, so a cycle adds nothing.
+struct Search {
+    ids: SmallVec<[Id; SEARCH_LIMIT]>,
+    done: usize,
+}
+
+impl Search {
+    fn next(&mut self) -> Option<Id> {
+        self.done += 1;
+        self.ids.get(self.done - 1).copied()
+    }
+
+    /// False if the search has grown too long.
+    fn add(&mut self, id: Id) -> bool {
+        self.ids.contains(&id)
+            || self.ids.len() < SEARCH_LIMIT && {
+                self.ids.push(id);
+                true
+            }
+    }
+}
+
+impl Context {
+    /// Whether every part of the value has one definite bit pattern whenever it is computed. For a
+    /// pointer to a variable, whether all that is ever stored in that is.
+    pub(crate) fn is_surely_defined(&self, value: Id) -> bool {
+        let mut search = Search { ids: smallvec![value], done: 0 };
+        while let Some(id) = search.next() {
+            if !self.def(id).is_some_and(|def| self.is_defined_given(def, id, &mut search)) {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Whether `id` is defined provided that all ids which this adds to the search are.
+    fn is_defined_given(&self, def: Inst, id: Id, search: &mut Search) -> bool {
+        let (op, operands) = (self.op(def), self.ids(def));
+        let mut follow =
+            |id: Id| matches!(self.op_of(id), Op::Constant | Op::ConstantTrue | Op::ConstantFalse) || search.add(id);
+        if let Some(pointer) = self.pointer(id).filter(|pointer| pointer.is_invocation_private()) {
+            return self.only_defined_values_are_stored(def, pointer.id, &mut follow);
+        }
+        match op {
+            Op::Load => self.loads_defined_value(def, &mut follow),
+            Op::Phi => {
+                let may_arrive = |parent: Id| self.block(parent).is_some_and(|parent| self.may_run(parent));
+                self.phi_pairs(def).iter().all(|&[value, parent]| !may_arrive(parent) || follow(value))
+            }
+            Op::FunctionParameter => self.function_of(def).is_some_and(|function| {
+                let position = self.parameters(function).take_while(|&other| other != def).count();
+                let mut calls = self.callers(function).filter(|&call| self.inst_may_run(call));
+                calls.all(|call| follow(self.ids(call)[1 + position]))
+            }),
+            Op::ExtInst => !self.may_yield_undefined(def) && operands[2..].iter().all(|&operand| follow(operand)),
+            Op::ArrayLength => true,
+            _ if is_pure(op) || op.is_constant() => {
+                !self.may_yield_undefined(def) && self.id_operands(def).all(|(_, operand)| follow(operand))
+            }
+            _ => false,
+        }
+    }
+
+    fn loads_defined_value(&self, load: Inst, follow: &mut impl FnMut(Id) -> bool) -> bool {
+        let Some(pointer) = self.pointer(self.ids(load)[0]) else { return false };
+        let Some(root) = self.root_of(pointer.id).and_then(|root| self.def(root)) else { return false };
+        if !pointer.is_invocation_private() {
+            use StorageClass::{Input, PushConstant, StorageBuffer, Uniform};
+            return matches!(pointer.class, Input | PushConstant | StorageBuffer | Uniform);
+        }
+        let root_id = self.result(root).unwrap_or_default();
+        let fills_it = |at: Use| at.index == 0 && self.op(at.inst) == Op::Store && self.inst_dominates(at.inst, load);
+        let has_initializer = self.op(root) == Op::Variable && self.operands(root).len() > 1;
+        (has_initializer || self.uses(root_id).any(fills_it)) && follow(root_id)
+    }
+
+    fn only_defined_values_are_stored(&self, def: Inst, pointer: Id, follow: &mut impl FnMut(Id) -> bool) -> bool {
+        let starts_well = match self.op(def) {
+            Op::Variable => self.ids(def).get(1).is_none_or(|&initializer| follow(initializer)),
+            Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject => true,
+            _ => false,
+        };
+        starts_well
+            && self.uses(pointer).all(|Use { inst, index }| match (self.op(inst), index) {
+                (Op::Load, _) | (Op::CopyMemory, 1) => true,
+                _ if !self.inst_may_run(inst) || self.is_non_semantic(inst) => true,
+                (Op::Store, 0) => follow(self.ids(inst)[1]),
+                (Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject, 0) => {
+                    self.result(inst).is_some_and(&mut *follow)
+                }
+                _ => false,
+            })
+    }
+
+    /// Whether a pure or extended instruction can make an undefined value from defined operands.
+    pub(crate) fn may_yield_undefined(&self, inst: Inst) -> bool {
+        use GlslStd450Op::*;
+        let operands = self.ids(inst);
+        let width = || self.result_type(inst).and_then(|ty| self.lane_ty(ty).width()).unwrap_or(0).into();
+        match self.op(inst) {
+            Op::Undef | Op::SpecConstantOp | Op::FRem | Op::FMod => true,
+            Op::VectorShuffle => self.operands(inst)[2..].contains(&u32::MAX),
+            Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
+                let is_short = |id| self.all_lanes(id, |count| count < width());
+                let is_masked = |mask: Inst| self.ids(mask).iter().any(|&operand| is_short(operand));
+                !is_short(operands[1]) && !self.def_if(operands[1], Op::BitwiseAnd).is_some_and(is_masked)
+            }
+            Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => match *operands {
+                [.., offset, count] => (self.reliable_bits(offset).zip(self.reliable_bits(count)))
+                    .is_none_or(|(offset, count)| offset.saturating_add(count) > width()),
+                _ => true,
+            },
+            Op::ExtInst => !matches!(
+                self.glsl_op(inst),
+                Some(
+                    Round
+                        | RoundEven
+                        | Trunc
+                        | FAbs
+                        | SAbs
+                        | FSign
+                        | SSign
+                        | Floor
+                        | Ceil
+                        | Fract
+                        | Radians
+                        | Degrees
+                        | Sin
+                        | Cos
+                        | Exp
+                        | Exp2
+                        | FMin
+                        | UMin
+                        | SMin
+                        | FMax
+                        | UMax
+                        | SMax
+                        | NMin
+                        | NMax
+                        | FMix
+                        | Step
+                        | Fma
+                        | Length
+                        | Distance
+                        | Cross
+                        | FindILsb
+                        | FindSMsb
+                        | FindUMsb
+                )
+            ),
+            _ => false,
+        }
+    }
+
+    /// Whether an undefined value in this operand could come to decide a branch, an address, a
+    /// divisor or a recorded equation in code that may run.
+    pub(crate) fn may_reach_sensitive_use(&self, at: Use) -> bool {
+        let mut search = Search { ids: SmallVec::new(), done: 0 };
+        if !self.passes_on(at, &mut search) {
+            return true;
+        }
+        while let Some(id) = search.next() {
+            if !self.uses(id).all(|at| self.passes_on(at, &mut search)) {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Whether an undefined value stored through this pointer could reach a sensitive use.
+    pub(crate) fn memory_may_reach_sensitive_use(&self, pointer: Id) -> bool {
+        let root = self.root_of(pointer).filter(|&root| self.op_of(root) == Op::Variable);
+        root.is_none_or(|root| self.uses(root).any(|at| self.may_reach_sensitive_use(at)))
+    }
+
+    /// Whether the use does no more than hand its value, or its pointee, to ids that this adds to the search.
+    fn passes_on(&self, at: Use, search: &mut Search) -> bool {
+        let (op, operands) = (self.op(at.inst), self.ids(at.inst));
+        let Some(result) = self.result(at.inst).or((op != Op::EntryPoint).then_some(Id::NONE)) else { return true };
+        if self.using_block(at).is_some_and(|block| !self.may_run(block)) || self.is_non_semantic(at.inst) {
+            return true;
+        }
+        let into_memory = |pointer: Id, search: &mut Search| {
+            let root = self.root_of(pointer).filter(|&root| self.op_of(root) == Op::Variable);
+            root.is_some_and(|root| search.add(root))
+        };
+        match (op, at.index) {
+            (Op::Store | Op::CopyMemory, 0) => true,
+            (Op::Store, _)
+                if self
+                    .next(at.inst)
+                    .is_some_and(|next| self.op(next) == Op::Store && self.ids(next)[0] == operands[0]) =>
+            {
+                true
+            }
+            (Op::Store | Op::CopyMemory, _) => into_memory(operands[0], search),
+            (Op::FunctionCall, index) => {
+                let parameter =
+                    self.function(operands[0]).and_then(|callee| self.parameters(callee).nth(index.checked_sub(1)?));
+                parameter.and_then(|parameter| self.result(parameter)).is_some_and(|parameter| search.add(parameter))
+            }
+            (Op::ReturnValue, _) => self.function_of(at.inst).is_some_and(|function| {
+                // A later step may add a call, but no sensitive use of its result without asking.
+                self.callers(function).filter_map(|call| self.result(call)).all(|returned| search.add(returned))
+            }),
+            (Op::Load | Op::Phi | Op::Variable, _) | (Op::AccessChain | Op::InBoundsAccessChain, 0) => {
+                search.add(result)
+            }
+            (Op::AccessChain | Op::InBoundsAccessChain, _) => false,
+            (Op::IAdd | Op::ISub, _) if self.facts.is_registered(result) => false,
+            _ if self.glsl_op(at.inst).is_some()
+                || is_pure(op) && !self.may_trap(at.inst) && !self.is_guard(at.inst) =>
+            {
+                search.add(result)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether the instruction is safe only because of what its operands are now.
+    fn is_guard(&self, inst: Inst) -> bool {
+        matches!(self.op(inst), Op::VectorExtractDynamic | Op::VectorInsertDynamic)
+    }
+}

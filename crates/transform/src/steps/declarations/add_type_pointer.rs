@@ -1,0 +1,62 @@
+use crate::steps::prelude::*;
+
+message! {
+    pub struct AddTypePointer {
+        1 => fresh_id: Fresh,
+        2 => storage_class: u32,
+        3 => base_type_id: Id,
+    }
+}
+
+impl Transformation for AddTypePointer {
+    const KIND: Kind = Kind::new::<Self>(10, "add_type_pointer", "Declares a pointer type.");
+
+    type Plan = Instruction;
+
+    fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Instruction> {
+        let id = cx.fresh(self.fresh_id)?;
+        require(cx.op_of(self.base_type_id).is_type(), "the pointee is not a type")?;
+        use StorageClass::*;
+        let is_in_use =
+            || cx.globals().any(|inst| cx.op(inst) == Op::TypePointer && cx.operands(inst)[0] == self.storage_class);
+        match StorageClass::from_u32(self.storage_class) {
+            Some(Function | Workgroup | Input | UniformConstant | Image) => {}
+            Some(Private | Uniform | Output | PushConstant) if cx.has_capability(Capability::Shader) => {}
+            Some(StorageBuffer) if cx.has_capability(Capability::Shader) && cx.version() >= Version::V1_3 => {}
+            Some(CrossWorkgroup) => hazards.when(cx.env.is_vulkan(), "Vulkan does not have the storage class"),
+            _ => require(is_in_use(), "the storage class is not enabled")?,
+        }
+        hazards
+            .when(cx.op_of(self.base_type_id) == Op::TypeFunction, "only an extension allows a pointer to a function");
+        Ok(Instruction::declare(Op::TypePointer, id, (self.storage_class, self.base_type_id)))
+    }
+
+    fn apply(&self, declaration: Instruction, cx: &mut Context) {
+        cx.module.append_global(declaration);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::*;
+
+    fn pointer(class: StorageClass, base_type_id: Id) -> AddTypePointer {
+        AddTypePointer { fresh_id: fresh(50), storage_class: class as u32, base_type_id }
+    }
+
+    #[test]
+    fn it_may_repeat_another() {
+        Case::declaring("").applies(pointer(StorageClass::Function, INT), "+ %50 = OpTypePointer Function %5");
+    }
+
+    #[test]
+    fn the_class_must_be_enabled() {
+        let case = Case::declaring("");
+        case.refuses(pointer(StorageClass::Private, Id(10)), "not a type");
+        case.refuses(pointer(StorageClass::RayPayloadKHR, INT), "not enabled");
+        case.refuses(AddTypePointer { storage_class: 77, ..pointer(StorageClass::Private, INT) }, "not enabled");
+        case.warns_of_invalid(pointer(StorageClass::CrossWorkgroup, INT), "Vulkan");
+        case.refuses(pointer(StorageClass::Private, Id(3)), "function type");
+    }
+}

@@ -1,0 +1,5 @@
+//! Steps on calls and signatures.
+
+use super::Family;
+
+pub(crate) const FAMILY: Family = Family { kinds: &[], passes: &[], final_passes: &[] };

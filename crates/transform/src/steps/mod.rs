@@ -1,0 +1,60 @@
+//! The kinds of step: one file for each, in one folder for each family.
+
+pub mod arithmetic;
+pub mod control_flow;
+pub mod declarations;
+pub mod donation;
+pub mod functions;
+pub mod hints;
+pub mod memory;
+pub mod ordering;
+pub mod substitution;
+pub mod synonyms;
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
+use crate::Kind;
+use crate::fuzzer::Pass;
+
+/// The registry of one folder.
+pub(crate) struct Family {
+    pub kinds: &'static [&'static Kind],
+    /// The passes that may run again and again.
+    pub passes: &'static [&'static Pass],
+    /// The passes that run at most once, at the end, in this order.
+    pub final_passes: &'static [&'static Pass],
+}
+
+pub(crate) const FAMILIES: [&Family; 10] = [
+    &declarations::FAMILY,
+    &control_flow::FAMILY,
+    &memory::FAMILY,
+    &synonyms::FAMILY,
+    &arithmetic::FAMILY,
+    &functions::FAMILY,
+    &donation::FAMILY,
+    &hints::FAMILY,
+    &substitution::FAMILY,
+    &ordering::FAMILY,
+];
+
+pub(crate) fn numbered(number: u32) -> Option<&'static Kind> {
+    static BY_NUMBER: LazyLock<FxHashMap<u32, &Kind>> =
+        LazyLock::new(|| Kind::all().map(|kind| (kind.number(), kind)).collect());
+    BY_NUMBER.get(&number).copied()
+}
+
+/// What nearly every kind's file needs.
+pub(crate) mod prelude {
+    pub(crate) use ir::{Block, BlockPlace, Contains, Function, Id, Inst, Instruction, Op, Place, Type, Use, Version};
+    pub(crate) use spirv::{Capability, Decoration, StorageClass};
+
+    pub(crate) use crate::fuzzer::{Chance, Fuzzer, Pass};
+    pub(crate) use crate::outcome::{OrRefuse, require};
+    pub(crate) use crate::rules::Relevance::{Irrelevant, Relevant};
+    pub(crate) use crate::rules::{FreshIds, NewVariable, Pointer, lookup};
+    pub(crate) use crate::wire::{Fresh, IdUseDescriptor, InstructionDescriptor, Opcode, Pair, message};
+    pub(crate) use crate::{Check, Context, Hazards, Kind, Refusal, Transformation};
+}
