@@ -32,7 +32,9 @@ impl Module {
     }
 
     pub fn entry_points(&self) -> impl Iterator<Item = EntryPoint<'_>> {
-        self.section(Section::EntryPoints).map(|inst| self.entry_point(inst))
+        // An unknown instruction stays in the section where it was found.
+        let known = self.section(Section::EntryPoints).filter(|&inst| self.op(inst) == Op::EntryPoint);
+        known.map(|inst| self.entry_point(inst))
     }
 
     pub fn entry_point(&self, inst: Inst) -> EntryPoint<'_> {
@@ -43,7 +45,7 @@ impl Module {
     }
 
     pub fn is_entry_point(&self, function: Id) -> bool {
-        self.section(Section::EntryPoints).any(|inst| self.ids(inst)[1] == function)
+        self.entry_points().any(|entry| entry.function == function)
     }
 
     /// In module order.
