@@ -8,6 +8,7 @@ mod instruction;
 mod module;
 mod target_env;
 pub mod text;
+pub mod verify;
 mod version;
 
 pub use analysis::{DominatorTree, FunctionSummary, Nesting};

@@ -83,6 +83,12 @@ impl Entry {
         self.extensions.of(&EXTENSIONS).iter().map(|span| span.text())
     }
 
+    /// Whether every module may use it.
+    #[inline]
+    pub fn is_always_enabled(&self) -> bool {
+        self.capabilities.1 == 0 && self.first_minor == 0 && self.last_minor == NO_VERSION
+    }
+
     /// The version that made it core, if one has.
     #[inline]
     pub fn first_version(&self) -> Option<Version> {

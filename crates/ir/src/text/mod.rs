@@ -10,6 +10,9 @@ mod number;
 pub use assemble::assemble;
 pub use disassemble::disassemble;
 
+pub(crate) use disassemble::write_instruction;
+pub(crate) use literals::Literals;
+
 /// Why some text is not assembly.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {cause}")]

@@ -72,7 +72,7 @@ impl NumberType {
     }
 
     /// Whether the bits above the type's width are as the specification demands.
-    pub(crate) fn is_canonical(self, bits: u64) -> bool {
+    pub(super) fn is_canonical(self, bits: u64) -> bool {
         self.encode(bits) == bits
     }
 

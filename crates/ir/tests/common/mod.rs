@@ -1,6 +1,6 @@
 //! Runs the Khronos tools, and compares our readers and writers with theirs.
 
-use spirv_morph_ir::{Header, Version, binary, text};
+use spirv_morph_ir::{Header, Module, Version, binary, text, verify};
 use std::error::Error;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -34,7 +34,7 @@ pub fn spirv_as(source: &str) -> Result<Vec<u32>, Box<dyn Error>> {
     Ok(binary::words(&tool("spirv-as", &["--preserve-numeric-ids", "-o", "-", "-"], source.as_bytes())?)?)
 }
 
-/// Checks that a module survives every way of writing and reading it.
+/// Checks that a valid module passes the verifier, and survives every way of writing and reading it.
 pub fn round_trip(bytes: &[u8]) -> Result<(), Box<dyn Error>> {
     let words = binary::words(bytes)?;
     let same = |way: &str, other: &[u32], from: usize| {
@@ -43,6 +43,10 @@ pub fn round_trip(bytes: &[u8]) -> Result<(), Box<dyn Error>> {
     };
     let big_endian: Vec<u8> = words.iter().flat_map(|word| word.to_be_bytes()).collect();
     same("big-endian bytes", &binary::words(&big_endian)?, 0)?;
+
+    let module = Module::from_words(&words)?;
+    same("the editable module", &module.to_words(), 0)?;
+    verify::module(&module)?;
 
     let ours = text::disassemble(&words)?;
     same("our text", &text::assemble(&ours, Version::V1_0)?, 0)?;

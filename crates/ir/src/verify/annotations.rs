@@ -1,0 +1,107 @@
+//! Names, source information and decorations.
+
+use super::{Site, Verdict};
+use crate::{Id, Op, Type};
+use spirv::Decoration;
+
+impl Site<'_> {
+    pub fn check_annotation(&self) -> Verdict {
+        match self.op {
+            Op::Line => drop(self.defined_by(0, Op::String)?),
+            Op::MemberName => self.check_member(self.ids[0], self.word(1))?,
+            Op::MemberDecorate | Op::MemberDecorateString => {
+                self.check_member(self.ids[0], self.word(1))?;
+                if let Some(kind) = Decoration::from_u32(self.word(2)) {
+                    require!(may_decorate_member(kind), "{kind:?} cannot decorate a member");
+                }
+            }
+            Op::Decorate | Op::DecorateId | Op::DecorateString => {
+                let has_ids = self.module.id_operands(self.inst).nth(1).is_some();
+                require!(has_ids == (self.op == Op::DecorateId), "OpDecorateId is for decorations that take ids");
+                if let Some(kind) = Decoration::from_u32(self.word(1)) {
+                    require!(self.may_decorate(kind, self.ids[0]), "{kind:?} cannot decorate {}", self.ids[0]);
+                }
+            }
+            Op::GroupDecorate => {
+                self.defined_by(0, Op::DecorationGroup)?;
+                let names_group = self.ids[1..].iter().any(|&target| self.module.op_of(target) == Op::DecorationGroup);
+                require!(!names_group, "a group cannot decorate a group");
+            }
+            Op::GroupMemberDecorate => {
+                self.defined_by(0, Op::DecorationGroup)?;
+                self.ids[1..].chunks_exact(2).try_for_each(|pair| self.check_member(pair[0], pair[1].0))?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn check_member(&self, ty: Id, member: u32) -> Verdict {
+        let Type::Struct { members } = self.module.ty(ty) else { refuse!("{ty} is not a struct type") };
+        require!((member as usize) < members.len(), "{ty} has no member {member}");
+        Ok(())
+    }
+
+    fn may_decorate(&self, kind: Decoration, target: Id) -> bool {
+        use Decoration::*;
+        let op = self.module.op_of(target);
+        let is_variable = matches!(op, Op::Variable | Op::UntypedVariableKHR);
+        match kind {
+            _ if op == Op::DecorationGroup => true,
+            SpecId => op.is_spec_constant() && !matches!(op, Op::SpecConstantComposite | Op::SpecConstantOp),
+            Block | BufferBlock | GLSLShared | GLSLPacked | CPacked => op == Op::TypeStruct,
+            ArrayStride => {
+                matches!(op, Op::TypeArray | Op::TypeRuntimeArray | Op::TypePointer | Op::TypeUntypedPointerKHR)
+            }
+            RowMajor | ColMajor | MatrixStride => false,
+            BuiltIn => is_variable || op.is_constant(),
+            Invariant | Constant | Location | Index | Binding | DescriptorSet | InputAttachmentIndex => is_variable,
+            NoPerspective | Flat | Patch | Centroid | Sample | Restrict | Aliased | Volatile | Coherent
+            | NonWritable | NonReadable | XfbBuffer | XfbStride | Component | Stream | RestrictPointer
+            | AliasedPointer => {
+                is_variable || matches!(op, Op::FunctionParameter | Op::RawAccessChainNV | Op::BufferPointerEXT)
+            }
+            NoSignedWrap | NoUnsignedWrap => {
+                matches!(op, Op::IAdd | Op::ISub | Op::IMul | Op::ShiftLeftLogical | Op::SNegate | Op::ExtInst)
+            }
+            RelaxedPrecision => !op.is_type(),
+            _ => true,
+        }
+    }
+}
+
+fn may_decorate_member(kind: Decoration) -> bool {
+    use Decoration::*;
+    !matches!(
+        kind,
+        SpecId
+            | Block
+            | BufferBlock
+            | ArrayStride
+            | GLSLShared
+            | GLSLPacked
+            | CPacked
+            | Aliased
+            | Constant
+            | Uniform
+            | UniformId
+            | SaturatedConversion
+            | Index
+            | Binding
+            | DescriptorSet
+            | FuncParamAttr
+            | FPRoundingMode
+            | FPFastMathMode
+            | LinkageAttributes
+            | NoContraction
+            | InputAttachmentIndex
+            | Alignment
+            | MaxByteOffset
+            | NoSignedWrap
+            | NoUnsignedWrap
+            | NonUniform
+            | RestrictPointer
+            | AliasedPointer
+            | CounterBuffer
+    )
+}

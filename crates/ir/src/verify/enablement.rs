@@ -1,0 +1,169 @@
+//! The grammar of an instruction, and the capabilities, extensions and version that it needs.
+
+use super::shape::INT32;
+use super::{Site, Verdict};
+use crate::grammar::{Category, Class, Entry, ExtSet, OperandKind, walk_operands};
+use crate::{Op, Section, Version, literal_string};
+use spirv::{BuiltIn, Capability, MemorySemantics, Scope};
+
+impl Site<'_> {
+    #[inline]
+    pub fn check_grammar(&self, entry: &Entry) -> Verdict {
+        if !entry.is_always_enabled() {
+            self.check_opcode(entry)?;
+        }
+        let words = self.module.operands(self.inst);
+        let mut verdict = Ok(());
+        let walked = walk_operands(self.op, words, self.module.hints(self.op, self.ty, words), |kind, range| {
+            if !matches!(kind, OperandKind::IdRef | OperandKind::LiteralInteger) && verdict.is_ok() {
+                verdict = self.check_special_operand(kind, range.start);
+            }
+        });
+        if let Err(malformed) = walked {
+            refuse!("{malformed}");
+        }
+        verdict
+    }
+
+    fn check_opcode(&self, entry: &Entry) -> Verdict {
+        let is_amd_group = (Op::GroupIAddNonUniformAMD..=Op::GroupSMaxNonUniformAMD).contains(&self.op);
+        if is_amd_group && self.verifier.has_extension("SPV_AMD_shader_ballot") {
+            return Ok(());
+        }
+        self.check_capabilities(entry)?;
+        // Declaring a capability has already called for its version or extension.
+        if entry.capabilities().is_empty() || self.op == Op::TerminateInvocation {
+            self.check_version(entry)?;
+        }
+        Ok(())
+    }
+
+    fn check_special_operand(&self, kind: OperandKind, index: usize) -> Verdict {
+        match kind.category() {
+            Category::Id => self.check_scope_or_semantics(kind, index),
+            Category::Literal | Category::Composite => Ok(()),
+            Category::BitEnum if self.word(index) == 0 => Ok(()),
+            _ => kind.values_in(self.word(index)).try_for_each(|value| self.check_enumerant(kind, value)),
+        }
+    }
+
+    fn check_enumerant(&self, kind: OperandKind, value: u32) -> Verdict {
+        let Some(entry) = kind.enumerant(value) else {
+            let is_unknown = |&capability| OperandKind::Capability.enumerant(capability).is_none();
+            let is_newer_than_grammar = self.declares_extension() && self.module.capabilities().iter().any(is_unknown);
+            // New source languages take the next small number, and come with no extension.
+            let is_new_language = kind == OperandKind::SourceLanguage && value < 256;
+            require!(is_newer_than_grammar || is_new_language, "{value} is not a known {kind:?}");
+            return Ok(());
+        };
+        let needs_no_capability = match kind {
+            _ if entry.is_always_enabled() => return Ok(()),
+            OperandKind::Capability => true,
+            // Front ends declare these whether or not the shader uses them.
+            OperandKind::BuiltIn => {
+                matches!(
+                    BuiltIn::from_u32(value),
+                    Some(BuiltIn::PointSize | BuiltIn::ClipDistance | BuiltIn::CullDistance)
+                )
+            }
+            OperandKind::GroupOperation => self.verifier.has_extension("SPV_AMD_shader_ballot"),
+            _ => false,
+        };
+        if !needs_no_capability {
+            self.check_capabilities(entry)?;
+        }
+        self.check_version(entry)
+    }
+
+    fn declares_extension(&self) -> bool {
+        self.module.section(Section::Extensions).next().is_some()
+    }
+
+    fn check_capabilities(&self, entry: &Entry) -> Verdict {
+        let wanted = entry.capabilities();
+        if !wanted.is_empty() && !wanted.iter().any(|capability| self.module.capabilities().contains(capability)) {
+            let names = wanted.iter().filter_map(|&capability| OperandKind::Capability.enumerant(capability));
+            refuse!(
+                "{} needs the capability {}",
+                entry.name(),
+                names.map(Entry::name).collect::<Vec<_>>().join(" or ")
+            );
+        }
+        Ok(())
+    }
+
+    fn check_version(&self, entry: &Entry) -> Verdict {
+        let version = self.module.version();
+        if let Some(last) = entry.last_version() {
+            require!(version <= last, "{} was removed after SPIR-V {last}", entry.name());
+        }
+        let is_provided = match entry.first_version() {
+            Some(first) => first <= version,
+            None => entry.extensions().len() == 0,
+        };
+        if !is_provided && !entry.extensions().any(|name| self.verifier.has_extension(name)) {
+            let first = entry.first_version().map(|first| format!("SPIR-V {first}"));
+            let ways: Vec<_> = first.into_iter().chain(entry.extensions().map(String::from)).collect();
+            refuse!("{} needs {}", entry.name(), ways.join(" or "));
+        }
+        Ok(())
+    }
+
+    fn check_scope_or_semantics(&self, kind: OperandKind, index: usize) -> Verdict {
+        let id = self.ids[index];
+        if self.verifier.is_opaque(id) {
+            return Ok(());
+        }
+        self.operand(index, INT32)?;
+        let Some(value) = self.module.constant_bits(id).map(|bits| bits as u32) else {
+            let may_be_specialised =
+                self.has(Capability::CooperativeMatrixNV) || self.has(Capability::CooperativeMatrixKHR);
+            let is_allowed = !self.has(Capability::Shader) || may_be_specialised && self.module.op_of(id).is_constant();
+            require!(is_allowed, "{id}, a scope or memory semantics, must be an OpConstant");
+            return Ok(());
+        };
+        if kind == OperandKind::IdScope {
+            require!(OperandKind::Scope.enumerant(value).is_some(), "{id} is {value}, which is not a scope");
+            let may_be_queue_family = self.has(Capability::VulkanMemoryModel) || self.op.class() == Class::Reserved;
+            require!(
+                value != Scope::QueueFamily as u32 || may_be_queue_family,
+                "the scope {id} needs the Vulkan memory model"
+            );
+        } else {
+            use MemorySemantics as S;
+            let orders = S::ACQUIRE | S::RELEASE | S::ACQUIRE_RELEASE | S::SEQUENTIALLY_CONSISTENT;
+            require!((value & orders.bits()).count_ones() <= 1, "the memory semantics {id} names two orders");
+        }
+        Ok(())
+    }
+
+    pub fn check_extension(&self) -> Verdict {
+        let version = self.module.version();
+        let name = || literal_string(self.module.operands(self.inst)).0;
+        match self.op {
+            Op::Extension if version < Version::V1_4 => {
+                const FROM_1_4: [&str; 3] = [
+                    "SPV_KHR_workgroup_memory_explicit_layout",
+                    "SPV_EXT_mesh_shader",
+                    "SPV_NV_shader_invocation_reorder",
+                ];
+                require!(!FROM_1_4.contains(&name().as_str()), "it needs SPIR-V 1.4");
+            }
+            Op::ExtInstImport if ExtSet::named(&name()) == ExtSet::Unknown => {
+                require!(self.declares_extension(), "the set is unknown, and no extension could provide it");
+            }
+            Op::ExtInstImport if version < Version::V1_6 && ExtSet::named(&name()).is_non_semantic() => {
+                const EXTENSION: &str = "SPV_KHR_non_semantic_info";
+                require!(self.verifier.has_extension(EXTENSION), "it needs SPIR-V 1.6 or {EXTENSION}");
+            }
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => {
+                self.defined_by(0, Op::ExtInstImport)?;
+                if self.module.ext_set(self.ids[0]) == ExtSet::GlslStd450 {
+                    Site { ids: &self.ids[2..], ..*self }.check_glsl(self.word(1))?;
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}

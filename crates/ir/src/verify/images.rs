@@ -1,0 +1,252 @@
+//! Image instructions.
+
+use super::shape::{BOOL, FLOAT, INT, INT32, NUMERIC, Pattern};
+use super::{Site, Verdict};
+use crate::grammar::OperandKind;
+use crate::{Id, Op, Type};
+use spirv::{Capability, Dim, ImageOperands, StorageClass};
+
+/// An `OpTypeImage`, decoded.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Image {
+    sampled_type: Id,
+    pub dim: Option<Dim>,
+    arrayed: u32,
+    multisampled: bool,
+    /// 1 with a sampler, 2 without, and 0 if that is not known.
+    pub sampled: u32,
+}
+
+impl Image {
+    /// The coordinates that select a texel within one layer.
+    fn axes(self) -> u32 {
+        match self.dim {
+            Some(Dim::Dim1D | Dim::DimBuffer) => 1,
+            Some(Dim::Dim3D | Dim::DimCube) => 3,
+            _ => 2,
+        }
+    }
+
+    fn is_cube(self) -> bool {
+        self.dim == Some(Dim::DimCube)
+    }
+
+    fn has_levels(self) -> bool {
+        matches!(self.dim, Some(Dim::Dim1D | Dim::Dim2D | Dim::Dim3D | Dim::DimCube)) && !self.multisampled
+    }
+
+    /// The integer coordinates of a texel. A cube's face and layer share one.
+    fn texel_axes(self) -> u32 {
+        if self.is_cube() { 3 } else { self.axes() + self.arrayed }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Access {
+    ImplicitLod,
+    ExplicitLod,
+    Gather,
+    Fetch,
+    Read,
+    Write,
+}
+
+impl Site<'_> {
+    pub fn image_type(&self, ty: Id) -> Verdict<Image> {
+        let words = self.module.def_if(ty, Op::TypeImage).map(|inst| self.module.operands(inst));
+        let Some(&[sampled_type, dim, _, arrayed, multisampled, sampled, ..]) = words else {
+            refuse!("it needs an image, which {ty} is not the type of")
+        };
+        let (sampled_type, dim) = (Id(sampled_type), Dim::from_u32(dim));
+        Ok(Image { sampled_type, dim, arrayed: arrayed.min(1), multisampled: multisampled != 0, sampled })
+    }
+
+    /// The image type within a sampled image type.
+    fn image_within(&self, ty: Id) -> Verdict<Id> {
+        let image = self.module.def_if(ty, Op::TypeSampledImage).and_then(|inst| self.module.id_operand(inst, 0));
+        let Some(image) = image else { refuse!("it needs a sampled image, which {ty} is not the type of") };
+        Ok(image)
+    }
+
+    pub fn check_image(&self) -> Verdict {
+        use Access::*;
+        let (access, has_reference, is_projective) = match self.op {
+            Op::ImageSampleImplicitLod | Op::ImageSparseSampleImplicitLod => (ImplicitLod, false, false),
+            Op::ImageSampleExplicitLod | Op::ImageSparseSampleExplicitLod => (ExplicitLod, false, false),
+            Op::ImageSampleDrefImplicitLod | Op::ImageSparseSampleDrefImplicitLod => (ImplicitLod, true, false),
+            Op::ImageSampleDrefExplicitLod | Op::ImageSparseSampleDrefExplicitLod => (ExplicitLod, true, false),
+            Op::ImageSampleProjImplicitLod => (ImplicitLod, false, true),
+            Op::ImageSampleProjExplicitLod => (ExplicitLod, false, true),
+            Op::ImageSampleProjDrefImplicitLod => (ImplicitLod, true, true),
+            Op::ImageSampleProjDrefExplicitLod => (ExplicitLod, true, true),
+            Op::ImageGather | Op::ImageSparseGather => (Gather, false, false),
+            Op::ImageDrefGather | Op::ImageSparseDrefGather => (Gather, true, false),
+            Op::ImageFetch | Op::ImageSparseFetch => (Fetch, false, false),
+            Op::ImageRead | Op::ImageSparseRead => (Read, false, false),
+            Op::ImageWrite => (Write, false, false),
+            Op::SampledImage => {
+                let (expected, given) = (self.image_within(self.ty)?, self.type_at(0));
+                require!(
+                    self.image_type(expected)? == self.image_type(given)?,
+                    "{} must have the type {expected}",
+                    self.ids[0]
+                );
+                require!(self.module.op_of(self.type_at(1)) == Op::TypeSampler, "{} must be a sampler", self.ids[1]);
+                return Ok(());
+            }
+            Op::Image => return self.result_is(self.image_within(self.type_at(0))?),
+            Op::ImageSparseTexelsResident => {
+                return self.result(BOOL.scalar()).and_then(|_| self.operands(0, INT.scalar()));
+            }
+            _ => return self.check_image_query(),
+        };
+        let takes_sampler = matches!(access, ImplicitLod | ExplicitLod | Gather);
+        let image =
+            self.image_type(if takes_sampler { self.image_within(self.type_at(0))? } else { self.type_at(0) })?;
+        let suits = match access {
+            ImplicitLod | ExplicitLod => {
+                !image.multisampled && !(is_projective && (image.is_cube() || image.arrayed == 1))
+            }
+            Gather => !image.multisampled && matches!(image.dim, Some(Dim::Dim2D | Dim::DimCube | Dim::DimRect)),
+            Fetch => image.sampled == 1 && !image.is_cube(),
+            Read => image.sampled != 1,
+            Write => image.sampled != 1 && image.dim != Some(Dim::DimSubpassData),
+        };
+        require!(suits, "it cannot be applied to the kind of image that {} is", self.ids[0]);
+        self.check_texel(access, has_reference, image)?;
+
+        let coordinate = match access {
+            _ if self.has(Capability::Kernel) => NUMERIC.at_least(image.axes()),
+            Fetch | Read => INT.at_least(image.texel_axes()),
+            Write => NUMERIC.at_least(image.texel_axes()),
+            _ => FLOAT.at_least(image.axes() + image.arrayed + u32::from(is_projective)),
+        };
+        self.operand(1, coordinate)?;
+        if has_reference {
+            self.operand(2, FLOAT.scalar().width(32))?;
+        } else if access == Gather {
+            self.operand(2, INT32)?;
+        }
+        self.check_image_operands(2 + usize::from(has_reference || matches!(access, Gather | Write)), access, image)
+    }
+
+    fn check_texel(&self, access: Access, has_reference: bool, image: Image) -> Verdict {
+        let is_sparse = (Op::ImageSparseSampleImplicitLod..=Op::ImageSparseRead).contains(&self.op);
+        let texel = if is_sparse {
+            let [residency, texel] = self.result_pair()?;
+            require!(self.shape(residency).is(INT.scalar()), "the first member of the result must be an integer");
+            texel
+        } else if access == Access::Write {
+            self.type_at(2)
+        } else {
+            self.ty
+        };
+        let pattern = match access {
+            Access::Read | Access::Write => NUMERIC,
+            Access::ImplicitLod | Access::ExplicitLod if has_reference => NUMERIC.scalar(),
+            _ => NUMERIC.lanes(4),
+        };
+        let texel = self.shape(texel);
+        require!(texel.is(pattern), "the texel must be {pattern}");
+        let is_sampled_type = texel.component == image.sampled_type || self.module.ty(image.sampled_type) == Type::Void;
+        require!(
+            is_sampled_type,
+            "the components of the texel must have the image's sampled type {}",
+            image.sampled_type
+        );
+        Ok(())
+    }
+
+    fn check_image_operands(&self, mask_index: usize, access: Access, image: Image) -> Verdict {
+        use ImageOperands as I;
+        let mask = I::from_bits_retain(self.ids.get(mask_index).map_or(0, |word| word.0));
+        let count = |group: I| (mask & group).bits().count_ones();
+        require!(mask.contains(I::SAMPLE) == image.multisampled, "a Sample operand goes with a multisampled image");
+        require!(count(I::OFFSET | I::CONST_OFFSET | I::CONST_OFFSETS | I::OFFSETS) <= 1, "it has two kinds of offset");
+        require!(count(I::LOD | I::GRAD) <= 1, "Lod and Grad exclude each other");
+        let has_amd_lod = match access {
+            Access::Gather => self.has(Capability::ImageGatherBiasLodAMD),
+            Access::Read | Access::Write => self.has(Capability::ImageReadWriteLodAMD),
+            _ => false,
+        };
+        let mut index = mask_index + 1;
+        for entry in OperandKind::ImageOperands
+            .values_in(mask.bits())
+            .filter_map(|bit| OperandKind::ImageOperands.enumerant(bit))
+        {
+            let bit = I::from_bits_retain(entry.value());
+            let (suits, pattern): (bool, Option<Pattern>) = match bit {
+                I::BIAS => (image.has_levels() && (access == Access::ImplicitLod || has_amd_lod), Some(FLOAT.scalar())),
+                I::LOD => (
+                    image.has_levels() && (matches!(access, Access::ExplicitLod | Access::Fetch) || has_amd_lod),
+                    Some(if matches!(access, Access::ExplicitLod | Access::Gather) { FLOAT } else { INT }.scalar()),
+                ),
+                I::GRAD => (access == Access::ExplicitLod, Some(FLOAT.lanes(image.axes()))),
+                I::CONST_OFFSET | I::OFFSET => (!image.is_cube(), Some(INT.lanes(image.axes()))),
+                I::CONST_OFFSETS => (access == Access::Gather && !image.is_cube(), None),
+                I::SAMPLE => (true, Some(INT.scalar())),
+                I::MIN_LOD => (
+                    image.has_levels() && (access == Access::ImplicitLod || mask.contains(I::GRAD)),
+                    Some(FLOAT.scalar()),
+                ),
+                _ => (true, None),
+            };
+            require!(suits, "the image operand {} does not suit this instruction or image", entry.name());
+            let end = index + entry.operands().len();
+            if let Some(pattern) = pattern {
+                Site { ids: &self.ids[..end], ..*self }.operands(index, pattern)?;
+            }
+            if bit == I::CONST_OFFSET || bit == I::CONST_OFFSETS {
+                self.constant(index)?;
+            }
+            if bit == I::CONST_OFFSETS {
+                let ty = self.type_at(index);
+                let holds_pairs =
+                    self.module.element_type(ty).is_some_and(|element| self.shape(element).is(INT.lanes(2)));
+                require!(
+                    holds_pairs && self.module.part_count(ty) == Some(4),
+                    "{} must be an array of four offsets",
+                    self.ids[index]
+                );
+            }
+            index = end;
+        }
+        Ok(())
+    }
+
+    fn check_image_query(&self) -> Verdict {
+        let image = match self.op {
+            Op::ImageQueryLod => self.image_type(self.image_within(self.type_at(0))?)?,
+            op if (Op::ImageQueryFormat..=Op::ImageQuerySamples).contains(&op) => self.image_type(self.type_at(0))?,
+            _ => return Ok(()),
+        };
+        let size = INT.lanes(image.axes() - u32::from(image.is_cube()) + image.arrayed);
+        let has_level_dim = Image { multisampled: false, ..image }.has_levels();
+        let (suits, result, argument) = match self.op {
+            Op::ImageQuerySizeLod => (image.has_levels(), size, INT.scalar()),
+            Op::ImageQuerySize => (!image.has_levels() || image.sampled != 1, size, INT),
+            Op::ImageQueryLod if self.has(Capability::Kernel) => (has_level_dim, FLOAT.lanes(2), NUMERIC),
+            Op::ImageQueryLod => (has_level_dim, FLOAT.lanes(2), FLOAT.at_least(image.axes())),
+            Op::ImageQueryLevels => (has_level_dim, INT.scalar(), INT),
+            Op::ImageQuerySamples => (image.multisampled, INT.scalar(), INT),
+            _ => (true, INT.scalar(), INT),
+        };
+        require!(suits, "it cannot be applied to the kind of image that {} is", self.ids[0]);
+        self.result(result)?;
+        self.operands(1, argument)
+    }
+
+    pub fn check_texel_pointer(&self) -> Verdict {
+        let Type::Pointer { class: StorageClass::Image, pointee } = self.module.ty(self.ty) else {
+            refuse!("the result must be a pointer of the storage class Image")
+        };
+        let image = self.image_type(self.pointer(0)?.1)?;
+        let is_sampled_type = pointee == image.sampled_type || self.has(Capability::AtomicFloat16VectorNV);
+        require!(is_sampled_type, "the result must point to the image's sampled type {}", image.sampled_type);
+        self.operand(1, INT.lanes(image.texel_axes()))?;
+        self.operands(2, INT.scalar())?;
+        let is_first_sample = self.integer(self.ids[2]) == Some(0);
+        require!(image.multisampled || is_first_sample, "the sample must be the constant 0, as the image has only one");
+        Ok(())
+    }
+}

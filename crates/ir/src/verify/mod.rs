@@ -1,0 +1,185 @@
+//! The structural verifier: the rules of the SPIR-V specification that hold in every environment.
+//!
+//! It follows `spirv-val`, but leaves out the layout of buffers, the types of built-ins, the operands of debug
+//! information, and the operand types of kernel-only and most vendor instructions. Instructions that the grammar
+//! does not know are accepted, and so are uses of the ids that they may define.
+
+/// Returns a formatted [`Cause`] from the enclosing function.
+macro_rules! refuse {
+    ($($message:tt)*) => {
+        return Err($crate::verify::cause(format_args!($($message)*)))
+    };
+}
+
+macro_rules! require {
+    ($holds:expr, $($message:tt)*) => {
+        if !$holds {
+            refuse!($($message)*);
+        }
+    };
+}
+
+mod annotations;
+mod arithmetic;
+mod blocks;
+mod composites;
+mod constants;
+mod control;
+mod enablement;
+mod entry_points;
+mod glsl;
+mod images;
+mod invocations;
+mod memory;
+mod pointers;
+mod references;
+mod shape;
+mod site;
+mod structure;
+mod types;
+
+use crate::binary::RawInstruction;
+use crate::text::{Literals, write_instruction};
+use crate::{Contains, Function, Id, Inst, Module, Op, Section, literal_string};
+use rustc_hash::FxHashSet;
+use site::Site;
+use spirv::AddressingModel;
+use std::cell::{OnceCell, RefCell};
+use std::fmt;
+
+/// A broken rule.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}{cause}", .instruction.as_ref().map_or(String::new(), |text| format!("`{text}`: ")))]
+pub struct Error {
+    /// The instruction at fault, in assembly, unless the fault is that one is missing.
+    pub instruction: Option<String>,
+    pub cause: String,
+}
+
+/// Checks a whole module.
+pub fn module(module: &Module) -> Result<(), Error> {
+    let verifier = Verifier::new(module);
+    for section in Section::ALL {
+        module.section(section).try_for_each(|inst| verifier.marked_instruction(inst))?;
+    }
+    verifier.global_limits()?;
+    let mut has_seen_body = false;
+    for &function in module.functions() {
+        verifier.function(function)?;
+        let has_body = module.entry_block(function).is_some();
+        let is_in_order = has_body || !has_seen_body;
+        verifier.require(
+            is_in_order,
+            module.function_def(function),
+            "it has no body, but follows a function with one",
+        )?;
+        has_seen_body = has_body;
+    }
+    verifier.entry_points()
+}
+
+/// Checks one function of a module that is otherwise valid. What depends on the entry points that call it is left
+/// out: their stages, their interfaces and recursion.
+pub fn function(module: &Module, function: Function) -> Result<(), Error> {
+    Verifier::new(module).function(function)
+}
+
+/// Checks one instruction where it stands: that it is enabled, that its ids are available, and their types.
+pub fn instruction(module: &Module, inst: Inst) -> Result<(), Error> {
+    Verifier::new(module).instruction(inst)
+}
+
+/// Why an instruction is invalid.
+type Cause = Box<str>;
+type Verdict<T = ()> = Result<T, Cause>;
+
+#[cold]
+#[inline(never)]
+fn cause(message: fmt::Arguments) -> Cause {
+    message.to_string().into()
+}
+
+struct Verifier<'m> {
+    module: &'m Module,
+    addressing: Option<AddressingModel>,
+    /// The 8- and 16-bit types that the module may move and convert, but not compute with.
+    storage_only: Contains,
+    /// The instructions met so far that only some stages may execute.
+    stage_bound: RefCell<Vec<(Function, Inst)>>,
+    extensions: OnceCell<FxHashSet<String>>,
+    entry_functions: OnceCell<FxHashSet<Id>>,
+    opaque_ids: OnceCell<FxHashSet<Id>>,
+}
+
+impl<'m> Verifier<'m> {
+    fn new(module: &'m Module) -> Self {
+        let model = module.section(Section::MemoryModel).find(|&inst| module.op(inst) == Op::MemoryModel);
+        Verifier {
+            module,
+            addressing: model.and_then(|inst| AddressingModel::from_u32(*module.operands(inst).first()?)),
+            storage_only: types::storage_only(module),
+            stage_bound: RefCell::default(),
+            extensions: OnceCell::new(),
+            entry_functions: OnceCell::new(),
+            opaque_ids: OnceCell::new(),
+        }
+    }
+
+    #[inline]
+    fn marked_instruction(&self, inst: Inst) -> Result<(), Error> {
+        self.module.markers(inst).try_for_each(|marker| self.instruction(marker))?;
+        self.instruction(inst)
+    }
+
+    fn instruction(&self, inst: Inst) -> Result<(), Error> {
+        Site::new(self, inst).check().map_err(|cause| self.error(inst, &cause))
+    }
+
+    fn has_extension(&self, name: &str) -> bool {
+        let module = self.module;
+        let names =
+            || module.section(Section::Extensions).map(|inst| literal_string(module.operands(inst)).0).collect();
+        self.extensions.get_or_init(names).contains(name)
+    }
+
+    fn is_entry_point(&self, function: Id) -> bool {
+        let functions = || self.module.entry_points().map(|entry| entry.function).collect();
+        self.entry_functions.get_or_init(functions).contains(&function)
+    }
+
+    /// Whether `id` has no definition, but stands where an unknown instruction would have its result.
+    fn is_opaque(&self, id: Id) -> bool {
+        let candidates = || {
+            let mut ids = FxHashSet::default();
+            self.module.for_each_inst(|inst| {
+                if !self.module.op(inst).is_known() {
+                    ids.extend(self.module.ids(inst).iter().take(2));
+                }
+            });
+            ids
+        };
+        self.module.def(id).is_none() && self.opaque_ids.get_or_init(candidates).contains(&id)
+    }
+
+    #[inline]
+    fn require(&self, holds: bool, inst: Inst, cause: &str) -> Result<(), Error> {
+        if holds { Ok(()) } else { Err(self.error(inst, cause)) }
+    }
+
+    #[cold]
+    fn error(&self, inst: Inst, cause: &str) -> Error {
+        const SHOWN: usize = 160;
+        let module = self.module;
+        let (op, operands) = (module.op(inst), module.operands(inst));
+        let (ty, result) = (module.result_type(inst).unwrap_or_default(), module.result(inst).unwrap_or_default());
+        let source = Literals::source(op, ty, operands);
+        let declaration = module.def(module.type_of(source).unwrap_or(source));
+        let literals = declaration.map(|inst| Literals::declared_by(module.op(inst), module.operands(inst)));
+        let mut text = String::new();
+        let raw = RawInstruction { op, ty, result, operands, offset: 0 };
+        let is_whole = write_instruction(&mut text, raw, literals.unwrap_or_default()).is_ok() && text.len() <= SHOWN;
+        text.truncate(text.floor_char_boundary(SHOWN));
+        let text = text.replace(char::is_control, " ") + if is_whole { "" } else { " ..." };
+        Error { instruction: Some(text), cause: cause.into() }
+    }
+}

@@ -1,0 +1,194 @@
+//! One instruction under examination: which rules apply to it, and the terms that they are written in.
+
+use super::shape::{Pattern, Shape};
+use super::{Verdict, Verifier};
+use crate::grammar::Class;
+use crate::{Id, Inst, Module, Op, Type};
+use spirv::Capability;
+
+#[derive(Clone, Copy)]
+pub(super) struct Site<'v> {
+    pub verifier: &'v Verifier<'v>,
+    pub module: &'v Module,
+    pub inst: Inst,
+    /// The opcode, or the operation of an `OpSpecConstantOp` or extended instruction with `ids` to match.
+    pub op: Op,
+    pub ty: Id,
+    /// The operand words, literals included. The grammar has been checked, so required ones can be indexed.
+    pub ids: &'v [Id],
+}
+
+/// Opcodes from here up belong to extensions, though some have since become core.
+const FIRST_EXTENSION_OPCODE: u16 = 4096;
+
+impl<'v> Site<'v> {
+    #[inline]
+    pub fn new(verifier: &'v Verifier<'v>, inst: Inst) -> Self {
+        let module = verifier.module;
+        let ty = module.result_type(inst).unwrap_or_default();
+        Site { verifier, module, inst, op: module.op(inst), ty, ids: module.ids(inst) }
+    }
+
+    #[inline]
+    pub fn check(&self) -> Verdict {
+        let Some(entry) = self.op.entry() else { return Ok(()) };
+        self.check_grammar(entry)?;
+        self.check_placement()?;
+        self.check_references()?;
+        self.check_result_type()?;
+        self.check_operation().or_else(|cause| if self.involves_foreign_type() { Ok(()) } else { Err(cause) })
+    }
+
+    pub fn check_operation(&self) -> Verdict {
+        match self.op.class() {
+            Class::Memory => self.check_memory(),
+            Class::Arithmetic => self.check_arithmetic(),
+            Class::Bit => self.check_bits(),
+            Class::RelationalAndLogical => self.check_relation(),
+            Class::Conversion => self.check_conversion(),
+            Class::Derivative => self.check_derivative(),
+            Class::Composite => self.check_composite(),
+            Class::ControlFlow | Class::Function => self.check_control(),
+            Class::TypeDeclaration => self.check_type(),
+            Class::ConstantCreation => self.check_constant(),
+            Class::Annotation | Class::Debug => self.check_annotation(),
+            Class::ModeSetting => self.check_mode(),
+            Class::Extension => self.check_extension(),
+            Class::Image => self.check_image(),
+            Class::Atomic => self.check_atomic(),
+            Class::NonUniform | Class::Group => self.check_subgroup(),
+            _ => self.check_stage_operation(),
+        }
+    }
+
+    /// Extensions give core instructions further rules for their own types, which are not modelled here.
+    #[cold]
+    fn involves_foreign_type(&self) -> bool {
+        let is_foreign = |ty: Id| {
+            let ty = self.pointee(ty).unwrap_or(ty);
+            self.verifier.is_opaque(ty)
+                || self.foreign_element(ty).is_some()
+                || matches!(self.module.op_of(ty), Op::TypeUntypedPointerKHR | Op::TypeBufferEXT)
+        };
+        let ids = self.module.id_operands(self.inst).map(|(_, id)| id);
+        let is_foreign_operand = |id| self.module.type_of(id).is_some_and(is_foreign);
+        let takes_values = !matches!(self.op.class(), Class::Extension | Class::Function | Class::ControlFlow);
+        let is_value = |id| self.module.type_of(id).is_some();
+        let is_plausible = !takes_values || self.op == Op::SpecConstantOp || ids.clone().all(is_value);
+        ids.clone().any(|id| self.verifier.is_opaque(id))
+            || is_plausible && (is_foreign(self.ty) || ids.clone().any(is_foreign_operand))
+    }
+
+    /// The element type of a composite that an extension defines.
+    pub fn foreign_element(&self, ty: Id) -> Option<Id> {
+        let inst = self.module.def(ty)?;
+        let is_composite = matches!(
+            self.module.op(inst),
+            Op::TypeCooperativeMatrixKHR
+                | Op::TypeCooperativeMatrixNV
+                | Op::TypeVectorIdEXT
+                | Op::TypeTensorARM
+                | Op::TypeNodePayloadArrayAMDX
+        );
+        self.module.ids(inst).first().copied().filter(|_| is_composite)
+    }
+
+    #[inline]
+    pub fn is_extension_opcode(&self) -> bool {
+        self.op.0 >= FIRST_EXTENSION_OPCODE
+    }
+
+    #[inline]
+    pub fn has(&self, capability: Capability) -> bool {
+        self.module.has_capability(capability)
+    }
+
+    #[inline]
+    pub fn word(&self, index: usize) -> u32 {
+        self.ids[index].0
+    }
+
+    /// The type of an operand, or [`Id::NONE`] if it has none.
+    #[inline]
+    pub fn type_at(&self, index: usize) -> Id {
+        self.module.type_of(self.ids[index]).unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn shape(&self, ty: Id) -> Shape {
+        Shape::of(self.module, ty)
+    }
+
+    pub fn pointee(&self, ty: Id) -> Option<Id> {
+        if let Type::Pointer { pointee, .. } = self.module.ty(ty) { Some(pointee) } else { None }
+    }
+
+    /// The value of an integer `OpConstant`, sign-extended if its type is signed.
+    pub fn integer(&self, id: Id) -> Option<i128> {
+        let Type::Int { width, signed } = self.module.ty_of(id) else { return None };
+        let bits = i128::from(self.module.constant_bits(id)?);
+        Some(if signed && bits >> (width - 1) == 1 { bits - (1 << width) } else { bits })
+    }
+
+    /// The column type, and the number of columns.
+    pub fn matrix(&self, ty: Id, subject: impl std::fmt::Display) -> Verdict<(Id, u32)> {
+        let Type::Matrix { column, count } = self.module.ty(ty) else { refuse!("{subject} must be a matrix") };
+        Ok((column, count))
+    }
+
+    pub fn result(&self, pattern: Pattern) -> Verdict<Shape> {
+        let shape = self.shape(self.ty);
+        require!(shape.is(pattern), "the result must be {pattern}");
+        Ok(shape)
+    }
+
+    #[inline]
+    pub fn result_is(&self, ty: Id) -> Verdict {
+        require!(self.ty == ty, "the result type must be {ty}");
+        Ok(())
+    }
+
+    /// The two members of a struct result.
+    pub fn result_pair(&self) -> Verdict<[Id; 2]> {
+        let Type::Struct { members: &[first, second] } = self.module.ty(self.ty) else {
+            refuse!("the result must be a struct of two members")
+        };
+        Ok([first, second])
+    }
+
+    pub fn operand(&self, index: usize, pattern: Pattern) -> Verdict<Shape> {
+        let shape = self.shape(self.type_at(index));
+        require!(shape.is(pattern), "{} must be {pattern}", self.ids[index]);
+        Ok(shape)
+    }
+
+    /// Checks every operand from `first` on.
+    pub fn operands(&self, first: usize, pattern: Pattern) -> Verdict {
+        (first..self.ids.len()).try_for_each(|index| self.operand(index, pattern).map(drop))
+    }
+
+    #[inline]
+    pub fn operand_is(&self, index: usize, ty: Id) -> Verdict {
+        require!(self.type_at(index) == ty, "{} must be a value of type {ty}", self.ids[index]);
+        Ok(())
+    }
+
+    /// Checks every operand from `first` on.
+    #[inline]
+    pub fn operands_are(&self, first: usize, ty: Id) -> Verdict {
+        (first..self.ids.len()).try_for_each(|index| self.operand_is(index, ty))
+    }
+
+    /// The instruction that defines an operand, which must have this opcode.
+    #[inline]
+    pub fn defined_by(&self, index: usize, op: Op) -> Verdict<Inst> {
+        let id = self.ids[index];
+        let Some(inst) = self.module.def_if(id, op) else { refuse!("{id} must be the result of an {op}") };
+        Ok(inst)
+    }
+
+    pub fn constant(&self, index: usize) -> Verdict {
+        require!(self.module.op_of(self.ids[index]).is_constant(), "{} must be a constant", self.ids[index]);
+        Ok(())
+    }
+}

@@ -1,0 +1,222 @@
+//! Type declarations, and the limits on globals.
+
+use super::shape::{ANY, FLOAT, INT, NUMERIC};
+use super::{Error, Site, Verdict, Verifier};
+use crate::{Contains, Id, Module, Op, Type, Version};
+use rustc_hash::FxHashMap;
+use spirv::Capability::{self, *};
+use spirv::{Decoration, Dim};
+
+const MAX_MEMBERS: usize = 16_383;
+const MAX_PARAMETERS: usize = 255;
+const MAX_STRUCT_DEPTH: u32 = 255;
+const MAX_GLOBAL_VARIABLES: usize = 65_535;
+
+const STORAGE_8_BIT: [Capability; 3] =
+    [StorageBuffer8BitAccess, StoragePushConstant8, WorkgroupMemoryExplicitLayout8BitAccessKHR];
+const STORAGE_16_BIT: [Capability; 4] = [
+    StorageBuffer16BitAccess,
+    StoragePushConstant16,
+    StorageInputOutput16,
+    WorkgroupMemoryExplicitLayout16BitAccessKHR,
+];
+
+fn has_any(module: &Module, capabilities: &[Capability]) -> bool {
+    capabilities.iter().any(|&capability| module.has_capability(capability))
+}
+
+/// The narrow types that a shader may declare only thanks to a storage capability.
+pub(super) fn storage_only(module: &Module) -> Contains {
+    let mut narrow = Contains::empty();
+    if module.has_capability(Shader) {
+        narrow.set(Contains::INT8, has_any(module, &STORAGE_8_BIT) && !module.has_capability(Int8));
+        if has_any(module, &STORAGE_16_BIT) {
+            narrow.set(Contains::INT16, !module.has_capability(Int16));
+            narrow.set(Contains::FLOAT16, !module.has_capability(Float16));
+        }
+    }
+    narrow
+}
+
+impl Site<'_> {
+    pub fn is_storage_only(&self, ty: Id) -> bool {
+        !self.verifier.storage_only.is_empty() && self.module.type_contains(ty, self.verifier.storage_only)
+    }
+
+    pub fn check_storage_only_operands(&self) -> Verdict {
+        let may_use = matches!(self.op, Op::CopyObject | Op::Store | Op::FConvert | Op::UConvert | Op::SConvert);
+        for (_, id) in self.module.id_operands(self.inst).filter(|_| !may_use) {
+            let is_narrow = self.module.value_type(id).is_some_and(|ty| self.is_storage_only(ty));
+            require!(!is_narrow, "{id} has an 8- or 16-bit type that the module may only store and convert");
+        }
+        Ok(())
+    }
+
+    pub fn check_type(&self) -> Verdict {
+        let module = self.module;
+        let result = module.result(self.inst).unwrap_or_default();
+        let may_repeat = !self.op.is_type()
+            || matches!(self.op, Op::TypeArray | Op::TypeRuntimeArray | Op::TypeStruct | Op::TypePointer)
+            || self.op == Op::TypeUntypedPointerKHR;
+        if !may_repeat && let Some(first) = module.find_type(self.op, module.operands(self.inst)) {
+            require!(first == result, "it declares the same type as {first}");
+        }
+        match self.op {
+            Op::TypeInt => self.check_int_type()?,
+            Op::TypeFloat => self.check_float_type()?,
+            Op::TypeVector => {
+                let is_scalar = self.shape(self.ids[0]).is(ANY.scalar()) || self.has(MaskedGatherScatterINTEL);
+                require!(is_scalar, "the component type must be a scalar type");
+                let is_allowed = match self.word(1) {
+                    0 | 1 => false,
+                    2..=4 => true,
+                    8 | 16 if self.has(Vector16) => true,
+                    _ => self.has(LongVectorEXT) || self.has(VectorAnyINTEL),
+                };
+                require!(is_allowed, "the capabilities allow no vector of {} components", self.word(1));
+            }
+            Op::TypeMatrix => {
+                require!(self.shape(self.ids[0]).is(FLOAT.vector()), "the column type must be {}", FLOAT.vector());
+                require!((2..=4).contains(&self.word(1)), "a matrix has 2, 3 or 4 columns");
+            }
+            Op::TypeArray => {
+                self.data_type(0)?;
+                self.constant(1)?;
+                self.operand(1, INT.scalar())?;
+                require!(self.integer(self.ids[1]).is_none_or(|length| length > 0), "the length must be at least 1");
+            }
+            Op::TypeRuntimeArray => self.data_type(0)?,
+            Op::TypeStruct => self.check_struct_type(result)?,
+            Op::TypePointer => {
+                self.any_type(1)?;
+                let points_to_code = module.op_of(self.ids[1]) == Op::TypeFunction;
+                require!(!points_to_code || self.has(FunctionPointersINTEL), "it cannot point to a function");
+            }
+            Op::TypeFunction => {
+                self.any_type(0)?;
+                require!(module.op_of(self.ids[0]) != Op::TypeFunction, "a function cannot return a function");
+                require!(self.ids.len() <= 1 + MAX_PARAMETERS, "it has more than {MAX_PARAMETERS} parameters");
+                (1..self.ids.len()).try_for_each(|index| self.data_type(index))?;
+            }
+            Op::TypeForwardPointer => {
+                let class = module.operands(self.defined_by(0, Op::TypePointer)?).first();
+                require!(class == Some(&self.word(1)), "{} has another storage class", self.ids[0]);
+            }
+            Op::TypeImage => {
+                let sampled = self.ids[0];
+                let is_allowed = self.shape(sampled).is(NUMERIC.scalar()) || module.ty(sampled) == Type::Void;
+                require!(is_allowed, "the sampled type must be void or {}", NUMERIC.scalar());
+                let is_in_range = (2..6).zip([2, 1, 1, 2]).all(|(index, max)| self.word(index) <= max);
+                require!(is_in_range, "Depth and Sampled go up to 2, and Arrayed and MS up to 1");
+                let is_subpass = self.word(1) == Dim::DimSubpassData as u32;
+                require!(!is_subpass || self.ids[5..7] == [Id(2), Id(0)], "subpass data has Sampled 2 and no format");
+            }
+            Op::TypeSampledImage => {
+                let image = self.image_type(self.ids[0])?;
+                require!(image.sampled != 2, "{} is a storage image, which cannot be sampled", self.ids[0]);
+                let is_removed = image.dim == Some(Dim::DimBuffer) && module.version() >= Version::V1_6;
+                require!(!is_removed, "a buffer image cannot be sampled from SPIR-V 1.6 on");
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn any_type(&self, index: usize) -> Verdict {
+        require!(self.module.op_of(self.ids[index]).is_type(), "{} is not a type", self.ids[index]);
+        Ok(())
+    }
+
+    fn data_type(&self, index: usize) -> Verdict {
+        let id = self.ids[index];
+        require!(!matches!(self.module.op_of(id), Op::TypeVoid | Op::TypeFunction), "no value has the type {id}");
+        self.any_type(index)
+    }
+
+    fn check_int_type(&self) -> Verdict {
+        let (module, width) = (self.module, self.word(0));
+        let is_allowed = match width {
+            8 => self.has(Int8) || has_any(module, &STORAGE_8_BIT),
+            16 => {
+                self.has(Int16)
+                    || has_any(module, &STORAGE_16_BIT)
+                    || self.verifier.has_extension("SPV_AMD_gpu_shader_int16")
+            }
+            32 => true,
+            64 => self.has(Int64),
+            _ => width == 4 && self.has(Int4TypeINTEL),
+        };
+        require!(is_allowed, "the capabilities allow no {width}-bit integer");
+        require!(self.word(1) <= u32::from(!self.has(Kernel)), "the signedness must be 0, or outside a kernel 1");
+        Ok(())
+    }
+
+    fn check_float_type(&self) -> Verdict {
+        let width = self.word(0);
+        let is_allowed = match (width, self.ids.get(1)) {
+            (16, Some(encoding)) => encoding.0 == spirv::FPEncoding::BFloat16KHR as u32,
+            (8, Some(encoding)) => encoding.0 != spirv::FPEncoding::BFloat16KHR as u32,
+            (16, None) => {
+                has_any(self.module, &[Float16, Float16Buffer])
+                    || has_any(self.module, &STORAGE_16_BIT)
+                    || self.verifier.has_extension("SPV_AMD_gpu_shader_half_float")
+                    || self.verifier.has_extension("SPV_AMD_gpu_shader_half_float_fetch")
+            }
+            (32, None) => true,
+            (64, None) => self.has(Float64),
+            _ => false,
+        };
+        require!(is_allowed, "the capabilities allow no such {width}-bit float");
+        Ok(())
+    }
+
+    fn check_struct_type(&self, result: Id) -> Verdict {
+        let module = self.module;
+        require!(self.ids.len() <= MAX_MEMBERS, "it has more than {MAX_MEMBERS} members");
+        (0..self.ids.len()).try_for_each(|index| self.data_type(index))?;
+        if !module.type_contains(result, Contains::BLOCK | Contains::BUILT_IN) {
+            return Ok(());
+        }
+        let is_block =
+            [Decoration::Block, Decoration::BufferBlock].iter().any(|&kind| module.has_decoration(result, kind));
+        for &member in self.ids.iter().filter(|&&member| module.op_of(member) == Op::TypeStruct) {
+            require!(
+                !is_block || !module.type_contains(member, Contains::BLOCK),
+                "a block cannot hold the block {member}"
+            );
+            require!(
+                !module.type_contains(member, Contains::BUILT_IN),
+                "a struct cannot hold the built-ins of {member}"
+            );
+        }
+        let built_ins = module.decorations(result).filter(|found| found.is(Decoration::BuiltIn)).count();
+        require!(built_ins == 0 || built_ins >= self.ids.len(), "either all of its members are built-ins, or none is");
+        Ok(())
+    }
+}
+
+impl Verifier<'_> {
+    pub fn global_limits(&self) -> Result<(), Error> {
+        let module = self.module;
+        let (mut depths, mut variables) = (FxHashMap::<Id, u32>::default(), 0);
+        for inst in module.globals() {
+            match (module.op(inst), module.result(inst)) {
+                (Op::TypeStruct, Some(ty)) => {
+                    let depth = 1 + module.ids(inst).iter().filter_map(|member| depths.get(member)).max().unwrap_or(&0);
+                    self.require(depth <= MAX_STRUCT_DEPTH, inst, "structs are nested more than 255 deep")?;
+                    depths.insert(ty, depth);
+                }
+                (Op::Variable, _) => {
+                    variables += 1;
+                    self.require(
+                        variables <= MAX_GLOBAL_VARIABLES,
+                        inst,
+                        "there are more than 65535 global variables",
+                    )?;
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
