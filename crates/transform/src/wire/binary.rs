@@ -3,7 +3,7 @@
 use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, encode_varint, skip_field};
 
 use super::reflect::variant_name;
-use super::{Error, Message, Oneof, Selector, Value, ValueMut};
+use super::{Error, List, Message, Oneof, Selector, Value, ValueMut};
 
 /// The number of the one field of a list message.
 const ENTRY: u32 = 1;
@@ -18,7 +18,7 @@ pub fn encode_list<T: Oneof>(entries: &[T]) -> Vec<u8> {
 }
 
 /// Writes a field even if it has the default value, as an item of a list needs.
-#[inline]
+#[inline(always)]
 fn encode_value(number: u32, value: Value, out: &mut Vec<u8>) {
     match value {
         Value::Number(..) | Value::Bool(_) => {
@@ -26,10 +26,15 @@ fn encode_value(number: u32, value: Value, out: &mut Vec<u8>) {
             put_scalar(value, out);
         }
         Value::Message(message) => delimited(number, out, |out| encode_fields(message, out)),
-        Value::List(list) if list.is_packed() => {
-            delimited(number, out, |out| list.items().for_each(|item| put_scalar(item, out)));
-        }
-        Value::List(list) => list.items().for_each(|item| encode_value(number, item, out)),
+        Value::List(list) => encode_repeated(number, list, out),
+    }
+}
+
+fn encode_repeated(number: u32, list: &dyn List, out: &mut Vec<u8>) {
+    if list.is_packed() {
+        delimited(number, out, |out| list.items().for_each(|item| put_scalar(item, out)));
+    } else {
+        list.items().for_each(|item| encode_value(number, item, out));
     }
 }
 
@@ -78,7 +83,11 @@ fn put_scalar(value: Value, out: &mut Vec<u8>) {
 
 #[inline]
 fn put_varint(number: u32, out: &mut Vec<u8>) {
-    if number < 0x80 { out.push(number as u8) } else { encode_varint(number.into(), out) }
+    match number {
+        ..0x80 => out.push(number as u8),
+        0x80..0x4000 => out.extend_from_slice(&[number as u8 | 0x80, (number >> 7) as u8]),
+        _ => encode_varint(number.into(), out),
+    }
 }
 
 pub fn decode_list<T: Oneof>(bytes: &[u8]) -> Result<Vec<T>, Error> {

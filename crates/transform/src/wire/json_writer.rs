@@ -3,20 +3,23 @@
 //! Every string in it is an identifier, so nothing needs escaping. Every step of every variant passes through here,
 //! which is why the text is put together directly and not by a serializer.
 
+use rustc_hash::FxHashMap;
 use serde_json::ser::{CompactFormatter, Formatter};
 
-use super::{Message, Oneof, Value, Variant};
+use super::{Field, Message, Oneof, Value};
 
 /// `key` is the name of the list.
-pub fn list_to_json<T: Oneof>(key: &str, entries: &[T]) -> Vec<u8> {
+pub fn list_to_json<T: Oneof>(key: &'static str, entries: &[T]) -> Vec<u8> {
     let mut writer = Writer { out: Vec::with_capacity(entries.len() * 256), depth: 0 };
     writer.open(b'{');
     if !entries.is_empty() {
-        writer.key(key.as_bytes());
+        writer.key(&Field::new(1, key));
         writer.open(b'[');
+        let mut kinds = FxHashMap::default();
         for entry in entries {
             let (variant, message) = entry.variant();
-            writer.entry(variant, message);
+            let kind = kinds.entry(variant.number).or_insert_with(|| Field::new(variant.number, variant.name));
+            writer.entry(kind, message);
         }
         writer.close(b']');
     }
@@ -31,19 +34,10 @@ struct Writer {
 }
 
 impl Writer {
-    fn entry(&mut self, variant: &Variant, message: &dyn Message) {
+    fn entry(&mut self, kind: &Field, message: &dyn Message) {
         self.next_member();
         self.open(b'{');
-        self.next_member();
-        self.out.push(b'"');
-        let mut starts_word = false;
-        for &letter in variant.name.as_bytes() {
-            if letter != b'_' {
-                self.out.push(if starts_word { letter.to_ascii_uppercase() } else { letter });
-            }
-            starts_word = letter == b'_';
-        }
-        self.out.extend_from_slice(b"\": ");
+        self.key(kind);
         self.message(message);
         self.close(b'}');
     }
@@ -53,7 +47,7 @@ impl Writer {
         for field in message.fields() {
             let value = message.get(field.number);
             if !value.is_default() {
-                self.key(field.json_name());
+                self.key(field);
                 self.value(value);
             }
         }
@@ -80,11 +74,9 @@ impl Writer {
     }
 
     #[inline]
-    fn key(&mut self, name: &[u8]) {
+    fn key(&mut self, field: &Field) {
         self.next_member();
-        self.out.push(b'"');
-        self.out.extend_from_slice(name);
-        self.out.extend_from_slice(b"\": ");
+        self.put_start_of(&field.json_key, field.json_key_len);
     }
 
     #[inline]
@@ -118,9 +110,15 @@ impl Writer {
 
     #[inline]
     fn new_line(&mut self) {
-        // A copy of fixed size is one machine instruction. No message nests as deep as this indent.
-        let end = self.out.len() + 1 + self.depth;
-        self.out.extend_from_slice(b"\n               ");
+        // No message nests as deep as this indent.
+        self.put_start_of(b"\n               ", 1 + self.depth);
+    }
+
+    /// Copying a fixed size and cutting it back is several times cheaper than a call to `memcpy`.
+    #[inline]
+    fn put_start_of<const SIZE: usize>(&mut self, text: &[u8; SIZE], len: usize) {
+        let end = self.out.len() + len;
+        self.out.extend_from_slice(text);
         self.out.truncate(end);
     }
 }

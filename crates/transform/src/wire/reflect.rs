@@ -12,20 +12,22 @@ pub trait Message {
     fn get_mut(&mut self, number: u32) -> Option<ValueMut<'_>>;
 }
 
-const LONGEST_NAME: usize = 47;
+/// Room for the longest JSON key, with its quotes, colon and space.
+const KEY_SIZE: usize = 64;
 
 pub struct Field {
     pub number: u32,
     /// In snake case.
     pub name: &'static str,
-    camel_case: [u8; LONGEST_NAME],
-    camel_case_len: u8,
+    /// `"lowerCamelCase": `, padded so that writing it is a copy of fixed size.
+    pub(super) json_key: [u8; KEY_SIZE],
+    pub(super) json_key_len: usize,
 }
 
 impl Field {
     pub const fn new(number: u32, name: &'static str) -> Field {
-        let (camel_case, camel_case_len) = camel_case(name);
-        Field { number, name, camel_case, camel_case_len }
+        let (json_key, json_key_len) = json_key(name);
+        Field { number, name, json_key, json_key_len }
     }
 
     /// Passes a table through, and stops the build if it is out of order: the writers follow the table.
@@ -40,21 +42,22 @@ impl Field {
 
     /// The name in lower camel case.
     pub(super) fn json_name(&self) -> &[u8] {
-        &self.camel_case[..usize::from(self.camel_case_len)]
+        &self.json_key[1..self.json_key_len - 3]
     }
 }
 
-const fn camel_case(snake_case: &str) -> ([u8; LONGEST_NAME], u8) {
+const fn json_key(snake_case: &str) -> ([u8; KEY_SIZE], usize) {
     let name = snake_case.as_bytes();
-    let (mut camel, mut len, mut i) = ([0; LONGEST_NAME], 0, 0);
+    let (mut key, mut len, mut i) = ([b'"'; KEY_SIZE], 1, 0);
     while i < name.len() {
         if name[i] != b'_' {
-            camel[len] = if i > 0 && name[i - 1] == b'_' { name[i].to_ascii_uppercase() } else { name[i] };
+            key[len] = if i > 0 && name[i - 1] == b'_' { name[i].to_ascii_uppercase() } else { name[i] };
             len += 1;
         }
         i += 1;
     }
-    (camel, len as u8)
+    (key[len + 1], key[len + 2]) = (b':', b' ');
+    (key, len + 3)
 }
 
 /// What a 32-bit field stands for.
@@ -88,7 +91,7 @@ pub enum Value<'a> {
 
 impl Value<'_> {
     /// Whether proto3 leaves out a field with this value.
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_default(self) -> bool {
         match self {
             Value::Number(_, number) => number == 0,
@@ -99,6 +102,7 @@ impl Value<'_> {
     }
 }
 
+#[inline(never)]
 fn has_only_defaults(message: &dyn Message) -> bool {
     message.fields().iter().all(|field| message.get(field.number).is_default())
 }
