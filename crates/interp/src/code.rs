@@ -1,0 +1,475 @@
+//! The form that a module is decoded into.
+//!
+//! Shaders cannot recurse, so every value and every private variable has one fixed place in an invocation's frame.
+//! Vector and matrix operations are broken into scalar steps, which leaves few operations to evaluate and to bound.
+
+use crate::interface::Slot;
+use crate::value::float::FloatOp;
+use crate::value::int::IntOp;
+use crate::value::{Cell, Operation, Width};
+use crate::{Cause, Instruction, Violation};
+use ir::Id;
+use rustc_hash::FxHashMap;
+use spirv::BuiltIn;
+use std::ops::Range;
+
+/// The most scalars in one invocation's frame.
+pub const MAX_FRAME: usize = 1 << 20;
+
+/// A place in a frame. A composite takes one for each scalar, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Reg(pub u32);
+
+impl Reg {
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    #[inline]
+    pub fn span(self, len: u32) -> Range<usize> {
+        self.index()..self.index() + len as usize
+    }
+}
+
+impl std::ops::Add<u32> for Reg {
+    type Output = Reg;
+
+    fn add(self, offset: u32) -> Reg {
+        Reg(self.0 + offset)
+    }
+}
+
+/// A scalar in a frame.
+#[derive(Clone, Copy, Debug)]
+pub struct Num {
+    pub reg: Reg,
+    pub width: Width,
+}
+
+/// Indices into the lists of [`Code`].
+pub type Pc = u32;
+pub type BlockIndex = u32;
+pub type LoopIndex = u32;
+pub type RegionIndex = u32;
+
+/// A region and an offset: in bytes for a buffer, and in scalars for other memory. An image or a sampler is a
+/// pointer to its region, and zero is the null pointer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pointer(pub u64);
+
+impl Pointer {
+    pub const VOLATILE: u64 = 1 << 63;
+    /// Correct drivers may differ on the offset.
+    pub const ROUGH: u64 = 1 << 62;
+    /// The bits that say where it points.
+    pub const PLACE: u64 = Pointer::ROUGH - 1;
+
+    pub fn to(region: RegionIndex) -> Pointer {
+        Pointer(u64::from(region) << 32)
+    }
+
+    pub fn region(self) -> RegionIndex {
+        ((self.0 & Pointer::PLACE) >> 32) as u32
+    }
+
+    pub fn offset(self) -> u32 {
+        self.0 as u32
+    }
+
+    pub fn has(self, flag: u64) -> bool {
+        self.0 & flag != 0
+    }
+
+    /// An offset that does not fit becomes one that no region has.
+    #[inline]
+    pub fn moved(self, distance: i64) -> Pointer {
+        let offset = u32::try_from(distance.saturating_add(self.offset().into())).unwrap_or(u32::MAX);
+        Pointer(self.0 >> 32 << 32 | u64::from(offset))
+    }
+}
+
+/// Where a variable lives. Each element of an array of descriptors is a region of its own.
+#[derive(Clone, Copy, Debug)]
+pub enum Region {
+    Null,
+    Private {
+        base: Reg,
+        len: u32,
+    },
+    Workgroup {
+        len: u32,
+        zeroed: bool,
+    },
+    Buffer(Slot),
+    /// An image, a sampler, or both.
+    Handle(Slot),
+    PushConstants,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Step {
+    Copy {
+        to: Reg,
+        from: Reg,
+        len: u32,
+    },
+    Undefine {
+        to: Reg,
+        len: u32,
+    },
+    Int {
+        operation: Operation<IntOp>,
+        to: Reg,
+        a: Reg,
+        b: Reg,
+    },
+    Float {
+        operation: Operation<FloatOp>,
+        to: Reg,
+        a: Reg,
+        b: Reg,
+    },
+    Select {
+        to: Reg,
+        condition: Reg,
+        a: Reg,
+        b: Reg,
+        len: u32,
+        float: Option<Width>,
+    },
+    /// Behaviour is undefined unless the condition holds.
+    Require {
+        condition: Reg,
+        cause: Cause,
+    },
+
+    Member {
+        to: Reg,
+        base: Reg,
+        offset: u32,
+        volatile: bool,
+    },
+    Element {
+        to: Reg,
+        base: Reg,
+        index: Reg,
+        width: Width,
+        stride: u32,
+        extent: Extent,
+    },
+    Load(Access),
+    Store(Access),
+    Atomic(u32),
+    ArrayLength {
+        to: Reg,
+        array: Reg,
+        stride: u32,
+    },
+    Image(u32),
+    /// Orders the invocation's accesses to this memory at the next control barrier.
+    Fence(Fenced),
+    /// Waits for other invocations.
+    Gather {
+        gathering: u32,
+        within: Option<LoopIndex>,
+    },
+
+    Jump(BlockIndex),
+    Branch {
+        condition: Reg,
+        on_false: Pc,
+        block: BlockIndex,
+    },
+    Switch {
+        selector: Reg,
+        table: u32,
+        block: BlockIndex,
+    },
+    Call {
+        function: u32,
+        within: Option<LoopIndex>,
+    },
+    Return,
+    Finish,
+    Kill,
+    Demote,
+    IsHelper {
+        to: Reg,
+    },
+    Unreachable,
+    Unsupported(u32),
+
+    Probe(u32),
+    Scramble(Num),
+}
+
+/// Which indices an element step may take.
+#[derive(Clone, Copy, Debug)]
+pub enum Extent {
+    Below(u32),
+    /// Likewise, where each element is the next region.
+    Descriptors(u32),
+    /// Any that is not negative. The end of the buffer is checked on access.
+    Runtime,
+    Any,
+}
+
+impl Extent {
+    /// The pointer to an element, if there is one.
+    #[inline]
+    pub fn element(self, base: Pointer, index: i64, stride: u32) -> Option<Pointer> {
+        let distance = index.saturating_mul(stride.into());
+        match self {
+            Extent::Below(count) | Extent::Descriptors(count) if index as u64 >= count.into() => None,
+            Extent::Runtime if index < 0 => None,
+            Extent::Descriptors(_) => Some(Pointer(base.0.wrapping_add((distance as u64) << 32))),
+            _ => Some(base.moved(distance)),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Access {
+    pub pointer: Reg,
+    pub value: Reg,
+    pub len: u32,
+    /// For a buffer, where the value's [`Field`]s start.
+    pub fields: u32,
+    /// The region, or the first of an array of them, if it is known before running. Else 0.
+    pub root: RegionIndex,
+    pub volatile: bool,
+}
+
+/// One scalar in a buffer, relative to the value that holds it.
+#[derive(Clone, Copy, Debug)]
+pub struct Field {
+    pub offset: u32,
+    pub width: Width,
+}
+
+/// An operation that merges two scalars.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Combine {
+    Int(IntOp),
+    Float(FloatOp),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum AtomicOp {
+    Load,
+    Exchange,
+    CompareExchange { expected: Reg },
+    Combine(Combine),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Atomic {
+    pub op: AtomicOp,
+    /// Its value is the operand.
+    pub access: Access,
+    pub result: Num,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Fenced {
+    pub workgroup: bool,
+    /// Buffers and images.
+    pub device: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Gathering {
+    Barrier {
+        workgroup_wide: bool,
+        fenced: Fenced,
+    },
+    /// `bit` is the one that tells neighbours in a quad apart: 1 across and 2 down.
+    Derivative {
+        to: Reg,
+        from: Num,
+        len: u32,
+        bit: usize,
+        fine: bool,
+    },
+    Subgroup {
+        op: SubgroupOp,
+        to: Reg,
+        to_len: u32,
+        from: Num,
+        len: u32,
+        operand: Reg,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum SubgroupOp {
+    Elect,
+    First,
+    Ballot,
+    InverseBallot,
+    BallotBit,
+    BallotCount(Scan),
+    BallotLowest,
+    BallotHighest,
+    Read(Source),
+    Combine { op: Combine, identity: u64, scan: Scan },
+}
+
+/// Which invocation of the subgroup a value is read from, given the operand.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Source {
+    Index,
+    Xor,
+    Up,
+    Down,
+    Rotate { cluster: Option<u32> },
+    QuadIndex,
+    QuadSwap,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Scan {
+    All,
+    Inclusive,
+    Exclusive,
+    Clustered(u32),
+}
+
+#[derive(Clone, Debug)]
+pub struct ImageStep {
+    pub op: ImageOp,
+    pub image: Reg,
+    /// The result, or the texel to write.
+    pub value: Num,
+    pub len: u32,
+    pub float: bool,
+    pub coordinates: Vec<Num>,
+    pub offset: Vec<Num>,
+    /// The level or the sample.
+    pub detail: Option<Num>,
+    /// The depth to compare with.
+    pub reference: Option<Num>,
+    pub volatile: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ImageOp {
+    Sample {
+        sampler: Reg,
+        projects: bool,
+    },
+    /// One channel of the texel at a corner of the square that linear filtering would read.
+    Gather {
+        sampler: Reg,
+        channel: u32,
+        corner: [i64; 2],
+    },
+    Read,
+    Write,
+    TexelPointer,
+    Size,
+    Lod,
+}
+
+#[derive(Clone, Debug)]
+pub struct Block {
+    pub label: Id,
+    pub steps: Range<Pc>,
+    /// In fuel.
+    pub cost: u32,
+    pub successors: smallvec::SmallVec<[BlockIndex; 2]>,
+}
+
+/// Kept only where invocations have to find out whether they are in the same iteration.
+#[derive(Clone, Copy, Debug)]
+pub struct Loop {
+    pub start: Pc,
+    pub counter: Reg,
+    pub parent: Option<LoopIndex>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Switch {
+    pub cases: Vec<(u64, Pc)>,
+    pub default: Pc,
+}
+
+/// A violation, and the values that show it by differing. With none, getting there is the violation.
+#[derive(Clone, Debug)]
+pub struct Probe {
+    pub violation: Violation,
+    pub values: Option<(Reg, Reg, u32)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct BuiltInVariable {
+    pub built_in: BuiltIn,
+    pub base: Reg,
+    pub len: u32,
+}
+
+/// A decoded entry point. An invocation starts at step 0.
+#[derive(Clone, Debug, Default)]
+pub struct Code {
+    pub steps: Vec<Step>,
+    /// The instruction that each step comes from.
+    pub origins: Vec<Instruction>,
+    /// A frame with the constants in place.
+    pub frame: Vec<Cell>,
+    /// The fuel that starting an invocation costs.
+    pub start_cost: u32,
+    /// The blocks of each function, in an order where a construct's blocks lie between its header and its merge.
+    pub functions: Vec<Range<BlockIndex>>,
+    pub blocks: Vec<Block>,
+    pub loops: Vec<Loop>,
+    pub switches: Vec<Switch>,
+    pub regions: Vec<Region>,
+    /// The regions whose pointers are passed around, so that a store with no root may reach them.
+    pub escaping: Vec<RegionIndex>,
+    pub fields: Vec<Field>,
+    pub atomics: Vec<Atomic>,
+    pub images: Vec<ImageStep>,
+    pub gatherings: Vec<Gathering>,
+    pub probes: Vec<Probe>,
+    pub unsupported: Vec<String>,
+    pub built_in_inputs: Vec<BuiltInVariable>,
+    pub built_in_outputs: Vec<BuiltInVariable>,
+    /// Where each input and output variable starts.
+    pub stage_variables: FxHashMap<Id, Reg>,
+    pub has_narrow_fields: bool,
+    pub has_volatile: bool,
+}
+
+impl Step {
+    /// Evaluates a step that touches only the frame. `None` for any other.
+    #[inline(always)]
+    pub fn compute(&self, frame: &mut [Cell], mode: crate::Mode) -> Option<Result<(), Cause>> {
+        match *self {
+            Step::Copy { to, from, len: 1 } => frame[to.index()] = frame[from.index()],
+            Step::Copy { to, from, len } => frame.copy_within(from.span(len), to.index()),
+            Step::Undefine { to, len } => frame[to.span(len)].fill(Cell::UNDEFINED),
+            Step::Int { operation, to, a, b } => {
+                return Some(operation.apply(frame[a.index()], frame[b.index()], mode).map(|r| frame[to.index()] = r));
+            }
+            Step::Float { operation, to, a, b } => {
+                return Some(operation.apply(frame[a.index()], frame[b.index()], mode).map(|r| frame[to.index()] = r));
+            }
+            Step::Select { to, condition, a, b, len, float } => {
+                let condition = frame[condition.index()];
+                let (chosen, other) = if condition.bits != 0 { (a, b) } else { (b, a) };
+                for i in 0..len {
+                    let (chosen, other) = (frame[(chosen + i).index()], frame[(other + i).index()]);
+                    frame[(to + i).index()] = match condition.know {
+                        crate::value::Know::Exact => chosen,
+                        _ if condition.is_undefined() && chosen != other => Cell::UNDEFINED,
+                        _ if condition.is_undefined() => chosen,
+                        _ => crate::value::tracked::either(chosen, other, float),
+                    };
+                }
+            }
+            _ => return None,
+        }
+        Some(Ok(()))
+    }
+}

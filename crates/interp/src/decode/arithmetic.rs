@@ -1,0 +1,251 @@
+//! Arithmetic, bit, relational and conversion instructions.
+
+use super::emit::Nums;
+use super::types::Kind;
+use super::{Decoder, Result};
+use crate::Cause;
+use crate::code::{Num, Step};
+use crate::value::float::{EQUAL, FloatOp, GREATER, LESS, UNORDERED};
+use crate::value::int::IntOp;
+use crate::value::{Width, mask};
+use ir::Op;
+
+/// The integer operation of an instruction with two operands, and whether they change places.
+fn binary_int(op: Op) -> Option<(IntOp, bool)> {
+    let plain = match op {
+        Op::UGreaterThan => return Some((IntOp::ULess, true)),
+        Op::UGreaterThanEqual => return Some((IntOp::ULessEqual, true)),
+        Op::SGreaterThan => return Some((IntOp::SLess, true)),
+        Op::SGreaterThanEqual => return Some((IntOp::SLessEqual, true)),
+        Op::IAdd => IntOp::Add,
+        Op::ISub => IntOp::Sub,
+        Op::IMul => IntOp::Mul,
+        Op::UDiv => IntOp::UDiv,
+        Op::SDiv => IntOp::SDiv,
+        Op::UMod => IntOp::UMod,
+        Op::SRem => IntOp::SRem,
+        Op::SMod => IntOp::SMod,
+        Op::BitwiseAnd | Op::LogicalAnd => IntOp::And,
+        Op::BitwiseOr | Op::LogicalOr => IntOp::Or,
+        Op::BitwiseXor => IntOp::Xor,
+        Op::ShiftLeftLogical => IntOp::ShiftLeft,
+        Op::ShiftRightLogical => IntOp::ShiftRight,
+        Op::ShiftRightArithmetic => IntOp::ShiftRightSigned,
+        Op::IEqual | Op::LogicalEqual => IntOp::Equal,
+        Op::INotEqual | Op::LogicalNotEqual => IntOp::NotEqual,
+        Op::ULessThan => IntOp::ULess,
+        Op::ULessThanEqual => IntOp::ULessEqual,
+        Op::SLessThan => IntOp::SLess,
+        Op::SLessThanEqual => IntOp::SLessEqual,
+        _ => return None,
+    };
+    Some((plain, false))
+}
+
+fn unary_int(op: Op) -> Option<IntOp> {
+    Some(match op {
+        Op::UConvert => IntOp::UConvert,
+        Op::SConvert => IntOp::SConvert,
+        Op::BitCount => IntOp::BitCount,
+        Op::BitReverse => IntOp::BitReverse,
+        _ => return None,
+    })
+}
+
+fn binary_float(op: Op) -> Option<FloatOp> {
+    Some(match op {
+        Op::FAdd => FloatOp::Add,
+        Op::FSub => FloatOp::Sub,
+        Op::FMul | Op::VectorTimesScalar | Op::MatrixTimesScalar => FloatOp::Mul,
+        Op::FDiv => FloatOp::Div,
+        Op::FRem => FloatOp::Rem,
+        Op::FMod => FloatOp::Mod,
+        Op::FOrdEqual => FloatOp::Compare(EQUAL),
+        Op::FOrdNotEqual => FloatOp::Compare(LESS | GREATER),
+        Op::FOrdLessThan => FloatOp::Compare(LESS),
+        Op::FOrdGreaterThan => FloatOp::Compare(GREATER),
+        Op::FOrdLessThanEqual => FloatOp::Compare(LESS | EQUAL),
+        Op::FOrdGreaterThanEqual => FloatOp::Compare(GREATER | EQUAL),
+        Op::FUnordEqual => FloatOp::Compare(UNORDERED | EQUAL),
+        Op::FUnordNotEqual => FloatOp::Compare(UNORDERED | LESS | GREATER),
+        Op::FUnordLessThan => FloatOp::Compare(UNORDERED | LESS),
+        Op::FUnordGreaterThan => FloatOp::Compare(UNORDERED | GREATER),
+        Op::FUnordLessThanEqual => FloatOp::Compare(UNORDERED | LESS | EQUAL),
+        Op::FUnordGreaterThanEqual => FloatOp::Compare(UNORDERED | GREATER | EQUAL),
+        _ => return None,
+    })
+}
+
+fn unary_float(op: Op) -> Option<FloatOp> {
+    Some(match op {
+        Op::FNegate => FloatOp::Negate,
+        Op::IsNan => FloatOp::IsNan,
+        Op::IsInf => FloatOp::IsInf,
+        Op::QuantizeToF16 => FloatOp::Quantize,
+        Op::FConvert => FloatOp::Convert,
+        Op::ConvertFToS => FloatOp::ToSigned,
+        Op::ConvertFToU => FloatOp::ToUnsigned,
+        Op::ConvertSToF => FloatOp::FromSigned,
+        Op::ConvertUToF => FloatOp::FromUnsigned,
+        _ => return None,
+    })
+}
+
+impl Decoder<'_> {
+    pub(super) fn arithmetic(&mut self) -> Result<()> {
+        let op = self.inst.op;
+        if let Some((op, swapped)) = binary_int(op) {
+            return self.each(0, |this, [a, b]| if swapped { this.int(op, b, a) } else { this.int(op, a, b) });
+        }
+        if let Some(op) = binary_float(op) {
+            let (_, out) = self.result_scalar()?;
+            return self.each(0, |this, [a, b]| this.float_to(op, a, b, out));
+        }
+        if let Some(op) = unary_int(op) {
+            let (_, out) = self.result_scalar()?;
+            return self.each(0, |this, [a]| this.int_to(op, a, a, out));
+        }
+        if let Some(op) = unary_float(op) {
+            let (_, out) = self.result_scalar()?;
+            return self.each(0, |this, [a]| this.float_to(op, a, a, out));
+        }
+        match op {
+            Op::SNegate => self.each(0, |this, [a]| this.int_with(IntOp::Mul, a, u64::MAX)),
+            Op::Not | Op::LogicalNot => self.each(0, |this, [a]| this.int_with(IntOp::Xor, a, u64::MAX)),
+            Op::Any | Op::All => {
+                let nums = self.nums(0)?;
+                let result = self.reduced(if op == Op::Any { IntOp::Or } else { IntOp::And }, &nums);
+                self.define_nums(&[result])
+            }
+            Op::Bitcast => {
+                let (nums, (_, width)) = (self.nums(0)?, self.result_scalar()?);
+                let nums = self.repacked(&nums, width);
+                self.define_nums(&nums)
+            }
+            Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => {
+                let pairs = self.map(0, |this, [a, b]| this.two_halves(a, b))?;
+                self.define_pairs(&pairs)
+            }
+            Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => self.bit_field(),
+            Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => self.integer_dot(),
+            Op::Dot | Op::OuterProduct | Op::MatrixTimesVector | Op::VectorTimesMatrix | Op::MatrixTimesMatrix => {
+                self.product()
+            }
+            Op::AssumeTrueKHR => {
+                let condition = self.num(0)?.reg;
+                self.emit(Step::Require { condition, cause: Cause::FalseAssumption });
+                Ok(())
+            }
+            _ => Err(self.unsupported()),
+        }
+    }
+
+    pub(super) fn reduced(&mut self, op: IntOp, nums: &[Num]) -> Num {
+        nums[1..].iter().fold(nums[0], |so_far, &next| self.int(op, so_far, next))
+    }
+
+    /// Defines a struct of two vectors, given their components in pairs.
+    pub(super) fn define_pairs(&mut self, pairs: &[(Num, Num)]) -> Result<()> {
+        let nums: Nums = pairs.iter().map(|pair| pair.0).chain(pairs.iter().map(|pair| pair.1)).collect();
+        self.define_nums(&nums)
+    }
+
+    fn two_halves(&mut self, a: Num, b: Num) -> (Num, Num) {
+        match self.inst.op {
+            Op::IAddCarry => {
+                let sum = self.int(IntOp::Add, a, b);
+                (sum, self.int_to(IntOp::ULess, sum, a, a.width))
+            }
+            Op::ISubBorrow => (self.int(IntOp::Sub, a, b), self.int_to(IntOp::ULess, a, b, a.width)),
+            Op::UMulExtended => (self.int(IntOp::Mul, a, b), self.int(IntOp::UMulHigh, a, b)),
+            _ => (self.int(IntOp::Mul, a, b), self.int(IntOp::SMulHigh, a, b)),
+        }
+    }
+
+    fn bit_field(&mut self) -> Result<()> {
+        let (op, (_, width)) = (self.inst.op, self.result_scalar()?);
+        let position = if op == Op::BitFieldInsert { 2 } else { 1 };
+        let (offset, count) = (self.num(position)?, self.num(position + 1)?);
+        let (offset, count, bits) = (self.resized(offset, 64), self.resized(count, 64), self.literal(width.into(), 64));
+        let end = self.int(IntOp::Add, offset, count);
+        let (outside, empty) = (self.int(IntOp::ULess, bits, end), self.int_with(IntOp::Equal, count, 0));
+        let (above, spare) = (self.int(IntOp::Sub, bits, end), self.int(IntOp::Sub, bits, count));
+        // An empty field would shift by the whole width, which is undefined.
+        let finish = |this: &mut Self, if_empty: Num, result: Num| {
+            let result = this.select(empty, if_empty, result, Kind::Unsigned);
+            this.undefined_if(outside, result)
+        };
+        if op != Op::BitFieldInsert {
+            let shift = if op == Op::BitFieldSExtract { IntOp::ShiftRightSigned } else { IntOp::ShiftRight };
+            let zero = self.literal(0, width);
+            return self.each(0, |this, [base]| {
+                let raised = this.int(IntOp::ShiftLeft, base, above);
+                let field = this.int(shift, raised, spare);
+                finish(this, zero, field)
+            });
+        }
+        let ones = self.literal(u64::MAX, width);
+        let low = self.int(IntOp::ShiftRight, ones, spare);
+        let field = self.int(IntOp::ShiftLeft, low, offset);
+        let rest = self.int(IntOp::Xor, field, ones);
+        self.each(0, |this, [base, insert]| {
+            let moved = this.int(IntOp::ShiftLeft, insert, offset);
+            let (new, kept) = (this.int(IntOp::And, moved, field), this.int(IntOp::And, base, rest));
+            let merged = this.int(IntOp::Or, new, kept);
+            finish(this, base, merged)
+        })
+    }
+
+    fn integer_dot(&mut self) -> Result<()> {
+        let (op, (_, width)) = (self.inst.op, self.result_scalar()?);
+        let first_signed = !matches!(op, Op::UDot | Op::UDotAccSat);
+        let a = self.widened_factors(0, first_signed, width)?;
+        let b = self.widened_factors(1, matches!(op, Op::SDot | Op::SDotAccSat), width)?;
+        let products: Nums = a.into_iter().zip(b).map(|(a, b)| self.int(IntOp::Mul, a, b)).collect();
+        let dot = self.reduced(IntOp::Add, &products);
+        if matches!(op, Op::SDot | Op::UDot | Op::SUDot) {
+            return self.define_nums(&[dot]);
+        }
+        let accumulator = self.num(2)?;
+        let sum = self.int(IntOp::Add, accumulator, dot);
+        let (overflowed, limit) = if first_signed {
+            let (negative, fell) = (self.int_with(IntOp::SLess, dot, 0), self.int(IntOp::SLess, sum, accumulator));
+            let (most, least) = (self.literal(mask(width) >> 1, width), self.literal(!(mask(width) >> 1), width));
+            (self.int(IntOp::NotEqual, negative, fell), self.select(negative, least, most, Kind::Signed))
+        } else {
+            (self.int(IntOp::ULess, sum, accumulator), self.literal(u64::MAX, width))
+        };
+        let result = self.select(overflowed, limit, sum, Kind::Signed);
+        self.define_nums(&[result])
+    }
+
+    fn widened_factors(&mut self, position: usize, signed: bool, width: Width) -> Result<Nums> {
+        let nums = self.nums(position)?;
+        let nums = if nums.len() == 1 { self.repacked(&nums, 8) } else { nums };
+        let convert = if signed { IntOp::SConvert } else { IntOp::UConvert };
+        Ok(nums.into_iter().map(|num| self.int_to(convert, num, num, width)).collect())
+    }
+
+    /// Every product is one of two matrices, where a vector is one row or one column.
+    fn product(&mut self) -> Result<()> {
+        let op = self.inst.op;
+        let one_each = |nums: Nums| nums.chunks(1).map(Nums::from_slice).collect::<Vec<_>>();
+        let left = match op {
+            Op::Dot | Op::VectorTimesMatrix => one_each(self.nums(0)?),
+            Op::OuterProduct => vec![self.nums(0)?],
+            _ => self.columns(0)?,
+        };
+        let right = match op {
+            Op::Dot | Op::MatrixTimesVector => vec![self.nums(1)?],
+            Op::OuterProduct => one_each(self.nums(1)?),
+            _ => self.columns(1)?,
+        };
+        let mut nums = Nums::new();
+        for column in &right {
+            for row in 0..left[0].len() {
+                nums.push(self.dot(left.iter().map(|left| left[row]).zip(column.iter().copied()))?);
+            }
+        }
+        self.define_nums(&nums)
+    }
+}

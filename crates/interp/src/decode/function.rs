@@ -1,0 +1,352 @@
+//! Functions, blocks and the edges between them.
+
+use super::types::Type;
+use super::{Decoder, Pointee, Result, Value, push};
+use crate::code::{Block, BlockIndex, Loop, LoopIndex, Num, Pc, Reg, Step, Switch};
+use crate::graph;
+use crate::value::int::IntOp;
+use crate::value::{Operation, mask};
+use ir::binary::RawInstruction;
+use ir::grammar::Class;
+use ir::{Id, Op};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::rc::Rc;
+
+/// Moving this many scalars costs as much fuel as one instruction.
+const SCALARS_PER_FUEL: u32 = 32;
+
+type Instructions<'a> = &'a [RawInstruction<'a>];
+
+/// Where a function's arguments and result are passed.
+#[derive(Clone)]
+struct Signature {
+    index: u32,
+    parameters: Vec<(Reg, u32)>,
+    result: (Reg, u32),
+}
+
+pub(super) struct Functions<'a> {
+    /// From each `OpFunction` to just before the next.
+    bodies: FxHashMap<Id, Instructions<'a>>,
+    signatures: FxHashMap<Id, Signature>,
+    /// Those that are called, by index. Only they are decoded.
+    called: Vec<Id>,
+    /// Whether invocations may meet, so that loops have to count their iterations.
+    counts_iterations: bool,
+    /// The loops around the current block, each with the position of its merge block.
+    open_loops: Vec<(LoopIndex, u32)>,
+}
+
+impl<'a> Functions<'a> {
+    pub(super) fn new(code: Instructions<'a>) -> Self {
+        let bodies = code.chunk_by(|_, next| next.op != Op::Function).map(|body| (body[0].result, body)).collect();
+        let meets =
+            |op: Op| matches!(op.class(), Class::Barrier | Class::Derivative | Class::NonUniform | Class::Image);
+        let counts_iterations = code.iter().any(|inst| meets(inst.op));
+        Functions {
+            bodies,
+            signatures: FxHashMap::default(),
+            called: Vec::new(),
+            counts_iterations,
+            open_loops: Vec::new(),
+        }
+    }
+
+    pub(super) fn innermost_loop(&self) -> Option<LoopIndex> {
+        self.open_loops.last().map(|(index, _)| *index)
+    }
+}
+
+/// The blocks of the function being decoded, numbered by their position in the code.
+struct Layout<'a> {
+    /// From each label to its terminator.
+    blocks: Vec<Instructions<'a>>,
+    positions: FxHashMap<Id, u32>,
+    first: BlockIndex,
+    /// For each loop header, its counter.
+    counters: Vec<Option<Reg>>,
+    result: (Reg, u32),
+}
+
+fn phis<'a>(block: Instructions<'a>) -> impl Iterator<Item = &'a RawInstruction<'a>> {
+    let leading = block[1..].iter().take_while(|inst| matches!(inst.op, Op::Phi | Op::Line | Op::NoLine | Op::ExtInst));
+    leading.filter(|inst| inst.op == Op::Phi)
+}
+
+fn merge<'a>(block: Instructions<'a>) -> Option<&'a RawInstruction<'a>> {
+    block.iter().rev().take(4).find(|inst| matches!(inst.op, Op::LoopMerge | Op::SelectionMerge))
+}
+
+impl<'a> Decoder<'a> {
+    pub(super) fn entry_point(&mut self) -> Result<()> {
+        self.probe_constants();
+        self.code.start_cost = 1 + std::mem::take(&mut self.moved) / SCALARS_PER_FUEL;
+        let function = self.signature(self.interface.entry)?.index;
+        self.emit(Step::Call { function, within: None });
+        self.emit(Step::Finish);
+        while let Some(&id) = self.functions.called.get(self.code.functions.len()) {
+            let first = self.code.blocks.len() as u32;
+            self.function(id);
+            self.code.functions.push(first..self.code.blocks.len() as u32);
+        }
+        self.code.escaping.sort_unstable();
+        self.code.escaping.dedup();
+        Ok(())
+    }
+
+    fn signature(&mut self, id: Id) -> Result<Signature> {
+        if let Some(signature) = self.functions.signatures.get(&id) {
+            return Ok(signature.clone());
+        }
+        let body = self.functions.bodies.get(&id).filter(|body| body.iter().any(|inst| inst.op == Op::Label));
+        let body = *body.ok_or_else(|| super::Refusal(format!("the function {id}, which has no body")))?;
+        let mut parameters = Vec::new();
+        for inst in body.iter().take_while(|inst| inst.op != Op::Label).filter(|inst| inst.op == Op::FunctionParameter)
+        {
+            let value = self.variable_value(inst)?;
+            parameters.push((value.reg, value.ty.cells));
+        }
+        let cells = self.ty(body[0].ty)?.cells;
+        let result = (self.allocate(cells)?, cells);
+        let signature = Signature { index: push(&mut self.functions.called, id), parameters, result };
+        self.functions.signatures.insert(id, signature.clone());
+        Ok(signature)
+    }
+
+    /// Makes room for a parameter or a phi, which other places write to.
+    fn variable_value(&mut self, inst: &RawInstruction) -> Result<Value> {
+        let ty = self.ty(inst.ty)?;
+        let pointee = Pointee { relaxed: self.decorations.is_relaxed(inst.result), ..Pointee::default() };
+        let value = Value { reg: self.allocate(ty.cells)?, ty, constant: false, pointee };
+        self.values.insert(inst.result, value.clone());
+        Ok(value)
+    }
+
+    pub(super) fn call(&mut self) -> Result<()> {
+        let callee = Id(self.word(0)?);
+        let Signature { index: function, parameters, result } = self.signature(callee)?;
+        self.ensure(parameters.len() == self.words_from(1).len())?;
+        for (position, (reg, len)) in (1..).zip(parameters) {
+            let argument = self.operand(position)?;
+            self.escape(&argument);
+            self.copy_value(reg, len, &argument)?;
+        }
+        self.emit(Step::Call { function, within: self.functions.innermost_loop() });
+        self.relaxed |= self.decorations.is_relaxed(callee);
+        let reg = self.copied(result.0, result.1)?;
+        self.define(reg)
+    }
+
+    /// The labels that a block's terminator names, each with the literal of its case.
+    fn targets(&self, block: Instructions<'a>, selector_types: &FxHashMap<Id, Id>) -> SmallVec<[(u64, Id); 2]> {
+        let last = block[block.len() - 1];
+        match (last.op, last.operands) {
+            (Op::Branch, [target, ..]) => SmallVec::from_slice(&[(0, Id(*target))]),
+            (Op::BranchConditional, [_, yes, no, ..]) => SmallVec::from_slice(&[(1, Id(*yes)), (0, Id(*no))]),
+            (Op::Switch, [selector, default, cases @ ..]) => {
+                let local: Option<&Rc<Type>> = selector_types.get(&Id(*selector)).and_then(|ty| self.types.get(ty));
+                let ty = local.or(self.values.get(&Id(*selector)).map(|value| &value.ty));
+                let width = ty.and_then(|ty| ty.scalar()).map_or(32, |(_, width)| width);
+                let case = |case: &[u32]| match *case {
+                    [low, high, label] => (u64::from(high) << 32 | u64::from(low), Id(label)),
+                    _ => (u64::from(case[0]) & mask(width), Id(case[1])),
+                };
+                [(0, Id(*default))]
+                    .into_iter()
+                    .chain(cases.chunks_exact(if width == 64 { 3 } else { 2 }).map(case))
+                    .collect()
+            }
+            _ => SmallVec::new(),
+        }
+    }
+
+    fn function(&mut self, id: Id) {
+        let body = self.functions.bodies[&id];
+        let mut written = Vec::new();
+        for chunk in body.chunk_by(|_, next| next.op != Op::Label).skip(1) {
+            written
+                .push(&chunk[..chunk.iter().position(|inst| inst.op.is_terminator()).map_or(chunk.len(), |at| at + 1)]);
+        }
+        // Only a 64-bit selector changes how a switch is read.
+        let is_wide = |ty: &Rc<Type>| ty.scalar().is_some_and(|(_, width)| width != 32);
+        let typed = body.iter().filter(|inst| self.types.get(&inst.ty).is_some_and(is_wide));
+        let has_switch = body.iter().any(|inst| inst.op == Op::Switch);
+        let selector_types =
+            if has_switch { typed.map(|inst| (inst.result, inst.ty)).collect() } else { FxHashMap::default() };
+        let targets: Vec<_> = written.iter().map(|block| self.targets(block, &selector_types)).collect();
+
+        // Visiting merge and continue blocks first puts them after the blocks of their construct.
+        let numbers: FxHashMap<Id, u32> = written.iter().map(|block| block[0].result).zip(0..).collect();
+        let structural = written.iter().zip(&targets).map(|(block, targets)| {
+            let declared = merge(block).map_or(&[][..], |inst| &inst.operands[..inst.operands.len().saturating_sub(1)]);
+            let declared = declared.iter().take(2).map(|id| Id(*id));
+            let labels = declared.chain(targets.iter().rev().map(|(_, label)| *label));
+            labels.filter_map(|label| numbers.get(&label).copied()).collect::<SmallVec<[u32; 4]>>()
+        });
+        let order = graph::reverse_postorder(&structural.collect::<Vec<_>>(), 0);
+        let blocks: Vec<_> = order.iter().map(|&number| written[number as usize]).collect();
+        let counts = self.functions.counts_iterations;
+        let is_header = |block: &Instructions<'a>| counts && merge(block).is_some_and(|inst| inst.op == Op::LoopMerge);
+        let layout = Layout {
+            positions: blocks.iter().map(|block| block[0].result).zip(0..).collect(),
+            first: self.code.blocks.len() as u32,
+            counters: blocks.iter().map(|block| is_header(block).then(|| self.allocate(1).ok()).flatten()).collect(),
+            result: self.functions.signatures[&id].result,
+            blocks,
+        };
+        for inst in layout.blocks.iter().flat_map(|block| phis(block)) {
+            if let Err(refusal) = self.variable_value(inst) {
+                self.refused.insert(inst.result, refusal);
+            }
+        }
+        let position_of = |(_, label): &(u64, Id)| layout.positions.get(label).copied();
+        let successors: Vec<SmallVec<[u32; 2]>> =
+            order.iter().map(|&number| targets[number as usize].iter().filter_map(position_of).collect()).collect();
+        self.probe_function(&successors);
+        self.functions.open_loops.clear();
+        for (position, successors) in (0..).zip(successors) {
+            let start = self.pc();
+            let parameters =
+                if position == 0 { &body[..body.iter().take_while(|inst| inst.op != Op::Label).count()] } else { &[] };
+            let cost = self.block(&layout, position, parameters, &targets[order[position as usize] as usize]);
+            let label = layout.blocks[position as usize][0].result;
+            let successors = successors.into_iter().map(|position| layout.first + position).collect();
+            self.code.blocks.push(Block { label, steps: start..self.pc(), cost, successors });
+        }
+    }
+
+    /// Decodes a block, and gives its cost.
+    fn block(
+        &mut self,
+        layout: &Layout<'a>,
+        position: u32,
+        parameters: Instructions<'a>,
+        targets: &[(u64, Id)],
+    ) -> u32 {
+        let block = layout.blocks[position as usize];
+        self.functions.open_loops.retain(|(_, end)| position < *end);
+        if let Some(counter) = layout.counters[position as usize] {
+            let end = merge(block).and_then(|inst| layout.positions.get(&Id(*inst.operands.first()?)));
+            let this = Loop { start: self.pc(), counter, parent: self.functions.innermost_loop() };
+            self.functions.open_loops.push((push(&mut self.code.loops, this), end.copied().unwrap_or(0)));
+        }
+        self.begin(block[0]);
+        self.probe_block();
+        let (last, rest) = (block[block.len() - 1], &block[..block.len() - 1]);
+        let mut cost = 1;
+        for &inst in parameters.iter().chain(rest) {
+            self.begin(inst);
+            let decoded = match inst.op {
+                Op::Function | Op::Label | Op::Line | Op::NoLine | Op::Nop | Op::SelectionMerge | Op::LoopMerge => {
+                    continue;
+                }
+                Op::ExtInst | Op::ExtInstWithForwardRefsKHR if self.is_non_semantic(inst.operands.first()) => continue,
+                Op::Phi | Op::FunctionParameter => self.relax_in_place(),
+                Op::Variable | Op::Undef => {
+                    self.declaration();
+                    Ok(())
+                }
+                _ => self.instruction(),
+            };
+            cost += u32::from(inst.op != Op::FunctionParameter);
+            match decoded {
+                Ok(()) => self.probe_definition(position),
+                Err(refusal) => {
+                    self.refused.insert(inst.result, refusal.clone());
+                    self.emit_refusal(refusal);
+                }
+            }
+        }
+        self.begin(last);
+        if let Err(refusal) = self.terminator(layout, position, targets) {
+            self.emit_refusal(refusal);
+        }
+        cost + std::mem::take(&mut self.moved) / SCALARS_PER_FUEL
+    }
+
+    fn relax_in_place(&mut self) -> Result<()> {
+        let Some(Value { reg, ty, .. }) = self.values.get(&self.inst.result).filter(|_| self.relaxed).cloned() else {
+            return Ok(());
+        };
+        let relaxed = self.relax(reg, &ty)?;
+        self.copy(reg, relaxed, ty.cells);
+        Ok(())
+    }
+
+    fn terminator(&mut self, layout: &Layout<'a>, position: u32, targets: &[(u64, Id)]) -> Result<()> {
+        let block = layout.first + position;
+        match (self.inst.op, targets) {
+            (Op::Return, _) => self.emit(Step::Return),
+            (Op::ReturnValue, _) => {
+                let value = self.operand(0)?;
+                self.escape(&value);
+                self.copy_value(layout.result.0, layout.result.1, &value)?;
+                self.emit(Step::Return);
+            }
+            (Op::Kill | Op::TerminateInvocation, _) => self.emit(Step::Kill),
+            (Op::Unreachable, _) => self.emit(Step::Unreachable),
+            (Op::Branch, [(_, target)]) => drop(self.edge(layout, position, *target)),
+            (Op::BranchConditional, [(_, yes), (_, no)]) => {
+                let (condition, at) = (self.num(0)?.reg, self.pc());
+                self.emit(Step::Unreachable);
+                self.edge(layout, position, *yes);
+                let on_false = self.edge(layout, position, *no);
+                self.code.steps[at as usize] = Step::Branch { condition, on_false, block };
+            }
+            (Op::Switch, [(_, default), cases @ ..]) => {
+                let selector = self.num(0)?.reg;
+                self.emit(Step::Switch { selector, table: self.code.switches.len() as u32, block });
+                let mut edges = FxHashMap::default();
+                let mut edge = |label: Id| *edges.entry(label).or_insert_with(|| self.edge(layout, position, label));
+                let mut table = Switch { default: edge(*default), cases: Vec::new() };
+                table.cases = cases.iter().map(|&(literal, label)| (literal, edge(label))).collect();
+                table.cases.sort_unstable();
+                self.code.switches.push(table);
+            }
+            _ => return Err(self.unsupported()),
+        }
+        Ok(())
+    }
+
+    /// Emits the steps that lead to a block, and gives the first.
+    fn edge(&mut self, layout: &Layout<'a>, from: u32, label: Id) -> Pc {
+        let start = self.pc();
+        if let Err(refusal) = self.try_edge(layout, from, label) {
+            self.emit_refusal(refusal);
+        }
+        start
+    }
+
+    fn try_edge(&mut self, layout: &Layout<'a>, from: u32, label: Id) -> Result<()> {
+        let to = *layout.positions.get(&label).ok_or_else(|| self.malformed())?;
+        let source = layout.blocks[from as usize][0].result;
+        let mut moves = SmallVec::<[(Reg, Reg, u32); 8]>::new();
+        for phi in phis(layout.blocks[to as usize]) {
+            let incoming = phi.operands.chunks_exact(2).find(|pair| pair[1] == source.0);
+            let value = self.value(Id(incoming.ok_or_else(|| self.malformed())?[0]))?;
+            let phi = self.definition(phi.result)?;
+            self.ensure(phi.ty.cells == value.ty.cells)?;
+            moves.push((phi.reg, value.reg, value.ty.cells));
+            self.escape(&value);
+        }
+        // Phis change all at once. Theirs are consecutive registers, so a source among those is saved first.
+        let written = moves.first().zip(moves.last()).map_or(0..0, |(first, last)| first.0.0..last.0.0 + last.2);
+        for (_, from, len) in &mut moves {
+            if from.0 < written.end && from.0 + *len > written.start {
+                *from = self.copied(*from, *len)?;
+            }
+        }
+        moves.into_iter().for_each(|(to, from, len)| self.copy(to, from, len));
+        if let Some(counter) = layout.counters[to as usize] {
+            let Num { reg: one, width } = self.literal(1, 64);
+            if to <= from {
+                self.emit(Step::Int { operation: Operation::new(IntOp::Add, width), to: counter, a: counter, b: one });
+            } else {
+                self.copy(counter, one, 1);
+            }
+        }
+        self.emit(Step::Jump(layout.first + to));
+        Ok(())
+    }
+}

@@ -1,0 +1,160 @@
+//! Instructions that invocations execute together: barriers, derivatives and subgroup operations.
+
+use super::emit::Nums;
+use super::{Decoder, Result, push};
+use crate::code::{Combine, Fenced, Gathering, Num, Reg, Scan, Source, Step, SubgroupOp};
+use crate::value::float::{EQUAL, FloatOp, from_f64};
+use crate::value::int::IntOp;
+use crate::value::{Width, mask};
+use ir::Op;
+use spirv::{ExecutionModel, GroupOperation, MemorySemantics, Scope};
+
+/// The operation of a reduction, and the value that it starts from.
+fn reduction(op: Op, width: Width) -> Option<(Combine, u64)> {
+    let int = |op, identity| Some((Combine::Int(op), identity & mask(width)));
+    let float = |op, identity| Some((Combine::Float(op), from_f64(identity, width)));
+    match op {
+        Op::GroupNonUniformIAdd => int(IntOp::Add, 0),
+        Op::GroupNonUniformIMul => int(IntOp::Mul, 1),
+        Op::GroupNonUniformUMin => int(IntOp::UMin, u64::MAX),
+        Op::GroupNonUniformUMax => int(IntOp::UMax, 0),
+        Op::GroupNonUniformSMin => int(IntOp::SMin, mask(width) >> 1),
+        Op::GroupNonUniformSMax => int(IntOp::SMax, !(mask(width) >> 1)),
+        Op::GroupNonUniformBitwiseAnd | Op::GroupNonUniformLogicalAnd => int(IntOp::And, u64::MAX),
+        Op::GroupNonUniformBitwiseOr | Op::GroupNonUniformLogicalOr => int(IntOp::Or, 0),
+        Op::GroupNonUniformBitwiseXor | Op::GroupNonUniformLogicalXor => int(IntOp::Xor, 0),
+        Op::GroupNonUniformFAdd => float(FloatOp::Add, 0.0),
+        Op::GroupNonUniformFMul => float(FloatOp::Mul, 1.0),
+        Op::GroupNonUniformFMin => float(FloatOp::Min, f64::INFINITY),
+        Op::GroupNonUniformFMax => float(FloatOp::Max, f64::NEG_INFINITY),
+        _ => None,
+    }
+}
+
+impl Decoder<'_> {
+    pub(super) fn group(&mut self) -> Result<()> {
+        let nums = match self.inst.op {
+            Op::MemoryBarrier => {
+                self.emit(Step::Fence(self.fenced(1)?));
+                return Ok(());
+            }
+            Op::ControlBarrier => {
+                let workgroup_wide = self.constant_operand(0)? != Scope::Subgroup as u32;
+                self.gather(Gathering::Barrier { workgroup_wide, fenced: self.fenced(2)? });
+                return Ok(());
+            }
+            Op::DPdx | Op::DPdxCoarse => self.derivative(1, false)?,
+            Op::DPdy | Op::DPdyCoarse => self.derivative(2, false)?,
+            Op::DPdxFine => self.derivative(1, true)?,
+            Op::DPdyFine => self.derivative(2, true)?,
+            op @ (Op::Fwidth | Op::FwidthCoarse | Op::FwidthFine) => {
+                let (across, down) =
+                    (self.derivative(1, op == Op::FwidthFine)?, self.derivative(2, op == Op::FwidthFine)?);
+                let width = |(across, down)| {
+                    let (across, down) = (self.unary(FloatOp::Abs, across), self.unary(FloatOp::Abs, down));
+                    self.float(FloatOp::Add, across, down)
+                };
+                across.into_iter().zip(down).map(width).collect()
+            }
+            _ => self.subgroup()?,
+        };
+        self.define_nums(&nums)
+    }
+
+    fn gather(&mut self, gathering: Gathering) {
+        let gathering = push(&mut self.code.gatherings, gathering);
+        self.emit(Step::Gather { gathering, within: self.functions.innermost_loop() });
+    }
+
+    fn fenced(&self, position: usize) -> Result<Fenced> {
+        let semantics = MemorySemantics::from_bits_retain(self.constant_operand(position)?);
+        Ok(Fenced {
+            workgroup: semantics.contains(MemorySemantics::WORKGROUP_MEMORY),
+            device: semantics.intersects(MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY),
+        })
+    }
+
+    fn derivative(&mut self, bit: usize, fine: bool) -> Result<Nums> {
+        let value = self.nums(0)?;
+        let (from, len) = (value[0], value.len() as u32);
+        let to = self.allocate(len)?;
+        self.in_quad(Gathering::Derivative { to, from, len, bit, fine })?;
+        Ok((0..len).map(|index| Num { reg: to + index, ..from }).collect())
+    }
+
+    /// Has the quad meet, as it must where a level of detail is implicit.
+    pub(super) fn implicit_derivative(&mut self) -> Result<()> {
+        let from = Num { reg: Decoder::UNDEFINED, width: 32 };
+        self.in_quad(Gathering::Derivative { to: from.reg, from, len: 0, bit: 1, fine: true })
+    }
+
+    fn in_quad(&mut self, gathering: Gathering) -> Result<()> {
+        if self.interface.stage != ExecutionModel::Fragment {
+            return Err(super::Refusal("derivatives outside a fragment shader".into()));
+        }
+        self.gather(gathering);
+        Ok(())
+    }
+
+    fn scan(&self) -> Result<Scan> {
+        Ok(match GroupOperation::from_u32(self.word(1)?) {
+            Some(GroupOperation::Reduce) => Scan::All,
+            Some(GroupOperation::InclusiveScan) => Scan::Inclusive,
+            Some(GroupOperation::ExclusiveScan) => Scan::Exclusive,
+            Some(GroupOperation::ClusteredReduce) => Scan::Clustered(self.constant_operand(3)?.max(1)),
+            _ => return Err(self.unsupported()),
+        })
+    }
+
+    fn subgroup(&mut self) -> Result<Nums> {
+        let (_, width) = self.result_scalar()?;
+        let all = |op, identity| SubgroupOp::Combine { op: Combine::Int(op), identity, scan: Scan::All };
+        let (op, position) = match self.inst.op {
+            Op::GroupNonUniformElect => (SubgroupOp::Elect, 0),
+            Op::GroupNonUniformAll => (all(IntOp::And, 1), 1),
+            Op::GroupNonUniformAny => (all(IntOp::Or, 0), 1),
+            Op::GroupNonUniformAllEqual => {
+                let value = self.operand(1)?;
+                let (own, float) = (self.nums_of(&value)?, value.ty.float().is_some());
+                let first =
+                    self.in_subgroup(SubgroupOp::First, &own, Decoder::UNDEFINED, own.len() as u32, own[0].width)?;
+                let equal = |(a, b)| if float { self.compare(EQUAL, a, b) } else { self.int(IntOp::Equal, a, b) };
+                let equal: Nums = own.into_iter().zip(first).map(equal).collect();
+                let equal = self.reduced(IntOp::And, &equal);
+                return self.in_subgroup(all(IntOp::And, 1), &[equal], Decoder::UNDEFINED, 1, 1);
+            }
+            Op::GroupNonUniformBroadcastFirst => (SubgroupOp::First, 1),
+            Op::GroupNonUniformBallot => (SubgroupOp::Ballot, 1),
+            Op::GroupNonUniformInverseBallot => (SubgroupOp::InverseBallot, 1),
+            Op::GroupNonUniformBallotBitExtract => (SubgroupOp::BallotBit, 1),
+            Op::GroupNonUniformBallotBitCount => (SubgroupOp::BallotCount(self.scan()?), 2),
+            Op::GroupNonUniformBallotFindLSB => (SubgroupOp::BallotLowest, 1),
+            Op::GroupNonUniformBallotFindMSB => (SubgroupOp::BallotHighest, 1),
+            Op::GroupNonUniformBroadcast | Op::GroupNonUniformShuffle => (SubgroupOp::Read(Source::Index), 1),
+            Op::GroupNonUniformShuffleXor => (SubgroupOp::Read(Source::Xor), 1),
+            Op::GroupNonUniformShuffleUp => (SubgroupOp::Read(Source::Up), 1),
+            Op::GroupNonUniformShuffleDown => (SubgroupOp::Read(Source::Down), 1),
+            Op::GroupNonUniformQuadBroadcast => (SubgroupOp::Read(Source::QuadIndex), 1),
+            Op::GroupNonUniformQuadSwap => (SubgroupOp::Read(Source::QuadSwap), 1),
+            Op::GroupNonUniformRotateKHR => {
+                let cluster = self.inst.operands.get(3).map(|_| self.constant_operand(3)).transpose()?;
+                (SubgroupOp::Read(Source::Rotate { cluster: cluster.map(|size| size.max(1)) }), 1)
+            }
+            op => {
+                let (op, identity) = reduction(op, width).ok_or_else(|| self.unsupported())?;
+                (SubgroupOp::Combine { op, identity, scan: self.scan()? }, 2)
+            }
+        };
+        let value = self.nums(position)?;
+        let has_operand = matches!(op, SubgroupOp::Read(_) | SubgroupOp::BallotBit);
+        let operand = if has_operand { self.num(2)?.reg } else { Decoder::UNDEFINED };
+        self.in_subgroup(op, &value, operand, self.result_type()?.cells, width)
+    }
+
+    /// `value` must lie in consecutive registers.
+    fn in_subgroup(&mut self, op: SubgroupOp, value: &[Num], operand: Reg, to_len: u32, width: Width) -> Result<Nums> {
+        let to = self.allocate(to_len)?;
+        self.gather(Gathering::Subgroup { op, to, to_len, from: value[0], len: value.len() as u32, operand });
+        Ok((0..to_len).map(|index| Num { reg: to + index, width }).collect())
+    }
+}

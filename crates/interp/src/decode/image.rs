@@ -1,0 +1,155 @@
+//! Image instructions.
+
+use super::emit::Nums;
+use super::types::{Kind, Shape};
+use super::{Decoder, Result, Value, push};
+use crate::code::{ImageOp, ImageStep, Num, Reg, Step};
+use crate::interface::ImageType;
+use ir::Op;
+use spirv::ImageOperands;
+
+/// The corners of a gather, in the order of its result.
+const CORNERS: [[i64; 2]; 4] = [[0, 1], [1, 1], [1, 0], [0, 0]];
+
+impl Decoder<'_> {
+    pub(super) fn image(&mut self) -> Result<()> {
+        let (op, image) = (self.inst.op, self.operand(0)?);
+        self.ensure(image.ty.cells > 0)?;
+        match op {
+            Op::Image => return self.define(image.reg),
+            Op::SampledImage => {
+                let sampler = self.operand(1)?;
+                self.ensure(sampler.ty.cells == 1)?;
+                let reg = self.joined([(image.reg, 1), (sampler.reg, 1)].into_iter())?;
+                return self.define(reg);
+            }
+            Op::ImageQueryLevels | Op::ImageQuerySamples => {
+                let count = if op == Op::ImageQueryLevels { 1 } else { ImageType::SAMPLES };
+                let count = self.literal(count.into(), 32);
+                return self.define_nums(&[count]);
+            }
+            _ => {}
+        }
+        let mut step = self.image_step(&image)?;
+        match op {
+            Op::ImageQuerySize => step.op = ImageOp::Size,
+            Op::ImageQuerySizeLod => (step.op, step.detail) = (ImageOp::Size, Some(self.num(1)?)),
+            Op::ImageQueryLod => {
+                step.op = ImageOp::Lod;
+                self.implicit_derivative()?;
+            }
+            Op::ImageTexelPointer => {
+                (step.op, step.coordinates) = (ImageOp::TexelPointer, self.nums(1)?.to_vec());
+                step.detail = Some(self.num(2)?);
+            }
+            Op::ImageFetch | Op::ImageRead | Op::ImageWrite => {
+                step.coordinates = self.nums(1)?.to_vec();
+                self.image_operands(&mut step, if op == Op::ImageWrite { 3 } else { 2 })?;
+            }
+            Op::ImageGather | Op::ImageDrefGather => return self.gather_texels(step, &image),
+            _ => self.sample(&mut step, &image)?,
+        }
+        let reg = step.value.reg;
+        self.emit_image(step);
+        if op == Op::ImageWrite { Ok(()) } else { self.define(reg) }
+    }
+
+    fn emit_image(&mut self, step: ImageStep) {
+        let index = push(&mut self.code.images, step);
+        self.emit(Step::Image(index));
+    }
+
+    fn image_step(&mut self, image: &Value) -> Result<ImageStep> {
+        let (op, reg, ty) = if self.inst.op == Op::ImageWrite {
+            let texel = self.operand(2)?;
+            (ImageOp::Write, texel.reg, texel.ty)
+        } else {
+            let ty = self.result_type()?;
+            (ImageOp::Read, self.allocate(ty.cells)?, ty)
+        };
+        let (kind, width) = ty.scalar().unwrap_or((Kind::Handle, 64));
+        if (width != 32 && self.inst.op != Op::ImageTexelPointer) || !(1..=4).contains(&ty.cells) {
+            return Err(super::Refusal(format!("{} on anything but 32-bit scalars", self.inst.op)));
+        }
+        Ok(ImageStep {
+            op,
+            image: image.reg,
+            value: Num { reg, width },
+            len: ty.cells,
+            float: kind == Kind::Float,
+            coordinates: Vec::new(),
+            offset: Vec::new(),
+            detail: None,
+            reference: None,
+            volatile: false,
+        })
+    }
+
+    fn sampler_of(&self, sampled_image: &Value) -> Result<Reg> {
+        self.ensure(matches!(sampled_image.ty.shape, Shape::SampledImage))?;
+        Ok(sampled_image.reg + 1)
+    }
+
+    fn sample(&mut self, step: &mut ImageStep, image: &Value) -> Result<()> {
+        let (implicit, compares, projects) = match self.inst.op {
+            Op::ImageSampleImplicitLod => (true, false, false),
+            Op::ImageSampleExplicitLod => (false, false, false),
+            Op::ImageSampleDrefImplicitLod => (true, true, false),
+            Op::ImageSampleDrefExplicitLod => (false, true, false),
+            Op::ImageSampleProjImplicitLod => (true, false, true),
+            Op::ImageSampleProjExplicitLod => (false, false, true),
+            Op::ImageSampleProjDrefImplicitLod => (true, true, true),
+            Op::ImageSampleProjDrefExplicitLod => (false, true, true),
+            _ => return Err(self.unsupported()),
+        };
+        step.op = ImageOp::Sample { sampler: self.sampler_of(image)?, projects };
+        step.coordinates = self.nums(1)?.to_vec();
+        step.reference = compares.then(|| self.num(2)).transpose()?;
+        self.image_operands(step, 2 + usize::from(compares))?;
+        // With one level, the level of detail changes nothing.
+        step.detail = None;
+        if implicit { self.implicit_derivative() } else { Ok(()) }
+    }
+
+    fn gather_texels(&mut self, mut step: ImageStep, image: &Value) -> Result<()> {
+        let (sampler, first) = (self.sampler_of(image)?, step.value.reg);
+        self.ensure(step.len == 4)?;
+        step.coordinates = self.nums(1)?.to_vec();
+        step.reference = (self.inst.op == Op::ImageDrefGather).then(|| self.num(2)).transpose()?;
+        let channel = if step.reference.is_some() { 0 } else { self.constant_operand(2)? };
+        self.ensure(channel < 4)?;
+        let offsets = self.image_operands(&mut step, 3)?;
+        for (index, corner) in CORNERS.into_iter().enumerate() {
+            let mut one = ImageStep { value: Num { reg: first + index as u32, ..step.value }, len: 1, ..step.clone() };
+            let own = offsets.get(2 * index..2 * index + 2);
+            one.op = ImageOp::Gather { sampler, channel, corner: if own.is_some() { [0, 0] } else { corner } };
+            one.offset = own.map_or(one.offset, <[Num]>::to_vec);
+            self.emit_image(one);
+        }
+        self.define(first)
+    }
+
+    /// Reads the optional operands into `step`, and gives the four offsets of a gather, if it has them.
+    fn image_operands(&mut self, step: &mut ImageStep, position: usize) -> Result<Nums> {
+        let mask = ImageOperands::from_bits_retain(self.inst.operands.get(position).copied().unwrap_or(0));
+        let (mut next, mut offsets) = (position + 1, Nums::new());
+        for operand in mask.iter() {
+            match operand {
+                ImageOperands::LOD | ImageOperands::SAMPLE => step.detail = Some(self.num(next)?),
+                ImageOperands::CONST_OFFSET | ImageOperands::OFFSET => step.offset = self.nums(next)?.to_vec(),
+                ImageOperands::CONST_OFFSETS | ImageOperands::OFFSETS => {
+                    let array = self.operand(next)?;
+                    offsets = self.unrolled(array.reg, &array.ty)?.into_iter().map(|(_, num)| num).collect();
+                }
+                ImageOperands::GRAD => next += 1,
+                ImageOperands::BIAS | ImageOperands::MIN_LOD => {}
+                ImageOperands::MAKE_TEXEL_AVAILABLE | ImageOperands::MAKE_TEXEL_VISIBLE => {}
+                _ => continue,
+            }
+            next += 1;
+        }
+        step.volatile = mask.contains(ImageOperands::VOLATILE_TEXEL);
+        self.code.has_volatile |= step.volatile;
+        Ok(offsets)
+    }
+}

@@ -1,0 +1,97 @@
+//! Atomic instructions, and what their order leaves open.
+
+use super::memory::Target;
+use super::race::Use;
+use super::{Lane, Machine};
+use crate::code::{Atomic, AtomicOp, Combine, Field, Pointer};
+use crate::value::float::FloatOp;
+use crate::value::int::IntOp;
+use crate::value::{Cell, Operation, Width};
+use crate::{Cause, Mode};
+
+impl Combine {
+    pub(super) fn apply(self, a: Cell, b: Cell, width: Width, mode: Mode) -> Cell {
+        match self {
+            Combine::Int(op) => Operation::new(op, width).apply(a, b, mode).unwrap_or(Cell::UNDEFINED),
+            Combine::Float(op) => Operation::new(op, width).apply_total(a, b, mode),
+        }
+    }
+}
+
+impl AtomicOp {
+    fn usage(self) -> Use {
+        let kind = match self {
+            AtomicOp::Load => return Use::AtomicRead,
+            AtomicOp::Exchange | AtomicOp::CompareExchange { .. } => 0,
+            AtomicOp::Combine(Combine::Int(IntOp::And)) => 1,
+            AtomicOp::Combine(Combine::Int(IntOp::Or)) => 2,
+            AtomicOp::Combine(Combine::Int(IntOp::Xor)) => 3,
+            AtomicOp::Combine(Combine::Int(IntOp::UMin)) => 4,
+            AtomicOp::Combine(Combine::Int(IntOp::UMax)) => 5,
+            AtomicOp::Combine(Combine::Int(IntOp::SMin)) => 6,
+            AtomicOp::Combine(Combine::Int(IntOp::SMax)) => 7,
+            AtomicOp::Combine(Combine::Int(_)) => 8,
+            AtomicOp::Combine(Combine::Float(FloatOp::Min)) => 9,
+            AtomicOp::Combine(Combine::Float(FloatOp::Max)) => 10,
+            AtomicOp::Combine(Combine::Float(_)) => 11,
+        };
+        Use::AtomicWrite { kind }
+    }
+}
+
+impl Machine<'_> {
+    fn updated(&self, lane: &Lane, atomic: &Atomic, old: Cell) -> Cell {
+        let (operand, width, mode) = (lane.frame[atomic.access.value.index()], atomic.result.width, self.choices.mode);
+        match atomic.op {
+            AtomicOp::Load => old,
+            AtomicOp::Exchange => operand,
+            AtomicOp::Combine(op) => op.apply(old, operand, width, mode),
+            AtomicOp::CompareExchange { expected } => {
+                let equal = Combine::Int(IntOp::Equal).apply(old, lane.frame[expected.index()], width, mode);
+                let new = if equal.bits != 0 { operand } else { old };
+                if equal.is_exact() { new } else { Cell { bits: new.bits, ..equal.blurred() } }
+            }
+        }
+    }
+
+    pub(super) fn atomic(&mut self, lane: &mut Lane, atomic: &Atomic) -> Result<(), Cause> {
+        let (pointer, usage) = (lane.frame[atomic.access.pointer.index()], atomic.op.usage());
+        let volatile = atomic.access.volatile || Pointer(pointer.bits).has(Pointer::VOLATILE);
+        let (target, rough) = self.follow(pointer, 1)?;
+        let old = match target {
+            Target::Private(place) => {
+                let old = lane.frame[place.start];
+                lane.frame[place.start] = self.updated(lane, atomic, old);
+                old
+            }
+            Target::Shared { .. } if lane.helper && usage != Use::AtomicRead => Cell::UNDEFINED,
+            Target::Shared { store, offset } => {
+                let bytes = self.memory.stores[store].bytes(offset, Field { offset: 0, width: atomic.result.width })?;
+                let contention = self.touch(lane, store, &bytes, usage, volatile)?;
+                let old = self.memory.stores[store].read(&bytes);
+                let mut new = self.updated(lane, atomic, old);
+                let commutes = match atomic.op {
+                    AtomicOp::Exchange => new == old,
+                    op => matches!(op, AtomicOp::Combine(_)),
+                };
+                if self.tracks() && contention.unordered_writes && (contention.mixed_kinds || !commutes) {
+                    new = new.blurred();
+                }
+                if usage != Use::AtomicRead {
+                    self.memory.stores[store].write(&bytes, new);
+                }
+                let location = (store, Some(bytes.start / 4));
+                if self.tracks() && contention.unordered {
+                    self.findings.contended.insert(location);
+                }
+                let open = [location, (store, None)].iter().any(|location| self.choices.contended.contains(location));
+                if open { old.blurred() } else { old }
+            }
+        };
+        if rough && usage != Use::AtomicRead {
+            self.spoil(lane, pointer);
+        }
+        lane.frame[atomic.result.reg.index()] = if rough { Cell::unknown(old.bits) } else { old };
+        Ok(())
+    }
+}

@@ -1,0 +1,160 @@
+//! Branches that correct drivers may take either way.
+//!
+//! The run follows the strict value. Whatever any path from the branch could write, up to where all paths meet again,
+//! is unknown from then on.
+
+use super::{Lane, Machine};
+use crate::code::{BlockIndex, Code, Gathering, ImageOp, Reg, Region, RegionIndex, Step};
+use crate::graph;
+use crate::value::Know;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::ops::Range;
+use std::rc::Rc;
+
+/// What the paths from one branch may do.
+#[derive(Default)]
+pub struct Doubt {
+    /// The first block that they all reach. `None` if they meet only by returning.
+    pub join: Option<BlockIndex>,
+    registers: Vec<Range<usize>>,
+    regions: Vec<RegionIndex>,
+    writes_images: bool,
+    discards: bool,
+    /// A barrier that only some invocations might reach, or an instruction that cannot be decoded.
+    spoils_all: bool,
+}
+
+#[derive(Default)]
+pub struct Doubts {
+    by_branch: FxHashMap<BlockIndex, Rc<Doubt>>,
+    /// For each function, by its first block, the immediate post-dominators of its blocks.
+    joins: FxHashMap<BlockIndex, Vec<Option<u32>>>,
+}
+
+impl Doubts {
+    fn at(&mut self, code: &Code, branch: BlockIndex) -> Rc<Doubt> {
+        if let Some(doubt) = self.by_branch.get(&branch) {
+            return doubt.clone();
+        }
+        let function = &code.functions[code.functions.partition_point(|function| function.end <= branch)];
+        let joins = self.joins.entry(function.start).or_insert_with(|| post_dominators(code, function));
+        let join = joins[(branch - function.start) as usize].map(|join| function.start + join);
+        let doubt = Rc::new(Doubt::new(code, branch, join.filter(|join| function.contains(join))));
+        self.by_branch.insert(branch, doubt.clone());
+        doubt
+    }
+}
+
+/// The node after the last block stands for leaving the function.
+fn post_dominators(code: &Code, function: &Range<BlockIndex>) -> Vec<Option<u32>> {
+    let exit = function.len() as u32;
+    let successors = function.clone().map(|block| match &code.blocks[block as usize].successors[..] {
+        [] => vec![exit],
+        successors => successors.iter().map(|successor| successor - function.start).collect(),
+    });
+    graph::immediate_dominators(&graph::reversed(&successors.chain([Vec::new()]).collect::<Vec<_>>()), exit)
+}
+
+impl Doubt {
+    fn new(code: &Code, branch: BlockIndex, join: Option<BlockIndex>) -> Doubt {
+        let mut doubt = Doubt { join, ..Doubt::default() };
+        let steps = |block: BlockIndex| {
+            let range = &code.blocks[block as usize].steps;
+            &code.steps[range.start as usize..range.end as usize]
+        };
+        let mut pending = code.blocks[branch as usize].successors.to_vec();
+        // The steps after the branch itself are the moves for the phis of its targets.
+        let edges = steps(branch).iter().skip_while(|step| !matches!(step, Step::Branch { .. } | Step::Switch { .. }));
+        edges.for_each(|step| doubt.note(code, step, &mut pending));
+        let mut seen: FxHashSet<BlockIndex> = join.into_iter().collect();
+        while let Some(block) = pending.pop() {
+            if seen.insert(block) {
+                pending.extend(&code.blocks[block as usize].successors);
+                steps(block).iter().for_each(|step| doubt.note(code, step, &mut pending));
+            }
+        }
+        if doubt.regions.contains(&0) {
+            doubt.regions.extend(&code.escaping);
+        }
+        doubt.regions.sort_unstable();
+        doubt.regions.dedup();
+        doubt.regions.retain(|&region| match code.regions[region as usize] {
+            Region::Private { base, len } => {
+                doubt.registers.push(base.span(len));
+                false
+            }
+            _ => true,
+        });
+        doubt.registers.sort_unstable_by_key(|range| range.start);
+        doubt.registers.dedup_by(|next, kept| {
+            let touches = next.start <= kept.end;
+            kept.end = if touches { kept.end.max(next.end) } else { kept.end };
+            touches
+        });
+        doubt
+    }
+
+    fn note(&mut self, code: &Code, step: &Step, pending: &mut Vec<BlockIndex>) {
+        let mut writes = |to: Reg, len: u32| self.registers.push(to.span(len));
+        match *step {
+            Step::Copy { to, len, .. } | Step::Undefine { to, len } | Step::Select { to, len, .. } => writes(to, len),
+            Step::Int { to, .. } | Step::Float { to, .. } | Step::IsHelper { to } => writes(to, 1),
+            Step::Member { to, .. } | Step::Element { to, .. } | Step::ArrayLength { to, .. } => writes(to, 1),
+            Step::Load(access) => writes(access.value, access.len),
+            Step::Store(access) => self.regions.push(access.root),
+            Step::Atomic(index) => {
+                let atomic = &code.atomics[index as usize];
+                writes(atomic.result.reg, 1);
+                self.regions.push(atomic.access.root);
+                self.writes_images |= atomic.access.root == 0;
+            }
+            Step::Image(index) => match &code.images[index as usize] {
+                image if image.op == ImageOp::Write => self.writes_images = true,
+                image => writes(image.value.reg, image.len),
+            },
+            Step::Gather { gathering, .. } => match code.gatherings[gathering as usize] {
+                Gathering::Barrier { .. } => self.spoils_all = true,
+                Gathering::Derivative { to, len, .. } | Gathering::Subgroup { to, to_len: len, .. } => writes(to, len),
+            },
+            Step::Call { function, .. } => pending.push(code.functions[function as usize].start),
+            Step::Kill | Step::Demote => self.discards = true,
+            Step::Unsupported(_) => self.spoils_all = true,
+            _ => {}
+        }
+    }
+}
+
+impl Machine<'_> {
+    #[inline(never)]
+    pub(super) fn enter_doubt(&mut self, lane: &mut Lane, branch: BlockIndex) {
+        self.doubtful = true;
+        // The paths of an enclosing branch include this one's.
+        if lane.doubt.is_some() {
+            return;
+        }
+        let doubt = self.doubts.at(self.code, branch);
+        self.lost |= doubt.spoils_all;
+        lane.may_discard |= doubt.discards;
+        for store in 0..self.memory.stores.len() {
+            let written = |&region: &RegionIndex| self.memory.may_reach(self.code, region, store);
+            let is_image = self.memory.stores[store].image.is_some();
+            if doubt.discards || (doubt.writes_images && is_image) || doubt.regions.iter().any(written) {
+                self.poison(store);
+            }
+        }
+        // Forgetting takes time, which must not be free.
+        let forgotten: usize = doubt.registers.iter().map(Range::len).sum();
+        self.fuel_left = self.fuel_left.saturating_sub(forgotten as u64 / 256);
+        lane.doubt = Some((doubt, lane.calls.len()));
+    }
+}
+
+impl Lane {
+    #[inline(never)]
+    pub(super) fn leave_doubt(&mut self) {
+        let Some((doubt, _)) = self.doubt.take() else { return };
+        for range in &doubt.registers {
+            self.frame[range.clone()].iter_mut().for_each(|cell| cell.know = Know::Unknown);
+        }
+    }
+}

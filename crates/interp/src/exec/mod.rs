@@ -1,0 +1,339 @@
+//! Runs [`Code`]. Each invocation runs alone until it ends or has to meet others.
+
+mod atomic;
+mod doubt;
+mod group;
+mod image;
+mod memory;
+mod race;
+mod sample;
+mod stage;
+mod subgroup;
+mod targets;
+
+pub use stage::{Seating, supplies_built_in};
+
+use crate::code::{BlockIndex, Code, Fenced, Pc, Pointer, Reg, Step};
+use crate::value::{Approx, Cell, Know, mask, signed};
+use crate::{Cause, Fault, Inputs, Interface, Invocation, Mode, Outcome, Run, Violation};
+use doubt::{Doubt, Doubts};
+use memory::Memory;
+use rand::{Rng, SeedableRng};
+use rustc_hash::FxHashSet;
+use std::rc::Rc;
+use targets::Targets;
+
+/// The most scalars in the frames of waiting invocations, and also in all buffers, images and targets.
+const MAX_CELLS: usize = 1 << 22;
+
+/// Everything that a run depends on, apart from the shader and its inputs.
+pub struct Choices {
+    pub mode: Mode,
+    pub fuel: u64,
+    pub seating: Seating,
+    pub seed: u64,
+    /// The [`Findings::contended`] of an earlier run.
+    pub contended: FxHashSet<Location>,
+}
+
+/// A store of shared memory, and a cell in it. With no cell, all of it.
+pub type Location = (usize, Option<usize>);
+
+#[derive(Default)]
+pub struct Findings {
+    /// Where the order of atomics is open.
+    pub contended: FxHashSet<Location>,
+    pub used_subgroups: bool,
+}
+
+/// Why a run ends early.
+enum Stop {
+    Fault(Fault),
+    OutOfFuel,
+    Unsupported(String),
+}
+
+/// An invocation in progress.
+struct Lane {
+    frame: Vec<Cell>,
+    /// The next step.
+    pc: Pc,
+    /// Where each call in progress returns to.
+    calls: Vec<Pc>,
+    invocation: Invocation,
+    /// Counts invocations in the order that they start.
+    serial: u32,
+    subgroup: u32,
+    /// Its place in the subgroup, or in the quad.
+    seat: u32,
+    /// Whether it runs only for its neighbours' derivatives.
+    helper: bool,
+    fenced: Fenced,
+    /// The branch in doubt that it is inside, with the depth of calls there.
+    doubt: Option<(Rc<Doubt>, usize)>,
+    /// Whether correct drivers may differ on its being discarded.
+    may_discard: bool,
+}
+
+/// How an invocation gives up its turn.
+#[derive(PartialEq)]
+enum Pause {
+    Waiting,
+    Ended,
+}
+
+pub struct Machine<'a> {
+    code: &'a Code,
+    interface: &'a Interface,
+    inputs: &'a Inputs,
+    choices: &'a Choices,
+    memory: Memory,
+    targets: Targets,
+    fuel_left: u64,
+    reached: Vec<bool>,
+    started: u32,
+    /// Frames that no invocation is using. Registers are written before they are read, so these need no clearing.
+    spare_frames: Vec<Vec<Cell>>,
+    doubts: Doubts,
+    doubtful: bool,
+    /// Whether nothing at all can be said about the outputs.
+    lost: bool,
+    findings: Findings,
+    violation: Option<Violation>,
+    random: rand_pcg::Pcg64Mcg,
+}
+
+impl<'a> Machine<'a> {
+    pub fn run(code: &'a Code, interface: &'a Interface, inputs: &'a Inputs, choices: &'a Choices) -> (Run, Findings) {
+        let mut machine = Machine {
+            code,
+            interface,
+            inputs,
+            choices,
+            memory: Memory::default(),
+            targets: Targets::default(),
+            fuel_left: choices.fuel,
+            reached: vec![false; code.blocks.len()],
+            started: 0,
+            spare_frames: Vec::new(),
+            doubts: Doubts::default(),
+            doubtful: false,
+            lost: false,
+            findings: Findings::default(),
+            violation: None,
+            random: rand_pcg::Pcg64Mcg::seed_from_u64(choices.seed),
+        };
+        let outcome = match machine.run_stage() {
+            Ok(()) => Outcome::Finished(machine.results()),
+            Err(Stop::Fault(fault)) => Outcome::UndefinedBehaviour(fault),
+            Err(Stop::OutOfFuel) => Outcome::OutOfFuel,
+            Err(Stop::Unsupported(feature)) => Outcome::Unsupported(feature),
+        };
+        let reached = code.blocks.iter().zip(&machine.reached).filter(|(_, reached)| **reached);
+        let mut reached: Vec<_> = reached.map(|(block, _)| block.label).collect();
+        reached.sort_unstable();
+        let Machine { fuel_left, violation, doubtful, findings, .. } = machine;
+        (Run { outcome, fuel_used: choices.fuel - fuel_left, reached, violation, doubtful }, findings)
+    }
+
+    fn tracks(&self) -> bool {
+        self.choices.mode == Mode::Tracked
+    }
+
+    #[inline]
+    fn spend(&mut self, fuel: u32) -> Result<(), Stop> {
+        let enough = self.fuel_left >= fuel.into();
+        self.fuel_left = self.fuel_left.saturating_sub(fuel.into());
+        if enough { Ok(()) } else { Err(Stop::OutOfFuel) }
+    }
+
+    /// Undefined behaviour at the step that a lane took last.
+    #[cold]
+    fn fault(&mut self, lane: &Lane, cause: Cause) -> Stop {
+        let at = lane.pc as usize - 1;
+        let uncertain = |reg: Reg| matches!(lane.frame[reg.index()].settled().know, Know::Unknown | Know::Near { .. });
+        // Another rounding might have given operands that are in range.
+        self.doubtful |= match self.code.steps[at] {
+            Step::Int { a, b, .. } => uncertain(b) || (cause == Cause::DivisionOverflow && uncertain(a)),
+            Step::Float { operation, a, .. } => {
+                let operand = lane.frame[a.index()];
+                !operand.is_exact() && !Approx::of(operand, operation.width).is_some_and(|x| x.is_certain())
+            }
+            _ => false,
+        };
+        Stop::Fault(Fault { instruction: self.code.origins[at], invocation: lane.invocation, cause })
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, lane: &mut Lane, index: BlockIndex) -> Result<Pc, Stop> {
+        let block = &self.code.blocks[index as usize];
+        self.spend(block.cost)?;
+        self.reached[index as usize] = true;
+        if lane.doubt.as_ref().is_some_and(|(doubt, _)| doubt.join == Some(index)) {
+            lane.leave_doubt();
+        }
+        Ok(block.steps.start)
+    }
+
+    fn advance(&mut self, lane: &mut Lane) -> Result<Pause, Stop> {
+        let (code, mode) = (self.code, self.choices.mode);
+        let mut pc = lane.pc;
+        loop {
+            let step = &code.steps[pc as usize];
+            pc += 1;
+            let done = match *step {
+                Step::Jump(block) => {
+                    pc = self.enter(lane, block)?;
+                    continue;
+                }
+                Step::Branch { condition, on_false, block } => {
+                    let condition = lane.frame[condition.index()];
+                    let decided = self.decide(lane, condition, block);
+                    pc = if condition.bits == 0 && decided.is_ok() { on_false } else { pc };
+                    decided
+                }
+                Step::Switch { selector, table, block } => {
+                    let (selector, table) = (lane.frame[selector.index()], &code.switches[table as usize]);
+                    let case = table.cases.binary_search_by_key(&selector.bits, |(literal, _)| *literal);
+                    self.decide(lane, selector, block).map(|()| pc = case.map_or(table.default, |at| table.cases[at].1))
+                }
+                Step::Call { function, .. } => {
+                    if lane.calls.len() >= code.functions.len() {
+                        return Err(Stop::Unsupported("recursion".into()));
+                    }
+                    lane.calls.push(pc);
+                    pc = self.enter(lane, code.functions[function as usize].start)?;
+                    continue;
+                }
+                Step::Return => {
+                    if lane.doubt.as_ref().is_some_and(|(_, depth)| *depth == lane.calls.len()) {
+                        lane.leave_doubt();
+                    }
+                    let Some(back) = lane.calls.pop() else { return Ok(Pause::Ended) };
+                    pc = back;
+                    continue;
+                }
+                Step::Finish => return Ok(Pause::Ended),
+                Step::Kill => {
+                    lane.helper = true;
+                    return Ok(Pause::Ended);
+                }
+                Step::Gather { .. } => {
+                    lane.pc = pc;
+                    return Ok(Pause::Waiting);
+                }
+                Step::Unsupported(index) => return Err(Stop::Unsupported(code.unsupported[index as usize].clone())),
+                Step::Load(ref access) => self.load(lane, access),
+                Step::Store(ref access) => self.store(lane, access),
+                Step::Element { to, base, index, width, stride, extent } => {
+                    let (base, index) = (lane.frame[base.index()], lane.frame[index.index()]);
+                    self.address_part(index).and_then(|rough| {
+                        let element = extent.element(Pointer(base.bits), signed(index.bits, width), stride);
+                        let bits = element.ok_or(Cause::OutOfBounds)?.0 | if rough { Pointer::ROUGH } else { 0 };
+                        // Another element of an array of descriptors is another region altogether.
+                        let elsewhere = rough && matches!(extent, crate::code::Extent::Descriptors(_));
+                        lane.frame[to.index()] = if elsewhere { Cell::unknown(bits) } else { Cell { bits, ..base } };
+                        Ok(())
+                    })
+                }
+                _ => match step.compute(&mut lane.frame, mode) {
+                    Some(done) => done,
+                    None => self.rare_step(lane, step),
+                },
+            };
+            if let Err(cause) = done {
+                lane.pc = pc;
+                return Err(self.fault(lane, cause));
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn rare_step(&mut self, lane: &mut Lane, step: &Step) -> Result<(), Cause> {
+        match *step {
+            Step::Member { to, base, offset, volatile } => {
+                let base = lane.frame[base.index()];
+                let bits = Pointer(base.bits).moved(offset.into()).0 | if volatile { Pointer::VOLATILE } else { 0 };
+                lane.frame[to.index()] = Cell { bits, ..base };
+            }
+            Step::Require { condition, cause } => {
+                let condition = lane.frame[condition.index()];
+                self.address_part(condition)?;
+                if condition.bits == 0 {
+                    return Err(cause);
+                }
+            }
+            Step::ArrayLength { to, array, stride } => {
+                lane.frame[to.index()] = self.array_length(lane.frame[array.index()], stride)?;
+            }
+            Step::Atomic(index) => self.atomic(lane, &self.code.atomics[index as usize])?,
+            Step::Image(index) => self.image(lane, &self.code.images[index as usize])?,
+            Step::Fence(fenced) => {
+                lane.fenced.workgroup |= fenced.workgroup;
+                lane.fenced.device |= fenced.device;
+            }
+            Step::Demote => {
+                lane.helper = true;
+                self.note_demotion(lane);
+            }
+            Step::IsHelper { to } => lane.frame[to.index()] = lane.is_helper(),
+            Step::Probe(index) => {
+                let probe = &self.code.probes[index as usize];
+                let shown = |reg: Reg, len| {
+                    lane.frame[reg.span(len)].iter().map(|cell| (!cell.is_undefined()).then_some(cell.bits))
+                };
+                if self.violation.is_none() && !probe.values.is_some_and(|(a, b, len)| shown(a, len).eq(shown(b, len)))
+                {
+                    self.violation = Some(probe.violation.clone());
+                }
+            }
+            Step::Scramble(num) => {
+                // Zero and all ones are the values most likely to show a use that is not harmless.
+                let bits = [0, u64::MAX, self.random.next_u64() & 0xFF, self.random.next_u64()];
+                lane.frame[num.reg.index()] = Cell::exact(bits[self.random.next_u32() as usize % 4] & mask(num.width));
+            }
+            _ => return Err(Cause::Unreachable),
+        }
+        Ok(())
+    }
+
+    /// Checks a value that an address depends on, and says whether drivers may differ on it.
+    #[inline(always)]
+    fn address_part(&mut self, cell: Cell) -> Result<bool, Cause> {
+        if cell.is_exact() {
+            return Ok(false);
+        }
+        let cell = cell.settled();
+        if cell.is_undefined() {
+            return Err(Cause::UndefinedAddress);
+        }
+        self.doubtful |= !cell.is_exact();
+        Ok(!cell.is_exact())
+    }
+
+    /// Checks the value that a block branches on.
+    #[inline(always)]
+    fn decide(&mut self, lane: &mut Lane, value: Cell, block: BlockIndex) -> Result<(), Cause> {
+        if value.is_exact() {
+            return Ok(());
+        }
+        match value.settled().know {
+            Know::Exact => {}
+            Know::Undefined => return Err(Cause::UndefinedBranch),
+            _ => self.enter_doubt(lane, block),
+        }
+        Ok(())
+    }
+}
+
+impl Lane {
+    fn is_helper(&self) -> Cell {
+        let bits = self.helper.into();
+        if self.may_discard { Cell::unknown(bits) } else { Cell::exact(bits) }
+    }
+
+    /// Whether a correct driver might not have it here.
+    fn is_in_doubt(&self) -> bool {
+        self.doubt.is_some() || self.may_discard
+    }
+}

@@ -1,0 +1,191 @@
+//! Collects what each invocation outputs, and then the results of the run.
+
+use super::image::encode;
+use super::memory::halves;
+use super::{Lane, MAX_CELLS, Machine, Stop};
+use crate::interface::{ColourTarget, Format, Number, StageComponent};
+use crate::value::float::FloatOp;
+use crate::value::int::IntOp;
+use crate::value::{Approx, Cell, Operation};
+use crate::{Allowed, Invocation, Outputs, Place, Results};
+use spirv::BuiltIn;
+use std::collections::BTreeSet;
+
+/// The outputs of a fragment or vertex shader: each word with its strict value.
+#[derive(Default)]
+pub struct Targets {
+    words: Outputs<(u32, Allowed)>,
+    colours: Vec<ColourTarget>,
+}
+
+impl Targets {
+    fn put(&mut self, place: Place, start: usize, words: impl IntoIterator<Item = (u32, Allowed)>) {
+        let target = self.words.words.get_mut(&place).and_then(|words| words.get_mut(start..));
+        target.into_iter().flatten().zip(words).for_each(|(place, word)| *place = word);
+    }
+}
+
+fn word(cell: Cell) -> (u32, Allowed) {
+    (cell.bits as u32, Allowed::of(cell))
+}
+
+fn place_of(target: &ColourTarget) -> (Place, usize) {
+    if target.is_pixels() { (Place::Pixels, 1) } else { (Place::Target(target.location), 4) }
+}
+
+impl Machine<'_> {
+    pub(super) fn set_up_targets(&mut self) -> Result<(), Stop> {
+        let (interface, mut places) = (self.interface, Vec::new());
+        let mut count = self.inputs.vertices.unwrap_or(0) as usize;
+        if let Some([width, height]) = self.inputs.framebuffer {
+            count = (width * height) as usize;
+            self.targets.colours = interface.colour_targets();
+            places.extend(self.targets.colours.iter().map(place_of));
+            places.extend(interface.replaces_depth().then_some((Place::Depth, 1)));
+        } else if count > 0 {
+            places.extend(interface.outputs.iter().map(|output| (Place::VertexOutput(output.location), 4)));
+            let listed =
+                self.code.built_in_outputs.iter().filter(|each| interface.built_in_outputs.contains(&each.built_in));
+            places.extend(listed.map(|each| (Place::VertexBuiltIn(each.built_in as u32), each.len as usize)));
+            places.dedup();
+        }
+        if places.iter().map(|(_, each)| each * count).sum::<usize>() > MAX_CELLS {
+            return Err(Stop::Unsupported(format!("more than {MAX_CELLS} words of stage outputs")));
+        }
+        self.targets.words =
+            places.into_iter().map(|(place, each)| (place, vec![(0, Allowed::Exact(0)); each * count])).collect();
+        Ok(())
+    }
+
+    fn output(&self, lane: &Lane, output: &StageComponent) -> Cell {
+        let base = self.code.stage_variables.get(&output.variable);
+        base.map_or(Cell::UNDEFINED, |&base| lane.frame[(base + output.index).index()])
+    }
+
+    fn built_in_output(&self, lane: &Lane, built_in: BuiltIn) -> Option<Cell> {
+        let variable = self.code.built_in_outputs.iter().find(|each| each.built_in == built_in)?;
+        lane.frame[variable.base.span(variable.len)].first().copied()
+    }
+
+    /// The four words at a location. Those that the shader does not declare are undefined.
+    fn location(&self, lane: &Lane, location: u32, widen: bool) -> [Cell; 4] {
+        let mut cells = [Cell::UNDEFINED; 4];
+        for output in self.interface.outputs.iter().filter(|output| output.location == location) {
+            let (cell, at, width) = (self.output(lane, output), output.component as usize, output.scalar.bits as u8);
+            let mode = self.choices.mode;
+            let extend = |op| {
+                Operation { out: 32, ..Operation::<IntOp>::new(op, width) }.apply(cell, cell, mode).unwrap_or(cell)
+            };
+            cells[at] = match (width, output.scalar.number) {
+                (32, _) => cell,
+                (64, _) => {
+                    cells[at | 1] = halves(cell)[1];
+                    halves(cell)[0]
+                }
+                (_, Number::Float) if widen => {
+                    Operation { out: 32, ..Operation::new(FloatOp::Convert, width) }.apply_total(cell, cell, mode)
+                }
+                (_, Number::Signed) if widen => extend(IntOp::SConvert),
+                _ => extend(IntOp::UConvert),
+            };
+        }
+        cells
+    }
+
+    pub(super) fn collect_outputs(&mut self, lane: &Lane) {
+        match lane.invocation {
+            Invocation::Compute { .. } => {}
+            Invocation::Fragment { x, y } => {
+                let [width, height] = self.inputs.framebuffer.unwrap_or_default();
+                if x < width && y < height {
+                    self.collect_fragment(lane, (y * width + x) as usize);
+                }
+            }
+            Invocation::Vertex(index) => {
+                for outputs in self.interface.outputs.chunk_by(|a, b| a.location == b.location) {
+                    let cells = self.location(lane, outputs[0].location, false);
+                    self.targets.put(Place::VertexOutput(outputs[0].location), 4 * index as usize, cells.map(word));
+                }
+                for each in &self.code.built_in_outputs {
+                    let words = lane.frame[each.base.span(each.len)].iter().copied().map(word);
+                    self.targets.put(
+                        Place::VertexBuiltIn(each.built_in as u32),
+                        index as usize * each.len as usize,
+                        words,
+                    );
+                }
+            }
+        }
+    }
+
+    fn collect_fragment(&mut self, lane: &Lane, pixel: usize) {
+        let mask = self.built_in_output(lane, BuiltIn::SampleMask).map(Cell::settled);
+        let discarded = lane.helper || mask.is_some_and(|mask| !mask.is_undefined() && mask.bits & 1 == 0);
+        let unsure = lane.may_discard || (self.tracks() && !lane.helper && mask.is_some_and(|mask| !mask.is_exact()));
+        let shown = |(value, allowed): (u32, Allowed)| match (discarded, unsure) {
+            (true, false) => (0, Allowed::Exact(0)),
+            (true, true) => (0, Allowed::Unknown),
+            (false, true) => (value, Allowed::Unknown),
+            (false, false) => (value, allowed),
+        };
+        for index in 0..self.targets.colours.len() {
+            let target = self.targets.colours[index];
+            let (cells, (place, each)) = (self.location(lane, target.location, true), place_of(&target));
+            if target.is_pixels() {
+                let bytes = cells.map(|cell| encode(Format::RGBA8, cell, self.choices.mode));
+                let value = u32::from_le_bytes(bytes.map(|byte| byte.bits as u8));
+                self.targets.put(place, pixel, [shown((value, Allowed::of_bytes(bytes)))]);
+            } else {
+                let stored = cells.map(|cell| encode(Format::wide(target.number), cell, self.choices.mode));
+                self.targets.put(place, each * pixel, stored.map(word).map(shown));
+            }
+        }
+        if self.interface.replaces_depth() {
+            let depth = self.built_in_output(lane, BuiltIn::FragDepth).unwrap_or(Cell::UNDEFINED);
+            self.targets.put(Place::Depth, pixel, [shown(word(self.stored_depth(depth)))]);
+        }
+    }
+
+    fn stored_depth(&self, depth: Cell) -> Cell {
+        let inside = |(low, high): (f64, f64)| low >= 0.0 && high <= 1.0;
+        let value = f64::from(f32::from_bits(depth.bits as u32));
+        let approx = Approx::of(depth, 32);
+        match (self.tracks(), depth.is_exact()) {
+            _ if self.interface.modes.contains(&spirv::ExecutionMode::EarlyFragmentTests) => Cell::UNDEFINED,
+            (_, true) if !inside((value, value)) => Cell::UNDEFINED,
+            (false, _) => depth,
+            _ if approx.is_some_and(|approx| inside(approx.bounds())) => Approx::cell(approx, depth.bits, 32),
+            _ => depth.blurred(),
+        }
+    }
+
+    pub(super) fn results(&mut self) -> Results {
+        let (mut outputs, mut allowed, mut changed) = (Outputs::default(), Outputs::default(), BTreeSet::new());
+        let mut add = |place, words: &mut dyn Iterator<Item = (u32, Allowed)>, before: &[u32], unknown: bool| {
+            let (values, mut known): (Vec<u32>, Vec<Allowed>) = words.unzip();
+            if unknown {
+                known.fill(Allowed::Unknown);
+            }
+            let before = before.iter().chain(std::iter::repeat(&0));
+            if known.iter().zip(before).any(|(known, &before)| !known.admits(before)) {
+                changed.insert(place);
+            }
+            outputs.words.insert(place, values);
+            allowed.words.insert(place, known);
+        };
+        for (place, words) in std::mem::take(&mut self.targets.words.words) {
+            add(place, &mut words.into_iter(), &[], self.lost);
+        }
+        for store in &self.memory.stores {
+            let before = match store.place {
+                Some(Place::Buffer(slot)) => self.inputs.buffer(slot).map(|buffer| &buffer.words),
+                Some(Place::Image(slot)) => self.inputs.image(slot).map(|image| &image.words),
+                _ => None,
+            };
+            if let Some((place, before)) = store.place.zip(before) {
+                add(place, &mut store.cells.iter().copied().map(word), before, self.lost || store.poisoned);
+            }
+        }
+        Results { outputs, allowed, volatile: self.memory.finish_trace(), changed }
+    }
+}

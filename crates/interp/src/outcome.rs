@@ -1,0 +1,153 @@
+//! How a run ends.
+
+use crate::volatile::Trace;
+use crate::{Allowed, Outputs, Place, Tally, Violation};
+use ir::{Id, Op};
+use serde_json::Value;
+use std::collections::BTreeSet;
+use std::fmt;
+
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub outcome: Outcome,
+    /// About the number of instructions executed.
+    pub fuel_used: u64,
+    /// The labels of the blocks that some invocation entered, in order of id.
+    pub reached: Vec<Id>,
+    /// The first probe that failed. The run goes on after it.
+    pub violation: Option<Violation>,
+    /// Whether a correct driver may take other branches, or use other addresses, than this run did.
+    pub doubtful: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    Finished(Results),
+    UndefinedBehaviour(Fault),
+    OutOfFuel,
+    /// Names the feature.
+    Unsupported(String),
+}
+
+impl Run {
+    pub fn results(&self) -> Option<&Results> {
+        if let Outcome::Finished(results) = &self.outcome { Some(results) } else { None }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Results {
+    /// The words of strict mode, whichever mode ran.
+    pub outputs: Outputs,
+    /// What each word may be. Strict mode gives only exact and undefined ones.
+    pub allowed: Outputs<Allowed>,
+    pub(crate) volatile: Trace,
+    /// The places where some known word is no longer what it was at the start.
+    pub(crate) changed: BTreeSet<Place>,
+}
+
+impl Results {
+    pub fn tally(&self) -> Tally {
+        self.allowed.words.values().flatten().copied().collect()
+    }
+
+    /// The object that `run` prints: the outputs and, under `knowledge`, what is known about them.
+    pub fn to_json(&self) -> Value {
+        let (mut json, tally) = (self.outputs.to_json(), self.tally());
+        json["knowledge"] = serde_json::json!(tally);
+        if tally.bounded + tally.unknown > 0 {
+            json["knowledge"]["allowed"] = self.allowed.to_json();
+        }
+        json
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fault {
+    pub instruction: Instruction,
+    pub invocation: Invocation,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Instruction {
+    pub op: Op,
+    /// [`Id::NONE`] if it has no result.
+    pub result: Id,
+    /// In words from the start of the module.
+    pub offset: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Invocation {
+    Compute { workgroup: [u32; 3], local: [u32; 3] },
+    Fragment { x: u32, y: u32 },
+    Vertex(u32),
+}
+
+/// A kind of undefined behaviour.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
+pub enum Cause {
+    #[error("an access out of bounds")]
+    OutOfBounds,
+    #[error("an access through a null pointer, or to an image of another type")]
+    BadPointer,
+    #[error("an undefined value in an address")]
+    UndefinedAddress,
+    #[error("a branch on an undefined value")]
+    UndefinedBranch,
+    #[error("integer division by zero")]
+    DivisionByZero,
+    #[error("integer division by an undefined value")]
+    UndefinedDivisor,
+    #[error("signed division that overflows")]
+    DivisionOverflow,
+    #[error("conversion of a float that the integer type cannot hold")]
+    ConversionOutOfRange,
+    #[error("a data race with another invocation")]
+    DataRace,
+    #[error("code that is declared unreachable")]
+    Unreachable,
+    #[error("an assumption that does not hold")]
+    FalseAssumption,
+    #[error("a barrier in divergent control flow")]
+    DivergentBarrier,
+    #[error("a derivative in divergent control flow")]
+    DivergentDerivative,
+}
+
+impl fmt::Display for Instruction {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(result) = self.result.given() {
+            write!(f, "{result} = ")?;
+        }
+        write!(f, "{} (word {})", self.op, self.offset)
+    }
+}
+
+impl fmt::Display for Invocation {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Invocation::Compute { workgroup, local } => write!(f, "invocation {local:?} of workgroup {workgroup:?}"),
+            Invocation::Fragment { x, y } => write!(f, "the fragment at ({x}, {y})"),
+            Invocation::Vertex(index) => write!(f, "vertex {index}"),
+        }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} at {}, in {}", self.cause, self.instruction, self.invocation)
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Outcome::Finished(_) => write!(f, "finished"),
+            Outcome::UndefinedBehaviour(fault) => write!(f, "undefined behaviour: {fault}"),
+            Outcome::OutOfFuel => write!(f, "out of fuel"),
+            Outcome::Unsupported(feature) => write!(f, "unsupported: {feature}"),
+        }
+    }
+}

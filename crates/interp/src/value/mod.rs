@@ -1,0 +1,126 @@
+//! Scalars, what is known about them, and the operations on them.
+
+pub mod float;
+pub mod int;
+mod rounding;
+pub mod tracked;
+
+use crate::Cause;
+pub use rounding::{Approx, Rounding};
+
+/// The bits in a scalar: 1 for a Boolean, else 8, 16, 32 or 64.
+pub type Width = u8;
+
+/// One scalar: the value that strict mode gives it, and how far a correct driver may be from that.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cell {
+    /// Zero-extended.
+    pub bits: u64,
+    pub know: Know,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Know {
+    Exact,
+    Undefined,
+    /// Defined, but correct drivers differ on it.
+    Unknown,
+    /// An integer within this distance of the strict value, wrapping.
+    Near {
+        below: u32,
+        above: u32,
+    },
+    /// The result of float arithmetic.
+    Float(Rounding),
+    /// A word of a buffer that was written in parts. Each mask has a bit per byte.
+    Bytes {
+        undefined: u8,
+        unknown: u8,
+    },
+}
+
+/// Why an operation has no result.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Trouble {
+    UndefinedValue,
+    UndefinedBehaviour(Cause),
+}
+
+impl Cell {
+    pub const UNDEFINED: Cell = Cell { bits: 0, know: Know::Undefined };
+
+    #[inline]
+    pub const fn exact(bits: u64) -> Cell {
+        Cell { bits, know: Know::Exact }
+    }
+
+    pub const fn unknown(bits: u64) -> Cell {
+        Cell { bits, know: Know::Unknown }
+    }
+
+    #[inline]
+    pub fn is_exact(self) -> bool {
+        matches!(self.know, Know::Exact)
+    }
+
+    #[inline]
+    pub fn is_undefined(self) -> bool {
+        matches!(self.know, Know::Undefined)
+    }
+
+    /// The cell as an integer: exact, near, unknown or undefined.
+    pub fn settled(self) -> Cell {
+        let know = match self.know {
+            Know::Float(rounding) => rounding.as_integer(self.bits),
+            Know::Bytes { undefined: 0, .. } => Know::Unknown,
+            Know::Bytes { .. } => Know::Undefined,
+            know => know,
+        };
+        Cell { know, ..self }
+    }
+
+    /// The upper half of an inexact 64-bit scalar. That of a double still has its sign, exponent and first digits.
+    pub fn high_word(self) -> Cell {
+        let word = self.bits >> 32;
+        match Approx::of(self, 64).map(|approx| approx.bounds()) {
+            Some((low, high)) if low > 0.0 || high < 0.0 => {
+                let (one, other) = (low.to_bits() >> 32, high.to_bits() >> 32);
+                tracked::near(word, word.saturating_sub(one.min(other)), one.max(other).saturating_sub(word), 32)
+            }
+            _ => Cell::unknown(word),
+        }
+    }
+
+    /// The cell with nothing known about it, unless it is undefined.
+    pub fn blurred(self) -> Cell {
+        if self.is_undefined() { self } else { Cell::unknown(self.bits) }
+    }
+}
+
+#[inline]
+pub fn mask(width: Width) -> u64 {
+    u64::MAX >> (64 - width)
+}
+
+#[inline]
+pub fn signed(bits: u64, width: Width) -> i64 {
+    (bits << (64 - width)) as i64 >> (64 - width)
+}
+
+/// An operation on one or two scalars. One with a single operand is given it twice.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Operation<Op> {
+    pub op: Op,
+    /// The width of the first operand.
+    pub width: Width,
+    /// The width of the result.
+    pub out: Width,
+    /// Whether `RelaxedPrecision` lets a driver work in 16 bits.
+    pub relaxed: bool,
+}
+
+impl<Op> Operation<Op> {
+    pub fn new(op: Op, width: Width) -> Self {
+        Operation { op, width, out: width, relaxed: false }
+    }
+}
