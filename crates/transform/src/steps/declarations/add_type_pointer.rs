@@ -26,8 +26,7 @@ impl Transformation for AddTypePointer {
             Some(CrossWorkgroup) => hazards.when(cx.env.is_vulkan(), "Vulkan does not have the storage class"),
             _ => require(is_in_use(), "the storage class is not enabled")?,
         }
-        hazards
-            .when(cx.op_of(self.base_type_id) == Op::TypeFunction, "only an extension allows a pointer to a function");
+        require(cx.op_of(self.base_type_id) != Op::TypeFunction, "the pointee is a function type")?;
         Ok(Instruction::declare(Op::TypePointer, id, (self.storage_class, self.base_type_id)))
     }
 
