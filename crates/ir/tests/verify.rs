@@ -160,6 +160,7 @@ fn operand_types() {
             ("%a = OpImageSampleImplicitLod %vec4 %t %v2 Lod %f1", "Lod does not suit"),
             ("%a = OpAtomicIAdd %int %shared %u2 %i0 %i0", ""),
             ("%a = OpAtomicIAdd %int %x %u2 %i0 %i0", "has no atomics"),
+            ("OpAtomicStore %shared %u2 %u2 %i0", "nor a store acquire"),
             ("OpMemoryBarrier %f1 %i0", "32-bit integer"),
         ],
     );

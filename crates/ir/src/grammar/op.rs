@@ -21,17 +21,19 @@ struct Traits {
     flags: u8,
     class: Class,
     entry: u16,
+    /// A mask: see [`Op::is_plain`].
+    plain_counts: u16,
 }
 
-const UNKNOWN: Traits = Traits { flags: 0, class: Class::Unknown, entry: u16::MAX };
+const UNKNOWN: Traits = Traits { flags: 0, class: Class::Unknown, entry: u16::MAX, plain_counts: 0 };
 const OPCODE_LIMIT: usize = OP_TRAITS[OP_TRAITS.len() - 1].0 as usize + 1;
 
 static BY_OPCODE: [Traits; OPCODE_LIMIT] = {
     let mut table = [UNKNOWN; OPCODE_LIMIT];
     let mut at = 0;
     while at < OP_TRAITS.len() {
-        let (opcode, flags, class) = OP_TRAITS[at];
-        table[opcode as usize] = Traits { flags, class, entry: OPCODES.0.0 as u16 + at as u16 };
+        let (opcode, flags, class, plain_counts) = OP_TRAITS[at];
+        table[opcode as usize] = Traits { flags, class, entry: OPCODES.0.0 as u16 + at as u16, plain_counts };
         at += 1;
     }
     table
@@ -73,6 +75,13 @@ impl Op {
     #[inline]
     pub fn has_result(self) -> bool {
         self.has(HAS_RESULT)
+    }
+
+    /// A quick test that passes most instructions: every module may use this opcode, and that many words are well
+    /// formed as its operands, each an `IdRef` or a `LiteralInteger`.
+    #[inline]
+    pub(crate) fn is_plain(self, operand_count: usize) -> bool {
+        operand_count < 16 && self.traits().plain_counts >> operand_count & 1 == 1
     }
 
     /// Whether it ends a block.

@@ -7,7 +7,7 @@ use crate::{Op, Section, Version, literal_string};
 use spirv::{BuiltIn, Capability, MemorySemantics, Scope};
 
 impl Site<'_> {
-    #[inline]
+    #[inline(never)]
     pub fn check_grammar(&self, entry: &Entry) -> Verdict {
         if !entry.is_always_enabled() {
             self.check_opcode(entry)?;

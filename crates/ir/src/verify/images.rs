@@ -117,8 +117,8 @@ impl Site<'_> {
 
         let coordinate = match access {
             _ if self.has(Capability::Kernel) => NUMERIC.at_least(image.axes()),
-            Fetch | Read => INT.at_least(image.texel_axes()),
-            Write => NUMERIC.at_least(image.texel_axes()),
+            Fetch => INT.at_least(image.texel_axes()),
+            Read | Write => NUMERIC.at_least(image.texel_axes()),
             _ => FLOAT.at_least(image.axes() + image.arrayed + u32::from(is_projective)),
         };
         self.operand(1, coordinate)?;

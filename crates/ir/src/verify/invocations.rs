@@ -3,7 +3,7 @@
 use super::shape::{ANY, BOOL, FLOAT, INT, INT32, NUMERIC, UNSIGNED};
 use super::{Site, Verdict};
 use crate::{Op, Type, Version};
-use spirv::{Capability, GroupOperation, StorageClass};
+use spirv::{Capability, GroupOperation, MemorySemantics, Scope, StorageClass};
 
 impl Site<'_> {
     pub fn check_atomic(&self) -> Verdict {
@@ -25,6 +25,13 @@ impl Site<'_> {
             _ => !matches!(class, UniformConstant | Input | Output | Private | PushConstant),
         };
         require!(is_allowed, "the storage class {class:?} has no atomics");
+        let forbidden = match self.op {
+            Op::AtomicLoad => MemorySemantics::RELEASE | MemorySemantics::ACQUIRE_RELEASE,
+            Op::AtomicStore => MemorySemantics::ACQUIRE | MemorySemantics::ACQUIRE_RELEASE,
+            _ => MemorySemantics::empty(),
+        };
+        let semantics = self.module.constant_bits(self.ids[2]).unwrap_or(0) as u32;
+        require!(semantics & forbidden.bits() == 0, "a load cannot release, nor a store acquire");
         if self.op.has_type() {
             self.result_is(pointee)?;
         }
@@ -33,6 +40,13 @@ impl Site<'_> {
 
     /// The first operand of each is its scope.
     pub fn check_subgroup(&self) -> Verdict {
+        if (Op::GroupNonUniformElect..=Op::GroupNonUniformQuadSwap).contains(&self.op) {
+            let is_group = |scope| scope == Scope::Subgroup as u64 || scope == Scope::Workgroup as u64;
+            require!(
+                self.module.constant_bits(self.ids[0]).is_none_or(is_group),
+                "the scope must be a subgroup or workgroup"
+            );
+        }
         let (ballot, index) = (UNSIGNED.lanes(4).width(32), UNSIGNED.scalar());
         let (result, arguments): (_, &[_]) = match self.op {
             Op::GroupNonUniformElect => (BOOL.scalar(), &[]),

@@ -46,11 +46,16 @@ impl Site<'_> {
         };
         let parent = module.parent(place);
         let is_global = matches!(parent, Parent::Section(_));
+        // Entry points, modes, names and decorations come before what they name.
+        let names_any_id =
+            matches!(parent, Parent::Section(section) if section < Section::Globals && section != Section::Sources);
         if is_global && self.op.has_type() {
             self.check_reference(self.ty, usize::MAX, place)?;
         }
-        for (index, id) in module.id_operands(self.inst) {
+        for index in 0..self.ids.len() {
+            let Some(id) = module.id_operand(self.inst, index) else { continue };
             let is_plainly_available = module.def(id).is_some_and(|def| match module.parent(def) {
+                _ if names_any_id => true,
                 Parent::Section(_) if !is_global => true,
                 same @ (Parent::Section(_) | Parent::Block(_)) if same == parent && self.op != Op::Phi => {
                     module.precedes(def, place)
@@ -75,7 +80,6 @@ impl Site<'_> {
         };
         let function = module.function_of(place);
         match (module.parent(def), module.parent(place)) {
-            (_, Parent::Section(section)) if section < Section::Globals && section != Section::Sources => {}
             (Parent::Section(defining), Parent::Section(using)) => {
                 let is_earlier = defining < using || defining == using && module.precedes(def, place);
                 require!(is_earlier || self.may_refer_forward(id), "{id} is used before it is defined");

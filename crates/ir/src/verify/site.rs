@@ -31,8 +31,10 @@ impl<'v> Site<'v> {
 
     #[inline]
     pub fn check(&self) -> Verdict {
-        let Some(entry) = self.op.entry() else { return Ok(()) };
-        self.check_grammar(entry)?;
+        if !self.op.is_plain(self.ids.len()) {
+            let Some(entry) = self.op.entry() else { return Ok(()) };
+            self.check_grammar(entry)?;
+        }
         self.check_placement()?;
         self.check_references()?;
         self.check_result_type()?;
