@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
+use interp::{Inputs, KnownUniform, Mode, Program, Run, Verdict};
 use ir::TargetEnv;
 
 use crate::Context;
@@ -27,16 +28,48 @@ pub(super) fn validate(cx: &Context, env: TargetEnv) -> Result<(), String> {
 
 #[track_caller]
 pub(super) fn assert_valid(cx: &Context, env: TargetEnv) {
-    if let Err(fault) = validate(cx, env).and_then(|()| cx.audit()) {
+    let verified = || ir::verify::module(cx).map_err(|error| format!("only our verifier objects: {error}"));
+    if let Err(fault) = validate(cx, env).and_then(|()| cx.audit()).and_then(|()| verified()) {
         panic!("{fault}\n{}", listing(cx).join("\n"));
     }
 }
 
+/// Strict runs of both modules on the same made-up inputs. There are none for a module that is no
+/// runnable shader, or that needs a feature which the interpreter lacks.
 #[track_caller]
-pub(super) fn assert_same_result(_before: &Context, _after: &Context) {}
+fn run_both(before: &Context, after: &Context) -> Option<(Run, Run)> {
+    let original = Program::new(&before.words()).ok()?;
+    let known = before.facts.uniforms().iter().map(|uniform| KnownUniform {
+        set: uniform.descriptor.descriptor_set,
+        binding: uniform.descriptor.binding,
+        path: uniform.descriptor.index.clone(),
+        words: uniform.words.clone(),
+    });
+    let known: Vec<_> = known.collect();
+    let variant = Program::new(&after.words()).expect("the variant can be decoded like its original");
+    // The variant of a hazardous step may use more bindings.
+    let inputs = Inputs::made_up(original.interface(), 0, &known)
+        .and_then(|inputs| inputs.completed(variant.interface(), 0, &known));
+    let inputs = inputs.expect("inputs can be made up");
+    let expected = original.run(&inputs, Mode::Strict, 1_000_000).expect("the inputs fit");
+    let actual = variant.run(&inputs, Mode::Strict, expected.fuel_for_variant()).expect("the inputs fit");
+    (!matches!(expected.outcome, interp::Outcome::Unsupported(_))).then_some((expected, actual))
+}
 
 #[track_caller]
-pub(super) fn assert_other_result(_before: &Context, _after: &Context) {}
+pub(super) fn assert_same_result(before: &Context, after: &Context) {
+    let Some((expected, actual)) = run_both(before, after) else { return };
+    assert!(expected.results().is_some(), "the test shader does not finish: {}", expected.outcome);
+    let verdict = expected.judge(&actual);
+    assert!(!matches!(verdict, Verdict::Differs(_)), "{verdict}\n{}", listing(after).join("\n"));
+}
+
+#[track_caller]
+pub(super) fn assert_other_result(before: &Context, after: &Context) {
+    let (expected, actual) = run_both(before, after).expect("the interpreter can run the test shader");
+    let verdict = expected.judge(&actual);
+    assert!(matches!(verdict, Verdict::Differs(_)), "the interpreter sees no danger: {verdict}");
+}
 
 #[track_caller]
 pub(super) fn assert_diff(before: &Context, after: &Context, diff: &str) {

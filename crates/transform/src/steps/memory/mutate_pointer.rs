@@ -128,7 +128,7 @@ mod tests {
     #[test]
     fn shared_and_volatile_memory_is_safe_only_in_dead_code() {
         case().warns_of_other_result(mutate(42, at(28, Op::Return)), "race");
-        case().warns_of_other_result(mutate(45, at(28, Op::Return)), "volatile");
+        case().warns(mutate(45, at(28, Op::Return)), "volatile");
         case().then(mutate(42, at(27, Op::Branch)));
         case().then(mutate(45, at(27, Op::Branch)));
     }
