@@ -53,30 +53,9 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
+    use super::super::samples::LOOP;
     use super::*;
     use crate::testing::*;
-
-    const LOOP: &str = "
-        %20 = OpLabel
-              OpBranch %21
-        %21 = OpLabel
-        %30 = OpPhi %5 %10 %20 %33 %24
-        %31 = OpSLessThan %4 %30 %12
-              OpLoopMerge %25 %24 None
-              OpBranchConditional %31 %22 %25
-        %22 = OpLabel
-              OpBranch %23
-        %23 = OpLabel
-        %34 = OpIAdd %5 %30 %11
-              OpBranch %24
-        %24 = OpLabel
-        %32 = OpPhi %5 %34 %23
-        %33 = OpCopyObject %5 %32
-              OpBranch %21
-        %25 = OpLabel
-        %35 = OpAccessChain %18 %17 %10 %10
-              OpStore %35 %30
-              OpReturn";
 
     fn dead_continue(from: u32, continue_condition_value: bool, phi_values: &[u32]) -> AddDeadContinue {
         AddDeadContinue { from_block: Id(from), continue_condition_value, phi_id: ids(phi_values) }

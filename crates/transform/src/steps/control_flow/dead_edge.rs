@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::branches::targets_for;
 use crate::steps::prelude::*;
 
 pub struct DeadEdge {
@@ -36,12 +37,8 @@ impl DeadEdge {
     }
 
     pub(super) fn apply(self, phi_values: &[Id], cx: &mut Context) {
-        let (taken, never_taken) = (cx.label(self.taken), cx.label(self.never_taken));
-        let [on_true, on_false] = if self.condition_value { [taken, never_taken] } else { [never_taken, taken] };
-        cx.module.replace(
-            cx.terminator(self.from),
-            Instruction::new(Op::BranchConditional, [self.condition, on_true, on_false]),
-        );
+        let targets = targets_for(self.condition_value, cx.label(self.taken), cx.label(self.never_taken));
+        cx.module.replace(cx.terminator(self.from), Instruction::new(Op::BranchConditional, (self.condition, targets)));
         for (phi, &value) in cx.phis(self.never_taken).zip(phi_values).collect::<Vec<_>>() {
             cx.module.append_operands(phi, [value, cx.label(self.from)]);
         }

@@ -1,0 +1,75 @@
+//! Shaders that the tests of several kinds start from.
+
+/// Counts to 2 and stores the count.
+pub(super) const LOOP: &str = "
+    %20 = OpLabel
+          OpBranch %21
+    %21 = OpLabel
+    %30 = OpPhi %5 %10 %20 %33 %24
+    %31 = OpSLessThan %4 %30 %12
+          OpLoopMerge %25 %24 None
+          OpBranchConditional %31 %22 %25
+    %22 = OpLabel
+          OpBranch %23
+    %23 = OpLabel
+    %34 = OpIAdd %5 %30 %11
+          OpBranch %24
+    %24 = OpLabel
+    %32 = OpPhi %5 %34 %23
+    %33 = OpCopyObject %5 %32
+          OpBranch %21
+    %25 = OpLabel
+    %35 = OpAccessChain %18 %17 %10 %10
+          OpStore %35 %30
+          OpReturn";
+
+/// Stores `x == 0 ? x + 1 : x * 2`, where `x` is the first word of the buffer.
+pub(super) const DIAMOND: &str = "
+    %20 = OpLabel
+    %30 = OpAccessChain %18 %17 %10 %10
+    %31 = OpLoad %5 %30
+    %32 = OpIEqual %4 %31 %10
+          OpSelectionMerge %23 None
+          OpBranchConditional %32 %21 %22
+    %21 = OpLabel
+    %33 = OpIAdd %5 %31 %11
+          OpBranch %23
+    %22 = OpLabel
+    %34 = OpIMul %5 %31 %12
+          OpBranch %23
+    %23 = OpLabel
+    %35 = OpPhi %5 %33 %21 %34 %22
+          OpStore %30 %35
+          OpReturn";
+
+/// Three blocks in a row that add 1 to the first word of the buffer.
+pub(super) const CHAIN: &str = "
+    %20 = OpLabel
+    %30 = OpAccessChain %18 %17 %10 %10
+    %31 = OpLoad %5 %30
+          OpBranch %21
+    %21 = OpLabel
+    %32 = OpIAdd %5 %31 %11
+          OpBranch %22
+    %22 = OpLabel
+    %33 = OpPhi %5 %32 %21
+          OpStore %30 %33
+          OpReturn";
+
+/// Declares %49, a subgroup scope, for a shader that is to hold [`VOTE`].
+pub(super) const SUBGROUPS: &str = "
+          OpCapability GroupNonUniformVote
+    %49 = OpConstant %6 3";
+
+pub(super) const VOTE: &str = "%48 = OpGroupNonUniformAll %4 %49 %8";
+
+pub(super) const MAXIMAL_RECONVERGENCE: &str = "
+    OpExtension \"SPV_KHR_maximal_reconvergence\"
+    OpExecutionMode %1 MaximallyReconvergesKHR";
+
+/// The shader with further lines directly after the first line that holds `words`.
+pub(super) fn with_after(shader: &str, words: &str, added: &str) -> String {
+    let start = shader.find(words).expect("the shader has that line");
+    let end = shader[start..].find('\n').map_or(shader.len(), |length| start + length);
+    format!("{}\n{added}{}", &shader[..end], &shader[end..])
+}
