@@ -1,0 +1,95 @@
+//! `spirv-val`, the independent judge of validity.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use ir::TargetEnv;
+use process::{Finished, Limits, Outcome, Streams};
+
+use crate::Error;
+
+/// The flags of `spirv-val` that relax its rules.
+pub const LAYOUT_FLAGS: [&str; 6] = [
+    "--before-hlsl-legalization",
+    "--relax-block-layout",
+    "--relax-logical-pointer",
+    "--relax-struct-store",
+    "--scalar-block-layout",
+    "--skip-block-layout",
+];
+
+const TIME_LIMIT: Duration = Duration::from_secs(120);
+const MESSAGE_LIMIT: usize = 4096;
+
+/// The first year whose releases know enough of the rules to confirm a finding.
+const CURRENT_FROM: u32 = 2025;
+
+#[derive(Clone, Debug)]
+pub struct Validator {
+    pub program: PathBuf,
+    /// The first line of its `--version`.
+    pub version: String,
+    /// Those of [`LAYOUT_FLAGS`] that it is given.
+    pub layout_flags: Vec<&'static str>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Valid,
+    /// With the validator's message.
+    Invalid(String),
+}
+
+impl Validator {
+    pub fn named(program: &Path) -> Result<Validator, Error> {
+        let answer = run(Command::new(program).arg("--version")).map_err(|cause| cannot_run(program, cause))?;
+        if !answer.outcome.is_success() {
+            return Err(Error::new(program, format_args!("asked for its version, the validator {}", answer.outcome)));
+        }
+        let version = answer.stdout.text().lines().next().unwrap_or_default().to_owned();
+        Ok(Validator { program: program.to_owned(), version, layout_flags: Vec::new() })
+    }
+
+    /// The `spirv-val` on `PATH`, if there is one that runs.
+    pub fn on_path() -> Option<Validator> {
+        Validator::named(Path::new("spirv-val")).ok()
+    }
+
+    /// Whether it is a release from 2025 or later.
+    pub fn is_current(&self) -> bool {
+        let year = self.version.split_once(" v").and_then(|(_, release)| release.get(..4)?.parse::<u32>().ok());
+        year.is_some_and(|year| year >= CURRENT_FROM)
+    }
+
+    /// A validator that crashes or hangs gives an error, not a verdict.
+    pub fn judge(&self, words: &[u32], env: TargetEnv) -> Result<Verdict, Error> {
+        let finished = self.run_on(words, env).map_err(|cause| cannot_run(&self.program, cause))?;
+        match finished.outcome {
+            Outcome::Exited(0) => Ok(Verdict::Valid),
+            Outcome::Exited(1) => {
+                let message = finished.stderr.text();
+                let lines: Vec<_> = message.trim_start_matches("error: ").lines().map(str::trim).collect();
+                Ok(Verdict::Invalid(lines.join(" ").trim_end().to_owned()))
+            }
+            other => Err(Error::new(&self.program, format_args!("the validator {other}"))),
+        }
+    }
+
+    fn run_on(&self, words: &[u32], env: TargetEnv) -> io::Result<Finished> {
+        let mut file = tempfile::Builder::new().suffix(".spv").tempfile()?;
+        file.write_all(&ir::binary::bytes(words))?;
+        let mut command = Command::new(&self.program);
+        run(command.args(["--target-env", &env.to_string()]).args(&self.layout_flags).arg(file.path()))
+    }
+}
+
+fn run(command: &mut Command) -> io::Result<Finished> {
+    let limits = Limits { time: Some(TIME_LIMIT), ..Limits::default() };
+    process::run(command, &limits, Streams::Capture(MESSAGE_LIMIT)).map_err(|error| error.cause)
+}
+
+fn cannot_run(program: &Path, cause: io::Error) -> Error {
+    Error::new(program, format_args!("cannot run the validator: {cause}"))
+}
