@@ -7,6 +7,7 @@ mod add_constant_scalar;
 mod add_global_undef;
 mod add_global_variable;
 mod add_local_variable;
+mod add_spec_constant_op;
 mod add_type_array;
 mod add_type_boolean;
 mod add_type_float;
@@ -27,6 +28,7 @@ pub use add_constant_scalar::AddConstantScalar;
 pub use add_global_undef::AddGlobalUndef;
 pub use add_global_variable::AddGlobalVariable;
 pub use add_local_variable::AddLocalVariable;
+pub use add_spec_constant_op::AddSpecConstantOp;
 pub use add_type_array::AddTypeArray;
 pub use add_type_boolean::AddTypeBoolean;
 pub use add_type_float::AddTypeFloat;
@@ -46,6 +48,7 @@ pub(crate) const FAMILY: Family = Family {
         &AddGlobalUndef::KIND,
         &AddGlobalVariable::KIND,
         &AddLocalVariable::KIND,
+        &AddSpecConstantOp::KIND,
         &AddTypeArray::KIND,
         &AddTypeBoolean::KIND,
         &AddTypeFloat::KIND,

@@ -1,5 +1,15 @@
 //! Steps that add whole functions, taken from other modules.
 
-use super::Family;
+mod add_function;
+pub(crate) mod instructions;
+mod limiters;
+mod livesafety;
+#[cfg(test)]
+mod tests;
 
-pub(crate) const FAMILY: Family = Family { kinds: &[], passes: &[], final_passes: &[] };
+use super::Family;
+use crate::Transformation;
+pub use add_function::{AccessChainClampingInfo, AddFunction, LoopLimiterInfo};
+pub use instructions::function_instructions;
+
+pub(crate) const FAMILY: Family = Family { kinds: &[&AddFunction::KIND], passes: &[], final_passes: &[] };
