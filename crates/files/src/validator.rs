@@ -59,7 +59,9 @@ impl Validator {
 
     /// Whether it is a release from 2025 or later.
     pub fn is_current(&self) -> bool {
-        let year = self.version.split_once(" v").and_then(|(_, release)| release.get(..4)?.parse::<u32>().ok());
+        // Some builds write "SPIRV-Tools v2025.1", and others leave out the "v".
+        let release = self.version.split_whitespace().nth(1).map(|release| release.trim_start_matches('v'));
+        let year = release.and_then(|release| release.get(..4)?.parse::<u32>().ok());
         year.is_some_and(|year| year >= CURRENT_FROM)
     }
 

@@ -1,0 +1,8 @@
+//! Checks our own steps by means that share no reasoning with them: the validator and the interpreter.
+
+mod probes;
+mod subject;
+mod trial;
+
+pub use subject::{Fault, Subject};
+pub use trial::{Failure, Trial};

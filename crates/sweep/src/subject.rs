@@ -1,0 +1,109 @@
+//! An original shader, and the judgement of its variants.
+
+use std::fmt;
+use std::path::Path;
+
+use files::{Error, Shader, Validator};
+use interp::{Inputs, KnownUniform, Mode, Outcome, Probes, Program, Run, Verdict};
+use ir::TargetEnv;
+use transform::Context;
+
+use crate::probes;
+
+/// An original that needs more is only validated, which keeps a long sweep moving.
+const FUEL: u64 = 5_000_000;
+
+/// What is wrong with a variant. It is always our fault.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub class: &'static str,
+    pub detail: String,
+}
+
+impl Fault {
+    pub(crate) fn new(class: &'static str, detail: impl fmt::Display) -> Fault {
+        Fault { class, detail: detail.to_string() }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}: {}", self.class, self.detail.trim_end())
+    }
+}
+
+pub struct Subject<'a> {
+    pub shader: Shader,
+    validator: &'a Validator,
+    /// The universal environment, if the validator accepts the original in no other.
+    env: TargetEnv,
+    /// The inputs and the strict run, if the original finishes.
+    pub baseline: Option<(Inputs, Run)>,
+}
+
+impl<'a> Subject<'a> {
+    pub fn load(path: &Path, validator: &'a Validator) -> Result<Subject<'a>, Error> {
+        let shader = Shader::load(path, None)?;
+        let (words, mut env) = (shader.context.words(), shader.context.env);
+        if validator.judge(&words, env)? != files::Verdict::Valid {
+            env = TargetEnv::Universal(shader.context.version());
+            if let files::Verdict::Invalid(why) = validator.judge(&words, env)? {
+                return Err(Error::new(path, why));
+            }
+        }
+        let inputs_path = path.with_extension("inputs.json");
+        let given = match inputs_path.exists() {
+            true => Inputs::from_json(&files::read(&inputs_path)?).map_err(|error| Error::new(&inputs_path, error))?,
+            false => Inputs::default(),
+        };
+        let baseline = baseline(&shader.context, &given);
+        Ok(Subject { shader, validator, env, baseline })
+    }
+
+    /// Validates a variant, compares its result with the original's, and checks its facts.
+    pub fn judge(&self, variant: &Context, seed: u64) -> Result<(), Fault> {
+        let words = variant.words();
+        let verified = ir::verify::module(variant);
+        match self
+            .validator
+            .judge(&words, self.env)
+            .map_err(|error| Fault::new("no verdict from the validator", error))?
+        {
+            files::Verdict::Invalid(why) => return Err(Fault::new("invalid", why)),
+            files::Verdict::Valid => verified.map_err(|error| Fault::new("invalid by our verifier alone", error))?,
+        }
+        self.run(&words, &probes::observing(variant), "other result")?;
+        let scrambling = probes::scrambling(variant, seed);
+        if scrambling.scrambled_values.is_empty() && scrambling.scrambled_pointees.is_empty() {
+            return Ok(());
+        }
+        self.run(&words, &scrambling, "other result with irrelevant values scrambled")
+    }
+
+    fn run(&self, words: &[u32], probes: &Probes, class: &'static str) -> Result<(), Fault> {
+        let Some((inputs, expected)) = &self.baseline else { return Ok(()) };
+        let program = Program::with_probes(words, probes).map_err(|error| Fault::new("cannot be run", error))?;
+        let actual = program
+            .run(inputs, Mode::Strict, expected.fuel_for_variant())
+            .map_err(|error| Fault::new("needs other inputs", error))?;
+        match (&actual.violation, &actual.outcome, expected.judge(&actual)) {
+            (Some(violation), ..) => Err(Fault::new("false fact", violation)),
+            (_, _, Verdict::Differs(difference)) => Err(Fault::new(class, difference)),
+            (_, Outcome::Finished(_), _) => Ok(()),
+            (_, outcome, _) => Err(Fault::new("does not finish", outcome)),
+        }
+    }
+}
+
+fn baseline(cx: &Context, given: &Inputs) -> Option<(Inputs, Run)> {
+    let known = cx.facts.uniforms().iter().map(|uniform| KnownUniform {
+        set: uniform.descriptor.descriptor_set,
+        binding: uniform.descriptor.binding,
+        path: uniform.descriptor.index.clone(),
+        words: uniform.words.clone(),
+    });
+    let program = Program::new(&cx.words()).ok()?;
+    let (inputs, _) = program.best_inputs(given, 0, &known.collect::<Vec<_>>(), FUEL).ok()?;
+    let run = program.run(&inputs, Mode::Strict, FUEL).ok()?;
+    run.results().is_some().then_some((inputs, run))
+}

@@ -1,0 +1,89 @@
+//! A short sweep, and proof that the sweep catches what it is there to catch.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use files::Validator;
+use ir::{Id, Op};
+use sweep::{Subject, Trial};
+use transform::steps::control_flow::SplitBlock;
+use transform::wire::{Fresh, InstructionDescriptor};
+use transform::{Context, OnHazard, Step};
+
+fn in_repository(path: &str) -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
+}
+
+fn validator() -> Validator {
+    Validator::on_path().expect("spirv-val is not on PATH: run the tests with scripts/test")
+}
+
+#[test]
+fn variants_and_their_subsequences_are_sound() {
+    let shaders = in_repository("shaders");
+    let mut command = Command::new(env!("CARGO_BIN_EXE_spirv-morph-sweep"));
+    command.arg(&shaders).arg("--donors").arg(&shaders).args([
+        "--variants=96",
+        "--thin-every=1",
+        "--out",
+        env!("CARGO_TARGET_TMPDIR"),
+    ]);
+    let output = command.output().unwrap();
+    let printed = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
+    assert!(
+        output.status.success() && printed.contains("96 variants (96 interpreted) and 96 subsequences"),
+        "{printed}"
+    );
+}
+
+/// A harmless step, which applies to any shader.
+fn split_last_block(cx: &Context, fresh: u32) -> Step {
+    let block = cx.all_blocks().last().unwrap();
+    let instruction_to_split_before = InstructionDescriptor {
+        base_instruction_result_id: cx.label(block),
+        target_instruction_opcode: cx.op(cx.terminator(block)).into(),
+        num_opcodes_to_ignore: 0,
+    };
+    Step::new(SplitBlock { instruction_to_split_before, fresh_id: Fresh(Id(fresh)) })
+}
+
+#[test]
+fn planted_steps_are_caught_and_named() {
+    let validator = validator();
+    for (case, danger) in
+        [("copy-across-call", "words differ"), ("mutate-shared-word", "race"), ("split-volatile-copy", "volatile")]
+    {
+        let path = in_repository("tests/hazards").join(case);
+        let subject = Subject::load(&path.with_extension("spvasm"), &validator).unwrap();
+        let planted = files::read_sequence(&path.with_extension("transformations")).unwrap();
+        let harmless = |fresh| vec![split_last_block(&subject.shader.context, fresh)];
+        let steps = [planted.clone(), harmless(900), harmless(901)].concat();
+
+        assert!(Trial { subject: &subject, seed: 0, on_hazard: OnHazard::Skip }.sequence(steps.clone()).is_ok());
+        let trial = Trial { subject: &subject, seed: 0, on_hazard: OnHazard::Apply };
+        let failure = trial.minimise(trial.cut_at_first_bad_step(trial.sequence(steps).unwrap_err()));
+        assert_eq!(failure.steps.last().unwrap().kind(), planted.last().unwrap().kind());
+        assert!(failure.fault.detail.contains(danger), "{case}: {}", failure.fault);
+    }
+}
+
+#[test]
+fn false_facts_are_caught() {
+    let validator = validator();
+    let subject = Subject::load(&in_repository("shaders/heap-sort.spv"), &validator).unwrap();
+    let class_of_fault = |plant: &dyn Fn(&mut Context)| {
+        let mut cx = subject.shader.context.clone();
+        plant(&mut cx);
+        subject.judge(&cx, 0).err().map(|fault| fault.class)
+    };
+    let cx = &subject.shader.context;
+    let entry = cx.label(cx.all_blocks().next().unwrap());
+    let sum = cx.made_since(0).find(|&inst| cx.op(inst) == Op::IAdd).unwrap();
+    let (total, addend) = (cx.result(sum).unwrap(), cx.ids(sum)[0]);
+
+    assert_eq!(class_of_fault(&|_| ()), None);
+    assert_eq!(class_of_fault(&|cx| cx.facts.mark_dead(&cx.module, entry)), Some("false fact"));
+    assert_eq!(class_of_fault(&|cx| cx.facts.record_synonym(&cx.module, total, addend)), Some("false fact"));
+    let scrambled = class_of_fault(&|cx| cx.facts.mark_irrelevant(&cx.module, total));
+    assert_eq!(scrambled, Some("other result with irrelevant values scrambled"));
+}
