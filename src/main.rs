@@ -1,1 +1,5 @@
-fn main() {}
+//! Finds bugs in SPIR-V compilers.
+
+fn main() -> std::process::ExitCode {
+    spirv_morph::cli::main()
+}

@@ -1,9 +1,63 @@
-//! The two command lines, and what they share.
+//! The two command lines. Each command of `spirv-morph` is a file with its `Arguments` and its `main`.
 
+mod compare;
 pub mod compat;
+mod console;
+mod fuzz;
+mod list;
+mod options;
+mod replay;
 mod replaying;
+mod run;
+mod running;
 
 use std::hash::{BuildHasher, RandomState};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+/// The exit status of any command that fails, and clap's for a bad flag.
+const ERROR: u8 = 2;
+
+/// Finds bugs in SPIR-V compilers, by rewriting shaders into variants that must behave like the originals.
+#[derive(Parser)]
+#[command(
+    name = "spirv-morph",
+    version,
+    after_help = "A module is a SPIR-V binary or assembly text. NAME.facts and NAME.inputs.json beside it are picked up.\n\
+                  Exit status is 0 for success and 2 for an error; a command's --help gives any others."
+)]
+enum Command {
+    Fuzz(fuzz::Arguments),
+    Replay(replay::Arguments),
+    Run(run::Arguments),
+    Compare(compare::Arguments),
+    /// List the kinds of step
+    List,
+    /// The child process that holds a Vulkan driver
+    #[command(name = running::DRIVER_COMMAND, hide = true)]
+    Driver,
+}
+
+pub fn main() -> ExitCode {
+    dispatch(Command::parse()).unwrap_or_else(|error| {
+        console::error(format_args!("{error:#}"));
+        ERROR.into()
+    })
+}
+
+fn dispatch(command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Fuzz(arguments) => fuzz::main(&arguments)?,
+        Command::Replay(arguments) => replay::main(&arguments)?,
+        Command::Run(arguments) => run::main(&arguments)?,
+        Command::Compare(arguments) => return compare::main(&arguments),
+        Command::List => list::main()?,
+        Command::Driver => vulkan::serve()?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
 
 fn random_seed() -> u32 {
     RandomState::new().hash_one(()) as u32

@@ -6,21 +6,33 @@ use std::sync::OnceLock;
 use ir::Module;
 
 use crate::Error;
+use crate::built_in::{self, BuiltIn};
 use crate::bytes::without_byte_order_mark;
+use crate::module::parse_module;
 
 pub struct Donors(Vec<Donor>);
 
 struct Donor {
     path: PathBuf,
+    built_in: Option<&'static [u8]>,
     module: OnceLock<Result<Box<Module>, Error>>,
 }
 
 impl Donors {
+    pub fn built_in() -> Donors {
+        let donor = |shader: &BuiltIn| Donor {
+            path: shader.name.into(),
+            built_in: Some(shader.module),
+            module: OnceLock::new(),
+        };
+        Donors(built_in::SHADERS.iter().map(donor).collect())
+    }
+
     /// A donor that is missing is an error now, so that it does not depend on the seed.
     pub fn from_files(paths: impl IntoIterator<Item = PathBuf>) -> Result<Donors, Error> {
         let donor = |path: PathBuf| match path.metadata() {
             Ok(found) if found.is_dir() => Err(Error::new(&path, "the donor is a folder")),
-            Ok(_) => Ok(Donor { path, module: OnceLock::new() }),
+            Ok(_) => Ok(Donor { path, built_in: None, module: OnceLock::new() }),
             Err(cause) => Err(Error::new(&path, format_args!("cannot read the donor: {cause}"))),
         };
         paths.into_iter().map(donor).collect::<Result<_, _>>().map(Donors)
@@ -36,10 +48,10 @@ impl Donors {
             .map_err(|error| Error::new(list, error))
     }
 
-    /// The donors that were picked and passed over, and why.
-    pub fn warnings(&self) -> impl Iterator<Item = Error> {
-        let errors = self.0.iter().filter_map(|donor| donor.module.get()?.as_ref().err());
-        errors.map(|error| Error::new(&error.path, format_args!("the donor is passed over: {}", error.cause)))
+    /// Fails if a donor that has been picked is not a valid module. The fuzzer passes such a donor over.
+    pub fn check(&self) -> Result<(), Error> {
+        let failure = self.0.iter().find_map(|donor| donor.module.get()?.as_ref().err());
+        failure.map_or(Ok(()), |error| Err(Error::new(&error.path, format_args!("bad donor: {}", error.cause))))
     }
 }
 
@@ -49,7 +61,11 @@ impl transform::Donors for Donors {
     }
 
     fn module(&self, index: usize) -> Option<&Module> {
-        let Donor { path, module } = &self.0[index];
-        module.get_or_init(|| crate::read_module(path, None).map(Box::new)).as_deref().ok()
+        let Donor { path, built_in, module } = &self.0[index];
+        let read = || match built_in {
+            Some(bytes) => parse_module(bytes, None).map_err(|cause| Error::new(path, cause)),
+            None => crate::read_module(path, None),
+        };
+        module.get_or_init(|| read().map(Box::new)).as_deref().ok()
     }
 }

@@ -1,9 +1,11 @@
 //! The files that spirv-morph reads and writes. Every error names the file and the cause.
 
+mod built_in;
 mod bytes;
 mod donors;
 mod folder;
 mod hex_dump;
+mod inputs;
 mod module;
 mod sequence;
 mod shader;
@@ -12,7 +14,8 @@ mod validator;
 pub use bytes::{Error, STANDARD_STREAM, is_stream, read, write};
 pub use donors::Donors;
 pub use folder::modules_in;
+pub use inputs::GivenInputs;
 pub use module::{read_module, write_module};
-pub use sequence::{read_sequence, write_variant};
+pub use sequence::{read_sequence, write_steps, write_variant};
 pub use shader::Shader;
 pub use validator::{LAYOUT_FLAGS, Validator, Verdict};

@@ -7,7 +7,9 @@ use transform::Context;
 use transform::facts::{self, Fact};
 
 use crate::Error;
+use crate::built_in::{self, BuiltIn};
 use crate::bytes::read_if_present;
+use crate::module::parse_module;
 
 /// A valid module, ready for steps.
 #[derive(Clone)]
@@ -19,20 +21,35 @@ pub struct Shader {
     pub facts: Vec<Fact>,
     /// The facts that were left out, and why.
     pub warnings: Vec<Error>,
+    pub(crate) built_in_inputs: Option<&'static [u8]>,
 }
 
 impl Shader {
     /// Reads `NAME.spv` or the like, and `NAME.facts` if it is there. Without `env`, the module implies one.
     pub fn load(path: &Path, env: Option<TargetEnv>) -> Result<Shader, Error> {
-        let module = crate::read_module(path, env)?;
-        let env = env.unwrap_or_else(|| TargetEnv::of(&module));
-        let context = Context::new(module, env);
-        let mut shader = Shader { path: path.to_owned(), context, facts: Vec::new(), warnings: Vec::new() };
+        let mut shader = Shader::parse(path, &crate::read(path)?, env)?;
         let facts_path = path.with_extension("facts");
         if let Some(json) = read_if_present(&facts_path)? {
             shader.add_facts(&facts_path, &json)?;
         }
         Ok(shader)
+    }
+
+    /// The shaders that are built into the binary. The path of each is a bare name, and no file.
+    pub fn built_in(env: Option<TargetEnv>) -> Result<Vec<Shader>, Error> {
+        let load = |files: &BuiltIn| {
+            let mut shader = Shader::parse(files.name.as_ref(), files.module, env)?;
+            shader.add_facts(files.name.as_ref(), files.facts)?;
+            Ok(Shader { built_in_inputs: Some(files.inputs), ..shader })
+        };
+        built_in::SHADERS.iter().map(load).collect()
+    }
+
+    fn parse(path: &Path, bytes: &[u8], env: Option<TargetEnv>) -> Result<Shader, Error> {
+        let module = parse_module(bytes, env).map_err(|cause| Error::new(path, cause))?;
+        let env = env.unwrap_or_else(|| TargetEnv::of(&module));
+        let context = Context::new(module, env);
+        Ok(Shader { path: path.to_owned(), context, facts: Vec::new(), warnings: Vec::new(), built_in_inputs: None })
     }
 
     fn add_facts(&mut self, path: &Path, json: &[u8]) -> Result<(), Error> {

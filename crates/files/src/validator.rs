@@ -8,7 +8,7 @@ use std::time::Duration;
 use ir::TargetEnv;
 use process::{Finished, Limits, Outcome, Streams};
 
-use crate::Error;
+use crate::{Error, Shader};
 
 /// The flags of `spirv-val` that relax its rules.
 pub const LAYOUT_FLAGS: [&str; 6] = [
@@ -77,6 +77,18 @@ impl Validator {
             }
             other => Err(Error::new(&self.program, format_args!("the validator {other}"))),
         }
+    }
+
+    /// The environment in which to judge a shader's variants: its own, or, if `may_fall_back` and it is valid only
+    /// there, the universal one. A shader that is valid in neither is an error.
+    pub fn environment_for(&self, shader: &Shader, may_fall_back: bool) -> Result<TargetEnv, Error> {
+        let (words, env) = (shader.context.module.to_words(), shader.context.env);
+        let Verdict::Invalid(message) = self.judge(&words, env)? else { return Ok(env) };
+        let universal = TargetEnv::Universal(shader.context.version());
+        if may_fall_back && env.is_vulkan() && self.judge(&words, universal)? == Verdict::Valid {
+            return Ok(universal);
+        }
+        Err(Error::new(&shader.path, format_args!("the validator rejects it for {env}: {message}")))
     }
 
     fn run_on(&self, words: &[u32], env: TargetEnv) -> io::Result<Finished> {

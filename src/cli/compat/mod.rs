@@ -13,7 +13,7 @@ use std::process::ExitCode;
 use anyhow::{Context as _, Result, bail};
 use files::{Donors, Shader, Validator, Verdict};
 use ir::TargetEnv;
-use transform::{Context, Kind, OnHazard, Settings};
+use transform::{Context, Kind, OnHazard, Settings, Step};
 
 use super::replaying::{applied_hazards, replay_range};
 use options::{Mode, Options, Request};
@@ -58,8 +58,8 @@ fn fuzz(shader: Shader, donor_list: &Path, options: &Options) -> Result<()> {
     let variant = transform::fuzz_checked(shader.context, &settings, &mut |pass, cx| {
         validation.check(cx).with_context(|| format!("with seed {seed}, the module is invalid after the pass {pass}"))
     })?;
-    warn(options, donors.warnings());
-    files::write_variant(&options.output, &variant.context.words(), &variant.steps)?;
+    donors.check()?;
+    write(options, &variant.context.words(), &variant.steps)?;
     mem::forget(variant);
     Ok(())
 }
@@ -74,7 +74,16 @@ fn replay(shader: Shader, path: &Path, options: &Options) -> Result<()> {
     })?;
     warn(options, applied_hazards(&sequence, &outcomes));
     let applied = ManuallyDrop::new(transform::applied_steps(&sequence, &outcomes));
-    Ok(files::write_variant(&options.output, &cx.words(), &applied)?)
+    write(options, &cx.words(), &applied)
+}
+
+fn write(options: &Options, words: &[u32], steps: &[Step]) -> Result<()> {
+    files::write_variant(&options.output, words, steps)?;
+    // spirv-fuzz takes the dash for a stem.
+    if options.output == Path::new(files::STANDARD_STREAM) {
+        files::write_steps(&options.output, steps)?;
+    }
+    Ok(())
 }
 
 /// Prints warnings in one write: to standard output, as spirv-fuzz does, unless the module goes there.

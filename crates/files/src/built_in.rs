@@ -1,0 +1,30 @@
+//! The shaders that are built into the binary.
+//!
+//! This crate's `shaders` is a link to the repository's, which `cargo package` follows.
+
+pub(crate) struct BuiltIn {
+    pub name: &'static str,
+    pub module: &'static [u8],
+    pub facts: &'static [u8],
+    pub inputs: &'static [u8],
+}
+
+macro_rules! built_in {
+    ($($name:literal)*) => {
+        pub(crate) static SHADERS: &[BuiltIn] = &[$(BuiltIn {
+            name: concat!($name, ".spv"),
+            module: include_bytes!(concat!("../shaders/", $name, ".spv")),
+            facts: include_bytes!(concat!("../shaders/", $name, ".facts")),
+            inputs: include_bytes!(concat!("../shaders/", $name, ".inputs.json")),
+        }),*];
+    };
+}
+
+// In order of name, so that naming their folder gives the same variants.
+built_in! {
+    "atomic-histogram" "banded-lighting" "bignum-multiply" "box-overlap" "callee-clobbers" "checker-derivatives"
+    "collatz-grid" "cordic-rotate" "crc-bitfields" "digit-glyphs" "edit-distance" "fixed-mandelbrot" "float-parts"
+    "guarded-division" "heap-sort" "hue-wheel" "kmp-search" "matrix-chain" "nan-compare" "nested-structs"
+    "ordered-dither" "prefix-scan" "quick-sort" "search-tree" "shortest-paths" "stack-machine" "subgroup-totals"
+    "triangle-coverage" "tunable-filter" "utf8-decode" "voronoi-cells" "wide-primes"
+}

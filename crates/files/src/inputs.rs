@@ -1,0 +1,61 @@
+//! The inputs that a user gives a shader, and the rest of those that it needs.
+
+use std::path::{Path, PathBuf};
+
+use interp::{Inputs, Interface, KnownUniform, Program, Run};
+use transform::facts::Fact;
+
+use crate::bytes::read_if_present;
+use crate::{Error, Shader};
+
+/// What a shader's inputs file and facts say about its inputs. That may be nothing.
+pub struct GivenInputs {
+    /// The inputs file, or the shader's if there is none.
+    path: PathBuf,
+    inputs: Inputs,
+    known: Vec<KnownUniform>,
+}
+
+impl Shader {
+    /// Reads the file that is `named`, else `NAME.inputs.json` if it is there.
+    pub fn given_inputs(&self, named: Option<&Path>) -> Result<GivenInputs, Error> {
+        let path = named.map_or_else(|| self.path.with_extension("inputs.json"), Path::to_owned);
+        let json = match (named, self.built_in_inputs) {
+            (Some(named), _) => Some(crate::read(named)?),
+            (None, Some(built_in)) => Some(built_in.to_vec()),
+            (None, None) => read_if_present(&path)?,
+        };
+        let known = self.facts.iter().filter_map(known_uniform).collect();
+        let Some(json) = json else {
+            return Ok(GivenInputs { path: self.path.clone(), inputs: Inputs::default(), known });
+        };
+        let inputs = Inputs::from_json(&json).map_err(|cause| Error::new(&path, cause))?;
+        Ok(GivenInputs { path, inputs, known })
+    }
+}
+
+fn known_uniform(fact: &Fact) -> Option<KnownUniform> {
+    let Fact::ConstantUniform(fact) = fact else { return None };
+    let element = &fact.uniform_buffer_element_descriptor;
+    let (path, words) = (element.index.clone(), fact.constant_word.clone());
+    Some(KnownUniform { set: element.descriptor_set, binding: element.binding, path, words })
+}
+
+impl GivenInputs {
+    /// Whether nothing has to be made up.
+    pub fn are_complete(&self, interface: &Interface) -> bool {
+        self.inputs.check(interface).is_ok()
+    }
+
+    /// Makes up the rest, without running the shader.
+    pub fn completed(&self, interface: &Interface, seed: u64) -> Result<Inputs, Error> {
+        let completed = self.inputs.clone().completed(interface, seed, &self.known);
+        self.inputs.check_declared(interface).and(completed).map_err(|cause| Error::new(&self.path, cause))
+    }
+
+    /// Makes up the rest in several ways, and gives the best with its tracked run.
+    pub fn best(&self, program: &Program, seed: u64, fuel: u64) -> Result<(Inputs, Run), Error> {
+        let best = |()| program.best_inputs(&self.inputs, seed, &self.known, fuel);
+        self.inputs.check_declared(program.interface()).and_then(best).map_err(|cause| Error::new(&self.path, cause))
+    }
+}

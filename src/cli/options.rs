@@ -1,0 +1,86 @@
+//! Flags and values that several commands take.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use files::{Shader, Validator, Verdict};
+use ir::TargetEnv;
+use transform::Kind;
+
+use super::console;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Validity")]
+pub(super) struct Validity {
+    /// The rules that modules must meet, such as vulkan1.2 or spv1.6 [default: implied by each module]
+    #[arg(long, value_name = "ENV")]
+    pub target_env: Option<TargetEnv>,
+
+    /// A spirv-val that checks every module that is read or written
+    #[arg(long, value_name = "PROGRAM")]
+    pub validator: Option<PathBuf>,
+}
+
+impl Validity {
+    pub fn named_validator(&self) -> Result<Option<Validator>> {
+        Ok(self.validator.as_deref().map(Validator::named).transpose()?)
+    }
+
+    /// Reads a shader, and has the named validator check it. What the user should know is in its warnings.
+    pub fn read<'a>(&self, path: &Path, validator: Option<&'a Validator>) -> Result<(Shader, Judge<'a>)> {
+        let mut shader = Shader::load(path, self.target_env)?;
+        let own = shader.context.env;
+        let env =
+            validator.map_or(Ok(own), |validator| validator.environment_for(&shader, self.target_env.is_none()))?;
+        if env != own {
+            let notice = format_args!("it is not valid for {own}, so it is judged for {env} and given to no driver");
+            shader.warnings.push(files::Error::new(path, notice));
+        }
+        Ok((shader, Judge { validator, env }))
+    }
+
+    /// The same, printing the warnings.
+    pub fn load<'a>(&self, path: &Path, validator: Option<&'a Validator>) -> Result<(Shader, Judge<'a>)> {
+        self.read(path, validator).inspect(|(shader, _)| shader.warnings.iter().for_each(console::warning))
+    }
+}
+
+/// Checks the variants of one shader, if there is a validator.
+pub(super) struct Judge<'a> {
+    validator: Option<&'a Validator>,
+    pub env: TargetEnv,
+}
+
+impl Judge<'_> {
+    pub fn check(&self, path: &Path, words: &[u32]) -> Result<()> {
+        if let Some(validator) = self.validator
+            && let Verdict::Invalid(message) = validator.judge(words, self.env)?
+        {
+            bail!(
+                "{}: the variant is written, but the validator rejects it for {}: {message}",
+                path.display(),
+                self.env
+            );
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn parse_kind(name: &str) -> Result<&'static Kind, String> {
+    Kind::named(name.trim()).ok_or_else(|| {
+        let likeness = |kind: &Kind| strsim::jaro_winkler(&name.to_lowercase().replace('-', "_"), kind.name());
+        let nearest = Kind::all().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+        match nearest.filter(|kind| likeness(kind) > 0.75) {
+            Some(kind) => format!("no such kind of step; did you mean {}?", kind.name()),
+            None => "no such kind of step; `spirv-morph list` names them".into(),
+        }
+    })
+}
+
+/// `90s`, `10m`, `1h 30m`, or a number of seconds.
+pub(super) fn parse_duration(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let duration = seconds.or_else(|| humantime::parse_duration(text).ok()).filter(|duration| !duration.is_zero());
+    duration.ok_or_else(|| "expected a time above zero, such as 30s, 10m or 2h".into())
+}

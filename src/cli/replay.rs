@@ -1,0 +1,80 @@
+//! `spirv-morph replay`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use transform::{OnHazard, Outcome, Step};
+
+use super::console::{self, counted};
+use super::options::Validity;
+use super::replaying::{Numbered, applied_hazards, replay_range};
+
+/// Apply a recorded sequence of steps to a shader
+///
+/// A step that does not fit is skipped. A step that spirv-fuzz applies but that may change the shader's behaviour is
+/// a hazard: it is applied, with a warning. The steps that were applied are written beside OUT.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  spirv-morph replay shader.spv variant.transformations -o half.spv --range 100")]
+pub(super) struct Arguments {
+    /// The original module
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+
+    /// A .transformations or .transformations_json file
+    sequence: PathBuf,
+
+    /// The variant, as assembly if it ends in .spvasm
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+
+    /// Only the first N steps, or all but the last -N; 0 is all
+    #[arg(long, value_name = "N", default_value_t = 0, allow_negative_numbers = true)]
+    range: i64,
+
+    /// Skip hazardous steps
+    #[arg(long)]
+    strict: bool,
+
+    /// Print every step, and why it is skipped if it is
+    #[arg(long)]
+    explain: bool,
+
+    #[command(flatten)]
+    validity: Validity,
+}
+
+pub(super) fn main(arguments: &Arguments) -> Result<()> {
+    let Arguments { input, output, validity, .. } = arguments;
+    let validator = validity.named_validator()?;
+    let (shader, judge) = validity.load(input, validator.as_ref())?;
+    let sequence = files::read_sequence(&arguments.sequence)?;
+    let mut cx = shader.context;
+    let on_hazard = if arguments.strict { OnHazard::Skip } else { OnHazard::Apply };
+    let outcomes = replay_range(&mut cx, &sequence, arguments.range, on_hazard, |_, _| Ok(()))?;
+
+    applied_hazards(&sequence, &outcomes).for_each(console::warning);
+    for ((step, outcome), position) in sequence.iter().zip(&outcomes).zip(1..) {
+        if arguments.explain {
+            console::result_beside(output, explanation(position, step, outcome))?;
+        } else if let Outcome::Withheld(hazards) = outcome {
+            console::note(format_args!("{} is skipped as a hazard: {hazards}", Numbered(position, step)));
+        }
+    }
+    if !arguments.explain && outcomes.iter().any(|outcome| matches!(outcome, Outcome::Refused(_))) {
+        console::note("some steps do not fit, and are skipped; --explain says why");
+    }
+
+    let (words, applied) = (cx.words(), transform::applied_steps(&sequence, &outcomes));
+    files::write_variant(output, &words, &applied)?;
+    judge.check(output, &words)?;
+    let tried = counted(outcomes.len(), "step");
+    console::result_beside(output, format_args!("{}: {} of {tried} applied", output.display(), applied.len()))
+}
+
+fn explanation(position: usize, step: &Step, outcome: &Outcome) -> String {
+    match outcome {
+        Outcome::Applied(_) => format!("{position}: {step}"),
+        Outcome::Withheld(hazards) => format!("{position}: {step}\n    skipped as a hazard: {hazards}"),
+        Outcome::Refused(refusal) => format!("{position}: {step}\n    skipped: {refusal}"),
+    }
+}
