@@ -36,9 +36,17 @@ fn run() -> Result<()> {
     };
     let shader = Shader::load(&options.input, None)?;
     match mode {
+        Mode::ForceRenderRed => force_render_red(shader.context, &options),
         Mode::Fuzz { donor_list } => fuzz(shader, &donor_list, &options),
         Mode::Replay { sequence } => replay(shader, &sequence, &options),
     }
+}
+
+fn force_render_red(mut cx: Context, options: &Options) -> Result<()> {
+    if let Err(reason) = transform::force_render_red(&mut cx) {
+        bail!("{}: {reason}", options.input.display());
+    }
+    Ok(files::write_module(&options.output, &cx.words())?)
 }
 
 fn fuzz(shader: Shader, donor_list: &Path, options: &Options) -> Result<()> {

@@ -14,6 +14,7 @@ pub(super) enum Request {
 }
 
 pub(super) enum Mode {
+    ForceRenderRed,
     Fuzz { donor_list: PathBuf },
     Replay { sequence: PathBuf },
 }
@@ -124,7 +125,7 @@ impl ModeFlags {
                 !has_sequence && !options.replay_validation,
                 "--force-render-red cannot be used with --replay, --shrink or --replay-validation"
             );
-            bail!("this build has no --force-render-red");
+            return Ok(Mode::ForceRenderRed);
         }
         ensure!(has_sequence || !options.replay_validation, "--replay-validation needs --replay or --shrink");
         match (&self.shrink, options.test.first()) {

@@ -105,6 +105,11 @@ impl<'a> Fuzzer<'a> {
         self.steps.len() >= self.pass_limit
     }
 
+    /// The steps applied so far.
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
     /// An id that no other step of this run is given.
     pub fn fresh_id(&mut self) -> Fresh {
         self.next_id.0 += 1;

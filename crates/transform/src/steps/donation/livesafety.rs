@@ -10,7 +10,7 @@ use crate::rules::effects::is_pure;
 use crate::steps::prelude::*;
 
 /// The most instructions that one call may execute.
-const MAX_WORK: u64 = 100_000;
+pub(super) const MAX_WORK: u64 = 100_000;
 const MAX_CALL_DEPTH: usize = 32;
 
 /// Judges a valid function whose limiters are in place, and in which no instruction runs more than `repeats` times.

@@ -4,6 +4,7 @@ mod add_function;
 pub(crate) mod instructions;
 mod limiters;
 mod livesafety;
+mod pass;
 #[cfg(test)]
 mod tests;
 
@@ -12,4 +13,4 @@ use crate::Transformation;
 pub use add_function::{AccessChainClampingInfo, AddFunction, LoopLimiterInfo};
 pub use instructions::function_instructions;
 
-pub(crate) const FAMILY: Family = Family { kinds: &[&AddFunction::KIND], passes: &[], final_passes: &[] };
+pub(crate) const FAMILY: Family = Family { kinds: &[&AddFunction::KIND], passes: &[&pass::PASS], final_passes: &[] };
