@@ -20,7 +20,6 @@ pub use error::Error;
 pub use json_reader::list_from_json;
 pub use json_writer::list_to_json;
 pub use reflect::{Field, FieldType, List, Message, NumberKind, Oneof, Selector, Value, ValueMut, Variant};
-#[allow(unused_imports)]
 pub(crate) use reflect::{enumeration, message, oneof};
 pub use shared::{
     DataDescriptor, Fresh, IdUseDescriptor, Instruction, InstructionDescriptor, InstructionOperand, Opcode, Pair,

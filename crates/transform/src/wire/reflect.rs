@@ -289,7 +289,6 @@ macro_rules! enumeration {
         }
     };
 }
-#[allow(unused_imports)]
 pub(crate) use enumeration;
 
 /// Declares an enum that is a [`Oneof`]. Each variant is `NUMBER => "name" Variant(Message)`.

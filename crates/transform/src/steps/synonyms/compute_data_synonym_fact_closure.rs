@@ -1,0 +1,47 @@
+use crate::steps::prelude::*;
+
+message! {
+    pub struct ComputeDataSynonymFactClosure {
+        1 => maximum_equivalence_class_size: u32,
+    }
+}
+
+impl Transformation for ComputeDataSynonymFactClosure {
+    const KIND: Kind = Kind::new::<Self>(
+        44,
+        "compute_data_synonym_fact_closure",
+        "Deduces that composites are equal when all their parts are.",
+    );
+
+    type Plan = ();
+
+    fn check(&self, _: &Context, _: &mut Hazards) -> Check {
+        Ok(())
+    }
+
+    fn apply(&self, (): (), cx: &mut Context) {
+        cx.facts.close(&cx.module, self.maximum_equivalence_class_size);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::CompositeConstruct;
+    use super::super::samples::*;
+    use super::*;
+    use crate::testing::*;
+
+    #[test]
+    fn equal_parts_make_equal_wholes_within_the_limit() {
+        let construct = |id| CompositeConstruct {
+            composite_type_id: Id(30),
+            component: ids(&[22, 11]),
+            instruction_to_insert_before: end(),
+            fresh_id: fresh(id),
+        };
+        let closure = |maximum_equivalence_class_size| ComputeDataSynonymFactClosure { maximum_equivalence_class_size };
+        let twins = values().then(construct(50)).then(construct(51));
+        assert_eq!(equal(&twins.then(closure(2)), &[50], &[51]), Known::Not);
+        assert_eq!(equal(&twins.applies(closure(3), ""), &[50], &[51]), Known::Surely);
+    }
+}
