@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result};
 use files::Shader;
-use interp::{Difference, Inputs, InterfaceError, Mode, Place, Program, Run, Verdict};
+use interp::{Difference, Interface, InterfaceError, Mode, Place, Program, Verdict};
 
 use super::console;
 use super::running::{On, Running, driver_failure};
@@ -36,81 +36,81 @@ pub(super) struct Arguments {
     running: Running,
 }
 
-enum Answer {
-    Judged(Verdict),
-    /// The driver crashed, hung or rejected B.
-    DriverFailed(String),
+enum Failure {
+    NotAllowed(String),
+    NotComparable(String),
+    Error(anyhow::Error),
+}
+
+impl From<anyhow::Error> for Failure {
+    fn from(error: anyhow::Error) -> Failure {
+        Failure::Error(error)
+    }
 }
 
 pub(super) fn main(Arguments { original, variant, running }: &Arguments) -> Result<ExitCode> {
     let (original, variant) = (running.load(original, On::Interpreter)?, running.load(variant, running.on)?);
-    let program = match decode(&original)? {
-        Ok(program) => program,
-        Err(unsupported) => return report(Answer::Judged(unsupported), None),
-    };
-    let given = running.given_inputs(&original, program.interface())?;
-    let (inputs, run) = given.best(&program, running.seed, running.fuel)?;
-    let answer = match running.on {
-        _ if run.results().is_none() => {
-            Answer::Judged(Verdict::NothingComparable(format!("{}: {}", original.path.display(), run.outcome)))
-        }
-        On::Interpreter => Answer::Judged(interpret(&run, &variant, &inputs, running)?),
-        On::Vulkan => match running.on_driver(&variant, &inputs)? {
-            vulkan::Outcome::Finished(outputs) => Answer::Judged(run.judge_outputs(&outputs)),
-            vulkan::Outcome::Unsupported(feature) => Answer::Judged(unsupported(&variant, &feature)),
-            failure => Answer::DriverFailed(driver_failure(&failure)),
-        },
-    };
-    report(answer, inputs.framebuffer.map(|[width, _]| width as usize))
-}
-
-/// The program, or the verdict that it needs a feature which the interpreter lacks.
-fn decode(shader: &Shader) -> Result<Result<Program, Verdict>> {
-    match Program::new(&shader.context.to_words()) {
-        Ok(program) => Ok(Ok(program)),
-        Err(InterfaceError::Unsupported(feature)) => Ok(Err(unsupported(shader, &feature))),
-        Err(error) => bail!("{}: {error}", shader.path.display()),
-    }
-}
-
-fn unsupported(shader: &Shader, feature: &str) -> Verdict {
-    Verdict::NothingComparable(format!("{}: not supported: {feature}", shader.path.display()))
-}
-
-fn interpret(original: &Run, variant: &Shader, inputs: &Inputs, running: &Running) -> Result<Verdict> {
-    let program = match decode(variant)? {
-        Ok(program) => program,
-        Err(unsupported) => return Ok(unsupported),
-    };
-    // B may still declare a binding that a compiler has removed from A.
-    let inputs = inputs.clone().completed(program.interface(), running.seed, &[]);
-    let run = inputs.and_then(|inputs| program.run(&inputs, Mode::Tracked, original.fuel_for_variant()));
-    Ok(original.judge(&run.with_context(|| format!("{}: the inputs of A do not fit it", variant.path.display()))?))
-}
-
-fn report(answer: Answer, framebuffer_width: Option<usize>) -> Result<ExitCode> {
-    let (text, status) = match answer {
-        Answer::Judged(verdict @ Verdict::Allowed { .. }) => (verdict.to_string(), 0),
-        Answer::Judged(verdict @ Verdict::NothingComparable(_)) => (verdict.to_string(), NOT_COMPARABLE),
-        Answer::Judged(Verdict::Differs(difference)) => (describe(difference, framebuffer_width), NOT_ALLOWED),
-        Answer::DriverFailed(failure) => (format!("differs: {failure}"), NOT_ALLOWED),
+    let (text, status) = match compare(&original, &variant, running) {
+        Ok(verdict) => (verdict, 0),
+        Err(Failure::NotAllowed(why)) => (format!("differs: {why}"), NOT_ALLOWED),
+        Err(Failure::NotComparable(why)) => (format!("nothing to compare: {why}"), NOT_COMPARABLE),
+        Err(Failure::Error(error)) => return Err(error),
     };
     console::result(text)?;
     Ok(status.into())
 }
 
+/// Says how many words were compared, if B is allowed.
+fn compare(original: &Shader, variant: &Shader, running: &Running) -> Result<String, Failure> {
+    let program = reflect(original, Program::new)?;
+    let given = running.given_inputs(original, program.interface())?;
+    let (inputs, run) = given.best(&program, running.seed, running.fuel).map_err(anyhow::Error::from)?;
+    if run.results().is_none() {
+        return Err(Failure::NotComparable(format!("{}: {}", original.path.display(), run.outcome)));
+    }
+    // B may still declare a binding that a compiler has removed from A.
+    let misfit = || format!("{}: the inputs of {} do not fit it", variant.path.display(), original.path.display());
+    let inputs = inputs.completed(&reflect(variant, Interface::new)?, running.seed, &[]).with_context(misfit)?;
+    let verdict = match running.on {
+        On::Interpreter => {
+            let program = reflect(variant, Program::new)?;
+            run.judge(&program.run(&inputs, Mode::Tracked, run.fuel_for_variant()).with_context(misfit)?)
+        }
+        On::Vulkan => match running.on_driver(variant, &inputs)? {
+            vulkan::Outcome::Finished(outputs) => run.judge_outputs(&outputs),
+            lack @ vulkan::Outcome::Unsupported(_) => return Err(Failure::NotComparable(lack.to_string())),
+            failure => return Err(Failure::NotAllowed(driver_failure(&failure))),
+        },
+    };
+    match verdict {
+        Verdict::Allowed { .. } => Ok(verdict.to_string()),
+        Verdict::Differs(difference) => Err(Failure::NotAllowed(describe(difference, inputs.framebuffer))),
+        Verdict::NothingComparable(why) => Err(Failure::NotComparable(why)),
+    }
+}
+
+fn reflect<T>(shader: &Shader, read: fn(&[u32]) -> Result<T, InterfaceError>) -> Result<T, Failure> {
+    read(&shader.context.to_words()).map_err(|error| {
+        let message = format!("{}: {error}", shader.path.display());
+        match error {
+            InterfaceError::Unsupported(_) => Failure::NotComparable(message),
+            _ => Failure::Error(anyhow::Error::msg(message)),
+        }
+    })
+}
+
 /// Gives pixels by their coordinates.
-fn describe(mut difference: Difference, framebuffer_width: Option<usize>) -> String {
+fn describe(mut difference: Difference, framebuffer: Option<[u32; 2]>) -> String {
     let mismatches = match &mut difference {
         Difference::Words { first, .. } => std::mem::take(first),
         _ => Vec::new(),
     };
-    let lines = mismatches.iter().map(|mismatch| match (mismatch.place, framebuffer_width) {
-        (Place::Pixels, Some(width)) => {
-            let (x, y) = (mismatch.index % width, mismatch.index / width);
+    let lines = mismatches.iter().map(|mismatch| match (mismatch.place, framebuffer) {
+        (Place::Pixels, Some([width, _])) => {
+            let (x, y) = (mismatch.index % width as usize, mismatch.index / width as usize);
             format!("\n  pixel ({x}, {y}): expected {}, got {}", mismatch.expected, mismatch.actual)
         }
         _ => format!("\n  {mismatch}"),
     });
-    format!("differs: {difference}{}", lines.collect::<String>())
+    format!("{difference}{}", lines.collect::<String>())
 }

@@ -74,7 +74,10 @@ impl Running {
     }
 
     pub fn given_inputs(&self, shader: &Shader, interface: &Interface) -> Result<GivenInputs> {
-        let given = shader.given_inputs(self.inputs.as_deref())?;
+        let mut given = shader.given_inputs(self.inputs.as_deref())?;
+        for contradiction in given.drop_contradicted_facts(interface) {
+            console::warning(format_args!("{contradiction}, so a variant may rightly differ on these inputs"));
+        }
         // A file that does not fit gets its error before any note.
         given.completed(interface, self.seed)?;
         if !given.are_complete(interface) {
@@ -87,7 +90,9 @@ impl Running {
         let mut runner = Runner::new(driver_command()?, self.device.as_deref());
         console::note(format_args!("running on device {}", runner.device()?));
         let limits = Limits { time: Some(self.timeout), memory: Some(DRIVER_MEMORY), ..Limits::default() };
-        runner.run(&shader.context.to_words(), inputs, &limits).with_context(|| shader.path.display().to_string())
+        Ok(runner
+            .run(&shader.context.to_words(), inputs, &limits)
+            .map_err(|cause| files::Error::new(&shader.path, cause))?)
     }
 }
 

@@ -63,7 +63,7 @@ impl transform::Donors for Donors {
     fn module(&self, index: usize) -> Option<&Module> {
         let Donor { path, built_in, module } = &self.0[index];
         let read = || match built_in {
-            Some(bytes) => parse_module(bytes, None).map_err(|cause| Error::new(path, cause)),
+            Some(bytes) => parse_module(bytes, None, Default::default()).map_err(|cause| Error::new(path, cause)),
             None => crate::read_module(path, None),
         };
         module.get_or_init(|| read().map(Box::new)).as_deref().ok()

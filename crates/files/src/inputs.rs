@@ -47,6 +47,19 @@ impl GivenInputs {
         self.inputs.check(interface).is_ok()
     }
 
+    /// Stops holding the given inputs to the facts that they contradict, and says which those are.
+    pub fn drop_contradicted_facts(&mut self, interface: &Interface) -> Vec<Error> {
+        let objection = |known: &[KnownUniform]| self.inputs.clone().completed(interface, 0, known).err();
+        let mut warnings = Vec::new();
+        if objection(&self.known).is_some() && objection(&[]).is_none() {
+            self.known.retain(|fact| {
+                let contradiction = objection(std::slice::from_ref(fact));
+                contradiction.map(|cause| warnings.push(Error::new(&self.path, cause))).is_none()
+            });
+        }
+        warnings
+    }
+
     /// Makes up the rest, without running the shader.
     pub fn completed(&self, interface: &Interface, seed: u64) -> Result<Inputs, Error> {
         let completed = self.inputs.clone().completed(interface, seed, &self.known);

@@ -18,4 +18,4 @@ pub use inputs::GivenInputs;
 pub use module::{read_module, write_module};
 pub use sequence::{read_sequence, write_steps, write_variant};
 pub use shader::Shader;
-pub use validator::{LAYOUT_FLAGS, Validator, Verdict};
+pub use validator::{LAYOUT_FLAGS, Validator, Verdict, relaxations_of};

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use ir::verify::Relaxations;
 use ir::{Module, TargetEnv, Version, binary, text, verify};
 use transform::{Step, wire};
 
@@ -15,15 +16,16 @@ pub(crate) const ASSEMBLY_EXTENSION: &str = "spvasm";
 ///
 /// `env` gives the version of text that has no header, and refuses a newer module.
 pub fn read_module(path: &Path, env: Option<TargetEnv>) -> Result<Module, Error> {
-    parse_module(&crate::read(path)?, env).map_err(|cause| Error::new(path, cause))
+    parse_module(&crate::read(path)?, env, Relaxations::default()).map_err(|cause| Error::new(path, cause))
 }
 
-pub(crate) fn parse_module(bytes: &[u8], env: Option<TargetEnv>) -> Result<Module, String> {
+pub(crate) fn parse_module(bytes: &[u8], env: Option<TargetEnv>, relaxations: Relaxations) -> Result<Module, String> {
     let words = match binary::words(bytes) {
         Err(binary::Error::NoMagic) => words_of_text(bytes, env.map_or(Version::V1_3, TargetEnv::version))?,
         words => words.map_err(|error| error.to_string())?,
     };
-    let module = Module::from_words(&words).map_err(|error| error.to_string())?;
+    let mut module = Module::from_words(&words).map_err(|error| error.to_string())?;
+    module.relaxations = relaxations;
     if let Some(env) = env.filter(|env| env.version() < module.version()) {
         return Err(format!("the module is SPIR-V {}, and {env} accepts up to {}", module.version(), env.version()));
     }
@@ -55,7 +57,10 @@ fn mistaken_for_module(bytes: &[u8], source: &str) -> Option<&'static str> {
         Some("not a SPIR-V module: it is not text, and does not start with the magic number")
     } else if source.trim_start().starts_with('{') {
         Some("this is JSON, not a SPIR-V module")
-    } else if source.lines().any(|line| line.trim_start().starts_with("#version")) {
+    } else if source.contains("OpMemoryModel") {
+        // Assembly with debug information holds its own source.
+        None
+    } else if source.contains("#version") || source.contains("void main") {
         Some("this is GLSL, not a SPIR-V module; compile it first, with `glslang -V`")
     } else {
         None

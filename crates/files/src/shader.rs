@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use ir::TargetEnv;
+use ir::verify::Relaxations;
 use transform::Context;
 use transform::facts::{self, Fact};
 
@@ -27,7 +28,12 @@ pub struct Shader {
 impl Shader {
     /// Reads `NAME.spv` or the like, and `NAME.facts` if it is there. Without `env`, the module implies one.
     pub fn load(path: &Path, env: Option<TargetEnv>) -> Result<Shader, Error> {
-        let mut shader = Shader::parse(path, &crate::read(path)?, env)?;
+        Shader::load_relaxed(path, env, Relaxations::default())
+    }
+
+    /// The same, for a module that need not meet every rule.
+    pub fn load_relaxed(path: &Path, env: Option<TargetEnv>, relaxations: Relaxations) -> Result<Shader, Error> {
+        let mut shader = Shader::parse(path, &crate::read(path)?, env, relaxations)?;
         let facts_path = path.with_extension("facts");
         if let Some(json) = read_if_present(&facts_path)? {
             shader.add_facts(&facts_path, &json)?;
@@ -38,15 +44,15 @@ impl Shader {
     /// The shaders that are built into the binary. The path of each is a bare name, and no file.
     pub fn built_in(env: Option<TargetEnv>) -> Result<Vec<Shader>, Error> {
         let load = |files: &BuiltIn| {
-            let mut shader = Shader::parse(files.name.as_ref(), files.module, env)?;
+            let mut shader = Shader::parse(files.name.as_ref(), files.module, env, Relaxations::default())?;
             shader.add_facts(files.name.as_ref(), files.facts)?;
             Ok(Shader { built_in_inputs: Some(files.inputs), ..shader })
         };
         built_in::SHADERS.iter().map(load).collect()
     }
 
-    fn parse(path: &Path, bytes: &[u8], env: Option<TargetEnv>) -> Result<Shader, Error> {
-        let module = parse_module(bytes, env).map_err(|cause| Error::new(path, cause))?;
+    fn parse(path: &Path, bytes: &[u8], env: Option<TargetEnv>, relaxations: Relaxations) -> Result<Shader, Error> {
+        let module = parse_module(bytes, env, relaxations).map_err(|cause| Error::new(path, cause))?;
         let env = env.unwrap_or_else(|| TargetEnv::of(&module));
         let context = Context::new(module, env);
         Ok(Shader { path: path.to_owned(), context, facts: Vec::new(), warnings: Vec::new(), built_in_inputs: None })

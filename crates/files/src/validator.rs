@@ -6,6 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use ir::TargetEnv;
+use ir::verify::Relaxations;
 use process::{Finished, Limits, Outcome, Streams};
 
 use crate::{Error, Shader};
@@ -19,6 +20,16 @@ pub const LAYOUT_FLAGS: [&str; 6] = [
     "--scalar-block-layout",
     "--skip-block-layout",
 ];
+
+/// What some of [`LAYOUT_FLAGS`] mean to our own verifier, which does not check the layout of blocks anyway.
+pub fn relaxations_of(flags: &[&str]) -> Relaxations {
+    let before_legalization = flags.contains(&"--before-hlsl-legalization");
+    Relaxations {
+        logical_pointers: before_legalization || flags.contains(&"--relax-logical-pointer"),
+        struct_stores: flags.contains(&"--relax-struct-store"),
+        before_legalization,
+    }
+}
 
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 const MESSAGE_LIMIT: usize = 4096;

@@ -34,7 +34,7 @@ fn run() -> Result<()> {
         Request::Version => return Ok(writeln!(io::stderr(), "spirv-morph {}", env!("CARGO_PKG_VERSION"))?),
         Request::Work(mode, options) => (mode, options),
     };
-    let shader = Shader::load(&options.input, None)?;
+    let shader = Shader::load_relaxed(&options.input, None, files::relaxations_of(&options.layout_flags))?;
     match mode {
         Mode::ForceRenderRed => force_render_red(shader.context, &options),
         Mode::Fuzz { donor_list } => fuzz(shader, &donor_list, &options),

@@ -178,6 +178,8 @@ pub struct Module {
     capabilities: SmallVec<[u32; 8]>,
     imports: SmallVec<[(Id, ExtSet); 2]>,
     pub(crate) call_graph: CallGraphCache,
+    /// The rules that the verifier waives for this module.
+    pub relaxations: crate::verify::Relaxations,
 }
 
 impl Module {

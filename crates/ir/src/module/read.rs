@@ -85,6 +85,7 @@ impl Module {
             capabilities: Default::default(),
             imports: Default::default(),
             call_graph: Default::default(),
+            relaxations: Default::default(),
         };
         module.words.push(0);
         module.use_links.push(UseLink::default());

@@ -21,7 +21,10 @@ impl Site<'_> {
             Op::CompositeConstruct if self.module.op_of(self.ty) == Op::TypeVector => self.check_vector_construct(),
             Op::CompositeConstruct => {
                 let pointer = (0..self.ids.len()).find(|&index| self.is_logical_pointer(self.type_at(index)));
-                require!(pointer.is_none(), "a composite cannot hold a logical pointer");
+                require!(
+                    pointer.is_none() || self.module.relaxations.logical_pointers,
+                    "a composite cannot hold a logical pointer"
+                );
                 self.check_constituents()
             }
             Op::CompositeConstructReplicateEXT => self.check_replication(),
@@ -137,7 +140,7 @@ impl Site<'_> {
     }
 
     /// Whether two types are the same but for the identity and decorations of their arrays and structs.
-    fn match_logically(&self, a: Id, b: Id) -> bool {
+    pub fn match_logically(&self, a: Id, b: Id) -> bool {
         let (mut pending, mut seen) = (vec![(a, b)], FxHashSet::default());
         while let Some((a, b)) = pending.pop() {
             match (self.module.ty(a), self.module.ty(b)) {

@@ -100,7 +100,9 @@ impl Site<'_> {
         let given = self.ids.len() - 1;
         require!(given == parameters.len(), "{} takes {} arguments, not {given}", self.ids[0], parameters.len());
         for (index, &ty) in (1..).zip(parameters) {
-            self.operand_is(index, ty)?;
+            if !self.is_relaxed_argument(index, ty) {
+                self.operand_is(index, ty)?;
+            }
             if let Type::Pointer { class, .. } = module.ty(ty) {
                 self.check_pointer_argument(self.ids[index], class)?;
             }

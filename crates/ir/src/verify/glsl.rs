@@ -64,7 +64,8 @@ impl Site<'_> {
             InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset => {
                 require!(self.has(Capability::InterpolationFunction), "it needs the capability InterpolationFunction");
                 self.result(FLOAT)?;
-                let is_input = self.pointer(0)? == (StorageClass::Input, self.ty);
+                let is_value = self.module.relaxations.before_legalization && self.type_at(0) == self.ty;
+                let is_input = is_value || self.pointer(0)? == (StorageClass::Input, self.ty);
                 require!(is_input, "{} must point to an input of the result type", self.ids[0]);
                 self.operands(1, if instruction == InterpolateAtSample { INT32 } else { FLOAT.lanes(2) })
             }

@@ -21,7 +21,10 @@ impl Site<'_> {
                 let is_read_only =
                     matches!(class, StorageClass::UniformConstant | StorageClass::Input | StorageClass::PushConstant);
                 require!(!is_read_only, "the storage class {class:?} is read-only");
-                self.operand_is(1, pointee)?;
+                let is_relaxed = self.module.relaxations.struct_stores && self.module.op_of(pointee) == Op::TypeStruct;
+                if !(is_relaxed && self.match_logically(self.type_at(1), pointee)) {
+                    self.operand_is(1, pointee)?;
+                }
                 require!(self.module.op_of(pointee) != Op::TypeVoid, "it cannot store void");
                 self.check_access(2, &[class], MemoryAccess::MAKE_POINTER_VISIBLE, pointee).map(drop)
             }
@@ -86,7 +89,9 @@ impl Site<'_> {
                 || module.result(self.inst).is_some_and(|id| module.has_decoration(id, Decoration::BuiltIn));
             require!(is_built_in, "the storage class {class:?} cannot hold a Boolean");
         }
+        let limits_pointers = !module.relaxations.logical_pointers;
         if let Type::Pointer { class: held, .. } = module.ty(pointee)
+            && limits_pointers
             && self.is_logical_class(held)
         {
             self.require_variable_pointer(held)?;
@@ -95,7 +100,10 @@ impl Site<'_> {
                 "only Function and Private variables can hold a logical pointer"
             );
         }
-        if contains.contains(Contains::POINTER) && self.verifier.addressing == Some(AddressingModel::Logical) {
+        if limits_pointers
+            && contains.contains(Contains::POINTER)
+            && self.verifier.addressing == Some(AddressingModel::Logical)
+        {
             let may_hold = matches!(class, Function | Private) && self.has(Capability::VariablePointersStorageBuffer);
             require!(may_hold, "only Function and Private variables can hold pointers, and only variable pointers");
         }

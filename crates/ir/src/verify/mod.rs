@@ -56,6 +56,17 @@ pub struct Error {
     pub cause: String,
 }
 
+/// Leave to break some rules, as `spirv-val` gives it to code that a compiler has yet to make legal.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Relaxations {
+    /// Any logical pointer may be selected, stored, passed and returned.
+    pub logical_pointers: bool,
+    /// A struct may be stored to one of another type with like members.
+    pub struct_stores: bool,
+    /// A pointer argument need only be like its parameter, and an interpolant may be a value.
+    pub before_legalization: bool,
+}
+
 /// Checks a whole module.
 pub fn module(module: &Module) -> Result<(), Error> {
     let verifier = Verifier::new(module);

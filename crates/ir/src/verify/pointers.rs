@@ -29,7 +29,7 @@ impl Site<'_> {
         match class {
             StorageClass::StorageBuffer if self.has(Capability::VariablePointersStorageBuffer) => true,
             StorageClass::Workgroup if self.has(Capability::VariablePointers) => true,
-            _ => !self.is_logical_class(class),
+            _ => !self.is_logical_class(class) || self.module.relaxations.logical_pointers,
         }
     }
 
@@ -69,6 +69,15 @@ impl Site<'_> {
         let is_logical = self.verifier.addressing == Some(AddressingModel::Logical);
         require!(!(is_undefined && is_logical), "{} is an OpUndef, which is not a logical pointer", self.ids[index]);
         self.pointer(index)
+    }
+
+    /// Whether an argument may stand for a parameter of another pointer type.
+    pub fn is_relaxed_argument(&self, index: usize, parameter: Id) -> bool {
+        self.module.relaxations.before_legalization
+            && self
+                .pointee(self.type_at(index))
+                .zip(self.pointee(parameter))
+                .is_some_and(|(a, b)| self.match_logically(a, b))
     }
 
     pub fn check_pointer_argument(&self, argument: Id, class: StorageClass) -> Verdict {
