@@ -13,7 +13,7 @@ use rand::seq::SliceRandom;
 use rand::{Rng, RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
-use crate::wire::Fresh;
+use crate::wire::{Fresh, Pair};
 use crate::{Context, Hazards, Kind, Step, Transformation, step};
 use sampling::Pools;
 pub use schedule::{Variant, fuzz, fuzz_checked};
@@ -118,6 +118,11 @@ impl<'a> Fuzzer<'a> {
 
     pub fn fresh_id_list(&mut self, count: usize) -> Vec<Fresh> {
         (0..count).map(|_| self.fresh_id()).collect()
+    }
+
+    /// A message's map with a fresh id for each key.
+    pub fn fresh_id_map(&mut self, keys: Vec<Id>) -> Vec<Pair<Id, Fresh>> {
+        keys.into_iter().map(|first| Pair { first, second: self.fresh_id() }).collect()
     }
 
     /// The chance of this name: drawn from the range when first asked for, and kept for the run.

@@ -58,6 +58,20 @@ impl Transformation for AddDeadBlock {
     }
 }
 
+impl Fuzzer<'_> {
+    /// Adds a dead block after `block`, splitting off its terminator first if that is in the way.
+    pub(super) fn add_dead_block_after(&mut self, block: Block) -> Option<Block> {
+        if future_merge(self, block).is_err() {
+            self.is_reachable(block).then_some(())?;
+            self.split_before(self.block_exit(block))?;
+        }
+        let (fresh_id, condition_value) = (self.fresh_id(), self.coin());
+        self.need_bool(condition_value, Relevant)?;
+        self.apply(AddDeadBlock { fresh_id, existing_block: self.label(block), condition_value })?;
+        self.block(fresh_id.0)
+    }
+}
+
 pub(super) const PASS: Pass = Pass {
     name: "dead-blocks",
     makes: &[&AddDeadBlock::KIND],
@@ -65,14 +79,9 @@ pub(super) const PASS: Pass = Pass {
     follow_ups: &["function-calls", "loads", "stores", "obfuscate-constants", "dead-block-exits"],
     run: |fz, chance| {
         fz.for_each_block(chance, |fz, block| {
-            if future_merge(fz, block).is_err() {
-                // Compiled GLSL has hardly a branch that does not lead to a header or out of a construct.
-                (fz.may_run(block) && !fz.is_loop_header(block) && fz.below(4) == 0).then_some(())?;
-                fz.split_before(fz.block_exit(block))?;
-            }
-            let (fresh_id, condition_value) = (fz.fresh_id(), fz.coin());
-            fz.need_bool(condition_value, Relevant)?;
-            fz.apply(AddDeadBlock { fresh_id, existing_block: fz.label(block), condition_value })
+            // Compiled GLSL has hardly a branch that does not lead to a header or out of a construct.
+            (future_merge(fz, block).is_ok() || fz.may_run(block) && fz.below(4) == 0).then_some(())?;
+            fz.add_dead_block_after(block).map(drop)
         });
     },
 };

@@ -1,6 +1,8 @@
-//! Edits to the ends of blocks that several kinds share.
+//! The rules for, and edits to, the ends of blocks that several kinds share.
 
 use crate::steps::prelude::*;
+
+pub(super) const UNFIT_CONDITION: &str = "it branches on a condition that is irrelevant or may be undefined";
 
 impl Context {
     /// Makes a block that has a terminator but no merge instruction the header of an if/else.
@@ -22,9 +24,22 @@ impl Context {
         self.module.append(block, Instruction::new(Op::Branch, target))
     }
 
-    /// The value that a phi takes on arrival from `parent`.
-    pub(super) fn phi_value_from(&self, phi: Inst, parent: Block) -> Option<Id> {
-        self.phi_pairs(phi).iter().find(|pair| pair[1] == self.label(parent)).map(|pair| pair[0])
+    /// Whether an edge from `from` to `to` continues or leaves the innermost loop, or leaves a switch in it.
+    pub(super) fn is_break_or_continue(&self, from: Block, to: Block) -> bool {
+        let nesting = self.nesting(from);
+        let mut merges = [nesting.innermost_loop, nesting.switch].into_iter().flatten();
+        merges.any(|merge| self.merge_block(merge) == Some(to) || self.continue_target(merge) == Some(to))
+    }
+
+    /// Whether a new instruction at the end of `block` would stand ahead of the definition of `id`.
+    /// Dominance rules that out, but only for a reachable block.
+    pub(super) fn is_laid_out_after(&self, id: Id, block: Block) -> bool {
+        self.defining_block(id).is_some_and(|home| self.block_rank(home) > self.block_rank(block))
+    }
+
+    /// Whether a new branch on `condition` could have undefined behaviour, now or after later steps.
+    pub(super) fn is_unfit_to_branch_on(&self, condition: Id) -> bool {
+        self.is_irrelevant(condition) || !self.is_surely_defined(condition)
     }
 }
 

@@ -73,3 +73,22 @@ pub(super) fn with_after(shader: &str, words: &str, added: &str) -> String {
     let end = shader[start..].find('\n').map_or(shader.len(), |length| start + length);
     format!("{}\n{added}{}", &shader[..end], &shader[end..])
 }
+
+/// Stores `x == 0 ? x + 1 : 2 / x`, where `x` is 0 but not a constant.
+pub(super) const GUARDED_DIVISION: &str = "
+    %20 = OpLabel
+    %30 = OpAccessChain %18 %17 %10 %10
+    %31 = OpISub %5 %11 %11
+    %32 = OpIEqual %4 %31 %10
+          OpSelectionMerge %23 None
+          OpBranchConditional %32 %21 %22
+    %21 = OpLabel
+    %33 = OpIAdd %5 %31 %11
+          OpBranch %23
+    %22 = OpLabel
+    %34 = OpSDiv %5 %12 %31
+          OpBranch %23
+    %23 = OpLabel
+    %35 = OpPhi %5 %33 %21 %34 %22
+          OpStore %30 %35
+          OpReturn";
