@@ -1,5 +1,42 @@
 //! Steps that swap an operand for one that is equal, or whose value does not matter.
 
-use super::Family;
+mod add_image_sample_unused_components;
+mod interchange_constants;
+mod obfuscate_constants;
+mod operands;
+mod record_synonymous_constants;
+mod replace_boolean_constant_with_constant_binary;
+mod replace_constant_with_uniform;
+mod replace_id_with_synonym;
+mod replace_irrelevant_id;
+mod replace_opphi_id_from_dead_predecessor;
 
-pub(crate) const FAMILY: Family = Family { kinds: &[], passes: &[], final_passes: &[] };
+use super::Family;
+use crate::Transformation;
+pub use add_image_sample_unused_components::AddImageSampleUnusedComponents;
+pub use record_synonymous_constants::RecordSynonymousConstants;
+pub use replace_boolean_constant_with_constant_binary::ReplaceBooleanConstantWithConstantBinary;
+pub use replace_constant_with_uniform::ReplaceConstantWithUniform;
+pub use replace_id_with_synonym::ReplaceIdWithSynonym;
+pub use replace_irrelevant_id::ReplaceIrrelevantId;
+pub use replace_opphi_id_from_dead_predecessor::ReplaceOpphiIdFromDeadPredecessor;
+
+pub(crate) const FAMILY: Family = Family {
+    kinds: &[
+        &AddImageSampleUnusedComponents::KIND,
+        &RecordSynonymousConstants::KIND,
+        &ReplaceBooleanConstantWithConstantBinary::KIND,
+        &ReplaceConstantWithUniform::KIND,
+        &ReplaceIdWithSynonym::KIND,
+        &ReplaceIrrelevantId::KIND,
+        &ReplaceOpphiIdFromDeadPredecessor::KIND,
+    ],
+    passes: &[
+        &add_image_sample_unused_components::PASS,
+        &obfuscate_constants::PASS,
+        &replace_id_with_synonym::PASS,
+        &replace_irrelevant_id::PASS,
+        &replace_opphi_id_from_dead_predecessor::PASS,
+    ],
+    final_passes: &[&interchange_constants::SIGNEDNESS, &interchange_constants::ZEROS],
+};
