@@ -226,6 +226,12 @@ impl Context {
             }
             (Op::AccessChain | Op::InBoundsAccessChain, _) => false,
             (Op::IAdd | Op::ISub, _) if self.facts.is_registered(result) => false,
+            // The sum or difference of an equation may since have been given its two-part form.
+            (Op::IAddCarry | Op::ISubBorrow, _)
+                if self.users(result).filter_map(|half| self.result(half)).any(|id| self.facts.is_registered(id)) =>
+            {
+                false
+            }
             _ if self.glsl_op(at.inst).is_some()
                 || is_pure(op) && !self.may_trap(at.inst) && !self.is_guard(at.inst) =>
             {

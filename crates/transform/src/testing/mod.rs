@@ -133,6 +133,14 @@ impl Case {
         after
     }
 
+    /// The edit keeps the module valid and its result the same.
+    #[track_caller]
+    pub fn allows_edit(&self, edit: impl FnOnce(&mut Context)) {
+        let after = self.clone().knowing(edit);
+        judge::assert_valid(&after.cx, after.cx.env);
+        judge::assert_same_result(&self.cx, &after.cx);
+    }
+
     /// The step is refused, for a reason that holds these words.
     #[track_caller]
     pub fn refuses(&self, step: impl Transformation, reason: &str) {

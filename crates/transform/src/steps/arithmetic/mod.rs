@@ -1,5 +1,33 @@
 //! Steps that compute an existing result in another way.
 
-use super::Family;
+mod expand_vector_reduction;
+mod invert_comparison_operator;
+mod make_vector_operation_dynamic;
+mod replace_add_sub_mul_with_carrying_extended;
+mod replace_linear_algebra_instruction;
 
-pub(crate) const FAMILY: Family = Family { kinds: &[], passes: &[], final_passes: &[] };
+use super::Family;
+use crate::Transformation;
+pub use expand_vector_reduction::ExpandVectorReduction;
+pub use invert_comparison_operator::InvertComparisonOperator;
+pub use make_vector_operation_dynamic::MakeVectorOperationDynamic;
+pub use replace_add_sub_mul_with_carrying_extended::ReplaceAddSubMulWithCarryingExtended;
+pub use replace_linear_algebra_instruction::ReplaceLinearAlgebraInstruction;
+
+pub(crate) const FAMILY: Family = Family {
+    kinds: &[
+        &ExpandVectorReduction::KIND,
+        &InvertComparisonOperator::KIND,
+        &MakeVectorOperationDynamic::KIND,
+        &ReplaceAddSubMulWithCarryingExtended::KIND,
+        &ReplaceLinearAlgebraInstruction::KIND,
+    ],
+    passes: &[
+        &expand_vector_reduction::PASS,
+        &invert_comparison_operator::PASS,
+        &make_vector_operation_dynamic::PASS,
+        &replace_add_sub_mul_with_carrying_extended::PASS,
+        &replace_linear_algebra_instruction::PASS,
+    ],
+    final_passes: &[],
+};

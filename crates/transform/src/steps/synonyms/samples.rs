@@ -104,3 +104,11 @@ pub(crate) fn equal(case: &Case, a: &[u32], b: &[u32]) -> Known {
         _ => Known::Not,
     }
 }
+
+/// Has a store write the synonym in place of `old`, which puts the fact to the interpreter's test.
+#[track_caller]
+pub(crate) fn stores_the_same(case: &Case, old: u32, synonym: u32, store: InstructionDescriptor) {
+    assert_eq!(equal(case, &[old], &[synonym]), Known::Surely);
+    let stored = case.cx.locate_use(use_of(old, store, 1)).unwrap();
+    case.allows_edit(|cx| cx.module.set_use(stored, Id(synonym)));
+}
