@@ -38,6 +38,9 @@ impl Transformation for MutatePointer {
         cx.check_plain_access(pointer, site, hazards)?;
         hazards.when(is_shared && cx.inst_may_run(site), "the stores may race with other invocations' accesses");
         hazards.when(cx.memory_is_decorated(pointer.id, Decoration::NonWritable), "the memory may not be written");
+        if !cx.is_local(pointer) {
+            cx.check_side_effect(site, hazards);
+        }
         Ok(Plan { site, pointer, saved, zero })
     }
 

@@ -17,7 +17,7 @@ pub struct Plan {
 impl Context {
     /// Whether the memory operands of a load, store or copy are more than hints, so that losing them
     /// changes what the shader may do.
-    pub(super) fn has_binding_memory_operands(&self, access: Inst) -> bool {
+    pub(crate) fn has_binding_memory_operands(&self, access: Inst) -> bool {
         let hints = (spirv::MemoryAccess::ALIGNED | spirv::MemoryAccess::NONTEMPORAL).bits();
         let words = self.operands(access);
         let mut is_binding = false;

@@ -1,5 +1,6 @@
 use ir::grammar::Class;
 
+use super::access::is_plain_writer;
 use crate::rules::effects::is_pure;
 use crate::steps::prelude::*;
 
@@ -44,6 +45,10 @@ impl Transformation for ReplaceLoadStoreWithCopyMemory {
             let has_operands = cx.has_binding_memory_operands(load) || cx.has_binding_memory_operands(store);
             hazards.when(has_operands, "the copy lacks the Volatile or memory-model operands");
             hazards.when(cx.is_volatile(source), "it reads volatile memory a second time");
+            hazards.when(
+                is_irrelevant_memory(cx, source) && !is_irrelevant_memory(cx, target),
+                "a later store to the irrelevant source could make the copy differ from the load",
+            );
         }
         Ok((store, [target.id, source.id]))
     }
@@ -53,9 +58,8 @@ impl Transformation for ReplaceLoadStoreWithCopyMemory {
     }
 }
 
-fn is_plain_writer(op: Op) -> bool {
-    matches!(op, Op::Store | Op::CopyMemory | Op::CopyMemorySized)
-        || op.class() == Class::Atomic && op != Op::AtomicLoad
+fn is_irrelevant_memory(cx: &Context, pointer: Pointer) -> bool {
+    cx.derivation(pointer.id).filter_map(|inst| cx.result(inst)).any(|id| cx.facts.is_pointee_irrelevant(id))
 }
 
 /// Whether `inst` may write to the source, or let another invocation's write to it be seen.
@@ -176,6 +180,13 @@ mod tests {
     fn shared_memory_may_change_at_a_control_barrier() {
         copying("%24", "OpControlBarrier %12 %11 %43").warns(fuse(), "may change");
         copying("%21", "OpControlBarrier %12 %11 %43").then(fuse());
+    }
+
+    #[test]
+    fn irrelevant_memory_may_be_written_at_any_time() {
+        let case = copying("%21", "").irrelevant_pointees(&[21]);
+        case.warns(fuse(), "irrelevant source");
+        case.irrelevant_pointees(&[23]).then(fuse());
     }
 
     #[test]

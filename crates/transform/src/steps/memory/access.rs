@@ -1,0 +1,224 @@
+//! The rules that new loads, stores and copies share. The tests are with the kinds that use them.
+
+use smallvec::{SmallVec, smallvec};
+use spirv::{FunctionControl, MemorySemantics, Scope};
+
+use crate::steps::prelude::*;
+
+/// The search for a write gives up after this many pointers.
+const MAX_SEARCHED_POINTERS: usize = 64;
+
+/// The scope and the memory semantics of an atomic access, as constants. A plain access has none.
+pub(super) type Atomic = Option<[Id; 2]>;
+
+/// Whether a check passes without hazards. Passes ask this before they declare what a step needs.
+pub(super) fn is_sound(check: impl FnOnce(&mut Hazards) -> Check) -> bool {
+    let mut hazards = Hazards::default();
+    check(&mut hazards).is_ok() && hazards.is_empty()
+}
+
+/// The only semantics that a message may give for an atomic access to this class.
+fn semantics_of(class: StorageClass) -> MemorySemantics {
+    match class {
+        StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer => MemorySemantics::UNIFORM_MEMORY,
+        StorageClass::Workgroup => MemorySemantics::WORKGROUP_MEMORY,
+        StorageClass::CrossWorkgroup => MemorySemantics::CROSS_WORKGROUP_MEMORY,
+        StorageClass::AtomicCounter => MemorySemantics::ATOMIC_COUNTER_MEMORY,
+        StorageClass::Image => MemorySemantics::IMAGE_MEMORY,
+        _ => MemorySemantics::empty(),
+    }
+}
+
+impl Context {
+    /// The rules for a new load or store of the whole pointee.
+    pub(super) fn check_access(&self, pointer: Pointer, site: Inst, atomic: Atomic, hazards: &mut Hazards) -> Check {
+        match atomic {
+            Some(operands) => {
+                let values = [Scope::Invocation as u32, semantics_of(pointer.class).bits()];
+                let has_value = |(id, value): (Id, u32)| {
+                    matches!(self.ty_of(id), Type::Int { width: 32, .. }) && self.constant_words(id) == Some(&[value])
+                };
+                require(operands.into_iter().zip(values).all(has_value), "the scope or the semantics is wrong")?;
+                self.check_atomic_access(pointer, site, hazards)?;
+            }
+            None => self.check_plain_access(pointer, site, hazards)?,
+        }
+        if self.type_contains(pointer.pointee, Contains::OPAQUE) {
+            let element = self.element_type(pointer.pointee).unwrap_or(pointer.pointee);
+            let is_pinned =
+                matches!(self.op_of(element), Op::TypeRayQueryKHR | Op::TypeHitObjectNV | Op::TypeHitObjectEXT);
+            require(!is_pinned, "a ray query or hit object cannot be loaded or stored")?;
+        }
+        hazards.when(self.is_descriptor_array(pointer), "it accesses a whole array of descriptors");
+        hazards.when(
+            self.type_contains(pointer.pointee, Contains::BUILT_IN),
+            "it uses every built-in of a block, which the shader may not have done",
+        );
+        Ok(())
+    }
+
+    fn check_atomic_access(&self, pointer: Pointer, site: Inst, hazards: &mut Hazards) -> Check {
+        use StorageClass::*;
+        let allows_atomics = match pointer.class {
+            Function => !self.has_capability(Capability::Shader),
+            Uniform | StorageBuffer | PhysicalStorageBuffer | Image | AtomicCounter => true,
+            Workgroup | CrossWorkgroup | Generic | TaskPayloadWorkgroupEXT => true,
+            _ => false,
+        };
+        require(allows_atomics, "the storage class allows no atomic access")?;
+        let ty = self.ty(pointer.pointee);
+        let width = ty.width().or_refuse("only an integer or a float can be accessed atomically")?;
+        let is_int = matches!(ty, Type::Int { .. });
+        require(!is_int || width != 64 || self.has_capability(Capability::Int64Atomics), "it needs Int64Atomics")?;
+        self.require_full_support(pointer.pointee)?;
+
+        if self.env.is_vulkan() {
+            hazards.when(
+                !semantics_of(pointer.class).is_empty(),
+                "Vulkan allows no storage-class semantics without an ordering",
+            );
+            hazards.when(!is_int || width != 32, "an atomic access of that type needs a device feature");
+            hazards.when(
+                pointer.class == Uniform && !self.is_written_already(pointer, site),
+                "an atomic access to a buffer that is not written may need a device feature",
+            );
+        }
+        if self.inst_may_run(site) {
+            hazards.when(!self.is_dereferenceable(pointer.id, site), "the pointer may be out of bounds");
+            hazards.when(self.is_volatile(pointer), "it adds an access to volatile memory");
+        }
+        Ok(())
+    }
+
+    /// All the rules for a new read of the pointee.
+    pub(super) fn check_read(&self, pointer: Pointer, site: Inst, atomic: Atomic, hazards: &mut Hazards) -> Check {
+        self.check_access(pointer, site, atomic, hazards)?;
+        self.check_new_read(pointer, site, hazards);
+        if !self.is_local(pointer) {
+            self.check_purity(site, FunctionControl::CONST, hazards);
+        }
+        Ok(())
+    }
+
+    /// Whether the pointer leads into a variable of its own function.
+    pub(super) fn is_local(&self, pointer: Pointer) -> bool {
+        pointer.class == StorageClass::Function
+            && self.root_of(pointer.id).is_some_and(|root| self.op_of(root) == Op::Variable)
+    }
+
+    /// The rule for a new write at `site` to memory that outlives the function.
+    pub(super) fn check_side_effect(&self, site: Inst, hazards: &mut Hazards) {
+        self.check_purity(site, FunctionControl::PURE | FunctionControl::CONST, hazards);
+    }
+
+    fn check_purity(&self, site: Inst, broken: FunctionControl, hazards: &mut Hazards) {
+        let claims = |function: &Function| self.operands(self.function_def(*function))[0] & broken.bits() != 0;
+        let breaks_claim = self.functions().iter().any(claims)
+            && self.inst_may_run(site)
+            && self.function_of(site).is_some_and(|function| self.caller_tree(function).iter().any(claims));
+        hazards.when(breaks_claim, "it breaks a function's claim to be Pure or Const");
+    }
+
+    /// Whether each entry point that reaches `site` has a write, dead or not, to the same variable.
+    /// In a block of built-ins, it must be to the same built-in.
+    pub(super) fn is_written_already(&self, pointer: Pointer, site: Inst) -> bool {
+        let bases = self.derivation(pointer.id).filter_map(|inst| self.pointer(self.result(inst)?));
+        let widest = bases.filter(|base| !self.type_contains(base.pointee, Contains::BUILT_IN)).last();
+        let (Some(widest), Some(function)) = (widest, self.function_of(site)) else { return false };
+
+        let mut writers: SmallVec<[Function; 4]> = SmallVec::new();
+        let mut pending: SmallVec<[Id; 8]> = smallvec![widest.id];
+        for _ in 0..MAX_SEARCHED_POINTERS {
+            let Some(id) = pending.pop() else { break };
+            for Use { inst, .. } in self.uses(id).filter(|at| at.index == 0) {
+                match self.op(inst) {
+                    Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject => pending.extend(self.result(inst)),
+                    op if is_plain_writer(op) => match self.function_of(inst) {
+                        Some(writer) if writer == function => return true,
+                        writer => writers.extend(writer),
+                    },
+                    _ => {}
+                }
+            }
+        }
+        // If nothing calls the function yet, there is no telling which entry point will.
+        let mut entries = self.entry_points_reaching(function).peekable();
+        entries.peek().is_some()
+            && entries.all(|entry| writers.iter().any(|&writer| self.is_reached_from(writer, entry.inst)))
+    }
+}
+
+/// Whether the instruction writes through its first operand.
+pub(super) fn is_plain_writer(op: Op) -> bool {
+    matches!(op, Op::Store | Op::CopyMemory | Op::CopyMemorySized)
+        || op.class() == ir::grammar::Class::Atomic && op != Op::AtomicLoad
+}
+
+impl Fuzzer<'_> {
+    /// Makes an access atomic with the given chance, where that is sound.
+    pub(super) fn choose_atomic(&mut self, pointer: Pointer, site: Inst, chance: Chance) -> Atomic {
+        if !self.roll(chance) || !is_sound(|hazards| self.check_atomic_access(pointer, site, hazards)) {
+            return None;
+        }
+        let is_signed = self.coin();
+        let scope = self.need_int(Scope::Invocation as u32, is_signed)?;
+        Some([scope, self.need_int(semantics_of(pointer.class).bits(), is_signed)?])
+    }
+}
+
+/// A shader with one pointer of every sort. %27 is dead.
+#[cfg(test)]
+pub(super) fn every_pointer() -> crate::testing::Case {
+    crate::testing::Case::new(EVERY_POINTER).dead(&[27]).irrelevant_pointees(&[22, 42])
+}
+
+#[cfg(test)]
+pub(super) const EVERY_POINTER: &str = "
+          OpExecutionMode %1 LocalSize 2 1 1
+          OpDecorate %45 Volatile
+          OpDecorate %47 BufferBlock
+          OpMemberDecorate %47 0 Offset 0
+          OpMemberDecorate %47 1 Offset 4
+          OpMemberDecorate %47 1 NonWritable
+          OpDecorate %49 DescriptorSet 0
+          OpDecorate %49 Binding 1
+          OpDecorate %63 DescriptorSet 0
+          OpDecorate %63 Binding 2
+          OpDecorate %66 DescriptorSet 0
+          OpDecorate %66 Binding 3
+    %36 = OpConstant %5 4
+    %37 = OpConstant %6 64
+    %38 = OpConstant %6 256
+    %39 = OpUndef %5
+    %41 = OpTypePointer Workgroup %5
+    %42 = OpVariable %41 Workgroup
+    %43 = OpTypeArray %5 %12
+    %44 = OpTypePointer Function %43
+    %46 = OpTypePointer Private %5
+    %45 = OpVariable %46 Private %11
+    %47 = OpTypeStruct %5 %5
+    %48 = OpTypePointer Uniform %47
+    %49 = OpVariable %48 Uniform
+    %60 = OpTypePointer Uniform %5
+    %61 = OpTypeArray %47 %12
+    %62 = OpTypePointer Uniform %61
+    %63 = OpVariable %62 Uniform
+    %66 = OpVariable %16 StorageBuffer
+    %20 = OpLabel
+    %21 = OpVariable %13 Function %11
+    %22 = OpVariable %13 Function %11
+    %23 = OpVariable %44 Function
+    %30 = OpAccessChain %18 %17 %10 %10
+    %31 = OpAccessChain %60 %49 %10
+    %32 = OpAccessChain %60 %49 %11
+    %33 = OpLoad %5 %21
+    %34 = OpAccessChain %13 %23 %33
+    %35 = OpAccessChain %60 %63 %10 %10
+          OpSelectionMerge %28 None
+          OpBranchConditional %9 %27 %28
+    %27 = OpLabel
+          OpStore %30 %10
+          OpStore %31 %10
+          OpBranch %28
+    %28 = OpLabel
+          OpReturn";
