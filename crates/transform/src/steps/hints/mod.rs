@@ -1,5 +1,40 @@
 //! Steps that change advice to the compiler.
 
-use super::Family;
+mod add_no_contraction_decoration;
+mod add_relaxed_decoration;
+mod adjust_branch_weights;
+mod set_function_control;
+mod set_loop_control;
+mod set_memory_operands_mask;
+mod set_selection_control;
 
-pub(crate) const FAMILY: Family = Family { kinds: &[], passes: &[], final_passes: &[] };
+use super::Family;
+use crate::Transformation;
+pub use add_no_contraction_decoration::AddNoContractionDecoration;
+pub use add_relaxed_decoration::AddRelaxedDecoration;
+pub use adjust_branch_weights::AdjustBranchWeights;
+pub use set_function_control::SetFunctionControl;
+pub use set_loop_control::SetLoopControl;
+pub use set_memory_operands_mask::SetMemoryOperandsMask;
+pub use set_selection_control::SetSelectionControl;
+
+pub(crate) const FAMILY: Family = Family {
+    kinds: &[
+        &AddNoContractionDecoration::KIND,
+        &AddRelaxedDecoration::KIND,
+        &AdjustBranchWeights::KIND,
+        &SetFunctionControl::KIND,
+        &SetLoopControl::KIND,
+        &SetMemoryOperandsMask::KIND,
+        &SetSelectionControl::KIND,
+    ],
+    passes: &[&add_relaxed_decoration::PASS],
+    final_passes: &[
+        &adjust_branch_weights::PASS,
+        &set_function_control::PASS,
+        &set_loop_control::PASS,
+        &set_memory_operands_mask::PASS,
+        &set_selection_control::PASS,
+        &add_no_contraction_decoration::PASS,
+    ],
+};

@@ -1,0 +1,88 @@
+use spirv::FunctionControl;
+
+use crate::steps::prelude::*;
+
+message! {
+    pub struct SetFunctionControl {
+        1 => function_id: Id,
+        2 => function_control: u32,
+    }
+}
+
+const REQUESTS: [u32; 3] = [0, FunctionControl::INLINE.bits(), FunctionControl::DONT_INLINE.bits()];
+const CLAIMS: u32 = FunctionControl::PURE.union(FunctionControl::CONST).bits();
+
+impl Transformation for SetFunctionControl {
+    const KIND: Kind = Kind::new::<Self>(
+        17,
+        "set_function_control",
+        "Changes a function's inlining hint, and may drop its claims to purity.",
+    );
+
+    type Plan = Inst;
+
+    fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Inst> {
+        let definition = cx.def_if(self.function_id, Op::Function).or_refuse("the id is not a function")?;
+        require(REQUESTS.contains(&(self.function_control & !CLAIMS)), "the mask has unknown or opposite bits")?;
+        require(self.function_control & CLAIMS & !cx.operands(definition)[0] == 0, "it adds a claim to purity")?;
+        Ok(definition)
+    }
+
+    fn apply(&self, definition: Inst, cx: &mut Context) {
+        cx.module.edit(definition, |definition| definition.operands[0] = self.function_control);
+    }
+}
+
+pub(super) const PASS: Pass = Pass {
+    name: "function-controls",
+    makes: &[&SetFunctionControl::KIND],
+    rate: 20..=70,
+    follow_ups: &[],
+    run: |fz, chance| {
+        fz.for_each_function(chance, |fz, function| {
+            let present = fz.operands(fz.function_def(function))[0];
+            let function_control = fz.pick(&REQUESTS)? | present & CLAIMS & fz.random_word();
+            let function_id = Some(fz.function_id(function)).filter(|_| function_control != present)?;
+            fz.apply(SetFunctionControl { function_id, function_control })
+        });
+    },
+};
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::*;
+
+    const SHADER: &str = "
+        %20 = OpLabel
+        %21 = OpFunctionCall %2 %22
+              OpReturn
+        %22 = OpFunction %2 Inline|Pure %3
+        %23 = OpLabel
+              OpReturn";
+
+    fn set(function: u32, function_control: u32) -> SetFunctionControl {
+        SetFunctionControl { function_id: Id(function), function_control }
+    }
+
+    #[test]
+    fn a_claim_may_be_kept_or_dropped() {
+        let case = Case::new(SHADER);
+        case.applies(set(22, 6), "- %22 = OpFunction %2 Inline|Pure %3\n+ %22 = OpFunction %2 DontInline|Pure %3");
+        case.applies(set(22, 0), "- %22 = OpFunction %2 Inline|Pure %3\n+ %22 = OpFunction %2 None %3");
+    }
+
+    #[test]
+    fn refusals() {
+        let case = Case::new(SHADER);
+        case.refuses(set(21, 0), "not a function");
+        case.refuses(set(22, 3), "opposite");
+        case.refuses(set(22, 16), "unknown");
+        case.refuses(set(22, 8), "adds a claim");
+    }
+
+    #[test]
+    fn pass() {
+        Case::new(SHADER).is_fuzzed_by(&PASS);
+    }
+}
