@@ -1,5 +1,36 @@
-//! Steps that rearrange what is there.
+//! Steps that rearrange blocks, instructions, operands and functions.
+
+mod footprint;
+mod move_block_down;
+mod move_instruction_down;
+mod permute_phi_operands;
+mod swap_commutable_operands;
+mod swap_function_variables;
+mod swap_two_functions;
 
 use super::Family;
+use crate::Transformation;
+pub use move_block_down::MoveBlockDown;
+pub use move_instruction_down::MoveInstructionDown;
+pub use permute_phi_operands::PermutePhiOperands;
+pub use swap_commutable_operands::SwapCommutableOperands;
+pub use swap_function_variables::SwapFunctionVariables;
+pub use swap_two_functions::SwapTwoFunctions;
 
-pub(crate) const FAMILY: Family = Family { kinds: &[], passes: &[], final_passes: &[] };
+pub(crate) const FAMILY: Family = Family {
+    kinds: &[
+        &MoveBlockDown::KIND,
+        &MoveInstructionDown::KIND,
+        &PermutePhiOperands::KIND,
+        &SwapCommutableOperands::KIND,
+        &SwapFunctionVariables::KIND,
+        &SwapTwoFunctions::KIND,
+    ],
+    passes: &[&move_block_down::PASS, &move_instruction_down::PASS],
+    final_passes: &[
+        &swap_function_variables::PASS,
+        &permute_phi_operands::PASS,
+        &swap_commutable_operands::PASS,
+        &swap_two_functions::PASS,
+    ],
+};
