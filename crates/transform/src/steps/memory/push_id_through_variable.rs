@@ -1,4 +1,5 @@
 use crate::steps::prelude::*;
+use crate::steps::synonyms::sources::{is_copied_exactly, is_good_source, record};
 
 message! {
     pub struct PushIdThroughVariable {
@@ -45,7 +46,8 @@ impl Transformation for PushIdThroughVariable {
         cx.module.insert_before(site, Instruction::new(Op::Store, [variable, self.value_id]));
         cx.module.insert_before(site, Instruction::value(Op::Load, ty, synonym, variable));
         if cx.can_have_synonym(self.value_id) {
-            cx.record_synonym(synonym, self.value_id);
+            let is_sound = is_copied_exactly(cx, self.value_id, ty);
+            record(cx, synonym, self.value_id, is_sound);
         }
     }
 }
@@ -57,9 +59,7 @@ pub(super) const PASS: Pass = Pass {
     follow_ups: &["apply-synonyms"],
     run: |fz, chance| {
         fz.for_each_site(chance, |fz, site| {
-            let value_id = fz.sample_value(site, |cx, id, ty| {
-                cx.is_variable_type(ty) && (cx.can_have_synonym(id) || cx.is_irrelevant(id))
-            })?;
+            let value_id = fz.sample_value(site, |cx, id, ty| cx.is_variable_type(ty) && is_good_source(cx, id))?;
             let (variable_storage_class, initializer_id) = fz.need_variable_parts(fz.type_of(value_id)?)?;
             let (value_synonym_id, variable_id) = (fz.fresh_id(), fz.fresh_id());
             fz.apply(PushIdThroughVariable {
@@ -86,6 +86,7 @@ mod tests {
         %31 = OpTypeArray %5 %12
         %32 = OpTypePointer Function %31
         %33 = OpConstantNull %31
+        %34 = OpUndef %5
         %20 = OpLabel
         %21 = OpIAdd %5 %11 %12
         %22 = OpIAdd %5 %11 %11
@@ -123,6 +124,12 @@ mod tests {
         for value in [21, 22] {
             assert!(!case.then(push(value)).cx.facts.is_registered(Id(50)));
         }
+    }
+
+    #[test]
+    fn a_synonym_of_undef_is_doubtful() {
+        let facts = Case::new(SHADER).then(push(34)).cx.facts;
+        assert!(facts.are_synonyms(Id(50), Id(34)) && !facts.are_sound_synonyms(Id(50), Id(34)));
     }
 
     #[test]

@@ -1,4 +1,5 @@
 use crate::steps::prelude::*;
+use crate::steps::synonyms::sources::{is_copied_exactly, record};
 
 message! {
     pub struct ReplaceCopyObjectWithStoreLoad {
@@ -47,12 +48,8 @@ impl Transformation for ReplaceCopyObjectWithStoreLoad {
         // The store takes the copy's place, so that the copy's line and scope cover both.
         cx.module.replace(copy, Instruction::new(Op::Store, [variable, source]));
         cx.module.insert(Place::After(copy), Instruction::value(Op::Load, ty, result, variable));
-        if cx.is_decorated(source) {
-            // Exchanging the two would lose or gain `NonUniform` or `RelaxedPrecision`.
-            cx.facts.record_doubtful_synonym(&cx.module, result, source);
-        } else {
-            cx.record_synonym(result, source);
-        }
+        // Exchanging a decorated source with the load would lose or gain `NonUniform` or `RelaxedPrecision`.
+        record(cx, result, source, !cx.is_decorated(source) && is_copied_exactly(cx, source, ty));
     }
 }
 

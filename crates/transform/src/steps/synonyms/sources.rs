@@ -74,13 +74,13 @@ pub(crate) fn record<'a>(cx: &mut Context, a: impl Into<Data<'a>>, b: impl Into<
 
 /// Whether `source` keeps its bits when it is moved into or out of a composite of type `ty`.
 #[inline]
-pub(super) fn is_copied_exactly(cx: &Context, source: Id, ty: Id) -> bool {
+pub(crate) fn is_copied_exactly(cx: &Context, source: Id, ty: Id) -> bool {
     cx.op_of(source) != Op::Undef && !cx.type_contains(ty, Contains::RELAXED_PRECISION)
 }
 
 /// Whether a pass should pick the id as a source: it yields a sound fact, or is free to be replaced.
 #[inline]
-pub(super) fn is_good_source(cx: &Context, id: Id) -> bool {
+pub(crate) fn is_good_source(cx: &Context, id: Id) -> bool {
     cx.op_of(id) != Op::Undef && (cx.can_have_synonym(id) || cx.is_irrelevant(id))
 }
 
