@@ -1,0 +1,89 @@
+//! Cuts a module itself.
+
+mod cutter;
+mod defined;
+mod editor;
+mod groups;
+mod passes;
+mod repair;
+
+use std::rc::Rc;
+
+use interp::Inputs;
+use ir::Module;
+
+use crate::search::{Driver, Search};
+use crate::{Report, Test};
+pub(crate) use cutter::Cutter;
+use defined::Defined;
+use editor::Scope;
+
+/// Why a module cannot be reduced.
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error(transparent)]
+    Unreadable(#[from] ir::ReadError),
+    #[error("it is not valid: {0}")]
+    Invalid(#[from] ir::verify::Error),
+    #[error("it does not finish cleanly in the interpreter: {0}")]
+    NotDefined(String),
+}
+
+/// Makes ever smaller modules, each of which passes [`ir::verify`].
+#[derive(Clone)]
+pub struct Reducer {
+    cutter: Cutter,
+    defined: Option<Rc<Defined>>,
+    best: Rc<[u32]>,
+    pending: Rc<[u32]>,
+}
+
+impl Reducer {
+    /// With `keep_defined`, every candidate also finishes cleanly on those inputs in the interpreter, and each word
+    /// of its output is exact or bounded unless that word of the start is not.
+    pub fn new(words: &[u32], keep_defined: Option<&Inputs>) -> Result<Reducer, StartError> {
+        let module = Module::from_words(words)?;
+        ir::verify::module(&module)?;
+        let defined = keep_defined.map(|inputs| Defined::new(words, inputs)).transpose()?.map(Rc::new);
+        let scope = if defined.is_some() { Scope::DefinedModule } else { Scope::Module };
+        Ok(Reducer { cutter: Cutter::new(module, scope), defined, best: words.into(), pending: words.into() })
+    }
+
+    /// How many words of the start's output are neither exact nor bounded, if it is to be kept defined.
+    pub fn unknown_words(&self) -> usize {
+        self.defined.as_ref().map_or(0, |defined| defined.unknown_words())
+    }
+
+    /// Calls `on_best` with each interesting candidate that the search goes on from.
+    pub fn run(
+        self,
+        test: &mut dyn Test,
+        max_tests: Option<usize>,
+        mut on_best: impl FnMut(&[u32]),
+    ) -> Report<Vec<u32>> {
+        let mut driver = Driver::default();
+        driver.assume(&self.best, true);
+        let Report { best, ending, tests } = driver.run(self, test, max_tests, |reducer| on_best(&reducer.best));
+        Report { best: best.best.to_vec(), ending, tests }
+    }
+}
+
+impl Search for Reducer {
+    fn propose(&mut self) -> Option<Rc<[u32]>> {
+        loop {
+            let words = self.cutter.propose(&|module| ir::verify::module(module).is_ok())?.to_words();
+            if self.defined.as_ref().is_none_or(|defined| defined.admits(&words)) {
+                self.pending = words.into();
+                return Some(self.pending.clone());
+            }
+            self.cutter.learn(false);
+        }
+    }
+
+    fn learn(&mut self, is_interesting: bool) {
+        self.cutter.learn(is_interesting);
+        if is_interesting {
+            self.best = self.pending.clone();
+        }
+    }
+}

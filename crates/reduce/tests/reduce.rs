@@ -1,0 +1,124 @@
+//! The module reducer, on the bundled shaders.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use interp::{DEFAULT_FUEL, Inputs, Mode, Outputs, Program};
+use ir::{Module, Op};
+use spirv_morph_reduce::{Ending, Reducer, StartError, Test, Verdict};
+
+fn shader(name: &str) -> (Vec<u32>, Inputs) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shaders").join(name);
+    let read = |extension| std::fs::read(path.with_extension(extension)).unwrap();
+    (ir::binary::words(&read("spv")).unwrap(), Inputs::from_json(&read("inputs.json")).unwrap())
+}
+
+fn ops(words: &[u32]) -> Vec<Op> {
+    ir::binary::parse(words).unwrap().1.map(|inst| inst.unwrap().op).collect()
+}
+
+fn has(wanted: &[Op]) -> impl Fn(&[u32]) -> Verdict {
+    move |words| wanted.iter().all(|op| ops(words).contains(op)).into()
+}
+
+#[test]
+fn a_test_that_takes_anything_leaves_an_empty_shader() {
+    let report = Reducer::new(&shader("heap-sort").0, None).unwrap().run(&mut has(&[]), None, |_| {});
+    let preamble = [Op::Capability, Op::MemoryModel, Op::EntryPoint, Op::ExecutionMode, Op::TypeVoid, Op::TypeFunction];
+    assert_eq!(ops(&report.best), [&preamble[..], &[Op::Function, Op::Label, Op::Return, Op::FunctionEnd]].concat());
+    assert_eq!((report.best[3], report.ending), (5, Ending::Minimal), "the ids are compact");
+    assert!(report.tests <= 12, "{}", report.tests);
+}
+
+#[test]
+fn every_candidate_is_valid_and_new() {
+    let cases: [(&str, &[Op], usize); 5] = [
+        ("heap-sort", &[Op::LoopMerge], 18),
+        ("stack-machine", &[Op::Switch, Op::IMul], 22),
+        ("callee-clobbers", &[Op::FunctionCall], 16),
+        ("checker-derivatives", &[Op::DPdx], 14),
+        ("atomic-histogram", &[Op::AtomicIAdd], 26),
+    ];
+    for (name, wanted, most) in cases {
+        let (mut seen, mut last_best) = (HashSet::new(), Vec::new());
+        let mut test = |words: &[u32]| {
+            ir::verify::module(&Module::from_words(words).unwrap()).unwrap();
+            assert!(seen.insert(words.to_vec()), "{name}: a module is tested twice");
+            has(wanted)(words)
+        };
+        let report =
+            Reducer::new(&shader(name).0, None).unwrap().run(&mut test, None, |best| last_best = best.to_vec());
+        assert_eq!((has(wanted)(&report.best), &last_best), (Verdict::Interesting, &report.best));
+        assert!(ops(&report.best).len() <= most, "{name}:\n{}", ir::text::disassemble(&report.best).unwrap());
+    }
+}
+
+struct SideBySide<F>(usize, F, usize);
+
+impl<F: Fn(&[u32]) -> Verdict> Test for SideBySide<F> {
+    fn jobs(&self) -> usize {
+        self.0
+    }
+
+    fn judge(&mut self, candidates: &[&[u32]]) -> Vec<Verdict> {
+        assert!(candidates.len() <= self.0);
+        self.2 += 1;
+        candidates.iter().map(|words| self.1(words)).collect()
+    }
+}
+
+#[test]
+fn jobs_save_rounds_and_change_nothing() {
+    let reducer = Reducer::new(&shader("stack-machine").0, None).unwrap();
+    let [(one, rounds_of_one), (four, rounds_of_four)] = [1, 4].map(|jobs| {
+        let mut test = SideBySide(jobs, has(&[Op::Switch, Op::IMul]), 0);
+        (reducer.clone().run(&mut test, None, |_| {}), test.2)
+    });
+    assert_eq!((one.best, one.tests), (four.best, four.tests));
+    assert!(2 * rounds_of_four <= rounds_of_one, "{rounds_of_four} against {rounds_of_one}");
+}
+
+#[test]
+fn a_budget_or_a_stop_gives_the_best_so_far() {
+    let (words, _) = shader("heap-sort");
+    let reducer = Reducer::new(&words, None).unwrap();
+    let limited = reducer.clone().run(&mut has(&[Op::LoopMerge]), Some(6), |_| {});
+    assert_eq!((limited.ending, limited.tests), (Ending::OutOfTests, 6));
+    assert!(limited.best.len() < words.len());
+
+    let mut calls = 0;
+    let mut test = |words: &[u32]| {
+        calls += 1;
+        if calls > 6 { Verdict::Stop } else { has(&[Op::LoopMerge])(words) }
+    };
+    let stopped = reducer.run(&mut test, None, |_| {});
+    assert_eq!((stopped.ending, stopped.best, calls), (Ending::Stopped, limited.best, 7));
+}
+
+fn outputs(words: &[u32], inputs: &Inputs) -> Option<(Outputs, u64)> {
+    let run = Program::new(words).ok()?.run(inputs, Mode::Tracked, DEFAULT_FUEL / 100).ok()?;
+    run.results().map(|results| (results.outputs.clone(), results.tally().unknown))
+}
+
+#[test]
+fn a_wrong_result_stays_defined_and_wrong() {
+    let (words, inputs) = shader("crc-bitfields");
+    let mut test = |words: &[u32]| {
+        let (right, unknown) = outputs(words, &inputs).expect("every candidate finishes");
+        assert_eq!(unknown, 0);
+        let mut miscompiled = words.to_vec();
+        for inst in ir::binary::parse(words).unwrap().1.flatten().filter(|inst| inst.op == Op::BitwiseXor) {
+            miscompiled[inst.offset] = words[inst.offset] & !0xFFFF | u32::from(Op::BitwiseOr.0);
+        }
+        Verdict::from(outputs(&miscompiled, &inputs).is_some_and(|(wrong, _)| wrong != right))
+    };
+    let best = Reducer::new(&words, Some(&inputs)).unwrap().run(&mut test, None, |_| {}).best;
+    assert_eq!(test(&best), Verdict::Interesting);
+    assert!(ops(&best).len() <= 40, "{}", ir::text::disassemble(&best).unwrap());
+}
+
+#[test]
+fn a_start_that_does_not_run_cannot_be_kept_defined() {
+    let refused = Reducer::new(&shader("heap-sort").0, Some(&Inputs::default()));
+    assert!(matches!(refused, Err(StartError::NotDefined(why)) if why.contains("dispatch")));
+}
