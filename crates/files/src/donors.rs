@@ -44,7 +44,7 @@ impl Donors {
         let text = str::from_utf8(without_byte_order_mark(&bytes)).ok().filter(|text| !text.contains('\0'));
         let text =
             text.ok_or_else(|| Error::new(list, "this is not a list of donors: UTF-8 text with a path on each line"))?;
-        Donors::from_files(text.lines().map(str::trim).filter(|line| !line.is_empty()).map(PathBuf::from))
+        Donors::from_files(text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty()).map(PathBuf::from))
             .map_err(|error| Error::new(list, error))
     }
 
