@@ -24,7 +24,7 @@ const FREE_INSTRUCTIONS: usize = 400;
 const INSTRUCTIONS_PER_STEP: usize = 1;
 
 /// Donation turns thrifty once a run has this many declarations and one for every so many steps. At twice as many
-/// it pauses.
+/// it pauses, unless it has yet to give anything.
 const FREE_DECLARATIONS: usize = 12;
 const STEPS_PER_DECLARATION: usize = 14;
 
@@ -56,7 +56,8 @@ fn spare_declarations(fz: &Fuzzer) -> Option<usize> {
     let declared = steps.iter().filter(|step| step.kind().is_declaration()).count();
     let allowed = FREE_DECLARATIONS + steps.len() / STEPS_PER_DECLARATION;
     let donated: usize = steps.iter().filter_map(|step| Some(step.as_kind::<AddFunction>()?.instruction.len())).sum();
-    let has_room = declared < 2 * allowed && donated < FREE_INSTRUCTIONS + INSTRUCTIONS_PER_STEP * steps.len();
+    let has_room =
+        donated == 0 || declared < 2 * allowed && donated < FREE_INSTRUCTIONS + INSTRUCTIONS_PER_STEP * steps.len();
     // Kinds that were asked for by name need leave no room for others.
     (has_room || !fz.settings.only.is_empty()).then(|| allowed.saturating_sub(declared))
 }
