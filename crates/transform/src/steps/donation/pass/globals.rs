@@ -105,9 +105,11 @@ impl Donation<'_, '_> {
                     let may_differ = !is_exact && (self.is_thrifty() || self.fz.coin());
                     may_differ.then(|| self.some_non_zero(ty))?
                 });
-                found.or_else(|| self.fz.need_scalar(ty, words, Relevant))
+                let found = found.or_else(|| self.fz.need_scalar(ty, words, Relevant))?;
+                Some(if is_exact { found } else { self.new_expression(found, ty).unwrap_or(found) })
             }
             Op::SpecConstantOp => self.expression(def, ty).or_else(|| self.some_non_zero(ty)).or_else(|| self.zero(ty)),
+            Op::Undef if !self.is_livesafe => self.fz.need_undef(ty),
             _ => self.zero(ty),
         }
     }
@@ -129,15 +131,27 @@ impl Donation<'_, '_> {
             let ty = self.data_type(donor.type_of(id)?)?;
             new.operands[index] = self.scalar(id, ty, true)?.0;
         }
-        let found = self.fz.find_globals(Op::SpecConstantOp, type_id, &new.operands[..]).next();
+        self.need_expression(type_id, &new.operands)
+    }
+
+    /// Few donors have an `OpSpecConstantOp`, so now and then dead code gets one in place of an integer.
+    fn new_expression(&mut self, constant: Id, ty: Id) -> Option<Id> {
+        let is_integer = matches!(self.fz.ty(ty), Type::Int { width: 32, .. });
+        if self.is_livesafe || self.is_thrifty() || !is_integer || !self.fz.roll(Chance(10)) {
+            return None;
+        }
+        let op = self.fz.pick(&[Op::IAdd, Op::ISub, Op::IMul, Op::BitwiseOr, Op::BitwiseXor, Op::BitwiseAnd])?;
+        let other = self.some_non_zero(ty)?;
+        self.need_expression(ty, &[op.0.into(), constant.0, other.0])
+    }
+
+    /// `words` are an opcode and its operands.
+    fn need_expression(&mut self, type_id: Id, words: &[u32]) -> Option<Id> {
+        let found = self.fz.find_globals(Op::SpecConstantOp, type_id, words).next();
         found.or_else(|| {
-            let operand = encode(&new, Default::default()).input_operand.into_iter().skip(1).collect();
-            self.fz.declare(|fresh_id| AddSpecConstantOp {
-                fresh_id,
-                type_id,
-                opcode: Opcode(new.operands[0]),
-                operand,
-            })
+            let encoded = encode(&Instruction::new(Op::SpecConstantOp, words), Default::default());
+            let (opcode, operand) = (Opcode(words[0]), encoded.input_operand.into_iter().skip(1).collect());
+            self.fz.declare(|fresh_id| AddSpecConstantOp { fresh_id, type_id, opcode, operand })
         })
     }
 }
