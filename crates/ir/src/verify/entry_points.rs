@@ -168,7 +168,7 @@ impl Verifier<'_> {
 
 /// Whether a stage may execute an opcode, or `None` if every stage may.
 #[inline]
-pub(super) fn suits_stage(op: Op, model: ExecutionModel) -> Option<bool> {
+pub fn suits_stage(op: Op, model: ExecutionModel) -> Option<bool> {
     use ExecutionModel::*;
     let has_derivatives = matches!(model, Fragment | GLCompute | MeshEXT | TaskEXT | MeshNV | TaskNV);
     Some(match op {

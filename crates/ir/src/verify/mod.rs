@@ -41,6 +41,7 @@ mod types;
 use crate::binary::RawInstruction;
 use crate::text::{Literals, write_instruction};
 use crate::{Contains, Function, Id, Inst, Module, Op, Section, literal_string};
+pub use entry_points::suits_stage;
 use rustc_hash::FxHashSet;
 use site::Site;
 use spirv::AddressingModel;

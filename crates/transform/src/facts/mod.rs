@@ -35,6 +35,7 @@ enum Mark {
     Irrelevant = 4,
     PointeeIrrelevant = 8,
     KnownUniform = 16,
+    DoubtfullyLivesafe = 32,
 }
 
 /// The fact base. `add` says why it rejects a fact; the methods that effects call drop such a fact silently.
@@ -82,6 +83,13 @@ impl Facts {
     /// Live code may call the function.
     pub fn mark_livesafe(&mut self, module: &Module, function: Id) {
         let _ = self.add_livesafe(module, function);
+    }
+
+    /// spirv-fuzz records the function as livesafe, but it may be safe only where it is called now.
+    pub fn mark_doubtfully_livesafe(&mut self, module: &Module, function: Id) {
+        if self.add_livesafe(module, function).is_ok() {
+            self.mark(function, Mark::DoubtfullyLivesafe);
+        }
     }
 
     /// The value has no bearing on the result.
@@ -214,6 +222,11 @@ impl Facts {
     #[inline]
     pub fn is_livesafe(&self, function: Id) -> bool {
         self.has(function, Mark::Livesafe)
+    }
+
+    #[inline]
+    pub fn is_doubtfully_livesafe(&self, function: Id) -> bool {
+        self.has(function, Mark::DoubtfullyLivesafe)
     }
 
     /// Whether the id was declared irrelevant, or is a value other than a pointer that is now in a dead block.

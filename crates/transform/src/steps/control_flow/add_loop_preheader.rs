@@ -81,7 +81,7 @@ impl Fuzzer<'_> {
         self.add_preheader(header)
     }
 
-    fn add_preheader(&mut self, header: Block) -> Option<Block> {
+    pub(crate) fn add_preheader(&mut self, header: Block) -> Option<Block> {
         let (fresh_id, phi_id) = (self.fresh_id(), self.fresh_id_list(phi_ids_needed(self, header)));
         self.apply(AddLoopPreheader { loop_header_block: self.label(header), fresh_id, phi_id })?;
         self.block(fresh_id.0)

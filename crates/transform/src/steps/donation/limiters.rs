@@ -23,6 +23,7 @@ pub(super) fn add(message: &AddFunction, function: Function, cx: &mut Context, h
             sites.push(inst);
         } else if cx.op(inst) == Op::FunctionCall {
             require(cx.facts.is_livesafe(cx.ids(inst)[0]), "a callee is not livesafe")?;
+            hazards.when(cx.facts.is_doubtfully_livesafe(cx.ids(inst)[0]), "a callee may not be safe by itself");
         }
     }
     // Collected backwards, so that the first record for a chain wins.

@@ -1,0 +1,70 @@
+//! Moving code to another function, under new ids.
+
+use rustc_hash::FxHashMap;
+
+use crate::steps::prelude::*;
+
+/// A message's map from ids to fresh ids, which overflow ids complete.
+pub(super) struct Renaming(FxHashMap<Id, Id>);
+
+impl Renaming {
+    /// Claims every value of the map, needed or not. An unset pair names nothing.
+    pub fn claim(map: &[Pair<Id, Fresh>], fresh_ids: &mut FreshIds) -> Check<Renaming> {
+        fresh_ids.claim_all(map.iter().filter(|&&pair| pair != Pair::default()).map(|pair| pair.second))?;
+        Ok(Renaming(map.iter().map(|pair| (pair.first, pair.second.0)).collect()))
+    }
+
+    pub fn require_covers(&self, cx: &Context, ids: &[Id]) -> Check {
+        require(cx.has_overflow_ids() || ids.iter().all(|id| self.0.contains_key(id)), "an id is not mapped")
+    }
+
+    /// Draws overflow ids for those that are not mapped, in order.
+    pub fn complete(&mut self, cx: &mut Context, ids: &[Id]) {
+        for &id in ids {
+            self.0.entry(id).or_insert_with(|| cx.draw_overflow_id());
+        }
+    }
+
+    pub fn insert(&mut self, old: Id, new: Id) {
+        self.0.insert(old, new);
+    }
+
+    pub fn get(&self, id: Id) -> Option<Id> {
+        self.0.get(&id).copied()
+    }
+
+    /// The new id, or `id` itself if it is not mapped.
+    pub fn of(&self, id: Id) -> Id {
+        self.get(id).unwrap_or(id)
+    }
+}
+
+/// Whether a new id in place of this one would allow more, for want of its decorations. Losing a
+/// promise or a permission allows less.
+pub(super) fn needs_decorations(cx: &Context, id: Id, is_computed_anew: bool) -> bool {
+    use Decoration::*;
+    cx.is_decorated(id)
+        && cx.decorations(id).any(|found| match found.kind() {
+            Some(RelaxedPrecision | NoSignedWrap | NoUnsignedWrap | Uniform | UniformId | UserSemantic) => false,
+            Some(NonWritable | NonReadable | Alignment | AlignmentId | MaxByteOffset | MaxByteOffsetId) => false,
+            Some(NoContraction | FPRoundingMode | FPFastMathMode | SaturatedConversion) => is_computed_anew,
+            _ => true,
+        })
+}
+
+/// No edit could keep the operands of an unknown instruction right.
+pub(super) fn require_known_instructions(cx: &Context, function: Function) -> Check {
+    require(cx.function_body(function).all(|inst| cx.op(inst).is_known()), "the function holds an unknown instruction")
+}
+
+/// Refuses to put the function's blocks inside `depth` more constructs than the specification allows.
+pub(super) fn require_room_to_nest(cx: &Context, function: Function, depth: u32) -> Check {
+    const MAX_NESTING: u32 = 1023;
+    require(cx.blocks(function).all(|block| cx.nesting(block).depth + depth <= MAX_NESTING), "it would nest too deeply")
+}
+
+impl Fuzzer<'_> {
+    pub(super) fn fresh_map(&mut self, keys: impl IntoIterator<Item = Id>) -> Vec<Pair<Id, Fresh>> {
+        keys.into_iter().map(|first| Pair { first, second: self.fresh_id() }).collect()
+    }
+}
