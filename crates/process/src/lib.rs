@@ -14,6 +14,6 @@ pub use cancel::Cancel;
 pub use capture::Captured;
 pub use child::{Error, Limits, Outcome};
 pub use files::{write_atomically, write_script};
-pub use os::{quote, shell};
+pub use os::{export_math_library, quote, shell};
 pub use run::{Finished, Streams, run};
 pub use worker::{Reply, Worker, serve};

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use interp::{Inputs, InputsError, Interface, InterfaceError, Outputs};
-use process::{Limits, Reply, Worker};
+use process::{Cancel, Limits, Reply, Worker};
 
 use crate::protocol::{Answer, DeviceInfo, Failure, Request, Response};
 
@@ -124,14 +124,18 @@ impl Runner {
     }
 
     pub fn devices(&mut self) -> Result<Vec<DeviceInfo>, Error> {
-        self.ask_about_devices(&Request::ListDevices)
+        self.ask_about_devices(&Request::ListDevices, &Cancel::default())
     }
 
     /// The chosen device. Call this first to learn early whether Vulkan is there.
     pub fn device(&mut self) -> Result<DeviceInfo, Error> {
+        self.open(&Cancel::default())
+    }
+
+    fn open(&mut self, cancel: &Cancel) -> Result<DeviceInfo, Error> {
         if self.open.is_none() || !self.worker.is_running() {
             self.open = None;
-            self.open = self.ask_about_devices(&Request::Open(self.choice.clone()))?.pop();
+            self.open = self.ask_about_devices(&Request::Open(self.choice.clone()), cancel)?.pop();
         }
         self.open.clone().ok_or_else(|| Error::Runner("no device was opened".into()))
     }
@@ -152,10 +156,11 @@ impl Runner {
             other => other?,
         };
         inputs.map(|inputs| inputs.check(&interface)).transpose()?;
+        let opened = self.open(&limits.cancel);
         if limits.cancel.is_cancelled() {
             return Ok(Outcome::Cancelled);
         }
-        self.device()?;
+        opened?;
         let request = Request::Execute { words: words.into(), inputs: inputs.map(std::borrow::Cow::Borrowed) };
         match self.ask(&request, limits)? {
             Outcome::Finished(Answer::Outputs(places)) => Ok(Outcome::Finished(places.into_iter().collect())),
@@ -164,8 +169,8 @@ impl Runner {
         }
     }
 
-    fn ask_about_devices(&mut self, request: &Request) -> Result<Vec<DeviceInfo>, Error> {
-        match self.ask(request, &Limits { time: Some(START_TIME), ..Limits::default() })? {
+    fn ask_about_devices(&mut self, request: &Request, cancel: &Cancel) -> Result<Vec<DeviceInfo>, Error> {
+        match self.ask(request, &Limits { time: Some(START_TIME), memory: None, cancel: cancel.clone() })? {
             Outcome::Finished(Answer::Devices(devices)) => Ok(devices),
             other => Err(Error::Unavailable(format!("on starting, {other}\n{}", other.stderr()).trim_end().into())),
         }

@@ -8,6 +8,8 @@ use crate::protocol::{Answer, Failure, Request, Response};
 
 /// Answers a [`Runner`](crate::Runner) on standard input and output, until it is done.
 pub fn serve() -> io::Result<()> {
+    // Without it, lavapipe crashes on a 16-bit `sin` here but not in the programs of those we would report it to.
+    process::export_math_library();
     let mut gpu = None;
     process::serve(|request| {
         // A panic is our fault, and must not pass for the driver's crash.

@@ -184,6 +184,14 @@ fn storage_of_every_kind_comes_back() {
 }
 
 #[test]
+fn generated_code_finds_the_math_library() {
+    let source = "#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+        layout(binding = 0) buffer B { float x; }; void main() { x = cos(float16_t(x)); }";
+    let outputs = run("comp", source, json!({"buffers": [{"set": 0, "binding": 0, "words": [0]}]}));
+    assert_eq!(outputs.words[&Place::Buffer(slot(0))], floats([1.0]));
+}
+
+#[test]
 fn what_is_unsupported_is_named() {
     let cases = [
         ("vert", "void main() {}", "the Vertex stage"),

@@ -124,6 +124,15 @@ pub(crate) fn take_stdout() -> io::Result<impl Write> {
     Ok(File::from(private))
 }
 
+/// Makes `sinf` and its kin visible to code that a library compiles at run time, as they are in any C++ program.
+/// Only glibc keeps them in a library of their own, which a Rust program may not be linked to.
+pub fn export_math_library() {
+    if cfg!(target_env = "gnu") {
+        // SAFETY: the name is a C string, and the library is part of the C runtime.
+        unsafe { libc::dlopen(c"libm.so.6".as_ptr(), libc::RTLD_LAZY | libc::RTLD_GLOBAL) };
+    }
+}
+
 pub(crate) fn create_new(path: &Path, executable: bool) -> io::Result<File> {
     File::options().write(true).create_new(true).mode(if executable { 0o777 } else { 0o666 }).open(path)
 }

@@ -71,6 +71,9 @@ pub(crate) fn take_stdout() -> io::Result<impl Write> {
     Ok(io::stdout())
 }
 
+/// Only glibc needs this.
+pub fn export_math_library() {}
+
 pub(crate) fn create_new(path: &Path, _executable: bool) -> io::Result<File> {
     File::create_new(path)
 }
