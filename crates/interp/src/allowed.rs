@@ -23,7 +23,7 @@ pub enum Allowed {
         high: [u8; 4],
         undefined: u8,
     },
-    /// Defined, but correct drivers differ on it.
+    /// Correct drivers differ on it.
     Unknown,
     Undefined,
     #[serde(untagged)]

@@ -6,7 +6,8 @@
 use crate::interface::Slot;
 use crate::value::float::FloatOp;
 use crate::value::int::IntOp;
-use crate::value::{Cell, Operation, Width};
+use crate::value::tracked::either;
+use crate::value::{Cell, Know, Operation, Width};
 use crate::{Cause, Instruction, Violation};
 use ir::Id;
 use rustc_hash::FxHashMap;
@@ -143,6 +144,8 @@ pub enum Step {
         condition: Reg,
         cause: Cause,
     },
+    /// If this value is unknown, a correct driver may meet undefined behaviour that this run does not.
+    Risk(Reg),
 
     Member {
         to: Reg,
@@ -461,10 +464,11 @@ impl Step {
                 for i in 0..len {
                     let (chosen, other) = (frame[(chosen + i).index()], frame[(other + i).index()]);
                     frame[(to + i).index()] = match condition.know {
-                        crate::value::Know::Exact => chosen,
-                        _ if condition.is_undefined() && chosen != other => Cell::UNDEFINED,
-                        _ if condition.is_undefined() => chosen,
-                        _ => crate::value::tracked::either(chosen, other, float),
+                        Know::Exact => chosen,
+                        Know::Undefined if chosen != other => Cell::UNDEFINED,
+                        Know::Undefined => chosen,
+                        Know::Near { .. } => either(chosen, other, float),
+                        _ => either(chosen, other, None),
                     };
                 }
             }

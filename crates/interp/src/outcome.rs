@@ -16,7 +16,8 @@ pub struct Run {
     pub reached: Vec<Id>,
     /// The first probe that failed. The run goes on after it.
     pub violation: Option<Violation>,
-    /// Whether a correct driver may take other branches, or use other addresses, than this run did.
+    /// Whether a correct driver may take other branches or use other addresses than this run did, or meet undefined
+    /// behaviour elsewhere.
     pub doubtful: bool,
 }
 

@@ -95,7 +95,13 @@ impl Decoder<'_> {
     pub(super) fn arithmetic(&mut self) -> Result<()> {
         let op = self.inst.op;
         if let Some((op, swapped)) = binary_int(op) {
-            return self.each(0, |this, [a, b]| if swapped { this.int(op, b, a) } else { this.int(op, a, b) });
+            return self.each(0, |this, [a, b]| {
+                // Before a run, only constants are exact.
+                if op.divides() && !this.code.frame[b.reg.index()].is_exact() {
+                    this.emit(Step::Risk(b.reg));
+                }
+                if swapped { this.int(op, b, a) } else { this.int(op, a, b) }
+            });
         }
         if let Some(op) = binary_float(op) {
             let (_, out) = self.result_scalar()?;
@@ -107,7 +113,13 @@ impl Decoder<'_> {
         }
         if let Some(op) = unary_float(op) {
             let (_, out) = self.result_scalar()?;
-            return self.each(0, |this, [a]| this.float_to(op, a, a, out));
+            return self.each(0, |this, [a]| {
+                let result = this.float_to(op, a, a, out);
+                if matches!(op, FloatOp::ToSigned | FloatOp::ToUnsigned) {
+                    this.emit(Step::Risk(result.reg));
+                }
+                result
+            });
         }
         match op {
             Op::SNegate => self.each(0, |this, [a]| this.int_with(IntOp::Mul, a, u64::MAX)),

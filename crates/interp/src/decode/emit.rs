@@ -15,7 +15,7 @@ pub type Nums = SmallVec<[Num; 4]>;
 const MAX_UNROLLED: u32 = 4096;
 
 impl Decoder<'_> {
-    fn fresh(&mut self, cell: Cell, width: Width) -> Num {
+    pub(super) fn fresh(&mut self, cell: Cell, width: Width) -> Num {
         Num { reg: Reg(super::push(&mut self.code.frame, cell)), width }
     }
 
@@ -185,10 +185,11 @@ impl Decoder<'_> {
     }
 
     /// The scalars of a value of any type.
-    pub(super) fn unrolled(&self, reg: Reg, ty: &Type) -> Result<Vec<(Kind, Num)>> {
+    pub(super) fn unrolled(&mut self, reg: Reg, ty: &Type) -> Result<Vec<(Kind, Num)>> {
         if ty.cells > MAX_UNROLLED {
             return Err(Refusal(format!("a relaxed or scrambled value of over {MAX_UNROLLED} scalars")));
         }
+        self.visit(ty)?;
         Ok((0..).zip(ty.scalars()).map(|(index, (kind, width))| (kind, Num { reg: reg + index, width })).collect())
     }
 

@@ -129,6 +129,7 @@ impl<'a> Decoder<'a> {
                 if let Resource::Unsupported(feature) = &descriptor.resource {
                     return Err(Refusal(feature.clone()));
                 }
+                self.ensure(descriptor.array_length != Some(0))?;
                 let region = if descriptor.buffer().is_some() { Region::Buffer } else { Region::Handle };
                 self.code.regions.extend(descriptor.slots().map(region));
             }

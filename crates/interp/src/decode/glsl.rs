@@ -95,7 +95,9 @@ impl Decoder<'_> {
             }),
             Glsl::Step => self.each(X, |this, [edge, x]| {
                 let (below, zero, one) = (this.compare(LESS, x, edge), this.real(0.0, x), this.real(1.0, x));
-                this.select(below, zero, one, Kind::Float)
+                // Mesa subtracts like this, and then reassociates the one with the terms around it.
+                let missing = this.select(below, one, zero, Kind::Float);
+                this.float(FloatOp::Sub, one, missing)
             }),
             Glsl::SmoothStep => self.each(X, |this, [start, end, x]| this.smooth_step(start, end, x)),
             Glsl::Fma => self.each(X, |this, [a, b, c]| {

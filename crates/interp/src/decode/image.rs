@@ -67,7 +67,9 @@ impl Decoder<'_> {
             let ty = self.result_type()?;
             (ImageOp::Read, self.allocate(ty.cells)?, ty)
         };
-        let (kind, width) = ty.scalar().unwrap_or((Kind::Handle, 64));
+        // A sparse instruction gives a struct.
+        let scalar = ty.scalar().or(ty.pointer().map(|_| (Kind::Handle, 64)));
+        let (kind, width) = scalar.ok_or_else(|| self.unsupported())?;
         if (width != 32 && self.inst.op != Op::ImageTexelPointer) || !(1..=4).contains(&ty.cells) {
             return Err(super::Refusal(format!("{} on anything but 32-bit scalars", self.inst.op)));
         }

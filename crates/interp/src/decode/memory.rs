@@ -6,16 +6,24 @@ use crate::code::{Access, Atomic, AtomicOp, Combine, Extent, Num, Pointer, Reg, 
 use crate::interface::Descriptor;
 use crate::value::float::FloatOp;
 use crate::value::int::IntOp;
-use crate::value::signed;
+use crate::value::{Cell, signed};
 use ir::{Id, Op};
 use spirv::{MemoryAccess, MemorySemantics, StorageClass};
 use std::rc::Rc;
 
-/// The most scalars in all the loads and stores of buffers in a module.
-const MAX_FIELDS: usize = 1 << 22;
-
 fn is_buffer(class: StorageClass) -> bool {
     matches!(class, StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant)
+}
+
+/// How a matrix lies is written on the struct around it, which a pointer forgets when it is passed on.
+fn known_layout(ty: &Type, pointee: Pointee) -> Result<()> {
+    match &ty.shape {
+        Shape::Array { element, .. } => known_layout(element, pointee),
+        Shape::Matrix(..) if pointee.matrix.stride == 0 => {
+            Err(Refusal("a matrix in a buffer with no known stride".into()))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// An access chain, part of the way along. While it is constant, it takes no steps.
@@ -122,9 +130,8 @@ impl Decoder<'_> {
         let (class, ty) = self.pointee_type(pointer)?;
         let fields = self.code.fields.len();
         if is_buffer(class) {
-            if fields + ty.cells as usize > MAX_FIELDS {
-                return Err(Refusal(format!("loads and stores of over {MAX_FIELDS} scalars of buffers")));
-            }
+            self.visit(&ty)?;
+            known_layout(&ty, pointer.pointee)?;
             let code = &mut self.code;
             ty.walk(0, pointer.pointee.matrix, &mut |kind, mut field| {
                 // Vulkan has no Booleans in buffers, but other environments give them a word.
@@ -182,9 +189,11 @@ impl Decoder<'_> {
             let index = self.value(id)?;
             let (stride, extent) = if self.is_descriptor_array(class, &chain.ty) {
                 (descriptors_in(&element), Extent::Descriptors(count.unwrap_or(Descriptor::RUNTIME_LENGTH)))
+            } else if is_buffer(class) {
+                known_layout(&chain.ty, chain.pointee)?;
+                (chain.ty.stride(chain.pointee.matrix), count.map_or(Extent::Runtime, Extent::Below))
             } else {
-                let stride = if is_buffer(class) { chain.ty.stride(chain.pointee.matrix) } else { element.cells };
-                (stride, count.map_or(Extent::Runtime, Extent::Below))
+                (element.cells, count.map_or(Extent::Runtime, Extent::Below))
             };
             self.element(&mut chain, &index, stride, extent)?;
             chain.ty = element;
@@ -241,14 +250,20 @@ impl Decoder<'_> {
         Ok(())
     }
 
+    /// Where a pointer points, as an integer that is unknown if the pointer is rough.
+    fn address(&mut self, pointer: Num) -> Num {
+        let (rough, unknown_zero) =
+            (self.int_with(IntOp::And, pointer, Pointer::ROUGH), self.fresh(Cell::unknown(0), 64));
+        let (place, error) =
+            (self.int_with(IntOp::And, pointer, Pointer::PLACE), self.int(IntOp::And, rough, unknown_zero));
+        self.int(IntOp::Or, place, error)
+    }
+
     fn compare_pointers(&mut self) -> Result<()> {
         let (a, b) = (self.operand(0)?, self.operand(1)?);
         let stride = self.pointer_stride(&a)?;
         self.pointee_type(&b)?;
-        let [a, b] = [a, b].map(|pointer| {
-            let to = Num { reg: pointer.reg, width: 64 };
-            self.int_with(IntOp::And, to, !Pointer::VOLATILE)
-        });
+        let [a, b] = [a, b].map(|pointer| self.address(Num { reg: pointer.reg, width: 64 }));
         let result = match self.inst.op {
             Op::PtrEqual => self.int(IntOp::Equal, a, b),
             Op::PtrNotEqual => self.int(IntOp::NotEqual, a, b),

@@ -21,9 +21,12 @@ use crate::value::Cell;
 use crate::{Instruction, Probes};
 use ir::binary::RawInstruction;
 use ir::{Id, Op};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 use types::{Decorations, MatrixLayout, Type};
+
+/// The most parts in all the values that a module moves part by part, such as to and from buffers.
+const MAX_NODES: u32 = 1 << 22;
 
 /// Names the feature that keeps an instruction from being decoded.
 #[derive(Clone, Debug)]
@@ -58,6 +61,8 @@ struct Decoder<'a> {
     relaxed: bool,
     /// The scalars that the current block moves, which cost fuel too.
     moved: u32,
+    /// How many more parts of types may be visited.
+    nodes_left: u32,
     decorations: Decorations<'a>,
     instruction_sets: FxHashMap<Id, String>,
     types: FxHashMap<Id, Rc<Type>>,
@@ -77,6 +82,10 @@ pub fn decode(
     let invalid = |error: ir::binary::Error| InterfaceError::Invalid(error.to_string());
     let instructions = ir::binary::parse(words).map_err(invalid)?.1;
     let instructions: Vec<_> = instructions.collect::<std::result::Result<_, _>>().map_err(invalid)?;
+    let mut defined = FxHashSet::with_capacity_and_hasher(instructions.len(), Default::default());
+    if let Some(twice) = instructions.iter().filter_map(|inst| inst.result.given()).find(|&id| !defined.insert(id)) {
+        return Err(InterfaceError::Invalid(format!("{twice} is defined twice")));
+    }
     let first_function = instructions.iter().position(|inst| inst.op == Op::Function).unwrap_or(instructions.len());
     let (globals, functions) = instructions.split_at(first_function);
     let room = instructions.len();
@@ -92,6 +101,7 @@ pub fn decode(
         inst: RawInstruction { op: Op::Nop, ty: Id::NONE, result: Id::NONE, operands: &[], offset: 0 },
         relaxed: false,
         moved: 0,
+        nodes_left: MAX_NODES,
         decorations: Decorations::new(globals),
         instruction_sets: FxHashMap::default(),
         types: FxHashMap::default(),
@@ -180,6 +190,13 @@ impl<'a> Decoder<'a> {
         }
         self.code.frame.resize(start + cells as usize, Cell::UNDEFINED);
         Ok(Reg(start as u32))
+    }
+
+    /// Pays for a walk over a type.
+    fn visit(&mut self, ty: &Type) -> Result<()> {
+        let refusal = || Refusal(format!("moves of over {MAX_NODES} parts of values, one by one"));
+        self.nodes_left = self.nodes_left.checked_sub(ty.nodes.max(ty.cells)).ok_or_else(refusal)?;
+        Ok(())
     }
 
     fn emit(&mut self, step: Step) {

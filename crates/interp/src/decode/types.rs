@@ -16,6 +16,8 @@ pub struct Type {
     pub shape: Shape,
     /// How many scalars a value has, saturating.
     pub cells: u32,
+    /// How many steps [`Type::walk`] takes, saturating.
+    pub nodes: u32,
     depth: u32,
     /// Whether some member, at any depth, has the decoration.
     pub holds_relaxed: bool,
@@ -224,15 +226,22 @@ impl Decoder<'_> {
             return Err(Refusal(format!("types over {MAX_DEPTH} deep")));
         }
         let members = if let Shape::Struct(members) = &shape { &members[..] } else { &[] };
-        let holds_relaxed = members.iter().any(|m| m.relaxed) || parts.iter().any(|part| part.holds_relaxed);
-        let holds_volatile = members.iter().any(|m| m.volatile) || parts.iter().any(|part| part.holds_volatile);
+        let held = if let Shape::Pointer { .. } = shape { &[] } else { &parts[..] };
+        let holds_relaxed = members.iter().any(|m| m.relaxed) || held.iter().any(|part| part.holds_relaxed);
+        let holds_volatile = members.iter().any(|m| m.volatile) || held.iter().any(|part| part.holds_volatile);
+        let repeats = match shape {
+            _ if cells == 0 => 0,
+            Shape::Vector(_, count) | Shape::Matrix(_, count) | Shape::Array { count: Some(count), .. } => count,
+            _ => 1,
+        };
+        let nodes = held.iter().map(|part| part.nodes.saturating_mul(repeats)).fold(1, u32::saturating_add);
         self.code.has_volatile |= holds_volatile;
         let has = |decoration| self.decorations.get(self.inst.result, None, decoration).is_some();
         let is_block = match &shape {
             Shape::Array { element, .. } => element.is_block,
             _ => has(Decoration::Block) || has(Decoration::BufferBlock),
         };
-        let ty = Type { shape, cells, depth, holds_relaxed, holds_volatile, is_block };
+        let ty = Type { shape, cells, nodes, depth, holds_relaxed, holds_volatile, is_block };
         self.types.insert(self.inst.result, Rc::new(ty));
         Ok(())
     }

@@ -64,7 +64,14 @@ impl Machine<'_> {
                 lane.frame[place.start] = self.updated(lane, atomic, old);
                 old
             }
-            Target::Shared { .. } if lane.helper && usage != Use::AtomicRead => Cell::UNDEFINED,
+            // The result is undefined, but shaders rely on its doing no harm where nothing can be written.
+            Target::Shared { .. } if lane.helper && usage != Use::AtomicRead => {
+                if self.tracks() {
+                    Cell::unknown(0)
+                } else {
+                    Cell::exact(0)
+                }
+            }
             Target::Shared { store, offset } => {
                 let bytes = self.memory.stores[store].bytes(offset, Field { offset: 0, width: atomic.result.width })?;
                 let contention = self.touch(lane, store, &bytes, usage, volatile)?;

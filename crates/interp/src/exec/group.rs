@@ -101,8 +101,7 @@ impl Machine<'_> {
                 lanes.iter_mut().for_each(|lane| lane.fenced = Fenced::default());
                 self.memory.clock.pass_barrier(fenced);
             }
-            // Which invocations share a subgroup is open, so this orders no accesses that a shader can rely on.
-            Gathering::Barrier { .. } => {}
+            Gathering::Barrier { .. } => self.subgroups_ordered = true,
             Gathering::Derivative { .. } if !whole => return Err(self.fault(&lanes[0], Cause::DivergentDerivative)),
             Gathering::Derivative { to, from, len, bit, fine } => {
                 (0..len).for_each(|index| {

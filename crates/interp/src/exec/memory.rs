@@ -176,7 +176,9 @@ pub enum Target {
 
 impl Machine<'_> {
     pub(super) fn set_up_memory(&mut self, racy: bool) -> Result<(), Stop> {
-        let (mut by_slot, mut room) = (FxHashMap::default(), MAX_CELLS);
+        // Narrow scalars take four times the shadows.
+        let limit = if self.code.has_narrow_fields { MAX_CELLS / 4 } else { MAX_CELLS };
+        let (mut by_slot, mut room) = (FxHashMap::default(), limit);
         self.memory.racy = racy;
         for &region in &self.code.regions {
             let key = match region {
@@ -192,9 +194,8 @@ impl Machine<'_> {
                 self.memory.store_of.push(None);
                 continue;
             };
-            room = room
-                .checked_sub(len)
-                .ok_or_else(|| Stop::Unsupported(format!("more than {MAX_CELLS} words of memory")))?;
+            room =
+                room.checked_sub(len).ok_or_else(|| Stop::Unsupported(format!("more than {limit} words of memory")))?;
             store.cells = words.iter().map(|&word| Cell::exact(word.into())).collect();
             store.cells.resize(len, Cell::UNDEFINED);
             by_slot.extend(key.map(|key| (key, self.memory.stores.len())));
@@ -290,7 +291,9 @@ impl Machine<'_> {
     }
 
     pub(super) fn touch_private(&mut self, lane: &Lane, len: u32, write: bool) {
-        (0..len).for_each(|_| self.memory.trace.record(lane.serial, Touch { place: None, write }));
+        if !lane.helper {
+            (0..len).for_each(|_| self.memory.trace.record(lane.serial, Touch { place: None, write }));
+        }
     }
 
     fn field(&self, store: usize, access: &Access, index: u32) -> Result<Field, Cause> {

@@ -98,6 +98,8 @@ pub struct Machine<'a> {
     doubtful: bool,
     /// Whether nothing at all can be said about the outputs.
     lost: bool,
+    /// Whether a subgroup barrier has ordered accesses, which the race detector does not follow.
+    subgroups_ordered: bool,
     findings: Findings,
     violation: Option<Violation>,
     random: rand_pcg::Pcg64Mcg,
@@ -119,6 +121,7 @@ impl<'a> Machine<'a> {
             doubts: Doubts::default(),
             doubtful: false,
             lost: false,
+            subgroups_ordered: false,
             findings: Findings::default(),
             violation: None,
             random: rand_pcg::Pcg64Mcg::seed_from_u64(choices.seed),
@@ -150,6 +153,11 @@ impl<'a> Machine<'a> {
     /// Undefined behaviour at the step that a lane took last.
     #[cold]
     fn fault(&mut self, lane: &Lane, cause: Cause) -> Stop {
+        // A lock or a flag shows as a branch on what a contended atomic returned.
+        let may_be_locked = self.doubtful && !self.choices.contended.is_empty();
+        if cause == Cause::DataRace && (may_be_locked || self.subgroups_ordered) {
+            return Stop::Unsupported("accesses that race unless atomics or subgroup barriers order them".into());
+        }
         let at = lane.pc as usize - 1;
         let uncertain = |reg: Reg| matches!(lane.frame[reg.index()].settled().know, Know::Unknown | Know::Near { .. });
         // Another rounding might have given operands that are in range.
@@ -223,6 +231,10 @@ impl<'a> Machine<'a> {
                     return Ok(Pause::Waiting);
                 }
                 Step::Unsupported(index) => return Err(Stop::Unsupported(code.unsupported[index as usize].clone())),
+                Step::Risk(value) => {
+                    self.doubtful |= self.tracks() && lane.frame[value.index()].settled().know == Know::Unknown;
+                    continue;
+                }
                 Step::Load(ref access) => self.load(lane, access),
                 Step::Store(ref access) => self.store(lane, access),
                 Step::Element { to, base, index, width, stride, extent } => {

@@ -8,7 +8,7 @@ use crate::code::{ImageOp, ImageStep, Pointer, Region};
 use crate::inputs::{Address, Filter};
 use crate::value::float::{EQUAL, FloatOp, LESS, from_f64, to_f64};
 use crate::value::tracked::either;
-use crate::value::{Approx, Cell, Operation};
+use crate::value::{Approx, Cell, Know, Operation};
 use smallvec::SmallVec;
 use spirv::Dim;
 use std::ops::RangeInclusive;
@@ -126,6 +126,7 @@ impl Machine<'_> {
         match passed {
             _ if passed.is_undefined() => passed,
             _ if passed.is_exact() && !clamps => result(passed.bits != 0),
+            _ if passed.know == Know::Unknown => result(passed.bits != 0).blurred(),
             _ => either(result(passed.bits != 0), result(passed.bits == 0), Some(32)),
         }
     }

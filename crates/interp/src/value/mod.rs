@@ -23,9 +23,9 @@ pub struct Cell {
 pub enum Know {
     Exact,
     Undefined,
-    /// Defined, but correct drivers differ on it.
+    /// Correct drivers differ on it, and for some it may be undefined. So nothing that depends on it has bounds.
     Unknown,
-    /// An integer within this distance of the strict value, wrapping.
+    /// An integer within this distance of the strict value, wrapping, or a Boolean that may be either.
     Near {
         below: u32,
         above: u32,

@@ -336,8 +336,12 @@ impl Approx {
             Sub => x.minus(y),
             Mul => x.times(y),
             Div => x.over(y),
-            Rem => x.minus(y.times(x.over(y)?.mapped(f64::trunc)?)?)?.sealed(),
-            Mod => x.minus(y.times(x.over(y)?.mapped(f64::floor)?)?)?.sealed(),
+            Rem | Mod => {
+                let rest =
+                    x.minus(y.times(x.over(y)?.mapped(if op == Rem { f64::trunc } else { f64::floor })?)?)?;
+                // The terms may be rearranged with their neighbours, but a cell keeps them only around its own value.
+                if rest.value == op.real(x.value, y.value) { Some(rest) } else { rest.sealed() }
+            }
             Negate => Some(x.negated()),
             Abs => Approx::leaf(x.value.abs(), x.radius(), x.precision),
             Sign | Floor | Ceil | Trunc | RoundEven => x.mapped(|x| op.real(x, x)),

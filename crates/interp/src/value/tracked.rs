@@ -40,6 +40,7 @@ pub fn integer_bounds(cell: Cell, width: Width, is_signed: bool) -> Option<(i128
 pub fn near(bits: u64, below: u64, above: u64, width: Width) -> Cell {
     let know = match (below.try_into(), above.try_into()) {
         (Ok(0), Ok(0)) => Know::Exact,
+        _ if width == 1 => Know::Near { below: 1, above: 0 },
         (Ok(b), Ok(a)) if below + above < mask(width) / 2 => Know::Near { below: b, above: a },
         _ => Know::Unknown,
     };
@@ -156,10 +157,10 @@ impl Operation<FloatOp> {
             FloatOp::IsNan | FloatOp::IsInf => strict,
             FloatOp::Exponent => exact_if(x.is_certain()),
             FloatOp::Compare(relations) => {
-                exact_if(self.operand(b).and_then(|y| x.difference(y)).is_some_and(|(low, high)| {
-                    let cases = [(LESS, low < 0.0), (EQUAL, low <= 0.0 && high >= 0.0), (GREATER, high > 0.0)];
-                    cases.iter().all(|&(case, possible)| !possible || (relations & case != 0) == (bits != 0))
-                }))
+                let Some((low, high)) = self.operand(b).and_then(|y| x.difference(y)) else { return exact_if(false) };
+                let cases = [(LESS, low < 0.0), (EQUAL, low <= 0.0 && high >= 0.0), (GREATER, high > 0.0)];
+                let open = cases.iter().any(|&(case, possible)| possible && (relations & case != 0) != (bits != 0));
+                near(bits, open.into(), 0, 1)
             }
             FloatOp::ToSigned | FloatOp::ToUnsigned => {
                 let (low, high) = x.bounds();

@@ -4,7 +4,7 @@ use spirv_morph_interp::{DEFAULT_FUEL, Inputs, Mode, Program, Run, Verdict};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-fn shaders() -> Vec<PathBuf> {
+pub fn shaders() -> Vec<PathBuf> {
     let folder = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shaders")).unwrap();
     let mut paths: Vec<_> = folder.map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "spv"));
@@ -40,6 +40,21 @@ fn tracking_knows_every_word_unless_the_shader_compares_nans() {
     let names: Vec<_> =
         shaders().into_iter().filter(unknown).map(|path| path.file_stem().unwrap().to_owned()).collect();
     assert_eq!(names, ["nan-compare"]);
+}
+
+#[test]
+fn the_cases_of_driver_bugs_are_valid_and_give_their_expected_words() {
+    let folder = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/driver-bugs")).unwrap();
+    let paths = folder.map(|entry| entry.unwrap().path());
+    let cases: Vec<_> = paths.filter(|path| path.extension().is_some_and(|extension| extension == "spvasm")).collect();
+    assert!(cases.len() >= 2);
+    for case in cases {
+        let words = ir::text::assemble(&std::fs::read_to_string(&case).unwrap(), ir::Version::V1_3).unwrap();
+        let run = run(&case, &crate::harness::validated(&words, "vulkan1.1"), Mode::Tracked);
+        let expected = std::fs::read(case.with_extension("expected.json")).unwrap();
+        let expected: serde_json::Value = serde_json::from_slice(&expected).unwrap();
+        assert_eq!(run.results().unwrap().allowed.to_json(), expected, "{case:?}");
+    }
 }
 
 #[test]

@@ -1,0 +1,110 @@
+//! What Vulkan leaves open. Each bound must admit another correct evaluation, and still rule out a wrong one.
+
+use crate::harness::*;
+use spirv_morph_interp::{Allowed, Mode};
+
+/// What is known of an expression of `a`, `b` and `c`.
+fn known(expression: &str, operands: [f32; 3]) -> Allowed {
+    let body = format!("float a = F(0), b = F(1), c = F(2); w[0] = BITS({expression});");
+    compute("", &body).buffer(&floats(&operands)).allowed()[0]
+}
+
+#[track_caller]
+fn assert_bounded(allowed: Allowed, right: f32, wrong: f32) {
+    assert!(allowed.admits(right.to_bits()) && !allowed.admits(wrong.to_bits()), "{allowed}");
+}
+
+#[test]
+fn arithmetic_that_never_rounds_is_exact() {
+    assert_eq!(known("a * b - c", [1.5, 2.25, 8.0]), Allowed::Exact((-4.625f32).to_bits()));
+}
+
+#[test]
+fn operations_may_be_fused_reordered_and_distributed() {
+    let (a, b) = (1.0f32 / 3.0, 3.0f32);
+    assert_bounded(known("a * b - c", [a, b, 1.0]), a.mul_add(b, -1.0), 1e-5);
+    assert_bounded(known("a - b + c", [1e8, 1e8, 1.0]), (1e8 + 1.0) - 1e8, 100.0);
+    let (a, b, c) = (1000.1f32, 1000.0f32, 0.7f32);
+    assert_bounded(known("(a - b) * c", [a, b, c]), a * c - b * c, 0.08);
+}
+
+#[test]
+fn the_terms_of_a_formula_may_be_reordered_with_their_neighbours() {
+    assert_bounded(known("step(a, b) + c", [2.0, 1.0, 0.001]), (1.0 + 0.001) - 1.0, 0.00101);
+    assert_bounded(known("mod(a, b) + c", [1001.0, 10.0, 0.001]), (1001.0 + 0.001) - 1000.0, 1.01);
+}
+
+#[test]
+fn functions_have_the_error_that_vulkan_allows() {
+    assert_bounded(known("a / b", [6.0, 2.0, 0.0]), f32::from_bits(3f32.to_bits() - 2), 2.9999);
+    assert_bounded(known("sin(a)", [0.0; 3]), 0.0004, 0.002);
+    assert_eq!(known("sin(a)", [4.0; 3]), Allowed::Unknown);
+    assert_bounded(known("round(a)", [2.5; 3]), 3.0, 4.0);
+    assert_bounded(known("mod(a, b)", [6.0, 3.0, 0.0]), 3.0, 7.0);
+}
+
+#[test]
+fn nans_infinities_denormals_and_the_sign_of_zero_need_not_survive_arithmetic() {
+    assert_eq!(known("a * b", [f32::INFINITY, 1.0, 0.0]), Allowed::Unknown);
+    assert_eq!(known("min(a, b)", [f32::NAN, 1.0, 0.0]), Allowed::Unknown);
+    assert_eq!(known("a * b * c", [1e30, 1e30, 1e-30]), Allowed::Unknown);
+    assert_bounded(known("a * b", [1e-40, 1e30, 0.0]), 0.0, 1e-5);
+    assert_bounded(known("a * b", [0.0, -1.0, 0.0]), 0.0, 1e-30);
+    assert_eq!(known("a", [1e-40; 3]), Allowed::Exact(1e-40f32.to_bits()));
+}
+
+#[test]
+fn relaxed_precision_allows_sixteen_bits() {
+    let shader =
+        compute("", "mediump float x = F(0); w[0] = BITS(x); mediump int n = I(1), m = I(2); w[1] = n; w[2] = m;");
+    let allowed = shader.buffer(&[0.1f32.to_bits(), 30_000, 40_000]).allowed();
+    assert_bounded(allowed[0], 0.099_975_586, 0.101);
+    assert_eq!(allowed[1..], [Allowed::Exact(30_000), Allowed::Unknown]);
+}
+
+#[test]
+fn an_integer_from_an_inexact_float_has_a_range() {
+    let shader = compute("", "w[0] = int(F(0) / F(1)) * 10 + 1;");
+    assert_eq!(shader.buffer(&floats(&[6.0, 2.0])).allowed()[0], Allowed::Between { low: 21, high: 31 });
+    assert_eq!(shader.buffer(&floats(&[7.0, 2.0])).allowed()[0], Allowed::Exact(31));
+}
+
+#[test]
+fn a_branch_in_doubt_spoils_what_either_side_writes_and_no_more() {
+    let shader = compute(
+        "uint global = 1; void set(out uint x) { x = 2; } void nested() { global = 2; }",
+        "uint taken = 1, other = 1, passed = 1, steps = 0, apart = 1;
+         if (F(0) / 2 >= 3) taken = 2; else { other = 2; set(passed); nested(); }
+         for (float x = F(0) / 2; x > 0; x--) steps++;
+         apart++;
+         w[0] = taken; w[1] = other; w[2] = passed; w[3] = global; w[4] = steps; w[5] = apart;",
+    );
+    let (clear, close) = (shader.buffer(&floats(&[7.0; 6])), shader.buffer(&floats(&[6.0; 6])));
+    assert_eq!(clear.allowed(), exact(&[2, 1, 1, 1, 4, 2]));
+    assert_eq!(close.allowed(), [&[Allowed::Unknown; 5][..], &exact(&[2])].concat());
+    assert_eq!(close.words(), [2, 1, 1, 1, 3, 2]);
+    assert!(
+        close.run(Mode::Tracked).doubtful && !clear.run(Mode::Tracked).doubtful && !close.run(Mode::Strict).doubtful
+    );
+}
+
+#[test]
+fn a_store_or_a_return_in_doubt_spoils_the_buffer() {
+    for body in ["if (F(0) / 2 < 3) w[1] = 1;", "if (F(0) / 2 >= 3) return; w[1] = 1;", "w[int(F(0) / 2)] = 1;"] {
+        assert_eq!(compute("", body).buffer(&floats(&[6.0; 4])).allowed(), [Allowed::Unknown; 4], "{body}");
+    }
+}
+
+#[test]
+fn an_index_in_doubt_spoils_what_it_reads_and_the_array_that_it_writes() {
+    let shader = compute(
+        "",
+        "int i = int(F(0) / 2); uint a[4] = {1, 2, 3, 4}; w[0] = a[i]; w[1] = a[2]; a[i] = 0; w[2] = a[2];",
+    );
+    assert_eq!(shader.buffer(&floats(&[6.0; 3])).allowed(), [Allowed::Unknown, Allowed::Exact(3), Allowed::Unknown]);
+}
+
+#[test]
+fn a_choice_in_doubt_covers_both_values() {
+    assert_bounded(known("mix(b, c, a / 2 < 3)", [6.0, 1.0, 2.0]), 2.0, 3.0);
+}
