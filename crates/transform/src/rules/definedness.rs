@@ -84,12 +84,25 @@ impl Context {
         let Some(root) = self.root_of(pointer.id).and_then(|root| self.def(root)) else { return false };
         if !pointer.is_invocation_private() {
             use StorageClass::{Input, PushConstant, StorageBuffer, Uniform};
-            return matches!(pointer.class, Input | PushConstant | StorageBuffer | Uniform);
+            return matches!(pointer.class, PushConstant | StorageBuffer | Uniform)
+                || pointer.class == Input && !self.may_be_unset_built_in(root);
         }
         let root_id = self.result(root).unwrap_or_default();
         let fills_it = |at: Use| at.index == 0 && self.op(at.inst) == Op::Store && self.inst_dominates(at.inst, load);
         let has_initializer = self.op(root) == Op::Variable && self.operands(root).len() > 1;
         (has_initializer || self.uses(root_id).any(fills_it)) && follow(root_id)
+    }
+
+    /// Some built-in inputs have a value only when points are drawn, or when an earlier stage writes them.
+    fn may_be_unset_built_in(&self, variable: Inst) -> bool {
+        use spirv::BuiltIn::{ClipDistance, CullDistance, PointCoord, PointSize};
+        let Some(variable) = self.result(variable).and_then(|id| self.pointer(id)) else { return true };
+        match self.decoration(variable.id, spirv::Decoration::BuiltIn) {
+            Some(&[built_in]) => {
+                [PointCoord, PointSize, ClipDistance, CullDistance].map(|it| it as u32).contains(&built_in)
+            }
+            _ => self.type_contains(variable.pointee, ir::Contains::BUILT_IN),
+        }
     }
 
     fn only_defined_values_are_stored(&self, def: Inst, pointer: Id, follow: &mut impl FnMut(Id) -> bool) -> bool {

@@ -122,10 +122,13 @@ fn random_operands(fz: &mut Fuzzer, op: Op, site: Inst) -> Option<Vec<Id>> {
     const TRIES: usize = 2;
     let draw = |fz: &mut Fuzzer, fits: &dyn Fn(&Context, Id) -> bool| {
         let suits = |cx: &Context, id, ty| fits(cx, ty) && cx.op_of(id) != Op::Undef && cx.can_have_synonym(id);
-        (0..TRIES)
-            .map(|_| fz.sample_value(site, suits).map(|id| (id, can_cancel(fz, op, id))))
-            .map_while(|drawn| drawn)
-            .find_map(|(id, can_cancel)| can_cancel.then_some(id))
+        for _ in 0..TRIES {
+            let id = fz.sample_value(site, suits)?;
+            if can_cancel(fz, op, id) {
+                return Some(id);
+            }
+        }
+        None
     };
     let first = draw(fz, &|cx, ty| {
         takes(op, cx.lane_ty(ty))
@@ -207,6 +210,22 @@ mod tests {
         let uninitialised = VALUES.replace("Function %11", "Function").replace("OpStore %25 %22", "");
         let sum = Case::new(&uninitialised).then(equation(50, Op::IAdd, &[12, 22]));
         assert_eq!(equal(&sum.then(equation(51, Op::ISub, &[50, 22])), &[51], &[12]), Known::Doubtfully);
+    }
+
+    #[test]
+    fn the_point_coordinate_is_undefined_unless_points_are_drawn() {
+        let shader = "
+                  OpDecorate %32 BuiltIn PointCoord
+            %30 = OpTypeVector %7 2
+            %31 = OpTypePointer Input %30
+            %32 = OpVariable %31 Input
+            %28 = OpLabel
+            %21 = OpLoad %30 %32
+            %22 = OpCompositeExtract %7 %21 0
+            %23 = OpBitcast %5 %22
+                  OpReturn";
+        let sum = Case::with(Stage::Fragment, Version::V1_3, shader).then(equation(50, Op::IAdd, &[12, 23]));
+        assert_eq!(equal(&sum.then(equation(51, Op::ISub, &[50, 23])), &[51], &[12]), Known::Doubtfully);
     }
 
     #[test]
