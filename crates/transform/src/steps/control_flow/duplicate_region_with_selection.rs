@@ -316,12 +316,44 @@ mod tests {
     }
 
     #[test]
+    fn an_unstructured_loop_may_not_enter_the_region() {
+        let kernel = "
+                  OpCapability Kernel
+                  OpCapability Addresses
+                  OpMemoryModel Physical32 OpenCL
+                  OpEntryPoint Kernel %1 \"main\"
+             %2 = OpTypeVoid
+             %3 = OpTypeFunction %2
+             %4 = OpTypeBool
+             %9 = OpConstantFalse %4
+             %1 = OpFunction %2 None %3
+            %20 = OpLabel
+                  OpBranch %21
+            %21 = OpLabel
+                  OpBranch %22
+            %22 = OpLabel
+                  OpBranch %23
+            %23 = OpLabel
+                  OpBranchConditional %9 %22 %24
+            %24 = OpLabel
+                  OpReturn
+                  OpFunctionEnd";
+        Case::module(Version::V1_3, kernel).overflowing_after(51).refuses(duplicate(21, 22, 9), "another way in");
+    }
+
+    #[test]
     fn hazards() {
         case(CHAIN).irrelevant(&[9]).warns(duplicate(21, 21, 9), "irrelevant");
         case(&format!("OpDecorate %32 NoContraction{CHAIN}")).warns(duplicate(21, 21, 9), "loses decorations");
         let voting = case(&format!("{SUBGROUPS}{}", with_after(LOOP, "%34 =", VOTE)));
         voting.warns(duplicate(22, 23, 31), "convergent");
         voting.then(duplicate(22, 23, 9));
+    }
+
+    #[test]
+    fn a_sampler_needs_a_phi_even_if_it_is_unused() {
+        let case = case(&format!("{SAMPLER}{}", with_after(CHAIN, "%32 =", LOAD_SAMPLER)));
+        case.refuses(duplicate(21, 21, 9), "cannot hold an image or sampler");
     }
 
     #[test]

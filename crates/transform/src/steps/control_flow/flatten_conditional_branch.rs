@@ -399,6 +399,40 @@ mod tests {
     }
 
     #[test]
+    fn a_sampler_has_no_placeholder() {
+        let case = Case::new(&format!("{SAMPLER}{}", with_after(DIAMOND, "%33 =", LOAD_SAMPLER)));
+        case.overflowing_after(49).refuses(flatten(20, true), "cannot hold an image or sampler");
+    }
+
+    #[test]
+    fn a_clamp_does_not_make_a_placeholder_a_safe_index() {
+        let clamped = "
+            %42 = OpLoad %5 %30
+            %43 = OpULessThanEqual %4 %42 %11
+            %44 = OpSelect %5 %43 %42 %11
+            %45 = OpVectorExtractDynamic %5 %41 %44";
+        let shader =
+            format!("%40 = OpTypeVector %5 2\n%41 = OpConstantNull %40{}", with_after(DIAMOND, "%33 =", clamped));
+        Case::new(&shader).overflowing_after(49).warns(flatten(20, true), "undefined behaviour");
+    }
+
+    #[test]
+    fn in_dead_code_only_the_first_wrapper_of_a_block_is_known_to_be_dead() {
+        let inner = "
+                  OpSelectionMerge %25 None
+                  OpBranchConditional %32 %24 %25
+            %24 = OpLabel
+                  OpStore %30 %10
+                  OpStore %30 %11
+                  OpBranch %25
+            %25 = OpLabel";
+        let shader = with_after(&DIAMOND.replace("Conditional %32", "Conditional %8"), "%34 =", inner);
+        let case = Case::new(&shader.replace("%34 %22", "%34 %25")).dead(&[22, 24, 25]).overflowing_after(49);
+        let facts = case.then(flatten(22, true)).cx.facts;
+        assert_eq!([50, 51, 52, 53].map(|label| facts.is_dead(Id(label))), [true, true, false, false]);
+    }
+
+    #[test]
     fn pass() {
         Case::new(&impure()).is_fuzzed_by(&PASS);
     }

@@ -257,6 +257,14 @@ mod tests {
     }
 
     #[test]
+    fn a_sampler_stays_in_the_block_that_loads_it() {
+        let copied = format!("{LOAD_SAMPLER}\n%44 = OpCopyObject %40 %43");
+        let case = |shader, after| Case::new(&format!("{SAMPLER}{}", with_after(shader, after, &copied)));
+        case(CHAIN, "%31 =").warns(down(20, &[(21, 51)]), "loaded image or sampler");
+        case(DIAMOND, "%32 =").refuses(down(20, BOTH), "cannot hold an image or sampler");
+    }
+
+    #[test]
     fn pass() {
         Case::new(&computing("OpNot %5 %31")).is_fuzzed_by(&PASS);
     }

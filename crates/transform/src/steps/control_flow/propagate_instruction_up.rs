@@ -198,6 +198,19 @@ mod tests {
     }
 
     #[test]
+    fn a_division_stays_behind_a_call_that_may_not_return() {
+        let shader = CHAIN.replace("%32 = OpIAdd %5 %31 %11", "%41 = OpFunctionCall %2 %40\n%32 = OpSDiv %5 %11 %31");
+        let case = Case::new(&format!("{shader}\n%40 = OpFunction %2 None %3\n%42 = OpLabel\nOpReturn"));
+        case.warns(up(21, &[(20, 50)]), "undefined behaviour");
+    }
+
+    #[test]
+    fn a_phi_of_opaque_objects_is_a_hazard() {
+        let shader = with_after(CHAIN, "%21 =", "%44 = OpUndef %43");
+        Case::new(&format!("{SAMPLER}\n%43 = OpTypeArray %40 %12{shader}")).warns(up(21, &[(20, 50)]), "opaque object");
+    }
+
+    #[test]
     fn pass() {
         Case::new(LOOP).is_fuzzed_by(&PASS);
     }

@@ -43,7 +43,9 @@ impl Region {
             "a construct crosses the boundary of the region",
         )?;
         // An edge from a stray block matters only if it shapes the constructs or feeds a phi.
-        let is_stray = |source| !cx.is_structurally_reachable(source) && cx.phis(block).next().is_none();
+        let is_stray = |source| {
+            !cx.is_reachable(source) && !cx.is_structurally_reachable(source) && cx.phis(block).next().is_none()
+        };
         require(
             block == self.entry || cx.incoming(block).all(|source| self.holds(cx, source) || is_stray(source)),
             "the region has another way in",

@@ -92,3 +92,13 @@ pub(super) const GUARDED_DIVISION: &str = "
     %35 = OpPhi %5 %33 %21 %34 %22
           OpStore %30 %35
           OpReturn";
+
+/// Declares %42, a sampler, for a shader that is to hold [`LOAD_SAMPLER`].
+pub(super) const SAMPLER: &str = "
+          OpDecorate %42 DescriptorSet 0
+          OpDecorate %42 Binding 1
+    %40 = OpTypeSampler
+    %41 = OpTypePointer UniformConstant %40
+    %42 = OpVariable %41 UniformConstant";
+
+pub(super) const LOAD_SAMPLER: &str = "%43 = OpLoad %40 %42";

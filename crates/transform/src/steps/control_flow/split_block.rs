@@ -206,6 +206,26 @@ mod tests {
     }
 
     #[test]
+    fn a_function_definition_stays_in_the_first_block() {
+        let shader = "
+                  OpExtension \"SPV_KHR_non_semantic_info\"
+            %30 = OpExtInstImport \"NonSemantic.Shader.DebugInfo.100\"
+            %31 = OpString \"main\"
+            %32 = OpConstant %6 1
+            %33 = OpExtInst %2 %30 DebugSource %31
+            %34 = OpExtInst %2 %30 DebugCompilationUnit %32 %32 %33 %32
+            %35 = OpExtInst %2 %30 DebugTypeFunction %32 %2
+            %36 = OpExtInst %2 %30 DebugFunction %31 %35 %33 %32 %32 %34 %31 %32 %32
+            %20 = OpLabel
+            %21 = OpCopyObject %5 %10
+            %22 = OpExtInst %2 %30 DebugFunctionDefinition %36 %1
+                  OpReturn";
+        let case = Case::new(shader);
+        case.refuses(split(at(21, Op::CopyObject)), "must stay in the first block");
+        case.then(split(at(21, Op::Return)));
+    }
+
+    #[test]
     fn pass() {
         Case::new(SELECTION).is_fuzzed_by(&PASS);
     }
