@@ -4,12 +4,15 @@ mod compare;
 pub mod compat;
 mod console;
 mod fuzz;
+mod interestingness;
 mod list;
 mod options;
+mod reduce;
 mod replay;
 mod replaying;
 mod run;
 mod running;
+mod shrink;
 
 use std::hash::{BuildHasher, RandomState};
 use std::process::ExitCode;
@@ -31,6 +34,8 @@ const ERROR: u8 = 2;
 enum Command {
     Fuzz(fuzz::Arguments),
     Replay(replay::Arguments),
+    Shrink(shrink::Arguments),
+    Reduce(reduce::Arguments),
     Run(run::Arguments),
     Compare(compare::Arguments),
     /// List the kinds of step
@@ -51,6 +56,8 @@ fn dispatch(command: Command) -> Result<ExitCode> {
     match command {
         Command::Fuzz(arguments) => fuzz::main(&arguments)?,
         Command::Replay(arguments) => replay::main(&arguments)?,
+        Command::Shrink(arguments) => shrink::main(&arguments)?,
+        Command::Reduce(arguments) => reduce::main(&arguments)?,
         Command::Run(arguments) => run::main(&arguments)?,
         Command::Compare(arguments) => return compare::main(&arguments),
         Command::List => list::main()?,

@@ -53,6 +53,10 @@ pub(super) struct Judge<'a> {
 }
 
 impl Judge<'_> {
+    pub fn accepts(&self, words: &[u32]) -> Result<bool> {
+        self.validator.map_or(Ok(true), |validator| Ok(validator.judge(words, self.env)? == Verdict::Valid))
+    }
+
     pub fn check(&self, path: &Path, words: &[u32]) -> Result<()> {
         if let Some(validator) = self.validator
             && let Verdict::Invalid(message) = validator.judge(words, self.env)?

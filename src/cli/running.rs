@@ -80,6 +80,9 @@ impl Running {
         }
         // A file that does not fit gets its error before any note.
         given.completed(interface, self.seed)?;
+        if let Some(surplus) = given.surplus(interface) {
+            console::warning(format_args!("{surplus}, so that input is ignored"));
+        }
         if !given.are_complete(interface) {
             console::note(format_args!("inputs that are not given are made up, with seed {}", self.seed));
         }

@@ -24,6 +24,10 @@ impl Error {
         Error { path: path.to_owned(), cause: cause.to_string() }
     }
 
+    fn unwritable(path: &Path, cause: io::Error) -> Error {
+        Error::new(path, format_args!("cannot write it: {cause}"))
+    }
+
     pub(crate) fn unreadable(path: &Path, cause: io::Error) -> Error {
         Error::new(path, format_args!("cannot read it: {cause}"))
     }
@@ -58,11 +62,22 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
         process::write_atomically(path, bytes)
     };
     match written {
-        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::new(path, format_args!("cannot write it: {cause}")))
-        }
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(Error::unwritable(path, cause)),
         _ => Ok(()),
     }
+}
+
+/// Writes all the files before it renames any, so that a full disk leaves none of them changed. The first appears last.
+pub(crate) fn write_together(files: &[(PathBuf, Vec<u8>)]) -> Result<(), Error> {
+    let stage = |(path, bytes): &(PathBuf, Vec<u8>)| {
+        process::Staged::new(path, bytes).map_err(|cause| Error::unwritable(path, cause))
+    };
+    let staged = files.iter().map(stage).collect::<Result<Vec<_>, _>>()?;
+    staged
+        .into_iter()
+        .zip(files)
+        .rev()
+        .try_for_each(|(staged, (path, _))| staged.commit().map_err(|cause| Error::unwritable(path, cause)))
 }
 
 /// Whether the path is a standard stream, a pipe or a device, so that no file belongs beside it.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use interp::{Inputs, Interface, KnownUniform, Program, Run};
+use interp::{Inputs, InputsError, Interface, KnownUniform, Program, Run};
 use transform::facts::Fact;
 
 use crate::bytes::read_if_present;
@@ -47,6 +47,16 @@ impl GivenInputs {
         self.inputs.check(interface).is_ok()
     }
 
+    /// Says what is given for something that the module does not declare, if anything is.
+    pub fn surplus(&self, interface: &Interface) -> Option<Error> {
+        self.inputs.check_declared(interface).err().map(|cause| Error::new(&self.path, cause))
+    }
+
+    /// A surplus is taken for a slip if something else is missing. Otherwise the module may just have been reduced.
+    fn check_declared(&self, interface: &Interface) -> Result<(), InputsError> {
+        if self.are_complete(interface) { Ok(()) } else { self.inputs.check_declared(interface) }
+    }
+
     /// Stops holding the given inputs to the facts that they contradict, and says which those are.
     pub fn drop_contradicted_facts(&mut self, interface: &Interface) -> Vec<Error> {
         let objection = |known: &[KnownUniform]| self.inputs.clone().completed(interface, 0, known).err();
@@ -63,12 +73,12 @@ impl GivenInputs {
     /// Makes up the rest, without running the shader.
     pub fn completed(&self, interface: &Interface, seed: u64) -> Result<Inputs, Error> {
         let completed = self.inputs.clone().completed(interface, seed, &self.known);
-        self.inputs.check_declared(interface).and(completed).map_err(|cause| Error::new(&self.path, cause))
+        self.check_declared(interface).and(completed).map_err(|cause| Error::new(&self.path, cause))
     }
 
     /// Makes up the rest in several ways, and gives the best with its tracked run.
     pub fn best(&self, program: &Program, seed: u64, fuel: u64) -> Result<(Inputs, Run), Error> {
         let best = |()| program.best_inputs(&self.inputs, seed, &self.known, fuel);
-        self.inputs.check_declared(program.interface()).and_then(best).map_err(|cause| Error::new(&self.path, cause))
+        self.check_declared(program.interface()).and_then(best).map_err(|cause| Error::new(&self.path, cause))
     }
 }

@@ -69,9 +69,13 @@ fn mistaken_for_module(bytes: &[u8], source: &str) -> Option<&'static str> {
 
 /// Writes assembly text if the name ends in `.spvasm`, and else a little-endian binary.
 pub fn write_module(path: &Path, words: &[u32]) -> Result<(), Error> {
+    crate::write(path, &module_bytes(path, words)?)
+}
+
+pub(crate) fn module_bytes(path: &Path, words: &[u32]) -> Result<Vec<u8>, Error> {
     if path.extension().is_some_and(|extension| extension == ASSEMBLY_EXTENSION) {
-        crate::write(path, text::disassemble(words).map_err(|error| Error::new(path, error))?.as_bytes())
+        Ok(text::disassemble(words).map_err(|error| Error::new(path, error))?.into_bytes())
     } else {
-        crate::write(path, &binary::bytes(words))
+        Ok(binary::bytes(words))
     }
 }

@@ -2,7 +2,9 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
 
 /// Writes a temporary file beside `path` and renames it, so that a killed process or a full disk leaves the old
 /// content or the new. It does not wait for the disk, so it is no guard against a power cut.
@@ -10,23 +12,37 @@ use std::path::Path;
 /// A link is followed, an existing file keeps its permissions, and what is no regular file, such as `/dev/null` or
 /// a pipe, is written directly.
 pub fn write_atomically(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> io::Result<()> {
-    write(path.as_ref(), bytes.as_ref(), false)
+    Staged::new(path.as_ref(), bytes.as_ref())?.commit()
+}
+
+/// The first half of [`write_atomically`]. Files that belong together are all staged, and then all committed.
+#[must_use]
+pub struct Staged(Option<(TempPath, PathBuf)>);
+
+impl Staged {
+    pub fn new(path: &Path, bytes: &[u8]) -> io::Result<Staged> {
+        stage(path, bytes, false)
+    }
+
+    pub fn commit(self) -> io::Result<()> {
+        self.0.map_or(Ok(()), |(temporary, path)| temporary.persist(path).map_err(|error| error.error))
+    }
 }
 
 /// Like [`write_atomically`], but a new file is executable.
 pub fn write_script(path: impl AsRef<Path>, text: &str) -> io::Result<()> {
-    write(path.as_ref(), text.as_bytes(), true)
+    stage(path.as_ref(), text.as_bytes(), true)?.commit()
 }
 
-fn write(path: &Path, bytes: &[u8], executable: bool) -> io::Result<()> {
+fn stage(path: &Path, bytes: &[u8], executable: bool) -> io::Result<Staged> {
     let existing = fs::symlink_metadata(path).ok();
     match &existing {
         // `/dev/stdout` may lead to a regular file, which its opener is still writing to.
         Some(link) if link.is_symlink() && path.starts_with("/dev") => {
-            return File::options().append(true).open(path)?.write_all(bytes);
+            return File::options().append(true).open(path)?.write_all(bytes).map(|()| Staged(None));
         }
-        Some(link) if link.is_symlink() && path.is_file() => return write(&path.canonicalize()?, bytes, executable),
-        Some(other) if !other.is_file() => return fs::write(path, bytes),
+        Some(link) if link.is_symlink() && path.is_file() => return stage(&path.canonicalize()?, bytes, executable),
+        Some(other) if !other.is_file() => return fs::write(path, bytes).map(|()| Staged(None)),
         _ => {}
     }
     let folder = path.parent().unwrap_or(Path::new(""));
@@ -35,5 +51,5 @@ fn write(path: &Path, bytes: &[u8], executable: bool) -> io::Result<()> {
     if let Some(existing) = existing {
         file.as_file().set_permissions(existing.permissions())?;
     }
-    file.persist(path).map(drop).map_err(|error| error.error)
+    Ok(Staged(Some((file.into_temp_path(), path.to_owned()))))
 }

@@ -13,7 +13,7 @@ mod worker;
 pub use cancel::Cancel;
 pub use capture::Captured;
 pub use child::{Error, Limits, Outcome};
-pub use files::{write_atomically, write_script};
+pub use files::{Staged, write_atomically, write_script};
 pub use os::{export_math_library, quote, shell};
 pub use run::{Finished, Streams, run};
 pub use worker::{Reply, Worker, serve};

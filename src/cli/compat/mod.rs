@@ -3,6 +3,7 @@
 //! A run takes a few milliseconds, so what is still in memory at its end is left for the system to free.
 
 mod options;
+mod shrink;
 
 use std::fmt::{self, Write as _};
 use std::io::{self, Write as _};
@@ -38,6 +39,7 @@ fn run() -> Result<()> {
     match mode {
         Mode::ForceRenderRed => force_render_red(shader.context, &options),
         Mode::Fuzz { donor_list } => fuzz(shader, &donor_list, &options),
+        Mode::Shrink { sequence } => shrink::shrink(shader, &sequence, &options),
         Mode::Replay { sequence } => replay(shader, &sequence, &options),
     }
 }
@@ -94,11 +96,15 @@ fn write(options: &Options, words: &[u32], steps: &[Step]) -> Result<()> {
     Ok(())
 }
 
-/// Prints warnings in one write: to standard output, as spirv-fuzz does, unless the module goes there.
 fn warn(options: &Options, warnings: impl IntoIterator<Item: fmt::Display>) {
+    say(options, "warning", warnings);
+}
+
+/// Prints remarks in one write: to standard output, as spirv-fuzz does, unless the module goes there.
+fn say(options: &Options, label: &str, remarks: impl IntoIterator<Item: fmt::Display>) {
     let mut text = String::new();
-    for warning in warnings {
-        let _ = writeln!(text, "warning: {warning}");
+    for remark in remarks {
+        let _ = writeln!(text, "{label}: {remark}");
     }
     if !text.is_empty() {
         let stream: &mut dyn io::Write =

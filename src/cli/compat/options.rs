@@ -17,6 +17,7 @@ pub(super) enum Mode {
     ForceRenderRed,
     Fuzz { donor_list: PathBuf },
     Replay { sequence: PathBuf },
+    Shrink { sequence: PathBuf },
 }
 
 #[derive(Default)]
@@ -136,7 +137,7 @@ impl ModeFlags {
         match (self.donors, self.replay, self.shrink) {
             (Some(donor_list), None, None) => Ok(Mode::Fuzz { donor_list }),
             (None, Some(sequence), None) => Ok(Mode::Replay { sequence }),
-            (None, None, Some(_)) => bail!("this build has no --shrink"),
+            (None, None, Some(sequence)) => Ok(Mode::Shrink { sequence }),
             (None, None, None) => bail!("fuzzing needs --donors=LIST; the list may be an empty file"),
             (_, Some(_), Some(_)) => bail!("--replay cannot be used with --shrink"),
             (Some(_), ..) => bail!("--donors cannot be used with --replay or --shrink"),
