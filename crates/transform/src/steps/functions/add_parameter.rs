@@ -170,6 +170,12 @@ mod tests {
     }
 
     #[test]
+    fn a_pointer_must_not_be_nested() {
+        let uncalled = CHOOSER.replace("OpFunctionCall %5 %40 %12 %8", "OpCopyObject %5 %12");
+        Case::new(&format!("%31 = OpTypeStruct %13\n{uncalled}")).warns(add(31, 0), "logical pointer");
+    }
+
+    #[test]
     fn a_function_has_at_most_255_parameters() {
         let parameters: String = (100..355).map(|id| format!("%{id} = OpFunctionParameter %5\n")).collect();
         let text = format!(

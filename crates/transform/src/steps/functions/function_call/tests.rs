@@ -85,6 +85,23 @@ fn live_arguments_are_defined_and_distinct() {
     case.warns_of_other_result(live(&[31, 23, 24]), "may be undefined");
 }
 
+#[test]
+fn a_live_callee_must_not_touch_shared_memory() {
+    let text = "
+        %30 = OpTypePointer Workgroup %5
+        %31 = OpTypeFunction %2 %30
+        %23 = OpVariable %30 Workgroup
+        %22 = OpLabel
+              OpReturn
+        %40 = OpFunction %2 None %31
+        %41 = OpFunctionParameter %30
+        %42 = OpLabel
+              OpStore %41 %11
+              OpReturn";
+    case(text, &[40]).warns(live(&[23]), "may race");
+    case(&text.replace("OpStore %41 %11", ""), &[40]).then(live(&[23]));
+}
+
 fn callee_holding(declarations: &str, instruction: &str) -> String {
     format!("{declarations}\n{}", CALLER_AND_CALLEE.replace("OpStore %42 %11", instruction))
 }

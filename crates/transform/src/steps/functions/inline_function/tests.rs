@@ -170,6 +170,31 @@ fn an_irrelevant_argument_must_not_be_spread() {
 }
 
 #[test]
+fn a_loaded_sampler_stays_with_its_use() {
+    let text = "
+              OpDecorate %32 DescriptorSet 0
+              OpDecorate %32 Binding 1
+        %30 = OpTypeSampler
+        %31 = OpTypePointer UniformConstant %30
+        %32 = OpVariable %31 UniformConstant
+        %33 = OpTypeFunction %2 %30
+        %20 = OpLabel
+        %23 = OpLoad %30 %32
+        %21 = OpFunctionCall %2 %40 %23
+              OpBranch %22
+        %22 = OpLabel
+              OpReturn
+        %40 = OpFunction %2 None %33
+        %41 = OpFunctionParameter %30
+        %42 = OpLabel
+              OpBranch %43
+        %43 = OpLabel
+        %44 = OpCopyObject %30 %41
+              OpReturn";
+    Case::new(text).warns(inline(), "loaded image or sampler");
+}
+
+#[test]
 fn debug_information_stays_with_the_callee() {
     let text = chooser_with_debug_info().replace("%22 = ", "OpBranch %23\n%23 = OpLabel\n%22 = ");
     let diff = "
