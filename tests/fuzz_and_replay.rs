@@ -87,6 +87,7 @@ fn donors_are_built_in_unless_some_are_named() {
 fn hazards_are_applied_with_a_warning_and_skipped_when_strict() {
     let cases = [
         ("copy-across-call", "replace_load_store_with_copy_memory", "expected 1 (0x00000001), got 2"),
+        ("inline-initialiser-in-loop", "inline_function", "expected 2 (0x00000002), got 3"),
         ("mutate-shared-word", "mutate_pointer", "data race"),
         ("split-volatile-copy", "replace_copy_memory_with_load_store", "volatile"),
     ];

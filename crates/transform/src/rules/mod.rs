@@ -1,5 +1,6 @@
 //! The rules and look-ups that several kinds of step share, as methods of [`crate::Context`].
 
+mod call_cost;
 mod constants;
 mod definedness;
 mod descriptors;
@@ -10,6 +11,7 @@ mod pointers;
 mod types;
 mod variables;
 
+pub(crate) use call_cost::CallCost;
 pub(crate) use constants::Relevance;
 pub(crate) use ids::{FreshIds, lookup};
 pub(crate) use pointers::Pointer;

@@ -2,6 +2,7 @@ use rustc_hash::FxHashMap;
 
 use super::branches::UNFIT_CONDITION;
 use super::region::Region;
+use crate::rules::CallCost;
 use crate::steps::prelude::*;
 
 message! {
@@ -19,7 +20,6 @@ message! {
 
 /// The pass copies no more than this, so that repeating it cannot double a shader again and again.
 const MAX_INSTRUCTIONS: usize = 200;
-const MAX_CALLS: usize = 2;
 
 /// A label or result of the region. An id that the message leaves out is `None`, and will be an overflow id.
 struct Original {
@@ -118,6 +118,7 @@ impl Transformation for DuplicateRegionWithSelection {
                 "invocations may diverge around a convergent operation",
             );
         }
+        CallCost::with_copies(cx, region.body(cx)).check(CallCost::TOLERABLE, hazards);
         Ok(Plan { region, originals })
     }
 
@@ -173,7 +174,7 @@ impl Fuzzer<'_> {
         self.shuffle(&mut exits);
         let is_modest = |region: &Region| {
             region.body(self).nth(MAX_INSTRUCTIONS).is_none()
-                && region.body(self).filter(|&inst| self.op(inst) == Op::FunctionCall).nth(MAX_CALLS).is_none()
+                && CallCost::with_copies(self, region.body(self)).is_within(CallCost::MODEST)
         };
         exits.into_iter().filter_map(|exit| Region::find(self, entry, exit).ok()).find(is_modest)
     }
@@ -348,6 +349,23 @@ mod tests {
         let voting = case(&format!("{SUBGROUPS}{}", with_after(LOOP, "%34 =", VOTE)));
         voting.warns(duplicate(22, 23, 31), "convergent");
         voting.then(duplicate(22, 23, 9));
+    }
+
+    #[test]
+    fn copied_calls_must_not_multiply() {
+        // Each function calls the next one twice, and the last is called 512 times.
+        let function = |id: u32| {
+            let calls = [id + 2, id + 3].map(|call| format!("%{call} = OpFunctionCall %2 %{}\n", id + 10));
+            let calls = if id < 190 { calls.concat() } else { String::new() };
+            format!("\n%{id} = OpFunction %2 None %3\n%{} = OpLabel\n{calls}OpReturn", id + 1)
+        };
+        let callees: String = (100..200).step_by(10).map(function).collect();
+        let calling = |callee| {
+            let call = format!("%40 = OpFunctionCall %2 %{callee}");
+            Case::new(&(with_after(CHAIN, "%32 =", &call) + &callees)).overflowing_after(51)
+        };
+        calling(100).warns(duplicate(21, 21, 9), "huge");
+        calling(180).then(duplicate(21, 21, 9));
     }
 
     #[test]

@@ -1,8 +1,8 @@
 use super::arguments::{
     ALIASING, RELEVANT_POINTEE, check_argument, is_easily_supplied, require_declaration, would_alias,
 };
-use super::call_cost::CallCost;
 use super::call_tree::check_may_call;
+use crate::rules::CallCost;
 use crate::rules::effects::is_convergent;
 use crate::steps::prelude::*;
 
@@ -82,9 +82,7 @@ fn check_callee(cx: &Context, block: Block, callee: Function, limit: CallCost, h
             "the callee overwrites a global variable that other code uses",
         );
     }
-    let cost = CallCost::with_call(cx, block, callee);
-    hazards.when(cost.grows_more_than(limit), "inlining all calls would make the module huge");
-    hazards.when(cost.works_more_than(limit), "the livesafe calls may take too long");
+    CallCost::with_call(cx, block, callee).check(limit, hazards);
     Ok(())
 }
 

@@ -251,7 +251,7 @@ pub(super) const PASS: Pass = Pass {
                     fz.split_before(next)?;
                 }
                 room = room_left;
-                let result_id_map = fz.fresh_map(defined_ids(fz, call));
+                let result_id_map = fz.fresh_id_map(defined_ids(fz, call));
                 fz.apply(InlineFunction { function_call_id: fz.result(inst)?, result_id_map })
             },
         );

@@ -3,7 +3,6 @@
 mod add_early_terminator_wrapper;
 mod add_parameter;
 mod arguments;
-mod call_cost;
 mod call_tree;
 mod early_terminators;
 mod function_call;

@@ -248,8 +248,8 @@ fn outline_somewhere(fz: &mut Fuzzer, function: Function) -> Option<()> {
         new_function_region_entry_block: fz.fresh_id(),
         new_caller_result_id: fz.fresh_id(),
         new_callee_result_id: fz.fresh_id(),
-        input_id_to_fresh_id: fz.fresh_map(region.inputs),
-        output_id_to_fresh_id: fz.fresh_map(region.outputs),
+        input_id_to_fresh_id: fz.fresh_id_map(region.inputs),
+        output_id_to_fresh_id: fz.fresh_id_map(region.outputs),
     };
     fz.apply(step)
 }

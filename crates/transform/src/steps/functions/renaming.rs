@@ -62,9 +62,3 @@ pub(super) fn require_room_to_nest(cx: &Context, function: Function, depth: u32)
     const MAX_NESTING: u32 = 1023;
     require(cx.blocks(function).all(|block| cx.nesting(block).depth + depth <= MAX_NESTING), "it would nest too deeply")
 }
-
-impl Fuzzer<'_> {
-    pub(super) fn fresh_map(&mut self, keys: impl IntoIterator<Item = Id>) -> Vec<Pair<Id, Fresh>> {
-        keys.into_iter().map(|first| Pair { first, second: self.fresh_id() }).collect()
-    }
-}

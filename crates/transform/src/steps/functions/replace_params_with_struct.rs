@@ -90,7 +90,7 @@ pub(super) const PASS: Pass = Pass {
             fz.need_struct_type(&members)?;
             let (fresh_function_type_id, fresh_parameter_id) = (fz.fresh_id(), fz.fresh_id());
             let calls: Vec<Id> = calls_of(fz, function).into_iter().filter_map(|call| fz.result(call)).collect();
-            let caller_id_to_fresh_composite_id = fz.fresh_map(calls);
+            let caller_id_to_fresh_composite_id = fz.fresh_id_map(calls);
             fz.apply(ReplaceParamsWithStruct {
                 parameter_id,
                 fresh_function_type_id,
