@@ -79,7 +79,7 @@ impl Context {
                 "an image or sampler is used outside the block that loads it",
             );
         }
-        if matches!(self.ty_of(new), Type::Pointer { .. }) {
+        if matches!(self.ty_of(new), Type::Pointer { .. } | Type::Other(Op::TypeUntypedPointerKHR)) {
             self.check_static_use(
                 new,
                 self.function_of(at.inst).or_refuse("the instruction is not in a function")?,

@@ -171,6 +171,7 @@ fn add_at(fz: &mut Fuzzer, site: Inst, synonym_type: SynonymType) -> Option<()> 
 mod tests {
     use super::super::samples::*;
     use super::*;
+    use crate::steps::substitution::ReplaceIdWithSynonym;
     use crate::testing::*;
 
     fn add(value: u32, synonym_type: SynonymType) -> AddSynonym {
@@ -230,6 +231,22 @@ mod tests {
         let global = format!("%43 = OpTypePointer Private %5\n%44 = OpVariable %43 Private\n{VALUES}");
         let unlisted = around(Stage::Compute, Version::V1_4, &global).replace("%17 %44", "%17");
         Case::module(Version::V1_4, &unlisted).refuses(add(44, SynonymType::COPY_OBJECT), "does not list");
+    }
+
+    #[test]
+    fn a_copy_of_an_untyped_pointer_does_not_serve_everywhere() {
+        let shader = "
+                  OpCapability UntypedPointersKHR
+                  OpExtension \"SPV_KHR_untyped_pointers\"
+            %30 = OpTypeUntypedPointerKHR StorageBuffer
+            %28 = OpLabel
+            %21 = OpUntypedAccessChainKHR %30 %15 %17 %10
+            %22 = OpUntypedAccessChainKHR %30 %14 %21 %11
+                  OpReturn";
+        let user = at(22, Op::UntypedAccessChainKHR);
+        let copied = Case::new(shader).then(AddSynonym { insert_before: user, ..add(21, SynonymType::COPY_OBJECT) });
+        let replace = ReplaceIdWithSynonym { id_use_descriptor: use_of(21, user, 1), synonymous_id: Id(50) };
+        copied.warns(replace, "variable itself");
     }
 
     #[test]

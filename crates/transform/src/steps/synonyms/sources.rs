@@ -12,7 +12,10 @@ const MAX_PATH: usize = 255;
 #[inline]
 pub(crate) fn operand(cx: &Context, value: Id, site: Inst, hazards: &mut Hazards) -> Check<Id> {
     let ty = cx.operand_type(value, site)?;
-    if matches!(cx.op_of(value), Op::Variable | Op::ConstantComposite | Op::SpecConstantComposite) {
+    if matches!(
+        cx.op_of(value),
+        Op::Variable | Op::UntypedVariableKHR | Op::ConstantComposite | Op::SpecConstantComposite
+    ) {
         let function = cx.function_of(site).or_refuse("the instruction is not in a function")?;
         cx.check_static_use(value, function, hazards)?;
         let is_used_here = || cx.users(value).any(|user| cx.function_of(user) == Some(function));
