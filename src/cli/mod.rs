@@ -3,18 +3,23 @@
 mod compare;
 pub mod compat;
 mod console;
+mod findings;
 mod fuzz;
+mod hunt;
 mod interestingness;
 mod list;
 mod options;
+mod recheck;
 mod reduce;
 mod replay;
 mod replaying;
+mod report;
 mod run;
 mod running;
 mod shrink;
 
 use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -32,6 +37,9 @@ const ERROR: u8 = 2;
                   Exit status is 0 for success and 2 for an error; a command's --help gives any others."
 )]
 enum Command {
+    Hunt(hunt::Arguments),
+    Report(report::Arguments),
+    Recheck(recheck::Arguments),
     Fuzz(fuzz::Arguments),
     Replay(replay::Arguments),
     Shrink(shrink::Arguments),
@@ -41,8 +49,15 @@ enum Command {
     /// List the kinds of step
     List,
     /// The child process that holds a Vulkan driver
-    #[command(name = running::DRIVER_COMMAND, hide = true)]
+    #[command(name = ::hunt::target::DRIVER_COMMAND, hide = true)]
     Driver,
+    /// The child process that runs the built-in naga
+    #[command(name = ::hunt::target::naga::COMMAND, hide = true)]
+    Naga {
+        language: String,
+        input: PathBuf,
+        output: PathBuf,
+    },
 }
 
 pub fn main() -> ExitCode {
@@ -54,6 +69,9 @@ pub fn main() -> ExitCode {
 
 fn dispatch(command: Command) -> Result<ExitCode> {
     match command {
+        Command::Hunt(arguments) => return hunt::main(&arguments),
+        Command::Report(arguments) => report::main(&arguments)?,
+        Command::Recheck(arguments) => return recheck::main(&arguments),
         Command::Fuzz(arguments) => fuzz::main(&arguments)?,
         Command::Replay(arguments) => replay::main(&arguments)?,
         Command::Shrink(arguments) => shrink::main(&arguments)?,
@@ -62,6 +80,9 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Compare(arguments) => return compare::main(&arguments),
         Command::List => list::main()?,
         Command::Driver => vulkan::serve()?,
+        Command::Naga { language, input, output } => {
+            ::hunt::target::naga::compile(&language, &input, &output).map_err(anyhow::Error::msg)?;
+        }
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -14,15 +14,12 @@ use vulkan::{Outcome, Runner};
 use super::console;
 use super::options::{Validity, parse_duration};
 
-/// The hidden command under which this binary serves as the driver's process.
-pub(super) const DRIVER_COMMAND: &str = "vulkan-driver";
-
 const DRIVER_MEMORY: u64 = 8 << 30;
 
 /// A command for a [`Runner`].
 pub(super) fn driver_command() -> Result<Command> {
     let mut command = Command::new(std::env::current_exe().context("cannot find this program, to run the driver")?);
-    command.arg(DRIVER_COMMAND);
+    command.arg(hunt::target::DRIVER_COMMAND);
     Ok(command)
 }
 

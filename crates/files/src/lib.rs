@@ -11,7 +11,7 @@ mod sequence;
 mod shader;
 mod validator;
 
-pub use bytes::{Error, STANDARD_STREAM, is_stream, read, write};
+pub use bytes::{Error, STANDARD_STREAM, is_stream, read, without_byte_order_mark, write};
 pub use donors::Donors;
 pub use folder::modules_in;
 pub use inputs::GivenInputs;

@@ -33,12 +33,20 @@ impl Shader {
 
     /// The same, for a module that need not meet every rule.
     pub fn load_relaxed(path: &Path, env: Option<TargetEnv>, relaxations: Relaxations) -> Result<Shader, Error> {
-        let mut shader = Shader::parse(path, &crate::read(path)?, env, relaxations)?;
-        let facts_path = path.with_extension("facts");
-        if let Some(json) = read_if_present(&facts_path)? {
-            shader.add_facts(&facts_path, &json)?;
+        Shader::parse(path, &crate::read(path)?, env, relaxations)?.with_facts_beside()
+    }
+
+    /// The same, for the module that the source at `path` was compiled to.
+    pub fn compiled_from(path: &Path, module: &[u8], env: Option<TargetEnv>) -> Result<Shader, Error> {
+        Shader::parse(path, module, env, Relaxations::default())?.with_facts_beside()
+    }
+
+    fn with_facts_beside(mut self) -> Result<Shader, Error> {
+        let path = self.path.with_extension("facts");
+        if let Some(json) = read_if_present(&path)? {
+            self.add_facts(&path, &json)?;
         }
-        Ok(shader)
+        Ok(self)
     }
 
     /// The shaders that are built into the binary. The path of each is a bare name, and no file.

@@ -46,7 +46,7 @@ pub enum Outcome<T = Outputs> {
 }
 
 impl<T> Outcome<T> {
-    fn map<U>(self, change: impl FnOnce(T) -> U) -> Outcome<U> {
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Outcome<U> {
         match self {
             Outcome::Finished(value) => Outcome::Finished(change(value)),
             Outcome::Unsupported(feature) => Outcome::Unsupported(feature),

@@ -1,0 +1,185 @@
+//! One bug of one target: its record, and the smallest case that shows it.
+
+use std::sync::Arc;
+
+use ir::TargetEnv;
+use serde::{Deserialize, Serialize};
+use transform::Step;
+
+use crate::originals::Original;
+use crate::target::{Target, Tool, spirv_opt};
+use crate::verdict::{Failure, FailureKind};
+use crate::{Validity, signature};
+
+/// Of `finding.json` and `summary.json`.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// The content of `finding.json`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finding {
+    pub version: u32,
+    /// The name of its folder. It depends only on the target's name, the kind and the signature.
+    pub id: String,
+    pub target: String,
+    pub target_env: String,
+    pub kind: FailureKind,
+    pub signature: String,
+    /// How many shaders and variants have shown it.
+    pub count: u64,
+    pub shader: String,
+    /// The kinds of the steps that are left, in order.
+    pub steps: Vec<String>,
+    /// Those among them that the failure is put down to.
+    pub key_kinds: Vec<String>,
+    /// For a wrong result, the opcodes that the compiler added and removed, if it changed next to nothing else.
+    pub rewrite: Option<Vec<String>>,
+    pub instructions: Sizes,
+    pub progress: Progress,
+    /// The version of the validator that accepted the variant, if there was one.
+    pub validator: Option<String>,
+    pub validator_program: Option<String>,
+    pub confirmed_by_current_validator: bool,
+    /// How long the hunt had run when it first showed.
+    pub found_after_seconds: f64,
+    /// The limit under which it showed.
+    pub time_limit_seconds: f64,
+    /// With `{in}` and `{out}` for the files.
+    pub command: Vec<String>,
+    pub options: Vec<String>,
+    pub definition: Target,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Sizes {
+    pub original: usize,
+    pub variant: usize,
+    pub reduced: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Progress {
+    /// The next hunt in its folder goes on with it.
+    Unfinished,
+    Finished,
+}
+
+impl Finding {
+    /// The number of instructions in its smallest module.
+    pub fn size(&self) -> usize {
+        self.instructions.reduced.unwrap_or(self.instructions.variant)
+    }
+
+    /// The file that holds that module.
+    pub fn smallest_file(&self) -> &'static str {
+        if self.instructions.reduced.is_some() { "reduced.spv" } else { "variant.spv" }
+    }
+
+    pub(crate) fn culprit(&self) -> Option<&str> {
+        culprit(&self.definition, &self.options)
+    }
+
+    /// Wrong results have no message to go by, so those of one pass that share a cause are taken for one bug.
+    pub(crate) fn is_same_bug(&self, other: &Finding) -> bool {
+        let is_alike = [self.kind, other.kind] == [FailureKind::WrongResult; 2]
+            && self.target == other.target
+            && self.culprit() == other.culprit();
+        let shares_kind = self.key_kinds.iter().any(|kind| other.key_kinds.contains(kind))
+            && [self.progress, other.progress] == [Progress::Finished; 2];
+        self.id == other.id || is_alike && (shares_kind || self.rewrite.is_some() && self.rewrite == other.rewrite)
+    }
+
+    pub(crate) fn is_better_than(&self, other: &Finding) -> bool {
+        (self.size(), self.steps.len()) < (other.size(), other.steps.len())
+    }
+}
+
+/// A failure with all that leads to it.
+#[derive(Clone)]
+pub(crate) struct Case {
+    pub original: Arc<Original>,
+    pub target: Arc<Target>,
+    pub options: Vec<String>,
+    pub env: TargetEnv,
+    pub steps: Vec<Step>,
+    pub variant: Vec<u32>,
+    pub reduced: Option<Vec<u32>>,
+    /// Of the smallest module.
+    pub failure: Failure,
+    pub time: std::time::Duration,
+}
+
+impl Case {
+    pub fn smallest(&self) -> &[u32] {
+        self.reduced.as_deref().unwrap_or(&self.variant)
+    }
+
+    pub fn signature(&self) -> String {
+        let symptom = match self.failure.kind {
+            FailureKind::WrongResult if self.steps.is_empty() => "the unchanged shader".into(),
+            FailureKind::WrongResult => signature::key_kinds(&self.steps).join(" + "),
+            _ => self.failure.symptom.clone(),
+        };
+        culprit(&self.target, &self.options).map_or(symptom.clone(), |pass| format!("{pass}: {symptom}"))
+    }
+
+    pub fn id(&self) -> String {
+        let program = self.target.name.split_whitespace().next().unwrap_or_default().rsplit(['/', '\\']).next();
+        let is_plain = |letter: &char| letter.is_ascii_alphanumeric() || *letter == '-';
+        let slug: String = program.unwrap_or_default().chars().filter(is_plain).take(24).collect();
+        let slug = Some(slug.trim_matches('-')).filter(|slug| !slug.is_empty()).unwrap_or("command");
+        // FNV-1a, which no release of a library can change.
+        let text = format!("{}\n{}", self.target.name, self.signature());
+        let hash = text
+            .bytes()
+            .fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+        format!("{slug}-{}-{:010x}", self.failure.kind, hash >> 24)
+    }
+
+    pub fn rewrite(&self) -> Option<Vec<String>> {
+        let compiled = self.failure.compiled.as_deref().filter(|_| self.failure.kind == FailureKind::WrongResult)?;
+        signature::small_rewrite(self.smallest(), compiled)
+    }
+
+    /// With a count of one, found at the start.
+    pub fn record(&self, progress: Progress, validity: &Validity) -> Finding {
+        Finding {
+            version: FORMAT_VERSION,
+            id: self.id(),
+            target: self.target.name.clone(),
+            target_env: self.env.to_string(),
+            kind: self.failure.kind,
+            signature: self.signature(),
+            count: 1,
+            shader: self.original.shader.path.file_name().unwrap_or_default().to_string_lossy().into(),
+            steps: self.steps.iter().map(|step| step.kind().name().into()).collect(),
+            key_kinds: signature::key_kinds(&self.steps),
+            rewrite: self.rewrite(),
+            instructions: Sizes {
+                original: instruction_count(&self.original.words),
+                variant: instruction_count(&self.variant),
+                reduced: self.reduced.as_deref().map(instruction_count),
+            },
+            progress,
+            validator: validity.0.as_ref().map(|validator| validator.version.clone()),
+            validator_program: validity.0.as_ref().map(|validator| {
+                which::which(&validator.program).unwrap_or_else(|_| validator.program.clone()).to_string_lossy().into()
+            }),
+            confirmed_by_current_validator: validity.is_current(),
+            found_after_seconds: 0.0,
+            time_limit_seconds: self.time.as_secs_f64(),
+            command: self.target.command_line(&self.options, self.env),
+            options: self.options.clone(),
+            definition: Target::clone(&self.target),
+        }
+    }
+}
+
+/// The pass at which a list of them first fails.
+pub(crate) fn culprit<'a>(target: &Target, options: &'a [String]) -> Option<&'a str> {
+    matches!(target.tool, Tool::SpirvOpt { .. }).then(|| spirv_opt::last_pass(options)).flatten()
+}
+
+pub(crate) fn instruction_count(words: &[u32]) -> usize {
+    ir::binary::parse(words).map_or(0, |(_, instructions)| instructions.count())
+}

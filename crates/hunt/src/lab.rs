@@ -1,0 +1,225 @@
+//! Runs a target on one module, and judges what comes of it.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use ir::TargetEnv;
+use process::{Cancel, Limits, Outcome, Streams};
+use tempfile::TempDir;
+
+use crate::error::At;
+use crate::reference::{Comparison, Reference};
+use crate::target::{INPUT, OUTPUT, Target, Tool, spirv_cross};
+use crate::verdict::{Failure, FailureKind, Verdict};
+use crate::{Error, Result, Validity, signature};
+
+/// How much of each stream is kept.
+const OUTPUT_BYTES: usize = 16 << 10;
+/// A larger file is no compiled shader, and is not read.
+const MODULE_BYTES: u64 = 64 << 20;
+
+/// Everything about a compilation but the module.
+#[derive(Clone, Copy)]
+pub(crate) struct Experiment<'a> {
+    pub target: &'a Target,
+    pub options: &'a [String],
+    pub env: TargetEnv,
+    /// Without one, no result is judged and a driver only builds the pipeline.
+    pub reference: Option<&'a Reference>,
+    pub time: Duration,
+}
+
+/// One thread's scratch folder and driver processes.
+pub(crate) struct Lab<'a> {
+    pub validity: &'a Validity,
+    pub cancel: &'a Cancel,
+    scratch: TempDir,
+    runners: HashMap<String, vulkan::Runner>,
+}
+
+impl<'a> Lab<'a> {
+    pub fn new(validity: &'a Validity, cancel: &'a Cancel) -> Result<Lab<'a>> {
+        let scratch = tempfile::Builder::new().prefix("spirv-morph-").tempdir().at(&std::env::temp_dir())?;
+        Ok(Lab { validity, cancel, scratch, runners: HashMap::new() })
+    }
+
+    pub fn judge(&mut self, experiment: Experiment, words: &[u32]) -> Result<Verdict> {
+        let verdict = if experiment.target.is_driver() {
+            self.on_driver(experiment, words)
+        } else {
+            self.compile(experiment, words)
+        };
+        // Ctrl-C also reaches a validator or driver that is just starting.
+        if self.cancel.is_cancelled() { Ok(Verdict::Cancelled) } else { verdict }
+    }
+
+    /// A target that finds the disk full fails, or writes half a module, through no fault of its own.
+    pub fn require_room(&self) -> Result<()> {
+        let path = self.path("room");
+        fs::write(&path, vec![1; 1 << 20]).and_then(|()| fs::remove_file(&path)).at(&path)
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.scratch.path().join(name)
+    }
+
+    fn compile(&mut self, experiment: Experiment, words: &[u32]) -> Result<Verdict> {
+        let target = experiment.target;
+        let (input, output) = (self.path("in.spv"), self.path("out.spv"));
+        fs::write(&input, ir::binary::bytes(words)).at(&input)?;
+        let _ = fs::remove_file(&output);
+
+        let line = target.command_line(experiment.options, experiment.env);
+        let fill =
+            |word: &String| word.replace(INPUT, &input.to_string_lossy()).replace(OUTPUT, &output.to_string_lossy());
+        let mut command = target.command(&line[0]).map_err(|cause| Error::target(&target.name, cause))?;
+        let (end, printed, time) = self.run(command.args(line[1..].iter().map(fill)), experiment)?;
+        match end {
+            Outcome::Exited(0) => {}
+            Outcome::Cancelled => return Ok(Verdict::Cancelled),
+            // The statuses of a shell or loader that cannot start what the command names.
+            Outcome::Exited(126 | 127) => {
+                return Err(Error::target(&target.name, format_args!("it {end}: {}", printed.trim())));
+            }
+            Outcome::Exited(_) | Outcome::Signalled(_) if target.calls_unsupported(&printed) => {
+                return Ok(Verdict::Unsupported);
+            }
+            _ => return Ok(Failure::of_process(&end, &printed).into()),
+        }
+        let failure = match (&target.tool, read_module(&output)) {
+            (_, Some(compiled)) => self.judge_module(experiment, compiled)?,
+            (Tool::SpirvCross { glslang: Some(glslang), .. }, None) => {
+                self.judge_glsl(experiment, words, glslang, &output)?
+            }
+            _ => None,
+        };
+        Ok(failure.map_or(Verdict::Passed(time), |failure| {
+            Failure { output: format!("{}\n{}", printed.trim_end(), failure.output).trim_start().into(), ..failure }
+                .into()
+        }))
+    }
+
+    /// Gives what it printed without the scratch folder's name, which differs from run to run.
+    fn run(&self, command: &mut Command, experiment: Experiment) -> Result<(Outcome, String, Duration)> {
+        let Experiment { target, time, .. } = experiment;
+        let finished = process::run(command, &target.limits(time, self.cancel), Streams::Capture(OUTPUT_BYTES));
+        let finished = finished.map_err(|cause| Error::target(&target.name, cause))?;
+        let printed = finished.stdout.text() + &finished.stderr.text();
+        Ok((finished.outcome, printed.replace(&*self.scratch.path().to_string_lossy(), "."), finished.wall))
+    }
+
+    fn judge_module(&self, experiment: Experiment, compiled: Vec<u32>) -> Result<Option<Failure>> {
+        let failure = match self.validity.objection(&compiled, env_for(&compiled, experiment.env))? {
+            Some(why) => {
+                let output = format!("The validator rejects its output: {why}");
+                Some(Failure::new(FailureKind::InvalidOutput, signature::of_validator(&why), output))
+            }
+            None => experiment.reference.and_then(|reference| wrong_result(reference.judge_compiled(&compiled, true))),
+        };
+        Ok(failure.map(|failure| Failure { compiled: Some(compiled), ..failure }))
+    }
+
+    /// `glslang` is the validator of GLSL. What else goes wrong in it is not the target's fault.
+    fn judge_glsl(&self, experiment: Experiment, words: &[u32], glslang: &str, glsl: &Path) -> Result<Option<Failure>> {
+        let is_glsl = experiment.options.iter().any(|option| option == spirv_cross::VULKAN_GLSL);
+        let Some(flags) = is_glsl.then(|| spirv_cross::glslang_flags(words, experiment.env)).flatten() else {
+            return Ok(None);
+        };
+        let back = self.path("back.spv");
+        let (end, printed, _) =
+            self.run(Command::new(glslang).args(flags).arg(glsl).arg("-o").arg(&back), experiment)?;
+        if matches!(end, Outcome::Exited(2 | 3)) && !experiment.target.calls_unsupported(&printed) {
+            let output = format!("glslang rejects its output:\n{}", printed.trim_end());
+            return Ok(Some(Failure::new(FailureKind::InvalidOutput, signature::of_message(&printed), output)));
+        }
+        let (true, Some(compiled), Some(reference)) = (end.is_success(), read_module(&back), experiment.reference)
+        else {
+            return Ok(None);
+        };
+        let Some(failure) = wrong_result(reference.judge_compiled(&compiled, false)) else { return Ok(None) };
+        let is_valid = self.validity.objection(&compiled, env_for(&compiled, experiment.env))?.is_none();
+        Ok(is_valid.then_some(Failure { compiled: Some(compiled), ..failure }))
+    }
+
+    fn on_driver(&mut self, experiment: Experiment, words: &[u32]) -> Result<Verdict> {
+        use vulkan::Outcome::*;
+        let target = experiment.target;
+        let runner = match self.runners.entry(target.name.clone()) {
+            Entry::Occupied(running) => running.into_mut(),
+            Entry::Vacant(place) => place.insert(target.runner()?),
+        };
+        // Starting the driver is no part of the shader's time.
+        runner.device().map_err(|cause| Error::target(&target.name, cause))?;
+        let (limits, start) = (target.limits(experiment.time, self.cancel), Instant::now());
+        let outcome = match drive(runner, words, experiment.reference, &limits) {
+            Err(vulkan::Error::Module(_) | vulkan::Error::Inputs(_)) => return Ok(Verdict::Unsupported),
+            outcome => outcome.map_err(|cause| Error::target(&target.name, cause))?,
+        };
+        let told = |kind, symptom: &str, stderr: &str| Failure::new(kind, symptom.into(), format!("{stderr}{outcome}"));
+        Ok(match &outcome {
+            Finished(outputs) => {
+                let passed = Verdict::Passed(start.elapsed());
+                let failure =
+                    experiment.reference.and_then(|reference| wrong_result(reference.judge_outputs(outputs.clone())));
+                failure.map_or(passed, Verdict::from)
+            }
+            Unsupported(_) => Verdict::Unsupported,
+            Cancelled => Verdict::Cancelled,
+            Rejected { stderr, .. } | Crashed { stderr, .. } if target.calls_unsupported(stderr) => {
+                Verdict::Unsupported
+            }
+            Rejected { error, stderr } => {
+                let symptom = format!("{error} {}", signature::of_message(stderr));
+                told(FailureKind::Rejected, symptom.trim_end(), stderr).into()
+            }
+            DeviceLost { stderr } => told(FailureKind::Crash, "the device is lost", stderr).into(),
+            Crashed { end, stderr } => Failure { kind: FailureKind::Crash, ..Failure::of_process(end, stderr) }.into(),
+            TimedOut { stderr } => Failure::of_process(&Outcome::TimedOut, stderr).into(),
+            OutOfMemory { stderr } => Failure::of_process(&Outcome::OutOfMemory, stderr).into(),
+        })
+    }
+}
+
+/// A shader that is not known to finish cleanly is never run, since it might crash or hang a correct driver.
+fn drive(
+    runner: &mut vulkan::Runner,
+    words: &[u32],
+    reference: Option<&Reference>,
+    limits: &Limits,
+) -> Result<vulkan::Outcome, vulkan::Error> {
+    match reference {
+        Some(reference) => runner.run(words, &reference.inputs, limits),
+        None => Ok(runner.compile(words, limits)?.map(|()| Default::default())),
+    }
+}
+
+fn wrong_result(comparison: Comparison) -> Option<Failure> {
+    let Comparison::Differs(why, actual) = comparison else { return None };
+    Some(Failure {
+        actual,
+        ..Failure::new(FailureKind::WrongResult, String::new(), format!("The result is wrong: {why}"))
+    })
+}
+
+/// The words of a file that starts as SPIR-V does, however it goes on.
+fn read_module(path: &Path) -> Option<Vec<u32>> {
+    path.metadata().ok().filter(|file| file.is_file() && file.len() <= MODULE_BYTES)?;
+    let mut bytes = fs::read(path).ok()?;
+    bytes.resize(bytes.len().next_multiple_of(4).max(20), 0);
+    ir::binary::words(&bytes).ok()
+}
+
+/// A compiler may write a newer SPIR-V than it was given.
+pub(crate) fn env_for(compiled: &[u32], env: TargetEnv) -> TargetEnv {
+    let Ok((header, _)) = ir::binary::parse(compiled) else { return env };
+    let newer = if env.is_vulkan() {
+        [TargetEnv::Vulkan1_1, TargetEnv::Vulkan1_2, TargetEnv::Vulkan1_3]
+    } else {
+        [TargetEnv::Universal(header.version); 3]
+    };
+    [env].into_iter().chain(newer).find(|env| env.version() >= header.version).unwrap_or(env)
+}

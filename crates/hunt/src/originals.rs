@@ -1,0 +1,213 @@
+//! The shaders that a hunt starts from.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use files::Shader;
+use interp::{Inputs, Program};
+use ir::TargetEnv;
+use process::{Limits, Streams};
+use spirv::Capability;
+
+use crate::error::At;
+use crate::reference::{FUEL, Reference};
+use crate::target::Target;
+use crate::{Result, Validity};
+
+/// Past this, a shader is read and run again each time that it is picked.
+const CACHE_BYTES: usize = 160 << 20;
+const BYTES_PER_INSTRUCTION: usize = 256;
+
+const GLSL_EXTENSIONS: [&str; 14] = [
+    "vert", "tesc", "tese", "geom", "frag", "comp", "mesh", "task", "rgen", "rint", "rahit", "rchit", "rmiss", "rcall",
+];
+
+pub(crate) struct Original {
+    pub shader: Shader,
+    /// The environment in which it and its variants are judged.
+    pub env: TargetEnv,
+    pub words: Vec<u32>,
+    /// There is none unless it finishes cleanly on the interpreter.
+    pub reference: Option<Reference>,
+}
+
+impl Original {
+    pub fn new(shader: Shader, env: TargetEnv) -> Result<Original> {
+        let (words, given) = (shader.context.words(), shader.given_inputs(None)?);
+        let best = Program::new(&words).ok().map(|program| given.best(&program, 0, FUEL));
+        let reference = match best {
+            Some(Err(error)) if error.path != shader.path => return Err(error.into()),
+            best => best.and_then(Result::ok).and_then(|(inputs, run)| Reference::new(inputs, run)),
+        };
+        Ok(Original { shader, env, words, reference })
+    }
+
+    pub fn inputs(&self) -> Inputs {
+        self.reference.as_ref().map(|reference| reference.inputs.clone()).unwrap_or_default()
+    }
+
+    /// The environment in which the target is to take this shader, if it is to take it at all.
+    pub fn env_on(&self, target: &Target, validity: &Validity) -> Result<Option<TargetEnv>> {
+        let env = target.target_env.as_deref().and_then(|name| name.parse().ok()).unwrap_or(self.env);
+        let is_offered = |capability: Capability| {
+            matches!(capability, Capability::Shader | Capability::Matrix)
+                || target.features.as_ref().is_none_or(|names| names.iter().any(|name| name.parse() == Ok(capability)))
+        };
+        let module = &self.shader.context;
+        let mut declared = module.section(ir::Section::Capabilities).map(|inst| module.operands(inst)[0]);
+        let fits = (env.is_vulkan() || !target.is_driver())
+            && declared.all(|word| Capability::from_u32(word).map_or(target.features.is_none(), is_offered))
+            && (env == self.env
+                || module.version() <= env.version() && validity.objection(&self.words, env)?.is_none());
+        Ok(fits.then_some(env))
+    }
+}
+
+pub(crate) fn glslang() -> Option<String> {
+    ["glslang", "glslangValidator"].iter().find_map(|name| which::which(name).ok()?.into_os_string().into_string().ok())
+}
+
+enum Source {
+    BuiltIn(Box<Shader>),
+    Module(PathBuf),
+    Glsl(PathBuf),
+}
+
+enum State {
+    Unread,
+    Kept(Arc<Original>),
+    /// It has been read, and was too large to keep.
+    Dropped,
+    Unusable,
+}
+
+/// Each shader is read when it is first picked.
+pub struct Originals {
+    shaders: Vec<(Source, Mutex<State>)>,
+    env: Option<TargetEnv>,
+    kept_bytes: AtomicUsize,
+}
+
+impl Originals {
+    /// With no paths, the built-in shaders. A file that is named is read at once, so that a slip is an error; a bad
+    /// one in a folder is passed over with a warning.
+    pub fn new(paths: &[PathBuf], env: Option<TargetEnv>) -> Result<Originals> {
+        let mut sources = Vec::new();
+        if paths.is_empty() {
+            let fits = |shader: &Shader| env.is_none_or(|env| shader.context.version() <= env.version());
+            for mut shader in Shader::built_in(None)?.into_iter().filter(fits) {
+                shader.context.env = env.unwrap_or(shader.context.env);
+                sources.push(Source::BuiltIn(Box::new(shader)));
+            }
+        }
+        for path in paths {
+            if path.is_dir() {
+                sources.extend(in_folder(path)?);
+            } else {
+                let source = if is_glsl(path) { Source::Glsl(path.clone()) } else { Source::Module(path.clone()) };
+                source.read(env)?.given_inputs(None)?;
+                sources.push(source);
+            }
+        }
+        let shaders = sources.into_iter().map(|source| (source, Mutex::new(State::Unread))).collect();
+        Ok(Originals { shaders, env, kept_bytes: AtomicUsize::new(0) })
+    }
+
+    pub fn count(&self) -> usize {
+        self.shaders.len()
+    }
+
+    /// `None` for a shader that cannot be used. What the user should know of it is said the first time.
+    pub(crate) fn get(&self, index: usize, validity: &Validity, warn: &dyn Fn(String)) -> Option<Arc<Original>> {
+        let (source, state) = &self.shaders[index];
+        let mut state = state.lock().unwrap();
+        let is_first = match &*state {
+            State::Kept(original) => return Some(original.clone()),
+            State::Unusable => return None,
+            other => matches!(other, State::Unread),
+        };
+        let original = match self.load(source, validity) {
+            Ok(original) => Arc::new(original),
+            Err(error) => {
+                warn(format!("{error}; the shader is left out"));
+                *state = State::Unusable;
+                return None;
+            }
+        };
+        original.shader.warnings.iter().filter(|_| is_first).for_each(|warning| warn(warning.to_string()));
+        let bytes = BYTES_PER_INSTRUCTION * original.shader.context.age()
+            + original.reference.as_ref().map_or(0, Reference::bytes);
+        let within_budget = |kept: usize| Some(kept + bytes).filter(|&total| total <= CACHE_BYTES);
+        let is_kept = self.kept_bytes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, within_budget).is_ok();
+        *state = if is_kept { State::Kept(original.clone()) } else { State::Dropped };
+        Some(original)
+    }
+
+    fn load(&self, source: &Source, validity: &Validity) -> Result<Original> {
+        let mut shader = source.read(self.env)?;
+        let own = shader.context.env;
+        let env =
+            validity.0.as_ref().map_or(Ok(own), |validator| validator.environment_for(&shader, self.env.is_none()))?;
+        if env != own {
+            let notice = format_args!("it is not valid for {own}, so it is judged for {env} and given to no driver");
+            shader.warnings.push(files::Error::new(&shader.path, notice));
+        }
+        Original::new(shader, env)
+    }
+}
+
+impl Source {
+    fn read(&self, env: Option<TargetEnv>) -> Result<Shader> {
+        match self {
+            Source::BuiltIn(shader) => Ok(Shader::clone(shader)),
+            Source::Module(path) => Ok(Shader::load(path, env)?),
+            Source::Glsl(path) => Ok(Shader::compiled_from(path, &compile_glsl(path, env)?, env)?),
+        }
+    }
+}
+
+fn is_glsl(path: &Path) -> bool {
+    let has_stage =
+        |path: &Path| path.extension().is_some_and(|found| GLSL_EXTENSIONS.iter().any(|stage| found == *stage));
+    has_stage(path) || path.extension().is_some_and(|found| found == "glsl") && has_stage(&path.with_extension(""))
+}
+
+fn in_folder(folder: &Path) -> Result<Vec<Source>> {
+    let entries = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut glsl: Vec<PathBuf> = entries.at(folder)?;
+    let has_module = |path: &Path| {
+        ["spv", "spvasm"]
+            .iter()
+            .any(|module| path.with_extension(module).is_file() || path.with_added_extension(module).is_file())
+    };
+    glsl.retain(|path| is_glsl(path) && path.is_file() && !has_module(path));
+    glsl.sort();
+    let modules = match files::modules_in(&[folder.into()]) {
+        Err(_) if !glsl.is_empty() => Vec::new(),
+        modules => modules?,
+    };
+    Ok(modules.into_iter().map(Source::Module).chain(glsl.into_iter().map(Source::Glsl)).collect())
+}
+
+fn compile_glsl(path: &Path, env: Option<TargetEnv>) -> Result<Vec<u8>> {
+    let glslang = glslang().ok_or("this is GLSL, and glslang is not on PATH to compile it").at(path)?;
+    let source = std::path::absolute(path).and_then(|source| source.metadata().map(|_| source)).at(path)?;
+    let needs_1_4 =
+        GLSL_EXTENSIONS[6..].iter().any(|stage| path.to_string_lossy().trim_end_matches(".glsl").ends_with(stage));
+    let default = if needs_1_4 { TargetEnv::Vulkan1_2 } else { TargetEnv::Vulkan1_1 };
+    let env = env.filter(|&env| env.is_vulkan() && env != TargetEnv::Vulkan1_1Spirv1_4).unwrap_or(default);
+    let output = tempfile::NamedTempFile::new().at(path)?;
+    let mut command = Command::new(glslang);
+    command.args(["-V", "--target-env", &env.to_string(), "-o"]).arg(output.path()).arg(source);
+    let limits = Limits { time: Some(Duration::from_secs(60)), ..Limits::default() };
+    let finished = process::run(&mut command, &limits, Streams::Capture(2048)).at(path)?;
+    if !finished.outcome.is_success() {
+        let printed = finished.stdout.text() + &finished.stderr.text();
+        let complaint = printed.lines().find(|line| line.contains("ERROR")).unwrap_or(printed.trim());
+        return Err(format!("glslang {}: {complaint}", finished.outcome)).at(path);
+    }
+    Ok(files::read(output.path())?)
+}

@@ -1,0 +1,107 @@
+//! What a hunt has learnt of one target.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use ir::TargetEnv;
+
+use super::steering::Steering;
+use crate::target::{Options, Target};
+
+pub(super) struct Quarry {
+    pub target: Arc<Target>,
+    pub modes: Vec<Options>,
+    /// Held while a wrong result is shrunk, since until then nothing tells it from the next.
+    pub wrong_results: Mutex<()>,
+    learnt: Mutex<Learnt>,
+}
+
+#[derive(Default)]
+pub(super) struct Learnt {
+    pub steering: Steering,
+    /// By shader and mode.
+    standings: HashMap<(usize, usize), Standing>,
+    left_out: usize,
+    /// The longest that an unchanged shader took.
+    pub slowest: Option<Duration>,
+    /// How many shaders were put off for being slow, before there was a time to judge them against.
+    pub put_off: usize,
+    /// The time that its compilations and failures have cost.
+    pub spent: Duration,
+}
+
+/// How a target does on an unchanged shader.
+#[derive(Clone, Copy)]
+pub(super) enum Standing {
+    /// A thread is finding out.
+    Pending,
+    Usable {
+        env: TargetEnv,
+        time: Duration,
+    },
+    LeftOut,
+}
+
+/// How long to wait for a target. Only one that outlasts both is said to hang.
+#[derive(Clone, Copy)]
+pub(super) struct Patience {
+    pub first: Duration,
+    pub confirming: Duration,
+    /// While a hang is shrunk, where every second test runs into the limit.
+    pub shrinking: Duration,
+}
+
+impl Quarry {
+    pub fn new(target: &Target) -> Quarry {
+        let (wrong_results, learnt) = Default::default();
+        Quarry { modes: target.modes(), target: Arc::new(target.clone()), wrong_results, learnt }
+    }
+
+    pub fn learnt(&self) -> MutexGuard<'_, Learnt> {
+        self.learnt.lock().unwrap()
+    }
+
+    /// `None` asks the caller to find out, and to [`Quarry::settle`] it.
+    pub fn standing(&self, shader: usize, mode: usize) -> Option<Standing> {
+        let mut learnt = self.learnt();
+        let known = learnt.standings.get(&(shader, mode)).copied();
+        learnt.standings.entry((shader, mode)).or_insert(Standing::Pending);
+        known
+    }
+
+    /// `None` leaves it for another turn.
+    pub fn settle(&self, shader: usize, mode: usize, standing: Option<Standing>) {
+        let mut learnt = self.learnt();
+        let before = match standing {
+            Some(standing) => learnt.standings.insert((shader, mode), standing),
+            None => learnt.standings.remove(&(shader, mode)),
+        };
+        match (standing, before) {
+            (Some(Standing::Usable { time, .. }), _) => learnt.slowest = learnt.slowest.max(Some(time)),
+            (Some(Standing::LeftOut), None | Some(Standing::Pending)) => learnt.left_out += 1,
+            _ => {}
+        }
+    }
+
+    pub fn is_exhausted(&self, shaders: usize) -> bool {
+        self.learnt().left_out == shaders * self.modes.len()
+    }
+
+    /// How many shaders are left out in some mode.
+    pub fn shaders_left_out(&self) -> u64 {
+        let learnt = self.learnt();
+        let left_out = learnt.standings.iter().filter(|(_, standing)| matches!(standing, Standing::LeftOut));
+        left_out.map(|(&(shader, _), _)| shader).collect::<std::collections::HashSet<_>>().len() as u64
+    }
+
+    /// For a module whose original took this long.
+    pub fn patience(&self, original: Duration) -> Patience {
+        let first = Duration::from_secs(1) + 100 * original;
+        // A user's script is quick to tell, while a real optimiser may be slow on a large variant and still end.
+        let least = Duration::from_secs(if self.target.version.is_empty() { 10 } else { 30 });
+        let confirming = self.target.given_time_limit().unwrap_or(least.max(4 * first));
+        let shrinking = Duration::from_millis(250) + 10 * original;
+        Patience { first: first.min(confirming), confirming, shrinking: shrinking.min(confirming) }
+    }
+}

@@ -1,0 +1,91 @@
+//! The files of one finding, beside its record.
+
+use std::path::Path;
+
+use files::Shader;
+use interp::{Inputs, Interface};
+use ir::TargetEnv;
+use transform::Step;
+
+use super::{Stored, repro, tracker};
+use crate::error::At;
+use crate::finding::Case;
+use crate::originals::Original;
+use crate::reference::Reference;
+use crate::{Finding, Result};
+
+pub(crate) fn write_case(folder: &Path, case: &Case, finding: &Finding) -> Result<()> {
+    let write = |name: &str, text: &str| files::write(&folder.join(name), text.as_bytes());
+    let write_module = |name: &str, words: &[u32]| -> Result<String> {
+        files::write_module(&folder.join(name).with_extension("spv"), words)?;
+        // A compiler's output may be past reading.
+        let text = ir::text::disassemble(words).unwrap_or_else(|error| format!("; {error}\n"));
+        write(&format!("{name}.spvasm"), &text)?;
+        Ok(text)
+    };
+    let (original, inputs) = (&case.original, case.original.inputs());
+    let before = write_module("original", &original.words)?;
+    files::write(&folder.join("original.facts"), &transform::facts::to_json(&original.shader.facts))?;
+    write("original.inputs.json", &inputs.to_json())?;
+
+    let after = write_module("variant", &case.variant)?;
+    files::write_steps(&folder.join("variant.spv"), &case.steps)?;
+    let diff = similar::TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(&before, &after);
+    write("variant.diff", &diff.unified_diff().header("original.spvasm", "variant.spvasm").to_string())?;
+
+    let smallest = match &case.reduced {
+        Some(reduced) => {
+            write("reduced.inputs.json", &declared_inputs(inputs.clone(), reduced).to_json())?;
+            write_module("reduced", reduced)?
+        }
+        None => after.clone(),
+    };
+    write("output.txt", &format!("{}\n", case.failure.output))?;
+    if let Some(compiled) = &case.failure.compiled {
+        write_module("compiled", compiled)?;
+    }
+    if let Some(actual) = &case.failure.actual {
+        let own = case.reduced.as_ref().and_then(|reduced| Reference::of(reduced, &inputs));
+        let expected = own.as_ref().or(original.reference.as_ref()).and_then(|reference| reference.run.results());
+        write("expected.json", &expected.map(|results| results.to_json()).unwrap_or_default().to_string())?;
+        write("actual.json", &actual.to_json().to_string())?;
+    }
+    write("issue.md", &tracker::text(case, finding, &smallest))?;
+    process::write_script(folder.join("repro.sh"), &repro::script(case, finding)).at(folder)
+}
+
+/// Without those for the bindings that reducing has removed.
+fn declared_inputs(mut inputs: Inputs, words: &[u32]) -> Inputs {
+    if let Ok(interface) = Interface::new(words) {
+        let is_declared = |slot| interface.descriptors_at(slot).next().is_some();
+        inputs.buffers.retain(|buffer| is_declared(buffer.slot()));
+        inputs.images.retain(|image| interface.image_at(image.slot()).is_some());
+        inputs.samplers.retain(|sampler| interface.descriptors_at(sampler.slot()).any(|each| each.has_sampler()));
+        inputs.stage_inputs.retain(|given| interface.inputs.iter().any(|input| input.location == given.location));
+        inputs.push_constants.retain(|_| interface.push_constants.is_some());
+    }
+    inputs
+}
+
+/// What it takes to show a stored finding again.
+pub(crate) struct StoredCase {
+    pub original: Original,
+    pub steps: Vec<Step>,
+    pub variant: Vec<u32>,
+    pub reduced: Option<Vec<u32>>,
+}
+
+impl StoredCase {
+    pub fn read(Stored { folder, finding }: &Stored) -> Result<StoredCase> {
+        let env: TargetEnv = finding.target_env.parse().map_err(|cause| format!("target_env: {cause}")).at(folder)?;
+        let words = |name: &str| files::read_module(&folder.join(name), None).map(|module| module.to_words());
+        let mut original = Original::new(Shader::load(&folder.join("original.spv"), Some(env))?, env)?;
+        original.shader.path = finding.shader.clone().into();
+        Ok(StoredCase {
+            original,
+            steps: files::read_sequence(&folder.join("variant.transformations"))?,
+            variant: words("variant.spv")?,
+            reduced: finding.instructions.reduced.map(|_| words("reduced.spv")).transpose()?,
+        })
+    }
+}

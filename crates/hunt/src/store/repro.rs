@@ -1,0 +1,130 @@
+//! `repro.sh`, which exits 0 while the bug is there.
+
+use process::quote;
+
+use crate::finding::Case;
+use crate::signature::BLANK;
+use crate::target::{INPUT, OUTPUT, Tool, spirv_cross};
+use crate::verdict::{FailureKind, OUT_OF_MEMORY};
+use crate::{Finding, signature};
+
+const PREAMBLE: &str = r#"#!/bin/sh
+# Exits 0 while the bug is there, 1 once it is gone, and 2 if it cannot tell. issue.md describes the bug.
+here=$(CDPATH= cd -- "$(dirname -- "$0")" && pwd) || exit 2
+work=$(mktemp -d) || exit 2
+trap 'rm -rf "$work"' EXIT
+
+# The first of the arguments that can be run.
+program() {
+    for name; do command -v -- "$name" && return; done
+    echo "repro.sh: cannot find $1" >&2
+    return 1
+}
+"#;
+
+pub(super) fn script(case: &Case, finding: &Finding) -> String {
+    let ourselves = std::env::current_exe().unwrap_or_default();
+    let find_ourselves = format!("morph=$(program spirv-morph {}) || exit 2\n", quote(&ourselves.to_string_lossy()));
+    if case.target.is_built_in() {
+        let recheck = "\"$morph\" recheck \"$here\"\ncase $? in 1) exit 0 ;; 0) exit 1 ;; *) exit 2 ;; esac\n";
+        return format!("{PREAMBLE}\n# The target is built into spirv-morph.\n{find_ourselves}{recheck}");
+    }
+    let check = match finding.kind {
+        FailureKind::Hang => "[ $status -eq 124 ] || [ $status -eq 137 ]\n".into(),
+        FailureKind::Crash | FailureKind::Rejected => failed_alike(case),
+        FailureKind::InvalidOutput => format!("[ $status -eq 0 ] || exit 1\n{}", is_invalid(case, finding)),
+        FailureKind::WrongResult => {
+            let reference = if case.reduced.is_some() { "reduced.spv" } else { "original.spv" };
+            let back =
+                from_glsl(case).map_or(String::new(), |compile| format!("{compile} || exit 1\nout=$work/back.spv\n"));
+            let compare = format!("\"$morph\" compare \"$here/{reference}\" \"$out\"\n[ $? -eq 1 ]\n");
+            format!("[ $status -eq 0 ] || exit 1\n{back}{find_ourselves}{compare}")
+        }
+    };
+    format!("{PREAMBLE}\n{}\n{check}", run_target(case, finding))
+}
+
+fn run_target(case: &Case, finding: &Finding) -> String {
+    let mut words: Vec<String> =
+        case.target.env.iter().map(|(name, value)| quote(&format!("{name}={value}")).into()).collect();
+    if !words.is_empty() {
+        words.insert(0, "env".into());
+    }
+    if finding.kind == FailureKind::Hang {
+        words.insert(0, format!("timeout -k 1 {}", case.time.as_secs_f64().ceil()));
+    }
+    words.push("\"$compiler\"".into());
+    words.extend(finding.command[1..].iter().map(|word| with_files(word)));
+    let limit = match case.failure.symptom == OUT_OF_MEMORY {
+        true => format!("ulimit -v {}; ", case.target.memory_mb.saturating_mul(1024)),
+        false => String::new(),
+    };
+    format!(
+        "# An argument names another build of the compiler.\n\
+         if [ $# -gt 0 ]; then compiler=$(program \"$1\"); else compiler=$({}); fi || exit 2\n\
+         in=$work/in.spv out=$work/out.spv\n\
+         cp \"$here/{}\" \"$in\" || exit 2\n\
+         {{ ({limit}{}) </dev/null; echo $? >\"$work/status\"; }} 2>&1 | tail -c 1000000 >\"$work/log\"\n\
+         status=$(cat \"$work/status\")\n\
+         tail -n 50 \"$work/log\"\n",
+        find(&finding.command[0]),
+        finding.smallest_file(),
+        words.join(" "),
+    )
+}
+
+/// Where the hunt found a program, or else by its name alone.
+fn find(program: &str) -> String {
+    let name = std::path::Path::new(program).file_name().unwrap_or_default().to_string_lossy();
+    format!("program {} {}", quote(program), quote(&name))
+}
+
+/// One word of the shell, in which only the two files are expanded.
+fn with_files(word: &str) -> String {
+    let literal =
+        |text: &str| if text.is_empty() && !word.is_empty() { String::new() } else { quote(text).into_owned() };
+    let with_output = |part: &str| part.split(OUTPUT).map(literal).collect::<Vec<_>>().join("\"$out\"");
+    word.split(INPUT).map(with_output).collect::<Vec<_>>().join("\"$in\"")
+}
+
+fn failed_alike(case: &Case) -> String {
+    // The longest stretch of the message that holds nothing which varies.
+    let printed = case.failure.output.rsplit_once("The target ").map_or("", |(printed, _)| printed);
+    let message = signature::of_message(printed);
+    let stretches = message.split(BLANK).flat_map(|stretch| stretch.split(": ")).map(str::trim);
+    let stretch =
+        stretches.filter(|stretch| stretch.len() > 3 && printed.contains(stretch)).max_by_key(|stretch| stretch.len());
+    let is_signal = case.failure.symptom.starts_with("SIG") || case.failure.symptom.starts_with("status 1");
+    let status =
+        if is_signal && case.failure.kind == FailureKind::Crash { "[ $status -gt 128 ]" } else { "[ $status -ne 0 ]" };
+    match stretch.filter(|_| case.failure.symptom != OUT_OF_MEMORY) {
+        Some(stretch) => format!("{status} && grep -qF -e {} \"$work/log\"\n", quote(stretch)),
+        None => format!("{status}\n"),
+    }
+}
+
+fn is_invalid(case: &Case, finding: &Finding) -> String {
+    if let Some(compile) = from_glsl(case) {
+        return format!("{compile}\ncase $? in 2 | 3) exit 0 ;; *) exit 1 ;; esac\n");
+    }
+    let env = case.failure.compiled.as_ref().map_or(case.env, |compiled| crate::lab::env_for(compiled, case.env));
+    match &finding.validator_program {
+        Some(validator) if !case.failure.output.contains(crate::validity::OWN_VERIFIER) => format!(
+            "validator=$({}) || exit 2\n[ -s \"$out\" ] && ! \"$validator\" --target-env {env} \"$out\"\n",
+            find(validator)
+        ),
+        _ => format!(
+            "# No spirv-val has seen this output; spirv-morph's own verifier rejects it.\n\
+             morph=$(program spirv-morph {}) || exit 2\n\
+             [ -s \"$out\" ] && ! \"$morph\" fuzz \"$out\" --steps 0 -o \"$work/copy.spv\"\n",
+            quote(&std::env::current_exe().unwrap_or_default().to_string_lossy())
+        ),
+    }
+}
+
+/// The commands that compile the target's GLSL, if that is what it writes.
+fn from_glsl(case: &Case) -> Option<String> {
+    let Tool::SpirvCross { glslang: Some(glslang), .. } = &case.target.tool else { return None };
+    let flags = spirv_cross::glslang_flags(case.smallest(), case.env)?.join(" ");
+    Some(format!("glslang=$({}) || exit 2\n\"$glslang\" {flags} \"$out\" -o \"$work/back.spv\"", find(glslang)))
+}

@@ -1,0 +1,103 @@
+//! `issue.md`: a finding as a text to paste into the compiler's tracker.
+
+use crate::finding::Case;
+use crate::target::{INPUT, OUTPUT, Tool};
+use crate::{FailureKind, Finding};
+
+/// A tracker takes only so much.
+const MAX_LINES: usize = 400;
+const MAX_OUTPUT_LINES: usize = 40;
+
+pub(super) fn text(case: &Case, finding: &Finding, assembly: &str) -> String {
+    let (file, env) = (finding.smallest_file(), &finding.target_env);
+    let what = match finding.kind {
+        FailureKind::Crash => "Crash on",
+        FailureKind::Hang => "No end on",
+        FailureKind::Rejected => "Rejection of",
+        FailureKind::InvalidOutput => "Invalid output from",
+        FailureKind::WrongResult => "Wrong result from",
+    };
+    let validity = match &finding.validator {
+        Some(validator) if finding.confirmed_by_current_validator => {
+            format!("`spirv-val --target-env {env}` ({}) accepts the module.", code(validator))
+        }
+        _ => format!(
+            "The module is valid for {env} as far as could be told, but **no current `spirv-val` has confirmed it**."
+        ),
+    };
+    let mut parts = vec![format!("# {what} a valid module: {}", code(&finding.signature)), validity];
+    if !case.target.version.is_empty() {
+        parts.push(format!("Version: {}", code(&case.target.version)));
+    }
+    parts.extend(["## To reproduce".into(), block("sh", &commands(case, finding), MAX_LINES)]);
+    if finding.kind == FailureKind::Hang {
+        parts.push(format!("It is still running after {:.0} s.", finding.time_limit_seconds));
+    }
+    parts.extend(["## What happens".into(), block("text", &case.failure.output, MAX_OUTPUT_LINES)]);
+    if finding.kind == FailureKind::WrongResult {
+        let stem = if case.reduced.is_some() { "reduced" } else { "original" };
+        parts.push(format!(
+            "On the inputs in `{stem}.inputs.json` the module has no undefined behaviour. What is expected allows for all \
+             the precision and ordering that Vulkan leaves open."
+        ));
+    }
+    parts.extend([format!("## `{file}asm`"), block("spirv", assembly, MAX_LINES)]);
+    if !case.steps.is_empty() {
+        let steps =
+            case.steps.iter().take(20).map(|step| format!("- `{}`: {}", step.kind().name(), step.kind().summary()));
+        let more = case.steps.len().checked_sub(21).map(|rest| format!("- and {} more", rest + 1));
+        parts.push(format!(
+            "## Origin\n\nspirv-morph found this by rewriting {}, keeping its behaviour:",
+            code(&finding.shader)
+        ));
+        parts.push(steps.chain(more).collect::<Vec<_>>().join("\n"));
+    }
+    parts.join("\n\n") + "\n"
+}
+
+fn commands(case: &Case, finding: &Finding) -> String {
+    let file = finding.smallest_file();
+    let version = ir::binary::parse(case.smallest()).map(|(header, _)| header.version).unwrap_or(case.env.version());
+    let assemble = format!("spirv-as --preserve-numeric-ids --target-env spv{version} {file}asm -o {file}");
+    let run = match &case.target.tool {
+        // The command line of naga-cli picks the language by the extension.
+        Tool::Naga => {
+            let language = case.options.first().map_or("spv", String::as_str);
+            let stage = crate::target::spirv_cross::glslang_flags(case.smallest(), case.env).map(|[.., stage]| stage);
+            let extension = match language {
+                "msl" => "metal",
+                "glsl" => stage.as_deref().unwrap_or("comp"),
+                other => other,
+            };
+            format!("naga --keep-coordinate-space {file} out.{extension}")
+        }
+        Tool::Vulkan { .. } => "amber test.amber".into(),
+        _ => {
+            let variables = case.target.env.iter().map(|(name, value)| format!("{name}={}", process::quote(value)));
+            let words = finding.command.iter().enumerate().map(|(position, word)| {
+                let word = if position == 0 { word.rsplit('/').next().unwrap_or(word) } else { word };
+                shell_words::quote(&word.replace(INPUT, file).replace(OUTPUT, "out")).into_owned()
+            });
+            variables.chain(words).collect::<Vec<_>>().join(" ")
+        }
+    };
+    format!("{assemble}\n{run}")
+}
+
+/// More backticks than any run of them in the text, so that it stays text.
+fn fence(text: &str, least: usize) -> String {
+    "`".repeat(text.split(|letter| letter != '`').map(|run| run.len() + 1).fold(least, usize::max))
+}
+
+fn code(text: &str) -> String {
+    let (fence, text) = (fence(text, 1), text.replace(char::is_control, " "));
+    if fence.len() > 1 { format!("{fence} {text} {fence}") } else { format!("`{text}`") }
+}
+
+fn block(language: &str, text: &str, max_lines: usize) -> String {
+    let lines: Vec<&str> = text.lines().collect();
+    let cut =
+        if lines.len() > max_lines { format!("\n[and {} more lines]", lines.len() - max_lines) } else { String::new() };
+    let fence = fence(text, 3);
+    format!("{fence}{language}\n{}{cut}\n{fence}", lines[..lines.len().min(max_lines)].join("\n"))
+}

@@ -1,0 +1,72 @@
+//! A TOML file of named targets.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use ir::TargetEnv;
+use serde::Deserialize;
+use spirv::Capability;
+
+use super::Target;
+use super::resolve::Request;
+use crate::Result;
+use crate::error::At;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    targets: BTreeMap<String, Entry>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Entry {
+    /// Whatever `--target` takes.
+    run: String,
+    device: Option<String>,
+    seconds: Option<f64>,
+    memory_mb: Option<u64>,
+    #[serde(default)]
+    env: BTreeMap<String, String>,
+    target_env: Option<String>,
+    features: Option<Vec<String>>,
+    #[serde(default)]
+    unsupported: Vec<String>,
+}
+
+pub(super) fn read(path: &Path, device: Option<&str>) -> Result<Vec<Target>> {
+    let File { targets } = toml::from_slice(&files::read(path)?).at(path)?;
+    if targets.is_empty() {
+        return Err("it names no target").at(path);
+    }
+    let resolve = |(name, entry): (String, Entry)| {
+        entry.check().map_err(|cause| format!("targets.{name}.{cause}")).at(path)?;
+        let request =
+            Request { name: &name, device: entry.device.as_deref().or(device), env: entry.env, folder: path.parent() };
+        let mut target = request.resolve(entry.run.trim())?;
+        target.seconds = entry.seconds;
+        target.memory_mb = entry.memory_mb.unwrap_or(target.memory_mb);
+        target.unsupported.extend(entry.unsupported);
+        Ok(Target { target_env: entry.target_env, features: entry.features, ..target })
+    };
+    targets.into_iter().map(resolve).collect()
+}
+
+impl Entry {
+    fn check(&self) -> Result<(), String> {
+        let unknown = self.features.iter().flatten().find(|name| name.parse::<Capability>().is_err());
+        if self.seconds.is_some_and(|seconds| !(0.001..=1e6).contains(&seconds)) {
+            Err("seconds: expected a number from 0.001 to 1000000".into())
+        } else if self.memory_mb == Some(0) {
+            Err("memory_mb: expected a number above 0".into())
+        } else if self.unsupported.iter().any(|words| words.trim().is_empty()) {
+            Err("unsupported: an empty message would match every failure".into())
+        } else if let Some(Err(cause)) = self.target_env.as_deref().map(str::parse::<TargetEnv>) {
+            Err(format!("target_env: {cause}"))
+        } else if let Some(name) = unknown {
+            Err(format!("features: {name} is not a SPIR-V capability"))
+        } else {
+            Ok(())
+        }
+    }
+}

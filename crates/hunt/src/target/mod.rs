@@ -1,0 +1,169 @@
+//! The compilers and drivers under test.
+
+mod config;
+pub mod naga;
+mod resolve;
+pub(crate) mod spirv_cross;
+pub(crate) mod spirv_opt;
+
+use std::collections::BTreeMap;
+use std::process::Command;
+use std::time::Duration;
+
+use ir::TargetEnv;
+use process::{Cancel, Limits};
+use serde::{Deserialize, Serialize};
+
+pub use resolve::{Choice, on_this_machine};
+
+/// The hidden command under which `spirv-morph` must call [`vulkan::serve`].
+pub const DRIVER_COMMAND: &str = "vulkan-driver";
+
+/// The name by which command lines refer to the running program.
+pub(crate) const OURSELVES: &str = "spirv-morph";
+pub(crate) const INPUT: &str = "{in}";
+pub(crate) const OUTPUT: &str = "{out}";
+
+/// Flags that one compilation adds to a target's command: passes, or an output language.
+pub(crate) type Options = Vec<String>;
+
+/// A finding keeps this, so that it can be checked again without the file that named the target.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Target {
+    pub name: String,
+    pub tool: Tool,
+    /// What the tool says of itself; empty for a user's command.
+    pub version: String,
+    /// How long it must run to be said to hang. Without this, that is judged from the original's time.
+    pub seconds: Option<f64>,
+    pub memory_mb: u64,
+    /// Environment variables.
+    pub env: BTreeMap<String, String>,
+    /// A shader that is not valid for this is left out.
+    pub target_env: Option<String>,
+    /// If given, a shader that declares any other capability is left out.
+    pub features: Option<Vec<String>>,
+    /// Output that holds any of these, in any case, means "not supported".
+    pub unsupported: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", tag = "type")]
+pub enum Tool {
+    Naga,
+    SpirvOpt { program: String, passes: spirv_opt::Passes },
+    SpirvCross { program: String, glslang: Option<String> },
+    Vulkan { device: Option<String> },
+    Command { words: Vec<String> },
+}
+
+/// How compilers say that they lack a feature.
+const UNSUPPORTED: [&str; 7] = [
+    "unsupported",
+    "not supported",
+    "not yet supported",
+    "not currently supported",
+    "does not support",
+    "unimplemented",
+    "not implemented",
+];
+
+impl Target {
+    const DEFAULT_TIME: Duration = Duration::from_secs(60);
+    const DEFAULT_MEMORY_MB: u64 = 4096;
+
+    fn new(name: &str, tool: Tool, version: String) -> Target {
+        let own: &[&str] = match tool {
+            Tool::Naga => &naga::UNSUPPORTED,
+            Tool::SpirvOpt { .. } => &spirv_opt::UNSUPPORTED,
+            Tool::SpirvCross { .. } => &spirv_cross::UNSUPPORTED,
+            Tool::Vulkan { .. } | Tool::Command { .. } => &[],
+        };
+        Target {
+            name: name.to_owned(),
+            tool,
+            version,
+            seconds: None,
+            memory_mb: Target::DEFAULT_MEMORY_MB,
+            env: BTreeMap::new(),
+            target_env: None,
+            features: None,
+            unsupported: UNSUPPORTED.iter().chain(own).map(|&words| words.into()).collect(),
+        }
+    }
+
+    /// The same target, on this device if it is a driver and one is named.
+    pub fn on_device(mut self, named: Option<&str>) -> Target {
+        if let (Tool::Vulkan { device }, Some(named)) = (&mut self.tool, named) {
+            *device = Some(named.into());
+        }
+        self
+    }
+
+    /// The ways to run it that can fail on an unchanged shader independently of each other.
+    pub(crate) fn modes(&self) -> Vec<Options> {
+        let words = |line: &&str| line.split_whitespace().map(String::from).collect();
+        match self.tool {
+            Tool::Naga => naga::MODES.iter().map(words).collect(),
+            Tool::SpirvOpt { .. } => spirv_opt::MODES.iter().map(words).collect(),
+            Tool::SpirvCross { .. } => spirv_cross::MODES.iter().map(words).collect(),
+            Tool::Vulkan { .. } | Tool::Command { .. } => vec![Options::new()],
+        }
+    }
+
+    /// With [`INPUT`] and [`OUTPUT`] for the files.
+    pub(crate) fn command_line(&self, options: &[String], env: TargetEnv) -> Vec<String> {
+        let around = |before: &[&str], after: &[&str]| {
+            let options = options.iter().map(String::as_str);
+            before.iter().copied().chain(options).chain(after.iter().copied()).map(String::from).collect()
+        };
+        match &self.tool {
+            Tool::Naga => around(&[OURSELVES, naga::COMMAND], &[INPUT, OUTPUT]),
+            Tool::SpirvOpt { program, .. } => {
+                around(&[program, &format!("--target-env={env}")], &[INPUT, "-o", OUTPUT])
+            }
+            Tool::SpirvCross { program, .. } => around(&[program, INPUT], &["--output", OUTPUT]),
+            Tool::Vulkan { device } => {
+                let device = device.iter().flat_map(|device| ["--device", device]);
+                let words: Vec<_> = [OURSELVES, "run", INPUT, "--on", "vulkan"].into_iter().chain(device).collect();
+                around(&words, &[])
+            }
+            Tool::Command { words } => words.clone(),
+        }
+    }
+
+    /// Whether only `spirv-morph` itself can run it.
+    pub(crate) fn is_built_in(&self) -> bool {
+        matches!(self.tool, Tool::Naga | Tool::Vulkan { .. })
+    }
+
+    pub(crate) fn is_driver(&self) -> bool {
+        matches!(self.tool, Tool::Vulkan { .. })
+    }
+
+    /// A command for the program, with the target's environment.
+    pub(crate) fn command(&self, program: &str) -> std::io::Result<Command> {
+        let mut command = Command::new(if self.is_built_in() { std::env::current_exe()? } else { program.into() });
+        // A backtrace takes far longer than the compilation, and buries the message.
+        command.env_remove("RUST_BACKTRACE").envs(&self.env);
+        Ok(command)
+    }
+
+    pub(crate) fn given_time_limit(&self) -> Option<Duration> {
+        Duration::try_from_secs_f64(self.seconds?).ok()
+    }
+
+    /// For when there is no time to judge against.
+    pub(crate) fn time_limit(&self) -> Duration {
+        self.given_time_limit().unwrap_or(Target::DEFAULT_TIME)
+    }
+
+    pub(crate) fn limits(&self, time: Duration, cancel: &Cancel) -> Limits {
+        Limits { time: Some(time), memory: Some(self.memory_mb.saturating_mul(1 << 20)), cancel: cancel.clone() }
+    }
+
+    pub(crate) fn calls_unsupported(&self, output: &str) -> bool {
+        let output = output.to_lowercase();
+        self.unsupported.iter().any(|words| output.contains(&words.to_lowercase()))
+    }
+}

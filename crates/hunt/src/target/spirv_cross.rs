@@ -1,0 +1,30 @@
+//! `spirv-cross`, and the way back from its GLSL.
+
+use ir::{Module, TargetEnv};
+use spirv::ExecutionModel;
+
+/// Marks the mode whose output can be compiled back and judged.
+pub(crate) const VULKAN_GLSL: &str = "--vulkan-semantics";
+
+pub(super) const MODES: [&str; 3] =
+    ["--vulkan-semantics --version 460 --no-es", "--hlsl --shader-model 62", "--msl --msl-version 20300"];
+
+/// It words a limit of the output language in many ways.
+pub(super) const UNSUPPORTED: [&str; 6] =
+    ["only supported", "requires", "can only", "Need ", "not available", "do not support"];
+
+/// The flags with which `glslang` compiles the GLSL of this module, if it can.
+pub(crate) fn glslang_flags(words: &[u32], env: TargetEnv) -> Option<[String; 5]> {
+    let module = Module::from_words(words).ok().filter(|_| env.is_vulkan())?;
+    let stage = match module.entry_points().next()?.model? {
+        ExecutionModel::GLCompute => "comp",
+        ExecutionModel::Fragment => "frag",
+        ExecutionModel::Vertex => "vert",
+        ExecutionModel::Geometry => "geom",
+        ExecutionModel::TessellationControl => "tesc",
+        ExecutionModel::TessellationEvaluation => "tese",
+        _ => return None,
+    };
+    let env = if env == TargetEnv::Vulkan1_1Spirv1_4 { TargetEnv::Vulkan1_1 } else { env };
+    Some(["-V", "--target-env", &env.to_string(), "-S", stage].map(String::from))
+}

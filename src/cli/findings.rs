@@ -1,0 +1,79 @@
+//! What `hunt`, `recheck` and `report` share: their flags, and findings in a line of text.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use files::Validator;
+use hunt::target::Choice;
+use hunt::{Finding, Folder, Known, Shelf, Tally, Target};
+
+use super::console::{self, counted};
+use super::options::Validity;
+
+#[derive(clap::Args)]
+pub(super) struct Targeting {
+    /// naga, spirv-opt, spirv-cross, vulkan, the path of a spirv-opt or spirv-cross, a .toml file of targets, or a
+    /// command with {in} and {out}, which is run without a shell; may be repeated
+    #[arg(long, value_name = "T")]
+    target: Vec<String>,
+
+    /// The Vulkan device: its index, or part of its or its driver's name
+    #[arg(long)]
+    pub device: Option<String>,
+
+    /// Findings that do not count for the exit status: an id or a signature on each line
+    #[arg(long, value_name = "FILE")]
+    known: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub validity: Validity,
+}
+
+impl Targeting {
+    pub fn targets(&self) -> hunt::Result<Vec<Target>> {
+        Choice { targets: &self.target, device: self.device.as_deref() }.resolve()
+    }
+
+    pub fn known(&self) -> Result<Known> {
+        Ok(self.known.as_deref().map(Known::read).transpose()?.unwrap_or_default())
+    }
+
+    pub fn validity(&self) -> Result<hunt::Validity> {
+        Ok(hunt::Validity(self.validity.named_validator()?.or_else(Validator::on_path)))
+    }
+}
+
+/// Starts with the id, so that the lines can be saved as a file for `--known`.
+pub(super) fn line(finding: &Finding) -> String {
+    let (steps, size) = (counted(finding.steps.len(), "step"), counted(finding.size(), "instruction"));
+    format!("{}  {} ({steps}, {size})", finding.id, finding.signature)
+}
+
+pub(super) fn tally_line(name: &str, tally: &Tally) -> String {
+    let Tally { passed, unsupported, failed, unconfirmed, shaders_left_out } = *tally;
+    let others =
+        [(unsupported, "not supported"), (unconfirmed, "not confirmed"), (shaders_left_out, "shaders left out")];
+    let others = others.into_iter().filter(|&(count, _)| count > 0);
+    others.fold(format!("{name}: {passed} passed, {failed} failed"), |text, (count, what)| {
+        format!("{text}, {count} {what}")
+    })
+}
+
+/// Writes the report, and prints what the folder holds.
+pub(super) fn conclude(folder: &Folder, known: &Known) -> Result<()> {
+    let report = hunt::write_report(folder)?;
+    let (summary, findings) = (folder.summary()?, folder.list(Shelf::Findings)?);
+    for finding in findings.iter().map(|stored| &stored.finding) {
+        let mark = if known.lists(finding) { ", known" } else { "" };
+        console::result(format_args!("{}, seen {}{mark}", line(finding), counted(finding.count as usize, "time")))?;
+    }
+    for (name, tally) in &summary.targets {
+        console::note(tally_line(name, tally));
+    }
+    if summary.faults > 0 {
+        let (faults, shelf) = (counted(summary.faults, "bug"), folder.0.join("faults"));
+        console::warning(format_args!("{faults} OF SPIRV-MORPH ITSELF; please report {}", shelf.display()));
+    }
+    let (findings, variants) = (counted(findings.len(), "finding"), counted(summary.variants as usize, "variant"));
+    console::result(format_args!("{findings} in {variants}: {}", report.display()))
+}

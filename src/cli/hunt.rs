@@ -1,0 +1,199 @@
+//! `spirv-morph hunt`
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use clap::value_parser;
+use files::Donors;
+use hunt::{Event, Folder, Originals, Plan, Shard, Shelf, Summary, Target};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use process::Cancel;
+use transform::{Kind, Settings};
+
+use super::console::{self, counted};
+use super::findings::{self, Targeting};
+use super::options::{parse_duration, parse_kind};
+
+/// Where there is no terminal to redraw, the counts are printed this often.
+const LOG_EVERY: Duration = Duration::from_secs(30);
+
+/// Hunt for compiler bugs, and keep one small finding for each
+///
+/// Makes variants of shaders, gives them to the targets, and judges what comes back. It runs until --time or
+/// --variants is used up, or until Ctrl-C, and then writes OUT/report/index.html. Run again on the same folder, it
+/// goes on where it stopped.
+#[derive(clap::Args)]
+#[command(after_help = "Exit status is 1 if the folder has a finding that --known does not list.\n\n\
+    Examples:\n  \
+    spirv-morph hunt --time 1m\n  \
+    spirv-morph hunt shaders/ --target spirv-opt --target vulkan --time 1h\n  \
+    spirv-morph hunt --target './my-compiler {in} -o {out}' --known known.txt")]
+pub(super) struct Arguments {
+    /// Modules, GLSL files, or folders of them [default: the built-in shaders]
+    shaders: Vec<PathBuf>,
+
+    /// The folder of findings
+    #[arg(short, long, value_name = "DIR", default_value = "hunt")]
+    out: PathBuf,
+
+    /// Stop after this long, such as 30s, 10m or 2h
+    #[arg(long, value_parser = parse_duration)]
+    time: Option<Duration>,
+
+    /// Stop after this many more variants
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    variants: Option<u64>,
+
+    /// [default: the folder's last one, else random]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+
+    /// How many threads to use [default: one a core]
+    #[arg(short, long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+
+    /// Take the I-th of N shares of the seed's variants; count I from 0 or from 1
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+
+    /// A module or folder to take functions from; may be repeated [default: the built-in shaders]
+    #[arg(long, value_name = "PATH")]
+    donors: Vec<PathBuf>,
+
+    /// Make only these kinds of step, and the declarations that they need; separate them with commas
+    #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = parse_kind)]
+    only: Vec<&'static Kind>,
+
+    /// Never make these kinds of step
+    #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = parse_kind)]
+    skip: Vec<&'static Kind>,
+
+    #[command(flatten)]
+    targeting: Targeting,
+}
+
+pub(super) fn main(arguments: &Arguments) -> Result<ExitCode> {
+    let Arguments { targeting, out, .. } = arguments;
+    let (known, validity) = (targeting.known()?, targeting.validity()?);
+    let originals = Originals::new(&arguments.shaders, targeting.validity.target_env)?;
+    let donors = match &arguments.donors[..] {
+        [] => Donors::built_in(),
+        paths => Donors::from_files(files::modules_in(paths)?)?,
+    };
+    let mut targets = targeting.targets()?;
+    if targets.is_empty() {
+        targets = hunt::target::on_this_machine(targeting.device.as_deref());
+    }
+    introduce(&targets, &validity);
+    let plan = Plan {
+        originals,
+        targets,
+        out: out.clone(),
+        settings: Settings {
+            only: arguments.only.clone(),
+            skip: arguments.skip.clone(),
+            donors: Some(&donors),
+            ..Settings::default()
+        },
+        time: arguments.time,
+        variants: arguments.variants,
+        seed: arguments.seed,
+        fresh_seed: super::random_seed().into(),
+        shard: arguments.shard.unwrap_or_default(),
+        jobs: arguments.jobs.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from),
+        validity,
+        cancel: Cancel::on_interrupt()?,
+    };
+    let display = Display::new(&plan);
+    let ended = hunt::hunt(&plan, &|event| display.show(event));
+    drop(display);
+    if let Err(error) = donors.check() {
+        console::warning(error);
+    }
+    let folder = Folder(out.clone());
+    if let Err(error) = ended {
+        // What was found before the error is still worth a report, if there is room for one.
+        let _ = Folder::existing(out).map(|folder| hunt::write_report(&folder));
+        return Err(error.into());
+    }
+    findings::conclude(&folder, &known)?;
+    let is_all_known = folder.list(Shelf::Findings)?.iter().all(|stored| known.lists(&stored.finding));
+    Ok(ExitCode::from(u8::from(!is_all_known)))
+}
+
+fn introduce(targets: &[Target], validity: &hunt::Validity) {
+    for Target { name, version, .. } in targets {
+        console::note(if version.is_empty() { format!("target {name}") } else { format!("target {name}: {version}") });
+    }
+    if !validity.is_current() {
+        console::warning("there is no spirv-val from 2025 or later, so findings are marked as not confirmed by one");
+    }
+}
+
+/// The live counts, and the findings as they come.
+struct Display<'a> {
+    plan: &'a Plan<'a>,
+    bar: ProgressBar,
+    start: Instant,
+    earlier_variants: Mutex<u64>,
+    logged: Mutex<Instant>,
+}
+
+impl<'a> Display<'a> {
+    fn new(plan: &'a Plan<'a>) -> Display<'a> {
+        let style =
+            ProgressStyle::with_template("{spinner} {elapsed_precise} {msg}").expect("the template is well formed");
+        let bar = ProgressBar::new_spinner().with_style(style).with_finish(ProgressFinish::AndClear);
+        Display { plan, bar, start: Instant::now(), earlier_variants: 0.into(), logged: Instant::now().into() }
+    }
+
+    fn show(&self, event: Event) {
+        match event {
+            Event::Started { seed, earlier_variants } => {
+                *self.earlier_variants.lock().unwrap() = earlier_variants;
+                let verb = if earlier_variants > 0 { "going on" } else { "hunting" };
+                let until =
+                    if self.plan.time.is_none() && self.plan.variants.is_none() { ", until Ctrl-C" } else { "" };
+                let (shaders, out) = (counted(self.plan.originals.count(), "shader"), self.plan.out.display());
+                self.bar
+                    .suspend(|| console::note(format_args!("{verb} in {out} with {shaders} and seed {seed}{until}")));
+            }
+            Event::Warning(warning) => self.bar.suspend(|| console::warning(warning)),
+            Event::Found(finding) => {
+                self.bar.suspend(|| console::note(format_args!("found {}", findings::line(finding))))
+            }
+            Event::OurFault(fault, folder) => self.bar.suspend(|| {
+                console::warning(format_args!(
+                    "A BUG IN SPIRV-MORPH, not in the target: a variant of {} is invalid or unlike its original. \
+                     Please report {}",
+                    fault.shader,
+                    folder.display()
+                ));
+            }),
+            Event::Tick(summary) => self.tick(summary),
+        }
+    }
+
+    fn tick(&self, summary: &Summary) {
+        let rate =
+            (summary.variants - *self.earlier_variants.lock().unwrap()) as f64 / self.start.elapsed().as_secs_f64();
+        let totals =
+            format!("{} variants, {rate:.1} a second, {}", summary.variants, counted(summary.findings, "finding"));
+        let hunted =
+            summary.targets.iter().filter(|(name, _)| self.plan.targets.iter().any(|target| target.name == **name));
+        self.bar
+            .set_message(hunted.fold(totals.clone(), |text, (name, tally)| {
+                format!("{text}\n  {}", findings::tally_line(name, tally))
+            }));
+        self.bar.tick();
+        let mut logged = self.logged.lock().unwrap();
+        if !io::stderr().is_terminal() && logged.elapsed() >= LOG_EVERY {
+            *logged = Instant::now();
+            console::note(totals);
+        }
+    }
+}

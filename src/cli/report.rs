@@ -1,0 +1,37 @@
+//! `spirv-morph report`
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use hunt::{Folder, Known};
+
+/// Merge hunts, and write the HTML report
+///
+/// Of findings that are the same bug, the smallest case is kept, and their counts are added.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  spirv-morph report hunt\n  spirv-morph report shard-* --out merged")]
+pub(super) struct Arguments {
+    /// Hunt folders
+    #[arg(value_name = "DIR", required = true)]
+    folders: Vec<PathBuf>,
+
+    /// The folder that gets the merged hunt and its report [default: DIR itself if there is one, else merged]
+    #[arg(short, long, value_name = "DIR")]
+    out: Option<PathBuf>,
+
+    /// Findings to mark as known: an id or a signature on each line
+    #[arg(long, value_name = "FILE")]
+    known: Option<PathBuf>,
+}
+
+pub(super) fn main(arguments: &Arguments) -> Result<()> {
+    let known = arguments.known.as_deref().map(Known::read).transpose()?.unwrap_or_default();
+    let folders = arguments.folders.iter().map(|path| Folder::existing(path)).collect::<Result<Vec<_>, _>>()?;
+    let is_same = |a: &PathBuf, b: &PathBuf| a.canonicalize().ok() == b.canonicalize().ok();
+    let folder = match (&folders[..], &arguments.out) {
+        ([], _) => bail!("no hunt folder is given"),
+        ([only], out) if out.as_ref().is_none_or(|out| is_same(out, &only.0)) => only.clone(),
+        (_, out) => hunt::merge(&folders, out.as_deref().unwrap_or("merged".as_ref()))?,
+    };
+    super::findings::conclude(&folder, &known)
+}
