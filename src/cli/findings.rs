@@ -61,7 +61,7 @@ pub(super) fn tally_line(name: &str, tally: &Tally) -> String {
 
 /// Writes the report, and prints what the folder holds.
 pub(super) fn conclude(folder: &Folder, known: &Known) -> Result<()> {
-    let report = hunt::write_report(folder)?;
+    let report = hunt::write_report(folder, known)?;
     let (summary, findings) = (folder.summary()?, folder.list(Shelf::Findings)?);
     for finding in findings.iter().map(|stored| &stored.finding) {
         let mark = if known.lists(finding) { ", known" } else { "" };

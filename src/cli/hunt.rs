@@ -117,7 +117,7 @@ pub(super) fn main(arguments: &Arguments) -> Result<ExitCode> {
     let folder = Folder(out.clone());
     if let Err(error) = ended {
         // What was found before the error is still worth a report, if there is room for one.
-        let _ = Folder::existing(out).map(|folder| hunt::write_report(&folder));
+        let _ = Folder::existing(out).map(|folder| hunt::write_report(&folder, &known));
         return Err(error.into());
     }
     findings::conclude(&folder, &known)?;

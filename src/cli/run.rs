@@ -1,6 +1,6 @@
 //! `spirv-morph run`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, bail};
 use files::{GivenInputs, Shader};
@@ -49,7 +49,7 @@ pub(super) fn main(Arguments { input, png, running }: &Arguments) -> Result<()> 
     let Some((size, pixels)) = finished.inputs.framebuffer.zip(finished.outputs.words.get(&Place::Pixels)) else {
         bail!("{}: --png needs a fragment shader with a float output at location 0", input.display());
     };
-    draw(png, size, pixels)?;
+    files::write_png(png, size, pixels)?;
     console::result_beside(png, finished.json)
 }
 
@@ -75,14 +75,4 @@ fn drive(shader: &Shader, interface: &Interface, given: &GivenInputs, running: &
         vulkan::Outcome::Finished(outputs) => Ok(Finished { inputs, json: outputs.to_json(), outputs }),
         failure => bail!("{}: {}", shader.path.display(), driver_failure(&failure)),
     }
-}
-
-fn draw(path: &Path, [width, height]: [u32; 2], pixels: &[u32]) -> Result<()> {
-    let mut file = Vec::new();
-    let mut encoder = png::Encoder::new(&mut file, width, height);
-    encoder.set_color(png::ColorType::Rgba);
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(&ir::binary::bytes(pixels))?;
-    writer.finish()?;
-    Ok(files::write(path, &file)?)
 }

@@ -8,7 +8,6 @@ use process::Cancel;
 use crate::lab::{Experiment, Lab};
 use crate::reference::Reference;
 use crate::store::StoredCase;
-use crate::verdict::Verdict;
 use crate::{FailureKind, Result, Stored, Target, Validity};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,14 +35,26 @@ pub fn recheck(stored: &Stored, target: &Target, validity: &Validity) -> Result<
     let modules = case.reduced.iter().map(|reduced| (reduced, own.as_ref())).chain([(&case.variant, original)]);
 
     let mut outcome = Recheck::Gone;
-    for (words, reference) in modules {
+    for (position, (words, reference)) in modules.enumerate() {
+        // On the smallest module any crash will do, since an assertion of one build is a bad access in another.
+        // The variant is a whole shader, and may show other bugs too.
+        let is_smallest = position == 0;
+        let takes_any_symptom = is_smallest && (finding.kind == FailureKind::Crash || !is_same_sort);
         for options in &modes {
-            match lab.judge(Experiment { target, options, env: case.original.env, reference, time }, words)? {
-                Verdict::Failed(failure) if failure.kind == finding.kind => return Ok(Recheck::Reproduces),
-                Verdict::Failed(failure) => outcome = Recheck::Changed(failure.kind, failure.symptom),
-                _ => {}
+            let verdict = lab.judge(Experiment { target, options, env: case.original.env, reference, time }, words)?;
+            let Some(failure) = verdict.failure() else { continue };
+            let is_alike = letters(&finding.signature).ends_with(&letters(&failure.symptom));
+            if failure.kind == finding.kind && (is_alike || takes_any_symptom) {
+                return Ok(Recheck::Reproduces);
+            } else if is_smallest {
+                outcome = Recheck::Changed(failure.kind, failure.symptom);
             }
         }
     }
     Ok(outcome)
+}
+
+/// Line numbers move from one build to the next.
+fn letters(text: &str) -> String {
+    text.replace(|letter: char| !letter.is_alphabetic(), "")
 }

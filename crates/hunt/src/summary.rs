@@ -15,6 +15,7 @@ pub struct Summary {
     pub findings: usize,
     /// Variants that were invalid or unlike their originals: bugs of spirv-morph.
     pub faults: usize,
+    /// Of merged hunts, that of the longest.
     pub seconds: f64,
     pub targets: BTreeMap<String, Tally>,
     /// The seed of the last run.
@@ -55,7 +56,7 @@ impl Default for Summary {
 impl Summary {
     pub(crate) fn add(&mut self, other: Summary) {
         self.variants += other.variants;
-        self.seconds += other.seconds;
+        self.seconds = self.seconds.max(other.seconds);
         for (name, theirs) in other.targets {
             let ours = self.targets.entry(name).or_default();
             ours.passed += theirs.passed;

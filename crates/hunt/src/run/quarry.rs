@@ -98,9 +98,7 @@ impl Quarry {
     /// For a module whose original took this long.
     pub fn patience(&self, original: Duration) -> Patience {
         let first = Duration::from_secs(1) + 100 * original;
-        // A user's script is quick to tell, while a real optimiser may be slow on a large variant and still end.
-        let least = Duration::from_secs(if self.target.version.is_empty() { 10 } else { 30 });
-        let confirming = self.target.given_time_limit().unwrap_or(least.max(4 * first));
+        let confirming = self.target.given_time_limit().unwrap_or(self.target.least_time_limit().max(4 * first));
         let shrinking = Duration::from_millis(250) + 10 * original;
         Patience { first: first.min(confirming), confirming, shrinking: shrinking.min(confirming) }
     }

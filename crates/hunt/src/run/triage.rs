@@ -48,12 +48,14 @@ impl Worker<'_> {
             };
         }
         let id = case.id();
-        // A known hang says nothing of a shader that may only be large.
+        // An unchanged shader that outlasts the first limit may only be large. Once the target is known to hang,
+        // it is left out rather than waited for.
         let is_measured = case.failure.kind != FailureKind::Hang || !case.steps.is_empty();
-        if is_measured && self.count_repeat(quarry, &id) {
-            return Ok(Triaged::Repeat);
-        }
-        if !self.hunt.claims.lock().unwrap().insert(id.clone()) && is_measured {
+        let is_known = match is_measured {
+            true => self.count_repeat(quarry, &id),
+            false => self.hunt.ledger().findings.contains_key(&id),
+        };
+        if is_known || !self.hunt.claims.lock().unwrap().insert(id.clone()) && is_measured {
             return Ok(Triaged::Repeat);
         }
         let triaged = self.report(case, patience);

@@ -1,18 +1,23 @@
 //! The files of one finding, beside its record.
 
 use std::path::Path;
+use std::time::Duration;
 
 use files::Shader;
 use interp::{Inputs, Interface};
 use ir::TargetEnv;
+use similar::TextDiff;
 use transform::Step;
 
-use super::{Stored, repro, tracker};
+use super::{Stored, differences, repro, tracker};
 use crate::error::At;
 use crate::finding::Case;
 use crate::originals::Original;
 use crate::reference::Reference;
 use crate::{Finding, Result};
+
+/// Below this share of lines, a compiler has written the module anew, and a diff would show nothing.
+const MOSTLY_KEPT: f32 = 0.6;
 
 pub(crate) fn write_case(folder: &Path, case: &Case, finding: &Finding) -> Result<()> {
     let write = |name: &str, text: &str| files::write(&folder.join(name), text.as_bytes());
@@ -30,8 +35,7 @@ pub(crate) fn write_case(folder: &Path, case: &Case, finding: &Finding) -> Resul
 
     let after = write_module("variant", &case.variant)?;
     files::write_steps(&folder.join("variant.spv"), &case.steps)?;
-    let diff = similar::TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(&before, &after);
-    write("variant.diff", &diff.unified_diff().header("original.spvasm", "variant.spvasm").to_string())?;
+    write("variant.diff", &unified(&compare(&before, &after), "original.spvasm", "variant.spvasm"))?;
 
     let smallest = match &case.reduced {
         Some(reduced) => {
@@ -42,16 +46,28 @@ pub(crate) fn write_case(folder: &Path, case: &Case, finding: &Finding) -> Resul
     };
     write("output.txt", &format!("{}\n", case.failure.output))?;
     if let Some(compiled) = &case.failure.compiled {
-        write_module("compiled", compiled)?;
+        let compiled = write_module("compiled", compiled)?;
+        let diff = compare(&smallest, &compiled);
+        if diff.ratio() > MOSTLY_KEPT {
+            write("compiled.diff", &unified(&diff, &format!("{}asm", finding.smallest_file()), "compiled.spvasm"))?;
+        }
     }
     if let Some(actual) = &case.failure.actual {
         let own = case.reduced.as_ref().and_then(|reduced| Reference::of(reduced, &inputs));
-        let expected = own.as_ref().or(original.reference.as_ref()).and_then(|reference| reference.run.results());
-        write("expected.json", &expected.map(|results| results.to_json()).unwrap_or_default().to_string())?;
-        write("actual.json", &actual.to_json().to_string())?;
+        if let Some(expected) = own.as_ref().or(original.reference.as_ref()).and_then(|best| best.run.results()) {
+            differences::write(folder, expected, actual, inputs.framebuffer)?;
+        }
     }
     write("issue.md", &tracker::text(case, finding, &smallest))?;
     process::write_script(folder.join("repro.sh"), &repro::script(case, finding)).at(folder)
+}
+
+fn compare<'a>(old: &'a str, new: &'a str) -> TextDiff<'a, 'a, str> {
+    TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(old, new)
+}
+
+fn unified(diff: &TextDiff<str>, old_name: &str, new_name: &str) -> String {
+    diff.unified_diff().header(old_name, new_name).to_string()
 }
 
 /// Without those for the bindings that reducing has removed.

@@ -1,6 +1,7 @@
 //! The hunt folder. Every file and every finding appears by rename, so a killed hunt leaves no broken one.
 
 mod case_files;
+mod differences;
 mod ledger;
 mod repro;
 mod tracker;
@@ -16,7 +17,9 @@ use crate::error::At;
 use crate::finding::FORMAT_VERSION;
 use crate::{Finding, Result, Summary};
 pub(crate) use case_files::{StoredCase, write_case};
+pub(crate) use differences::{DIFFERENCES, Differences};
 pub(crate) use ledger::Ledger;
+pub(crate) use tracker::{commands, without_middle};
 
 const RECORD: &str = "finding.json";
 const SUMMARY: &str = "summary.json";
@@ -33,7 +36,7 @@ pub enum Shelf {
 }
 
 impl Shelf {
-    fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Shelf::Findings => "findings",
             Shelf::Faults => "faults",
@@ -84,12 +87,13 @@ impl Folder {
 
     /// In order of id.
     pub fn list(&self, shelf: Shelf) -> Result<Vec<Stored>> {
-        let shelved = subfolders(&self.0.join(shelf.name()))?;
-        let mut stranded = subfolders(&self.0.join(REPLACED).join(shelf.name()))?;
-        stranded.retain(|folder| {
-            Stored::is_at(folder) && shelved.iter().all(|other| other.file_name() != folder.file_name())
-        });
+        let shelved = finding_folders(&self.0.join(shelf.name()))?;
+        let mut stranded = finding_folders(&self.0.join(REPLACED).join(shelf.name()))?;
+        stranded.retain(|folder| shelved.iter().all(|other| other.file_name() != folder.file_name()));
         let mut all = shelved.iter().chain(&stranded).map(|folder| Stored::read(folder)).collect::<Result<Vec<_>>>()?;
+        if let Some(Stored { folder, finding }) = all.iter().find(|each| !each.folder.ends_with(&each.finding.id)) {
+            return Err(format!("a finding's folder must have its id as its name: {}", finding.id)).at(folder);
+        }
         all.sort_by(|a, b| a.finding.id.cmp(&b.finding.id));
         Ok(all)
     }
@@ -184,13 +188,13 @@ impl Store {
     }
 }
 
-fn subfolders(folder: &Path) -> Result<Vec<PathBuf>> {
+fn finding_folders(folder: &Path) -> Result<Vec<PathBuf>> {
     if !folder.is_dir() {
         return Ok(Vec::new());
     }
     let entries: io::Result<Vec<PathBuf>> =
         folder.read_dir().and_then(|all| all.map(|entry| Ok(entry?.path())).collect());
-    Ok(entries.at(folder)?.into_iter().filter(|path| path.is_dir()).collect())
+    Ok(entries.at(folder)?.into_iter().filter(|path| Stored::is_at(path)).collect())
 }
 
 fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {

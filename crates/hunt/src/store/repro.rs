@@ -59,14 +59,20 @@ fn run_target(case: &Case, finding: &Finding) -> String {
         true => format!("ulimit -v {}; ", case.target.memory_mb.saturating_mul(1024)),
         false => String::new(),
     };
+    // A target that never ends may print all the while.
+    let (log, show) = match finding.kind {
+        FailureKind::Hang => ("/dev/null", ""),
+        _ => ("\"$work/log\"", "tail -c 4000 \"$work/log\"\n"),
+    };
     format!(
         "# An argument names another build of the compiler.\n\
          if [ $# -gt 0 ]; then compiler=$(program \"$1\"); else compiler=$({}); fi || exit 2\n\
          in=$work/in.spv out=$work/out.spv\n\
          cp \"$here/{}\" \"$in\" || exit 2\n\
-         {{ ({limit}{}) </dev/null; echo $? >\"$work/status\"; }} 2>&1 | tail -c 1000000 >\"$work/log\"\n\
-         status=$(cat \"$work/status\")\n\
-         tail -n 50 \"$work/log\"\n",
+         ({limit}{}) </dev/null >{log} 2>&1\n\
+         status=$?\n\
+         {show}\
+         case $status in 126 | 127) exit 2 ;; esac\n",
         find(&finding.command[0]),
         finding.smallest_file(),
         words.join(" "),
@@ -98,7 +104,7 @@ fn failed_alike(case: &Case) -> String {
     let status =
         if is_signal && case.failure.kind == FailureKind::Crash { "[ $status -gt 128 ]" } else { "[ $status -ne 0 ]" };
     match stretch.filter(|_| case.failure.symptom != OUT_OF_MEMORY) {
-        Some(stretch) => format!("{status} && grep -qF -e {} \"$work/log\"\n", quote(stretch)),
+        Some(stretch) => format!("{status} && grep -aqF -e {} \"$work/log\"\n", quote(stretch)),
         None => format!("{status}\n"),
     }
 }

@@ -1,7 +1,9 @@
 //! `issue.md`: a finding as a text to paste into the compiler's tracker.
 
+use ir::Version;
+
 use crate::finding::Case;
-use crate::target::{INPUT, OUTPUT, Tool};
+use crate::target::{INPUT, OUTPUT, Tool, spirv_cross};
 use crate::{FailureKind, Finding};
 
 /// A tracker takes only so much.
@@ -29,11 +31,11 @@ pub(super) fn text(case: &Case, finding: &Finding, assembly: &str) -> String {
     if !case.target.version.is_empty() {
         parts.push(format!("Version: {}", code(&case.target.version)));
     }
-    parts.extend(["## To reproduce".into(), block("sh", &commands(case, finding), MAX_LINES)]);
+    parts.extend(["## To reproduce".into(), block("sh", &commands(finding, case.smallest()))]);
     if finding.kind == FailureKind::Hang {
         parts.push(format!("It is still running after {:.0} s.", finding.time_limit_seconds));
     }
-    parts.extend(["## What happens".into(), block("text", &case.failure.output, MAX_OUTPUT_LINES)]);
+    parts.extend(["## What happens".into(), block("text", &without_middle(&case.failure.output, MAX_OUTPUT_LINES))]);
     if finding.kind == FailureKind::WrongResult {
         let stem = if case.reduced.is_some() { "reduced" } else { "original" };
         parts.push(format!(
@@ -41,7 +43,7 @@ pub(super) fn text(case: &Case, finding: &Finding, assembly: &str) -> String {
              the precision and ordering that Vulkan leaves open."
         ));
     }
-    parts.extend([format!("## `{file}asm`"), block("spirv", assembly, MAX_LINES)]);
+    parts.extend([format!("## `{file}asm`"), block("spirv", &without_middle(assembly, MAX_LINES))]);
     if !case.steps.is_empty() {
         let steps =
             case.steps.iter().take(20).map(|step| format!("- `{}`: {}", step.kind().name(), step.kind().summary()));
@@ -55,15 +57,17 @@ pub(super) fn text(case: &Case, finding: &Finding, assembly: &str) -> String {
     parts.join("\n\n") + "\n"
 }
 
-fn commands(case: &Case, finding: &Finding) -> String {
-    let file = finding.smallest_file();
-    let version = ir::binary::parse(case.smallest()).map(|(header, _)| header.version).unwrap_or(case.env.version());
+/// What shows the bug on the smallest module, without spirv-morph.
+pub(crate) fn commands(finding: &Finding, words: &[u32]) -> String {
+    let (file, target) = (finding.smallest_file(), &finding.definition);
+    let version = ir::binary::parse(words).map_or(Version::V1_3, |(header, _)| header.version);
     let assemble = format!("spirv-as --preserve-numeric-ids --target-env spv{version} {file}asm -o {file}");
-    let run = match &case.target.tool {
+    let run = match &target.tool {
         // The command line of naga-cli picks the language by the extension.
         Tool::Naga => {
-            let language = case.options.first().map_or("spv", String::as_str);
-            let stage = crate::target::spirv_cross::glslang_flags(case.smallest(), case.env).map(|[.., stage]| stage);
+            let language = finding.options.first().map_or("spv", String::as_str);
+            let flags = finding.target_env.parse().ok().and_then(|env| spirv_cross::glslang_flags(words, env));
+            let stage = flags.map(|[.., stage]| stage);
             let extension = match language {
                 "msl" => "metal",
                 "glsl" => stage.as_deref().unwrap_or("comp"),
@@ -73,7 +77,7 @@ fn commands(case: &Case, finding: &Finding) -> String {
         }
         Tool::Vulkan { .. } => "amber test.amber".into(),
         _ => {
-            let variables = case.target.env.iter().map(|(name, value)| format!("{name}={}", process::quote(value)));
+            let variables = target.env.iter().map(|(name, value)| format!("{name}={}", process::quote(value)));
             let words = finding.command.iter().enumerate().map(|(position, word)| {
                 let word = if position == 0 { word.rsplit('/').next().unwrap_or(word) } else { word };
                 shell_words::quote(&word.replace(INPUT, file).replace(OUTPUT, "out")).into_owned()
@@ -94,10 +98,17 @@ fn code(text: &str) -> String {
     if fence.len() > 1 { format!("{fence} {text} {fence}") } else { format!("`{text}`") }
 }
 
-fn block(language: &str, text: &str, max_lines: usize) -> String {
-    let lines: Vec<&str> = text.lines().collect();
-    let cut =
-        if lines.len() > max_lines { format!("\n[and {} more lines]", lines.len() - max_lines) } else { String::new() };
+fn block(language: &str, text: &str) -> String {
     let fence = fence(text, 3);
-    format!("{fence}{language}\n{}{cut}\n{fence}", lines[..lines.len().min(max_lines)].join("\n"))
+    format!("{fence}{language}\n{text}\n{fence}")
+}
+
+/// At most this many of the lines, from both ends.
+pub(crate) fn without_middle(text: &str, most: usize) -> String {
+    let mut lines: Vec<&str> = text.lines().collect();
+    let gap = format!("[{} lines are left out]", lines.len().saturating_sub(most));
+    if lines.len() > most {
+        lines.splice(most / 2..lines.len() - most / 2, [&gap[..]]);
+    }
+    lines.join("\n")
 }

@@ -69,7 +69,6 @@ const UNSUPPORTED: [&str; 7] = [
 ];
 
 impl Target {
-    const DEFAULT_TIME: Duration = Duration::from_secs(60);
     const DEFAULT_MEMORY_MB: u64 = 4096;
 
     fn new(name: &str, tool: Tool, version: String) -> Target {
@@ -155,7 +154,12 @@ impl Target {
 
     /// For when there is no time to judge against.
     pub(crate) fn time_limit(&self) -> Duration {
-        self.given_time_limit().unwrap_or(Target::DEFAULT_TIME)
+        self.given_time_limit().unwrap_or(2 * self.least_time_limit())
+    }
+
+    /// A user's script is quick to tell, while a real optimiser may be slow on a large variant and still end.
+    pub(crate) fn least_time_limit(&self) -> Duration {
+        Duration::from_secs(if matches!(self.tool, Tool::Command { .. }) { 10 } else { 30 })
     }
 
     pub(crate) fn limits(&self, time: Duration, cancel: &Cancel) -> Limits {
