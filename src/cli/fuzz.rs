@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result, bail, ensure};
 use clap::value_parser;
 use files::{Donors, Shader};
 use rayon::prelude::*;
-use transform::{Kind, Settings};
+use transform::{Features, Kind, Settings};
 
 use super::console::{self, counted};
 use super::options::{Judge, Validity, parse_kind};
@@ -56,6 +56,11 @@ pub(super) struct Arguments {
     /// Never make these kinds of step
     #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = parse_kind)]
     skip: Vec<&'static Kind>,
+
+    /// Capabilities, extensions and a SPIR-V version that steps may add, such as Int64,Float16,spv1.3. The version
+    /// stays within the target environment [default: none]
+    #[arg(long, value_name = "LIST")]
+    features: Option<Features>,
 
     /// How many threads to use; the variants do not depend on it [default: one a core]
     #[arg(short, long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
@@ -141,6 +146,7 @@ impl Fuzzing<'_> {
             steps: self.arguments.steps.map(|steps| steps as usize),
             only: self.arguments.only.clone(),
             skip: self.arguments.skip.clone(),
+            features: self.arguments.features.clone().unwrap_or_default(),
             donors: Some(&self.donors),
             ..Settings::default()
         };

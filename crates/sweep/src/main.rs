@@ -10,7 +10,7 @@ use clap::Parser;
 use files::{Donors, Validator};
 use rayon::prelude::*;
 use sweep::{Failure, Subject, Trial};
-use transform::{Kind, OnHazard, Settings, Strategy};
+use transform::{Features, Kind, OnHazard, Settings, Strategy};
 
 /// Fuzzes shaders, and validates, replays and runs each variant, checking its facts as it runs.
 /// For each failure it names the first bad step, and leaves a small case. Exits 1 if there is any.
@@ -37,6 +37,12 @@ struct Arguments {
     /// Never make these kinds of step
     #[arg(long, value_delimiter = ',', value_parser = kind_named)]
     skip: Vec<&'static Kind>,
+    /// Capabilities, extensions and a SPIR-V version that steps may add
+    #[arg(long, value_name = "LIST")]
+    features: Option<Features>,
+    /// The rules that modules must meet, instead of those that each implies
+    #[arg(long, value_name = "ENV")]
+    target_env: Option<ir::TargetEnv>,
     /// Stop after this many failures
     #[arg(long, default_value_t = 20)]
     max_failures: u64,
@@ -91,6 +97,7 @@ fn sweep(arguments: &Arguments) -> Result<bool, Box<dyn Error>> {
     let settings = Settings {
         only: arguments.only.clone(),
         skip: arguments.skip.clone(),
+        features: arguments.features.clone().unwrap_or_default(),
         donors: Some(&donors),
         ..Settings::default()
     };
@@ -103,7 +110,7 @@ fn sweep(arguments: &Arguments) -> Result<bool, Box<dyn Error>> {
         // A stride keeps a short sweep from seeing only the start of a folder.
         let position = (seed.wrapping_mul(7919) % paths.len() as u64) as usize;
         let subject = subjects[position]
-            .get_or_init(|| Subject::load(&paths[position], &validator))
+            .get_or_init(|| Subject::load_for(&paths[position], arguments.target_env, &validator))
             .as_ref()
             .map_err(Clone::clone)?;
         let trial = Trial { subject, seed, on_hazard: OnHazard::Skip };

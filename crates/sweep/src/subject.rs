@@ -43,7 +43,12 @@ pub struct Subject<'a> {
 
 impl<'a> Subject<'a> {
     pub fn load(path: &Path, validator: &'a Validator) -> Result<Subject<'a>, Error> {
-        let shader = Shader::load(path, None)?;
+        Subject::load_for(path, None, validator)
+    }
+
+    /// The same, in an environment other than the one that the module implies.
+    pub fn load_for(path: &Path, env: Option<TargetEnv>, validator: &'a Validator) -> Result<Subject<'a>, Error> {
+        let shader = Shader::load(path, env)?;
         let (words, mut env) = (shader.context.words(), shader.context.env);
         if validator.judge(&words, env)? != files::Verdict::Valid {
             env = TargetEnv::Universal(shader.context.version());

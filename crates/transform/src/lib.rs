@@ -2,6 +2,7 @@
 
 mod context;
 pub mod facts;
+mod features;
 mod fuzzer;
 mod outcome;
 mod render_red;
@@ -14,6 +15,7 @@ mod testing;
 pub mod wire;
 
 pub use context::Context;
+pub use features::{Features, UnknownFeature};
 pub use fuzzer::{Donors, Settings, Strategy, Variant, fuzz, fuzz_checked};
 pub use outcome::{Check, Hazards, Outcome, Refusal};
 pub use render_red::force_render_red;

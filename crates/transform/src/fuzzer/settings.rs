@@ -2,7 +2,7 @@
 
 use ir::Module;
 
-use crate::Kind;
+use crate::{Features, Kind};
 
 /// How the next repeated pass is chosen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,6 +36,8 @@ pub struct Settings<'a> {
     pub only: Vec<&'static Kind>,
     /// These kinds are never made.
     pub skip: Vec<&'static Kind>,
+    /// What steps may add that the module does not declare.
+    pub features: Features,
     /// Leaves out what WGSL cannot express.
     pub wgsl: bool,
     pub donors: Option<&'a dyn Donors>,
