@@ -97,9 +97,10 @@ impl Quarry {
 
     /// For a module whose original took this long.
     pub fn patience(&self, original: Duration) -> Patience {
-        let first = Duration::from_secs(1) + 100 * original;
-        let confirming = self.target.given_time_limit().unwrap_or(self.target.least_time_limit().max(4 * first));
-        let shrinking = Duration::from_millis(250) + 10 * original;
+        // Outlasting the first limit costs only a second try, so that one is short.
+        let first = Duration::from_secs(1) + 20 * original;
+        let confirming = self.target.given_time_limit().unwrap_or(self.target.least_time_limit().max(200 * original));
+        let shrinking = Duration::from_millis(200) + 4 * original;
         Patience { first: first.min(confirming), confirming, shrinking: shrinking.min(confirming) }
     }
 }
