@@ -146,7 +146,7 @@ impl Fuzzing<'_> {
             steps: self.arguments.steps.map(|steps| steps as usize),
             only: self.arguments.only.clone(),
             skip: self.arguments.skip.clone(),
-            features: self.arguments.features.clone().unwrap_or_default(),
+            features: self.arguments.features.clone().unwrap_or_default().within(judge.env),
             donors: Some(&self.donors),
             ..Settings::default()
         };

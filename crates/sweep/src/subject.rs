@@ -36,7 +36,7 @@ pub struct Subject<'a> {
     pub shader: Shader,
     validator: &'a Validator,
     /// The universal environment, if the validator accepts the original in no other.
-    env: TargetEnv,
+    pub(crate) env: TargetEnv,
     /// The inputs and the strict run, if the original finishes.
     pub baseline: Option<(Inputs, Run)>,
 }

@@ -23,7 +23,8 @@ pub struct Failure {
 impl Trial<'_> {
     /// Fuzzes, and checks the variant and that its recorded steps lead to it.
     pub fn variant(&self, settings: &Settings) -> Result<Vec<Step>, Failure> {
-        let settings = Settings { seed: self.seed, ..settings.clone() };
+        let features = settings.features.clone().within(self.subject.env);
+        let settings = Settings { seed: self.seed, features, ..settings.clone() };
         let variant = without_panic(|| Ok(transform::fuzz(self.subject.shader.context.clone(), &settings)));
         let variant = variant.map_err(|fault| Failure { fault, steps: Vec::new() })?;
         let checked = without_panic(|| {

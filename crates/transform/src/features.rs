@@ -46,6 +46,11 @@ impl Features {
         self.version
     }
 
+    /// The same, with no version that the environment does not accept.
+    pub fn within(self, env: TargetEnv) -> Features {
+        Features { version: self.version.map(|version| version.min(env.version())), ..self }
+    }
+
     fn add(&mut self, name: &str) -> Result<(), UnknownFeature> {
         let is_word = || name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         if let Some(capability) = OperandKind::Capability.enumerant_named(name) {
@@ -96,6 +101,7 @@ mod tests {
         assert!(features.has_extension("SPV_KHR_non_semantic_info"));
         assert_eq!(features.version(), Some(Version::V1_5));
         assert_eq!(features.to_string(), "Int64,Int64Atomics,SPV_KHR_non_semantic_info,spv1.5");
+        assert_eq!(features.within(TargetEnv::Vulkan1_1).version(), Some(Version::V1_3));
         assert_eq!("".parse(), Ok(Features::default()));
     }
 

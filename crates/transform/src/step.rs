@@ -79,9 +79,9 @@ impl Kind {
         self.number() < Kind::FIRST_OWN_NUMBER
     }
 
-    /// Whether it only adds a type, constant or variable.
+    /// Whether it only adds a type, constant, variable or capability.
     pub fn is_declaration(&self) -> bool {
-        steps::declarations::FAMILY.kinds.contains(&self)
+        steps::declarations::FAMILY.kinds.contains(&self) || *self == steps::module::AddCapability::KIND
     }
 }
 

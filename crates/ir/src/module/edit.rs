@@ -137,6 +137,13 @@ impl Module {
         self.header.version = version;
     }
 
+    /// Adds a line or scope marker after those that the instruction has.
+    pub fn add_marker(&mut self, inst: Inst, new: Instruction) {
+        let marker = self.allocate();
+        self.fill_with(marker, &new);
+        self.attach_last(marker, Parent::MarkerOf(inst));
+    }
+
     pub fn remove_markers(&mut self, inst: Inst) {
         while let Some(marker) = self.insts[inst.index()].markers.first {
             self.detach(marker);

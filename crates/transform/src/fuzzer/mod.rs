@@ -100,6 +100,11 @@ impl<'a> Fuzzer<'a> {
         self.attempt(step).then_some(())
     }
 
+    /// Whether the module has the capability, or a step may add it.
+    pub fn may_use(&self, capability: spirv::Capability) -> bool {
+        self.has_capability(capability) || self.settings.features.has_capability(capability)
+    }
+
     /// Whether the running pass has had its share of steps. The `for_each` methods ask by themselves.
     pub fn is_spent(&self) -> bool {
         self.steps.len() >= self.pass_limit

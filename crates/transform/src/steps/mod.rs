@@ -6,10 +6,13 @@ pub mod declarations;
 pub mod donation;
 pub mod functions;
 pub mod hints;
+pub mod instructions;
 pub mod memory;
+pub mod module;
 pub mod ordering;
 pub mod substitution;
 pub mod synonyms;
+pub mod types;
 
 use std::sync::LazyLock;
 
@@ -27,7 +30,7 @@ pub(crate) struct Family {
     pub final_passes: &'static [&'static Pass],
 }
 
-pub(crate) const FAMILIES: [&Family; 10] = [
+pub(crate) const FAMILIES: [&Family; 13] = [
     &declarations::FAMILY,
     &control_flow::FAMILY,
     &memory::FAMILY,
@@ -38,6 +41,9 @@ pub(crate) const FAMILIES: [&Family; 10] = [
     &hints::FAMILY,
     &substitution::FAMILY,
     &ordering::FAMILY,
+    &types::FAMILY,
+    &instructions::FAMILY,
+    &module::FAMILY,
 ];
 
 pub(crate) fn numbered(number: u32) -> Option<&'static Kind> {

@@ -107,7 +107,7 @@ impl Context {
     }
 
     /// The rule for a new write at `site` to memory that outlives the function.
-    pub(super) fn check_side_effect(&self, site: Inst, hazards: &mut Hazards) {
+    pub(crate) fn check_side_effect(&self, site: Inst, hazards: &mut Hazards) {
         self.check_purity(site, FunctionControl::PURE | FunctionControl::CONST, hazards);
     }
 

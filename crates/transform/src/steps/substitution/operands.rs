@@ -20,7 +20,7 @@ enum Demand {
 
 impl Context {
     /// The operands that spirv-fuzz never replaces by a synonym or as irrelevant.
-    pub(super) fn require_replaceable(&self, at: Use) -> Check {
+    pub(crate) fn require_replaceable(&self, at: Use) -> Check {
         let (op, id) = (self.op(at.inst), self.ids(at.inst)[at.index]);
         let is_protected = match op {
             _ if is_chain(op) => at.index > 0 && (self.is_irrelevant(id) || self.selects_member(at)),
@@ -35,7 +35,7 @@ impl Context {
     }
 
     /// The rules for putting a value in the operand: the constant `new`, or with `None` a computed one.
-    pub(super) fn check_operand_takes(&self, at: Use, new: Option<Id>, hazards: &mut Hazards) -> Check {
+    pub(crate) fn check_operand_takes(&self, at: Use, new: Option<Id>, hazards: &mut Hazards) -> Check {
         let is_debug_info = self.is_non_semantic(at.inst)
             && self.ext_inst(at.inst).is_some_and(|(set, _)| {
                 matches!(set, ExtSet::ShaderDebugInfo | ExtSet::DebugInfo | ExtSet::OpenClDebugInfo100)
@@ -91,7 +91,7 @@ impl Context {
     }
 
     /// Where code that computes a new value for the operand goes.
-    pub(super) fn site_for(&self, at: Use) -> Check<Inst> {
+    pub(crate) fn site_for(&self, at: Use) -> Check<Inst> {
         let block = self.using_block(at).or_refuse("the operand is not in a block")?;
         let site = if self.op(at.inst) == Op::Phi || self.op(at.inst).is_terminator() {
             self.block_exit(block)

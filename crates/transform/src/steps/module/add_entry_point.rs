@@ -1,0 +1,84 @@
+use ir::Section;
+
+use super::names::NAMES;
+use crate::steps::prelude::*;
+
+message! {
+    pub struct AddEntryPoint {
+        1 => function_id: Id,
+        /// A position in the list of names.
+        2 => name: u32,
+    }
+}
+
+const MAX_ENTRY_POINTS: usize = 4;
+
+// The new one shares its function with an old one, so a result does not depend on which of the two a
+// compiler puts first.
+impl Transformation for AddEntryPoint {
+    const KIND: Kind =
+        Kind::new::<Self>(1063, "add_entry_point", "Makes an entry point's function a second one, under another name.");
+
+    type Plan = Instruction;
+
+    fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Instruction> {
+        let name = *NAMES.get(self.name as usize).or_refuse("there is no such name")?;
+        let is_identifier =
+            name.starts_with(char::is_alphabetic) && name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_');
+        require(is_identifier, "the name is not an identifier")?;
+        let old = cx.entry_points().find(|entry| entry.function == self.function_id);
+        let old = old.or_refuse("the function is not an entry point")?;
+        require(cx.entry_points().count() < MAX_ENTRY_POINTS, "there are enough entry points")?;
+        let is_taken = cx.entry_points().any(|entry| ir::literal_string(&cx.operands(entry.inst)[2..]).0 == name);
+        require(!is_taken, "an entry point has that name")?;
+        let new =
+            Instruction::new(Op::EntryPoint, (&cx.operands(old.inst)[..2], &ir::string_words(name), old.interface));
+        require(new.operands.len() <= Instruction::MAX_OPERANDS, "the instruction would be too long").map(|()| new)
+    }
+
+    fn apply(&self, new: Instruction, cx: &mut Context) {
+        cx.module.insert(Place::SectionEnd(Section::EntryPoints), new);
+    }
+}
+
+pub(super) const PASS: Pass = Pass {
+    name: "entry-points",
+    makes: &[&AddEntryPoint::KIND],
+    rate: 10..=30,
+    follow_ups: &[],
+    run: |fz, chance| {
+        let functions: Vec<Id> = fz.entry_points().map(|entry| entry.function).collect();
+        fz.for_each(&functions, chance, |fz, function_id| {
+            let name = fz.below(NAMES.len()) as u32;
+            fz.apply(AddEntryPoint { function_id, name })
+        });
+    },
+};
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::*;
+
+    fn add(name: &str) -> AddEntryPoint {
+        AddEntryPoint { function_id: MAIN, name: NAMES.iter().position(|&other| other == name).unwrap() as u32 }
+    }
+
+    #[test]
+    fn the_new_one_comes_last_with_the_same_interface() {
+        let case = Case::with(Stage::Compute, Version::V1_4, "%20 = OpLabel\nOpReturn");
+        let after = case.applies(
+            add("kernel"),
+            "OpEntryPoint GLCompute %1 \"main\" %17\n+ OpEntryPoint GLCompute %1 \"kernel\" %17",
+        );
+        after.then(add("fn")).then(add("let")).refuses(add("var"), "enough");
+        case.refuses(add("main"), "has that name");
+        case.refuses(add("a b"), "not an identifier");
+        case.refuses(AddEntryPoint { function_id: VOID, ..add("fn") }, "not an entry point");
+    }
+
+    #[test]
+    fn pass() {
+        Case::bare().is_fuzzed_by(&PASS);
+    }
+}

@@ -1,0 +1,45 @@
+//! Steps that send a value through another signedness, width, shape or kind of number.
+
+mod detour_through_float;
+mod detour_through_lanes;
+mod detour_through_undefined_lanes;
+mod detour_through_width;
+pub(super) mod draft;
+mod flip_signedness;
+mod retype_count;
+#[cfg(test)]
+pub(super) mod samples;
+mod widen_operation;
+
+use super::Family;
+use crate::Transformation;
+pub use detour_through_float::DetourThroughFloat;
+pub(super) use detour_through_float::through_float;
+pub use detour_through_lanes::DetourThroughLanes;
+pub use detour_through_undefined_lanes::DetourThroughUndefinedLanes;
+pub use detour_through_width::DetourThroughWidth;
+pub use flip_signedness::FlipSignedness;
+pub use retype_count::RetypeCount;
+pub use widen_operation::WidenOperation;
+
+pub(crate) const FAMILY: Family = Family {
+    kinds: &[
+        &DetourThroughFloat::KIND,
+        &DetourThroughLanes::KIND,
+        &DetourThroughUndefinedLanes::KIND,
+        &DetourThroughWidth::KIND,
+        &FlipSignedness::KIND,
+        &RetypeCount::KIND,
+        &WidenOperation::KIND,
+    ],
+    passes: &[
+        &detour_through_float::PASS,
+        &detour_through_lanes::PASS,
+        &detour_through_undefined_lanes::PASS,
+        &detour_through_width::PASS,
+        &flip_signedness::PASS,
+        &retype_count::PASS,
+        &widen_operation::PASS,
+    ],
+    final_passes: &[],
+};
