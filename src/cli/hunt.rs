@@ -12,7 +12,7 @@ use files::Donors;
 use hunt::{Event, Folder, Originals, Plan, Shard, Shelf, Summary, Target};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use process::Cancel;
-use transform::{Kind, Settings};
+use transform::{Features, Kind, Settings};
 
 use super::console::{self, counted};
 use super::findings::{self, Targeting};
@@ -72,6 +72,11 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = parse_kind)]
     skip: Vec<&'static Kind>,
 
+    /// Capabilities, extensions and a SPIR-V version that steps may add for every target, such as Int64,Float16,spv1.3
+    /// [default: each target's own; none for a command]
+    #[arg(long, value_name = "LIST")]
+    features: Option<Features>,
+
     #[command(flatten)]
     targeting: Targeting,
 }
@@ -87,6 +92,9 @@ pub(super) fn main(arguments: &Arguments) -> Result<ExitCode> {
     let mut targets = targeting.targets()?;
     if targets.is_empty() {
         targets = hunt::target::on_this_machine(targeting.device.as_deref());
+    }
+    if let Some(features) = &arguments.features {
+        targets.iter_mut().for_each(|target| target.features = features.clone());
     }
     introduce(&targets, &validity);
     let plan = Plan {

@@ -10,7 +10,6 @@ use files::Shader;
 use interp::{Inputs, Program};
 use ir::TargetEnv;
 use process::{Limits, Streams};
-use spirv::Capability;
 
 use crate::error::At;
 use crate::reference::{FUEL, Reference};
@@ -52,14 +51,8 @@ impl Original {
     /// The environment in which the target is to take this shader, if it is to take it at all.
     pub fn env_on(&self, target: &Target, validity: &Validity) -> Result<Option<TargetEnv>> {
         let env = target.target_env.as_deref().and_then(|name| name.parse().ok()).unwrap_or(self.env);
-        let is_offered = |capability: Capability| {
-            matches!(capability, Capability::Shader | Capability::Matrix)
-                || target.features.as_ref().is_none_or(|names| names.iter().any(|name| name.parse() == Ok(capability)))
-        };
         let module = &self.shader.context;
-        let mut declared = module.section(ir::Section::Capabilities).map(|inst| module.operands(inst)[0]);
         let fits = (env.is_vulkan() || !target.is_driver())
-            && declared.all(|word| Capability::from_u32(word).map_or(target.features.is_none(), is_offered))
             && (env == self.env
                 || module.version() <= env.version() && validity.objection(&self.words, env)?.is_none());
         Ok(fits.then_some(env))

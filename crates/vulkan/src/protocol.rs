@@ -47,6 +47,8 @@ pub struct DeviceInfo {
     pub driver: String,
     /// The version of Vulkan, such as `1.4.354`.
     pub api_version: String,
+    /// Optional capabilities and extensions of SPIR-V that it takes in a compute shader, and its newest version, as `spv1.6`.
+    pub spirv_features: Vec<String>,
 }
 
 impl fmt::Display for DeviceInfo {

@@ -213,7 +213,13 @@ mod tests {
     fn a_lost_device_and_a_rejection_are_outcomes_and_restart_the_process() {
         let source = "OpCapability Shader\nOpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %1 \"main\"";
         let words = ir::text::assemble(source, ir::Version::V1_3).unwrap();
-        let device = DeviceInfo { index: 0, name: "fake".into(), driver: "".into(), api_version: "".into() };
+        let device = DeviceInfo {
+            index: 0,
+            name: "fake".into(),
+            driver: "".into(),
+            api_version: "".into(),
+            spirv_features: Vec::new(),
+        };
         let (error, stderr) = (String::from("VK_ERROR_UNKNOWN"), String::from("complaint\n"));
         let cases = [
             (Failure::DeviceLost, Outcome::DeviceLost { stderr: stderr.clone() }),

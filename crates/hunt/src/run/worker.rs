@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use ir::TargetEnv;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
-use transform::{Kind, Settings, Step, Strategy};
+use transform::{Features, Kind, Settings, Step, Strategy};
 
 use super::quarry::{Patience, Quarry, Standing};
 use super::triage::Triaged;
@@ -41,6 +41,7 @@ struct Trial<'a> {
 
 struct Variant {
     skipped: Vec<&'static Kind>,
+    features: Features,
     steps: Vec<Step>,
     words: Vec<u32>,
 }
@@ -82,8 +83,9 @@ impl<'a> Worker<'a> {
                     hunt.ledger().summary.variants += 1;
                 }
                 let skipped = quarry.learnt().steering.draw_skipped(&mut rng);
-                variant.take_if(|variant| variant.skipped != skipped);
-                let variant = variant.get_or_insert_with(|| self.fuzz(original, seed, skipped));
+                let features = quarry.target.features.clone().within(env);
+                variant.take_if(|variant| variant.skipped != skipped || variant.features != features);
+                let variant = variant.get_or_insert_with(|| self.fuzz(original, seed, skipped, features));
                 let options = match &quarry.target.tool {
                     Tool::SpirvOpt { passes, .. } if quarry.modes[mode].is_empty() => passes.random(&mut rng),
                     _ => quarry.modes[mode].clone(),
@@ -99,19 +101,25 @@ impl<'a> Worker<'a> {
         Ok(())
     }
 
-    fn fuzz(&self, original: &Original, seed: u64, skipped: Vec<&'static Kind>) -> Variant {
+    fn fuzz(&self, original: &Original, seed: u64, skipped: Vec<&'static Kind>, features: Features) -> Variant {
         let given = &self.hunt.plan.settings;
         let strategy = if seed.is_multiple_of(3) { Strategy::Random } else { Strategy::Looped };
-        let settings = Settings { seed, strategy, skip: [&given.skip[..], &skipped].concat(), ..given.clone() };
+        let settings = Settings {
+            seed,
+            strategy,
+            skip: [&given.skip[..], &skipped].concat(),
+            features: features.clone(),
+            ..given.clone()
+        };
         // A bug of ours in one pass must not cost the user the rest of a long hunt.
         match catch_unwind(AssertUnwindSafe(|| transform::fuzz(original.shader.context.clone(), &settings))) {
-            Ok(variant) => Variant { skipped, words: variant.context.words(), steps: variant.steps },
+            Ok(variant) => Variant { skipped, features, words: variant.context.words(), steps: variant.steps },
             Err(_) => {
                 let shader = original.shader.path.display();
                 (self.hunt.tell)(Event::Warning(format!(
                     "a bug in spirv-morph: fuzzing {shader} with seed {seed} failed"
                 )));
-                Variant { skipped, words: original.words.clone(), steps: Vec::new() }
+                Variant { skipped, features, words: original.words.clone(), steps: Vec::new() }
             }
         }
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use ir::TargetEnv;
 use serde::Deserialize;
-use spirv::Capability;
+use transform::Features;
 
 use super::Target;
 use super::resolve::Request;
@@ -41,20 +41,22 @@ pub(super) fn read(path: &Path, device: Option<&str>) -> Result<Vec<Target>> {
     }
     let resolve = |(name, entry): (String, Entry)| {
         entry.check().map_err(|cause| format!("targets.{name}.{cause}")).at(path)?;
+        let features = entry.features.map(Features::from_names).transpose();
+        let features = features.map_err(|cause| format!("targets.{name}.features: {cause}")).at(path)?;
         let request =
             Request { name: &name, device: entry.device.as_deref().or(device), env: entry.env, folder: path.parent() };
         let mut target = request.resolve(entry.run.trim())?;
         target.seconds = entry.seconds;
         target.memory_mb = entry.memory_mb.unwrap_or(target.memory_mb);
         target.unsupported.extend(entry.unsupported);
-        Ok(Target { target_env: entry.target_env, features: entry.features, ..target })
+        target.features = features.unwrap_or(target.features);
+        Ok(Target { target_env: entry.target_env, ..target })
     };
     targets.into_iter().map(resolve).collect()
 }
 
 impl Entry {
     fn check(&self) -> Result<(), String> {
-        let unknown = self.features.iter().flatten().find(|name| name.parse::<Capability>().is_err());
         if self.seconds.is_some_and(|seconds| !(0.001..=1e6).contains(&seconds)) {
             Err("seconds: expected a number from 0.001 to 1000000".into())
         } else if self.memory_mb == Some(0) {
@@ -63,8 +65,6 @@ impl Entry {
             Err("unsupported: an empty message would match every failure".into())
         } else if let Some(Err(cause)) = self.target_env.as_deref().map(str::parse::<TargetEnv>) {
             Err(format!("target_env: {cause}"))
-        } else if let Some(name) = unknown {
-            Err(format!("features: {name} is not a SPIR-V capability"))
         } else {
             Ok(())
         }

@@ -13,6 +13,7 @@ use std::time::Duration;
 use ir::TargetEnv;
 use process::{Cancel, Limits};
 use serde::{Deserialize, Serialize};
+use transform::Features;
 
 pub use resolve::{Choice, on_this_machine};
 
@@ -41,8 +42,9 @@ pub struct Target {
     pub env: BTreeMap<String, String>,
     /// A shader that is not valid for this is left out.
     pub target_env: Option<String>,
-    /// If given, a shader that declares any other capability is left out.
-    pub features: Option<Vec<String>>,
+    /// What steps may add for it. Replay does not ask, so a finding does not keep this.
+    #[serde(skip)]
+    pub features: Features,
     /// Output that holds any of these, in any case, means "not supported".
     pub unsupported: Vec<String>,
 }
@@ -78,6 +80,12 @@ impl Target {
             Tool::SpirvCross { .. } => &spirv_cross::UNSUPPORTED,
             Tool::Vulkan { .. } | Tool::Command { .. } => &[],
         };
+        let features = match tool {
+            Tool::Naga => naga::FEATURES,
+            Tool::SpirvOpt { .. } => spirv_opt::FEATURES,
+            Tool::SpirvCross { .. } => spirv_cross::FEATURES,
+            Tool::Vulkan { .. } | Tool::Command { .. } => "",
+        };
         Target {
             name: name.to_owned(),
             tool,
@@ -86,7 +94,7 @@ impl Target {
             memory_mb: Target::DEFAULT_MEMORY_MB,
             env: BTreeMap::new(),
             target_env: None,
-            features: None,
+            features: features.parse().expect("the built-in lists are well formed"),
             unsupported: UNSUPPORTED.iter().chain(own).map(|&words| words.into()).collect(),
         }
     }

@@ -14,6 +14,8 @@ pub(super) const VERSION: &str = "naga 31.0.1";
 
 pub(super) const MODES: [&str; 5] = ["spv", "wgsl", "hlsl", "msl", "glsl"];
 
+pub(super) const FEATURES: &str = "Int64,Float16,Float64,GroupNonUniformArithmetic,GroupNonUniformBallot,spv1.6";
+
 pub(super) const UNSUPPORTED: [&str; 7] = [
     "unknown instruction",
     "unknown capability",

@@ -6,6 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use process::{Limits, Streams};
+use transform::Features;
 
 use super::{DRIVER_COMMAND, INPUT, Target, Tool, config, naga, spirv_opt};
 use crate::{Error, Result};
@@ -77,6 +78,7 @@ impl Request<'_> {
         if target.is_driver() {
             let device = target.runner()?.device().map_err(|cause| self.error(cause))?;
             target.version = format!("{}, {}", device.name, device.driver);
+            target.features = Features::from_names(&device.spirv_features).map_err(|cause| self.error(cause))?;
         }
         Ok(target)
     }

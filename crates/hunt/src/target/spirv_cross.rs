@@ -9,6 +9,10 @@ pub(crate) const VULKAN_GLSL: &str = "--vulkan-semantics";
 pub(super) const MODES: [&str; 3] =
     ["--vulkan-semantics --version 460 --no-es", "--hlsl --shader-model 62", "--msl --msl-version 20300"];
 
+/// Metal has no doubles, and HLSL no clusters.
+pub(super) const FEATURES: &str = "Int8,Int16,Int64,Float16,GroupNonUniformArithmetic,GroupNonUniformBallot,\
+    SPV_KHR_non_semantic_info,spv1.6";
+
 /// It words a limit of the output language in many ways.
 pub(super) const UNSUPPORTED: [&str; 6] =
     ["only supported", "requires", "can only", "Need ", "not available", "do not support"];

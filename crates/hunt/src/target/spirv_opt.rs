@@ -9,6 +9,9 @@ use super::Options;
 /// The mode without options stands for random passes.
 pub(super) const MODES: [&str; 3] = ["-O", "-Os", ""];
 
+pub(super) const FEATURES: &str = "Int8,Int16,Int64,Float16,Float64,GroupNonUniformArithmetic,GroupNonUniformBallot,\
+    GroupNonUniformClustered,SPV_KHR_non_semantic_info,spv1.6";
+
 pub(super) const UNSUPPORTED: [&str; 9] = [
     // A pass that asks for another to go first.
     "Run dead branch elimination before merge return",

@@ -120,6 +120,7 @@ impl Gpu {
                 name: text(properties.device_name_as_c_str()),
                 driver: format!("driver version {:#x}", properties.driver_version),
                 api_version: format!("{major}.{minor}.{}", vk::api_version_patch(version)),
+                spirv_features: Vec::new(),
             },
             instance,
             handle,
@@ -133,6 +134,9 @@ impl Gpu {
             let driver: vk::PhysicalDeviceDriverProperties = gpu.properties();
             gpu.info.driver =
                 format!("{} {}", text(driver.driver_name_as_c_str()), text(driver.driver_info_as_c_str()));
+        }
+        if gpu.api_version >= vk::API_VERSION_1_1 {
+            gpu.info.spirv_features = super::needs::offered(&gpu);
         }
         Ok(gpu)
     }

@@ -55,6 +55,41 @@ pub(super) fn features(gpu: &Gpu, interface: &Interface, words: &[u32]) -> Resul
     Ok(features)
 }
 
+/// Those of the things that steps can add to a module which the device takes.
+pub(super) fn offered(gpu: &Gpu) -> Vec<String> {
+    use Capability::*;
+    let widths = [Int8, Int16, Int64, Float16, Float64].into_iter();
+    let widths = widths.filter(|&width| for_width(width).is_some_and(|feature| feature.is_offered_by(gpu)));
+    let subgroups: vk::PhysicalDeviceSubgroupProperties = gpu.properties();
+    let operations = [GroupNonUniformArithmetic, GroupNonUniformBallot, GroupNonUniformClustered].into_iter();
+    let operations = operations.filter(|&capability| {
+        subgroup_operations(capability).is_some_and(|needed| subgroups.supported_operations.contains(needed))
+    });
+    let mut names: Vec<String> = widths.chain(operations).map(|capability| format!("{capability:?}")).collect();
+    let extension = "SPV_KHR_non_semantic_info";
+    if for_extension(extension).is_ok_and(|needed| needed.iter().all(|feature| feature.is_offered_by(gpu))) {
+        names.push(extension.into());
+    }
+    let newest = match vk::api_version_minor(gpu.api_version) {
+        ..=1 => Version::V1_3,
+        2 => Version::V1_5,
+        _ => Version::V1_6,
+    };
+    names.push(format!("spv{newest}"));
+    names
+}
+
+fn for_width(capability: Capability) -> Option<Feature> {
+    Some(match capability {
+        Capability::Int8 => feature!(FLOAT16_INT8, PhysicalDeviceShaderFloat16Int8Features.shader_int8),
+        Capability::Int16 => feature!(shader_int16),
+        Capability::Int64 => feature!(shader_int64),
+        Capability::Float16 => feature!(FLOAT16_INT8, PhysicalDeviceShaderFloat16Int8Features.shader_float16),
+        Capability::Float64 => feature!(shader_float64),
+        _ => return None,
+    })
+}
+
 fn check_limits(limits: &vk::PhysicalDeviceLimits, interface: &Interface) -> Result<()> {
     let size = interface.workgroup_size;
     for (side, limit) in size.into_iter().zip(limits.max_compute_work_group_size) {
@@ -154,9 +189,7 @@ fn for_capability(capability: Capability, interface: &Interface) -> Result<Vec<F
         | DerivativeControl | StorageImageExtendedFormats | DeviceGroup | UniformDecoration => return Ok(Vec::new()),
         Geometry => feature!(geometry_shader),
         Tessellation => feature!(tessellation_shader),
-        Float64 => feature!(shader_float64),
-        Int64 => feature!(shader_int64),
-        Int16 => feature!(shader_int16),
+        Int8 | Int16 | Int64 | Float16 | Float64 => return Ok(for_width(capability).into_iter().collect()),
         ImageGatherExtended => feature!(shader_image_gather_extended),
         StorageImageMultisample | ImageMSArray => feature!(shader_storage_image_multisample),
         UniformBufferArrayDynamicIndexing => feature!(shader_uniform_buffer_array_dynamic_indexing),
@@ -193,8 +226,6 @@ fn for_capability(capability: Capability, interface: &Interface) -> Result<Vec<F
             feature!(STORAGE_8, PhysicalDevice8BitStorageFeatures.uniform_and_storage_buffer8_bit_access),
         ]),
         StoragePushConstant8 => feature!(STORAGE_8, PhysicalDevice8BitStorageFeatures.storage_push_constant8),
-        Float16 => feature!(FLOAT16_INT8, PhysicalDeviceShaderFloat16Int8Features.shader_float16),
-        Int8 => feature!(FLOAT16_INT8, PhysicalDeviceShaderFloat16Int8Features.shader_int8),
         Int64Atomics => return with_shared(
             feature!(ATOMIC_64, PhysicalDeviceShaderAtomicInt64Features.shader_buffer_int64_atomics),
             feature!(ATOMIC_64, PhysicalDeviceShaderAtomicInt64Features.shader_shared_int64_atomics),
