@@ -102,19 +102,30 @@ fn outputs(words: &[u32], inputs: &Inputs) -> Option<(Outputs, u64)> {
 
 #[test]
 fn a_wrong_result_stays_defined_and_wrong() {
-    let (words, inputs) = shader("crc-bitfields");
-    let mut test = |words: &[u32]| {
-        let (right, unknown) = outputs(words, &inputs).expect("every candidate finishes");
-        assert_eq!(unknown, 0);
-        let mut miscompiled = words.to_vec();
-        for inst in ir::binary::parse(words).unwrap().1.flatten().filter(|inst| inst.op == Op::BitwiseXor) {
-            miscompiled[inst.offset] = words[inst.offset] & !0xFFFF | u32::from(Op::BitwiseOr.0);
-        }
-        Verdict::from(outputs(&miscompiled, &inputs).is_some_and(|(wrong, _)| wrong != right))
-    };
-    let best = Reducer::new(&words, Some(&inputs)).unwrap().run(&mut test, None, |_| {}).best;
-    assert_eq!(test(&best), Verdict::Interesting);
-    assert!(ops(&best).len() <= 40, "{}", ir::text::disassemble(&best).unwrap());
+    let cases = [
+        ("crc-bitfields", Op::BitwiseXor, Op::BitwiseOr),
+        // It reaches the output through a branch.
+        ("box-overlap", Op::IEqual, Op::INotEqual),
+        // Its invocations, in three dimensions, must not race.
+        ("collatz-grid", Op::BitwiseAnd, Op::BitwiseOr),
+        // It reaches a pixel through two loops.
+        ("voronoi-cells", Op::ISub, Op::IAdd),
+    ];
+    for (name, right_op, wrong_op) in cases {
+        let (words, inputs) = shader(name);
+        let mut test = |words: &[u32]| {
+            let (right, unknown) = outputs(words, &inputs).expect("every candidate finishes");
+            assert_eq!(unknown, 0);
+            let mut miscompiled = words.to_vec();
+            for inst in ir::binary::parse(words).unwrap().1.flatten().filter(|inst| inst.op == right_op) {
+                miscompiled[inst.offset] = words[inst.offset] & !0xFFFF | u32::from(wrong_op.0);
+            }
+            Verdict::from(outputs(&miscompiled, &inputs).is_some_and(|(wrong, _)| wrong != right))
+        };
+        let best = Reducer::new(&words, Some(&inputs)).unwrap().run(&mut test, None, |_| {}).best;
+        assert_eq!(test(&best), Verdict::Interesting);
+        assert!(ops(&best).len() <= 40, "{}", ir::text::disassemble(&best).unwrap());
+    }
 }
 
 #[test]

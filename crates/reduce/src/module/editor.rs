@@ -55,9 +55,13 @@ impl Editor {
 
     /// Has [`Editor::finish`] repair the function after a change to its edges.
     pub fn note_rewired(&mut self, function: Function) {
-        if !self.rewired.contains(&function) {
+        if !self.is_rewired(function) {
             self.rewired.push(function);
         }
+    }
+
+    pub fn is_rewired(&self, function: Function) -> bool {
+        self.rewired.contains(&function)
     }
 
     pub fn finish(mut self) -> Module {

@@ -1,6 +1,6 @@
 //! Cuts to control flow.
 
-use ir::{Block, Id, Inst, Instruction, Module, Op};
+use ir::{Block, Id, Inst, Instruction, Module, Op, Use};
 
 use super::{Editor, Pass, Scope, Site};
 
@@ -15,9 +15,41 @@ pub(super) const SKIP_CONSTRUCT: Pass = Pass {
     mostly_succeeds: false,
 };
 
+/// A loop's body runs exactly once, and what follows gets the values that a second iteration would have got.
+pub(super) const RUN_ONCE: Pass = Pass {
+    list: loops,
+    cut: |editor, site| {
+        let (header, merge) = (editor.header_of(site.inst), editor.merge_block(site.inst)?);
+        let latch = editor.back_edge_block(header)?;
+        let mut carried = Vec::new();
+        for phi in editor.phis(header) {
+            let &[next, _] = editor.phi_pairs(phi).iter().find(|[_, parent]| *parent == editor.label(latch))?;
+            let is_after = |at: &Use| editor.block_of(at.inst).is_some_and(|block| editor.dominates(merge, block));
+            carried.extend(editor.uses(editor.result(phi)?).filter(is_after).map(|at| (at, next)));
+        }
+        // A break that is not one arm of a conditional branch stays, for the verifier to judge.
+        let stay = |exit: Block| Some((exit, editor.successors(exit).find(|&target| target != merge)?));
+        let exits =
+            editor.incoming(merge).filter(|&exit| exit != latch && editor.op(editor.terminator(exit)) != Op::Switch);
+        let edges: Vec<(Block, Block)> = exits.filter_map(stay).chain([(latch, merge)]).collect();
+        carried.into_iter().for_each(|(at, next)| editor.set_use(at, next));
+        for (block, target) in
+            edges.into_iter().map(|(block, target)| (block, editor.label(target))).collect::<Vec<_>>()
+        {
+            if let Some(merge) = editor.merge_inst(block).filter(|&inst| inst != site.inst) {
+                editor.remove(merge);
+            }
+            rewire(editor, block, Instruction::new(Op::Branch, target));
+        }
+        editor.remove(site.inst);
+        Some(())
+    },
+    mostly_succeeds: false,
+};
+
 /// The back edge goes to the merge block, so that the body runs at most once.
 pub(super) const LOOP_TO_SELECTION: Pass = Pass {
-    list: |module, scope| Site::all(scope.code_backwards(module).filter(|&inst| module.op(inst) == Op::LoopMerge)),
+    list: loops,
     cut: |editor, site| {
         let header = editor.header_of(site.inst);
         let merge = editor.ids(site.inst)[0];
@@ -133,6 +165,10 @@ fn block_to_join(module: &Module, second: Block) -> Option<Block> {
         None => is_named && module.is_merge_or_continue(first),
     };
     (!clashes).then_some(first)
+}
+
+fn loops(module: &Module, scope: Scope) -> Vec<Site> {
+    Site::all(scope.code_backwards(module).filter(|&inst| module.op(inst) == Op::LoopMerge))
 }
 
 fn has_choice(module: &Module, inst: Inst) -> bool {

@@ -5,11 +5,13 @@ mod flow;
 mod functions;
 mod members;
 mod preamble;
+mod shortcut;
 mod values;
 
 use ir::{Inst, Module};
 
 use super::editor::{Editor, Scope};
+pub(super) use shortcut::writes_output;
 
 /// Where a cut is made. A pass that has several ways to cut an instruction numbers them.
 #[derive(Clone, Copy)]
@@ -49,6 +51,7 @@ pub(super) fn round(scope: Scope) -> &'static [&'static Pass] {
             &functions::REMOVE,
             &flow::SKIP_CONSTRUCT,
             &values::ERASE,
+            &flow::RUN_ONCE,
             &flow::LOOP_TO_SELECTION,
             &flow::FOLD_BRANCH,
             &flow::DROP_CASE,
@@ -56,6 +59,7 @@ pub(super) fn round(scope: Scope) -> &'static [&'static Pass] {
             &functions::INLINE,
             &flow::JOIN_BLOCKS,
             &values::FORWARD,
+            &shortcut::SHORTCUT,
             &functions::DROP_PARAMETER,
             &functions::DROP_RESULT,
             &functions::MAKE_ENTRY_POINT,

@@ -99,7 +99,7 @@ fn earlier_instructions(module: &Module, inst: Inst) -> impl Iterator<Item = Ins
 }
 
 /// A constant of the type of `id` that is not zero, and that no user of `id` has as another operand.
-fn distinct_constant(editor: &mut Editor, id: Id) -> Option<Id> {
+pub(super) fn distinct_constant(editor: &mut Editor, id: Id) -> Option<Id> {
     let ty = editor.type_of(id)?;
     let beside: Vec<Id> = editor.users(id).flat_map(|user| editor.id_operands(user)).map(|(_, other)| other).collect();
     let is_zero = |constant| editor.op_of(constant) == Op::ConstantNull || editor.constant_bits(constant) == Some(0);
