@@ -7,6 +7,7 @@ mod protocol;
 mod runner;
 mod server;
 
+pub use driver::{Expectation, amber_script};
 pub use protocol::DeviceInfo;
 pub use runner::{Error, Outcome, Runner};
 pub use server::serve;

@@ -8,6 +8,7 @@ use interp::{Inputs, Interface};
 use ir::TargetEnv;
 use similar::TextDiff;
 use transform::Step;
+use vulkan::Expectation;
 
 use super::{Stored, differences, repro, tracker};
 use crate::error::At;
@@ -52,11 +53,17 @@ pub(crate) fn write_case(folder: &Path, case: &Case, finding: &Finding) -> Resul
             write("compiled.diff", &unified(&diff, &format!("{}asm", finding.smallest_file()), "compiled.spvasm"))?;
         }
     }
-    if let Some(actual) = &case.failure.actual {
-        let own = case.reduced.as_ref().and_then(|reduced| Reference::of(reduced, &inputs));
-        if let Some(expected) = own.as_ref().or(original.reference.as_ref()).and_then(|best| best.run.results()) {
-            differences::write(folder, expected, actual, inputs.framebuffer)?;
-        }
+    let own =
+        case.reduced.as_ref().zip(original.reference.as_ref()).and_then(|(words, _)| Reference::of(words, &inputs));
+    let expected = own.as_ref().or(original.reference.as_ref()).and_then(|reference| reference.run.results());
+    let wrong = case.failure.actual.as_ref();
+    if let Some((expected, wrong)) = expected.zip(wrong) {
+        differences::write(folder, expected, wrong, inputs.framebuffer)?;
+    }
+    if case.target.is_driver() {
+        let expectation = expected.map(|results| Expectation { inputs: &inputs, allowed: &results.allowed, wrong });
+        let title = format!("Found by spirv-morph on {}: {}, {}", case.target.version, finding.kind, finding.signature);
+        write("test.amber", &vulkan::amber_script(&title, case.smallest(), expectation))?;
     }
     write("issue.md", &tracker::text(case, finding, &smallest))?;
     process::write_script(folder.join("repro.sh"), &repro::script(case, finding)).at(folder)

@@ -95,11 +95,18 @@ impl Feature {
 
 impl fmt::Display for Feature {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Some(flag) = self.flag else {
-            return write!(f, "the extension {}", self.source.extension.unwrap_or_default().to_string_lossy());
-        };
-        let mut words = flag.name.split('_');
-        write!(f, "the feature {}", words.next().unwrap_or_default())?;
+        match self.flag {
+            Some(flag) => write!(f, "the feature {flag}"),
+            None => write!(f, "the extension {}", self.source.extension.unwrap_or_default().to_string_lossy()),
+        }
+    }
+}
+
+/// As the specification spells it.
+impl fmt::Display for Flag {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut words = self.name.split('_');
+        f.write_str(words.next().unwrap_or_default())?;
         words.try_for_each(|word| write!(f, "{}{}", word[..1].to_uppercase(), &word[1..]))
     }
 }

@@ -1,10 +1,11 @@
-//! Everything that calls Vulkan.
+//! Everything that calls Vulkan, or sets up the same pipeline for another program.
 //!
 //! Invalid use of Vulkan would make a driver's crash our fault. So whatever a device lacks is found out first, and
 //! is [`Failure::Unsupported`].
 
 #![allow(unsafe_code)]
 
+mod amber;
 mod bindings;
 mod device;
 mod execute;
@@ -19,6 +20,7 @@ mod vertex;
 
 use ash::vk;
 
+pub use amber::{Expectation, amber_script};
 pub(crate) use instance::{Gpu, Instance};
 
 use crate::protocol::Failure;

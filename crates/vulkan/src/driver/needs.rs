@@ -3,6 +3,7 @@
 use ash::{amd, ext, google, khr, vk};
 use interp::Interface;
 use interp::interface::{Layout, Resource};
+use ir::binary::RawInstruction;
 use ir::{Id, Op, Version};
 use spirv::{Capability, Dim, ExecutionMode, ExecutionModel, StorageClass};
 
@@ -40,18 +41,30 @@ pub(super) fn features(gpu: &Gpu, interface: &Interface, words: &[u32]) -> Resul
         return unsupported(format!("SPIR-V {}, which needs Vulkan 1.{minor}", interface.version));
     }
     check_limits(&gpu.limits, interface)?;
-    let mut features: Vec<_> = LAYOUT_RULES.into_iter().filter(|feature| feature.is_offered_by(gpu)).collect();
-    for capability in interface.capabilities.iter().copied().chain(undeclared_capabilities(interface)) {
-        match subgroup_operations(capability) {
-            Some(operations) => check_subgroups(gpu, interface, capability, operations)?,
-            None => features.extend(for_capability(capability, interface)?),
+    for &capability in &interface.capabilities {
+        subgroup_operations(capability).map_or(Ok(()), |needed| check_subgroups(gpu, interface, capability, needed))?;
+    }
+    for inst in instructions(words) {
+        if let (Op::ExecutionMode, &[_, mode, width]) = (inst.op, inst.operands) {
+            check_float_control(gpu, mode, width)?;
         }
+    }
+    let layout_rules = LAYOUT_RULES.into_iter().filter(|feature| feature.is_offered_by(gpu));
+    Ok(layout_rules.chain(of_module(interface, words)?).collect())
+}
+
+/// The features that it needs on any device.
+pub(super) fn of_module(interface: &Interface, words: &[u32]) -> Result<Vec<Feature>> {
+    let mut features = Vec::new();
+    let capabilities = interface.capabilities.iter().copied().chain(undeclared_capabilities(interface));
+    for capability in capabilities.filter(|capability| subgroup_operations(*capability).is_none()) {
+        features.extend(for_capability(capability, interface)?);
     }
     for extension in &interface.extensions {
         features.extend(for_extension(extension)?);
     }
     features.extend(for_interface(interface));
-    features.extend(for_instructions(gpu, interface, words)?);
+    features.extend(for_instructions(interface, words));
     Ok(features)
 }
 
@@ -88,6 +101,10 @@ fn for_width(capability: Capability) -> Option<Feature> {
         Capability::Float64 => feature!(shader_float64),
         _ => return None,
     })
+}
+
+fn instructions(words: &[u32]) -> impl Iterator<Item = RawInstruction<'_>> {
+    ir::binary::parse(words).into_iter().flat_map(|(_, instructions)| instructions.flatten())
 }
 
 fn check_limits(limits: &vk::PhysicalDeviceLimits, interface: &Interface) -> Result<()> {
@@ -155,7 +172,7 @@ fn undeclared_capabilities(interface: &Interface) -> Vec<Capability> {
     capabilities
 }
 
-fn subgroup_operations(capability: Capability) -> Option<vk::SubgroupFeatureFlags> {
+pub(super) fn subgroup_operations(capability: Capability) -> Option<vk::SubgroupFeatureFlags> {
     Some(match capability {
         Capability::GroupNonUniform => vk::SubgroupFeatureFlags::BASIC,
         Capability::GroupNonUniformVote => vk::SubgroupFeatureFlags::VOTE,
@@ -351,12 +368,11 @@ fn for_interface(interface: &Interface) -> impl Iterator<Item = Feature> {
 }
 
 /// Features that only an instruction shows the need for.
-fn for_instructions(gpu: &Gpu, interface: &Interface, words: &[u32]) -> Result<Vec<Feature>> {
+fn for_instructions(interface: &Interface, words: &[u32]) -> Vec<Feature> {
     let (mut features, mut floats) = (Vec::new(), Vec::<Id>::new());
-    for inst in ir::binary::parse(words).into_iter().flat_map(|(_, instructions)| instructions.flatten()) {
+    for inst in instructions(words) {
         match (inst.op, inst.operands) {
             (Op::TypeFloat, _) => floats.push(inst.result),
-            (Op::ExecutionMode, &[_, mode, width]) => check_float_control(gpu, mode, width)?,
             (Op::TerminateInvocation, _) => features.push(feature!(
                 Source::promoted(khr::shader_terminate_invocation::NAME, 3),
                 PhysicalDeviceShaderTerminateInvocationFeatures.shader_terminate_invocation
@@ -378,7 +394,7 @@ fn for_instructions(gpu: &Gpu, interface: &Interface, words: &[u32]) -> Result<V
             _ => {}
         }
     }
-    Ok(features)
+    features
 }
 
 fn check_float_control(gpu: &Gpu, mode: u32, width: u32) -> Result<()> {
