@@ -60,6 +60,10 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
 
+    /// Give each variant this many steps, or as many as fit [default: stop by chance]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=1_000_000))]
+    steps: Option<u32>,
+
     /// A module or folder to take functions from; may be repeated [default: the built-in shaders]
     #[arg(long, value_name = "PATH")]
     donors: Vec<PathBuf>,
@@ -102,6 +106,7 @@ pub(super) fn main(arguments: &Arguments) -> Result<ExitCode> {
         targets,
         out: out.clone(),
         settings: Settings {
+            steps: arguments.steps.map(|steps| steps as usize),
             only: arguments.only.clone(),
             skip: arguments.skip.clone(),
             donors: Some(&donors),

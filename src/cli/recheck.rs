@@ -49,7 +49,9 @@ fn recheck(Arguments { folder, targeting }: &Arguments) -> Result<ExitCode> {
     let all = if Stored::is_at(folder) {
         vec![Stored::read(folder)?]
     } else {
-        Folder::existing(folder)?.list(Shelf::Findings)?
+        let hunt = Folder::existing(folder)?;
+        // The summary says whether the folder is of a newer format.
+        hunt.summary().and_then(|_| hunt.list(Shelf::Findings))?
     };
     let targets = targeting.targets()?;
     let mut checks: Vec<(&Stored, Target)> = Vec::new();

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use hunt::{Folder, Known};
 
 /// Merge hunts, and write the HTML report
@@ -29,7 +29,6 @@ pub(super) fn main(arguments: &Arguments) -> Result<()> {
     let folders = arguments.folders.iter().map(|path| Folder::existing(path)).collect::<Result<Vec<_>, _>>()?;
     let is_same = |a: &PathBuf, b: &PathBuf| a.canonicalize().ok() == b.canonicalize().ok();
     let folder = match (&folders[..], &arguments.out) {
-        ([], _) => bail!("no hunt folder is given"),
         ([only], out) if out.as_ref().is_none_or(|out| is_same(out, &only.0)) => only.clone(),
         (_, out) => hunt::merge(&folders, out.as_deref().unwrap_or("merged".as_ref()))?,
     };

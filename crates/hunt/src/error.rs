@@ -20,6 +20,14 @@ impl Error {
     pub(crate) fn target(name: &str, cause: impl Display) -> Error {
         Error::Target { name: name.to_owned(), cause: cause.to_string() }
     }
+
+    /// Of a target that this file defines.
+    pub(crate) fn in_file(self, path: &Path) -> Error {
+        match self {
+            Error::Target { name, cause } => Error::Target { name, cause: format!("{}: {cause}", path.display()) },
+            other => other,
+        }
+    }
 }
 
 /// Names the file in an error that does not.

@@ -91,7 +91,14 @@ impl<'a> Lab<'a> {
             _ => return Ok(Failure::of_process(&end, &printed).into()),
         }
         let failure = match (&target.tool, read_module(&output)) {
-            (_, Some(compiled)) => self.judge_module(experiment, compiled)?,
+            (_, Some(compiled)) => {
+                target.writes_spirv.set();
+                self.judge_module(experiment, compiled)?
+            }
+            (Tool::Command { .. }, None) if target.writes_spirv.is_set() && output.is_file() => {
+                let why = "its output is not SPIR-V";
+                Some(Failure::new(FailureKind::InvalidOutput, why.into(), format!("This time {why}.")))
+            }
             (Tool::SpirvCross { glslang: Some(glslang), .. }, None) => {
                 self.judge_glsl(experiment, words, glslang, &output)?
             }

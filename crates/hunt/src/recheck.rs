@@ -25,6 +25,9 @@ pub fn recheck(stored: &Stored, target: &Target, validity: &Validity) -> Result<
     let mut lab = Lab::new(validity, &cancel)?;
     let is_same_sort = discriminant(&target.tool) == discriminant(&finding.definition.tool);
     let modes = if is_same_sort { vec![finding.options.clone()] } else { target.modes() };
+    if finding.definition.writes_spirv.is_set() {
+        target.writes_spirv.set();
+    }
     let time = match Duration::try_from_secs_f64(finding.time_limit_seconds) {
         Ok(time) if finding.kind == FailureKind::Hang => time,
         _ => target.time_limit(),

@@ -22,6 +22,8 @@ pub struct Limits {
     ///
     /// It is measured, not set with `setrlimit`: a failed allocation would look like a crash, and sanitizers and
     /// drivers reserve far more address space than they use.
+    ///
+    /// No file that a command writes may be larger either, so that one which floods its output cannot fill the disk.
     pub memory: Option<u64>,
     pub cancel: Cancel,
 }

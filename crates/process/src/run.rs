@@ -45,6 +45,7 @@ fn supervise(command: &mut Command, limits: &Limits, streams: Streams) -> io::Re
     };
     let start = Instant::now();
     let (group, (_, stdout, stderr)) = Group::spawn(command.stdin(Stdio::null()).stdout(stream()).stderr(stream()))?;
+    limits.memory.inspect(|&bytes| group.limit_files(bytes));
     let stdout = stdout.map(|pipe| Capture::start(pipe, cap)).transpose()?;
     let stderr = stderr.map(|pipe| Capture::start(pipe, cap)).transpose()?;
     let limit_reached = watch(&group, &group.exit()?, limits).err();

@@ -45,20 +45,22 @@ pub(super) fn script(case: &Case, finding: &Finding) -> String {
 }
 
 fn run_target(case: &Case, finding: &Finding) -> String {
-    let mut words: Vec<String> =
-        case.target.env.iter().map(|(name, value)| quote(&format!("{name}={value}")).into()).collect();
-    if !words.is_empty() {
-        words.insert(0, "env".into());
+    let (mut tools, mut setup, mut words) = (String::new(), String::new(), Vec::new());
+    for (name, value) in &case.target.env {
+        setup += &format!("export {}; ", quote(&format!("{name}={value}")));
+    }
+    let kibibytes = case.target.memory_mb.saturating_mul(1024);
+    if case.failure.symptom == OUT_OF_MEMORY {
+        setup += &format!("ulimit -v {kibibytes}; ");
+    } else if case.failure.symptom.starts_with("SIGXFSZ") {
+        setup += &format!("ulimit -f {kibibytes}; ");
     }
     if finding.kind == FailureKind::Hang {
-        words.insert(0, format!("timeout -k 1 {}", case.time.as_secs_f64().ceil()));
+        tools += "timeout=$(program timeout gtimeout) || exit 2\n";
+        words.push(format!("\"$timeout\" -k 1 {}", case.time.as_secs_f64().ceil()));
     }
     words.push("\"$compiler\"".into());
     words.extend(finding.command[1..].iter().map(|word| with_files(word)));
-    let limit = match case.failure.symptom == OUT_OF_MEMORY {
-        true => format!("ulimit -v {}; ", case.target.memory_mb.saturating_mul(1024)),
-        false => String::new(),
-    };
     // A target that never ends may print all the while.
     let (log, show) = match finding.kind {
         FailureKind::Hang => ("/dev/null", ""),
@@ -67,9 +69,9 @@ fn run_target(case: &Case, finding: &Finding) -> String {
     format!(
         "# An argument names another build of the compiler.\n\
          if [ $# -gt 0 ]; then compiler=$(program \"$1\"); else compiler=$({}); fi || exit 2\n\
-         in=$work/in.spv out=$work/out.spv\n\
+         {tools}in=$work/in.spv out=$work/out.spv\n\
          cp \"$here/{}\" \"$in\" || exit 2\n\
-         ({limit}{}) </dev/null >{log} 2>&1\n\
+         ({setup}{}) </dev/null >{log} 2>&1\n\
          status=$?\n\
          {show}\
          case $status in 126 | 127) exit 2 ;; esac\n",
@@ -116,13 +118,13 @@ fn is_invalid(case: &Case, finding: &Finding) -> String {
     let env = case.failure.compiled.as_ref().map_or(case.env, |compiled| crate::lab::env_for(compiled, case.env));
     match &finding.validator_program {
         Some(validator) if !case.failure.output.contains(crate::validity::OWN_VERIFIER) => format!(
-            "validator=$({}) || exit 2\n[ -s \"$out\" ] && ! \"$validator\" --target-env {env} \"$out\"\n",
+            "validator=$({}) || exit 2\n[ -f \"$out\" ] && ! \"$validator\" --target-env {env} \"$out\"\n",
             find(validator)
         ),
         _ => format!(
             "# No spirv-val has seen this output; spirv-morph's own verifier rejects it.\n\
              morph=$(program spirv-morph {}) || exit 2\n\
-             [ -s \"$out\" ] && ! \"$morph\" fuzz \"$out\" --steps 0 -o \"$work/copy.spv\"\n",
+             [ -f \"$out\" ] && ! \"$morph\" fuzz \"$out\" --steps 0 -o \"$work/copy.spv\"\n",
             quote(&std::env::current_exe().unwrap_or_default().to_string_lossy())
         ),
     }

@@ -32,6 +32,9 @@ pub(super) fn text(case: &Case, finding: &Finding, assembly: &str) -> String {
         parts.push(format!("Version: {}", code(&case.target.version)));
     }
     parts.extend(["## To reproduce".into(), block("sh", &commands(finding, case.smallest()))]);
+    if case.target.is_driver() {
+        parts.push("`test.amber` is attached.".into());
+    }
     if finding.kind == FailureKind::Hang {
         parts.push(format!("It is still running after {:.0} s.", finding.time_limit_seconds));
     }
@@ -75,14 +78,17 @@ pub(crate) fn commands(finding: &Finding, words: &[u32]) -> String {
             };
             format!("naga --keep-coordinate-space {file} out.{extension}")
         }
-        Tool::Vulkan { .. } => "amber test.amber".into(),
+        Tool::Vulkan { .. } => {
+            let vulkan = finding.target_env.trim_start_matches("vulkan").split("spv").next().unwrap_or_default();
+            return format!("amber -v {} test.amber", process::quote(vulkan));
+        }
         _ => {
-            let variables = target.env.iter().map(|(name, value)| format!("{name}={}", process::quote(value)));
+            let variables = target.env.iter().map(|(name, value)| format!("{name}={} ", process::quote(value)));
             let words = finding.command.iter().enumerate().map(|(position, word)| {
                 let word = if position == 0 { word.rsplit('/').next().unwrap_or(word) } else { word };
-                shell_words::quote(&word.replace(INPUT, file).replace(OUTPUT, "out")).into_owned()
+                word.replace(INPUT, file).replace(OUTPUT, "out")
             });
-            variables.chain(words).collect::<Vec<_>>().join(" ")
+            variables.collect::<String>() + &shell_words::join(words)
         }
     };
     format!("{assemble}\n{run}")

@@ -45,7 +45,7 @@ pub(super) fn read(path: &Path, device: Option<&str>) -> Result<Vec<Target>> {
         let features = features.map_err(|cause| format!("targets.{name}.features: {cause}")).at(path)?;
         let request =
             Request { name: &name, device: entry.device.as_deref().or(device), env: entry.env, folder: path.parent() };
-        let mut target = request.resolve(entry.run.trim())?;
+        let mut target = request.resolve(entry.run.trim()).map_err(|error| error.in_file(path))?;
         target.seconds = entry.seconds;
         target.memory_mb = entry.memory_mb.unwrap_or(target.memory_mb);
         target.unsupported.extend(entry.unsupported);
@@ -57,6 +57,10 @@ pub(super) fn read(path: &Path, device: Option<&str>) -> Result<Vec<Target>> {
 
 impl Entry {
     fn check(&self) -> Result<(), String> {
+        let is_variable = |name: &str| {
+            name.starts_with(|first: char| !first.is_ascii_digit())
+                && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+        };
         if self.seconds.is_some_and(|seconds| !(0.001..=1e6).contains(&seconds)) {
             Err("seconds: expected a number from 0.001 to 1000000".into())
         } else if self.memory_mb == Some(0) {
@@ -65,6 +69,8 @@ impl Entry {
             Err("unsupported: an empty message would match every failure".into())
         } else if let Some(Err(cause)) = self.target_env.as_deref().map(str::parse::<TargetEnv>) {
             Err(format!("target_env: {cause}"))
+        } else if let Some(name) = self.env.keys().find(|name| !is_variable(name)) {
+            Err(format!("env: {name:?} is not the name of a variable"))
         } else {
             Ok(())
         }

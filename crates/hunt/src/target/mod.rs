@@ -8,6 +8,7 @@ pub(crate) mod spirv_opt;
 
 use std::collections::BTreeMap;
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use ir::TargetEnv;
@@ -29,7 +30,7 @@ pub(crate) const OUTPUT: &str = "{out}";
 pub(crate) type Options = Vec<String>;
 
 /// A finding keeps this, so that it can be checked again without the file that named the target.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Target {
     pub name: String,
     pub tool: Tool,
@@ -47,6 +48,29 @@ pub struct Target {
     pub features: Features,
     /// Output that holds any of these, in any case, means "not supported".
     pub unsupported: Vec<String>,
+    /// Whether a user's command has been seen to write SPIR-V, so that nothing else is a valid output of it.
+    #[serde(default)]
+    pub writes_spirv: Latch,
+}
+
+/// A flag that any thread may set.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Latch(AtomicBool);
+
+impl Latch {
+    pub(crate) fn set(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn is_set(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+impl Clone for Latch {
+    fn clone(&self) -> Latch {
+        Latch(self.is_set().into())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -95,6 +119,7 @@ impl Target {
             env: BTreeMap::new(),
             target_env: None,
             features: features.parse().expect("the built-in lists are well formed"),
+            writes_spirv: Latch::default(),
             unsupported: UNSUPPORTED.iter().chain(own).map(|&words| words.into()).collect(),
         }
     }

@@ -83,6 +83,22 @@ impl Group {
         Ok((outcome, duration(usage.ru_utime) + duration(usage.ru_stime)))
     }
 
+    /// Only Linux can limit another process.
+    pub(crate) fn limit_files(&self, _bytes: u64) {
+        #[cfg(target_os = "linux")]
+        {
+            let bytes = libc::rlim_t::try_from(_bytes).unwrap_or(libc::RLIM_INFINITY);
+            let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+            // SAFETY: both pointers are to a live value of the right type.
+            unsafe {
+                if libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) == 0 && bytes < limit.rlim_cur {
+                    limit.rlim_cur = bytes;
+                    libc::prlimit(self.leader, libc::RLIMIT_FSIZE, &limit, std::ptr::null_mut());
+                }
+            }
+        }
+    }
+
     /// Zero where there is no Linux `/proc`.
     pub(crate) fn resident_bytes(&self) -> u64 {
         let pages = |process: fs::DirEntry| {

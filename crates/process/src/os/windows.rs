@@ -39,6 +39,8 @@ impl Group {
         Ok(exit)
     }
 
+    pub(crate) fn limit_files(&self, _bytes: u64) {}
+
     pub(crate) fn end(self) -> io::Result<(Outcome, Duration)> {
         Ok((self.reap()?, Duration::ZERO))
     }
