@@ -4,7 +4,6 @@
 
 mod common;
 
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 
@@ -20,15 +19,8 @@ const REDUCE: &str = "reduce heap-sort.spv -o out.spv";
 fn folder(test: &str) -> Folder {
     let folder = Folder::with(&["shaders/heap-sort"]);
     folder.morph(0, "fuzz heap-sort.spv -o big.spv --seed 1 --steps 200 --only add_synonym,split_block,add_dead_block");
-    script(&folder, "test", test);
+    folder.script("test", test);
     folder
-}
-
-fn script(folder: &Folder, name: &str, text: &str) {
-    // Another thread's child could inherit a file that this process has open for writing, and make it "busy".
-    folder.write("source", format!("#!/bin/sh\n{text}\n"));
-    folder.tool(0, &format!("cp source {name}"));
-    std::fs::set_permissions(folder.path(name), PermissionsExt::from_mode(0o755)).unwrap();
 }
 
 fn instructions(folder: &Folder, module: &str) -> usize {
@@ -97,8 +89,7 @@ fn a_flaky_test_is_shown_up() {
     for (command, test) in [(SHRINK, HAS_COPY), (REDUCE, HAS_LOOP)] {
         let folder = folder(test);
         assert!(!folder.morph(0, &format!("{command} -- ./test")).stderr.contains("flaky"));
-        script(
-            &folder,
+        folder.script(
             "once",
             &format!("sum=$(cksum < \"$1\"); grep -qs \"$sum\" seen && exit 1; echo $sum >> seen\n{test}"),
         );
@@ -123,8 +114,7 @@ fn the_output_is_whole_and_interesting_after_a_signal() {
     for (command, test) in [(SHRINK, HAS_COPY), (REDUCE, HAS_LOOP)] {
         for signal in ["KILL", "INT"] {
             let folder = folder(test);
-            script(
-                &folder,
+            folder.script(
                 "fatal",
                 &format!("touch calls; test $(wc -l < calls) -eq 6 && kill -{signal} $PPID && sleep 600\n{test}"),
             );
@@ -157,7 +147,7 @@ fn a_miscompiled_opcode_is_reduced_to_a_defined_module() {
     let folder = Folder::with(&["shaders/crc-bitfields"]);
     let morph = env!("CARGO_BIN_EXE_spirv-morph");
     let miscompile = "spirv-dis --raw-id \"$1\" | sed s/OpBitwiseXor/OpBitwiseOr/ > \"$1.spvasm\"";
-    script(&folder, "test", &format!("{miscompile}\n'{morph}' compare \"$1\" \"$1.spvasm\"\ntest $? -eq 1"));
+    folder.script("test", &format!("{miscompile}\n'{morph}' compare \"$1\" \"$1.spvasm\"\ntest $? -eq 1"));
     folder.morph(0, "reduce crc-bitfields.spv -o out.spv --keep-defined -- ./test");
     assert!(instructions(&folder, "out.spv") <= 40);
     folder.tool(0, "sh test out.spv");

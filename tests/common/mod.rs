@@ -53,6 +53,14 @@ impl Folder {
         fs::write(self.path(name), content).unwrap();
     }
 
+    #[cfg(unix)]
+    pub fn script(&self, name: &str, text: &str) {
+        // Another thread's child could inherit a file that this process has open for writing, and make it "busy".
+        self.write("source", format!("#!/bin/sh\n{text}\n"));
+        self.tool(0, &format!("cp source {name}"));
+        fs::set_permissions(self.path(name), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    }
+
     /// The names in a subfolder, in order.
     pub fn names(&self, subfolder: &str) -> Vec<String> {
         let entries = self.path(subfolder).read_dir().unwrap();

@@ -1,0 +1,79 @@
+//! `hunt`, `recheck` and `report`, with shell scripts as compilers.
+
+#![cfg(unix)]
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod folders;
+mod planted;
+mod targets;
+mod text;
+
+use std::process::Command;
+
+use common::{Folder, Ran};
+use serde_json::Value;
+
+/// Only the variants have an `OpLogicalNot`, which is what sets off each planted bug.
+const HUNT: &str =
+    "hunt choose.spvasm --only swap_conditional_branch_operands,split_block --steps 20 --seed 1 --jobs 1";
+
+const CORRECT: &str = "";
+const CRASH: &str = r#"echo "cannot fold %$$ in $1" >&2; kill -s ABRT $$"#;
+const REJECTION: &str = r#"echo "error: line $$: no rule for a negation"; exit 1"#;
+const MISCOMPILATION: &str = r#"rewrite 's/OpLogicalNot/OpCopyObject/'"#;
+
+impl Folder {
+    /// Holds the shader, and `cc.toml`, which names the script `planted` as the target `cc`.
+    fn with_bug(bug: &str) -> Folder {
+        let folder = Folder::with(&["tests/hunt/choose"]);
+        folder.write("choose.inputs.json", r#"{"buffers": [{"set": 0, "binding": 0, "words": [3]}]}"#);
+        folder.write("cc.toml", "[targets.cc]\nrun = './planted {in} {out}'\n");
+        folder.plant(bug);
+        folder
+    }
+
+    /// Makes `planted` a compiler that copies its input, unless that has a negation.
+    fn plant(&self, bug: &str) {
+        let text = format!(
+            r#"in=$1 out=$2
+            rewrite() {{ spirv-dis --raw-id "$in" | sed "$1" | spirv-as --preserve-numeric-ids --target-env spv1.3 -o "$out" -; exit; }}
+            if spirv-dis "$in" | grep -q OpLogicalNot; then :
+            {bug}
+            fi
+            cp "$in" "$out""#
+        );
+        self.script("planted", &text);
+    }
+
+    /// Hunts in `cc`, and expects `status`.
+    #[track_caller]
+    fn hunt(&self, status: i32, flags: &str) -> Ran {
+        self.morph(status, &format!("{HUNT} --target cc.toml {flags}"))
+    }
+
+    #[track_caller]
+    fn json(&self, name: &str) -> Value {
+        serde_json::from_slice(&self.read(name)).unwrap()
+    }
+
+    /// The folder and the record of a hunt's one finding.
+    #[track_caller]
+    fn only_finding(&self, hunt: &str) -> (String, Value) {
+        let ids = self.names(&format!("{hunt}/findings"));
+        assert_eq!(ids.len(), 1, "{ids:?}");
+        let path = format!("{hunt}/findings/{}", ids[0]);
+        let record = self.json(&format!("{path}/finding.json"));
+        (path, record)
+    }
+
+    #[track_caller]
+    fn repro(&self, status: i32, finding: &str) -> Ran {
+        self.run(status, &mut Command::new(self.path(finding).join("repro.sh")))
+    }
+}
+
+fn morph() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_spirv-morph"))
+}

@@ -1,0 +1,111 @@
+//! Built-in targets, commands and TOML files.
+
+use crate::common::{Folder, assert_has};
+use crate::{CORRECT, morph};
+
+#[test]
+fn a_copy_gives_no_finding_and_no_fault() {
+    let folder = Folder::with(&[]);
+    folder.run(0, morph().args(["hunt", "--target", "cp {in} {out}", "--variants", "32", "--seed", "1"]));
+    let summary = folder.json("hunt/summary.json");
+    assert_eq!([&summary["variants"], &summary["targets"]["cp {in} {out}"]["passed"]], [32, 32]);
+    assert_eq!([&summary["findings"], &summary["faults"]], [0, 0]);
+    assert_has(&folder.text("hunt/report/index.html"), "No findings");
+}
+
+#[test]
+fn each_built_in_target_runs() {
+    let folder = Folder::with_bug(CORRECT);
+    let flags = "--target naga --target spirv-opt --target vulkan --only split_block --variants 4 --seed 1 --jobs 1";
+    assert_has(&folder.morph(0, &format!("hunt choose.spvasm {flags}")).stderr, "target vulkan: llvmpipe");
+    let tallies = &folder.json("hunt/summary.json")["targets"];
+    assert_eq!(["naga", "spirv-opt", "vulkan"].map(|name| &tallies[name]["passed"]), [4, 4, 4]);
+}
+
+#[test]
+fn naga_needs_nothing_else_installed() {
+    let folder = Folder::with(&["shaders/matrix-chain"]);
+    let mut command = morph();
+    command.args(["hunt", "matrix-chain.spv", "--variants", "1", "--seed", "1"]);
+    let printed = folder.run(1, command.env("PATH", "/nowhere").env("SPIRV_MORPH_VULKAN_LOADER", "/nowhere")).stderr;
+    assert_eq!(printed.lines().filter(|line| line.starts_with("note: target ")).count(), 1, "{printed}");
+    assert_has(&printed, "no spirv-val");
+    let (path, finding) = folder.only_finding("hunt");
+    assert_eq!((&finding["target"], &finding["confirmed_by_current_validator"]), (&"naga".into(), &false.into()));
+    assert_has(&folder.text("hunt/report/index.html"), "from 2025 or later");
+    folder.repro(0, &path);
+}
+
+#[test]
+fn a_driver_finding_has_an_amber_test() {
+    let folder = Folder::with_bug(CORRECT);
+    // No driver compiles and runs a shader in this time.
+    folder.write("small.toml", "[targets.small]\nrun = 'vulkan'\nseconds = 0.001");
+    folder.morph(1, "hunt choose.spvasm --target small.toml --variants 1 --jobs 1");
+    let (path, _) = folder.only_finding("hunt");
+    assert_has(&folder.text(&format!("{path}/test.amber")), "RUN pipeline 1 1 1\nEXPECT buffer_0_0 IDX 0 EQ 7\n");
+    assert_has(&folder.text(&format!("{path}/issue.md")), "\namber -v 1.1 test.amber\n");
+}
+
+#[test]
+fn a_toml_file_gives_the_environment_and_what_is_unsupported() {
+    let folder = Folder::with_bug(r#"echo "$EXCUSE"; exit 1"#);
+    let toml = "\u{feff}# Ours.\n\n[targets.cc]  \nrun = '../planted {in} {out}'\nenv = { EXCUSE = 'No Negations Yet' }\n\
+        unsupported = ['no negations']\n";
+    folder.write("config/cc.toml", toml.replace('\n', "\r\n"));
+    folder.morph(0, &format!("{} --target config/cc.toml --variants 8", crate::HUNT));
+    assert!(folder.json("hunt/summary.json")["targets"]["cc"]["unsupported"].as_u64().unwrap() > 0);
+}
+
+#[test]
+fn a_target_is_given_only_the_features_that_it_has() {
+    let folder = Folder::with_bug(CORRECT);
+    folder.write(
+        "choose.spvasm",
+        folder.text("choose.spvasm").replace("OpMemoryModel", "OpCapability Int64\nOpMemoryModel"),
+    );
+    folder.write("cc.toml", "[targets.cc]\nrun = './planted {in} {out}'\nfeatures = ['Int16']");
+    assert_has(&folder.hunt(2, "--variants 1").stderr, "no shader is left");
+    folder.write("cc.toml", folder.text("cc.toml").replace("Int16", "Int64"));
+    folder.hunt(0, "--variants 1");
+}
+
+#[test]
+fn a_bad_target_is_an_error_before_anything_is_written() {
+    let folder = Folder::with_bug(CORRECT);
+    let files = [
+        ("", "targets"),
+        ("[targets]", "it names no target"),
+        ("[targets.a]\nrun = naga", "line 2"),
+        ("[targets.a]\nrun = 'naga'\nsecond = 1", "unknown field `second`"),
+        ("[targets.a]\nrun = 'naga'\nseconds = nan", "targets.a.seconds"),
+        ("[targets.a]\nrun = 'naga'\nmemory_mb = 0", "targets.a.memory_mb"),
+        ("[targets.a]\nrun = 'naga'\nunsupported = ['']", "targets.a.unsupported"),
+        ("[targets.a]\nrun = 'naga'\nfeatures = ['Int63']", "Int63 is not a SPIR-V capability"),
+        ("[targets.a]\nrun = 'naga'\ntarget_env = 'metal'", "targets.a.target_env"),
+        ("[targets.a]\nrun = 'naga'\nenv = { 'A B' = '' }", "targets.a.env"),
+        ("[targets.a]\nrun = 'missing {in}'", "cannot find missing"),
+    ];
+    for (text, cause) in files {
+        folder.write("cc.toml", text);
+        let printed = folder.hunt(2, "").stderr;
+        assert_has(&printed, "cc.toml: ");
+        assert_has(&printed, cause);
+    }
+    for (target, cause) in
+        [("./planted", "a command with {in}"), ("'./planted {in}", "quote"), ("./choose.spvasm {in}", "executable")]
+    {
+        assert_has(&folder.run(2, morph().args(["hunt", "--target", target])).stderr, cause);
+    }
+    assert_has(&folder.morph(2, "hunt --target naga --target naga").stderr, "named twice");
+    assert!(!folder.path("hunt").exists());
+}
+
+#[test]
+fn a_bad_shader_is_an_error_if_named_and_a_warning_in_a_folder() {
+    let folder = Folder::with_bug(CORRECT);
+    folder.write("broken.comp", "#version 450\nvoid main() { nonsense; }");
+    assert_has(&folder.morph(2, "hunt broken.comp --target cc.toml").stderr, "broken.comp: glslang");
+    let printed = folder.morph(0, "hunt . --target cc.toml --variants 4").stderr;
+    assert_eq!(printed.matches("the shader is left out").count(), 1, "{printed}");
+}
