@@ -58,16 +58,15 @@ fn a_toml_file_gives_the_environment_and_what_is_unsupported() {
 }
 
 #[test]
-fn a_target_is_given_only_the_features_that_it_has() {
+fn steps_add_only_the_features_that_a_target_has() {
     let folder = Folder::with_bug(CORRECT);
-    folder.write(
-        "choose.spvasm",
-        folder.text("choose.spvasm").replace("OpMemoryModel", "OpCapability Int64\nOpMemoryModel"),
-    );
-    folder.write("cc.toml", "[targets.cc]\nrun = './planted {in} {out}'\nfeatures = ['Int16']");
-    assert_has(&folder.hunt(2, "--variants 1").stderr, "no shader is left");
-    folder.write("cc.toml", folder.text("cc.toml").replace("Int16", "Int64"));
-    folder.hunt(0, "--variants 1");
+    folder.script("planted", r#"spirv-dis "$1" | grep OpCapability >>capabilities"#);
+    let hunt = || folder.morph(0, "hunt choose.spvasm --target cc.toml --variants 40 --steps 100 --seed 1");
+    hunt();
+    assert!(folder.text("capabilities").lines().all(|line| line.ends_with("Shader")));
+    folder.write("cc.toml", folder.text("cc.toml") + "features = ['Int64']");
+    hunt();
+    assert_has(&folder.text("capabilities"), "Int64");
 }
 
 #[test]
@@ -81,7 +80,7 @@ fn a_bad_target_is_an_error_before_anything_is_written() {
         ("[targets.a]\nrun = 'naga'\nseconds = nan", "targets.a.seconds"),
         ("[targets.a]\nrun = 'naga'\nmemory_mb = 0", "targets.a.memory_mb"),
         ("[targets.a]\nrun = 'naga'\nunsupported = ['']", "targets.a.unsupported"),
-        ("[targets.a]\nrun = 'naga'\nfeatures = ['Int63']", "Int63 is not a SPIR-V capability"),
+        ("[targets.a]\nrun = 'naga'\nfeatures = ['Int63']", "targets.a.features"),
         ("[targets.a]\nrun = 'naga'\ntarget_env = 'metal'", "targets.a.target_env"),
         ("[targets.a]\nrun = 'naga'\nenv = { 'A B' = '' }", "targets.a.env"),
         ("[targets.a]\nrun = 'missing {in}'", "cannot find missing"),
