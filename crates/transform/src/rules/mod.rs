@@ -5,9 +5,11 @@ mod constants;
 mod definedness;
 mod descriptors;
 pub(crate) mod effects;
+pub(crate) mod extent;
 mod globals;
 mod ids;
 mod pointers;
+pub(crate) mod stretch;
 mod types;
 mod variables;
 

@@ -7,10 +7,12 @@ pub mod donation;
 pub mod functions;
 pub mod hints;
 pub mod instructions;
+pub mod loops;
 pub mod memory;
 pub mod module;
 pub mod ordering;
 pub mod substitution;
+pub mod switches;
 pub mod synonyms;
 pub mod types;
 
@@ -30,7 +32,7 @@ pub(crate) struct Family {
     pub final_passes: &'static [&'static Pass],
 }
 
-pub(crate) const FAMILIES: [&Family; 13] = [
+pub(crate) const FAMILIES: [&Family; 15] = [
     &declarations::FAMILY,
     &control_flow::FAMILY,
     &memory::FAMILY,
@@ -44,6 +46,8 @@ pub(crate) const FAMILIES: [&Family; 13] = [
     &types::FAMILY,
     &instructions::FAMILY,
     &module::FAMILY,
+    &switches::FAMILY,
+    &loops::FAMILY,
 ];
 
 pub(crate) fn numbered(number: u32) -> Option<&'static Kind> {

@@ -6,21 +6,21 @@ pub(super) const UNFIT_CONDITION: &str = "it branches on a condition that is irr
 
 impl Context {
     /// Makes a block that has a terminator but no merge instruction the header of an if/else.
-    pub(super) fn end_with_selection(&mut self, header: Block, merge: Id, condition: Id, targets: [Id; 2]) {
+    pub(crate) fn end_with_selection(&mut self, header: Block, merge: Id, condition: Id, targets: [Id; 2]) {
         let branch = self.terminator(header);
         self.module.replace(branch, Instruction::new(Op::BranchConditional, (condition, targets)));
         self.declare_merge(header, Instruction::new(Op::SelectionMerge, (merge, 0)));
     }
 
     /// Puts a merge instruction ahead of the terminator. No marker may stand between the two.
-    pub(super) fn declare_merge(&mut self, header: Block, merge: Instruction) {
+    pub(crate) fn declare_merge(&mut self, header: Block, merge: Instruction) {
         let branch = self.terminator(header);
         let merge = self.module.insert_before(branch, merge);
         self.module.pass_markers(branch, merge);
     }
 
     /// Ends a block that is being built.
-    pub(super) fn append_branch(&mut self, block: Block, target: Id) -> Inst {
+    pub(crate) fn append_branch(&mut self, block: Block, target: Id) -> Inst {
         self.module.append(block, Instruction::new(Op::Branch, target))
     }
 
@@ -38,7 +38,7 @@ impl Context {
     }
 
     /// Whether a new branch on `condition` could have undefined behaviour, now or after later steps.
-    pub(super) fn is_unfit_to_branch_on(&self, condition: Id) -> bool {
+    pub(crate) fn is_unfit_to_branch_on(&self, condition: Id) -> bool {
         self.is_irrelevant(condition) || !self.is_surely_defined(condition)
     }
 }

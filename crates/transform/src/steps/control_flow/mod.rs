@@ -17,7 +17,7 @@ mod region;
 mod replace_branch_from_dead_block_with_exit;
 mod replace_opselect_with_conditional_branch;
 #[cfg(test)]
-mod samples;
+pub(crate) mod samples;
 mod split_block;
 mod swap_conditional_branch_operands;
 mod wrap_region_in_selection;

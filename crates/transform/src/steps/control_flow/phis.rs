@@ -50,7 +50,7 @@ impl Context {
     }
 
     /// Gives `copy` the decorations of `id`, but not its names.
-    pub(super) fn repeat_decorations(&mut self, id: Id, copy: Id) {
+    pub(crate) fn repeat_decorations(&mut self, id: Id, copy: Id) {
         let mut annotations: Vec<Inst> = self.annotations(id).map(|target| target.inst).collect();
         annotations.sort_unstable();
         for annotation in annotations {
@@ -67,12 +67,12 @@ impl Context {
     }
 
     /// The value that a phi takes on arrival from `parent`.
-    pub(super) fn phi_value_from(&self, phi: Inst, parent: Block) -> Option<Id> {
+    pub(crate) fn phi_value_from(&self, phi: Inst, parent: Block) -> Option<Id> {
         self.phi_pairs(phi).iter().find(|pair| pair[1] == self.label(parent)).map(|pair| pair[0])
     }
 
     /// Makes the phis of `block` that name the parent `old` name `new`.
-    pub(super) fn replace_phi_parent(&mut self, block: Block, old: Id, new: Id) {
+    pub(crate) fn replace_phi_parent(&mut self, block: Block, old: Id, new: Id) {
         let in_block = |at: &Use| self.op(at.inst) == Op::Phi && self.block_of(at.inst) == Some(block);
         self.uses(old).filter(in_block).collect::<Vec<_>>().into_iter().for_each(|at| self.module.set_use(at, new));
     }

@@ -1,7 +1,7 @@
 //! Shaders that the tests of several kinds start from.
 
 /// Counts to 2 and stores the count.
-pub(super) const LOOP: &str = "
+pub(crate) const LOOP: &str = "
     %20 = OpLabel
           OpBranch %21
     %21 = OpLabel
@@ -24,7 +24,7 @@ pub(super) const LOOP: &str = "
           OpReturn";
 
 /// Stores `x == 0 ? x + 1 : x * 2`, where `x` is the first word of the buffer.
-pub(super) const DIAMOND: &str = "
+pub(crate) const DIAMOND: &str = "
     %20 = OpLabel
     %30 = OpAccessChain %18 %17 %10 %10
     %31 = OpLoad %5 %30
@@ -43,7 +43,7 @@ pub(super) const DIAMOND: &str = "
           OpReturn";
 
 /// Three blocks in a row that add 1 to the first word of the buffer.
-pub(super) const CHAIN: &str = "
+pub(crate) const CHAIN: &str = "
     %20 = OpLabel
     %30 = OpAccessChain %18 %17 %10 %10
     %31 = OpLoad %5 %30
@@ -57,25 +57,25 @@ pub(super) const CHAIN: &str = "
           OpReturn";
 
 /// Declares %49, a subgroup scope, for a shader that is to hold [`VOTE`].
-pub(super) const SUBGROUPS: &str = "
+pub(crate) const SUBGROUPS: &str = "
           OpCapability GroupNonUniformVote
     %49 = OpConstant %6 3";
 
-pub(super) const VOTE: &str = "%48 = OpGroupNonUniformAll %4 %49 %8";
+pub(crate) const VOTE: &str = "%48 = OpGroupNonUniformAll %4 %49 %8";
 
-pub(super) const MAXIMAL_RECONVERGENCE: &str = "
+pub(crate) const MAXIMAL_RECONVERGENCE: &str = "
     OpExtension \"SPV_KHR_maximal_reconvergence\"
     OpExecutionMode %1 MaximallyReconvergesKHR";
 
 /// The shader with further lines directly after the first line that holds `words`.
-pub(super) fn with_after(shader: &str, words: &str, added: &str) -> String {
+pub(crate) fn with_after(shader: &str, words: &str, added: &str) -> String {
     let start = shader.find(words).expect("the shader has that line");
     let end = shader[start..].find('\n').map_or(shader.len(), |length| start + length);
     format!("{}\n{added}{}", &shader[..end], &shader[end..])
 }
 
 /// Stores `x == 0 ? x + 1 : 2 / x`, where `x` is 0 but not a constant.
-pub(super) const GUARDED_DIVISION: &str = "
+pub(crate) const GUARDED_DIVISION: &str = "
     %20 = OpLabel
     %30 = OpAccessChain %18 %17 %10 %10
     %31 = OpISub %5 %11 %11
@@ -94,11 +94,11 @@ pub(super) const GUARDED_DIVISION: &str = "
           OpReturn";
 
 /// Declares %42, a sampler, for a shader that is to hold [`LOAD_SAMPLER`].
-pub(super) const SAMPLER: &str = "
+pub(crate) const SAMPLER: &str = "
           OpDecorate %42 DescriptorSet 0
           OpDecorate %42 Binding 1
     %40 = OpTypeSampler
     %41 = OpTypePointer UniformConstant %40
     %42 = OpVariable %41 UniformConstant";
 
-pub(super) const LOAD_SAMPLER: &str = "%43 = OpLoad %40 %42";
+pub(crate) const LOAD_SAMPLER: &str = "%43 = OpLoad %40 %42";
