@@ -76,3 +76,22 @@ impl Entry {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn features_of(entry: &str) -> Result<Features> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(file.path(), format!("[targets.mine]\nrun = 'naga'\n{entry}")).unwrap();
+        Ok(read(file.path(), None)?.remove(0).features)
+    }
+
+    #[test]
+    fn a_list_of_features_replaces_the_tools_own() {
+        assert!(features_of("").unwrap().has_capability(spirv::Capability::Int64));
+        assert_eq!(features_of("features = ['Int8', 'spv1.3']").unwrap().to_string(), "Int8,spv1.3");
+        let error = features_of("features = ['Int9']").unwrap_err().to_string();
+        assert!(error.contains("targets.mine.features: `Int9`"), "{error}");
+    }
+}

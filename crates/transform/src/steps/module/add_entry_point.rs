@@ -28,6 +28,9 @@ impl Transformation for AddEntryPoint {
         require(is_identifier, "the name is not an identifier")?;
         let old = cx.entry_points().find(|entry| entry.function == self.function_id);
         let old = old.or_refuse("the function is not an entry point")?;
+        // spirv-val counts these for each function, and would see two.
+        let holds_built_ins = |&id| cx.pointer(id).is_some_and(|it| cx.type_contains(it.pointee, Contains::BUILT_IN));
+        require(!old.interface.iter().any(holds_built_ins), "the interface has a block of built-ins")?;
         require(cx.entry_points().count() < MAX_ENTRY_POINTS, "there are enough entry points")?;
         let is_taken = cx.entry_points().any(|entry| ir::literal_string(&cx.operands(entry.inst)[2..]).0 == name);
         require(!is_taken, "an entry point has that name")?;
@@ -75,6 +78,21 @@ mod tests {
         case.refuses(add("main"), "has that name");
         case.refuses(add("a b"), "not an identifier");
         case.refuses(AddEntryPoint { function_id: VOID, ..add("fn") }, "not an entry point");
+    }
+
+    #[test]
+    fn a_block_of_built_ins_is_not_listed_twice() {
+        let block = "
+            OpDecorate %31 Block
+            OpMemberDecorate %31 0 BuiltIn PointSize
+            %31 = OpTypeStruct %7
+            %32 = OpTypePointer Output %31
+            %33 = OpVariable %32 Output
+            %20 = OpLabel
+            OpReturn";
+        let text = around(Stage::Fragment, Version::V1_3, block);
+        let text = text.replace("Fragment", "Vertex").replace("OpExecutionMode %1 OriginUpperLeft", "");
+        Case::module(Version::V1_3, &text).refuses(add("fn"), "block of built-ins");
     }
 
     #[test]
