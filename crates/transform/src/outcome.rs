@@ -14,6 +14,13 @@ pub(crate) fn require(condition: bool, reason: &'static str) -> Check {
     if condition { Ok(()) } else { Err(Refusal(reason)) }
 }
 
+/// Runs a check that may note hazards, and refuses for the first of them.
+pub(crate) fn without_hazards<T>(check: impl FnOnce(&mut Hazards) -> Check<T>) -> Check<T> {
+    let mut hazards = Hazards::default();
+    let found = check(&mut hazards)?;
+    hazards.0.first().map_or(Ok(found), |&reason| Err(Refusal(reason)))
+}
+
 pub(crate) trait OrRefuse<T> {
     fn or_refuse(self, reason: &'static str) -> Check<T>;
 }

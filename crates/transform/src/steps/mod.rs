@@ -1,6 +1,7 @@
 //! The kinds of step: one file for each, in one folder for each family.
 
 pub mod arithmetic;
+pub mod constants;
 pub mod control_flow;
 pub mod declarations;
 pub mod donation;
@@ -15,6 +16,7 @@ pub mod substitution;
 pub mod switches;
 pub mod synonyms;
 pub mod types;
+pub mod values;
 
 use std::sync::LazyLock;
 
@@ -32,7 +34,7 @@ pub(crate) struct Family {
     pub final_passes: &'static [&'static Pass],
 }
 
-pub(crate) const FAMILIES: [&Family; 15] = [
+pub(crate) const FAMILIES: [&Family; 17] = [
     &declarations::FAMILY,
     &control_flow::FAMILY,
     &memory::FAMILY,
@@ -48,6 +50,8 @@ pub(crate) const FAMILIES: [&Family; 15] = [
     &module::FAMILY,
     &switches::FAMILY,
     &loops::FAMILY,
+    &values::FAMILY,
+    &constants::FAMILY,
 ];
 
 pub(crate) fn numbered(number: u32) -> Option<&'static Kind> {

@@ -17,7 +17,7 @@ mod replace_params_with_struct;
 mod return_routes;
 #[cfg(test)]
 mod samples;
-mod signature;
+pub(super) mod signature;
 mod wrap_early_terminator_in_function;
 
 use super::Family;

@@ -9,7 +9,7 @@ use crate::steps::prelude::*;
 pub(super) const MAX_PARAMETERS: usize = 255;
 
 /// A function whose callers can all be brought in line with a new signature.
-pub(super) fn changeable_function(cx: &Context, id: Id, hazards: &mut Hazards) -> Check<Function> {
+pub(crate) fn changeable_function(cx: &Context, id: Id, hazards: &mut Hazards) -> Check<Function> {
     let function = cx.function(id).or_refuse("the id is not a function")?;
     require(!cx.is_entry_point(id), "the function is an entry point")?;
     let is_call = |at: Use| at.index == 0 && cx.op(at.inst) == Op::FunctionCall || cx.is_non_semantic(at.inst);
@@ -21,13 +21,13 @@ pub(super) fn changeable_function(cx: &Context, id: Id, hazards: &mut Hazards) -
 /// A parameter that is to be computed at the start of its function's body instead.
 #[derive(Clone, Copy)]
 pub struct Replaced {
-    pub(super) inst: Inst,
-    pub(super) function: Function,
-    pub(super) position: usize,
-    pub(super) ty: Id,
+    pub(crate) inst: Inst,
+    pub(crate) function: Function,
+    pub(crate) position: usize,
+    pub(crate) ty: Id,
 }
 
-pub(super) fn replaceable_parameter(cx: &Context, id: Id) -> Check<Replaced> {
+pub(crate) fn replaceable_parameter(cx: &Context, id: Id) -> Check<Replaced> {
     let inst = cx.def_if(id, Op::FunctionParameter).or_refuse("the id is not a parameter")?;
     let function = cx.function_of(inst).or_refuse("the id is not a parameter")?;
     let ty = cx.result_type(inst).filter(|&ty| cx.is_basic_type(ty)).or_refuse("the parameter is not plain data")?;
@@ -56,7 +56,7 @@ pub(super) fn redefine(cx: &mut Context, parameter: Replaced, definition: Instru
 }
 
 /// The calls of a function, oldest first.
-pub(super) fn calls_of(cx: &Context, function: Function) -> Vec<Inst> {
+pub(crate) fn calls_of(cx: &Context, function: Function) -> Vec<Inst> {
     let mut calls: Vec<Inst> = cx.callers(function).collect();
     calls.sort_unstable();
     calls
@@ -64,7 +64,7 @@ pub(super) fn calls_of(cx: &Context, function: Function) -> Vec<Inst> {
 
 /// Gives a function the type that its parameters now call for. `fresh_id` is used only if there is
 /// no such type and the old one is needed elsewhere.
-pub(super) fn retype(cx: &mut Context, function: Function, fresh_id: Id) {
+pub(crate) fn retype(cx: &mut Context, function: Function, fresh_id: Id) {
     let definition = cx.function_def(function);
     let old = cx.ids(definition)[1];
     let parameters: Vec<Id> = cx.parameters(function).filter_map(|inst| cx.result_type(inst)).collect();
@@ -91,7 +91,7 @@ pub(super) fn retype(cx: &mut Context, function: Function, fresh_id: Id) {
 
 impl Fuzzer<'_> {
     /// Visits the functions whose signature may change.
-    pub(super) fn for_each_changeable_function(
+    pub(crate) fn for_each_changeable_function(
         &mut self,
         chance: Chance,
         visit: impl FnMut(&mut Self, Function) -> Option<()>,
@@ -104,7 +104,7 @@ impl Fuzzer<'_> {
     }
 
     /// The parameters that a pass may replace, in random order.
-    pub(super) fn replaceable_parameters(&mut self, function: Function) -> Vec<Id> {
+    pub(crate) fn replaceable_parameters(&mut self, function: Function) -> Vec<Id> {
         let ids = self.parameters(function).filter_map(|inst| self.result(inst));
         let mut fit: Vec<Id> =
             ids.filter(|&id| replaceable_parameter(self, id).is_ok_and(|found| self.is_handy_type(found.ty))).collect();

@@ -1,0 +1,112 @@
+use super::detour::{Builder, Detour};
+use crate::steps::prelude::*;
+
+message! {
+    pub struct PassThroughSpecSizedArray {
+        1 => operand: IdUseDescriptor,
+        /// The array has one element more than this.
+        2 => last_index: u32,
+        3 => fresh_ids: Vec<Fresh>,
+    }
+}
+
+const MAX_LAST_INDEX: u32 = 7;
+const ID_COUNT: usize = 8;
+
+fn is_small(cx: &Context, ty: Id) -> bool {
+    cx.is_variable_type(ty) && cx.type_summary(ty).scalars <= 16
+}
+
+impl Transformation for PassThroughSpecSizedArray {
+    const KIND: Kind = Kind::new::<Self>(
+        1034,
+        "pass_through_spec_sized_array",
+        "Passes an operand through the last element of a new array whose length is a specialisation expression.",
+    );
+
+    type Plan = Detour;
+
+    fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Detour> {
+        let (mut code, value, ty) = Builder::new(cx, self.operand, &self.fresh_ids)?;
+        require(self.last_index <= MAX_LAST_INDEX && is_small(cx, ty), "the array would not be small")?;
+        let types = cx.int_type(32, false).zip(cx.pointer_type(StorageClass::Function, ty));
+        let (index_type, element_pointer_type) = types.or_refuse("the index or pointer type is not declared")?;
+        let last = code.declare(Op::SpecConstant, index_type, self.last_index)?;
+        let one = code.constant(Op::Constant, index_type, &[1])?;
+        let length = code.declare(Op::SpecConstantOp, index_type, (u32::from(Op::IAdd.0), last, one))?;
+        let array_type = code.declare(Op::TypeArray, Id::NONE, [ty, length])?;
+        let pointer_type = code.declare(Op::TypePointer, Id::NONE, (StorageClass::Function, array_type))?;
+        let array = code.add(Op::Variable, pointer_type, StorageClass::Function)?;
+        let element = code.add(Op::AccessChain, element_pointer_type, [array, last])?;
+        code.store(element, value);
+        let loaded = code.add(Op::Load, ty, element)?;
+        Ok(code.finish(loaded))
+    }
+
+    fn apply(&self, detour: Detour, cx: &mut Context) {
+        detour.apply(cx);
+    }
+}
+
+pub(super) const PASS: Pass = Pass {
+    name: "spec-sized-arrays",
+    makes: &[&PassThroughSpecSizedArray::KIND],
+    rate: 1..=5,
+    follow_ups: &["apply-synonyms", "loads"],
+    run: |fz, chance| {
+        fz.for_each_detour(
+            chance,
+            |cx, _, ty| is_small(cx, ty),
+            |fz, operand, ty| {
+                fz.need_int_type(32, false)?;
+                fz.need_pointer_type(StorageClass::Function, ty)?;
+                let (last_index, fresh_ids) = (fz.between(0..=MAX_LAST_INDEX), fz.fresh_id_list(ID_COUNT));
+                fz.apply(PassThroughSpecSizedArray { operand, last_index, fresh_ids })
+            },
+        );
+    },
+};
+
+#[cfg(test)]
+mod tests {
+    use super::super::detour::{SUM, use_in_sum};
+    use super::*;
+    use crate::testing::*;
+
+    fn through(value: u32, last_index: u32) -> PassThroughSpecSizedArray {
+        PassThroughSpecSizedArray { operand: use_in_sum(value), last_index, fresh_ids: fresh_list(50..58) }
+    }
+
+    #[test]
+    fn the_length_follows_from_the_index() {
+        let diff = "
+            + %50 = OpSpecConstant %6 3
+            + %51 = OpConstant %6 1
+            + %52 = OpSpecConstantOp %6 IAdd %50 %51
+            + %53 = OpTypeArray %5 %52
+            + %54 = OpTypePointer Function %53
+              ...
+              %20 = OpLabel
+            + %55 = OpVariable %54 Function
+              ...
+            - %26 = OpIAdd %5 %23 %25
+            + %56 = OpAccessChain %13 %55 %50
+            + OpStore %56 %23
+            + %57 = OpLoad %5 %56
+            + %26 = OpIAdd %5 %57 %25";
+        Case::new(SUM).applies(through(23, 3), diff);
+    }
+
+    #[test]
+    fn refusals() {
+        let case = Case::new(SUM);
+        case.refuses(through(23, u32::MAX), "not be small");
+        case.refuses(through(24, 0), "not declared");
+        case.refuses(PassThroughSpecSizedArray { fresh_ids: fresh_list(50..57), ..through(23, 0) }, "too few");
+    }
+
+    #[test]
+    fn pass() {
+        Case::new(SUM).is_fuzzed_by(&PASS);
+    }
+}

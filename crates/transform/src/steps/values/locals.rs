@@ -1,0 +1,112 @@
+//! Local variables, and the ways in which code reaches them.
+
+use spirv::MemoryAccess;
+
+use crate::steps::prelude::*;
+
+/// The most access chains that are followed from one variable.
+const MAX_CHAINS: usize = 256;
+
+/// A `Function` variable of plain data.
+#[derive(Clone, Copy)]
+pub struct Local {
+    pub(super) id: Id,
+    pub(super) def: Inst,
+    pub(super) function: Function,
+    pub(super) pointee: Id,
+    pub(super) initializer: Option<Id>,
+}
+
+pub(super) fn local(cx: &Context, id: Id) -> Check<Local> {
+    let def = cx.def_if(id, Op::Variable).or_refuse("the id is not a local variable")?;
+    let function = cx.function_of(def).or_refuse("the id is not a local variable")?;
+    let pointee = cx.pointer(id).map(|pointer| pointer.pointee).filter(|&ty| cx.is_variable_type(ty));
+    let pointee = pointee.or_refuse("the variable does not hold plain data of modest size")?;
+    require(is_at_most_relaxed(cx, id), "the variable is decorated")?;
+    Ok(Local { id, def, function, pointee, initializer: cx.ids(def).get(1).copied() })
+}
+
+/// `RelaxedPrecision` only permits, so it may be lost.
+pub(super) fn is_at_most_relaxed(cx: &Context, id: Id) -> bool {
+    !cx.is_decorated(id) || cx.decorations(id).all(|found| found.is(Decoration::RelaxedPrecision))
+}
+
+/// Whether the use is the pointer of a load or store whose memory operands are mere hints.
+pub(super) fn is_plain_access(cx: &Context, Use { inst, index }: Use) -> bool {
+    let mask = match (cx.op(inst), index) {
+        (Op::Load, 0) => cx.operands(inst).get(1),
+        (Op::Store, 0) => cx.operands(inst).get(2),
+        _ => return false,
+    };
+    mask.is_none_or(|mask| mask & !(MemoryAccess::ALIGNED | MemoryAccess::NONTEMPORAL).bits() == 0)
+}
+
+pub(super) fn is_chain(op: Op) -> bool {
+    matches!(op, Op::AccessChain | Op::InBoundsAccessChain)
+}
+
+/// The access chains that lead from `root`, provided that every other use of it or them passes the test.
+pub(super) fn chains_from(cx: &Context, root: Id, is_allowed: impl Fn(Use) -> bool) -> Option<Vec<Inst>> {
+    let (mut chains, mut pointer) = (Vec::new(), root);
+    for done in 0..MAX_CHAINS {
+        for at in cx.uses(pointer) {
+            if is_chain(cx.op(at.inst)) {
+                chains.push(at.inst);
+            } else if !is_allowed(at) {
+                return None;
+            }
+        }
+        let Some(&chain) = chains.get(done) else { return Some(chains) };
+        pointer = cx.result(chain)?;
+    }
+    None
+}
+
+/// The type of a new local variable that holds `ty`.
+pub(super) fn local_pointer_type(cx: &Context, ty: Id) -> Check<Id> {
+    require(cx.is_variable_type(ty), "a variable may not have that type")?;
+    cx.pointer_type(StorageClass::Function, ty).or_refuse("the variable's pointer type is not declared")
+}
+
+pub(super) fn add_local(cx: &mut Context, function: Function, id: Id, pointer_type: Id, initializer: Option<Id>) {
+    let entry = cx.entry_block(function).expect("the check found a function with a body");
+    let variable = Instruction::value(Op::Variable, pointer_type, id, (StorageClass::Function, initializer));
+    cx.module.insert(Place::BlockFront(entry), variable);
+}
+
+/// The first instruction after the function's variables.
+pub(super) fn body_start(cx: &Context, function: Function) -> Inst {
+    cx.block_start(cx.entry_block(function).expect("the check found a function with a body"))
+}
+
+/// Deletes the definition of `id` with its names and decorations.
+pub(super) fn delete(cx: &mut Context, id: Id) {
+    cx.module.remove_annotations(id);
+    cx.module.remove(cx.def(id).expect("the id is defined"));
+}
+
+/// Gives the uses of an `OpCopyObject` to its source and deletes it, unless a fact or a decoration is about it.
+/// A constant or irrelevant source keeps its copy too: a constant index or divisor that never takes effect
+/// may still be rejected, and the uses of an irrelevant id may each be given another value.
+pub(super) fn forward_copy(cx: &mut Context, inst: Inst) {
+    let (Some(id), source) = (cx.result(inst), cx.ids(inst)[0]) else { return };
+    if !(cx.facts.mentions(id) || cx.is_decorated(id) || cx.is_global(source) || cx.is_irrelevant(source)) {
+        cx.module.replace_uses(id, source);
+        delete(cx, id);
+    }
+}
+
+/// Keeps the result of `inst` and its type, but computes it in another way.
+pub(super) fn recompute(cx: &mut Context, inst: Inst, op: Op, operands: impl ir::Operands) {
+    cx.module.edit(inst, |copy| (copy.op, copy.operands) = (op, operands.into_words()));
+}
+
+impl Fuzzer<'_> {
+    pub(super) fn for_each_local(&mut self, chance: Chance, mut visit: impl FnMut(&mut Self, Local) -> Option<()>) {
+        self.for_each_instruction(
+            chance,
+            |op| op == Op::Variable,
+            |fz, def| visit(fz, local(fz, fz.result(def)?).ok()?),
+        );
+    }
+}
