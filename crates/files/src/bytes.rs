@@ -72,9 +72,9 @@ pub(crate) fn write_together(files: &[(PathBuf, Vec<u8>)]) -> Result<(), Error> 
     let stage = |(path, bytes): &(PathBuf, Vec<u8>)| {
         process::Staged::new(path, bytes).map_err(|cause| Error::unwritable(path, cause))
     };
-    let staged = files.iter().map(stage).collect::<Result<Vec<_>, _>>()?;
+    let mut staged = files.iter().map(stage).collect::<Result<Vec<_>, _>>()?;
     staged
-        .into_iter()
+        .iter_mut()
         .zip(files)
         .rev()
         .try_for_each(|(staged, (path, _))| staged.commit().map_err(|cause| Error::unwritable(path, cause)))

@@ -17,15 +17,20 @@ pub fn write_atomically(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> io::
 
 /// The first half of [`write_atomically`]. Files that belong together are all staged, and then all committed.
 #[must_use]
-pub struct Staged(Option<(TempPath, PathBuf)>);
+#[derive(Default)]
+pub struct Staged {
+    rename: Option<(TempPath, PathBuf)>,
+    /// Freeing a file's blocks takes milliseconds. While it is open, the rename that replaces it does not wait for that.
+    _old: Option<File>,
+}
 
 impl Staged {
     pub fn new(path: &Path, bytes: &[u8]) -> io::Result<Staged> {
         stage(path, bytes, false)
     }
 
-    pub fn commit(self) -> io::Result<()> {
-        self.0.map_or(Ok(()), |(temporary, path)| temporary.persist(path).map_err(|error| error.error))
+    pub fn commit(&mut self) -> io::Result<()> {
+        self.rename.take().map_or(Ok(()), |(temporary, path)| temporary.persist(path).map_err(|error| error.error))
     }
 }
 
@@ -39,17 +44,19 @@ fn stage(path: &Path, bytes: &[u8], executable: bool) -> io::Result<Staged> {
     match &existing {
         // `/dev/stdout` may lead to a regular file, which its opener is still writing to.
         Some(link) if link.is_symlink() && path.starts_with("/dev") => {
-            return File::options().append(true).open(path)?.write_all(bytes).map(|()| Staged(None));
+            return File::options().append(true).open(path)?.write_all(bytes).map(|()| Staged::default());
         }
         Some(link) if link.is_symlink() && path.is_file() => return stage(&path.canonicalize()?, bytes, executable),
-        Some(other) if !other.is_file() => return fs::write(path, bytes).map(|()| Staged(None)),
+        Some(other) if !other.is_file() => return fs::write(path, bytes).map(|()| Staged::default()),
         _ => {}
     }
     let folder = path.parent().unwrap_or(Path::new(""));
     let mut file = tempfile::Builder::new().make_in(folder, |path| crate::os::create_new(path, executable))?;
     file.as_file_mut().write_all(bytes)?;
-    if let Some(existing) = existing {
+    if let Some(existing) = &existing {
         file.as_file().set_permissions(existing.permissions())?;
     }
-    Ok(Staged(Some((file.into_temp_path(), path.to_owned()))))
+    // Windows cannot replace an open file.
+    let _old = (cfg!(unix) && existing.is_some()).then(|| File::open(path).ok()).flatten();
+    Ok(Staged { rename: Some((file.into_temp_path(), path.to_owned())), _old })
 }

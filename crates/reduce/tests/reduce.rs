@@ -133,3 +133,24 @@ fn a_start_that_does_not_run_cannot_be_kept_defined() {
     let refused = Reducer::new(&shader("heap-sort").0, Some(&Inputs::default()));
     assert!(matches!(refused, Err(StartError::NotDefined(why)) if why.contains("dispatch")));
 }
+
+/// Variants have far stranger control flow and calls than any compiler makes.
+#[test]
+fn fuzzed_variants_are_reduced_around_the_instructions_that_must_stay() {
+    for (name, seed) in ["heap-sort", "callee-clobbers", "stack-machine", "hue-wheel"].into_iter().cycle().zip(0..16) {
+        let module = Module::from_words(&shader(name).0).unwrap();
+        let env = ir::TargetEnv::of(&module);
+        let settings = transform::Settings { seed, steps: Some(150), all_passes: true, ..Default::default() };
+        let variant = transform::fuzz(transform::Context::new(module, env), &settings).context;
+        let code = variant.all_blocks().flat_map(|block| variant.body(block));
+        let values: Vec<_> = code.filter_map(|inst| Some((variant.result(inst)?, variant.op(inst)))).collect();
+        let wanted: Vec<_> = values.iter().step_by(values.len() / 5).collect();
+        let mut test = |words: &[u32]| {
+            let module = Module::from_words(words).unwrap();
+            ir::verify::module(&module).unwrap();
+            Verdict::from(wanted.iter().all(|&&(id, op)| module.op_of(id) == op))
+        };
+        let best = Reducer::new(&variant.words(), None).unwrap().run(&mut test, None, |_| {}).best;
+        assert!(ops(&best).len() <= 80, "{name} {seed}:\n{}", ir::text::disassemble(&best).unwrap());
+    }
+}
