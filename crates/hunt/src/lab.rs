@@ -206,6 +206,8 @@ fn drive(
 
 fn wrong_result(comparison: Comparison) -> Option<Failure> {
     let Comparison::Differs(why, actual) = comparison else { return None };
+    // The interpreter calls whatever it judges a variant.
+    let why = why.replace("the variant", "the compiled module");
     Some(Failure {
         actual,
         ..Failure::new(FailureKind::WrongResult, String::new(), format!("The result is wrong: {why}"))

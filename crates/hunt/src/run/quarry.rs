@@ -99,7 +99,7 @@ impl Quarry {
     pub fn patience(&self, original: Duration) -> Patience {
         // Outlasting the first limit costs only a second try, so that one is short.
         let first = Duration::from_secs(1) + 20 * original;
-        let confirming = self.target.given_time_limit().unwrap_or(self.target.least_time_limit().max(200 * original));
+        let confirming = self.target.given_time_limit().unwrap_or(self.target.least_time_limit().max(100 * original));
         let shrinking = Duration::from_millis(200) + 4 * original;
         Patience { first: first.min(confirming), confirming, shrinking: shrinking.min(confirming) }
     }
