@@ -1,5 +1,6 @@
 //! Whole files as bytes.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -68,8 +69,8 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
 }
 
 /// Writes all the files before it renames any, so that a full disk leaves none of them changed. The first appears last.
-pub(crate) fn write_together(files: &[(PathBuf, Vec<u8>)]) -> Result<(), Error> {
-    let stage = |(path, bytes): &(PathBuf, Vec<u8>)| {
+pub(crate) fn write_together(files: &[(PathBuf, Cow<[u8]>)]) -> Result<(), Error> {
+    let stage = |(path, bytes): &(PathBuf, Cow<[u8]>)| {
         process::Staged::new(path, bytes).map_err(|cause| Error::unwritable(path, cause))
     };
     let mut staged = files.iter().map(stage).collect::<Result<Vec<_>, _>>()?;

@@ -18,6 +18,6 @@ pub use folder::modules_in;
 pub use image::write_png;
 pub use inputs::GivenInputs;
 pub use module::{read_module, write_module};
-pub use sequence::{read_sequence, write_steps, write_variant};
+pub use sequence::{Recording, read_sequence, write_steps, write_variant};
 pub use shader::Shader;
 pub use validator::{LAYOUT_FLAGS, Validator, Verdict, relaxations_of};

@@ -1,5 +1,6 @@
 //! Sequences, and the files of a variant.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use transform::{Step, wire};
@@ -14,29 +15,51 @@ const JSON_EXTENSION: &str = "transformations_json";
 
 /// Reads a sequence in binary or JSON form.
 pub fn read_sequence(path: &Path) -> Result<Vec<Step>, Error> {
-    wire::read_list(LIST_KEY, &crate::read(path)?).map_err(|error| Error::new(path, error))
+    Recording::read(path).map(|recording| recording.steps)
+}
+
+/// A sequence and the file that it came from.
+pub struct Recording {
+    pub steps: Vec<Step>,
+    bytes: Vec<u8>,
+}
+
+impl Recording {
+    pub fn read(path: &Path) -> Result<Recording, Error> {
+        let bytes = crate::read(path)?;
+        Ok(Recording { steps: wire::read_list(LIST_KEY, &bytes).map_err(|error| Error::new(path, error))?, bytes })
+    }
+
+    /// [`write_variant`] for a replay in which every step applied, as in most. A binary file is handed on as it is.
+    pub fn write_replayed(&self, path: &Path, words: &[u32]) -> Result<(), Error> {
+        write_with(path, words, &self.steps, Some(&self.bytes[..]).filter(|bytes| wire::is_surely_binary(bytes)))
+    }
 }
 
 /// Writes the module and, unless it goes to a stream, the steps that lead to it.
 pub fn write_variant(path: &Path, words: &[u32], steps: &[Step]) -> Result<(), Error> {
+    write_with(path, words, steps, None)
+}
+
+fn write_with(path: &Path, words: &[u32], steps: &[Step], binary: Option<&[u8]>) -> Result<(), Error> {
     if path.extension().is_some_and(|extension| extension == BINARY_EXTENSION || extension == JSON_EXTENSION) {
         return Err(Error::new(path, "the steps are written under this name; give the module another, such as .spv"));
     }
     if crate::is_stream(path) {
         return crate::write_module(path, words);
     }
-    let [binary, json] = step_files(path, steps);
-    write_together(&[(path.to_owned(), module_bytes(path, words)?), binary, json])
+    let [binary, json] = step_files(path, steps, binary);
+    write_together(&[(path.to_owned(), module_bytes(path, words)?.into()), binary, json])
 }
 
 /// Writes both forms of a sequence beside the module at `path`.
 pub fn write_steps(path: &Path, steps: &[Step]) -> Result<(), Error> {
-    write_together(&step_files(path, steps))
+    write_together(&step_files(path, steps, None))
 }
 
-fn step_files(path: &Path, steps: &[Step]) -> [(PathBuf, Vec<u8>); 2] {
+fn step_files<'a>(path: &Path, steps: &[Step], binary: Option<&'a [u8]>) -> [(PathBuf, Cow<'a, [u8]>); 2] {
     [
-        (path.with_extension(BINARY_EXTENSION), wire::encode_list(steps)),
-        (path.with_extension(JSON_EXTENSION), wire::list_to_json(LIST_KEY, steps)),
+        (path.with_extension(BINARY_EXTENSION), binary.map_or_else(|| wire::encode_list(steps).into(), Cow::Borrowed)),
+        (path.with_extension(JSON_EXTENSION), wire::list_to_json(LIST_KEY, steps).into()),
     ]
 }

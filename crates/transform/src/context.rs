@@ -4,8 +4,8 @@ use std::ops::Deref;
 
 use ir::{Block, Id, Inst, Module, TargetEnv};
 
+use crate::Step;
 use crate::facts::{Data, Facts};
-use crate::{Step, wire};
 
 /// A module and what is known about it. It reads as the module; edits go through `module`.
 /// A clone is a snapshot from which replay can go on.
@@ -42,12 +42,10 @@ impl Context {
     pub fn reserve_ids_of(&mut self, sequence: &[Step]) {
         let mut start = self.bound();
         for step in sequence {
-            wire::for_each_id(step.message(), &mut |id, role| {
-                if role == wire::Role::Fresh {
-                    start = start.max(id.0.saturating_add(1));
-                }
-            });
+            step.message().for_each_fresh(&mut |id| start = start.max(id.0.saturating_add(1)));
         }
+        self.module.reserve(3 * sequence.len(), Id(start));
+        self.facts.reserve(4 * sequence.len());
         self.next_overflow_id = Some(Id(start));
     }
 

@@ -101,7 +101,7 @@ pub(crate) type Tolerate<'a> = &'a dyn Fn(&Hazards) -> bool;
 
 trait AnyStep: Message + Any + Send + Sync {
     fn kind(&self) -> &'static Kind;
-    fn attempt(&self, cx: &mut Context, hazards: Hazards, tolerate: Tolerate) -> Outcome;
+    fn attempt(&self, cx: &mut Context, tolerate: Tolerate) -> Outcome;
     fn changed(&self, change: &mut dyn FnMut(&mut dyn Message)) -> Step;
 }
 
@@ -110,7 +110,10 @@ impl<T: Transformation> AnyStep for T {
         const { &T::KIND }
     }
 
-    fn attempt(&self, cx: &mut Context, hazards: Hazards, tolerate: Tolerate) -> Outcome {
+    fn attempt(&self, cx: &mut Context, tolerate: Tolerate) -> Outcome {
+        let (mut hazards, mut is_reused) = (Hazards::default(), false);
+        self.for_each_fresh(&mut |id| is_reused |= cx.facts.mentions(id) && cx.def(id).is_none());
+        hazards.when(is_reused, "it reuses the id of something deleted, whose facts it would inherit");
         attempt(self, cx, hazards, tolerate)
     }
 
@@ -172,12 +175,7 @@ impl Step {
 
     /// Checks the step and applies it, unless it is refused or has hazards that are not tolerated.
     pub fn attempt(&self, cx: &mut Context, tolerate: impl Fn(&Hazards) -> bool) -> Outcome {
-        let mut hazards = Hazards::default();
-        wire::for_each_id(self.message(), &mut |id, role| {
-            let is_reused = role == wire::Role::Fresh && cx.def(id).is_none() && cx.facts.mentions(id);
-            hazards.when(is_reused, "it reuses the id of something deleted, whose facts it would inherit");
-        });
-        self.0.attempt(cx, hazards, &tolerate)
+        self.0.attempt(cx, &tolerate)
     }
 }
 

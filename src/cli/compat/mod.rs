@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use anyhow::{Context as _, Result, bail};
 use files::{Donors, Shader, Validator, Verdict};
 use ir::TargetEnv;
-use transform::{Context, Kind, OnHazard, Settings, Step};
+use transform::{Context, Kind, OnHazard, Outcome, Settings, Step};
 
 use super::replaying::{applied_hazards, replay_range};
 use options::{Mode, Options, Request};
@@ -76,14 +76,21 @@ fn fuzz(shader: Shader, donor_list: &Path, options: &Options) -> Result<()> {
 
 fn replay(shader: Shader, path: &Path, options: &Options) -> Result<()> {
     warn(options, &shader.warnings);
-    let sequence = ManuallyDrop::new(files::read_sequence(path)?);
+    let recording = ManuallyDrop::new(files::Recording::read(path)?);
+    let sequence = &recording.steps;
     let mut cx = ManuallyDrop::new(shader.context);
     let validation = Validation::start(options.replay_validation, &cx, options)?;
-    let outcomes = replay_range(&mut cx, &sequence, options.replay_range.into(), OnHazard::Apply, |step, cx| {
+    let outcomes = replay_range(&mut cx, sequence, options.replay_range.into(), OnHazard::Apply, |step, cx| {
         validation.check(cx).with_context(|| format!("{}: the module is invalid after {step}", path.display()))
     })?;
-    warn(options, applied_hazards(&sequence, &outcomes));
-    let applied = ManuallyDrop::new(transform::applied_steps(&sequence, &outcomes));
+    warn(options, applied_hazards(sequence, &outcomes));
+    if outcomes.len() == sequence.len()
+        && outcomes.iter().all(Outcome::is_applied)
+        && !files::is_stream(&options.output)
+    {
+        return Ok(recording.write_replayed(&options.output, &cx.words())?);
+    }
+    let applied = ManuallyDrop::new(transform::applied_steps(sequence, &outcomes));
     write(options, &cx.words(), &applied)
 }
 

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
-use crate::{EntryPoint, Function, Id, Inst, Module, Op};
+use crate::{Block, EntryPoint, Function, Id, Inst, Module, Op};
 
 /// What the body of one function holds, leaving out its callees.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -99,6 +99,15 @@ impl Module {
     /// Whether the call tree of an `OpEntryPoint` holds the function.
     pub fn is_reached_from(&self, function: Function, entry_point: Inst) -> bool {
         self.reaching(function).contains(&entry_point)
+    }
+
+    /// Whether the kept answers still hold with this new call: its callee is reached from wherever its block is.
+    pub(crate) fn reaches_nothing_new(&self, block: Block, call: Inst) -> bool {
+        let of = |function: Function| self.call_graph.0.get()?.get(function.index());
+        let callee = self.ids(call).first().and_then(|&callee| of(self.function(callee)?));
+        of(self.block_function(block))
+            .zip(callee)
+            .is_some_and(|(caller, callee)| caller.iter().all(|entry| callee.contains(entry)))
     }
 
     fn reaching(&self, function: Function) -> &[Inst] {

@@ -52,7 +52,7 @@ impl Module {
         self.block(self.ids(branch)[0])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_reachable(&self, block: Block) -> bool {
         self.dominators(self.block_function(block)).is_reachable(self.node(block))
     }
@@ -69,7 +69,7 @@ impl Module {
     }
 
     /// Reflexive, but holds only between reachable blocks of one function.
-    #[inline]
+    #[inline(always)]
     pub fn dominates(&self, a: Block, b: Block) -> bool {
         let function = self.block_function(a);
         function == self.block_function(b) && self.dominators(function).dominates(self.node(a), self.node(b))
@@ -119,7 +119,7 @@ impl Module {
         self.incoming(header).find(|&source| self.dominates(header, source))
     }
 
-    #[inline]
+    #[inline(always)]
     fn dominators(&self, function: Function) -> &DominatorTree {
         self.analyses(function).dominators.get_or_init(|| {
             let nodes = &self.functions[function.index()].nodes;

@@ -41,12 +41,16 @@ impl Module {
         self.blocks[block.index()].node
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn note_content_changed(&mut self, function: Function) {
-        let summary = &mut self.analyses_mut(function).summary;
-        if summary.get_mut().is_some() {
-            summary.take();
+        if self.analyses_mut(function).summary.get_mut().is_some() {
+            self.forget_summary(function);
         }
+    }
+
+    #[cold]
+    fn forget_summary(&mut self, function: Function) {
+        self.analyses_mut(function).summary.take();
     }
 
     pub(crate) fn note_nesting_changed(&mut self, function: Function) {

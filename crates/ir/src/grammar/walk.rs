@@ -56,6 +56,29 @@ pub fn walk_operands(
     }
 }
 
+impl Op {
+    /// For the commonest instructions, a short cut past [`walk_operands`]: with this many operand words they are well
+    /// formed, and these are the ids among them.
+    #[inline(always)]
+    pub(crate) fn id_range(self, words: usize) -> Option<Range<usize>> {
+        match (self, words) {
+            (Op::Label | Op::Return | Op::Undef, 0) => Some(0..0),
+            (Op::Variable, 1 | 2) | (Op::TypePointer, 2) => Some(1..words),
+            (Op::Load | Op::CopyObject | Op::Branch | Op::ReturnValue | Op::Bitcast, 1) => Some(0..1),
+            (Op::CompositeExtract, 1..) | (Op::SelectionMerge, 2) => Some(0..1),
+            (Op::CompositeInsert | Op::VectorShuffle, 2..) => Some(0..2),
+            (Op::Store | Op::CopyMemory, 2) | (Op::BranchConditional | Op::Select, 3) | (Op::Phi, 2 | 4) => {
+                Some(0..words)
+            }
+            (Op::AccessChain | Op::InBoundsAccessChain | Op::FunctionCall, 1..) => Some(0..words),
+            (Op::CompositeConstruct | Op::ConstantComposite, _) => Some(0..words),
+            // Arithmetic, comparisons and bitwise operations.
+            (Op(128..=148 | 164..=167 | 170..=191 | 194..=199), 2) => Some(0..2),
+            _ => None,
+        }
+    }
+}
+
 /// The entry for the opcode in an `OpSpecConstantOp`. It cannot nest, which bounds the depth of a walk.
 pub(crate) fn spec_operation(opcode: u32) -> Option<&'static Entry> {
     let op = Op(opcode.try_into().ok()?);
@@ -152,6 +175,24 @@ impl<F: FnMut(OperandKind, Range<usize>)> Walk<'_, F> {
                 }
                 Ok(())
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_short_cut_agrees_with_the_grammar() {
+        let cases = (0..=u16::MAX)
+            .map(Op)
+            .flat_map(|op| (0..6).filter_map(move |words| Some((op, words, op.id_range(words)?))));
+        for (op, words, range) in cases {
+            let mut ids = Vec::new();
+            let visit = |kind: OperandKind, range: Range<usize>| ids.extend(kind.is_id().then_some(range.start));
+            walk_operands(op, &vec![1; words], Hints::default(), visit).unwrap();
+            assert_eq!(ids, range.collect::<Vec<_>>(), "{op}");
         }
     }
 }

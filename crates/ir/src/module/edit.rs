@@ -102,7 +102,10 @@ impl Module {
     pub fn set_use(&mut self, at: Use, id: Id) {
         let (op, parent) = (self.op(at.inst), self.parent(at.inst));
         // The first operand of these is a value, which control flow does not depend on.
-        if matches!(op, Op::BranchConditional | Op::Switch | Op::ReturnValue) && at.index == 0 {
+        let is_condition = matches!(op, Op::BranchConditional | Op::Switch | Op::ReturnValue) && at.index == 0;
+        let is_plain =
+            matches!(parent, Parent::Block(_)) && !op.is_terminator() && !is_merge(op) && op != Op::FunctionCall;
+        if is_condition || is_plain {
             self.relink_operand(at, id);
             self.note_edit_in(parent);
         } else {
@@ -120,6 +123,15 @@ impl Module {
     /// Hands the names and decorations of `old` to `new`.
     pub fn move_annotations(&mut self, old: Id, new: Id) {
         self.annotations(old).collect::<Vec<_>>().into_iter().for_each(|at| self.set_use(at, new));
+    }
+
+    /// Makes room for about this many more instructions, with ids below `bound`, so that no table is copied to grow.
+    pub fn reserve(&mut self, instructions: usize, bound: Id) {
+        self.insts.reserve(instructions);
+        self.inst_links.reserve(instructions);
+        self.words.reserve(4 * instructions);
+        self.use_links.reserve(4 * instructions);
+        self.ids.reserve(bound.index().min(64 * instructions));
     }
 
     /// Makes the bound cover `id`.
@@ -159,6 +171,7 @@ impl Module {
         }
     }
 
+    #[inline(always)]
     pub(super) fn allocate(&mut self) -> Inst {
         let (result, parent, markers) = (Id::NONE, Parent::Nowhere, List::default());
         self.insts.push(InstData { op: Op::Nop, operand_count: 0, result, slot: 0, parent, markers, summary: 0 });
@@ -166,19 +179,23 @@ impl Module {
         Inst::at(self.insts.len() - 1)
     }
 
+    #[inline(always)]
     pub(super) fn fill_with(&mut self, inst: Inst, new: &Instruction) {
         let parsed = self.fill(inst, new.op, new.ty, new.result, &new.operands);
         debug_assert!(parsed.is_ok(), "{new:?} is malformed: {parsed:?}");
     }
 
+    #[inline(always)]
     fn attach(&mut self, inst: Inst, place: Place) {
         let (parent, previous) = match place {
             Place::Before(next) => (self.parent(next), self.previous(next)),
             Place::After(previous) => (self.parent(previous), Some(previous)),
             Place::BlockFront(block) => (Parent::Block(block), None),
-            Place::BlockEnd(block) => return self.attach_last(inst, Parent::Block(block)),
-            Place::SectionEnd(section) => return self.attach_last(inst, Parent::Section(section)),
-            Place::ParametersEnd(function) => return self.attach_last(inst, Parent::FunctionHead(function)),
+            Place::BlockEnd(block) => (Parent::Block(block), self.blocks[block.index()].body.last),
+            Place::SectionEnd(section) => (Parent::Section(section), self.sections[section as usize].last),
+            Place::ParametersEnd(function) => {
+                (Parent::FunctionHead(function), self.functions[function.index()].head.last)
+            }
         };
         self.link_into(parent, previous, inst);
         self.note_arrival(inst, parent);
@@ -195,11 +212,19 @@ impl Module {
         self.unlink_from_parent(inst);
     }
 
+    #[inline(always)]
     pub(super) fn link_into(&mut self, parent: Parent, previous: Option<Inst>, inst: Inst) {
+        match parent {
+            Parent::Block(block) => self.inst_links.insert(&mut self.blocks[block.index()].body, previous, inst),
+            _ => self.link_outside_blocks(parent, previous, inst),
+        }
+        self.insts[inst.index()].parent = parent;
+    }
+
+    fn link_outside_blocks(&mut self, parent: Parent, previous: Option<Inst>, inst: Inst) {
         let mut list = *self.list_of(parent);
         self.inst_links.insert(&mut list, previous, inst);
         *self.list_of(parent) = list;
-        self.insts[inst.index()].parent = parent;
     }
 
     pub(super) fn unlink_from_parent(&mut self, inst: Inst) {
@@ -209,7 +234,7 @@ impl Module {
         *self.list_of(parent) = list;
     }
 
-    #[inline]
+    #[inline(always)]
     fn list_of(&mut self, parent: Parent) -> &mut List<Inst> {
         match parent {
             Parent::Section(section) => &mut self.sections[section as usize],
@@ -221,10 +246,21 @@ impl Module {
         }
     }
 
+    #[inline(always)]
     fn note_arrival(&mut self, inst: Inst, parent: Parent) {
         let op = self.op(inst);
         match parent {
             Parent::Block(block) if op.is_terminator() => self.note_new_terminator(block, &[]),
+            Parent::Block(block) if op == Op::FunctionCall && self.reaches_nothing_new(block, inst) => {
+                self.note_edit_in(parent)
+            }
+            Parent::Block(_) => self.note_presence_changed(op, parent),
+            _ => self.note_arrival_outside_blocks(inst, op, parent),
+        }
+    }
+
+    fn note_arrival_outside_blocks(&mut self, inst: Inst, op: Op, parent: Parent) {
+        match parent {
             Parent::Section(Section::Globals) => {
                 self.index_global(inst);
                 if self.next(inst).is_none() {
@@ -259,7 +295,7 @@ impl Module {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn note_presence_changed(&mut self, op: Op, parent: Parent) {
         self.note_edit_in(parent);
         if let (true, Parent::Block(block)) = (is_merge(op), parent) {
@@ -269,7 +305,7 @@ impl Module {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn note_edit_in(&mut self, parent: Parent) {
         if let Parent::Block(block) = parent {
             self.note_content_changed(self.block_function(block));

@@ -37,6 +37,10 @@ impl<T: Handle> Links<T> {
         Self(Vec::with_capacity(capacity))
     }
 
+    pub fn reserve(&mut self, more: usize) {
+        self.0.reserve(more);
+    }
+
     /// Makes room for one more item, which is in no list yet.
     pub fn grow(&mut self) {
         self.0.push(Link { previous: None, next: None, rank: 0 });
@@ -64,6 +68,7 @@ impl<T: Handle> Links<T> {
     }
 
     /// Puts `item` after `previous`, or at the front.
+    #[inline(always)]
     pub fn insert(&mut self, list: &mut List<T>, previous: Option<T>, item: T) {
         let next = match previous {
             Some(previous) => self.0[previous.index()].next.replace(item),
@@ -86,6 +91,7 @@ impl<T: Handle> Links<T> {
         }
     }
 
+    #[cold]
     fn spread_from(&mut self, first: T) {
         let mut rank = self.rank(first);
         let mut cursor = Some(first);

@@ -121,8 +121,13 @@ impl TypeSummary {
 }
 
 impl Module {
-    #[inline]
     pub fn ty(&self, id: Id) -> Type<'_> {
+        self.decode_type(id)
+    }
+
+    /// For the most frequent queries, in which all but the cases that they ask about fold away.
+    #[inline(always)]
+    pub fn decode_type(&self, id: Id) -> Type<'_> {
         let Some(inst) = self.def(id) else { return Type::NotAType };
         match (self.op(inst), self.ids(inst)) {
             (Op::TypeVoid, _) => Type::Void,
@@ -151,7 +156,7 @@ impl Module {
     /// The component type and length of a vector; any other type is its own one lane.
     #[inline]
     pub fn lanes(&self, ty: Id) -> (Id, u32) {
-        match self.ty(ty) {
+        match self.decode_type(ty) {
             Type::Vector { component, count } => (component, count),
             _ => (ty, 1),
         }
@@ -165,8 +170,13 @@ impl Module {
 
     /// The number of members, elements, columns or components. An array has a known length only
     /// if that is a one-word `OpConstant`.
+    #[inline(always)]
     pub fn part_count(&self, ty: Id) -> Option<u32> {
-        match self.ty(ty) {
+        if (Op::TypeVector..=Op::TypeStruct).contains(&self.op_of(ty)) { self.composite_part_count(ty) } else { None }
+    }
+
+    fn composite_part_count(&self, ty: Id) -> Option<u32> {
+        match self.decode_type(ty) {
             Type::Vector { count, .. } | Type::Matrix { count, .. } => Some(count),
             Type::Struct { members } => Some(members.len() as u32),
             Type::Array { length, .. } => match self.operands(self.def_if(length, Op::Constant)?) {
@@ -179,15 +189,19 @@ impl Module {
 
     /// The type of a part that is known to be in range.
     pub fn part_type(&self, ty: Id, index: u32) -> Option<Id> {
-        match self.ty(ty) {
+        match self.decode_type(ty) {
             Type::Struct { members } => members.get(index as usize).copied(),
-            _ => self.element_type(ty).filter(|_| self.part_count(ty).is_some_and(|count| index < count)),
+            Type::Vector { component: part, count } | Type::Matrix { column: part, count } => {
+                (index < count).then_some(part)
+            }
+            Type::Array { element, .. } => (index < self.part_count(ty)?).then_some(element),
+            _ => None,
         }
     }
 
     /// What any index selects in a vector, matrix, array or runtime array.
     pub fn element_type(&self, ty: Id) -> Option<Id> {
-        match self.ty(ty) {
+        match self.decode_type(ty) {
             Type::Vector { component: element, .. }
             | Type::Matrix { column: element, .. }
             | Type::Array { element, .. }

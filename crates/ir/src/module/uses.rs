@@ -84,6 +84,7 @@ impl Module {
     }
 
     /// What the grammar needs to know of this module to tell an instruction's operands apart.
+    #[inline(always)]
     pub fn hints(&self, op: Op, ty: Id, operands: &[u32]) -> Hints {
         let first = Id(operands.first().copied().unwrap_or_default());
         let sized_by = |ty: Option<Id>| {
@@ -114,24 +115,54 @@ impl Module {
 
     /// Gives `inst` its content, and enters its result and operands in the tables. An operand that
     /// cannot be an id, being 0 or past the limit, is left out of them.
+    #[inline(always)]
     pub(super) fn fill(&mut self, inst: Inst, op: Op, ty: Id, result: Id, operands: &[u32]) -> Result<(), Malformed> {
         let slot = self.words.len();
         self.words.push(ty.0);
         self.words.extend_from_slice(operands);
-        self.use_links.resize(self.words.len(), UseLink::default());
+        if self.use_links.len() < self.words.len() {
+            self.add_links();
+        }
         let data = &mut self.insts[inst.index()];
         (data.op, data.result, data.slot) = (op, result, slot as u32);
         data.operand_count = u16::try_from(operands.len()).expect("an instruction has at most 65,535 words");
         if result != Id::NONE {
-            self.entry(result).def = Some(inst);
+            entry(&mut self.ids, result).def = Some(inst);
             self.raise_bound(result);
         }
-        self.link(inst, slot, Mention::ResultType);
-        grammar::walk_operands(op, operands, self.hints(op, ty, operands), |kind, words| {
+        link(&mut self.ids, &mut self.use_links, inst, slot, ty, Mention::ResultType);
+        let Some(range) = op.id_range(operands.len()) else {
+            return self.link_by_grammar(inst, slot, op, ty, operands);
+        };
+        let (ids, links) = (&mut self.ids, &mut self.use_links[..]);
+        for index in range {
+            link(ids, links, inst, slot + 1 + index, Id(operands[index]), Mention::Operand);
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn link_by_grammar(&mut self, inst: Inst, slot: usize, op: Op, ty: Id, operands: &[u32]) -> Result<(), Malformed> {
+        let hints = self.hints(op, ty, operands);
+        let (ids, links) = (&mut self.ids, &mut self.use_links[..]);
+        grammar::walk_operands(op, operands, hints, |kind, words| {
             if kind.is_id() {
-                self.link(inst, slot + 1 + words.start, operand_mention(op, words.start));
+                link(
+                    ids,
+                    links,
+                    inst,
+                    slot + 1 + words.start,
+                    Id(operands[words.start]),
+                    operand_mention(op, words.start),
+                );
             }
         })
+    }
+
+    /// The links run ahead of the words, so that few instructions pay for a call of `memset`.
+    #[cold]
+    fn add_links(&mut self) {
+        self.use_links.resize(self.words.len() + 128, UseLink::default());
     }
 
     /// Takes the result and operands of `inst` out of the tables. Its content stays readable.
@@ -141,7 +172,7 @@ impl Module {
             self.unlink(slot as usize);
         }
         if self.def(data.result) == Some(inst) {
-            self.entry(data.result).def = None;
+            entry(&mut self.ids, data.result).def = None;
         }
     }
 
@@ -149,26 +180,8 @@ impl Module {
         let slot = self.insts[inst.index()].slot as usize + 1 + index;
         self.unlink(slot);
         self.words[slot] = id.0;
-        self.link(inst, slot, operand_mention(self.op(inst), index));
-    }
-
-    #[inline]
-    fn entry(&mut self, id: Id) -> &mut IdEntry {
-        if id.index() >= self.ids.len() {
-            self.ids.resize(id.index() + 64, IdEntry::default());
-        }
-        &mut self.ids[id.index()]
-    }
-
-    #[inline]
-    fn link(&mut self, user: Inst, slot: usize, mention: Mention) {
-        let id = Id(self.words[slot]);
-        if !(1..Id::MAX_BOUND).contains(&id.0) {
-            return;
-        }
-        let next = std::mem::replace(&mut self.entry(id).first_mention[mention as usize], slot as u32);
-        self.use_links[slot] = UseLink { user: Some(user), previous: END, next };
-        self.use_links[next as usize].previous = slot as u32;
+        let mention = operand_mention(self.op(inst), index);
+        link(&mut self.ids, &mut self.use_links, inst, slot, id, mention);
     }
 
     fn unlink(&mut self, slot: usize) {
@@ -180,6 +193,25 @@ impl Module {
         }
         let heads = &mut self.ids[self.words[slot] as usize].first_mention;
         heads.iter_mut().filter(|head| **head == slot as u32).for_each(|head| *head = next);
+    }
+}
+
+#[inline(always)]
+fn entry(ids: &mut Vec<IdEntry>, id: Id) -> &mut IdEntry {
+    #[cold]
+    fn grow(ids: &mut Vec<IdEntry>, id: Id) -> &mut IdEntry {
+        ids.resize(id.index() + 64, IdEntry::default());
+        &mut ids[id.index()]
+    }
+    if id.index() < ids.len() { &mut ids[id.index()] } else { grow(ids, id) }
+}
+
+#[inline(always)]
+fn link(ids: &mut Vec<IdEntry>, links: &mut [UseLink], user: Inst, slot: usize, id: Id, mention: Mention) {
+    if (1..Id::MAX_BOUND).contains(&id.0) {
+        let next = std::mem::replace(&mut entry(ids, id).first_mention[mention as usize], slot as u32);
+        links[slot] = UseLink { user: Some(user), previous: END, next };
+        links[next as usize].previous = slot as u32;
     }
 }
 

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::layout::is_merge;
-use super::{Inst, Module, Section};
-use crate::Op;
+use super::{Inst, Module, Parent, Section};
+use crate::{Header, Id, Op};
 
 impl Module {
     /// The module's words. One that was not edited comes back exactly as it was read.
@@ -19,19 +19,29 @@ impl Module {
     }
 
     fn write(&self, mut keep_annotation: impl FnMut(Inst) -> bool) -> Vec<u32> {
-        let mut words = Vec::with_capacity(self.words.len() + self.insts.len());
-        words.extend(self.header.to_words());
-        self.for_each_inst(|inst| {
-            if self.parent(inst) == super::Parent::Section(Section::Annotations) && !keep_annotation(inst) {
-                return;
-            }
-            let start = words.len();
-            words.push(self.op(inst).0.into());
-            words.extend(self.result_type(inst).map(|id| id.0));
-            words.extend(self.result(inst).map(|id| id.0));
-            words.extend_from_slice(self.operands(inst));
-            words[start] |= ((words.len() - start) as u32) << 16;
-        });
+        // The pool holds a word for each type, present or not, and for each operand.
+        let mut words = vec![0; Header::WORDS + self.words.len() + 2 * self.insts.len() + 3];
+        words[..Header::WORDS].copy_from_slice(&self.header.to_words());
+        let mut end = Header::WORDS;
+        self.for_each_inst(
+            #[inline(always)]
+            |inst| {
+                let data = &self.insts[inst.index()];
+                if matches!(data.parent, Parent::Section(Section::Annotations)) && !keep_annotation(inst) {
+                    return;
+                }
+                let pooled = &self.words[data.slot as usize..][..=data.operand_count.into()];
+                let (room, ty, operands) = (&mut words[end..], pooled[0], &pooled[1..]);
+                let result_at = 1 + usize::from(ty != 0);
+                let operands_at = result_at + usize::from(data.result != Id::NONE);
+                let count = operands_at + operands.len();
+                room[..2].copy_from_slice(&[(count as u32) << 16 | u32::from(data.op.0), ty]);
+                room[result_at] = data.result.0;
+                room[operands_at..count].copy_from_slice(operands);
+                end += count;
+            },
+        );
+        words.truncate(end);
         words
     }
 
@@ -39,6 +49,11 @@ impl Module {
     pub fn for_each_inst(&self, mut visit: impl FnMut(Inst)) {
         let mut after_merge = false;
         let mut visit_marked = |inst: Inst| {
+            let data = &self.insts[inst.index()];
+            if data.markers.first.is_none() && !is_merge(data.op) {
+                after_merge = false;
+                return visit(inst);
+            }
             if !after_merge {
                 self.markers(inst).for_each(&mut visit);
             }

@@ -94,6 +94,11 @@ impl Index<Node> for Descriptors {
 }
 
 impl Descriptors {
+    pub fn reserve(&mut self, nodes: usize) {
+        self.nodes.reserve(nodes);
+        self.registered.reserve(nodes);
+    }
+
     pub fn len(&self) -> usize {
         self.nodes.len()
     }
@@ -134,7 +139,7 @@ impl Descriptors {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find_registered(&self, data: Data) -> Option<Node> {
         let node = data.path.iter().try_fold(self.whole(data.object)?, |node, &index| self.part(node, index))?;
         self[node].is_registered.then_some(node)
@@ -143,7 +148,7 @@ impl Descriptors {
     /// The caller has checked that `data` is a value or a part of one.
     pub fn intern(&mut self, module: &Module, Data { object, path }: Data) -> Node {
         if self.wholes.len() <= object.index() {
-            self.wholes.resize(object.index() + 1, None);
+            self.wholes.resize(object.index() + 64, None);
         }
         let whole = self.whole(object).unwrap_or_else(|| self.push(object, None, 0, 0));
         self.wholes[object.index()] = Some(whole);
@@ -153,14 +158,14 @@ impl Descriptors {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn intern_part(&mut self, parent: Node, index: u32, ty: Id) -> Node {
         let part = self.part(parent, index).unwrap_or_else(|| self.push_part(parent, index));
         self.nodes[part.index()].ty = ty;
         part
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn register(&mut self, node: Node) {
         let descriptor = &mut self.nodes[node.index()];
         if std::mem::replace(&mut descriptor.is_registered, true) {
@@ -189,7 +194,7 @@ impl Descriptors {
         part
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, object: Id, parent: Option<Node>, path_start: u32, depth: u16) -> Node {
         self.nodes.push(Descriptor {
             object,

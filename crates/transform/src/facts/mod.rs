@@ -16,7 +16,7 @@ mod uniforms;
 
 use std::sync::Arc;
 
-use ir::{Id, Module, Op, Type};
+use ir::{Id, Module, Op};
 
 pub use descriptors::Data;
 pub use messages::{
@@ -128,6 +128,12 @@ impl Facts {
         self.synonyms.close(module, max_class_size);
     }
 
+    /// Makes room for about this many more values and parts in synonyms.
+    pub(crate) fn reserve(&mut self, values: usize) {
+        self.synonyms.descriptors.reserve(values);
+        self.synonyms.classes.reserve(values);
+    }
+
     fn add_dead(&mut self, module: &Module, label: Id) -> Result<(), Rejected> {
         if module.op_of(label) != Op::Label {
             return Err(Rejected::NotALabel(label));
@@ -170,9 +176,8 @@ impl Facts {
     }
 
     fn add_synonym(&mut self, module: &Module, a: Data, b: Data, trust: Trust) -> Result<(), Rejected> {
-        self.check_relevant_data(module, a)?;
-        self.check_relevant_data(module, b)?;
-        let (a, b) = (self.synonyms.register(module, a), self.synonyms.register(module, b));
+        let (a_type, b_type) = (self.check_relevant_data(module, a)?, self.check_relevant_data(module, b)?);
+        let (a, b) = (self.synonyms.register_typed(module, a, a_type), self.synonyms.register_typed(module, b, b_type));
         self.synonyms.record(module, a, b, trust);
         Ok(())
     }
@@ -181,20 +186,17 @@ impl Facts {
         if !equations::takes_operands(op, rhs.len()) {
             return Err(Rejected::OperandCount { op, given: rhs.len() });
         }
-        std::iter::once(&lhs).chain(rhs).try_for_each(|&id| self.check_relevant_data(module, id.into()))?;
+        std::iter::once(&lhs).chain(rhs).try_for_each(|&id| self.check_relevant_data(module, id.into()).map(drop))?;
         self.synonyms.record_equation(module, lhs, op, rhs, trust);
         Ok(())
     }
 
-    fn check_relevant_data(&self, module: &Module, Data { object, path }: Data) -> Result<(), Rejected> {
+    #[inline(always)]
+    fn check_relevant_data(&self, module: &Module, Data { object, path }: Data) -> Result<Id, Rejected> {
         let ty = type_of_value(module, object)?;
-        if path.len() > descriptors::MAX_DEPTH || module.walk_type(ty, path).is_none() {
-            return Err(Rejected::NoSuchPart(object));
-        }
-        if self.is_irrelevant(module, object) {
-            return Err(Rejected::Irrelevant(object));
-        }
-        Ok(())
+        let part_type = module.walk_type(ty, path).filter(|_| path.len() <= descriptors::MAX_DEPTH);
+        let part_type = part_type.ok_or(Rejected::NoSuchPart(object))?;
+        if self.is_irrelevant(module, object) { Err(Rejected::Irrelevant(object)) } else { Ok(part_type) }
     }
 
     fn type_of_unregistered(&self, module: &Module, id: Id) -> Result<Id, Rejected> {
@@ -205,7 +207,7 @@ impl Facts {
     fn mark(&mut self, id: Id, mark: Mark) -> bool {
         let is_new = !self.has(id, mark);
         if self.marks.len() <= id.index() {
-            self.marks.resize(id.index() + 1, 0);
+            self.marks.resize(id.index() + 256, 0);
         }
         self.marks[id.index()] |= mark as u8;
         is_new
@@ -230,10 +232,15 @@ impl Facts {
     }
 
     /// Whether the id was declared irrelevant, or is a value other than a pointer that is now in a dead block.
+    #[inline]
     pub fn is_irrelevant(&self, module: &Module, id: Id) -> bool {
-        self.is_declared_irrelevant(id)
-            || module.defining_block(id).is_some_and(|block| self.is_dead(module.label(block)))
-                && module.type_of(id).is_some_and(|ty| !is_pointer(module, ty))
+        self.is_declared_irrelevant(id) || !self.dead_blocks.is_empty() && self.is_dead_value(module, id)
+    }
+
+    #[inline(never)]
+    fn is_dead_value(&self, module: &Module, id: Id) -> bool {
+        module.defining_block(id).is_some_and(|block| self.is_dead(module.label(block)))
+            && module.type_of(id).is_some_and(|ty| !is_pointer(module, ty))
     }
 
     #[inline]
@@ -333,5 +340,5 @@ fn type_of_value(module: &Module, id: Id) -> Result<Id, Rejected> {
 }
 
 fn is_pointer(module: &Module, ty: Id) -> bool {
-    matches!(module.ty(ty), Type::Pointer { .. })
+    module.op_of(ty) == Op::TypePointer
 }

@@ -25,11 +25,17 @@ pub(super) struct Merge {
 }
 
 impl Partition {
+    pub fn reserve(&mut self, nodes: usize) {
+        self.members.reserve(nodes);
+    }
+
     /// Gives each new node, up to `len` nodes in all, a class of its own.
-    #[inline]
+    #[inline(always)]
     pub fn grow(&mut self, len: usize) {
-        let new = (self.members.len()..len).map(Node::at);
-        self.members.extend(new.map(|node| Member { class: node, next: node, size: 1 }));
+        while self.members.len() < len {
+            let node = Node::at(self.members.len());
+            self.members.push(Member { class: node, next: node, size: 1 });
+        }
     }
 
     #[inline]
@@ -53,7 +59,7 @@ impl Partition {
     }
 
     /// The merge that would bring the two together, unless they already are.
-    #[inline]
+    #[inline(always)]
     pub fn plan(&self, a: Node, b: Node) -> Option<Merge> {
         let (a, b) = (self.class(a), self.class(b));
         let is_a_kept = self.members[a.index()].size >= self.members[b.index()].size;

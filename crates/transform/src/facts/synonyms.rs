@@ -60,6 +60,13 @@ impl Synonyms {
         node
     }
 
+    /// The same, which is one look-up for what is already on record with this type.
+    #[inline(always)]
+    pub fn register_typed(&mut self, module: &Module, data: Data, ty: Id) -> Node {
+        let known = self.descriptors.find_registered(data).filter(|&node| self.descriptors[node].ty == ty);
+        known.unwrap_or_else(|| self.register(module, data))
+    }
+
     /// Records a synonym of registered nodes, with all that follows from it.
     pub fn record(&mut self, module: &Module, p: Node, q: Node, trust: Trust) {
         self.pending.push(Pending(p, q, trust));
@@ -84,7 +91,7 @@ impl Synonyms {
     }
 
     /// Joins two classes and pools their equations, with no further inference.
-    #[inline]
+    #[inline(always)]
     pub fn merge(&mut self, a: Node, b: Node, trust: Trust) {
         if let Some(merge) = self.classes.plan(a, b) {
             if trust == Trust::Doubtful && self.sound_classes.is_none() {

@@ -23,10 +23,6 @@ pub use settings::{Donors, Settings, Strategy};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Chance(pub u32);
 
-impl Chance {
-    pub const ALWAYS: Chance = Chance(100);
-}
-
 /// Sweeps the module and tries steps of one family at random sites.
 pub(crate) struct Pass {
     pub name: &'static str,
@@ -73,9 +69,10 @@ impl<'a> Fuzzer<'a> {
         Fuzzer {
             next_id: Id(cx.bound() + Self::ID_GAP),
             pools: Pools::new(&cx),
+            // One seed picks other passes for each module, so a batch of modules tries many more mixes.
+            rng: Pcg64Mcg::seed_from_u64(settings.seed ^ u64::from(cx.bound()) << 40),
             cx,
             settings,
-            rng: Pcg64Mcg::seed_from_u64(settings.seed),
             steps: Vec::new(),
             pass_limit: usize::MAX,
             hard_limit: usize::MAX,

@@ -37,52 +37,48 @@ impl CallCost {
 
     /// The cost once `callee` is also called from `block`.
     pub fn with_call(cx: &Context, block: Block, callee: Function) -> CallCost {
-        CallCost::with(cx, vec![(cx.block_function(block), callee, block)], cx.may_run(block))
+        CallCost::with(cx, &[(callee, block)], cx.may_run(block))
     }
 
     /// The cost once these instructions have copies that run instead of them. It is nil if none is a call.
     pub fn with_copies(cx: &Context, copied: impl Iterator<Item = Inst>) -> CallCost {
         let calls = copied.filter(|&inst| cx.op(inst) == Op::FunctionCall);
-        let edge = |call| Some((cx.function_of(call)?, cx.function(cx.ids(call)[0])?, cx.block_of(call)?));
+        let edge = |call| Some((cx.function(cx.ids(call)[0])?, cx.block_of(call)?));
         let calls: Vec<_> = calls.filter_map(edge).collect();
-        if calls.is_empty() { CallCost::default() } else { CallCost::with(cx, calls, false) }
+        if calls.is_empty() { CallCost::default() } else { CallCost::with(cx, &calls, false) }
     }
 
-    /// Counts callers before their callees. Each new call is its caller, its callee and its block.
-    fn with(cx: &Context, mut calls: Vec<(Function, Function, Block)>, counts_work: bool) -> CallCost {
-        for &callee in cx.functions() {
-            let blocks = cx.callers(callee).filter_map(|call| cx.block_of(call));
-            calls.extend(blocks.map(|block| (cx.block_function(block), callee, block)));
-        }
-        calls.sort_unstable();
+    /// Each new call is its callee and its block.
+    fn with(cx: &Context, new_calls: &[(Function, Block)], counts_work: bool) -> CallCost {
+        let calls_of = |callee: Function| {
+            let new = new_calls.iter().filter(move |call| call.0 == callee).map(|call| call.1);
+            cx.callers(callee).filter_map(|call| cx.block_of(call)).chain(new)
+        };
         let slots = cx.functions().iter().map(|function| function.index() + 1).max().unwrap_or(0);
-        let mut tallies = vec![Tally::default(); slots];
-        calls.iter().for_each(|(_, callee, _)| tallies[callee.index()].uncounted_calls += 1);
-
-        let mut ready: Vec<Function> =
-            cx.functions().iter().copied().filter(|function| tallies[function.index()].uncounted_calls == 0).collect();
-        for &root in &ready {
-            let runs = counts_work && !cx.facts.is_livesafe(cx.function_id(root));
-            tallies[root.index()] = Tally { uncounted_calls: 0, copies: 1, runs: runs.into() };
-        }
-        let mut cost = CallCost::default();
-        while let Some(function) = ready.pop() {
-            let Tally { copies, runs, .. } = tallies[function.index()];
-            cost.add(cx, function, copies, runs);
-            let own = calls[calls.partition_point(|call| call.0 < function)..].iter();
-            for &(_, callee, block) in own.take_while(|call| call.0 == function) {
-                let tally = &mut tallies[callee.index()];
-                tally.copies = tally.copies.saturating_add(copies);
-                if runs > 0 {
-                    tally.runs = tally.runs.saturating_add(runs.saturating_mul(runs_per_call(cx, block)));
+        let (mut tallies, mut is_begun) = (vec![None::<Tally>; slots], vec![false; slots]);
+        let (mut cost, mut pending) = (CallCost::default(), cx.functions().to_vec());
+        pending.reverse();
+        // A function is counted once all its callers are. Until then it waits below them.
+        while let Some(&function) = pending.last() {
+            let (waiting, mut tally) = (pending.len(), Tally::default());
+            for block in calls_of(function).take_while(|_| tallies[function.index()].is_none()) {
+                let caller = cx.block_function(block);
+                match tallies[caller.index()] {
+                    Some(of_caller) => tally.add_call(cx, block, of_caller),
+                    // Inlining a recursion never ends.
+                    None if is_begun[caller.index()] => return CallCost { growth: u64::MAX, ..cost },
+                    None => pending.push(caller),
                 }
-                tally.uncounted_calls -= 1;
-                ready.extend((tally.uncounted_calls == 0).then_some(callee));
             }
-        }
-        if tallies.iter().any(|tally| tally.uncounted_calls > 0) {
-            // Inlining a recursion never ends.
-            cost.growth = u64::MAX;
+            is_begun[function.index()] = true;
+            if pending.len() == waiting && pending.pop().is_some_and(|_| tallies[function.index()].is_none()) {
+                if tally.copies == 0 {
+                    let runs = counts_work && !cx.facts.is_livesafe(cx.function_id(function));
+                    tally = Tally { copies: 1, runs: runs.into() };
+                }
+                tallies[function.index()] = Some(tally);
+                cost.add(cx, function, tally.copies, tally.runs);
+            }
         }
         cost
     }
@@ -103,9 +99,17 @@ impl CallCost {
 
 #[derive(Clone, Copy, Default)]
 struct Tally {
-    uncounted_calls: usize,
     copies: u64,
     runs: u64,
+}
+
+impl Tally {
+    fn add_call(&mut self, cx: &Context, block: Block, caller: Tally) {
+        self.copies = self.copies.saturating_add(caller.copies);
+        if caller.runs > 0 && cx.may_run(block) {
+            self.runs = self.runs.saturating_add(caller.runs.saturating_mul(runs_per_call(cx, block)));
+        }
+    }
 }
 
 /// How often a block is taken to run when its function is called.
@@ -113,5 +117,5 @@ fn runs_per_call(cx: &Context, block: Block) -> u64 {
     let own_loop = cx.merge_inst(block).filter(|&merge| cx.op(merge) == Op::LoopMerge);
     let repeats = |&merge: &Inst| cx.back_edge_block(cx.header_of(merge)).is_some();
     let depth = cx.enclosing_loops(block).chain(own_loop).filter(repeats).count();
-    if cx.may_run(block) { ASSUMED_ITERATIONS.saturating_pow(depth as u32) } else { 0 }
+    ASSUMED_ITERATIONS.saturating_pow(depth as u32)
 }

@@ -53,7 +53,10 @@ impl Context {
 
     /// Several ids that are fresh and differ.
     pub(crate) fn all_fresh<const N: usize>(&self, ids: [Fresh; N]) -> Check<[Id; N]> {
-        self.fresh_ids().claim_all(ids)?;
+        for (position, &id) in ids.iter().enumerate() {
+            self.fresh(id)?;
+            require(!ids[..position].contains(&id), "a fresh id is given twice")?;
+        }
         Ok(ids.map(|Fresh(id)| id))
     }
 

@@ -28,7 +28,7 @@ impl Context {
     /// Null and undefined pointers do not count.
     #[inline]
     pub(crate) fn pointer(&self, id: Id) -> Option<Pointer> {
-        let Type::Pointer { class, pointee } = self.ty_of(id) else { return None };
+        let Type::Pointer { class, pointee } = self.decode_type(self.type_of(id)?) else { return None };
         (!matches!(self.op_of(id), Op::ConstantNull | Op::Undef | Op::Function)).then_some(Pointer {
             id,
             class,

@@ -20,8 +20,6 @@ pub mod values;
 
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
-
 use crate::Kind;
 use crate::fuzzer::Pass;
 
@@ -55,9 +53,12 @@ pub(crate) const FAMILIES: [&Family; 17] = [
 ];
 
 pub(crate) fn numbered(number: u32) -> Option<&'static Kind> {
-    static BY_NUMBER: LazyLock<FxHashMap<u32, &Kind>> =
-        LazyLock::new(|| Kind::all().map(|kind| (kind.number(), kind)).collect());
-    BY_NUMBER.get(&number).copied()
+    static BY_NUMBER: LazyLock<Vec<Option<&Kind>>> = LazyLock::new(|| {
+        let mut table = vec![None; Kind::all().map(|kind| kind.number() as usize + 1).max().unwrap_or(0)];
+        Kind::all().for_each(|kind| table[kind.number() as usize] = Some(kind));
+        table
+    });
+    *BY_NUMBER.get(number as usize)?
 }
 
 /// What nearly every kind's file needs.

@@ -27,7 +27,8 @@ impl Error {
     }
 
     /// Says that the fault, with its path so far, lies in this field.
-    pub(super) fn in_field(mut self, name: &'static str) -> Error {
+    #[cold]
+    pub(crate) fn in_field(mut self, name: &'static str) -> Error {
         self.0.path.push(name);
         self
     }

@@ -1,26 +1,28 @@
 //! Messages, and their protobuf and JSON forms.
 //!
-//! `message!` declares a plain struct with a table of its fields. Every codec and walk reads that table through
-//! `&dyn Message`, so it is compiled once, however many kinds of message there are.
+//! `message!` declares a plain struct with a table of its fields. Most walks read that table through `&dyn Message`, so
+//! they are compiled once. Those that every step of every run goes through are unrolled for each message instead.
 
-mod binary;
+pub(crate) mod binary;
 mod describe;
 mod error;
 mod json_reader;
-mod json_writer;
+pub(crate) mod json_writer;
+mod output;
 mod reflect;
 mod shared;
 #[cfg(test)]
 mod tests;
-mod walk;
+pub(crate) mod walk;
 
 pub use binary::{decode_list, encode_list};
 pub use describe::describe;
 pub use error::Error;
 pub use json_reader::list_from_json;
 pub use json_writer::list_to_json;
+pub use output::Output;
 pub use reflect::{Field, FieldType, List, Message, NumberKind, Oneof, Selector, Value, ValueMut, Variant};
-pub(crate) use reflect::{enumeration, message, oneof};
+pub(crate) use reflect::{enumeration, message, oneof, unrolled};
 pub use shared::{
     DataDescriptor, Fresh, IdUseDescriptor, Instruction, InstructionDescriptor, InstructionOperand, Opcode, Pair,
     UniformBufferElementDescriptor,
@@ -29,7 +31,7 @@ pub use walk::{Role, for_each_id, for_each_number_mut};
 
 /// Reads a list in either form. `key` is the name of the list in JSON. An empty file is the empty list.
 pub fn read_list<T: Oneof>(key: &str, bytes: &[u8]) -> Result<Vec<T>, Error> {
-    if !without_byte_order_mark(bytes).trim_ascii_start().starts_with(b"{") {
+    if is_surely_binary(bytes) {
         return decode_list(bytes);
     }
     // The binary form starts with a newline, and the length that follows may be the code of a brace.
@@ -37,6 +39,11 @@ pub fn read_list<T: Oneof>(key: &str, bytes: &[u8]) -> Result<Vec<T>, Error> {
         let is_text = bytes.iter().all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace());
         decode_list(bytes).map_err(|binary_error| if is_text || bytes[0] != b'\n' { json_error } else { binary_error })
     })
+}
+
+/// Whether a list cannot be in JSON form.
+pub fn is_surely_binary(bytes: &[u8]) -> bool {
+    !without_byte_order_mark(bytes).trim_ascii_start().starts_with(b"{")
 }
 
 fn without_byte_order_mark(text: &[u8]) -> &[u8] {

@@ -1,6 +1,9 @@
 //! The declaration of messages, and access to their fields without knowing their types.
 
-use super::Error;
+use ir::Id;
+
+use super::binary::Input;
+use super::{Error, Output};
 
 /// A protobuf message. Declare one with `message!`.
 pub trait Message {
@@ -10,11 +13,18 @@ pub trait Message {
     fn get(&self, number: u32) -> Value<'_>;
     /// The field with this number, if there is one.
     fn get_mut(&mut self, number: u32) -> Option<ValueMut<'_>>;
+
+    fn encode_fields(&self, out: &mut Output);
+    fn merge_fields(&mut self, input: Input) -> Result<(), Error>;
+    fn write_json_fields(&self, out: &mut Output, indent: usize);
+    /// Visits the ids that it defines, other than 0.
+    fn for_each_fresh(&self, visit: &mut dyn FnMut(Id));
 }
 
 /// Room for the longest JSON key, with its quotes, colon and space.
 const KEY_SIZE: usize = 64;
 
+#[derive(Clone, Copy)]
 pub struct Field {
     pub number: u32,
     /// In snake case.
@@ -56,6 +66,7 @@ const fn json_key(snake_case: &str) -> ([u8; KEY_SIZE], usize) {
         }
         i += 1;
     }
+    assert!(len + 3 < KEY_SIZE, "the name is too long");
     (key[len + 1], key[len + 2]) = (b':', b' ');
     (key, len + 3)
 }
@@ -97,7 +108,7 @@ impl Value<'_> {
             Value::Number(_, number) => number == 0,
             Value::Bool(flag) => !flag,
             Value::Message(message) => has_only_defaults(message),
-            Value::List(list) => list.item(0).is_none(),
+            Value::List(list) => list.is_empty(),
         }
     }
 }
@@ -161,6 +172,7 @@ pub trait List {
     fn is_packed(&self) -> bool;
     fn item(&self, index: usize) -> Option<Value<'_>>;
     fn item_mut(&mut self, index: usize) -> Option<ValueMut<'_>>;
+    fn is_empty(&self) -> bool;
     /// Appends a default item, to be filled in.
     fn grow(&mut self) -> ValueMut<'_>;
 }
@@ -174,6 +186,10 @@ impl<'a> dyn List + 'a {
 impl<T: FieldType> List for Vec<T> {
     fn is_packed(&self) -> bool {
         T::IS_VARINT
+    }
+
+    fn is_empty(&self) -> bool {
+        Vec::is_empty(self)
     }
 
     fn item(&self, index: usize) -> Option<Value<'_>> {
@@ -221,6 +237,38 @@ pub(super) fn variant_name<T: Oneof>(selector: Selector) -> Option<&'static str>
     Some(T::build(selector, &mut |_| Ok(()))?.ok()?.variant().0.name)
 }
 
+/// The methods of [`Message`] that visit each field in turn. With the field's type known, each visit folds to a few
+/// instructions.
+macro_rules! unrolled {
+    ($($number:literal => $field:ident),*) => {
+        fn encode_fields(&self, out: &mut $crate::wire::Output) {
+            $($crate::wire::binary::encode_field($number, $crate::wire::FieldType::value(&self.$field), out);)*
+        }
+
+        fn merge_fields(&mut self, mut input: $crate::wire::binary::Input) -> Result<(), $crate::wire::Error> {
+            while let Some(key) = input.next_key()? {
+                match key.number() {
+                    $($number => input
+                        .merge_value(key, $crate::wire::FieldType::value_mut(&mut self.$field))
+                        .map_err(|error| error.in_field(stringify!($field)))?,)*
+                    _ => input.skip(key)?,
+                }
+            }
+            Ok(())
+        }
+
+        fn write_json_fields(&self, out: &mut $crate::wire::Output, indent: usize) {
+            let [$($field),*] = self.fields() else { unreachable!() };
+            $($crate::wire::json_writer::field(out, indent, $field, $crate::wire::FieldType::value(&self.$field));)*
+        }
+
+        fn for_each_fresh(&self, visit: &mut dyn FnMut(ir::Id)) {
+            $($crate::wire::walk::visit_fresh($crate::wire::FieldType::value(&self.$field), visit);)*
+        }
+    };
+}
+pub(crate) use unrolled;
+
 /// Declares a struct that is a [`Message`]. Each field is `NUMBER => name: Type`, in ascending order of number.
 macro_rules! message {
     ($(
@@ -255,6 +303,8 @@ macro_rules! message {
                     _ => None,
                 }
             }
+
+            $crate::wire::unrolled!($($number => $field),*);
         }
     )+};
 }

@@ -70,6 +70,8 @@ impl<A: FieldType, B: FieldType> Message for Pair<A, B> {
             _ => None,
         }
     }
+
+    super::unrolled!(1 => first, 2 => second);
 }
 
 message! {

@@ -2,7 +2,7 @@
 
 use ir::Id;
 
-use super::{Message, NumberKind, Value, ValueMut};
+use super::{List, Message, NumberKind, Value, ValueMut};
 
 /// What a step does with an id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +27,21 @@ fn visit_ids(value: Value, visit: &mut dyn FnMut(Id, Role)) {
         Value::Message(message) => for_each_id(message, visit),
         Value::List(list) => list.items().for_each(|item| visit_ids(item, visit)),
     }
+}
+
+#[inline(always)]
+pub(crate) fn visit_fresh(value: Value, visit: &mut dyn FnMut(Id)) {
+    match value {
+        Value::Number(NumberKind::Fresh, id @ 1..) => visit(Id(id)),
+        Value::Message(message) => message.for_each_fresh(visit),
+        Value::List(list) if !list.is_empty() => visit_fresh_items(list, visit),
+        _ => {}
+    }
+}
+
+fn visit_fresh_items(list: &dyn List, visit: &mut dyn FnMut(Id)) {
+    let may_be_fresh = |item: &Value| matches!(item, Value::Number(NumberKind::Fresh, _) | Value::Message(_));
+    list.items().take_while(may_be_fresh).for_each(|item| visit_fresh(item, visit));
 }
 
 type NumberVisitor<'a> = dyn FnMut(&'static str, NumberKind, &mut u32) + 'a;
