@@ -36,6 +36,9 @@ impl Transformation for BreakDirectly {
             cx.branch_target(passed).filter(|_| is_empty).or_refuse("the merge block does more than branch")?;
         require_live_and_structured(cx, block)?;
         require(!cx.is_in_any_continue_construct(block), "the block is in a continue construct")?;
+        // Any of these may become the dominator of the merge block or of the target.
+        let limit = cx.block_rank(passed).min(cx.block_rank(target));
+        require(cx.incoming(passed).all(|from| cx.block_rank(from) < limit), "a block would precede its dominator")?;
         let [breaking, continuing] = declared_by(cx, nesting.innermost_loop);
         match nesting.innermost_loop.filter(|_| continuing == Some(target)) {
             Some(looping) => check_continue(cx, looping, target)?,
@@ -116,6 +119,8 @@ mod tests {
         let case = Case::new(shader);
         case.then(from(22)).applies(from(23), diff);
         case.refuses(from(24), "does more than branch");
+        let late_arm = case.then(crate::steps::ordering::MoveBlockDown { block_id: Id(23) });
+        late_arm.refuses(from(22), "precede its dominator");
     }
 
     #[test]
