@@ -128,6 +128,7 @@ impl Context {
             Op::ExtInst if self.glsl_op(at.inst).is_some() || self.is_non_semantic(at.inst) => Demand::AnyValue,
             Op::Variable => Demand::Constant,
             Op::ImageTexelPointer if at.index == 2 => Demand::Constant,
+            Op::ImageRead if at.index == 1 && self.is_subpass_input(self.ids(at.inst)[0]) => Demand::Constant,
             Op::ImageGather | Op::ImageSparseGather if at.index == 2 => Demand::ConstantInVulkan,
             _ if matches!(self.operand_kind(at), Some(OperandKind::IdScope | OperandKind::IdMemorySemantics)) => {
                 Demand::PlainConstant
@@ -148,6 +149,11 @@ impl Context {
                 _ => Demand::Unknown,
             },
         }
+    }
+
+    fn is_subpass_input(&self, image: Id) -> bool {
+        let ty = self.type_of(image).and_then(|ty| self.def_if(ty, Op::TypeImage));
+        ty.is_some_and(|ty| self.operands(ty)[1] == spirv::Dim::DimSubpassData as u32)
     }
 
     fn operand_kind(&self, at: Use) -> Option<OperandKind> {

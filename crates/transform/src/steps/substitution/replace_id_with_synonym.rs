@@ -132,6 +132,29 @@ mod tests {
     }
 
     #[test]
+    fn the_coordinate_of_a_subpass_input_stays_a_constant() {
+        let shader = "
+                  OpCapability InputAttachment
+                  OpDecorate %32 DescriptorSet 0
+                  OpDecorate %32 Binding 1
+                  OpDecorate %32 InputAttachmentIndex 0
+            %30 = OpTypeImage %7 SubpassData 0 0 0 2 Unknown
+            %31 = OpTypePointer UniformConstant %30
+            %32 = OpVariable %31 UniformConstant
+            %33 = OpTypeVector %5 2
+            %34 = OpTypeVector %7 4
+            %35 = OpConstantComposite %33 %10 %10
+            %20 = OpLabel
+            %21 = OpCopyObject %33 %35
+            %22 = OpLoad %30 %32
+            %23 = OpImageRead %34 %22 %35
+                  OpReturn";
+        let id_use_descriptor = use_of(35, at(23, Op::ImageRead), 1);
+        let case = Case::with(Stage::Fragment, Version::V1_3, shader).synonyms(21, 35);
+        case.refuses(ReplaceIdWithSynonym { id_use_descriptor, synonymous_id: Id(21) }, "must be a constant");
+    }
+
+    #[test]
     fn only_that_operand_changes() {
         case().applies(replace(11, at(24, Op::IAdd), 0, 22), "- %24 = OpIAdd %5 %11 %12\n+ %24 = OpIAdd %5 %22 %12");
         case().then(replace(11, at(25, Op::AccessChain), 2, 22));
