@@ -22,8 +22,8 @@ const STEPS_BEFORE_STOPPING: usize = 200;
 const BARREN_SWEEPS: usize = 24;
 const REDRAWS: usize = 6;
 
-/// These put other passes' facts to use, so they are nearly always enabled.
-const FAVOURED: [&str; 3] = ["obfuscate-constants", "apply-synonyms", "replace-irrelevant-ids"];
+/// These put other passes' facts to use, or make the phis that many need, so they are nearly always enabled.
+const FAVOURED: [&str; 4] = ["promote-variables", "obfuscate-constants", "apply-synonyms", "replace-irrelevant-ids"];
 
 /// A fuzzed module, and the steps that lead to it.
 pub struct Variant {

@@ -73,3 +73,23 @@ pub(crate) mod prelude {
     pub(crate) use crate::wire::{Fresh, IdUseDescriptor, InstructionDescriptor, Opcode, Pair, message};
     pub(crate) use crate::{Check, Context, Hazards, Kind, Refusal, Transformation};
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn the_registry_is_whole() {
+        let numbers: HashSet<u32> = Kind::all().map(Kind::number).collect();
+        assert_eq!(numbers.len(), Kind::all().count());
+        assert!((1..=88).all(|number| numbers.contains(&number)));
+
+        let passes = || FAMILIES.iter().flat_map(|family| family.passes.iter().chain(family.final_passes));
+        let names: HashSet<&str> = passes().map(|pass| pass.name).collect();
+        assert_eq!(names.len(), passes().count());
+        let unknown: Vec<_> = passes().flat_map(|pass| pass.follow_ups).filter(|name| !names.contains(*name)).collect();
+        assert!(unknown.is_empty(), "no pass is named {unknown:?}");
+    }
+}
