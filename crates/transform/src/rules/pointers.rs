@@ -22,6 +22,11 @@ impl Pointer {
     pub fn is_invocation_private(self) -> bool {
         matches!(self.class, StorageClass::Function | StorageClass::Private)
     }
+
+    /// For a use by anything but an atomic. `spirv-val` lets a copy or an access chain through, but drivers do not.
+    pub fn check_plain_use(self, hazards: &mut Hazards) {
+        hazards.when(self.class == StorageClass::Image, "a texel pointer allows only atomic access");
+    }
 }
 
 impl Context {
@@ -178,7 +183,7 @@ impl Context {
             !is_aggregate || !self.is_storage_only(pointer.pointee),
             "the pointee has parts that are enabled for storage only",
         )?;
-        hazards.when(pointer.class == StorageClass::Image, "a texel pointer allows only atomic access");
+        pointer.check_plain_use(hazards);
         if self.inst_may_run(site) {
             hazards.when(!self.is_dereferenceable(pointer.id, site), "the pointer may be out of bounds");
             hazards.when(self.is_volatile(pointer), "it adds an access to volatile memory");

@@ -27,6 +27,7 @@ impl Transformation for AccessChain {
         let id = fresh_ids.claim(self.fresh_id)?;
         let site = cx.insertion_site(self.instruction_to_insert_before)?;
         let base = cx.usable_pointer(self.pointer_id, site, hazards)?;
+        base.check_plain_use(hazards);
         require(self.index_id.len() <= MAX_INDICES, "there are too many indices")?;
         if !self.index_id.is_empty() {
             check_indexing(cx, base, hazards);
@@ -211,6 +212,32 @@ mod tests {
         let after = case.applies(chain(49, &[11]), "+ %100 = OpAccessChain %60 %49 %11\nOpReturn");
         assert!(!after.cx.facts.is_pointee_irrelevant(Id(100)));
         case.applies(chain(21, &[]), "+ %100 = OpAccessChain %13 %21\nOpReturn");
+    }
+
+    #[test]
+    fn a_texel_pointer_is_for_atomics_alone() {
+        let text = "OpCapability Shader
+            OpMemoryModel Logical GLSL450
+            OpEntryPoint GLCompute %10 \"main\"
+            OpExecutionMode %10 LocalSize 1 1 1
+            OpDecorate %9 DescriptorSet 0
+            OpDecorate %9 Binding 0
+            %1 = OpTypeVoid
+            %2 = OpTypeFunction %1
+            %3 = OpTypeInt 32 0
+            %4 = OpTypeVector %3 2
+            %5 = OpTypeImage %3 2D 0 0 0 2 R32ui
+            %6 = OpTypePointer UniformConstant %5
+            %7 = OpTypePointer Image %3
+            %8 = OpConstantNull %4
+            %11 = OpConstant %3 0
+            %9 = OpVariable %6 UniformConstant
+            %10 = OpFunction %1 None %2
+            %28 = OpLabel
+            %29 = OpImageTexelPointer %7 %9 %8 %11
+            OpReturn
+            OpFunctionEnd";
+        Case::module(ir::Version::V1_3, text).warns(chain(29, &[]), "only atomic access");
     }
 
     #[test]

@@ -108,6 +108,9 @@ impl Transformation for AddSynonym {
         let ty = operand(cx, value, site, hazards)?;
         if self.synonym_type == SynonymType::COPY_OBJECT {
             hazards.when(cx.type_contains(ty, Contains::OPAQUE), "images and samplers may not be moved about");
+            if let Some(pointer) = cx.pointer(value) {
+                pointer.check_plain_use(hazards);
+            }
             return Ok(Plan { site, new: Instruction::value(Op::CopyObject, ty, synonym, value), is_exact: true });
         }
         let (op, neutral) = identity(self.synonym_type, cx.lane_ty(ty)).or_refuse("the type has no such identity")?;
