@@ -1,8 +1,9 @@
 //! The loader, and the physical devices that it finds.
 
-use std::ffi::{CStr, CString};
+use std::ffi::{CStr, CString, c_void};
 use std::sync::OnceLock;
 
+use ash::ext::debug_utils;
 use ash::vk;
 
 use super::device::Device;
@@ -45,14 +46,22 @@ impl Instance {
             let portability = ash::khr::portability_enumeration::NAME;
             let offered = loader.enumerate_instance_extension_properties(None).unwrap_or_default();
             let application = vk::ApplicationInfo::default().application_name(c"spirv-morph").api_version(API_VERSION);
-            let (extensions, mut info) = ([portability.as_ptr()], vk::InstanceCreateInfo::default());
+            // The loader itself offers the first, whatever the driver.
+            let (mut extensions, mut info) = (vec![debug_utils::NAME.as_ptr()], vk::InstanceCreateInfo::default());
             if offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(portability)) {
-                info =
-                    info.enabled_extension_names(&extensions).flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
+                extensions.push(portability.as_ptr());
+                info = info.flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
             }
-            loader.create_instance(&info.application_info(&application), None)
+            loader.create_instance(&info.enabled_extension_names(&extensions).application_info(&application), None)
         };
         let vk = vk.map_err(|error| format!("the loader found no usable driver (VK_{error:?}); {NO_DRIVER_ADVICE}"))?;
+        let errors = vk::DebugUtilsMessengerCreateInfoEXT::default()
+            .message_severity(vk::DebugUtilsMessageSeverityFlagsEXT::ERROR)
+            .message_type(vk::DebugUtilsMessageTypeFlagsEXT::GENERAL)
+            .pfn_user_callback(Some(print_error));
+        // SAFETY: the instance has the extension, and the messenger lives as long as it does.
+        unsafe { debug_utils::Instance::new(&loader, &vk).create_debug_utils_messenger(&errors, None) }
+            .map_err(|error| format!("the loader gave no debug messenger (VK_{error:?})"))?;
         Ok(Instance { _loader: loader, vk })
     }
 
@@ -84,6 +93,20 @@ impl Instance {
             gpu => Err(Failure::Unavailable(format!("{} is older than Vulkan 1.1", gpu.info.name))),
         }
     }
+}
+
+/// Mesa says why it rejects a module only to a messenger.
+unsafe extern "system" fn print_error(
+    _: vk::DebugUtilsMessageSeverityFlagsEXT,
+    _: vk::DebugUtilsMessageTypeFlagsEXT,
+    data: *const vk::DebugUtilsMessengerCallbackDataEXT,
+    _: *mut c_void,
+) -> vk::Bool32 {
+    // SAFETY: Vulkan passes a valid structure, whose message is a C string.
+    if let Some(message) = unsafe { (*data).message_as_c_str() } {
+        eprintln!("error: {}", message.to_string_lossy().split_whitespace().collect::<Vec<_>>().join(" "));
+    }
+    vk::FALSE
 }
 
 const NO_DRIVER_ADVICE: &str = "install one, such as Mesa's lavapipe, or set VK_DRIVER_FILES to its manifest";
