@@ -7,6 +7,7 @@ mod folder;
 mod hex_dump;
 mod image;
 mod inputs;
+mod learning;
 mod module;
 mod sequence;
 mod shader;

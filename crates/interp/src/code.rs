@@ -204,6 +204,8 @@ pub enum Step {
     Unsupported(u32),
 
     Probe(u32),
+    /// Notes the value of the id with this index in [`Code::watched`].
+    Watch(u32),
     Scramble(Num),
 }
 
@@ -435,6 +437,7 @@ pub struct Code {
     pub images: Vec<ImageStep>,
     pub gatherings: Vec<Gathering>,
     pub probes: Vec<Probe>,
+    pub watched: Vec<(Id, Reg)>,
     pub unsupported: Vec<String>,
     pub built_in_inputs: Vec<BuiltInVariable>,
     pub built_in_outputs: Vec<BuiltInVariable>,

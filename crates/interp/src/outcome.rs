@@ -19,6 +19,12 @@ pub struct Run {
     /// Whether a correct driver may take other branches or use other addresses than this run did, or meet undefined
     /// behaviour elsewhere.
     pub doubtful: bool,
+    /// Whether it could matter how a workgroup is split into subgroups. The other fields describe one split.
+    pub used_subgroups: bool,
+    /// The watched ids that were computed, and held the same exact bits each time.
+    pub constants: Vec<(Id, u64)>,
+    /// The most back edges that one invocation took.
+    pub most_loop_turns: u64,
 }
 
 #[derive(Clone, Debug)]

@@ -15,6 +15,8 @@ pub struct Probes {
     pub scrambled_values: Vec<Id>,
     /// Pointers through which each load gives a random value.
     pub scrambled_pointees: Vec<Id>,
+    /// Scalars to watch, for [`Run::constants`](crate::Run::constants).
+    pub watched: Vec<Id>,
     pub seed: u64,
 }
 

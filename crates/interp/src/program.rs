@@ -49,14 +49,14 @@ impl Program {
     /// Runs every invocation, until about `fuel` instructions have been executed.
     pub fn run(&self, inputs: &Inputs, mode: Mode, fuel: u64) -> Result<Run, InputsError> {
         inputs.check(&self.interface)?;
-        let (mut run, used_subgroups) = self.run_seated(inputs, mode, fuel, Seating::STRICT);
-        if mode == Mode::Strict || !used_subgroups {
+        let mut run = self.run_seated(inputs, mode, fuel, Seating::STRICT);
+        if mode == Mode::Strict || !run.used_subgroups {
             return Ok(run);
         }
         // A word is known only if it is the same however the workgroup is split into subgroups.
         for seating in Seating::OTHERS {
             let Outcome::Finished(results) = &mut run.outcome else { break };
-            let (other, _) = self.run_seated(inputs, mode, fuel, seating);
+            let other = self.run_seated(inputs, mode, fuel, seating);
             let Some(theirs) = other.results() else { return Ok(Run { doubtful: true, ..other }) };
             for (ours, theirs) in results.allowed.words.values_mut().zip(theirs.allowed.words.values()) {
                 ours.iter_mut().zip(theirs).for_each(|(ours, theirs)| *ours = ours.or(*theirs));
@@ -66,15 +66,14 @@ impl Program {
         Ok(run)
     }
 
-    /// Also says whether the seating could have mattered.
-    fn run_seated(&self, inputs: &Inputs, mode: Mode, fuel: u64, seating: Seating) -> (Run, bool) {
+    fn run_seated(&self, inputs: &Inputs, mode: Mode, fuel: u64, seating: Seating) -> Run {
         let mut choices = Choices { mode, fuel, seating, seed: self.seed, contended: Default::default() };
         // What an atomic returns depends on accesses that come later in our schedule, so a second run takes them into
         // account. That can put more branches in doubt, and so more memory, until nothing is new.
         loop {
             let (run, findings) = Machine::run(&self.code, &self.interface, inputs, &choices);
             if findings.contended.is_subset(&choices.contended) {
-                return (run, findings.used_subgroups);
+                return run;
             }
             choices.contended.extend(findings.contended);
         }

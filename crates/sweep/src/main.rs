@@ -43,6 +43,9 @@ struct Arguments {
     /// The rules that modules must meet, instead of those that each implies
     #[arg(long, value_name = "ENV")]
     target_env: Option<ir::TargetEnv>,
+    /// Also use the facts that running each shader teaches, as a hunt does
+    #[arg(long)]
+    learn: bool,
     /// Stop after this many failures
     #[arg(long, default_value_t = 20)]
     max_failures: u64,
@@ -110,7 +113,10 @@ fn sweep(arguments: &Arguments) -> Result<bool, Box<dyn Error>> {
         // A stride keeps a short sweep from seeing only the start of a folder.
         let position = (seed.wrapping_mul(7919) % paths.len() as u64) as usize;
         let subject = subjects[position]
-            .get_or_init(|| Subject::load_for(&paths[position], arguments.target_env, &validator))
+            .get_or_init(|| {
+                let loaded = Subject::load_for(&paths[position], arguments.target_env, &validator);
+                if arguments.learn { loaded.map(Subject::with_learned_facts) } else { loaded }
+            })
             .as_ref()
             .map_err(Clone::clone)?;
         let trial = Trial { subject, seed, on_hazard: OnHazard::Skip };

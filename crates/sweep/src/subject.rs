@@ -65,6 +65,14 @@ impl<'a> Subject<'a> {
         Ok(Subject { shader, validator, env, baseline })
     }
 
+    /// Adds the facts that hold on the baseline's inputs.
+    pub fn with_learned_facts(mut self) -> Subject<'a> {
+        if let Some((inputs, _)) = &self.baseline {
+            self.shader.learn_facts(inputs, FUEL);
+        }
+        self
+    }
+
     /// Validates a variant, compares its result with the original's, and checks its facts.
     pub fn judge(&self, variant: &Context, seed: u64) -> Result<(), Fault> {
         let words = variant.words();

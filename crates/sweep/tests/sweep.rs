@@ -6,6 +6,7 @@ use std::process::Command;
 use files::Validator;
 use ir::{Id, Op};
 use sweep::{Subject, Trial};
+use transform::facts::{self, Fact};
 use transform::steps::control_flow::SplitBlock;
 use transform::wire::{Fresh, InstructionDescriptor};
 use transform::{Context, OnHazard, Step};
@@ -20,9 +21,18 @@ fn validator() -> Validator {
 
 #[test]
 fn variants_and_their_subsequences_are_sound() {
+    sweep_with(&[]);
+}
+
+#[test]
+fn variants_that_rest_on_learned_facts_are_sound() {
+    sweep_with(&["--learn"]);
+}
+
+fn sweep_with(flags: &[&str]) {
     let shaders = in_repository("shaders");
     let mut command = Command::new(env!("CARGO_BIN_EXE_spirv-morph-sweep"));
-    command.arg(&shaders).arg("--donors").arg(&shaders).args([
+    command.args(flags).arg(&shaders).arg("--donors").arg(&shaders).args([
         "--variants=96",
         "--thin-every=1",
         "--out",
@@ -86,4 +96,30 @@ fn false_facts_are_caught() {
     assert_eq!(class_of_fault(&|cx| cx.facts.record_synonym(&cx.module, total, addend)), Some("false fact"));
     let scrambled = class_of_fault(&|cx| cx.facts.mark_irrelevant(&cx.module, total));
     assert_eq!(scrambled, Some("other result with irrelevant values scrambled"));
+}
+
+fn learned_from(name: &str, validator: &Validator) -> Vec<Fact> {
+    let subject = Subject::load(&in_repository(name), validator).unwrap();
+    let given = subject.shader.facts.len();
+    subject.with_learned_facts().shader.facts[given..].to_vec()
+}
+
+#[test]
+fn a_run_teaches_uniforms_dead_blocks_and_constant_values() {
+    let expected = br#"{"fact": [
+        {"constantUniformFact": {"uniformBufferElementDescriptor": {"index": [0]}, "constantWord": [7]}},
+        {"constantUniformFact": {"uniformBufferElementDescriptor": {"index": [1]}, "constantWord": [1077936128]}},
+        {"blockIsDeadFact": {"blockId": 51}},
+        {"dataSynonymFact": {"data1": {"object": 7}, "data2": {"object": 40}}}
+    ]}"#;
+    assert_eq!(learned_from("tests/learning/exact.spvasm", &validator()), facts::parse(expected).unwrap());
+}
+
+#[test]
+fn only_uniforms_are_learned_where_drivers_may_go_other_ways() {
+    let validator = validator();
+    let is_uniform = |fact: &Fact| matches!(fact, Fact::ConstantUniform(_));
+    let rounded = learned_from("tests/learning/rounded.spvasm", &validator);
+    assert!(rounded.len() == 2 && rounded.iter().all(is_uniform), "{rounded:?}");
+    assert!(learned_from("shaders/subgroup-totals.spv", &validator).iter().all(is_uniform));
 }

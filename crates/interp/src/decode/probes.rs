@@ -12,6 +12,7 @@ pub(super) struct Probing<'a> {
     dead_blocks: FxHashSet<Id>,
     values: FxHashSet<Id>,
     pointees: FxHashSet<Id>,
+    watched: FxHashSet<Id>,
     /// For each id, its parts that are in a group, with the group's number.
     memberships: FxHashMap<Id, Vec<(usize, &'a Part)>>,
     /// For each group, the members decoded so far, with their block in this function or else none.
@@ -29,6 +30,7 @@ impl<'a> Probing<'a> {
             dead_blocks: probes.dead_blocks.iter().copied().collect(),
             values: probes.scrambled_values.iter().copied().collect(),
             pointees: probes.scrambled_pointees.iter().copied().collect(),
+            watched: probes.watched.iter().copied().collect(),
             memberships,
             decoded: vec![Vec::new(); probes.synonyms.len()],
             dominators: Vec::new(),
@@ -73,7 +75,14 @@ impl Decoder<'_> {
     }
 
     pub(super) fn probe_definition(&mut self, block: u32) {
-        self.check_synonyms(self.inst.result, Some(block));
+        let id = self.inst.result;
+        self.check_synonyms(id, Some(block));
+        if self.probing.as_ref().is_some_and(|probing| probing.watched.contains(&id))
+            && let Some(value) = self.values.get(&id).filter(|value| value.ty.cells == 1)
+        {
+            let index = push(&mut self.code.watched, (id, value.reg));
+            self.emit(Step::Watch(index));
+        }
     }
 
     fn check_synonyms(&mut self, id: Id, block: Option<u32>) {

@@ -46,6 +46,14 @@ pub struct Findings {
     pub used_subgroups: bool,
 }
 
+/// What a watched id has held so far.
+#[derive(Clone, Copy, PartialEq)]
+enum Held {
+    Nothing,
+    Always(u64),
+    Various,
+}
+
 /// Why a run ends early.
 enum Stop {
     Fault(Fault),
@@ -73,6 +81,7 @@ struct Lane {
     doubt: Option<(Rc<Doubt>, usize)>,
     /// Whether correct drivers may differ on its being discarded.
     may_discard: bool,
+    loop_turns: u64,
 }
 
 /// How an invocation gives up its turn.
@@ -91,6 +100,8 @@ pub struct Machine<'a> {
     targets: Targets,
     fuel_left: u64,
     reached: Vec<bool>,
+    held: Vec<Held>,
+    most_loop_turns: u64,
     started: u32,
     /// Frames that no invocation is using. Registers are written before they are read, so these need no clearing.
     spare_frames: Vec<Vec<Cell>>,
@@ -116,6 +127,8 @@ impl<'a> Machine<'a> {
             targets: Targets::default(),
             fuel_left: choices.fuel,
             reached: vec![false; code.blocks.len()],
+            held: vec![Held::Nothing; code.watched.len()],
+            most_loop_turns: 0,
             started: 0,
             spare_frames: Vec::new(),
             doubts: Doubts::default(),
@@ -135,8 +148,11 @@ impl<'a> Machine<'a> {
         let reached = code.blocks.iter().zip(&machine.reached).filter(|(_, reached)| **reached);
         let mut reached: Vec<_> = reached.map(|(block, _)| block.label).collect();
         reached.sort_unstable();
-        let Machine { fuel_left, violation, doubtful, findings, .. } = machine;
-        (Run { outcome, fuel_used: choices.fuel - fuel_left, reached, violation, doubtful }, findings)
+        let Machine { fuel_left, violation, doubtful, findings, held, most_loop_turns, .. } = machine;
+        let constant = |(&(id, _), held)| if let Held::Always(bits) = held { Some((id, bits)) } else { None };
+        let constants = code.watched.iter().zip(held).filter_map(constant).collect();
+        let (fuel_used, used_subgroups) = (choices.fuel - fuel_left, findings.used_subgroups);
+        (Run { outcome, fuel_used, reached, violation, doubtful, used_subgroups, constants, most_loop_turns }, findings)
     }
 
     fn tracks(&self) -> bool {
@@ -191,7 +207,12 @@ impl<'a> Machine<'a> {
             pc += 1;
             let done = match *step {
                 Step::Jump(block) => {
-                    pc = self.enter(lane, block)?;
+                    let next = self.enter(lane, block)?;
+                    if next < pc {
+                        lane.loop_turns += 1;
+                        self.most_loop_turns = self.most_loop_turns.max(lane.loop_turns);
+                    }
+                    pc = next;
                     continue;
                 }
                 Step::Branch { condition, on_false, block } => {
@@ -298,6 +319,12 @@ impl<'a> Machine<'a> {
                 {
                     self.violation = Some(probe.violation.clone());
                 }
+            }
+            Step::Watch(index) => {
+                let (held, (_, reg)) = (&mut self.held[index as usize], self.code.watched[index as usize]);
+                let cell = lane.frame[reg.index()].settled();
+                let is_steady = cell.is_exact() && [Held::Nothing, Held::Always(cell.bits)].contains(held);
+                *held = if is_steady { Held::Always(cell.bits) } else { Held::Various };
             }
             Step::Scramble(num) => {
                 // Zero and all ones are the values most likely to show a use that is not harmless.

@@ -137,6 +137,7 @@ impl Machine<'_> {
             fenced: Fenced::default(),
             doubt: None,
             may_discard: false,
+            loop_turns: 0,
         };
         // A helper takes no number, so the others' do not depend on whether the shader needs helpers.
         self.started = self.started.wrapping_add(u32::from(!helper));

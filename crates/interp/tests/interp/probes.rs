@@ -55,3 +55,22 @@ fn scrambling_changes_only_the_named_values_and_loads() {
     assert_eq!(changed(Probes { scrambled_values: vec![Id(500)], ..Probes::default() }), [true, false, false]);
     assert_eq!(changed(Probes { scrambled_pointees: vec![Id(501)], ..Probes::default() }), [false, true, false]);
 }
+
+#[test]
+fn a_watched_value_is_constant_if_it_is_exact_and_the_same_in_every_turn() {
+    let body = "OpBranch %before
+        %before = OpLabel
+        OpBranch %loop
+        %loop = OpLabel
+        %500 = OpPhi %uint %zero %before %next %loop
+        %501 = OpIAdd %uint %a %one
+        %502 = OpUndef %uint
+        %next = OpIAdd %uint %500 %one
+        %again = OpULessThan %bool %next %three
+        OpLoopMerge %end %loop None
+        OpBranchConditional %again %loop %end
+        %end = OpLabel";
+    let probes = Probes { watched: vec![Id(500), Id(501), Id(502)], ..Probes::default() };
+    let run = probed(&assembly("", "", body).buffer(&[4, 0]), &probes);
+    assert_eq!((run.constants, run.most_loop_turns), (vec![(Id(501), 5)], 2));
+}
