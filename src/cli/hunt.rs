@@ -81,6 +81,14 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "LIST")]
     features: Option<Features>,
 
+    /// Do not learn facts by running the shaders, so that variants rest on .facts files alone
+    #[arg(long)]
+    no_learning: bool,
+
+    /// Do not avoid the kinds of step that only lead to known bugs and missing features
+    #[arg(long)]
+    no_steering: bool,
+
     #[command(flatten)]
     targeting: Targeting,
 }
@@ -88,7 +96,8 @@ pub(super) struct Arguments {
 pub(super) fn main(arguments: &Arguments) -> Result<ExitCode> {
     let Arguments { targeting, out, .. } = arguments;
     let (known, validity) = (targeting.known()?, targeting.validity()?);
-    let originals = Originals::new(&arguments.shaders, targeting.validity.target_env)?;
+    let mut originals = Originals::new(&arguments.shaders, targeting.validity.target_env)?;
+    originals.learns_facts = !arguments.no_learning;
     let donors = match &arguments.donors[..] {
         [] => Donors::built_in(),
         paths => Donors::from_files(files::modules_in(paths)?)?,
@@ -112,6 +121,7 @@ pub(super) fn main(arguments: &Arguments) -> Result<ExitCode> {
             donors: Some(&donors),
             ..Settings::default()
         },
+        steers: !arguments.no_steering,
         time: arguments.time,
         variants: arguments.variants,
         seed: arguments.seed,

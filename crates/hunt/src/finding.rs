@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ir::TargetEnv;
 use serde::{Deserialize, Serialize};
-use transform::Step;
+use transform::{Context, OnHazard, Step};
 
 use crate::originals::Original;
 use crate::target::{Target, Tool, spirv_opt};
@@ -31,6 +31,9 @@ pub struct Finding {
     pub steps: Vec<String>,
     /// Those among them that the failure is put down to.
     pub key_kinds: Vec<String>,
+    /// Whether the steps rest on `original.facts`, so that the variant is like the original only on its inputs.
+    #[serde(default)]
+    pub rests_on_facts: bool,
     /// For a wrong result, the opcodes that the compiler added and removed, if it changed next to nothing else.
     pub rewrite: Option<Vec<String>>,
     pub instructions: Sizes,
@@ -141,6 +144,13 @@ impl Case {
         signature::small_rewrite(self.smallest(), compiled)
     }
 
+    fn rests_on_facts(&self) -> bool {
+        let original = &self.original.shader.context;
+        let mut without_facts = Context::new(original.module.clone(), original.env);
+        transform::replay(&mut without_facts, &self.steps, OnHazard::Skip);
+        without_facts.words() != self.variant
+    }
+
     /// With a count of one, found at the start.
     pub fn record(&self, progress: Progress, validity: &Validity) -> Finding {
         Finding {
@@ -154,6 +164,7 @@ impl Case {
             shader: self.original.shader.path.file_name().unwrap_or_default().to_string_lossy().into(),
             steps: self.steps.iter().map(|step| step.kind().name().into()).collect(),
             key_kinds: signature::key_kinds(&self.steps),
+            rests_on_facts: self.rests_on_facts(),
             rewrite: self.rewrite(),
             instructions: Sizes {
                 original: instruction_count(&self.original.words),

@@ -167,7 +167,7 @@ impl<'a> Lab<'a> {
             outcome => outcome.map_err(|cause| Error::target(&target.name, cause))?,
         };
         let told = |kind, symptom: &str, stderr: &str| Failure::new(kind, symptom.into(), format!("{stderr}{outcome}"));
-        Ok(match &outcome {
+        let verdict = match &outcome {
             Finished(outputs) => {
                 let passed = Verdict::Passed(start.elapsed());
                 let failure =
@@ -180,14 +180,22 @@ impl<'a> Lab<'a> {
                 Verdict::Unsupported
             }
             Rejected { error, stderr } => {
-                let symptom = format!("{error} {}", signature::of_message(stderr));
-                told(FailureKind::Rejected, symptom.trim_end(), stderr).into()
+                // One bug shows in the calls for both kinds of pipeline.
+                let reason = Some(signature::of_message(stderr)).filter(|reason| !reason.is_empty());
+                let symptom = reason.unwrap_or_else(|| error.replace("Compute", "").replace("Graphics", ""));
+                told(FailureKind::Rejected, &symptom, stderr).into()
             }
             DeviceLost { stderr } => told(FailureKind::Crash, "the device is lost", stderr).into(),
             Crashed { end, stderr } => Failure { kind: FailureKind::Crash, ..Failure::of_process(end, stderr) }.into(),
             TimedOut { stderr } => Failure::of_process(&Outcome::TimedOut, stderr).into(),
             OutOfMemory { stderr } => Failure::of_process(&Outcome::OutOfMemory, stderr).into(),
-        })
+        };
+        let is_past_limit = matches!(verdict, Verdict::Failed(_))
+            && experiment
+                .reference
+                .and_then(|reference| reference.strict_run(words))
+                .is_some_and(|run| target.may_cut_loops(&run));
+        Ok(if is_past_limit { Verdict::Unsupported } else { verdict })
     }
 }
 

@@ -82,6 +82,8 @@ pub struct Originals {
     shaders: Vec<(Source, Mutex<State>)>,
     env: Option<TargetEnv>,
     kept_bytes: AtomicUsize,
+    /// Whether facts are learned by running each shader. They are unless this is cleared.
+    pub learns_facts: bool,
 }
 
 impl Originals {
@@ -106,7 +108,7 @@ impl Originals {
             }
         }
         let shaders = sources.into_iter().map(|source| (source, Mutex::new(State::Unread))).collect();
-        Ok(Originals { shaders, env, kept_bytes: AtomicUsize::new(0) })
+        Ok(Originals { shaders, env, kept_bytes: AtomicUsize::new(0), learns_facts: true })
     }
 
     pub fn count(&self) -> usize {
@@ -148,7 +150,11 @@ impl Originals {
             let notice = format_args!("it is not valid for {own}, so it is judged for {env} and given to no driver");
             shader.warnings.push(files::Error::new(&shader.path, notice));
         }
-        Original::new(shader, env)
+        let mut original = Original::new(shader, env)?;
+        if let Some(reference) = original.reference.as_ref().filter(|_| self.learns_facts) {
+            original.shader.learn_facts(&reference.inputs, FUEL);
+        }
+        Ok(original)
     }
 }
 

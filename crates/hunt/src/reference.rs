@@ -76,6 +76,11 @@ impl Reference {
         Comparison::of(self.run.judge_outputs(&outputs), Some(outputs))
     }
 
+    /// Of a variant, on the same inputs.
+    pub fn strict_run(&self, words: &[u32]) -> Option<Run> {
+        self.run_of(words, Mode::Strict, self.variant_fuel())
+    }
+
     fn run_of(&self, words: &[u32], mode: Mode, fuel: u64) -> Option<Run> {
         Program::new(words).ok()?.run(&self.inputs, mode, fuel).ok()
     }

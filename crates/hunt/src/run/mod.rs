@@ -34,8 +34,10 @@ pub struct Plan<'a> {
     pub originals: Originals,
     pub targets: Vec<Target>,
     pub out: PathBuf,
-    /// Every variant is made with these, but for the seed and the kinds that are steered away from.
+    /// Every variant is made with these, but for the seed, the target's features and the kinds steered away from.
     pub settings: transform::Settings<'a>,
+    /// Whether to avoid the kinds of step that waste a target's variants.
+    pub steers: bool,
     pub time: Option<Duration>,
     pub variants: Option<u64>,
     /// Without one, the hunt goes on with the folder's last seed, or else takes `fresh_seed`.

@@ -150,6 +150,9 @@ impl Worker<'_> {
 
     /// Confirms a failure that looks new, and stores it at once, so that nothing is lost if shrinking is cut short.
     fn report(&mut self, mut case: Case, patience: Patience) -> Result<Triaged> {
+        if case.failure.kind == FailureKind::Hang {
+            self.cut_at_first_slow_step(&mut case)?;
+        }
         if !self.vouch_for(&case)? {
             return Ok(Triaged::Unconfirmed);
         }
@@ -164,6 +167,27 @@ impl Worker<'_> {
             return Ok(Triaged::Repeat);
         }
         self.finish(case, patience, stored).map(|()| Triaged::New)
+    }
+
+    /// Ends the sequence with the step that takes the target past its first limit. A hang comes with one step, whereas
+    /// the time for a variant that is only large creeps up, so that this prefix of it ends just after the limit.
+    fn cut_at_first_slow_step(&mut self, case: &mut Case) -> Result<()> {
+        let mut quick = 0;
+        while case.steps.len() - quick > 1 {
+            let middle = quick.midpoint(case.steps.len());
+            let mut cx = case.original.shader.context.clone();
+            transform::replay(&mut cx, &case.steps[..middle], OnHazard::Skip);
+            let words = cx.words();
+            match self.lab.judge(case.experiment(), &words)? {
+                Verdict::Failed(failure) if failure.is_like(&case.failure) => {
+                    case.steps.truncate(middle);
+                    (case.variant, case.failure) = (words, *failure);
+                }
+                Verdict::Cancelled => break,
+                _ => quick = middle,
+            }
+        }
+        Ok(())
     }
 
     fn finish(&mut self, case: Case, patience: Patience, stored: Finding) -> Result<()> {

@@ -82,7 +82,8 @@ impl<'a> Worker<'a> {
                     }
                     hunt.ledger().summary.variants += 1;
                 }
-                let skipped = quarry.learnt().steering.draw_skipped(&mut rng);
+                let skipped =
+                    if hunt.plan.steers { quarry.learnt().steering.draw_skipped(&mut rng) } else { Vec::new() };
                 let features = quarry.target.features.clone().within(env);
                 variant.take_if(|variant| variant.skipped != skipped || variant.features != features);
                 let variant = variant.get_or_insert_with(|| self.fuzz(original, seed, skipped, features));

@@ -56,6 +56,13 @@ pub(super) fn text(case: &Case, finding: &Finding, assembly: &str) -> String {
             code(&finding.shader)
         ));
         parts.push(steps.chain(more).collect::<Vec<_>>().join("\n"));
+        if finding.rests_on_facts {
+            parts.push(
+                "These steps rest on `original.facts`, so the two shaders are alike only on the inputs in \
+                 `original.inputs.json`. Keep those files with them."
+                    .into(),
+            );
+        }
     }
     parts.join("\n\n") + "\n"
 }

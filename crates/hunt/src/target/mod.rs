@@ -173,6 +173,12 @@ impl Target {
         matches!(self.tool, Tool::Vulkan { .. })
     }
 
+    /// Whether the driver may cut this run's loops short. Lavapipe allows 65,535 turns of all loops together to a
+    /// batch of up to 16 invocations.
+    pub(crate) fn may_cut_loops(&self, run: &interp::Run) -> bool {
+        self.version.contains("llvmpipe") && 16 * run.most_loop_turns >= 65_535
+    }
+
     /// A command for the program, with the target's environment.
     pub(crate) fn command(&self, program: &str) -> std::io::Result<Command> {
         let mut command = Command::new(if self.is_built_in() { std::env::current_exe()? } else { program.into() });

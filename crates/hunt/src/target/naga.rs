@@ -16,7 +16,10 @@ pub(super) const MODES: [&str; 5] = ["spv", "wgsl", "hlsl", "msl", "glsl"];
 
 pub(super) const FEATURES: &str = "Int64,Float16,Float64,GroupNonUniformArithmetic,GroupNonUniformBallot,spv1.6";
 
-pub(super) const UNSUPPORTED: [&str; 7] = [
+/// naga has no combined image samplers, but only calls the id of a loaded one invalid.
+const COMBINED_SAMPLER: &str = "a combined image sampler";
+
+pub(super) const UNSUPPORTED: [&str; 20] = [
     "unknown instruction",
     "unknown capability",
     "only supports",
@@ -24,13 +27,32 @@ pub(super) const UNSUPPORTED: [&str; 7] = [
     "MissingCapabilit",
     "MissingFeatures",
     "doesn't support",
+    // Rules that its validator takes from WGSL, and that no reading of the SPIR-V could meet.
+    "conflict with other resource",
+    "Alignment requirements for address space",
+    "MemberOverlap",
+    "EmptyStruct",
+    "Float literal is",
+    "MissingVertexOutputPosition",
+    "NotIOShareableType",
+    "NonUniformControlFlow",
+    "DivideByZero",
+    "ShiftAmountTooLarge",
+    "IndexOutOfBounds",
+    "NegativeIndex",
+    COMBINED_SAMPLER,
 ];
 
 /// The error's first line names the stage and the innermost cause, and so tells one bug from another.
 pub fn compile(language: &str, input: &Path, output: &Path) -> Result<(), String> {
     let bytes = files::read(input).map_err(|error| error.to_string())?;
     let options = front::spv::Options { adjust_coordinate_space: false, ..Default::default() };
-    let module = front::spv::parse_u8_slice(&bytes, &options).map_err(|error| explain("reading SPIR-V", &error))?;
+    let module = front::spv::parse_u8_slice(&bytes, &options).map_err(|error| match error {
+        front::spv::Error::InvalidId(id) => {
+            format!("reading SPIR-V: InvalidId of {}\n  {error}", describe(&bytes, ir::Id(id)))
+        }
+        _ => explain("reading SPIR-V", &error),
+    })?;
     let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
     let info = validator.validate(&module).map_err(|error| explain("validating what was read", error.as_inner()))?;
     let (module, info) = pipeline_constants::process_overrides(&module, &info, None, &Default::default())
@@ -72,6 +94,18 @@ fn write(language: &str, module: &Module, info: &ModuleInfo) -> Result<Vec<u8>, 
         _ => return Err(format!("expected one of {}", MODES.join(", ")).into()),
     }
     Ok(text.into_bytes())
+}
+
+/// What defines an id, since naga calls one invalid for many reasons.
+fn describe(bytes: &[u8], id: ir::Id) -> String {
+    let module = ir::binary::words(bytes).ok().and_then(|words| ir::Module::from_words(&words).ok());
+    module.map_or("an id".into(), |module| {
+        let is_combined = module.type_of(id).is_some_and(|ty| module.op_of(ty) == ir::Op::TypeSampledImage);
+        match module.op_of(id) {
+            ir::Op::Load | ir::Op::FunctionParameter if is_combined => COMBINED_SAMPLER.into(),
+            op => op.to_string(),
+        }
+    })
 }
 
 fn explain(stage: &str, error: &(dyn Error + 'static)) -> String {

@@ -14,8 +14,31 @@ pub(super) const FEATURES: &str = "Int8,Int16,Int64,Float16,GroupNonUniformArith
     SPV_KHR_non_semantic_info,spv1.6";
 
 /// It words a limit of the output language in many ways.
-pub(super) const UNSUPPORTED: [&str; 6] =
-    ["only supported", "requires", "can only", "Need ", "not available", "do not support"];
+pub(super) const UNSUPPORTED: [&str; 21] = [
+    "only supported",
+    "only supports",
+    "requires",
+    "is required",
+    "can only",
+    "Need ",
+    "not available",
+    "do not support",
+    "doesn't support",
+    "cannot be expressed",
+    "Cannot represent",
+    " in HLSL",
+    " with HLSL",
+    " for HLSL",
+    " in MSL",
+    " require MSL",
+    " require Metal",
+    "MSL cannot",
+    " in Vulkan GLSL",
+    // A build from before a kind of type or constant.
+    "Currently no block to insert opcode",
+    // Metal has no ray-tracing stages.
+    "must be used in TraceRayKHR",
+];
 
 /// The flags with which `glslang` compiles the GLSL of this module, if it can.
 pub(crate) fn glslang_flags(words: &[u32], env: TargetEnv) -> Option<[String; 5]> {

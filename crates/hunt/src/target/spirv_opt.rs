@@ -26,8 +26,8 @@ pub(super) const UNSUPPORTED: [&str; 9] = [
     "Invalid built-in operand",
 ];
 
-/// Those that promise to keep a shader's behaviour and its bindings, on any valid module.
-const SAFE_PASSES: [&str; 43] = [
+/// Those that promise to keep a shader's behaviour and its bindings, on any valid module. Each has one name here.
+const SAFE_PASSES: [&str; 40] = [
     "--ccp",
     "--cfg-cleanup",
     "--combine-access-chains",
@@ -40,8 +40,6 @@ const SAFE_PASSES: [&str; 43] = [
     "--eliminate-dead-functions",
     "--eliminate-dead-inserts",
     "--eliminate-dead-variables",
-    "--eliminate-insert-extract",
-    "--eliminate-local-multi-store",
     "--eliminate-local-single-block",
     "--eliminate-local-single-store",
     "--flatten-decorations",
@@ -62,7 +60,6 @@ const SAFE_PASSES: [&str; 43] = [
     "--reduce-load-size",
     "--redundancy-elimination",
     "--remove-duplicates",
-    "--remove-unused-interface-variables",
     "--scalar-replacement=100",
     "--simplify-instructions",
     "--ssa-rewrite",
@@ -124,5 +121,7 @@ impl Passes {
 
 /// The pass that a list ends with, without its dashes and argument.
 pub(crate) fn last_pass(options: &[String]) -> Option<&str> {
-    options.last()?.trim_start_matches("--").split('=').next()
+    let name = options.last()?.trim_start_matches("--").split('=').next()?;
+    // The recipes use an older name.
+    Some(if name == "eliminate-local-multi-store" { "ssa-rewrite" } else { name })
 }
