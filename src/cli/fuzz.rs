@@ -8,10 +8,11 @@ use anyhow::{Context as _, Result, bail, ensure};
 use clap::value_parser;
 use files::{Donors, Shader};
 use rayon::prelude::*;
-use transform::{Features, Kind, Settings};
+use transform::{Features, Settings};
 
 use super::console::{self, counted};
-use super::options::{Judge, Validity, parse_kind};
+use super::options::{Judge, Validity};
+use super::stepping::Stepping;
 
 /// That of a main thread, so that a module which can be fuzzed alone can be fuzzed among others.
 const STACK_BYTES: usize = 8 << 20;
@@ -41,21 +42,8 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     count: Option<u32>,
 
-    /// Go on until this many steps are applied, or none fits [default: stop by chance]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=1_000_000))]
-    steps: Option<u32>,
-
-    /// A module or folder to take functions from; may be repeated [default: the built-in shaders]
-    #[arg(long, value_name = "PATH")]
-    donors: Vec<PathBuf>,
-
-    /// Make only these kinds of step, and the declarations that they need; separate them with commas
-    #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = parse_kind)]
-    only: Vec<&'static Kind>,
-
-    /// Never make these kinds of step
-    #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = parse_kind)]
-    skip: Vec<&'static Kind>,
+    #[command(flatten)]
+    stepping: Stepping,
 
     /// Capabilities, extensions and a SPIR-V version that steps may add, such as Int64,Float16,spv1.3. The version
     /// stays within the target environment [default: none]
@@ -71,15 +59,10 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn main(arguments: &Arguments) -> Result<()> {
-    if let Some(kind) = arguments.only.iter().find(|kind| arguments.skip.contains(kind)) {
-        bail!("{} is in both --only and --skip", kind.name());
-    }
-    let donors = match &arguments.donors[..] {
-        [] => Donors::built_in(),
-        paths => Donors::from_files(files::modules_in(paths)?)?,
-    };
+    let donors = arguments.stepping.donors()?;
     let seed = arguments.seed.unwrap_or_else(|| super::random_seed().into());
-    let fuzzing = Fuzzing { arguments, donors, seed };
+    let settings = arguments.stepping.settings(&donors)?;
+    let fuzzing = Fuzzing { arguments, donors: &donors, settings, seed };
     let made = match (&arguments.inputs[..], arguments.count) {
         ([input], None) if !input.is_dir() => fuzzing.one(input)?,
         (_, count) => {
@@ -87,7 +70,7 @@ pub(super) fn main(arguments: &Arguments) -> Result<()> {
             threads.stack_size(STACK_BYTES).build()?.install(|| fuzzing.many(count.unwrap_or(1).into()))?
         }
     };
-    if made.steps == 0 && arguments.steps != Some(0) {
+    if made.steps == 0 && arguments.stepping.steps != Some(0) {
         console::warning("no step applies, so nothing is changed; a kind in --only may need others to go before it");
     }
     let (output, variants) = (arguments.output.display(), counted(made.variants, "variant"));
@@ -97,7 +80,8 @@ pub(super) fn main(arguments: &Arguments) -> Result<()> {
 
 struct Fuzzing<'a> {
     arguments: &'a Arguments,
-    donors: Donors,
+    donors: &'a Donors,
+    settings: Settings<'a>,
     seed: u64,
 }
 
@@ -141,15 +125,8 @@ impl Fuzzing<'_> {
     }
 
     fn variant(&self, shader: &Shader, judge: &Judge, seed: u64, output: &Path) -> Result<Made> {
-        let settings = Settings {
-            seed,
-            steps: self.arguments.steps.map(|steps| steps as usize),
-            only: self.arguments.only.clone(),
-            skip: self.arguments.skip.clone(),
-            features: self.arguments.features.clone().unwrap_or_default().within(judge.env),
-            donors: Some(&self.donors),
-            ..Settings::default()
-        };
+        let features = self.arguments.features.clone().unwrap_or_default().within(judge.env);
+        let settings = Settings { seed, features, ..self.settings.clone() };
         let variant = transform::fuzz(shader.context.clone(), &settings);
         self.donors.check()?;
         let words = variant.context.words();

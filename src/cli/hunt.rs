@@ -8,15 +8,15 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use clap::value_parser;
-use files::Donors;
 use hunt::{Event, Folder, Originals, Plan, Shard, Shelf, Summary, Target};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use process::Cancel;
-use transform::{Features, Kind, Settings};
+use transform::Features;
 
 use super::console::{self, counted};
 use super::findings::{self, Targeting};
-use super::options::{parse_duration, parse_kind};
+use super::options::parse_duration;
+use super::stepping::Stepping;
 
 /// Where there is no terminal to redraw, the counts are printed this often.
 const LOG_EVERY: Duration = Duration::from_secs(30);
@@ -60,21 +60,8 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
 
-    /// Give each variant this many steps, or as many as fit [default: stop by chance]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=1_000_000))]
-    steps: Option<u32>,
-
-    /// A module or folder to take functions from; may be repeated [default: the built-in shaders]
-    #[arg(long, value_name = "PATH")]
-    donors: Vec<PathBuf>,
-
-    /// Make only these kinds of step, and the declarations that they need; separate them with commas
-    #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = parse_kind)]
-    only: Vec<&'static Kind>,
-
-    /// Never make these kinds of step
-    #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = parse_kind)]
-    skip: Vec<&'static Kind>,
+    #[command(flatten)]
+    stepping: Stepping,
 
     /// Capabilities, extensions and a SPIR-V version that steps may add for every target, such as Int64,Float16,spv1.3
     /// [default: each target's own; none for a command]
@@ -98,10 +85,8 @@ pub(super) fn main(arguments: &Arguments) -> Result<ExitCode> {
     let (known, validity) = (targeting.known()?, targeting.validity()?);
     let mut originals = Originals::new(&arguments.shaders, targeting.validity.target_env)?;
     originals.learns_facts = !arguments.no_learning;
-    let donors = match &arguments.donors[..] {
-        [] => Donors::built_in(),
-        paths => Donors::from_files(files::modules_in(paths)?)?,
-    };
+    let donors = arguments.stepping.donors()?;
+    let settings = arguments.stepping.settings(&donors)?;
     let mut targets = targeting.targets()?;
     if targets.is_empty() {
         targets = hunt::target::on_this_machine(targeting.device.as_deref());
@@ -114,13 +99,7 @@ pub(super) fn main(arguments: &Arguments) -> Result<ExitCode> {
         originals,
         targets,
         out: out.clone(),
-        settings: Settings {
-            steps: arguments.steps.map(|steps| steps as usize),
-            only: arguments.only.clone(),
-            skip: arguments.skip.clone(),
-            donors: Some(&donors),
-            ..Settings::default()
-        },
+        settings,
         steers: !arguments.no_steering,
         time: arguments.time,
         variants: arguments.variants,

@@ -17,6 +17,7 @@ mod report;
 mod run;
 mod running;
 mod shrink;
+mod stepping;
 
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
