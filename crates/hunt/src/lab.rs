@@ -31,6 +31,14 @@ pub(crate) struct Experiment<'a> {
     /// Without one, no result is judged and a driver only builds the pipeline.
     pub reference: Option<&'a Reference>,
     pub time: Duration,
+    /// If only one kind of failure matters, others may go unnoticed. That spares shrinking most of the judging.
+    pub sought: Option<FailureKind>,
+}
+
+impl Experiment<'_> {
+    fn seeks(&self, kind: FailureKind) -> bool {
+        self.sought.is_none_or(|sought| sought == kind)
+    }
 }
 
 /// One thread's scratch folder and driver processes.
@@ -91,6 +99,7 @@ impl<'a> Lab<'a> {
             _ => return Ok(Failure::of_process(&end, &printed).into()),
         }
         let failure = match (&target.tool, read_module(&output)) {
+            _ if !experiment.seeks(FailureKind::InvalidOutput) && !experiment.seeks(FailureKind::WrongResult) => None,
             (_, Some(compiled)) => {
                 target.writes_spirv.set();
                 self.judge_module(experiment, compiled)?
@@ -120,12 +129,17 @@ impl<'a> Lab<'a> {
     }
 
     fn judge_module(&self, experiment: Experiment, compiled: Vec<u32>) -> Result<Option<Failure>> {
+        let reference = experiment.reference.filter(|_| experiment.seeks(FailureKind::WrongResult));
+        let wrong = reference.and_then(|reference| wrong_result(reference.judge_compiled(&compiled, true)));
+        if wrong.is_none() && !experiment.seeks(FailureKind::InvalidOutput) {
+            return Ok(None);
+        }
         let failure = match self.validity.objection(&compiled, env_for(&compiled, experiment.env))? {
             Some(why) => {
                 let output = format!("The validator rejects its output: {why}");
                 Some(Failure::new(FailureKind::InvalidOutput, signature::of_validator(&why), output))
             }
-            None => experiment.reference.and_then(|reference| wrong_result(reference.judge_compiled(&compiled, true))),
+            None => wrong,
         };
         Ok(failure.map(|failure| Failure { compiled: Some(compiled), ..failure }))
     }

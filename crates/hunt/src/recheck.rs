@@ -44,7 +44,8 @@ pub fn recheck(stored: &Stored, target: &Target, validity: &Validity) -> Result<
         let is_smallest = position == 0;
         let takes_any_symptom = is_smallest && (finding.kind == FailureKind::Crash || !is_same_sort);
         for options in &modes {
-            let verdict = lab.judge(Experiment { target, options, env: case.original.env, reference, time }, words)?;
+            let verdict = lab
+                .judge(Experiment { target, options, env: case.original.env, reference, time, sought: None }, words)?;
             let Some(failure) = verdict.failure() else { continue };
             let is_alike = letters(&finding.signature).ends_with(&letters(&failure.symptom));
             if failure.kind == finding.kind && (is_alike || takes_any_symptom) {

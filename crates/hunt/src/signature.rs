@@ -65,11 +65,13 @@ pub(crate) fn of_validator(message: &str) -> String {
 }
 
 /// Steps that bring in material or facts for others to use, and seldom cause a failure themselves.
-const STAGE_SETTERS: [&str; 10] = [
+const STAGE_SETTERS: [&str; 12] = [
+    "add_capability",
     "add_dead_block",
     "add_function",
     "composite_extract",
     "compute_data_synonym_fact_closure",
+    "raise_version",
     "record_synonymous_constants",
     "replace_boolean_constant_with_constant_binary",
     "replace_constant_with_uniform",

@@ -41,6 +41,7 @@ impl Worker<'_> {
     }
 
     fn fails_alike(&mut self, experiment: Experiment, case: &Case, words: &[u32]) -> Result<Option<Failure>> {
+        let experiment = Experiment { sought: Some(case.failure.kind), ..experiment };
         Ok(self.lab.judge(experiment, words).map(Verdict::failure)?.filter(|failure| failure.is_like(&case.failure)))
     }
 

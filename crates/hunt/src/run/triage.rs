@@ -28,7 +28,14 @@ pub(super) enum Triaged {
 impl Case {
     pub(super) fn experiment(&self) -> Experiment<'_> {
         let reference = self.original.reference.as_ref();
-        Experiment { target: &self.target, options: &self.options, env: self.env, reference, time: self.time }
+        Experiment {
+            target: &self.target,
+            options: &self.options,
+            env: self.env,
+            reference,
+            time: self.time,
+            sought: None,
+        }
     }
 }
 

@@ -213,7 +213,7 @@ impl Hunt<'_> {
 impl Trial<'_> {
     fn experiment(&self) -> Experiment<'_> {
         let (target, reference) = (&*self.quarry.target, self.original.reference.as_ref());
-        Experiment { target, options: &self.options, env: self.env, reference, time: self.patience.first }
+        Experiment { target, options: &self.options, env: self.env, reference, time: self.patience.first, sought: None }
     }
 
     fn case(&self, steps: &[Step], words: &[u32], failure: crate::verdict::Failure) -> Case {

@@ -14,7 +14,7 @@ pub(super) const FEATURES: &str = "Int8,Int16,Int64,Float16,GroupNonUniformArith
     SPV_KHR_non_semantic_info,spv1.6";
 
 /// It words a limit of the output language in many ways.
-pub(super) const UNSUPPORTED: [&str; 21] = [
+pub(super) const UNSUPPORTED: [&str; 22] = [
     "only supported",
     "only supports",
     "requires",
@@ -36,6 +36,8 @@ pub(super) const UNSUPPORTED: [&str; 21] = [
     " in Vulkan GLSL",
     // A build from before a kind of type or constant.
     "Currently no block to insert opcode",
+    // A scan that HLSL lacks.
+    "Invalid group operation",
     // Metal has no ray-tracing stages.
     "must be used in TraceRayKHR",
 ];
