@@ -65,8 +65,7 @@ pub(crate) fn of_validator(message: &str) -> String {
 }
 
 /// Steps that bring in material or facts for others to use, and seldom cause a failure themselves.
-const STAGE_SETTERS: [&str; 12] = [
-    "add_capability",
+const STAGE_SETTERS: [&str; 11] = [
     "add_dead_block",
     "add_function",
     "composite_extract",

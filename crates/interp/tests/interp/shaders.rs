@@ -43,18 +43,22 @@ fn tracking_knows_every_word_unless_the_shader_compares_nans() {
 }
 
 #[test]
-fn the_cases_of_driver_bugs_are_valid_and_give_their_expected_words() {
-    let folder = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/driver-bugs")).unwrap();
+fn the_cases_of_listed_bugs_are_valid_and_give_their_expected_words() {
+    let folder = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/bugs")).unwrap();
     let paths = folder.map(|entry| entry.unwrap().path());
-    let cases: Vec<_> = paths.filter(|path| path.extension().is_some_and(|extension| extension == "spvasm")).collect();
-    assert!(cases.len() >= 2);
-    for case in cases {
+    let mut with_results = 0;
+    for case in paths.filter(|path| path.extension().is_some_and(|extension| extension == "spvasm")) {
         let words = ir::text::assemble(&std::fs::read_to_string(&case).unwrap(), ir::Version::V1_3).unwrap();
-        let run = run(&case, &crate::harness::validated(&words, "vulkan1.1"), Mode::Tracked);
-        let expected = std::fs::read(case.with_extension("expected.json")).unwrap();
-        let expected: serde_json::Value = serde_json::from_slice(&expected).unwrap();
-        assert_eq!(run.results().unwrap().allowed.to_json(), expected, "{case:?}");
+        let env = ir::TargetEnv::of(&ir::Module::from_words(&words).unwrap());
+        let module = crate::harness::validated(&words, &env.to_string());
+        if case.with_extension("inputs.json").exists() {
+            let expected = std::fs::read(case.with_extension("expected.json")).unwrap();
+            let expected: serde_json::Value = serde_json::from_slice(&expected).unwrap();
+            assert_eq!(run(&case, &module, Mode::Tracked).results().unwrap().allowed.to_json(), expected, "{case:?}");
+            with_results += 1;
+        }
     }
+    assert!(with_results >= 9);
 }
 
 #[test]
