@@ -19,9 +19,12 @@ impl Transformation for AddConstantNull {
             Type::Pointer { class: StorageClass::StorageBuffer, .. } => {
                 cx.has_capability(Capability::VariablePointersStorageBuffer)
             }
+            Type::Pointer { class: StorageClass::Workgroup, .. } => cx.has_capability(Capability::VariablePointers),
             Type::Pointer { class, .. } => {
-                hazards.when(class != StorageClass::Workgroup, "only a variable pointer may be null");
-                class != StorageClass::PhysicalStorageBuffer && cx.has_capability(Capability::VariablePointers)
+                hazards.note("only a variable pointer may be null");
+                class != StorageClass::PhysicalStorageBuffer
+                    && cx.has_capability(Capability::VariablePointers)
+                    && (cx.has_capability(Capability::Addresses) || cx.relaxations.logical_pointers)
             }
             Type::NotAType => false,
             _ => !cx.type_contains(
@@ -61,5 +64,8 @@ mod tests {
     fn variable_pointers_have_one() {
         Case::declaring("OpCapability VariablePointersStorageBuffer").then(null(18));
         Case::declaring("OpCapability VariablePointersStorageBuffer").refuses(null(13), "no null value");
+        let case = Case::declaring("OpCapability VariablePointers\n%30 = OpTypePointer Workgroup %5");
+        case.applies(null(30), "+ %50 = OpConstantNull %30");
+        case.refuses(null(13), "no null value");
     }
 }

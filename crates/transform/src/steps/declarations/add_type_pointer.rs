@@ -27,6 +27,15 @@ impl Transformation for AddTypePointer {
             _ => require(is_in_use(), "the storage class is not enabled")?,
         }
         require(cx.op_of(self.base_type_id) != Op::TypeFunction, "the pointee is a function type")?;
+        // Which classes suit a built-in depends on the built-in, so only the module's own choice is known to.
+        let is_repeat = || {
+            let operands = [self.storage_class, self.base_type_id.0];
+            cx.globals().any(|inst| cx.op(inst) == Op::TypePointer && cx.operands(inst) == operands)
+        };
+        hazards.when(
+            cx.env.is_vulkan() && cx.type_contains(self.base_type_id, Contains::BUILT_IN) && !is_repeat(),
+            "Vulkan restricts the storage class of a built-in",
+        );
         Ok(Instruction::declare(Op::TypePointer, id, (self.storage_class, self.base_type_id)))
     }
 
@@ -57,5 +66,16 @@ mod tests {
         case.refuses(AddTypePointer { storage_class: 77, ..pointer(StorageClass::Private, INT) }, "not enabled");
         case.warns_of_invalid(pointer(StorageClass::CrossWorkgroup, INT), "Vulkan");
         case.refuses(pointer(StorageClass::Private, Id(3)), "function type");
+    }
+
+    #[test]
+    fn built_ins_keep_their_class() {
+        let case = Case::declaring(
+            "OpMemberDecorate %30 0 BuiltIn PointSize
+             %30 = OpTypeStruct %7
+             %31 = OpTypePointer Output %30",
+        );
+        case.applies(pointer(StorageClass::Output, Id(30)), "+ %50 = OpTypePointer Output %30");
+        case.warns_of_invalid(pointer(StorageClass::Function, Id(30)), "built-in");
     }
 }
