@@ -5,4 +5,4 @@ mod subject;
 mod trial;
 
 pub use subject::{Fault, Subject};
-pub use trial::{Failure, Trial};
+pub use trial::{Failure, Trial, without_panic};

@@ -21,7 +21,7 @@ pub struct Fault {
 }
 
 impl Fault {
-    pub(crate) fn new(class: &'static str, detail: impl fmt::Display) -> Fault {
+    pub fn new(class: &'static str, detail: impl fmt::Display) -> Fault {
         Fault { class, detail: detail.to_string() }
     }
 }
@@ -36,7 +36,7 @@ pub struct Subject<'a> {
     pub shader: Shader,
     validator: &'a Validator,
     /// The universal environment, if the validator accepts the original in no other.
-    pub(crate) env: TargetEnv,
+    pub env: TargetEnv,
     /// The inputs and the strict run, if the original finishes.
     pub baseline: Option<(Inputs, Run)>,
 }

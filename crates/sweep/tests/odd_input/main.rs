@@ -1,0 +1,81 @@
+//! Input that is nearly right never causes a panic, and an odd step that draws no warning is sound.
+//!
+//! `ODD_INPUT_SCALE=N` makes the tests N times as long, `ODD_INPUT_SEED` gives them other random numbers, and
+//! `ODD_INPUT_SHADERS` names another folder of shaders.
+
+mod flipped_bits;
+mod mutation;
+mod odd_steps;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use files::Donors;
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_pcg::Pcg64Mcg;
+use sweep::Fault;
+use transform::{Context, Features, Settings, Step, Strategy};
+
+const FEATURES: &str = "Int8,Int16,Int64,Float16,Float64,GroupNonUniformArithmetic,GroupNonUniformBallot,\
+                        GroupNonUniformClustered,SPV_KHR_non_semantic_info,spv1.6";
+
+fn setting(name: &str) -> Option<usize> {
+    std::env::var(name).ok().map(|text| text.parse().unwrap_or_else(|_| panic!("{name} is not a number")))
+}
+
+fn scale() -> usize {
+    setting("ODD_INPUT_SCALE").unwrap_or(1)
+}
+
+fn seeded() -> Pcg64Mcg {
+    Pcg64Mcg::seed_from_u64(setting("ODD_INPUT_SEED").unwrap_or(0) as u64)
+}
+
+/// Every shader in turn, in random order and without end.
+fn shaders(rng: &mut Pcg64Mcg) -> impl Iterator<Item = PathBuf> + use<> {
+    let ours = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shaders");
+    let mut paths = files::modules_in(&[std::env::var_os("ODD_INPUT_SHADERS").map_or(ours, PathBuf::from)]).unwrap();
+    paths.shuffle(rng);
+    paths.into_iter().cycle()
+}
+
+fn fuzz(original: &Context, donors: &Donors, seed: u64, steps: usize) -> Vec<Step> {
+    let features = FEATURES.parse::<Features>().unwrap().within(original.env);
+    let settings = Settings {
+        seed,
+        features,
+        all_passes: seed.is_multiple_of(2),
+        strategy: Strategy::Random,
+        steps: Some(steps),
+        donors: Some(donors),
+        ..Settings::default()
+    };
+    transform::fuzz(original.clone(), &settings).steps
+}
+
+/// One example of each fault, so that one run shows them all.
+#[derive(Default)]
+struct Faults(BTreeMap<String, String>);
+
+impl Faults {
+    /// `keep` saves the input in the folder that it is given.
+    fn note(&mut self, culprit: &str, fault: &Fault, keep: impl FnOnce(&Path)) {
+        let cause = fault.detail.rsplit("`: ").next().unwrap().chars().filter(|letter| !letter.is_ascii_digit());
+        let key = format!("{culprit} {} {}", fault.class, cause.take(50).collect::<String>());
+        let folder = scratch(&format!("{culprit}.{}", self.0.len()));
+        self.0.entry(key).or_insert_with(|| {
+            std::fs::create_dir_all(&folder).unwrap();
+            keep(&folder);
+            format!("{}\n  {fault}\n", folder.display())
+        });
+    }
+
+    fn assert_none(self) {
+        assert!(self.0.is_empty(), "{} faults:\n{}", self.0.len(), self.0.values().cloned().collect::<String>());
+    }
+}
+
+fn scratch(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("odd-input").join(name)
+}
