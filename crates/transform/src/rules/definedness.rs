@@ -6,15 +6,24 @@
 //! changes an operand to a value that may be undefined asks [`Context::may_reach_sensitive_use`].
 //! Both searches are short, and answer with caution when they run out.
 
+use ir::grammar::Class;
 use ir::{Id, Inst, Op, Use};
 use smallvec::{SmallVec, smallvec};
 use spirv::{GlslStd450Op, StorageClass};
 
+use super::Pointer;
 use super::effects::is_pure;
-use crate::Context;
+use crate::{Context, Hazards};
 
 /// The most ids that one search visits.
 const SEARCH_LIMIT: usize = 32;
+
+/// The most uses of pointers into one buffer that it looks at.
+const BUFFER_USE_LIMIT: usize = 200;
+
+fn is_buffer(pointer: Pointer) -> bool {
+    matches!(pointer.class, StorageClass::StorageBuffer | StorageClass::Uniform)
+}
 
 /// The ids met so far. Those before `done` have been dealt with, so a cycle adds nothing.
 struct Search {
@@ -61,6 +70,7 @@ impl Context {
         }
         match op {
             Op::Load => self.loads_defined_value(def, &mut follow),
+            Op::Variable if self.pointer(id).is_some_and(is_buffer) => self.buffer_stays_defined(id, &mut follow),
             Op::Phi => {
                 let may_arrive = |parent: Id| self.block(parent).is_some_and(|parent| self.may_run(parent));
                 self.phi_pairs(def).iter().all(|&[value, parent]| !may_arrive(parent) || follow(value))
@@ -84,13 +94,41 @@ impl Context {
         let Some(root) = self.root_of(pointer.id).and_then(|root| self.def(root)) else { return false };
         if !pointer.is_invocation_private() {
             use StorageClass::{Input, PushConstant, StorageBuffer, Uniform};
-            return matches!(pointer.class, PushConstant | StorageBuffer | Uniform)
-                || pointer.class == Input && !self.may_be_unset_built_in(root);
+            return match pointer.class {
+                StorageBuffer | Uniform => self.is_constant_memory(pointer) || self.result(root).is_some_and(follow),
+                class => class == PushConstant || class == Input && !self.may_be_unset_built_in(root),
+            };
         }
         let root_id = self.result(root).unwrap_or_default();
         let fills_it = |at: Use| at.index == 0 && self.op(at.inst) == Op::Store && self.inst_dominates(at.inst, load);
         let has_initializer = self.op(root) == Op::Variable && self.operands(root).len() > 1;
         (has_initializer || self.uses(root_id).any(fills_it)) && follow(root_id)
+    }
+
+    /// A buffer starts defined, but the shader may store an undefined value in it and read that back.
+    fn buffer_stays_defined(&self, variable: Id, follow: &mut impl FnMut(Id) -> bool) -> bool {
+        let (mut pointers, mut uses_left): (SmallVec<[Id; 16]>, _) = (smallvec![variable], BUFFER_USE_LIMIT);
+        while let Some(pointer) = pointers.pop() {
+            for Use { inst, index } in self.uses(pointer) {
+                uses_left -= 1;
+                let is_harmless = match (self.op(inst), index) {
+                    (Op::Load | Op::ArrayLength | Op::EntryPoint, _) | (Op::CopyMemory, 1) => true,
+                    (Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject, 0) => {
+                        pointers.extend(self.result(inst));
+                        true
+                    }
+                    _ if !self.inst_may_run(inst) || self.is_non_semantic(inst) => true,
+                    (op, 0) if op == Op::Store || op.class() == Class::Atomic => {
+                        self.id_operands(inst).skip(1).all(|(_, operand)| follow(operand))
+                    }
+                    _ => false,
+                };
+                if !is_harmless || uses_left == 0 {
+                    return false;
+                }
+            }
+        }
+        true
     }
 
     /// Some built-in inputs have a value only when points are drawn, or when an earlier stage writes them.
@@ -121,6 +159,20 @@ impl Context {
                 }
                 _ => false,
             })
+    }
+
+    /// For a step that has a use of a phi take the incoming values directly. The phi gives all its uses the same
+    /// bits, which an irrelevant or undefined value does not.
+    pub(crate) fn check_bypass_of(&self, phi: Inst, hazards: &mut Hazards) {
+        let is_shared = |id| self.facts.has_registered_part(id) || self.uses(id).nth(1).is_some();
+        let is_loose = |&[value, parent]: &[Id; 2]| {
+            (self.is_irrelevant(value) || self.op_of(value) == Op::Undef)
+                && self.block(parent).is_some_and(|parent| self.may_run(parent))
+        };
+        hazards.when(
+            self.result(phi).is_some_and(is_shared) && self.phi_pairs(phi).iter().any(is_loose),
+            "a phi's irrelevant or undefined value gets several uses, so facts that rest on the phi may become false",
+        );
     }
 
     /// Whether a pure or extended instruction can make an undefined value from defined operands.

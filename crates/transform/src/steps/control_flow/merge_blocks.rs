@@ -59,6 +59,7 @@ impl Transformation for MergeBlocks {
             cx.phis(second).any(|phi| decorates_its_value(cx, phi)),
             "the decorations of a phi pass to a value that has other uses",
         );
+        cx.phis(second).for_each(|phi| cx.check_bypass_of(phi, hazards));
         Ok((first, second))
     }
 

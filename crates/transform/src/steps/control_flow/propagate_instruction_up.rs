@@ -104,6 +104,8 @@ impl Transformation for PropagateInstructionUp {
             cx.result(subject).is_some_and(|id| cx.needs_its_decorations(id)) && cx.may_run(block),
             "an instruction loses decorations that it needs",
         );
+        let phis = cx.id_operands(subject).filter_map(|(_, id)| cx.def_if(id, Op::Phi));
+        phis.filter(|&phi| cx.block_of(phi) == Some(block)).for_each(|phi| cx.check_bypass_of(phi, hazards));
         Ok(Plan { block, subject, copies })
     }
 
@@ -172,6 +174,11 @@ mod tests {
         Case::new(GUARDED_DIVISION).warns_of_other_result(up(22, &[(20, 50)]), "undefined behaviour");
         Case::new(&CHAIN.replace("OpIAdd %5 %31 %11", "OpSDiv %5 %31 %11")).then(up(21, &[(20, 50)]));
         Case::new(&GUARDED_DIVISION.replace("OpSDiv %5 %12 %31", "OpSDiv %5 %31 %12")).then(up(22, &[(20, 50)]));
+    }
+
+    #[test]
+    fn an_irrelevant_value_keeps_to_its_one_use() {
+        Case::new(LOOP).irrelevant(&[10]).warns(up(21, &[(24, 51), (20, 50)]), "may become false");
     }
 
     #[test]

@@ -49,7 +49,10 @@ impl Transformation for ReplaceCopyObjectWithStoreLoad {
         cx.module.replace(copy, Instruction::new(Op::Store, [variable, source]));
         cx.module.insert(Place::After(copy), Instruction::value(Op::Load, ty, result, variable));
         // Exchanging a decorated source with the load would lose or gain `NonUniform` or `RelaxedPrecision`.
-        record(cx, result, source, !cx.is_decorated(source) && is_copied_exactly(cx, source, ty));
+        let is_exact = !cx.is_decorated(source) && is_copied_exactly(cx, source, ty);
+        // What is known of the copy need not hold of its source, which may also run when the copy does not.
+        let has_own_facts = cx.facts.has_registered_part(result);
+        record(cx, result, source, is_exact && !has_own_facts);
     }
 }
 
@@ -136,6 +139,12 @@ mod tests {
         assert!(!case().warns(replace(23), "NonUniform").cx.is_decorated(Id(23)));
         let facts = case().then(replace(24)).cx.facts;
         assert!(facts.are_synonyms(Id(24), Id(23)) && !facts.are_sound_synonyms(Id(24), Id(23)));
+    }
+
+    #[test]
+    fn the_facts_of_the_copy_do_not_surely_pass_to_its_source() {
+        let facts = case().synonyms(22, 24).then(replace(22)).cx.facts;
+        assert!(facts.are_synonyms(Id(24), Id(12)) && !facts.are_sound_synonyms(Id(24), Id(12)));
     }
 
     #[test]

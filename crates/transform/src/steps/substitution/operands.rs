@@ -11,6 +11,8 @@ use crate::steps::prelude::*;
 enum Demand {
     AnyValue,
     Constant,
+    /// No specialisation constant.
+    FixedConstant,
     /// Scopes and memory semantics take `OpConstant` alone.
     PlainConstant,
     ConstantInVulkan,
@@ -50,6 +52,12 @@ impl Context {
         match self.demand(at) {
             Demand::AnyValue => {}
             Demand::Constant => require(new_op.is_constant(), "the operand must be a constant")?,
+            Demand::FixedConstant => {
+                require(
+                    new_op.is_constant() && !new_op.is_spec_constant(),
+                    "the operand must be a constant that cannot be specialised",
+                )?;
+            }
             Demand::PlainConstant => {
                 require(
                     new_op.is_constant() || !self.has_capability(Capability::Shader),
@@ -128,7 +136,7 @@ impl Context {
             Op::ExtInst if self.glsl_op(at.inst).is_some() || self.is_non_semantic(at.inst) => Demand::AnyValue,
             Op::Variable => Demand::Constant,
             Op::ImageTexelPointer if at.index == 2 => Demand::Constant,
-            Op::ImageRead if at.index == 1 && self.is_subpass_input(self.ids(at.inst)[0]) => Demand::Constant,
+            Op::ImageRead if at.index == 1 && self.is_subpass_input(self.ids(at.inst)[0]) => Demand::FixedConstant,
             Op::ImageGather | Op::ImageSparseGather if at.index == 2 => Demand::ConstantInVulkan,
             _ if matches!(self.operand_kind(at), Some(OperandKind::IdScope | OperandKind::IdMemorySemantics)) => {
                 Demand::PlainConstant

@@ -144,6 +144,7 @@ mod tests {
             %33 = OpTypeVector %5 2
             %34 = OpTypeVector %7 4
             %35 = OpConstantComposite %33 %10 %10
+            %36 = OpSpecConstantComposite %33 %10 %10
             %20 = OpLabel
             %21 = OpCopyObject %33 %35
             %22 = OpLoad %30 %32
@@ -152,6 +153,8 @@ mod tests {
         let id_use_descriptor = use_of(35, at(23, Op::ImageRead), 1);
         let case = Case::with(Stage::Fragment, Version::V1_3, shader).synonyms(21, 35);
         case.refuses(ReplaceIdWithSynonym { id_use_descriptor, synonymous_id: Id(21) }, "must be a constant");
+        let specialised = ReplaceIdWithSynonym { id_use_descriptor, synonymous_id: Id(36) };
+        case.synonyms(36, 35).refuses(specialised, "cannot be specialised");
     }
 
     #[test]

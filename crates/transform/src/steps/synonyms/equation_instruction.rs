@@ -206,6 +206,16 @@ mod tests {
     }
 
     #[test]
+    fn what_is_read_back_from_a_buffer_is_only_as_defined_as_what_was_stored() {
+        for (stored, known) in [("%22", Known::Surely), ("%36", Known::Doubtfully)] {
+            let case =
+                Case::new(&VALUES.replace("OpStore %25 %22", &format!("OpStore %25 {stored}\n%29 = OpLoad %5 %25")));
+            let sum = case.then(equation(50, Op::IAdd, &[12, 29]));
+            assert_eq!(equal(&sum.then(equation(51, Op::ISub, &[50, 29])), &[51], &[12]), known);
+        }
+    }
+
+    #[test]
     fn a_value_that_may_be_undefined_does_not_surely_cancel() {
         let uninitialised = VALUES.replace("Function %11", "Function").replace("OpStore %25 %22", "");
         let sum = Case::new(&uninitialised).then(equation(50, Op::IAdd, &[12, 22]));
