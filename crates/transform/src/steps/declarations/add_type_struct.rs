@@ -25,10 +25,7 @@ impl Transformation for AddTypeStruct {
                 cx.type_contains(member, Contains::BLOCK | Contains::BUILT_IN),
                 "an interface type is nested in a struct",
             );
-            hazards.when(
-                cx.env.is_vulkan() && cx.type_contains(member, Contains::OPAQUE),
-                "Vulkan allows no opaque type in a struct",
-            );
+            hazards.when(cx.env.is_vulkan() && leads_to_opaque(cx, member), "Vulkan allows no opaque type in a struct");
         }
         Ok(Instruction::declare(Op::TypeStruct, id, &self.member_type_id))
     }
@@ -36,6 +33,16 @@ impl Transformation for AddTypeStruct {
     fn apply(&self, declaration: Instruction, cx: &mut Context) {
         cx.module.append_global(declaration);
     }
+}
+
+/// Vulkan's rule looks through pointers too.
+fn leads_to_opaque(cx: &Context, ty: Id) -> bool {
+    let inner = |&ty: &Id| match cx.ty(ty) {
+        Type::Pointer { pointee: inner, .. } | Type::Array { element: inner, .. } => Some(inner),
+        _ => None,
+    };
+    // A forward pointer may close a cycle.
+    std::iter::successors(Some(ty), inner).take(255).any(|ty| cx.type_contains(ty, Contains::OPAQUE))
 }
 
 #[cfg(test)]
@@ -60,6 +67,7 @@ mod tests {
          %31 = OpTypeArray %30 %12
          %32 = OpTypeStruct %7
          %33 = OpTypeArray %32 %12
+         %34 = OpTypePointer UniformConstant %31
                OpMemberDecorate %32 0 BuiltIn PointSize",
         );
         case.refuses(record(&[5, 2]), "not a data type");
@@ -68,5 +76,6 @@ mod tests {
         case.refuses(record(&[5; 20_000]), "too many");
         case.warns(record(&[33]), "interface type");
         case.warns_of_invalid(record(&[31]), "opaque");
+        case.warns_of_invalid(record(&[34]), "opaque");
     }
 }
