@@ -9,6 +9,7 @@ mod folders;
 mod planted;
 mod targets;
 mod text;
+mod trust;
 
 use std::process::Command;
 

@@ -173,8 +173,8 @@ impl Target {
         matches!(self.tool, Tool::Vulkan { .. })
     }
 
-    /// Whether the driver may cut this run's loops short. Lavapipe allows 65,535 turns of all loops together to a
-    /// batch of up to 16 invocations.
+    /// Whether the driver may cut this run's loops short. An older lavapipe allows 65,535 turns of all loops
+    /// together to a batch of up to 16 invocations.
     pub(crate) fn may_cut_loops(&self, run: &interp::Run) -> bool {
         self.version.contains("llvmpipe") && 16 * run.most_loop_turns >= 65_535
     }

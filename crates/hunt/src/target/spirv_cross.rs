@@ -14,7 +14,7 @@ pub(super) const FEATURES: &str = "Int8,Int16,Int64,Float16,GroupNonUniformArith
     SPV_KHR_non_semantic_info,spv1.6";
 
 /// It words a limit of the output language in many ways.
-pub(super) const UNSUPPORTED: [&str; 22] = [
+pub(super) const UNSUPPORTED: [&str; 23] = [
     "only supported",
     "only supports",
     "requires",
@@ -26,6 +26,7 @@ pub(super) const UNSUPPORTED: [&str; 22] = [
     "doesn't support",
     "cannot be expressed",
     "Cannot represent",
+    "Cannot use",
     " in HLSL",
     " with HLSL",
     " for HLSL",
