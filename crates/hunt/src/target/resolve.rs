@@ -24,7 +24,7 @@ impl Choice<'_> {
     pub fn resolve(&self) -> Result<Vec<Target>> {
         let mut targets: Vec<Target> = Vec::new();
         for text in self.targets {
-            if text.ends_with(".toml") && !text.contains(INPUT) {
+            if text.to_ascii_lowercase().ends_with(".toml") && !text.contains(INPUT) {
                 targets.extend(config::read(text.as_ref(), self.device)?);
             } else {
                 targets.push(Request { name: text, device: self.device, ..Request::default() }.resolve(text)?);
