@@ -33,10 +33,7 @@ impl Validity {
         let own = shader.context.env;
         let env =
             validator.map_or(Ok(own), |validator| validator.environment_for(&shader, self.target_env.is_none()))?;
-        if env != own {
-            let notice = format_args!("it is not valid for {own}, so it is judged for {env} and given to no driver");
-            shader.warnings.push(files::Error::new(path, notice));
-        }
+        shader.warn_if_judged_for(env);
         Ok((shader, Judge { validator, env }))
     }
 

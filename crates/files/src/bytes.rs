@@ -6,6 +6,8 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+pub use transform::wire::without_byte_order_mark;
+
 /// As a path, this is standard input or standard output.
 pub const STANDARD_STREAM: &str = "-";
 
@@ -87,8 +89,4 @@ pub fn is_stream(path: &Path) -> bool {
         || path.starts_with("/dev/fd")
         || path.parent() == Some(Path::new("/dev"))
         || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
-}
-
-pub fn without_byte_order_mark(text: &[u8]) -> &[u8] {
-    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
 }

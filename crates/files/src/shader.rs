@@ -41,6 +41,15 @@ impl Shader {
         Shader::parse(path, module, env, Relaxations::default())?.with_facts_beside()
     }
 
+    /// Adds a warning if the validator accepts the shader only in `env`, and not in its own environment.
+    pub fn warn_if_judged_for(&mut self, env: TargetEnv) {
+        let own = self.context.env;
+        if env != own {
+            let notice = format_args!("it is not valid for {own}, so it is judged for {env} and given to no driver");
+            self.warnings.push(Error::new(&self.path, notice));
+        }
+    }
+
     fn with_facts_beside(mut self) -> Result<Shader, Error> {
         let path = self.path.with_extension("facts");
         if let Some(json) = read_if_present(&path)? {

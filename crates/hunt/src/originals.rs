@@ -146,10 +146,7 @@ impl Originals {
         let own = shader.context.env;
         let env =
             validity.0.as_ref().map_or(Ok(own), |validator| validator.environment_for(&shader, self.env.is_none()))?;
-        if env != own {
-            let notice = format_args!("it is not valid for {own}, so it is judged for {env} and given to no driver");
-            shader.warnings.push(files::Error::new(&shader.path, notice));
-        }
+        shader.warn_if_judged_for(env);
         let mut original = Original::new(shader, env)?;
         if let Some(reference) = original.reference.as_ref().filter(|_| self.learns_facts) {
             original.shader.learn_facts(&reference.inputs, FUEL);

@@ -46,7 +46,7 @@ pub fn is_surely_binary(bytes: &[u8]) -> bool {
     !without_byte_order_mark(bytes).trim_ascii_start().starts_with(b"{")
 }
 
-fn without_byte_order_mark(text: &[u8]) -> &[u8] {
+pub fn without_byte_order_mark(text: &[u8]) -> &[u8] {
     text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
 }
 
