@@ -13,7 +13,14 @@ use similar::{ChangeTag, TextDiff};
 use transform::{Context, OnHazard, Settings, Step};
 
 const STEPS: usize = 1000;
-const METHODS: [&str; 3] = ["chunks", "spirv-fuzz binary", "spirv-morph shrink"];
+const METHODS: [Method; 3] = [Method::Chunks, Method::SpirvFuzzBinary, Method::SpirvMorphShrink];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Method {
+    Chunks,
+    SpirvFuzzBinary,
+    SpirvMorphShrink,
+}
 
 #[derive(Clone, Copy)]
 struct Figures {
@@ -36,14 +43,14 @@ fn main() {
         let variant = transform::fuzz(original.clone(), &settings);
         let new_shapes = &bugs::shapes(&variant.context.words()) - &bugs::shapes(&original.words());
         let Some(bug) = Bug::choose(&new_shapes, family, seed) else { continue };
-        let row = [0, 1, 2].map(|method| measure(original, &variant.steps, &bug, method));
+        let row = METHODS.map(|method| measure(original, &variant.steps, &bug, method));
         let cells = row.map(|it| format!("{:4} tests {:3} steps {:4} lines", it.tests, it.steps, it.changed_lines));
         println!("{seed:4} {:24} {}  {bug:?}", shader.path.display().to_string(), cells.join(" |"));
         rows.push((family, row));
     }
     println!(
         "\nGeometric means of tests and steps, and medians of changed lines and time, for: {}",
-        METHODS.join(" | ")
+        METHODS.map(|method| format!("{method:?}")).join(" | ")
     );
     for (family, name) in FAMILIES.into_iter().enumerate() {
         summarise(name, rows.iter().filter(|row| row.0 == family).map(|row| row.1).collect());
@@ -66,16 +73,16 @@ fn summarise(name: &str, rows: Vec<[Figures; 3]>) {
 }
 
 /// Counts the tests that each command makes before and after its search too.
-fn measure(original: &Context, steps: &[Step], bug: &Bug, method: usize) -> Figures {
-    let (started, mut tests) = (Instant::now(), if method == 2 { 3 } else { 1 });
+fn measure(original: &Context, steps: &[Step], bug: &Bug, method: Method) -> Figures {
+    let is_full = method == Method::SpirvMorphShrink;
+    let (started, mut tests) = (Instant::now(), if is_full { 3 } else { 1 });
     let mut test = |words: &[u32]| {
         tests += 1;
         Verdict::from(bug.is_in(words))
     };
-    let options =
-        ShrinkOptions { on_hazard: OnHazard::Skip, change_parameters: method == 2, original_is_boring: method == 2 };
+    let options = ShrinkOptions { on_hazard: OnHazard::Skip, change_parameters: is_full, original_is_boring: is_full };
     let best = match method {
-        0 => remove_chunks(original, steps, &mut test),
+        Method::Chunks => remove_chunks(original, steps, &mut test),
         _ => Shrinker::new(original, steps, options).run(&mut test, None, |_| {}).best,
     };
     let milliseconds = started.elapsed().as_millis() as usize;

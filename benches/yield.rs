@@ -1,12 +1,13 @@
 //! Counts the findings of full hunts, beside hunts with spirv-fuzz's kinds alone, no learned facts and no steering.
 //!
-//! `cargo bench --profile quick --bench yield -- TIME [ARGUMENTS OF HUNT...]`
+//! `cargo bench --bench yield -- TIME [ARGUMENTS OF HUNT...]`
 //!
-//! It runs six hunts of TIME each, on one thread. Run again, it adds to their folders. `SPIRV_MORPH` names another
-//! build to measure.
+//! For each of three seeds, it runs the two hunts side by side, for TIME and on one thread each. Run again, it adds to
+//! their folders. `SPIRV_MORPH` names another build to measure.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
+use std::thread;
 
 use hunt::{Folder, Shelf};
 use transform::Kind;
@@ -23,14 +24,17 @@ fn main() {
     let folders = Path::new(env!("CARGO_TARGET_TMPDIR")).join("yield");
     println!("arm      seed  seconds  variants  findings  of those, with steps");
     for seed in SEEDS {
-        for (arm, flags) in [("full", &[][..]), ("limited", &limited)] {
+        let hunts = [("full", &[][..]), ("limited", &limited)].map(|(arm, flags)| {
             let folder = Folder(folders.join(format!("{arm}-{seed}")));
             let mut hunt = Command::new(&program);
             hunt.args(["hunt", "-j1", "--time", time, "--seed", seed, "--out"])
                 .arg(&folder.0)
                 .args(flags)
                 .args(for_hunt);
-            let ended = hunt.stdout(Stdio::null()).stderr(Stdio::piped()).output().unwrap();
+            (arm, folder, thread::spawn(move || hunt.output().unwrap()))
+        });
+        for (arm, folder, hunt) in hunts {
+            let ended = hunt.join().unwrap();
             assert!(matches!(ended.status.code(), Some(0 | 1)), "{}", String::from_utf8_lossy(&ended.stderr));
 
             let (summary, findings) = (folder.summary().unwrap(), folder.list(Shelf::Findings).unwrap());

@@ -1,5 +1,28 @@
-//! Finds bugs in SPIR-V compilers.
+#![doc = include_str!("../docs/library.md")]
+#![deny(missing_docs, missing_debug_implementations, unnameable_types)]
 
-/// The code of the two binaries. It is no part of the library's API, and may change in any release.
-#[doc(hidden)]
-pub mod cli;
+mod error;
+mod fuzz;
+mod inputs;
+mod interpret;
+mod outputs;
+mod replay;
+mod search;
+mod sequence;
+mod shader;
+mod variant;
+
+pub use error::{Error, ErrorKind, Result};
+pub use fuzz::Fuzzer;
+pub use inputs::{Buffer, Inputs};
+pub use interpret::{Interpreter, Run, Verdict};
+pub use outputs::Outputs;
+pub use replay::{OnHazard, Outcome, Replay};
+pub use search::Answer;
+pub use sequence::{Kind, Sequence, Step};
+pub use shader::{Shader, disassemble};
+pub use variant::Variant;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -1,5 +1,7 @@
-//! Finds bugs in SPIR-V compilers.
+//! The `spirv-morph` binary.
+
+mod cli;
 
 fn main() -> std::process::ExitCode {
-    spirv_morph::cli::main()
+    cli::main()
 }

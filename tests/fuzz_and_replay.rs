@@ -2,9 +2,7 @@
 
 mod common;
 
-use std::process::Command;
-
-use common::{Folder, assert_has, in_repository};
+use common::{Folder, assert_has, in_repository, morph};
 
 #[test]
 fn a_variant_is_valid_and_equivalent_and_both_sequences_replay_to_it() {
@@ -74,8 +72,7 @@ fn donors_are_built_in_unless_some_are_named() {
     folder.morph(0, &format!("{fuzz} -o built-in.spv"));
     assert!(folder.steps("built-in").iter().any(|step| step.get("addFunction").is_some()));
 
-    let mut command = Command::new(env!("CARGO_BIN_EXE_spirv-morph"));
-    folder.run(0, command.args(fuzz.split(' ')).args(["-o", "named.spv", "--donors"]).arg(in_repository("shaders")));
+    folder.run(0, morph().args(fuzz.split(' ')).args(["-o", "named.spv", "--donors"]).arg(in_repository("shaders")));
     assert_eq!(folder.read("named.spv"), folder.read("built-in.spv"));
 
     let ran = folder.morph(2, &format!("{fuzz} -o out.spv --donors heap-sort.comp"));
@@ -128,8 +125,8 @@ fn a_module_that_vulkan_forbids_is_judged_universally_and_kept_from_drivers() {
 #[test]
 fn the_validator_judges_the_variant_too() {
     let folder = Folder::with(&["shaders/heap-sort"]);
-    let script = "#!/bin/sh\n[ $1 = --version ] || cmp -s $3 heap-sort.spv || { echo 'error: changed' >&2; exit 1; }";
-    process::write_script(folder.path("strict-val"), script).unwrap();
+    let script = "[ $1 = --version ] || cmp -s $3 heap-sort.spv || { echo 'error: changed' >&2; exit 1; }";
+    folder.script("strict-val", script);
     let ran = folder.morph(2, "fuzz heap-sort.spv -o out.spv --steps 5 --validator ./strict-val");
     assert_has(&ran.stderr, "out.spv: the variant is written, but the validator rejects it for vulkan1.1: changed");
 }
@@ -138,9 +135,8 @@ fn the_validator_judges_the_variant_too() {
 fn odd_paths_work_and_the_stem_ends_in_the_last_component() {
     let folder = Folder::with(&[]);
     let input = "a.b c/шейдер 'x' $y.spv";
-    folder.write(input, std::fs::read(in_repository("shaders/heap-sort.spv")).unwrap());
-    let mut command = Command::new(env!("CARGO_BIN_EXE_spirv-morph"));
-    folder.run(0, command.args(["fuzz", input, "--steps=5", "-o", "a.b c/変種"]));
+    folder.copy("shaders/heap-sort.spv", input);
+    folder.run(0, morph().args(["fuzz", input, "--steps=5", "-o", "a.b c/変種"]));
     assert_eq!(folder.steps("a.b c/変種").len(), 5);
 }
 

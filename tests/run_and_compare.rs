@@ -89,3 +89,17 @@ fn an_original_that_proves_nothing_is_no_ground_for_a_verdict() {
     folder.tool(0, "glslang -V patch.tesc -o patch.spv");
     assert_has(&folder.morph(3, "compare patch.spv patch.spv").stdout, "not supported");
 }
+
+#[test]
+fn a_large_variant_of_a_tiny_loop_is_not_taken_for_endless() {
+    let folder = Folder::with(&[]);
+    let padding = "sum += i; sum -= i;".repeat(1500);
+    for (name, body) in [("tiny", ""), ("large", padding.as_str()), ("endless", "i = 0;")] {
+        let main = format!("uint sum = 0; for (uint i = 0; i < 2000; i++) {{ sum += i; {body} }} word = sum;");
+        let source = format!("#version 450\nlayout(binding = 0) buffer B {{ uint word; }};\nvoid main() {{ {main} }}");
+        folder.write("in.comp", source);
+        folder.tool(0, &format!("glslang -V in.comp -o {name}.spv"));
+    }
+    assert_has(&folder.morph(0, "compare tiny.spv large.spv").stdout, "allowed");
+    assert_has(&folder.morph(1, "compare tiny.spv endless.spv").stdout, "still running");
+}

@@ -118,7 +118,7 @@ fn the_output_is_whole_and_interesting_after_a_signal() {
                 "fatal",
                 &format!("touch calls; test $(wc -l < calls) -eq 6 && kill -{signal} $PPID && sleep 600\n{test}"),
             );
-            let mut morph = Command::new(env!("CARGO_BIN_EXE_spirv-morph"));
+            let mut morph = common::morph();
             morph
                 .args(command.split(' '))
                 .args(["--", "./fatal"])
@@ -168,7 +168,7 @@ fn spirv_fuzz_shrinks_with_its_own_names_and_limit() {
     assert_eq!((candidates, folder.read("calls").len()), (vec!["it's_0000.spv".into(), "it's_0001.spv".into()], 3));
 
     // A whole command may be one argument.
-    let mut command = Command::new(env!("CARGO_BIN_EXE_spirv-fuzz"));
+    let mut command = common::compat();
     let ran = folder.run(0, command.args(shrink.split(' ')).args(["--replay-validation", "--", "sh -e test"]));
     assert_eq!((ran.stdout + &ran.stderr, folder.steps("out").len()), (String::new(), 1));
     assert!(folder.steps("big").contains(&folder.steps("out")[0]) && folder.path("temp_0000.spv").exists());

@@ -3,7 +3,6 @@
 mod common;
 
 use std::fs::File;
-use std::process::Command;
 
 use common::{Folder, assert_has};
 
@@ -14,7 +13,7 @@ fn fuzzing_is_silent_needs_no_other_program_and_replays() {
     for (seed, strategy) in ["looped", "random", "simple"].into_iter().enumerate() {
         let line =
             format!("--seed={seed} heap-sort.spv --repeated-pass-strategy={strategy} -o out.spv --donors=donors");
-        let ran = folder.run(0, Command::new(env!("CARGO_BIN_EXE_spirv-fuzz")).args(line.split(' ')).env("PATH", ""));
+        let ran = folder.run(0, common::compat().args(line.split(' ')).env("PATH", ""));
         assert_eq!(ran.stdout + &ran.stderr, "");
         let steps = files::read_sequence(&folder.path("out.transformations")).unwrap();
         assert!(!steps.is_empty() && steps.iter().all(|step| step.kind().is_from_spirv_fuzz()));
@@ -32,7 +31,7 @@ fn a_dash_is_a_standard_stream_and_a_hex_dump_is_a_module() {
     let dump = module.as_chunks().0.iter().map(|&word| format!("{:#010x},\n", u32::from_le_bytes(word)));
     folder.write("dump", dump.collect::<String>());
     folder.write("empty", "");
-    let mut command = Command::new(env!("CARGO_BIN_EXE_spirv-fuzz"));
+    let mut command = common::compat();
     command.stdin(File::open(folder.path("dump")).unwrap()).stdout(File::create(folder.path("piped")).unwrap());
     folder.run(0, command.args(["-o", "-", "--replay=empty", "--", "-"]));
     assert_eq!(folder.read("piped"), module);
@@ -119,7 +118,7 @@ fn a_failed_validation_ends_the_run_with_no_output() {
         (["--replay=steps.transformations", "--replay-validation"], "invalid after step"),
     ];
     for (flags, cause) in cases {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_spirv-fuzz"));
+        let mut command = common::compat();
         command.env("PATH", format!("{}:{}", folder.path("").display(), std::env::var("PATH").unwrap()));
         assert_has(&folder.run(1, command.args(["heap-sort.spv", "-o", "out.spv"]).args(flags)).stderr, cause);
         assert!(!folder.path("out.spv").exists());

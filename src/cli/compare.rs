@@ -74,7 +74,8 @@ fn compare(original: &Shader, variant: &Shader, running: &Running) -> Result<Str
     let verdict = match running.on {
         On::Interpreter => {
             let program = reflect(variant, Program::new)?;
-            run.judge(&program.run(&inputs, Mode::Tracked, run.fuel_for_variant()).with_context(misfit)?)
+            let fuel = run.fuel_for_grown_variant(original.context.words().len(), variant.context.words().len());
+            run.judge(&program.run(&inputs, Mode::Tracked, fuel).with_context(misfit)?)
         }
         On::Vulkan => match running.on_driver(variant, &inputs)? {
             vulkan::Outcome::Finished(outputs) => run.judge_outputs(&outputs),

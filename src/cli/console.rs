@@ -8,7 +8,11 @@ use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 pub(super) fn result(line: impl Display) -> Result<()> {
-    Ok(files::write(files::STANDARD_STREAM.as_ref(), format!("{line}\n").as_bytes())?)
+    bytes(format!("{line}\n").as_bytes())
+}
+
+pub(super) fn bytes(result: &[u8]) -> Result<()> {
+    Ok(files::write(files::STANDARD_STREAM.as_ref(), result)?)
 }
 
 /// A result of a command that wrote `output`. It stays off standard output if that may hold the module.

@@ -1,6 +1,6 @@
 //! What `hunt`, `recheck` and `report` share: their flags, and findings in a line of text.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use files::Validator;
@@ -11,9 +11,10 @@ use super::console::{self, counted};
 use super::options::Validity;
 
 #[derive(clap::Args)]
+#[command(next_help_heading = "Targets")]
 pub(super) struct Targeting {
-    /// naga, spirv-opt, spirv-cross, vulkan, the path of a spirv-opt or spirv-cross, a .toml file of targets, or a
-    /// command with {in} and {out}, which is run without a shell; may be repeated
+    /// The compiler to test: naga, spirv-opt, spirv-cross, vulkan, the path of a spirv-opt or spirv-cross, a .toml
+    /// file of targets, or a command with {in} and {out}, which is run without a shell. May be repeated
     #[arg(long, value_name = "T")]
     target: Vec<String>,
 
@@ -35,12 +36,16 @@ impl Targeting {
     }
 
     pub fn known(&self) -> Result<Known> {
-        Ok(self.known.as_deref().map(Known::read).transpose()?.unwrap_or_default())
+        read_known(self.known.as_deref())
     }
 
     pub fn validity(&self) -> Result<hunt::Validity> {
         Ok(hunt::Validity(self.validity.named_validator()?.or_else(Validator::on_path)))
     }
+}
+
+pub(super) fn read_known(path: Option<&Path>) -> Result<Known> {
+    Ok(path.map(Known::read).transpose()?.unwrap_or_default())
 }
 
 /// Starts with the id, so that the lines can be saved as a file for `--known`.
@@ -51,8 +56,8 @@ pub(super) fn line(finding: &Finding) -> String {
 
 pub(super) fn tally_line(name: &str, tally: &Tally) -> String {
     let Tally { passed, unsupported, failed, unconfirmed, shaders_left_out } = *tally;
-    let others =
-        [(unsupported, "not supported"), (unconfirmed, "not confirmed"), (shaders_left_out, "shaders left out")];
+    let left_out = if shaders_left_out == 1 { "shader left out" } else { "shaders left out" };
+    let others = [(unsupported, "not supported"), (unconfirmed, "not confirmed"), (shaders_left_out, left_out)];
     let others = others.into_iter().filter(|&(count, _)| count > 0);
     others.fold(format!("{name}: {passed} passed, {failed} failed"), |text, (count, what)| {
         format!("{text}, {count} {what}")
@@ -69,6 +74,12 @@ pub(super) fn conclude(folder: &Folder, known: &Known) -> Result<()> {
     }
     for (name, tally) in &summary.targets {
         console::note(tally_line(name, tally));
+        if tally.variants() == 0 && tally.shaders_left_out > 0 {
+            console::warning(format_args!(
+                "{name} got no variant: it did not take the unchanged shaders. If its command is wrong, its findings \
+                 are no bugs; their output.txt has what it printed"
+            ));
+        }
     }
     if summary.faults > 0 {
         let (faults, shelf) = (counted(summary.faults, "bug"), folder.0.join("faults"));

@@ -31,7 +31,7 @@ pub(super) struct Arguments {
     inputs: Vec<PathBuf>,
 
     /// The variant, as assembly if it ends in .spvasm; or the folder of variants
-    #[arg(short, long, value_name = "OUT")]
+    #[arg(short, long, alias = "out", value_name = "OUT")]
     output: PathBuf,
 
     /// The seed of each input's first variant; the others count up from it [default: random]
@@ -42,6 +42,10 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     count: Option<u32>,
 
+    /// How many threads to use; the variants do not depend on it [default: one a core]
+    #[arg(short, long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+
     #[command(flatten)]
     stepping: Stepping,
 
@@ -49,10 +53,6 @@ pub(super) struct Arguments {
     /// stays within the target environment [default: none]
     #[arg(long, value_name = "LIST")]
     features: Option<Features>,
-
-    /// How many threads to use; the variants do not depend on it [default: one a core]
-    #[arg(short, long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
-    jobs: Option<u16>,
 
     #[command(flatten)]
     validity: Validity,

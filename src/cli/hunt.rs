@@ -37,7 +37,7 @@ pub(super) struct Arguments {
     shaders: Vec<PathBuf>,
 
     /// The folder of findings
-    #[arg(short, long, value_name = "DIR", default_value = "hunt")]
+    #[arg(short, long, alias = "output", value_name = "DIR", default_value = "hunt")]
     out: PathBuf,
 
     /// Stop after this long, such as 30s, 10m or 2h
@@ -48,7 +48,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     variants: Option<u64>,
 
-    /// [default: the folder's last one, else random]
+    /// What fixes the variants [default: the folder's last one, else random]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
 
@@ -59,6 +59,9 @@ pub(super) struct Arguments {
     /// Take the I-th of N shares of the seed's variants; count I from 0 or from 1
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
+
+    #[command(flatten)]
+    targeting: Targeting,
 
     #[command(flatten)]
     stepping: Stepping,
@@ -72,12 +75,9 @@ pub(super) struct Arguments {
     #[arg(long)]
     no_learning: bool,
 
-    /// Do not avoid the kinds of step that only lead to known bugs and missing features
+    /// Do not avoid the kinds of step and the shaders that only lead to known bugs and missing features
     #[arg(long)]
     no_steering: bool,
-
-    #[command(flatten)]
-    targeting: Targeting,
 }
 
 pub(super) fn main(arguments: &Arguments) -> Result<ExitCode> {
@@ -89,7 +89,7 @@ pub(super) fn main(arguments: &Arguments) -> Result<ExitCode> {
     let settings = arguments.stepping.settings(&donors)?;
     let mut targets = targeting.targets()?;
     if targets.is_empty() {
-        targets = hunt::target::on_this_machine(targeting.device.as_deref());
+        targets = hunt::target::on_this_machine(targeting.device.as_deref())?;
     }
     if let Some(features) = &arguments.features {
         targets.iter_mut().for_each(|target| target.features = features.clone());
@@ -122,6 +122,7 @@ pub(super) fn main(arguments: &Arguments) -> Result<ExitCode> {
         let _ = Folder::existing(out).map(|folder| hunt::write_report(&folder, &known));
         return Err(error.into());
     }
+    note_unjudged(&plan.targets, &folder.summary()?);
     findings::conclude(&folder, &known)?;
     let is_all_known = folder.list(Shelf::Findings)?.iter().all(|stored| known.lists(&stored.finding));
     Ok(ExitCode::from(u8::from(!is_all_known)))
@@ -133,6 +134,16 @@ fn introduce(targets: &[Target], validity: &hunt::Validity) {
     }
     if !validity.is_current() {
         console::warning("there is no spirv-val from 2025 or later, so findings are marked as not confirmed by one");
+    }
+}
+
+/// Without this, a wrong flag for the output would look like a compiler that has no wrong result.
+fn note_unjudged(targets: &[Target], summary: &Summary) {
+    let has_passed = |target: &&Target| summary.targets.get(&target.name).is_some_and(|tally| tally.passed > 0);
+    for Target { name, .. } in targets.iter().filter(has_passed).filter(|target| target.withholds_spirv()) {
+        console::note(format_args!(
+            "{name} wrote no SPIR-V to {{out}}, so it was tested only for crashes, hangs and rejections"
+        ));
     }
 }
 

@@ -80,7 +80,11 @@ impl Runner<'_> {
     fn run(&self, job: usize, words: &[u32]) -> Result<Finished> {
         let mut command = Command::new(&self.testing.test[0]);
         command.args(&self.testing.test[1..]).arg(self.place(job, words)?);
-        Ok(process::run(&mut command, &self.limits, Streams::Capture(SHOWN_OUTPUT))?)
+        let is_one_line = matches!(&self.testing.test[..], [only] if only.to_string_lossy().contains(' '));
+        process::run(&mut command, &self.limits, Streams::Capture(SHOWN_OUTPUT)).map_err(|error| match is_one_line {
+            true => anyhow!("{error}\nThe test is run without a shell, so do not quote its words as one"),
+            false => error.into(),
+        })
     }
 
     /// `None` for a candidate that the validator rejects, which the test never sees.
@@ -93,7 +97,10 @@ impl<'a> Session<'a> {
     /// `inputs_json` is put beside each candidate.
     pub fn new(testing: &'a Testing, judge: &'a Judge, inputs_json: Option<String>) -> Result<Session<'a>> {
         let limits = Limits { time: testing.timeout, memory: None, cancel: Cancel::on_interrupt()? };
-        let folder = TempDir::with_prefix("spirv-morph-").context("cannot make a folder for the candidates")?;
+        process::adopt_orphans();
+        let folder = process::scratch()
+            .and_then(|scratch| scratch.tempdir())
+            .context("cannot make a folder for the candidates")?;
         Ok(Session {
             runner: Runner { testing, judge, limits, folder, inputs_json },
             started: Instant::now(),
@@ -116,8 +123,10 @@ impl<'a> Session<'a> {
         let Finished { outcome, stdout, stderr, wall, .. } = self.call(words)?;
         ensure!(outcome != Outcome::Cancelled, "interrupted before the first test had ended");
         if !outcome.is_success() {
+            let has_placeholder = self.runner.testing.test.iter().any(|word| word.to_string_lossy().contains("{in}"));
+            let hint = if has_placeholder { ". A test has no {in}: it gets the module's path last" } else { "" };
             let message = format!(
-                "{what} is not interesting to begin with: the test {outcome}, and 0 means interesting\n{}{}",
+                "{what} is not interesting to begin with: the test {outcome}, and 0 means interesting{hint}\n{}{}",
                 stdout.text(),
                 stderr.text()
             );
@@ -220,5 +229,5 @@ impl Test for &Session<'_> {
 
 /// `412 instructions`.
 pub(super) fn instructions_in(words: &[u32]) -> String {
-    counted(ir::binary::parse(words).map_or(0, |(_, instructions)| instructions.count()), "instruction")
+    counted(ir::binary::instructions(words).count(), "instruction")
 }

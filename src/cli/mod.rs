@@ -1,18 +1,17 @@
-//! The two command lines. Each command of `spirv-morph` is a file with its `Arguments` and its `main`.
+//! The command line. Each command is a file with its `Arguments` and its `main`.
 
 mod compare;
-pub mod compat;
 mod console;
 mod findings;
 mod fuzz;
 mod hunt;
 mod interestingness;
 mod list;
+mod manual;
 mod options;
 mod recheck;
 mod reduce;
 mod replay;
-mod replaying;
 mod report;
 mod run;
 mod running;
@@ -24,17 +23,18 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{Parser, Subcommand};
 
 /// The exit status of any command that fails, and clap's for a bad flag.
 const ERROR: u8 = 2;
 
-/// Finds bugs in SPIR-V compilers, by rewriting shaders into variants that must behave like the originals.
+/// Finds bugs in SPIR-V compilers, by rewriting shaders into variants that must behave like the originals
 #[derive(Parser)]
 #[command(
     name = "spirv-morph",
     version,
-    after_help = "A module is a SPIR-V binary or assembly text. NAME.facts and NAME.inputs.json beside it are picked up.\n\
+    after_help = "To start, run `spirv-morph hunt --time 1m`, and open hunt/report/index.html.\n\n\
+                  A module is a SPIR-V binary or assembly text. NAME.facts and NAME.inputs.json beside it are picked up.\n\n\
                   Exit status is 0 for success and 2 for an error; a command's --help gives any others."
 )]
 enum Command {
@@ -49,20 +49,25 @@ enum Command {
     Compare(compare::Arguments),
     /// List the kinds of step
     List,
-    /// The child process that holds a Vulkan driver
-    #[command(name = ::hunt::target::DRIVER_COMMAND, hide = true)]
+    Completions(manual::Completions),
+    Man(manual::Man),
+}
+
+/// The commands with which the program starts itself. Apart from [`Command`], they stay out of completions and hints.
+#[derive(Parser)]
+enum Child {
+    /// Holds a Vulkan driver
+    #[command(name = ::hunt::target::DRIVER_COMMAND)]
     Driver,
-    /// The child process that runs the built-in naga
-    #[command(name = ::hunt::target::naga::COMMAND, hide = true)]
-    Naga {
-        language: String,
-        input: PathBuf,
-        output: PathBuf,
-    },
+    /// Runs the built-in naga
+    #[command(name = ::hunt::target::naga::COMMAND)]
+    Naga { language: String, input: PathBuf, output: PathBuf },
 }
 
 pub fn main() -> ExitCode {
-    dispatch(Command::parse()).unwrap_or_else(|error| {
+    let is_child = std::env::args_os().nth(1).is_some_and(|word| word.to_str().is_some_and(Child::has_subcommand));
+    let ended = if is_child { serve(Child::parse()).map(|()| ExitCode::SUCCESS) } else { dispatch(Command::parse()) };
+    ended.unwrap_or_else(|error| {
         console::error(format_args!("{error:#}"));
         ERROR.into()
     })
@@ -80,12 +85,19 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Run(arguments) => run::main(&arguments)?,
         Command::Compare(arguments) => return compare::main(&arguments),
         Command::List => list::main()?,
-        Command::Driver => vulkan::serve()?,
-        Command::Naga { language, input, output } => {
-            ::hunt::target::naga::compile(&language, &input, &output).map_err(anyhow::Error::msg)?;
-        }
+        Command::Completions(arguments) => manual::completions(&arguments)?,
+        Command::Man(arguments) => manual::man(&arguments)?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn serve(child: Child) -> Result<()> {
+    match child {
+        Child::Driver => Ok(vulkan::serve()?),
+        Child::Naga { language, input, output } => {
+            ::hunt::target::naga::compile(&language, &input, &output).map_err(anyhow::Error::msg)
+        }
+    }
 }
 
 fn random_seed() -> u32 {

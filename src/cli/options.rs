@@ -17,7 +17,7 @@ pub(super) struct Validity {
     #[arg(long, value_name = "ENV")]
     pub target_env: Option<TargetEnv>,
 
-    /// A spirv-val that checks every module that is read or written
+    /// A spirv-val that checks the modules [default: for hunt, recheck and reduce, the one on PATH; else none]
     #[arg(long, value_name = "PROGRAM")]
     pub validator: Option<PathBuf>,
 }
@@ -66,6 +66,10 @@ impl Judge<'_> {
         }
         Ok(())
     }
+}
+
+pub(super) fn is_same_file(a: &Path, b: &Path) -> bool {
+    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }
 
 pub(super) fn parse_kind(name: &str) -> Result<&'static Kind, String> {

@@ -25,7 +25,7 @@ pub(super) struct Arguments {
     input: PathBuf,
 
     /// The reduced module, as assembly if it ends in .spvasm
-    #[arg(short, long, value_name = "OUT")]
+    #[arg(short, long, alias = "out", value_name = "OUT")]
     output: PathBuf,
 
     /// Offer only candidates that finish cleanly in the interpreter with a known output, as a wrong result needs

@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use transform::{OnHazard, Outcome, Step};
+use transform::{Numbered, OnHazard, Outcome, Step, applied_hazards, replay_range};
 
 use super::console::{self, counted};
 use super::options::Validity;
-use super::replaying::{Numbered, applied_hazards, replay_range};
 
 /// Apply a recorded sequence of steps to a shader
 ///
@@ -24,7 +23,7 @@ pub(super) struct Arguments {
     sequence: PathBuf,
 
     /// The variant, as assembly if it ends in .spvasm
-    #[arg(short, long, value_name = "OUT")]
+    #[arg(short, long, alias = "out", value_name = "OUT")]
     output: PathBuf,
 
     /// Only the first N steps, or all but the last -N; 0 is all
@@ -50,7 +49,7 @@ pub(super) fn main(arguments: &Arguments) -> Result<()> {
     let sequence = files::read_sequence(&arguments.sequence)?;
     let mut cx = shader.context;
     let on_hazard = if arguments.strict { OnHazard::Skip } else { OnHazard::Apply };
-    let outcomes = replay_range(&mut cx, &sequence, arguments.range, on_hazard, |_, _| Ok(()))?;
+    let outcomes = replay_range(&mut cx, &sequence, arguments.range, on_hazard, |_, _| anyhow::Ok(()))?;
 
     applied_hazards(&sequence, &outcomes).for_each(console::warning);
     for ((step, outcome), position) in sequence.iter().zip(&outcomes).zip(1..) {
@@ -60,8 +59,12 @@ pub(super) fn main(arguments: &Arguments) -> Result<()> {
             console::note(format_args!("{} is skipped as a hazard: {hazards}", Numbered(position, step)));
         }
     }
-    if !arguments.explain && outcomes.iter().any(|outcome| matches!(outcome, Outcome::Refused(_))) {
+    let misfits = outcomes.iter().filter(|outcome| matches!(outcome, Outcome::Refused(_))).count();
+    if !arguments.explain && misfits > 0 {
         console::note("some steps do not fit, and are skipped; --explain says why");
+        if 2 * misfits > outcomes.len() {
+            console::note(format_args!("is {} the original that they were made from?", input.display()));
+        }
     }
 
     let (words, applied) = (cx.words(), transform::applied_steps(&sequence, &outcomes));

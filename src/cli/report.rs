@@ -3,7 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use hunt::{Folder, Known};
+use hunt::Folder;
+
+use super::findings;
+use super::options::is_same_file;
 
 /// Merge hunts, and write the HTML report
 ///
@@ -16,7 +19,7 @@ pub(super) struct Arguments {
     folders: Vec<PathBuf>,
 
     /// The folder that gets the merged hunt and its report [default: DIR itself if there is one, else merged]
-    #[arg(short, long, value_name = "DIR")]
+    #[arg(short, long, alias = "output", value_name = "DIR")]
     out: Option<PathBuf>,
 
     /// Findings to mark as known: an id or a signature on each line
@@ -25,12 +28,11 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn main(arguments: &Arguments) -> Result<()> {
-    let known = arguments.known.as_deref().map(Known::read).transpose()?.unwrap_or_default();
+    let known = findings::read_known(arguments.known.as_deref())?;
     let folders = arguments.folders.iter().map(|path| Folder::existing(path)).collect::<Result<Vec<_>, _>>()?;
-    let is_same = |a: &PathBuf, b: &PathBuf| a.canonicalize().ok() == b.canonicalize().ok();
     let folder = match (&folders[..], &arguments.out) {
-        ([only], out) if out.as_ref().is_none_or(|out| is_same(out, &only.0)) => only.clone(),
+        ([only], out) if out.as_ref().is_none_or(|out| is_same_file(out, &only.0)) => only.clone(),
         (_, out) => hunt::merge(&folders, out.as_deref().unwrap_or("merged".as_ref()))?,
     };
-    super::findings::conclude(&folder, &known)
+    findings::conclude(&folder, &known)
 }

@@ -17,7 +17,7 @@ use super::options::{Validity, parse_duration};
 const DRIVER_MEMORY: u64 = 8 << 30;
 
 /// A command for a [`Runner`].
-pub(super) fn driver_command() -> Result<Command> {
+fn driver_command() -> Result<Command> {
     let mut command = Command::new(std::env::current_exe().context("cannot find this program, to run the driver")?);
     command.arg(hunt::target::DRIVER_COMMAND);
     Ok(command)

@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use reduce::{ShrinkOptions, Shrinker, Variant};
 use similar::TextDiff;
-use transform::{Context, OnHazard};
+use transform::{Context, OnHazard, applied_hazards};
 
 use super::console::{self, counted};
 use super::interestingness::{Session, Testing, instructions_in};
-use super::options::Validity;
-use super::replaying::applied_hazards;
+use super::options::{Validity, is_same_file};
 
 /// Find the few steps of a sequence that a bug needs
 ///
@@ -29,7 +28,7 @@ pub(super) struct Arguments {
     sequence: PathBuf,
 
     /// The shrunk variant, as assembly if it ends in .spvasm
-    #[arg(short, long, value_name = "OUT")]
+    #[arg(short, long, alias = "out", value_name = "OUT")]
     output: PathBuf,
 
     /// Skip hazardous steps, even those that the sequence has
@@ -48,8 +47,7 @@ pub(super) fn main(arguments: &Arguments) -> Result<()> {
     let validator = validity.named_validator()?;
     let (shader, judge) = validity.load(input, validator.as_ref())?;
     let sequence = files::read_sequence(&arguments.sequence)?;
-    let is_input = !files::is_stream(output)
-        && output.canonicalize().is_ok_and(|output| input.canonicalize().is_ok_and(|input| input == output));
+    let is_input = !files::is_stream(output) && is_same_file(input, output);
     ensure!(!is_input, "{}: the steps need the original, so the variant cannot take its place", output.display());
 
     let on_hazard = if arguments.strict { OnHazard::Skip } else { OnHazard::Apply };

@@ -10,6 +10,7 @@ use transform::{Kind, Settings};
 use super::options::parse_kind;
 
 #[derive(clap::Args)]
+#[command(next_help_heading = "Steps")]
 pub(super) struct Stepping {
     /// Give each variant this many steps, or as many as fit [default: stop by chance]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=1_000_000))]

@@ -13,6 +13,14 @@ pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+pub fn morph() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_spirv-morph"))
+}
+
+pub fn compat() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_spirv-fuzz"))
+}
+
 pub struct Folder(TempDir);
 
 pub struct Ran {
@@ -34,6 +42,23 @@ impl Folder {
         folder
     }
 
+    /// Holds what this folder of the repository does.
+    pub fn copy_of(source: &str) -> Folder {
+        let folder = Folder::with(&[]);
+        folder.copy(source, ".");
+        folder
+    }
+
+    /// Copies a file or a whole folder of the repository.
+    pub fn copy(&self, source: &str, name: &str) {
+        let Ok(entries) = in_repository(source).read_dir() else {
+            return self.write(name, fs::read(in_repository(source)).unwrap());
+        };
+        for entry in entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()) {
+            self.copy(&format!("{source}/{entry}"), &format!("{name}/{entry}"));
+        }
+    }
+
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
         self.0.path().join(name)
     }
@@ -46,6 +71,11 @@ impl Folder {
     #[track_caller]
     pub fn text(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    #[track_caller]
+    pub fn json(&self, name: &str) -> Value {
+        serde_json::from_slice(&self.read(name)).unwrap()
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
@@ -72,20 +102,19 @@ impl Folder {
     /// The steps in `STEM.transformations_json`.
     #[track_caller]
     pub fn steps(&self, stem: &str) -> Vec<Value> {
-        let json: Value = serde_json::from_slice(&self.read(&format!("{stem}.transformations_json"))).unwrap();
-        json["transformation"].as_array().cloned().unwrap_or_default()
+        self.json(&format!("{stem}.transformations_json"))["transformation"].as_array().cloned().unwrap_or_default()
     }
 
     /// Runs `spirv-morph` on the words of `line`, and expects `status`.
     #[track_caller]
     pub fn morph(&self, status: i32, line: &str) -> Ran {
-        self.run(status, Command::new(env!("CARGO_BIN_EXE_spirv-morph")).args(line.split_whitespace()))
+        self.run(status, morph().args(line.split_whitespace()))
     }
 
     /// The same for `spirv-fuzz`.
     #[track_caller]
     pub fn compat(&self, status: i32, line: &str) -> Ran {
-        self.run(status, Command::new(env!("CARGO_BIN_EXE_spirv-fuzz")).args(line.split_whitespace()))
+        self.run(status, compat().args(line.split_whitespace()))
     }
 
     /// The same for a tool on `PATH`, which is the first word.

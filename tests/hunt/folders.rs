@@ -18,7 +18,7 @@ fn logged(folder: &Folder, log: &str, flags: &str) -> Vec<String> {
 
 fn with_logger() -> Folder {
     let folder = Folder::with_bug(CORRECT);
-    fs::copy(crate::common::in_repository("shaders/heap-sort.spv"), folder.path("heap-sort.spv")).unwrap();
+    folder.copy("shaders/heap-sort.spv", "heap-sort.spv");
     folder.script("planted", LOGGER);
     folder
 }
@@ -62,9 +62,12 @@ fn merging_adds_counts_once() {
     assert_eq!(folder.names("all/report/findings"), [format!("{}.html", folder.names("all/findings")[0])]);
 
     assert_has(&folder.morph(2, "report a b --out c").stderr, "holds a hunt of its own");
+    assert_has(&folder.morph(2, "report a all --out all").stderr, "one of those to merge");
     assert_has(&folder.morph(2, "report a . --out all").stderr, "not a hunt folder");
     folder.plant(CRASH);
     folder.repro(0, &folder.only_finding("all").0);
+    folder.hunt(1, "--variants 1 --out all");
+    assert_has(&folder.morph(2, "report a b --out all").stderr, "holds a hunt of its own");
 }
 
 /// The compiler signals the hunt on its third failure, which is the first of the shrinking.
@@ -130,6 +133,14 @@ fn known_findings_do_not_fail_a_run() {
 }
 
 #[test]
+fn a_known_signature_does_not_cover_its_first_word() {
+    let folder = Folder::with_bug("kill -s SEGV $$");
+    folder.write("known.txt", "SIGSEGV in another place\n");
+    folder.hunt(1, "--variants 4 --known known.txt");
+    assert_eq!(folder.only_finding("hunt").1["signature"], "SIGSEGV");
+}
+
+#[test]
 fn recheck_tells_a_bug_from_another_and_takes_another_build() {
     let folder = Folder::with_bug(REJECTION);
     folder.hunt(1, "--variants 4");
@@ -145,18 +156,22 @@ fn recheck_tells_a_bug_from_another_and_takes_another_build() {
 }
 
 #[test]
-fn a_newer_format_is_refused_and_left_alone() {
-    let folder = Folder::with_bug(CRASH);
+fn a_bug_whose_line_has_moved_is_still_there() {
+    let at = |line| format!("echo 'a check failed at fold.cpp:{line}'; exit 1");
+    let folder = Folder::with_bug(&at(120));
     folder.hunt(1, "--variants 4");
-    for file in [format!("{}/finding.json", folder.only_finding("hunt").0), "hunt/summary.json".into()] {
-        let (text, newer) = (folder.text(&file), r#"{"version": 2}"#);
-        folder.write(&file, newer);
-        for ran in [folder.hunt(2, "--variants 1"), folder.morph(2, "report hunt"), folder.morph(2, "recheck hunt")] {
-            assert_has(&ran.stderr, &format!("{file}: it has format version 2"));
-        }
-        assert_eq!(folder.text(&file), newer);
-        folder.write(&file, text);
-    }
+    folder.plant(&at(135));
+    folder.morph(1, "recheck hunt");
+    folder.repro(0, &folder.only_finding("hunt").0);
+}
+
+#[test]
+fn the_summary_of_another_program_is_left_alone() {
+    let folder = Folder::with_bug(CORRECT);
+    folder.write("results/summary.json", r#"{"passed": 12}"#);
+    assert_has(&folder.hunt(2, "--variants 1 --out results").stderr, "summary.json: this is not a hunt's file");
+    assert_eq!(folder.names("results"), ["summary.json"]);
+    assert_eq!(folder.text("results/summary.json"), r#"{"passed": 12}"#);
 }
 
 #[test]

@@ -13,7 +13,7 @@ mod trust;
 
 use std::process::Command;
 
-use common::{Folder, Ran};
+use common::{Folder, Ran, morph};
 use serde_json::Value;
 
 /// Only the variants have an `OpLogicalNot`, which is what sets off each planted bug.
@@ -54,11 +54,6 @@ impl Folder {
         self.morph(status, &format!("{HUNT} --target cc.toml {flags}"))
     }
 
-    #[track_caller]
-    fn json(&self, name: &str) -> Value {
-        serde_json::from_slice(&self.read(name)).unwrap()
-    }
-
     /// The folder and the record of a hunt's one finding.
     #[track_caller]
     fn only_finding(&self, hunt: &str) -> (String, Value) {
@@ -73,8 +68,4 @@ impl Folder {
     fn repro(&self, status: i32, finding: &str) -> Ran {
         self.run(status, &mut Command::new(self.path(finding).join("repro.sh")))
     }
-}
-
-fn morph() -> Command {
-    Command::new(env!("CARGO_BIN_EXE_spirv-morph"))
 }

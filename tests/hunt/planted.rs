@@ -46,6 +46,15 @@ fn a_crash() {
 }
 
 #[test]
+fn a_segfault_is_a_crash_whatever_was_warned_of() {
+    let folder = Folder::with_bug("echo 'warning: unsupported hint ignored'; kill -s SEGV $$");
+    folder.hunt(1, "--variants 4");
+    assert_eq!(folder.only_finding("hunt").1["kind"], "crash");
+    folder.plant("echo 'unsupported negation'; kill -s ABRT $$");
+    folder.hunt(0, "--variants 4 --out aborts");
+}
+
+#[test]
 fn a_hang() {
     let folder = Folder::with_bug("while :; do echo still going; sleep 0.1; done");
     folder.write("cc.toml", folder.text("cc.toml") + "seconds = 1");
@@ -59,8 +68,9 @@ fn a_rejection() {
 
 #[test]
 fn an_invalid_output() {
-    let output = check(&Folder::with_bug("rewrite 's/OpLogicalNot/OpFNegate/'"), "invalid-output", "FNegate");
-    assert_has(&output, "The validator rejects its output");
+    let folder = Folder::with_bug("rewrite 's/OpLogicalNot/OpFNegate/'");
+    assert_has(&check(&folder, "invalid-output", "FNegate"), "The validator rejects its output");
+    assert_has(&folder.text(&format!("{MOVED}/issue.md")), "\nspirv-val --target-env vulkan1.1 out\n");
 }
 
 #[test]
@@ -86,6 +96,11 @@ fn a_miscompilation() {
     let [expected, actual] = ["expected", "actual"].map(|name| folder.json(&format!("{MOVED}/{name}.json")));
     let [expected, actual] = [expected, actual].map(|outputs| outputs["buffers"][0]["words"][0].as_u64().unwrap());
     assert_ne!(expected, actual);
+    let inputs = folder.text(&format!("{MOVED}/reduced.inputs.json"));
+    assert_has(&folder.text(&format!("{MOVED}/issue.md")), &format!("```json\n{}\n```", inputs.trim()));
+    // Without an output to judge, the script cannot tell.
+    folder.plant("exit");
+    folder.repro(2, MOVED);
     let page = folder.text(&format!("hunt/report/findings/{}", folder.names("hunt/report/findings")[0]));
     assert_has(&page, &format!("<td>{expected} ({expected:#010x})</td><td class=\"wrong\">{actual} ("));
 }

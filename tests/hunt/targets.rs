@@ -70,6 +70,14 @@ fn steps_add_only_the_features_that_a_target_has() {
 }
 
 #[test]
+fn a_command_that_writes_no_spirv_is_said_not_to_be_judged() {
+    let folder = Folder::with_bug(CORRECT);
+    assert!(!folder.hunt(0, "--variants 1").stderr.contains("wrote no SPIR-V"));
+    folder.script("planted", r#"echo 'mov r0, r1' >"$2""#);
+    assert_has(&folder.hunt(0, "--variants 1").stderr, "cc wrote no SPIR-V to {out}");
+}
+
+#[test]
 fn a_bad_target_is_an_error_before_anything_is_written() {
     let folder = Folder::with_bug(CORRECT);
     let files = [
@@ -91,11 +99,22 @@ fn a_bad_target_is_an_error_before_anything_is_written() {
         assert_has(&printed, "cc.toml: ");
         assert_has(&printed, cause);
     }
-    for (target, cause) in
-        [("./planted", "a command with {in}"), ("'./planted {in}", "quote"), ("./choose.spvasm {in}", "executable")]
-    {
-        assert_has(&folder.run(2, morph().args(["hunt", "--target", target])).stderr, cause);
+    let commands = [
+        ("./planted", "a command with {in}"),
+        ("'./planted {in}", "quote"),
+        ("./choose.spvasm {in}", "executable"),
+        ("./planted {in} {output}", "{in} and {out}, not {output}"),
+        ("./planted {in} -o={OUT}", "{in} and {out}, not {OUT}"),
+        ("./planted {in} | cat", "with `|` in a script"),
+        ("./planted {in} >{out}", "with `>{out}` in a script"),
+        ("./planted {in} {out} 2>/dev/null", "with `2>/dev/null` in a script"),
+        ("./planted <{in}", "with `<{in}` in a script"),
+        ("DEBUG=1 ./planted {in}", "write `env` before `DEBUG=1`"),
+    ];
+    for (target, cause) in commands {
+        assert_has(&folder.run(2, morph().args(["hunt", "--variants", "1", "--target", target])).stderr, cause);
     }
+    assert_has(&folder.morph(2, "hunt --variants 1 --device missing").stderr, "target vulkan: ");
     assert_has(&folder.morph(2, "hunt --target naga --target naga").stderr, "named twice");
     assert!(!folder.path("hunt").exists());
 }

@@ -29,3 +29,42 @@ fn a_rule_of_wgsl_is_no_finding_in_naga() {
     folder.morph(0, "hunt . --target naga --only split_block --variants 3 --seed 1 --jobs 1");
     assert_eq!(folder.json("hunt/summary.json")["targets"]["naga"]["shaders_left_out"], 1);
 }
+
+#[test]
+fn an_environment_that_is_newer_than_a_tool_accuses_nobody() {
+    let folder = Folder::with(&["shaders/heap-sort"]);
+    let old = |tool: &str, message: &str| {
+        let script =
+            format!(r#"case "$*" in *vulkan1.4*) echo "error: {message}" >&2; exit 1 ;; esac; exec {tool} "$@""#);
+        folder.script(&format!("{tool}-old"), &script);
+    };
+    old("spirv-opt", "Invalid value passed to --target-env");
+    old("spirv-val", "Unrecognized target env: vulkan1.4");
+    let hunt = "hunt heap-sort.spv --target ./spirv-opt-old --target-env vulkan1.4 --variants 1";
+    assert_has(&folder.morph(2, hunt).stderr, "does not support it");
+    assert_has(&folder.morph(2, &format!("{hunt} --validator ./spirv-val-old")).stderr, "too old to know vulkan1.4");
+}
+
+#[test]
+fn wrong_glsl_is_a_finding_only_if_it_stays_wrong_without_constants_to_fold() {
+    let folder = Folder::with(&["tests/hunt/sign"]);
+    let hunt = |status, out, is_right: &str| {
+        let script = format!(
+            r##"[ $# -gt 2 ] || exit 0
+            for out; do :; done
+            if {is_right}; then word=0; else word=1; fi
+            echo "#version 460
+            layout(local_size_x = 1) in;
+            layout(set = 0, binding = 0) buffer Data {{ int word; }};
+            void main() {{ word = $word; }}" >"$out""##
+        );
+        folder.script("spirv-cross", &script);
+        folder.morph(
+            status,
+            &format!("hunt sign.spvasm --target ./spirv-cross --variants 12 --steps 0 --seed 1 -o {out}"),
+        );
+    };
+    hunt(0, "folded", r#"spirv-dis "$1" | grep -q OpLoad"#);
+    hunt(1, "wrong", "false");
+    assert_eq!(folder.only_finding("wrong").1["kind"], "wrong-result");
+}

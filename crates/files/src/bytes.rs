@@ -6,8 +6,6 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-pub use transform::wire::without_byte_order_mark;
-
 /// As a path, this is standard input or standard output.
 pub const STANDARD_STREAM: &str = "-";
 
@@ -49,7 +47,7 @@ pub(crate) fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>, Error> {
 
 fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
     // Most files fit in this, and take one read.
-    let mut bytes = Vec::with_capacity(32 << 10);
+    let mut bytes = Vec::with_capacity(96 << 10);
     let source: &mut dyn Read = if path == STANDARD_STREAM { &mut io::stdin() } else { &mut File::open(path)? };
     if source.take(SIZE_LIMIT + 1).read_to_end(&mut bytes)? as u64 > SIZE_LIMIT {
         return Err(io::Error::other(format!("it is over the limit of {} MiB", SIZE_LIMIT >> 20)));

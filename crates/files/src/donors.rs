@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use ir::Module;
+use shaders::BuiltIn;
 
 use crate::Error;
-use crate::built_in::{self, BuiltIn};
-use crate::bytes::without_byte_order_mark;
 use crate::module::parse_module;
 
 pub struct Donors(Vec<Donor>);
@@ -25,7 +24,7 @@ impl Donors {
             built_in: Some(shader.module),
             module: OnceLock::new(),
         };
-        Donors(built_in::SHADERS.iter().map(donor).collect())
+        Donors(shaders::SHADERS.iter().map(donor).collect())
     }
 
     /// A donor that is missing is an error now, so that it does not depend on the seed.
@@ -40,11 +39,11 @@ impl Donors {
 
     /// Reads a list with one path on each line. Blank lines, and space around a path, do not count.
     pub fn from_list(list: &Path) -> Result<Donors, Error> {
-        let bytes = crate::read(list)?;
-        let text = str::from_utf8(without_byte_order_mark(&bytes)).ok().filter(|text| !text.contains('\0'));
-        let text =
-            text.ok_or_else(|| Error::new(list, "this is not a list of donors: UTF-8 text with a path on each line"))?;
-        Donors::from_files(text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty()).map(PathBuf::from))
+        let text = crate::read_text(list)?;
+        if text.contains('\0') {
+            return Err(Error::new(list, "this is not a list of donors: text with a path on each line"));
+        }
+        Donors::from_files(text.lines().map(str::trim).filter(|line| !line.is_empty()).map(PathBuf::from))
             .map_err(|error| Error::new(list, error))
     }
 

@@ -18,7 +18,7 @@ pub fn modules_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
         let mut found = entries(path).map_err(|cause| Error::unreadable(path, cause))?;
         found.retain(|entry| is_module(entry));
         if found.is_empty() {
-            return Err(Error::new(path, "the folder has no .spv or .spvasm file"));
+            return Err(Error::new(path, "the folder has no .spv or .spvasm file, and subfolders are not searched"));
         }
         found.sort();
         modules.extend(found);

@@ -6,13 +6,14 @@ use interp::{Inputs, InputsError, Interface, KnownUniform, Program, Run};
 use transform::facts::Fact;
 
 use crate::bytes::read_if_present;
-use crate::{Error, Shader};
+use crate::content::Content;
+use crate::{Error, Shader, text};
 
 /// What a shader's inputs file and facts say about its inputs. That may be nothing.
 pub struct GivenInputs {
     /// The inputs file, or the shader's if there is none.
     path: PathBuf,
-    inputs: Inputs,
+    pub inputs: Inputs,
     known: Vec<KnownUniform>,
 }
 
@@ -25,13 +26,20 @@ impl Shader {
             (None, Some(built_in)) => Some(built_in.to_vec()),
             (None, None) => read_if_present(&path)?,
         };
-        let known = self.facts.iter().filter_map(known_uniform).collect();
-        let Some(json) = json else {
-            return Ok(GivenInputs { path: self.path.clone(), inputs: Inputs::default(), known });
-        };
-        let inputs = Inputs::from_json(&json).map_err(|cause| Error::new(&path, cause))?;
-        Ok(GivenInputs { path, inputs, known })
+        let Some(json) = json else { return Ok(self.giving(Inputs::default())) };
+        let inputs = parse_inputs(&json).map_err(|cause| Error::new(&path, cause))?;
+        Ok(GivenInputs { path, ..self.giving(inputs) })
     }
+
+    /// For inputs that come from no file.
+    pub fn giving(&self, inputs: Inputs) -> GivenInputs {
+        GivenInputs { path: self.path.clone(), inputs, known: self.facts.iter().filter_map(known_uniform).collect() }
+    }
+}
+
+/// The content of an inputs file, or why it is not one.
+pub fn parse_inputs(json: &[u8]) -> Result<Inputs, String> {
+    Inputs::from_json(text::decode(json).as_bytes()).map_err(|cause| Content::Inputs.explain(json, cause))
 }
 
 fn known_uniform(fact: &Fact) -> Option<KnownUniform> {

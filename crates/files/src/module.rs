@@ -1,16 +1,19 @@
 //! A module as a binary, assembly text or a hex dump.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use ir::verify::Relaxations;
-use ir::{Module, TargetEnv, Version, binary, text, verify};
-use transform::{Step, wire};
+use ir::{Id, Module, TargetEnv, Version, binary, text, verify};
 
-use crate::bytes::without_byte_order_mark;
+use crate::content::Content;
 use crate::{Error, hex_dump};
 
 pub(crate) const BINARY_EXTENSION: &str = "spv";
 pub(crate) const ASSEMBLY_EXTENSION: &str = "spvasm";
+
+/// The specification limits only structs within structs, and arrays may lie between them.
+const MAX_TYPE_DEPTH: u32 = 1023;
 
 /// Reads and verifies a module. Its content tells its form, whatever its name.
 ///
@@ -30,41 +33,25 @@ pub(crate) fn parse_module(bytes: &[u8], env: Option<TargetEnv>, relaxations: Re
         return Err(format!("the module is SPIR-V {}, and {env} accepts up to {}", module.version(), env.version()));
     }
     verify::module(&module).map_err(|error| format!("the module is invalid: {error}"))?;
-    Ok(module)
+    match too_deep_type(&module) {
+        Some(ty) => Err(format!("the type {ty} is nested deeper than the limit of {MAX_TYPE_DEPTH}")),
+        None => Ok(module),
+    }
+}
+
+fn too_deep_type(module: &Module) -> Option<Id> {
+    module.globals().filter_map(|inst| module.result(inst)).find(|&id| module.type_summary(id).depth > MAX_TYPE_DEPTH)
 }
 
 fn words_of_text(bytes: &[u8], default_version: Version) -> Result<Vec<u32>, String> {
-    let bytes = without_byte_order_mark(bytes);
-    if bytes.trim_ascii().is_empty() {
-        return Err("the file is empty, not a SPIR-V module".into());
+    let source = crate::text::decode(bytes);
+    if source.trim_start().is_empty() {
+        return Err(Content::Module.explain(bytes, ""));
     }
-    let source = String::from_utf8_lossy(bytes);
     if let Some(dumped) = hex_dump::parse(&source) {
         return binary::words(&dumped?).map_err(|error| error.to_string());
     }
-    text::assemble(&source, default_version)
-        .map_err(|error| mistaken_for_module(bytes, &source).map_or_else(|| error.to_string(), str::to_owned))
-}
-
-/// Says what a file is that did not assemble, if it is plainly not meant as assembly.
-fn mistaken_for_module(bytes: &[u8], source: &str) -> Option<&'static str> {
-    let is_text = bytes.iter().all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace());
-    if wire::read_list::<Step>(crate::sequence::LIST_KEY, bytes).is_ok() {
-        Some("this is a sequence of steps, not a SPIR-V module")
-    } else if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
-        Some("this is UTF-16 text; save assembly as UTF-8")
-    } else if !is_text {
-        Some("not a SPIR-V module: it is not text, and does not start with the magic number")
-    } else if source.trim_start().starts_with('{') {
-        Some("this is JSON, not a SPIR-V module")
-    } else if source.contains("OpMemoryModel") {
-        // Assembly with debug information holds its own source.
-        None
-    } else if source.contains("#version") || source.contains("void main") {
-        Some("this is GLSL, not a SPIR-V module; compile it first, with `glslang -V`")
-    } else {
-        None
-    }
+    text::assemble(&source, default_version).map_err(|error| Content::Module.explain(bytes, error))
 }
 
 /// Writes assembly text if the name ends in `.spvasm`, and else a little-endian binary.
@@ -72,10 +59,12 @@ pub fn write_module(path: &Path, words: &[u32]) -> Result<(), Error> {
     crate::write(path, &module_bytes(path, words)?)
 }
 
-pub(crate) fn module_bytes(path: &Path, words: &[u32]) -> Result<Vec<u8>, Error> {
+pub(crate) fn module_bytes<'a>(path: &Path, words: &'a [u32]) -> Result<Cow<'a, [u8]>, Error> {
     if path.extension().is_some_and(|extension| extension == ASSEMBLY_EXTENSION) {
-        Ok(text::disassemble(words).map_err(|error| Error::new(path, error))?.into_bytes())
+        Ok(text::disassemble(words).map_err(|error| Error::new(path, error))?.into_bytes().into())
+    } else if cfg!(target_endian = "little") {
+        Ok(bytemuck::cast_slice(words).into())
     } else {
-        Ok(binary::bytes(words))
+        Ok(binary::bytes(words).into())
     }
 }

@@ -5,13 +5,17 @@ use std::path::{Path, PathBuf};
 
 use transform::{Step, wire};
 
-use crate::Error;
 use crate::bytes::write_together;
+use crate::content::Content;
 use crate::module::module_bytes;
+use crate::{Error, text};
 
 pub(crate) const LIST_KEY: &str = "transformation";
 const BINARY_EXTENSION: &str = "transformations";
 const JSON_EXTENSION: &str = "transformations_json";
+
+/// About two million steps.
+const BINARY_SIZE_LIMIT: usize = 64 << 20;
 
 /// Reads a sequence in binary or JSON form.
 pub fn read_sequence(path: &Path) -> Result<Vec<Step>, Error> {
@@ -21,18 +25,34 @@ pub fn read_sequence(path: &Path) -> Result<Vec<Step>, Error> {
 /// A sequence and the file that it came from.
 pub struct Recording {
     pub steps: Vec<Step>,
-    bytes: Vec<u8>,
+    binary: Option<Vec<u8>>,
 }
 
 impl Recording {
     pub fn read(path: &Path) -> Result<Recording, Error> {
-        let bytes = crate::read(path)?;
-        Ok(Recording { steps: wire::read_list(LIST_KEY, &bytes).map_err(|error| Error::new(path, error))?, bytes })
+        Recording::parse(path, crate::read(path)?)
+    }
+
+    /// `path` is only the name for errors.
+    pub fn parse(path: &Path, bytes: Vec<u8>) -> Result<Recording, Error> {
+        // Text may start with a newline too, and is then clean enough.
+        let may_be_binary = bytes.starts_with(b"\n");
+        let is_binary = may_be_binary && wire::is_surely_binary(&bytes);
+        if is_binary && bytes.len() > BINARY_SIZE_LIMIT {
+            let limit = BINARY_SIZE_LIMIT >> 20;
+            return Err(Error::new(path, format_args!("it is over the limit of {limit} MiB for a binary sequence")));
+        }
+        let steps = match may_be_binary {
+            true => wire::read_list(LIST_KEY, &bytes),
+            false => wire::read_list(LIST_KEY, text::decode(&bytes).as_bytes()),
+        };
+        let steps = steps.map_err(|error| Error::new(path, Content::Sequence.explain(&bytes, error)))?;
+        Ok(Recording { steps, binary: is_binary.then_some(bytes) })
     }
 
     /// [`write_variant`] for a replay in which every step applied, as in most. A binary file is handed on as it is.
     pub fn write_replayed(&self, path: &Path, words: &[u32]) -> Result<(), Error> {
-        write_with(path, words, &self.steps, Some(&self.bytes[..]).filter(|bytes| wire::is_surely_binary(bytes)))
+        write_with(path, words, &self.steps, self.binary.as_deref())
     }
 }
 
@@ -49,7 +69,7 @@ fn write_with(path: &Path, words: &[u32], steps: &[Step], binary: Option<&[u8]>)
         return crate::write_module(path, words);
     }
     let [binary, json] = step_files(path, steps, binary);
-    write_together(&[(path.to_owned(), module_bytes(path, words)?.into()), binary, json])
+    write_together(&[(path.to_owned(), module_bytes(path, words)?), binary, json])
 }
 
 /// Writes both forms of a sequence beside the module at `path`.
@@ -57,9 +77,13 @@ pub fn write_steps(path: &Path, steps: &[Step]) -> Result<(), Error> {
     write_together(&step_files(path, steps, None))
 }
 
+pub fn sequence_json(steps: &[Step]) -> Vec<u8> {
+    wire::list_to_json(LIST_KEY, steps)
+}
+
 fn step_files<'a>(path: &Path, steps: &[Step], binary: Option<&'a [u8]>) -> [(PathBuf, Cow<'a, [u8]>); 2] {
     [
         (path.with_extension(BINARY_EXTENSION), binary.map_or_else(|| wire::encode_list(steps).into(), Cow::Borrowed)),
-        (path.with_extension(JSON_EXTENSION), wire::list_to_json(LIST_KEY, steps).into()),
+        (path.with_extension(JSON_EXTENSION), sequence_json(steps).into()),
     ]
 }

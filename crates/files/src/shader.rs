@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use ir::TargetEnv;
 use ir::verify::Relaxations;
+use shaders::BuiltIn;
 use transform::Context;
 use transform::facts::{self, Fact};
 
-use crate::Error;
-use crate::built_in::{self, BuiltIn};
 use crate::bytes::read_if_present;
+use crate::content::Content;
 use crate::module::parse_module;
+use crate::{Error, text};
 
 /// A valid module, ready for steps.
 #[derive(Clone)]
@@ -65,18 +66,21 @@ impl Shader {
             shader.add_facts(files.name.as_ref(), files.facts)?;
             Ok(Shader { built_in_inputs: Some(files.inputs), ..shader })
         };
-        built_in::SHADERS.iter().map(load).collect()
+        shaders::SHADERS.iter().map(load).collect()
     }
 
-    fn parse(path: &Path, bytes: &[u8], env: Option<TargetEnv>, relaxations: Relaxations) -> Result<Shader, Error> {
+    /// A module that is in memory, without facts. `path` is only its name.
+    pub fn parse(path: &Path, bytes: &[u8], env: Option<TargetEnv>, relaxations: Relaxations) -> Result<Shader, Error> {
         let module = parse_module(bytes, env, relaxations).map_err(|cause| Error::new(path, cause))?;
         let env = env.unwrap_or_else(|| TargetEnv::of(&module));
         let context = Context::new(module, env);
         Ok(Shader { path: path.to_owned(), context, facts: Vec::new(), warnings: Vec::new(), built_in_inputs: None })
     }
 
-    fn add_facts(&mut self, path: &Path, json: &[u8]) -> Result<(), Error> {
-        for (fact, position) in facts::parse(json).map_err(|error| Error::new(path, error))?.into_iter().zip(1..) {
+    pub fn add_facts(&mut self, path: &Path, json: &[u8]) -> Result<(), Error> {
+        let facts = facts::parse(text::decode(json).as_bytes())
+            .map_err(|error| Error::new(path, Content::Facts.explain(json, error)))?;
+        for (fact, position) in facts.into_iter().zip(1..) {
             match self.context.facts.add(&self.context.module, &fact) {
                 Ok(()) => self.facts.push(fact),
                 Err(why) => self.warnings.push(Error::new(path, format_args!("fact {position} is ignored: {why}"))),

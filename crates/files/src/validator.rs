@@ -83,6 +83,10 @@ impl Validator {
             Outcome::Exited(0) => Ok(Verdict::Valid),
             Outcome::Exited(1) => {
                 let message = finished.stderr.text();
+                // An environment that is newer than the validator gets the status of an invalid module.
+                if message.starts_with("error: Unrecognized target env") {
+                    return Err(Error::new(&self.program, format_args!("this validator is too old to know {env}")));
+                }
                 let lines: Vec<_> = message.trim_start_matches("error: ").lines().map(str::trim).collect();
                 Ok(Verdict::Invalid(lines.join(" ").trim_end().to_owned()))
             }
@@ -103,7 +107,7 @@ impl Validator {
     }
 
     fn run_on(&self, words: &[u32], env: TargetEnv) -> io::Result<Finished> {
-        let mut file = tempfile::Builder::new().suffix(".spv").tempfile()?;
+        let mut file = process::scratch()?.suffix(".spv").tempfile()?;
         file.write_all(&ir::binary::bytes(words))?;
         let mut command = Command::new(&self.program);
         run(command.args(["--target-env", &env.to_string()]).args(&self.layout_flags).arg(file.path()))

@@ -10,7 +10,7 @@ pub enum Error {
     /// The target is misnamed, missing, or cannot be started.
     #[error("target {name}: {cause}")]
     Target { name: String, cause: String },
-    #[error("no shader is left to hunt with: every target fails on each of them unchanged, or does not support it")]
+    #[error("no shader is left to hunt with: each is unusable, or every target fails on it or does not support it")]
     NothingToHunt,
 }
 

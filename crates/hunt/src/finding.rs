@@ -1,11 +1,13 @@
 //! One bug of one target: its record, and the smallest case that shows it.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use ir::TargetEnv;
 use serde::{Deserialize, Serialize};
 use transform::{Context, OnHazard, Step};
 
+use crate::operations::Operations;
 use crate::originals::Original;
 use crate::target::{Target, Tool, spirv_opt};
 use crate::verdict::{Failure, FailureKind};
@@ -13,6 +15,9 @@ use crate::{Validity, signature};
 
 /// Of `finding.json` and `summary.json`.
 pub const FORMAT_VERSION: u32 = 1;
+
+/// In the signature of a wrong result.
+pub(crate) const BEFORE_OPERATIONS: &str = ", in ";
 
 /// The content of `finding.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -36,6 +41,15 @@ pub struct Finding {
     pub rests_on_facts: bool,
     /// For a wrong result, the opcodes that the compiler added and removed, if it changed next to nothing else.
     pub rewrite: Option<Vec<String>>,
+    /// What its reduced module computes, or else what the steps of a wrong result bring in, if that is little.
+    #[serde(default)]
+    pub operations: Option<Operations>,
+    /// Whether it is a wrong result that goes away when null constants are written as zeros.
+    #[serde(default)]
+    pub needs_nulls: bool,
+    /// The ids that other cases of it had, before they were found to be the same bug.
+    #[serde(default)]
+    pub aliases: BTreeSet<String>,
     pub instructions: Sizes,
     pub progress: Progress,
     /// The version of the validator that accepted the variant, if there was one.
@@ -82,18 +96,19 @@ impl Finding {
         culprit(&self.definition, &self.options)
     }
 
-    /// Wrong results have no message to go by, so those of one pass that share a cause are taken for one bug.
-    pub(crate) fn is_same_bug(&self, other: &Finding) -> bool {
-        let is_alike = [self.kind, other.kind] == [FailureKind::WrongResult; 2]
-            && self.target == other.target
-            && self.culprit() == other.culprit();
-        let shares_kind = self.key_kinds.iter().any(|kind| other.key_kinds.contains(kind))
-            && [self.progress, other.progress] == [Progress::Finished; 2];
-        self.id == other.id || is_alike && (shares_kind || self.rewrite.is_some() && self.rewrite == other.rewrite)
+    /// Any kind of step may happen to use a null constant.
+    pub(crate) fn blamed_kinds(&self) -> &[String] {
+        if self.needs_nulls { &[] } else { &self.key_kinds }
+    }
+
+    pub(crate) fn goes_by(&self, id: &str) -> bool {
+        self.id == id || self.aliases.contains(id)
     }
 
     pub(crate) fn is_better_than(&self, other: &Finding) -> bool {
-        (self.size(), self.steps.len()) < (other.size(), other.steps.len())
+        // A wrong result is the graver symptom of a bug that has several.
+        let merit = |finding: &Finding| (finding.kind != FailureKind::WrongResult, finding.size(), finding.steps.len());
+        merit(self) < merit(other)
     }
 }
 
@@ -106,7 +121,10 @@ pub(crate) struct Case {
     pub env: TargetEnv,
     pub steps: Vec<Step>,
     pub variant: Vec<u32>,
+    pub is_shrunk: bool,
     pub reduced: Option<Vec<u32>>,
+    /// See [`Finding::needs_nulls`]. It is found out after reducing.
+    pub needs_nulls: bool,
     /// Of the smallest module.
     pub failure: Failure,
     pub time: std::time::Duration,
@@ -118,30 +136,32 @@ impl Case {
     }
 
     pub fn signature(&self) -> String {
+        let operations = || self.operations().map_or(String::new(), |names| format!("{BEFORE_OPERATIONS}{names}"));
         let symptom = match self.failure.kind {
-            FailureKind::WrongResult if self.steps.is_empty() => "the unchanged shader".into(),
-            FailureKind::WrongResult => signature::key_kinds(&self.steps).join(" + "),
+            FailureKind::WrongResult if self.steps.is_empty() => format!("the unchanged shader{}", operations()),
+            FailureKind::WrongResult => signature::key_kinds(&self.steps).join(" + ") + &operations(),
             _ => self.failure.symptom.clone(),
         };
         culprit(&self.target, &self.options).map_or(symptom.clone(), |pass| format!("{pass}: {symptom}"))
     }
 
     pub fn id(&self) -> String {
-        let program = self.target.name.split_whitespace().next().unwrap_or_default().rsplit(['/', '\\']).next();
-        let is_plain = |letter: &char| letter.is_ascii_alphanumeric() || *letter == '-';
-        let slug: String = program.unwrap_or_default().chars().filter(is_plain).take(24).collect();
-        let slug = Some(slug.trim_matches('-')).filter(|slug| !slug.is_empty()).unwrap_or("command");
-        // FNV-1a, which no release of a library can change.
-        let text = format!("{}\n{}", self.target.name, self.signature());
-        let hash = text
-            .bytes()
-            .fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
-        format!("{slug}-{}-{:010x}", self.failure.kind, hash >> 24)
+        id_of(&self.target.name, self.failure.kind, &self.signature())
     }
 
     pub fn rewrite(&self) -> Option<Vec<String>> {
         let compiled = self.failure.compiled.as_deref().filter(|_| self.failure.kind == FailureKind::WrongResult)?;
         signature::small_rewrite(self.smallest(), compiled)
+    }
+
+    fn operations(&self) -> Option<Operations> {
+        match &self.reduced {
+            Some(reduced) => Operations::of(reduced).if_few(),
+            None if self.failure.kind == FailureKind::WrongResult && self.is_shrunk => {
+                Operations::added(&self.original.words, &self.variant).if_few()
+            }
+            None => None,
+        }
     }
 
     fn rests_on_facts(&self) -> bool {
@@ -166,6 +186,9 @@ impl Case {
             key_kinds: signature::key_kinds(&self.steps),
             rests_on_facts: self.rests_on_facts(),
             rewrite: self.rewrite(),
+            operations: self.operations(),
+            needs_nulls: self.needs_nulls,
+            aliases: BTreeSet::new(),
             instructions: Sizes {
                 original: instruction_count(&self.original.words),
                 variant: instruction_count(&self.variant),
@@ -186,11 +209,23 @@ impl Case {
     }
 }
 
+pub(crate) fn id_of(target: &str, kind: FailureKind, signature: &str) -> String {
+    let program = target.split_whitespace().next().unwrap_or_default().rsplit(['/', '\\']).next();
+    let is_plain = |letter: &char| letter.is_ascii_alphanumeric() || *letter == '-';
+    let slug: String = program.unwrap_or_default().chars().filter(is_plain).take(24).collect();
+    let slug = Some(slug.trim_matches('-')).filter(|slug| !slug.is_empty()).unwrap_or("command");
+    // FNV-1a, which no release of a library can change.
+    let text = format!("{target}\n{signature}");
+    let hash =
+        text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    format!("{slug}-{kind}-{:010x}", hash >> 24)
+}
+
 /// The pass at which a list of them first fails.
 pub(crate) fn culprit<'a>(target: &Target, options: &'a [String]) -> Option<&'a str> {
     matches!(target.tool, Tool::SpirvOpt { .. }).then(|| spirv_opt::last_pass(options)).flatten()
 }
 
-pub(crate) fn instruction_count(words: &[u32]) -> usize {
-    ir::binary::parse(words).map_or(0, |(_, instructions)| instructions.count())
+fn instruction_count(words: &[u32]) -> usize {
+    ir::binary::instructions(words).count()
 }

@@ -2,9 +2,12 @@
 
 mod error;
 mod finding;
+mod glsl;
 mod known;
 mod lab;
 mod merge;
+mod nulls;
+mod operations;
 mod originals;
 mod recheck;
 mod reference;
@@ -14,6 +17,7 @@ mod signature;
 mod store;
 mod summary;
 pub mod target;
+mod twins;
 mod validity;
 mod verdict;
 

@@ -4,19 +4,20 @@ use std::fs;
 use std::path::Path;
 
 use crate::error::At;
-use crate::store::Ledger;
+use crate::store::{Ledger, Store};
 use crate::{Folder, Result, Shelf, Stored, Summary};
 
 /// Makes `out` hold the smallest case of each bug, with the counts and totals of all folders added up.
 ///
-/// A folder that an earlier merge made is replaced, so that merging again counts nothing twice. Any other hunt
-/// folder is refused.
+/// A folder that an earlier merge made is replaced, so that merging again counts nothing twice. One that a hunt
+/// has run in is refused.
 pub fn merge(folders: &[Folder], out: &Path) -> Result<Folder> {
-    let mark = out.join(".merged");
     let sources = folders.iter().map(|folder| Ok((folder.0.canonicalize().at(&folder.0)?, folder)));
     let sources: std::collections::BTreeMap<_, _> = sources.collect::<Result<_>>()?;
-    let is_source = out.canonicalize().is_ok_and(|out| sources.contains_key(&out));
-    if is_source || Folder::existing(out).is_ok() && !mark.exists() {
+    if out.canonicalize().is_ok_and(|out| sources.contains_key(&out)) {
+        return Err("this folder is one of those to merge; leave it out, or merge into another").at(out);
+    }
+    if Folder::existing(out).is_ok() && !Store::is_only_merged(out) {
         return Err("this folder holds a hunt of its own; merge into another").at(out);
     }
     let mut summary = Summary::default();
@@ -27,7 +28,7 @@ pub fn merge(folders: &[Folder], out: &Path) -> Result<Folder> {
             all.extend(folder.list(shelf)?.into_iter().map(|stored| (shelf, stored)));
         }
     }
-    fs::create_dir_all(out).and_then(|()| fs::write(&mark, "")).at(out)?;
+    Store::mark_merged(out)?;
     let mut ledger = Ledger::open(out)?;
     ledger.clear()?;
     ledger.summary = summary;

@@ -1,17 +1,15 @@
 //! The shaders that a hunt starts from.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use files::Shader;
 use interp::{Inputs, Program};
 use ir::TargetEnv;
-use process::{Limits, Streams};
 
 use crate::error::At;
+use crate::glsl::{self, is_glsl};
 use crate::reference::{FUEL, Reference};
 use crate::target::Target;
 use crate::{Result, Validity};
@@ -19,10 +17,6 @@ use crate::{Result, Validity};
 /// Past this, a shader is read and run again each time that it is picked.
 const CACHE_BYTES: usize = 160 << 20;
 const BYTES_PER_INSTRUCTION: usize = 256;
-
-const GLSL_EXTENSIONS: [&str; 14] = [
-    "vert", "tesc", "tese", "geom", "frag", "comp", "mesh", "task", "rgen", "rint", "rahit", "rchit", "rmiss", "rcall",
-];
 
 pub(crate) struct Original {
     pub shader: Shader,
@@ -57,10 +51,6 @@ impl Original {
                 || module.version() <= env.version() && validity.objection(&self.words, env)?.is_none());
         Ok(fits.then_some(env))
     }
-}
-
-pub(crate) fn glslang() -> Option<String> {
-    ["glslang", "glslangValidator"].iter().find_map(|name| which::which(name).ok()?.into_os_string().into_string().ok())
 }
 
 enum Source {
@@ -160,15 +150,9 @@ impl Source {
         match self {
             Source::BuiltIn(shader) => Ok(Shader::clone(shader)),
             Source::Module(path) => Ok(Shader::load(path, env)?),
-            Source::Glsl(path) => Ok(Shader::compiled_from(path, &compile_glsl(path, env)?, env)?),
+            Source::Glsl(path) => Ok(Shader::compiled_from(path, &glsl::compile(path, env)?, env)?),
         }
     }
-}
-
-fn is_glsl(path: &Path) -> bool {
-    let has_stage =
-        |path: &Path| path.extension().is_some_and(|found| GLSL_EXTENSIONS.iter().any(|stage| found == *stage));
-    has_stage(path) || path.extension().is_some_and(|found| found == "glsl") && has_stage(&path.with_extension(""))
 }
 
 fn in_folder(folder: &Path) -> Result<Vec<Source>> {
@@ -186,24 +170,4 @@ fn in_folder(folder: &Path) -> Result<Vec<Source>> {
         modules => modules?,
     };
     Ok(modules.into_iter().map(Source::Module).chain(glsl.into_iter().map(Source::Glsl)).collect())
-}
-
-fn compile_glsl(path: &Path, env: Option<TargetEnv>) -> Result<Vec<u8>> {
-    let glslang = glslang().ok_or("this is GLSL, and glslang is not on PATH to compile it").at(path)?;
-    let source = std::path::absolute(path).and_then(|source| source.metadata().map(|_| source)).at(path)?;
-    let needs_1_4 =
-        GLSL_EXTENSIONS[6..].iter().any(|stage| path.to_string_lossy().trim_end_matches(".glsl").ends_with(stage));
-    let default = if needs_1_4 { TargetEnv::Vulkan1_2 } else { TargetEnv::Vulkan1_1 };
-    let env = env.filter(|&env| env.is_vulkan() && env != TargetEnv::Vulkan1_1Spirv1_4).unwrap_or(default);
-    let output = tempfile::NamedTempFile::new().at(path)?;
-    let mut command = Command::new(glslang);
-    command.args(["-V", "--target-env", &env.to_string(), "-o"]).arg(output.path()).arg(source);
-    let limits = Limits { time: Some(Duration::from_secs(60)), ..Limits::default() };
-    let finished = process::run(&mut command, &limits, Streams::Capture(2048)).at(path)?;
-    if !finished.outcome.is_success() {
-        let printed = finished.stdout.text() + &finished.stderr.text();
-        let complaint = printed.lines().find(|line| line.contains("ERROR")).unwrap_or(printed.trim());
-        return Err(format!("glslang {}: {complaint}", finished.outcome)).at(path);
-    }
-    Ok(files::read(output.path())?)
 }

@@ -28,19 +28,28 @@ static VARYING: LazyLock<Regex> = LazyLock::new(|| {
         (?: [^\s:'"(]*[/\\] )? (?<place> [\w-]+ \. (?: rs|c|cc|cpp|h|hpp ) : \d+ ) (?: :\d+ )?
         | [^\s:'"(]* [/\\] [^\s:'")]+ (?: :\d+ )*
         | \B'[^']*'\B | \B"[^"]*"\B
+        | unexpected \s [A-Z][A-Z\d_]+ \b
         | \d+\[%[^\]]*\] | %\w+
         | \b (?: 0x[[:xdigit:]]+ | [[:xdigit:]]{8,} | _\w*\d\w* ) \b
         | -? \b \d+ (?: \.\d+ )? \b"#;
     Regex::new(pattern).expect("the pattern is well formed")
 });
 
+/// A name from the shader, which may be any word, such as `assert`.
+static QUOTED: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"\B'[^']*'\B|\B"[^"]*"\B"#).expect("the pattern is well formed"));
+
 static REPEATED_BLANKS: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"#(?:[ ,:]*#)+").expect("the pattern is well formed"));
 
 /// The line that says what went wrong, without ids, numbers, addresses, paths and quoted names.
 pub(crate) fn of_message(output: &str) -> String {
-    let lines: Vec<&str> = output.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
-    let telling = TELLING.iter().find_map(|pattern| lines.iter().position(|line| pattern.is_match(line)));
+    // A warning comes and goes with the shader, whatever then goes wrong.
+    let is_warning = |line: &str| line.get(..8).is_some_and(|start| start.eq_ignore_ascii_case("warning:"));
+    let lines: Vec<&str> = output.lines().map(str::trim).filter(|line| !line.is_empty() && !is_warning(line)).collect();
+    let telling = TELLING
+        .iter()
+        .find_map(|pattern| lines.iter().position(|line| pattern.is_match(&QUOTED.replace_all(line, ""))));
     let Some(at) = telling.or(lines.len().checked_sub(1)) else { return String::new() };
     // A line that ends in a colon, as Rust's panics do, announces the next.
     let line =
@@ -126,6 +135,9 @@ mod tests {
             ("compiling\ncannot fold %5 %6 %7 at 0x7ffd12 in a/b.spv\n", "cannot fold # at # in #"),
             ("the block's merge isn't a vec4", "the block's merge isn't a vec4"),
             ("Traceback (most recent call last):\n  File \"x.py\", line 3\nKeyError: 12", "KeyError: #"),
+            ("ERROR: 0:6: '' : syntax error, unexpected STRUCT, expecting COMMA", "syntax error, #, expecting COMMA"),
+            ("error: bad operand\n  Function [0] 'static_assert' is invalid", "bad operand"),
+            ("warning: line 0: The function '%5' could not be inlined", ""),
             (" \n", ""),
         ];
         for (output, expected) in cases {

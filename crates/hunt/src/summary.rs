@@ -55,15 +55,15 @@ impl Default for Summary {
 
 impl Summary {
     pub(crate) fn add(&mut self, other: Summary) {
-        self.variants += other.variants;
+        self.variants = self.variants.saturating_add(other.variants);
         self.seconds = self.seconds.max(other.seconds);
         for (name, theirs) in other.targets {
             let ours = self.targets.entry(name).or_default();
-            ours.passed += theirs.passed;
-            ours.unsupported += theirs.unsupported;
-            ours.failed += theirs.failed;
-            ours.unconfirmed += theirs.unconfirmed;
-            ours.shaders_left_out += theirs.shaders_left_out;
+            ours.passed = ours.passed.saturating_add(theirs.passed);
+            ours.unsupported = ours.unsupported.saturating_add(theirs.unsupported);
+            ours.failed = ours.failed.saturating_add(theirs.failed);
+            ours.unconfirmed = ours.unconfirmed.saturating_add(theirs.unconfirmed);
+            ours.shaders_left_out = ours.shaders_left_out.saturating_add(theirs.shaders_left_out);
         }
         for (run, position) in other.positions {
             let ours = self.positions.entry(run).or_default();
@@ -74,6 +74,6 @@ impl Summary {
 
 impl Tally {
     pub fn variants(&self) -> u64 {
-        self.passed + self.unsupported + self.failed + self.unconfirmed
+        [self.unsupported, self.failed, self.unconfirmed].into_iter().fold(self.passed, u64::saturating_add)
     }
 }

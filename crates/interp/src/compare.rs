@@ -49,9 +49,15 @@ pub struct Mismatch {
 }
 
 impl Run {
-    /// The fuel to give a variant. One that uses this up has far outrun the original.
+    /// The fuel to give a variant of about the original's size. One that uses this up has far outrun the original.
     pub fn fuel_for_variant(&self) -> u64 {
-        self.fuel_used.saturating_mul(200).saturating_add(10_000_000)
+        self.fuel_for_grown_variant(1, 1)
+    }
+
+    /// The same for modules of these sizes. All that a variant has gained may lie in the original's hottest loop.
+    pub fn fuel_for_grown_variant(&self, original_words: usize, variant_words: usize) -> u64 {
+        let growth = (variant_words / original_words.max(1)).max(4) as u64;
+        self.fuel_used.saturating_mul(50).saturating_mul(growth).saturating_add(10_000_000)
     }
 
     /// Whether a variant's run, on the same inputs and in the same mode, is one that this original allows.

@@ -6,6 +6,7 @@ mod allowed;
 mod code;
 mod compare;
 mod decode;
+mod decorations;
 mod exec;
 mod graph;
 pub mod inputs;

@@ -4,6 +4,9 @@ use crate::grammar::Malformed;
 use crate::{Header, Id, Op, Version};
 use spirv::MAGIC_NUMBER;
 
+/// The size of the largest module.
+pub const MAX_WORDS: usize = 1 << 24;
+
 /// Why some bytes or words are not a module. Offsets count words from the start of the header.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -15,6 +18,8 @@ pub enum Error {
     ShortHeader(usize),
     #[error("the version word {0:#010x} is not that of SPIR-V 1.0 to 1.6")]
     UnknownVersion(u32),
+    #[error("the module is over the limit of {} MiB as a binary", MAX_WORDS >> 18)]
+    TooLarge,
     #[error("the id bound {0} is over the limit of {max}", max = Id::MAX_BOUND)]
     BoundTooLarge(u32),
     #[error("word {offset}: {op} has a word count of zero")]
@@ -31,13 +36,21 @@ pub enum Error {
     Malformed { offset: usize, op: Op, cause: Malformed },
 }
 
+/// Whether the bytes start as a module does, in either byte order.
+pub fn has_magic(bytes: &[u8]) -> bool {
+    bytes.starts_with(&MAGIC_NUMBER.to_le_bytes()) || bytes.starts_with(&MAGIC_NUMBER.to_be_bytes())
+}
+
 /// The words of a module that is stored in either byte order.
 pub fn words(bytes: &[u8]) -> Result<Vec<u32>, Error> {
-    let (chunks, rest) = bytes.as_chunks();
-    let little_endian = chunks.first() == Some(&MAGIC_NUMBER.to_le_bytes());
-    if !little_endian && chunks.first() != Some(&MAGIC_NUMBER.to_be_bytes()) {
+    if !has_magic(bytes) {
         return Err(Error::NoMagic);
     }
+    let (chunks, rest) = bytes.as_chunks();
+    if chunks.len() > MAX_WORDS {
+        return Err(Error::TooLarge);
+    }
+    let little_endian = chunks[0] == MAGIC_NUMBER.to_le_bytes();
     if !rest.is_empty() {
         return Err(Error::PartialWord(bytes.len()));
     }
@@ -60,7 +73,21 @@ pub fn parse(words: &[u32]) -> Result<(Header, Instructions<'_>), Error> {
     if bound > Id::MAX_BOUND {
         return Err(Error::BoundTooLarge(bound));
     }
+    if words.len() > MAX_WORDS {
+        return Err(Error::TooLarge);
+    }
     Ok((Header { version, generator, bound, schema }, Instructions { words, offset: Header::WORDS, bound }))
+}
+
+/// The instructions up to the first error.
+pub fn instructions(words: &[u32]) -> impl Iterator<Item = RawInstruction<'_>> {
+    parse(words).into_iter().flat_map(|(_, instructions)| instructions.flatten())
+}
+
+/// Adds an instruction to the words of a module. `rest` has its result type and id too.
+pub fn append(words: &mut Vec<u32>, op: Op, rest: &[u32]) {
+    words.push((rest.len() as u32 + 1) << 16 | u32::from(op.0));
+    words.extend(rest);
 }
 
 /// An instruction whose operands have not been looked at.

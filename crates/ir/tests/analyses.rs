@@ -4,17 +4,60 @@ use std::fmt::Write;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use spirv_morph_ir::{Block, Id, Module, Op, Use, Version, text};
+use spirv_morph_ir::{Block, BlockPlace, Id, Instruction, Module, Op, Use, Version, text};
 
 /// For each block, the positions of its successors. The graph need be neither structured nor connected.
 fn graphs() -> impl Strategy<Value = Vec<Vec<usize>>> {
     (2..12usize).prop_flat_map(|count| prop::collection::vec(prop::collection::vec(1..count, 0..4), count))
 }
 
+/// Most edges are short, as in real code, so that an edit leaves most of each tree alone.
+fn long_graphs() -> impl Strategy<Value = Vec<Vec<usize>>> {
+    const COUNT: usize = 90;
+    let hop = prop_oneof![12 => 1..4isize, 1 => -3..1isize];
+    let hops = prop_oneof![60 => prop::collection::vec(hop, 1..3), 1 => Just(Vec::new())];
+    prop::collection::vec(hops, COUNT).prop_map(|blocks| {
+        let targets = |(from, hops): (usize, Vec<isize>)| {
+            let targets = hops.into_iter().map(|hop| from.saturating_add_signed(hop).max(1));
+            targets.filter(|&to| to < COUNT).collect()
+        };
+        blocks.into_iter().enumerate().map(targets).collect()
+    })
+}
+
+/// Makes one of six edits to the block at `position`, with targets near it.
+fn edit_near(module: &mut Module, position: usize, (kind, a, b): (u8, usize, usize), fresh: Id) {
+    let blocks: Vec<Block> = module.all_blocks().collect();
+    let block = blocks[position.min(blocks.len() - 1)];
+    let [a, b] = [a, b].map(|hop| module.label(blocks[(position + hop).saturating_sub(1).clamp(1, blocks.len() - 1)]));
+    let exit = module.terminator(block);
+    let fork = |first: Id, second: Id| Instruction::new(Op::Switch, (Id(4), first, 1u32, second));
+    match kind {
+        0 => _ = module.split_block(exit, fresh),
+        1 => {
+            let is_joinable = |&next: &Block| next != block && module.only_incoming(next).is_some();
+            if let Some(next) = module.branch_target(block).filter(is_joinable) {
+                module.join_blocks(block, next);
+            }
+        }
+        2 => module.replace(exit, Instruction::new(Op::Branch, a)),
+        3 => module.replace(exit, fork(a, b)),
+        4 => {
+            module.replace(exit, fork(a, fresh));
+            let new = module.add_block(BlockPlace::After(block), fresh);
+            module.append(new, Instruction::new(Op::Branch, b));
+        }
+        _ => {
+            module.remove(exit);
+            module.append(block, if a == b { Instruction::new(Op::Return, ()) } else { fork(a, b) });
+        }
+    }
+}
+
 /// Each block defines two values.
 fn module_of(graph: &[Vec<usize>]) -> Module {
     let mut source = String::from(
-        "OpCapability Shader\nOpMemoryModel Logical GLSL450\n%1 = OpTypeVoid\n%2 = OpTypeFunction %1\n\
+        "OpCapability Linkage\nOpMemoryModel Logical GLSL450\n%1 = OpTypeVoid\n%2 = OpTypeFunction %1\n\
          %3 = OpTypeInt 32 0\n%4 = OpConstant %3 0\n%5 = OpFunction %1 None %2\n",
     );
     for (position, successors) in graph.iter().enumerate() {
@@ -68,6 +111,22 @@ fn assert_definitions_hold(module: &Module) {
 
 proptest! {
     #![proptest_config(Config { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn repaired_trees_match_fresh_ones(
+        graph in long_graphs(),
+        rounds in prop::collection::vec((0..90usize, prop::collection::vec((0..6u8, 0..5usize, 0..5usize), 1..4)), 12),
+    ) {
+        let mut module = module_of(&graph);
+        prop_assert_eq!(module.audit(), Ok(()));
+        for (position, edits) in rounds {
+            for (offset, edit) in edits.into_iter().enumerate() {
+                let fresh = Id(module.bound());
+                edit_near(&mut module, position + offset, edit, fresh);
+            }
+            prop_assert_eq!(module.audit(), Ok(()));
+        }
+    }
 
     #[test]
     fn dominance_and_availability_match_their_definitions(graph in graphs(), edits in any::<[(bool, u8, u8); 4]>()) {

@@ -117,13 +117,11 @@ fn the_header_comment_gives_the_header() {
 }
 
 #[test]
-fn windows_text_reads_like_clean_text() {
-    for string in ["a\nb", "a\r\nb"] {
-        let clean = format!("; Version: 1.1\n\n%1 = OpString \"{string}\" \nOpNop\n");
-        let words = ours(&clean);
-        assert_eq!(literal_string(&words[7..]).0, string);
-        assert_eq!(ours(&format!("\u{feff}{}", clean.replace('\n', "\r\n"))), words);
-    }
+fn no_break_spaces_are_spaces_outside_strings() {
+    let clean = "; Version: 1.1\n; Generator: Khronos Glslang Reference Front End; 11\n  %1 = OpString \"a_b\" \nOpNop";
+    let copied = ours(&clean.replace([' ', '_'], "\u{a0}"));
+    assert_eq!((copied[2], &literal_string(&copied[7..]).0[..]), (8 << 16 | 11, "a\u{a0}b"));
+    assert_eq!(copied, ours(&clean.replace('_', "\u{a0}")));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use std::{fmt, io, thread};
 
 use crate::Cancel;
-use crate::os::Group;
+use crate::os::{self, Group};
 
 /// How often memory and the cancel flag are looked at. The end of a child is noticed at once.
 const TICK: Duration = Duration::from_millis(50);
@@ -83,6 +83,7 @@ pub(crate) fn watch<T>(group: &Group, events: &Receiver<T>, limits: &Limits) -> 
             Err(RecvTimeoutError::Timeout) if time_left().is_zero() => return Err(Outcome::TimedOut),
             Err(RecvTimeoutError::Timeout) => {}
         }
+        os::note_strays();
         if limits.memory.is_some_and(|limit| group.resident_bytes() > limit) {
             return Err(Outcome::OutOfMemory);
         }

@@ -8,12 +8,14 @@ mod files;
 #[cfg_attr(windows, path = "os/windows.rs")]
 mod os;
 mod run;
+mod scratch;
 mod worker;
 
 pub use cancel::Cancel;
 pub use capture::Captured;
 pub use child::{Error, Limits, Outcome};
 pub use files::{Staged, write_atomically, write_script};
-pub use os::{export_math_library, quote, shell};
+pub use os::{adopt_orphans, export_math_library, quote, shell};
 pub use run::{Finished, Streams, run};
+pub use scratch::scratch;
 pub use worker::{Reply, Worker, serve};

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use crate::capture::{Capture, Captured};
 use crate::child::{DRAIN, Error, Limits, Outcome, watch};
-use crate::os::Group;
+use crate::os::{self, Group};
 
 /// Where a command's standard output and error go. Its standard input is empty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,13 +28,13 @@ pub struct Finished {
 }
 
 /// Runs a command in a process group of its own. However the command ends, and even if this process is killed,
-/// nothing in that group is left running.
+/// nothing in that group is left running. For what leaves the group, see [`adopt_orphans`](crate::adopt_orphans).
 pub fn run(command: &mut Command, limits: &Limits, streams: Streams) -> Result<Finished, Error> {
     if limits.cancel.is_cancelled() {
         let (stdout, stderr, wall, cpu) = Default::default();
         return Ok(Finished { outcome: Outcome::Cancelled, stdout, stderr, wall, cpu });
     }
-    supervise(command, limits, streams).map_err(|cause| Error::new(command, cause))
+    os::take_turn(|| supervise(command, limits, streams)).map_err(|cause| Error::new(command, cause))
 }
 
 fn supervise(command: &mut Command, limits: &Limits, streams: Streams) -> io::Result<Finished> {

@@ -51,7 +51,7 @@ impl Worker {
         if limits.cancel.is_cancelled() {
             return Ok(Reply::Ended { outcome: Outcome::Cancelled, stderr: Captured::default() });
         }
-        self.exchange(request, limits).map_err(|cause| Error::new(&self.command, cause))
+        os::take_turn(|| self.exchange(request, limits)).map_err(|cause| Error::new(&self.command, cause))
     }
 
     /// Whether the next request will go to the same child as the last.
@@ -113,6 +113,8 @@ impl Running {
 /// The child's side: answers requests until the parent is done. On Unix, whatever else this process then prints
 /// goes to standard error.
 pub fn serve(mut answer: impl FnMut(&[u8]) -> Vec<u8>) -> io::Result<()> {
+    // So that its own daemons are not taken for strays while it lives.
+    os::adopt_orphans();
     let (mut requests, mut answers) = (io::stdin().lock(), os::take_stdout()?);
     loop {
         match read_frame(&mut requests) {

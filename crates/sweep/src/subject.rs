@@ -4,8 +4,9 @@ use std::fmt;
 use std::path::Path;
 
 use files::{Error, Shader, Validator};
-use interp::{Inputs, KnownUniform, Mode, Outcome, Probes, Program, Run, Verdict};
+use interp::{Difference, Inputs, KnownUniform, Mode, Outcome, Probes, Program, Run, Verdict};
 use ir::TargetEnv;
+use ir::grammar::Class;
 use transform::Context;
 
 use crate::probes;
@@ -96,16 +97,38 @@ impl<'a> Subject<'a> {
     fn run(&self, words: &[u32], probes: &Probes, class: &'static str) -> Result<(), Fault> {
         let Some((inputs, expected)) = &self.baseline else { return Ok(()) };
         let program = Program::with_probes(words, probes).map_err(|error| Fault::new("cannot be run", error))?;
-        let actual = program
-            .run(inputs, Mode::Strict, expected.fuel_for_variant())
-            .map_err(|error| Fault::new("needs other inputs", error))?;
-        match (&actual.violation, &actual.outcome, expected.judge(&actual)) {
+        let fuel = expected.fuel_for_grown_variant(self.shader.context.words().len(), words.len());
+        let actual =
+            program.run(inputs, Mode::Strict, fuel).map_err(|error| Fault::new("needs other inputs", error))?;
+        let verdict = match expected.judge(&actual) {
+            Verdict::Differs(Difference::Words { .. }) if self.may_reorder_atomics(words) => {
+                self.tracked_run(inputs)?.judge(&actual)
+            }
+            verdict => verdict,
+        };
+        match (&actual.violation, &actual.outcome, verdict) {
             (Some(violation), ..) => Err(Fault::new("false fact", violation)),
             (_, _, Verdict::Differs(difference)) => Err(Fault::new(class, difference)),
             (_, Outcome::Finished(_), _) => Ok(()),
             (_, outcome, _) => Err(Fault::new("does not finish", outcome)),
         }
     }
+
+    /// Invocations take turns where one waits for the others, so a new wait gives another of the orders that the
+    /// original allows. Only a tracked run knows which words depend on the order.
+    fn may_reorder_atomics(&self, variant: &[u32]) -> bool {
+        let (original, waits) = (self.shader.context.words(), [Class::Barrier, Class::NonUniform]);
+        count(&original, &[Class::Atomic]) > 0 && count(variant, &waits) > count(&original, &waits)
+    }
+
+    fn tracked_run(&self, inputs: &Inputs) -> Result<Run, Fault> {
+        let program = Program::new(&self.shader.context.words()).map_err(|error| Fault::new("cannot be run", error))?;
+        program.run(inputs, Mode::Tracked, FUEL).map_err(|error| Fault::new("needs other inputs", error))
+    }
+}
+
+fn count(words: &[u32], classes: &[Class]) -> usize {
+    ir::binary::instructions(words).filter(|instruction| classes.contains(&instruction.op.class())).count()
 }
 
 fn baseline(cx: &Context, given: &Inputs) -> Option<(Inputs, Run)> {

@@ -98,6 +98,62 @@ fn false_facts_are_caught() {
     assert_eq!(scrambled, Some("other result with irrelevant values scrambled"));
 }
 
+/// Each invocation puts its number in word 0, does `between`, and adds `addend` to words 0 and 1.
+fn racing_atomics(between: &str, addend: u32) -> String {
+    format!(
+        "OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main \"main\" %index
+        OpExecutionMode %main LocalSize 4 1 1
+        OpDecorate %index BuiltIn LocalInvocationIndex
+        OpDecorate %block Block
+        OpMemberDecorate %block 0 Offset 0
+        OpMemberDecorate %block 1 Offset 4
+        OpDecorate %buffer DescriptorSet 0
+        OpDecorate %buffer Binding 0
+        %void = OpTypeVoid
+        %function = OpTypeFunction %void
+        %uint = OpTypeInt 32 0
+        %zero = OpConstant %uint 0
+        %one = OpConstant %uint 1
+        %two = OpConstant %uint 2
+        %addend = OpConstant %uint {addend}
+        %block = OpTypeStruct %uint %uint
+        %to_block = OpTypePointer StorageBuffer %block
+        %to_uint = OpTypePointer StorageBuffer %uint
+        %to_input = OpTypePointer Input %uint
+        %buffer = OpVariable %to_block StorageBuffer
+        %index = OpVariable %to_input Input
+        %main = OpFunction %void None %function
+        %entry = OpLabel
+        %number = OpLoad %uint %index
+        %first = OpAccessChain %to_uint %buffer %zero
+        %second = OpAccessChain %to_uint %buffer %one
+        %a = OpAtomicExchange %uint %first %one %zero %number
+        {between}
+        %b = OpAtomicIAdd %uint %first %one %zero %addend
+        %c = OpAtomicIAdd %uint %second %one %zero %addend
+        OpReturn
+        OpFunctionEnd"
+    )
+}
+
+#[test]
+fn a_new_wait_excuses_only_the_words_that_depend_on_the_order_of_atomics() {
+    let validator = validator();
+    let load = |name: &str, text: String| {
+        let path = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(name);
+        std::fs::write(&path, text).unwrap();
+        Subject::load(&path, &validator).unwrap()
+    };
+    let subject = load("racing.spvasm", racing_atomics("", 1));
+    let waiting = |addend| load("waiting.spvasm", racing_atomics("OpControlBarrier %two %two %zero", addend));
+    let [(_, before), (_, after)] = [&subject, &waiting(1)].map(|subject| subject.baseline.clone().unwrap());
+    assert!(matches!(before.judge(&after), interp::Verdict::Differs(_)));
+    assert!(subject.judge(&waiting(1).shader.context, 0).is_ok());
+    assert_eq!(subject.judge(&waiting(2).shader.context, 0).unwrap_err().class, "other result");
+}
+
 fn learned_from(name: &str, validator: &Validator) -> Vec<Fact> {
     let subject = Subject::load(&in_repository(name), validator).unwrap();
     let given = subject.shader.facts.len();

@@ -6,6 +6,7 @@ use ir::{Block, Id, Inst, Module, TargetEnv};
 
 use crate::Step;
 use crate::facts::{Data, Facts};
+use crate::wire::Message;
 
 /// A module and what is known about it. It reads as the module; edits go through `module`.
 /// A clone is a snapshot from which replay can go on.
@@ -54,10 +55,14 @@ impl Context {
         self.next_overflow_id
     }
 
-    /// Whether a step may draw ids for items that its maps leave out.
-    pub(crate) fn has_overflow_ids(&self) -> bool {
+    /// Whether the step may draw ids for items that its maps leave out. It may not if they could collide with others,
+    /// because it or an earlier step was not in the sequence whose ids were reserved.
+    pub(crate) fn has_overflow_ids(&self, step: &dyn Message) -> bool {
+        let Some(next) = self.next_overflow_id else { return false };
+        let mut are_unused = self.bound() <= next.0;
+        step.for_each_fresh(&mut |id| are_unused &= id < next);
         // No step draws more than five for each instruction.
-        self.next_overflow_id.is_some_and(|next| next.index() + 5 * self.age() < Id::MAX_BOUND as usize)
+        are_unused && next.index() + 5 * self.age() < Id::MAX_BOUND as usize
     }
 
     pub(crate) fn draw_overflow_id(&mut self) -> Id {

@@ -21,6 +21,11 @@ pub(crate) fn without_hazards<T>(check: impl FnOnce(&mut Hazards) -> Check<T>) -
     hazards.0.first().map_or(Ok(found), |&reason| Err(Refusal(reason)))
 }
 
+/// Whether a check passes without hazards. Passes ask this before they declare what a step needs.
+pub(crate) fn is_sound<T>(check: impl FnOnce(&mut Hazards) -> Check<T>) -> bool {
+    without_hazards(check).is_ok()
+}
+
 pub(crate) trait OrRefuse<T> {
     fn or_refuse(self, reason: &'static str) -> Check<T>;
 }

@@ -1,15 +1,11 @@
 //! Gives a fragment shader a known image, while a compiler still has to compile all of it.
 
-use ir::grammar::ExtSet;
 use ir::{BlockPlace, Id, Inst, Instruction, Op, Operands, Type, Version};
 use spirv::{Capability, ExecutionModel, StorageClass};
 
 use crate::facts::KnownUniform;
 use crate::outcome::{OrRefuse, require};
 use crate::{Check, Context};
-
-/// In `NonSemantic.Shader.DebugInfo.100`. Like a variable, it belongs in a function's first block.
-const DEBUG_FUNCTION_DEFINITION: u32 = 101;
 
 /// Makes the first fragment entry point write red, and puts its body behind a false condition: a comparison of two
 /// uniforms if the facts give suitable ones, or else the constant. A refusal leaves the module as it was.
@@ -33,9 +29,7 @@ pub fn force_render_red(cx: &mut Context) -> Check {
     let exit = cx.module.add_block(BlockPlace::FunctionEnd(function), exit_label);
     cx.module.append(exit, Instruction::new(Op::Return, ()));
     let entry = cx.module.add_block(BlockPlace::Before(body), Id(exit_label.0 + 1));
-    let must_lead = |&inst: &Inst| {
-        cx.op(inst) == Op::Variable || cx.ext_inst(inst) == Some((ExtSet::ShaderDebugInfo, DEBUG_FUNCTION_DEFINITION))
-    };
+    let must_lead = |&inst: &Inst| cx.op(inst) == Op::Variable || cx.must_stay_in_entry_block(inst);
     for inst in cx.body(body).filter(must_lead).collect::<Vec<_>>() {
         cx.module.move_to(inst, ir::Place::BlockEnd(entry));
     }

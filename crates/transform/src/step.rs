@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use ir::Module;
 
+#[cfg(test)]
+use crate::testing::HasExample;
 use crate::wire::{self, Message, Oneof, Selector, Variant};
 use crate::{Check, Context, Hazards, Outcome, steps};
 
@@ -34,23 +36,41 @@ pub trait Transformation: Message + Clone + Default + Any + Send + Sync {
 
 type Fill<'a> = &'a mut dyn FnMut(&mut dyn Message) -> Result<(), wire::Error>;
 
+/// In tests, it demands an example of every kind.
+#[cfg(not(test))]
+pub(crate) trait HasExample {}
+#[cfg(not(test))]
+impl<T> HasExample for T {}
+
 /// The name, wire number and purpose of a kind of step.
 pub struct Kind {
     variant: Variant,
     summary: &'static str,
     build: fn(Fill) -> Result<Step, wire::Error>,
+    #[cfg(test)]
+    pub(crate) example: fn() -> crate::testing::Example,
 }
 
 impl Kind {
     /// Numbers from here on belong to kinds that spirv-fuzz does not have.
     const FIRST_OWN_NUMBER: u32 = 1000;
 
-    pub(crate) const fn new<T: Transformation>(number: u32, name: &'static str, summary: &'static str) -> Kind {
+    pub(crate) const fn new<T: Transformation + HasExample>(
+        number: u32,
+        name: &'static str,
+        summary: &'static str,
+    ) -> Kind {
         let build = |fill: Fill| {
             let mut message = T::default();
             fill(&mut message).map(|()| Step::new(message))
         };
-        Kind { variant: Variant { number, name }, summary, build }
+        Kind {
+            variant: Variant { number, name },
+            summary,
+            build,
+            #[cfg(test)]
+            example: T::example,
+        }
     }
 
     /// Every kind, family by family.

@@ -7,7 +7,7 @@ mod protocol;
 mod runner;
 mod server;
 
-pub use driver::{Expectation, amber_script};
+pub use driver::{Expectation, amber_script, least_minor_version};
 pub use protocol::DeviceInfo;
 pub use runner::{Error, Outcome, Runner};
 pub use server::serve;

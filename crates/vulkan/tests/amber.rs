@@ -179,3 +179,28 @@ fn what_amber_lacks_is_said_at_the_top() {
     assert!(script.contains("indices DATA_TYPE uint32 DATA 0 0 0 END") && !script.contains("EXPECT"), "{script}");
     assert!(amber_script("title", &glsl("vert", "void main() {}"), None).ends_with("because of the Vertex stage\n"));
 }
+
+#[test]
+fn only_several_descriptors_are_bound_as_an_array() {
+    let source = "layout(binding = 0) buffer A { int i; } one[1]; layout(binding = 1) buffer B { int i; } two[2];
+        void main() { one[0].i = two[1].i; }";
+    let script = amber_script("title", &glsl("comp", source), None);
+    assert!(script.contains("BIND BUFFER buffer_0_0 AS storage"), "{script}");
+    assert!(script.contains("BIND BUFFER_ARRAY buffer_0_1_0 buffer_0_1_1 AS storage"), "{script}");
+}
+
+#[test]
+fn an_atomic_needs_the_feature_for_its_memory_and_type() {
+    let head = "#extension GL_EXT_shader_atomic_float : require\n#extension GL_KHR_memory_scope_semantics : require
+        layout(binding = 0, r32f) uniform image2D picture; layout(binding = 1) buffer B { double wide; };
+        shared float near;";
+    for (statement, feature) in [
+        ("imageAtomicAdd(picture, ivec2(0), 1.0)", "shaderImageFloat32AtomicAdd"),
+        ("imageAtomicExchange(picture, ivec2(0), 1.0)", "shaderImageFloat32Atomics"),
+        ("atomicExchange(wide, 1.0lf)", "shaderBufferFloat64Atomics"),
+        ("atomicStore(near, 1.0, gl_ScopeWorkgroup, 0, 0)", "shaderSharedFloat32Atomics"),
+    ] {
+        let script = amber_script("title", &glsl("comp", &format!("{head} void main() {{ {statement}; }}")), None);
+        assert!(script.contains(&format!("the feature {feature}\n")), "{script}");
+    }
+}

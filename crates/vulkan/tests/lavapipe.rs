@@ -196,6 +196,14 @@ fn what_is_unsupported_is_named() {
     let cases = [
         ("vert", "void main() {}", "the Vertex stage"),
         ("comp", "shared float big[1 << 20]; void main() { big[0] = 1; }", "maxComputeSharedMemorySize"),
+        // Padding counts: a driver may give each of these 16 bytes.
+        ("comp", "shared vec3 big[1 << 20]; void main() { big[0].x = 1; }", "SharedMemorySize of 16777216"),
+        (
+            "comp",
+            "#extension GL_KHR_shader_subgroup_ballot : require
+            layout(binding = 0) buffer B { uint i; }; void main() { i = subgroupBroadcast(i, i); }",
+            "subgroupBroadcastDynamicId",
+        ),
         ("comp", "layout(set = 60, binding = 0) buffer B { int i; }; void main() { i = 1; }", "maxBoundDescriptorSets"),
         (
             "comp",

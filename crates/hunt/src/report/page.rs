@@ -44,7 +44,7 @@ pub(super) struct Listing {
 
 impl Page {
     pub fn read(Stored { folder, finding }: &Stored) -> Page {
-        let text = |name: &str| Some(String::from_utf8_lossy(&files::read(&folder.join(name)).ok()?).into_owned());
+        let text = |name: &str| files::read_text(&folder.join(name)).ok();
         let listing = |name: &str| text(name).map(|text| Listing::new(&text, MAX_LINES));
         let entries = folder.read_dir().into_iter().flatten().flatten();
         let mut files: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();

@@ -25,7 +25,7 @@ impl Worker<'_> {
         self.drop_passes(&mut case)?;
         self.shrink(&mut case)?;
         let is_changed = case.variant != confirmed.variant || case.options != confirmed.options;
-        case.time = confirmed.time;
+        (case.time, case.is_shrunk) = (confirmed.time, !self.lab.cancel.is_cancelled());
         // Shrinking under a short limit may have ended at a module that is merely slow.
         if is_changed
             && (!self.vouch_for(&case)?
@@ -42,7 +42,11 @@ impl Worker<'_> {
 
     fn fails_alike(&mut self, experiment: Experiment, case: &Case, words: &[u32]) -> Result<Option<Failure>> {
         let experiment = Experiment { sought: Some(case.failure.kind), ..experiment };
-        Ok(self.lab.judge(experiment, words).map(Verdict::failure)?.filter(|failure| failure.is_like(&case.failure)))
+        match self.lab.judge(experiment, words).map(Verdict::failure)?.filter(|failure| failure.is_like(&case.failure))
+        {
+            Some(failure) if !self.lab.may_blame_glslang(experiment, words, &failure)? => Ok(Some(failure)),
+            _ => Ok(None),
+        }
     }
 
     /// The last pass is the one at fault, and stays.
@@ -66,7 +70,7 @@ impl Worker<'_> {
         Ok(())
     }
 
-    fn shrink(&mut self, case: &mut Case) -> Result<()> {
+    pub fn shrink(&mut self, case: &mut Case) -> Result<()> {
         if case.steps.is_empty() {
             return Ok(());
         }
@@ -97,7 +101,7 @@ impl Worker<'_> {
             REDUCING_TIME,
             |test| reducer.run(test, None, |_| ()),
             |worker, words| {
-                let own = inputs.map(|inputs| Reference::of(words, inputs));
+                let own = inputs.map(|inputs| Reference::of(words, inputs).map(Reference::without_steps));
                 if let Some(None) = own {
                     return Ok(None);
                 }
@@ -110,9 +114,13 @@ impl Worker<'_> {
                 Ok(worker.lab.validity.objection(words, case.env)?.is_none().then_some(failure))
             },
         )?;
-        if let Some((words, failure)) = last {
-            (case.reduced, case.failure) = (Some(words), failure);
+        let Some((words, failure)) = last else { return Ok(()) };
+        if failure.kind == FailureKind::WrongResult {
+            let own = inputs.and_then(|inputs| Reference::of(&words, inputs));
+            case.needs_nulls =
+                self.passes_without_nulls(Experiment { reference: own.as_ref(), ..case.experiment() }, &words)?;
         }
+        (case.reduced, case.failure) = (Some(words), failure);
         Ok(())
     }
 

@@ -1,10 +1,12 @@
 //! A running hunt: its threads, its clock and what they share.
 
+mod isolate;
 mod minimise;
 mod quarry;
 mod steering;
 mod triage;
 mod worker;
+mod wrong_results;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -15,14 +17,15 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use process::Cancel;
-use rand::SeedableRng;
 use rand::seq::SliceRandom;
+use rand::{Rng, RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
+use transform::Kind;
 
 use crate::error::At;
 use crate::store::Ledger;
 use crate::{Error, Finding, Originals, Progress, Result, Shelf, Stored, Summary, Target, Validity};
-use quarry::Quarry;
+use quarry::{Pairing, Quarry};
 use worker::Worker;
 
 const TICK: Duration = Duration::from_millis(100);
@@ -36,7 +39,7 @@ pub struct Plan<'a> {
     pub out: PathBuf,
     /// Every variant is made with these, but for the seed, the target's features and the kinds steered away from.
     pub settings: transform::Settings<'a>,
-    /// Whether to avoid the kinds of step that waste a target's variants.
+    /// Whether to learn what wastes a target's variants, and avoid it.
     pub steers: bool,
     pub time: Option<Duration>,
     pub variants: Option<u64>,
@@ -94,6 +97,8 @@ struct Hunt<'a> {
     plan: &'a Plan<'a>,
     tell: &'a (dyn Fn(Event) + Sync),
     quarries: Vec<Quarry>,
+    /// Those that the user allows, but for declarations.
+    kinds: Vec<&'static Kind>,
     ledger: Mutex<Ledger>,
     /// The ids of failures that a thread is confirming.
     claims: Mutex<HashSet<String>>,
@@ -134,6 +139,7 @@ pub fn hunt(plan: &Plan, tell: &(dyn Fn(Event) + Sync)) -> Result<()> {
 impl<'a> Hunt<'a> {
     fn open(plan: &'a Plan<'a>, tell: &'a (dyn Fn(Event) + Sync)) -> Result<Hunt<'a>> {
         let mut ledger = Ledger::open(&plan.out)?;
+        ledger.store.mark_hunted()?;
         let seed = plan.seed.or(ledger.summary.seed).unwrap_or(plan.fresh_seed);
         ledger.summary.seed = Some(seed);
         for target in &plan.targets {
@@ -150,6 +156,7 @@ impl<'a> Hunt<'a> {
             plan,
             tell,
             quarries: plan.targets.iter().map(Quarry::new).collect(),
+            kinds: Kind::all().filter(|kind| !kind.is_declaration() && plan.settings.asks_for(kind)).collect(),
             claims: Mutex::default(),
             unfinished: Mutex::new(unfinished),
             seed,
@@ -207,11 +214,27 @@ impl<'a> Hunt<'a> {
         (shader, self.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(position.wrapping_mul(count) + index))
     }
 
+    /// The target that has had least of its share of time, unless this shader has had its share of that target's.
+    /// With a number of variants to make, every target, so that no clock decides what is tried.
+    fn due_for(&self, shader: usize, rng: &mut impl Rng) -> Vec<(&Quarry, Pairing)> {
+        let active = self.quarries.iter().filter(|quarry| !quarry.is_exhausted(self.order.len()));
+        let paired = active.map(|quarry| (quarry, (shader, rng.random_range(0..quarry.modes.len() as u32) as usize)));
+        if self.plan.variants.is_some() {
+            return paired.collect();
+        }
+        let charged = paired.map(|(quarry, pairing)| (quarry.learnt().time.charged(), (quarry, pairing)));
+        let neediest = charged.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, due)| due);
+        let is_due = |(quarry, pairing): &(&Quarry, _)| !self.plan.steers || quarry.learnt().steering.is_due(*pairing);
+        neediest.filter(is_due).into_iter().collect()
+    }
+
     /// Counts a variant against the plan, unless that is used up.
     fn begin_variant(&self) -> bool {
         let within_plan =
             |begun: u64| Some(begun + 1).filter(|&begun| self.plan.variants.is_none_or(|most| begun <= most));
-        self.begun.fetch_update(Ordering::Relaxed, Ordering::Relaxed, within_plan).is_ok()
+        let has_begun = self.begun.fetch_update(Ordering::Relaxed, Ordering::Relaxed, within_plan).is_ok();
+        self.ledger().summary.variants += u64::from(has_begun);
+        has_begun
     }
 
     fn is_exhausted(&self) -> bool {

@@ -5,9 +5,14 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use ir::TargetEnv;
+use rand::Rng;
 
-use super::steering::Steering;
-use crate::target::{Options, Target};
+use super::isolate::Suspects;
+use super::steering::{Account, Steering};
+use crate::target::{Options, Target, Tool};
+
+/// A shader, and one of a target's modes.
+pub(super) type Pairing = (usize, usize);
 
 pub(super) struct Quarry {
     pub target: Arc<Target>,
@@ -20,15 +25,15 @@ pub(super) struct Quarry {
 #[derive(Default)]
 pub(super) struct Learnt {
     pub steering: Steering,
-    /// By shader and mode.
-    standings: HashMap<(usize, usize), Standing>,
+    pub suspects: Suspects,
+    /// What it has had of the hunt, in seconds.
+    pub time: Account,
+    standings: HashMap<Pairing, Standing>,
     left_out: usize,
     /// The longest that an unchanged shader took.
     pub slowest: Option<Duration>,
     /// How many shaders were put off for being slow, before there was a time to judge them against.
     pub put_off: usize,
-    /// The time that its compilations and failures have cost.
-    pub spent: Duration,
 }
 
 /// How a target does on an unchanged shader.
@@ -62,20 +67,27 @@ impl Quarry {
         self.learnt.lock().unwrap()
     }
 
+    pub fn draw_options(&self, (_, mode): Pairing, rng: &mut impl Rng) -> Options {
+        match &self.target.tool {
+            Tool::SpirvOpt { passes, .. } if self.modes[mode].is_empty() => passes.random(rng),
+            _ => self.modes[mode].clone(),
+        }
+    }
+
     /// `None` asks the caller to find out, and to [`Quarry::settle`] it.
-    pub fn standing(&self, shader: usize, mode: usize) -> Option<Standing> {
+    pub fn standing(&self, pairing: Pairing) -> Option<Standing> {
         let mut learnt = self.learnt();
-        let known = learnt.standings.get(&(shader, mode)).copied();
-        learnt.standings.entry((shader, mode)).or_insert(Standing::Pending);
+        let known = learnt.standings.get(&pairing).copied();
+        learnt.standings.entry(pairing).or_insert(Standing::Pending);
         known
     }
 
     /// `None` leaves it for another turn.
-    pub fn settle(&self, shader: usize, mode: usize, standing: Option<Standing>) {
+    pub fn settle(&self, pairing: Pairing, standing: Option<Standing>) {
         let mut learnt = self.learnt();
         let before = match standing {
-            Some(standing) => learnt.standings.insert((shader, mode), standing),
-            None => learnt.standings.remove(&(shader, mode)),
+            Some(standing) => learnt.standings.insert(pairing, standing),
+            None => learnt.standings.remove(&pairing),
         };
         match (standing, before) {
             (Some(Standing::Usable { time, .. }), _) => learnt.slowest = learnt.slowest.max(Some(time)),

@@ -8,11 +8,10 @@ use transform::{OnHazard, Step};
 use super::Event;
 use super::quarry::{Patience, Quarry};
 use super::worker::Worker;
-use crate::finding::{Case, culprit};
+use crate::finding::Case;
 use crate::lab::Experiment;
 use crate::reference::Comparison;
 use crate::store::{StoredCase, write_case};
-use crate::target::Tool;
 use crate::verdict::{Failure, Verdict};
 use crate::{FailureKind, Finding, Progress, Result, Shelf, Stored, signature};
 
@@ -37,11 +36,17 @@ impl Case {
             sought: None,
         }
     }
+
+    pub(super) fn words_after(&self, steps: &[Step]) -> Vec<u32> {
+        let mut context = self.original.shader.context.clone();
+        transform::replay(&mut context, steps, OnHazard::Skip);
+        context.words()
+    }
 }
 
 impl Worker<'_> {
     pub fn triage(&mut self, quarry: &Quarry, mut case: Case, patience: Patience) -> Result<Triaged> {
-        self.isolate_pass(&mut case)?;
+        self.isolate_pass(quarry, &mut case)?;
         if case.failure.kind == FailureKind::WrongResult {
             // An unchanged shader gets no second turn, so it waits.
             let turn = if case.steps.is_empty() {
@@ -86,81 +91,38 @@ impl Worker<'_> {
         let patience = Patience { confirming: time, ..quarry.patience(time / 400) };
         let (env, options, target) = (original.env, finding.options.clone(), quarry.target.clone());
         let failure = Failure::new(finding.kind, String::new(), String::new());
-        let mut case =
-            Case { original: Arc::new(original), target, options, env, steps, variant, reduced: None, failure, time };
+        let mut case = Case {
+            original: Arc::new(original),
+            target,
+            options,
+            env,
+            steps,
+            variant,
+            is_shrunk: false,
+            reduced: None,
+            needs_nulls: false,
+            failure,
+            time,
+        };
         match self.lab.judge(case.experiment(), &case.variant)?.failure() {
             Some(failure) if failure.kind == finding.kind => case.failure = failure,
             _ => return Ok(()),
         }
-        self.finish(case, patience, finding.clone())
+        self.finish(case, patience, finding.clone()).map(|_| ())
     }
 
-    fn count_repeat(&self, quarry: &Quarry, id: &str) -> bool {
-        let kinds = self.hunt.ledger().count_repeat(id).map(|finding| finding.key_kinds.clone());
+    pub fn count_repeat(&self, quarry: &Quarry, id: &str) -> bool {
+        let kinds = self.hunt.ledger().count_repeat(id).map(|finding| finding.blamed_kinds().to_vec());
         kinds.map(|kinds| quarry.learnt().steering.blame(&kinds)).is_some()
-    }
-
-    /// Ends a list of passes with the first that goes wrong, in whatever way: later ones may only trip over its work.
-    fn isolate_pass(&mut self, case: &mut Case) -> Result<()> {
-        let Tool::SpirvOpt { passes, .. } = &case.target.tool else { return Ok(()) };
-        let list = passes.spelled_out(&case.options).to_vec();
-        // The shortest prefix that fails is at least `least` long. One past the list stands for the options as given.
-        let (mut least, mut failing) = (0, list.len() + usize::from(list != case.options));
-        while least < failing {
-            let middle = least.midpoint(failing);
-            match self.lab.judge(Experiment { options: &list[..middle], ..case.experiment() }, &case.variant)?.failure()
-            {
-                Some(failure) => (failing, case.options, case.failure) = (middle, list[..middle].to_vec(), failure),
-                None => least = middle + 1,
-            }
-        }
-        Ok(())
-    }
-
-    /// Tries the variant without the kinds of step that known wrong results are put down to. If it still fails, the
-    /// case goes on without them.
-    fn is_known_wrong_result(&mut self, quarry: &Quarry, case: &mut Case) -> Result<bool> {
-        let is_alike = |finding: &&Finding| {
-            (finding.kind, &finding.target, finding.culprit())
-                == (FailureKind::WrongResult, &case.target.name, culprit(&case.target, &case.options))
-        };
-        let known: Vec<Finding> = self.hunt.ledger().findings.values().filter(is_alike).cloned().collect();
-        let (id, rewrite) = (case.id(), case.rewrite());
-        if let Some(same) =
-            known.iter().find(|finding| finding.id == id || rewrite.is_some() && finding.rewrite == rewrite)
-        {
-            return Ok(self.count_repeat(quarry, &same.id));
-        }
-        let explaining = |step: &Step| {
-            known.iter().find(|finding| {
-                finding.progress == Progress::Finished
-                    && finding.key_kinds.iter().any(|kind| kind == step.kind().name())
-            })
-        };
-        let Some(suspect) = case.steps.iter().find_map(explaining) else { return Ok(false) };
-        let rest: Vec<Step> = case.steps.iter().filter(|step| explaining(step).is_none()).cloned().collect();
-        let mut cx = case.original.shader.context.clone();
-        let steps = transform::applied_steps(&rest, &transform::replay(&mut cx, &rest, OnHazard::Skip));
-        // Dropping steps moves the ids that a replay draws, so the module is that of the steps which are kept.
-        let mut cx = case.original.shader.context.clone();
-        transform::replay(&mut cx, &steps, OnHazard::Skip);
-        let variant = cx.words();
-        match self.lab.judge(case.experiment(), &variant)? {
-            Verdict::Failed(failure) if failure.is_like(&case.failure) => {
-                (case.steps, case.variant, case.failure) = (steps, variant, *failure);
-                Ok(false)
-            }
-            Verdict::Cancelled => Ok(true),
-            _ => Ok(self.count_repeat(quarry, &suspect.id)),
-        }
     }
 
     /// Confirms a failure that looks new, and stores it at once, so that nothing is lost if shrinking is cut short.
     fn report(&mut self, mut case: Case, patience: Patience) -> Result<Triaged> {
         if case.failure.kind == FailureKind::Hang {
+            case.time = patience.shrinking;
             self.cut_at_first_slow_step(&mut case)?;
         }
-        if !self.vouch_for(&case)? {
+        if !self.vouch_for(&case)? || self.lab.may_blame_glslang(case.experiment(), &case.variant, &case.failure)? {
             return Ok(Triaged::Unconfirmed);
         }
         case.time = patience.confirming;
@@ -173,18 +135,16 @@ impl Worker<'_> {
         if stored.count > 1 && stored.progress == Progress::Finished {
             return Ok(Triaged::Repeat);
         }
-        self.finish(case, patience, stored).map(|()| Triaged::New)
+        self.finish(case, patience, stored)
     }
 
-    /// Ends the sequence with the step that takes the target past its first limit. A hang comes with one step, whereas
+    /// Ends the sequence with the step that takes the target past the case's limit. A hang comes with one step, whereas
     /// the time for a variant that is only large creeps up, so that this prefix of it ends just after the limit.
     fn cut_at_first_slow_step(&mut self, case: &mut Case) -> Result<()> {
         let mut quick = 0;
         while case.steps.len() - quick > 1 {
             let middle = quick.midpoint(case.steps.len());
-            let mut cx = case.original.shader.context.clone();
-            transform::replay(&mut cx, &case.steps[..middle], OnHazard::Skip);
-            let words = cx.words();
+            let words = case.words_after(&case.steps[..middle]);
             match self.lab.judge(case.experiment(), &words)? {
                 Verdict::Failed(failure) if failure.is_like(&case.failure) => {
                     case.steps.truncate(middle);
@@ -197,14 +157,16 @@ impl Worker<'_> {
         Ok(())
     }
 
-    fn finish(&mut self, case: Case, patience: Patience, stored: Finding) -> Result<()> {
+    fn finish(&mut self, case: Case, patience: Patience, stored: Finding) -> Result<Triaged> {
         let case = self.minimise(case, patience)?;
         let progress = if self.lab.cancel.is_cancelled() { Progress::Unfinished } else { Progress::Finished };
         let kept = self.file(Shelf::Findings, &case, progress, Some(&stored.id))?;
-        if progress == Progress::Finished {
+        // Once it is small, it may turn out to be one that was found before.
+        let is_new = kept.found_after_seconds == stored.found_after_seconds;
+        if is_new && progress == Progress::Finished {
             (self.hunt.tell)(Event::Found(&kept));
         }
-        Ok(())
+        Ok(if is_new { Triaged::New } else { Triaged::Repeat })
     }
 
     /// Whether the variant is fit to accuse a target. One that is invalid or unlike its original is our own bug.

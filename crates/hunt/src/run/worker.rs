@@ -5,22 +5,20 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use ir::TargetEnv;
-use rand::{RngExt, SeedableRng};
+use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
-use transform::{Features, Kind, Settings, Step, Strategy};
+use transform::{Features, Settings, Step, Strategy};
 
-use super::quarry::{Patience, Quarry, Standing};
+use super::quarry::{Pairing, Patience, Quarry, Standing};
+use super::steering::{Course, Lesson, Pair, pairs_in};
 use super::triage::Triaged;
 use super::{Event, Hunt};
 use crate::finding::Case;
 use crate::lab::{Experiment, Lab};
 use crate::originals::Original;
-use crate::target::{Options, Tool};
+use crate::target::Options;
 use crate::verdict::Verdict;
 use crate::{FailureKind, Result};
-
-/// A slow target sits turns out while it is this far ahead of the quickest, so that all get a like share of time.
-const MOST_AHEAD: Duration = Duration::from_secs(2);
 
 /// How many slow shaders are put off in the hope that a quicker one gives a time to judge them against.
 const MOST_PUT_OFF: usize = 3;
@@ -40,10 +38,10 @@ struct Trial<'a> {
 }
 
 struct Variant {
-    skipped: Vec<&'static Kind>,
-    features: Features,
     steps: Vec<Step>,
     words: Vec<u32>,
+    /// Only a variant that is steered is looked at for these.
+    pairs: Vec<Pair>,
 }
 
 impl<'a> Worker<'a> {
@@ -58,84 +56,105 @@ impl<'a> Worker<'a> {
         }
         while !hunt.is_over() {
             let (shader, seed) = hunt.next_turn();
-            let warn = |warning| (hunt.tell)(Event::Warning(warning));
-            match hunt.plan.originals.get(shader, &hunt.plan.validity, &warn) {
-                Some(original) => self.turn(shader, &original, seed)?,
-                None => hunt.quarries.iter().for_each(|quarry| {
-                    (0..quarry.modes.len()).for_each(|mode| quarry.settle(shader, mode, Some(Standing::LeftOut)));
-                }),
-            }
+            self.turn(shader, seed)?;
         }
         Ok(())
     }
 
-    fn turn(&mut self, shader: usize, original: &Arc<Original>, seed: u64) -> Result<()> {
+    /// Makes a variant of the shader for each target that is due. They count as one.
+    fn turn(&mut self, shader: usize, seed: u64) -> Result<()> {
         let (hunt, mut rng) = (self.hunt, Pcg64Mcg::seed_from_u64(!seed));
-        let mut variant: Option<Variant> = None;
-        for quarry in hunt.quarries.iter().filter(|quarry| self.hunt.is_due(quarry)).collect::<Vec<_>>() {
-            let start = Instant::now();
-            let mode = rng.random_range(0..quarry.modes.len() as u32) as usize;
-            if let Some(Standing::Usable { env, time }) = self.standing(quarry, shader, original, mode)? {
-                if variant.is_none() {
-                    if !hunt.begin_variant() {
-                        return Ok(());
-                    }
-                    hunt.ledger().summary.variants += 1;
-                }
-                let skipped =
-                    if hunt.plan.steers { quarry.learnt().steering.draw_skipped(&mut rng) } else { Vec::new() };
-                let features = quarry.target.features.clone().within(env);
-                variant.take_if(|variant| variant.skipped != skipped || variant.features != features);
-                let variant = variant.get_or_insert_with(|| self.fuzz(original, seed, skipped, features));
-                let options = match &quarry.target.tool {
-                    Tool::SpirvOpt { passes, .. } if quarry.modes[mode].is_empty() => passes.random(&mut rng),
-                    _ => quarry.modes[mode].clone(),
-                };
-                self.try_variant(Trial { quarry, original, options, env, patience: quarry.patience(time) }, variant)?;
-            }
-            quarry.learnt().spent += start.elapsed();
+        let due = hunt.due_for(shader, &mut rng);
+        if due.is_empty() {
+            return Ok(());
         }
-        if variant.is_none() {
-            // Another thread may be finding out about the only shader that is left.
-            std::thread::sleep(Duration::from_millis(1));
+        let warn = |warning| (hunt.tell)(Event::Warning(warning));
+        let Some(original) = hunt.plan.originals.get(shader, &hunt.plan.validity, &warn) else {
+            for quarry in &hunt.quarries {
+                (0..quarry.modes.len()).for_each(|mode| quarry.settle((shader, mode), Some(Standing::LeftOut)));
+            }
+            return Ok(());
+        };
+        let mut is_counted = false;
+        for (quarry, pairing) in due {
+            match self.standing(quarry, pairing, &original)? {
+                Some(Standing::Usable { env, time }) if is_counted || hunt.begin_variant() => {
+                    is_counted = true;
+                    let options = quarry.draw_options(pairing, &mut rng);
+                    let trial = Trial { quarry, original: &original, options, env, patience: quarry.patience(time) };
+                    self.try_variant(trial, pairing, seed, &mut rng)?;
+                }
+                // Another thread may be finding out about the only shader that is left.
+                Some(Standing::Pending) => std::thread::sleep(Duration::from_millis(1)),
+                _ => {}
+            }
         }
         Ok(())
     }
 
-    fn fuzz(&self, original: &Original, seed: u64, skipped: Vec<&'static Kind>, features: Features) -> Variant {
+    fn try_variant(&mut self, trial: Trial, pairing: Pairing, seed: u64, rng: &mut impl Rng) -> Result<()> {
+        let (hunt, quarry, start) = (self.hunt, trial.quarry, Instant::now());
+        let course = match hunt.plan.steers {
+            true => quarry.learnt().steering.course(&hunt.kinds, rng),
+            false => Course::default(),
+        };
+        let variant = self.fuzz(trial.original, seed, &course, quarry.target.features.clone().within(trial.env));
+        let verdict = self.lab.judge(trial.experiment(), &variant.words)?;
+        let until_verdict = start.elapsed();
+        let Some(triaged) = self.conclude(trial, &variant, verdict)? else { return Ok(()) };
+        // Making a new finding small is no part of a target's share, or all the others would be owed as much.
+        let is_new = matches!(triaged, Triaged::New);
+        let cost = if is_new { until_verdict } else { start.elapsed() };
+        let Variant { steps, pairs, .. } = &variant;
+        quarry.learnt().steering.observe(Lesson { pairing, course: &course, steps, pairs, triaged: &triaged, cost });
+        quarry.learnt().time.charge(cost.as_secs_f64(), is_new && hunt.plan.steers);
+        Ok(())
+    }
+
+    fn fuzz(&self, original: &Original, seed: u64, course: &Course, features: Features) -> Variant {
         let given = &self.hunt.plan.settings;
-        let strategy = if seed.is_multiple_of(3) { Strategy::Random } else { Strategy::Looped };
         let settings = Settings {
             seed,
-            strategy,
-            skip: [&given.skip[..], &skipped].concat(),
-            features: features.clone(),
+            strategy: if seed.is_multiple_of(3) { Strategy::Random } else { Strategy::Looped },
+            steps: given.steps.or(course.steps),
+            only: if course.focus.is_empty() { given.only.clone() } else { course.focus.clone() },
+            skip: [&given.skip[..], &course.skipped].concat(),
+            features,
             ..given.clone()
         };
+        let fuzz = || transform::fuzz(original.shader.context.clone(), &settings);
         // A bug of ours in one pass must not cost the user the rest of a long hunt.
-        match catch_unwind(AssertUnwindSafe(|| transform::fuzz(original.shader.context.clone(), &settings))) {
-            Ok(variant) => Variant { skipped, features, words: variant.context.words(), steps: variant.steps },
+        match catch_unwind(AssertUnwindSafe(fuzz)) {
+            Ok(transform::Variant { context, steps }) => Variant {
+                steps,
+                words: context.words(),
+                pairs: if course.steps.is_some() { pairs_in(&context) } else { Vec::new() },
+            },
             Err(_) => {
                 let shader = original.shader.path.display();
                 (self.hunt.tell)(Event::Warning(format!(
                     "a bug in spirv-morph: fuzzing {shader} with seed {seed} failed"
                 )));
-                Variant { skipped, features, words: original.words.clone(), steps: Vec::new() }
+                Variant { steps: Vec::new(), words: original.words.clone(), pairs: Vec::new() }
             }
         }
     }
 
-    fn try_variant(&mut self, trial: Trial, variant: &Variant) -> Result<()> {
-        let (quarry, verdict) = (trial.quarry, self.lab.judge(trial.experiment(), &variant.words)?);
+    /// Triages a failure, and counts the variant. `None` if the hunt was cancelled first.
+    fn conclude(&mut self, trial: Trial, variant: &Variant, verdict: Verdict) -> Result<Option<Triaged>> {
+        let quarry = trial.quarry;
         let triaged = match verdict {
-            Verdict::Cancelled => return Ok(()),
+            Verdict::Cancelled => return Ok(None),
             Verdict::Passed(time) => Triaged::Passed(time),
             Verdict::Unsupported => Triaged::Unsupported,
             Verdict::Failed(failure) => {
                 self.triage(quarry, trial.case(&variant.steps, &variant.words, *failure), trial.patience)?
             }
         };
-        quarry.learnt().steering.observe(&variant.steps, matches!(triaged, Triaged::Repeat | Triaged::Unsupported));
+        // A confirmation that is cut short says nothing.
+        if matches!(triaged, Triaged::Unconfirmed) && self.lab.cancel.is_cancelled() {
+            return Ok(None);
+        }
         let mut ledger = self.hunt.ledger();
         let tally = ledger.summary.targets.entry(quarry.target.name.clone()).or_default();
         *match triaged {
@@ -144,25 +163,19 @@ impl<'a> Worker<'a> {
             Triaged::New | Triaged::Repeat => &mut tally.failed,
             Triaged::Unconfirmed => &mut tally.unconfirmed,
         } += 1;
-        Ok(())
+        Ok(Some(triaged))
     }
 
     /// Tries the unchanged shader, the first time that it meets this mode of the target.
-    fn standing(
-        &mut self,
-        quarry: &Quarry,
-        shader: usize,
-        original: &Arc<Original>,
-        mode: usize,
-    ) -> Result<Option<Standing>> {
-        if let Some(known) = quarry.standing(shader, mode) {
+    fn standing(&mut self, quarry: &Quarry, pairing: Pairing, original: &Arc<Original>) -> Result<Option<Standing>> {
+        if let Some(known) = quarry.standing(pairing) {
             return Ok(Some(known));
         }
         let standing = match original.env_on(&quarry.target, self.lab.validity)? {
-            Some(env) => self.try_original(quarry, original, mode, env)?,
+            Some(env) => self.try_original(quarry, original, pairing.1, env)?,
             None => Some(Standing::LeftOut),
         };
-        quarry.settle(shader, mode, standing);
+        quarry.settle(pairing, standing);
         if let Some(Standing::LeftOut) = standing {
             let left_out = quarry.shaders_left_out();
             self.hunt.ledger().summary.targets.entry(quarry.target.name.clone()).or_default().shaders_left_out =
@@ -184,7 +197,10 @@ impl<'a> Worker<'a> {
             patience.confirming = quarry.target.time_limit();
         }
         let trial = Trial { quarry, original, options: quarry.modes[mode].clone(), env, patience };
-        let triaged = match self.lab.judge(trial.experiment(), &original.words)? {
+        let start = Instant::now();
+        let verdict = self.lab.judge(trial.experiment(), &original.words)?;
+        quarry.learnt().time.charge(start.elapsed().as_secs_f64(), false);
+        let triaged = match verdict {
             Verdict::Cancelled => return Ok(None),
             Verdict::Passed(time) => Triaged::Passed(time),
             Verdict::Unsupported => Triaged::Unsupported,
@@ -198,15 +214,6 @@ impl<'a> Worker<'a> {
             }
         };
         Ok(Some(if let Triaged::Passed(time) = triaged { Standing::Usable { env, time } } else { Standing::LeftOut }))
-    }
-}
-
-impl Hunt<'_> {
-    /// With a number of variants to make, every target gets every one.
-    fn is_due(&self, quarry: &Quarry) -> bool {
-        let active = self.quarries.iter().filter(|other| !other.is_exhausted(self.order.len()));
-        let least = active.map(|other| other.learnt().spent).min().unwrap_or_default();
-        self.plan.variants.is_some() || quarry.learnt().spent <= least + MOST_AHEAD
     }
 }
 
@@ -224,7 +231,9 @@ impl Trial<'_> {
             env: self.env,
             steps: steps.into(),
             variant: words.into(),
+            is_shrunk: false,
             reduced: None,
+            needs_nulls: false,
             failure,
             time: self.patience.first,
         }

@@ -38,12 +38,13 @@ pub(crate) fn write_case(folder: &Path, case: &Case, finding: &Finding) -> Resul
     files::write_steps(&folder.join("variant.spv"), &case.steps)?;
     write("variant.diff", &unified(&compare(&before, &after), "original.spvasm", "variant.spvasm"))?;
 
-    let smallest = match &case.reduced {
+    let (smallest, its_inputs) = match &case.reduced {
         Some(reduced) => {
-            write("reduced.inputs.json", &declared_inputs(inputs.clone(), reduced).to_json())?;
-            write_module("reduced", reduced)?
+            let its_inputs = declared_inputs(inputs.clone(), reduced).to_json();
+            write("reduced.inputs.json", &its_inputs)?;
+            (write_module("reduced", reduced)?, its_inputs)
         }
-        None => after.clone(),
+        None => (after, inputs.to_json()),
     };
     write("output.txt", &format!("{}\n", case.failure.output))?;
     if let Some(compiled) = &case.failure.compiled {
@@ -65,7 +66,7 @@ pub(crate) fn write_case(folder: &Path, case: &Case, finding: &Finding) -> Resul
         let title = format!("Found by spirv-morph on {}: {}, {}", case.target.version, finding.kind, finding.signature);
         write("test.amber", &vulkan::amber_script(&title, case.smallest(), expectation))?;
     }
-    write("issue.md", &tracker::text(case, finding, &smallest))?;
+    write("issue.md", &tracker::text(case, finding, &smallest, &its_inputs))?;
     process::write_script(folder.join("repro.sh"), &repro::script(case, finding)).at(folder)
 }
 

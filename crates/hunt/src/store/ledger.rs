@@ -32,48 +32,37 @@ impl Ledger {
 
     /// Counts one more case of a finding, if there is one of this id.
     pub fn count_repeat(&mut self, id: &str) -> Option<&Finding> {
-        let finding = self.findings.get_mut(id)?;
-        finding.count += 1;
-        self.recounted.insert(id.into());
+        let finding = self.findings.values_mut().find(|finding| finding.goes_by(id))?;
+        finding.count = finding.count.saturating_add(1);
+        self.recounted.insert(finding.id.clone());
         Some(finding)
     }
 
     /// Takes in a finding whose files are staged. It replaces the case of the finding `superseded`, and joins any
-    /// other of the same bug, whose case it replaces only if its own is smaller. Gives the finding that results.
+    /// others of the same bug, whose case it replaces only if its own is smaller. Gives the finding that results.
     pub fn file(&mut self, shelf: Shelf, mut new: Finding, staged: &Path, superseded: Option<&str>) -> Result<Finding> {
         let shelved = if shelf == Shelf::Findings { &mut self.findings } else { &mut self.faults };
         if let Some(old) = superseded.and_then(|id| shelved.get(id)) {
             (new.count, new.found_after_seconds) = (old.count, old.found_after_seconds);
+            new.aliases.clone_from(&old.aliases);
         }
-        let others = || shelved.values().filter(|other| Some(&other.id[..]) != superseded);
-        let twin = others()
-            .find(|other| other.id == new.id)
-            .or_else(|| others().find(|other| other.is_same_bug(&new)))
-            .cloned();
-        let (count, found_after_seconds) = twin.as_ref().map_or((new.count, new.found_after_seconds), |twin| {
-            (new.count + twin.count, new.found_after_seconds.min(twin.found_after_seconds))
-        });
-        let mut key_kinds = new.key_kinds.clone();
-        // Whichever case is kept, the causes of both are known from now on.
-        match twin.as_ref().filter(|twin| twin.progress == Progress::Finished) {
-            Some(twin) if new.progress == Progress::Finished && new.kind == FailureKind::WrongResult => {
-                key_kinds =
-                    key_kinds.into_iter().chain(twin.key_kinds.clone()).collect::<BTreeSet<_>>().into_iter().collect();
-            }
-            Some(twin) if !new.is_better_than(twin) => key_kinds = twin.key_kinds.clone(),
-            _ => {}
+        let mut others: Vec<&Finding> = shelved.values().filter(|other| Some(&other.id[..]) != superseded).collect();
+        let mut replaced: Vec<String> = superseded.into_iter().map(String::from).collect();
+        let (mut kept, mut is_new_kept) = (new, true);
+        // The case that is kept may show that a third finding is this bug too.
+        while let Some(at) = (others.iter().position(|other| other.id == kept.id))
+            .or_else(|| others.iter().position(|other| other.is_same_bug(&kept)))
+        {
+            let twin = others.remove(at);
+            is_new_kept &= kept.is_better_than(twin);
+            kept = joined(&kept, twin);
+            replaced.push(twin.id.clone());
         }
-        let kept = match &twin {
-            Some(twin) if !new.is_better_than(twin) => {
-                let kept = Finding { count, found_after_seconds, key_kinds, ..twin.clone() };
-                self.store.update(shelf, &kept).map(|()| kept)?
-            }
-            _ => {
-                let kept = Finding { count, found_after_seconds, key_kinds, ..new };
-                self.store.put(shelf, &kept, staged).map(|()| kept)?
-            }
-        };
-        for id in superseded.into_iter().chain(twin.as_ref().map(|twin| &twin.id[..])).filter(|&id| id != kept.id) {
+        match is_new_kept {
+            true => self.store.put(shelf, &kept, staged)?,
+            false => self.store.update(shelf, &kept)?,
+        }
+        for id in replaced.iter().filter(|&id| *id != kept.id) {
             self.store.remove(shelf, id)?;
             shelved.remove(id);
         }
@@ -99,4 +88,17 @@ impl Ledger {
         self.recounted.clear();
         self.store.write_summary(&self.totals())
     }
+}
+
+/// The record of the better case, with what both know.
+fn joined(new: &Finding, twin: &Finding) -> Finding {
+    let mut best = if new.is_better_than(twin) { new } else { twin }.clone();
+    best.count = new.count.saturating_add(twin.count);
+    best.found_after_seconds = new.found_after_seconds.min(twin.found_after_seconds);
+    let ids = [new, twin].into_iter().flat_map(|finding| finding.aliases.iter().chain([&finding.id]));
+    best.aliases = ids.filter(|&id| *id != best.id).cloned().collect();
+    if new.kind == FailureKind::WrongResult && [new.progress, twin.progress] == [Progress::Finished; 2] {
+        best.key_kinds = Vec::from_iter(BTreeSet::from_iter(new.key_kinds.iter().chain(&twin.key_kinds).cloned()));
+    }
+    best
 }

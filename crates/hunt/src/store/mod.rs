@@ -27,6 +27,8 @@ const SUMMARY: &str = "summary.json";
 const STAGING: &str = ".staging";
 /// Where a finding lies for the moment in which a better case takes its place.
 const REPLACED: &str = ".replaced";
+/// Marks a folder that holds nothing but copies from others.
+const MERGED: &str = ".merged";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shelf {
@@ -90,7 +92,9 @@ impl Folder {
         let shelved = finding_folders(&self.0.join(shelf.name()))?;
         let mut stranded = finding_folders(&self.0.join(REPLACED).join(shelf.name()))?;
         stranded.retain(|folder| shelved.iter().all(|other| other.file_name() != folder.file_name()));
-        let mut all = shelved.iter().chain(&stranded).map(|folder| Stored::read(folder)).collect::<Result<Vec<_>>>()?;
+        // A running hunt may have taken one away since.
+        let read = |folder: &PathBuf| Some(Stored::read(folder)).filter(|read| read.is_ok() || Stored::is_at(folder));
+        let mut all = shelved.iter().chain(&stranded).filter_map(read).collect::<Result<Vec<_>>>()?;
         if let Some(Stored { folder, finding }) = all.iter().find(|each| !each.folder.ends_with(&each.finding.id)) {
             return Err(format!("a finding's folder must have its id as its name: {}", finding.id)).at(folder);
         }
@@ -117,15 +121,23 @@ impl Store {
                 .at(path);
         }
         let store = Store { folder, _lock: lock };
-        for shelf in [Shelf::Findings, Shelf::Faults] {
-            for stored in
-                store.folder.list(shelf)?.iter().filter(|stored| stored.folder.starts_with(path.join(REPLACED)))
-            {
-                fs::rename(&stored.folder, store.path(shelf, &stored.finding.id)).at(&stored.folder)?;
-            }
-        }
-        store.tidy();
+        store.tidy()?;
         Ok(store)
+    }
+
+    /// Whether a merge may replace all that is in the folder.
+    pub fn is_only_merged(path: &Path) -> bool {
+        path.join(MERGED).exists()
+    }
+
+    pub fn mark_merged(path: &Path) -> Result<()> {
+        fs::create_dir_all(path).and_then(|()| fs::write(path.join(MERGED), "")).at(path)
+    }
+
+    /// What a hunt finds from now on is nowhere else.
+    pub fn mark_hunted(&self) -> Result<()> {
+        let path = &self.folder.0;
+        if Store::is_only_merged(path) { fs::remove_file(path.join(MERGED)).at(path) } else { Ok(()) }
     }
 
     pub fn path(&self, shelf: Shelf, id: &str) -> PathBuf {
@@ -178,13 +190,22 @@ impl Store {
         })
     }
 
-    fn tidy(&self) {
+    /// Puts back the findings that were set aside for a better case which never came, and removes working files.
+    fn tidy(&self) -> Result<()> {
+        let replaced = self.folder.0.join(REPLACED);
         let _ = fs::remove_dir_all(self.folder.0.join(STAGING));
-        let _ = fs::remove_dir_all(self.folder.0.join(REPLACED));
+        for shelf in [Shelf::Findings, Shelf::Faults] {
+            for stored in self.folder.list(shelf)?.iter().filter(|stored| stored.folder.starts_with(&replaced)) {
+                fs::rename(&stored.folder, self.path(shelf, &stored.finding.id)).at(&stored.folder)?;
+            }
+        }
+        let _ = fs::remove_dir_all(replaced);
+        Ok(())
     }
 
+    /// What cannot be tidied now is left for the next hunt.
     pub fn close(self) {
-        self.tidy();
+        let _ = self.tidy();
     }
 }
 
@@ -198,15 +219,44 @@ fn finding_folders(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let bytes = files::read(path)?;
-    let json: serde_json::Value = serde_json::from_slice(files::without_byte_order_mark(&bytes)).at(path)?;
+    let json: serde_json::Value = serde_json::from_str(&files::read_text(path)?).at(path)?;
+    // Another program's `summary.json` must not be taken for ours, and then overwritten.
+    if json["version"].is_null() {
+        return Err("this is not a hunt's file: it has no format version").at(path);
+    }
     if let Some(version) = json["version"].as_u64().filter(|&version| version > FORMAT_VERSION.into()) {
         return Err(format!("it has format version {version}, and this spirv-morph reads up to {FORMAT_VERSION}"))
             .at(path);
     }
-    serde_json::from_value(json).at(path)
+    serde_path_to_error::deserialize(json).at(path)
 }
 
 fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
     Ok(files::write(path, (serde_json::to_string_pretty(value).at(path)? + "\n").as_bytes())?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_finding_outlives_a_replacement_that_fails() {
+        let record = serde_json::json!({
+            "version": 1, "id": "bug", "target": "naga", "target_env": "vulkan1.1", "kind": "crash",
+            "signature": "SIGSEGV", "count": 1, "shader": "a.spv", "steps": [], "key_kinds": [],
+            "instructions": {"original": 9, "variant": 9}, "progress": "finished",
+            "confirmed_by_current_validator": false, "found_after_seconds": 0, "time_limit_seconds": 1,
+            "command": [], "options": [],
+            "definition": {
+                "name": "naga", "tool": {"type": "naga"}, "version": "", "memory_mb": 1, "env": {}, "unsupported": [],
+            },
+        });
+        let (folder, finding) = (tempfile::tempdir().unwrap(), serde_json::from_value(record).unwrap());
+        let store = Store::open(folder.path()).unwrap();
+        store.put(Shelf::Findings, &finding, store.stage().unwrap().path()).unwrap();
+        // No folder can be renamed by this name, so it fails after the old one is set aside, as on a full disk.
+        store.put(Shelf::Findings, &finding, &store.stage().unwrap().path().join(".")).unwrap_err();
+        store.close();
+        assert_eq!(Stored::read(&folder.path().join("findings/bug")).unwrap().finding.signature, "SIGSEGV");
+    }
 }

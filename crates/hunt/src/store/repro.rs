@@ -1,6 +1,7 @@
 //! `repro.sh`, which exits 0 while the bug is there.
 
 use process::quote;
+use regex_lite::Regex;
 
 use crate::finding::Case;
 use crate::signature::BLANK;
@@ -22,11 +23,13 @@ program() {
 }
 "#;
 
+/// Follows a judge that gives 1 for the bug and 0 for none.
+const BY_STATUS: &str = "case $? in 1) exit 0 ;; 0) exit 1 ;; *) exit 2 ;; esac\n";
+
 pub(super) fn script(case: &Case, finding: &Finding) -> String {
-    let ourselves = std::env::current_exe().unwrap_or_default();
-    let find_ourselves = format!("morph=$(program spirv-morph {}) || exit 2\n", quote(&ourselves.to_string_lossy()));
+    let find_ourselves = find_ourselves();
     if case.target.is_built_in() {
-        let recheck = "\"$morph\" recheck \"$here\"\ncase $? in 1) exit 0 ;; 0) exit 1 ;; *) exit 2 ;; esac\n";
+        let recheck = format!("\"$morph\" recheck \"$here\"\n{BY_STATUS}");
         return format!("{PREAMBLE}\n# The target is built into spirv-morph.\n{find_ourselves}{recheck}");
     }
     let check = match finding.kind {
@@ -37,7 +40,7 @@ pub(super) fn script(case: &Case, finding: &Finding) -> String {
             let reference = if case.reduced.is_some() { "reduced.spv" } else { "original.spv" };
             let back =
                 from_glsl(case).map_or(String::new(), |compile| format!("{compile} || exit 1\nout=$work/back.spv\n"));
-            let compare = format!("\"$morph\" compare \"$here/{reference}\" \"$out\"\n[ $? -eq 1 ]\n");
+            let compare = format!("\"$morph\" compare \"$here/{reference}\" \"$out\"\n{BY_STATUS}");
             format!("[ $status -eq 0 ] || exit 1\n{back}{find_ourselves}{compare}")
         }
     };
@@ -81,6 +84,11 @@ fn run_target(case: &Case, finding: &Finding) -> String {
     )
 }
 
+fn find_ourselves() -> String {
+    let ourselves = std::env::current_exe().unwrap_or_default();
+    format!("morph=$(program spirv-morph {}) || exit 2\n", quote(&ourselves.to_string_lossy()))
+}
+
 /// Where the hunt found a program, or else by its name alone.
 fn find(program: &str) -> String {
     let name = std::path::Path::new(program).file_name().unwrap_or_default().to_string_lossy();
@@ -99,7 +107,9 @@ fn failed_alike(case: &Case) -> String {
     // The longest stretch of the message that holds nothing which varies.
     let printed = case.failure.output.rsplit_once("The target ").map_or("", |(printed, _)| printed);
     let message = signature::of_message(printed);
-    let stretches = message.split(BLANK).flat_map(|stretch| stretch.split(": ")).map(str::trim);
+    // Line numbers move from one build to the next.
+    let gap = Regex::new(r":\d+|: ").expect("the pattern is well formed");
+    let stretches = message.split(BLANK).flat_map(|stretch| gap.split(stretch)).map(str::trim);
     let stretch =
         stretches.filter(|stretch| stretch.len() > 3 && printed.contains(stretch)).max_by_key(|stretch| stretch.len());
     let is_signal = case.failure.symptom.starts_with("SIG") || case.failure.symptom.starts_with("status 1");
@@ -113,19 +123,19 @@ fn failed_alike(case: &Case) -> String {
 
 fn is_invalid(case: &Case, finding: &Finding) -> String {
     if let Some(compile) = from_glsl(case) {
-        return format!("{compile}\ncase $? in 2 | 3) exit 0 ;; *) exit 1 ;; esac\n");
+        return format!("{compile}\ncase $? in 2 | 3) exit 0 ;; 0) exit 1 ;; *) exit 2 ;; esac\n");
     }
     let env = case.failure.compiled.as_ref().map_or(case.env, |compiled| crate::lab::env_for(compiled, case.env));
     match &finding.validator_program {
         Some(validator) if !case.failure.output.contains(crate::validity::OWN_VERIFIER) => format!(
-            "validator=$({}) || exit 2\n[ -f \"$out\" ] && ! \"$validator\" --target-env {env} \"$out\"\n",
+            "validator=$({}) || exit 2\n[ -f \"$out\" ] || exit 1\n\"$validator\" --target-env {env} \"$out\"\n{BY_STATUS}",
             find(validator)
         ),
         _ => format!(
             "# No spirv-val has seen this output; spirv-morph's own verifier rejects it.\n\
-             morph=$(program spirv-morph {}) || exit 2\n\
+             {}\
              [ -f \"$out\" ] && ! \"$morph\" fuzz \"$out\" --steps 0 -o \"$work/copy.spv\"\n",
-            quote(&std::env::current_exe().unwrap_or_default().to_string_lossy())
+            find_ourselves()
         ),
     }
 }

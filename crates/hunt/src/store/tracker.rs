@@ -9,8 +9,9 @@ use crate::{FailureKind, Finding};
 /// A tracker takes only so much.
 const MAX_LINES: usize = 400;
 const MAX_OUTPUT_LINES: usize = 40;
+const MAX_INPUT_BYTES: usize = 4000;
 
-pub(super) fn text(case: &Case, finding: &Finding, assembly: &str) -> String {
+pub(super) fn text(case: &Case, finding: &Finding, assembly: &str, inputs: &str) -> String {
     let (file, env) = (finding.smallest_file(), &finding.target_env);
     let what = match finding.kind {
         FailureKind::Crash => "Crash on",
@@ -45,6 +46,15 @@ pub(super) fn text(case: &Case, finding: &Finding, assembly: &str) -> String {
             "On the inputs in `{stem}.inputs.json` the module has no undefined behaviour. What is expected allows for all \
              the precision and ordering that Vulkan leaves open."
         ));
+        let is_short = inputs.len() <= MAX_INPUT_BYTES;
+        parts.push(if is_short { block("json", inputs.trim()) } else { format!("`{stem}.inputs.json` is attached.") });
+        if case.failure.compiled.is_some() {
+            parts.push(
+                "The result is that of the compiled module on a reference interpreter. `compiled.spvasm` is attached, \
+                 and has any ids that are named above."
+                    .into(),
+            );
+        }
     }
     parts.extend([format!("## `{file}asm`"), block("spirv", &without_middle(assembly, MAX_LINES))]);
     if !case.steps.is_empty() {
@@ -86,8 +96,7 @@ pub(crate) fn commands(finding: &Finding, words: &[u32]) -> String {
             format!("naga --keep-coordinate-space {file} out.{extension}")
         }
         Tool::Vulkan { .. } => {
-            let vulkan = finding.target_env.trim_start_matches("vulkan").split("spv").next().unwrap_or_default();
-            return format!("amber -v {} test.amber", process::quote(vulkan));
+            return format!("amber -v 1.{} test.amber", vulkan::least_minor_version(version));
         }
         _ => {
             let variables = target.env.iter().map(|(name, value)| format!("{name}={} ", process::quote(value)));
@@ -98,7 +107,20 @@ pub(crate) fn commands(finding: &Finding, words: &[u32]) -> String {
             variables.collect::<String>() + &shell_words::join(words)
         }
     };
-    format!("{assemble}\n{run}")
+    [assemble, run].into_iter().chain(next_tool(finding, words)).collect::<Vec<_>>().join("\n")
+}
+
+/// The command that rejects an invalid output, or that compiles wrong GLSL.
+fn next_tool(finding: &Finding, words: &[u32]) -> Option<String> {
+    let env = finding.target_env.parse().ok()?;
+    let glslang = || spirv_cross::glslang_flags(words, env).map(|flags| format!("glslang {} out", flags.join(" ")));
+    match (finding.kind, &finding.definition.tool) {
+        (FailureKind::InvalidOutput, Tool::SpirvCross { .. }) => glslang(),
+        (FailureKind::WrongResult, Tool::SpirvCross { .. }) => Some(glslang()? + " -o compiled.spv"),
+        (FailureKind::InvalidOutput, Tool::Naga) => Some(format!("spirv-val --target-env {env} out.spv")),
+        (FailureKind::InvalidOutput, _) => Some(format!("spirv-val --target-env {env} out")),
+        _ => None,
+    }
 }
 
 /// More backticks than any run of them in the text, so that it stays text.

@@ -35,7 +35,7 @@ struct Entry {
 }
 
 pub(super) fn read(path: &Path, device: Option<&str>) -> Result<Vec<Target>> {
-    let File { targets } = toml::from_slice(&files::read(path)?).at(path)?;
+    let File { targets } = toml::from_str(&files::read_text(path)?).at(path)?;
     if targets.is_empty() {
         return Err("it names no target").at(path);
     }

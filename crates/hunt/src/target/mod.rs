@@ -8,6 +8,7 @@ pub(crate) mod spirv_opt;
 
 use std::collections::BTreeMap;
 use std::process::Command;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -53,9 +54,10 @@ pub struct Target {
     pub writes_spirv: Latch,
 }
 
-/// A flag that any thread may set.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Latch(AtomicBool);
+/// A flag that any thread may set, and that its clones share.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "bool", into = "bool")]
+pub struct Latch(Arc<AtomicBool>);
 
 impl Latch {
     pub(crate) fn set(&self) {
@@ -67,9 +69,15 @@ impl Latch {
     }
 }
 
-impl Clone for Latch {
-    fn clone(&self) -> Latch {
-        Latch(self.is_set().into())
+impl From<bool> for Latch {
+    fn from(is_set: bool) -> Latch {
+        Latch(Arc::new(is_set.into()))
+    }
+}
+
+impl From<Latch> for bool {
+    fn from(latch: Latch) -> bool {
+        latch.is_set()
     }
 }
 
@@ -164,6 +172,12 @@ impl Target {
         }
     }
 
+    /// Whether it is a command that is given an output file, and has put no SPIR-V there so far.
+    pub fn withholds_spirv(&self) -> bool {
+        matches!(&self.tool, Tool::Command { words } if words.iter().any(|word| word.contains(OUTPUT)))
+            && !self.writes_spirv.is_set()
+    }
+
     /// Whether only `spirv-morph` itself can run it.
     pub(crate) fn is_built_in(&self) -> bool {
         matches!(self.tool, Tool::Naga | Tool::Vulkan { .. })
@@ -196,9 +210,9 @@ impl Target {
         self.given_time_limit().unwrap_or(2 * self.least_time_limit())
     }
 
-    /// A user's script is quick to tell, while a real optimiser may be slow on a large variant and still end.
+    /// A driver's code generator may be slow on a large variant and still end.
     pub(crate) fn least_time_limit(&self) -> Duration {
-        Duration::from_secs(if matches!(self.tool, Tool::Command { .. }) { 10 } else { 30 })
+        Duration::from_secs(if self.is_driver() { 30 } else { 10 })
     }
 
     pub(crate) fn limits(&self, time: Duration, cancel: &Cancel) -> Limits {

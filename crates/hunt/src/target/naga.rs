@@ -19,7 +19,7 @@ pub(super) const FEATURES: &str = "Int64,Float16,Float64,GroupNonUniformArithmet
 /// naga has no combined image samplers, but only calls the id of a loaded one invalid.
 const COMBINED_SAMPLER: &str = "a combined image sampler";
 
-pub(super) const UNSUPPORTED: [&str; 22] = [
+pub(super) const UNSUPPORTED: [&str; 23] = [
     "unknown instruction",
     "unknown capability",
     "only supports",
@@ -28,6 +28,7 @@ pub(super) const UNSUPPORTED: [&str; 22] = [
     "MissingFeatures",
     "doesn't support",
     "GLSL cannot",
+    "GLSL has no",
     // Rules that its validator takes from WGSL, and that no reading of the SPIR-V could meet.
     "conflict with other resource",
     "Alignment requirements for address space",

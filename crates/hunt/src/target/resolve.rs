@@ -8,7 +8,7 @@ use std::time::Duration;
 use process::{Limits, Streams};
 use transform::Features;
 
-use super::{DRIVER_COMMAND, INPUT, Target, Tool, config, naga, spirv_opt};
+use super::{DRIVER_COMMAND, INPUT, OUTPUT, Target, Tool, config, naga, spirv_opt};
 use crate::{Error, Result};
 
 const BUILT_IN: [&str; 4] = ["naga", "spirv-opt", "spirv-cross", "vulkan"];
@@ -37,9 +37,13 @@ impl Choice<'_> {
     }
 }
 
-/// The built-in targets that work here. There is always naga.
-pub fn on_this_machine(device: Option<&str>) -> Vec<Target> {
-    BUILT_IN.iter().filter_map(|name| Request { name, device, ..Request::default() }.resolve(name).ok()).collect()
+/// The built-in targets that work here. There is always naga, and a device that is named must be there.
+pub fn on_this_machine(device: Option<&str>) -> Result<Vec<Target>> {
+    let resolve = |name| match (Request { name, device, ..Request::default() }).resolve(name) {
+        Err(_) if name != "vulkan" || device.is_none() => None,
+        resolved => Some(resolved),
+    };
+    BUILT_IN.into_iter().filter_map(resolve).collect()
 }
 
 #[derive(Default)]
@@ -67,11 +71,12 @@ impl Request<'_> {
             _ if file_name.starts_with("spirv-cross") && !file_name.contains(' ') => {
                 let program = self.program(text)?;
                 let version = first_line(&self.ask(&program, "--revision")?);
-                (Tool::SpirvCross { program, glslang: crate::originals::glslang() }, version)
+                (Tool::SpirvCross { program, glslang: crate::glsl::glslang() }, version)
             }
             _ => {
                 let names = BUILT_IN.join(", ");
-                return Err(self.error(format!("expected {names}, a .toml file, or a command with {INPUT} in it")));
+                let command = format!("a command with {INPUT} in it, such as './my-compiler {INPUT} -o {{out}}'");
+                return Err(self.error(format!("expected {names}, a .toml file, or {command}")));
             }
         };
         let mut target = Target { env: self.env.clone(), ..Target::new(self.name, tool, version) };
@@ -86,8 +91,17 @@ impl Request<'_> {
     /// Paths become absolute, so that a finding can be reproduced from anywhere.
     fn command(&self, text: &str) -> Result<Tool> {
         let mut words = shell_words::split(text).map_err(|cause| self.error(cause))?;
+        if let Some(word) = words.iter().find(|word| is_for_a_shell(word)) {
+            return Err(self.error(format!("it is run without a shell, so put a command with `{word}` in a script")));
+        }
+        if let Some(name) = misspelt_file(text) {
+            return Err(self.error(format!("the files are called {INPUT} and {OUTPUT}, not {{{name}}}")));
+        }
         let (program, arguments) = words.split_first_mut().ok_or_else(|| self.error("the command is empty"))?;
-        *program = self.program(program)?;
+        *program = self.program(program).map_err(|error| match program.contains('=') {
+            true => self.error(format!("it is run without a shell, so write `env` before `{program}`")),
+            false => error,
+        })?;
         for argument in arguments {
             let file = path::absolute(self.folder.unwrap_or("".as_ref()).join(&argument)).ok();
             if let Some(file) = file.filter(|file| file.is_file()).as_deref().and_then(Path::to_str) {
@@ -115,6 +129,21 @@ impl Request<'_> {
     }
 }
 
+/// An operator or a redirection, which the compiler would take for a file and be blamed for.
+fn is_for_a_shell(word: &str) -> bool {
+    let file =
+        word.trim_start_matches(['1', '2', '&']).strip_prefix(['<', '>']).map(|rest| rest.trim_start_matches('>'));
+    ["|", "|&", "&&", "||"].contains(&word) || matches!(file, Some("" | INPUT | OUTPUT | "&1" | "&2" | "/dev/null"))
+}
+
+/// Such as `output`, of `{output}`. The compiler would write to a file of that name, which nothing would judge.
+fn misspelt_file(text: &str) -> Option<&str> {
+    const NAMES: [&str; 10] = ["i", "in", "input", "infile", "in_file", "o", "out", "output", "outfile", "out_file"];
+    let opened = text.match_indices('{').filter(|&(at, _)| !text[..at].ends_with('$'));
+    let mut names = opened.filter_map(|(at, _)| Some(text[at + 1..].split_once('}')?.0));
+    names.find(|name| !["in", "out"].contains(name) && NAMES.contains(&name.trim().to_lowercase().as_str()))
+}
+
 fn first_line(text: &str) -> String {
     text.lines().next().unwrap_or_default().trim().into()
 }
@@ -125,5 +154,17 @@ impl Target {
         let mut command = self.command("").map_err(|cause| Error::target(&self.name, cause))?;
         command.arg(DRIVER_COMMAND);
         Ok(vulkan::Runner::new(command, device))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_script_for_a_shell_may_hold_what_a_command_may_not() {
+        for text in ["sh -c '>&2 echo ${output}; cat $0 >$1' {in} {out}", "sh --set={a} -12 '<b>' {in} --out={out}"] {
+            assert!(Request::default().resolve(text).is_ok(), "{text}");
+        }
     }
 }

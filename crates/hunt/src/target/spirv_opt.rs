@@ -12,10 +12,11 @@ pub(super) const MODES: [&str; 3] = ["-O", "-Os", ""];
 pub(super) const FEATURES: &str = "Int8,Int16,Int64,Float16,Float64,GroupNonUniformArithmetic,GroupNonUniformBallot,\
     GroupNonUniformClustered,SPV_KHR_non_semantic_info,spv1.6";
 
-pub(super) const UNSUPPORTED: [&str; 9] = [
+pub(super) const UNSUPPORTED: [&str; 10] = [
     // A pass that asks for another to go first.
     "Run dead branch elimination before merge return",
     // A build from before the feature.
+    "Invalid value passed to --target-env",
     "Invalid opcode",
     "Invalid capability operand",
     "Invalid extended instruction import",
@@ -117,6 +118,13 @@ impl Passes {
             _ => options,
         }
     }
+}
+
+/// Whether a list has one of the passes that share the rules for folding instructions.
+pub(crate) fn folds(options: &[String]) -> bool {
+    options
+        .iter()
+        .any(|pass| ["--ccp", "--simplify-instructions", "--fold-spec-const-op-composite"].contains(&&pass[..]))
 }
 
 /// The pass that a list ends with, without its dashes and argument.

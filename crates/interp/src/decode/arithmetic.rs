@@ -9,6 +9,7 @@ use crate::value::float::{EQUAL, FloatOp, GREATER, LESS, UNORDERED};
 use crate::value::int::IntOp;
 use crate::value::{Width, mask};
 use ir::Op;
+use spirv::Decoration;
 
 /// The integer operation of an instruction with two operands, and whether they change places.
 fn binary_int(op: Op) -> Option<(IntOp, bool)> {
@@ -100,7 +101,7 @@ impl Decoder<'_> {
                 if op.divides() && !this.code.frame[b.reg.index()].is_exact() {
                     this.emit(Step::Risk(b.reg));
                 }
-                if swapped { this.int(op, b, a) } else { this.int(op, a, b) }
+                if swapped { this.int(op, b, a) } else { this.without_wrap(op, a, b) }
             });
         }
         if let Some(op) = binary_float(op) {
@@ -122,7 +123,10 @@ impl Decoder<'_> {
             });
         }
         match op {
-            Op::SNegate => self.each(0, |this, [a]| this.int_with(IntOp::Mul, a, u64::MAX)),
+            Op::SNegate => self.each(0, |this, [a]| {
+                let minus_one = this.literal(u64::MAX, a.width);
+                this.without_wrap(IntOp::Mul, a, minus_one)
+            }),
             Op::Not | Op::LogicalNot => self.each(0, |this, [a]| this.int_with(IntOp::Xor, a, u64::MAX)),
             Op::Any | Op::All => {
                 let nums = self.nums(0)?;
@@ -150,6 +154,35 @@ impl Decoder<'_> {
             }
             _ => Err(self.unsupported()),
         }
+    }
+
+    /// The result is undefined if it wraps although a decoration says that it does not.
+    fn without_wrap(&mut self, op: IntOp, a: Num, b: Num) -> Num {
+        let mut result = self.int(op, a, b);
+        if matches!(op, IntOp::Add | IntOp::Sub | IntOp::Mul | IntOp::ShiftLeft) {
+            for (decoration, signed) in [(Decoration::NoSignedWrap, true), (Decoration::NoUnsignedWrap, false)] {
+                if self.decorations.get(self.inst.result, None, decoration).is_some() {
+                    let wraps = self.wraps(op, [a, b, result], signed);
+                    result = self.undefined_if(wraps, result);
+                }
+            }
+        }
+        result
+    }
+
+    fn wraps(&mut self, op: IntOp, [a, b, result]: [Num; 3], signed: bool) -> Num {
+        use IntOp::*;
+        let (found, expected) = match (op, signed) {
+            (Add, false) => return self.int(ULess, result, a),
+            (Sub, false) => return self.int(ULess, a, b),
+            (Add, true) => (self.int(SLess, result, a), self.int_with(SLess, b, 0)),
+            (Sub, true) => (self.int(SLess, a, result), self.int_with(SLess, b, 0)),
+            (Mul, false) => (self.int(UMulHigh, a, b), self.literal(0, a.width)),
+            (Mul, true) => (self.int(SMulHigh, a, b), self.int_with(ShiftRightSigned, result, u64::from(a.width) - 1)),
+            (_, false) => (self.int(ShiftRight, result, b), a),
+            (_, true) => (self.int(ShiftRightSigned, result, b), a),
+        };
+        self.int(NotEqual, found, expected)
     }
 
     pub(super) fn reduced(&mut self, op: IntOp, nums: &[Num]) -> Num {

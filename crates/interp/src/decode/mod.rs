@@ -16,6 +16,7 @@ mod probes;
 mod types;
 
 use crate::code::{Code, MAX_FRAME, Pointer, Reg, Region, RegionIndex, Step};
+use crate::decorations::Decorations;
 use crate::interface::{Interface, InterfaceError};
 use crate::value::Cell;
 use crate::{Instruction, Probes};
@@ -23,7 +24,7 @@ use ir::binary::RawInstruction;
 use ir::{Id, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
-use types::{Decorations, MatrixLayout, Type};
+use types::{MatrixLayout, Type};
 
 /// The most parts in all the values that a module moves part by part, such as to and from buffers.
 const MAX_NODES: u32 = 1 << 22;
@@ -179,7 +180,8 @@ impl<'a> Decoder<'a> {
 
     fn constant_operand(&self, position: usize) -> Result<u32> {
         let bits = self.constant(self.definition(Id(self.word(position)?))?);
-        bits.and_then(|bits| bits.try_into().ok()).ok_or_else(|| self.malformed())
+        // A larger one is past every limit too.
+        bits.map(|bits| bits.try_into().unwrap_or(u32::MAX)).ok_or_else(|| self.malformed())
     }
 
     /// Room in the frame, undefined at first.

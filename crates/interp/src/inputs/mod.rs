@@ -64,7 +64,6 @@ pub struct InputsError(String);
 
 impl Inputs {
     pub fn from_json(bytes: &[u8]) -> Result<Inputs, InputsError> {
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         // Serde would take an array as the fields in order.
         if !bytes.trim_ascii_start().starts_with(b"{") {
             return Err(InputsError("expected a JSON object with keys such as \"dispatch\" and \"buffers\"".into()));

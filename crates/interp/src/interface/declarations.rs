@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Decoration;
 
 use super::InterfaceError;
+use crate::decorations::Decorations;
 
 const DEPTH_COMPARISONS: [Op; 8] = [
     Op::ImageSampleDrefImplicitLod,
@@ -26,8 +27,7 @@ pub(super) struct Declarations<'a> {
     /// The instructions before the first function, other than decorations.
     pub(super) globals: Vec<RawInstruction<'a>>,
     definitions: FxHashMap<Id, usize>,
-    decorations: FxHashMap<Target, Vec<&'a [u32]>>,
-    groups: FxHashMap<Target, Vec<Id>>,
+    decorations: Decorations<'a>,
     /// The default values of integer and boolean constants; one for a scalar.
     constants: FxHashMap<Id, Vec<u32>>,
     /// The variables that functions mention.
@@ -40,10 +40,10 @@ pub(super) struct Declarations<'a> {
 
 impl<'a> Declarations<'a> {
     pub(super) fn new(instructions: Vec<RawInstruction<'a>>) -> Declarations<'a> {
-        let mut this = Declarations::default();
         let mut globals = instructions;
         let code = globals.split_off(globals.iter().position(|inst| inst.op == Op::Function).unwrap_or(globals.len()));
-        for inst in globals {
+        let mut this = Declarations { decorations: Decorations::new(&globals), ..Declarations::default() };
+        for inst in globals.into_iter().filter(|inst| !matches!(inst.op, Op::Decorate | Op::MemberDecorate)) {
             this.declare(inst);
         }
         this.note_uses(&code);
@@ -54,29 +54,13 @@ impl<'a> Declarations<'a> {
     }
 
     fn declare(&mut self, inst: RawInstruction<'a>) {
-        match (inst.op, inst.operands) {
-            (Op::Decorate, [id, rest @ ..]) => self.decorations.entry((Id(*id), None)).or_default().push(rest),
-            (Op::MemberDecorate, [id, member, rest @ ..]) => {
-                self.decorations.entry((Id(*id), Some(*member))).or_default().push(rest);
-            }
-            (Op::GroupDecorate, [group, ids @ ..]) => {
-                ids.iter().for_each(|id| self.groups.entry((Id(*id), None)).or_default().push(Id(*group)));
-            }
-            (Op::GroupMemberDecorate, [group, pairs @ ..]) => {
-                for pair in pairs.chunks_exact(2) {
-                    self.groups.entry((Id(pair[0]), Some(pair[1]))).or_default().push(Id(*group));
-                }
-            }
-            _ => {
-                if let Some(value) = self.evaluate(&inst) {
-                    self.constants.insert(inst.result, value);
-                }
-                if inst.result != Id::NONE {
-                    self.definitions.insert(inst.result, self.globals.len());
-                }
-                self.globals.push(inst);
-            }
+        if let Some(value) = self.evaluate(&inst) {
+            self.constants.insert(inst.result, value);
         }
+        if inst.result != Id::NONE {
+            self.definitions.insert(inst.result, self.globals.len());
+        }
+        self.globals.push(inst);
     }
 
     /// The value of a constant, as far as array lengths and workgroup sizes need it.
@@ -161,11 +145,8 @@ impl<'a> Declarations<'a> {
     }
 
     /// The first literal of a decoration, or zero if it takes none.
-    pub(super) fn decoration(&self, target: Target, decoration: Decoration) -> Option<u32> {
-        let groups = self.groups.get(&target).into_iter().flatten().map(|group| (*group, None));
-        let mut all = [target].into_iter().chain(groups).filter_map(|on| self.decorations.get(&on)).flatten();
-        let found = all.find(|words| words.first() == Some(&(decoration as u32)))?;
-        Some(found.get(1).copied().unwrap_or(0))
+    pub(super) fn decoration(&self, (id, member): Target, decoration: Decoration) -> Option<u32> {
+        self.decorations.get(id, member, decoration)
     }
 
     pub(super) fn constant(&self, id: Id) -> Option<u32> {

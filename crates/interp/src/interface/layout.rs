@@ -54,6 +54,31 @@ impl Layout {
         }
     }
 
+    /// Its size and alignment under the std430 rules, whatever its own offsets. A short array counts as a vector.
+    pub(crate) fn std430(&self) -> (u64, u64) {
+        let aligned = |bytes: u64, alignment| bytes.checked_next_multiple_of(alignment).unwrap_or(u64::MAX);
+        match self {
+            Layout::Scalar(scalar) => (scalar.bytes(), scalar.bytes()),
+            Layout::Array { element, length, .. } => match (&**element, length.unwrap_or(0)) {
+                (Layout::Scalar(scalar), lanes @ 2..=4) => {
+                    let bytes = scalar.bytes() * u64::from(lanes.next_power_of_two());
+                    (bytes, bytes)
+                }
+                (_, count) => {
+                    let (size, alignment) = element.std430();
+                    (size.saturating_mul(count.into()), alignment)
+                }
+            },
+            Layout::Struct(members) => {
+                let parts = members.iter().map(|(_, member)| member.std430());
+                let (end, alignment) = parts.fold((0, 1), |(end, widest), (size, alignment)| {
+                    (aligned(end, alignment).saturating_add(size), alignment.max(widest))
+                });
+                (aligned(end, alignment), alignment)
+            }
+        }
+    }
+
     pub fn has_scalar_of(&self, bits: u32) -> bool {
         match self {
             Layout::Scalar(scalar) => scalar.bits == bits,

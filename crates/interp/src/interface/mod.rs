@@ -31,7 +31,7 @@ pub struct Interface {
     pub modes: Vec<ExecutionMode>,
     /// One in each dimension for a stage that has no workgroups.
     pub workgroup_size: [u32; 3],
-    /// About how many bytes the `Workgroup` variables in use take, without padding.
+    /// How many bytes a driver may give to the `Workgroup` variables in use.
     pub workgroup_bytes: u64,
     pub capabilities: Vec<Capability>,
     pub extensions: Vec<String>,

@@ -114,7 +114,7 @@ impl<'a> Reflector<'a> {
     }
 
     fn add_variables(&self, interface: &mut Interface, listed: &[u32]) -> Result<()> {
-        let compared = self.module.compared();
+        let (compared, mut push_constants) = (self.module.compared(), Vec::new());
         for inst in &self.module.globals {
             let class = match (inst.op, inst.operands) {
                 (Op::Variable, [class, ..]) => StorageClass::from_u32(*class),
@@ -135,23 +135,29 @@ impl<'a> Reflector<'a> {
                         compared.contains(&variable),
                     )?);
                 }
-                Some(StorageClass::PushConstant) if used || interface.push_constants.is_none() => {
-                    interface.push_constants = Some(self.layout(pointee, (variable, None), 0)?);
+                Some(StorageClass::PushConstant) => {
+                    push_constants.push((used, self.layout(pointee, (variable, None), 0)?))
                 }
                 Some(StorageClass::Workgroup) if used => {
                     // Opaque types, such as cooperative matrices, have no size to count.
-                    let bytes = self.layout(pointee, (variable, None), 0).map_or(0, |layout| layout.size(0));
+                    let bytes = self.layout(pointee, (variable, None), 0).map_or(0, |layout| layout.std430().0);
                     interface.workgroup_bytes = interface.workgroup_bytes.saturating_add(bytes);
                 }
                 Some(StorageClass::Input) if listed.contains(&variable.0) => {
                     self.stage_variable(variable, pointee, &mut interface.inputs, &mut interface.built_in_inputs)?;
                 }
+                // The second source of a blend reaches no target, since nothing is blended.
+                Some(StorageClass::Output)
+                    if self.module.decoration((variable, None), Decoration::Index) == Some(1) => {}
                 Some(StorageClass::Output) if listed.contains(&variable.0) => {
                     self.stage_variable(variable, pointee, &mut interface.outputs, &mut interface.built_in_outputs)?;
                 }
                 _ => {}
             }
         }
+        // Each entry point may have a block of its own.
+        let largest = push_constants.into_iter().max_by_key(|(used, layout)| (*used, layout.size(0)));
+        interface.push_constants = largest.map(|(_, layout)| layout);
         let count: u64 = interface.descriptors.iter().map(|each| u64::from(each.array_length.unwrap_or(1))).sum();
         if count > MAX_DESCRIPTORS.into() {
             return Err(Unsupported(format!("more than {MAX_DESCRIPTORS} descriptors")));

@@ -127,3 +127,9 @@ fn vertices_give_their_outputs_in_turn() {
 fn a_vertex_may_run_more_than_once() {
     assert_eq!(vertex("", "w[gl_VertexIndex]++;").allowed(), [Allowed::Unknown; 4]);
 }
+
+#[test]
+fn the_second_source_of_a_blend_reaches_no_target() {
+    let shader = fragment("layout(location = 0, index = 1) out vec4 weight;", "colour = vec4(1); weight = vec4(0);");
+    assert_eq!(shader.words_at(Place::Pixels), [WHITE; 4]);
+}

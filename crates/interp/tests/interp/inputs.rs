@@ -137,12 +137,6 @@ fn errors_name_the_key_or_the_binding() {
 }
 
 #[test]
-fn a_byte_order_mark_is_skipped() {
-    let inputs = Inputs::from_json("\u{feff}\r\n{\"dispatch\": [2, 1, 1]} \r\n".as_bytes()).unwrap();
-    assert_eq!(inputs.dispatch, Some([2, 1, 1]));
-}
-
-#[test]
 fn huge_interfaces_are_refused() {
     let variable = "%pointer = OpTypePointer Uniform %Block\n%variable = OpVariable %pointer Uniform";
     let array = "%big = OpConstant %uint 4000000000\n%array = OpTypeArray %uint %big";

@@ -132,3 +132,17 @@ fn initialisers_and_copies_move_whole_values() {
     let shader = assembly("", declarations, "OpCopyMemory %w0 %seeded\nOpCopyMemory %w1 %zeroed");
     assert_eq!(shader.buffer(&[9; 4]).allowed(), exact(&[3, 0, 9, 9]));
 }
+
+#[test]
+fn there_are_push_constants_for_the_largest_block_in_use() {
+    let decorations = "OpDecorate %Long Block\nOpMemberDecorate %Long 0 Offset 8
+        OpDecorate %Short Block\nOpMemberDecorate %Short 0 Offset 0";
+    let declarations = "%Long = OpTypeStruct %uint\n%Short = OpTypeStruct %uint
+        %long_pointer = OpTypePointer PushConstant %Long\n%short_pointer = OpTypePointer PushConstant %Short
+        %long = OpVariable %long_pointer PushConstant\n%short = OpVariable %short_pointer PushConstant";
+    let body = "%whole = OpLoad %Long %long\n%word = OpCompositeExtract %uint %whole 0\nOpStore %w0 %word
+        OpReturn\nOpFunctionEnd
+        %other = OpFunction %void None %signature\n%start = OpLabel\n%unused = OpLoad %Short %short";
+    let shader = assembly(decorations, declarations, body);
+    assert_ne!(shader.words()[0], 0);
+}

@@ -36,7 +36,7 @@ impl Module {
         uses.filter(|at| at.index == 0 && self.op(at.inst) == Op::FunctionCall).map(|at| at.inst)
     }
 
-    /// Kept until the function is next edited.
+    /// Kept while instructions are only added to the function.
     pub fn summary(&self, function: Function) -> &FunctionSummary {
         self.analyses(function).summary.get_or_init(|| {
             let mut summary = FunctionSummary::default();
@@ -60,6 +60,30 @@ impl Module {
             summary.variables.dedup();
             summary
         })
+    }
+
+    #[cold]
+    pub(super) fn extend_summary(&mut self, function: Function, inst: Inst) {
+        fn add<T: Ord>(sorted: &mut Vec<T>, item: T) {
+            if let Err(place) = sorted.binary_search(&item) {
+                sorted.insert(place, item);
+            }
+        }
+        let Some(mut summary) = self.analyses_mut(function).summary.take() else { return };
+        // An id that is used before it is defined may yet turn out to be a global variable, or cease to be one.
+        let operands = self.id_operands(inst).map(|(_, id)| id);
+        if operands.clone().any(|id| self.def(id).is_none())
+            || self.result(inst).is_some_and(|id| self.is_mentioned(id))
+        {
+            return;
+        }
+        summary.size += 1;
+        add(&mut summary.ops, self.op(inst));
+        if self.op(inst) == Op::FunctionCall {
+            summary.calls.extend(self.function(self.ids(inst)[0]));
+        }
+        operands.filter(|&id| self.is_global_variable(id)).for_each(|id| add(&mut summary.variables, id));
+        self.analyses_mut(function).summary = summary.into();
     }
 
     #[inline]
@@ -116,9 +140,9 @@ impl Module {
             let mut edges = Vec::new();
             for &callee in self.functions() {
                 edges.extend(self.callers(callee).filter_map(|call| Some((self.function_of(call)?, callee))));
-                edges.dedup();
             }
             edges.sort_unstable();
+            edges.dedup();
             let mut reaching = vec![SmallVec::new(); self.functions.len()];
             for entry in self.entry_points() {
                 let Some(root) = self.function(entry.function) else { continue };

@@ -1,5 +1,9 @@
 //! Dominators of any graph whose nodes are numbered from 0, by the semi-NCA algorithm.
 
+mod repair;
+
+pub(super) use repair::Graph;
+
 const NONE: u32 = u32::MAX;
 
 /// A node dominates exactly those whose `key` lies between its own and its `last_key`.
@@ -86,6 +90,11 @@ impl DominatorTree {
         Some(self.nodes[node as usize].parent).filter(|&parent| parent != NONE)
     }
 
+    /// False for a node that is newer than the tree.
+    pub(super) fn is_child_of(&self, node: u32, parent: u32) -> bool {
+        self.nodes.get(node as usize).is_some_and(|node| node.parent == parent)
+    }
+
     /// The unreachable nodes, other than those that joining has retired.
     pub(super) fn unreachable(&self) -> impl Iterator<Item = u32> {
         self.once_unreachable.iter().copied().filter(|&node| !self.is_reachable(node))
@@ -99,7 +108,7 @@ impl DominatorTree {
         self.nodes.push(UNREACHABLE);
     }
 
-    /// Takes in a new edge, or returns false if the tree has to be built again.
+    /// Takes in a new edge, or returns false if that needs a repair.
     pub(super) fn try_add_edge(&mut self, from: u32, to: u32, to_has_no_successors: bool) -> bool {
         if !self.is_reachable(from) {
             return true;
@@ -112,7 +121,7 @@ impl DominatorTree {
         true
     }
 
-    /// Makes the new node `above` the parent of `node`, or returns false if the tree has to be built again.
+    /// Makes the new node `above` the parent of `node`, or returns false if that needs a repair.
     pub(super) fn try_insert_above(&mut self, node: u32, above: u32) -> bool {
         if !self.is_reachable(node) {
             return true;

@@ -3,7 +3,6 @@
 
 use smallvec::SmallVec;
 
-use super::DominatorTree;
 use crate::{Block, Function, Id, Inst, Module, Op};
 
 impl Module {
@@ -60,12 +59,7 @@ impl Module {
     /// In no particular order.
     pub fn unreachable_blocks(&self, function: Function) -> impl Iterator<Item = Block> {
         let nodes = self.entry_block(function).into_iter().flat_map(move |_| self.dominators(function).unreachable());
-        nodes.filter_map(move |node| {
-            let block = self.functions[function.index()].nodes[node as usize];
-            let is_current =
-                self.block_exists(block) && self.block_function(block) == function && self.node(block) == node;
-            is_current.then_some(block)
-        })
+        nodes.filter_map(move |node| self.block_at(function, node))
     }
 
     /// Reflexive, but holds only between reachable blocks of one function.
@@ -89,6 +83,20 @@ impl Module {
         }
     }
 
+    /// [`Module::inst_dominates`] for many instructions over one `site`, which is looked up only once.
+    #[inline]
+    pub fn dominates_site(&self, site: Inst) -> impl Fn(Inst) -> bool {
+        let home = self.block_of(site).map(|block| (block, self.block_function(block), self.node(block)));
+        let tree = home.map(|(_, function, _)| self.dominators(function));
+        move |inst| match (self.block_of(inst), home, tree) {
+            (Some(block), Some((home, ..)), _) if block == home => !self.precedes(site, inst),
+            (Some(block), Some((_, function, node)), Some(tree)) => {
+                self.block_function(block) == function && tree.dominates(self.node(block), node)
+            }
+            _ => false,
+        }
+    }
+
     #[inline]
     pub fn immediate_dominator(&self, block: Block) -> Option<Block> {
         let function = self.block_function(block);
@@ -105,45 +113,18 @@ impl Module {
     /// except that a block with no such path takes no part.
     pub fn post_dominates(&self, a: Block, b: Block) -> bool {
         let function = self.block_function(a);
-        function == self.block_function(b) && self.post_dominators(function).dominates(self.node(a), self.node(b))
+        function == self.block_function(b)
+            && self.post_dominators(function).dominates(self.backward_node(a), self.backward_node(b))
     }
 
     pub fn immediate_post_dominator(&self, block: Block) -> Option<Block> {
         let function = self.block_function(block);
-        let node = self.post_dominators(function).immediate_dominator(self.node(block))?;
-        self.functions[function.index()].nodes.get(node as usize).copied()
+        let node = self.post_dominators(function).immediate_dominator(self.backward_node(block))?;
+        self.block_at(function, node.checked_sub(1)?)
     }
 
     /// The predecessor that a loop header dominates. There is none if it is unreachable.
     pub fn back_edge_block(&self, header: Block) -> Option<Block> {
         self.incoming(header).find(|&source| self.dominates(header, source))
-    }
-
-    #[inline(always)]
-    fn dominators(&self, function: Function) -> &DominatorTree {
-        self.analyses(function).dominators.get_or_init(|| {
-            let nodes = &self.functions[function.index()].nodes;
-            let entry = self.entry_block(function).expect("a function with a block has a first one");
-            DominatorTree::new(nodes.len(), self.node(entry), |node, targets| {
-                self.successors(nodes[node as usize]).for_each(|target| targets.push(self.node(target)));
-            })
-        })
-    }
-
-    fn post_dominators(&self, function: Function) -> &DominatorTree {
-        self.analyses(function).post_dominators.get_or_init(|| {
-            let nodes = &self.functions[function.index()].nodes;
-            // One more node stands for the exit that follows every block without successors.
-            DominatorTree::new(nodes.len() + 1, nodes.len() as u32, |node, sources| match nodes.get(node as usize) {
-                Some(&block) => {
-                    let incoming = self.incoming(block).filter(|&source| self.block_function(source) == function);
-                    incoming.for_each(|source| sources.push(self.node(source)));
-                }
-                None => {
-                    let exits = self.blocks(function).filter(|&block| self.successors(block).next().is_none());
-                    sources.extend(exits.map(|block| self.node(block)));
-                }
-            })
-        })
     }
 }

@@ -108,6 +108,10 @@ impl Module {
         if is_condition || is_plain {
             self.relink_operand(at, id);
             self.note_edit_in(parent);
+        } else if let (Op::Branch | Op::BranchConditional | Op::Switch, Parent::Block(block)) = (op, parent) {
+            let targets = [self.ids(at.inst)[at.index], id].map(|label| self.block(label));
+            self.relink_operand(at, id);
+            self.note_edge_moved(block, targets);
         } else {
             self.note_leaving(at.inst, parent);
             self.relink_operand(at, id);
@@ -250,11 +254,18 @@ impl Module {
     fn note_arrival(&mut self, inst: Inst, parent: Parent) {
         let op = self.op(inst);
         match parent {
-            Parent::Block(block) if op.is_terminator() => self.note_new_terminator(block, &[]),
-            Parent::Block(block) if op == Op::FunctionCall && self.reaches_nothing_new(block, inst) => {
-                self.note_edit_in(parent)
+            Parent::Block(block) if op.is_terminator() => match self.next(inst) {
+                None => self.note_new_terminator(block, &[]),
+                Some(_) => self.note_edges_changed(block, inst),
+            },
+            Parent::Block(block) => {
+                self.note_content_added(self.block_function(block), inst);
+                if is_merge(op) {
+                    self.note_merge_changed(block, inst);
+                } else if op == Op::FunctionCall && !self.reaches_nothing_new(block, inst) {
+                    self.call_graph.forget();
+                }
             }
-            Parent::Block(_) => self.note_presence_changed(op, parent),
             _ => self.note_arrival_outside_blocks(inst, op, parent),
         }
     }
@@ -276,14 +287,14 @@ impl Module {
             }
             Parent::Section(Section::Capabilities) => self.collect_capabilities(None),
             Parent::Section(Section::Annotations) if self.annotates_type(inst) => self.reset_type_summaries(),
-            _ => self.note_presence_changed(op, parent),
+            _ => self.note_presence_changed(inst, op, parent),
         }
     }
 
     fn note_leaving(&mut self, inst: Inst, parent: Parent) {
         let op = self.op(inst);
         match parent {
-            Parent::Block(block) if op.is_terminator() => self.note_flow_changed(self.block_function(block)),
+            Parent::Block(block) if op.is_terminator() => self.note_edges_changed(block, inst),
             Parent::Section(Section::Globals) => self.unindex_global(inst),
             Parent::Section(Section::Imports) => {
                 let result = self.insts[inst.index()].result;
@@ -291,15 +302,15 @@ impl Module {
             }
             Parent::Section(Section::Capabilities) => self.collect_capabilities(Some(inst)),
             Parent::Section(Section::Annotations) if self.annotates_type(inst) => self.resummarise_without(inst),
-            _ => self.note_presence_changed(op, parent),
+            _ => self.note_presence_changed(inst, op, parent),
         }
     }
 
     #[inline(always)]
-    fn note_presence_changed(&mut self, op: Op, parent: Parent) {
+    fn note_presence_changed(&mut self, inst: Inst, op: Op, parent: Parent) {
         self.note_edit_in(parent);
         if let (true, Parent::Block(block)) = (is_merge(op), parent) {
-            self.note_nesting_changed(self.block_function(block));
+            self.note_merge_changed(block, inst);
         } else if matches!(op, Op::FunctionCall | Op::EntryPoint) {
             self.call_graph.forget();
         }

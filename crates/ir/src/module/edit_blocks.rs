@@ -1,4 +1,4 @@
-//! Edits to blocks and functions. Splitting and joining repair the analyses in place.
+//! Edits to blocks and functions. Each keeps every index and analysis current.
 
 use smallvec::SmallVec;
 
@@ -19,8 +19,10 @@ impl Module {
         let inst = self.allocate();
         self.fill_with(inst, &Instruction::declare(Op::Label, label, ()));
         let block = self.open_block(place, inst);
-        if self.is_mentioned(label) || self.is_entry_block(block) {
-            self.note_flow_changed(self.block_function(block));
+        if self.is_entry_block(block) {
+            self.note_entry_changed(self.block_function(block));
+        } else if self.is_mentioned(label) {
+            self.note_block_changed(block);
         }
         block
     }
@@ -31,12 +33,16 @@ impl Module {
         self.block_links.remove(&mut self.functions[from.index()].blocks, block);
         let to = self.link_block(block, place);
         if from != to {
+            self.note_block_changed(block);
             self.assign_node(block, to);
+            self.note_block_changed(block);
             self.call_graph.forget();
         }
-        if from != to || was_entry || self.is_entry_block(block) {
-            self.note_flow_changed(from);
-            self.note_flow_changed(to);
+        if was_entry {
+            self.note_entry_changed(from);
+        }
+        if self.is_entry_block(block) {
+            self.note_entry_changed(to);
         }
     }
 
@@ -45,7 +51,11 @@ impl Module {
         while let Some(inst) = self.last_inst(block) {
             self.remove(inst);
         }
-        self.note_flow_changed(self.block_function(block));
+        if self.is_entry_block(block) {
+            self.note_entry_changed(self.block_function(block));
+        } else {
+            self.note_block_changed(block);
+        }
         self.close_block(block);
     }
 
@@ -165,6 +175,6 @@ impl Module {
         let data = &mut self.blocks[block.index()];
         (data.function, data.node) = (function, nodes.len() as u32);
         nodes.push(block);
-        self.note_new_block(function);
+        self.note_new_block(block);
     }
 }

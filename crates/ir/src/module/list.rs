@@ -7,6 +7,8 @@ use super::Handle;
 const WIDE_GAP: u64 = 1 << 24;
 /// The spacing that items get when a gap has been used up.
 const NARROW_GAP: u64 = 1 << 12;
+/// Where a list starts, so that there is room ahead of it.
+const START: u64 = 1 << 44;
 
 /// The ends of one list.
 #[derive(Clone, Copy)]
@@ -78,11 +80,12 @@ impl<T: Handle> Links<T> {
         let rank = match next {
             Some(next) => {
                 self.0[next.index()].previous = Some(item);
-                low.midpoint(self.rank(next))
+                let high = self.rank(next);
+                low.midpoint(high).max(high.saturating_sub(WIDE_GAP))
             }
             None => {
                 list.last = Some(item);
-                low + WIDE_GAP
+                low.max(START) + WIDE_GAP
             }
         };
         self.0[item.index()] = Link { previous, next, rank };

@@ -77,6 +77,8 @@ handles! {
 
 /// The parts of a module that precede its functions, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+// As wide as a handle, so that a `Parent` is just two numbers.
+#[repr(u32)]
 pub enum Section {
     Capabilities,
     Extensions,

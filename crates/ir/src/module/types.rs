@@ -179,10 +179,15 @@ impl Module {
         match self.decode_type(ty) {
             Type::Vector { count, .. } | Type::Matrix { count, .. } => Some(count),
             Type::Struct { members } => Some(members.len() as u32),
-            Type::Array { length, .. } => match self.operands(self.def_if(length, Op::Constant)?) {
-                &[count] => Some(count),
-                _ => None,
-            },
+            Type::Array { length, .. } => self.known_length(length),
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    fn known_length(&self, length: Id) -> Option<u32> {
+        match self.operands(self.def_if(length, Op::Constant)?) {
+            &[count] => Some(count),
             _ => None,
         }
     }
@@ -194,7 +199,7 @@ impl Module {
             Type::Vector { component: part, count } | Type::Matrix { column: part, count } => {
                 (index < count).then_some(part)
             }
-            Type::Array { element, .. } => (index < self.part_count(ty)?).then_some(element),
+            Type::Array { element, length } => (index < self.known_length(length)?).then_some(element),
             _ => None,
         }
     }

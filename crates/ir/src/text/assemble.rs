@@ -12,12 +12,10 @@ use rustc_hash::FxHashMap;
 /// The header comment that `spirv-dis` writes gives the version, generator, bound and schema. The bound is raised
 /// where the ids need it.
 pub fn assemble(source: &str, default_version: Version) -> Result<Vec<u32>, Error> {
-    let source = source.strip_prefix('\u{feff}').unwrap_or(source);
     let mut header = header::read(source, default_version)?;
     let tokens = lex::tokens(source)?;
     let mut assembler = Assembler {
         source,
-        has_crlf: source.split_once('\n').is_some_and(|(first_line, _)| first_line.ends_with('\r')),
         tokens: &tokens,
         ids: Ids::reserving(&tokens),
         definitions: Definitions::default(),
@@ -94,8 +92,6 @@ fn unsigned(text: &str) -> Option<u32> {
 
 struct Assembler<'a> {
     source: &'a str,
-    /// A line end in a string is LF in a file with CRLF line ends, and is kept as it is in any other.
-    has_crlf: bool,
     /// The tokens that are still to be read.
     tokens: &'a [&'a str],
     ids: Ids<'a>,
@@ -273,7 +269,7 @@ impl<'a> Assembler<'a> {
 
     fn string(&mut self, token: &str) -> Result<(), Error> {
         let text = lex::unquote(token).ok_or_else(|| self.expected("a quoted string without a zero byte", token))?;
-        self.words.extend(string_words(&if self.has_crlf { text.replace("\r\n", "\n") } else { text }));
+        self.words.extend(string_words(&text));
         Ok(())
     }
 

@@ -44,6 +44,7 @@ fn version(text: &str) -> Option<Version> {
 
 fn generator(text: &str) -> Option<u32> {
     let (name, revision) = text.rsplit_once(';')?;
+    let name = &name.split_whitespace().collect::<Vec<_>>().join(" ");
     let numbered = || name.strip_prefix("Unknown(")?.strip_suffix(')')?.parse::<u16>().ok().map(u32::from);
     Some(generator_named(name).or_else(numbered)? << 16 | u32::from(revision.trim().parse::<u16>().ok()?))
 }

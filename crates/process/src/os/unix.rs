@@ -2,6 +2,8 @@
 
 #![allow(unsafe_code)]
 
+#[path = "strays.rs"]
+mod strays;
 #[path = "watchdog.rs"]
 mod watchdog;
 
@@ -20,6 +22,9 @@ use std::time::Duration;
 use libc::{c_int, pid_t};
 
 use crate::child::{Outcome, in_background};
+pub use strays::adopt_orphans;
+pub(crate) use strays::{note_strays, take_turn};
+pub(crate) use watchdog::guard_scratch;
 
 pub(crate) type Pipes = (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>);
 
@@ -36,7 +41,7 @@ impl Group {
         // With no `pre_exec` hook this is a `posix_spawn`, whose cost does not grow with our memory.
         let child = command.process_group(0).spawn()?;
         let leader = child.id() as pid_t;
-        let watched = entry.set(leader);
+        let watched = entry.set_leader(leader);
         let group = Group { leader, entry: Some(entry) };
         watched.map(|()| (group, (child.stdin, child.stdout, child.stderr)))
     }
@@ -58,7 +63,10 @@ impl Group {
 
     /// Kills what is left of the group, and gives the leader's outcome and CPU time.
     pub(crate) fn end(mut self) -> io::Result<(Outcome, Duration)> {
-        self.reap()
+        let ended = self.reap();
+        // A stray may hold the leader's output, which is waited for next.
+        note_strays();
+        ended
     }
 
     fn reap(&mut self) -> io::Result<(Outcome, Duration)> {

@@ -73,6 +73,21 @@ pub(crate) fn take_stdout() -> io::Result<impl Write> {
     Ok(io::stdout())
 }
 
+/// Only Linux can.
+pub fn adopt_orphans() {}
+
+pub(crate) fn take_turn<T>(command: impl FnOnce() -> T) -> T {
+    command()
+}
+
+pub(crate) fn note_strays() -> usize {
+    0
+}
+
+pub(crate) fn guard_scratch() -> io::Result<()> {
+    Ok(())
+}
+
 /// Only glibc needs this.
 pub fn export_math_library() {}
 

@@ -53,8 +53,7 @@ fn with_function(module: &Module, step: &AddFunction) -> Option<Module> {
     for inst in &step.instruction {
         let head = [inst.result_type_id, inst.result_id.0].into_iter().filter_map(Id::given).map(|id| id.0);
         let body: Vec<u32> = head.chain(inst.input_operand.iter().flat_map(|it| &it.operand_data).copied()).collect();
-        words.push((body.len() as u32 + 1) << 16 | inst.opcode.0);
-        words.extend(body);
+        ir::binary::append(&mut words, ir::Op(inst.opcode.0 as u16), &body);
         header.bound = header.bound.max(inst.result_id.0.0 + 1);
     }
     let header = header.to_words();

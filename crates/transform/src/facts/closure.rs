@@ -4,7 +4,7 @@
 //! one of those parts moves to another class.
 
 use ir::{Id, Module};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::descriptors::{Descriptors, Node};
@@ -95,7 +95,8 @@ struct Search {
 impl Search {
     fn new(descriptors: &Descriptors) -> Search {
         let round = descriptors.composites().iter().rev().copied().collect();
-        Search { round, revisit: Vec::new(), first_by_signature: FxHashMap::default() }
+        let first_by_signature = FxHashMap::with_capacity_and_hasher(descriptors.composites().len(), FxBuildHasher);
+        Search { round, revisit: Vec::new(), first_by_signature }
     }
 
     fn next(&mut self) -> Option<Node> {

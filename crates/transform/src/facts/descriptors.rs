@@ -145,17 +145,23 @@ impl Descriptors {
         self[node].is_registered.then_some(node)
     }
 
-    /// The caller has checked that `data` is a value or a part of one.
-    pub fn intern(&mut self, module: &Module, Data { object, path }: Data) -> Node {
+    /// The caller has checked that `data` is a value or a part of one, of type `ty`.
+    #[inline(always)]
+    pub fn intern(&mut self, module: &Module, Data { object, path }: Data, ty: Id) -> Node {
         if self.wholes.len() <= object.index() {
             self.wholes.resize(object.index() + 64, None);
         }
         let whole = self.whole(object).unwrap_or_else(|| self.push(object, None, 0, 0));
         self.wholes[object.index()] = Some(whole);
+        let Some((&last, way)) = path.split_last() else {
+            self.nodes[whole.index()].ty = ty;
+            return whole;
+        };
         self.nodes[whole.index()].ty = module.type_of(object).unwrap_or_default();
-        path.iter().fold(whole, |node, &index| {
+        let parent = way.iter().fold(whole, |node, &index| {
             self.intern_part(node, index, module.part_type(self[node].ty, index).unwrap_or_default())
-        })
+        });
+        self.intern_part(parent, last, ty)
     }
 
     #[inline(always)]

@@ -74,8 +74,9 @@ pub(super) fn takes_operands(op: Op, count: usize) -> bool {
 impl Synonyms {
     /// The caller has checked that the ids are values, and that `op` takes that many.
     pub fn record_equation(&mut self, module: &Module, lhs: Id, op: Op, rhs: &[Id], trust: Trust) {
-        let result = self.register(module, lhs.into());
-        let operands: SmallVec<[Node; 2]> = rhs.iter().map(|&id| self.register(module, id.into())).collect();
+        let mut register = |id: Id| self.register(module, id.into(), module.type_of(id).unwrap_or_default());
+        let result = register(lhs);
+        let operands: SmallVec<[Node; 2]> = rhs.iter().map(|&id| register(id)).collect();
         let (first, last) = (operands[0], operands[operands.len() - 1]);
         match op {
             Op::IAdd | Op::ISub | Op::SNegate | Op::LogicalNot => {

@@ -52,9 +52,9 @@ impl Synonyms {
         self.classes.together(a, b).then_some(if is_sound { Trust::Sound } else { Trust::Doubtful })
     }
 
-    /// The caller has checked that `data` is a value or a part of one.
-    pub fn register(&mut self, module: &Module, data: Data) -> Node {
-        let node = self.descriptors.intern(module, data);
+    /// The caller has checked that `data` is a value or a part of one, of type `ty`.
+    pub fn register(&mut self, module: &Module, data: Data, ty: Id) -> Node {
+        let node = self.descriptors.intern(module, data, ty);
         self.descriptors.register(node);
         self.cover_new_nodes();
         node
@@ -64,7 +64,7 @@ impl Synonyms {
     #[inline(always)]
     pub fn register_typed(&mut self, module: &Module, data: Data, ty: Id) -> Node {
         let known = self.descriptors.find_registered(data).filter(|&node| self.descriptors[node].ty == ty);
-        known.unwrap_or_else(|| self.register(module, data))
+        known.unwrap_or_else(|| self.register(module, data, ty))
     }
 
     /// Records a synonym of registered nodes, with all that follows from it.
@@ -153,5 +153,5 @@ fn have_same_layout(module: &Module, a: Id, b: Id) -> bool {
 /// The width and the number of components of a numeric scalar or vector type.
 fn numeric_layout(module: &Module, ty: Id) -> Option<(u32, u32)> {
     let (lane, count) = module.lanes(ty);
-    Some((module.ty(lane).width()?, count))
+    Some((module.decode_type(lane).width()?, count))
 }

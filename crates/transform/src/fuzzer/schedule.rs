@@ -15,6 +15,9 @@ const PASS_LIMIT: usize = 2000;
 /// One sweep of one pass stops after this many steps, so that a large module gets a mix of kinds too.
 const STEPS_PER_SWEEP: usize = 120;
 
+/// Each sweep lists its sites, which takes longer as the module grows. So a long run has longer sweeps, not more.
+const SWEEPS_PER_LONG_RUN: usize = 40;
+
 /// The run is not ended by chance before it has this many steps.
 const STEPS_BEFORE_STOPPING: usize = 200;
 
@@ -74,7 +77,7 @@ impl Run<'_, '_> {
 
     fn repeated_passes(&mut self, step_limit: usize) -> Option<()> {
         let has_quota = self.fz.settings.steps.is_some();
-        let share = STEPS_PER_SWEEP.min(step_limit / 8 + 1);
+        let share = STEPS_PER_SWEEP.min(step_limit / 8 + 1).max(step_limit / SWEEPS_PER_LONG_RUN);
         let id_limit = self.fz.next_id.0 + ADDED_ID_LIMIT;
         let mut chooser = Chooser::new(self.fz, false);
         let (mut barren, mut redraws) = (0, 0);
@@ -143,7 +146,7 @@ fn enables_all(settings: &Settings) -> bool {
 }
 
 fn is_allowed(pass: &Pass, settings: &Settings) -> bool {
-    pass.makes.iter().any(|kind| settings.allows(kind, false))
+    pass.makes.iter().any(|kind| settings.asks_for(kind))
 }
 
 /// The enabled repeated passes, and the state of the strategy.

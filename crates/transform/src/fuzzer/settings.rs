@@ -44,6 +44,11 @@ pub struct Settings<'a> {
 }
 
 impl Settings<'_> {
+    /// Whether `only` and `skip` leave this kind in.
+    pub fn asks_for(&self, kind: &'static Kind) -> bool {
+        self.allows(kind, false)
+    }
+
     #[inline]
     pub(super) fn allows(&self, kind: &'static Kind, on_demand: bool) -> bool {
         (self.only.is_empty() || on_demand || self.only.contains(&kind)) && !self.skip.contains(&kind)

@@ -1,9 +1,10 @@
 //! How a pass walks the module: over what existed when it began, from a random start, until it has
 //! had its share of steps. The visitor returns an `Option` so that it can give up on a site with `?`.
 
-use ir::{Block, Function, Inst, Op};
+use ir::{Block, Function, Id, Inst, Op, Use};
 
 use super::{Chance, Fuzzer};
+use crate::Context;
 
 /// A sweep that finds nothing to do gives up after this many tries, however large the module.
 const MAX_VISITS: usize = 1000;
@@ -80,5 +81,26 @@ impl Fuzzer<'_> {
                 visit(fz, is_fit.then_some(site)?)
             },
         );
+    }
+
+    /// Visits each use, inside a block, of each of these ids with the given chance.
+    pub fn for_each_use(
+        &mut self,
+        ids: &[Id],
+        chance: Chance,
+        mut visit: impl FnMut(&mut Self, Id, Use) -> Option<()>,
+    ) {
+        let open: Vec<Function> = self.open_functions().collect();
+        let is_open = |cx: &Context, at: &Use| {
+            cx.block_of(at.inst)
+                .is_some_and(|block| open.len() == cx.functions().len() || open.contains(&cx.block_function(block)))
+        };
+        let mut uses = Vec::new();
+        for &id in ids {
+            uses.extend(self.uses(id).filter(|at| is_open(self, at)).map(|at| (id, at)));
+        }
+        self.for_each(&uses, chance, |fz, (id, at)| {
+            visit(fz, id, Some(at).filter(|at| fz.id_operand(at.inst, at.index) == Some(id))?)
+        });
     }
 }

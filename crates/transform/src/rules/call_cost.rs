@@ -2,6 +2,7 @@
 //! inside other calls. Unbounded, either would make a sound compiler or driver seem to hang.
 
 use ir::{Block, Function, Inst, Op};
+use rustc_hash::FxHashMap;
 
 use crate::{Context, Hazards};
 
@@ -58,20 +59,25 @@ impl CallCost {
         let (mut tallies, mut is_begun) = (vec![None::<Tally>; slots], vec![false; slots]);
         let (mut cost, mut pending) = (CallCost::default(), cx.functions().to_vec());
         pending.reverse();
+        let mut known = FxHashMap::default();
         // A function is counted once all its callers are. Until then it waits below them.
         while let Some(&function) = pending.last() {
+            if tallies[function.index()].is_some() {
+                pending.pop();
+                continue;
+            }
             let (waiting, mut tally) = (pending.len(), Tally::default());
-            for block in calls_of(function).take_while(|_| tallies[function.index()].is_none()) {
+            for block in calls_of(function) {
                 let caller = cx.block_function(block);
                 match tallies[caller.index()] {
-                    Some(of_caller) => tally.add_call(cx, block, of_caller),
+                    Some(of_caller) => tally.add_call(cx, block, of_caller, &mut known),
                     // Inlining a recursion never ends.
                     None if is_begun[caller.index()] => return CallCost { growth: u64::MAX, ..cost },
                     None => pending.push(caller),
                 }
             }
             is_begun[function.index()] = true;
-            if pending.len() == waiting && pending.pop().is_some_and(|_| tallies[function.index()].is_none()) {
+            if pending.len() == waiting {
                 if tally.copies == 0 {
                     let runs = counts_work && !cx.facts.is_livesafe(cx.function_id(function));
                     tally = Tally { copies: 1, runs: runs.into() };
@@ -104,16 +110,24 @@ struct Tally {
 }
 
 impl Tally {
-    fn add_call(&mut self, cx: &Context, block: Block, caller: Tally) {
+    /// `known` remembers [`runs_per_call`], since many calls share a block.
+    #[inline]
+    fn add_call(&mut self, cx: &Context, block: Block, caller: Tally, known: &mut FxHashMap<Block, u64>) {
         self.copies = self.copies.saturating_add(caller.copies);
-        if caller.runs > 0 && cx.may_run(block) {
-            self.runs = self.runs.saturating_add(caller.runs.saturating_mul(runs_per_call(cx, block)));
+        // More runs than the highest limit change no verdict.
+        if caller.runs > 0 && self.runs <= CallCost::TOLERABLE.work {
+            let runs = *known.entry(block).or_insert_with(|| runs_per_call(cx, block));
+            self.runs = self.runs.saturating_add(caller.runs.saturating_mul(runs));
         }
     }
 }
 
 /// How often a block is taken to run when its function is called.
+#[inline(never)]
 fn runs_per_call(cx: &Context, block: Block) -> u64 {
+    if !cx.may_run(block) {
+        return 0;
+    }
     let own_loop = cx.merge_inst(block).filter(|&merge| cx.op(merge) == Op::LoopMerge);
     let repeats = |&merge: &Inst| cx.back_edge_block(cx.header_of(merge)).is_some();
     let depth = cx.enclosing_loops(block).chain(own_loop).filter(repeats).count();

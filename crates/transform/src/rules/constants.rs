@@ -3,6 +3,7 @@
 use ir::{Id, Instruction, Op, Type};
 use smallvec::SmallVec;
 
+use super::limits::MAX_STRUCT_DEPTH;
 use crate::Context;
 
 /// Whether a constant's value matters. Uses of an irrelevant one may later be given any value.
@@ -14,7 +15,6 @@ pub(crate) enum Relevance {
 
 /// Looking for a zero visits every leaf of a struct, so it gives up on monsters.
 const MAX_ZERO_SCALARS: u64 = 1 << 24;
-const MAX_ZERO_DEPTH: u32 = 255;
 
 impl Context {
     fn first_with(&self, relevance: Relevance, mut found: impl Iterator<Item = Id>) -> Option<Id> {
@@ -29,6 +29,11 @@ impl Context {
     /// An `OpConstant` with exactly these words.
     pub(crate) fn find_scalar(&self, ty: Id, words: &[u32], relevance: Relevance) -> Option<Id> {
         self.first_with(relevance, self.find_globals(Op::Constant, ty, words))
+    }
+
+    /// A relevant 32-bit integer.
+    pub(crate) fn find_int(&self, value: u32, is_signed: bool) -> Option<Id> {
+        self.find_scalar(self.int_type(32, is_signed)?, &[value], Relevance::Relevant)
     }
 
     /// The first `OpConstant` with these words, which may be an irrelevant one.
@@ -64,7 +69,7 @@ impl Context {
     /// One id for each part of a composite type, asking once for the elements of an array.
     fn map_parts(&self, ty: Id, mut part: impl FnMut(Id) -> Option<Id>) -> Option<SmallVec<[Id; 4]>> {
         let (summary, count) = (self.type_summary(ty), self.part_count(ty)? as usize);
-        if summary.scalars > MAX_ZERO_SCALARS || summary.depth > MAX_ZERO_DEPTH || count > Instruction::MAX_OPERANDS {
+        if summary.scalars > MAX_ZERO_SCALARS || summary.depth > MAX_STRUCT_DEPTH || count > Instruction::MAX_OPERANDS {
             return None;
         }
         match self.ty(ty) {

@@ -21,6 +21,9 @@ const SEARCH_LIMIT: usize = 32;
 /// The most uses of pointers into one buffer that it looks at.
 const BUFFER_USE_LIMIT: usize = 200;
 
+/// The most uses of any other pointer that [`Context::stays_defined`] looks at.
+const POINTER_USE_LIMIT: usize = 100;
+
 fn is_buffer(pointer: Pointer) -> bool {
     matches!(pointer.class, StorageClass::StorageBuffer | StorageClass::Uniform)
 }
@@ -51,20 +54,38 @@ impl Context {
     /// Whether every part of the value has one definite bit pattern whenever it is computed. For a
     /// pointer to a variable, whether all that is ever stored in that is.
     pub(crate) fn is_surely_defined(&self, value: Id) -> bool {
+        self.is_defined_without(value, |_| false)
+    }
+
+    /// The same, and nothing irrelevant goes into it, so no later step can make it undefined. A use needs this if it
+    /// relies on the value being defined, and [`Context::may_reach_sensitive_use`] cannot tell.
+    pub(crate) fn stays_defined(&self, value: Id) -> bool {
+        // Passes ask this of many values, so it gives up on memory that has many uses.
+        let is_busy = |id| self.pointer(id).is_some() && self.uses(id).nth(POINTER_USE_LIMIT).is_some();
+        self.is_defined_without(value, |id| {
+            self.is_irrelevant(id) || self.facts.is_pointee_irrelevant(id) || is_busy(id)
+        })
+    }
+
+    fn is_defined_without(&self, value: Id, is_barred: impl Fn(Id) -> bool) -> bool {
         let mut search = Search { ids: smallvec![value], done: 0 };
         while let Some(id) = search.next() {
-            if !self.def(id).is_some_and(|def| self.is_defined_given(def, id, &mut search)) {
+            if is_barred(id) || !self.def(id).is_some_and(|def| self.is_defined_given(def, id, &is_barred, &mut search))
+            {
                 return false;
             }
         }
-        true
+        // Last, because it may look at every use of a variable, and the search soon gives up on a busy one.
+        search.ids.iter().filter_map(|&id| self.def_if(id, Op::Load)).all(|load| self.reads_filled_memory(load))
     }
 
-    /// Whether `id` is defined provided that all ids which this adds to the search are.
-    fn is_defined_given(&self, def: Inst, id: Id, search: &mut Search) -> bool {
+    /// Whether `id` is defined provided that all ids which this adds to the search are, and a load reads filled memory.
+    fn is_defined_given(&self, def: Inst, id: Id, is_barred: impl Fn(Id) -> bool, search: &mut Search) -> bool {
         let (op, operands) = (self.op(def), self.ids(def));
-        let mut follow =
-            |id: Id| matches!(self.op_of(id), Op::Constant | Op::ConstantTrue | Op::ConstantFalse) || search.add(id);
+        let mut follow = |id: Id| {
+            matches!(self.op_of(id), Op::Constant | Op::ConstantTrue | Op::ConstantFalse) && !is_barred(id)
+                || search.add(id)
+        };
         if let Some(pointer) = self.pointer(id).filter(|pointer| pointer.is_invocation_private()) {
             return self.only_defined_values_are_stored(def, pointer.id, &mut follow);
         }
@@ -99,10 +120,19 @@ impl Context {
                 class => class == PushConstant || class == Input && !self.may_be_unset_built_in(root),
             };
         }
-        let root_id = self.result(root).unwrap_or_default();
-        let fills_it = |at: Use| at.index == 0 && self.op(at.inst) == Op::Store && self.inst_dominates(at.inst, load);
-        let has_initializer = self.op(root) == Op::Variable && self.operands(root).len() > 1;
-        (has_initializer || self.uses(root_id).any(fills_it)) && follow(root_id)
+        self.result(root).is_some_and(follow)
+    }
+
+    /// False if the invocation's own variable may not have been given a value yet.
+    fn reads_filled_memory(&self, load: Inst) -> bool {
+        let Some(pointer) = self.pointer(self.ids(load)[0]).filter(|pointer| pointer.is_invocation_private()) else {
+            return true;
+        };
+        let Some(root) = self.root_of(pointer.id) else { return false };
+        let comes_first = self.dominates_site(load);
+        let fills_it = |at: Use| at.index == 0 && self.op(at.inst) == Op::Store && comes_first(at.inst);
+        let has_initializer = self.def_if(root, Op::Variable).is_some_and(|root| self.operands(root).len() > 1);
+        has_initializer || self.uses(root).any(fills_it)
     }
 
     /// A buffer starts defined, but the shader may store an undefined value in it and read that back.

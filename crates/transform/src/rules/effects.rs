@@ -1,10 +1,11 @@
 //! What executing an instruction may do, besides giving its result.
 
 use ir::grammar::{Class, ExtSet};
-use ir::{Function, Inst, Op};
-use spirv::GlslStd450Op;
+use ir::{Function, Id, Inst, Op};
+use spirv::{Capability, FunctionControl, GlslStd450Op};
 
-use crate::Context;
+use crate::outcome::{require, without_hazards};
+use crate::{Check, Context, Hazards};
 
 /// The opcodes that spirv-fuzz moves freely. Some have undefined behaviour on bad operands: see
 /// [`Context::may_trap`].
@@ -29,6 +30,18 @@ pub(crate) fn is_pure(op: Op) -> bool {
                 | Op::PtrEqual
                 | Op::PtrNotEqual
         )
+}
+
+pub(crate) fn is_chain(op: Op) -> bool {
+    matches!(op, Op::AccessChain | Op::InBoundsAccessChain)
+}
+
+pub(crate) fn is_integer_division(op: Op) -> bool {
+    matches!(op, Op::UDiv | Op::UMod | Op::SDiv | Op::SRem | Op::SMod)
+}
+
+pub(crate) fn is_shift(op: Op) -> bool {
+    matches!(op, Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic)
 }
 
 /// Whether the result or the effect depends on which other invocations execute it together with
@@ -86,10 +99,8 @@ impl Context {
         let lane_in_range =
             |index| self.type_of(operands[0]).is_some_and(|vector| self.is_below(index, self.lanes(vector).1));
         match self.op(inst) {
-            Op::UDiv | Op::UMod => !self.all_lanes(operands[1], |divisor| divisor != 0),
-            Op::SDiv | Op::SRem | Op::SMod => {
-                let width = self.result_type(inst).and_then(|ty| self.lane_ty(ty).width()).unwrap_or(64).clamp(1, 64);
-                !self.all_lanes(operands[1], |divisor| divisor != 0 && divisor != u64::MAX >> (64 - width))
+            op if is_integer_division(op) => {
+                !self.is_safe_divisor(op, self.result_type(inst).unwrap_or_default(), operands[1])
             }
             Op::ConvertFToU | Op::ConvertFToS => !self.all_lanes(operands[0], |bits| bits == 0),
             Op::VectorExtractDynamic => !lane_in_range(operands[1]),
@@ -102,5 +113,57 @@ impl Context {
                     || self.has_decoration(id, spirv::Decoration::NoUnsignedWrap)
             }),
         }
+    }
+
+    /// The rule for a new write at `site` to memory that outlives the function.
+    pub(crate) fn check_side_effect(&self, site: Inst, hazards: &mut Hazards) {
+        self.check_purity(site, FunctionControl::PURE | FunctionControl::CONST, hazards);
+    }
+
+    /// The same, for a kind that refuses what is not sound.
+    pub(crate) fn require_may_have_side_effect(&self, site: Inst) -> Check {
+        without_hazards(|hazards| {
+            self.check_side_effect(site, hazards);
+            Ok(())
+        })
+    }
+
+    /// Notes a hazard if the function of `site`, or one that calls it, makes one of these claims.
+    pub(crate) fn check_purity(&self, site: Inst, broken: FunctionControl, hazards: &mut Hazards) {
+        let claims = |function: &Function| self.operands(self.function_def(*function))[0] & broken.bits() != 0;
+        let breaks_claim = self.functions().iter().any(claims)
+            && self.inst_may_run(site)
+            && self.function_of(site).is_some_and(|function| self.caller_tree(function).iter().any(claims));
+        hazards.when(breaks_claim, "it breaks a function's claim to be Pure or Const");
+    }
+
+    /// Whether the memory operands of a load, store or copy are more than hints, so that losing them
+    /// changes what the shader may do.
+    pub(crate) fn has_binding_memory_operands(&self, access: Inst) -> bool {
+        let hints = (spirv::MemoryAccess::ALIGNED | spirv::MemoryAccess::NONTEMPORAL).bits();
+        let words = self.operands(access);
+        let mut is_binding = false;
+        let walked = ir::grammar::walk_operands(self.op(access), words, Default::default(), |kind, range| {
+            is_binding |= kind == ir::grammar::OperandKind::MemoryAccess && words[range.start] & !hints != 0;
+        });
+        is_binding || walked.is_err()
+    }
+
+    /// Refuses a module that may not hold the bit-field instructions or `OpBitReverse`.
+    pub(crate) fn require_bit_instructions(&self) -> Check {
+        let is_enabled = self.has_capability(Capability::Shader) || self.has_capability(Capability::BitInstructions);
+        require(is_enabled, "the module may not use bit-field instructions")
+    }
+
+    /// The id under which the module imports `GLSL.std.450`.
+    pub(crate) fn glsl_import(&self) -> Option<Id> {
+        let mut imports = self.section(ir::Section::Imports).filter_map(|import| self.result(import));
+        imports.find(|&import| self.ext_set(import) == ExtSet::GlslStd450)
+    }
+
+    /// Whether the integer division `op`, with a result of type `ty`, is defined for every dividend.
+    pub(crate) fn is_safe_divisor(&self, op: Op, ty: Id, divisor: Id) -> bool {
+        let minus_one = u64::MAX >> (64 - self.lane_ty(ty).width().unwrap_or(64).clamp(1, 64));
+        self.all_lanes(divisor, |bits| bits != 0 && (bits != minus_one || matches!(op, Op::UDiv | Op::UMod)))
     }
 }

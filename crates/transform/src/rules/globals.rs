@@ -45,6 +45,16 @@ impl Context {
         Ok(())
     }
 
+    /// Whether no entry point is of another stage.
+    pub(crate) fn all_stages_are(&self, model: ExecutionModel) -> bool {
+        self.entry_points().all(|entry| entry.model == Some(model))
+    }
+
+    /// The same, and there is an entry point.
+    pub(crate) fn is_shader_of(&self, model: ExecutionModel) -> bool {
+        self.entry_points().next().is_some() && self.all_stages_are(model)
+    }
+
     /// Whether `Workgroup` variables may be declared, which every entry point may then list.
     pub(crate) fn all_stages_have_workgroups(&self) -> bool {
         self.entry_points().all(has_workgroups)

@@ -1,7 +1,7 @@
 //! Turning the numbers in a message into things in the module.
 
 use ir::{Block, Function, Id, Inst, Op};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::outcome::{OrRefuse, require};
@@ -32,10 +32,14 @@ impl FreshIds<'_> {
     }
 }
 
-/// The value for `key` in a message's map, where the last pair with a key wins. For many look-ups
-/// in a long map, collect it into a hash map instead.
+/// The value for `key` in a message's map, where the last pair with a key wins.
 pub(crate) fn lookup<V: Copy>(map: &[Pair<Id, V>], key: Id) -> Option<V> {
     map.iter().rfind(|pair| pair.first == key).map(|pair| pair.second)
+}
+
+/// The same map, for many look-ups.
+pub(crate) fn hashed<V: Copy>(map: &[Pair<Id, V>]) -> FxHashMap<Id, V> {
+    map.iter().map(|pair| (pair.first, pair.second)).collect()
 }
 
 impl Context {
@@ -51,6 +55,18 @@ impl Context {
         FreshIds { cx: self, rising: SmallVec::new(), others: FxHashSet::default() }
     }
 
+    /// A list of just `count` ids that are fresh and differ.
+    pub(crate) fn exactly_fresh(&self, ids: &[Fresh], count: usize) -> Check {
+        require(ids.len() == count, "the number of fresh ids is wrong")?;
+        self.fresh_ids().claim_all(ids.iter().copied())
+    }
+
+    /// The same, for a list that may have spare ids.
+    pub(crate) fn enough_fresh(&self, ids: &[Fresh], count: usize) -> Check {
+        require(ids.len() >= count, "there are too few fresh ids")?;
+        self.fresh_ids().claim_all(ids.iter().copied())
+    }
+
     /// Several ids that are fresh and differ.
     pub(crate) fn all_fresh<const N: usize>(&self, ids: [Fresh; N]) -> Check<[Id; N]> {
         for (position, &id) in ids.iter().enumerate() {
@@ -63,6 +79,16 @@ impl Context {
     #[inline]
     pub(crate) fn labelled(&self, label: Id) -> Check<Block> {
         self.block(label).or_refuse("the id is not a block's label")
+    }
+
+    #[inline]
+    pub(crate) fn block_around(&self, inst: Inst) -> Check<Block> {
+        self.block_of(inst).or_refuse("the instruction is not in a block")
+    }
+
+    #[inline]
+    pub(crate) fn function_around(&self, inst: Inst) -> Check<Function> {
+        self.function_of(inst).or_refuse("the instruction is not in a function")
     }
 
     /// A function that has a body.

@@ -1,20 +1,31 @@
-//! The rules and look-ups that several kinds of step share, as methods of [`crate::Context`].
+//! The rules and look-ups that several kinds of step share. Most are methods of [`crate::Context`].
 
+pub(crate) mod branches;
 mod call_cost;
 mod constants;
+pub(crate) mod cuts;
+mod decorations;
 mod definedness;
 mod descriptors;
 pub(crate) mod effects;
 pub(crate) mod extent;
 mod globals;
 mod ids;
+pub(crate) mod inner_merge;
+pub(crate) mod limits;
+mod operands;
+pub(crate) mod phis;
 mod pointers;
+pub(crate) mod region;
+pub(crate) mod sequence;
+pub(crate) mod signature;
+pub(crate) mod sources;
 pub(crate) mod stretch;
 mod types;
 mod variables;
 
 pub(crate) use call_cost::CallCost;
 pub(crate) use constants::Relevance;
-pub(crate) use ids::{FreshIds, lookup};
+pub(crate) use ids::{FreshIds, hashed, lookup};
 pub(crate) use pointers::Pointer;
 pub(crate) use variables::NewVariable;

@@ -3,6 +3,7 @@
 use ir::{Contains, Id, Inst, Op, Type};
 use spirv::{BuiltIn, Decoration, ExecutionModel, StorageClass};
 
+use super::effects::is_chain;
 use crate::outcome::{OrRefuse, require};
 use crate::{Check, Context, Hazards};
 
@@ -45,7 +46,7 @@ impl Context {
     pub(crate) fn usable_pointer(&self, id: Id, site: Inst, hazards: &mut Hazards) -> Check<Pointer> {
         let pointer = self.pointer(id).or_refuse("the id is not a usable pointer")?;
         require(self.is_available_before(id, site), "the pointer is not available")?;
-        self.check_static_use(id, self.function_of(site).or_refuse("the instruction is not in a function")?, hazards)?;
+        self.check_static_use(id, self.function_around(site)?, hazards)?;
         Ok(pointer)
     }
 
@@ -84,7 +85,7 @@ impl Context {
         self.pointer(pointer).is_some_and(|pointer| on_member(pointer.pointee, None))
             || self.derivation(pointer).any(|inst| {
                 self.result(inst).is_some_and(|id| self.has_decoration(id, kind))
-                    || matches!(self.op(inst), Op::AccessChain | Op::InBoundsAccessChain) && on_the_way(inst)
+                    || is_chain(self.op(inst)) && on_the_way(inst)
             })
     }
 
@@ -140,10 +141,9 @@ impl Context {
             };
             if !is_evident {
                 let accesses_it = |at: ir::Use| at.index == 0 && matches!(self.op(at.inst), Op::Load | Op::Store);
-                return self
-                    .uses(pointer.id)
-                    .any(|at| accesses_it(at) && at.inst != site && self.inst_dominates(at.inst, site))
-                    && pointer.is_invocation_private();
+                let comes_first = self.dominates_site(site);
+                return pointer.is_invocation_private()
+                    && self.uses(pointer.id).any(|at| accesses_it(at) && at.inst != site && comes_first(at.inst));
             }
         }
         false
@@ -178,7 +178,7 @@ impl Context {
             !self.type_contains(pointer.pointee, Contains::RUNTIME_ARRAY | Contains::NON_DATA),
             "the pointee has no size",
         )?;
-        let is_aggregate = matches!(self.ty(pointer.pointee), Type::Struct { .. } | Type::Array { .. });
+        let is_aggregate = matches!(self.op_of(pointer.pointee), Op::TypeStruct | Op::TypeArray);
         require(
             !is_aggregate || !self.is_storage_only(pointer.pointee),
             "the pointee has parts that are enabled for storage only",

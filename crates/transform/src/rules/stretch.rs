@@ -1,6 +1,7 @@
 //! The code between two instructions of one construct, which a new construct can enclose.
 
-use super::extent::{Extent, require_live_and_structured};
+use super::cuts::{check_cut, random_cut};
+use super::extent::Extent;
 use crate::steps::prelude::*;
 
 pub struct Stretch {
@@ -38,39 +39,12 @@ impl Stretch {
     }
 }
 
-/// The rules for starting a new block at `site`. Gives the block that holds it now.
-pub(crate) fn check_cut(cx: &Context, site: Inst) -> Check<Block> {
-    let block = cx.block_of(site).or_refuse("the instruction is not in a block")?;
-    require_live_and_structured(cx, block)?;
-    require(!cx.is_loop_header(block) && cx.can_insert_before(site), "the block cannot be cut there")?;
-    let is_anchored = cx.is_entry_block(block) && cx.onwards(site).any(|inst| cx.must_stay_in_entry_block(inst));
-    require(!is_anchored, "debug information must stay in the first block")?;
-    let mut parted = Hazards::default();
-    cx.check_handles_stay_with_uses(site, &mut parted)?;
-    require(parted.is_empty(), "it would part an image or sampler from its use")?;
-    Ok(block)
-}
-
-/// Starts a block at `site`, and gives the one that now ends before it.
-pub(crate) fn cut(cx: &mut Context, site: Inst, label: Id) -> Block {
-    let before = cx.block_of(site).expect("the check found the instruction in a block");
-    cx.module.split_block(site, label);
-    before
-}
-
 /// The block that comes next in the same construct, passing over a nested one.
 fn next_in_line(cx: &Context, block: Block) -> Option<Block> {
     match cx.merge_inst(block) {
         Some(merge) => cx.merge_block(merge),
         None => cx.successors(block).find(|&target| !cx.is_merge_or_continue(target)),
     }
-}
-
-pub(crate) fn random_cut(fz: &mut Fuzzer, block: Block) -> Option<Inst> {
-    let start = fz.block_start(block);
-    let position = fz.below(fz.onwards(start).count());
-    let site = fz.onwards(start).nth(position)?;
-    Some(if fz.can_insert_before(site) { site } else { fz.block_exit(block) })
 }
 
 /// A stretch that starts at `from`.

@@ -1,8 +1,9 @@
 //! Classes of type.
 
-use ir::{Contains, Id, Type, Version};
+use ir::{Contains, Id, Op, Type, Version};
 use spirv::Capability;
 
+use super::limits::MAX_STRUCT_DEPTH;
 use crate::outcome::require;
 use crate::{Check, Context, Hazards};
 
@@ -72,7 +73,7 @@ impl Context {
         require(!self.type_contains(ty, Contains::NON_DATA), "a variable cannot hold that type")?;
         let may_hold_pointers = self.has_capability(Capability::VariablePointersStorageBuffer)
             || self.has_capability(Capability::Addresses);
-        let is_pointer = matches!(self.ty(ty), Type::Pointer { .. });
+        let is_pointer = matches!(self.decode_type(ty), Type::Pointer { .. });
         require(may_hold_pointers || !is_pointer, "a variable cannot hold a pointer")?;
         let unusual = Contains::OPAQUE | Contains::POINTER | Contains::RUNTIME_ARRAY | Contains::BUILT_IN;
         hazards.when(
@@ -95,5 +96,22 @@ impl Context {
             _ => None,
         };
         a == b || shape(a).is_some_and(|shape_of_a| Some(shape_of_a) == shape(b))
+    }
+
+    /// The rules for an element of a new array or a member of a new struct.
+    pub(crate) fn check_part_type(&self, ty: Id, hazards: &mut Hazards) -> Check {
+        require(self.op_of(ty).is_type() && !self.type_contains(ty, Contains::NON_DATA), "a part is not a data type")?;
+        require(!self.is_block_struct(ty), "a part is a block struct")?;
+        require(self.type_summary(ty).depth < MAX_STRUCT_DEPTH, "the type is nested too deeply")?;
+        hazards.when(
+            self.env.is_vulkan() && self.type_contains(ty, Contains::RUNTIME_ARRAY),
+            "Vulkan allows a runtime array only at the end of a block",
+        );
+        Ok(())
+    }
+
+    /// An image, a sampler or the two combined, which belongs in the block that loads or makes it.
+    pub(crate) fn is_handle_type(&self, ty: Id) -> bool {
+        matches!(self.op_of(ty), Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage)
     }
 }

@@ -32,20 +32,20 @@ impl Context {
         let pointer_type = self.pointer_type(class, ty).or_refuse("the variable's pointer type is not declared")?;
         require(self.is_constant_of(initializer, ty), "the initializer is not a constant of the variable's type")?;
         self.check_variable_contents(ty, hazards)?;
-        let function = self.function_of(site).or_refuse("the instruction is not in a function")?;
+        let function = self.function_around(site)?;
         Ok(NewVariable { id, pointer_type, initializer, owner: (class == StorageClass::Function).then_some(function) })
     }
 
     pub(crate) fn add_variable(&mut self, NewVariable { id, pointer_type, initializer, owner }: NewVariable) -> Id {
         match owner {
-            Some(function) => self.add_local_variable(function, id, pointer_type, initializer),
+            Some(function) => self.add_local_variable(function, id, pointer_type, Some(initializer)),
             None => self.add_global_variable(id, pointer_type, StorageClass::Private, Some(initializer)),
         }
         id
     }
 
     /// It goes ahead of the function's other variables.
-    pub(crate) fn add_local_variable(&mut self, function: Function, id: Id, pointer_type: Id, initializer: Id) {
+    pub(crate) fn add_local_variable(&mut self, function: Function, id: Id, pointer_type: Id, initializer: Option<Id>) {
         let entry = self.entry_block(function).expect("the check found a function with a body");
         let variable = Instruction::value(Op::Variable, pointer_type, id, (StorageClass::Function, initializer));
         self.module.insert(Place::BlockFront(entry), variable);

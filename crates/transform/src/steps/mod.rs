@@ -1,22 +1,24 @@
 //! The kinds of step: one file for each, in one folder for each family.
 
-pub mod arithmetic;
-pub mod constants;
+pub(crate) mod arithmetic;
+pub(crate) mod constants;
 pub mod control_flow;
-pub mod declarations;
+pub(crate) mod declarations;
 pub mod donation;
-pub mod functions;
-pub mod hints;
-pub mod instructions;
-pub mod loops;
-pub mod memory;
-pub mod module;
-pub mod ordering;
-pub mod substitution;
-pub mod switches;
-pub mod synonyms;
-pub mod types;
-pub mod values;
+pub(crate) mod folding;
+pub(crate) mod forms;
+pub(crate) mod functions;
+pub(crate) mod hints;
+pub(crate) mod instructions;
+pub(crate) mod loops;
+pub(crate) mod memory;
+pub(crate) mod module;
+pub(crate) mod ordering;
+pub(crate) mod substitution;
+pub(crate) mod switches;
+pub(crate) mod synonyms;
+pub(crate) mod types;
+pub(crate) mod values;
 
 use std::sync::LazyLock;
 
@@ -32,7 +34,7 @@ pub(crate) struct Family {
     pub final_passes: &'static [&'static Pass],
 }
 
-pub(crate) const FAMILIES: [&Family; 17] = [
+pub(crate) const FAMILIES: [&Family; 19] = [
     &declarations::FAMILY,
     &control_flow::FAMILY,
     &memory::FAMILY,
@@ -49,7 +51,9 @@ pub(crate) const FAMILIES: [&Family; 17] = [
     &switches::FAMILY,
     &loops::FAMILY,
     &values::FAMILY,
+    &forms::FAMILY,
     &constants::FAMILY,
+    &folding::FAMILY,
 ];
 
 pub(crate) fn numbered(number: u32) -> Option<&'static Kind> {
@@ -67,9 +71,9 @@ pub(crate) mod prelude {
     pub(crate) use spirv::{Capability, Decoration, StorageClass};
 
     pub(crate) use crate::fuzzer::{Chance, Fuzzer, Pass};
-    pub(crate) use crate::outcome::{OrRefuse, require};
+    pub(crate) use crate::outcome::{OrRefuse, is_sound, require, without_hazards};
     pub(crate) use crate::rules::Relevance::{Irrelevant, Relevant};
-    pub(crate) use crate::rules::{FreshIds, NewVariable, Pointer, lookup};
+    pub(crate) use crate::rules::{FreshIds, NewVariable, Pointer, hashed, lookup};
     pub(crate) use crate::wire::{Fresh, IdUseDescriptor, InstructionDescriptor, Opcode, Pair, message};
     pub(crate) use crate::{Check, Context, Hazards, Kind, Refusal, Transformation};
 }
@@ -79,6 +83,15 @@ mod tests {
     use std::collections::HashSet;
 
     use super::*;
+
+    #[test]
+    fn no_kind_takes_a_module_for_a_shader() {
+        let kernel = crate::testing::flow::kernel();
+        for seed in 0..12 {
+            let settings = crate::Settings { seed, all_passes: true, steps: Some(400), ..Default::default() };
+            kernel.allows_edit(|cx| *cx = crate::fuzz(cx.clone(), &settings).context);
+        }
+    }
 
     #[test]
     fn the_registry_is_whole() {

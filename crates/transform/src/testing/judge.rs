@@ -8,7 +8,7 @@ use ir::TargetEnv;
 
 use crate::Context;
 
-fn listing(cx: &Context) -> Vec<String> {
+pub(super) fn listing(cx: &Context) -> Vec<String> {
     let text = ir::text::disassemble(&cx.words()).expect("the module can be read back");
     text.lines().filter(|line| !line.starts_with(';')).map(tidy).collect()
 }

@@ -1,13 +1,19 @@
 //! The harness for the tests of every kind. Whatever it applies it also audits, validates and runs.
 
+mod catalogue;
+mod example;
+pub(crate) mod flow;
 mod judge;
 mod prelude_shader;
+pub(crate) mod recipes;
+pub(crate) mod synonyms;
 
 use ir::{Id, Module, Op, TargetEnv, Version};
 
 use crate::fuzzer::{Fuzzer, Pass};
 use crate::wire::{self, Fresh, IdUseDescriptor, InstructionDescriptor, Pair};
 use crate::{Context, Kind, OnHazard, Outcome, Settings, Step, Transformation};
+pub(crate) use example::{Example, HasExample, example};
 pub(crate) use prelude_shader::*;
 
 pub(crate) fn fresh(id: u32) -> Fresh {

@@ -114,7 +114,6 @@ fn put_long_varint(number: u32, out: &mut Output) {
 }
 
 pub fn decode_list<T: Oneof>(bytes: &[u8]) -> Result<Vec<T>, Error> {
-    super::refuse_module(bytes)?;
     let mut input = Input(bytes);
     // Protobuf would skip a field that it does not know, and so read many a stray file as an empty list.
     if !bytes.is_empty()

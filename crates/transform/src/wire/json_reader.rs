@@ -9,9 +9,7 @@ use super::reflect::variant_name;
 use super::{Error, NumberKind, Oneof, Selector, ValueMut};
 
 /// `key` is the name of the list.
-pub fn list_from_json<T: Oneof>(key: &str, bytes: &[u8]) -> Result<Vec<T>, Error> {
-    super::refuse_module(bytes)?;
-    let text = super::without_byte_order_mark(bytes);
+pub fn list_from_json<T: Oneof>(key: &str, text: &[u8]) -> Result<Vec<T>, Error> {
     if text.trim_ascii().is_empty() {
         return Err(Error::new("the file is empty; an empty list is written `{}`"));
     }

@@ -43,18 +43,5 @@ pub fn read_list<T: Oneof>(key: &str, bytes: &[u8]) -> Result<Vec<T>, Error> {
 
 /// Whether a list cannot be in JSON form.
 pub fn is_surely_binary(bytes: &[u8]) -> bool {
-    !without_byte_order_mark(bytes).trim_ascii_start().starts_with(b"{")
-}
-
-pub fn without_byte_order_mark(text: &[u8]) -> &[u8] {
-    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
-}
-
-/// Catches swapped arguments, which would otherwise draw an error about some byte.
-fn refuse_module(bytes: &[u8]) -> Result<(), Error> {
-    let starts = [&spirv::MAGIC_NUMBER.to_le_bytes()[..], &spirv::MAGIC_NUMBER.to_be_bytes(), b"; SPIR-V"];
-    if starts.iter().any(|start| bytes.starts_with(start)) {
-        return Err(Error::new("this is a SPIR-V module, not a list of steps or facts"));
-    }
-    Ok(())
+    !bytes.trim_ascii_start().starts_with(b"{")
 }

@@ -312,7 +312,6 @@ pub(crate) use message;
 
 /// Declares a protobuf enumeration, each value as `NUMBER => NAME`. It is a number with constants rather than an
 /// `enum`, because a file may hold any number.
-#[allow(unused_macros)]
 macro_rules! enumeration {
     (
         $(#[$attribute:meta])*

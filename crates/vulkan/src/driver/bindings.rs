@@ -3,7 +3,7 @@
 use ash::vk::{self, DescriptorType as Type};
 use interp::Interface;
 use interp::interface::{Descriptor, ImageType, Resource, Slot};
-use spirv::Dim;
+use spirv::{Dim, ExecutionModel};
 
 use super::{Result, unsupported, within};
 
@@ -89,7 +89,12 @@ pub(super) fn bindings(interface: &Interface, limits: &vk::PhysicalDeviceLimits)
     within("maxPerStageDescriptorSampledImages", sampled, limits.max_per_stage_descriptor_sampled_images)?;
     let stored = count(&[Type::STORAGE_IMAGE, Type::STORAGE_TEXEL_BUFFER]);
     within("maxPerStageDescriptorStorageImages", stored, limits.max_per_stage_descriptor_storage_images)?;
-    let resources = uniforms + buffers + sampled + stored + interface.colour_targets().len() as u32;
+    let targets = interface.colour_targets().len() as u32;
+    if interface.stage == ExecutionModel::Fragment {
+        let outputs = buffers + stored + targets;
+        within("maxFragmentCombinedOutputResources", outputs, limits.max_fragment_combined_output_resources)?;
+    }
+    let resources = uniforms + buffers + sampled + stored + targets;
     within("maxPerStageResources", resources, limits.max_per_stage_resources)?;
     Ok(bindings)
 }

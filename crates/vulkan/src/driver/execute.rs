@@ -12,7 +12,7 @@ use super::device::Job;
 use super::memory::ImageSpec;
 use super::pipeline::{self, Layout, Pass, Shader};
 use super::resources::Resources;
-use super::{Gpu, Result, needs, unsupported, vertex};
+use super::{Gpu, Result, support, unsupported, vertex};
 
 type Places = Vec<(Place, Vec<u32>)>;
 
@@ -26,14 +26,14 @@ impl Gpu {
         if !matches!(interface.stage, ExecutionModel::GLCompute | ExecutionModel::Fragment) {
             return unsupported(format!("the {:?} stage on Vulkan", interface.stage));
         }
-        let mut features = needs::features(self, &interface, words)?;
+        let mut features = support::features(self, &interface, words)?;
         let bindings = bindings(&interface, &self.limits)?;
         let [width, height] = inputs.and_then(|inputs| inputs.framebuffer).unwrap_or(IDLE_FRAMEBUFFER);
         let mut vertex_stage = None;
         if interface.stage == ExecutionModel::Fragment {
             let words = vertex::shader(words, &interface, inputs, [width, height])?;
             let interface = Interface::new(&words)?;
-            features.extend(needs::features(self, &interface, &words)?);
+            features.extend(support::features(self, &interface, &words)?);
             vertex_stage = Some((words, interface));
         }
         features.sort();

@@ -159,7 +159,7 @@ impl Gpu {
                 format!("{} {}", text(driver.driver_name_as_c_str()), text(driver.driver_info_as_c_str()));
         }
         if gpu.api_version >= vk::API_VERSION_1_1 {
-            gpu.info.spirv_features = super::needs::offered(&gpu);
+            gpu.info.spirv_features = super::support::offered(&gpu);
         }
         Ok(gpu)
     }

@@ -16,12 +16,14 @@ mod memory;
 mod needs;
 mod pipeline;
 mod resources;
+mod support;
 mod vertex;
 
 use ash::vk;
 
 pub use amber::{Expectation, amber_script};
 pub(crate) use instance::{Gpu, Instance};
+pub use support::least_minor_version;
 
 use crate::protocol::Failure;
 

@@ -1,14 +1,17 @@
 //! What a module needs of a device, after the appendix "Vulkan Environment for SPIR-V" of the specification.
 
+use std::collections::HashMap;
+
 use ash::{amd, ext, google, khr, vk};
 use interp::Interface;
 use interp::interface::{Layout, Resource};
-use ir::binary::RawInstruction;
-use ir::{Id, Op, Version};
+use ir::binary::{RawInstruction, instructions};
+use ir::grammar::Class;
+use ir::{Id, Op};
 use spirv::{Capability, Dim, ExecutionMode, ExecutionModel, StorageClass};
 
 use super::features::{Feature, Source};
-use super::{Gpu, Result, unsupported, within};
+use super::{Result, unsupported};
 
 const CORE: Source = Source::CORE;
 const INDEXING: Source = Source::promoted(ext::descriptor_indexing::NAME, 2);
@@ -16,83 +19,27 @@ const FLOAT16_INT8: Source = Source::promoted(khr::shader_float16_int8::NAME, 2)
 const STORAGE_8: Source = Source::promoted(khr::_8bit_storage::NAME, 2);
 const ATOMIC_64: Source = Source::promoted(khr::shader_atomic_int64::NAME, 2);
 const MEMORY_MODEL: Source = Source::promoted(khr::vulkan_memory_model::NAME, 2);
-const FLOAT_CONTROLS: Source = Source::promoted(khr::shader_float_controls::NAME, 2);
+pub(super) const FLOAT_CONTROLS: Source = Source::promoted(khr::shader_float_controls::NAME, 2);
 const ATOMIC_FLOAT: Source = Source::extension(ext::shader_atomic_float::NAME);
 const INTERLOCK: Source = Source::extension(ext::fragment_shader_interlock::NAME);
 const EXPLICIT_LAYOUT: Source = Source::extension(khr::workgroup_memory_explicit_layout::NAME);
 const ROTATE: Source = Source::extension(khr::shader_subgroup_rotate::NAME);
 
-/// Features that only widen which buffer layouts are valid. They are on wherever the device has them.
-const LAYOUT_RULES: [Feature; 2] = [
-    feature!(
-        Source::promoted(ext::scalar_block_layout::NAME, 2),
-        PhysicalDeviceScalarBlockLayoutFeatures.scalar_block_layout
-    ),
-    feature!(
-        Source::promoted(khr::uniform_buffer_standard_layout::NAME, 2),
-        PhysicalDeviceUniformBufferStandardLayoutFeatures.uniform_buffer_standard_layout
-    ),
-];
-
-/// The features to enable for a module. Fails if the module is past the device's version, properties or limits.
-pub(super) fn features(gpu: &Gpu, interface: &Interface, words: &[u32]) -> Result<Vec<Feature>> {
-    let minor = [Version::V1_3, Version::V1_5].iter().filter(|last| interface.version > **last).count() as u32 + 1;
-    if gpu.api_version < vk::make_api_version(0, 1, minor, 0) {
-        return unsupported(format!("SPIR-V {}, which needs Vulkan 1.{minor}", interface.version));
-    }
-    check_limits(&gpu.limits, interface)?;
-    for &capability in &interface.capabilities {
-        subgroup_operations(capability).map_or(Ok(()), |needed| check_subgroups(gpu, interface, capability, needed))?;
-    }
-    for inst in instructions(words) {
-        if let (Op::ExecutionMode, &[_, mode, width]) = (inst.op, inst.operands) {
-            check_float_control(gpu, mode, width)?;
-        }
-    }
-    let layout_rules = LAYOUT_RULES.into_iter().filter(|feature| feature.is_offered_by(gpu));
-    Ok(layout_rules.chain(of_module(interface, words)?).collect())
-}
-
-/// The features that it needs on any device.
 pub(super) fn of_module(interface: &Interface, words: &[u32]) -> Result<Vec<Feature>> {
     let mut features = Vec::new();
     let capabilities = interface.capabilities.iter().copied().chain(undeclared_capabilities(interface));
     for capability in capabilities.filter(|capability| subgroup_operations(*capability).is_none()) {
-        features.extend(for_capability(capability, interface)?);
+        features.extend(for_capability(capability)?);
     }
     for extension in &interface.extensions {
         features.extend(for_extension(extension)?);
     }
     features.extend(for_interface(interface));
-    features.extend(for_instructions(interface, words));
+    features.extend(for_instructions(words)?);
     Ok(features)
 }
 
-/// Those of the things that steps can add to a module which the device takes.
-pub(super) fn offered(gpu: &Gpu) -> Vec<String> {
-    use Capability::*;
-    let widths = [Int8, Int16, Int64, Float16, Float64].into_iter();
-    let widths = widths.filter(|&width| for_width(width).is_some_and(|feature| feature.is_offered_by(gpu)));
-    let subgroups: vk::PhysicalDeviceSubgroupProperties = gpu.properties();
-    let operations = [GroupNonUniformArithmetic, GroupNonUniformBallot, GroupNonUniformClustered].into_iter();
-    let operations = operations.filter(|&capability| {
-        subgroup_operations(capability).is_some_and(|needed| subgroups.supported_operations.contains(needed))
-    });
-    let mut names: Vec<String> = widths.chain(operations).map(|capability| format!("{capability:?}")).collect();
-    let extension = "SPV_KHR_non_semantic_info";
-    if for_extension(extension).is_ok_and(|needed| needed.iter().all(|feature| feature.is_offered_by(gpu))) {
-        names.push(extension.into());
-    }
-    let newest = match vk::api_version_minor(gpu.api_version) {
-        ..=1 => Version::V1_3,
-        2 => Version::V1_5,
-        _ => Version::V1_6,
-    };
-    names.push(format!("spv{newest}"));
-    names
-}
-
-fn for_width(capability: Capability) -> Option<Feature> {
+pub(super) fn for_width(capability: Capability) -> Option<Feature> {
     Some(match capability {
         Capability::Int8 => feature!(FLOAT16_INT8, PhysicalDeviceShaderFloat16Int8Features.shader_int8),
         Capability::Int16 => feature!(shader_int16),
@@ -101,35 +48,6 @@ fn for_width(capability: Capability) -> Option<Feature> {
         Capability::Float64 => feature!(shader_float64),
         _ => return None,
     })
-}
-
-fn instructions(words: &[u32]) -> impl Iterator<Item = RawInstruction<'_>> {
-    ir::binary::parse(words).into_iter().flat_map(|(_, instructions)| instructions.flatten())
-}
-
-fn check_limits(limits: &vk::PhysicalDeviceLimits, interface: &Interface) -> Result<()> {
-    let size = interface.workgroup_size;
-    for (side, limit) in size.into_iter().zip(limits.max_compute_work_group_size) {
-        within("maxComputeWorkGroupSize", side, limit)?;
-    }
-    let invocations = size.into_iter().fold(1, u32::saturating_mul);
-    within("maxComputeWorkGroupInvocations", invocations, limits.max_compute_work_group_invocations)?;
-    within("maxComputeSharedMemorySize", interface.workgroup_bytes, limits.max_compute_shared_memory_size)?;
-    if let Some(layout) = &interface.push_constants {
-        within("maxPushConstantsSize", layout.size(0), limits.max_push_constants_size)?;
-    }
-    if interface.stage == ExecutionModel::Fragment {
-        let components = interface.inputs.last().map_or(0, |input| 4 * (input.location + 1));
-        within("maxFragmentInputComponents", components, limits.max_fragment_input_components)?;
-        within("maxVertexOutputComponents", components, limits.max_vertex_output_components)?;
-        let targets = interface.outputs.last().map_or(0, |output| output.location + 1);
-        within(
-            "maxColorAttachments",
-            targets,
-            limits.max_color_attachments.min(limits.max_fragment_output_attachments),
-        )?;
-    }
-    Ok(())
 }
 
 /// Vulkan ties these features to what a shader does, and compilers often leave out the matching capability.
@@ -186,19 +104,9 @@ pub(super) fn subgroup_operations(capability: Capability) -> Option<vk::Subgroup
     })
 }
 
-fn check_subgroups(gpu: &Gpu, interface: &Interface, name: Capability, needed: vk::SubgroupFeatureFlags) -> Result<()> {
-    let offered: vk::PhysicalDeviceSubgroupProperties = gpu.properties();
-    let stage = super::pipeline::stage(interface);
-    match offered.supported_operations.contains(needed) && offered.supported_stages.contains(stage) {
-        true => Ok(()),
-        false => unsupported(format!("the capability {name:?} in a {:?} shader", interface.stage)),
-    }
-}
-
 #[rustfmt::skip]
-fn for_capability(capability: Capability, interface: &Interface) -> Result<Vec<Feature>> {
+fn for_capability(capability: Capability) -> Result<Vec<Feature>> {
     use Capability::*;
-    let with_shared = |buffer, shared| Ok(if interface.workgroup_bytes > 0 { vec![buffer, shared] } else { vec![buffer] });
     let dot_product = Source::promoted(khr::shader_integer_dot_product::NAME, 3);
     let demote = Source::promoted(ext::shader_demote_to_helper_invocation::NAME, 3);
     Ok(vec![match capability {
@@ -243,14 +151,9 @@ fn for_capability(capability: Capability, interface: &Interface) -> Result<Vec<F
             feature!(STORAGE_8, PhysicalDevice8BitStorageFeatures.uniform_and_storage_buffer8_bit_access),
         ]),
         StoragePushConstant8 => feature!(STORAGE_8, PhysicalDevice8BitStorageFeatures.storage_push_constant8),
-        Int64Atomics => return with_shared(
-            feature!(ATOMIC_64, PhysicalDeviceShaderAtomicInt64Features.shader_buffer_int64_atomics),
-            feature!(ATOMIC_64, PhysicalDeviceShaderAtomicInt64Features.shader_shared_int64_atomics),
-        ),
-        AtomicFloat32AddEXT => return with_shared(
+        Int64Atomics => feature!(ATOMIC_64, PhysicalDeviceShaderAtomicInt64Features.shader_buffer_int64_atomics),
+        AtomicFloat32AddEXT =>
             feature!(ATOMIC_FLOAT, PhysicalDeviceShaderAtomicFloatFeaturesEXT.shader_buffer_float32_atomic_add),
-            feature!(ATOMIC_FLOAT, PhysicalDeviceShaderAtomicFloatFeaturesEXT.shader_shared_float32_atomic_add),
-        ),
         VulkanMemoryModel => feature!(MEMORY_MODEL, PhysicalDeviceVulkanMemoryModelFeatures.vulkan_memory_model),
         VulkanMemoryModelDeviceScope =>
             feature!(MEMORY_MODEL, PhysicalDeviceVulkanMemoryModelFeatures.vulkan_memory_model_device_scope),
@@ -305,7 +208,7 @@ fn for_capability(capability: Capability, interface: &Interface) -> Result<Vec<F
 }
 
 #[rustfmt::skip]
-fn for_extension(name: &str) -> Result<Option<Feature>> {
+pub(super) fn for_extension(name: &str) -> Result<Option<Feature>> {
     Ok(Some(match name {
         "SPV_KHR_storage_buffer_storage_class" | "SPV_KHR_variable_pointers" | "SPV_KHR_16bit_storage"
         | "SPV_KHR_shader_draw_parameters" | "SPV_KHR_multiview" | "SPV_KHR_device_group" => return Ok(None),
@@ -368,11 +271,15 @@ fn for_interface(interface: &Interface) -> impl Iterator<Item = Feature> {
 }
 
 /// Features that only an instruction shows the need for.
-fn for_instructions(interface: &Interface, words: &[u32]) -> Vec<Feature> {
-    let (mut features, mut floats) = (Vec::new(), Vec::<Id>::new());
+fn for_instructions(words: &[u32]) -> Result<Vec<Feature>> {
+    let definitions: HashMap<Id, RawInstruction> = instructions(words).map(|inst| (inst.result, inst)).collect();
+    let pointee = |pointer: u32| match *definitions.get(&definitions.get(&Id(pointer))?.ty)?.operands {
+        [class, ty] => StorageClass::from_u32(class).zip(definitions.get(&Id(ty))),
+        _ => None,
+    };
+    let mut features = Vec::new();
     for inst in instructions(words) {
         match (inst.op, inst.operands) {
-            (Op::TypeFloat, _) => floats.push(inst.result),
             (Op::TerminateInvocation, _) => features.push(feature!(
                 Source::promoted(khr::shader_terminate_invocation::NAME, 3),
                 PhysicalDeviceShaderTerminateInvocationFeatures.shader_terminate_invocation
@@ -383,46 +290,42 @@ fn for_instructions(interface: &Interface, words: &[u32]) -> Vec<Feature> {
                     PhysicalDeviceZeroInitializeWorkgroupMemoryFeatures.shader_zero_initialize_workgroup_memory
                 ))
             }
-            (Op::AtomicLoad | Op::AtomicExchange, _) if floats.contains(&inst.ty) => {
-                let buffer =
-                    feature!(ATOMIC_FLOAT, PhysicalDeviceShaderAtomicFloatFeaturesEXT.shader_buffer_float32_atomics);
-                let shared =
-                    feature!(ATOMIC_FLOAT, PhysicalDeviceShaderAtomicFloatFeaturesEXT.shader_shared_float32_atomics);
-                features
-                    .extend([Some(buffer), (interface.workgroup_bytes > 0).then_some(shared)].into_iter().flatten());
+            // Its feature is only in a structure that cannot be chained with those of the others.
+            (Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast, &[_, _, source])
+                if definitions.get(&Id(source)).is_some_and(|source| !source.op.is_constant()) =>
+            {
+                return unsupported("the feature subgroupBroadcastDynamicId");
+            }
+            (op, &[pointer, ..]) if op.class() == Class::Atomic => {
+                features.extend(pointee(pointer).map_or(Ok(None), |(class, ty)| for_atomic(op, class, ty))?);
             }
             _ => {}
         }
     }
-    features
+    Ok(features)
 }
 
-fn check_float_control(gpu: &Gpu, mode: u32, width: u32) -> Result<()> {
-    use ExecutionMode::*;
-    let Some(
-        mode @ (DenormPreserve | DenormFlushToZero | SignedZeroInfNanPreserve | RoundingModeRTE | RoundingModeRTZ),
-    ) = ExecutionMode::from_u32(mode)
-    else {
-        return Ok(());
-    };
-    let has: vk::PhysicalDeviceFloatControlsProperties =
-        if FLOAT_CONTROLS.is_offered_by(gpu) { gpu.properties() } else { Default::default() };
-    let offered = match (mode, width) {
-        (DenormPreserve, 16) => has.shader_denorm_preserve_float16,
-        (DenormPreserve, 32) => has.shader_denorm_preserve_float32,
-        (DenormPreserve, _) => has.shader_denorm_preserve_float64,
-        (DenormFlushToZero, 16) => has.shader_denorm_flush_to_zero_float16,
-        (DenormFlushToZero, 32) => has.shader_denorm_flush_to_zero_float32,
-        (DenormFlushToZero, _) => has.shader_denorm_flush_to_zero_float64,
-        (SignedZeroInfNanPreserve, 16) => has.shader_signed_zero_inf_nan_preserve_float16,
-        (SignedZeroInfNanPreserve, 32) => has.shader_signed_zero_inf_nan_preserve_float32,
-        (SignedZeroInfNanPreserve, _) => has.shader_signed_zero_inf_nan_preserve_float64,
-        (RoundingModeRTE, 16) => has.shader_rounding_mode_rte_float16,
-        (RoundingModeRTE, 32) => has.shader_rounding_mode_rte_float32,
-        (RoundingModeRTE, _) => has.shader_rounding_mode_rte_float64,
-        (_, 16) => has.shader_rounding_mode_rtz_float16,
-        (_, 32) => has.shader_rounding_mode_rtz_float32,
-        (_, _) => has.shader_rounding_mode_rtz_float64,
-    };
-    if offered == vk::TRUE { Ok(()) } else { unsupported(format!("{mode:?} for {width}-bit floats")) }
+/// Each kind of memory and of scalar has a feature of its own, but for 32-bit integers.
+#[rustfmt::skip]
+fn for_atomic(op: Op, class: StorageClass, ty: &RawInstruction) -> Result<Option<Feature>> {
+    use StorageClass::{Image, StorageBuffer, Uniform, Workgroup};
+    macro_rules! float {
+        ($field:ident) => { feature!(ATOMIC_FLOAT, PhysicalDeviceShaderAtomicFloatFeaturesEXT.$field) };
+    }
+    Ok(Some(match (ty.op, ty.operands, class, op == Op::AtomicFAddEXT) {
+        (Op::TypeInt, [32, _], ..) => return Ok(None),
+        (Op::TypeInt, [64, _], Uniform | StorageBuffer, _) =>
+            feature!(ATOMIC_64, PhysicalDeviceShaderAtomicInt64Features.shader_buffer_int64_atomics),
+        (Op::TypeInt, [64, _], Workgroup, _) =>
+            feature!(ATOMIC_64, PhysicalDeviceShaderAtomicInt64Features.shader_shared_int64_atomics),
+        (Op::TypeFloat, [32], Uniform | StorageBuffer, false) => float!(shader_buffer_float32_atomics),
+        (Op::TypeFloat, [32], Uniform | StorageBuffer, true) => float!(shader_buffer_float32_atomic_add),
+        (Op::TypeFloat, [32], Workgroup, false) => float!(shader_shared_float32_atomics),
+        (Op::TypeFloat, [32], Workgroup, true) => float!(shader_shared_float32_atomic_add),
+        (Op::TypeFloat, [32], Image, false) => float!(shader_image_float32_atomics),
+        (Op::TypeFloat, [32], Image, true) => float!(shader_image_float32_atomic_add),
+        (Op::TypeFloat, [64], Uniform | StorageBuffer, false) => float!(shader_buffer_float64_atomics),
+        (Op::TypeFloat, [64], Workgroup, false) => float!(shader_shared_float64_atomics),
+        _ => return unsupported(format!("{op} on {} in the storage class {class:?}", ty.result)),
+    }))
 }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use interp::interface::{Number, StageComponent};
 use interp::{Inputs, Interface};
-use ir::binary::RawInstruction;
+use ir::binary::{self, RawInstruction, append};
 use ir::{Header, Id, Op, Version, string_words};
 use spirv::{AddressingModel, BuiltIn, Capability, Decoration, ExecutionModel, MemoryModel, StorageClass};
 
@@ -24,8 +24,7 @@ pub(super) fn shader(
     inputs: Option<&Inputs>,
     size: [u32; 2],
 ) -> Result<Vec<u32>> {
-    let instructions = ir::binary::parse(fragment).into_iter().flat_map(|(_, instructions)| instructions.flatten());
-    let fragment: Vec<_> = instructions.take_while(|inst| inst.op != Op::Function).collect();
+    let fragment: Vec<_> = binary::instructions(fragment).take_while(|inst| inst.op != Op::Function).collect();
     let mut builder = Builder { fragment: &fragment, bound: 1, ..Builder::default() };
     let mut variables = BTreeMap::<Id, Vec<StageComponent>>::new();
     interface.inputs.iter().for_each(|input| variables.entry(input.variable).or_default().push(*input));
@@ -69,11 +68,6 @@ struct Builder<'a> {
     copied_types: BTreeMap<Id, u32>,
 }
 
-fn emit(section: &mut Vec<u32>, op: Op, operands: &[u32]) {
-    section.push((operands.len() as u32 + 1) << 16 | u32::from(op.0));
-    section.extend(operands);
-}
-
 impl<'a> Builder<'a> {
     fn fresh(&mut self) -> u32 {
         self.bound += 1;
@@ -86,14 +80,14 @@ impl<'a> Builder<'a> {
             return *id;
         }
         let id = self.fresh();
-        emit(&mut self.declarations, op, &[&[id], operands].concat());
+        append(&mut self.declarations, op, &[&[id], operands].concat());
         self.types.insert(key, id);
         id
     }
 
     fn value(&mut self, op: Op, ty: u32, operands: &[u32]) -> u32 {
         let id = self.fresh();
-        emit(&mut self.declarations, op, &[&[ty, id], operands].concat());
+        append(&mut self.declarations, op, &[&[ty, id], operands].concat());
         id
     }
 
@@ -104,7 +98,7 @@ impl<'a> Builder<'a> {
 
     fn built_in(&mut self, class: StorageClass, pointee: u32, built_in: BuiltIn) -> u32 {
         let variable = self.variable(class, pointee);
-        emit(&mut self.decorations, Op::Decorate, &[variable, Decoration::BuiltIn as u32, built_in as u32]);
+        append(&mut self.decorations, Op::Decorate, &[variable, Decoration::BuiltIn as u32, built_in as u32]);
         variable
     }
 
@@ -169,7 +163,7 @@ impl<'a> Builder<'a> {
                 && Id(*target) == from
                 && MATCHED_DECORATIONS.contains(decoration)
             {
-                emit(&mut self.decorations, inst.op, &[&[to], &inst.operands[1..]].concat());
+                append(&mut self.decorations, inst.op, &[&[to], &inst.operands[1..]].concat());
             }
         }
     }
@@ -205,29 +199,29 @@ impl<'a> Builder<'a> {
         let mut words =
             Header { version: Version::V1_3, generator: 0, bound: self.bound, schema: 0 }.to_words().to_vec();
         self.capabilities.insert(Capability::Shader as u32);
-        self.capabilities.iter().for_each(|capability| emit(&mut words, Op::Capability, &[*capability]));
-        emit(&mut words, Op::MemoryModel, &[AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32]);
+        self.capabilities.iter().for_each(|capability| append(&mut words, Op::Capability, &[*capability]));
+        append(&mut words, Op::MemoryModel, &[AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32]);
         let listed: Vec<_> = outputs.iter().map(|output| output.variable).chain([vertex_index]).collect();
-        emit(
+        append(
             &mut words,
             Op::EntryPoint,
             &[vec![ExecutionModel::Vertex as u32, main], string_words("main"), listed].concat(),
         );
         words.extend(self.decorations);
         words.extend(self.declarations);
-        emit(&mut words, Op::Function, &[void, main, 0, signature]);
-        emit(&mut words, Op::Label, &[entry]);
-        emit(&mut words, Op::Load, &[int, index, vertex_index]);
-        emit(&mut words, Op::SelectionMerge, &[merge, 0]);
-        emit(&mut words, Op::Switch, &[index, first, 1, second, 2, third]);
+        append(&mut words, Op::Function, &[void, main, 0, signature]);
+        append(&mut words, Op::Label, &[entry]);
+        append(&mut words, Op::Load, &[int, index, vertex_index]);
+        append(&mut words, Op::SelectionMerge, &[merge, 0]);
+        append(&mut words, Op::Switch, &[index, first, 1, second, 2, third]);
         for (corner, label) in [first, second, third].into_iter().enumerate() {
-            emit(&mut words, Op::Label, &[label]);
-            outputs.iter().for_each(|output| emit(&mut words, Op::Store, &[output.variable, output.values[corner]]));
-            emit(&mut words, Op::Branch, &[merge]);
+            append(&mut words, Op::Label, &[label]);
+            outputs.iter().for_each(|output| append(&mut words, Op::Store, &[output.variable, output.values[corner]]));
+            append(&mut words, Op::Branch, &[merge]);
         }
-        emit(&mut words, Op::Label, &[merge]);
-        emit(&mut words, Op::Return, &[]);
-        emit(&mut words, Op::FunctionEnd, &[]);
+        append(&mut words, Op::Label, &[merge]);
+        append(&mut words, Op::Return, &[]);
+        append(&mut words, Op::FunctionEnd, &[]);
         words
     }
 }

@@ -58,6 +58,10 @@ pub(super) const OPTIONS: Pass = Pass {
     cut: |editor, site| {
         if is_large_workgroup(editor, site.inst) {
             editor.edit(site.inst, |mode| mode.operands[2..].fill(1));
+            // A constant that still overrode it would make a case of another bug, in a compiler that ignores those.
+            let overrides: Vec<_> =
+                editor.section(Section::Annotations).filter(|&inst| states_workgroup_size(editor, inst)).collect();
+            overrides.into_iter().for_each(|inst| editor.remove(inst));
         } else {
             editor.remove(site.inst);
         }
@@ -80,8 +84,7 @@ pub(super) const COMPACT_IDS: Pass = Pass {
             let copy = editor.renamed(inst, |id| numbers.get(&id).map_or(id, |&number| Id(number)));
             let head = numbers.get(&copy.ty).copied().into_iter().chain(copy.result.given().map(|id| id.0));
             let body: Vec<u32> = head.chain(copy.operands).collect();
-            words.push((body.len() as u32 + 1) << 16 | u32::from(copy.op.0));
-            words.extend(body);
+            ir::binary::append(&mut words, copy.op, &body);
         }
         **editor = Module::from_words(&words).ok()?;
         Some(())
@@ -93,6 +96,11 @@ fn is_large_workgroup(module: &Module, inst: Inst) -> bool {
     module.op(inst) == Op::ExecutionMode
         && matches!(module.operands(inst), [_, mode, extent @ ..] if *mode == ExecutionMode::LocalSize as u32 && extent != [1; 3])
         && !module.section(Section::ExecutionModes).any(|mode| is_derivative_group(module, mode))
+}
+
+fn states_workgroup_size(module: &Module, inst: Inst) -> bool {
+    module.op(inst) == Op::Decorate
+        && module.operands(inst)[1..] == [Decoration::BuiltIn as u32, spirv::BuiltIn::WorkgroupSize as u32]
 }
 
 /// These modes need a workgroup of whole quads.

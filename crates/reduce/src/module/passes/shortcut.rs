@@ -6,13 +6,15 @@ use ir::{Id, Inst, Instruction, Module, Op, Place, Type};
 use rustc_hash::FxHashSet;
 use spirv::{Capability, StorageClass};
 
-use super::values::distinct_constant;
+use super::values::{distinct_constant, negative_constant};
 use super::{Editor, Pass, Scope, Site};
 
 /// The value goes where the result went.
 const IN_PLACE: u32 = 0;
 /// It is added atomically to the first element, so that invocations need not work out an index each.
 const AT_START: u32 = 1;
+/// Added to either, it makes the stand-ins negative.
+const NEGATIVE: u32 = 2;
 
 /// A function does nothing but compute one value, from constants and inputs, and store it where it stored a result.
 pub(super) const SHORTCUT: Pass = Pass {
@@ -22,7 +24,8 @@ pub(super) const SHORTCUT: Pass = Pass {
             ty.is_some_and(Type::is_scalar) && !matches!(module.op(inst), Op::Load | Op::Phi)
         };
         let values = scope.code_backwards(module).filter(|_| scope == Scope::DefinedModule).filter(is_computed);
-        values.flat_map(|inst| [AT_START, IN_PLACE].map(|choice| Site { inst, choice })).collect()
+        let choices = [AT_START, IN_PLACE, AT_START | NEGATIVE, IN_PLACE | NEGATIVE];
+        values.flat_map(|inst| choices.map(|choice| Site { inst, choice })).collect()
     },
     cut: |editor, site| {
         let function = editor.function_of(site.inst).filter(|&function| !editor.is_rewired(function))?;
@@ -32,13 +35,14 @@ pub(super) const SHORTCUT: Pass = Pass {
         let entry = editor.entry_block(function).filter(|_| editor.ty(editor.return_type(function)) == Type::Void)?;
         let value = editor.result(site.inst).filter(|_| editor.lane_ty(ty).is_scalar() && site.inst != store)?;
 
-        if site.choice == AT_START {
+        if site.choice & AT_START != 0 {
             add_to_first_element(editor, store)?;
         }
         let stored = stored_operand(editor, store);
         let mut kept = FxHashSet::default();
         keep_sources(editor, pointer, &mut kept, |editor, id| editor.type_of(id).and_then(|ty| editor.plain_value(ty)));
-        keep_sources(editor, value, &mut kept, distinct_constant);
+        let stand_in = if site.choice & NEGATIVE != 0 { negative_constant } else { distinct_constant };
+        keep_sources(editor, value, &mut kept, stand_in);
         kept.remove(&store);
         let moved: Vec<Inst> =
             editor.function_body(function).filter(|inst| kept.contains(inst)).chain([store]).collect();
@@ -129,7 +133,10 @@ fn convert(editor: &mut Editor, value: Id, ty: Id, site: Inst) -> Option<Id> {
             let (one, zero) = (editor.scalar(to, one.into())?, editor.scalar(to, 0)?);
             emit(editor, Op::Select, to, &[lane.0, one.0, zero.0])?
         }
-        (Type::Int { .. }, Type::Float { .. }) => emit(editor, Op::ConvertSToF, to, &[lane.0])?,
+        // A conversion of the other signedness could bring a bug of its own into the case.
+        (Type::Int { signed, .. }, Type::Float { .. }) => {
+            emit(editor, if signed { Op::ConvertSToF } else { Op::ConvertUToF }, to, &[lane.0])?
+        }
         _ => emit(editor, Op::Bitcast, to, &[lane.0])?,
     };
     if to_count == 1 {

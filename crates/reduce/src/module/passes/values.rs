@@ -15,6 +15,10 @@ pub(super) const ERASE: Pass = Pass {
     mostly_succeeds: false,
 };
 
+/// Choices of [`FORWARD`] that are no ids.
+const DISTINCT: u32 = 0;
+const NEGATIVE: u32 = u32::MAX;
+
 /// An instruction goes, and its uses get an earlier value, whose id is the choice, or else a constant other than zero.
 pub(super) const FORWARD: Pass = Pass {
     list: |module, scope| {
@@ -22,18 +26,18 @@ pub(super) const FORWARD: Pass = Pass {
         for inst in scope.code_backwards(module) {
             let Some(id) = module.result(inst).filter(|&id| module.users(id).next().is_some()) else { continue };
             // A zero often hides a wrong result, as in `x + 0` against `x - 0`.
-            let constant = (scope == Scope::DefinedModule).then_some(Id::NONE);
-            sites.extend(
-                constant.into_iter().chain(substitutes(module, inst, id)).map(|id| Site { inst, choice: id.0 }),
-            );
+            let constants = if scope == Scope::DefinedModule { &[DISTINCT, NEGATIVE][..] } else { &[] };
+            let values = substitutes(module, inst, id).into_iter().map(|id| id.0);
+            sites.extend(constants.iter().copied().chain(values).map(|choice| Site { inst, choice }));
         }
         sites
     },
     cut: |editor, site| {
         let id = editor.result(site.inst)?;
-        let substitute = match Id(site.choice).given() {
-            Some(other) => editor.def(other).map(|_| other)?,
-            None => distinct_constant(editor, id)?,
+        let substitute = match site.choice {
+            DISTINCT => distinct_constant(editor, id)?,
+            NEGATIVE => negative_constant(editor, id)?,
+            other => editor.def(Id(other)).map(|_| Id(other))?,
         };
         editor.replace_uses(id, substitute);
         editor.delete(site.inst);
@@ -114,6 +118,21 @@ pub(super) fn distinct_constant(editor: &mut Editor, id: Id) -> Option<Id> {
         _ => return None,
     };
     let is_first_taken = constants_of(editor, ty).any(|constant| !is_zero(constant) && beside.contains(&constant));
-    let scalar = editor.scalar(lane, bits[usize::from(is_first_taken)])?;
+    splat(editor, ty, bits[usize::from(is_first_taken)])
+}
+
+/// The same with the top bit set, which a fault of signedness needs to show.
+pub(super) fn negative_constant(editor: &mut Editor, id: Id) -> Option<Id> {
+    let ty = editor.type_of(id)?;
+    match editor.lane_ty(ty) {
+        Type::Int { width: 32 | 64, .. } => splat(editor, ty, (-3_i64).cast_unsigned()),
+        Type::Float { width: 32, .. } => splat(editor, ty, (-3_f32).to_bits().into()),
+        _ => distinct_constant(editor, id),
+    }
+}
+
+fn splat(editor: &mut Editor, ty: Id, bits: u64) -> Option<Id> {
+    let (lane, count) = editor.lanes(ty);
+    let scalar = editor.scalar(lane, bits)?;
     if count == 1 { Some(scalar) } else { editor.global(Op::ConstantComposite, ty, &vec![scalar; count as usize]) }
 }

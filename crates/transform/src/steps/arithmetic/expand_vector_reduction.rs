@@ -1,8 +1,8 @@
 use smallvec::SmallVec;
 
+use crate::rules::sequence::Sequence;
+use crate::rules::sources::{is_unsteady, record};
 use crate::steps::prelude::*;
-use crate::steps::synonyms::sequence::{Sequence, check_id_list};
-use crate::steps::synonyms::sources::{is_unsteady, record};
 
 message! {
     pub struct ExpandVectorReduction {
@@ -47,7 +47,7 @@ impl Transformation for ExpandVectorReduction {
     fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Reduction> {
         let result = self.instruction_result_id;
         let reduction = Reduction::defining(cx, result).or_refuse("the instruction is not OpAny or OpAll")?;
-        check_id_list(cx, &self.fresh_ids, reduction.ids_needed())?;
+        cx.exactly_fresh(&self.fresh_ids, reduction.ids_needed())?;
         hazards.when(
             is_unsteady(cx, reduction.vector) && cx.can_have_synonym(result) && cx.inst_may_run(reduction.inst),
             "each use of an irrelevant or undefined vector may see another value",
@@ -88,7 +88,7 @@ pub(super) const PASS: Pass = Pass {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::steps::synonyms::samples::*;
+    use crate::testing::synonyms::*;
     use crate::testing::*;
 
     const SHADER: &str = "
@@ -104,6 +104,8 @@ mod tests {
     }
 
     const IDS: &[u32] = &[50, 51, 52, 53, 54];
+
+    example!(ExpandVectorReduction, Case::new(SHADER).example(expand(21, IDS)));
 
     #[test]
     fn each_new_lane_comes_first() {

@@ -85,6 +85,8 @@ mod tests {
         InvertComparisonOperator { operator_id: Id(id), fresh_id: fresh(50) }
     }
 
+    example!(InvertComparisonOperator, Case::new(SHADER).example(invert(21)));
+
     #[test]
     fn the_negation_takes_over_the_id() {
         let diff = "

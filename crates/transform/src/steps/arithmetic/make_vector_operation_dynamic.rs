@@ -1,5 +1,5 @@
+use crate::rules::sources::earlier_operand;
 use crate::steps::prelude::*;
-use crate::steps::synonyms::sources::earlier_operand;
 
 message! {
     pub struct MakeVectorOperationDynamic {
@@ -93,6 +93,8 @@ mod tests {
     fn dynamic(id: u32, index: u32) -> MakeVectorOperationDynamic {
         MakeVectorOperationDynamic { instruction_result_id: Id(id), constant_index_id: Id(index) }
     }
+
+    example!(MakeVectorOperationDynamic, Case::new(SHADER).example(dynamic(22, 10)));
 
     #[test]
     fn the_instruction_changes_in_place() {

@@ -8,11 +8,11 @@ mod replace_linear_algebra_instruction;
 
 use super::Family;
 use crate::Transformation;
-pub use expand_vector_reduction::ExpandVectorReduction;
-pub use invert_comparison_operator::InvertComparisonOperator;
-pub use make_vector_operation_dynamic::MakeVectorOperationDynamic;
-pub use replace_add_sub_mul_with_carrying_extended::ReplaceAddSubMulWithCarryingExtended;
-pub use replace_linear_algebra_instruction::ReplaceLinearAlgebraInstruction;
+pub(crate) use expand_vector_reduction::ExpandVectorReduction;
+pub(crate) use invert_comparison_operator::InvertComparisonOperator;
+pub(crate) use make_vector_operation_dynamic::MakeVectorOperationDynamic;
+pub(crate) use replace_add_sub_mul_with_carrying_extended::ReplaceAddSubMulWithCarryingExtended;
+pub(crate) use replace_linear_algebra_instruction::ReplaceLinearAlgebraInstruction;
 
 pub(crate) const FAMILY: Family = Family {
     kinds: &[

@@ -110,6 +110,8 @@ mod tests {
         ReplaceAddSubMulWithCarryingExtended { struct_fresh_id: fresh(50), result_id: Id(id) }
     }
 
+    example!(ReplaceAddSubMulWithCarryingExtended, Case::new(SHADER).example(extend(21)));
+
     #[test]
     fn the_low_half_is_the_result() {
         let case = Case::new(SHADER);

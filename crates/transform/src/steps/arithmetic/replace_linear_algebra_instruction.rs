@@ -1,10 +1,10 @@
-//! Vulkan defines the precision of each of these operations by that of its expansion, in any order. So an expansion
+//! Vulkan asks no more precision of these operations than their expansions have, in any order. So an expansion
 //! gives no result that the original could not.
 
 use smallvec::SmallVec;
 
+use crate::rules::sequence::Sequence;
 use crate::steps::prelude::*;
-use crate::steps::synonyms::sequence::{Sequence, check_id_list};
 
 message! {
     pub struct ReplaceLinearAlgebraInstruction {
@@ -203,7 +203,7 @@ impl Transformation for ReplaceLinearAlgebraInstruction {
     fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Operation> {
         let inst = cx.locate_op(self.instruction_descriptor, &OPS)?;
         let operation = Operation::of(cx, inst).or_refuse("the operands are not vectors or matrices of IEEE floats")?;
-        check_id_list(cx, &self.fresh_ids, operation.ids_needed())?;
+        cx.exactly_fresh(&self.fresh_ids, operation.ids_needed())?;
         let is_decorated = |kind| cx.has_decoration(operation.result.id, kind);
         hazards.when(
             operation.op != Op::Transpose
@@ -278,6 +278,8 @@ mod tests {
     fn expand(op: Op, count: u32) -> ReplaceLinearAlgebraInstruction {
         ReplaceLinearAlgebraInstruction { fresh_ids: fresh_list(50..50 + count), instruction_descriptor: at(21, op) }
     }
+
+    example!(ReplaceLinearAlgebraInstruction, Case::new(&shader("OpDot %7 %38 %39", "")).example(expand(Op::Dot, 6)));
 
     #[test]
     fn the_last_sum_of_a_dot_product_keeps_the_id() {

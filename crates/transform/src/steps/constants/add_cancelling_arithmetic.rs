@@ -1,4 +1,4 @@
-use super::detour::{Builder, Detour, awkward_word, has_word_lanes, ids_per_constant};
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -48,34 +48,29 @@ impl Affine {
     }
 }
 
-impl Transformation for AddCancellingArithmetic {
-    const KIND: Kind = Kind::new::<Self>(
-        1037,
-        "add_cancelling_arithmetic",
-        "Takes an integer operand through negations, sums and products with constants that cancel by wrapping around.",
-    );
+recipe!(
+    AddCancellingArithmetic,
+    draft,
+    1037,
+    "add_cancelling_arithmetic",
+    "Takes an integer operand through negations, sums and products with constants that cancel by wrapping around."
+);
 
-    type Plan = Detour;
-
-    fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Detour> {
-        let (mut code, mut value, ty) = Builder::new(cx, self.operand, &self.fresh_ids)?;
-        require(has_word_lanes(cx, ty), "the operand is not of 32-bit integers")?;
-        require((1..=MAX_LINKS).contains(&self.links.len()), "there must be from 1 to 16 links")?;
-        let cancels = |lane| Affine::of(&self.links, lane) == Some(Affine::IDENTITY);
-        require((0..cx.lanes(ty).1 as usize).all(cancels), "the operations do not cancel")?;
-        for link in &self.links {
-            let op = link.opcode.op();
-            value = match (!link.words.is_empty()).then(|| code.lanes(ty, &link.words)).transpose()? {
-                Some(constant) if link.is_constant_first => code.add(op, ty, [constant, value])?,
-                constant => code.add(op, ty, (value, constant))?,
-            };
-        }
-        Ok(code.finish(value))
+fn draft(step: &AddCancellingArithmetic, d: &mut Draft) -> Check<Goal> {
+    let x = d.data_operand(step.operand)?;
+    require(has_word_lanes(d.cx, x.ty), "the operand is not of 32-bit integers")?;
+    require((1..=MAX_LINKS).contains(&step.links.len()), "there must be from 1 to 16 links")?;
+    let cancels = |lane| Affine::of(&step.links, lane) == Some(Affine::IDENTITY);
+    require((0..d.lane_count(x.ty) as usize).all(cancels), "the operations do not cancel")?;
+    let mut value = x.value;
+    for link in &step.links {
+        let op = link.opcode.op();
+        value = match (!link.words.is_empty()).then(|| d.own_lanes(x.ty, &link.words)) {
+            Some(constant) if link.is_constant_first => d.add(op, x.ty, [constant, value]),
+            constant => d.add(op, x.ty, (value, constant)),
+        };
     }
-
-    fn apply(&self, detour: Detour, cx: &mut Context) {
-        detour.apply(cx);
-    }
+    Ok(Goal::Feeds(x))
 }
 
 /// The inverse of an odd number modulo 2^32. Each round of Newton's method doubles the correct bits, from three.
@@ -109,9 +104,7 @@ fn add_chain(fz: &mut Fuzzer, operand: IdUseDescriptor, ty: Id) -> Option<()> {
             links.push(ArithmeticLink { opcode: op.into(), words, is_constant_first: op != Op::ISub && fz.coin() });
         }
     }
-    let constants = links.iter().filter(|link| !link.words.is_empty()).count();
-    let fresh_ids = fz.fresh_id_list(links.len() + constants * ids_per_constant(fz, ty, lanes));
-    fz.apply(AddCancellingArithmetic { operand, links, fresh_ids })
+    complete(fz, AddCancellingArithmetic { operand, links, fresh_ids: Vec::new() })
 }
 
 pub(super) const PASS: Pass = Pass {
@@ -119,13 +112,13 @@ pub(super) const PASS: Pass = Pass {
     makes: &[&AddCancellingArithmetic::KIND],
     rate: 2..=20,
     follow_ups: &["apply-synonyms", "carry-arithmetic"],
-    run: |fz, chance| fz.for_each_detour(chance, |cx, _, ty| has_word_lanes(cx, ty), add_chain),
+    run: |fz, chance| for_each_data_operand(fz, chance, |cx, _, ty| has_word_lanes(cx, ty), add_chain),
 };
 
 #[cfg(test)]
 mod tests {
-    use super::super::detour::{SUM, use_in_sum};
     use super::*;
+    use crate::testing::recipes::{SUM, use_in_sum};
     use crate::testing::*;
 
     fn chain(value: u32, links: &[(Op, &[u32], bool)]) -> AddCancellingArithmetic {
@@ -137,6 +130,11 @@ mod tests {
         let links = links.iter().map(link).collect();
         AddCancellingArithmetic { operand: use_in_sum(value), links, fresh_ids: fresh_list(50..70) }
     }
+
+    example!(
+        AddCancellingArithmetic,
+        Case::new(SUM).example(chain(23, &[(Op::Not, &[], true), (Op::SNegate, &[], false), (Op::ISub, &[1], false)]))
+    );
 
     #[test]
     fn constants_are_reused_and_zero_lanes_are_null() {

@@ -1,7 +1,6 @@
 //! Steps that state constants in other ways, and identities that invite a compiler to fold them.
 
 mod add_cancelling_arithmetic;
-pub(super) mod detour;
 mod negate_through_division;
 mod pass_through_null_composite;
 mod pass_through_spec_sized_array;
@@ -12,14 +11,14 @@ mod split_and_rejoin_bits;
 
 use super::Family;
 use crate::Transformation;
-pub use add_cancelling_arithmetic::{AddCancellingArithmetic, ArithmeticLink};
-pub use negate_through_division::NegateThroughDivision;
-pub use pass_through_null_composite::PassThroughNullComposite;
-pub use pass_through_spec_sized_array::PassThroughSpecSizedArray;
-pub use replace_constant_with_spec_constant::ReplaceConstantWithSpecConstant;
-pub use replace_constant_with_spec_expression::ReplaceConstantWithSpecExpression;
-pub use restate_workgroup_size::RestateWorkgroupSize;
-pub use split_and_rejoin_bits::SplitAndRejoinBits;
+pub(crate) use add_cancelling_arithmetic::AddCancellingArithmetic;
+pub(crate) use negate_through_division::NegateThroughDivision;
+pub(crate) use pass_through_null_composite::PassThroughNullComposite;
+pub(crate) use pass_through_spec_sized_array::PassThroughSpecSizedArray;
+pub(crate) use replace_constant_with_spec_constant::ReplaceConstantWithSpecConstant;
+pub(crate) use replace_constant_with_spec_expression::ReplaceConstantWithSpecExpression;
+pub(crate) use restate_workgroup_size::RestateWorkgroupSize;
+pub(crate) use split_and_rejoin_bits::SplitAndRejoinBits;
 
 pub(crate) const FAMILY: Family = Family {
     kinds: &[

@@ -1,4 +1,4 @@
-use super::detour::{Builder, Detour, awkward_word, has_word_lanes, ids_per_constant, is_unsigned};
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -10,46 +10,41 @@ message! {
 }
 
 /// A signed division is also done by the divisor's negation, which must exist and must not be -1.
-fn is_safe_divisor(cx: &Context, ty: Id, divisor: u32) -> bool {
-    if is_unsigned(cx, ty) { divisor != 0 } else { (divisor as i32).checked_abs().is_some_and(|size| size > 1) }
+fn is_safe_divisor(divisor: u32, is_signed: bool) -> bool {
+    if is_signed { (divisor as i32).checked_abs().is_some_and(|size| size > 1) } else { divisor != 0 }
 }
 
-impl Transformation for NegateThroughDivision {
-    const KIND: Kind = Kind::new::<Self>(
-        1039,
-        "negate_through_division",
-        "Rebuilds an integer operand from the negation of its quotient by a constant.",
-    );
+recipe!(
+    NegateThroughDivision,
+    draft,
+    1039,
+    "negate_through_division",
+    "Rebuilds an integer operand from the negation of its quotient by a constant."
+);
 
-    type Plan = Detour;
-
-    fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Detour> {
-        let (mut code, x, ty) = Builder::new(cx, self.operand, &self.fresh_ids)?;
-        require(has_word_lanes(cx, ty), "the operand is not of 32-bit integers")?;
-        require(is_safe_divisor(cx, ty, self.divisor), "the division may be by zero or overflow")?;
-        let c = code.lanes(ty, &[self.divisor])?;
-        let quotient = code.add(if is_unsigned(cx, ty) { Op::UDiv } else { Op::SDiv }, ty, [x, c])?;
-        let negated = code.add(Op::SNegate, ty, quotient)?;
-        let terms = if is_unsigned(cx, ty) {
-            // x % c - -(x / c) * c
-            [code.add(Op::UMod, ty, [x, c])?, code.add(Op::IMul, ty, [negated, c])?]
-        } else {
-            // x - (-(x / c) - x / -c), as Vulkan leaves the remainder of a negative number undefined.
-            let by_negation = code.add_with_constant(Op::SDiv, ty, x, self.divisor.wrapping_neg())?;
-            [x, code.add(Op::ISub, ty, [negated, by_negation])?]
-        };
-        let rebuilt = code.add(Op::ISub, ty, terms)?;
-        Ok(code.finish(rebuilt))
-    }
-
-    fn apply(&self, detour: Detour, cx: &mut Context) {
-        detour.apply(cx);
-    }
+fn draft(step: &NegateThroughDivision, d: &mut Draft) -> Check<Goal> {
+    let x = d.data_operand(step.operand)?;
+    require(has_word_lanes(d.cx, x.ty), "the operand is not of 32-bit integers")?;
+    let (ty, is_signed) = (x.ty, is_signed(d.cx, x.ty));
+    require(is_safe_divisor(step.divisor, is_signed), "the division may be by zero or overflow")?;
+    let c = d.own_lanes(ty, &[step.divisor]);
+    let quotient = d.add(if is_signed { Op::SDiv } else { Op::UDiv }, ty, [x.value, c]);
+    let negated = d.add(Op::SNegate, ty, quotient);
+    let terms = if is_signed {
+        // x - (-(x / c) - x / -c), as Vulkan leaves the remainder of a negative number undefined.
+        let by_negation = d.add_with_own(Op::SDiv, ty, x.value, step.divisor.wrapping_neg());
+        [x.value, d.add(Op::ISub, ty, [negated, by_negation])]
+    } else {
+        // x % c - -(x / c) * c
+        [d.add(Op::UMod, ty, [x.value, c]), d.add(Op::IMul, ty, [negated, c])]
+    };
+    d.add(Op::ISub, ty, terms);
+    Ok(Goal::Feeds(x))
 }
 
-fn add_division(fz: &mut Fuzzer, operand: IdUseDescriptor, ty: Id) -> Option<()> {
-    let (divisor, fresh_ids) = (awkward_word(fz), fz.fresh_id_list(5 + 2 * ids_per_constant(fz, ty, 1)));
-    fz.apply(NegateThroughDivision { operand, divisor, fresh_ids })
+fn add_division(fz: &mut Fuzzer, operand: IdUseDescriptor, _: Id) -> Option<()> {
+    let divisor = awkward_word(fz);
+    complete(fz, NegateThroughDivision { operand, divisor, fresh_ids: Vec::new() })
 }
 
 pub(super) const PASS: Pass = Pass {
@@ -57,18 +52,20 @@ pub(super) const PASS: Pass = Pass {
     makes: &[&NegateThroughDivision::KIND],
     rate: 2..=12,
     follow_ups: &["apply-synonyms", "cancelling-arithmetic"],
-    run: |fz, chance| fz.for_each_detour(chance, |cx, _, ty| has_word_lanes(cx, ty), add_division),
+    run: |fz, chance| for_each_data_operand(fz, chance, |cx, _, ty| has_word_lanes(cx, ty), add_division),
 };
 
 #[cfg(test)]
 mod tests {
-    use super::super::detour::{SUM, use_in_sum};
     use super::*;
+    use crate::testing::recipes::{SUM, use_in_sum};
     use crate::testing::*;
 
     fn divide(value: u32, divisor: i32) -> NegateThroughDivision {
         NegateThroughDivision { operand: use_in_sum(value), divisor: divisor as u32, fresh_ids: fresh_list(50..59) }
     }
+
+    example!(NegateThroughDivision, Case::new(SUM).example(divide(23, 2)));
 
     #[test]
     fn signed_and_unsigned() {

@@ -1,4 +1,4 @@
-use super::detour::{Builder, Detour};
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -13,41 +13,34 @@ message! {
     }
 }
 
-impl Transformation for PassThroughNullComposite {
-    const KIND: Kind = Kind::new::<Self>(
-        1036,
-        "pass_through_null_composite",
-        "Inserts an operand into a null composite, or a composite of nulls, and extracts it again level by level.",
-    );
+recipe!(
+    PassThroughNullComposite,
+    draft,
+    1036,
+    "pass_through_null_composite",
+    "Inserts an operand into a null composite, or a composite of nulls, and extracts it again level by level."
+);
 
-    type Plan = Detour;
-
-    fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Detour> {
-        let (mut code, value, ty) = Builder::new(cx, self.operand, &self.fresh_ids)?;
-        let mut level = self.composite_type_id;
-        require(
-            cx.is_handy_type(level) && !self.path.is_empty() && cx.walk_type(level, &self.path) == Some(ty),
-            "the path leads to no part of the operand's type in plain data",
-        )?;
-        let null = if self.has_null_parts {
-            let parts = (0..).map_while(|index| cx.part_type(level, index));
-            let nulls = parts.map(|part| code.constant(Op::ConstantNull, part, &[]).map(|id| id.0));
-            let nulls = nulls.collect::<Check<Vec<u32>>>()?;
-            code.constant(Op::ConstantComposite, level, &nulls)?
-        } else {
-            code.constant(Op::ConstantNull, level, &[])?
-        };
-        let mut part = code.add(Op::CompositeInsert, level, (value, null, &self.path))?;
-        for &index in &self.path {
-            level = cx.part_type(level, index).unwrap_or_default();
-            part = code.add(Op::CompositeExtract, level, (part, index))?;
-        }
-        Ok(code.finish(part))
+fn draft(step: &PassThroughNullComposite, d: &mut Draft) -> Check<Goal> {
+    let (cx, x) = (d.cx, d.data_operand(step.operand)?);
+    let mut level = step.composite_type_id;
+    require(
+        cx.is_handy_type(level) && !step.path.is_empty() && cx.walk_type(level, &step.path) == Some(x.ty),
+        "the path leads to no part of the operand's type in plain data",
+    )?;
+    let null = if step.has_null_parts {
+        let parts = (0..).map_while(|index| cx.part_type(level, index));
+        let nulls: Vec<u32> = parts.map(|part| d.own_constant(Op::ConstantNull, part, &[]).0).collect();
+        d.own_constant(Op::ConstantComposite, level, &nulls)
+    } else {
+        d.own_constant(Op::ConstantNull, level, &[])
+    };
+    let mut part = d.add(Op::CompositeInsert, level, (x.value, null, &step.path));
+    for &index in &step.path {
+        level = cx.part_type(level, index).unwrap_or_default();
+        part = d.add(Op::CompositeExtract, level, (part, index));
     }
-
-    fn apply(&self, detour: Detour, cx: &mut Context) {
-        detour.apply(cx);
-    }
+    Ok(Goal::Feeds(x))
 }
 
 /// Wraps the operand's type in up to three declared composites, from the inside out.
@@ -68,10 +61,9 @@ fn add_detour(fz: &mut Fuzzer, operand: IdUseDescriptor, ty: Id) -> Option<()> {
         );
         composite_type_id = outer;
     }
-    let parts = fz.part_count(composite_type_id).filter(|_| !path.is_empty())? as usize;
+    let parts = fz.part_count(composite_type_id).filter(|_| !path.is_empty())?;
     let has_null_parts = parts <= 8 && fz.coin();
-    let fresh_ids = fz.fresh_id_list(2 + path.len() + if has_null_parts { parts } else { 0 });
-    fz.apply(PassThroughNullComposite { operand, composite_type_id, path, has_null_parts, fresh_ids })
+    complete(fz, PassThroughNullComposite { operand, composite_type_id, path, has_null_parts, fresh_ids: Vec::new() })
 }
 
 pub(super) const PASS: Pass = Pass {
@@ -79,13 +71,13 @@ pub(super) const PASS: Pass = Pass {
     makes: &[&PassThroughNullComposite::KIND],
     rate: 2..=15,
     follow_ups: &["apply-synonyms", "composite-extracts", "vector-shuffles"],
-    run: |fz, chance| fz.for_each_detour(chance, |_, _, _| true, add_detour),
+    run: |fz, chance| for_each_data_operand(fz, chance, |_, _, _| true, add_detour),
 };
 
 #[cfg(test)]
 mod tests {
-    use super::super::detour::{SUM, use_in_sum};
     use super::*;
+    use crate::testing::recipes::{SUM, use_in_sum};
     use crate::testing::*;
 
     const NESTED: &str = "%44 = OpTypeArray %5 %12\n%45 = OpTypeStruct %7 %44";
@@ -94,6 +86,8 @@ mod tests {
         let (operand, fresh_ids) = (use_in_sum(23), fresh_list(50..56));
         PassThroughNullComposite { operand, composite_type_id: Id(ty), path: path.into(), has_null_parts, fresh_ids }
     }
+
+    example!(PassThroughNullComposite, Case::new(&format!("{NESTED}{SUM}")).example(through(45, &[1, 0], false)));
 
     #[test]
     fn the_whole_or_each_part_is_null() {

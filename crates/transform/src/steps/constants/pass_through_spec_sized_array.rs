@@ -1,4 +1,4 @@
-use super::detour::{Builder, Detour};
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -11,41 +11,34 @@ message! {
 }
 
 const MAX_LAST_INDEX: u32 = 7;
-const ID_COUNT: usize = 8;
 
 fn is_small(cx: &Context, ty: Id) -> bool {
     cx.is_variable_type(ty) && cx.type_summary(ty).scalars <= 16
 }
 
-impl Transformation for PassThroughSpecSizedArray {
-    const KIND: Kind = Kind::new::<Self>(
-        1034,
-        "pass_through_spec_sized_array",
-        "Passes an operand through the last element of a new array whose length is a specialisation expression.",
-    );
+recipe!(
+    PassThroughSpecSizedArray,
+    draft,
+    1034,
+    "pass_through_spec_sized_array",
+    "Passes an operand through the last element of a new array whose length is a specialisation expression."
+);
 
-    type Plan = Detour;
-
-    fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Detour> {
-        let (mut code, value, ty) = Builder::new(cx, self.operand, &self.fresh_ids)?;
-        require(self.last_index <= MAX_LAST_INDEX && is_small(cx, ty), "the array would not be small")?;
-        let types = cx.int_type(32, false).zip(cx.pointer_type(StorageClass::Function, ty));
-        let (index_type, element_pointer_type) = types.or_refuse("the index or pointer type is not declared")?;
-        let last = code.declare(Op::SpecConstant, index_type, self.last_index)?;
-        let one = code.constant(Op::Constant, index_type, &[1])?;
-        let length = code.declare(Op::SpecConstantOp, index_type, (u32::from(Op::IAdd.0), last, one))?;
-        let array_type = code.declare(Op::TypeArray, Id::NONE, [ty, length])?;
-        let pointer_type = code.declare(Op::TypePointer, Id::NONE, (StorageClass::Function, array_type))?;
-        let array = code.add(Op::Variable, pointer_type, StorageClass::Function)?;
-        let element = code.add(Op::AccessChain, element_pointer_type, [array, last])?;
-        code.store(element, value);
-        let loaded = code.add(Op::Load, ty, element)?;
-        Ok(code.finish(loaded))
-    }
-
-    fn apply(&self, detour: Detour, cx: &mut Context) {
-        detour.apply(cx);
-    }
+fn draft(step: &PassThroughSpecSizedArray, d: &mut Draft) -> Check<Goal> {
+    let (cx, x) = (d.cx, d.data_operand(step.operand)?);
+    require(step.last_index <= MAX_LAST_INDEX && is_small(cx, x.ty), "the array would not be small")?;
+    let types = cx.int_type(32, false).zip(cx.pointer_type(StorageClass::Function, x.ty));
+    let (index_type, element_pointer_type) = types.or_refuse("the index or pointer type is not declared")?;
+    let last = d.declare(Op::SpecConstant, index_type, step.last_index);
+    let one = d.own_constant(Op::Constant, index_type, &[1]);
+    let length = d.declare(Op::SpecConstantOp, index_type, (u32::from(Op::IAdd.0), last, one));
+    let array_type = d.declare(Op::TypeArray, Id::NONE, [x.ty, length]);
+    let pointer_type = d.declare(Op::TypePointer, Id::NONE, (StorageClass::Function, array_type));
+    let array = d.add(Op::Variable, pointer_type, StorageClass::Function);
+    let element = d.add(Op::AccessChain, element_pointer_type, [array, last]);
+    d.store(element, x.value);
+    d.add(Op::Load, x.ty, element);
+    Ok(Goal::Feeds(x))
 }
 
 pub(super) const PASS: Pass = Pass {
@@ -54,14 +47,15 @@ pub(super) const PASS: Pass = Pass {
     rate: 1..=5,
     follow_ups: &["apply-synonyms", "loads"],
     run: |fz, chance| {
-        fz.for_each_detour(
+        for_each_data_operand(
+            fz,
             chance,
             |cx, _, ty| is_small(cx, ty),
             |fz, operand, ty| {
                 fz.need_int_type(32, false)?;
                 fz.need_pointer_type(StorageClass::Function, ty)?;
-                let (last_index, fresh_ids) = (fz.between(0..=MAX_LAST_INDEX), fz.fresh_id_list(ID_COUNT));
-                fz.apply(PassThroughSpecSizedArray { operand, last_index, fresh_ids })
+                let last_index = fz.between(0..=MAX_LAST_INDEX);
+                complete(fz, PassThroughSpecSizedArray { operand, last_index, fresh_ids: Vec::new() })
             },
         );
     },
@@ -69,13 +63,15 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::detour::{SUM, use_in_sum};
     use super::*;
+    use crate::testing::recipes::{SUM, use_in_sum};
     use crate::testing::*;
 
     fn through(value: u32, last_index: u32) -> PassThroughSpecSizedArray {
         PassThroughSpecSizedArray { operand: use_in_sum(value), last_index, fresh_ids: fresh_list(50..58) }
     }
+
+    example!(PassThroughSpecSizedArray, Case::new(SUM).example(through(23, 3)));
 
     #[test]
     fn the_length_follows_from_the_index() {

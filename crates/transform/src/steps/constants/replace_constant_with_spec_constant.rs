@@ -1,4 +1,4 @@
-use super::detour::{Builder, Detour};
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -25,18 +25,20 @@ impl Transformation for ReplaceConstantWithSpecConstant {
         "Replaces a constant operand by an equal specialisation constant, which has no SpecId and so keeps its value.",
     );
 
-    type Plan = Detour;
+    type Plan = Edit;
 
-    fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Detour> {
-        let (mut code, value, ty) = Builder::new(cx, self.operand, std::slice::from_ref(&self.fresh_id))?;
-        let (op, def) =
-            specialisable_form(cx.op_of(value)).zip(cx.def(value)).or_refuse("the operand is no constant")?;
-        let twin = code.declare(op, ty, cx.operands(def))?;
-        Ok(code.finish(twin))
+    fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Edit> {
+        Edit::new(cx, &[self.fresh_id], |d| {
+            let x = d.data_operand(self.operand)?;
+            let (op, def) =
+                specialisable_form(cx.op_of(x.value)).zip(cx.def(x.value)).or_refuse("the operand is no constant")?;
+            d.declare(op, x.ty, cx.operands(def));
+            Ok(Goal::Feeds(x))
+        })
     }
 
-    fn apply(&self, detour: Detour, cx: &mut Context) {
-        detour.apply(cx);
+    fn apply(&self, edit: Edit, cx: &mut Context) {
+        edit.apply(cx);
     }
 }
 
@@ -46,7 +48,8 @@ pub(super) const PASS: Pass = Pass {
     rate: 3..=30,
     follow_ups: &["apply-synonyms"],
     run: |fz, chance| {
-        fz.for_each_detour(
+        for_each_data_operand(
+            fz,
             chance,
             |cx, id, _| specialisable_form(cx.op_of(id)).is_some(),
             |fz, operand, _| {
@@ -59,13 +62,15 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::detour::{SUM, use_in_sum};
     use super::*;
+    use crate::testing::recipes::{SUM, use_in_sum};
     use crate::testing::*;
 
     fn replace(operand: IdUseDescriptor) -> ReplaceConstantWithSpecConstant {
         ReplaceConstantWithSpecConstant { operand, fresh_id: fresh(50) }
     }
+
+    example!(ReplaceConstantWithSpecConstant, Case::new(SUM).example(replace(use_in_sum(12))));
 
     #[test]
     fn the_twin_is_a_synonym_without_a_spec_id() {
@@ -80,7 +85,7 @@ mod tests {
         let case = Case::new(SUM);
         case.refuses(replace(use_in_sum(23)), "no constant");
         case.refuses(replace(use_of(10, at(21, Op::AccessChain), 1)), "may not be replaced");
-        case.irrelevant(&[12]).refuses(replace(use_in_sum(12)), "not a relevant");
+        case.irrelevant(&[12]).refuses(replace(use_in_sum(12)), "cannot have a synonym");
         let barrier = Case::new("%20 = OpLabel\nOpControlBarrier %12 %12 %10\nOpReturn");
         barrier.refuses(replace(use_of(12, at(20, Op::ControlBarrier), 0)), "must be a constant");
     }

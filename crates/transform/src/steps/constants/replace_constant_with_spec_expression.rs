@@ -1,4 +1,5 @@
-use super::detour::{Builder, Detour, awkward_word, has_word_lanes, is_unsigned};
+use crate::recipe::*;
+use crate::rules::effects::is_shift;
 use crate::steps::prelude::*;
 
 message! {
@@ -58,44 +59,37 @@ fn word_of(cx: &Context, id: Id) -> Option<u32> {
     cx.constant_bits(id).filter(|_| cx.type_of(id).is_some_and(|ty| has_word_lanes(cx, ty))).map(|bits| bits as u32)
 }
 
-impl Transformation for ReplaceConstantWithSpecExpression {
-    const KIND: Kind = Kind::new::<Self>(
-        1033,
-        "replace_constant_with_spec_expression",
-        "Replaces an integer constant operand by a chain of OpSpecConstantOp that has the same value.",
-    );
+recipe!(
+    ReplaceConstantWithSpecExpression,
+    draft,
+    1033,
+    "replace_constant_with_spec_expression",
+    "Replaces an integer constant operand by a chain of OpSpecConstantOp that has the same value."
+);
 
-    type Plan = Detour;
-
-    fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Detour> {
-        let (mut code, value, ty) = Builder::new(cx, self.operand, &self.fresh_ids)?;
-        let wanted = word_of(cx, value).or_refuse("the operand is not a 32-bit integer constant")?;
-        require((1..=MAX_LINKS).contains(&self.links.len()), "there must be from 1 to 16 links")?;
-        let mut links = self.links.iter().map(|link| (link.first.op(), link.second));
-        let word = links.clone().try_fold(self.start, |a, (op, b)| fold(op, a, b, is_unsigned(cx, ty)));
-        require(word.or_refuse("an operation is unknown or undefined")? == wanted, "the expression has another value")?;
-
-        let leaf = |code: &mut Builder, word| match self.is_frozen {
-            true => code.constant(Op::Constant, ty, &[word]),
-            false => code.declare(Op::SpecConstant, ty, word),
+fn draft(step: &ReplaceConstantWithSpecExpression, d: &mut Draft) -> Check<Goal> {
+    let (cx, x) = (d.cx, d.data_operand(step.operand)?);
+    let wanted = word_of(cx, x.value).or_refuse("the operand is not a 32-bit integer constant")?;
+    require((1..=MAX_LINKS).contains(&step.links.len()), "there must be from 1 to 16 links")?;
+    let links = step.links.iter().map(|link| (link.first.op(), link.second));
+    let word = links.clone().try_fold(step.start, |a, (op, b)| fold(op, a, b, !is_signed(cx, x.ty)));
+    require(word.or_refuse("an operation is unknown or undefined")? == wanted, "the expression has another value")?;
+    let leaf = |d: &mut Draft, word| match step.is_frozen {
+        true => d.own_constant(Op::Constant, x.ty, &[word]),
+        false => d.declare(Op::SpecConstant, x.ty, word),
+    };
+    let mut left = leaf(d, step.start);
+    for (op, word) in links {
+        let right = (!matches!(op, Op::SNegate | Op::Not)).then(|| leaf(d, word));
+        let operands = (u32::from(op.0), left, right);
+        left = if is_comparison(op) {
+            let holds = d.declare(Op::SpecConstantOp, cx.bool_type().or_refuse("bool is not declared")?, operands);
+            d.declare(Op::SpecConstantOp, x.ty, (u32::from(Op::Select.0), holds, left, right))
+        } else {
+            d.declare(Op::SpecConstantOp, x.ty, operands)
         };
-        let start = leaf(&mut code, self.start)?;
-        let end = links.try_fold(start, |left, (op, word)| {
-            let right = (!matches!(op, Op::SNegate | Op::Not)).then(|| leaf(&mut code, word)).transpose()?;
-            let operands = (u32::from(op.0), left, right);
-            if !is_comparison(op) {
-                return code.declare(Op::SpecConstantOp, ty, operands);
-            }
-            let holds =
-                code.declare(Op::SpecConstantOp, cx.bool_type().or_refuse("bool is not declared")?, operands)?;
-            code.declare(Op::SpecConstantOp, ty, (u32::from(Op::Select.0), holds, left, right))
-        })?;
-        Ok(code.finish(end))
     }
-
-    fn apply(&self, detour: Detour, cx: &mut Context) {
-        detour.apply(cx);
-    }
+    Ok(Goal::Feeds(x))
 }
 
 /// Any operations, and then one that makes up the difference.
@@ -104,9 +98,8 @@ fn add_expression(fz: &mut Fuzzer, operand: IdUseDescriptor, ty: Id) -> Option<(
     let (mut word, mut links) = (start, Vec::<Pair<Opcode, u32>>::new());
     for _ in 0..fz.between(1..=3) {
         let op = fz.pick(&OPERATIONS).filter(|&op| !is_comparison(op) || fz.bool_type().is_some()).unwrap_or(Op::IMul);
-        let is_shift = (Op::ShiftRightLogical..=Op::ShiftLeftLogical).contains(&op);
-        let second = if is_shift { fz.between(0..=31) } else { awkward_word(fz) };
-        if let Some(next) = fold(op, word, second, is_unsigned(fz, ty)) {
+        let second = if is_shift(op) { fz.between(0..=31) } else { awkward_word(fz) };
+        if let Some(next) = fold(op, word, second, !is_signed(fz, ty)) {
             links.push(Pair { first: op.into(), second });
             word = next;
         }
@@ -115,9 +108,8 @@ fn add_expression(fz: &mut Fuzzer, operand: IdUseDescriptor, ty: Id) -> Option<(
         [(Op::IAdd, wanted.wrapping_sub(word)), (Op::ISub, word.wrapping_sub(wanted)), (Op::BitwiseXor, word ^ wanted)];
     let (op, second) = fz.pick(&endings)?;
     links.push(Pair { first: op.into(), second });
-    let id_count: usize = links.iter().map(|link| 2 + usize::from(is_comparison(link.first.op()))).sum();
-    let (is_frozen, fresh_ids) = (fz.coin(), fz.fresh_id_list(1 + id_count));
-    fz.apply(ReplaceConstantWithSpecExpression { operand, start, links, is_frozen, fresh_ids })
+    let is_frozen = fz.coin();
+    complete(fz, ReplaceConstantWithSpecExpression { operand, start, links, is_frozen, fresh_ids: Vec::new() })
 }
 
 pub(super) const PASS: Pass = Pass {
@@ -125,13 +117,13 @@ pub(super) const PASS: Pass = Pass {
     makes: &[&ReplaceConstantWithSpecExpression::KIND],
     rate: 2..=20,
     follow_ups: &["apply-synonyms"],
-    run: |fz, chance| fz.for_each_detour(chance, |cx, id, _| word_of(cx, id).is_some(), add_expression),
+    run: |fz, chance| for_each_data_operand(fz, chance, |cx, id, _| word_of(cx, id).is_some(), add_expression),
 };
 
 #[cfg(test)]
 mod tests {
-    use super::super::detour::{SUM, use_in_sum};
     use super::*;
+    use crate::testing::recipes::{SUM, use_in_sum};
     use crate::testing::*;
 
     fn expression(start: i32, links: &[(Op, i32)]) -> ReplaceConstantWithSpecExpression {
@@ -139,6 +131,11 @@ mod tests {
         let (operand, fresh_ids) = (use_in_sum(12), fresh_list(50..60));
         ReplaceConstantWithSpecExpression { operand, start: start as u32, links, is_frozen: false, fresh_ids }
     }
+
+    example!(
+        ReplaceConstantWithSpecExpression,
+        Case::new(SUM).example(expression(-5, &[(Op::IAdd, 3), (Op::SNegate, 0)]))
+    );
 
     #[test]
     fn each_link_is_a_constant() {

@@ -2,7 +2,6 @@ use ir::Section;
 use spirv::{BuiltIn, ExecutionMode, ExecutionModel};
 
 use crate::steps::prelude::*;
-use crate::steps::synonyms::sequence::check_id_list;
 
 message! {
     pub struct RestateWorkgroupSize {
@@ -55,7 +54,7 @@ impl Transformation for RestateWorkgroupSize {
     type Plan = (Plan, Id, Id);
 
     fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Self::Plan> {
-        check_id_list(cx, &self.fresh_ids, 4)?;
+        cx.exactly_fresh(&self.fresh_ids, 4)?;
         let plan = Plan::new(cx)?;
         let scalar = cx.int_type(32, false).unwrap_or_default();
         Ok((plan, scalar, cx.vector_type(scalar, 3).or_refuse("the built-in's type is not declared")?))
@@ -113,6 +112,8 @@ mod tests {
     fn restate(first: u32) -> RestateWorkgroupSize {
         RestateWorkgroupSize { fresh_ids: fresh_list(first..first + 4), is_specialisable: true }
     }
+
+    example!(RestateWorkgroupSize, Case::new(COUNT).example(restate(50)));
 
     #[test]
     fn the_constant_overrides_the_mode() {

@@ -1,4 +1,4 @@
-use super::detour::{Builder, Detour, has_word_lanes, ids_per_constant};
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -19,49 +19,51 @@ message! {
 
 const JOINS: [Op; 3] = [Op::BitwiseOr, Op::BitwiseXor, Op::IAdd];
 
-impl Transformation for SplitAndRejoinBits {
-    const KIND: Kind = Kind::new::<Self>(
-        1038,
-        "split_and_rejoin_bits",
-        "Cuts an integer operand into its high and low bits with runs of shifts and masks, and joins them again.",
-    );
+recipe!(
+    SplitAndRejoinBits,
+    draft,
+    1038,
+    "split_and_rejoin_bits",
+    "Cuts an integer operand into its high and low bits with runs of shifts and masks, and joins them again."
+);
 
-    type Plan = Detour;
-
-    fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Detour> {
-        let (mut code, value, ty) = Builder::new(cx, self.operand, &self.fresh_ids)?;
-        require(has_word_lanes(cx, ty), "the operand is not of 32-bit integers")?;
-        let cut = self.first_shift.saturating_add(self.second_shift);
-        require((1..32).contains(&cut), "the shifts must come to between 1 and 31")?;
-        require(JOINS.contains(&self.join.op()), "the opcode does not join bits")?;
-
-        let down = if self.is_arithmetic { Op::ShiftRightArithmetic } else { Op::ShiftRightLogical };
-        let high = [(down, self.first_shift), (down, self.second_shift), (Op::ShiftLeftLogical, cut)];
-        let mask = (1 << cut) - 1;
-        let low = match self.spare_bits {
-            0 => [(Op::ShiftLeftLogical, 32 - cut), (Op::ShiftRightLogical, 32 - cut)],
-            spare => [(Op::BitwiseAnd, mask | spare), (Op::BitwiseAnd, mask | !spare)],
-        };
-        let mut run = |links: &[(Op, u32)]| {
-            links.iter().try_fold(value, |value, &(op, word)| code.add_with_constant(op, ty, value, word))
-        };
-        let halves = [run(&high)?, run(&low)?];
-        let joined = code.add(self.join.op(), ty, halves)?;
-        Ok(code.finish(joined))
-    }
-
-    fn apply(&self, detour: Detour, cx: &mut Context) {
-        detour.apply(cx);
-    }
+fn draft(step: &SplitAndRejoinBits, d: &mut Draft) -> Check<Goal> {
+    let x = d.data_operand(step.operand)?;
+    require(has_word_lanes(d.cx, x.ty), "the operand is not of 32-bit integers")?;
+    let cut = step.first_shift.saturating_add(step.second_shift);
+    require((1..32).contains(&cut), "the shifts must come to between 1 and 31")?;
+    require(JOINS.contains(&step.join.op()), "the opcode does not join bits")?;
+    let down = if step.is_arithmetic { Op::ShiftRightArithmetic } else { Op::ShiftRightLogical };
+    let high = [(down, step.first_shift), (down, step.second_shift), (Op::ShiftLeftLogical, cut)];
+    let mask = (1 << cut) - 1;
+    let low = match step.spare_bits {
+        0 => [(Op::ShiftLeftLogical, 32 - cut), (Op::ShiftRightLogical, 32 - cut)],
+        spare => [(Op::BitwiseAnd, mask | spare), (Op::BitwiseAnd, mask | !spare)],
+    };
+    let mut run =
+        |links: &[(Op, u32)]| links.iter().fold(x.value, |value, &(op, word)| d.add_with_own(op, x.ty, value, word));
+    let halves = [run(&high), run(&low)];
+    d.add(step.join.op(), x.ty, halves);
+    Ok(Goal::Feeds(x))
 }
 
-fn add_split(fz: &mut Fuzzer, operand: IdUseDescriptor, ty: Id) -> Option<()> {
+fn add_split(fz: &mut Fuzzer, operand: IdUseDescriptor, _: Id) -> Option<()> {
     // Compilers have special patterns for bytes and halves.
     let cut = if fz.coin() { 8 * fz.between(1..=3) } else { fz.between(1..=31) };
     let (first_shift, is_arithmetic, join) = (fz.between(0..=cut), fz.coin(), fz.pick(&JOINS)?.into());
     let (second_shift, spare_bits) = (cut - first_shift, if fz.coin() { fz.random_word() } else { 0 });
-    let fresh_ids = fz.fresh_id_list(6 + 5 * ids_per_constant(fz, ty, 1));
-    fz.apply(SplitAndRejoinBits { operand, first_shift, second_shift, is_arithmetic, spare_bits, join, fresh_ids })
+    complete(
+        fz,
+        SplitAndRejoinBits {
+            operand,
+            first_shift,
+            second_shift,
+            is_arithmetic,
+            spare_bits,
+            join,
+            fresh_ids: Vec::new(),
+        },
+    )
 }
 
 pub(super) const PASS: Pass = Pass {
@@ -69,13 +71,13 @@ pub(super) const PASS: Pass = Pass {
     makes: &[&SplitAndRejoinBits::KIND],
     rate: 2..=12,
     follow_ups: &["apply-synonyms", "spec-constants"],
-    run: |fz, chance| fz.for_each_detour(chance, |cx, _, ty| has_word_lanes(cx, ty), add_split),
+    run: |fz, chance| for_each_data_operand(fz, chance, |cx, _, ty| has_word_lanes(cx, ty), add_split),
 };
 
 #[cfg(test)]
 mod tests {
-    use super::super::detour::{SUM, use_in_sum};
     use super::*;
+    use crate::testing::recipes::{SUM, use_in_sum};
     use crate::testing::*;
 
     fn split(value: u32, first_shift: u32, second_shift: u32) -> SplitAndRejoinBits {
@@ -89,6 +91,8 @@ mod tests {
             fresh_ids: fresh_list(50..66),
         }
     }
+
+    example!(SplitAndRejoinBits, Case::new(SUM).example(split(23, 3, 5)));
 
     #[test]
     fn by_shifts_or_masks() {

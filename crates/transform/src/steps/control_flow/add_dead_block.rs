@@ -1,4 +1,4 @@
-use super::branches::targets_for;
+use crate::rules::branches::targets_for;
 use crate::steps::prelude::*;
 
 message! {
@@ -88,13 +88,15 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::flow::*;
     use crate::testing::*;
 
     fn dead_block(existing_block: u32, condition_value: bool) -> AddDeadBlock {
         AddDeadBlock { fresh_id: fresh(50), existing_block: Id(existing_block), condition_value }
     }
+
+    example!(AddDeadBlock, Case::new(CHAIN).example(dead_block(21, true)));
 
     #[test]
     fn the_new_arm_is_dead_and_feeds_the_phis() {

@@ -1,4 +1,4 @@
-use super::dead_edge::DeadEdge;
+use super::dead_edge::{DeadEdge, is_within_reach};
 use crate::steps::prelude::*;
 
 message! {
@@ -49,7 +49,7 @@ pub(super) const PASS: Pass = Pass {
         fz.for_each_block(chance, |fz, from| {
             fz.branch_target(from)?;
             let exits: Vec<Block> = exits(fz, from).collect();
-            let to = fz.pick(&exits)?;
+            let to = fz.pick(&exits).filter(|&to| is_within_reach(fz, from, to))?;
             let (break_condition_value, phi_id) = fz.prepare_dead_edge(from, to)?;
             fz.apply(AddDeadBreak { from_block: fz.label(from), to_block: fz.label(to), break_condition_value, phi_id })
         });
@@ -58,13 +58,15 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::flow::*;
     use crate::testing::*;
 
     fn dead_break(from: u32, to: u32, phi_values: &[u32]) -> AddDeadBreak {
         AddDeadBreak { from_block: Id(from), to_block: Id(to), break_condition_value: false, phi_id: ids(phi_values) }
     }
+
+    example!(AddDeadBreak, Case::new(LOOP).example(dead_break(22, 25, &[])));
 
     #[test]
     fn the_body_and_the_back_edge_block_may_leave_a_loop() {

@@ -1,4 +1,4 @@
-use super::dead_edge::DeadEdge;
+use super::dead_edge::{DeadEdge, is_within_reach};
 use crate::steps::prelude::*;
 
 message! {
@@ -9,14 +9,18 @@ message! {
     }
 }
 
+/// That of the block's own loop, or else of the innermost one around it.
+fn nearest_continue_target(cx: &Context, from: Block) -> Option<Block> {
+    let own_loop = cx.merge_inst(from).filter(|_| cx.is_loop_header(from));
+    cx.continue_target(own_loop.or_else(|| cx.nesting(from).innermost_loop)?)
+}
+
 /// The continue target to which a block could gain an edge.
 fn target(cx: &Context, from: Block) -> Check<Block> {
-    let own_loop = cx.merge_inst(from).filter(|_| cx.is_loop_header(from));
-    let innermost = own_loop.or_else(|| cx.nesting(from).innermost_loop);
-    let target = innermost.and_then(|merge| cx.continue_target(merge)).or_refuse("the block is not in a loop")?;
+    let target = nearest_continue_target(cx, from).or_refuse("the block is not in a loop")?;
     require(cx.is_reachable(target), "the continue target is unreachable")?;
     // Dominance says nothing of an unreachable block, so the nesting is asked too.
-    let is_past_target = cx.dominates(target, from) || own_loop.is_none() && cx.nesting(from).in_continue;
+    let is_past_target = cx.dominates(target, from) || !cx.is_loop_header(from) && cx.nesting(from).in_continue;
     require(!is_past_target, "the block is in the continue construct")?;
     require(!cx.is_active_merge(target), "the continue target is also a merge block")?;
     Ok(target)
@@ -45,6 +49,7 @@ pub(super) const PASS: Pass = Pass {
     follow_ups: &["obfuscate-constants"],
     run: |fz, chance| {
         fz.for_each_block(chance, |fz, from| {
+            nearest_continue_target(fz, from).filter(|&to| is_within_reach(fz, from, to))?;
             let (continue_condition_value, phi_id) = fz.prepare_dead_edge(from, target(fz, from).ok()?)?;
             fz.apply(AddDeadContinue { from_block: fz.label(from), continue_condition_value, phi_id })
         });
@@ -53,13 +58,15 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::LOOP;
     use super::*;
+    use crate::testing::flow::LOOP;
     use crate::testing::*;
 
     fn dead_continue(from: u32, continue_condition_value: bool, phi_values: &[u32]) -> AddDeadContinue {
         AddDeadContinue { from_block: Id(from), continue_condition_value, phi_id: ids(phi_values) }
     }
+
+    example!(AddDeadContinue, Case::new(LOOP).example(dead_continue(22, true, &[30])));
 
     #[test]
     fn the_target_gains_a_parent() {

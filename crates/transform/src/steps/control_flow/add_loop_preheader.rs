@@ -104,8 +104,8 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::flow::*;
     use crate::testing::*;
 
     fn preheader(header: u32, phi_ids: &[u32]) -> AddLoopPreheader {
@@ -116,6 +116,8 @@ mod tests {
         with_after(LOOP, "%20 =", "OpSelectionMerge %21 None\nOpBranchConditional %8 %26 %21\n%26 = OpLabel")
             .replace("%10 %20 %33 %24", "%10 %20 %33 %24 %11 %26")
     }
+
+    example!(AddLoopPreheader, Case::new(&loop_after_selection()).example(preheader(21, &[51])));
 
     #[test]
     fn one_entry_needs_no_new_phi() {

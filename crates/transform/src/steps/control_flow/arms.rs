@@ -105,8 +105,9 @@ fn check_instruction(cx: &Context, inst: Inst, may_run: bool, hazards: &mut Haza
         Some(ty) => {
             require(cx.op_of(ty) != Op::TypeSampledImage, "an arm makes a sampled image")?;
             cx.check_phi_type(ty, hazards)?;
-            cx.require_decorations_suit_phi(result)?;
-            hazards.when(may_run && cx.needs_its_decorations(result), "an instruction loses decorations that it needs");
+            cx.require_decorations_suit_any_opcode(result)?;
+            hazards
+                .when(may_run && cx.needs_decorations(result, true), "an instruction loses decorations that it needs");
             Ok(())
         }
         None => require(result == Id::NONE || !cx.is_mentioned(result), "something refers to a void result"),

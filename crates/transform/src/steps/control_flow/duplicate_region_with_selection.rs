@@ -1,8 +1,11 @@
+use std::cell::LazyCell;
+
 use rustc_hash::FxHashMap;
 
-use super::branches::UNFIT_CONDITION;
-use super::region::Region;
+use super::border::{duplicable_region, uses_outside};
 use crate::rules::CallCost;
+use crate::rules::branches::UNFIT_CONDITION;
+use crate::rules::region::Region;
 use crate::steps::prelude::*;
 
 message! {
@@ -36,6 +39,8 @@ struct Joined {
 
 pub struct Plan {
     region: Region,
+    /// The one predecessor of its entry.
+    source: Block,
     originals: Vec<Original>,
 }
 
@@ -49,12 +54,12 @@ fn is_joinable(cx: &Context, id: Id) -> bool {
 
 /// The rules for a result that is available after the region. Gives its uses there, if a phi is to join it.
 fn check_live_out(cx: &Context, region: &Region, id: Id, hazards: &mut Hazards) -> Check<Option<Vec<Use>>> {
-    let uses: Vec<Use> = region.uses_outside(cx, id).collect();
+    let uses = uses_outside(cx, region, id);
     if !is_joinable(cx, id) {
         return require(uses.is_empty(), "a result that no phi can hold is used after the region").map(|()| None);
     }
     cx.check_phi_type(cx.type_of(id).unwrap_or_default(), hazards)?;
-    cx.require_decorations_suit_phi(id)?;
+    cx.require_decorations_suit_any_opcode(id)?;
     let is_ahead_of_phi = |at: &Use| {
         cx.op(at.inst) != Op::Phi
             && cx.block_of(at.inst).is_some_and(|user| cx.block_rank(user) < cx.block_rank(region.exit))
@@ -68,12 +73,13 @@ impl DuplicateRegionWithSelection {
     fn originals(&self, cx: &Context, region: &Region, hazards: &mut Hazards) -> Check<Vec<Original>> {
         let [labels, copies, phis] =
             [&self.original_label_to_duplicate_label, &self.original_id_to_duplicate_id, &self.original_id_to_phi_id]
-                .map(|map| map.iter().map(|pair| (pair.first, pair.second)).collect::<FxHashMap<Id, Fresh>>());
+                .map(|map| hashed(map));
         let mut fresh_ids = cx.fresh_ids();
         fresh_ids.claim_all([self.new_entry_fresh_id, self.merge_label_fresh_id])?;
+        let has_overflow_ids = LazyCell::new(|| cx.has_overflow_ids(self));
         let mut claim = |map: &FxHashMap<Id, Fresh>, id| match map.get(&id) {
             Some(&fresh) => fresh_ids.claim(fresh).map(Some),
-            None => require(cx.has_overflow_ids(), "a label or result has no fresh id").map(|()| None),
+            None => require(*has_overflow_ids, "a label or result has no fresh id").map(|()| None),
         };
         let mut originals = Vec::new();
         for &block in &region.blocks {
@@ -85,7 +91,7 @@ impl DuplicateRegionWithSelection {
                     original.joined = Some(Joined { phi: claim(&phis, id)?, uses_outside });
                 }
                 hazards.when(
-                    cx.needs_its_decorations(id) && cx.may_run(block),
+                    cx.needs_decorations(id, true) && cx.may_run(block),
                     "an instruction loses decorations that it needs",
                 );
                 originals.push(original);
@@ -105,12 +111,13 @@ impl Transformation for DuplicateRegionWithSelection {
     type Plan = Plan;
 
     fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Plan> {
-        let region = Region::find(cx, cx.labelled(self.entry_block_id)?, cx.labelled(self.exit_block_id)?)?;
+        let (region, source) =
+            duplicable_region(cx, cx.labelled(self.entry_block_id)?, cx.labelled(self.exit_block_id)?)?;
         let condition = self.condition_id;
         require(cx.ty_of(condition) == Type::Bool, "the condition is not a boolean")?;
-        require(cx.is_available_at_end(condition, region.source), "the condition is not available")?;
+        require(cx.is_available_at_end(condition, source), "the condition is not available")?;
         let originals = self.originals(cx, &region, hazards)?;
-        if cx.may_run(region.entry) && cx.may_run(region.source) {
+        if cx.may_run(region.entry) && cx.may_run(source) {
             hazards.when(cx.is_unfit_to_branch_on(condition), UNFIT_CONDITION);
             let is_uniform = cx.op_of(condition).is_constant() && !cx.is_irrelevant(condition);
             hazards.when(
@@ -119,10 +126,10 @@ impl Transformation for DuplicateRegionWithSelection {
             );
         }
         CallCost::with_copies(cx, region.body(cx)).check(CallCost::TOLERABLE, hazards);
-        Ok(Plan { region, originals })
+        Ok(Plan { region, source, originals })
     }
 
-    fn apply(&self, Plan { region, originals }: Plan, cx: &mut Context) {
+    fn apply(&self, Plan { region, source, originals }: Plan, cx: &mut Context) {
         let (header_label, merge_label) = (self.new_entry_fresh_id.0, self.merge_label_fresh_id.0);
         let (mut copies, mut phis) = (FxHashMap::default(), Vec::new());
         for Original { id, copy, joined } in originals {
@@ -137,7 +144,7 @@ impl Transformation for DuplicateRegionWithSelection {
         let header = cx.module.add_block(BlockPlace::Before(region.entry), header_label);
         let entries: Vec<Use> = cx.uses(entry_label).filter(|at| cx.op(at.inst).is_terminator()).collect();
         entries.into_iter().for_each(|at| cx.module.set_use(at, header_label));
-        cx.replace_phi_parent(region.entry, cx.label(region.source), header_label);
+        cx.replace_phi_parent(region.entry, cx.label(source), header_label);
         let merge = cx.module.split_block(cx.terminator(region.exit), merge_label);
 
         let mut previous = region.exit;
@@ -164,7 +171,7 @@ impl Transformation for DuplicateRegionWithSelection {
 }
 
 impl Fuzzer<'_> {
-    fn random_region_from(&mut self, block: Block) -> Option<Region> {
+    fn random_region_from(&mut self, block: Block) -> Option<(Region, Block)> {
         self.is_reachable(block).then_some(())?;
         let is_fit_entry = self.only_incoming(block).is_some() && !self.is_merge_or_continue(block);
         let entry = if is_fit_entry { block } else { self.split_before(self.block_start(block))? };
@@ -172,19 +179,20 @@ impl Fuzzer<'_> {
         let candidates = post_dominators.take(8).take_while(|&exit| self.dominates(entry, exit));
         let mut exits: Vec<Block> = candidates.filter(|&exit| self.merge_inst(exit).is_none()).collect();
         self.shuffle(&mut exits);
-        let is_modest = |region: &Region| {
+        let is_modest = |(region, _): &(Region, Block)| {
             region.body(self).nth(MAX_INSTRUCTIONS).is_none()
                 && CallCost::with_copies(self, region.body(self)).is_within(CallCost::MODEST)
         };
-        exits.into_iter().filter_map(|exit| Region::find(self, entry, exit).ok()).find(is_modest)
+        exits.into_iter().filter_map(|exit| duplicable_region(self, entry, exit).ok()).find(is_modest)
     }
 
-    fn duplicate(&mut self, region: Region) -> Option<()> {
+    fn duplicate(&mut self, region: Region, source: Block) -> Option<()> {
         // With a computed condition, both the region and its copy may run.
         let is_convergent = region.body(self).any(|inst| self.is_or_calls_convergent(inst));
-        let computed = self.bool_type().filter(|_| !is_convergent).and_then(|ty| {
-            self.sample_of_type(self.terminator(region.source), ty, |cx, id| !cx.is_unfit_to_branch_on(id))
-        });
+        let computed = self
+            .bool_type()
+            .filter(|_| !is_convergent)
+            .and_then(|ty| self.sample_of_type(self.terminator(source), ty, |cx, id| !cx.is_unfit_to_branch_on(id)));
         let value = self.coin();
         let condition_id = computed.or_else(|| self.need_bool(value, Relevant))?;
 
@@ -215,8 +223,8 @@ pub(super) const PASS: Pass = Pass {
         fz.for_each_function(chance, |fz, function| {
             let blocks: Vec<Block> = fz.blocks(function).collect();
             (0..3).find_map(|_| {
-                let region = fz.pick(&blocks).and_then(|block| fz.random_region_from(block))?;
-                fz.duplicate(region)
+                let (region, source) = fz.pick(&blocks).and_then(|block| fz.random_region_from(block))?;
+                fz.duplicate(region, source)
             })
         });
     },
@@ -224,8 +232,8 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::flow::*;
     use crate::testing::*;
 
     fn duplicate(entry: u32, exit: u32, condition: u32) -> DuplicateRegionWithSelection {
@@ -242,6 +250,8 @@ mod tests {
     fn case(shader: &str) -> Case {
         Case::new(shader).overflowing_after(51)
     }
+
+    example!(DuplicateRegionWithSelection, case(CHAIN).example(duplicate(21, 21, 9)));
 
     #[test]
     fn later_code_sees_a_phi_of_the_original_and_the_copy() {
@@ -278,6 +288,14 @@ mod tests {
         case(&shader).applies(duplicate(21, 21, 9), diff);
         Case::new(&shader).refuses(duplicate(21, 21, 9), "no fresh id");
         Case::new(&shader).refuses(DuplicateRegionWithSelection { merge_label_fresh_id: fresh(54), ..step }, "twice");
+    }
+
+    #[test]
+    fn overflow_ids_are_not_drawn_where_they_could_collide() {
+        let late = DuplicateRegionWithSelection { merge_label_fresh_id: fresh(52), ..duplicate(21, 21, 9) };
+        case(CHAIN).refuses(late, "no fresh id");
+        let unreserved = crate::steps::declarations::AddTypeStruct { fresh_id: fresh(53), member_type_id: vec![INT] };
+        case(CHAIN).then(unreserved).refuses(duplicate(21, 21, 9), "no fresh id");
     }
 
     #[test]
@@ -318,28 +336,7 @@ mod tests {
 
     #[test]
     fn an_unstructured_loop_may_not_enter_the_region() {
-        let kernel = "
-                  OpCapability Kernel
-                  OpCapability Addresses
-                  OpMemoryModel Physical32 OpenCL
-                  OpEntryPoint Kernel %1 \"main\"
-             %2 = OpTypeVoid
-             %3 = OpTypeFunction %2
-             %4 = OpTypeBool
-             %9 = OpConstantFalse %4
-             %1 = OpFunction %2 None %3
-            %20 = OpLabel
-                  OpBranch %21
-            %21 = OpLabel
-                  OpBranch %22
-            %22 = OpLabel
-                  OpBranch %23
-            %23 = OpLabel
-                  OpBranchConditional %9 %22 %24
-            %24 = OpLabel
-                  OpReturn
-                  OpFunctionEnd";
-        Case::module(Version::V1_3, kernel).overflowing_after(51).refuses(duplicate(21, 22, 9), "another way in");
+        kernel().overflowing_after(51).refuses(duplicate(21, 23, 9), "another way in");
     }
 
     #[test]

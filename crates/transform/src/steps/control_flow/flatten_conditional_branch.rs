@@ -1,7 +1,7 @@
 use rustc_hash::FxHashMap;
 
 use super::arms::{Arms, is_guarded};
-use super::branches::targets_for;
+use crate::rules::branches::targets_for;
 use crate::steps::prelude::*;
 
 message! {
@@ -185,7 +185,7 @@ impl Transformation for FlattenConditionalBranch {
             }
         }
         require(
-            cx.has_overflow_ids() || arms.guarded(cx).all(|inst| wrappers.contains_key(&inst)),
+            arms.guarded(cx).all(|inst| wrappers.contains_key(&inst)) || cx.has_overflow_ids(self),
             "an impure instruction has no fresh ids",
         )?;
         cx.phis(arms.join).try_for_each(|phi| self.check_selectable(cx, cx.result_type(phi).unwrap_or_default()))?;
@@ -219,8 +219,7 @@ impl Transformation for FlattenConditionalBranch {
 }
 
 fn try_header(fz: &mut Fuzzer, header: Block) -> Option<()> {
-    let mut hazards = Hazards::default();
-    let arms = Arms::find(fz, header, &mut hazards).ok().filter(|_| hazards.is_empty())?;
+    let arms = without_hazards(|hazards| Arms::find(fz, header, hazards)).ok()?;
     let mut selectors = [Fresh::default(); 3];
     for (count, selector) in (2..).zip(&mut selectors) {
         let is_needed = fz.phis(arms.join).any(|phi| fz.result_type(phi).is_some_and(|ty| fz.lanes(ty).1 == count));
@@ -261,8 +260,8 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::flow::*;
     use crate::testing::*;
 
     fn flatten(header: u32, true_branch_first: bool) -> FlattenConditionalBranch {
@@ -273,6 +272,8 @@ mod tests {
     fn impure() -> String {
         with_after(DIAMOND, "%33 =", "OpStore %30 %12").replace("OpIMul %5 %31 %12", "OpLoad %5 %30")
     }
+
+    example!(FlattenConditionalBranch, Case::new(DIAMOND).example(flatten(20, true)));
 
     #[test]
     fn pure_arms_run_in_either_order() {

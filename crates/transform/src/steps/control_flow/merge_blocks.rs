@@ -95,13 +95,15 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::flow::*;
     use crate::testing::*;
 
     fn merge(block: u32) -> MergeBlocks {
         MergeBlocks { block_id: Id(block) }
     }
+
+    example!(MergeBlocks, Case::new(CHAIN).example(merge(22)));
 
     #[test]
     fn a_phi_gives_way_to_its_value() {

@@ -1,43 +1,39 @@
-//! Steps that reshape control flow.
+//! Steps that split, join and copy blocks, add edges that are never taken, and move code across them.
 
 mod add_dead_block;
 mod add_dead_break;
 mod add_dead_continue;
 mod add_loop_preheader;
 mod arms;
-mod branches;
+mod border;
 mod dead_edge;
 mod duplicate_region_with_selection;
 mod flatten_conditional_branch;
 mod merge_blocks;
-mod phis;
 mod propagate_instruction_down;
 mod propagate_instruction_up;
-mod region;
 mod replace_branch_from_dead_block_with_exit;
 mod replace_opselect_with_conditional_branch;
-#[cfg(test)]
-pub(crate) mod samples;
 mod split_block;
 mod swap_conditional_branch_operands;
 mod wrap_region_in_selection;
 
 use super::Family;
 use crate::Transformation;
-pub use add_dead_block::AddDeadBlock;
-pub use add_dead_break::AddDeadBreak;
-pub use add_dead_continue::AddDeadContinue;
-pub use add_loop_preheader::AddLoopPreheader;
-pub use duplicate_region_with_selection::DuplicateRegionWithSelection;
-pub use flatten_conditional_branch::{FlattenConditionalBranch, SideEffectWrapperInfo};
-pub use merge_blocks::MergeBlocks;
-pub use propagate_instruction_down::PropagateInstructionDown;
-pub use propagate_instruction_up::PropagateInstructionUp;
-pub use replace_branch_from_dead_block_with_exit::ReplaceBranchFromDeadBlockWithExit;
-pub use replace_opselect_with_conditional_branch::ReplaceOpSelectWithConditionalBranch;
+pub(crate) use add_dead_block::AddDeadBlock;
+pub(crate) use add_dead_break::AddDeadBreak;
+pub(crate) use add_dead_continue::AddDeadContinue;
+pub(crate) use add_loop_preheader::AddLoopPreheader;
+pub(crate) use duplicate_region_with_selection::DuplicateRegionWithSelection;
+pub(crate) use flatten_conditional_branch::FlattenConditionalBranch;
+pub(crate) use merge_blocks::MergeBlocks;
+pub(crate) use propagate_instruction_down::PropagateInstructionDown;
+pub(crate) use propagate_instruction_up::PropagateInstructionUp;
+pub(crate) use replace_branch_from_dead_block_with_exit::ReplaceBranchFromDeadBlockWithExit;
+pub(crate) use replace_opselect_with_conditional_branch::ReplaceOpSelectWithConditionalBranch;
 pub use split_block::SplitBlock;
-pub use swap_conditional_branch_operands::SwapConditionalBranchOperands;
-pub use wrap_region_in_selection::WrapRegionInSelection;
+pub(crate) use swap_conditional_branch_operands::SwapConditionalBranchOperands;
+pub(crate) use wrap_region_in_selection::WrapRegionInSelection;
 
 pub(crate) const FAMILY: Family = Family {
     kinds: &[

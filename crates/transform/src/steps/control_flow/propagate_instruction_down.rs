@@ -1,4 +1,3 @@
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::rules::effects::is_pure;
@@ -88,23 +87,21 @@ impl Transformation for PropagateInstructionDown {
     fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Sinking> {
         let block = cx.labelled(self.block_id)?;
         let sinking = Sinking::find(cx, block)?;
-        let fresh_ids: FxHashMap<Id, Fresh> =
-            self.successor_id_to_fresh_id.iter().map(|pair| (pair.first, pair.second)).collect();
+        let fresh_ids = hashed(&self.successor_id_to_fresh_id);
         let is_given = sinking.phi_block.is_some() || self.phi_fresh_id.0 != Id::NONE;
         cx.fresh_ids().claim_all(fresh_ids.values().copied().chain(is_given.then_some(self.phi_fresh_id)))?;
         require(
             sinking.receivers.iter().all(|&receiver| fresh_ids.contains_key(&cx.label(receiver)))
-                || cx.has_overflow_ids(),
+                || cx.has_overflow_ids(self),
             "a successor has no fresh id",
         )?;
         if sinking.phi_block.is_some() {
             cx.check_phi_type(cx.type_of(sinking.id).unwrap_or_default(), hazards)?;
-            cx.require_decorations_suit_phi(sinking.id)?;
+            cx.require_decorations_suit_any_opcode(sinking.id)?;
         }
         for (_, operand) in cx.id_operands(sinking.subject) {
             require(cx.op_of(operand) != Op::SampledImage, "it would part an OpSampledImage from its use")?;
-            let is_handle =
-                matches!(cx.ty_of(operand), Type::Other(Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage));
+            let is_handle = cx.type_of(operand).is_some_and(|ty| cx.is_handle_type(ty));
             hazards.when(is_handle, "it parts a loaded image or sampler from its use");
         }
         // Behind the block, a copy only repeats what the instruction did.
@@ -186,8 +183,8 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::flow::*;
     use crate::testing::*;
 
     /// A diamond whose header computes %36 for its merge block.
@@ -201,6 +198,8 @@ mod tests {
     }
 
     const BOTH: &[(u32, u32)] = &[(21, 51), (22, 52)];
+
+    example!(PropagateInstructionDown, Case::new(&computing("OpNot %5 %31")).example(down(20, BOTH)));
 
     #[test]
     fn a_phi_joins_the_copies() {

@@ -1,5 +1,3 @@
-use rustc_hash::FxHashMap;
-
 use crate::rules::effects::is_pure;
 use crate::steps::prelude::*;
 
@@ -77,8 +75,7 @@ impl Transformation for PropagateInstructionUp {
         let predecessors = cx.predecessors(block);
         require(!predecessors.is_empty(), "the block has no predecessor")?;
         let subject = subject(cx, block).or_refuse("the block has no instruction to hoist")?;
-        let fresh_ids: FxHashMap<Id, Fresh> =
-            self.predecessor_id_to_fresh_id.iter().map(|pair| (pair.first, pair.second)).collect();
+        let fresh_ids = hashed(&self.predecessor_id_to_fresh_id);
         cx.fresh_ids().claim_all(fresh_ids.values().copied())?;
 
         let copy_for = |predecessor: Block| {
@@ -101,7 +98,7 @@ impl Transformation for PropagateInstructionUp {
             "an instruction that can have undefined behaviour runs where it did not",
         );
         hazards.when(
-            cx.result(subject).is_some_and(|id| cx.needs_its_decorations(id)) && cx.may_run(block),
+            cx.result(subject).is_some_and(|id| cx.needs_decorations(id, true)) && cx.may_run(block),
             "an instruction loses decorations that it needs",
         );
         let phis = cx.id_operands(subject).filter_map(|(_, id)| cx.def_if(id, Op::Phi));
@@ -141,13 +138,18 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::flow::*;
     use crate::testing::*;
 
     fn up(block: u32, copies: &[(u32, u32)]) -> PropagateInstructionUp {
         PropagateInstructionUp { block_id: Id(block), predecessor_id_to_fresh_id: pairs(copies, fresh) }
     }
+
+    example!(
+        PropagateInstructionUp,
+        Case::new(&with_after(DIAMOND, "%35 =", "%36 = OpNot %5 %35")).example(up(23, &[(21, 50), (22, 51)]))
+    );
 
     #[test]
     fn each_copy_takes_its_own_value_of_a_phi() {

@@ -1,6 +1,7 @@
 use ir::DominatorTree;
 use spirv::ExecutionModel;
 
+use crate::rules::phis::edit_phi;
 use crate::steps::prelude::*;
 
 message! {
@@ -58,10 +59,6 @@ fn check_dominance_without_edge(cx: &Context, block: Block, successor: Block) ->
     })
 }
 
-fn is_fragment_module(cx: &Context) -> bool {
-    cx.entry_points().all(|entry| entry.model == Some(ExecutionModel::Fragment))
-}
-
 impl Transformation for ReplaceBranchFromDeadBlockWithExit {
     const KIND: Kind = Kind::new::<Self>(
         82,
@@ -78,7 +75,7 @@ impl Transformation for ReplaceBranchFromDeadBlockWithExit {
         let returns = cx.return_type(function);
         match op {
             Op::Unreachable => {}
-            Op::Kill => require(is_fragment_module(cx), "only a fragment shader may hold OpKill")?,
+            Op::Kill => require(cx.all_stages_are(ExecutionModel::Fragment), "only a fragment shader may hold OpKill")?,
             Op::Return => require(cx.ty(returns) == Type::Void, "the function returns a value")?,
             Op::ReturnValue => {
                 let ty = cx.operand_type(self.return_value_id, cx.terminator(block))?;
@@ -95,8 +92,7 @@ impl Transformation for ReplaceBranchFromDeadBlockWithExit {
         let label = cx.label(block);
         cx.module.replace(cx.terminator(block), exit);
         for phi in cx.phis(successor).collect::<Vec<_>>() {
-            let kept = cx.phi_pairs(phi).iter().filter(|pair| pair[1] != label).flatten().map(|id| id.0).collect();
-            cx.module.edit(phi, |phi| phi.operands = kept);
+            edit_phi(cx, phi, |pairs| pairs.retain(|pair| pair[1] != label));
         }
     }
 }
@@ -108,7 +104,7 @@ fn try_block(fz: &mut Fuzzer, block: Block) -> Option<()> {
     let returns = fz.return_type(fz.block_function(block));
     let (op, return_value_id) = match fz.below(3) {
         0 => (Op::Unreachable, Id::NONE),
-        1 if is_fragment_module(fz) => (Op::Kill, Id::NONE),
+        1 if fz.all_stages_are(ExecutionModel::Fragment) => (Op::Kill, Id::NONE),
         _ if fz.ty(returns) == Type::Void => (Op::Return, Id::NONE),
         _ => (Op::ReturnValue, fz.need_zero(returns, Irrelevant)?),
     };
@@ -125,8 +121,8 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::flow::*;
     use crate::testing::*;
 
     fn dead_else() -> String {
@@ -136,6 +132,8 @@ mod tests {
     fn exit(block: u32, op: Op, value: u32) -> ReplaceBranchFromDeadBlockWithExit {
         ReplaceBranchFromDeadBlockWithExit { block_id: Id(block), opcode: op.into(), return_value_id: Id(value) }
     }
+
+    example!(ReplaceBranchFromDeadBlockWithExit, Case::new(&dead_else()).dead(&[22]).example(exit(22, Op::Return, 0)));
 
     #[test]
     fn the_successor_loses_a_parent() {

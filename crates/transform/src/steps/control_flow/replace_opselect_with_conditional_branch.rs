@@ -1,4 +1,4 @@
-use super::branches::UNFIT_CONDITION;
+use crate::rules::branches::UNFIT_CONDITION;
 use crate::steps::prelude::*;
 
 message! {
@@ -82,8 +82,8 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::flow::*;
     use crate::testing::*;
 
     fn selecting(condition: &str) -> String {
@@ -94,6 +94,8 @@ mod tests {
         let (true_block_id, false_block_id) = (fresh(on_true), fresh(on_false));
         ReplaceOpSelectWithConditionalBranch { select_id: Id(select), true_block_id, false_block_id }
     }
+
+    example!(ReplaceOpSelectWithConditionalBranch, Case::new(&selecting("%8")).example(branch(32, 50, 51)));
 
     #[test]
     fn either_side_may_be_left_out() {

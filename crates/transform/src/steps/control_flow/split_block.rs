@@ -15,7 +15,7 @@ impl Transformation for SplitBlock {
     fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Self::Plan> {
         let label = cx.fresh(self.fresh_id)?;
         let site = cx.locate(self.instruction_to_split_before)?;
-        let block = cx.block_of(site).or_refuse("the instruction is not in a block")?;
+        let block = cx.block_around(site)?;
         require(!cx.is_loop_header(block), "the block is a loop header")?;
         if cx.op(site) == Op::Phi {
             require(cx.phi_pairs(site).len() == 1, "the phi has more than one parent")?;
@@ -40,34 +40,6 @@ impl Transformation for SplitBlock {
         if cx.is_dead(block) {
             cx.mark_dead(label);
         }
-    }
-}
-
-impl Context {
-    /// Whether this is a `DebugFunctionDefinition`.
-    pub(crate) fn must_stay_in_entry_block(&self, inst: Inst) -> bool {
-        self.ext_inst(inst) == Some((ir::grammar::ExtSet::ShaderDebugInfo, 101))
-    }
-
-    /// The rules for putting a block boundary directly before `site`: images and samplers have to be
-    /// used in the block that loads or combines them.
-    pub(crate) fn check_handles_stay_with_uses(&self, site: Inst, hazards: &mut Hazards) -> Check {
-        let is_handle =
-            |id| matches!(self.ty_of(id), Type::Other(Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage));
-        let is_beyond = |user| self.block_of(user) == self.block_of(site) && !self.precedes(user, site);
-        for earlier in std::iter::successors(self.previous(site), |&inst| self.previous(inst)) {
-            let op = self.op(earlier);
-            let Some(handle) =
-                self.result(earlier).filter(|&id| matches!(op, Op::SampledImage | Op::Load) && is_handle(id))
-            else {
-                continue;
-            };
-            if self.users(handle).any(is_beyond) {
-                require(op != Op::SampledImage, "it would part an OpSampledImage from its use")?;
-                hazards.note("it parts a loaded image or sampler from its use");
-            }
-        }
-        Ok(())
     }
 }
 
@@ -116,6 +88,8 @@ mod tests {
     fn split(instruction_to_split_before: InstructionDescriptor) -> SplitBlock {
         SplitBlock { instruction_to_split_before, fresh_id: fresh(50) }
     }
+
+    example!(SplitBlock, Case::new(crate::testing::flow::CHAIN).example(split(at(31, Op::Load))));
 
     #[test]
     fn the_second_half_becomes_the_parent_of_later_phis() {

@@ -19,7 +19,7 @@ impl Transformation for SwapConditionalBranchOperands {
     fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Self::Plan> {
         let negated = cx.fresh(self.fresh_id)?;
         let branch = cx.locate_op(self.instruction_descriptor, &[Op::BranchConditional])?;
-        let block = cx.block_of(branch).or_refuse("the instruction is not in a block")?;
+        let block = cx.block_around(branch)?;
         Ok((block, cx.type_of(cx.ids(branch)[0]).or_refuse("the condition is not a value")?, negated))
     }
 
@@ -54,13 +54,15 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::flow::*;
     use crate::testing::*;
 
     fn swap(base: u32, op: Op, fresh_id: u32) -> SwapConditionalBranchOperands {
         SwapConditionalBranchOperands { instruction_descriptor: at(base, op), fresh_id: fresh(fresh_id) }
     }
+
+    example!(SwapConditionalBranchOperands, Case::new(DIAMOND).example(swap(20, Op::BranchConditional, 50)));
 
     #[test]
     fn weights_follow_their_targets() {

@@ -1,4 +1,4 @@
-use super::branches::UNFIT_CONDITION;
+use crate::rules::branches::UNFIT_CONDITION;
 use crate::steps::prelude::*;
 
 message! {
@@ -101,8 +101,8 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::flow::*;
     use crate::testing::*;
 
     const DEAD_ARM: &str = "
@@ -126,6 +126,8 @@ mod tests {
             branch_condition: true,
         }
     }
+
+    example!(WrapRegionInSelection, Case::new(DEAD_ARM).irrelevant(&[40]).dead(&[21]).example(wrap(21, 23)));
 
     #[test]
     fn only_dead_code_is_wrapped_soundly() {

@@ -32,6 +32,15 @@ mod tests {
     use super::*;
     use crate::testing::*;
 
+    example!(
+        AddConstantBoolean,
+        Case::bare().then(super::super::AddTypeBoolean { fresh_id: fresh(40) }).example(AddConstantBoolean {
+            fresh_id: fresh(50),
+            is_true: true,
+            is_irrelevant: false
+        })
+    );
+
     #[test]
     fn it_needs_the_type_and_may_be_irrelevant() {
         let boolean = |is_true, is_irrelevant| AddConstantBoolean { fresh_id: fresh(50), is_true, is_irrelevant };

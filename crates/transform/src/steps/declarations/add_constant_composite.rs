@@ -18,9 +18,7 @@ impl Transformation for AddConstantComposite {
     fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Instruction> {
         let id = cx.fresh(self.fresh_id)?;
         let count = cx.part_count(self.type_id).or_refuse("the type is not a composite of known size")? as usize;
-        let is_block = cx.has_decoration(self.type_id, Decoration::Block)
-            || cx.has_decoration(self.type_id, Decoration::BufferBlock);
-        require(!is_block, "the type is a block struct")?;
+        require(!cx.is_block_struct(self.type_id), "the type is a block struct")?;
         require(
             count == self.constituent_id.len() && count <= Instruction::MAX_OPERANDS,
             "the number of constituents does not fit",
@@ -50,6 +48,16 @@ impl Transformation for AddConstantComposite {
 mod tests {
     use super::*;
     use crate::testing::*;
+
+    example!(
+        AddConstantComposite,
+        Case::declaring("%30 = OpTypeVector %5 2").example(AddConstantComposite {
+            fresh_id: fresh(50),
+            type_id: Id(30),
+            constituent_id: ids(&[11, 12]),
+            is_irrelevant: false
+        })
+    );
 
     #[test]
     fn each_part_gets_a_fixed_constant_of_its_type() {

@@ -51,6 +51,8 @@ mod tests {
         AddConstantNull { fresh_id: fresh(50), type_id: Id(ty) }
     }
 
+    example!(AddConstantNull, Case::declaring("").example(null(7)));
+
     #[test]
     fn every_part_must_have_a_null() {
         let case = Case::declaring("%30 = OpTypeArray %7 %12\n%31 = OpTypeSampler\n%32 = OpTypeArray %31 %12");

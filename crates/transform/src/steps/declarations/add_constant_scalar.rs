@@ -49,6 +49,8 @@ mod tests {
         AddConstantScalar { fresh_id: fresh(50), type_id: Id(ty), word: word.into(), is_irrelevant: true }
     }
 
+    example!(AddConstantScalar, Case::declaring("").example(scalar(5, &[7])));
+
     #[test]
     fn the_words_must_fit_the_type() {
         let case =

@@ -37,6 +37,8 @@ mod tests {
     use super::*;
     use crate::testing::*;
 
+    example!(AddGlobalUndef, Case::declaring("").example(AddGlobalUndef { fresh_id: fresh(50), type_id: FLOAT }));
+
     #[test]
     fn it_is_of_data_without_pointers() {
         let undef = |ty| AddGlobalUndef { fresh_id: fresh(50), type_id: Id(ty) };

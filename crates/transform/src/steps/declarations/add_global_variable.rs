@@ -136,6 +136,8 @@ mod tests {
         }
     }
 
+    example!(AddGlobalVariable, Case::new(SHADER).example(variable(30, StorageClass::Private, 11)));
+
     #[test]
     fn entry_points_list_it_from_spirv_1_4() {
         let after =

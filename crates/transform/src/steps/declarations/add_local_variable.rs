@@ -26,7 +26,7 @@ impl Transformation for AddLocalVariable {
     }
 
     fn apply(&self, (id, function): Self::Plan, cx: &mut Context) {
-        cx.add_local_variable(function, id, self.type_id, self.initializer_id);
+        cx.add_local_variable(function, id, self.type_id, Some(self.initializer_id));
         if self.value_is_irrelevant {
             cx.mark_pointee_irrelevant(id);
         }
@@ -63,6 +63,8 @@ mod tests {
             value_is_irrelevant: true,
         }
     }
+
+    example!(AddLocalVariable, Case::new(SHADER).example(variable(13, MAIN, 12)));
 
     #[test]
     fn it_goes_ahead_of_the_others() {

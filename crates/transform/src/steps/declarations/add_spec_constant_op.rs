@@ -2,6 +2,7 @@
 
 use ir::Module;
 
+use crate::rules::effects::is_integer_division;
 use crate::steps::donation::instructions::{check_form, operand_words};
 use crate::steps::prelude::*;
 use crate::wire::InstructionOperand;
@@ -33,14 +34,9 @@ impl Transformation for AddSpecConstantOp {
         require(are_global, "an operand is not a global")?;
 
         // The expression is evaluated whether or not any code uses it.
-        let all_ones = u64::MAX >> (64 - cx.lane_ty(self.type_id).width().unwrap_or(64).clamp(1, 64));
-        let divisor_is = |test: &dyn Fn(u64) -> bool| cx.all_lanes(Id(declaration.operands[2]), test);
-        let divides_safely = match self.opcode.op() {
-            Op::UDiv | Op::UMod => divisor_is(&|bits| bits != 0),
-            Op::SDiv | Op::SRem | Op::SMod => divisor_is(&|bits| bits != 0 && bits != all_ones),
-            _ => true,
-        };
-        hazards.when(!divides_safely, "the division may be by zero or overflow");
+        let op = self.opcode.op();
+        let may_trap = is_integer_division(op) && !cx.is_safe_divisor(op, self.type_id, Id(declaration.operands[2]));
+        hazards.when(may_trap, "the division may be by zero or overflow");
         Ok(Plan { declaration, bound: cx.bound() })
     }
 
@@ -78,6 +74,8 @@ mod tests {
         let operand = words.iter().map(|&word| InstructionOperand { operand_type: 6, operand_data: vec![word] });
         AddSpecConstantOp { fresh_id: fresh(50), type_id, opcode: op.into(), operand: operand.collect() }
     }
+
+    example!(AddSpecConstantOp, Case::declaring("").example(step(INT, Op::IAdd, &[11, 12])));
 
     #[test]
     fn declares_an_expression_whose_operands_count_as_uses() {

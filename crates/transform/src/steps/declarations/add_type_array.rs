@@ -27,23 +27,6 @@ impl Transformation for AddTypeArray {
     }
 }
 
-impl Context {
-    /// The rules for an element of a new array or a member of a new struct.
-    pub(super) fn check_part_type(&self, ty: Id, hazards: &mut Hazards) -> Check {
-        require(self.op_of(ty).is_type() && !self.type_contains(ty, Contains::NON_DATA), "a part is not a data type")?;
-        require(
-            !self.has_decoration(ty, Decoration::Block) && !self.has_decoration(ty, Decoration::BufferBlock),
-            "a part is a block struct",
-        )?;
-        require(self.type_summary(ty).depth < 255, "the type is nested too deeply")?;
-        hazards.when(
-            self.env.is_vulkan() && self.type_contains(ty, Contains::RUNTIME_ARRAY),
-            "Vulkan allows a runtime array only at the end of a block",
-        );
-        Ok(())
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -52,6 +35,8 @@ mod tests {
     fn array(element: u32, length: u32) -> AddTypeArray {
         AddTypeArray { fresh_id: fresh(50), element_type_id: Id(element), size_id: Id(length) }
     }
+
+    example!(AddTypeArray, Case::declaring("").example(array(7, 12)));
 
     #[test]
     fn it_has_a_positive_constant_length() {

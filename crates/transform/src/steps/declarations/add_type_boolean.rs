@@ -27,6 +27,8 @@ mod tests {
     use super::*;
     use crate::testing::*;
 
+    example!(AddTypeBoolean, Case::bare().example(AddTypeBoolean { fresh_id: fresh(50) }));
+
     #[test]
     fn it_is_declared_once() {
         let after = Case::bare().applies(AddTypeBoolean { fresh_id: fresh(50) }, "+ %50 = OpTypeBool");

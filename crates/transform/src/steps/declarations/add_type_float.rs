@@ -34,6 +34,8 @@ mod tests {
     use super::*;
     use crate::testing::*;
 
+    example!(AddTypeFloat, Case::bare().example(AddTypeFloat { fresh_id: fresh(50), width: 32 }));
+
     #[test]
     fn each_width_needs_its_capability() {
         let float = |width| AddTypeFloat { fresh_id: fresh(50), width };

@@ -1,3 +1,4 @@
+use crate::rules::limits::MAX_PARAMETERS;
 use crate::steps::prelude::*;
 
 message! {
@@ -21,7 +22,7 @@ impl Transformation for AddTypeFunction {
             "the return type is neither data nor void",
         )?;
         require(self.argument_type_id.iter().all(is_data), "a parameter type is not a data type")?;
-        require(self.argument_type_id.len() <= 255, "there are too many parameters")?;
+        require(self.argument_type_id.len() <= MAX_PARAMETERS, "there are too many parameters")?;
         let operands = (self.return_type_id, &self.argument_type_id);
         require(cx.find_type(Op::TypeFunction, operands).is_none(), "the type is already declared")?;
         Ok(Instruction::declare(Op::TypeFunction, id, operands))
@@ -36,6 +37,15 @@ impl Transformation for AddTypeFunction {
 mod tests {
     use super::*;
     use crate::testing::*;
+
+    example!(
+        AddTypeFunction,
+        Case::declaring("").example(AddTypeFunction {
+            fresh_id: fresh(50),
+            return_type_id: INT,
+            argument_type_id: vec![FLOAT, BOOL]
+        })
+    );
 
     #[test]
     fn it_is_a_new_signature_of_data_types() {

@@ -41,6 +41,8 @@ mod tests {
         AddTypeInt { fresh_id: fresh(50), width, is_signed }
     }
 
+    example!(AddTypeInt, Case::bare().example(int(32, true)));
+
     #[test]
     fn each_width_needs_its_capability() {
         let case = Case::declaring("OpCapability Int64");

@@ -35,6 +35,15 @@ mod tests {
     use super::*;
     use crate::testing::*;
 
+    example!(
+        AddTypeMatrix,
+        Case::declaring("%30 = OpTypeVector %7 2").example(AddTypeMatrix {
+            fresh_id: fresh(50),
+            column_type_id: Id(30),
+            column_count: 3
+        })
+    );
+
     #[test]
     fn it_is_a_new_matrix_of_float_columns() {
         let matrix =

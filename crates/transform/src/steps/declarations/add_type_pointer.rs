@@ -53,6 +53,8 @@ mod tests {
         AddTypePointer { fresh_id: fresh(50), storage_class: class as u32, base_type_id }
     }
 
+    example!(AddTypePointer, Case::declaring("").example(pointer(StorageClass::Private, FLOAT)));
+
     #[test]
     fn it_may_repeat_another() {
         Case::declaring("").applies(pointer(StorageClass::Function, INT), "+ %50 = OpTypePointer Function %5");

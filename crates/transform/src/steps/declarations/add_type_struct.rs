@@ -1,3 +1,4 @@
+use crate::rules::limits::MAX_MEMBERS;
 use crate::steps::prelude::*;
 
 message! {
@@ -14,7 +15,7 @@ impl Transformation for AddTypeStruct {
 
     fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Instruction> {
         let id = cx.fresh(self.fresh_id)?;
-        require(self.member_type_id.len() <= 16383, "the struct has too many members")?;
+        require(self.member_type_id.len() <= MAX_MEMBERS, "the struct has too many members")?;
         for &member in &self.member_type_id {
             cx.check_part_type(member, hazards)?;
             require(
@@ -53,6 +54,8 @@ mod tests {
     fn record(members: &[u32]) -> AddTypeStruct {
         AddTypeStruct { fresh_id: fresh(50), member_type_id: ids(members) }
     }
+
+    example!(AddTypeStruct, Case::declaring("").example(record(&[5, 7])));
 
     #[test]
     fn it_may_be_empty() {

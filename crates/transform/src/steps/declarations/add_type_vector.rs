@@ -34,6 +34,15 @@ mod tests {
     use super::*;
     use crate::testing::*;
 
+    example!(
+        AddTypeVector,
+        Case::declaring("").example(AddTypeVector {
+            fresh_id: fresh(50),
+            component_type_id: FLOAT,
+            component_count: 3
+        })
+    );
+
     #[test]
     fn it_is_a_new_vector_of_scalars() {
         let vector = |component_type_id, component_count| AddTypeVector {

@@ -21,23 +21,23 @@ mod composite_types;
 
 use super::Family;
 use crate::Transformation;
-pub use add_constant_boolean::AddConstantBoolean;
-pub use add_constant_composite::AddConstantComposite;
-pub use add_constant_null::AddConstantNull;
-pub use add_constant_scalar::AddConstantScalar;
-pub use add_global_undef::AddGlobalUndef;
-pub use add_global_variable::AddGlobalVariable;
-pub use add_local_variable::AddLocalVariable;
-pub use add_spec_constant_op::AddSpecConstantOp;
-pub use add_type_array::AddTypeArray;
-pub use add_type_boolean::AddTypeBoolean;
-pub use add_type_float::AddTypeFloat;
-pub use add_type_function::AddTypeFunction;
-pub use add_type_int::AddTypeInt;
-pub use add_type_matrix::AddTypeMatrix;
-pub use add_type_pointer::AddTypePointer;
-pub use add_type_struct::AddTypeStruct;
-pub use add_type_vector::AddTypeVector;
+pub(crate) use add_constant_boolean::AddConstantBoolean;
+pub(crate) use add_constant_composite::AddConstantComposite;
+pub(crate) use add_constant_null::AddConstantNull;
+pub(crate) use add_constant_scalar::AddConstantScalar;
+pub(crate) use add_global_undef::AddGlobalUndef;
+pub(crate) use add_global_variable::AddGlobalVariable;
+pub(crate) use add_local_variable::AddLocalVariable;
+pub(crate) use add_spec_constant_op::AddSpecConstantOp;
+pub(crate) use add_type_array::AddTypeArray;
+pub(crate) use add_type_boolean::AddTypeBoolean;
+pub(crate) use add_type_float::AddTypeFloat;
+pub(crate) use add_type_function::AddTypeFunction;
+pub(crate) use add_type_int::AddTypeInt;
+pub(crate) use add_type_matrix::AddTypeMatrix;
+pub(crate) use add_type_pointer::AddTypePointer;
+pub(crate) use add_type_struct::AddTypeStruct;
+pub(crate) use add_type_vector::AddTypeVector;
 
 pub(crate) const FAMILY: Family = Family {
     kinds: &[

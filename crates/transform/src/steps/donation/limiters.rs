@@ -107,7 +107,7 @@ fn add_counter(message: &AddFunction, function: Function, cx: &mut Context, haza
         .or_refuse(MISSING)?;
     hazards.when([zero, one, limit].into_iter().any(|id| cx.is_irrelevant(id)), IRRELEVANT_CONSTANT);
     let variable = given(message.loop_limiter_variable_id)?;
-    cx.add_local_variable(function, variable, pointer_type, zero);
+    cx.add_local_variable(function, variable, pointer_type, Some(zero));
     Ok(Counter { variable, uint, boolean, one, limit })
 }
 

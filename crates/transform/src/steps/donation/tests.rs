@@ -83,6 +83,8 @@ const INDEXING: &str = "
     %44 = OpLoad %5 %60
           OpReturnValue %44";
 
+example!(AddFunction, recipient().example(livesafe(INDEXING)));
+
 #[test]
 fn a_plain_function_is_added_as_it_is_and_is_dead() {
     let after = recipient().then(plain(INDEXING));

@@ -46,6 +46,8 @@ mod tests {
         AddEarlyTerminatorWrapper { function_fresh_id: fresh(90), label_fresh_id: fresh(91), opcode: op.into() }
     }
 
+    example!(AddEarlyTerminatorWrapper, Case::bare().example(add(Op::Kill)));
+
     #[test]
     fn the_wrapper_comes_last() {
         let diff = "

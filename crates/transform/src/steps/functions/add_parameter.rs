@@ -1,7 +1,8 @@
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::arguments::{ALIASING, RELEVANT_POINTEE, check_argument, is_easily_supplied, would_alias};
-use super::signature::{MAX_PARAMETERS, calls_of, changeable_function, retype};
+use crate::rules::limits::MAX_PARAMETERS;
+use crate::rules::signature::{calls_of, changeable_function, retype};
 use crate::steps::prelude::*;
 
 message! {
@@ -33,8 +34,7 @@ impl Transformation for AddParameter {
         };
         hazards.when(cx.type_contains(data, Contains::POINTER), "the parameter holds or points to a logical pointer");
 
-        let arguments: FxHashMap<Id, Id> =
-            self.call_parameter_ids.iter().map(|pair| (pair.first, pair.second)).collect();
+        let arguments = hashed(&self.call_parameter_ids);
         let mut calls = Vec::new();
         for call in calls_of(cx, function) {
             let argument = *cx.result(call).and_then(|id| arguments.get(&id)).or_refuse("a call has no argument")?;
@@ -130,6 +130,8 @@ mod tests {
         let locals = "%20 = OpLabel\n%23 = OpVariable %13 Function %10\n%24 = OpCopyObject %13 %23";
         Case::new(&CHOOSER.replace("%20 = OpLabel", locals))
     }
+
+    example!(AddParameter, Case::new(CHOOSER).example(add(5, 11)));
 
     #[test]
     fn the_parameter_comes_last_and_is_irrelevant() {

@@ -27,7 +27,7 @@ pub(super) fn check_argument(
         require(is_passable, "a pointer of that storage class cannot be an argument")?;
         require_declaration(cx, argument)?;
     }
-    let caller = cx.function_of(site).or_refuse("the instruction is not in a function")?;
+    let caller = cx.function_around(site)?;
     cx.check_static_use(argument, caller, hazards)?;
     Ok(Some(Pointer { id: argument, class, pointee }))
 }

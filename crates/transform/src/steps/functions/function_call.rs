@@ -28,7 +28,7 @@ impl Transformation for FunctionCall {
         let id = cx.fresh(self.fresh_id)?;
         let callee = cx.function(self.callee_id).or_refuse("the id is not a function")?;
         let site = cx.insertion_site(self.instruction_to_insert_before)?;
-        let block = cx.block_of(site).or_refuse("the instruction is not in a block")?;
+        let block = cx.block_around(site)?;
         require(cx.parameters(callee).count() == self.argument_id.len(), "the number of arguments is wrong")?;
         for (position, (parameter, &argument)) in cx.parameters(callee).zip(&self.argument_id).enumerate() {
             let ty = cx.result_type(parameter).unwrap_or_default();
@@ -148,8 +148,7 @@ pub(super) const PASS: Pass = Pass {
 };
 
 fn add_call(fz: &mut Fuzzer, site: Inst, block: Block, callee: Function) -> Option<()> {
-    let mut hazards = Hazards::default();
-    check_callee(fz, block, callee, CallCost::MODEST, &mut hazards).ok().filter(|()| hazards.is_empty())?;
+    without_hazards(|hazards| check_callee(fz, block, callee, CallCost::MODEST, hazards)).ok()?;
     let (mut argument_id, is_dead) = (Vec::new(), fz.is_dead(block));
     for parameter in fz.parameters(callee).collect::<Vec<_>>() {
         let suits = |cx: &Context, id| {

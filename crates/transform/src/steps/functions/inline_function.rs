@@ -2,8 +2,8 @@ use ir::grammar::ExtSet;
 use rustc_hash::FxHashSet;
 
 use super::early_terminators::returns;
-use super::renaming::{Renaming, needs_decorations, require_known_instructions, require_room_to_nest};
-use super::signature::is_debug_declare;
+use super::renaming::{Renaming, require_known_instructions, require_room_to_nest};
+use crate::rules::signature::is_debug_declare;
 use crate::steps::prelude::*;
 
 message! {
@@ -44,7 +44,7 @@ impl Transformation for InlineFunction {
         let renaming = Renaming::claim(&self.result_id_map, &mut cx.fresh_ids())?;
         let call = check_call(cx, inst, hazards)?;
         let defined = defined_ids(cx, call);
-        renaming.require_covers(cx, &defined)?;
+        renaming.require_covers(cx, self, &defined)?;
         let is_in_callee = |inst| cx.function_of(inst) == Some(call.callee);
         for &Pair { first: key, .. } in &self.result_id_map {
             let is_harmless = match cx.def(key) {
@@ -105,7 +105,7 @@ impl Transformation for InlineFunction {
 
 /// The rules that do not depend on the message's map or on what follows the call.
 fn check_call(cx: &Context, inst: Inst, hazards: &mut Hazards) -> Check<Call> {
-    let block = cx.block_of(inst).or_refuse("the instruction is not in a block")?;
+    let block = cx.block_around(inst)?;
     let callee = cx.defined_function(cx.ids(inst)[0])?;
     let first_block = cx.entry_block(callee).or_refuse("the id is not a function with a body")?;
     let (call, result) = (Call { inst, block, callee, first_block }, cx.result(inst).unwrap_or_default());
@@ -116,16 +116,16 @@ fn check_call(cx: &Context, inst: Inst, hazards: &mut Hazards) -> Check<Call> {
     require_room_to_nest(cx, callee, cx.nesting(block).depth)?;
 
     let is_live = cx.may_run(block);
-    let mut loses_decorations = needs_decorations(cx, result, true);
+    let mut loses_decorations = cx.needs_decorations(result, true);
     for (parameter, argument) in bindings(cx, call) {
-        loses_decorations |= needs_decorations(cx, parameter, false);
+        loses_decorations |= cx.needs_decorations(parameter, false);
         check_argument(cx, call, (parameter, argument), hazards)?;
     }
     let mut has_stale_variable = false;
     for inst in cx.function_body(callee) {
         let Some(id) = cx.result(inst) else { continue };
         require(!is_left_out(cx, inst) || cx.uses(id).next().is_none(), "the callee uses its debug information")?;
-        loses_decorations |= needs_decorations(cx, id, true) && cx.inst_may_run(inst);
+        loses_decorations |= cx.needs_decorations(id, true) && cx.inst_may_run(inst);
         has_stale_variable |= depends_on_initializer(cx, inst, id);
     }
     hazards.when(is_live && loses_decorations, "the copy lacks a decoration that limits what the code may do");
@@ -244,8 +244,8 @@ pub(super) const PASS: Pass = Pass {
             |op| op == Op::FunctionCall,
             |fz, inst| {
                 let size = fz.summary(fz.function(fz.ids(inst)[0])?).size;
-                let (room_left, mut hazards) = (room.checked_sub(size)?, Hazards::default());
-                let call = check_call(fz, inst, &mut hazards).ok().filter(|_| hazards.is_empty())?;
+                let room_left = room.checked_sub(size)?;
+                let call = without_hazards(|hazards| check_call(fz, inst, hazards)).ok()?;
                 let next = fz.next(inst)?;
                 if fz.op(next) != Op::Branch {
                     fz.split_before(next)?;

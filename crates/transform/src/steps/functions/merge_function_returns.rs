@@ -1,3 +1,5 @@
+use std::cell::LazyCell;
+
 use rustc_hash::FxHashMap;
 
 use super::early_terminators::{returns, wrapper_of};
@@ -76,8 +78,7 @@ impl Transformation for MergeFunctionReturns {
         let return_type = Some(cx.return_type(function)).filter(|&ty| cx.ty(ty) != Type::Void);
         if let Some(ty) = return_type {
             fresh_ids.claim(self.return_val_id)?;
-            let is_handle = matches!(cx.op_of(ty), Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage);
-            require(!is_handle, "a phi cannot have the return type")?;
+            require(!cx.is_handle_type(ty), "a phi cannot have the return type")?;
         }
         require_known_instructions(cx, function)?;
         require_room_to_nest(cx, function, 1)?;
@@ -90,8 +91,10 @@ impl Transformation for MergeFunctionReturns {
                 any_returnable = placeholder(cx, Some(self.any_returnable_val_id), ty, site, hazards)?;
             }
             let rerouted = Rerouted::new(cx, first_block, &routes);
+            let has_overflow_ids = LazyCell::new(|| cx.has_overflow_ids(self));
             for &block in &routes.relays {
                 let record = self.return_merging_info.iter().find(|info| info.merge_block_id == cx.label(block));
+                require(record.is_some() || *has_overflow_ids, "a merge block on the way has no record")?;
                 let mut relay = check_relay(cx, block, record, (&routes, &rerouted), hazards)?;
                 if let Some(record) = record {
                     let value = return_type.map_or(Ok(Id::NONE), |_| fresh_ids.claim(record.maybe_return_val_id))?;
@@ -152,7 +155,6 @@ fn check_relay(
     hazards: &mut Hazards,
 ) -> Check<Relay> {
     require(is_in_shape(cx, block), "a merge block on the way holds more than phis and an OpBranch")?;
-    require(record.is_some() || cx.has_overflow_ids(), "a merge block on the way has no record")?;
     require(cx.is_reachable(block), "a merge block on the way is unreachable")?;
     require(!cx.is_in_any_continue_construct(block), "a merge block on the way is in a continue construct")?;
     rerouted.check_uses(cx, block, routes)?;
@@ -183,7 +185,7 @@ fn is_in_shape(cx: &Context, relay: Block) -> bool {
 
 /// The given id if it exists, and otherwise the first of that type that the whole function can see.
 fn placeholder(cx: &Context, given: Option<Id>, ty: Id, site: Inst, hazards: &mut Hazards) -> Check<Id> {
-    let function = cx.function_of(site).or_refuse("the instruction is not in a function")?;
+    let function = cx.function_around(site)?;
     let value = match given.filter(|&id| cx.def(id).is_some()) {
         Some(id) => {
             require(cx.operand_type(id, site)? == ty, "a placeholder has the wrong type")?;

@@ -1,8 +1,9 @@
-//! Steps on calls and signatures.
+//! Steps that add, inline and outline calls, and change signatures and returns.
 
 mod add_early_terminator_wrapper;
 mod add_parameter;
 mod arguments;
+mod border;
 mod call_tree;
 mod early_terminators;
 mod function_call;
@@ -10,28 +11,26 @@ mod inline_function;
 mod merge_function_returns;
 mod outline_function;
 mod permute_function_parameters;
-mod region;
 mod renaming;
 mod replace_parameter_with_global;
 mod replace_params_with_struct;
 mod return_routes;
 #[cfg(test)]
 mod samples;
-pub(super) mod signature;
 mod wrap_early_terminator_in_function;
 
 use super::Family;
 use crate::Transformation;
-pub use add_early_terminator_wrapper::AddEarlyTerminatorWrapper;
-pub use add_parameter::AddParameter;
-pub use function_call::FunctionCall;
-pub use inline_function::InlineFunction;
-pub use merge_function_returns::{MergeFunctionReturns, ReturnMergingInfo};
-pub use outline_function::OutlineFunction;
-pub use permute_function_parameters::PermuteFunctionParameters;
-pub use replace_parameter_with_global::ReplaceParameterWithGlobal;
-pub use replace_params_with_struct::ReplaceParamsWithStruct;
-pub use wrap_early_terminator_in_function::WrapEarlyTerminatorInFunction;
+pub(crate) use add_early_terminator_wrapper::AddEarlyTerminatorWrapper;
+pub(crate) use add_parameter::AddParameter;
+pub(crate) use function_call::FunctionCall;
+pub(crate) use inline_function::InlineFunction;
+pub(crate) use merge_function_returns::MergeFunctionReturns;
+pub(crate) use outline_function::OutlineFunction;
+pub(crate) use permute_function_parameters::PermuteFunctionParameters;
+pub(crate) use replace_parameter_with_global::ReplaceParameterWithGlobal;
+pub(crate) use replace_params_with_struct::ReplaceParamsWithStruct;
+pub(crate) use wrap_early_terminator_in_function::WrapEarlyTerminatorInFunction;
 
 pub(crate) const FAMILY: Family = Family {
     kinds: &[

@@ -1,7 +1,8 @@
 use super::arguments::require_declaration;
-use super::region::Region;
-use super::renaming::{Renaming, needs_decorations, require_known_instructions};
-use super::signature::MAX_PARAMETERS;
+use super::border::{Crossing, outlinable_region};
+use super::renaming::{Renaming, require_known_instructions};
+use crate::rules::limits::{MAX_MEMBERS, MAX_PARAMETERS, MAX_STRUCT_DEPTH};
+use crate::rules::region::Region;
 use crate::steps::prelude::*;
 
 message! {
@@ -23,13 +24,11 @@ message! {
 
 pub struct Plan {
     region: Region,
+    crossing: Crossing,
     inputs: Renaming,
     outputs: Renaming,
     return_type: Id,
 }
-
-const MAX_MEMBERS: usize = 16_383;
-const MAX_STRUCT_DEPTH: u32 = 255;
 
 impl Transformation for OutlineFunction {
     const KIND: Kind = Kind::new::<Self>(
@@ -45,49 +44,49 @@ impl Transformation for OutlineFunction {
         fresh_ids.claim_all(self.own_ids())?;
         let inputs = Renaming::claim(&self.input_id_to_fresh_id, &mut fresh_ids)?;
         let outputs = Renaming::claim(&self.output_id_to_fresh_id, &mut fresh_ids)?;
-        let region = Region::between(cx, cx.labelled(self.entry_block)?, cx.labelled(self.exit_block)?)?;
-        inputs.require_covers(cx, &region.inputs)?;
-        outputs.require_covers(cx, &region.outputs)?;
+        let (region, crossing) = outlinable_region(cx, cx.labelled(self.entry_block)?, cx.labelled(self.exit_block)?)?;
+        inputs.require_covers(cx, self, &crossing.inputs)?;
+        outputs.require_covers(cx, self, &crossing.outputs)?;
         require_known_instructions(cx, cx.block_function(region.entry))?;
         require(
-            region.inputs.len() <= MAX_PARAMETERS && region.outputs.len() <= MAX_MEMBERS,
+            crossing.inputs.len() <= MAX_PARAMETERS && crossing.outputs.len() <= MAX_MEMBERS,
             "too many values cross the border of the region",
         )?;
-        for &input in &region.inputs {
+        for &input in &crossing.inputs {
             if is_pointer(cx, crossing_type(cx, input)?) {
                 require_declaration(cx, input)?;
             }
         }
-        region.outputs.iter().try_for_each(|&output| check_output(cx, output, region.exit, hazards))?;
-        let misses_decorations = region.inputs.iter().any(|&id| needs_decorations(cx, id, false))
-            || region.outputs.iter().any(|&id| needs_decorations(cx, id, true));
+        crossing.outputs.iter().try_for_each(|&output| check_output(cx, output, region.exit, hazards))?;
+        let misses_decorations = crossing.inputs.iter().any(|&id| cx.needs_decorations(id, false))
+            || crossing.outputs.iter().any(|&id| cx.needs_decorations(id, true));
         hazards.when(
             misses_decorations && cx.may_run(region.entry),
             "within the new function, a value lacks a decoration that limits what the code may do",
         );
-        let return_type = match region.outputs.is_empty() {
+        let return_type = match crossing.outputs.is_empty() {
             true => cx.find_type(Op::TypeVoid, ()).or_refuse("void is not declared")?,
             false => self.new_function_struct_return_type_id.0,
         };
-        Ok(Plan { region, inputs, outputs, return_type })
+        Ok(Plan { region, crossing, inputs, outputs, return_type })
     }
 
-    fn apply(&self, Plan { region, mut inputs, mut outputs, return_type }: Plan, cx: &mut Context) {
-        inputs.complete(cx, &region.inputs);
-        outputs.complete(cx, &region.outputs);
+    fn apply(&self, Plan { region, crossing, mut inputs, mut outputs, return_type }: Plan, cx: &mut Context) {
+        inputs.complete(cx, &crossing.inputs);
+        outputs.complete(cx, &crossing.outputs);
         let mapped = self.input_id_to_fresh_id.iter().chain(&self.output_id_to_fresh_id).map(|pair| pair.second);
         self.own_ids().into_iter().chain(mapped).for_each(|Fresh(id)| cx.module.raise_bound(id));
 
-        let output_types = types_of(cx, &region.outputs);
+        let output_types = types_of(cx, &crossing.outputs);
         if !output_types.is_empty() {
             cx.module.append_global(Instruction::declare(Op::TypeStruct, return_type, &output_types));
         }
-        let function = self.declare_function(cx, &region, &inputs, return_type);
+        let function = self.declare_function(cx, &crossing, &inputs, return_type);
         let last_block = self.move_blocks(cx, &region, function);
-        for &input in &region.inputs {
+        for &input in &crossing.inputs {
             rename_uses_within(cx, function, input, inputs.of(input));
         }
-        for &output in &region.outputs {
+        for &output in &crossing.outputs {
             let def = cx.def(output).expect("the check found the output");
             cx.module.edit(def, |definition| definition.result = outputs.of(output));
             rename_uses_within(cx, function, output, outputs.of(output));
@@ -95,7 +94,7 @@ impl Transformation for OutlineFunction {
         if output_types.is_empty() {
             cx.module.append(last_block, Instruction::new(Op::Return, ()));
         } else {
-            let members: Vec<Id> = region.outputs.iter().map(|&output| outputs.of(output)).collect();
+            let members: Vec<Id> = crossing.outputs.iter().map(|&output| outputs.of(output)).collect();
             let Fresh(packed) = self.new_callee_result_id;
             cx.module.append(last_block, Instruction::value(Op::CompositeConstruct, return_type, packed, &members));
             cx.module.append(last_block, Instruction::new(Op::ReturnValue, packed));
@@ -103,12 +102,12 @@ impl Transformation for OutlineFunction {
 
         let (site, Fresh(returned)) = (cx.block_exit(region.entry), self.new_caller_result_id);
         let call =
-            Instruction::value(Op::FunctionCall, return_type, returned, (self.new_function_id.0, &region.inputs));
+            Instruction::value(Op::FunctionCall, return_type, returned, (self.new_function_id.0, &crossing.inputs));
         cx.module.insert_before(site, call);
-        for (member, (&output, &ty)) in (0u32..).zip(region.outputs.iter().zip(&output_types)) {
+        for (member, (&output, &ty)) in (0u32..).zip(crossing.outputs.iter().zip(&output_types)) {
             cx.module.insert_before(site, Instruction::value(Op::CompositeExtract, ty, output, (returned, member)));
         }
-        self.record_facts(cx, &region, &inputs);
+        self.record_facts(cx, &region, &crossing, &inputs);
     }
 }
 
@@ -124,8 +123,8 @@ impl OutlineFunction {
         ]
     }
 
-    fn declare_function(&self, cx: &mut Context, region: &Region, inputs: &Renaming, return_type: Id) -> Function {
-        let parameter_types = types_of(cx, &region.inputs);
+    fn declare_function(&self, cx: &mut Context, crossing: &Crossing, inputs: &Renaming, return_type: Id) -> Function {
+        let parameter_types = types_of(cx, &crossing.inputs);
         let signature = (return_type, &parameter_types);
         let function_type = cx.find_type(Op::TypeFunction, signature).unwrap_or_else(|| {
             cx.module.append_global(Instruction::declare(Op::TypeFunction, self.new_function_type_id.0, signature));
@@ -133,7 +132,7 @@ impl OutlineFunction {
         });
         let definition = Instruction::value(Op::Function, return_type, self.new_function_id.0, (0, function_type));
         let function = cx.module.add_function(definition);
-        for (&input, &ty) in region.inputs.iter().zip(&parameter_types) {
+        for (&input, &ty) in crossing.inputs.iter().zip(&parameter_types) {
             let parameter = Instruction::value(Op::FunctionParameter, ty, inputs.of(input), ());
             cx.module.insert(Place::ParametersEnd(function), parameter);
         }
@@ -159,8 +158,8 @@ impl OutlineFunction {
         exit
     }
 
-    fn record_facts(&self, cx: &mut Context, region: &Region, inputs: &Renaming) {
-        for &input in &region.inputs {
+    fn record_facts(&self, cx: &mut Context, region: &Region, crossing: &Crossing, inputs: &Renaming) {
+        for &input in &crossing.inputs {
             if cx.facts.is_pointee_irrelevant(input) {
                 cx.mark_pointee_irrelevant(inputs.of(input));
             }
@@ -197,11 +196,7 @@ fn check_output(cx: &Context, output: Id, exit: Block, hazards: &mut Hazards) ->
         "an output cannot be a member of a struct",
     )?;
     require(cx.is_available_at_end(output, exit), "an output does not dominate the exit")?;
-    let needs_own_opcode = [Decoration::NoSignedWrap, Decoration::NoUnsignedWrap, Decoration::FPRoundingMode];
-    require(
-        !needs_own_opcode.iter().any(|&kind| cx.has_decoration(output, kind)),
-        "an output has a decoration that an extraction may not have",
-    )?;
+    cx.require_decorations_suit_any_opcode(output)?;
     hazards.when(cx.type_contains(ty, Contains::OPAQUE), "Vulkan allows no opaque value in a struct");
     Ok(())
 }
@@ -238,7 +233,7 @@ fn outline_somewhere(fz: &mut Fuzzer, function: Function) -> Option<()> {
     if fz.merged_by(exit).is_some() {
         exit = fz.split_before(fz.block_start(exit))?;
     }
-    let region = Region::between(fz, entry, exit).ok()?;
+    let (_, crossing) = outlinable_region(fz, entry, exit).ok()?;
     let step = OutlineFunction {
         entry_block: fz.label(entry),
         exit_block: fz.label(exit),
@@ -248,8 +243,8 @@ fn outline_somewhere(fz: &mut Fuzzer, function: Function) -> Option<()> {
         new_function_region_entry_block: fz.fresh_id(),
         new_caller_result_id: fz.fresh_id(),
         new_callee_result_id: fz.fresh_id(),
-        input_id_to_fresh_id: fz.fresh_id_map(region.inputs),
-        output_id_to_fresh_id: fz.fresh_id_map(region.outputs),
+        input_id_to_fresh_id: fz.fresh_id_map(crossing.inputs),
+        output_id_to_fresh_id: fz.fresh_id_map(crossing.outputs),
     };
     fz.apply(step)
 }

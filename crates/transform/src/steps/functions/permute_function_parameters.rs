@@ -1,4 +1,4 @@
-use super::signature::{calls_of, changeable_function, retype};
+use crate::rules::signature::{calls_of, changeable_function, retype};
 use crate::steps::prelude::*;
 
 message! {
@@ -74,6 +74,8 @@ mod tests {
         - %41 = OpFunctionParameter %5
           %42 = OpFunctionParameter %4
         + %41 = OpFunctionParameter %5";
+
+    example!(PermuteFunctionParameters, Case::new(CHOOSER).example(permute(&[1, 0])));
 
     #[test]
     fn a_private_type_is_changed_in_place() {

@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::rules::limits::MAX_NESTING;
 use crate::steps::prelude::*;
+use crate::wire::Message;
 
 /// A message's map from ids to fresh ids, which overflow ids complete.
 pub(super) struct Renaming(FxHashMap<Id, Id>);
@@ -14,8 +16,8 @@ impl Renaming {
         Ok(Renaming(map.iter().map(|pair| (pair.first, pair.second.0)).collect()))
     }
 
-    pub fn require_covers(&self, cx: &Context, ids: &[Id]) -> Check {
-        require(cx.has_overflow_ids() || ids.iter().all(|id| self.0.contains_key(id)), "an id is not mapped")
+    pub fn require_covers(&self, cx: &Context, step: &dyn Message, ids: &[Id]) -> Check {
+        require(ids.iter().all(|id| self.0.contains_key(id)) || cx.has_overflow_ids(step), "an id is not mapped")
     }
 
     /// Draws overflow ids for those that are not mapped, in order.
@@ -39,19 +41,6 @@ impl Renaming {
     }
 }
 
-/// Whether a new id in place of this one would allow more, for want of its decorations. Losing a
-/// promise or a permission allows less.
-pub(super) fn needs_decorations(cx: &Context, id: Id, is_computed_anew: bool) -> bool {
-    use Decoration::*;
-    cx.is_decorated(id)
-        && cx.decorations(id).any(|found| match found.kind() {
-            Some(RelaxedPrecision | NoSignedWrap | NoUnsignedWrap | Uniform | UniformId | UserSemantic) => false,
-            Some(NonWritable | NonReadable | Alignment | AlignmentId | MaxByteOffset | MaxByteOffsetId) => false,
-            Some(NoContraction | FPRoundingMode | FPFastMathMode | SaturatedConversion) => is_computed_anew,
-            _ => true,
-        })
-}
-
 /// No edit could keep the operands of an unknown instruction right.
 pub(super) fn require_known_instructions(cx: &Context, function: Function) -> Check {
     require(cx.function_body(function).all(|inst| cx.op(inst).is_known()), "the function holds an unknown instruction")
@@ -59,6 +48,5 @@ pub(super) fn require_known_instructions(cx: &Context, function: Function) -> Ch
 
 /// Refuses to put the function's blocks inside `depth` more constructs than the specification allows.
 pub(super) fn require_room_to_nest(cx: &Context, function: Function, depth: u32) -> Check {
-    const MAX_NESTING: u32 = 1023;
     require(cx.blocks(function).all(|block| cx.nesting(block).depth + depth <= MAX_NESTING), "it would nest too deeply")
 }

@@ -1,4 +1,4 @@
-use super::signature::{Replaced, calls_of, changeable_function, redefine, replaceable_parameter, retype};
+use crate::rules::signature::{Replaced, calls_of, changeable_function, redefine, replaceable_parameter, retype};
 use crate::steps::prelude::*;
 
 message! {
@@ -86,6 +86,8 @@ mod tests {
     fn with_pointer_type(text: &str) -> String {
         format!("%31 = OpTypePointer Private %5\n{text}")
     }
+
+    example!(ReplaceParameterWithGlobal, Case::new(&with_pointer_type(CHOOSER)).example(replace(41)));
 
     #[test]
     fn callers_store_and_the_function_loads() {

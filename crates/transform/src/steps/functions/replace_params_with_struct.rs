@@ -1,5 +1,5 @@
 use super::renaming::Renaming;
-use super::signature::{Replaced, calls_of, changeable_function, redefine, replaceable_parameter, retype};
+use crate::rules::signature::{Replaced, calls_of, changeable_function, redefine, replaceable_parameter, retype};
 use crate::steps::prelude::*;
 
 message! {
@@ -115,6 +115,11 @@ mod tests {
             caller_id_to_fresh_composite_id: pairs(&[(21, 92)], fresh),
         }
     }
+
+    example!(
+        ReplaceParamsWithStruct,
+        Case::new(&format!("%31 = OpTypeStruct %5 %4\n{CHOOSER}")).example(bundle(&[41, 42]))
+    );
 
     #[test]
     fn members_follow_the_list_and_are_extracted_in_reverse() {

@@ -30,7 +30,7 @@ impl Transformation for WrapEarlyTerminatorInFunction {
     fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Plan> {
         let id = cx.fresh(self.fresh_id)?;
         let terminator = cx.locate_op(self.early_terminator_instruction, &EARLY_TERMINATORS)?;
-        let function = cx.function_of(terminator).or_refuse("the instruction is not in a function")?;
+        let function = cx.function_around(terminator)?;
         let wrapper = wrapper_of(cx, cx.op(terminator)).or_refuse("no function wraps the opcode")?;
         check_may_call(cx, function, wrapper, hazards)?;
         let (returned, ty) = (self.returned_value_id, cx.return_type(function));
@@ -106,6 +106,8 @@ mod tests {
             returned_value_id: Id(returned),
         }
     }
+
+    example!(WrapEarlyTerminatorInFunction, kills().example(wrap(at(41, Op::Kill), 11)));
 
     #[test]
     fn an_entry_point_is_no_wrapper() {

@@ -70,6 +70,8 @@ mod tests {
         AddNoContractionDecoration { result_id: Id(id) }
     }
 
+    example!(AddNoContractionDecoration, Case::new(SHADER).example(decorate(21)));
+
     #[test]
     fn arithmetic_is_decorated_once() {
         let after = Case::new(SHADER).applies(decorate(21), "OpDecorate %17 Binding 0\n+ OpDecorate %21 NoContraction");

@@ -83,6 +83,8 @@ mod tests {
         AddRelaxedDecoration { result_id: Id(id) }
     }
 
+    example!(AddRelaxedDecoration, case().example(relax(23)));
+
     #[test]
     fn dead_arithmetic_is_decorated_once() {
         let after = case().applies(relax(23), "OpDecorate %17 Binding 0\n+ OpDecorate %23 RelaxedPrecision");

@@ -68,6 +68,8 @@ mod tests {
         AdjustBranchWeights { instruction_descriptor, branch_weights: Pair { first, second } }
     }
 
+    example!(AdjustBranchWeights, Case::new(SHADER).example(weigh(1, 7)));
+
     #[test]
     fn weights_are_added_or_replaced() {
         Case::new(SHADER)

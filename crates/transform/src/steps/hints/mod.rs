@@ -10,13 +10,13 @@ mod set_selection_control;
 
 use super::Family;
 use crate::Transformation;
-pub use add_no_contraction_decoration::AddNoContractionDecoration;
-pub use add_relaxed_decoration::AddRelaxedDecoration;
-pub use adjust_branch_weights::AdjustBranchWeights;
-pub use set_function_control::SetFunctionControl;
-pub use set_loop_control::SetLoopControl;
-pub use set_memory_operands_mask::SetMemoryOperandsMask;
-pub use set_selection_control::SetSelectionControl;
+pub(crate) use add_no_contraction_decoration::AddNoContractionDecoration;
+pub(crate) use add_relaxed_decoration::AddRelaxedDecoration;
+pub(crate) use adjust_branch_weights::AdjustBranchWeights;
+pub(crate) use set_function_control::SetFunctionControl;
+pub(crate) use set_loop_control::SetLoopControl;
+pub(crate) use set_memory_operands_mask::SetMemoryOperandsMask;
+pub(crate) use set_selection_control::SetSelectionControl;
 
 pub(crate) const FAMILY: Family = Family {
     kinds: &[

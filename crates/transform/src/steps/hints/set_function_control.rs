@@ -65,6 +65,8 @@ mod tests {
         SetFunctionControl { function_id: Id(function), function_control }
     }
 
+    example!(SetFunctionControl, Case::new(SHADER).example(set(22, 6)));
+
     #[test]
     fn a_claim_may_be_kept_or_dropped() {
         let case = Case::new(SHADER);

@@ -108,6 +108,8 @@ mod tests {
         SetLoopControl { block_id: Id(21), loop_control, peel_count, partial_count }
     }
 
+    example!(SetLoopControl, looping(Version::V1_4, "None").example(set(0x81, 2, 0)));
+
     #[test]
     fn kept_guarantees_keep_their_literals() {
         let case = looping(Version::V1_4, OLD);

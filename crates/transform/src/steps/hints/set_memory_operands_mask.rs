@@ -149,6 +149,8 @@ mod tests {
         }
     }
 
+    example!(SetMemoryOperandsMask, copying("").example(set(Op::Store, 0, 4)));
+
     #[test]
     fn masks_are_overwritten_or_added() {
         let case = copying("");

@@ -65,6 +65,8 @@ mod tests {
         SetSelectionControl { block_id: Id(block), selection_control }
     }
 
+    example!(SetSelectionControl, Case::new(SHADER).example(set(20, 2)));
+
     #[test]
     fn any_id_of_the_header_selects_it() {
         let case = Case::new(SHADER);

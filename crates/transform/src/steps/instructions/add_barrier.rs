@@ -1,6 +1,5 @@
-use spirv::{MemorySemantics, Scope};
+use spirv::{ExecutionModel, MemorySemantics, Scope};
 
-use super::is_all_compute;
 use crate::steps::prelude::*;
 
 message! {
@@ -41,12 +40,10 @@ impl Transformation for AddBarrier {
 
     fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Self::Plan> {
         let site = cx.insertion_site(self.insert_before)?;
-        require(is_all_compute(cx), "an entry point is not a compute shader")?;
+        require(cx.is_shader_of(ExecutionModel::GLCompute), "an entry point is not a compute shader")?;
         require(!self.is_control || is_uniform(cx, site), "control flow may not be uniform")?;
-        let mut hazards = Hazards::default();
-        cx.check_side_effect(site, &mut hazards);
-        require(hazards.is_empty(), "a function claims to have no side effects")?;
-        let find = |value| cx.find_scalar(cx.int_type(32, false)?, &[value], Relevant);
+        cx.require_may_have_side_effect(site)?;
+        let find = |value| cx.find_int(value, false);
         let (scope, semantics) = find(SCOPE).zip(find(self.semantics())).or_refuse("the module lacks a constant")?;
         Ok(match self.is_control {
             true => (site, Instruction::new(Op::ControlBarrier, (scope, scope, semantics))),
@@ -65,7 +62,7 @@ pub(super) const PASS: Pass = Pass {
     rate: 1..=4,
     follow_ups: &["outline-functions"],
     run: |fz, chance| {
-        if is_all_compute(fz) {
+        if fz.is_shader_of(ExecutionModel::GLCompute) {
             fz.for_each_site(chance, |fz, site| {
                 let is_control = is_uniform(fz, site);
                 let step = AddBarrier { insert_before: fz.describe(site), is_control, orders_buffers: fz.coin() };
@@ -97,6 +94,8 @@ mod tests {
         AddBarrier { insert_before, is_control, orders_buffers: false }
     }
 
+    example!(AddBarrier, Case::new(SHADER).example(barrier(at(20, Op::Branch), true)));
+
     #[test]
     fn only_uniform_code_gets_a_control_barrier() {
         let case = Case::new(SHADER);
@@ -104,7 +103,7 @@ mod tests {
         case.applies(barrier(at(21, Op::Return), false), "+ OpMemoryBarrier %30 %31\nOpReturn");
         case.refuses(barrier(at(21, Op::Return), true), "may not be uniform");
         case.refuses(barrier(at(23, Op::Return), true), "may not be uniform");
-        case.refuses(barrier(at(23, Op::Return), false), "side effects");
+        case.refuses(barrier(at(23, Op::Return), false), "Pure or Const");
         case.refuses(AddBarrier { orders_buffers: true, ..barrier(at(21, Op::Return), false) }, "lacks a constant");
         Case::with(Stage::Fragment, Version::V1_3, SHADER).refuses(barrier(at(20, Op::Branch), false), "not a compute");
     }

@@ -1,5 +1,5 @@
+use crate::recipe::*;
 use crate::steps::prelude::*;
-use crate::steps::types::draft::*;
 
 message! {
     pub struct BiasComparison {
@@ -59,8 +59,8 @@ pub(super) const PASS: Pass = Pass {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::steps::types::samples::*;
-    use crate::testing::Case;
+    use crate::testing::recipes::*;
+    use crate::testing::*;
 
     fn comparing(op: Op) -> Case {
         computing(&format!(
@@ -70,6 +70,12 @@ mod tests {
              %27 = OpCopyObject %5 %34"
         ))
     }
+
+    example!(
+        BiasComparison,
+        updating("%24 = OpSLessThan %4 %22 %12\n%23 = OpSelect %5 %24 %11 %12")
+            .completed_example(BiasComparison { result_id: Id(24), ..Default::default() })
+    );
 
     #[test]
     fn the_order_is_kept() {

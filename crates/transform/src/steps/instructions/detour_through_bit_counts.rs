@@ -1,7 +1,7 @@
 use spirv::GlslStd450Op::{FindILsb, FindSMsb, FindUMsb};
 
+use crate::recipe::*;
 use crate::steps::prelude::*;
-use crate::steps::types::draft::*;
 use crate::wire::enumeration;
 
 enumeration! {
@@ -55,6 +55,7 @@ fn draft(step: &DetourThroughBitCounts, d: &mut Draft) -> Check<Goal> {
             (d.glsl(FindSMsb, ty, value)?, d.glsl(FindUMsb, ty, folded)?)
         }
         BitCountIdentity::REVERSAL => {
+            d.cx.require_bit_instructions()?;
             let reversed = d.add(Op::BitReverse, ty, value);
             (d.add(Op::BitCount, ty, value), d.add(Op::BitCount, ty, reversed))
         }
@@ -84,11 +85,15 @@ pub(super) const PASS: Pass = Pass {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::steps::types::samples::*;
+    use crate::testing::flow::kernel;
+    use crate::testing::recipes::*;
+    use crate::testing::*;
 
     fn through(operand: IdUseDescriptor, identity: u32) -> DetourThroughBitCounts {
         DetourThroughBitCounts { operand, identity: BitCountIdentity(identity), fresh_ids: Vec::new() }
     }
+
+    example!(DetourThroughBitCounts, increment().completed_example(through(loaded(), 3)));
 
     #[test]
     fn every_identity_holds_at_the_limits() {
@@ -98,6 +103,12 @@ mod tests {
         }
         case.refuses(through(vector(), 4), "no such identity");
         case.refuses(through(maybe_undefined(), 0), "may be undefined");
+    }
+
+    #[test]
+    fn a_kernel_may_not_reverse_bits() {
+        let operand = use_of(12, at(30, Op::IMul), 0);
+        kernel().refuses(through(operand, 3), "may not use");
     }
 
     #[test]

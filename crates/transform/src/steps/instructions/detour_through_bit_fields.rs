@@ -1,5 +1,5 @@
+use crate::recipe::*;
 use crate::steps::prelude::*;
-use crate::steps::types::draft::*;
 
 message! {
     pub struct DetourThroughBitFields {
@@ -21,6 +21,7 @@ recipe!(
 
 fn draft(step: &DetourThroughBitFields, d: &mut Draft) -> Check<Goal> {
     let x = d.int_operand(step.operand)?;
+    d.cx.require_bit_instructions()?;
     require(step.offset.saturating_add(step.count) <= 32, "the field is outside the word")?;
     let (offset, count) = (d.lane_constant(x.ty, step.offset)?, d.lane_constant(x.ty, step.count)?);
     let extraction = if step.extends_sign { Op::BitFieldSExtract } else { Op::BitFieldUExtract };
@@ -50,11 +51,18 @@ pub(super) const PASS: Pass = Pass {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::steps::types::samples::*;
+    use crate::testing::flow::kernel;
+    use crate::testing::recipes::*;
+    use crate::testing::*;
 
     fn through((offset, count): (u32, u32)) -> DetourThroughBitFields {
         DetourThroughBitFields { operand: vector(), offset, count, extends_sign: offset > 0, fresh_ids: Vec::new() }
     }
+
+    example!(
+        DetourThroughBitFields,
+        increment().completed_example(DetourThroughBitFields { operand: loaded(), ..through((8, 8)) })
+    );
 
     #[test]
     fn any_field_within_the_word_comes_back() {
@@ -64,6 +72,14 @@ mod tests {
         }
         case.refuses(through((1, 32)), "outside");
         case.refuses(through((u32::MAX, 2)), "outside");
+    }
+
+    #[test]
+    fn a_kernel_has_no_bit_fields() {
+        kernel().refuses(
+            DetourThroughBitFields { operand: use_of(12, at(30, Op::IMul), 0), ..through((0, 2)) },
+            "may not use",
+        );
     }
 
     #[test]

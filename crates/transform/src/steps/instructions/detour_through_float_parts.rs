@@ -1,7 +1,7 @@
 use spirv::GlslStd450Op::{FrexpStruct, Ldexp, ModfStruct};
 
+use crate::recipe::*;
 use crate::steps::prelude::*;
-use crate::steps::types::draft::*;
 use crate::steps::types::through_float;
 
 message! {
@@ -53,7 +53,13 @@ pub(super) const PASS: Pass = Pass {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::steps::types::samples::*;
+    use crate::testing::recipes::*;
+    use crate::testing::*;
+
+    example!(
+        DetourThroughFloatParts,
+        increment().completed_example(DetourThroughFloatParts { operand: loaded(), ..Default::default() })
+    );
 
     #[test]
     fn the_parts_make_the_whole() {

@@ -1,7 +1,7 @@
 use spirv::GlslStd450Op::{SAbs, SClamp, SMax, SMin, SSign, UClamp, UMax, UMin};
 
+use crate::recipe::*;
 use crate::steps::prelude::*;
-use crate::steps::types::draft::*;
 use crate::wire::enumeration;
 
 enumeration! {
@@ -82,11 +82,17 @@ pub(super) const PASS: Pass = Pass {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::steps::types::samples::*;
+    use crate::testing::recipes::*;
+    use crate::testing::*;
 
     fn through(identity: u32, is_signed: bool) -> DetourThroughMinMax {
         DetourThroughMinMax { operand: vector(), identity: MinMaxIdentity(identity), is_signed, fresh_ids: Vec::new() }
     }
+
+    example!(
+        DetourThroughMinMax,
+        increment().completed_example(DetourThroughMinMax { operand: loaded(), ..through(3, true) })
+    );
 
     #[test]
     fn every_identity_holds_at_the_limits() {

@@ -1,7 +1,7 @@
 use spirv::GlslStd450Op::{PackUnorm2x16, PackUnorm4x8, UnpackUnorm2x16, UnpackUnorm4x8};
 
+use crate::recipe::*;
 use crate::steps::prelude::*;
-use crate::steps::types::draft::*;
 
 message! {
     pub struct DetourThroughPacking {
@@ -51,11 +51,14 @@ pub(super) const PASS: Pass = Pass {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::steps::types::samples::*;
+    use crate::testing::recipes::*;
+    use crate::testing::*;
 
     fn through(operand: IdUseDescriptor, field_count: u32) -> DetourThroughPacking {
         DetourThroughPacking { operand, field_count, fresh_ids: Vec::new() }
     }
+
+    example!(DetourThroughPacking, increment().completed_example(through(loaded(), 4)));
 
     #[test]
     fn the_word_comes_back() {

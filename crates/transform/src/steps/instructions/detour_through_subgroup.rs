@@ -1,8 +1,7 @@
-use spirv::{GroupOperation, Scope};
+use spirv::{ExecutionModel, GroupOperation, Scope};
 
-use super::is_all_compute;
+use crate::recipe::*;
 use crate::steps::prelude::*;
-use crate::steps::types::draft::*;
 use crate::wire::enumeration;
 
 enumeration! {
@@ -51,7 +50,7 @@ fn draft(step: &DetourThroughSubgroup, d: &mut Draft) -> Check<Goal> {
     let x = d.int_operand(step.operand)?;
     let (op, operation, capability) = form(step.identity).or_refuse("there is no such identity")?;
     // Vulkan promises subgroup operations in no other stage.
-    require(is_all_compute(d.cx), "an entry point is not a compute shader")?;
+    require(d.cx.is_shader_of(ExecutionModel::GLCompute), "an entry point is not a compute shader")?;
     let is_clustered = operation == Some(GroupOperation::ClusteredReduce);
     require(is_clustered || d.cx.all_lanes(x.value, |_| true), "the value is not a constant")?;
     d.capability(capability)?;
@@ -83,12 +82,14 @@ pub(super) const PASS: Pass = Pass {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::steps::types::samples::*;
+    use crate::testing::recipes::*;
     use crate::testing::*;
 
     fn through(operand: IdUseDescriptor, identity: u32) -> DetourThroughSubgroup {
         DetourThroughSubgroup { operand, identity: SubgroupIdentity(identity), fresh_ids: Vec::new() }
     }
+
+    example!(DetourThroughSubgroup, increment().completed_example(through(loaded(), 0)));
 
     #[test]
     fn every_identity_gives_the_value_back() {

@@ -13,16 +13,16 @@ mod return_through_pointer;
 
 use super::Family;
 use crate::Transformation;
-pub use add_barrier::AddBarrier;
-pub use bias_comparison::BiasComparison;
-pub use detour_through_bit_counts::{BitCountIdentity, DetourThroughBitCounts};
-pub use detour_through_bit_fields::DetourThroughBitFields;
-pub use detour_through_float_parts::DetourThroughFloatParts;
-pub use detour_through_min_max::{DetourThroughMinMax, MinMaxIdentity};
-pub use detour_through_packing::DetourThroughPacking;
-pub use detour_through_subgroup::{DetourThroughSubgroup, SubgroupIdentity};
-pub use replace_with_bit_field::ReplaceWithBitField;
-pub use return_through_pointer::ReturnThroughPointer;
+pub(crate) use add_barrier::AddBarrier;
+pub(crate) use bias_comparison::BiasComparison;
+pub(crate) use detour_through_bit_counts::DetourThroughBitCounts;
+pub(crate) use detour_through_bit_fields::DetourThroughBitFields;
+pub(crate) use detour_through_float_parts::DetourThroughFloatParts;
+pub(crate) use detour_through_min_max::DetourThroughMinMax;
+pub(crate) use detour_through_packing::DetourThroughPacking;
+pub(crate) use detour_through_subgroup::DetourThroughSubgroup;
+pub(crate) use replace_with_bit_field::ReplaceWithBitField;
+pub(crate) use return_through_pointer::ReturnThroughPointer;
 
 pub(crate) const FAMILY: Family = Family {
     kinds: &[
@@ -51,8 +51,3 @@ pub(crate) const FAMILY: Family = Family {
     ],
     final_passes: &[],
 };
-
-fn is_all_compute(cx: &crate::Context) -> bool {
-    cx.entry_points().next().is_some()
-        && cx.entry_points().all(|entry| entry.model == Some(spirv::ExecutionModel::GLCompute))
-}

@@ -1,5 +1,5 @@
+use crate::recipe::*;
 use crate::steps::prelude::*;
-use crate::steps::types::draft::*;
 
 message! {
     pub struct ReplaceWithBitField {
@@ -46,6 +46,7 @@ fn draft(step: &ReplaceWithBitField, d: &mut Draft) -> Check<Goal> {
     require(REPLACED.contains(&cx.op(inst)), "no bit field does the same")?;
     let (ty, base) = (cx.result_type(inst).unwrap_or_default(), cx.ids(inst)[0]);
     d.require_words(ty)?;
+    cx.require_bit_instructions()?;
     require(cx.type_of(base) == Some(ty), "the operand differs from the result in signedness")?;
     let found = cx.reliable_bits(cx.ids(inst)[1]).and_then(|bits| field(cx.op(inst), bits.try_into().ok()?));
     let (op, offset, count) = found.or_refuse("no bit field does the same")?;
@@ -71,12 +72,19 @@ pub(super) const PASS: Pass = Pass {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::steps::types::samples::*;
-    use crate::testing::Case;
+    use crate::testing::flow::kernel;
+    use crate::testing::recipes::*;
+    use crate::testing::*;
 
     fn with(op: Op, constant: u32) -> Case {
         computing(&format!("%26 = OpCopyObject %31 %36\n%27 = {op} %5 %34 %{constant}"))
     }
+
+    example!(
+        ReplaceWithBitField,
+        updating("%23 = OpShiftRightLogical %5 %22 %12")
+            .completed_example(ReplaceWithBitField { result_id: Id(23), fresh_ids: Vec::new() })
+    );
 
     #[test]
     fn shifts_masks_and_powers_are_fields() {
@@ -90,6 +98,11 @@ mod tests {
         with(Op::ShiftLeftLogical, 32).refuses(step, "no bit field");
         assert_eq!(field(Op::UDiv, 8), Some((Op::BitFieldUExtract, 3, 29)));
         assert_eq!(field(Op::UMod, 8), Some((Op::BitFieldUExtract, 0, 3)));
+    }
+
+    #[test]
+    fn a_kernel_has_no_bit_fields() {
+        kernel().refuses(ReplaceWithBitField { result_id: Id(30), fresh_ids: Vec::new() }, "may not use");
     }
 
     #[test]

@@ -57,9 +57,7 @@ impl Transformation for ReturnThroughPointer {
 
     fn apply(&self, Plan { inst, function, pointer_type, added }: Plan, cx: &mut Context) {
         let parts = [added[0].result, added[1].result];
-        let variable = Instruction::value(Op::Variable, pointer_type, self.variable_fresh_id.0, StorageClass::Function);
-        let entry = cx.entry_block(function).expect("the function holds an instruction");
-        cx.module.insert(Place::BlockFront(entry), variable);
+        cx.add_local_variable(function, self.variable_fresh_id.0, pointer_type, None);
         for instruction in added {
             cx.module.insert_before(inst, instruction);
         }
@@ -110,6 +108,8 @@ mod tests {
         let [variable_fresh_id, first_fresh_id, second_fresh_id] = [50, 51, 52].map(fresh);
         ReturnThroughPointer { result_id: Id(id), variable_fresh_id, first_fresh_id, second_fresh_id }
     }
+
+    example!(ReturnThroughPointer, Case::new(SHADER).example(step(21)));
 
     #[test]
     fn the_struct_is_built_from_the_result_and_a_variable() {

@@ -1,5 +1,5 @@
 use super::shape::require_room_for_loop;
-use crate::rules::stretch::{check_cut, cut, random_cut};
+use crate::rules::cuts::{check_cut, cut, random_cut};
 use crate::steps::prelude::*;
 use crate::steps::substitution::ReplaceIdWithSynonym;
 
@@ -121,7 +121,7 @@ pub(super) const PASS: Pass = Pass {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::steps::control_flow::samples::*;
+    use crate::testing::flow::*;
     use crate::testing::*;
 
     fn exchange(other: u32) -> AddExchangeLoop {
@@ -135,6 +135,8 @@ mod tests {
             merge_label: fresh(56),
         }
     }
+
+    example!(AddExchangeLoop, Case::new(CHAIN).example(exchange(31)));
 
     #[test]
     fn each_value_comes_out_of_the_other_phi() {

@@ -1,6 +1,6 @@
 use super::copies::close;
 use super::shape::{Loop, for_each_loop};
-use crate::rules::extent::require_phi_can_carry;
+use crate::rules::phis::require_phi_can_carry;
 use crate::steps::prelude::*;
 
 message! {
@@ -61,8 +61,10 @@ pub(super) const PASS: Pass = Pass {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::steps::control_flow::samples::*;
+    use crate::testing::flow::*;
     use crate::testing::*;
+
+    example!(CloseLoop, Case::new(LOOP).example(CloseLoop { header: Id(21), value: Id(30), fresh_id: fresh(50) }));
 
     #[test]
     fn later_uses_take_the_phi() {

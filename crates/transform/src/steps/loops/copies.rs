@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::CloseLoop;
 use super::shape::{Loop, only_entry};
 use crate::rules::CallCost;
-use crate::rules::extent::edit_phi;
+use crate::rules::phis::edit_phi;
 use crate::steps::prelude::*;
 
 /// No step copies more instructions, so repeating one cannot go on doubling a shader.
@@ -17,8 +17,8 @@ pub struct Copies(pub FxHashMap<Id, Id>);
 impl Copies {
     pub(super) fn claim(originals: &[Id], map: &[Pair<Id, Fresh>], fresh_ids: &mut FreshIds) -> Check<Copies> {
         fresh_ids.claim_all(map.iter().map(|pair| pair.second))?;
-        let given: FxHashMap<Id, Id> = map.iter().map(|pair| (pair.first, pair.second.0)).collect();
-        let needed = originals.iter().map(|id| given.get(id).map(|&copy| (*id, copy))).collect::<Option<_>>();
+        let given = hashed(map);
+        let needed = originals.iter().map(|id| given.get(id).map(|&Fresh(copy)| (*id, copy))).collect::<Option<_>>();
         needed.map(Copies).or_refuse("a label or result has no fresh id")
     }
 

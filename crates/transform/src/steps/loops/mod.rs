@@ -17,15 +17,15 @@ mod wrap_in_loop;
 use super::Family;
 use crate::Transformation;
 
-pub use add_exchange_loop::{AddExchangeLoop, ExchangedValue};
-pub use close_loop::CloseLoop;
-pub use move_into_continue::MoveIntoContinue;
-pub use move_out_of_continue::MoveOutOfContinue;
-pub use peel_loop::PeelLoop;
-pub use rotate_loop::RotateLoop;
-pub use strand_continue::StrandContinue;
-pub use unroll_loop::UnrollLoop;
-pub use wrap_in_loop::WrapInLoop;
+pub(crate) use add_exchange_loop::AddExchangeLoop;
+pub(crate) use close_loop::CloseLoop;
+pub(crate) use move_into_continue::MoveIntoContinue;
+pub(crate) use move_out_of_continue::MoveOutOfContinue;
+pub(crate) use peel_loop::PeelLoop;
+pub(crate) use rotate_loop::RotateLoop;
+pub(crate) use strand_continue::StrandContinue;
+pub(crate) use unroll_loop::UnrollLoop;
+pub(crate) use wrap_in_loop::WrapInLoop;
 
 pub(crate) const FAMILY: Family = Family {
     kinds: &[

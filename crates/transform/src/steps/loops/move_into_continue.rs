@@ -1,5 +1,6 @@
 use super::shape::{for_each_loop, only_continue};
-use crate::rules::stretch::{Stretch, cut, random_cut};
+use crate::rules::cuts::{cut, random_cut};
+use crate::rules::stretch::Stretch;
 use crate::steps::prelude::*;
 
 message! {
@@ -59,12 +60,14 @@ pub(super) const PASS: Pass = Pass {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::steps::switches::samples::*;
+    use crate::testing::flow::*;
     use crate::testing::*;
 
     fn start_at(from: InstructionDescriptor) -> MoveIntoContinue {
         MoveIntoContinue { header: Id(21), from, continue_label: fresh(50) }
     }
+
+    example!(MoveIntoContinue, Case::new(IF_IN_LOOP).example(start_at(at(32, Op::IEqual))));
 
     #[test]
     fn a_selection_moves_but_no_way_out() {

@@ -1,5 +1,5 @@
 use super::shape::{declaration, for_each_loop, only_continue};
-use crate::rules::stretch::{check_cut, cut};
+use crate::rules::cuts::{check_cut, cut};
 use crate::steps::prelude::*;
 
 message! {
@@ -50,8 +50,13 @@ pub(super) const PASS: Pass = Pass {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::steps::switches::samples::*;
+    use crate::testing::flow::*;
     use crate::testing::*;
+
+    example!(
+        MoveOutOfContinue,
+        Case::new(IF_IN_LOOP).example(MoveOutOfContinue { header: Id(21), continue_label: fresh(50) })
+    );
 
     #[test]
     fn only_the_back_edge_stays() {

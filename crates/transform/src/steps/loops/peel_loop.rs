@@ -1,6 +1,8 @@
 use super::copies::{Copies, close, entered_once, ids_to_copy, require_closed};
 use super::shape::{Loop, for_each_loop};
-use crate::rules::extent::{InnerMerge, edit_phi, retarget};
+use crate::rules::branches::retarget;
+use crate::rules::inner_merge::InnerMerge;
+use crate::rules::phis::edit_phi;
 use crate::steps::prelude::*;
 
 message! {
@@ -37,7 +39,7 @@ impl Transformation for PeelLoop {
         fresh_ids.claim(self.switch_label)?;
         self.loop_merge.check(cx, looped.merge, &mut fresh_ids)?;
         require_closed(cx, &looped)?;
-        let zero = cx.int_type(32, true).and_then(|ty| cx.find_scalar(ty, &[0], Relevant));
+        let zero = cx.find_int(0, true);
         Ok((looped, copies, zero.or_refuse("the module lacks the signed constant 0")?))
     }
 
@@ -84,14 +86,15 @@ pub(super) const PASS: Pass = Pass {
 mod tests {
     use super::super::samples::*;
     use super::*;
-    use crate::steps::control_flow::samples::*;
-    use crate::steps::switches::samples::*;
+    use crate::testing::flow::*;
     use crate::testing::*;
 
     fn peel() -> PeelLoop {
         let loop_merge = InnerMerge { label: fresh(51), phis: fresh_list([52]) };
         PeelLoop { header: Id(21), copies: shifted_by(100), switch_label: fresh(50), loop_merge }
     }
+
+    example!(PeelLoop, Case::new(SUM).example(peel()));
 
     #[test]
     fn the_loop_goes_on_from_the_peeled_turn_and_promises_nothing() {

@@ -1,6 +1,8 @@
 use super::copies::{Copies, close, entered_once, require_closed, require_modest};
 use super::shape::{Loop, for_each_loop};
-use crate::rules::extent::{InnerMerge, edit_phi, require_phi_can_carry, retarget};
+use crate::rules::branches::retarget;
+use crate::rules::inner_merge::InnerMerge;
+use crate::rules::phis::{edit_phi, require_phi_can_carry};
 use crate::steps::prelude::*;
 
 message! {
@@ -156,8 +158,7 @@ pub(super) const PASS: Pass = Pass {
 mod tests {
     use super::super::samples::*;
     use super::*;
-    use crate::steps::control_flow::samples::*;
-    use crate::steps::switches::samples::*;
+    use crate::testing::flow::*;
     use crate::testing::*;
 
     fn rotate() -> RotateLoop {
@@ -169,6 +170,8 @@ mod tests {
             loop_merge: InnerMerge { label: fresh(51), phis: fresh_list([52]) },
         }
     }
+
+    example!(RotateLoop, Case::new(SUM).example(rotate()));
 
     #[test]
     fn the_test_is_made_before_the_loop_and_at_its_end() {

@@ -1,6 +1,7 @@
 //! The parts of a loop, and the shapes that steps ask of it.
 
-use crate::rules::extent::{Extent, declared_by, require_live_and_structured};
+use crate::rules::branches::declared_by;
+use crate::rules::extent::{Extent, require_live_and_structured};
 use crate::steps::prelude::*;
 
 /// Drivers count the turns of all loops against one limit, so no new loop goes inside more than this.

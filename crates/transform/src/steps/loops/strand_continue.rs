@@ -1,5 +1,5 @@
 use super::shape::{declaration, for_each_loop, only_continue};
-use crate::rules::extent::retarget;
+use crate::rules::branches::retarget;
 use crate::steps::prelude::*;
 
 message! {
@@ -69,6 +69,8 @@ mod tests {
         %31 = OpPhi %5 %12 %23
               OpStore %30 %31
               OpReturn";
+
+    example!(StrandContinue, Case::new(ONCE).example(StrandContinue { header: Id(21) }));
 
     #[test]
     fn the_body_breaks() {

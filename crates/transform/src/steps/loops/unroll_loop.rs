@@ -1,6 +1,7 @@
 use super::copies::{Copies, close, entered_once, ids_to_copy, require_closed};
 use super::shape::{Loop, for_each_loop};
-use crate::rules::extent::{edit_phi, retarget};
+use crate::rules::branches::retarget;
+use crate::rules::phis::edit_phi;
 use crate::steps::prelude::*;
 
 message! {
@@ -64,12 +65,14 @@ pub(super) const PASS: Pass = Pass {
 mod tests {
     use super::super::samples::*;
     use super::*;
-    use crate::steps::control_flow::samples::*;
+    use crate::testing::flow::*;
     use crate::testing::*;
 
     fn unroll() -> UnrollLoop {
         UnrollLoop { header: Id(21), copies: shifted_by(100) }
     }
+
+    example!(UnrollLoop, Case::new(SUM).example(unroll()));
 
     #[test]
     fn both_halves_can_leave_the_loop() {

@@ -1,5 +1,6 @@
 use super::shape::require_room_for_loop;
-use crate::rules::stretch::{Stretch, cut, random_cut, random_stretch};
+use crate::rules::cuts::{cut, random_cut};
+use crate::rules::stretch::{Stretch, random_stretch};
 use crate::steps::prelude::*;
 
 message! {
@@ -81,8 +82,7 @@ pub(super) const PASS: Pass = Pass {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::steps::control_flow::samples::*;
-    use crate::steps::switches::samples::*;
+    use crate::testing::flow::*;
     use crate::testing::*;
 
     fn wrap(from: InstructionDescriptor, until: InstructionDescriptor) -> WrapInLoop {
@@ -93,6 +93,8 @@ mod tests {
     fn in_one_block(step: WrapInLoop) -> WrapInLoop {
         WrapInLoop { body_label: fresh(0), continue_label: fresh(0), exit_value: true, ..step }
     }
+
+    example!(WrapInLoop, Case::new(CHAIN).example(wrap(at(22, Op::Store), at(22, Op::Return))));
 
     #[test]
     fn a_selection_goes_inside() {

@@ -11,12 +11,6 @@ const MAX_SEARCHED_POINTERS: usize = 64;
 /// The scope and the memory semantics of an atomic access, as constants. A plain access has none.
 pub(super) type Atomic = Option<[Id; 2]>;
 
-/// Whether a check passes without hazards. Passes ask this before they declare what a step needs.
-pub(super) fn is_sound(check: impl FnOnce(&mut Hazards) -> Check) -> bool {
-    let mut hazards = Hazards::default();
-    check(&mut hazards).is_ok() && hazards.is_empty()
-}
-
 /// The only semantics that a message may give for an atomic access to this class.
 fn semantics_of(class: StorageClass) -> MemorySemantics {
     match class {
@@ -106,19 +100,6 @@ impl Context {
             && self.root_of(pointer.id).is_some_and(|root| self.op_of(root) == Op::Variable)
     }
 
-    /// The rule for a new write at `site` to memory that outlives the function.
-    pub(crate) fn check_side_effect(&self, site: Inst, hazards: &mut Hazards) {
-        self.check_purity(site, FunctionControl::PURE | FunctionControl::CONST, hazards);
-    }
-
-    fn check_purity(&self, site: Inst, broken: FunctionControl, hazards: &mut Hazards) {
-        let claims = |function: &Function| self.operands(self.function_def(*function))[0] & broken.bits() != 0;
-        let breaks_claim = self.functions().iter().any(claims)
-            && self.inst_may_run(site)
-            && self.function_of(site).is_some_and(|function| self.caller_tree(function).iter().any(claims));
-        hazards.when(breaks_claim, "it breaks a function's claim to be Pure or Const");
-    }
-
     /// Whether each entry point that reaches `site` has a write, dead or not, to the same variable.
     /// In a block of built-ins, it must be to the same built-in.
     pub(super) fn is_written_already(&self, pointer: Pointer, site: Inst) -> bool {
@@ -165,60 +146,3 @@ impl Fuzzer<'_> {
         Some([scope, self.need_int(semantics_of(pointer.class).bits(), is_signed)?])
     }
 }
-
-/// A shader with one pointer of every sort. %27 is dead.
-#[cfg(test)]
-pub(super) fn every_pointer() -> crate::testing::Case {
-    crate::testing::Case::new(EVERY_POINTER).dead(&[27]).irrelevant_pointees(&[22, 42])
-}
-
-#[cfg(test)]
-pub(super) const EVERY_POINTER: &str = "
-          OpExecutionMode %1 LocalSize 2 1 1
-          OpDecorate %45 Volatile
-          OpDecorate %47 BufferBlock
-          OpMemberDecorate %47 0 Offset 0
-          OpMemberDecorate %47 1 Offset 4
-          OpMemberDecorate %47 1 NonWritable
-          OpDecorate %49 DescriptorSet 0
-          OpDecorate %49 Binding 1
-          OpDecorate %63 DescriptorSet 0
-          OpDecorate %63 Binding 2
-          OpDecorate %66 DescriptorSet 0
-          OpDecorate %66 Binding 3
-    %36 = OpConstant %5 4
-    %37 = OpConstant %6 64
-    %38 = OpConstant %6 256
-    %39 = OpUndef %5
-    %41 = OpTypePointer Workgroup %5
-    %42 = OpVariable %41 Workgroup
-    %43 = OpTypeArray %5 %12
-    %44 = OpTypePointer Function %43
-    %46 = OpTypePointer Private %5
-    %45 = OpVariable %46 Private %11
-    %47 = OpTypeStruct %5 %5
-    %48 = OpTypePointer Uniform %47
-    %49 = OpVariable %48 Uniform
-    %60 = OpTypePointer Uniform %5
-    %61 = OpTypeArray %47 %12
-    %62 = OpTypePointer Uniform %61
-    %63 = OpVariable %62 Uniform
-    %66 = OpVariable %16 StorageBuffer
-    %20 = OpLabel
-    %21 = OpVariable %13 Function %11
-    %22 = OpVariable %13 Function %11
-    %23 = OpVariable %44 Function
-    %30 = OpAccessChain %18 %17 %10 %10
-    %31 = OpAccessChain %60 %49 %10
-    %32 = OpAccessChain %60 %49 %11
-    %33 = OpLoad %5 %21
-    %34 = OpAccessChain %13 %23 %33
-    %35 = OpAccessChain %60 %63 %10 %10
-          OpSelectionMerge %28 None
-          OpBranchConditional %9 %27 %28
-    %27 = OpLabel
-          OpStore %30 %10
-          OpStore %31 %10
-          OpBranch %28
-    %28 = OpLabel
-          OpReturn";

@@ -1,4 +1,4 @@
-use super::access::is_sound;
+use crate::rules::limits::MAX_INDICES;
 use crate::steps::prelude::*;
 
 message! {
@@ -11,9 +11,6 @@ message! {
         5 => fresh_ids_for_clamping: Vec<Pair<Fresh, Fresh>>,
     }
 }
-
-/// The universal limit of SPIR-V.
-const MAX_INDICES: usize = 255;
 
 impl Transformation for AccessChain {
     const KIND: Kind =
@@ -118,7 +115,7 @@ fn choose_index(fz: &mut Fuzzer, site: Inst, base: Pointer, count: u32) -> Optio
 /// A constant of whichever signedness is declared already.
 fn need_either_int(fz: &mut Fuzzer, value: u32) -> Option<Id> {
     let is_signed = fz.coin();
-    let declared = |is_signed| fz.find_scalar(fz.int_type(32, is_signed)?, &[value], Relevant);
+    let declared = |is_signed| fz.find_int(value, is_signed);
     declared(is_signed).or_else(|| declared(!is_signed)).or_else(|| fz.need_int(value, is_signed))
 }
 
@@ -130,7 +127,7 @@ fn derive_pointer(fz: &mut Fuzzer, site: Inst, deeper: Chance) -> Option<()> {
             (!wants_composite || cx.ty(base.pointee).is_composite())
                 && is_sound(|hazards| {
                     check_indexing(cx, base, hazards);
-                    cx.usable_pointer(id, site, hazards).map(drop)
+                    cx.usable_pointer(id, site, hazards)
                 })
         })
     };
@@ -172,7 +169,7 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::access::{EVERY_POINTER, every_pointer};
+    use super::super::samples::*;
     use super::*;
     use crate::testing::*;
 
@@ -189,6 +186,8 @@ mod tests {
     fn dead(step: AccessChain) -> AccessChain {
         AccessChain { instruction_to_insert_before: at(27, Op::Branch), ..step }
     }
+
+    example!(AccessChain, Case::new(LOCALS).example(chain(23, &[33])));
 
     #[test]
     fn an_element_index_is_clamped_and_the_result_can_be_written() {

@@ -27,9 +27,9 @@ impl Transformation for AddCopyMemory {
         let site = cx.insertion_site(self.instruction_descriptor)?;
         let source = cx.usable_pointer(self.source_id, site, hazards)?;
         let ty = source.pointee;
-        let is_block = cx.has_decoration(ty, Decoration::Block) || cx.has_decoration(ty, Decoration::BufferBlock);
+
         let is_plain_data = !cx.type_contains(ty, Contains::OPAQUE | Contains::POINTER | Contains::RUNTIME_ARRAY);
-        require(is_plain_data && !is_block, "the pointee cannot be copied")?;
+        require(is_plain_data && !cx.is_block_struct(ty), "the pointee cannot be copied")?;
         cx.check_read(source, site, None, hazards)?;
         if self.storage_class == StorageClass::Private as u32 {
             cx.check_side_effect(site, hazards);
@@ -64,7 +64,7 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::access::every_pointer;
+    use super::super::samples::*;
     use super::*;
     use crate::testing::*;
 
@@ -77,6 +77,8 @@ mod tests {
             initializer_id: Id(initializer),
         }
     }
+
+    example!(AddCopyMemory, Case::new(LOCALS).example(copy(21, StorageClass::Function, 10)));
 
     #[test]
     fn the_new_variable_is_irrelevant() {

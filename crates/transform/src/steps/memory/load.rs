@@ -1,4 +1,4 @@
-use super::access::{Atomic, is_sound};
+use super::access::Atomic;
 use crate::steps::prelude::*;
 
 message! {
@@ -76,7 +76,7 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::access::{EVERY_POINTER, every_pointer};
+    use super::super::samples::*;
     use super::*;
     use crate::testing::*;
 
@@ -92,6 +92,8 @@ mod tests {
     fn atomic(load: Load, semantics: u32) -> Load {
         Load { is_atomic: true, memory_scope_id: Id(36), memory_semantics_id: Id(semantics), ..load }
     }
+
+    example!(Load, Case::new(LOCALS).example(live(21)));
 
     #[test]
     fn plain_and_atomic() {

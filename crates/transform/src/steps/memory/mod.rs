@@ -9,21 +9,23 @@ mod push_id_through_variable;
 mod replace_copy_memory_with_load_store;
 mod replace_copy_object_with_store_load;
 mod replace_load_store_with_copy_memory;
+#[cfg(test)]
+mod samples;
 mod store;
 mod toggle_access_chain_instruction;
 
 use super::Family;
 use crate::Transformation;
-pub use access_chain::AccessChain;
-pub use add_copy_memory::AddCopyMemory;
-pub use load::Load;
-pub use mutate_pointer::MutatePointer;
-pub use push_id_through_variable::PushIdThroughVariable;
-pub use replace_copy_memory_with_load_store::ReplaceCopyMemoryWithLoadStore;
-pub use replace_copy_object_with_store_load::ReplaceCopyObjectWithStoreLoad;
-pub use replace_load_store_with_copy_memory::ReplaceLoadStoreWithCopyMemory;
-pub use store::Store;
-pub use toggle_access_chain_instruction::ToggleAccessChainInstruction;
+pub(crate) use access_chain::AccessChain;
+pub(crate) use add_copy_memory::AddCopyMemory;
+pub(crate) use load::Load;
+pub(crate) use mutate_pointer::MutatePointer;
+pub(crate) use push_id_through_variable::PushIdThroughVariable;
+pub(crate) use replace_copy_memory_with_load_store::ReplaceCopyMemoryWithLoadStore;
+pub(crate) use replace_copy_object_with_store_load::ReplaceCopyObjectWithStoreLoad;
+pub(crate) use replace_load_store_with_copy_memory::ReplaceLoadStoreWithCopyMemory;
+pub(crate) use store::Store;
+pub(crate) use toggle_access_chain_instruction::ToggleAccessChainInstruction;
 
 pub(crate) const FAMILY: Family = Family {
     kinds: &[

@@ -107,6 +107,8 @@ mod tests {
         MutatePointer { pointer_id: Id(pointer), fresh_id: fresh(50), insert_before }
     }
 
+    example!(MutatePointer, Case::new(SHADER).irrelevant(&[40]).example(mutate(21, at(24, Op::Load))));
+
     #[test]
     fn the_pointee_is_put_back() {
         let diff = "

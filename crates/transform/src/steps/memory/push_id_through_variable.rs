@@ -1,5 +1,5 @@
+use crate::rules::sources::{is_copied_exactly, is_good_source, record};
 use crate::steps::prelude::*;
-use crate::steps::synonyms::sources::{is_copied_exactly, is_good_source, record};
 
 message! {
     pub struct PushIdThroughVariable {
@@ -104,6 +104,8 @@ mod tests {
             instruction_descriptor: at(20, Op::Return),
         }
     }
+
+    example!(PushIdThroughVariable, Case::new(SHADER).example(push(21)));
 
     #[test]
     fn the_load_is_a_synonym() {

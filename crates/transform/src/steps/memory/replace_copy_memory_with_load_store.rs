@@ -15,18 +15,6 @@ pub struct Plan {
 }
 
 impl Context {
-    /// Whether the memory operands of a load, store or copy are more than hints, so that losing them
-    /// changes what the shader may do.
-    pub(crate) fn has_binding_memory_operands(&self, access: Inst) -> bool {
-        let hints = (spirv::MemoryAccess::ALIGNED | spirv::MemoryAccess::NONTEMPORAL).bits();
-        let words = self.operands(access);
-        let mut is_binding = false;
-        let walked = ir::grammar::walk_operands(self.op(access), words, Default::default(), |kind, range| {
-            is_binding |= kind == ir::grammar::OperandKind::MemoryAccess && words[range.start] & !hints != 0;
-        });
-        is_binding || walked.is_err()
-    }
-
     /// The two pointers of a copy that has no memory operands.
     pub(super) fn copy_ends(&self, target: Id, source: Id) -> Check<(Pointer, Pointer)> {
         let (target, source) =
@@ -105,6 +93,8 @@ mod tests {
     fn split(op: Op) -> ReplaceCopyMemoryWithLoadStore {
         ReplaceCopyMemoryWithLoadStore { fresh_id: fresh(50), copy_memory_instruction_descriptor: at(22, op) }
     }
+
+    example!(ReplaceCopyMemoryWithLoadStore, copying("").example(split(Op::CopyMemory)));
 
     #[test]
     fn both_halves_keep_the_line() {

@@ -1,5 +1,5 @@
+use crate::rules::sources::{is_copied_exactly, record};
 use crate::steps::prelude::*;
-use crate::steps::synonyms::sources::{is_copied_exactly, record};
 
 message! {
     pub struct ReplaceCopyObjectWithStoreLoad {
@@ -109,6 +109,8 @@ mod tests {
             variable_initializer_id: Id(10),
         }
     }
+
+    example!(ReplaceCopyObjectWithStoreLoad, case().example(replace(22)));
 
     #[test]
     fn the_id_lives_on_without_its_name() {

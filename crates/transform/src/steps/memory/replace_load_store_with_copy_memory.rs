@@ -151,6 +151,8 @@ mod tests {
         }
     }
 
+    example!(ReplaceLoadStoreWithCopyMemory, copying("%21", "").example(fuse()));
+
     #[test]
     fn the_load_stays() {
         copying("%21", "").applies(fuse(), "- OpStore %23 %25\n+ OpCopyMemory %23 %21");

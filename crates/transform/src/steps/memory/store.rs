@@ -1,6 +1,6 @@
 use spirv::ExecutionModel;
 
-use super::access::{Atomic, is_sound};
+use super::access::Atomic;
 use crate::steps::prelude::*;
 
 message! {
@@ -92,8 +92,7 @@ pub(super) const PASS: Pass = Pass {
         let atomic_chance = fz.chance("atomic-store", 20..=90);
         fz.for_each_site(chance, |fz, site| {
             let pointer_id = fz.sample_value(site, |cx, id, ty| {
-                cx.op_of(ty) == Op::TypePointer
-                    && is_sound(|hazards| check_target(cx, id, site, None, hazards).map(drop))
+                cx.op_of(ty) == Op::TypePointer && is_sound(|hazards| check_target(cx, id, site, None, hazards))
             })?;
             let pointer = fz.pointer(pointer_id)?;
             let value_id = fz.sample_of_type(site, pointer.pointee, |_, _| true)?;
@@ -113,7 +112,7 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::access::{EVERY_POINTER, every_pointer};
+    use super::super::samples::*;
     use super::*;
     use crate::testing::*;
 
@@ -125,6 +124,8 @@ mod tests {
     fn dead(pointer: u32, value: u32) -> Store {
         Store { instruction_to_insert_before: at(27, Op::Branch), ..live(pointer, value) }
     }
+
+    example!(Store, Case::new(LOCALS).irrelevant_pointees(&[22]).example(live(22, 33)));
 
     #[test]
     fn in_a_dead_block_or_to_an_irrelevant_pointee() {

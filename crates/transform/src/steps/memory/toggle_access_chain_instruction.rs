@@ -63,13 +63,15 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::access::{EVERY_POINTER, every_pointer};
+    use super::super::samples::*;
     use super::*;
     use crate::testing::*;
 
     fn toggle(chain: u32, op: Op) -> ToggleAccessChainInstruction {
         ToggleAccessChainInstruction { instruction_descriptor: at(chain, op) }
     }
+
+    example!(ToggleAccessChainInstruction, Case::new(LOCALS).example(toggle(32, Op::AccessChain)));
 
     #[test]
     fn there_and_back() {

@@ -60,12 +60,14 @@ pub(super) const PASS: Pass = Pass {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::steps::types::samples::with_features;
+    use crate::testing::recipes::with_features;
     use crate::testing::*;
 
     fn add(capability: Capability) -> AddCapability {
         AddCapability { capability: capability as u32 }
     }
+
+    example!(AddCapability, Case::bare().example(add(Capability::Int8)));
 
     #[test]
     fn only_harmless_capabilities_are_added() {

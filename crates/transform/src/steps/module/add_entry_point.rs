@@ -67,6 +67,8 @@ mod tests {
         AddEntryPoint { function_id: MAIN, name: NAMES.iter().position(|&other| other == name).unwrap() as u32 }
     }
 
+    example!(AddEntryPoint, Case::bare().example(add("kernel")));
+
     #[test]
     fn the_new_one_comes_last_with_the_same_interface() {
         let case = Case::with(Stage::Compute, Version::V1_4, "%20 = OpLabel\nOpReturn");

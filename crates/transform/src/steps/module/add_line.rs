@@ -76,6 +76,8 @@ mod tests {
         AddLine { instruction, line, string_fresh_id: fresh(50 + line) }
     }
 
+    example!(AddLine, Case::new(SHADER).example(line(at(23, Op::Phi), 3)));
+
     #[test]
     fn a_marker_goes_before_a_phi_but_not_between_a_merge_and_its_branch() {
         let diff = "+ %53 = OpString \"shader\"\nOpDecorate %14 ArrayStride 4\n...\n+ OpLine %53 3 0\n%23 = OpPhi %5 %10 %20 %11 %21";

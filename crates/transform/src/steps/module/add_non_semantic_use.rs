@@ -75,13 +75,15 @@ pub(super) const PASS: Pass = Pass {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::steps::types::samples::with_features;
+    use crate::testing::recipes::with_features;
     use crate::testing::*;
 
     fn mention(value: u32, id: u32) -> AddNonSemanticUse {
         let insert_before = at(20, Op::Return);
         AddNonSemanticUse { value_id: Id(value), insert_before, fresh_id: fresh(id), import_fresh_id: fresh(id + 1) }
     }
+
+    example!(AddNonSemanticUse, Case::declaring("").example(mention(11, 50)));
 
     #[test]
     fn the_first_use_brings_the_extension_and_the_set() {

@@ -90,6 +90,8 @@ mod tests {
         GroupDecoration { target_id: Id(target), member_number, decoration: decoration as u32, group_fresh_id }
     }
 
+    example!(GroupDecoration, Case::new(SHADER).example(group(17, 0, Decoration::Binding)));
+
     #[test]
     fn the_group_carries_the_decoration() {
         let diff = "

@@ -11,14 +11,14 @@ mod set_name;
 
 use super::Family;
 use crate::Transformation;
-pub use add_capability::AddCapability;
-pub(super) use add_capability::need_capability;
-pub use add_entry_point::AddEntryPoint;
-pub use add_line::AddLine;
-pub use add_non_semantic_use::AddNonSemanticUse;
-pub use group_decoration::GroupDecoration;
-pub use raise_version::RaiseVersion;
-pub use set_name::SetName;
+pub(crate) use add_capability::AddCapability;
+pub(crate) use add_capability::need_capability;
+pub(crate) use add_entry_point::AddEntryPoint;
+pub(crate) use add_line::AddLine;
+pub(crate) use add_non_semantic_use::AddNonSemanticUse;
+pub(crate) use group_decoration::GroupDecoration;
+pub(crate) use raise_version::RaiseVersion;
+pub(crate) use set_name::SetName;
 
 pub(crate) const FAMILY: Family = Family {
     kinds: &[

@@ -113,7 +113,7 @@ mod tests {
     use ir::TargetEnv;
 
     use super::*;
-    use crate::steps::types::samples::with_features;
+    use crate::testing::recipes::with_features;
     use crate::testing::*;
 
     const SHADER: &str = "
@@ -127,6 +127,8 @@ mod tests {
     fn for_vulkan_1_3(text: &str) -> Case {
         Case::new(text).knowing(|cx| cx.env = TargetEnv::Vulkan1_3)
     }
+
+    example!(RaiseVersion, for_vulkan_1_3(SHADER).example(RaiseVersion { minor: 4 }));
 
     #[test]
     fn the_interface_grows_and_the_module_suits_its_new_header() {

@@ -88,6 +88,8 @@ mod tests {
         SetName { target_id: Id(target), member_number, name }
     }
 
+    example!(SetName, Case::declaring("").example(name(17, 0, 3)));
+
     #[test]
     fn a_name_is_replaced_or_added() {
         let case = Case::declaring("OpName %15 \"Old\"");

@@ -10,12 +10,12 @@ mod swap_two_functions;
 
 use super::Family;
 use crate::Transformation;
-pub use move_block_down::MoveBlockDown;
-pub use move_instruction_down::MoveInstructionDown;
-pub use permute_phi_operands::PermutePhiOperands;
-pub use swap_commutable_operands::SwapCommutableOperands;
-pub use swap_function_variables::SwapFunctionVariables;
-pub use swap_two_functions::SwapTwoFunctions;
+pub(crate) use move_block_down::MoveBlockDown;
+pub(crate) use move_instruction_down::MoveInstructionDown;
+pub(crate) use permute_phi_operands::PermutePhiOperands;
+pub(crate) use swap_commutable_operands::SwapCommutableOperands;
+pub(crate) use swap_function_variables::SwapFunctionVariables;
+pub(crate) use swap_two_functions::SwapTwoFunctions;
 
 pub(crate) const FAMILY: Family = Family {
     kinds: &[

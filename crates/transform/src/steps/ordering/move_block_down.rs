@@ -83,6 +83,8 @@ mod tests {
         MoveBlockDown { block_id: Id(block) }
     }
 
+    example!(MoveBlockDown, Case::new(crate::testing::flow::DIAMOND).example(sink(21)));
+
     #[test]
     fn a_block_sinks_past_what_it_does_not_dominate() {
         let diff = "- %21 = OpLabel\n- OpBranch %23\n%22 = OpLabel\nOpBranch %23\n+ %21 = OpLabel\n+ OpBranch %23";

@@ -124,7 +124,11 @@ mod tests {
 
     /// %21 and %23 are irrelevant, and %23 is not initialised. %24 and %25 point into the buffer.
     fn pair(first: &str, second: &str) -> Case {
-        let shader = format!(
+        Case::new(&shader(first, second)).irrelevant_pointees(&[21, 23])
+    }
+
+    fn shader(first: &str, second: &str) -> String {
+        format!(
             "%40 = OpString \"shader.comp\"
              %41 = OpConstant %6 66
              %20 = OpLabel
@@ -136,8 +140,7 @@ mod tests {
                    {first}
                    {second}
                    OpReturn"
-        );
-        Case::new(&shader).irrelevant_pointees(&[21, 23])
+        )
     }
 
     fn sink(op: Op) -> MoveInstructionDown {
@@ -146,6 +149,8 @@ mod tests {
 
     const ADD: &str = "%30 = OpIAdd %5 %11 %11";
     const BARRIER: &str = "OpMemoryBarrier %11 %41";
+
+    example!(MoveInstructionDown, Case::new(&shader(ADD, "OpStore %24 %12")).example(sink(Op::IAdd)));
 
     #[test]
     fn a_line_that_covered_both_still_does() {

@@ -67,6 +67,8 @@ mod tests {
         PermutePhiOperands { result_id: Id(phi), permutation: permutation.into() }
     }
 
+    example!(PermutePhiOperands, Case::new(SHADER).example(permute(24, &[2, 0, 1])));
+
     #[test]
     fn each_position_takes_the_pair_that_it_names() {
         let diff = "- %24 = OpPhi %5 %10 %20 %11 %21 %12 %22\n+ %24 = OpPhi %5 %12 %22 %10 %20 %11 %21";

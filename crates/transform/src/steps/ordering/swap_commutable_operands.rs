@@ -55,6 +55,8 @@ mod tests {
         SwapCommutableOperands { instruction_descriptor: at(20, op) }
     }
 
+    example!(SwapCommutableOperands, Case::new(SHADER).example(swap(Op::IMul)));
+
     #[test]
     fn only_commutative_operations_are_swapped() {
         let case = Case::new(SHADER);

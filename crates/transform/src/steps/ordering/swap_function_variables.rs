@@ -78,6 +78,8 @@ mod tests {
         SwapFunctionVariables { result_id1: Id(a), result_id2: Id(b) }
     }
 
+    example!(SwapFunctionVariables, Case::new(SHADER).example(swap(21, 23)));
+
     #[test]
     fn what_is_between_stays_put() {
         let [a, b, c] = [21, 22, 23].map(|id| format!("%{id} = OpVariable %13 Function"));

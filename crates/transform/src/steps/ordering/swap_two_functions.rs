@@ -96,6 +96,14 @@ mod tests {
         SwapTwoFunctions { function_id1: Id(a), function_id2: Id(b) }
     }
 
+    example!(
+        SwapTwoFunctions,
+        Case::new(
+            "%20 = OpLabel\n%21 = OpFunctionCall %2 %22\nOpReturn\n%22 = OpFunction %2 None %3\n%23 = OpLabel\nOpReturn"
+        )
+        .example(swap(1, 22))
+    );
+
     #[test]
     fn what_follows_a_function_moves_with_it() {
         let lines = |sign| {

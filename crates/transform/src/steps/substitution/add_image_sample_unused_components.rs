@@ -93,9 +93,9 @@ mod tests {
         %38 = OpConstantComposite %35 %37 %37
         %20 = OpLabel
         %21 = OpLoad %32 %34
-        %22 = OpCompositeConstruct %36 %38 %38
         %23 = OpCompositeConstruct %36 %37 %37 %38
         %27 = OpCompositeConstruct %36 %38 %38
+        %22 = OpCompositeConstruct %36 %38 %38
         %24 = OpImageSampleExplicitLod %36 %21 %38 Lod %37
         %25 = OpImageSampleExplicitLod %36 %21 %22 Lod %37
         %26 = OpCompositeConstruct %36 %38 %38
@@ -104,6 +104,11 @@ mod tests {
     fn lengthen(coordinate: u32, instruction_descriptor: InstructionDescriptor) -> AddImageSampleUnusedComponents {
         AddImageSampleUnusedComponents { coordinate_with_unused_components_id: Id(coordinate), instruction_descriptor }
     }
+
+    example!(
+        AddImageSampleUnusedComponents,
+        Case::new(SHADER).example(lengthen(22, at(24, Op::ImageSampleExplicitLod)))
+    );
 
     #[test]
     fn the_longer_coordinate_starts_with_the_old_one() {

@@ -3,7 +3,6 @@
 mod add_image_sample_unused_components;
 mod interchange_constants;
 mod obfuscate_constants;
-mod operands;
 mod record_synonymous_constants;
 mod replace_boolean_constant_with_constant_binary;
 mod replace_constant_with_uniform;
@@ -13,13 +12,13 @@ mod replace_opphi_id_from_dead_predecessor;
 
 use super::Family;
 use crate::Transformation;
-pub use add_image_sample_unused_components::AddImageSampleUnusedComponents;
-pub use record_synonymous_constants::RecordSynonymousConstants;
-pub use replace_boolean_constant_with_constant_binary::ReplaceBooleanConstantWithConstantBinary;
-pub use replace_constant_with_uniform::ReplaceConstantWithUniform;
-pub use replace_id_with_synonym::ReplaceIdWithSynonym;
-pub use replace_irrelevant_id::ReplaceIrrelevantId;
-pub use replace_opphi_id_from_dead_predecessor::ReplaceOpphiIdFromDeadPredecessor;
+pub(crate) use add_image_sample_unused_components::AddImageSampleUnusedComponents;
+pub(crate) use record_synonymous_constants::RecordSynonymousConstants;
+pub(crate) use replace_boolean_constant_with_constant_binary::ReplaceBooleanConstantWithConstantBinary;
+pub(crate) use replace_constant_with_uniform::ReplaceConstantWithUniform;
+pub(crate) use replace_id_with_synonym::ReplaceIdWithSynonym;
+pub(crate) use replace_irrelevant_id::ReplaceIrrelevantId;
+pub(crate) use replace_opphi_id_from_dead_predecessor::ReplaceOpphiIdFromDeadPredecessor;
 
 pub(crate) const FAMILY: Family = Family {
     kinds: &[

@@ -19,8 +19,7 @@ pub(super) const PASS: Pass = Pass {
         constants.sort_unstable();
         constants.dedup();
         fz.for_each_use(&constants, chance, |fz, constant, at| {
-            let mut hazards = Hazards::default();
-            fz.site_for(at).and(fz.check_operand_takes(at, None, &mut hazards)).ok().filter(|()| hazards.is_empty())?;
+            fz.site_for(at).and_then(|_| fz.require_takes_computed_value(at)).ok()?;
             match fz.constant_bool(constant) {
                 Some(value) => hide_boolean(fz, value, at),
                 None => hide_number(fz, at),

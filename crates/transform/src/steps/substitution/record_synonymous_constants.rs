@@ -91,6 +91,8 @@ mod tests {
         RecordSynonymousConstants { constant1_id: Id(a), constant2_id: Id(b) }
     }
 
+    example!(RecordSynonymousConstants, Case::declaring(CONSTANTS).example(record(11, 30)));
+
     #[test]
     fn equal_bits_are_equal_however_they_are_written() {
         let case = Case::declaring(CONSTANTS);

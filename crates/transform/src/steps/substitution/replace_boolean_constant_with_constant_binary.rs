@@ -143,6 +143,11 @@ mod tests {
         use_of(8, at(20, Op::BranchConditional), 0)
     }
 
+    example!(
+        ReplaceBooleanConstantWithConstantBinary,
+        Case::new(SHADER).example(replace(condition(), 30, Op::SLessThan, 11))
+    );
+
     #[test]
     fn the_comparison_goes_ahead_of_a_merge_instruction() {
         let diff = "

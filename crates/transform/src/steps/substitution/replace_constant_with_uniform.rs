@@ -47,11 +47,7 @@ impl Transformation for ReplaceConstantWithUniform {
                 .operands
                 .push(cx.find_by_value(int, &[index]).or_refuse("an index is not declared as a signed constant")?.0);
         }
-        cx.check_static_use(
-            known.variable,
-            cx.function_of(site).or_refuse("the instruction is not in a function")?,
-            hazards,
-        )?;
+        cx.check_static_use(known.variable, cx.function_around(site)?, hazards)?;
         if cx.inst_may_run(site) {
             hazards.when(cx.is_buffer_block(known.variable), "the buffer may be written while the shader runs");
             let is_relaxed =
@@ -140,6 +136,8 @@ pub(super) mod tests {
     fn selector() -> IdUseDescriptor {
         use_of(10, at(22, Op::Switch), 0)
     }
+
+    example!(ReplaceConstantWithUniform, case().example(replace(selector(), 0)));
 
     #[test]
     fn the_load_uses_the_last_pointer_type_and_goes_ahead_of_a_merge_instruction() {

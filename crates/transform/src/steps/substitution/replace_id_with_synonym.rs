@@ -81,8 +81,7 @@ fn usable_synonyms(cx: &Context, old: Id, at: Use) -> impl Iterator<Item = Data<
 /// Gives a part of a composite an id of its own, just before the use.
 fn extract(fz: &mut Fuzzer, at: Use, composite_id: Id, index: Vec<u32>) -> Option<Id> {
     let site = fz.site_for(at).ok().filter(|&site| fz.inst_may_run(site))?;
-    let mut hazards = Hazards::default();
-    fz.check_operand_takes(at, None, &mut hazards).ok().filter(|()| hazards.is_empty())?;
+    fz.require_takes_computed_value(at).ok()?;
     let fresh_id = fz.fresh_id();
     fz.apply(CompositeExtract { instruction_to_insert_before: fz.describe(site), fresh_id, composite_id, index })?;
     Some(fresh_id.0)
@@ -130,6 +129,8 @@ mod tests {
     fn replace(old: u32, user: InstructionDescriptor, index: u32, new: u32) -> ReplaceIdWithSynonym {
         ReplaceIdWithSynonym { id_use_descriptor: use_of(old, user, index), synonymous_id: Id(new) }
     }
+
+    example!(ReplaceIdWithSynonym, Case::new(SHADER).synonyms(11, 22).example(replace(11, at(24, Op::IAdd), 0, 22)));
 
     #[test]
     fn the_coordinate_of_a_subpass_input_stays_a_constant() {

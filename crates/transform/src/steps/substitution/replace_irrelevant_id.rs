@@ -118,6 +118,13 @@ mod tests {
         %64 = OpLabel
               OpReturn";
 
+    const UNUSED_SUM: &str = "
+        %40 = OpConstant %5 0
+        %20 = OpLabel
+        %21 = OpIMul %5 %12 %12
+        %22 = OpIAdd %5 %40 %12
+        OpReturn";
+
     fn case() -> Case {
         Case::new(SHADER).irrelevant(&[40, 41]).dead(&[26])
     }
@@ -125,6 +132,11 @@ mod tests {
     fn replace(old: u32, user: InstructionDescriptor, index: u32, new: u32) -> ReplaceIrrelevantId {
         ReplaceIrrelevantId { id_use_descriptor: use_of(old, user, index), replacement_id: Id(new) }
     }
+
+    example!(
+        ReplaceIrrelevantId,
+        Case::new(UNUSED_SUM).irrelevant(&[40]).example(replace(40, at(22, Op::IAdd), 0, 21))
+    );
 
     #[test]
     fn a_harmless_use_takes_even_an_undefined_value() {

@@ -80,6 +80,8 @@ mod tests {
         ReplaceOpphiIdFromDeadPredecessor { opphi_id: Id(phi), pred_label_id: Id(parent), replacement_id: Id(new) }
     }
 
+    example!(ReplaceOpphiIdFromDeadPredecessor, Case::new(SHADER).dead(&[21]).example(replace(23, 21, 12)));
+
     #[test]
     fn only_the_dead_edge_changes() {
         let case = Case::new(SHADER).dead(&[21]);

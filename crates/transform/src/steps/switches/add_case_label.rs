@@ -79,6 +79,8 @@ mod tests {
         AddCaseLabel { header: Id(20), literal: literal.into() }
     }
 
+    example!(AddCaseLabel, Case::new(SWITCH).example(add(&[7])));
+
     #[test]
     fn the_label_keeps_the_order_of_fall_through() {
         let diff = "

@@ -1,5 +1,5 @@
 use super::switch::{Label, Switch, for_each_switch};
-use crate::rules::extent::declared_by;
+use crate::rules::branches::declared_by;
 use crate::steps::prelude::*;
 
 message! {
@@ -90,12 +90,15 @@ pub(super) const PASS: Pass = Pass {
 mod tests {
     use super::super::samples::*;
     use super::*;
+    use crate::testing::flow::*;
     use crate::testing::*;
 
     fn add(header: u32, literal: u32, target: u32) -> AddDeadCase {
         let (header, target) = (Id(header), Id(target));
         AddDeadCase { header, literal: vec![literal], case_label: fresh(50), target, phi_values: ids(&[12]) }
     }
+
+    example!(AddDeadCase, Case::new(SWITCH).example(add(20, 4, 25)));
 
     #[test]
     fn a_mask_rules_values_out() {

@@ -1,4 +1,6 @@
-use crate::rules::extent::{Extent, declared_by, edit_phi, needs_company, require_live_and_structured, retarget};
+use crate::rules::branches::{declared_by, retarget};
+use crate::rules::extent::{Extent, needs_company, require_live_and_structured};
+use crate::rules::phis::edit_phi;
 use crate::steps::prelude::*;
 
 message! {
@@ -77,14 +79,16 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
+
     use super::*;
-    use crate::steps::control_flow::samples::*;
+    use crate::testing::flow::*;
     use crate::testing::*;
 
     fn from(block: u32) -> BreakDirectly {
         BreakDirectly { block: Id(block) }
     }
+
+    example!(BreakDirectly, Case::new(IF_IN_LOOP).example(from(27)));
 
     #[test]
     fn the_last_break_leaves_the_merge_block_unreachable() {

@@ -1,6 +1,7 @@
 use super::switch::{Switch, for_each_switch};
+use crate::rules::cuts::cut;
 use crate::rules::extent::needs_company;
-use crate::rules::stretch::{Stretch, cut, random_stretch};
+use crate::rules::stretch::{Stretch, random_stretch};
 use crate::steps::prelude::*;
 
 message! {
@@ -82,7 +83,7 @@ pub(super) const PASS: Pass = Pass {
 mod tests {
     use super::super::samples::*;
     use super::*;
-    use crate::steps::control_flow::samples::*;
+    use crate::testing::flow::*;
     use crate::testing::*;
 
     const ONE_CASE: &str = "
@@ -100,6 +101,8 @@ mod tests {
     fn fall() -> FallIntoMerge {
         FallIntoMerge { header: Id(20), until: at(25, Op::Return), merge_label: fresh(50) }
     }
+
+    example!(FallIntoMerge, Case::new(ONE_CASE).example(fall()));
 
     #[test]
     fn the_old_merge_block_is_listed_last() {

@@ -1,5 +1,5 @@
 use super::switch::{TwoWaySelector, end_with_switch, two_targets};
-use crate::rules::extent::declared_by;
+use crate::rules::branches::declared_by;
 use crate::steps::prelude::*;
 
 message! {
@@ -68,11 +68,14 @@ pub(super) const PASS: Pass = Pass {
 mod tests {
     use super::super::samples::*;
     use super::*;
+    use crate::testing::flow::*;
     use crate::testing::*;
 
     fn leave(block: u32) -> LeaveLoopFromCase {
         LeaveLoopFromCase { block: Id(block), selector: one_or_two(), case_label: fresh(51), merge_label: fresh(52) }
     }
+
+    example!(LeaveLoopFromCase, Case::new(IF_IN_LOOP).example(leave(26)));
 
     #[test]
     fn the_test_of_a_loop_becomes_a_switch() {

@@ -9,7 +9,7 @@ mod nest_switch;
 mod offset_selector;
 mod replace_if_with_switch;
 #[cfg(test)]
-pub(super) mod samples;
+mod samples;
 mod split_across_cases;
 mod switch;
 mod widen_selector;
@@ -17,19 +17,18 @@ mod wrap_in_switch;
 
 use super::Family;
 use crate::Transformation;
-pub use crate::rules::extent::InnerMerge;
-pub use add_case_label::AddCaseLabel;
-pub use add_dead_case::AddDeadCase;
-pub use break_directly::BreakDirectly;
-pub use fall_into_merge::FallIntoMerge;
-pub use leave_loop_from_case::LeaveLoopFromCase;
-pub use nest_switch::NestSwitch;
-pub use offset_selector::OffsetSelector;
-pub use replace_if_with_switch::ReplaceIfWithSwitch;
-pub use split_across_cases::{CarriedValue, SplitAcrossCases};
-pub use switch::TwoWaySelector;
-pub use widen_selector::WidenSelector;
-pub use wrap_in_switch::WrapInSwitch;
+
+pub(crate) use add_case_label::AddCaseLabel;
+pub(crate) use add_dead_case::AddDeadCase;
+pub(crate) use break_directly::BreakDirectly;
+pub(crate) use fall_into_merge::FallIntoMerge;
+pub(crate) use leave_loop_from_case::LeaveLoopFromCase;
+pub(crate) use nest_switch::NestSwitch;
+pub(crate) use offset_selector::OffsetSelector;
+pub(crate) use replace_if_with_switch::ReplaceIfWithSwitch;
+pub(crate) use split_across_cases::SplitAcrossCases;
+pub(crate) use widen_selector::WidenSelector;
+pub(crate) use wrap_in_switch::WrapInSwitch;
 
 pub(crate) const FAMILY: Family = Family {
     kinds: &[

@@ -1,5 +1,6 @@
 use super::switch::{Label, Switch, for_each_switch, is_entered_only_from};
-use crate::rules::extent::{Extent, InnerMerge};
+use crate::rules::extent::Extent;
+use crate::rules::inner_merge::InnerMerge;
 use crate::steps::prelude::*;
 
 message! {
@@ -83,6 +84,8 @@ mod tests {
         let inner_merge = InnerMerge { label: fresh(51), phis: fresh_list([52]) };
         NestSwitch { header: Id(20), outer_case: Id(outer_case), inner_header: fresh(50), inner_merge }
     }
+
+    example!(NestSwitch, Case::new(SWITCH).example(nest(21)));
 
     #[test]
     fn the_moved_cases_meet_at_the_inner_merge_block() {

@@ -57,6 +57,11 @@ mod tests {
     use super::*;
     use crate::testing::*;
 
+    example!(
+        OffsetSelector,
+        Case::new(SWITCH).example(OffsetSelector { header: Id(20), offset: Id(12), fresh_id: fresh(50) })
+    );
+
     #[test]
     fn literals_wrap_around() {
         let offset = |by| OffsetSelector { header: Id(20), offset: Id(by), fresh_id: fresh(50) };

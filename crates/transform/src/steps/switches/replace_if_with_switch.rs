@@ -60,12 +60,14 @@ pub(super) const PASS: Pass = Pass {
 mod tests {
     use super::super::samples::*;
     use super::*;
-    use crate::steps::control_flow::samples::*;
+    use crate::testing::flow::*;
     use crate::testing::*;
 
     fn replace(header: u32) -> ReplaceIfWithSwitch {
         ReplaceIfWithSwitch { header: Id(header), selector: one_or_two() }
     }
+
+    example!(ReplaceIfWithSwitch, Case::new(DIAMOND).example(replace(20)));
 
     #[test]
     fn either_arm_can_be_the_default() {

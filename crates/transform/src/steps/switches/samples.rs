@@ -1,6 +1,6 @@
 //! What the tests of several kinds start from.
 
-use super::TwoWaySelector;
+use super::switch::TwoWaySelector;
 use crate::testing::fresh;
 
 /// Switches on the low bits of the first word. Case 1 falls into the default, and that into case 2.
@@ -24,33 +24,6 @@ pub(super) const SWITCH: &str = "
     %25 = OpLabel
     %35 = OpPhi %5 %33 %21 %34 %24 %10 %20
           OpStore %30 %35
-          OpReturn";
-
-/// Counts to 2. The body of the loop is an `if` that stores the count when it is 1.
-pub(crate) const IF_IN_LOOP: &str = "
-    %20 = OpLabel
-    %35 = OpAccessChain %18 %17 %10 %10
-          OpBranch %21
-    %21 = OpLabel
-    %30 = OpPhi %5 %10 %20 %33 %24
-          OpLoopMerge %25 %24 None
-          OpBranch %26
-    %26 = OpLabel
-    %31 = OpSLessThan %4 %30 %12
-          OpBranchConditional %31 %22 %25
-    %22 = OpLabel
-    %32 = OpIEqual %4 %30 %11
-          OpSelectionMerge %23 None
-          OpBranchConditional %32 %27 %23
-    %27 = OpLabel
-          OpStore %35 %30
-          OpBranch %23
-    %23 = OpLabel
-          OpBranch %24
-    %24 = OpLabel
-    %33 = OpIAdd %5 %30 %11
-          OpBranch %21
-    %25 = OpLabel
           OpReturn";
 
 /// `%50 = condition ? 1 : 2`, with a case for 1.

@@ -1,6 +1,7 @@
 use super::switch::{constant_selector, end_with_switch, random_constant, random_value};
-use crate::rules::extent::require_phi_can_carry;
-use crate::rules::stretch::{Stretch, cut, random_cut, random_stretch};
+use crate::rules::cuts::{cut, random_cut};
+use crate::rules::phis::require_phi_can_carry;
+use crate::rules::stretch::{Stretch, random_stretch};
 use crate::steps::prelude::*;
 
 message! {
@@ -138,7 +139,7 @@ pub(super) const PASS: Pass = Pass {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::steps::control_flow::samples::*;
+    use crate::testing::flow::*;
     use crate::testing::*;
 
     fn split(literal: u32) -> SplitAcrossCases {
@@ -154,6 +155,8 @@ mod tests {
             carried: vec![CarriedValue { value: Id(31), filler: Id(12), phi: fresh(53) }],
         }
     }
+
+    example!(SplitAcrossCases, Case::new(CHAIN).example(split(1)));
 
     #[test]
     fn a_phi_carries_a_value_into_the_second_case() {

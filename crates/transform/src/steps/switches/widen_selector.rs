@@ -61,6 +61,15 @@ mod tests {
     use super::*;
     use crate::testing::*;
 
+    example!(
+        WidenSelector,
+        Case::new(&format!("OpCapability Int64\n%40 = OpTypeInt 64 0{SWITCH}")).example(WidenSelector {
+            header: Id(20),
+            type_id: Id(40),
+            fresh_id: fresh(50)
+        })
+    );
+
     #[test]
     fn literals_are_extended_like_the_selector() {
         let widen = |ty| WidenSelector { header: Id(20), type_id: Id(ty), fresh_id: fresh(50) };

@@ -1,6 +1,7 @@
 use super::switch::{constant_selector, end_with_switch, random_constant};
+use crate::rules::cuts::{cut, random_cut};
 use crate::rules::extent::needs_company;
-use crate::rules::stretch::{Stretch, cut, random_cut, random_stretch};
+use crate::rules::stretch::{Stretch, random_stretch};
 use crate::steps::prelude::*;
 
 message! {
@@ -73,12 +74,14 @@ pub(super) const PASS: Pass = Pass {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::steps::control_flow::samples::*;
+    use crate::testing::flow::*;
     use crate::testing::*;
 
     fn wrap(from: InstructionDescriptor, until: InstructionDescriptor, selector: u32) -> WrapInSwitch {
         WrapInSwitch { from, until, selector: Id(selector), default_label: fresh(50), merge_label: fresh(51) }
     }
+
+    example!(WrapInSwitch, Case::new(CHAIN).example(wrap(at(22, Op::Store), at(22, Op::Return), 31)));
 
     #[test]
     fn a_whole_selection_goes_inside() {

@@ -1,7 +1,7 @@
 use smallvec::SmallVec;
 
-use super::sequence::{Sequence, check_id_list};
-use super::sources::*;
+use crate::rules::sequence::Sequence;
+use crate::rules::sources::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -27,8 +27,7 @@ fn width_of(cx: &Context, inst: Inst) -> Check<u32> {
     let ty = cx.result_type(inst).filter(|_| is_bitwise(cx.op(inst))).or_refuse("the instruction is not bitwise")?;
     let Type::Int { width: width @ 2.., .. } = cx.ty(ty) else { return Err(Refusal("the result is not a scalar")) };
     require(cx.ids(inst).iter().all(|&id| cx.type_of(id) == Some(ty)), "an operand has another signedness")?;
-    let has_bit_fields = cx.has_capability(Capability::Shader) || cx.has_capability(Capability::BitInstructions);
-    require(has_bit_fields, "the module may not use bit-field instructions")?;
+    cx.require_bit_instructions()?;
     Ok(width)
 }
 
@@ -51,7 +50,7 @@ impl Transformation for AddBitInstructionSynonym {
     fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Plan> {
         let original = cx.def(self.instruction_result_id).or_refuse("the instruction is not bitwise")?;
         let width = width_of(cx, original)?;
-        check_id_list(cx, &self.fresh_ids, ids_needed(cx, original, width))?;
+        cx.exactly_fresh(&self.fresh_ids, ids_needed(cx, original, width))?;
         let positions = cx
             .int_type(32, false)
             .and_then(|uint| (0..width).map(|position| cx.find_scalar(uint, &[position], Relevant)).collect())
@@ -105,8 +104,8 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::synonyms::*;
     use crate::testing::*;
 
     const SHADER: &str = "
@@ -138,6 +137,8 @@ mod tests {
     fn recompute(id: u32, count: u32) -> AddBitInstructionSynonym {
         AddBitInstructionSynonym { instruction_result_id: Id(id), fresh_ids: fresh_list(200..200 + count) }
     }
+
+    example!(AddBitInstructionSynonym, case().example(recompute(21, 127)));
 
     #[test]
     fn bits_are_computed_apart_and_then_joined() {

@@ -1,7 +1,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::sources::operand;
+use crate::rules::sources::operand;
 use crate::steps::prelude::*;
 
 message! {
@@ -276,8 +276,8 @@ fn need_integers(fz: &mut Fuzzer, Integers { ty, width, is_signed, lanes }: Inte
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::synonyms::*;
     use crate::testing::*;
 
     const SHADER: &str = "
@@ -327,6 +327,8 @@ mod tests {
 
     /// 1 = 5 - 2 * 2
     const ONE: [u32; 4] = [11, 30, 12, 12];
+
+    example!(AddLoopToCreateIntConstantSynonym, Case::new(SHADER).example(add_loop(ONE, 21)));
 
     #[test]
     fn a_loop_of_one_block() {

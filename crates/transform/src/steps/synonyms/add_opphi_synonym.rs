@@ -1,6 +1,7 @@
 use smallvec::SmallVec;
 
-use super::sources::*;
+use crate::rules::effects::is_chain;
+use crate::rules::sources::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -77,13 +78,11 @@ fn check_phi_type(cx: &Context, ty: Id, hazards: &mut Hazards) -> Check {
 }
 
 fn points_into_matrix(cx: &Context, pointer: Id) -> bool {
-    cx.derivation(pointer).filter(|&inst| matches!(cx.op(inst), Op::AccessChain | Op::InBoundsAccessChain)).any(
-        |chain| {
-            let Some(base) = cx.pointer(cx.ids(chain)[0]) else { return false };
-            let enters_no_matrix = |ty, &index| cx.indexed_type(ty, index).filter(|_| cx.op_of(ty) != Op::TypeMatrix);
-            cx.ids(chain)[1..].iter().try_fold(base.pointee, enters_no_matrix).is_none()
-        },
-    )
+    cx.derivation(pointer).filter(|&inst| is_chain(cx.op(inst))).any(|chain| {
+        let Some(base) = cx.pointer(cx.ids(chain)[0]) else { return false };
+        let enters_no_matrix = |ty, &index| cx.indexed_type(ty, index).filter(|_| cx.op_of(ty) != Op::TypeMatrix);
+        cx.ids(chain)[1..].iter().try_fold(base.pointee, enters_no_matrix).is_none()
+    })
 }
 
 /// The class of a common constant can have thousands of members.
@@ -131,13 +130,21 @@ fn equal_values(cx: &Context, value: Id) -> Vec<Id> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::flow::{DIAMOND, with_after};
+    use crate::testing::synonyms::*;
     use crate::testing::*;
 
     fn phi(block: u32, entries: &[(u32, u32)]) -> AddOpPhiSynonym {
         AddOpPhiSynonym { block_id: Id(block), pred_to_id: pairs(entries, Id), fresh_id: fresh(50) }
     }
+
+    example!(
+        AddOpPhiSynonym,
+        Case::new(&with_after(DIAMOND, "%33 =", "%36 = OpCopyObject %5 %31"))
+            .synonyms(31, 36)
+            .example(phi(23, &[(21, 36), (22, 31)]))
+    );
 
     #[test]
     fn the_pairs_keep_the_order_of_the_message() {

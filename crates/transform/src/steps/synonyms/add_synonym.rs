@@ -1,6 +1,6 @@
 use smallvec::SmallVec;
 
-use super::sources::*;
+use crate::rules::sources::*;
 use crate::steps::prelude::*;
 use crate::wire::enumeration;
 
@@ -172,14 +172,16 @@ fn add_at(fz: &mut Fuzzer, site: Inst, synonym_type: SynonymType) -> Option<()> 
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
     use crate::steps::substitution::ReplaceIdWithSynonym;
+    use crate::testing::synonyms::*;
     use crate::testing::*;
 
     fn add(value: u32, synonym_type: SynonymType) -> AddSynonym {
         AddSynonym { result_id: Id(value), synonym_type, synonym_fresh_id: fresh(50), insert_before: end() }
     }
+
+    example!(AddSynonym, Case::new(VECTOR).example(add(22, SynonymType::MUL_ONE)));
 
     #[test]
     fn each_identity_has_its_instruction() {

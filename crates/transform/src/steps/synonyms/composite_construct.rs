@@ -1,5 +1,5 @@
-use super::sources::*;
 use crate::facts::Data;
+use crate::rules::sources::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -102,8 +102,8 @@ fn random_components(fz: &mut Fuzzer, ty: Id, site: Inst) -> Option<Vec<Id>> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::synonyms::*;
     use crate::testing::*;
 
     fn construct(ty: u32, components: &[u32], site: InstructionDescriptor) -> CompositeConstruct {
@@ -114,6 +114,8 @@ mod tests {
             fresh_id: fresh(50),
         }
     }
+
+    example!(CompositeConstruct, Case::new(VECTOR).example(construct(31, &[23, 22], end())));
 
     #[test]
     fn each_component_equals_its_part() {

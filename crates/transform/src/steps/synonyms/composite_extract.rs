@@ -1,5 +1,5 @@
-use super::sources::*;
 use crate::facts::Data;
+use crate::rules::sources::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -72,8 +72,8 @@ fn any_part(fz: &mut Fuzzer, site: Inst) -> Option<(Id, Vec<u32>)> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::synonyms::*;
     use crate::testing::*;
 
     fn extract(composite: u32, index: &[u32], site: InstructionDescriptor) -> CompositeExtract {
@@ -84,6 +84,8 @@ mod tests {
             index: index.into(),
         }
     }
+
+    example!(CompositeExtract, Case::new(VECTOR).example(extract(23, &[1], end())));
 
     #[test]
     fn the_result_equals_the_part() {

@@ -1,7 +1,7 @@
 use smallvec::SmallVec;
 
-use super::sources::*;
 use crate::facts::Data;
+use crate::rules::sources::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -88,8 +88,8 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::synonyms::*;
     use crate::testing::*;
 
     fn insert(object: u32, composite: u32, index: &[u32]) -> CompositeInsert {
@@ -101,6 +101,8 @@ mod tests {
             index: index.into(),
         }
     }
+
+    example!(CompositeInsert, Case::new(VECTOR).example(insert(11, 23, &[0])));
 
     #[test]
     fn all_other_parts_stay_equal() {

@@ -27,19 +27,30 @@ impl Transformation for ComputeDataSynonymFactClosure {
 #[cfg(test)]
 mod tests {
     use super::super::CompositeConstruct;
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::synonyms::*;
     use crate::testing::*;
 
-    #[test]
-    fn equal_parts_make_equal_wholes_within_the_limit() {
-        let construct = |id| CompositeConstruct {
+    fn construct(id: u32) -> CompositeConstruct {
+        CompositeConstruct {
             composite_type_id: Id(30),
             component: ids(&[22, 11]),
             instruction_to_insert_before: end(),
             fresh_id: fresh(id),
-        };
-        let closure = |maximum_equivalence_class_size| ComputeDataSynonymFactClosure { maximum_equivalence_class_size };
+        }
+    }
+
+    fn closure(maximum_equivalence_class_size: u32) -> ComputeDataSynonymFactClosure {
+        ComputeDataSynonymFactClosure { maximum_equivalence_class_size }
+    }
+
+    example!(
+        ComputeDataSynonymFactClosure,
+        Case::new(VECTOR).then(construct(50)).then(construct(51)).example(closure(3))
+    );
+
+    #[test]
+    fn equal_parts_make_equal_wholes_within_the_limit() {
         let twins = values().then(construct(50)).then(construct(51));
         assert_eq!(equal(&twins.then(closure(2)), &[50], &[51]), Known::Not);
         assert_eq!(equal(&twins.applies(closure(3), ""), &[50], &[51]), Known::Surely);

@@ -1,4 +1,4 @@
-use super::sources::*;
+use crate::rules::sources::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -118,13 +118,23 @@ pub(super) const PASS: Pass = Pass {
     },
 };
 
+/// Whether a cast to float may give a NaN, an infinity or -0 where the shader had none. Vulkan lets a driver
+/// disregard those even in a move, so the cast back need not give the same integer.
+fn may_become_special(cx: &Context, id: Id) -> bool {
+    let is_ordinary = |bits| bits != 1 << 31 && f32::from_bits(bits as u32).is_finite();
+    match cx.type_of(id).map(|ty| cx.lane_ty(ty)) {
+        Some(Type::Int { width, .. }) => width != 32 || !cx.all_lanes(id, is_ordinary),
+        _ => false,
+    }
+}
+
 fn random_operands(fz: &mut Fuzzer, op: Op, site: Inst) -> Option<Vec<Id>> {
     const TRIES: usize = 2;
     let draw = |fz: &mut Fuzzer, fits: &dyn Fn(&Context, Id) -> bool| {
         let suits = |cx: &Context, id, ty| fits(cx, ty) && cx.op_of(id) != Op::Undef && cx.can_have_synonym(id);
         for _ in 0..TRIES {
             let id = fz.sample_value(site, suits)?;
-            if can_cancel(fz, op, id) {
+            if can_cancel(fz, op, id) && !(op == Op::Bitcast && may_become_special(fz, id)) {
                 return Some(id);
             }
         }
@@ -158,9 +168,9 @@ fn add_equation(fz: &mut Fuzzer, op: Op, in_operand_id: Vec<Id>, site: Inst) -> 
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
-    use super::super::{AddSynonym, SynonymType};
+    use super::super::add_synonym::{AddSynonym, SynonymType};
     use super::*;
+    use crate::testing::synonyms::*;
     use crate::testing::*;
 
     fn equation(result: u32, op: Op, operands: &[u32]) -> EquationInstruction {
@@ -171,6 +181,11 @@ mod tests {
             instruction_to_insert_before: end(),
         }
     }
+
+    example!(
+        EquationInstruction,
+        Case::new(VECTOR).then(equation(50, Op::IAdd, &[12, 22])).example(equation(51, Op::ISub, &[50, 12]))
+    );
 
     #[test]
     fn an_inverse_gives_a_synonym() {
@@ -255,6 +270,13 @@ mod tests {
         };
         let back = cast.warns(times_one, "denormal").then(equation(52, Op::Bitcast, &[51]));
         assert_eq!(equal(&back, &[52], &[22]), Known::Doubtfully);
+    }
+
+    #[test]
+    fn the_pass_makes_no_nan_of_an_integer() {
+        let case = Case::new(&format!("%43 = OpConstant %5 -1\n%44 = OpConstant %5 -2147483648\n{VALUES}"));
+        let is_special = [22, 43, 44, 12, 34, 42].map(|id| may_become_special(&case.cx, Id(id)));
+        assert_eq!(is_special, [true, true, true, false, false, false]);
     }
 
     #[test]

@@ -9,26 +9,22 @@ mod composite_extract;
 mod composite_insert;
 mod compute_data_synonym_fact_closure;
 mod equation_instruction;
-#[cfg(test)]
-pub(super) mod samples;
-pub(super) mod sequence;
-pub(super) mod sources;
 mod vector_shuffle;
 mod wrap_vector_synonym;
 
 use super::Family;
 use crate::Transformation;
-pub use add_bit_instruction_synonym::AddBitInstructionSynonym;
-pub use add_loop_to_create_int_constant_synonym::AddLoopToCreateIntConstantSynonym;
-pub use add_opphi_synonym::AddOpPhiSynonym;
-pub use add_synonym::{AddSynonym, SynonymType};
-pub use composite_construct::CompositeConstruct;
-pub use composite_extract::CompositeExtract;
-pub use composite_insert::CompositeInsert;
-pub use compute_data_synonym_fact_closure::ComputeDataSynonymFactClosure;
-pub use equation_instruction::EquationInstruction;
-pub use vector_shuffle::VectorShuffle;
-pub use wrap_vector_synonym::WrapVectorSynonym;
+pub(crate) use add_bit_instruction_synonym::AddBitInstructionSynonym;
+pub(crate) use add_loop_to_create_int_constant_synonym::AddLoopToCreateIntConstantSynonym;
+pub(crate) use add_opphi_synonym::AddOpPhiSynonym;
+pub(crate) use add_synonym::AddSynonym;
+pub(crate) use composite_construct::CompositeConstruct;
+pub(crate) use composite_extract::CompositeExtract;
+pub(crate) use composite_insert::CompositeInsert;
+pub(crate) use compute_data_synonym_fact_closure::ComputeDataSynonymFactClosure;
+pub(crate) use equation_instruction::EquationInstruction;
+pub(crate) use vector_shuffle::VectorShuffle;
+pub(crate) use wrap_vector_synonym::WrapVectorSynonym;
 
 pub(crate) const FAMILY: Family = Family {
     kinds: &[

@@ -1,5 +1,5 @@
-use super::sources::*;
 use crate::facts::Data;
+use crate::rules::sources::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -88,8 +88,8 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::synonyms::*;
     use crate::testing::*;
 
     fn shuffle(first: u32, second: u32, component: &[u32], site: InstructionDescriptor) -> VectorShuffle {
@@ -101,6 +101,8 @@ mod tests {
             component: component.into(),
         }
     }
+
+    example!(VectorShuffle, Case::new(VECTOR).example(shuffle(23, 23, &[1, 0], end())));
 
     #[test]
     fn each_defined_lane_equals_its_source() {

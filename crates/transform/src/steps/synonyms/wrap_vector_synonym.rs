@@ -1,6 +1,6 @@
 use super::CompositeConstruct;
-use super::sources::*;
 use crate::facts::Data;
+use crate::rules::sources::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -96,8 +96,8 @@ fn wrap(fz: &mut Fuzzer, value: Id, position: u32, length: u32, site: Inst) -> O
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::synonyms::*;
     use crate::testing::*;
 
     const SHADER: &str = "
@@ -133,6 +133,15 @@ mod tests {
             scalar_position,
         }
     }
+
+    example!(
+        WrapVectorSynonym,
+        Case::new(SHADER)
+            .knowing(|cx| for (scalar, vector) in [(12, 33), (11, 37)] {
+                cx.record_synonym(Id(scalar), Data::part(Id(vector), &[1]));
+            })
+            .example(wrapped(21, 33, 37, 1))
+    );
 
     #[test]
     fn one_lane_equals_the_result() {

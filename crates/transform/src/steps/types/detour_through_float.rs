@@ -1,4 +1,4 @@
-use super::draft::*;
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -71,12 +71,18 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::recipes::*;
+    use crate::testing::*;
 
     fn through(width: u32, is_negative: bool) -> DetourThroughFloat {
         DetourThroughFloat { operand: vector(), width, is_negative, fresh_ids: Vec::new() }
     }
+
+    example!(
+        DetourThroughFloat,
+        increment().completed_example(DetourThroughFloat { operand: loaded(), ..through(32, false) })
+    );
 
     #[test]
     fn every_width_is_exact() {

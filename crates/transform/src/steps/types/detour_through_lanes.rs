@@ -1,6 +1,6 @@
 use smallvec::SmallVec;
 
-use super::draft::*;
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -57,12 +57,15 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::recipes::*;
+    use crate::testing::*;
 
     fn through(operand: IdUseDescriptor, width: u32) -> DetourThroughLanes {
         DetourThroughLanes { operand, width, ..Default::default() }
     }
+
+    example!(DetourThroughLanes, increment().completed_example(through(loaded(), 8)));
 
     #[test]
     fn words_are_split_and_joined() {

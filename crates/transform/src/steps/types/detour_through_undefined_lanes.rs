@@ -1,6 +1,6 @@
 use smallvec::SmallVec;
 
-use super::draft::*;
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -61,13 +61,15 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::recipes::*;
     use crate::testing::*;
 
     fn through(operand: IdUseDescriptor, lane: &[u32]) -> DetourThroughUndefinedLanes {
         DetourThroughUndefinedLanes { operand, lane: lane.into(), fresh_ids: fresh_list(90..92) }
     }
+
+    example!(DetourThroughUndefinedLanes, increment().completed_example(through(loaded(), &[2])));
 
     #[test]
     fn only_the_defined_lanes_come_back() {

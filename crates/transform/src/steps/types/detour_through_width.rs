@@ -1,4 +1,4 @@
-use super::draft::*;
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -51,12 +51,18 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::recipes::*;
+    use crate::testing::*;
 
     fn through(width: u32, is_signed: bool) -> DetourThroughWidth {
         DetourThroughWidth { operand: vector(), width, is_signed, ..Default::default() }
     }
+
+    example!(
+        DetourThroughWidth,
+        increment().completed_example(DetourThroughWidth { operand: loaded(), ..through(16, true) })
+    );
 
     #[test]
     fn every_width_gives_the_value_back_as_a_synonym() {

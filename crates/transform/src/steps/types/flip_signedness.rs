@@ -1,6 +1,6 @@
 use spirv::GlslStd450Op;
 
-use super::draft::*;
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -97,8 +97,8 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::recipes::*;
     use crate::testing::*;
 
     const CODE: &str = "
@@ -110,6 +110,8 @@ mod tests {
     fn flip(id: u32, flipped: u32) -> FlipSignedness {
         FlipSignedness { result_id: Id(id), flipped, fresh_ids: fresh_list(90..92) }
     }
+
+    example!(FlipSignedness, updating("%23 = OpSDiv %5 %22 %12").completed_example(flip(23, 0b11)));
 
     #[test]
     fn bitcasts_surround_the_operation() {

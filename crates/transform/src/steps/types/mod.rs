@@ -4,23 +4,20 @@ mod detour_through_float;
 mod detour_through_lanes;
 mod detour_through_undefined_lanes;
 mod detour_through_width;
-pub(super) mod draft;
 mod flip_signedness;
 mod retype_count;
-#[cfg(test)]
-pub(super) mod samples;
 mod widen_operation;
 
 use super::Family;
 use crate::Transformation;
-pub use detour_through_float::DetourThroughFloat;
+pub(crate) use detour_through_float::DetourThroughFloat;
 pub(super) use detour_through_float::through_float;
-pub use detour_through_lanes::DetourThroughLanes;
-pub use detour_through_undefined_lanes::DetourThroughUndefinedLanes;
-pub use detour_through_width::DetourThroughWidth;
-pub use flip_signedness::FlipSignedness;
-pub use retype_count::RetypeCount;
-pub use widen_operation::WidenOperation;
+pub(crate) use detour_through_lanes::DetourThroughLanes;
+pub(crate) use detour_through_undefined_lanes::DetourThroughUndefinedLanes;
+pub(crate) use detour_through_width::DetourThroughWidth;
+pub(crate) use flip_signedness::FlipSignedness;
+pub(crate) use retype_count::RetypeCount;
+pub(crate) use widen_operation::WidenOperation;
 
 pub(crate) const FAMILY: Family = Family {
     kinds: &[

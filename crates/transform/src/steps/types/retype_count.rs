@@ -1,4 +1,4 @@
-use super::draft::*;
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -60,8 +60,8 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::recipes::*;
     use crate::testing::*;
 
     const CODE: &str = "%26 = OpShiftRightArithmetic %31 %36 %42\n%27 = OpBitFieldSExtract %5 %34 %37 %38";
@@ -69,6 +69,12 @@ mod tests {
     fn retype(operand: IdUseDescriptor, width: u32) -> RetypeCount {
         RetypeCount { operand, width, is_signed: false, fresh_ids: fresh_list([90]) }
     }
+
+    example!(
+        RetypeCount,
+        updating("%23 = OpShiftLeftLogical %5 %22 %12")
+            .completed_example(retype(use_of(12, at(23, Op::ShiftLeftLogical), 1), 8))
+    );
 
     #[test]
     fn counts_and_indices_take_other_types() {

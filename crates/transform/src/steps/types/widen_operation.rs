@@ -1,4 +1,4 @@
-use super::draft::*;
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -64,8 +64,9 @@ pub(super) const PASS: Pass = Pass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::samples::*;
     use super::*;
+    use crate::testing::recipes::*;
+    use crate::testing::*;
 
     const CODE: &str = "
         %70 = OpShiftRightLogical %31 %36 %42
@@ -77,6 +78,8 @@ mod tests {
     fn widen(id: u32) -> WidenOperation {
         WidenOperation { result_id: Id(id), is_signed: true, fresh_ids: Vec::new() }
     }
+
+    example!(WidenOperation, increment().completed_example(widen(23)));
 
     #[test]
     fn operands_are_extended_as_the_operation_reads_them() {

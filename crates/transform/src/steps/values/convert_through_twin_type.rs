@@ -1,4 +1,4 @@
-use crate::steps::constants::detour::{Builder, Detour};
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -13,28 +13,22 @@ fn is_aggregate(cx: &Context, ty: Id) -> bool {
     matches!(cx.op_of(ty), Op::TypeStruct | Op::TypeArray)
 }
 
-impl Transformation for ConvertThroughTwinType {
-    const KIND: Kind = Kind::new::<Self>(
-        1031,
-        "convert_through_twin_type",
-        "Takes a struct or array operand to a new type of the same shape and back, with OpCopyLogical.",
-    );
+recipe!(
+    ConvertThroughTwinType,
+    draft,
+    1031,
+    "convert_through_twin_type",
+    "Takes a struct or array operand to a new type of the same shape and back, with OpCopyLogical."
+);
 
-    type Plan = Detour;
-
-    fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Detour> {
-        require(cx.version() >= Version::V1_4, "OpCopyLogical needs SPIR-V 1.4")?;
-        let (mut code, value, ty) = Builder::new(cx, self.operand, &self.fresh_ids)?;
-        let declaration = cx.def(ty).filter(|_| is_aggregate(cx, ty)).or_refuse("the operand is no struct or array")?;
-        let twin = code.declare(cx.op(declaration), Id::NONE, cx.operands(declaration))?;
-        let there = code.add(Op::CopyLogical, twin, value)?;
-        let back = code.add(Op::CopyLogical, ty, there)?;
-        Ok(code.finish(back))
-    }
-
-    fn apply(&self, detour: Detour, cx: &mut Context) {
-        detour.apply(cx);
-    }
+fn draft(step: &ConvertThroughTwinType, d: &mut Draft) -> Check<Goal> {
+    require(d.cx.version() >= Version::V1_4, "OpCopyLogical needs SPIR-V 1.4")?;
+    let (cx, x) = (d.cx, d.data_operand(step.operand)?);
+    let declaration = cx.def(x.ty).filter(|_| is_aggregate(cx, x.ty)).or_refuse("the operand is no struct or array")?;
+    let twin = d.declare(cx.op(declaration), Id::NONE, cx.operands(declaration));
+    let there = d.add(Op::CopyLogical, twin, x.value);
+    d.add(Op::CopyLogical, x.ty, there);
+    Ok(Goal::Feeds(x))
 }
 
 pub(super) const PASS: Pass = Pass {
@@ -46,13 +40,11 @@ pub(super) const PASS: Pass = Pass {
         if fz.version() < Version::V1_4 {
             return;
         }
-        fz.for_each_detour(
+        for_each_data_operand(
+            fz,
             chance,
             |cx, _, ty| is_aggregate(cx, ty),
-            |fz, operand, _| {
-                let fresh_ids = fz.fresh_id_list(3);
-                fz.apply(ConvertThroughTwinType { operand, fresh_ids })
-            },
+            |fz, operand, _| complete(fz, ConvertThroughTwinType { operand, fresh_ids: Vec::new() }),
         );
     },
 };
@@ -66,6 +58,11 @@ mod tests {
     fn convert(operand: IdUseDescriptor) -> ConvertThroughTwinType {
         ConvertThroughTwinType { operand, fresh_ids: fresh_list(50..53) }
     }
+
+    example!(
+        ConvertThroughTwinType,
+        Case::with(Stage::Compute, Version::V1_4, STRUCT).example(convert(use_of(25, at(26, Op::CompositeExtract), 0)))
+    );
 
     #[test]
     fn an_aggregate_goes_there_and_back_from_spirv_1_4() {

@@ -1,4 +1,4 @@
-use super::locals::{add_local, local_pointer_type};
+use super::locals::local_pointer_type;
 use crate::steps::prelude::*;
 
 message! {
@@ -34,7 +34,7 @@ impl Transformation for DemotePhiToVariable {
 
     fn apply(&self, Plan { phi, block, ty, pointer_type }: Plan, cx: &mut Context) {
         let Fresh(variable) = self.fresh_variable_id;
-        add_local(cx, cx.block_function(block), variable, pointer_type, None);
+        cx.add_local_variable(cx.block_function(block), variable, pointer_type, None);
         let (pairs, start) = (cx.phi_pairs(phi).to_vec(), cx.block_start(block));
         cx.module.remove(phi);
         cx.module.insert_before(start, Instruction::value(Op::Load, ty, self.phi_id, variable));
@@ -88,6 +88,8 @@ mod tests {
     fn demote(phi: u32, variable: u32) -> DemotePhiToVariable {
         DemotePhiToVariable { phi_id: Id(phi), fresh_variable_id: fresh(variable) }
     }
+
+    example!(DemotePhiToVariable, Case::new(crate::testing::flow::DIAMOND).example(demote(35, 50)));
 
     #[test]
     fn phis_that_exchange_values_still_do() {

@@ -65,6 +65,8 @@ mod tests {
         HoistStoreIntoInitializer { store: at(after, Op::Store) }
     }
 
+    example!(HoistStoreIntoInitializer, Case::new(LOOP).example(hoist(20)));
+
     #[test]
     fn the_store_goes() {
         let diff = "

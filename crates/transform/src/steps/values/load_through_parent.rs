@@ -1,4 +1,4 @@
-use super::locals::{is_at_most_relaxed, recompute};
+use super::locals::recompute;
 use super::parent::Parent;
 use crate::steps::prelude::*;
 
@@ -46,7 +46,7 @@ impl Transformation for LoadThroughParent {
 
     fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Parent> {
         cx.all_fresh([self.fresh_pointer_id, self.fresh_parent_id])?;
-        let load = cx.def_if(self.load_id, Op::Load).filter(|_| is_at_most_relaxed(cx, self.load_id));
+        let load = cx.def_if(self.load_id, Op::Load).filter(|_| cx.is_at_most_relaxed(self.load_id));
         let parent = Parent::of(cx, load.or_refuse("the id is not a plain load")?, self.levels)?;
         require(may_read_whole(cx, &parent), "another invocation may write the other parts")?;
         parent.pointer_type(cx)?;
@@ -88,6 +88,8 @@ mod tests {
     fn load(levels: u32) -> LoadThroughParent {
         LoadThroughParent { load_id: Id(23), levels, fresh_pointer_id: fresh(50), fresh_parent_id: fresh(51) }
     }
+
+    example!(LoadThroughParent, Case::new(STRUCT).example(load(2)));
 
     #[test]
     fn any_enclosing_composite_serves() {

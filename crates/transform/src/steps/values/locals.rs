@@ -1,7 +1,6 @@
 //! Local variables, and the ways in which code reaches them.
 
-use spirv::MemoryAccess;
-
+use crate::rules::effects::is_chain;
 use crate::steps::prelude::*;
 
 /// The most access chains that are followed from one variable.
@@ -22,27 +21,13 @@ pub(super) fn local(cx: &Context, id: Id) -> Check<Local> {
     let function = cx.function_of(def).or_refuse("the id is not a local variable")?;
     let pointee = cx.pointer(id).map(|pointer| pointer.pointee).filter(|&ty| cx.is_variable_type(ty));
     let pointee = pointee.or_refuse("the variable does not hold plain data of modest size")?;
-    require(is_at_most_relaxed(cx, id), "the variable is decorated")?;
+    require(cx.is_at_most_relaxed(id), "the variable is decorated")?;
     Ok(Local { id, def, function, pointee, initializer: cx.ids(def).get(1).copied() })
-}
-
-/// `RelaxedPrecision` only permits, so it may be lost.
-pub(super) fn is_at_most_relaxed(cx: &Context, id: Id) -> bool {
-    !cx.is_decorated(id) || cx.decorations(id).all(|found| found.is(Decoration::RelaxedPrecision))
 }
 
 /// Whether the use is the pointer of a load or store whose memory operands are mere hints.
 pub(super) fn is_plain_access(cx: &Context, Use { inst, index }: Use) -> bool {
-    let mask = match (cx.op(inst), index) {
-        (Op::Load, 0) => cx.operands(inst).get(1),
-        (Op::Store, 0) => cx.operands(inst).get(2),
-        _ => return false,
-    };
-    mask.is_none_or(|mask| mask & !(MemoryAccess::ALIGNED | MemoryAccess::NONTEMPORAL).bits() == 0)
-}
-
-pub(super) fn is_chain(op: Op) -> bool {
-    matches!(op, Op::AccessChain | Op::InBoundsAccessChain)
+    matches!((cx.op(inst), index), (Op::Load | Op::Store, 0)) && !cx.has_binding_memory_operands(inst)
 }
 
 /// The access chains that lead from `root`, provided that every other use of it or them passes the test.
@@ -66,17 +51,6 @@ pub(super) fn chains_from(cx: &Context, root: Id, is_allowed: impl Fn(Use) -> bo
 pub(super) fn local_pointer_type(cx: &Context, ty: Id) -> Check<Id> {
     require(cx.is_variable_type(ty), "a variable may not have that type")?;
     cx.pointer_type(StorageClass::Function, ty).or_refuse("the variable's pointer type is not declared")
-}
-
-pub(super) fn add_local(cx: &mut Context, function: Function, id: Id, pointer_type: Id, initializer: Option<Id>) {
-    let entry = cx.entry_block(function).expect("the check found a function with a body");
-    let variable = Instruction::value(Op::Variable, pointer_type, id, (StorageClass::Function, initializer));
-    cx.module.insert(Place::BlockFront(entry), variable);
-}
-
-/// The first instruction after the function's variables.
-pub(super) fn body_start(cx: &Context, function: Function) -> Inst {
-    cx.block_start(cx.entry_block(function).expect("the check found a function with a body"))
 }
 
 /// Deletes the definition of `id` with its names and decorations.

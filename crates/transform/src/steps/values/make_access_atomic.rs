@@ -12,7 +12,7 @@ message! {
 }
 
 /// The scope of all invocations that can reach the memory, if the access may be atomic.
-fn atomic_scope(cx: &Context, access: Inst) -> Check<Scope> {
+pub(crate) fn atomic_scope(cx: &Context, access: Inst) -> Check<Scope> {
     require(is_plain_access(cx, Use { inst: access, index: 0 }), "the access has memory operands")?;
     let pointer = cx.pointer(cx.ids(access)[0]).or_refuse("the id is not a usable pointer")?;
     require(matches!(cx.ty(pointer.pointee), Type::Int { width: 32, .. }), "the pointee is not a 32-bit integer")?;
@@ -30,8 +30,7 @@ fn atomic_scope(cx: &Context, access: Inst) -> Check<Scope> {
         "a decoration limits the access",
     )?;
     require(
-        cx.entry_points().all(|entry| entry.model == Some(ExecutionModel::GLCompute))
-            && !cx.has_capability(Capability::VulkanMemoryModel),
+        cx.all_stages_are(ExecutionModel::GLCompute) && !cx.has_capability(Capability::VulkanMemoryModel),
         "an atomic access may need a device feature",
     )?;
     Ok(scope)
@@ -56,7 +55,7 @@ impl Transformation for MakeAccessAtomic {
             cx.fresh(self.fresh_exchange_id)?;
         }
         let constant = |value| {
-            let found = cx.int_type(32, false).and_then(|ty| cx.find_scalar(ty, &[value], Relevant));
+            let found = cx.find_int(value, false);
             found.or_refuse("the scope or the semantics is not declared as an unsigned constant")
         };
         Ok((access, [constant(scope as u32)?, constant(0)?]))
@@ -117,6 +116,8 @@ mod tests {
     fn atomic(op: Op, exchange: u32) -> MakeAccessAtomic {
         MakeAccessAtomic { access: at(20, op), fresh_exchange_id: fresh(exchange) }
     }
+
+    example!(MakeAccessAtomic, Case::new(INCREMENT).example(atomic(Op::Store, 50)));
 
     #[test]
     fn the_three_forms() {

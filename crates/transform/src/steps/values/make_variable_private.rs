@@ -1,5 +1,5 @@
-use super::locals::{Local, body_start, chains_from, local};
-use crate::outcome::without_hazards;
+use super::locals::{Local, chains_from, local};
+use crate::rules::signature::body_start;
 use crate::steps::prelude::*;
 
 message! {
@@ -19,10 +19,7 @@ pub struct Plan {
 fn movable_chains(cx: &Context, variable: Local) -> Check<Vec<(Inst, Id)>> {
     // Once a livesafe function is inlined, a new call of it could come in the midst of its copy.
     require(!cx.facts.is_livesafe(cx.function_id(variable.function)), "the function is livesafe")?;
-    without_hazards(|hazards| {
-        cx.check_side_effect(variable.def, hazards);
-        Ok(())
-    })?;
+    cx.require_may_have_side_effect(variable.def)?;
     let takes_any_class =
         |at: Use| matches!((cx.op(at.inst), at.index), (Op::Load | Op::Store, 0) | (Op::CopyMemory, _));
     let chains =
@@ -99,6 +96,8 @@ mod tests {
         %22 = OpLoad %5 %21
               OpStore %21 %12
               OpReturnValue %22";
+
+    example!(MakeVariablePrivate, Case::new(CALLED_TWICE).example(STEP));
 
     #[test]
     fn each_call_starts_from_the_initializer() {

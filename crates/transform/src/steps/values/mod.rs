@@ -19,18 +19,18 @@ mod store_through_parent;
 
 use super::Family;
 use crate::Transformation;
-pub use convert_through_twin_type::ConvertThroughTwinType;
-pub use demote_phi_to_variable::DemotePhiToVariable;
-pub use hoist_store_into_initializer::HoistStoreIntoInitializer;
-pub use load_through_parent::LoadThroughParent;
-pub use make_access_atomic::MakeAccessAtomic;
-pub use make_variable_private::MakeVariablePrivate;
-pub use pack_variables::PackVariables;
-pub use pass_parameter_by_pointer::PassParameterByPointer;
-pub use pass_parameter_by_value::PassParameterByValue;
-pub use promote_variable_to_phis::PromoteVariableToPhis;
-pub use split_variable::SplitVariable;
-pub use store_through_parent::StoreThroughParent;
+pub(crate) use convert_through_twin_type::ConvertThroughTwinType;
+pub(crate) use demote_phi_to_variable::DemotePhiToVariable;
+pub(crate) use hoist_store_into_initializer::HoistStoreIntoInitializer;
+pub(crate) use load_through_parent::LoadThroughParent;
+pub(crate) use make_access_atomic::{MakeAccessAtomic, atomic_scope};
+pub(crate) use make_variable_private::MakeVariablePrivate;
+pub(crate) use pack_variables::PackVariables;
+pub(crate) use pass_parameter_by_pointer::PassParameterByPointer;
+pub(crate) use pass_parameter_by_value::PassParameterByValue;
+pub(crate) use promote_variable_to_phis::PromoteVariableToPhis;
+pub(crate) use split_variable::SplitVariable;
+pub(crate) use store_through_parent::StoreThroughParent;
 
 pub(crate) const FAMILY: Family = Family {
     kinds: &[

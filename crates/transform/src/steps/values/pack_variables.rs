@@ -1,4 +1,6 @@
-use super::locals::{Local, add_local, body_start, is_chain, local, local_pointer_type};
+use super::locals::{Local, local, local_pointer_type};
+use crate::rules::effects::is_chain;
+use crate::rules::signature::body_start;
 use crate::steps::declarations::AddTypeArray;
 use crate::steps::prelude::*;
 
@@ -44,7 +46,7 @@ impl Transformation for PackVariables {
                 parts.iter().all(|(other, _)| other.id != id && other.function == variable.function),
                 "the variables are not different ones of one function",
             )?;
-            let selector = cx.int_type(32, false).and_then(|ty| cx.find_scalar(ty, &[index], Relevant));
+            let selector = cx.find_int(index, false);
             parts.push((variable, selector.or_refuse("an index is not declared as an unsigned constant")?));
         }
         Ok(Plan { parts, pointer_type })
@@ -54,7 +56,7 @@ impl Transformation for PackVariables {
     fn apply(&self, Plan { parts, pointer_type }: Plan, cx: &mut Context) {
         let (Fresh(whole), function) = (self.fresh_variable_id, parts[0].0.function);
         let start = body_start(cx, function);
-        add_local(cx, function, whole, pointer_type, None);
+        cx.add_local_variable(function, whole, pointer_type, None);
         for (Local { id, def, initializer, .. }, selector) in parts {
             let ty = cx.result_type(def).unwrap_or_default();
             cx.module.remove(def);
@@ -116,6 +118,8 @@ mod tests {
     fn pack(variables: &[u32]) -> PackVariables {
         PackVariables { variable_ids: ids(variables), composite_type_id: Id(41), fresh_variable_id: fresh(50) }
     }
+
+    example!(PackVariables, Case::new(&format!("{PAIR}{LOOP}")).example(pack(&[21, 22])));
 
     #[test]
     fn variables_become_chains_and_initializers_stores() {

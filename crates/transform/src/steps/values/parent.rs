@@ -1,6 +1,7 @@
 //! Reaching a part of memory by way of the whole composite that holds it.
 
-use super::locals::{delete, is_at_most_relaxed, is_chain, is_plain_access};
+use super::locals::{delete, is_plain_access};
+use crate::rules::effects::is_chain;
 use crate::steps::prelude::*;
 
 /// The composite that an access chain passes through some indices before its end.
@@ -19,7 +20,7 @@ impl Parent {
     pub(super) fn of(cx: &Context, access: Inst, levels: u32) -> Check<Parent> {
         require(is_plain_access(cx, Use { inst: access, index: 0 }), "the access has memory operands")?;
         let pointer = cx.ids(access)[0];
-        let chain = cx.def(pointer).filter(|&def| is_chain(cx.op(def)) && is_at_most_relaxed(cx, pointer));
+        let chain = cx.def(pointer).filter(|&def| is_chain(cx.op(def)) && cx.is_at_most_relaxed(pointer));
         let chain = chain.or_refuse("the pointer is not a plain access chain")?;
         let base = cx.pointer(cx.ids(chain)[0]).or_refuse("the base is not a usable pointer")?;
         let indices = &cx.ids(chain)[1..];

@@ -1,8 +1,8 @@
 use spirv::FunctionControl;
 
-use super::locals::{add_local, body_start, local_pointer_type};
-use crate::outcome::without_hazards;
-use crate::steps::functions::signature::{Replaced, calls_of, changeable_function, replaceable_parameter, retype};
+use super::locals::local_pointer_type;
+
+use crate::rules::signature::{Replaced, body_start, calls_of, changeable_function, replaceable_parameter, retype};
 use crate::steps::prelude::*;
 
 message! {
@@ -41,7 +41,7 @@ impl Transformation for PassParameterByPointer {
         cx.module.remove(inst);
         cx.module.insert_before(start, Instruction::value(Op::Load, ty, self.parameter_id, pointer));
         for (call, &Fresh(variable)) in calls_of(cx, function).into_iter().zip(&self.fresh_variable_ids) {
-            add_local(cx, cx.function_of(call).expect("a call is in a function"), variable, pointer_type, None);
+            cx.add_local_variable(cx.function_of(call).expect("a call is in a function"), variable, pointer_type, None);
             cx.module.insert_before(call, Instruction::new(Op::Store, [variable, cx.ids(call)[1 + position]]));
             cx.module.set_use(Use { inst: call, index: 1 + position }, variable);
         }
@@ -85,6 +85,8 @@ mod tests {
             fresh_variable_ids: fresh_list([52]),
         }
     }
+
+    example!(PassParameterByPointer, Case::new(CALL).example(by_pointer(33)));
 
     #[test]
     fn the_caller_stores_and_the_callee_loads() {

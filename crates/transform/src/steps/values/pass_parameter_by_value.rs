@@ -1,6 +1,6 @@
-use super::locals::{add_local, body_start, chains_from, is_at_most_relaxed, is_plain_access};
-use crate::outcome::without_hazards;
-use crate::steps::functions::signature::{Replaced, calls_of, changeable_function, retype};
+use super::locals::{chains_from, is_plain_access};
+
+use crate::rules::signature::{Replaced, body_start, calls_of, changeable_function, retype};
 use crate::steps::prelude::*;
 
 message! {
@@ -22,7 +22,7 @@ fn is_unaliased(cx: &Context, call: Inst, position: usize) -> bool {
             || cx.type_of(other).is_some_and(|ty| !cx.type_contains(ty, Contains::POINTER))
             || cx.root_of(other).is_some_and(|root| root != variable)
     };
-    cx.op_of(variable) == Op::Variable && is_at_most_relaxed(cx, variable) && arguments.iter().enumerate().all(is_apart)
+    cx.op_of(variable) == Op::Variable && cx.is_at_most_relaxed(variable) && arguments.iter().enumerate().all(is_apart)
 }
 
 impl Transformation for PassParameterByValue {
@@ -39,7 +39,7 @@ impl Transformation for PassParameterByValue {
         let id = self.parameter_id;
         let inst = cx.def_if(id, Op::FunctionParameter).or_refuse("the id is not a parameter")?;
         let is_plain = |it: &Pointer| it.class == StorageClass::Function && cx.is_variable_type(it.pointee);
-        let pointer = cx.pointer(id).filter(|pointer| is_plain(pointer) && is_at_most_relaxed(cx, id));
+        let pointer = cx.pointer(id).filter(|pointer| is_plain(pointer) && cx.is_at_most_relaxed(id));
         let ty = pointer.or_refuse("the parameter is not a plain pointer to local data")?.pointee;
         let owner = cx.function_of(inst).filter(|&owner| cx.entry_block(owner).is_some());
         let owner = cx.function_id(owner.or_refuse("the function has no body")?);
@@ -60,7 +60,7 @@ impl Transformation for PassParameterByValue {
         let pointer_type = cx.result_type(inst).unwrap_or_default();
         cx.module.insert_before(inst, Instruction::value(Op::FunctionParameter, ty, value, ()));
         cx.module.remove(inst);
-        add_local(cx, function, self.parameter_id, pointer_type, None);
+        cx.add_local_variable(function, self.parameter_id, pointer_type, None);
         cx.module.insert_before(start, Instruction::new(Op::Store, [self.parameter_id, value]));
         for (call, &Fresh(load)) in calls_of(cx, function).into_iter().zip(&self.fresh_load_ids) {
             cx.module.insert_before(call, Instruction::value(Op::Load, ty, load, cx.ids(call)[1 + position]));
@@ -101,6 +101,8 @@ mod tests {
             fresh_load_ids: fresh_list([52]),
         }
     }
+
+    example!(PassParameterByValue, Case::new(CALL).example(by_value(31)));
 
     #[test]
     fn the_caller_loads_and_the_callee_stores() {

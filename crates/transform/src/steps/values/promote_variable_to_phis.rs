@@ -133,8 +133,7 @@ impl Transformation for PromoteVariableToPhis {
         let is_start = cx.is_global(start) && cx.value_type(start) == Some(variable.pointee) && !cx.is_decorated(start);
         require(variable.initializer.is_some() || is_start, "there is no value for the variable to start as")?;
         let plan = Plan::new(cx, variable)?;
-        require(self.fresh_ids.len() >= plan.joins.len(), "there are too few fresh ids")?;
-        cx.fresh_ids().claim_all(self.fresh_ids.iter().copied())?;
+        cx.enough_fresh(&self.fresh_ids, plan.joins.len())?;
         Ok(plan)
     }
 
@@ -186,6 +185,8 @@ mod tests {
     fn promote(variable: u32) -> PromoteVariableToPhis {
         PromoteVariableToPhis { variable_id: Id(variable), undefined_id: Id(40), fresh_ids: fresh_list([50, 51]) }
     }
+
+    example!(PromoteVariableToPhis, Case::new(LOOP).example(promote(21)));
 
     #[test]
     fn a_counter_becomes_one_phi() {

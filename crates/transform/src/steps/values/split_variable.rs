@@ -1,8 +1,7 @@
-use super::locals::{
-    Local, add_local, delete, forward_copy, is_chain, is_plain_access, local, local_pointer_type, recompute,
-};
+use super::locals::{Local, delete, forward_copy, is_plain_access, local, local_pointer_type, recompute};
+use crate::rules::effects::is_chain;
+use crate::rules::sequence::Sequence;
 use crate::steps::prelude::*;
-use crate::steps::synonyms::sequence::Sequence;
 
 message! {
     pub struct SplitVariable {
@@ -85,15 +84,14 @@ impl Transformation for SplitVariable {
             cx.ids(chain).len() > 2 || cx.result_type(chain) == Some(plan.parts[index].pointer_type)
         };
         require(plan.chains.iter().all(fits), "a part is reached through a second pointer type")?;
-        require(self.fresh_ids.len() >= id_count, "there are too few fresh ids")?;
-        cx.fresh_ids().claim_all(self.fresh_ids.iter().copied())?;
+        cx.enough_fresh(&self.fresh_ids, id_count)?;
         Ok(plan)
     }
 
     fn apply(&self, Plan { variable, parts, chains, whole_accesses }: Plan, cx: &mut Context) {
         let (variables, others) = self.fresh_ids.split_at(parts.len());
         for (part, &Fresh(id)) in parts.iter().zip(variables) {
-            add_local(cx, variable.function, id, part.pointer_type, part.initializer);
+            cx.add_local_variable(variable.function, id, part.pointer_type, part.initializer);
             if cx.facts.is_pointee_irrelevant(variable.id) {
                 cx.mark_pointee_irrelevant(id);
             }
@@ -153,6 +151,8 @@ mod tests {
     fn split() -> SplitVariable {
         SplitVariable { variable_id: Id(21), fresh_ids: fresh_list(50..56) }
     }
+
+    example!(SplitVariable, Case::new(STRUCT).example(split()));
 
     #[test]
     fn chains_loads_and_stores_go_to_the_parts() {

@@ -81,6 +81,8 @@ mod tests {
         }
     }
 
+    example!(StoreThroughParent, Case::new(STRUCT).example(store(24)));
+
     #[test]
     fn the_other_parts_are_written_back() {
         let diff = "

@@ -29,7 +29,8 @@ impl Script {
 
     /// Declares what the variables of one binding see. Gives the words that bind it, or what Amber lacks.
     fn bind_one(&mut self, sharing: &[&Descriptor], inputs: &Inputs) -> Result<String, String> {
-        let length = sharing.iter().filter_map(|each| each.array_length).max();
+        // Amber refuses an array of one, which to Vulkan is the same as a lone descriptor.
+        let length = sharing.iter().filter_map(|each| each.array_length).max().filter(|&length| length > 1);
         let slots: Vec<Slot> = (0..length.unwrap_or(1)).map(|element| sharing[0].slot(element)).collect();
         let name = |noun: &str, Slot { set, binding, element }: Slot| match length {
             Some(_) => format!("{noun}_{set}_{binding}_{element}"),

@@ -4,6 +4,7 @@
 use spirv::GlslStd450Op as Glsl;
 
 use super::body::Body;
+use crate::rules::effects::is_shift;
 use crate::steps::donation::livesafety::is_total;
 use crate::steps::prelude::*;
 
@@ -165,8 +166,4 @@ impl Body<'_, '_, '_> {
         self.emit(Instruction::value(op, ty, result, operands));
         result.0
     }
-}
-
-fn is_shift(op: Op) -> bool {
-    matches!(op, Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic)
 }

@@ -141,9 +141,7 @@ impl Body<'_, '_, '_> {
         let value = (self.donor.constant_bits(index).unwrap_or(0) % u64::from(count)) as u32;
         let may_differ = self.donation.is_thrifty() && self.donation.fz.op_of(composite) != Op::TypeStruct;
         let fz = &mut *self.donation.fz;
-        let declared = |value| {
-            [true, false].into_iter().find_map(|signed| fz.find_scalar(fz.int_type(32, signed)?, &[value], Relevant))
-        };
+        let declared = |value| [true, false].into_iter().find_map(|signed| fz.find_int(value, signed));
         let found = declared(value).or_else(|| (0..value).rev().filter(|_| may_differ).find_map(declared));
         found.or_else(|| fz.need_int(value, false))
     }

@@ -11,7 +11,7 @@ mod memory;
 mod tests;
 
 use ir::Module;
-use ir::grammar::ExtSet;
+
 use rustc_hash::FxHashMap;
 use spirv::ExecutionModel;
 
@@ -93,15 +93,13 @@ struct Donation<'f, 's> {
 impl<'f, 's> Donation<'f, 's> {
     fn new(fz: &'f mut Fuzzer<'s>, donor: &'s Module, spare_declarations: usize) -> Self {
         let livesafe = fz.chance("livesafe", 50..=80);
-        let is_fragment = fz.entry_points().next().is_some()
-            && fz.entry_points().all(|entry| entry.model == Some(ExecutionModel::Fragment));
-        let imports = fz.section(ir::Section::Imports).filter_map(|inst| fz.result(inst));
-        let glsl = { imports }.find(|&import| fz.ext_set(import) == ExtSet::GlslStd450);
+        let is_fragment = fz.is_shader_of(ExecutionModel::Fragment);
+
         Donation {
             is_livesafe: fz.roll(livesafe),
             keeps_globals: fz.coin(),
             is_fragment,
-            glsl,
+            glsl: fz.glsl_import(),
             thrifty_from: fz.steps().len() + spare_declarations,
             types: FxHashMap::default(),
             private_variables: FxHashMap::default(),

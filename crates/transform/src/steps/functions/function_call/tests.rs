@@ -56,6 +56,8 @@ fn dead(arguments: &[u32]) -> FunctionCall {
     call(40, arguments, at(21, Op::Branch))
 }
 
+example!(FunctionCall, Case::new(CALLER_AND_CALLEE).dead(&[21]).example(dead(&[8, 23, 24])));
+
 #[test]
 fn dead_code_calls_anything_and_live_code_what_is_livesafe() {
     let diff = "%21 = OpLabel\n + %90 = OpFunctionCall %5 %40 %31 %25 %25";

@@ -64,6 +64,11 @@ fn inline() -> InlineFunction {
     inline_mapping(43..=49)
 }
 
+example!(
+    InlineFunction,
+    Case::new(&CHOOSER.replace("%22 = ", "OpBranch %23\n%23 = OpLabel\n%22 = ")).example(inline_mapping([44]))
+);
+
 #[test]
 fn the_body_replaces_the_call() {
     let diff = "

@@ -43,6 +43,23 @@ const NESTED: &str = "
     %51 = OpLabel
           OpReturnValue %11";
 
+const TWO_RETURNS: &str = "
+    %30 = OpTypeFunction %5 %4
+    %20 = OpLabel
+    %21 = OpFunctionCall %5 %40 %8
+    OpReturn
+    %40 = OpFunction %5 None %30
+    %41 = OpFunctionParameter %4
+    %42 = OpLabel
+    OpBranch %43
+    %43 = OpLabel
+    OpSelectionMerge %45 None
+    OpBranchConditional %41 %44 %45
+    %44 = OpLabel
+    OpReturnValue %11
+    %45 = OpLabel
+    OpReturnValue %12";
+
 fn record(block: u32, placeholders: &[(u32, u32)]) -> ReturnMergingInfo {
     ReturnMergingInfo {
         merge_block_id: Id(block),
@@ -67,6 +84,8 @@ fn merge_with(return_merging_info: Vec<ReturnMergingInfo>) -> MergeFunctionRetur
 fn merge(placeholder: u32) -> MergeFunctionReturns {
     merge_with(vec![record(48, &[(52, placeholder)]), record(50, &[])])
 }
+
+example!(MergeFunctionReturns, Case::new(TWO_RETURNS).example(merge_with(vec![])));
 
 #[test]
 fn a_return_breaks_out_of_one_loop_after_another() {

@@ -1,5 +1,6 @@
 use super::super::samples::*;
 use super::*;
+use crate::testing::flow::kernel;
 use crate::testing::*;
 
 /// The region from %22 to %26 holds a selection.
@@ -49,6 +50,8 @@ fn outline(entry: u32, exit: u32, inputs: &[u32], outputs: &[u32]) -> OutlineFun
 fn selection() -> OutlineFunction {
     outline(22, 26, &[31, 32], &[36, 37])
 }
+
+example!(OutlineFunction, Case::new(crate::testing::flow::CHAIN).example(outline(21, 21, &[31], &[32])));
 
 #[test]
 fn the_region_moves_and_its_last_branch_stays() {
@@ -144,7 +147,7 @@ fn values_that_cannot_cross() {
     refuses(SELECTION.replace(chain, "").replace("%22 = OpLabel", &format!("%22 = OpLabel\n{chain}")), "is a pointer");
     refuses(format!("{SELECTION}\n%29 = OpLabel\nOpStore %33 %35\nOpReturn"), "does not dominate the exit");
     let no_wrap = "OpExtension \"SPV_KHR_no_integer_wrap_decoration\"\nOpDecorate %34 NoSignedWrap";
-    refuses(format!("{no_wrap}\n{}", SELECTION.replace("OpStore %33 %38", "OpStore %33 %34")), "may not have");
+    refuses(format!("{no_wrap}\n{}", SELECTION.replace("OpStore %33 %38", "OpStore %33 %34")), "another opcode");
     let narrow = SELECTION.replace("%32 = OpIAdd %5 %11 %12", "%32 = OpSConvert %39 %12");
     let narrow = narrow.replace("OpIMul %5 %32 %12", "OpSConvert %5 %32");
     refuses(format!("OpCapability StorageBuffer16BitAccess\n%39 = OpTypeInt 16 1\n{narrow}"), "storage only");
@@ -173,6 +176,11 @@ fn an_opaque_output_is_invalid_for_vulkan() {
         %34 = OpCopyObject %30 %33
               OpReturn";
     Case::new(text).warns_of_invalid(outline(20, 20, &[], &[33]), "opaque");
+}
+
+#[test]
+fn an_unstructured_loop_may_not_enter_the_region() {
+    kernel().refuses(outline(21, 23, &[], &[]), "another way in");
 }
 
 #[test]

@@ -1,0 +1,53 @@
+//! What happens to the decorations of a value that is copied, joined or computed in another way.
+
+use crate::steps::prelude::*;
+
+impl Context {
+    /// Whether a new id in place of this one would allow more, for want of its decorations. Losing a
+    /// promise or a permission allows less.
+    pub(crate) fn needs_decorations(&self, id: Id, is_computed_anew: bool) -> bool {
+        use Decoration::*;
+        self.is_decorated(id)
+            && self.decorations(id).any(|found| match found.kind() {
+                Some(RelaxedPrecision | NoSignedWrap | NoUnsignedWrap | Uniform | UniformId | UserSemantic) => false,
+                Some(NonWritable | NonReadable | Alignment | AlignmentId | MaxByteOffset | MaxByteOffsetId) => false,
+                Some(NoContraction | FPRoundingMode | FPFastMathMode | SaturatedConversion) => is_computed_anew,
+                _ => true,
+            })
+    }
+
+    /// `RelaxedPrecision` only permits, so it may be lost.
+    pub(crate) fn is_at_most_relaxed(&self, id: Id) -> bool {
+        !self.is_decorated(id) || self.decorations(id).all(|found| found.is(Decoration::RelaxedPrecision))
+    }
+
+    /// Refuses an id whose decorations would be invalid if a phi or an extraction defined it.
+    pub(crate) fn require_decorations_suit_any_opcode(&self, id: Id) -> Check {
+        let tied_to_opcode = [Decoration::NoSignedWrap, Decoration::NoUnsignedWrap, Decoration::FPRoundingMode];
+        require(
+            !tied_to_opcode.into_iter().any(|kind| self.has_decoration(id, kind)),
+            "a value would keep a decoration that only suits another opcode",
+        )
+    }
+
+    pub(crate) fn is_block_struct(&self, ty: Id) -> bool {
+        self.has_decoration(ty, Decoration::Block) || self.has_decoration(ty, Decoration::BufferBlock)
+    }
+
+    /// Gives `copy` the decorations of `id`, but not its names.
+    pub(crate) fn repeat_decorations(&mut self, id: Id, copy: Id) {
+        let mut annotations: Vec<Inst> = self.annotations(id).map(|target| target.inst).collect();
+        annotations.sort_unstable();
+        for annotation in annotations {
+            match self.op(annotation) {
+                Op::GroupDecorate => self.module.append_operands(annotation, copy),
+                Op::Decorate | Op::DecorateId | Op::DecorateString => {
+                    let mut repeated = self.instruction(annotation);
+                    repeated.operands[0] = copy.0;
+                    self.module.insert(Place::SectionEnd(ir::Section::Annotations), repeated);
+                }
+                _ => {}
+            }
+        }
+    }
+}

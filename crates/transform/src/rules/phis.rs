@@ -1,0 +1,83 @@
+//! What may become a phi or be given to one, and edits to phis.
+
+use crate::steps::prelude::*;
+
+impl Context {
+    /// The rules for the type of a new phi.
+    pub(crate) fn check_phi_type(&self, ty: Id, hazards: &mut Hazards) -> Check {
+        self.require_full_support(ty)?;
+        if !self.type_contains(ty, Contains::OPAQUE | Contains::POINTER) {
+            return Ok(());
+        }
+        match self.op_of(ty) {
+            Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage => {
+                require(self.has_capability(Capability::BindlessTextureNV), "a phi cannot hold an image or sampler")?;
+            }
+            Op::TypePointer | Op::TypeUntypedPointerKHR => {
+                let class = self.def(ty).and_then(|def| StorageClass::from_u32(self.operands(def)[0]));
+                if class == Some(StorageClass::PhysicalStorageBuffer) || self.has_capability(Capability::Addresses) {
+                    return Ok(());
+                }
+                let may_vary = match class {
+                    Some(StorageClass::StorageBuffer) => self.has_capability(Capability::VariablePointersStorageBuffer),
+                    Some(StorageClass::Workgroup) => self.has_capability(Capability::VariablePointers),
+                    _ => false,
+                };
+                require(may_vary, "a phi cannot hold a pointer of that storage class")?;
+                hazards.note("it makes a variable pointer, whose uses are restricted");
+            }
+            Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => {}
+            _ => hazards.note("a phi would hold an opaque object or a pointer"),
+        }
+        Ok(())
+    }
+
+    /// The k-th phi of `to` needs a k-th value for a new edge. Surplus values are ignored.
+    pub(crate) fn check_phi_values(&self, from: Block, to: Block, values: &[Id]) -> Check {
+        let mut values = values.iter();
+        self.phis(to).try_for_each(|phi| {
+            let &value = values.next().or_refuse("a phi has no value for the new edge")?;
+            require(self.value_type(value) == self.result_type(phi), "a phi's value has the wrong type")?;
+            let is_available = self.defining_block(value) == Some(from) || self.is_available_at_end(value, from);
+            require(is_available && self.op_of(value) != Op::SampledImage, "a phi's value is not available")
+        })
+    }
+
+    /// spirv-fuzz changes no terminator in a function where a reachable phi takes a computed value
+    /// from an unreachable parent, so replay must not either.
+    pub(crate) fn require_no_phi_of_unreachable_value(&self, function: Function) -> Check {
+        let takes_computed_value = |at: Use| {
+            self.op(at.inst) == Op::Phi
+                && self.block_of(at.inst).is_some_and(|block| self.is_reachable(block))
+                && self.defining_block(self.ids(at.inst)[at.index & !1]).is_some()
+        };
+        let is_locked =
+            self.unreachable_blocks(function).any(|parent| self.uses(self.label(parent)).any(takes_computed_value));
+        require(!is_locked, "a phi of the function takes a value from an unreachable block")
+    }
+
+    /// The value that a phi takes on arrival from `parent`.
+    pub(crate) fn phi_value_from(&self, phi: Inst, parent: Block) -> Option<Id> {
+        self.phi_pairs(phi).iter().find(|pair| pair[1] == self.label(parent)).map(|pair| pair[0])
+    }
+
+    /// Makes the phis of `block` that name the parent `old` name `new`.
+    pub(crate) fn replace_phi_parent(&mut self, block: Block, old: Id, new: Id) {
+        let in_block = |at: &Use| self.op(at.inst) == Op::Phi && self.block_of(at.inst) == Some(block);
+        self.uses(old).filter(in_block).collect::<Vec<_>>().into_iter().for_each(|at| self.module.set_use(at, new));
+    }
+}
+
+/// Refuses a value that a phi cannot stand in for.
+pub(crate) fn require_phi_can_carry(cx: &Context, value: Id) -> Check {
+    let is_plain = cx.value_type(value).is_some_and(|ty| cx.is_basic_type(ty) && !cx.is_storage_only(ty));
+    require(is_plain && !cx.has_decoration(value, Decoration::NonUniform), "no phi can carry one of the values")
+}
+
+/// Gives a phi the pairs that `change` leaves.
+pub(crate) fn edit_phi(cx: &mut Context, phi: Inst, change: impl FnOnce(&mut Vec<[Id; 2]>)) {
+    let mut pairs = cx.phi_pairs(phi).to_vec();
+    change(&mut pairs);
+    let Instruction { ty, result, .. } = cx.instruction(phi);
+    cx.module.replace(phi, Instruction::value(Op::Phi, ty, result, &pairs));
+}

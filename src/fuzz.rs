@@ -1,0 +1,114 @@
+//! Making variants.
+
+use std::fmt;
+use std::sync::Arc;
+
+use ir::Module;
+use transform::{Donors, Features, Settings};
+
+use crate::{Error, Kind, Result, Shader, Variant};
+
+/// Makes variants that are valid and that behave like their originals.
+///
+/// Make one and keep it: it reads each built-in donor only once, and threads can share it.
+///
+/// ```
+/// use spirv_morph::{Fuzzer, Shader};
+///
+/// let fuzzer = Fuzzer::new().steps(50).skip(["add_function".parse()?]).features("Int64,Float16")?;
+/// let shader = &Shader::built_in()[0];
+/// assert_eq!(fuzzer.fuzz(shader, 7).words(), fuzzer.fuzz(shader, 7).words());
+/// assert_ne!(fuzzer.fuzz(shader, 7).words(), fuzzer.fuzz(shader, 8).words());
+/// # Ok::<(), spirv_morph::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Fuzzer {
+    steps: Option<usize>,
+    only: Vec<&'static transform::Kind>,
+    skip: Vec<&'static transform::Kind>,
+    features: Features,
+    donors: Arc<dyn Donors + Send>,
+}
+
+impl Fuzzer {
+    /// A fuzzer with the defaults of `spirv-morph fuzz`.
+    pub fn new() -> Fuzzer {
+        let donors = Arc::new(files::Donors::built_in());
+        Fuzzer { steps: None, only: Vec::new(), skip: Vec::new(), features: Features::default(), donors }
+    }
+
+    /// Gives each variant this many steps, or as many as fit. By default a run stops by chance.
+    pub fn steps(self, count: usize) -> Fuzzer {
+        Fuzzer { steps: Some(count), ..self }
+    }
+
+    /// Makes only these kinds of step, and the declarations that they need. An empty list allows every kind.
+    pub fn only(self, kinds: impl IntoIterator<Item = Kind>) -> Fuzzer {
+        Fuzzer { only: kinds.into_iter().map(|kind| kind.0).collect(), ..self }
+    }
+
+    /// Never makes these kinds of step.
+    pub fn skip(self, kinds: impl IntoIterator<Item = Kind>) -> Fuzzer {
+        Fuzzer { skip: kinds.into_iter().map(|kind| kind.0).collect(), ..self }
+    }
+
+    /// Lets steps add these capabilities and extensions, and raise the SPIR-V version as far as this one and the
+    /// [target environment](Shader::with_target_env) allow: `Int64,SPV_KHR_non_semantic_info,spv1.5`, say. By default
+    /// they add none.
+    pub fn features(self, list: &str) -> Result<Fuzzer> {
+        Ok(Fuzzer { features: list.parse().map_err(Error::bad_input)?, ..self })
+    }
+
+    /// Takes functions from these shaders, and not from the built-in ones.
+    pub fn donors<'a>(self, shaders: impl IntoIterator<Item = &'a Shader>) -> Fuzzer {
+        let modules = shaders.into_iter().map(|shader| shader.loaded.context.module.clone());
+        Fuzzer { donors: Arc::new(Given(modules.collect())), ..self }
+    }
+
+    /// Makes one variant. Within a release, the same shader, settings and seed give the same one on every platform.
+    pub fn fuzz(&self, original: &Shader, seed: u64) -> Variant {
+        let context = original.loaded.context.clone();
+        let settings = Settings {
+            seed,
+            steps: self.steps,
+            only: self.only.clone(),
+            skip: self.skip.clone(),
+            features: self.features.clone().within(context.env),
+            donors: Some(&*self.donors),
+            ..Settings::default()
+        };
+        let made = transform::fuzz(context, &settings);
+        Variant::new(original, made.context.words(), made.steps)
+    }
+}
+
+impl Default for Fuzzer {
+    fn default() -> Fuzzer {
+        Fuzzer::new()
+    }
+}
+
+impl fmt::Debug for Fuzzer {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Fuzzer")
+            .field("steps", &self.steps)
+            .field("only", &self.only)
+            .field("skip", &self.skip)
+            .field("features", &self.features.to_string())
+            .field("donors", &self.donors.count())
+            .finish()
+    }
+}
+
+struct Given(Vec<Module>);
+
+impl Donors for Given {
+    fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    fn module(&self, index: usize) -> Option<&Module> {
+        self.0.get(index)
+    }
+}

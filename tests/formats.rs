@@ -1,0 +1,131 @@
+//! What users have stored stays readable, and means the same. `tests/formats/README.md` describes the files.
+
+mod common;
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use common::{Folder, assert_has};
+use serde_json::Value;
+use spirv_morph::{Kind, Sequence};
+
+const WRONG_RESULT: &str = "hunt/findings/naga-wrong-result-8b2d88d90d";
+
+fn stored() -> Folder {
+    Folder::copy_of("tests/formats")
+}
+
+/// The names in a subfolder that have this ending, without it.
+fn stems(folder: &Folder, subfolder: &str, ending: &str) -> Vec<String> {
+    let stems =
+        Vec::from_iter(folder.names(subfolder).iter().filter_map(|name| Some(name.strip_suffix(ending)?.into())));
+    assert!(!stems.is_empty(), "{subfolder} has no {ending}");
+    stems
+}
+
+/// Both forms of the sequence apply whole and without a remark, give the module, and are written again as they were.
+#[track_caller]
+fn assert_replays(folder: &Folder, original: &str, variant: &str) {
+    for form in ["transformations", "transformations_json"] {
+        let ran =
+            folder.morph(0, &format!("replay {original}.spv {variant}.{form} -o again.spv --target-env vulkan1.3"));
+        assert_eq!(ran.stderr, "", "{variant}.{form}");
+        for ending in ["spv", "transformations", "transformations_json"] {
+            let (stored, again) =
+                (folder.read(&format!("{variant}.{ending}")), folder.read(&format!("again.{ending}")));
+            assert!(stored == again, "{variant}.{form} no longer gives {variant}.{ending}");
+        }
+    }
+}
+
+#[test]
+fn sequences_replay_to_the_same_bytes() {
+    let folder = stored();
+    for variant in stems(&folder, "variants", ".spv") {
+        let (original, _) = variant.split_once('.').unwrap();
+        assert_replays(&folder, &format!("shaders/{original}"), &format!("variants/{variant}"));
+    }
+}
+
+#[test]
+fn every_kind_of_step_is_in_a_stored_sequence() {
+    let folder = stored();
+    let mut missing: BTreeSet<&str> = Kind::all().map(Kind::name).collect();
+    for variant in stems(&folder, "variants", ".spv") {
+        for step in Sequence::load(folder.path(format!("variants/{variant}.transformations"))).unwrap().steps() {
+            missing.remove(step.kind().name());
+        }
+    }
+    assert!(missing.is_empty(), "tests/formats/README.md says how to add a sequence with {missing:?}");
+}
+
+#[test]
+fn each_kind_of_fact_still_lets_its_step_apply() {
+    let folder = stored();
+    let all = folder.json("shaders/every-fact.facts");
+    for left_out in 0..all["fact"].as_array().unwrap().len() {
+        let mut fewer = all.clone();
+        let fact = fewer["fact"].as_array_mut().unwrap().remove(left_out);
+        folder.write("shaders/every-fact.facts", fewer.to_string());
+        folder.morph(0, "replay shaders/every-fact.spv variants/every-fact.1.transformations -o out.spv --strict");
+        assert!(folder.steps("out").len() < folder.steps("variants/every-fact.1").len(), "{fact}");
+    }
+}
+
+#[test]
+fn inputs_give_the_same_outputs() {
+    let folder = stored();
+    for shader in stems(&folder, "shaders", ".inputs.json") {
+        let ran = folder.morph(0, &format!("run shaders/{shader}.spv"));
+        assert_eq!(ran.stderr, "", "{shader}");
+        let outputs: Value = serde_json::from_str(&ran.stdout).unwrap();
+        for (key, expected) in folder.json(&format!("shaders/{shader}.expected.json")).as_object().unwrap() {
+            assert_eq!(&outputs[key], expected, "{shader}");
+        }
+    }
+}
+
+#[test]
+fn findings_replay_and_reproduce() {
+    let folder = stored();
+    for id in folder.names("hunt/findings") {
+        assert_replays(&folder, &format!("hunt/findings/{id}/original"), &format!("hunt/findings/{id}/variant"));
+    }
+    assert_has(&folder.morph(1, "recheck hunt").stdout, "3 of 3 findings still there");
+}
+
+#[test]
+fn a_hunt_is_reported_merged_and_taken_up_again() {
+    let folder = stored();
+    let ids = folder.names("hunt/findings");
+    assert_has(&folder.morph(0, "report hunt").stdout, "3 findings in 6 variants");
+    let index = folder.text("hunt/report/index.html");
+    ids.iter().for_each(|id| assert_has(&index, id));
+
+    folder.morph(0, "report hunt --out merged");
+    assert_eq!(folder.names("merged/findings"), ids);
+
+    // The same bug is counted under the id that it has, and that users' lists of known findings have.
+    let ran = folder.morph(1, &format!("hunt {WRONG_RESULT}/original.spv --target naga --variants 40 --steps 0 -j1"));
+    assert_has(&ran.stderr, "going on");
+    assert_has(&ran.stderr, "seed 1");
+    assert_eq!(folder.names("hunt/findings"), ids);
+    assert!(folder.json(&format!("{WRONG_RESULT}/finding.json"))["count"].as_u64() > Some(1));
+}
+
+#[test]
+fn a_newer_format_is_refused_by_name_and_left_alone() {
+    for file in [format!("{WRONG_RESULT}/finding.json"), "hunt/summary.json".into()] {
+        let folder = stored();
+        // Nothing but the version is sure to be there.
+        let newer = r#"{"version": 2, "count": "of another type"}"#;
+        folder.write(&file, newer);
+        let refusal = format!("{}: it has format version 2", Path::new(&file).file_name().unwrap().display());
+        for command in ["hunt --target naga --variants 1", "report hunt", "report hunt --out merged", "recheck hunt"] {
+            assert_has(&folder.morph(2, command).stderr, &refusal);
+        }
+        assert_eq!(folder.text(&file), newer);
+        assert!(!fs::exists(folder.path("hunt/report")).unwrap());
+    }
+}
