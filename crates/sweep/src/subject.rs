@@ -35,6 +35,7 @@ impl fmt::Display for Fault {
 
 pub struct Subject<'a> {
     pub shader: Shader,
+    words: Vec<u32>,
     validator: &'a Validator,
     /// The universal environment, if the validator accepts the original in no other.
     pub env: TargetEnv,
@@ -57,13 +58,8 @@ impl<'a> Subject<'a> {
                 return Err(Error::new(path, why));
             }
         }
-        let inputs_path = path.with_extension("inputs.json");
-        let given = match inputs_path.exists() {
-            true => Inputs::from_json(&files::read(&inputs_path)?).map_err(|error| Error::new(&inputs_path, error))?,
-            false => Inputs::default(),
-        };
-        let baseline = baseline(&shader.context, &given);
-        Ok(Subject { shader, validator, env, baseline })
+        let baseline = baseline(&shader.context, &shader.given_inputs(None)?.inputs);
+        Ok(Subject { shader, words, validator, env, baseline })
     }
 
     /// Adds the facts that hold on the baseline's inputs.
@@ -97,7 +93,7 @@ impl<'a> Subject<'a> {
     fn run(&self, words: &[u32], probes: &Probes, class: &'static str) -> Result<(), Fault> {
         let Some((inputs, expected)) = &self.baseline else { return Ok(()) };
         let program = Program::with_probes(words, probes).map_err(|error| Fault::new("cannot be run", error))?;
-        let fuel = expected.fuel_for_grown_variant(self.shader.context.words().len(), words.len());
+        let fuel = expected.fuel_for_grown_variant(self.words.len(), words.len());
         let actual =
             program.run(inputs, Mode::Strict, fuel).map_err(|error| Fault::new("needs other inputs", error))?;
         let verdict = match expected.judge(&actual) {
@@ -117,12 +113,12 @@ impl<'a> Subject<'a> {
     /// Invocations take turns where one waits for the others, so a new wait gives another of the orders that the
     /// original allows. Only a tracked run knows which words depend on the order.
     fn may_reorder_atomics(&self, variant: &[u32]) -> bool {
-        let (original, waits) = (self.shader.context.words(), [Class::Barrier, Class::NonUniform]);
-        count(&original, &[Class::Atomic]) > 0 && count(variant, &waits) > count(&original, &waits)
+        let waits = [Class::Barrier, Class::NonUniform];
+        count(&self.words, &[Class::Atomic]) > 0 && count(variant, &waits) > count(&self.words, &waits)
     }
 
     fn tracked_run(&self, inputs: &Inputs) -> Result<Run, Fault> {
-        let program = Program::new(&self.shader.context.words()).map_err(|error| Fault::new("cannot be run", error))?;
+        let program = Program::new(&self.words).map_err(|error| Fault::new("cannot be run", error))?;
         program.run(inputs, Mode::Tracked, FUEL).map_err(|error| Fault::new("needs other inputs", error))
     }
 }

@@ -179,3 +179,15 @@ fn only_uniforms_are_learned_where_drivers_may_go_other_ways() {
     assert!(rounded.len() == 2 && rounded.iter().all(is_uniform), "{rounded:?}");
     assert!(learned_from("shaders/subgroup-totals.spv", &validator).iter().all(is_uniform));
 }
+
+#[test]
+fn inputs_with_a_byte_order_mark_read_like_clean_ones() {
+    let (validator, clean) = (validator(), in_repository("shaders/heap-sort.spv"));
+    let marked = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("marked.spv");
+    let json = std::fs::read_to_string(clean.with_extension("inputs.json")).unwrap();
+    std::fs::copy(&clean, &marked).unwrap();
+    std::fs::copy(clean.with_extension("facts"), marked.with_extension("facts")).unwrap();
+    std::fs::write(marked.with_extension("inputs.json"), format!("\u{feff}{json}")).unwrap();
+    let [clean, marked] = [clean, marked].map(|path| Subject::load(&path, &validator).unwrap().baseline.unwrap().0);
+    assert_eq!(marked, clean);
+}
