@@ -58,8 +58,11 @@ impl Shader {
     ///
     /// Without this, they are those of the oldest Vulkan from 1.1 on that takes the module's version, or the universal
     /// ones for a module that is not Vulkan's.
-    pub fn with_target_env(mut self, name: &str) -> Result<Shader> {
-        let env: TargetEnv = name.parse().map_err(|cause| Error::bad_input(format_args!("`{name}`: {cause}")))?;
+    pub fn with_target_env(self, name: &str) -> Result<Shader> {
+        self.with_env(name.parse().map_err(|cause| Error::bad_input(format_args!("`{name}`: {cause}")))?)
+    }
+
+    fn with_env(mut self, env: TargetEnv) -> Result<Shader> {
         let (version, newest) = (self.loaded.context.version(), env.version());
         if version > newest {
             return Err(Error::bad_input(format_args!(
@@ -129,7 +132,7 @@ pub(crate) struct Setting {
 
 impl Setting {
     pub fn shader(self, words: &[u32]) -> Result<Shader> {
-        Ok(Shader::from_words(words)?.with_target_env(&self.env.to_string())?.with_inputs(self.inputs))
+        Ok(Shader::from_words(words)?.with_env(self.env)?.with_inputs(self.inputs))
     }
 }
 

@@ -189,6 +189,14 @@ fn switch(out: &mut dyn Write, repeats: usize) -> io::Result<()> {
     writeln!(out)
 }
 
+/// Closes a loop whose `%header` has the phi `%count`.
+const END_OF_TWO_TURNS: &str = "OpBranch %continue
+    %continue = OpLabel
+    %more = OpIAdd %uint %count %c1
+    %again = OpULessThan %bool %more %c2
+    OpBranchConditional %again %header %merge
+    %merge = OpLabel";
+
 /// Nests of `if`, all in one loop, as in a ray marcher.
 fn nests(out: &mut dyn Write, repeats: usize) -> io::Result<()> {
     writeln!(
@@ -221,16 +229,7 @@ fn nests(out: &mut dyn Write, repeats: usize) -> io::Result<()> {
             )?;
         }
     }
-    writeln!(
-        out,
-        "OpBranch %continue
-        %continue = OpLabel
-        %more = OpIAdd %uint %count %c1
-        %again = OpULessThan %bool %more %c2
-        OpBranchConditional %again %header %merge
-        %merge = OpLabel
-        %result = OpLoad %uint %cell"
-    )
+    writeln!(out, "{END_OF_TWO_TURNS}\n%result = OpLoad %uint %cell")
 }
 
 fn calls(out: &mut dyn Write, repeats: usize) -> io::Result<()> {
@@ -355,16 +354,7 @@ fn carried(out: &mut dyn Write, repeats: usize) -> io::Result<()> {
             %new{i} = OpPhi %uint %old{i} %block{i} %sum{i} %then{i}"
         )?;
     }
-    writeln!(
-        out,
-        "OpBranch %continue
-        %continue = OpLabel
-        %more = OpIAdd %uint %count %c1
-        %again = OpULessThan %bool %more %c2
-        OpBranchConditional %again %header %merge
-        %merge = OpLabel
-        %result = OpCopyObject %uint %new0"
-    )
+    writeln!(out, "{END_OF_TWO_TURNS}\n%result = OpCopyObject %uint %new0")
 }
 
 /// Floats and vectors, with every load and store on the same scalar and the same array.

@@ -121,7 +121,7 @@ impl Comparison {
 /// specification forbids that too, but no result depends on it.
 fn is_idle_pointer(words: &[u32], fault: Fault) -> bool {
     let is_chain = |op| matches!(op, Op::AccessChain | Op::InBoundsAccessChain);
-    let Some(module) = Module::from_words(words).ok().filter(|_| is_chain(fault.instruction.op)) else { return false };
+    let Some(Ok(module)) = is_chain(fault.instruction.op).then(|| Module::from_words(words)) else { return false };
     let (mut pointers, block) = (vec![fault.instruction.result], module.defining_block(fault.instruction.result));
     while let Some(pointer) = pointers.pop() {
         for user in module.users(pointer).filter(|&user| module.block_of(user) == block) {

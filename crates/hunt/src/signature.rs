@@ -47,9 +47,8 @@ pub(crate) fn of_message(output: &str) -> String {
     // A warning comes and goes with the shader, whatever then goes wrong.
     let is_warning = |line: &str| line.get(..8).is_some_and(|start| start.eq_ignore_ascii_case("warning:"));
     let lines: Vec<&str> = output.lines().map(str::trim).filter(|line| !line.is_empty() && !is_warning(line)).collect();
-    let telling = TELLING
-        .iter()
-        .find_map(|pattern| lines.iter().position(|line| pattern.is_match(&QUOTED.replace_all(line, ""))));
+    let unquoted: Vec<_> = lines.iter().map(|line| QUOTED.replace_all(line, "")).collect();
+    let telling = TELLING.iter().find_map(|pattern| unquoted.iter().position(|line| pattern.is_match(line)));
     let Some(at) = telling.or(lines.len().checked_sub(1)) else { return String::new() };
     // A line that ends in a colon, as Rust's panics do, announces the next.
     let line =

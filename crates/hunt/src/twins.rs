@@ -41,7 +41,7 @@ struct Pair<'a>([&'a Finding; 2]);
 impl Pair<'_> {
     /// Several passes share the rules for folding, and the wrong value that one makes may or may not be valid.
     fn is_one_folding_rule(&self) -> bool {
-        self.both(|finding| finding.culprit().is_some() && spirv_opt::folds(&finding.options))
+        self.both(is_of_a_folding_pass)
             && (self.both(|finding| finding.kind == Crash)
                 || self.both(|finding| matches!(finding.kind, InvalidOutput | WrongResult)))
             && self.computes_alike()
@@ -53,7 +53,7 @@ impl Pair<'_> {
         let [first, second] = self.messages();
         let computes = self.0.map(|finding| finding.operations.is_some());
         self.both(|finding| finding.kind == InvalidOutput && finding.instructions.reduced.is_some())
-            && self.both(|finding| finding.culprit().is_some() && spirv_opt::folds(&finding.options))
+            && self.both(is_of_a_folding_pass)
             && computes[0] == computes[1]
             && ([first, second].into_iter().all(|message| message.is_some_and(is_about_a_mistyped_operand))
                 || first == second && !computes[0])
@@ -63,7 +63,7 @@ impl Pair<'_> {
     fn is_one_bad_rewrite(&self) -> bool {
         let [first, second] = self.messages();
         self.both(|finding| finding.kind == InvalidOutput && finding.progress == Progress::Finished)
-            && self.both(|finding| finding.culprit().is_some() && !spirv_opt::folds(&finding.options))
+            && self.both(is_of_a_structural_pass)
             && (self.has_one_culprit() || first == second)
             && (self.shares_a_kind() || first == second && self.computes_alike())
     }
@@ -111,7 +111,7 @@ impl Pair<'_> {
             && self.both(|finding| finding.progress == Progress::Finished);
         let may_overlap = first.operations.as_ref().zip(second.operations.as_ref()).is_none_or(|(a, b)| a.overlaps(b));
         // A pass that folds nothing is not likely to care what is computed.
-        let is_structural = self.both(|finding| finding.culprit().is_some() && !spirv_opt::folds(&finding.options));
+        let is_structural = self.both(is_of_a_structural_pass);
         let is_tangled = self.both(|finding| finding.instructions.reduced.is_some())
             && self.0.iter().any(|finding| finding.instructions.reduced > Some(TANGLED));
         let has_same_rewrite = first.rewrite.is_some() && first.rewrite == second.rewrite;
@@ -149,6 +149,14 @@ impl Pair<'_> {
     fn shares_a_kind(&self) -> bool {
         self.0[0].key_kinds.iter().any(|kind| self.0[1].key_kinds.contains(kind))
     }
+}
+
+fn is_of_a_folding_pass(finding: &Finding) -> bool {
+    finding.culprit().is_some() && spirv_opt::folds(&finding.options)
+}
+
+fn is_of_a_structural_pass(finding: &Finding) -> bool {
+    finding.culprit().is_some() && !spirv_opt::folds(&finding.options)
 }
 
 /// A constant whose own parts are mistyped is another matter.

@@ -99,6 +99,11 @@ impl Module {
         std::iter::successors(self.nesting(block).innermost_loop, outer)
     }
 
+    /// How many loops of its function repeat a block. Unlike in its nesting, a header counts as inside its own.
+    pub fn loop_depth(&self, block: Block) -> usize {
+        self.enclosing_loops(block).count() + usize::from(self.is_loop_header(block))
+    }
+
     /// Whether the block is in the continue construct of any loop around it.
     pub fn is_in_any_continue_construct(&self, block: Block) -> bool {
         self.nesting(block).in_continue

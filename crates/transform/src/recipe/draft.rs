@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use spirv::GlslStd450Op;
 
 use super::Goal;
+use crate::rules::{float_capability, int_capability};
 use crate::steps::module::need_capability;
 use crate::steps::prelude::*;
 
@@ -86,21 +87,18 @@ impl<'a> Draft<'a> {
     }
 
     pub fn int_type(&mut self, width: u32, is_signed: bool, lanes: u32) -> Check<Id> {
-        match width {
-            8 => self.capability(Capability::Int8)?,
-            16 => self.capability(Capability::Int16)?,
-            64 => self.capability(Capability::Int64)?,
-            _ => require(width == 32, "no integer has that width")?,
+        match int_capability(width) {
+            Some(needed) => self.capability(needed)?,
+            None => require(width == 32, "no integer has that width")?,
         }
         let scalar = self.declared(self.cx.int_type(width, is_signed), move |fz| fz.need_int_type(width, is_signed))?;
         self.vector_type(scalar, lanes)
     }
 
     pub fn float_type(&mut self, width: u32, lanes: u32) -> Check<Id> {
-        match width {
-            16 => self.capability(Capability::Float16)?,
-            64 => self.capability(Capability::Float64)?,
-            _ => require(width == 32, "no float has that width")?,
+        match float_capability(width) {
+            Some(needed) => self.capability(needed)?,
+            None => require(width == 32, "no float has that width")?,
         }
         let scalar = self.declared(self.cx.float_type(width), move |fz| fz.need_float_type(width))?;
         self.vector_type(scalar, lanes)

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::subject::{is_words, takes_values};
 use super::{Draft, Operand, Recipe};
+use crate::rules::int_capability;
 use crate::steps::prelude::*;
 
 /// No recipe asks for more declarations than this.
@@ -76,8 +77,7 @@ pub(crate) fn detour_int_operands<R: Recipe>(
 
 /// Those of the widths of integer that the module has or may be given.
 pub(crate) fn int_widths(fz: &Fuzzer) -> SmallVec<[u32; 3]> {
-    let widths = [(8, Capability::Int8), (16, Capability::Int16), (64, Capability::Int64)];
-    widths.into_iter().filter(|&(_, capability)| fz.may_use(capability)).map(|(width, _)| width).collect()
+    [8, 16, 64].into_iter().filter(|&width| int_capability(width).is_some_and(|needed| fz.may_use(needed))).collect()
 }
 
 /// The passes that build on a detour.

@@ -53,6 +53,12 @@ impl Draft<'_> {
         require(self.cx.is_handy_type(operand.ty), "the operand is not plain data of modest size").map(|()| operand)
     }
 
+    /// The same, if it is a 32-bit integer or a vector of them.
+    pub fn int_data_operand(&mut self, descriptor: IdUseDescriptor) -> Check<Operand> {
+        let operand = self.data_operand(descriptor)?;
+        require(has_word_lanes(self.cx, operand.ty), "the operand is not of 32-bit integers").map(|()| operand)
+    }
+
     /// An instruction whose result may be computed in another way.
     pub fn rewritable(&self, result: Id) -> Check<Inst> {
         let cx = self.cx;

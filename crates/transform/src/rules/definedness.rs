@@ -67,6 +67,14 @@ impl Context {
         })
     }
 
+    /// Whether this is a 32-bit integer whose every use sees the same bits, whatever they are. An identity on it then
+    /// gives a constant that a compiler is unlikely to see.
+    pub(crate) fn is_steady_word(&self, value: Id) -> bool {
+        matches!(self.ty_of(value), ir::Type::Int { width: 32, .. })
+            && self.can_have_synonym(value)
+            && self.stays_defined(value)
+    }
+
     fn is_defined_without(&self, value: Id, is_barred: impl Fn(Id) -> bool) -> bool {
         let mut search = Search { ids: smallvec![value], done: 0 };
         while let Some(id) = search.next() {

@@ -28,4 +28,5 @@ pub(crate) use call_cost::CallCost;
 pub(crate) use constants::Relevance;
 pub(crate) use ids::{FreshIds, hashed, lookup};
 pub(crate) use pointers::Pointer;
+pub(crate) use types::{float_capability, int_capability};
 pub(crate) use variables::NewVariable;

@@ -21,6 +21,25 @@ const MAX_VARIABLE_SCALARS: u64 = 1 << 16;
 /// The most scalars in a type that a pass picks for a new value or variable.
 const MAX_HANDY_SCALARS: u64 = 128;
 
+/// What a module must declare to compute with integers of this width. 32 bits, and widths that do not exist, have none.
+pub(crate) fn int_capability(width: u32) -> Option<Capability> {
+    match width {
+        8 => Some(Capability::Int8),
+        16 => Some(Capability::Int16),
+        64 => Some(Capability::Int64),
+        _ => None,
+    }
+}
+
+/// The same for floats.
+pub(crate) fn float_capability(width: u32) -> Option<Capability> {
+    match width {
+        16 => Some(Capability::Float16),
+        64 => Some(Capability::Float64),
+        _ => None,
+    }
+}
+
 impl Context {
     /// A bool or number, or a vector, matrix, sized array or non-block struct of such.
     #[inline]

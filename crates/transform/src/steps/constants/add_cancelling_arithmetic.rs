@@ -57,8 +57,7 @@ recipe!(
 );
 
 fn draft(step: &AddCancellingArithmetic, d: &mut Draft) -> Check<Goal> {
-    let x = d.data_operand(step.operand)?;
-    require(has_word_lanes(d.cx, x.ty), "the operand is not of 32-bit integers")?;
+    let x = d.int_data_operand(step.operand)?;
     require((1..=MAX_LINKS).contains(&step.links.len()), "there must be from 1 to 16 links")?;
     let cancels = |lane| Affine::of(&step.links, lane) == Some(Affine::IDENTITY);
     require((0..d.lane_count(x.ty) as usize).all(cancels), "the operations do not cancel")?;

@@ -23,8 +23,7 @@ recipe!(
 );
 
 fn draft(step: &NegateThroughDivision, d: &mut Draft) -> Check<Goal> {
-    let x = d.data_operand(step.operand)?;
-    require(has_word_lanes(d.cx, x.ty), "the operand is not of 32-bit integers")?;
+    let x = d.int_data_operand(step.operand)?;
     let (ty, is_signed) = (x.ty, is_signed(d.cx, x.ty));
     require(is_safe_divisor(step.divisor, is_signed), "the division may be by zero or overflow")?;
     let c = d.own_lanes(ty, &[step.divisor]);

@@ -28,8 +28,7 @@ recipe!(
 );
 
 fn draft(step: &SplitAndRejoinBits, d: &mut Draft) -> Check<Goal> {
-    let x = d.data_operand(step.operand)?;
-    require(has_word_lanes(d.cx, x.ty), "the operand is not of 32-bit integers")?;
+    let x = d.int_data_operand(step.operand)?;
     let cut = step.first_shift.saturating_add(step.second_shift);
     require((1..32).contains(&cut), "the shifts must come to between 1 and 31")?;
     require(JOINS.contains(&step.join.op()), "the opcode does not join bits")?;

@@ -1,3 +1,4 @@
+use crate::rules::float_capability;
 use crate::steps::prelude::*;
 
 message! {
@@ -14,11 +15,7 @@ impl Transformation for AddTypeFloat {
 
     fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Instruction> {
         let id = cx.fresh(self.fresh_id)?;
-        let is_enabled = match self.width {
-            16 => cx.has_capability(Capability::Float16),
-            64 => cx.has_capability(Capability::Float64),
-            width => width == 32,
-        };
+        let is_enabled = float_capability(self.width).map_or(self.width == 32, |needed| cx.has_capability(needed));
         require(is_enabled, "the width is not enabled")?;
         require(cx.float_type(self.width).is_none(), "the type is already declared")?;
         Ok(Instruction::declare(Op::TypeFloat, id, self.width))

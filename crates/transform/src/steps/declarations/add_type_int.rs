@@ -1,3 +1,4 @@
+use crate::rules::int_capability;
 use crate::steps::prelude::*;
 
 message! {
@@ -15,12 +16,7 @@ impl Transformation for AddTypeInt {
 
     fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Instruction> {
         let id = cx.fresh(self.fresh_id)?;
-        let is_enabled = match self.width {
-            8 => cx.has_capability(Capability::Int8),
-            16 => cx.has_capability(Capability::Int16),
-            64 => cx.has_capability(Capability::Int64),
-            width => width == 32,
-        };
+        let is_enabled = int_capability(self.width).map_or(self.width == 32, |needed| cx.has_capability(needed));
         require(is_enabled, "the width is not enabled")?;
         require(!self.is_signed || !cx.has_capability(Capability::Kernel), "a kernel has no signed types")?;
         require(cx.int_type(self.width, self.is_signed).is_none(), "the type is already declared")?;

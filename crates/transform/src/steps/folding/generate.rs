@@ -57,7 +57,7 @@ pub(super) fn guard_operands(
         |cx, _, ty| can_be_guarded(cx, ty),
         |fz, operand, _| {
             let site = fz.site_for(fz.locate_use(operand).ok()?).ok()?;
-            let is_source = |cx: &Context, id, _| cx.op_of(id) == Op::Load && can_be_source(cx, id);
+            let is_source = |cx: &Context, id, _| cx.op_of(id) == Op::Load && cx.is_steady_word(id);
             let wants_unknowns = fz.roll(taste.unknowns);
             let source = if wants_unknowns { fz.sample_value(site, is_source) } else { None };
             let unknown = match source {

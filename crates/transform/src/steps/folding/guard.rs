@@ -49,11 +49,6 @@ pub(super) fn can_be_guarded(cx: &Context, ty: Id) -> bool {
     matches!(cx.ty(ty), Type::Int { width: 32, .. } | Type::Float { width: 32, encoded: false })
 }
 
-/// Each use of the value must see the same bits, whatever they are.
-pub(super) fn can_be_source(cx: &Context, id: Id) -> bool {
-    matches!(cx.ty_of(id), Type::Int { width: 32, .. }) && cx.can_have_synonym(id) && cx.stays_defined(id)
-}
-
 /// The operand becomes a selection between itself and a wrong value, on the last term.
 pub(super) fn draft(d: &mut Draft, operand: IdUseDescriptor, source: Id, terms: &[Term]) -> Check<Goal> {
     let (cx, x) = (d.cx, d.data_operand(operand)?);
@@ -62,8 +57,8 @@ pub(super) fn draft(d: &mut Draft, operand: IdUseDescriptor, source: Id, terms: 
     require(terms.len() <= MAX_TERMS, "there are too many terms")?;
     let mut writer = Writer { cx, code: d, ones: None, written: Vec::with_capacity(terms.len()) };
     if source != Id::NONE {
-        let ty = cx.operand_type(source, cx.site_for(x.at)?)?;
-        require(can_be_source(cx, source), "the source is not a relevant 32-bit integer that is surely defined")?;
+        let ty = cx.operand_type(source, x.site)?;
+        require(cx.is_steady_word(source), "the source is not a relevant 32-bit integer that is surely defined")?;
         writer.hide_one(source, ty);
     }
     terms.iter().try_for_each(|term| writer.term(term))?;

@@ -1,5 +1,6 @@
 //! The types that an expression computes with, apart from any module.
 
+use crate::rules::{float_capability, int_capability};
 use crate::steps::declarations::{AddTypeArray, AddTypeStruct};
 use crate::steps::module::need_capability;
 use crate::steps::prelude::*;
@@ -106,14 +107,8 @@ impl Shape {
 
     /// What a module must declare to compute with such scalars.
     pub fn capability(self) -> Capability {
-        match (self.sort, self.width) {
-            (Sort::Float, 16) => Capability::Float16,
-            (Sort::Float, 64) => Capability::Float64,
-            (_, 8) => Capability::Int8,
-            (_, 16) => Capability::Int16,
-            (_, 64) => Capability::Int64,
-            _ => Capability::Shader,
-        }
+        let needed = if self.sort == Sort::Float { float_capability(self.width) } else { int_capability(self.width) };
+        needed.unwrap_or(Capability::Shader)
     }
 
     /// Two arrays or structs may be alike and yet differ, so a shape stands only for the type that [`Shape::find`] gives.
@@ -153,7 +148,7 @@ impl Shape {
             None => cx.vector_type(part, count),
             Some((Outer::Matrix, _)) => cx.find_type(Op::TypeMatrix, (part, count)),
             Some((Outer::Array, _)) => {
-                let length = cx.find_scalar(Shape::UINT.find(cx)?, &[count], Relevant)?;
+                let length = cx.find_int(count, false)?;
                 cx.find_globals(Op::TypeArray, Id::NONE, (part, length)).find(is_plain)
             }
             Some((Outer::Struct, _)) => {

@@ -3,6 +3,7 @@
 use spirv::LoopControl;
 
 use super::route::Route;
+use crate::rules::int_capability;
 use crate::steps::module::need_capability;
 use crate::steps::prelude::*;
 use crate::wire::enumeration;
@@ -48,8 +49,11 @@ message! {
 const MAX_TURNS: usize = 8;
 const MAX_ENCLOSING_LOOPS: usize = 1;
 
-const WIDTHS: [(u32, Capability); 4] =
-    [(8, Capability::Int8), (16, Capability::Int16), (32, Capability::Shader), (64, Capability::Int64)];
+const WIDTHS: [u32; 4] = [8, 16, 32, 64];
+
+fn capability_for(width: u32) -> Capability {
+    int_capability(width).unwrap_or(Capability::Shader)
+}
 
 /// The counter in each turn of the body, and the phi when the loop is left. Values are extended by their sign.
 pub(super) struct Turns {
@@ -109,7 +113,7 @@ impl Counter {
     }
 
     pub(super) fn turns(&self, cx: &Context) -> Check<Turns> {
-        let has_width = WIDTHS.iter().any(|&(width, capability)| width == self.width && cx.has_capability(capability));
+        let has_width = WIDTHS.contains(&self.width) && cx.has_capability(capability_for(self.width));
         require(has_width, "the module has no integers of that width")?;
         require(self.test_place.0 <= TestPlace::BACK_EDGE.0, "a test cannot stand there")?;
         let (mut values, mut last) = (Vec::new(), self.position(self.start));
@@ -204,9 +208,7 @@ impl CounterOperation {
 /// The label of the block from which a loop before `site` is entered.
 pub(super) fn loop_entry(r: &Route, site: Inst) -> Check<Id> {
     let cx = r.cx;
-    let depth = |inst| {
-        cx.block_of(inst).map_or(0, |block| cx.enclosing_loops(block).count() + usize::from(cx.is_loop_header(block)))
-    };
+    let depth = |inst| cx.block_of(inst).map_or(0, |block| cx.loop_depth(block));
     let around_calls = r.callers(site).into_iter().filter_map(|function| cx.callers(function).map(depth).max());
     require(depth(site) + around_calls.sum::<usize>() <= MAX_ENCLOSING_LOOPS, "loops would nest too deeply")?;
     r.entry_label(site)
@@ -239,5 +241,5 @@ pub(super) fn with_random_test(fz: &mut Fuzzer, counter: Counter, least_turns: u
 /// Usually 32, and otherwise any that the module has or may be given.
 pub(super) fn random_width(fz: &mut Fuzzer) -> u32 {
     let other = fz.pick(&WIDTHS).filter(|_| fz.below(3) == 0);
-    other.and_then(|(width, capability)| need_capability(fz, capability).map(|()| width)).unwrap_or(32)
+    other.and_then(|width| need_capability(fz, capability_for(width)).map(|()| width)).unwrap_or(32)
 }

@@ -1,15 +1,11 @@
 //! Indices and conditions that are constant, though a compiler is unlikely to see it.
 
-use super::route::{Route, is_word};
+use super::route::Route;
 use crate::steps::prelude::*;
 
 /// A zero that is computed from a witness: any defined integer. Without one, plain constants are used.
 #[derive(Clone, Copy)]
 pub(super) struct Opaque(Option<Id>);
-
-fn is_witness(cx: &Context, id: Id) -> bool {
-    cx.type_of(id).is_some_and(|ty| is_word(cx, ty)) && cx.can_have_synonym(id) && cx.stays_defined(id)
-}
 
 impl Opaque {
     pub const PLAIN: Opaque = Opaque(None);
@@ -17,7 +13,7 @@ impl Opaque {
     pub fn new(r: &mut Route, witness: Id, site: Inst) -> Check<Opaque> {
         let Some(witness) = witness.given() else { return Ok(Opaque::PLAIN) };
         let ty = r.cx.operand_type(witness, site)?;
-        require(is_witness(r.cx, witness), "the witness is not a relevant, surely defined 32-bit integer")?;
+        require(r.cx.is_steady_word(witness), "the witness is not a relevant, surely defined 32-bit integer")?;
         let (uint, six) = (r.uint_type(), r.uint(6));
         let bits = if ty == uint { witness } else { r.add(Op::Bitcast, uint, witness) };
         let count = r.add(Op::BitCount, uint, bits);
@@ -42,6 +38,6 @@ impl Opaque {
 /// Usually a computed value, if one is at hand, and else none.
 pub(super) fn random_witness(fz: &mut Fuzzer, operand: IdUseDescriptor) -> Id {
     let site = fz.locate_use(operand).and_then(|at| fz.site_for(at)).ok().filter(|_| fz.below(4) != 0);
-    let is_computed = |cx: &Context, id, _| !cx.is_global(id) && is_witness(cx, id);
+    let is_computed = |cx: &Context, id, _| !cx.is_global(id) && cx.is_steady_word(id);
     site.and_then(|site| fz.sample_value(site, is_computed)).unwrap_or_default()
 }

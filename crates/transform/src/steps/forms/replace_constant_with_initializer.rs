@@ -26,8 +26,7 @@ routed!(
 );
 
 fn lay(step: &ReplaceConstantWithInitializer, r: &mut Route) -> Check<End> {
-    let x = r.operand(step.operand)?;
-    require(r.cx.op_of(x.value).is_constant(), "the operand is not a constant")?;
+    let x = r.constant_operand(step.operand)?;
     let nest = Nest::new(r, &step.layers, x.ty)?;
     let is_specialized = step.is_specialized || r.cx.op_of(x.value).is_spec_constant();
     let table = nest.wrap_with(r, x.value, [nest.bottom(), 0], |r, ty, parts| match is_specialized {

@@ -24,8 +24,7 @@ routed!(
 );
 
 fn lay(step: &ReplaceConstantWithSpecComposite, r: &mut Route) -> Check<End> {
-    let x = r.operand(step.operand)?;
-    require(r.cx.op_of(x.value).is_constant(), "the operand is not a constant")?;
+    let x = r.constant_operand(step.operand)?;
     let nest = Nest::new(r, &step.layers, x.ty)?;
     let (inserted, extracted) = (nest.depth(step.insert_depth)?, nest.depth(step.extract_depth)?);
     let number = |op: Op| u32::from(op.0);

@@ -108,6 +108,11 @@ impl<'a> Route<'a> {
         Ok(operand)
     }
 
+    pub fn constant_operand(&self, descriptor: IdUseDescriptor) -> Check<Operand> {
+        let operand = self.operand(descriptor)?;
+        require(self.cx.op_of(operand.value).is_constant(), "the operand is not a constant").map(|()| operand)
+    }
+
     /// Once the ids have run out, it gives placeholders that no module has.
     pub fn id(&mut self) -> Id {
         self.used += 1;

@@ -191,7 +191,7 @@ pub(super) const PASS: Pass = Pass {
             let step_val_id = fz
                 .sample_constant(|cx, id| cx.type_of(id) == Some(goal.ty) && is_plain_goal(cx, id))
                 .unwrap_or(constant_id);
-            let depth = loop_depth(fz, block, &mut depths);
+            let depth = depth_with_calls(fz, block, &mut depths);
             let iterations = fz.between(1..=16 >> depth.min(4));
             let after = block_for_loop(fz, block)?;
 
@@ -248,7 +248,7 @@ fn block_for_loop(fz: &mut Fuzzer, block: Block) -> Option<Block> {
 }
 
 /// The number of loops around a block, counting the deepest nest around any chain of calls.
-fn loop_depth(cx: &Context, block: Block, around_calls: &mut FxHashMap<Function, usize>) -> usize {
+fn depth_with_calls(cx: &Context, block: Block, around_calls: &mut FxHashMap<Function, usize>) -> usize {
     /// Past this many functions, a block is taken to be deep.
     const MAX_FUNCTIONS: usize = 256;
     let function = cx.block_function(block);
@@ -258,10 +258,10 @@ fn loop_depth(cx: &Context, block: Block, around_calls: &mut FxHashMap<Function,
         }
         around_calls.insert(function, 0);
         let call_sites = cx.callers(function).filter_map(|call| cx.block_of(call));
-        let deepest = call_sites.map(|site| loop_depth(cx, site, around_calls)).max();
+        let deepest = call_sites.map(|site| depth_with_calls(cx, site, around_calls)).max();
         around_calls.insert(function, deepest.unwrap_or(0));
     }
-    around_calls[&function] + cx.enclosing_loops(block).count() + usize::from(cx.is_loop_header(block))
+    around_calls[&function] + cx.loop_depth(block)
 }
 
 fn need_integers(fz: &mut Fuzzer, Integers { ty, width, is_signed, lanes }: Integers) -> Option<Id> {
