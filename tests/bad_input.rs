@@ -105,13 +105,11 @@ fn other_bad_files_are_named() {
 #[test]
 fn bad_flags_say_what_to_do() {
     let folder = Folder::with(&["shaders/heap-sort"]);
-    folder.write("twin/heap-sort.spv", folder.read("heap-sort.spv"));
     let cases = [
         ("--only add_dead_block,split-blocks", "did you mean split_block?"),
         ("--skip zzz", "`spirv-morph list` names them"),
         ("--only split_block --skip split_block", "in both"),
         ("--count 0", "--count"),
-        ("twin", "variants of the same names"),
     ];
     for (flags, cause) in cases {
         assert_has(&folder.morph(2, &format!("fuzz -o out heap-sort.spv {flags}")).stderr, cause);

@@ -107,7 +107,8 @@ fn a_hunt_is_reported_merged_and_taken_up_again() {
     assert_eq!(folder.names("merged/findings"), ids);
 
     // The same bug is counted under the id that it has, and that users' lists of known findings have.
-    let ran = folder.morph(1, &format!("hunt {WRONG_RESULT}/original.spv --target naga --variants 40 --steps 0 -j1"));
+    folder.copy(&format!("tests/formats/{WRONG_RESULT}"), "copy");
+    let ran = folder.morph(1, "hunt copy/original.spv --target naga --variants 40 --steps 0 -j1");
     assert_has(&ran.stderr, "going on");
     assert_has(&ran.stderr, "seed 1");
     assert_eq!(folder.names("hunt/findings"), ids);

@@ -35,13 +35,15 @@ fn a_random_seed_is_shown_and_gives_the_variant_again() {
 fn many_variants_do_not_depend_on_the_threads() {
     let folder = Folder::with(&["shaders/heap-sort", "tests/hazards/copy-across-call"]);
     folder.write("heap-sort.spvasm", "The binary of this name is taken instead.");
-    folder.morph(0, "fuzz . -o one --count 2 --seed 7 --steps 40 --jobs 1");
+    let elsewhere = Folder::with(&[]);
+    elsewhere
+        .run(0, morph().args("fuzz -o one --count 2 --seed 7 --steps 40 --jobs 1".split(' ')).arg(folder.path("")));
     folder.morph(0, "fuzz . -o many --count 2 --seed 7 --steps 40 --jobs 4");
     let stems = ["copy-across-call.7", "copy-across-call.8", "heap-sort.7", "heap-sort.8"];
     let names = stems.map(|stem| ["spv", "transformations", "transformations_json"].map(|end| format!("{stem}.{end}")));
     assert_eq!(folder.names("many"), names.as_flattened());
     for name in names.as_flattened() {
-        assert_eq!(folder.read(&format!("one/{name}")), folder.read(&format!("many/{name}")));
+        assert_eq!(elsewhere.read(&format!("one/{name}")), folder.read(&format!("many/{name}")));
     }
     folder.morph(0, "fuzz heap-sort.spv -o alone.spv --seed 8 --steps 40");
     assert_eq!(folder.read("alone.spv"), folder.read("many/heap-sort.8.spv"));

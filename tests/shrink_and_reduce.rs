@@ -77,10 +77,6 @@ fn a_start_that_cannot_be_shrunk_is_explained() {
         assert_has(&folder.morph(2, &format!("{command} -- ./missing")).stderr, "cannot run ./missing");
     }
     assert_has(&folder.morph(2, &format!("{SHRINK} -- true")).stderr, "the unchanged original is interesting too");
-    assert_has(
-        &folder.morph(2, "shrink heap-sort.spv big.transformations -o heap-sort.spv -- true").stderr,
-        "need the original",
-    );
     assert!(!folder.path("out.spv").exists());
 }
 

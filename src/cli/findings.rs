@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use files::Validator;
+use files::{Given, Validator};
 use hunt::target::Choice;
 use hunt::{Finding, Folder, Known, Shelf, Tally, Target};
 
 use super::console::{self, counted};
 use super::options::Validity;
+
+pub(super) const KNOWN_LIST: &str = "the list of known findings";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Targets")]
@@ -33,6 +35,12 @@ pub(super) struct Targeting {
 impl Targeting {
     pub fn targets(&self) -> hunt::Result<Vec<Target>> {
         Choice { targets: &self.target, device: self.device.as_deref() }.resolve()
+    }
+
+    /// The files that these flags name, and those that the targets' commands do.
+    pub fn given(&self, targets: &[Target]) -> Given {
+        let given = self.validity.given().files(KNOWN_LIST, &self.known).files("the target's file", &self.target);
+        targets.iter().fold(given, |given, target| given.command("the target's file", target.words()))
     }
 
     pub fn known(&self) -> Result<Known> {

@@ -4,14 +4,14 @@ use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context as _, Result, ensure};
 use clap::value_parser;
-use files::{Donors, Shader};
+use files::{Donors, Given, Output, OwnOutput, Search, Shader, Source, VariantFiles};
 use rayon::prelude::*;
 use transform::{Features, Settings};
 
 use super::console::{self, counted};
-use super::options::{Judge, Validity};
+use super::options::{Judge, Validity, collect};
 use super::stepping::Stepping;
 
 /// That of a main thread, so that a module which can be fuzzed alone can be fuzzed among others.
@@ -21,12 +21,13 @@ const STACK_BYTES: usize = 8 << 20;
 ///
 /// Writes OUT, and beside it the steps that were applied, as .transformations and .transformations_json. With a
 /// folder, several inputs or --count, OUT is a folder of STEM.SEED.spv, and `--seed SEED` makes any one of them again.
+/// The subfolders of an input are searched, and its variants go to the same subfolders of OUT.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
     spirv-morph fuzz shader.spv -o variant.spv\n  \
     spirv-morph fuzz shaders/ -o variants/ --count 100 --seed 1")]
 pub(super) struct Arguments {
-    /// Modules, or folders of .spv and .spvasm files
+    /// Modules, or folders of them
     #[arg(value_name = "IN", required = true)]
     inputs: Vec<PathBuf>,
 
@@ -59,15 +60,16 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn main(arguments: &Arguments) -> Result<()> {
-    let donors = arguments.stepping.donors()?;
+    let (donors, given) = arguments.stepping.donors(OwnOutput::Variants(&arguments.output))?;
+    let given = arguments.validity.given().and(given);
     let seed = arguments.seed.unwrap_or_else(|| super::random_seed().into());
     let settings = arguments.stepping.settings(&donors)?;
     let fuzzing = Fuzzing { arguments, donors: &donors, settings, seed };
     let made = match (&arguments.inputs[..], arguments.count) {
-        ([input], None) if !input.is_dir() => fuzzing.one(input)?,
+        ([input], None) if !input.is_dir() => fuzzing.one(input, given)?,
         (_, count) => {
             let threads = rayon::ThreadPoolBuilder::new().num_threads(arguments.jobs.unwrap_or(0).into());
-            threads.stack_size(STACK_BYTES).build()?.install(|| fuzzing.many(count.unwrap_or(1).into()))?
+            threads.stack_size(STACK_BYTES).build()?.install(|| fuzzing.many(count.unwrap_or(1).into(), given))?
         }
     };
     if made.steps == 0 && arguments.stepping.steps != Some(0) {
@@ -86,37 +88,62 @@ struct Fuzzing<'a> {
 }
 
 impl Fuzzing<'_> {
-    fn one(&self, input: &Path) -> Result<Made> {
+    fn one(&self, input: &Path, given: Given) -> Result<Made> {
         let Arguments { output, validity, .. } = self.arguments;
         ensure!(!output.is_dir(), "{}: this is a folder; name a file, or add --count 1", output.display());
+        given.shader(input).protect_from(VariantFiles::at(output)?.planned(input))?;
         let validator = validity.named_validator()?;
         let (shader, judge) = validity.load(input, validator.as_ref())?;
         self.show_seed();
         self.variant(&shader, &judge, self.seed, output)
     }
 
-    fn many(&self, count: u64) -> Result<Made> {
+    fn many(&self, count: u64, given: Given) -> Result<Made> {
         let Arguments { inputs, output, validity, .. } = self.arguments;
-        let paths = files::modules_in(inputs)?;
-        refuse_shared_stems(&paths)?;
+        let search = Search { env: validity.target_env, takes_glsl: false, own_output: OwnOutput::Variants(output) };
+        let found = collect(search, inputs)?;
+        found.given().and(given).protect_from(self.outputs_at_stake(&found.sources, count)?)?;
         let validator = validity.named_validator()?;
         // All are read before anything is written, and the error is the first in order.
-        let shaders: Vec<_> = paths.par_iter().map(|path| validity.read(path, validator.as_ref())).collect();
+        let shaders: Vec<_> =
+            found.sources.par_iter().map(|source| validity.read(&source.path, validator.as_ref())).collect();
         let shaders = shaders.into_iter().collect::<Result<Vec<_>>>()?;
         shaders.iter().flat_map(|(shader, _)| &shader.warnings).for_each(console::warning);
-        fs::create_dir_all(output).with_context(|| format!("{}: cannot make the folder", output.display()))?;
+        for folder in BTreeSet::from_iter(found.sources.iter().map(|source| self.folder_for(source))) {
+            fs::create_dir_all(&folder).with_context(|| format!("{}: cannot make the folder", folder.display()))?;
+        }
         self.show_seed();
 
         let total = shaders.len() as u64 * count;
         let progress = console::progress(total, "variants");
         let make = |index: u64| {
-            let (shader, judge) = &shaders[(index / count) as usize];
-            let seed = self.seed.wrapping_add(index % count);
-            let mut name = shader.path.file_stem().unwrap_or_default().to_owned();
-            name.push(format!(".{seed}.spv"));
-            self.variant(shader, judge, seed, &output.join(name)).inspect(|_| progress.inc(1))
+            let (position, seed) = ((index / count) as usize, self.seed.wrapping_add(index % count));
+            let (shader, judge) = &shaders[position];
+            let path = output.join(found.sources[position].variant_name(seed));
+            self.variant(shader, judge, seed, &path).inspect(|_| progress.inc(1))
         };
         (0..total).into_par_iter().map(make).try_reduce(Made::default, |a, b| Ok(a.and(b)))
+    }
+
+    fn folder_for(&self, source: &Source) -> PathBuf {
+        self.arguments.output.components().chain(source.name.parent().into_iter().flat_map(Path::components)).collect()
+    }
+
+    /// There may be billions of variants. Two shaders that share a name share that of the first, and only a seed that
+    /// is in the name of an existing file can replace one.
+    fn outputs_at_stake(&self, sources: &[Source], count: u64) -> Result<Vec<Output<'static>>> {
+        let seeds_in = |folder: &Path| {
+            let taken = files::names_in(folder).filter_map(|name| files::seed_in_name(&name));
+            BTreeSet::from_iter(taken.filter(|seed| seed.wrapping_sub(self.seed) < count).chain([self.seed]))
+        };
+        let (mut seeds, mut outputs) = (HashMap::new(), Vec::new());
+        for source in sources {
+            for &seed in &*seeds.entry(self.folder_for(source)).or_insert_with_key(|folder| seeds_in(folder)) {
+                let path = self.arguments.output.join(source.variant_name(seed));
+                outputs.extend(VariantFiles::at(&path)?.planned(&source.path));
+            }
+        }
+        Ok(outputs)
     }
 
     /// Before the work, so that a run which is killed can be repeated too.
@@ -136,16 +163,6 @@ impl Fuzzing<'_> {
         kinds.extend(variant.steps.iter().map(|step| step.kind().number()));
         Ok(Made { variants: 1, steps: variant.steps.len(), kinds })
     }
-}
-
-fn refuse_shared_stems(paths: &[PathBuf]) -> Result<()> {
-    let mut seen = HashMap::new();
-    for path in paths {
-        if let Some(other) = seen.insert(path.file_stem(), path) {
-            bail!("{} and {} would give variants of the same names", other.display(), path.display());
-        }
-    }
-    Ok(())
 }
 
 #[derive(Default)]

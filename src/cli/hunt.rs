@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use clap::value_parser;
+use files::{OwnOutput, Search};
 use hunt::{Event, Folder, Originals, Plan, Shard, Shelf, Summary, Target};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use process::Cancel;
@@ -15,7 +16,7 @@ use transform::Features;
 
 use super::console::{self, counted};
 use super::findings::{self, Targeting};
-use super::options::parse_duration;
+use super::options::{collect, parse_duration};
 use super::stepping::Stepping;
 
 /// Where there is no terminal to redraw, the counts are printed this often.
@@ -83,9 +84,11 @@ pub(super) struct Arguments {
 pub(super) fn main(arguments: &Arguments) -> Result<ExitCode> {
     let Arguments { targeting, out, .. } = arguments;
     let (known, validity) = (targeting.known()?, targeting.validity()?);
-    let mut originals = Originals::new(&arguments.shaders, targeting.validity.target_env)?;
+    let (env, own_output) = (targeting.validity.target_env, OwnOutput::Folder(out));
+    let shaders = collect(Search { env, takes_glsl: true, own_output }, &arguments.shaders)?;
+    let mut originals = Originals::new(&shaders.sources, env)?;
     originals.learns_facts = !arguments.no_learning;
-    let donors = arguments.stepping.donors()?;
+    let (donors, donor_files) = arguments.stepping.donors(own_output)?;
     let settings = arguments.stepping.settings(&donors)?;
     let mut targets = targeting.targets()?;
     if targets.is_empty() {
@@ -94,6 +97,8 @@ pub(super) fn main(arguments: &Arguments) -> Result<ExitCode> {
     if let Some(features) = &arguments.features {
         targets.iter_mut().for_each(|target| target.features = features.clone());
     }
+    let folder = Folder(out.clone());
+    shaders.given().and(donor_files).and(targeting.given(&targets)).protect_from(folder.outputs()?)?;
     introduce(&targets, &validity);
     let plan = Plan {
         originals,
@@ -116,7 +121,6 @@ pub(super) fn main(arguments: &Arguments) -> Result<ExitCode> {
     if let Err(error) = donors.check() {
         console::warning(error);
     }
-    let folder = Folder(out.clone());
     if let Err(error) = ended {
         // What was found before the error is still worth a report, if there is room for one.
         let _ = Folder::existing(out).map(|folder| hunt::write_report(&folder, &known));

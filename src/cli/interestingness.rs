@@ -7,6 +7,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use files::Given;
 use indicatif::{ProgressBar, ProgressFinish};
 use process::{Cancel, Finished, Limits, Outcome, Streams};
 use reduce::{Ending, Test, Verdict};
@@ -40,6 +41,13 @@ pub(super) struct Testing {
     /// A program and its arguments. It gets a candidate's path last, and exits with 0 if that is interesting
     #[arg(last = true, required = true, value_name = "TEST")]
     test: Vec<OsString>,
+}
+
+impl Testing {
+    /// The files that the test names.
+    pub fn given(&self) -> Given {
+        Given::default().command("the test's file", &self.test)
+    }
 }
 
 /// Runs the test on one candidate after another, shows progress, and keeps the first error for the end.

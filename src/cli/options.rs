@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use files::{Shader, Validator, Verdict};
+use files::{Collection, Given, Search, Shader, Validator, Verdict};
 use ir::TargetEnv;
 use transform::Kind;
 
@@ -25,6 +25,11 @@ pub(super) struct Validity {
 impl Validity {
     pub fn named_validator(&self) -> Result<Option<Validator>> {
         Ok(self.validator.as_deref().map(Validator::named).transpose()?)
+    }
+
+    /// The files that these flags name.
+    pub fn given(&self) -> Given {
+        Given::default().command("the validator", &self.validator)
     }
 
     /// Reads a shader, and has the named validator check it. What the user should know is in its warnings.
@@ -68,8 +73,12 @@ impl Judge<'_> {
     }
 }
 
-pub(super) fn is_same_file(a: &Path, b: &Path) -> bool {
-    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+/// Looks for shaders, and says what became of the files of each folder.
+pub(super) fn collect(search: Search, paths: &[PathBuf]) -> Result<Collection> {
+    let found = search.collect(paths)?;
+    found.warnings.iter().for_each(console::warning);
+    found.notes.iter().for_each(console::note);
+    Ok(found)
 }
 
 pub(super) fn parse_kind(name: &str) -> Result<&'static Kind, String> {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
-use files::{Shader, Validator};
+use files::{Output, Shader, Validator};
 use interp::{Inputs, Program};
 use reduce::Reducer;
 
@@ -47,6 +47,9 @@ pub(super) struct Arguments {
 
 pub(super) fn main(arguments: &Arguments) -> Result<()> {
     let Arguments { input, output, testing, validity, .. } = arguments;
+    let given = validity.given().shader(input).files("the inputs", &arguments.inputs).and(testing.given());
+    let reduced = || Output::file(output, "the reduced module");
+    given.protect_from([reduced()])?;
     let validator = validity.named_validator()?.or_else(|| Validator::on_path().filter(Validator::is_current));
     let (shader, judge) = validity.load(input, validator.as_ref())?;
     if validator.is_none() {
@@ -57,6 +60,12 @@ pub(super) fn main(arguments: &Arguments) -> Result<()> {
     let start = shader.context.to_words();
     let name = || input.display().to_string();
     let inputs = arguments.keep_defined.then(|| inputs_of(&shader, arguments)).transpose()?;
+    let inputs_json = inputs.as_ref().map(Inputs::to_json);
+    let inputs_file = inputs_json.as_ref().filter(|_| !files::is_stream(output)).map(|json| {
+        let what = format_args!("the complete inputs of {}", output.display());
+        Output::file(files::inputs_beside(output), what).holding(json.as_bytes())
+    });
+    let outputs = given.protect_from([reduced()].into_iter().chain(inputs_file))?;
     let reducer = Reducer::new(&start, inputs.as_ref()).with_context(name)?;
     if reducer.unknown_words() > 0 {
         let words = counted(reducer.unknown_words(), "word");
@@ -66,13 +75,10 @@ pub(super) fn main(arguments: &Arguments) -> Result<()> {
         ));
     }
 
-    let inputs_json = inputs.map(|inputs| inputs.to_json());
     let mut session = Session::new(testing, &judge, inputs_json.clone())?;
     session.check_start(&start, &name())?;
     let save_early = |best: &[u32]| if files::is_stream(output) { Ok(()) } else { files::write_module(output, best) };
-    if let Some(json) = inputs_json.filter(|_| !files::is_stream(output)) {
-        files::write(&output.with_extension("inputs.json"), json.as_bytes())?;
-    }
+    files::write_together(&outputs)?;
     save_early(&start)?;
     session.improved(instructions_in(&start), Ok(()));
     let report =

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use files::VariantFiles;
 use transform::{Numbered, OnHazard, Outcome, Step, applied_hazards, replay_range};
 
 use super::console::{self, counted};
@@ -44,12 +45,17 @@ pub(super) struct Arguments {
 
 pub(super) fn main(arguments: &Arguments) -> Result<()> {
     let Arguments { input, output, validity, .. } = arguments;
+    let variant_files = VariantFiles::at(output)?;
     let validator = validity.named_validator()?;
     let (shader, judge) = validity.load(input, validator.as_ref())?;
     let sequence = files::read_sequence(&arguments.sequence)?;
     let mut cx = shader.context;
     let on_hazard = if arguments.strict { OnHazard::Skip } else { OnHazard::Apply };
     let outcomes = replay_range(&mut cx, &sequence, arguments.range, on_hazard, |_, _| anyhow::Ok(()))?;
+    // Only now is it known whether the steps that go beside the output are those that were given.
+    let (words, applied) = (cx.words(), transform::applied_steps(&sequence, &outcomes));
+    let given = validity.given().shader(input).sequence(&arguments.sequence);
+    let outputs = given.protect_from(variant_files.holding(&words, &applied)?)?;
 
     applied_hazards(&sequence, &outcomes).for_each(console::warning);
     for ((step, outcome), position) in sequence.iter().zip(&outcomes).zip(1..) {
@@ -67,8 +73,7 @@ pub(super) fn main(arguments: &Arguments) -> Result<()> {
         }
     }
 
-    let (words, applied) = (cx.words(), transform::applied_steps(&sequence, &outcomes));
-    files::write_variant(output, &words, &applied)?;
+    files::write_together(&outputs)?;
     judge.check(output, &words)?;
     let tried = counted(outcomes.len(), "step");
     console::result_beside(output, format_args!("{}: {} of {tried} applied", output.display(), applied.len()))

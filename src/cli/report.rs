@@ -3,14 +3,15 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use files::Given;
 use hunt::Folder;
 
 use super::findings;
-use super::options::is_same_file;
 
 /// Merge hunts, and write the HTML report
 ///
-/// Of findings that are the same bug, the smallest case is kept, and their counts are added.
+/// Of findings that are the same bug, the smallest case is kept, and their counts are added. The findings of
+/// an earlier merge in --out stay.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  spirv-morph report hunt\n  spirv-morph report shard-* --out merged")]
 pub(super) struct Arguments {
@@ -30,9 +31,17 @@ pub(super) struct Arguments {
 pub(super) fn main(arguments: &Arguments) -> Result<()> {
     let known = findings::read_known(arguments.known.as_deref())?;
     let folders = arguments.folders.iter().map(|path| Folder::existing(path)).collect::<Result<Vec<_>, _>>()?;
+    let given = Given::default().files(findings::KNOWN_LIST, &arguments.known);
     let folder = match (&folders[..], &arguments.out) {
-        ([only], out) if out.as_ref().is_none_or(|out| is_same_file(out, &only.0)) => only.clone(),
-        (_, out) => hunt::merge(&folders, out.as_deref().unwrap_or("merged".as_ref()))?,
+        ([only], out) if out.as_ref().is_none_or(|out| files::is_same_place(out, &only.0)) => {
+            given.protect_from(only.report_outputs()?)?;
+            only.clone()
+        }
+        (_, out) => {
+            let out = out.as_deref().unwrap_or("merged".as_ref());
+            given.protect_from(Folder(out.into()).outputs()?)?;
+            hunt::merge(&folders, out)?
+        }
     };
     findings::conclude(&folder, &known)
 }

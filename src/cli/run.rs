@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, bail};
-use files::{GivenInputs, Shader};
+use files::{GivenInputs, Output, Shader};
 use interp::{Inputs, Interface, Outcome, Outputs, Place, Program};
 use serde_json::Value;
 
@@ -38,6 +38,7 @@ struct Finished {
 }
 
 pub(super) fn main(Arguments { input, png, running }: &Arguments) -> Result<()> {
+    running.given().shader(input).protect_from(png.iter().map(|png| Output::file(png, "the picture")))?;
     let shader = running.load(input, running.on)?;
     let interface = Interface::new(&shader.context.to_words()).with_context(|| input.display().to_string())?;
     let given = running.given_inputs(&shader, &interface)?;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
 use clap::{ValueEnum, value_parser};
-use files::{GivenInputs, Shader};
+use files::{Given, GivenInputs, Shader};
 use interp::{Inputs, Interface};
 use process::Limits;
 use vulkan::{Outcome, Runner};
@@ -60,6 +60,11 @@ pub(super) struct Running {
 }
 
 impl Running {
+    /// The files that these flags name.
+    pub fn given(&self) -> Given {
+        self.validity.given().files("the inputs", &self.inputs)
+    }
+
     /// Reads a shader that is to run on the interpreter or on a driver.
     pub fn load(&self, path: &Path, on: On) -> Result<Shader> {
         ensure!(self.device.is_none() || self.on == On::Vulkan, "--device needs --on vulkan");

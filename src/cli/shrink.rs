@@ -4,13 +4,14 @@ use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use files::VariantFiles;
 use reduce::{ShrinkOptions, Shrinker, Variant};
 use similar::TextDiff;
 use transform::{Context, OnHazard, applied_hazards};
 
 use super::console::{self, counted};
 use super::interestingness::{Session, Testing, instructions_in};
-use super::options::{Validity, is_same_file};
+use super::options::Validity;
 
 /// Find the few steps of a sequence that a bug needs
 ///
@@ -44,11 +45,12 @@ pub(super) struct Arguments {
 
 pub(super) fn main(arguments: &Arguments) -> Result<()> {
     let Arguments { input, output, testing, validity, .. } = arguments;
+    let variant_files = VariantFiles::at(output)?;
+    let given = validity.given().shader(input).sequence(&arguments.sequence).and(testing.given());
+    given.protect_from(variant_files.planned(input))?;
     let validator = validity.named_validator()?;
     let (shader, judge) = validity.load(input, validator.as_ref())?;
     let sequence = files::read_sequence(&arguments.sequence)?;
-    let is_input = !files::is_stream(output) && is_same_file(input, output);
-    ensure!(!is_input, "{}: the steps need the original, so the variant cannot take its place", output.display());
 
     let on_hazard = if arguments.strict { OnHazard::Skip } else { OnHazard::Apply };
     let shrinker = Shrinker::new(&shader.context, &sequence, ShrinkOptions { on_hazard, ..ShrinkOptions::default() });
@@ -67,7 +69,7 @@ pub(super) fn main(arguments: &Arguments) -> Result<()> {
         input.display()
     );
 
-    let save = |best: &Variant| files::write_variant(output, &best.words, &best.steps);
+    let save = |best: &Variant| variant_files.write(&best.words, &best.steps);
     let save_early = |best: &Variant| if files::is_stream(output) { Ok(()) } else { save(best) };
     let size = |best: &Variant| format!("{}, {}", counted(best.steps.len(), "step"), instructions_in(&best.words));
     save_early(&start)?;

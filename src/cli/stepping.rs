@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::value_parser;
-use files::Donors;
+use files::{Donors, Given, OwnOutput, Search};
 use transform::{Kind, Settings};
 
-use super::options::parse_kind;
+use super::options::{collect, parse_kind};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Steps")]
@@ -30,12 +30,13 @@ pub(super) struct Stepping {
 }
 
 impl Stepping {
-    pub fn donors(&self) -> Result<Donors> {
-        Ok(if self.donors.is_empty() {
-            Donors::built_in()
-        } else {
-            Donors::from_files(files::modules_in(&self.donors)?)?
-        })
+    /// The donors, and their files.
+    pub fn donors(&self, own_output: OwnOutput) -> Result<(Donors, Given)> {
+        if self.donors.is_empty() {
+            return Ok((Donors::built_in(), Given::default()));
+        }
+        let found = collect(Search { own_output, ..Search::default() }, &self.donors)?;
+        Ok((Donors::from_files(found.paths().map(PathBuf::from))?, found.given()))
     }
 
     pub fn settings<'a>(&self, donors: &'a Donors) -> Result<Settings<'a>> {

@@ -1,6 +1,5 @@
 //! Whole files as bytes.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -25,7 +24,7 @@ impl Error {
         Error { path: path.to_owned(), cause: cause.to_string() }
     }
 
-    fn unwritable(path: &Path, cause: io::Error) -> Error {
+    pub(crate) fn unwritable(path: &Path, cause: io::Error) -> Error {
         Error::new(path, format_args!("cannot write it: {cause}"))
     }
 
@@ -43,6 +42,13 @@ pub(crate) fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>, Error> {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
         read => read.map(Some).map_err(|cause| Error::unreadable(path, cause)),
     }
+}
+
+/// At most `length` bytes.
+pub(crate) fn read_start(path: &Path, length: u64) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(length).read_to_end(&mut bytes));
+    read.map(|_| bytes).map_err(|cause| Error::unreadable(path, cause))
 }
 
 fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
@@ -66,19 +72,6 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
         Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(Error::unwritable(path, cause)),
         _ => Ok(()),
     }
-}
-
-/// Writes all the files before it renames any, so that a full disk leaves none of them changed. The first appears last.
-pub(crate) fn write_together(files: &[(PathBuf, Cow<[u8]>)]) -> Result<(), Error> {
-    let stage = |(path, bytes): &(PathBuf, Cow<[u8]>)| {
-        process::Staged::new(path, bytes).map_err(|cause| Error::unwritable(path, cause))
-    };
-    let mut staged = files.iter().map(stage).collect::<Result<Vec<_>, _>>()?;
-    staged
-        .iter_mut()
-        .zip(files)
-        .rev()
-        .try_for_each(|(staged, (path, _))| staged.commit().map_err(|cause| Error::unwritable(path, cause)))
 }
 
 /// Whether the path is a standard stream, a pipe or a device, so that no file belongs beside it.

@@ -6,6 +6,7 @@ use interp::Inputs;
 use ir::binary;
 use transform::{Step, wire};
 
+use crate::module::is_module_text;
 use crate::{sequence, text};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,7 +58,7 @@ impl Content {
             Content::Facts
         } else if Inputs::from_json(text.as_bytes()).is_ok_and(|inputs| inputs != Inputs::default()) {
             Content::Inputs
-        } else if text.contains("OpMemoryModel") && !text.starts_with('{') {
+        } else if text.contains("OpMemoryModel") && !text.starts_with('{') || is_module_text(text) {
             // Ahead of GLSL, because assembly with debug information holds its own source.
             Content::Module
         } else if text.contains(|letter: char| letter.is_ascii_control() && !letter.is_ascii_whitespace()) {

@@ -47,6 +47,10 @@ impl Donors {
             .map_err(|error| Error::new(list, error))
     }
 
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().filter(|donor| donor.built_in.is_none()).map(|donor| &*donor.path)
+    }
+
     /// Fails if a donor that has been picked is not a valid module. The fuzzer passes such a donor over.
     pub fn check(&self) -> Result<(), Error> {
         let failure = self.0.iter().find_map(|donor| donor.module.get()?.as_ref().err());

@@ -1,4 +1,4 @@
-//! A binary that is written as hexadecimal words or bytes, as in a C array or the output of `xxd -p`.
+//! A binary that is written as hexadecimal words or bytes, as in the output of `xxd -p`.
 
 /// How the magic number starts a dump: as a word, or as little-endian bytes.
 const MAGIC_DIGITS: [&str; 2] = ["07230203", "03022307"];

@@ -7,7 +7,7 @@ use transform::facts::Fact;
 
 use crate::bytes::read_if_present;
 use crate::content::Content;
-use crate::{Error, Shader, text};
+use crate::{Error, Shader, inputs_beside, text};
 
 /// What a shader's inputs file and facts say about its inputs. That may be nothing.
 pub struct GivenInputs {
@@ -20,7 +20,7 @@ pub struct GivenInputs {
 impl Shader {
     /// Reads the file that is `named`, else `NAME.inputs.json` if it is there.
     pub fn given_inputs(&self, named: Option<&Path>) -> Result<GivenInputs, Error> {
-        let path = named.map_or_else(|| self.path.with_extension("inputs.json"), Path::to_owned);
+        let path = named.map_or_else(|| inputs_beside(&self.path), Path::to_owned);
         let json = match (named, self.built_in_inputs) {
             (Some(named), _) => Some(crate::read(named)?),
             (None, Some(built_in)) => Some(built_in.to_vec()),

@@ -1,4 +1,4 @@
-//! A module as a binary, assembly text or a hex dump.
+//! A module as a binary, assembly text, an array in source code or a hex dump.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -6,11 +6,13 @@ use std::path::Path;
 use ir::verify::Relaxations;
 use ir::{Id, Module, TargetEnv, Version, binary, text, verify};
 
+use crate::bytes::read_start;
 use crate::content::Content;
-use crate::{Error, hex_dump};
+use crate::names::{self, has_extension};
+use crate::{Error, c_array, colour, hex_dump};
 
-pub(crate) const BINARY_EXTENSION: &str = "spv";
-pub(crate) const ASSEMBLY_EXTENSION: &str = "spvasm";
+/// Enough to get past a licence at the top of a file.
+const START_BYTES: u64 = 32 << 10;
 
 /// The specification limits only structs within structs, and arrays may lie between them.
 const MAX_TYPE_DEPTH: u32 = 1023;
@@ -48,10 +50,35 @@ fn words_of_text(bytes: &[u8], default_version: Version) -> Result<Vec<u32>, Str
     if source.trim_start().is_empty() {
         return Err(Content::Module.explain(bytes, ""));
     }
-    if let Some(dumped) = hex_dump::parse(&source) {
-        return binary::words(&dumped?).map_err(|error| error.to_string());
+    let source = colour::strip(&source);
+    match (!starts_as_assembly(&source)).then(|| listed_bytes(&source)).flatten() {
+        Some(listed) => binary::words(&listed?).map_err(|error| error.to_string()),
+        None => text::assemble(&source, default_version).map_err(|error| Content::Module.explain(bytes, error)),
     }
-    text::assemble(&source, default_version).map_err(|error| Content::Module.explain(bytes, error))
+}
+
+/// The binary that the text spells in numbers, if it does.
+fn listed_bytes(source: &str) -> Option<Result<Vec<u8>, String>> {
+    c_array::parse(source).or_else(|| hex_dump::parse(source))
+}
+
+fn starts_as_assembly(source: &str) -> bool {
+    let mut lines = source.lines().map(str::trim).filter(|line| !line.is_empty());
+    let first = lines.find(|&line| line == "; SPIR-V" || !line.starts_with(';'));
+    first.is_some_and(|line| line == "; SPIR-V" || line.starts_with("OpCapability"))
+}
+
+/// Whether this text is a module in some form, as far as its start tells.
+pub(crate) fn is_module_text(text: &str) -> bool {
+    let text = colour::strip(text);
+    starts_as_assembly(&text) || listed_bytes(&text).is_some()
+}
+
+/// The same for a file, which may be a binary too.
+pub(crate) fn starts_as_module(path: &Path) -> Result<bool, Error> {
+    let start = read_start(path, START_BYTES)?;
+    let is_text_of_one = |text: &str| !text.contains('\0') && is_module_text(text);
+    Ok(binary::has_magic(&start) || is_text_of_one(&crate::text::decode(&start)))
 }
 
 /// Writes assembly text if the name ends in `.spvasm`, and else a little-endian binary.
@@ -60,7 +87,7 @@ pub fn write_module(path: &Path, words: &[u32]) -> Result<(), Error> {
 }
 
 pub(crate) fn module_bytes<'a>(path: &Path, words: &'a [u32]) -> Result<Cow<'a, [u8]>, Error> {
-    if path.extension().is_some_and(|extension| extension == ASSEMBLY_EXTENSION) {
+    if has_extension(path, names::ASSEMBLY) {
         Ok(text::disassemble(words).map_err(|error| Error::new(path, error))?.into_bytes().into())
     } else if cfg!(target_endian = "little") {
         Ok(bytemuck::cast_slice(words).into())

@@ -1,18 +1,15 @@
 //! Sequences, and the files of a variant.
 
 use std::borrow::Cow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use transform::{Step, wire};
 
-use crate::bytes::write_together;
 use crate::content::Content;
-use crate::module::module_bytes;
-use crate::{Error, text};
+use crate::names;
+use crate::{Error, Output, text, write_together};
 
 pub(crate) const LIST_KEY: &str = "transformation";
-const BINARY_EXTENSION: &str = "transformations";
-const JSON_EXTENSION: &str = "transformations_json";
 
 /// About two million steps.
 const BINARY_SIZE_LIMIT: usize = 64 << 20;
@@ -49,41 +46,77 @@ impl Recording {
         let steps = steps.map_err(|error| Error::new(path, Content::Sequence.explain(&bytes, error)))?;
         Ok(Recording { steps, binary: is_binary.then_some(bytes) })
     }
+}
 
-    /// [`write_variant`] for a replay in which every step applied, as in most. A binary file is handed on as it is.
-    pub fn write_replayed(&self, path: &Path, words: &[u32]) -> Result<(), Error> {
-        write_with(path, words, &self.steps, self.binary.as_deref())
+/// The files of a variant: the module and, unless that goes to a stream, both forms of its steps beside it.
+#[derive(Clone, Copy)]
+pub struct VariantFiles<'a> {
+    module: &'a Path,
+    has_steps: bool,
+}
+
+impl<'a> VariantFiles<'a> {
+    pub fn at(module: &'a Path) -> Result<VariantFiles<'a>, Error> {
+        if names::is_named_as_steps(module) {
+            return Err(Error::new(
+                module,
+                "the steps are written under this name; give the module another, such as .spv",
+            ));
+        }
+        Ok(VariantFiles { module, has_steps: !crate::is_stream(module) })
+    }
+
+    /// spirv-fuzz takes the dash of standard output for a stem.
+    pub fn with_steps_beside_a_dash(self) -> VariantFiles<'a> {
+        VariantFiles { has_steps: self.has_steps || self.module == crate::STANDARD_STREAM, ..self }
+    }
+
+    /// For a variant of `original` that is still to be made.
+    pub fn planned(self, original: &Path) -> Vec<Output<'static>> {
+        let module = Output::file(self.module, format_args!("the variant of {}", original.display()));
+        self.and_steps(module, step_files(self.module))
+    }
+
+    pub fn holding<'b>(self, words: &'b [u32], steps: &[Step]) -> Result<Vec<Output<'b>>, Error> {
+        Ok(self.and_steps(Output::module(self.module, words)?, filled_step_files(self.module, steps, None)))
+    }
+
+    /// For a replay in which every step applied, as in most. A binary file is handed on as it is.
+    pub fn holding_all<'b>(self, words: &'b [u32], recording: &'b Recording) -> Result<Vec<Output<'b>>, Error> {
+        let steps = filled_step_files(self.module, &recording.steps, recording.binary.as_deref());
+        Ok(self.and_steps(Output::module(self.module, words)?, steps))
+    }
+
+    pub fn write(self, words: &[u32], steps: &[Step]) -> Result<(), Error> {
+        write_together(&self.holding(words, steps)?)
+    }
+
+    fn and_steps<'b>(self, module: Output<'b>, steps: [Output<'b>; 2]) -> Vec<Output<'b>> {
+        [module].into_iter().chain(steps.into_iter().filter(|_| self.has_steps)).collect()
     }
 }
 
 /// Writes the module and, unless it goes to a stream, the steps that lead to it.
 pub fn write_variant(path: &Path, words: &[u32], steps: &[Step]) -> Result<(), Error> {
-    write_with(path, words, steps, None)
-}
-
-fn write_with(path: &Path, words: &[u32], steps: &[Step], binary: Option<&[u8]>) -> Result<(), Error> {
-    if path.extension().is_some_and(|extension| extension == BINARY_EXTENSION || extension == JSON_EXTENSION) {
-        return Err(Error::new(path, "the steps are written under this name; give the module another, such as .spv"));
-    }
-    if crate::is_stream(path) {
-        return crate::write_module(path, words);
-    }
-    let [binary, json] = step_files(path, steps, binary);
-    write_together(&[(path.to_owned(), module_bytes(path, words)?), binary, json])
+    VariantFiles::at(path)?.write(words, steps)
 }
 
 /// Writes both forms of a sequence beside the module at `path`.
 pub fn write_steps(path: &Path, steps: &[Step]) -> Result<(), Error> {
-    write_together(&step_files(path, steps, None))
+    write_together(&filled_step_files(path, steps, None))
 }
 
 pub fn sequence_json(steps: &[Step]) -> Vec<u8> {
     wire::list_to_json(LIST_KEY, steps)
 }
 
-fn step_files<'a>(path: &Path, steps: &[Step], binary: Option<&'a [u8]>) -> [(PathBuf, Cow<'a, [u8]>); 2] {
-    [
-        (path.with_extension(BINARY_EXTENSION), binary.map_or_else(|| wire::encode_list(steps).into(), Cow::Borrowed)),
-        (path.with_extension(JSON_EXTENSION), sequence_json(steps).into()),
-    ]
+fn step_files<'a>(module: &Path) -> [Output<'a>; 2] {
+    let file = |end| Output::file(module.with_extension(end), format_args!("the steps of {}", module.display()));
+    [names::STEPS, names::JSON_STEPS].map(file)
+}
+
+fn filled_step_files<'a>(module: &Path, steps: &[Step], encoded: Option<&'a [u8]>) -> [Output<'a>; 2] {
+    let [binary, json] = step_files(module);
+    let encoded = encoded.map_or_else(|| wire::encode_list(steps).into(), Cow::Borrowed);
+    [binary.holding(encoded), json.holding(sequence_json(steps))]
 }

@@ -11,6 +11,7 @@ use transform::facts::{self, Fact};
 use crate::bytes::read_if_present;
 use crate::content::Content;
 use crate::module::parse_module;
+use crate::names::facts_beside;
 use crate::{Error, text};
 
 /// A valid module, ready for steps.
@@ -52,7 +53,7 @@ impl Shader {
     }
 
     fn with_facts_beside(mut self) -> Result<Shader, Error> {
-        let path = self.path.with_extension("facts");
+        let path = facts_beside(&self.path);
         if let Some(json) = read_if_present(&path)? {
             self.add_facts(&path, &json)?;
         }

@@ -181,7 +181,7 @@ impl Case {
             kind: self.failure.kind,
             signature: self.signature(),
             count: 1,
-            shader: self.original.shader.path.file_name().unwrap_or_default().to_string_lossy().into(),
+            shader: self.original.shader.path.to_string_lossy().into(),
             steps: self.steps.iter().map(|step| step.kind().name().into()).collect(),
             key_kinds: signature::key_kinds(&self.steps),
             rests_on_facts: self.rests_on_facts(),

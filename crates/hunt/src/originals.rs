@@ -1,18 +1,16 @@
 //! The shaders that a hunt starts from.
 
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
-use files::Shader;
+use files::{Language, Shader};
 use interp::{Inputs, Program};
 use ir::TargetEnv;
 
-use crate::error::At;
-use crate::glsl::{self, is_glsl};
 use crate::reference::{FUEL, Reference};
 use crate::target::Target;
-use crate::{Result, Validity};
+use crate::{Result, Validity, glsl};
 
 /// Past this, a shader is read and run again each time that it is picked.
 const CACHE_BYTES: usize = 160 << 20;
@@ -55,8 +53,7 @@ impl Original {
 
 enum Source {
     BuiltIn(Box<Shader>),
-    Module(PathBuf),
-    Glsl(PathBuf),
+    File(files::Source),
 }
 
 enum State {
@@ -77,25 +74,24 @@ pub struct Originals {
 }
 
 impl Originals {
-    /// With no paths, the built-in shaders. A file that is named is read at once, so that a slip is an error; a bad
+    /// With no files, the built-in shaders. A file that is named is read at once, so that a slip is an error; a bad
     /// one in a folder is passed over with a warning.
-    pub fn new(paths: &[PathBuf], env: Option<TargetEnv>) -> Result<Originals> {
+    pub fn new(files: &[files::Source], env: Option<TargetEnv>) -> Result<Originals> {
         let mut sources = Vec::new();
-        if paths.is_empty() {
+        if files.is_empty() {
             let fits = |shader: &Shader| env.is_none_or(|env| shader.context.version() <= env.version());
             for mut shader in Shader::built_in(None)?.into_iter().filter(fits) {
                 shader.context.env = env.unwrap_or(shader.context.env);
                 sources.push(Source::BuiltIn(Box::new(shader)));
             }
         }
-        for path in paths {
-            if path.is_dir() {
-                sources.extend(in_folder(path)?);
-            } else {
-                let source = if is_glsl(path) { Source::Glsl(path.clone()) } else { Source::Module(path.clone()) };
+        for file in with_distinct_names(files) {
+            let is_named = !file.is_in_folder;
+            let source = Source::File(file);
+            if is_named {
                 source.read(env)?.given_inputs(None)?;
-                sources.push(source);
             }
+            sources.push(source);
         }
         let shaders = sources.into_iter().map(|source| (source, Mutex::new(State::Unread))).collect();
         Ok(Originals { shaders, env, kept_bytes: AtomicUsize::new(0), learns_facts: true })
@@ -141,6 +137,10 @@ impl Originals {
         if let Some(reference) = original.reference.as_ref().filter(|_| self.learns_facts) {
             original.shader.learn_facts(&reference.inputs, FUEL);
         }
+        if let Source::File(file) = source {
+            // Nothing more is read from beside it, and findings call it by this.
+            original.shader.path.clone_from(&file.name);
+        }
         Ok(original)
     }
 }
@@ -149,25 +149,20 @@ impl Source {
     fn read(&self, env: Option<TargetEnv>) -> Result<Shader> {
         match self {
             Source::BuiltIn(shader) => Ok(Shader::clone(shader)),
-            Source::Module(path) => Ok(Shader::load(path, env)?),
-            Source::Glsl(path) => Ok(Shader::compiled_from(path, &glsl::compile(path, env)?, env)?),
+            Source::File(files::Source { path, language, .. }) => Ok(match language {
+                Language::SpirV => Shader::load(path, env)?,
+                Language::Glsl => Shader::compiled_from(path, &glsl::compile(path, env)?, env)?,
+            }),
         }
     }
 }
 
-fn in_folder(folder: &Path) -> Result<Vec<Source>> {
-    let entries = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut glsl: Vec<PathBuf> = entries.at(folder)?;
-    let has_module = |path: &Path| {
-        ["spv", "spvasm"]
-            .iter()
-            .any(|module| path.with_extension(module).is_file() || path.with_added_extension(module).is_file())
-    };
-    glsl.retain(|path| is_glsl(path) && path.is_file() && !has_module(path));
-    glsl.sort();
-    let modules = match files::modules_in(&[folder.into()]) {
-        Err(_) if !glsl.is_empty() => Vec::new(),
-        modules => modules?,
-    };
-    Ok(modules.into_iter().map(Source::Module).chain(glsl.into_iter().map(Source::Glsl)).collect())
+/// Shaders of one name, from two folders, go by their whole paths.
+fn with_distinct_names(files: &[files::Source]) -> impl Iterator<Item = files::Source> {
+    let mut bearers = HashMap::<_, usize>::new();
+    files.iter().for_each(|file| *bearers.entry(&file.name).or_default() += 1);
+    files.iter().map(move |file| match bearers[&file.name] {
+        1 => file.clone(),
+        _ => files::Source { name: file.path.clone(), ..file.clone() },
+    })
 }

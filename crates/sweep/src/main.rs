@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use std::sync::{Mutex, OnceLock};
 
 use clap::Parser;
-use files::{Donors, Validator};
+use files::{Donors, OwnOutput, Search, Validator};
 use rayon::prelude::*;
 use sweep::{Failure, Subject, Trial};
 use transform::{Features, Kind, OnHazard, Settings, Strategy};
@@ -94,9 +94,15 @@ fn sweep(arguments: &Arguments) -> Result<bool, Box<dyn Error>> {
     rayon::ThreadPoolBuilder::new().num_threads(arguments.jobs).build_global()?;
     let validator =
         Validator::on_path().filter(Validator::is_current).ok_or("a spirv-val from 2025 or later must be on PATH")?;
-    let paths = files::modules_in(&arguments.shaders)?;
+    let modules_in = |paths: &[PathBuf], env| {
+        let found = Search { env, takes_glsl: false, own_output: OwnOutput::Folder(&arguments.out) }.collect(paths)?;
+        found.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+        found.notes.iter().for_each(|note| eprintln!("note: {note}"));
+        Ok::<_, files::Error>(Vec::from_iter(found.paths().map(PathBuf::from)))
+    };
+    let paths = modules_in(&arguments.shaders, arguments.target_env)?;
     let subjects: Vec<OnceLock<_>> = paths.iter().map(|_| OnceLock::new()).collect();
-    let donors = Donors::from_files(files::modules_in(&arguments.donors)?)?;
+    let donors = Donors::from_files(modules_in(&arguments.donors, None)?)?;
     let settings = Settings {
         only: arguments.only.clone(),
         skip: arguments.skip.clone(),

@@ -13,9 +13,9 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result, bail};
-use files::{Donors, Shader, Validator, Verdict};
+use files::{Donors, Given, Output, Shader, Validator, VariantFiles, Verdict};
 use ir::TargetEnv;
-use transform::{Context, Kind, OnHazard, Outcome, Settings, Step, applied_hazards, replay_range};
+use transform::{Context, Kind, OnHazard, Outcome, Settings, applied_hazards, replay_range};
 
 use options::{Mode, Options, Request};
 
@@ -48,12 +48,16 @@ fn force_render_red(mut cx: Context, options: &Options) -> Result<()> {
     if let Err(reason) = transform::force_render_red(&mut cx) {
         bail!("{}: {reason}", options.input.display());
     }
-    Ok(files::write_module(&options.output, &cx.words())?)
+    let words = cx.words();
+    Ok(files::write_together(&given(options).protect_from([Output::module(&options.output, &words)?])?)?)
 }
 
 fn fuzz(shader: Shader, donor_list: &Path, options: &Options) -> Result<()> {
     warn(options, &shader.warnings);
     let donors = ManuallyDrop::new(Donors::from_list(donor_list)?);
+    let variant_files = variant_files(options)?;
+    let given = given(options).files("the list of donors", [donor_list]).donors(&donors);
+    given.protect_from(variant_files.planned(&options.input))?;
     let seed = options.seed.unwrap_or_else(|| RandomState::new().hash_one(()) as u32);
     let settings = Settings {
         seed: seed.into(),
@@ -69,13 +73,14 @@ fn fuzz(shader: Shader, donor_list: &Path, options: &Options) -> Result<()> {
         validation.check(cx).with_context(|| format!("with seed {seed}, the module is invalid after the pass {pass}"))
     })?;
     donors.check()?;
-    write(options, &variant.context.words(), &variant.steps)?;
+    variant_files.write(&variant.context.words(), &variant.steps)?;
     mem::forget(variant);
     Ok(())
 }
 
 fn replay(shader: Shader, path: &Path, options: &Options) -> Result<()> {
     warn(options, &shader.warnings);
+    let variant_files = variant_files(options)?;
     let recording = ManuallyDrop::new(files::Recording::read(path)?);
     let sequence = &recording.steps;
     let mut cx = ManuallyDrop::new(shader.context);
@@ -84,24 +89,24 @@ fn replay(shader: Shader, path: &Path, options: &Options) -> Result<()> {
         validation.check(cx).with_context(|| format!("{}: the module is invalid after {step}", path.display()))
     })?;
     let outcomes = ManuallyDrop::new(outcomes);
+    let words = cx.words();
+    let outputs = if outcomes.len() == sequence.len() && outcomes.iter().all(Outcome::is_applied) {
+        variant_files.holding_all(&words, &recording)?
+    } else {
+        variant_files.holding(&words, &ManuallyDrop::new(transform::applied_steps(sequence, &outcomes)))?
+    };
+    let outputs = given(options).sequence(path).protect_from(outputs)?;
     warn(options, applied_hazards(sequence, &outcomes));
-    if outcomes.len() == sequence.len()
-        && outcomes.iter().all(Outcome::is_applied)
-        && !files::is_stream(&options.output)
-    {
-        return Ok(recording.write_replayed(&options.output, &cx.words())?);
-    }
-    let applied = ManuallyDrop::new(transform::applied_steps(sequence, &outcomes));
-    write(options, &cx.words(), &applied)
+    Ok(files::write_together(&outputs)?)
 }
 
-fn write(options: &Options, words: &[u32], steps: &[Step]) -> Result<()> {
-    files::write_variant(&options.output, words, steps)?;
-    // spirv-fuzz takes the dash for a stem.
-    if options.output == Path::new(files::STANDARD_STREAM) {
-        files::write_steps(&options.output, steps)?;
-    }
-    Ok(())
+/// What every mode is given.
+fn given(options: &Options) -> Given {
+    Given::default().shader(&options.input)
+}
+
+fn variant_files(options: &Options) -> Result<VariantFiles<'_>> {
+    Ok(VariantFiles::at(&options.output)?.with_steps_beside_a_dash())
 }
 
 fn warn(options: &Options, warnings: impl IntoIterator<Item: fmt::Display>) {

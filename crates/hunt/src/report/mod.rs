@@ -8,6 +8,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use files::Output;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, Value, context};
@@ -27,6 +28,11 @@ const TEMPLATES: [(&str, &str); 5] = [
     ("script.js", include_str!("templates/script.js")),
 ];
 
+const REPORT: &str = "report";
+const INDEX: &str = "index.html";
+/// In every page, from `base.html`.
+const SIGNATURE: &str = "<footer>Written by spirv-morph ";
+
 /// A finding as the table shows it.
 #[derive(Serialize)]
 struct Row<'a> {
@@ -36,9 +42,27 @@ struct Row<'a> {
     is_known: bool,
 }
 
+impl Folder {
+    /// What [`write_report`] writes. It is an error if the first page would take the place of someone else's.
+    pub fn report_outputs(&self) -> Result<Vec<Output<'static>>> {
+        let (root, what) = (self.0.join(REPORT), "the report");
+        let index = root.join(INDEX);
+        if index.is_file() && !is_our_page(&index) {
+            return Err("spirv-morph did not write this, and its report would replace it; use another folder")
+                .at(&index);
+        }
+        let pages = [Shelf::Findings, Shelf::Faults].map(|shelf| Output::folder(root.join(shelf.name()), what));
+        Ok([Output::file(index, what)].into_iter().chain(pages).collect())
+    }
+}
+
+fn is_our_page(path: &Path) -> bool {
+    files::read_text(path).is_ok_and(|html| html.contains(SIGNATURE))
+}
+
 /// Gives the path of its first page.
 pub fn write_report(folder: &Folder, known: &Known) -> Result<PathBuf> {
-    let (root, summary) = (folder.0.join("report"), folder.summary()?);
+    let (root, summary) = (folder.0.join(REPORT), folder.summary()?);
     let (mut findings, faults) = (folder.list(Shelf::Findings)?, folder.list(Shelf::Faults)?);
     findings.sort_by(|a, b| a.finding.found_after_seconds.total_cmp(&b.finding.found_after_seconds));
     let engine = engine().at(&root)?;
@@ -72,7 +96,7 @@ pub fn write_report(folder: &Folder, known: &Known) -> Result<PathBuf> {
         findings => rows(&findings),
         faults => rows(&faults),
     };
-    let index = root.join("index.html");
+    let index = root.join(INDEX);
     write(&index, "index.html", values)?;
     remove_other_pages(&root, &pages).map(|()| index)
 }
@@ -100,7 +124,8 @@ fn engine() -> Result<Environment<'static>, minijinja::Error> {
 fn remove_other_pages(root: &Path, pages: &HashSet<PathBuf>) -> Result<()> {
     let shelves = [Shelf::Findings, Shelf::Faults].map(|shelf| root.join(shelf.name()).read_dir());
     let found = shelves.into_iter().flatten().flatten().flatten().map(|entry| entry.path());
-    let mut stale = found.filter(|path| path.extension().is_some_and(|end| end == "html") && !pages.contains(path));
+    let mut stale = found
+        .filter(|path| path.extension().is_some_and(|end| end == "html") && !pages.contains(path) && is_our_page(path));
     stale.try_for_each(|path| fs::remove_file(&path).at(&path))
 }
 

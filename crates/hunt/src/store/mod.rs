@@ -10,6 +10,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use files::Output;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -82,6 +83,14 @@ impl Folder {
             .at(path)
     }
 
+    /// All that a hunt or a merge writes here.
+    pub fn outputs(&self) -> Result<Vec<Output<'static>>> {
+        let folders = [Shelf::Findings.name(), Shelf::Faults.name(), STAGING, REPLACED];
+        let folders = folders.map(|name| Output::folder(self.0.join(name), "the findings"));
+        let files = [SUMMARY, MERGED].map(|name| Output::file(self.0.join(name), "the hunt's record"));
+        Ok(folders.into_iter().chain(files).chain(self.report_outputs()?).collect())
+    }
+
     pub fn summary(&self) -> Result<Summary> {
         let path = self.0.join(SUMMARY);
         if path.exists() { read_json(&path) } else { Ok(Summary::default()) }
@@ -115,7 +124,7 @@ impl Store {
         // Nothing is touched in a folder of a newer format.
         folder.summary()?;
         fs::create_dir_all(path.join(Shelf::Findings.name())).at(path)?;
-        let lock = File::create(path.join(".lock")).at(path)?;
+        let lock = File::options().create(true).write(true).truncate(false).open(path.join(".lock")).at(path)?;
         if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
             return Err("another hunt is running in this folder; give each its own, and merge them with `report`")
                 .at(path);

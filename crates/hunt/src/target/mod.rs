@@ -172,6 +172,11 @@ impl Target {
         }
     }
 
+    /// The words of its command, for any shader.
+    pub fn words(&self) -> Vec<String> {
+        self.command_line(&[], TargetEnv::Vulkan1_1)
+    }
+
     /// Whether it is a command that is given an output file, and has put no SPIR-V there so far.
     pub fn withholds_spirv(&self) -> bool {
         matches!(&self.tool, Tool::Command { words } if words.iter().any(|word| word.contains(OUTPUT)))

@@ -1,0 +1,59 @@
+//! What a file's name says. Extensions match in any case.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+pub(crate) const BINARY: &str = "spv";
+pub(crate) const ASSEMBLY: &str = "spvasm";
+pub(crate) const STEPS: &str = "transformations";
+pub(crate) const JSON_STEPS: &str = "transformations_json";
+
+const GLSL_STAGES: [&str; 14] = [
+    "vert", "tesc", "tese", "geom", "frag", "comp", "mesh", "task", "rgen", "rint", "rahit", "rchit", "rmiss", "rcall",
+];
+
+pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+pub(crate) fn is_named_as_module(path: &Path) -> bool {
+    has_extension(path, BINARY) || has_extension(path, ASSEMBLY)
+}
+
+pub(crate) fn is_named_as_steps(path: &Path) -> bool {
+    has_extension(path, STEPS) || has_extension(path, JSON_STEPS)
+}
+
+/// `frag`, of `a.frag` or `a.frag.glsl`.
+pub fn glsl_stage(path: &Path) -> Option<&'static str> {
+    let name = if has_extension(path, "glsl") { Path::new(path.file_stem()?) } else { path };
+    GLSL_STAGES.into_iter().find(|stage| has_extension(name, stage))
+}
+
+/// The seed in `STEM.SEED.spv`, the name of a variant, or in that of its steps.
+pub fn seed_in_name(path: &Path) -> Option<u64> {
+    Path::new(path.file_stem()?).extension().and_then(OsStr::to_str)?.parse().ok()
+}
+
+/// Where the facts of this module are, or would be.
+pub(crate) fn facts_beside(module: &Path) -> PathBuf {
+    beside(module, &["facts"])
+}
+
+/// Where the inputs of this module are, or would be.
+pub fn inputs_beside(module: &Path) -> PathBuf {
+    beside(module, &["inputs", "json"])
+}
+
+/// Tries each word as `facts`, `FACTS` and `Facts`. Listing the folder would cost more than a whole run of
+/// `spirv-fuzz`, where it holds that tool's earlier variants.
+fn beside(module: &Path, words: &[&str]) -> PathBuf {
+    let mut extensions = vec![String::new()];
+    for word in words {
+        let spellings = [word.to_string(), word.to_ascii_uppercase(), word[..1].to_ascii_uppercase() + &word[1..]];
+        extensions =
+            extensions.iter().flat_map(|start| spellings.iter().map(move |end| format!("{start}.{end}"))).collect();
+    }
+    let mut paths = extensions.iter().map(|extension| module.with_extension(&extension[1..]));
+    paths.find(|path| path.exists()).unwrap_or_else(|| module.with_extension(words.join(".")))
+}
