@@ -57,8 +57,17 @@ fn merging_adds_counts_once() {
     folder.morph(0, "report a b c --out all");
     assert_eq!((folder.names("all/findings").len(), folder.names("all/report/findings").len()), (2, 2));
     folder.morph(0, "report a b ./a --out all");
-    assert_eq!(count("all"), count("a") + count("b"));
+    let merged_count = |hunt| {
+        let path = folder.only_finding(hunt).0.replacen(hunt, "all", 1);
+        folder.json(&format!("{path}/finding.json"))["count"].as_u64().unwrap()
+    };
+    assert_eq!(merged_count("a"), count("a") + count("b"));
     assert_eq!(folder.json("all/summary.json")["variants"], 8);
+
+    // A finding of the first merge stays until its folder is removed.
+    assert_eq!(merged_count("c"), count("c"));
+    fs::remove_dir_all(folder.path(folder.only_finding("c").0.replacen('c', "all", 1))).unwrap();
+    folder.morph(0, "report all");
     assert_eq!(folder.names("all/report/findings"), [format!("{}.html", folder.names("all/findings")[0])]);
 
     assert_has(&folder.morph(2, "report a b --out c").stderr, "holds a hunt of its own");

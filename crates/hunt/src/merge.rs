@@ -9,12 +9,12 @@ use crate::{Folder, Result, Shelf, Stored, Summary};
 
 /// Makes `out` hold the smallest case of each bug, with the counts and totals of all folders added up.
 ///
-/// A folder that an earlier merge made is replaced, so that merging again counts nothing twice. One that a hunt
-/// has run in is refused.
+/// The findings of an earlier merge there stay, since their hunts may be gone, but nothing is counted twice. A folder
+/// that a hunt has run in is refused.
 pub fn merge(folders: &[Folder], out: &Path) -> Result<Folder> {
     let sources = folders.iter().map(|folder| Ok((folder.0.canonicalize().at(&folder.0)?, folder)));
     let sources: std::collections::BTreeMap<_, _> = sources.collect::<Result<_>>()?;
-    if out.canonicalize().is_ok_and(|out| sources.contains_key(&out)) {
+    if sources.keys().any(|source| files::is_same_place(source, out)) {
         return Err("this folder is one of those to merge; leave it out, or merge into another").at(out);
     }
     if Folder::existing(out).is_ok() && !Store::is_only_merged(out) {
@@ -30,7 +30,7 @@ pub fn merge(folders: &[Folder], out: &Path) -> Result<Folder> {
     }
     Store::mark_merged(out)?;
     let mut ledger = Ledger::open(out)?;
-    ledger.clear()?;
+    ledger.forget_counts();
     ledger.summary = summary;
     for (shelf, Stored { folder, finding }) in all {
         let staged = ledger.store.stage()?;

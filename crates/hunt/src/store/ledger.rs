@@ -70,11 +70,9 @@ impl Ledger {
         Ok(kept)
     }
 
-    pub fn clear(&mut self) -> Result<()> {
-        for (shelf, shelved) in [(Shelf::Findings, &mut self.findings), (Shelf::Faults, &mut self.faults)] {
-            std::mem::take(shelved).keys().try_for_each(|id| self.store.remove(shelf, id))?;
-        }
-        Ok(())
+    /// So that what is filed next is counted once. A finding that is not filed again keeps its count on disk.
+    pub fn forget_counts(&mut self) {
+        self.findings.values_mut().chain(self.faults.values_mut()).for_each(|finding| finding.count = 0);
     }
 
     pub fn totals(&self) -> Summary {
