@@ -36,6 +36,17 @@ pub enum Error {
     Malformed { offset: usize, op: Op, cause: Malformed },
 }
 
+impl Error {
+    /// Whether the module is only too large or too new for this program, and may be valid.
+    pub fn is_limit(&self) -> bool {
+        match *self {
+            Error::UnknownVersion(word) => matches!(word.to_be_bytes(), [0, 1..=255, _, 0]),
+            Error::TooLarge | Error::BoundTooLarge(_) => true,
+            _ => false,
+        }
+    }
+}
+
 /// Whether the bytes start as a module does, in either byte order.
 pub fn has_magic(bytes: &[u8]) -> bool {
     bytes.starts_with(&MAGIC_NUMBER.to_le_bytes()) || bytes.starts_with(&MAGIC_NUMBER.to_be_bytes())

@@ -21,6 +21,8 @@ pub enum ExtSet {
     AmdShaderExplicitVertexParameter,
     AmdShaderTrinaryMinmax,
     ArmMotionEngine,
+    ArmExperimentalMl,
+    GraphDebugInfo,
     Tosa,
     OtherNonSemantic,
 }
@@ -41,6 +43,8 @@ impl ExtSet {
             "TOSA.001000.1" => ExtSet::Tosa,
             // These names end in a revision number.
             _ if name.starts_with("NonSemantic.Shader.DebugInfo.") => ExtSet::ShaderDebugInfo,
+            _ if name.starts_with("Arm.ExperimentalMLOperations.") => ExtSet::ArmExperimentalMl,
+            _ if name.starts_with("NonSemantic.Graph.DebugInfo.") => ExtSet::GraphDebugInfo,
             _ if name.starts_with("NonSemantic.ClspvReflection.") => ExtSet::ClspvReflection,
             _ if name.starts_with("NonSemantic.VkspReflection.") => ExtSet::VkspReflection,
             _ if name.starts_with("NonSemantic.") => ExtSet::OtherNonSemantic,
@@ -52,7 +56,10 @@ impl ExtSet {
     #[inline]
     pub fn is_non_semantic(self) -> bool {
         use ExtSet::*;
-        matches!(self, ShaderDebugInfo | DebugPrintf | ClspvReflection | VkspReflection | OtherNonSemantic)
+        matches!(
+            self,
+            ShaderDebugInfo | GraphDebugInfo | DebugPrintf | ClspvReflection | VkspReflection | OtherNonSemantic
+        )
     }
 
     pub fn instruction(self, number: u32) -> Option<&'static Entry> {

@@ -1,4 +1,4 @@
-//! Written by scripts/generate-grammar from the grammar of SPIR-V 1.6, revision 4. Do not edit.
+//! Written by scripts/generate-grammar from the grammar of SPIR-V 1.6, revision 7. Do not edit.
 
 use super::Op;
 
@@ -95,6 +95,7 @@ pub enum OperandKind {
     FPEncoding,
     CooperativeVectorMatrixLayout,
     ComponentType,
+    GatherModes,
     IdMemorySemantics,
     IdScope,
     IdRef,
@@ -481,6 +482,7 @@ impl Op {
     pub const GraphSetOutputARM: Op = Op(4185);
     pub const GraphEndARM: Op = Op(4186);
     pub const TypeGraphARM: Op = Op(4190);
+    pub const BitcastExtractEXT: Op = Op(4195);
     pub const TerminateInvocation: Op = Op(4416);
     pub const TypeUntypedPointerKHR: Op = Op(4417);
     pub const UntypedVariableKHR: Op = Op(4418);
@@ -541,9 +543,11 @@ impl Op {
     pub const ImageBlockMatchWindowSADQCOM: Op = Op(4501);
     pub const ImageBlockMatchGatherSSDQCOM: Op = Op(4502);
     pub const ImageBlockMatchGatherSADQCOM: Op = Op(4503);
+    pub const BFloat16MulAddQCOM: Op = Op(4505);
     pub const CompositeConstructCoopMatQCOM: Op = Op(4540);
     pub const CompositeExtractCoopMatQCOM: Op = Op(4541);
     pub const ExtractSubArrayQCOM: Op = Op(4542);
+    pub const ImageGatherQCOM: Op = Op(4545);
     pub const GroupIAddNonUniformAMD: Op = Op(5000);
     pub const GroupFAddNonUniformAMD: Op = Op(5001);
     pub const GroupFMinNonUniformAMD: Op = Op(5002);
@@ -615,6 +619,7 @@ impl Op {
     pub const CooperativeVectorOuterProductAccumulateNV: Op = Op(5290);
     pub const CooperativeVectorReduceSumAccumulateNV: Op = Op(5291);
     pub const CooperativeVectorMatrixMulAddNV: Op = Op(5292);
+    pub const CooperativeMatrixConvertUseEXT: Op = Op(5293);
     pub const CooperativeMatrixConvertNV: Op = Op(5293);
     pub const EmitMeshTasksEXT: Op = Op(5294);
     pub const SetMeshOutputsEXT: Op = Op(5295);
@@ -680,11 +685,14 @@ impl Op {
     pub const CooperativeMatrixStoreNV: Op = Op(5360);
     pub const CooperativeMatrixMulAddNV: Op = Op(5361);
     pub const CooperativeMatrixLengthNV: Op = Op(5362);
+    pub const CooperativeMatrixGetCoordinateEXT: Op = Op(5363);
     pub const BeginInvocationInterlockEXT: Op = Op(5364);
     pub const EndInvocationInterlockEXT: Op = Op(5365);
+    pub const CooperativeMatrixReduceEXT: Op = Op(5366);
     pub const CooperativeMatrixReduceNV: Op = Op(5366);
     pub const CooperativeMatrixLoadTensorNV: Op = Op(5367);
     pub const CooperativeMatrixStoreTensorNV: Op = Op(5368);
+    pub const CooperativeMatrixPerElementOpEXT: Op = Op(5369);
     pub const CooperativeMatrixPerElementOpNV: Op = Op(5369);
     pub const TypeTensorLayoutNV: Op = Op(5370);
     pub const TypeTensorViewNV: Op = Op(5371);
@@ -1001,7 +1009,9 @@ impl Op {
     pub const CompositeConstructContinuedINTEL: Op = Op(6096);
     pub const ConvertFToBF16INTEL: Op = Op(6116);
     pub const ConvertBF16ToFINTEL: Op = Op(6117);
+    pub const ControlBarrierArriveEXT: Op = Op(6142);
     pub const ControlBarrierArriveINTEL: Op = Op(6142);
+    pub const ControlBarrierWaitEXT: Op = Op(6143);
     pub const ControlBarrierWaitINTEL: Op = Op(6143);
     pub const ArithmeticFenceEXT: Op = Op(6145);
     pub const TaskSequenceCreateALTERA: Op = Op(6163);
@@ -1030,6 +1040,8 @@ impl Op {
     pub const SpecConstantArchitectureINTEL: Op = Op(6252);
     pub const SpecConstantCapabilitiesINTEL: Op = Op(6253);
     pub const ConditionalCopyObjectINTEL: Op = Op(6254);
+    pub const PredicatedLoadINTEL: Op = Op(6258);
+    pub const PredicatedStoreINTEL: Op = Op(6259);
     pub const GroupIMulKHR: Op = Op(6401);
     pub const GroupFMulKHR: Op = Op(6402);
     pub const GroupBitwiseAndKHR: Op = Op(6403);

@@ -1,31 +1,33 @@
-//! Written by scripts/generate-grammar from the grammar of SPIR-V 1.6, revision 4. Do not edit.
+//! Written by scripts/generate-grammar from the grammar of SPIR-V 1.6, revision 7. Do not edit.
 
 use super::op::{CONSTANT, HAS_RESULT, HAS_TYPE, KNOWN, SPEC_CONSTANT, TERMINATOR, TYPE};
 use super::tables::{Category, Entry, KindInfo, Operand as O, Quantifier::*, Span as S, Table, entry as e};
 use super::{Class, ExtSet, OperandKind as K};
 
-pub(super) const OPCODES: Table = Table(S(0,871),S(0,924));
-pub(super) const GENERATORS: Table = Table(S(2530,50),S(2758,49));
+pub(super) const OPCODES: Table = Table(S(0,877),S(0,935));
+pub(super) const GENERATORS: Table = Table(S(2577,52),S(2815,51));
 
 pub(super) fn set_table(set: ExtSet) -> Table { match set {
-ExtSet::GlslStd450 => Table(S(871,81),S(924,81)),
-ExtSet::OpenClStd => Table(S(952,162),S(1005,162)),
-ExtSet::DebugInfo => Table(S(1114,34),S(1167,34)),
-ExtSet::OpenClDebugInfo100 => Table(S(1148,37),S(1201,37)),
-ExtSet::ShaderDebugInfo => Table(S(1185,46),S(1238,46)),
-ExtSet::DebugPrintf => Table(S(1231,1),S(1284,1)),
-ExtSet::ClspvReflection => Table(S(1232,42),S(1285,42)),
-ExtSet::VkspReflection => Table(S(1274,8),S(1327,8)),
-ExtSet::AmdGcnShader => Table(S(1282,3),S(1335,3)),
-ExtSet::AmdShaderBallot => Table(S(1285,4),S(1338,4)),
-ExtSet::AmdShaderExplicitVertexParameter => Table(S(1289,1),S(1342,1)),
-ExtSet::AmdShaderTrinaryMinmax => Table(S(1290,9),S(1343,9)),
-ExtSet::ArmMotionEngine => Table(S(1299,3),S(1352,3)),
-ExtSet::Tosa => Table(S(1302,66),S(1355,66)),
+ExtSet::GlslStd450 => Table(S(877,81),S(935,81)),
+ExtSet::OpenClStd => Table(S(958,162),S(1016,162)),
+ExtSet::DebugInfo => Table(S(1120,34),S(1178,34)),
+ExtSet::OpenClDebugInfo100 => Table(S(1154,37),S(1212,37)),
+ExtSet::ShaderDebugInfo => Table(S(1191,46),S(1249,46)),
+ExtSet::DebugPrintf => Table(S(1237,1),S(1295,1)),
+ExtSet::ClspvReflection => Table(S(1238,42),S(1296,42)),
+ExtSet::VkspReflection => Table(S(1280,8),S(1338,8)),
+ExtSet::AmdGcnShader => Table(S(1288,3),S(1346,3)),
+ExtSet::AmdShaderBallot => Table(S(1291,4),S(1349,4)),
+ExtSet::AmdShaderExplicitVertexParameter => Table(S(1295,1),S(1353,1)),
+ExtSet::AmdShaderTrinaryMinmax => Table(S(1296,9),S(1354,9)),
+ExtSet::ArmMotionEngine => Table(S(1305,3),S(1363,3)),
+ExtSet::ArmExperimentalMl => Table(S(1308,1),S(1366,1)),
+ExtSet::GraphDebugInfo => Table(S(1309,3),S(1367,3)),
+ExtSet::Tosa => Table(S(1312,66),S(1370,66)),
 ExtSet::Unknown | ExtSet::OtherNonSemantic => Table(S(0,0),S(0,0)),
 } }
 
-pub(super) static OP_TRAITS: [(u16, u8, Class, u16); 871] = [
+pub(super) static OP_TRAITS: [(u16, u8, Class, u16); 877] = [
 (0,KNOWN,Class::Miscellaneous,1),
 (1,KNOWN|HAS_TYPE|HAS_RESULT,Class::Miscellaneous,1),
 (2,KNOWN,Class::Debug,0),
@@ -384,6 +386,7 @@ pub(super) static OP_TRAITS: [(u16, u8, Class, u16); 871] = [
 (4185,KNOWN,Class::Graph,0),
 (4186,KNOWN,Class::Graph,0),
 (4190,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration,0),
+(4195,KNOWN|HAS_TYPE|HAS_RESULT,Class::Conversion,0),
 (4416,KNOWN|TERMINATOR,Class::ControlFlow,0),
 (4417,KNOWN|HAS_RESULT|TYPE,Class::TypeDeclaration,0),
 (4418,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory,0),
@@ -438,9 +441,11 @@ pub(super) static OP_TRAITS: [(u16, u8, Class, u16); 871] = [
 (4501,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image,0),
 (4502,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image,0),
 (4503,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image,0),
+(4505,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic,0),
 (4540,KNOWN|HAS_TYPE|HAS_RESULT,Class::Composite,0),
 (4541,KNOWN|HAS_TYPE|HAS_RESULT,Class::Composite,0),
 (4542,KNOWN|HAS_TYPE|HAS_RESULT,Class::Composite,0),
+(4545,KNOWN|HAS_TYPE|HAS_RESULT,Class::Image,0),
 (5000,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group,0),
 (5001,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group,0),
 (5002,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group,0),
@@ -572,9 +577,10 @@ pub(super) static OP_TRAITS: [(u16, u8, Class, u16); 871] = [
 (5360,KNOWN,Class::Reserved,0),
 (5361,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved,0),
 (5362,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved,0),
+(5363,KNOWN|HAS_TYPE|HAS_RESULT,Class::Miscellaneous,0),
 (5364,KNOWN,Class::Reserved,0),
 (5365,KNOWN,Class::Reserved,0),
-(5366,KNOWN|HAS_TYPE|HAS_RESULT,Class::Arithmetic,0),
+(5366,KNOWN|HAS_TYPE|HAS_RESULT,Class::Function,0),
 (5367,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory,0),
 (5368,KNOWN,Class::Memory,0),
 (5369,KNOWN|HAS_TYPE|HAS_RESULT,Class::Function,0),
@@ -828,8 +834,8 @@ pub(super) static OP_TRAITS: [(u16, u8, Class, u16); 871] = [
 (5933,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded,0),
 (5934,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded,0),
 (5938,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded,0),
-(5946,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded,0),
-(5947,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded,0),
+(5946,KNOWN,Class::Excluded,0),
+(5947,KNOWN,Class::Excluded,0),
 (5949,KNOWN|HAS_TYPE|HAS_RESULT,Class::Excluded,0),
 (6016,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved,0),
 (6017,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved,0),
@@ -853,7 +859,7 @@ pub(super) static OP_TRAITS: [(u16, u8, Class, u16); 871] = [
 (6090,KNOWN,Class::TypeDeclaration,0),
 (6091,KNOWN|CONSTANT,Class::ConstantCreation,0),
 (6092,KNOWN|CONSTANT|SPEC_CONSTANT,Class::ConstantCreation,0),
-(6096,KNOWN|HAS_TYPE|HAS_RESULT,Class::Composite,0),
+(6096,KNOWN,Class::Composite,0),
 (6116,KNOWN|HAS_TYPE|HAS_RESULT,Class::Conversion,0),
 (6117,KNOWN|HAS_TYPE|HAS_RESULT,Class::Conversion,0),
 (6142,KNOWN,Class::Barrier,0),
@@ -880,6 +886,8 @@ pub(super) static OP_TRAITS: [(u16, u8, Class, u16); 871] = [
 (6252,KNOWN|HAS_TYPE|HAS_RESULT|CONSTANT|SPEC_CONSTANT,Class::ConstantCreation,0),
 (6253,KNOWN|HAS_TYPE|HAS_RESULT|CONSTANT|SPEC_CONSTANT,Class::ConstantCreation,0),
 (6254,KNOWN|HAS_TYPE|HAS_RESULT,Class::Composite,0),
+(6258,KNOWN|HAS_TYPE|HAS_RESULT,Class::Memory,0),
+(6259,KNOWN,Class::Memory,0),
 (6401,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group,0),
 (6402,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group,0),
 (6403,KNOWN|HAS_TYPE|HAS_RESULT,Class::Group,0),
@@ -899,90 +907,91 @@ pub(super) static OP_TRAITS: [(u16, u8, Class, u16); 871] = [
 (6918,KNOWN|HAS_TYPE|HAS_RESULT,Class::Reserved,0),
 ];
 
-pub(super) static KINDS: [KindInfo; 80] = [
-KindInfo(Category::BitEnum,true,Table(S(1368,17),S(1421,21))), // ImageOperands
-KindInfo(Category::BitEnum,false,Table(S(1385,9),S(1442,11))), // FPFastMathMode
-KindInfo(Category::BitEnum,false,Table(S(1394,3),S(1453,3))), // SelectionControl
-KindInfo(Category::BitEnum,true,Table(S(1397,20),S(1456,30))), // LoopControl
-KindInfo(Category::BitEnum,false,Table(S(1417,6),S(1486,7))), // FunctionControl
-KindInfo(Category::BitEnum,false,Table(S(1423,15),S(1493,19))), // MemorySemantics
-KindInfo(Category::BitEnum,true,Table(S(1438,9),S(1512,12))), // MemoryAccess
-KindInfo(Category::BitEnum,false,Table(S(1447,2),S(1524,2))), // KernelProfilingInfo
-KindInfo(Category::BitEnum,false,Table(S(1449,12),S(1526,13))), // RayFlags
-KindInfo(Category::BitEnum,false,Table(S(1461,4),S(1539,4))), // FragmentShadingRate
-KindInfo(Category::BitEnum,false,Table(S(1465,3),S(1543,3))), // RawAccessChainOperands
-KindInfo(Category::ValueEnum,false,Table(S(1468,14),S(1546,14))), // SourceLanguage
-KindInfo(Category::ValueEnum,false,Table(S(1482,17),S(1560,23))), // ExecutionModel
-KindInfo(Category::ValueEnum,false,Table(S(1499,4),S(1583,5))), // AddressingModel
-KindInfo(Category::ValueEnum,false,Table(S(1503,4),S(1588,5))), // MemoryModel
-KindInfo(Category::ValueEnum,true,Table(S(1507,98),S(1593,103))), // ExecutionMode
-KindInfo(Category::ValueEnum,false,Table(S(1605,29),S(1696,38))), // StorageClass
-KindInfo(Category::ValueEnum,false,Table(S(1634,8),S(1734,8))), // Dim
-KindInfo(Category::ValueEnum,false,Table(S(1642,5),S(1742,5))), // SamplerAddressingMode
-KindInfo(Category::ValueEnum,false,Table(S(1647,2),S(1747,2))), // SamplerFilterMode
-KindInfo(Category::ValueEnum,false,Table(S(1649,42),S(1749,42))), // ImageFormat
-KindInfo(Category::ValueEnum,false,Table(S(1691,20),S(1791,20))), // ImageChannelOrder
-KindInfo(Category::ValueEnum,false,Table(S(1711,26),S(1811,26))), // ImageChannelDataType
-KindInfo(Category::ValueEnum,false,Table(S(1737,4),S(1837,4))), // FPRoundingMode
-KindInfo(Category::ValueEnum,false,Table(S(1741,2),S(1841,2))), // FPDenormMode
-KindInfo(Category::ValueEnum,false,Table(S(1743,8),S(1843,8))), // QuantizationModes
-KindInfo(Category::ValueEnum,false,Table(S(1751,2),S(1851,2))), // FPOperationMode
-KindInfo(Category::ValueEnum,false,Table(S(1753,4),S(1853,4))), // OverflowModes
-KindInfo(Category::ValueEnum,false,Table(S(1757,3),S(1857,3))), // LinkageType
-KindInfo(Category::ValueEnum,false,Table(S(1760,3),S(1860,3))), // AccessQualifier
-KindInfo(Category::ValueEnum,false,Table(S(1763,4),S(1863,4))), // HostAccessQualifier
-KindInfo(Category::ValueEnum,false,Table(S(1767,9),S(1867,10))), // FunctionParameterAttribute
-KindInfo(Category::ValueEnum,true,Table(S(1776,150),S(1877,198))), // Decoration
-KindInfo(Category::ValueEnum,false,Table(S(1926,128),S(2075,150))), // BuiltIn
-KindInfo(Category::ValueEnum,false,Table(S(2054,7),S(2225,8))), // Scope
-KindInfo(Category::ValueEnum,false,Table(S(2061,7),S(2233,10))), // GroupOperation
-KindInfo(Category::ValueEnum,false,Table(S(2068,3),S(2243,3))), // KernelEnqueueFlags
-KindInfo(Category::ValueEnum,false,Table(S(2071,287),S(2246,337))), // Capability
-KindInfo(Category::ValueEnum,false,Table(S(2358,2),S(2583,2))), // RayQueryIntersection
-KindInfo(Category::ValueEnum,false,Table(S(2360,3),S(2585,3))), // RayQueryCommittedIntersectionType
-KindInfo(Category::ValueEnum,false,Table(S(2363,2),S(2588,2))), // RayQueryCandidateIntersectionType
-KindInfo(Category::ValueEnum,false,Table(S(2365,1),S(2590,2))), // PackedVectorFormat
-KindInfo(Category::BitEnum,false,Table(S(2366,6),S(2592,6))), // CooperativeMatrixOperands
-KindInfo(Category::ValueEnum,false,Table(S(2372,4),S(2598,4))), // CooperativeMatrixLayout
-KindInfo(Category::ValueEnum,false,Table(S(2376,3),S(2602,3))), // CooperativeMatrixUse
-KindInfo(Category::BitEnum,false,Table(S(2379,3),S(2605,3))), // CooperativeMatrixReduce
-KindInfo(Category::ValueEnum,false,Table(S(2382,5),S(2608,5))), // TensorClampMode
-KindInfo(Category::BitEnum,true,Table(S(2387,3),S(2613,3))), // TensorAddressingOperands
-KindInfo(Category::ValueEnum,false,Table(S(2390,2),S(2616,4))), // InitializationModeQualifier
-KindInfo(Category::ValueEnum,false,Table(S(2392,5),S(2620,5))), // LoadCacheControl
-KindInfo(Category::ValueEnum,false,Table(S(2397,4),S(2625,4))), // StoreCacheControl
-KindInfo(Category::ValueEnum,false,Table(S(2401,1),S(2629,1))), // NamedMaximumNumberOfRegisters
-KindInfo(Category::BitEnum,false,Table(S(2402,15),S(2630,15))), // MatrixMultiplyAccumulateOperands
-KindInfo(Category::ValueEnum,false,Table(S(2417,3),S(2645,3))), // FPEncoding
-KindInfo(Category::ValueEnum,false,Table(S(2420,4),S(2648,4))), // CooperativeVectorMatrixLayout
-KindInfo(Category::ValueEnum,false,Table(S(2424,15),S(2652,15))), // ComponentType
-KindInfo(Category::Id,false,Table(S(2439,0),S(2667,0))), // IdMemorySemantics
-KindInfo(Category::Id,false,Table(S(2439,0),S(2667,0))), // IdScope
-KindInfo(Category::Id,false,Table(S(2439,0),S(2667,0))), // IdRef
-KindInfo(Category::Literal,false,Table(S(2439,0),S(2667,0))), // LiteralInteger
-KindInfo(Category::Literal,false,Table(S(2439,0),S(2667,0))), // LiteralString
-KindInfo(Category::Literal,false,Table(S(2439,0),S(2667,0))), // LiteralFloat
-KindInfo(Category::Literal,false,Table(S(2439,0),S(2667,0))), // LiteralContextDependentNumber
-KindInfo(Category::Literal,false,Table(S(2439,0),S(2667,0))), // LiteralExtInstInteger
-KindInfo(Category::Literal,false,Table(S(2439,0),S(2667,0))), // LiteralSpecConstantOpInteger
-KindInfo(Category::Composite,false,Table(S(2439,0),S(2667,0))), // PairLiteralIntegerIdRef
-KindInfo(Category::Composite,false,Table(S(2439,0),S(2667,0))), // PairIdRefLiteralInteger
-KindInfo(Category::Composite,false,Table(S(2439,0),S(2667,0))), // PairIdRefIdRef
-KindInfo(Category::BitEnum,true,Table(S(2439,6),S(2667,6))), // TensorOperands
-KindInfo(Category::BitEnum,false,Table(S(2445,16),S(2673,16))), // DebugInfoFlags
-KindInfo(Category::ValueEnum,false,Table(S(2461,8),S(2689,8))), // DebugBaseTypeAttributeEncoding
-KindInfo(Category::ValueEnum,false,Table(S(2469,3),S(2697,3))), // DebugCompositeType
-KindInfo(Category::ValueEnum,false,Table(S(2472,3),S(2700,3))), // DebugTypeQualifier
-KindInfo(Category::ValueEnum,true,Table(S(2475,9),S(2703,9))), // DebugOperation
-KindInfo(Category::BitEnum,false,Table(S(2484,19),S(2712,19))), // OpenClDebugInfoFlags
-KindInfo(Category::ValueEnum,false,Table(S(2503,8),S(2731,8))), // OpenClDebugBaseTypeAttributeEncoding
-KindInfo(Category::ValueEnum,false,Table(S(2511,3),S(2739,3))), // OpenClDebugCompositeType
-KindInfo(Category::ValueEnum,false,Table(S(2514,4),S(2742,4))), // OpenClDebugTypeQualifier
-KindInfo(Category::ValueEnum,true,Table(S(2518,10),S(2746,10))), // OpenClDebugOperation
-KindInfo(Category::ValueEnum,false,Table(S(2528,2),S(2756,2))), // OpenClDebugImportedEntity
+pub(super) static KINDS: [KindInfo; 81] = [
+KindInfo(Category::BitEnum,true,Table(S(1378,17),S(1436,21))), // ImageOperands
+KindInfo(Category::BitEnum,false,Table(S(1395,9),S(1457,11))), // FPFastMathMode
+KindInfo(Category::BitEnum,false,Table(S(1404,3),S(1468,3))), // SelectionControl
+KindInfo(Category::BitEnum,true,Table(S(1407,21),S(1471,31))), // LoopControl
+KindInfo(Category::BitEnum,false,Table(S(1428,6),S(1502,7))), // FunctionControl
+KindInfo(Category::BitEnum,false,Table(S(1434,15),S(1509,19))), // MemorySemantics
+KindInfo(Category::BitEnum,true,Table(S(1449,9),S(1528,12))), // MemoryAccess
+KindInfo(Category::BitEnum,false,Table(S(1458,2),S(1540,2))), // KernelProfilingInfo
+KindInfo(Category::BitEnum,false,Table(S(1460,12),S(1542,14))), // RayFlags
+KindInfo(Category::BitEnum,false,Table(S(1472,4),S(1556,4))), // FragmentShadingRate
+KindInfo(Category::BitEnum,false,Table(S(1476,3),S(1560,3))), // RawAccessChainOperands
+KindInfo(Category::ValueEnum,false,Table(S(1479,16),S(1563,16))), // SourceLanguage
+KindInfo(Category::ValueEnum,false,Table(S(1495,17),S(1579,23))), // ExecutionModel
+KindInfo(Category::ValueEnum,false,Table(S(1512,4),S(1602,5))), // AddressingModel
+KindInfo(Category::ValueEnum,false,Table(S(1516,4),S(1607,5))), // MemoryModel
+KindInfo(Category::ValueEnum,true,Table(S(1520,101),S(1612,106))), // ExecutionMode
+KindInfo(Category::ValueEnum,false,Table(S(1621,29),S(1718,38))), // StorageClass
+KindInfo(Category::ValueEnum,false,Table(S(1650,8),S(1756,8))), // Dim
+KindInfo(Category::ValueEnum,false,Table(S(1658,5),S(1764,5))), // SamplerAddressingMode
+KindInfo(Category::ValueEnum,false,Table(S(1663,2),S(1769,2))), // SamplerFilterMode
+KindInfo(Category::ValueEnum,false,Table(S(1665,42),S(1771,42))), // ImageFormat
+KindInfo(Category::ValueEnum,false,Table(S(1707,20),S(1813,20))), // ImageChannelOrder
+KindInfo(Category::ValueEnum,false,Table(S(1727,26),S(1833,26))), // ImageChannelDataType
+KindInfo(Category::ValueEnum,false,Table(S(1753,4),S(1859,4))), // FPRoundingMode
+KindInfo(Category::ValueEnum,false,Table(S(1757,2),S(1863,2))), // FPDenormMode
+KindInfo(Category::ValueEnum,false,Table(S(1759,8),S(1865,8))), // QuantizationModes
+KindInfo(Category::ValueEnum,false,Table(S(1767,2),S(1873,2))), // FPOperationMode
+KindInfo(Category::ValueEnum,false,Table(S(1769,4),S(1875,4))), // OverflowModes
+KindInfo(Category::ValueEnum,false,Table(S(1773,4),S(1879,4))), // LinkageType
+KindInfo(Category::ValueEnum,false,Table(S(1777,3),S(1883,3))), // AccessQualifier
+KindInfo(Category::ValueEnum,false,Table(S(1780,4),S(1886,4))), // HostAccessQualifier
+KindInfo(Category::ValueEnum,false,Table(S(1784,9),S(1890,10))), // FunctionParameterAttribute
+KindInfo(Category::ValueEnum,true,Table(S(1793,152),S(1900,200))), // Decoration
+KindInfo(Category::ValueEnum,false,Table(S(1945,128),S(2100,150))), // BuiltIn
+KindInfo(Category::ValueEnum,false,Table(S(2073,7),S(2250,8))), // Scope
+KindInfo(Category::ValueEnum,false,Table(S(2080,7),S(2258,10))), // GroupOperation
+KindInfo(Category::ValueEnum,false,Table(S(2087,3),S(2268,3))), // KernelEnqueueFlags
+KindInfo(Category::ValueEnum,false,Table(S(2090,305),S(2271,359))), // Capability
+KindInfo(Category::ValueEnum,false,Table(S(2395,2),S(2630,2))), // RayQueryIntersection
+KindInfo(Category::ValueEnum,false,Table(S(2397,3),S(2632,3))), // RayQueryCommittedIntersectionType
+KindInfo(Category::ValueEnum,false,Table(S(2400,2),S(2635,2))), // RayQueryCandidateIntersectionType
+KindInfo(Category::ValueEnum,false,Table(S(2402,1),S(2637,2))), // PackedVectorFormat
+KindInfo(Category::BitEnum,false,Table(S(2403,6),S(2639,6))), // CooperativeMatrixOperands
+KindInfo(Category::ValueEnum,false,Table(S(2409,4),S(2645,4))), // CooperativeMatrixLayout
+KindInfo(Category::ValueEnum,false,Table(S(2413,3),S(2649,3))), // CooperativeMatrixUse
+KindInfo(Category::BitEnum,false,Table(S(2416,3),S(2652,3))), // CooperativeMatrixReduce
+KindInfo(Category::ValueEnum,false,Table(S(2419,5),S(2655,5))), // TensorClampMode
+KindInfo(Category::BitEnum,true,Table(S(2424,4),S(2660,4))), // TensorAddressingOperands
+KindInfo(Category::ValueEnum,false,Table(S(2428,2),S(2664,4))), // InitializationModeQualifier
+KindInfo(Category::ValueEnum,false,Table(S(2430,5),S(2668,5))), // LoadCacheControl
+KindInfo(Category::ValueEnum,false,Table(S(2435,4),S(2673,4))), // StoreCacheControl
+KindInfo(Category::ValueEnum,false,Table(S(2439,1),S(2677,1))), // NamedMaximumNumberOfRegisters
+KindInfo(Category::BitEnum,false,Table(S(2440,15),S(2678,15))), // MatrixMultiplyAccumulateOperands
+KindInfo(Category::ValueEnum,false,Table(S(2455,8),S(2693,8))), // FPEncoding
+KindInfo(Category::ValueEnum,false,Table(S(2463,4),S(2701,4))), // CooperativeVectorMatrixLayout
+KindInfo(Category::ValueEnum,false,Table(S(2467,15),S(2705,15))), // ComponentType
+KindInfo(Category::ValueEnum,false,Table(S(2482,4),S(2720,4))), // GatherModes
+KindInfo(Category::Id,false,Table(S(2486,0),S(2724,0))), // IdMemorySemantics
+KindInfo(Category::Id,false,Table(S(2486,0),S(2724,0))), // IdScope
+KindInfo(Category::Id,false,Table(S(2486,0),S(2724,0))), // IdRef
+KindInfo(Category::Literal,false,Table(S(2486,0),S(2724,0))), // LiteralInteger
+KindInfo(Category::Literal,false,Table(S(2486,0),S(2724,0))), // LiteralString
+KindInfo(Category::Literal,false,Table(S(2486,0),S(2724,0))), // LiteralFloat
+KindInfo(Category::Literal,false,Table(S(2486,0),S(2724,0))), // LiteralContextDependentNumber
+KindInfo(Category::Literal,false,Table(S(2486,0),S(2724,0))), // LiteralExtInstInteger
+KindInfo(Category::Literal,false,Table(S(2486,0),S(2724,0))), // LiteralSpecConstantOpInteger
+KindInfo(Category::Composite,false,Table(S(2486,0),S(2724,0))), // PairLiteralIntegerIdRef
+KindInfo(Category::Composite,false,Table(S(2486,0),S(2724,0))), // PairIdRefLiteralInteger
+KindInfo(Category::Composite,false,Table(S(2486,0),S(2724,0))), // PairIdRefIdRef
+KindInfo(Category::BitEnum,true,Table(S(2486,6),S(2724,6))), // TensorOperands
+KindInfo(Category::BitEnum,false,Table(S(2492,16),S(2730,16))), // DebugInfoFlags
+KindInfo(Category::ValueEnum,false,Table(S(2508,8),S(2746,8))), // DebugBaseTypeAttributeEncoding
+KindInfo(Category::ValueEnum,false,Table(S(2516,3),S(2754,3))), // DebugCompositeType
+KindInfo(Category::ValueEnum,false,Table(S(2519,3),S(2757,3))), // DebugTypeQualifier
+KindInfo(Category::ValueEnum,true,Table(S(2522,9),S(2760,9))), // DebugOperation
+KindInfo(Category::BitEnum,false,Table(S(2531,19),S(2769,19))), // OpenClDebugInfoFlags
+KindInfo(Category::ValueEnum,false,Table(S(2550,8),S(2788,8))), // OpenClDebugBaseTypeAttributeEncoding
+KindInfo(Category::ValueEnum,false,Table(S(2558,3),S(2796,3))), // OpenClDebugCompositeType
+KindInfo(Category::ValueEnum,false,Table(S(2561,4),S(2799,4))), // OpenClDebugTypeQualifier
+KindInfo(Category::ValueEnum,true,Table(S(2565,10),S(2803,10))), // OpenClDebugOperation
+KindInfo(Category::ValueEnum,false,Table(S(2575,2),S(2813,2))), // OpenClDebugImportedEntity
 ];
 
-pub(super) static ENTRIES: [Entry; 2580] = [
+pub(super) static ENTRIES: [Entry; 2629] = [
 e(0,S(0,5),S(0,0),S(0,0),S(0,0),0,255), // OpNop
 e(1,S(5,7),S(0,0),S(0,0),S(0,0),0,255), // OpUndef
 e(2,S(12,17),S(0,1),S(0,0),S(0,0),0,255), // OpSourceContinued
@@ -1341,2231 +1350,2280 @@ e(4184,S(5776,15),S(45,2),S(44,1),S(0,0),255,255), // OpGraphInputARM
 e(4185,S(5791,19),S(76,3),S(44,1),S(0,0),255,255), // OpGraphSetOutputARM
 e(4186,S(5810,13),S(0,0),S(44,1),S(0,0),255,255), // OpGraphEndARM
 e(4190,S(5823,14),S(206,2),S(44,1),S(0,0),255,255), // OpTypeGraphARM
-e(4416,S(5837,21),S(0,0),S(1,1),S(1,1),6,255), // OpTerminateInvocation
-e(4417,S(5886,23),S(208,1),S(45,1),S(0,0),255,255), // OpTypeUntypedPointerKHR
-e(4418,S(5909,20),S(209,3),S(45,1),S(0,0),255,255), // OpUntypedVariableKHR
-e(4419,S(5929,23),S(76,3),S(45,1),S(0,0),255,255), // OpUntypedAccessChainKHR
-e(4420,S(5952,31),S(76,3),S(45,1),S(0,0),255,255), // OpUntypedInBoundsAccessChainKHR
-e(4421,S(5983,19),S(39,1),S(46,1),S(2,1),255,255), // OpSubgroupBallotKHR
-e(4422,S(6023,28),S(39,1),S(46,1),S(2,1),255,255), // OpSubgroupFirstInvocationKHR
-e(4423,S(6051,26),S(212,4),S(45,1),S(0,0),255,255), // OpUntypedPtrAccessChainKHR
-e(4424,S(6077,34),S(212,4),S(45,1),S(0,0),255,255), // OpUntypedInBoundsPtrAccessChainKHR
-e(4425,S(6111,23),S(216,3),S(45,1),S(0,0),255,255), // OpUntypedArrayLengthKHR
-e(4426,S(6134,20),S(219,5),S(45,1),S(0,0),255,255), // OpUntypedPrefetchKHR
-e(4427,S(6154,8),S(59,3),S(47,1),S(0,0),255,255), // OpFmaKHR
-e(4428,S(6162,16),S(39,1),S(48,1),S(3,1),255,255), // OpSubgroupAllKHR
-e(4429,S(6199,16),S(39,1),S(48,1),S(3,1),255,255), // OpSubgroupAnyKHR
-e(4430,S(6215,21),S(39,1),S(48,1),S(3,1),255,255), // OpSubgroupAllEqualKHR
-e(4431,S(6236,26),S(224,4),S(49,1),S(0,0),255,255), // OpGroupNonUniformRotateKHR
-e(4432,S(6262,27),S(40,2),S(46,1),S(2,1),255,255), // OpSubgroupReadInvocationKHR
-e(4433,S(6289,27),S(13,3),S(0,0),S(4,1),255,255), // OpExtInstWithForwardRefsKHR
-e(4434,S(6352,26),S(228,9),S(45,1),S(0,0),255,255), // OpUntypedGroupAsyncCopyKHR
-e(4445,S(6378,13),S(237,11),S(50,1),S(5,1),255,255), // OpTraceRayKHR
-e(4446,S(6410,20),S(40,2),S(50,1),S(5,1),255,255), // OpExecuteCallableKHR
-e(4447,S(6430,36),S(39,1),S(51,2),S(6,2),255,255), // OpConvertUToAccelerationStructureKHR
-e(4448,S(6483,23),S(0,0),S(50,1),S(5,1),255,255), // OpIgnoreIntersectionKHR
-e(4449,S(6506,17),S(0,0),S(50,1),S(5,1),255,255), // OpTerminateRayKHR
-e(4450,S(6523,6),S(248,3),S(53,1),S(8,1),6,255), // OpSDot
-e(4451,S(6556,6),S(248,3),S(53,1),S(8,1),6,255), // OpUDot
-e(4452,S(6562,7),S(248,3),S(53,1),S(8,1),6,255), // OpSUDot
-e(4453,S(6569,12),S(251,4),S(53,1),S(8,1),6,255), // OpSDotAccSat
-e(4454,S(6581,12),S(251,4),S(53,1),S(8,1),6,255), // OpUDotAccSat
-e(4455,S(6593,13),S(251,4),S(53,1),S(8,1),6,255), // OpSUDotAccSat
-e(4456,S(6606,26),S(255,5),S(54,1),S(0,0),255,255), // OpTypeCooperativeMatrixKHR
-e(4457,S(6632,26),S(260,4),S(54,1),S(0,0),255,255), // OpCooperativeMatrixLoadKHR
-e(4458,S(6658,27),S(264,5),S(54,1),S(0,0),255,255), // OpCooperativeMatrixStoreKHR
-e(4459,S(6685,28),S(269,4),S(54,1),S(0,0),255,255), // OpCooperativeMatrixMulAddKHR
-e(4460,S(6713,28),S(39,1),S(54,1),S(0,0),255,255), // OpCooperativeMatrixLengthKHR
-e(4461,S(6741,31),S(39,1),S(55,1),S(0,0),255,255), // OpConstantCompositeReplicateEXT
-e(4462,S(6772,35),S(39,1),S(55,1),S(0,0),255,255), // OpSpecConstantCompositeReplicateEXT
-e(4463,S(6807,32),S(39,1),S(55,1),S(0,0),255,255), // OpCompositeConstructReplicateEXT
-e(4472,S(6839,17),S(0,0),S(56,1),S(9,1),255,255), // OpTypeRayQueryKHR
-e(4473,S(6856,23),S(273,8),S(56,1),S(9,1),255,255), // OpRayQueryInitializeKHR
-e(4474,S(6879,22),S(39,1),S(56,1),S(9,1),255,255), // OpRayQueryTerminateKHR
-e(4475,S(6901,33),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGenerateIntersectionKHR
-e(4476,S(6934,32),S(39,1),S(56,1),S(9,1),255,255), // OpRayQueryConfirmIntersectionKHR
-e(4477,S(6966,20),S(39,1),S(56,1),S(9,1),255,255), // OpRayQueryProceedKHR
-e(4479,S(6986,32),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionTypeKHR
-e(4480,S(7018,25),S(59,3),S(57,1),S(0,0),255,255), // OpImageSampleWeightedQCOM
-e(4481,S(7043,20),S(59,3),S(58,1),S(0,0),255,255), // OpImageBoxFilterQCOM
-e(4482,S(7063,24),S(176,5),S(59,1),S(0,0),255,255), // OpImageBlockMatchSSDQCOM
-e(4483,S(7087,24),S(176,5),S(59,1),S(0,0),255,255), // OpImageBlockMatchSADQCOM
-e(4497,S(7111,18),S(39,1),S(60,1),S(0,0),255,255), // OpBitCastArrayQCOM
-e(4500,S(7129,30),S(176,5),S(61,1),S(0,0),255,255), // OpImageBlockMatchWindowSSDQCOM
-e(4501,S(7159,30),S(176,5),S(61,1),S(0,0),255,255), // OpImageBlockMatchWindowSADQCOM
-e(4502,S(7189,30),S(176,5),S(61,1),S(0,0),255,255), // OpImageBlockMatchGatherSSDQCOM
-e(4503,S(7219,30),S(176,5),S(61,1),S(0,0),255,255), // OpImageBlockMatchGatherSADQCOM
-e(4540,S(7249,31),S(39,1),S(60,1),S(0,0),255,255), // OpCompositeConstructCoopMatQCOM
-e(4541,S(7280,29),S(39,1),S(60,1),S(0,0),255,255), // OpCompositeExtractCoopMatQCOM
-e(4542,S(7309,21),S(40,2),S(60,1),S(0,0),255,255), // OpExtractSubArrayQCOM
-e(5000,S(7330,24),S(151,3),S(23,1),S(10,1),255,255), // OpGroupIAddNonUniformAMD
-e(5001,S(7375,24),S(151,3),S(23,1),S(10,1),255,255), // OpGroupFAddNonUniformAMD
-e(5002,S(7399,24),S(151,3),S(23,1),S(10,1),255,255), // OpGroupFMinNonUniformAMD
-e(5003,S(7423,24),S(151,3),S(23,1),S(10,1),255,255), // OpGroupUMinNonUniformAMD
-e(5004,S(7447,24),S(151,3),S(23,1),S(10,1),255,255), // OpGroupSMinNonUniformAMD
-e(5005,S(7471,24),S(151,3),S(23,1),S(10,1),255,255), // OpGroupFMaxNonUniformAMD
-e(5006,S(7495,24),S(151,3),S(23,1),S(10,1),255,255), // OpGroupUMaxNonUniformAMD
-e(5007,S(7519,24),S(151,3),S(23,1),S(10,1),255,255), // OpGroupSMaxNonUniformAMD
-e(5011,S(7543,22),S(40,2),S(62,1),S(11,1),255,255), // OpFragmentMaskFetchAMD
-e(5012,S(7593,18),S(59,3),S(62,1),S(11,1),255,255), // OpFragmentFetchAMD
-e(5056,S(7611,14),S(184,1),S(63,1),S(0,0),255,255), // OpReadClockKHR
-e(5074,S(7625,26),S(146,3),S(64,1),S(0,0),255,255), // OpAllocateNodePayloadsAMDX
-e(5075,S(7651,25),S(39,1),S(64,1),S(0,0),255,255), // OpEnqueueNodePayloadsAMDX
-e(5076,S(7676,26),S(39,1),S(64,1),S(0,0),255,255), // OpTypeNodePayloadArrayAMDX
-e(5078,S(7702,30),S(39,1),S(64,1),S(0,0),255,255), // OpFinishWritingNodePayloadAMDX
-e(5090,S(7732,28),S(39,1),S(64,1),S(0,0),255,255), // OpNodePayloadArrayLengthAMDX
-e(5101,S(7760,24),S(40,2),S(64,1),S(0,0),255,255), // OpIsNodePayloadValidAMDX
-e(5103,S(7784,20),S(0,1),S(64,1),S(0,0),255,255), // OpConstantStringAMDX
-e(5104,S(7804,24),S(0,1),S(64,1),S(0,0),255,255), // OpSpecConstantStringAMDX
-e(5110,S(7828,27),S(39,1),S(65,1),S(0,0),255,255), // OpGroupNonUniformQuadAllKHR
-e(5111,S(7855,27),S(39,1),S(65,1),S(0,0),255,255), // OpGroupNonUniformQuadAnyKHR
-e(5115,S(7882,15),S(208,1),S(66,1),S(0,0),255,255), // OpTypeBufferEXT
-e(5119,S(7897,18),S(39,1),S(66,1),S(0,0),255,255), // OpBufferPointerEXT
-e(5121,S(7915,10),S(40,2),S(67,1),S(0,0),255,255), // OpAbortKHR
-e(5126,S(7925,29),S(105,4),S(66,1),S(0,0),255,255), // OpUntypedImageTexelPointerEXT
-e(5127,S(7954,21),S(81,3),S(66,1),S(0,0),255,255), // OpMemberDecorateIdEXT
-e(5129,S(7975,19),S(39,1),S(66,1),S(0,0),255,255), // OpConstantSizeOfEXT
-e(5147,S(7994,17),S(281,1),S(68,1),S(0,0),255,255), // OpConstantDataKHR
-e(5148,S(8011,21),S(281,1),S(68,1),S(0,0),255,255), // OpSpecConstantDataKHR
-e(5158,S(8032,11),S(0,0),S(69,1),S(0,0),255,255), // OpPoisonKHR
-e(5159,S(8043,11),S(39,1),S(69,1),S(0,0),255,255), // OpFreezeKHR
-e(5249,S(8054,28),S(282,14),S(70,2),S(0,0),255,255), // OpHitObjectRecordHitMotionNV
-e(5250,S(8082,37),S(296,13),S(70,2),S(0,0),255,255), // OpHitObjectRecordHitWithIndexMotionNV
-e(5251,S(8119,29),S(309,7),S(70,2),S(0,0),255,255), // OpHitObjectRecordMissMotionNV
-e(5252,S(8148,29),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetWorldToObjectNV
-e(5253,S(8177,29),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetObjectToWorldNV
-e(5254,S(8206,34),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetObjectRayDirectionNV
-e(5255,S(8240,31),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetObjectRayOriginNV
-e(5256,S(8271,27),S(296,13),S(70,2),S(0,0),255,255), // OpHitObjectTraceRayMotionNV
-e(5257,S(8298,40),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetShaderRecordBufferHandleNV
-e(5258,S(8338,45),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetShaderBindingTableRecordIndexNV
-e(5259,S(8383,24),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectRecordEmptyNV
-e(5260,S(8407,21),S(316,12),S(72,1),S(0,0),255,255), // OpHitObjectTraceRayNV
-e(5261,S(8428,22),S(296,13),S(72,1),S(0,0),255,255), // OpHitObjectRecordHitNV
-e(5262,S(8450,31),S(316,12),S(72,1),S(0,0),255,255), // OpHitObjectRecordHitWithIndexNV
-e(5263,S(8481,23),S(154,6),S(72,1),S(0,0),255,255), // OpHitObjectRecordMissNV
-e(5264,S(8504,26),S(40,2),S(72,1),S(0,0),255,255), // OpHitObjectExecuteShaderNV
-e(5265,S(8530,27),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetCurrentTimeNV
-e(5266,S(8557,26),S(40,2),S(72,1),S(0,0),255,255), // OpHitObjectGetAttributesNV
-e(5267,S(8583,23),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetHitKindNV
-e(5268,S(8606,30),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetPrimitiveIndexNV
-e(5269,S(8636,29),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetGeometryIndexNV
-e(5270,S(8665,26),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetInstanceIdNV
-e(5271,S(8691,35),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetInstanceCustomIndexNV
-e(5272,S(8726,33),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetWorldRayDirectionNV
-e(5273,S(8759,30),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetWorldRayOriginNV
-e(5274,S(8789,23),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetRayTMaxNV
-e(5275,S(8812,23),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectGetRayTMinNV
-e(5276,S(8835,20),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectIsEmptyNV
-e(5277,S(8855,18),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectIsHitNV
-e(5278,S(8873,19),S(39,1),S(72,1),S(0,0),255,255), // OpHitObjectIsMissNV
-e(5279,S(8892,30),S(192,3),S(72,1),S(0,0),255,255), // OpReorderThreadWithHitObjectNV
-e(5280,S(8922,25),S(40,2),S(72,1),S(0,0),255,255), // OpReorderThreadWithHintNV
-e(5281,S(8947,17),S(0,0),S(72,1),S(0,0),255,255), // OpTypeHitObjectNV
-e(5283,S(8964,24),S(328,5),S(73,1),S(12,1),255,255), // OpImageSampleFootprintNV
-e(5288,S(9017,17),S(40,2),S(74,2),S(0,0),255,255), // OpTypeVectorIdEXT
-e(5289,S(9034,30),S(333,11),S(76,1),S(0,0),255,255), // OpCooperativeVectorMatrixMulNV
-e(5290,S(9064,43),S(344,7),S(77,1),S(0,0),255,255), // OpCooperativeVectorOuterProductAccumulateNV
-e(5291,S(9107,40),S(59,3),S(77,1),S(0,0),255,255), // OpCooperativeVectorReduceSumAccumulateNV
-e(5292,S(9147,33),S(351,14),S(76,1),S(0,0),255,255), // OpCooperativeVectorMatrixMulAddNV
-e(5293,S(9180,28),S(39,1),S(78,1),S(0,0),255,255), // OpCooperativeMatrixConvertNV
-e(5294,S(9208,18),S(365,4),S(79,1),S(0,0),255,255), // OpEmitMeshTasksEXT
-e(5295,S(9226,19),S(40,2),S(79,1),S(0,0),255,255), // OpSetMeshOutputsEXT
-e(5296,S(9245,29),S(39,1),S(80,1),S(0,0),255,255), // OpGroupNonUniformPartitionEXT
-e(5299,S(9274,34),S(40,2),S(81,1),S(13,1),255,255), // OpWritePackedPrimitiveIndices4x8NV
-e(5300,S(9326,36),S(176,5),S(82,1),S(0,0),255,255), // OpFetchMicroTriangleVertexPositionNV
-e(5301,S(9362,39),S(176,5),S(82,1),S(0,0),255,255), // OpFetchMicroTriangleVertexBarycentricNV
-e(5302,S(9401,25),S(64,3),S(76,1),S(0,0),255,255), // OpCooperativeVectorLoadNV
-e(5303,S(9426,26),S(369,4),S(76,1),S(0,0),255,255), // OpCooperativeVectorStoreNV
-e(5304,S(9452,29),S(105,4),S(83,1),S(0,0),255,255), // OpHitObjectRecordFromQueryEXT
-e(5305,S(9481,24),S(309,7),S(83,1),S(0,0),255,255), // OpHitObjectRecordMissEXT
-e(5306,S(9505,30),S(273,8),S(84,2),S(0,0),255,255), // OpHitObjectRecordMissMotionEXT
-e(5307,S(9535,52),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetIntersectionTriangleVertexPositionsEXT
-e(5308,S(9587,25),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetRayFlagsEXT
-e(5309,S(9612,46),S(40,2),S(83,1),S(0,0),255,255), // OpHitObjectSetShaderBindingTableRecordIndexEXT
-e(5310,S(9658,34),S(373,4),S(83,1),S(0,0),255,255), // OpHitObjectReorderExecuteShaderEXT
-e(5311,S(9692,33),S(377,14),S(83,1),S(0,0),255,255), // OpHitObjectTraceReorderExecuteEXT
-e(5312,S(9725,39),S(391,15),S(84,2),S(0,0),255,255), // OpHitObjectTraceMotionReorderExecuteEXT
-e(5313,S(9764,18),S(0,0),S(83,1),S(0,0),255,255), // OpTypeHitObjectEXT
-e(5314,S(9782,26),S(40,2),S(83,1),S(0,0),255,255), // OpReorderThreadWithHintEXT
-e(5315,S(9808,31),S(192,3),S(83,1),S(0,0),255,255), // OpReorderThreadWithHitObjectEXT
-e(5316,S(9839,22),S(316,12),S(83,1),S(0,0),255,255), // OpHitObjectTraceRayEXT
-e(5317,S(9861,28),S(296,13),S(84,2),S(0,0),255,255), // OpHitObjectTraceRayMotionEXT
-e(5318,S(9889,25),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectRecordEmptyEXT
-e(5319,S(9914,27),S(40,2),S(83,1),S(0,0),255,255), // OpHitObjectExecuteShaderEXT
-e(5320,S(9941,28),S(39,1),S(84,2),S(0,0),255,255), // OpHitObjectGetCurrentTimeEXT
-e(5321,S(9969,27),S(40,2),S(83,1),S(0,0),255,255), // OpHitObjectGetAttributesEXT
-e(5322,S(9996,24),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetHitKindEXT
-e(5323,S(10020,31),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetPrimitiveIndexEXT
-e(5324,S(10051,30),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetGeometryIndexEXT
-e(5325,S(10081,27),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetInstanceIdEXT
-e(5326,S(10108,36),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetInstanceCustomIndexEXT
-e(5327,S(10144,32),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetObjectRayOriginEXT
-e(5328,S(10176,35),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetObjectRayDirectionEXT
-e(5329,S(10211,34),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetWorldRayDirectionEXT
-e(5330,S(10245,31),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetWorldRayOriginEXT
-e(5331,S(10276,30),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetObjectToWorldEXT
-e(5332,S(10306,30),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetWorldToObjectEXT
-e(5333,S(10336,24),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetRayTMaxEXT
-e(5334,S(10360,23),S(40,2),S(86,2),S(14,2),255,255), // OpReportIntersectionKHR
-e(5335,S(10401,22),S(0,0),S(88,1),S(16,1),255,255), // OpIgnoreIntersectionNV
-e(5336,S(10423,16),S(0,0),S(88,1),S(16,1),255,255), // OpTerminateRayNV
-e(5337,S(10439,9),S(237,11),S(88,1),S(16,1),255,255), // OpTraceNV
-e(5338,S(10448,15),S(316,12),S(89,1),S(17,1),255,255), // OpTraceMotionNV
-e(5339,S(10493,18),S(316,12),S(89,1),S(17,1),255,255), // OpTraceRayMotionNV
-e(5340,S(10511,51),S(40,2),S(90,1),S(0,0),255,255), // OpRayQueryGetIntersectionTriangleVertexPositionsKHR
-e(5341,S(10562,30),S(0,0),S(91,4),S(18,4),255,255), // OpTypeAccelerationStructureKHR
-e(5344,S(10620,19),S(40,2),S(88,1),S(16,1),255,255), // OpExecuteCallableNV
-e(5345,S(10639,36),S(40,2),S(95,1),S(0,0),255,255), // OpRayQueryGetIntersectionClusterIdNV
-e(5346,S(10675,25),S(39,1),S(95,1),S(0,0),255,255), // OpHitObjectGetClusterIdNV
-e(5347,S(10700,24),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetRayTMinEXT
-e(5348,S(10724,46),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetShaderBindingTableRecordIndexEXT
-e(5349,S(10770,41),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectGetShaderRecordBufferHandleEXT
-e(5350,S(10811,21),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectIsEmptyEXT
-e(5351,S(10832,19),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectIsHitEXT
-e(5352,S(10851,20),S(39,1),S(83,1),S(0,0),255,255), // OpHitObjectIsMissEXT
-e(5358,S(10871,25),S(406,4),S(96,1),S(22,1),255,255), // OpTypeCooperativeMatrixNV
-e(5359,S(10921,25),S(369,4),S(96,1),S(22,1),255,255), // OpCooperativeMatrixLoadNV
-e(5360,S(10946,26),S(410,5),S(96,1),S(22,1),255,255), // OpCooperativeMatrixStoreNV
-e(5361,S(10972,27),S(59,3),S(96,1),S(22,1),255,255), // OpCooperativeMatrixMulAddNV
-e(5362,S(10999,27),S(39,1),S(96,1),S(22,1),255,255), // OpCooperativeMatrixLengthNV
-e(5364,S(11026,29),S(0,0),S(97,3),S(23,1),255,255), // OpBeginInvocationInterlockEXT
-e(5365,S(11088,27),S(0,0),S(97,3),S(23,1),255,255), // OpEndInvocationInterlockEXT
-e(5366,S(11115,27),S(415,3),S(100,1),S(0,0),255,255), // OpCooperativeMatrixReduceNV
-e(5367,S(11142,31),S(418,5),S(101,1),S(0,0),255,255), // OpCooperativeMatrixLoadTensorNV
-e(5368,S(11173,32),S(418,5),S(101,1),S(0,0),255,255), // OpCooperativeMatrixStoreTensorNV
-e(5369,S(11205,33),S(76,3),S(102,1),S(0,0),255,255), // OpCooperativeMatrixPerElementOpNV
-e(5370,S(11238,20),S(40,2),S(103,1),S(0,0),255,255), // OpTypeTensorLayoutNV
-e(5371,S(11258,18),S(76,3),S(103,1),S(0,0),255,255), // OpTypeTensorViewNV
-e(5372,S(11276,22),S(0,0),S(103,1),S(0,0),255,255), // OpCreateTensorLayoutNV
-e(5373,S(11298,28),S(45,2),S(103,1),S(0,0),255,255), // OpTensorLayoutSetDimensionNV
-e(5374,S(11326,25),S(45,2),S(103,1),S(0,0),255,255), // OpTensorLayoutSetStrideNV
-e(5375,S(11351,21),S(45,2),S(103,1),S(0,0),255,255), // OpTensorLayoutSliceNV
-e(5376,S(11372,29),S(40,2),S(103,1),S(0,0),255,255), // OpTensorLayoutSetClampValueNV
-e(5377,S(11401,20),S(0,0),S(103,1),S(0,0),255,255), // OpCreateTensorViewNV
-e(5378,S(11421,26),S(45,2),S(103,1),S(0,0),255,255), // OpTensorViewSetDimensionNV
-e(5379,S(11447,23),S(45,2),S(103,1),S(0,0),255,255), // OpTensorViewSetStrideNV
-e(5380,S(11470,26),S(0,0),S(104,1),S(0,0),6,255), // OpDemoteToHelperInvocation
-e(5381,S(11496,23),S(0,0),S(104,1),S(24,1),255,255), // OpIsHelperInvocationEXT
-e(5382,S(11554,21),S(176,5),S(103,1),S(0,0),255,255), // OpTensorViewSetClipNV
-e(5384,S(11575,28),S(45,2),S(103,1),S(0,0),255,255), // OpTensorLayoutSetBlockSizeNV
-e(5390,S(11603,30),S(39,1),S(78,1),S(0,0),255,255), // OpCooperativeMatrixTransposeNV
-e(5391,S(11633,19),S(39,1),S(105,1),S(0,0),255,255), // OpConvertUToImageNV
-e(5392,S(11652,21),S(39,1),S(105,1),S(0,0),255,255), // OpConvertUToSamplerNV
-e(5393,S(11673,19),S(39,1),S(105,1),S(0,0),255,255), // OpConvertImageToUNV
-e(5394,S(11692,21),S(39,1),S(105,1),S(0,0),255,255), // OpConvertSamplerToUNV
-e(5395,S(11713,26),S(39,1),S(105,1),S(0,0),255,255), // OpConvertUToSampledImageNV
-e(5396,S(11739,26),S(39,1),S(105,1),S(0,0),255,255), // OpConvertSampledImageToUNV
-e(5397,S(11765,30),S(202,1),S(105,1),S(0,0),255,255), // OpSamplerImageAddressingModeNV
-e(5398,S(11795,18),S(423,5),S(106,1),S(0,0),255,255), // OpRawAccessChainNV
-e(5427,S(11813,41),S(40,2),S(107,1),S(0,0),255,255), // OpRayQueryGetIntersectionSpherePositionNV
-e(5428,S(11854,39),S(40,2),S(107,1),S(0,0),255,255), // OpRayQueryGetIntersectionSphereRadiusNV
-e(5429,S(11893,39),S(40,2),S(108,1),S(0,0),255,255), // OpRayQueryGetIntersectionLSSPositionsNV
-e(5430,S(11932,35),S(40,2),S(108,1),S(0,0),255,255), // OpRayQueryGetIntersectionLSSRadiiNV
-e(5431,S(11967,38),S(40,2),S(108,1),S(0,0),255,255), // OpRayQueryGetIntersectionLSSHitValueNV
-e(5432,S(12005,30),S(39,1),S(107,1),S(0,0),255,255), // OpHitObjectGetSpherePositionNV
-e(5433,S(12035,28),S(39,1),S(107,1),S(0,0),255,255), // OpHitObjectGetSphereRadiusNV
-e(5434,S(12063,28),S(39,1),S(108,1),S(0,0),255,255), // OpHitObjectGetLSSPositionsNV
-e(5435,S(12091,24),S(39,1),S(108,1),S(0,0),255,255), // OpHitObjectGetLSSRadiiNV
-e(5436,S(12115,24),S(39,1),S(107,1),S(0,0),255,255), // OpHitObjectIsSphereHitNV
-e(5437,S(12139,21),S(39,1),S(108,1),S(0,0),255,255), // OpHitObjectIsLSSHitNV
-e(5438,S(12160,23),S(40,2),S(107,1),S(0,0),255,255), // OpRayQueryIsSphereHitNV
-e(5439,S(12183,20),S(40,2),S(108,1),S(0,0),255,255), // OpRayQueryIsLSSHitNV
-e(5571,S(12203,22),S(40,2),S(109,1),S(0,0),255,255), // OpSubgroupShuffleINTEL
-e(5572,S(12225,26),S(59,3),S(109,1),S(0,0),255,255), // OpSubgroupShuffleDownINTEL
-e(5573,S(12251,24),S(59,3),S(109,1),S(0,0),255,255), // OpSubgroupShuffleUpINTEL
-e(5574,S(12275,25),S(40,2),S(109,1),S(0,0),255,255), // OpSubgroupShuffleXorINTEL
-e(5575,S(12300,24),S(39,1),S(110,1),S(0,0),255,255), // OpSubgroupBlockReadINTEL
-e(5576,S(12324,25),S(40,2),S(110,1),S(0,0),255,255), // OpSubgroupBlockWriteINTEL
-e(5577,S(12349,29),S(40,2),S(111,1),S(0,0),255,255), // OpSubgroupImageBlockReadINTEL
-e(5578,S(12378,30),S(59,3),S(111,1),S(0,0),255,255), // OpSubgroupImageBlockWriteINTEL
-e(5580,S(12408,34),S(105,4),S(112,1),S(0,0),255,255), // OpSubgroupImageMediaBlockReadINTEL
-e(5581,S(12442,35),S(176,5),S(112,1),S(0,0),255,255), // OpSubgroupImageMediaBlockWriteINTEL
-e(5585,S(12477,25),S(39,1),S(113,1),S(0,0),255,255), // OpUCountLeadingZerosINTEL
-e(5586,S(12502,26),S(39,1),S(113,1),S(0,0),255,255), // OpUCountTrailingZerosINTEL
-e(5587,S(12528,14),S(40,2),S(113,1),S(0,0),255,255), // OpAbsISubINTEL
-e(5588,S(12542,14),S(40,2),S(113,1),S(0,0),255,255), // OpAbsUSubINTEL
-e(5589,S(12556,14),S(40,2),S(113,1),S(0,0),255,255), // OpIAddSatINTEL
-e(5590,S(12570,14),S(40,2),S(113,1),S(0,0),255,255), // OpUAddSatINTEL
-e(5591,S(12584,15),S(40,2),S(113,1),S(0,0),255,255), // OpIAverageINTEL
-e(5592,S(12599,15),S(40,2),S(113,1),S(0,0),255,255), // OpUAverageINTEL
-e(5593,S(12614,22),S(40,2),S(113,1),S(0,0),255,255), // OpIAverageRoundedINTEL
-e(5594,S(12636,22),S(40,2),S(113,1),S(0,0),255,255), // OpUAverageRoundedINTEL
-e(5595,S(12658,14),S(40,2),S(113,1),S(0,0),255,255), // OpISubSatINTEL
-e(5596,S(12672,14),S(40,2),S(113,1),S(0,0),255,255), // OpUSubSatINTEL
-e(5597,S(12686,16),S(40,2),S(113,1),S(0,0),255,255), // OpIMul32x16INTEL
-e(5598,S(12702,16),S(40,2),S(113,1),S(0,0),255,255), // OpUMul32x16INTEL
-e(5600,S(12718,30),S(39,1),S(114,1),S(25,1),255,255), // OpConstantFunctionPointerINTEL
-e(5601,S(12775,26),S(42,1),S(114,1),S(25,1),255,255), // OpFunctionPointerCallINTEL
-e(5609,S(12801,16),S(0,1),S(115,1),S(0,0),255,255), // OpAsmTargetINTEL
-e(5610,S(12817,10),S(428,4),S(115,1),S(0,0),255,255), // OpAsmINTEL
-e(5611,S(12827,14),S(45,2),S(115,1),S(0,0),255,255), // OpAsmCallINTEL
-e(5614,S(12841,15),S(117,4),S(116,4),S(0,0),255,255), // OpAtomicFMinEXT
-e(5615,S(12856,15),S(117,4),S(116,4),S(0,0),255,255), // OpAtomicFMaxEXT
-e(5630,S(12871,15),S(39,1),S(120,1),S(26,1),255,255), // OpAssumeTrueKHR
-e(5631,S(12907,11),S(40,2),S(120,1),S(26,1),255,255), // OpExpectKHR
-e(5632,S(12918,16),S(79,2),S(0,0),S(27,2),4,255), // OpDecorateString
-e(5633,S(12960,22),S(81,3),S(0,0),S(27,2),4,255), // OpMemberDecorateString
-e(5699,S(12982,15),S(40,2),S(121,1),S(0,0),255,255), // OpVmeImageINTEL
-e(5700,S(12997,19),S(39,1),S(121,1),S(0,0),255,255), // OpTypeVmeImageINTEL
-e(5701,S(13016,24),S(0,0),S(121,1),S(0,0),255,255), // OpTypeAvcImePayloadINTEL
-e(5702,S(13040,24),S(0,0),S(121,1),S(0,0),255,255), // OpTypeAvcRefPayloadINTEL
-e(5703,S(13064,24),S(0,0),S(121,1),S(0,0),255,255), // OpTypeAvcSicPayloadINTEL
-e(5704,S(13088,24),S(0,0),S(121,1),S(0,0),255,255), // OpTypeAvcMcePayloadINTEL
-e(5705,S(13112,23),S(0,0),S(121,1),S(0,0),255,255), // OpTypeAvcMceResultINTEL
-e(5706,S(13135,23),S(0,0),S(121,1),S(0,0),255,255), // OpTypeAvcImeResultINTEL
-e(5707,S(13158,47),S(0,0),S(121,1),S(0,0),255,255), // OpTypeAvcImeResultSingleReferenceStreamoutINTEL
-e(5708,S(13205,45),S(0,0),S(121,1),S(0,0),255,255), // OpTypeAvcImeResultDualReferenceStreamoutINTEL
-e(5709,S(13250,40),S(0,0),S(121,1),S(0,0),255,255), // OpTypeAvcImeSingleReferenceStreaminINTEL
-e(5710,S(13290,38),S(0,0),S(121,1),S(0,0),255,255), // OpTypeAvcImeDualReferenceStreaminINTEL
-e(5711,S(13328,23),S(0,0),S(121,1),S(0,0),255,255), // OpTypeAvcRefResultINTEL
-e(5712,S(13351,23),S(0,0),S(121,1),S(0,0),255,255), // OpTypeAvcSicResultINTEL
-e(5713,S(13374,61),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultInterBaseMultiReferencePenaltyINTEL
-e(5714,S(13435,54),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceSetInterBaseMultiReferencePenaltyINTEL
-e(5715,S(13489,48),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultInterShapePenaltyINTEL
-e(5716,S(13537,41),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceSetInterShapePenaltyINTEL
-e(5717,S(13578,52),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultInterDirectionPenaltyINTEL
-e(5718,S(13630,45),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceSetInterDirectionPenaltyINTEL
-e(5719,S(13675,52),S(40,2),S(122,2),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultIntraLumaShapePenaltyINTEL
-e(5720,S(13727,57),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultInterMotionVectorCostTableINTEL
-e(5721,S(13784,51),S(0,0),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultHighPenaltyCostTableINTEL
-e(5722,S(13835,53),S(0,0),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultMediumPenaltyCostTableINTEL
-e(5723,S(13888,50),S(0,0),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultLowPenaltyCostTableINTEL
-e(5724,S(13938,48),S(105,4),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceSetMotionVectorCostFunctionINTEL
-e(5725,S(13986,51),S(40,2),S(122,2),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultIntraLumaModePenaltyINTEL
-e(5726,S(14037,52),S(0,0),S(122,2),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultNonDcLumaIntraPenaltyINTEL
-e(5727,S(14089,57),S(0,0),S(124,2),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultIntraChromaModeBasePenaltyINTEL
-e(5728,S(14146,34),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceSetAcOnlyHaarINTEL
-e(5729,S(14180,53),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceSetSourceInterlacedFieldPolarityINTEL
-e(5730,S(14233,62),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceSetSingleReferenceInterlacedFieldPolarityINTEL
-e(5731,S(14295,62),S(59,3),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceSetDualReferenceInterlacedFieldPolaritiesINTEL
-e(5732,S(14357,40),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceConvertToImePayloadINTEL
-e(5733,S(14397,39),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceConvertToImeResultINTEL
-e(5734,S(14436,40),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceConvertToRefPayloadINTEL
-e(5735,S(14476,39),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceConvertToRefResultINTEL
-e(5736,S(14515,40),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceConvertToSicPayloadINTEL
-e(5737,S(14555,39),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceConvertToSicResultINTEL
-e(5738,S(14594,37),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetMotionVectorsINTEL
-e(5739,S(14631,40),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetInterDistortionsINTEL
-e(5740,S(14671,44),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetBestInterDistortionsINTEL
-e(5741,S(14715,39),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetInterMajorShapeINTEL
-e(5742,S(14754,39),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetInterMinorShapeINTEL
-e(5743,S(14793,39),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetInterDirectionsINTEL
-e(5744,S(14832,46),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetInterMotionVectorCountINTEL
-e(5745,S(14878,41),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetInterReferenceIdsINTEL
-e(5746,S(14919,63),S(59,3),S(121,1),S(0,0),255,255), // OpSubgroupAvcMceGetInterReferenceInterlacedFieldPolaritiesINTEL
-e(5747,S(14982,31),S(59,3),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeInitializeINTEL
-e(5748,S(15013,39),S(59,3),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeSetSingleReferenceINTEL
-e(5749,S(15052,37),S(105,4),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeSetDualReferenceINTEL
-e(5750,S(15089,34),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeRefWindowSizeINTEL
-e(5751,S(15123,36),S(105,4),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeAdjustRefOffsetINTEL
-e(5752,S(15159,40),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeConvertToMcePayloadINTEL
-e(5753,S(15199,44),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeSetMaxMotionVectorCountINTEL
-e(5754,S(15243,48),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeSetUnidirectionalMixDisableINTEL
-e(5755,S(15291,55),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeSetEarlySearchTerminationThresholdINTEL
-e(5756,S(15346,35),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeSetWeightedSadINTEL
-e(5757,S(15381,48),S(59,3),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeEvaluateWithSingleReferenceINTEL
-e(5758,S(15429,46),S(105,4),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeEvaluateWithDualReferenceINTEL
-e(5759,S(15475,56),S(105,4),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminINTEL
-e(5760,S(15531,54),S(176,5),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeEvaluateWithDualReferenceStreaminINTEL
-e(5761,S(15585,57),S(59,3),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeEvaluateWithSingleReferenceStreamoutINTEL
-e(5762,S(15642,55),S(105,4),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeEvaluateWithDualReferenceStreamoutINTEL
-e(5763,S(15697,59),S(105,4),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminoutINTEL
-e(5764,S(15756,57),S(176,5),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeEvaluateWithDualReferenceStreaminoutINTEL
-e(5765,S(15813,39),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeConvertToMceResultINTEL
-e(5766,S(15852,47),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeGetSingleReferenceStreaminINTEL
-e(5767,S(15899,45),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeGetDualReferenceStreaminINTEL
-e(5768,S(15944,50),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeStripSingleReferenceStreamoutINTEL
-e(5769,S(15994,48),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeStripDualReferenceStreamoutINTEL
-e(5770,S(16042,71),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeMotionVectorsINTEL
-e(5771,S(16113,69),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeDistortionsINTEL
-e(5772,S(16182,70),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeReferenceIdsINTEL
-e(5773,S(16252,69),S(59,3),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeMotionVectorsINTEL
-e(5774,S(16321,67),S(59,3),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeDistortionsINTEL
-e(5775,S(16388,68),S(59,3),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeReferenceIdsINTEL
-e(5776,S(16456,37),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeGetBorderReachedINTEL
-e(5777,S(16493,49),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeGetTruncatedSearchIndicationINTEL
-e(5778,S(16542,60),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeGetUnidirectionalEarlySearchTerminationINTEL
-e(5779,S(16602,59),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeGetWeightingPatternMinimumMotionVectorINTEL
-e(5780,S(16661,57),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcImeGetWeightingPatternMinimumDistortionINTEL
-e(5781,S(16718,31),S(309,7),S(121,1),S(0,0),255,255), // OpSubgroupAvcFmeInitializeINTEL
-e(5782,S(16749,31),S(273,8),S(121,1),S(0,0),255,255), // OpSubgroupAvcBmeInitializeINTEL
-e(5783,S(16780,40),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcRefConvertToMcePayloadINTEL
-e(5784,S(16820,47),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcRefSetBidirectionalMixDisableINTEL
-e(5785,S(16867,44),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcRefSetBilinearFilterEnableINTEL
-e(5786,S(16911,48),S(59,3),S(121,1),S(0,0),255,255), // OpSubgroupAvcRefEvaluateWithSingleReferenceINTEL
-e(5787,S(16959,46),S(105,4),S(121,1),S(0,0),255,255), // OpSubgroupAvcRefEvaluateWithDualReferenceINTEL
-e(5788,S(17005,47),S(59,3),S(121,1),S(0,0),255,255), // OpSubgroupAvcRefEvaluateWithMultiReferenceINTEL
-e(5789,S(17052,57),S(105,4),S(121,1),S(0,0),255,255), // OpSubgroupAvcRefEvaluateWithMultiReferenceInterlacedINTEL
-e(5790,S(17109,39),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcRefConvertToMceResultINTEL
-e(5791,S(17148,31),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicInitializeINTEL
-e(5792,S(17179,33),S(154,6),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicConfigureSkcINTEL
-e(5793,S(17212,37),S(273,8),S(122,2),S(0,0),255,255), // OpSubgroupAvcSicConfigureIpeLumaINTEL
-e(5794,S(17249,43),S(237,11),S(124,2),S(0,0),255,255), // OpSubgroupAvcSicConfigureIpeLumaChromaINTEL
-e(5795,S(17292,40),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicGetMotionVectorMaskINTEL
-e(5796,S(17332,40),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicConvertToMcePayloadINTEL
-e(5797,S(17372,45),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicSetIntraLumaShapePenaltyINTEL
-e(5798,S(17417,49),S(105,4),S(122,2),S(0,0),255,255), // OpSubgroupAvcSicSetIntraLumaModeCostFunctionINTEL
-e(5799,S(17466,51),S(40,2),S(124,2),S(0,0),255,255), // OpSubgroupAvcSicSetIntraChromaModeCostFunctionINTEL
-e(5800,S(17517,44),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicSetBilinearFilterEnableINTEL
-e(5801,S(17561,49),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicSetSkcForwardTransformEnableINTEL
-e(5802,S(17610,44),S(40,2),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicSetBlockBasedRawSkipSadINTEL
-e(5803,S(17654,32),S(40,2),S(122,2),S(0,0),255,255), // OpSubgroupAvcSicEvaluateIpeINTEL
-e(5804,S(17686,48),S(59,3),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicEvaluateWithSingleReferenceINTEL
-e(5805,S(17734,46),S(105,4),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicEvaluateWithDualReferenceINTEL
-e(5806,S(17780,47),S(59,3),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicEvaluateWithMultiReferenceINTEL
-e(5807,S(17827,57),S(105,4),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicEvaluateWithMultiReferenceInterlacedINTEL
-e(5808,S(17884,39),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicConvertToMceResultINTEL
-e(5809,S(17923,36),S(39,1),S(122,2),S(0,0),255,255), // OpSubgroupAvcSicGetIpeLumaShapeINTEL
-e(5810,S(17959,45),S(39,1),S(122,2),S(0,0),255,255), // OpSubgroupAvcSicGetBestIpeLumaDistortionINTEL
-e(5811,S(18004,47),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicGetBestIpeChromaDistortionINTEL
-e(5812,S(18051,42),S(39,1),S(122,2),S(0,0),255,255), // OpSubgroupAvcSicGetPackedIpeLumaModesINTEL
-e(5813,S(18093,37),S(39,1),S(124,2),S(0,0),255,255), // OpSubgroupAvcSicGetIpeChromaModeINTEL
-e(5814,S(18130,51),S(39,1),S(122,2),S(0,0),255,255), // OpSubgroupAvcSicGetPackedSkcLumaCountThresholdINTEL
-e(5815,S(18181,49),S(39,1),S(122,2),S(0,0),255,255), // OpSubgroupAvcSicGetPackedSkcLumaSumThresholdINTEL
-e(5816,S(18230,36),S(39,1),S(121,1),S(0,0),255,255), // OpSubgroupAvcSicGetInterRawSadsINTEL
-e(5818,S(18266,26),S(39,1),S(126,1),S(0,0),255,255), // OpVariableLengthArrayINTEL
-e(5819,S(18292,17),S(0,0),S(126,1),S(0,0),255,255), // OpSaveMemoryINTEL
-e(5820,S(18309,20),S(39,1),S(126,1),S(0,0),255,255), // OpRestoreMemoryINTEL
-e(5840,S(18329,30),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatSinCosPiALTERA
-e(5841,S(18359,26),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatCastALTERA
-e(5842,S(18385,33),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatCastFromIntALTERA
-e(5843,S(18418,31),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatCastToIntALTERA
-e(5846,S(18449,25),S(438,8),S(127,1),S(0,0),255,255), // OpArbitraryFloatAddALTERA
-e(5847,S(18474,25),S(438,8),S(127,1),S(0,0),255,255), // OpArbitraryFloatSubALTERA
-e(5848,S(18499,25),S(438,8),S(127,1),S(0,0),255,255), // OpArbitraryFloatMulALTERA
-e(5849,S(18524,25),S(438,8),S(127,1),S(0,0),255,255), // OpArbitraryFloatDivALTERA
-e(5850,S(18549,24),S(446,4),S(127,1),S(0,0),255,255), // OpArbitraryFloatGTALTERA
-e(5851,S(18573,24),S(446,4),S(127,1),S(0,0),255,255), // OpArbitraryFloatGEALTERA
-e(5852,S(18597,24),S(446,4),S(127,1),S(0,0),255,255), // OpArbitraryFloatLTALTERA
-e(5853,S(18621,24),S(446,4),S(127,1),S(0,0),255,255), // OpArbitraryFloatLEALTERA
-e(5854,S(18645,24),S(446,4),S(127,1),S(0,0),255,255), // OpArbitraryFloatEQALTERA
-e(5855,S(18669,27),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatRecipALTERA
-e(5856,S(18696,27),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatRSqrtALTERA
-e(5857,S(18723,26),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatCbrtALTERA
-e(5858,S(18749,27),S(438,8),S(127,1),S(0,0),255,255), // OpArbitraryFloatHypotALTERA
-e(5859,S(18776,26),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatSqrtALTERA
-e(5860,S(18802,24),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatLogINTEL
-e(5861,S(18826,25),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatLog2INTEL
-e(5862,S(18851,26),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatLog10INTEL
-e(5863,S(18877,26),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatLog1pINTEL
-e(5864,S(18903,24),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatExpINTEL
-e(5865,S(18927,25),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatExp2INTEL
-e(5866,S(18952,26),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatExp10INTEL
-e(5867,S(18978,26),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatExpm1INTEL
-e(5868,S(19004,24),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatSinINTEL
-e(5869,S(19028,24),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatCosINTEL
-e(5870,S(19052,27),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatSinCosINTEL
-e(5871,S(19079,26),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatSinPiINTEL
-e(5872,S(19105,26),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatCosPiINTEL
-e(5873,S(19131,25),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatASinINTEL
-e(5874,S(19156,27),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatASinPiINTEL
-e(5875,S(19183,25),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatACosINTEL
-e(5876,S(19208,27),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatACosPiINTEL
-e(5877,S(19235,25),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatATanINTEL
-e(5878,S(19260,27),S(432,6),S(127,1),S(0,0),255,255), // OpArbitraryFloatATanPiINTEL
-e(5879,S(19287,26),S(438,8),S(127,1),S(0,0),255,255), // OpArbitraryFloatATan2INTEL
-e(5880,S(19313,24),S(438,8),S(127,1),S(0,0),255,255), // OpArbitraryFloatPowINTEL
-e(5881,S(19337,25),S(438,8),S(127,1),S(0,0),255,255), // OpArbitraryFloatPowRINTEL
-e(5882,S(19362,25),S(438,8),S(127,1),S(0,0),255,255), // OpArbitraryFloatPowNINTEL
-e(5887,S(19387,18),S(281,1),S(128,1),S(29,1),255,255), // OpLoopControlINTEL
-e(5911,S(19441,22),S(191,1),S(129,1),S(30,1),255,255), // OpAliasDomainDeclINTEL
-e(5912,S(19495,21),S(189,2),S(129,1),S(30,1),255,255), // OpAliasScopeDeclINTEL
-e(5913,S(19516,25),S(42,1),S(129,1),S(30,1),255,255), // OpAliasScopeListDeclINTEL
-e(5923,S(19541,17),S(432,6),S(130,1),S(0,0),255,255), // OpFixedSqrtALTERA
-e(5924,S(19558,18),S(432,6),S(130,1),S(0,0),255,255), // OpFixedRecipALTERA
-e(5925,S(19576,18),S(432,6),S(130,1),S(0,0),255,255), // OpFixedRsqrtALTERA
-e(5926,S(19594,16),S(432,6),S(130,1),S(0,0),255,255), // OpFixedSinALTERA
-e(5927,S(19610,16),S(432,6),S(130,1),S(0,0),255,255), // OpFixedCosALTERA
-e(5928,S(19626,19),S(432,6),S(130,1),S(0,0),255,255), // OpFixedSinCosALTERA
-e(5929,S(19645,18),S(432,6),S(130,1),S(0,0),255,255), // OpFixedSinPiALTERA
-e(5930,S(19663,18),S(432,6),S(130,1),S(0,0),255,255), // OpFixedCosPiALTERA
-e(5931,S(19681,21),S(432,6),S(130,1),S(0,0),255,255), // OpFixedSinCosPiALTERA
-e(5932,S(19702,16),S(432,6),S(130,1),S(0,0),255,255), // OpFixedLogALTERA
-e(5933,S(19718,16),S(432,6),S(130,1),S(0,0),255,255), // OpFixedExpALTERA
-e(5934,S(19734,31),S(39,1),S(131,1),S(0,0),255,255), // OpPtrCastToCrossWorkgroupALTERA
-e(5938,S(19765,31),S(39,1),S(131,1),S(0,0),255,255), // OpCrossWorkgroupCastToPtrALTERA
-e(5946,S(19796,24),S(40,2),S(132,1),S(0,0),255,255), // OpReadPipeBlockingALTERA
-e(5947,S(19820,25),S(40,2),S(132,1),S(0,0),255,255), // OpWritePipeBlockingALTERA
-e(5949,S(19845,15),S(39,1),S(133,1),S(0,0),255,255), // OpFPGARegALTERA
-e(6016,S(19860,23),S(39,1),S(56,1),S(9,1),255,255), // OpRayQueryGetRayTMinKHR
-e(6017,S(19883,24),S(39,1),S(56,1),S(9,1),255,255), // OpRayQueryGetRayFlagsKHR
-e(6018,S(19907,29),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionTKHR
-e(6019,S(19936,47),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionInstanceCustomIndexKHR
-e(6020,S(19983,38),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionInstanceIdKHR
-e(6021,S(20021,66),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR
-e(6022,S(20087,41),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionGeometryIndexKHR
-e(6023,S(20128,42),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionPrimitiveIndexKHR
-e(6024,S(20170,40),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionBarycentricsKHR
-e(6025,S(20210,37),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionFrontFaceKHR
-e(6026,S(20247,47),S(39,1),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionCandidateAABBOpaqueKHR
-e(6027,S(20294,46),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionObjectRayDirectionKHR
-e(6028,S(20340,43),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionObjectRayOriginKHR
-e(6029,S(20383,33),S(39,1),S(56,1),S(9,1),255,255), // OpRayQueryGetWorldRayDirectionKHR
-e(6030,S(20416,30),S(39,1),S(56,1),S(9,1),255,255), // OpRayQueryGetWorldRayOriginKHR
-e(6031,S(20446,41),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionObjectToWorldKHR
-e(6032,S(20487,41),S(40,2),S(56,1),S(9,1),255,255), // OpRayQueryGetIntersectionWorldToObjectKHR
-e(6035,S(20528,15),S(117,4),S(134,4),S(31,1),255,255), // OpAtomicFAddEXT
-e(6086,S(20574,24),S(47,1),S(138,1),S(0,0),255,255), // OpTypeBufferSurfaceINTEL
-e(6090,S(20598,26),S(42,1),S(139,1),S(0,0),255,255), // OpTypeStructContinuedINTEL
-e(6091,S(20624,33),S(42,1),S(139,1),S(0,0),255,255), // OpConstantCompositeContinuedINTEL
-e(6092,S(20657,37),S(42,1),S(139,1),S(0,0),255,255), // OpSpecConstantCompositeContinuedINTEL
-e(6096,S(20694,34),S(42,1),S(139,1),S(0,0),255,255), // OpCompositeConstructContinuedINTEL
-e(6116,S(20728,21),S(39,1),S(140,1),S(0,0),255,255), // OpConvertFToBF16INTEL
-e(6117,S(20749,21),S(39,1),S(140,1),S(0,0),255,255), // OpConvertBF16ToFINTEL
-e(6142,S(20770,27),S(109,3),S(141,1),S(0,0),255,255), // OpControlBarrierArriveINTEL
-e(6143,S(20797,25),S(109,3),S(141,1),S(0,0),255,255), // OpControlBarrierWaitINTEL
-e(6145,S(20822,20),S(39,1),S(142,1),S(0,0),255,255), // OpArithmeticFenceEXT
-e(6163,S(20842,26),S(450,5),S(143,1),S(0,0),255,255), // OpTaskSequenceCreateALTERA
-e(6164,S(20868,25),S(45,2),S(143,1),S(0,0),255,255), // OpTaskSequenceAsyncALTERA
-e(6165,S(20893,23),S(39,1),S(143,1),S(0,0),255,255), // OpTaskSequenceGetALTERA
-e(6166,S(20916,27),S(39,1),S(143,1),S(0,0),255,255), // OpTaskSequenceReleaseALTERA
-e(6199,S(20943,24),S(0,0),S(143,1),S(0,0),255,255), // OpTypeTaskSequenceALTERA
-e(6221,S(20967,28),S(64,3),S(144,1),S(0,0),255,255), // OpSubgroupBlockPrefetchINTEL
-e(6231,S(20995,26),S(455,10),S(145,1),S(0,0),255,255), // OpSubgroup2DBlockLoadINTEL
-e(6232,S(21021,35),S(455,10),S(146,1),S(0,0),255,255), // OpSubgroup2DBlockLoadTransformINTEL
-e(6233,S(21056,35),S(455,10),S(147,1),S(0,0),255,255), // OpSubgroup2DBlockLoadTransposeINTEL
-e(6234,S(21091,30),S(465,9),S(145,1),S(0,0),255,255), // OpSubgroup2DBlockPrefetchINTEL
-e(6235,S(21121,27),S(455,10),S(145,1),S(0,0),255,255), // OpSubgroup2DBlockStoreINTEL
-e(6237,S(21148,39),S(474,5),S(148,1),S(0,0),255,255), // OpSubgroupMatrixMultiplyAccumulateINTEL
-e(6242,S(21187,22),S(105,4),S(149,1),S(0,0),255,255), // OpBitwiseFunctionINTEL
-e(6244,S(21209,33),S(40,2),S(150,1),S(0,0),255,255), // OpUntypedVariableLengthArrayINTEL
-e(6248,S(21242,27),S(5,2),S(151,1),S(0,0),255,255), // OpConditionalExtensionINTEL
-e(6249,S(21269,28),S(479,5),S(151,1),S(0,0),255,255), // OpConditionalEntryPointINTEL
-e(6250,S(21297,28),S(484,2),S(151,1),S(0,0),255,255), // OpConditionalCapabilityINTEL
-e(6251,S(21325,25),S(486,2),S(152,1),S(0,0),255,255), // OpSpecConstantTargetINTEL
-e(6252,S(21350,31),S(488,4),S(152,1),S(0,0),255,255), // OpSpecConstantArchitectureINTEL
-e(6253,S(21381,31),S(492,1),S(152,1),S(0,0),255,255), // OpSpecConstantCapabilitiesINTEL
-e(6254,S(21412,28),S(42,1),S(151,1),S(0,0),255,255), // OpConditionalCopyObjectINTEL
-e(6401,S(21440,14),S(151,3),S(153,1),S(0,0),255,255), // OpGroupIMulKHR
-e(6402,S(21454,14),S(151,3),S(153,1),S(0,0),255,255), // OpGroupFMulKHR
-e(6403,S(21468,20),S(151,3),S(153,1),S(0,0),255,255), // OpGroupBitwiseAndKHR
-e(6404,S(21488,19),S(151,3),S(153,1),S(0,0),255,255), // OpGroupBitwiseOrKHR
-e(6405,S(21507,20),S(151,3),S(153,1),S(0,0),255,255), // OpGroupBitwiseXorKHR
-e(6406,S(21527,20),S(151,3),S(153,1),S(0,0),255,255), // OpGroupLogicalAndKHR
-e(6407,S(21547,19),S(151,3),S(153,1),S(0,0),255,255), // OpGroupLogicalOrKHR
-e(6408,S(21566,20),S(151,3),S(153,1),S(0,0),255,255), // OpGroupLogicalXorKHR
-e(6426,S(21586,19),S(39,1),S(154,1),S(0,0),255,255), // OpRoundFToTF32INTEL
-e(6428,S(21605,19),S(493,4),S(155,1),S(0,0),255,255), // OpMaskedGatherINTEL
-e(6429,S(21624,20),S(497,4),S(155,1),S(0,0),255,255), // OpMaskedScatterINTEL
-e(6529,S(21644,27),S(39,1),S(156,1),S(0,0),255,255), // OpConvertHandleToImageINTEL
-e(6530,S(21671,29),S(39,1),S(156,1),S(0,0),255,255), // OpConvertHandleToSamplerINTEL
-e(6531,S(21700,34),S(39,1),S(156,1),S(0,0),255,255), // OpConvertHandleToSampledImageINTEL
-e(6916,S(21734,20),S(59,3),S(157,2),S(0,0),255,255), // OpFDot2MixAcc32VALVE
-e(6917,S(21754,20),S(59,3),S(159,2),S(0,0),255,255), // OpFDot2MixAcc16VALVE
-e(6918,S(21774,20),S(59,3),S(161,1),S(0,0),255,255), // OpFDot4MixAcc32VALVE
-e(1,S(22953,5),S(39,1),S(0,0),S(0,0),0,255), // Round
-e(2,S(22958,9),S(39,1),S(0,0),S(0,0),0,255), // RoundEven
-e(3,S(22967,5),S(39,1),S(0,0),S(0,0),0,255), // Trunc
-e(4,S(22972,4),S(39,1),S(0,0),S(0,0),0,255), // FAbs
-e(5,S(22976,4),S(39,1),S(0,0),S(0,0),0,255), // SAbs
-e(6,S(22980,5),S(39,1),S(0,0),S(0,0),0,255), // FSign
-e(7,S(22985,5),S(39,1),S(0,0),S(0,0),0,255), // SSign
-e(8,S(22990,5),S(39,1),S(0,0),S(0,0),0,255), // Floor
-e(9,S(22995,4),S(39,1),S(0,0),S(0,0),0,255), // Ceil
-e(10,S(22999,5),S(39,1),S(0,0),S(0,0),0,255), // Fract
-e(11,S(23004,7),S(39,1),S(0,0),S(0,0),0,255), // Radians
-e(12,S(23011,7),S(39,1),S(0,0),S(0,0),0,255), // Degrees
-e(13,S(23018,3),S(39,1),S(0,0),S(0,0),0,255), // Sin
-e(14,S(23021,3),S(39,1),S(0,0),S(0,0),0,255), // Cos
-e(15,S(23024,3),S(39,1),S(0,0),S(0,0),0,255), // Tan
-e(16,S(23027,4),S(39,1),S(0,0),S(0,0),0,255), // Asin
-e(17,S(23031,4),S(39,1),S(0,0),S(0,0),0,255), // Acos
-e(18,S(23035,4),S(39,1),S(0,0),S(0,0),0,255), // Atan
-e(19,S(23039,4),S(39,1),S(0,0),S(0,0),0,255), // Sinh
-e(20,S(23043,4),S(39,1),S(0,0),S(0,0),0,255), // Cosh
-e(21,S(23047,4),S(39,1),S(0,0),S(0,0),0,255), // Tanh
-e(22,S(23051,5),S(39,1),S(0,0),S(0,0),0,255), // Asinh
-e(23,S(23056,5),S(39,1),S(0,0),S(0,0),0,255), // Acosh
-e(24,S(23061,5),S(39,1),S(0,0),S(0,0),0,255), // Atanh
-e(25,S(23066,5),S(40,2),S(0,0),S(0,0),0,255), // Atan2
-e(26,S(23071,3),S(40,2),S(0,0),S(0,0),0,255), // Pow
-e(27,S(23074,3),S(39,1),S(0,0),S(0,0),0,255), // Exp
-e(28,S(23077,3),S(39,1),S(0,0),S(0,0),0,255), // Log
-e(29,S(23080,4),S(39,1),S(0,0),S(0,0),0,255), // Exp2
-e(30,S(23084,4),S(39,1),S(0,0),S(0,0),0,255), // Log2
-e(31,S(23088,4),S(39,1),S(0,0),S(0,0),0,255), // Sqrt
-e(32,S(23092,11),S(39,1),S(0,0),S(0,0),0,255), // InverseSqrt
-e(33,S(23103,11),S(39,1),S(0,0),S(0,0),0,255), // Determinant
-e(34,S(23114,13),S(39,1),S(0,0),S(0,0),0,255), // MatrixInverse
-e(35,S(23127,4),S(40,2),S(0,0),S(0,0),0,255), // Modf
-e(36,S(23131,10),S(39,1),S(0,0),S(0,0),0,255), // ModfStruct
-e(37,S(23141,4),S(40,2),S(0,0),S(0,0),0,255), // FMin
-e(38,S(23145,4),S(40,2),S(0,0),S(0,0),0,255), // UMin
-e(39,S(23149,4),S(40,2),S(0,0),S(0,0),0,255), // SMin
-e(40,S(23153,4),S(40,2),S(0,0),S(0,0),0,255), // FMax
-e(41,S(23157,4),S(40,2),S(0,0),S(0,0),0,255), // UMax
-e(42,S(23161,4),S(40,2),S(0,0),S(0,0),0,255), // SMax
-e(43,S(23165,6),S(59,3),S(0,0),S(0,0),0,255), // FClamp
-e(44,S(23171,6),S(59,3),S(0,0),S(0,0),0,255), // UClamp
-e(45,S(23177,6),S(59,3),S(0,0),S(0,0),0,255), // SClamp
-e(46,S(23183,4),S(59,3),S(0,0),S(0,0),0,255), // FMix
-e(47,S(23187,4),S(59,3),S(0,0),S(0,0),0,255), // IMix
-e(48,S(23191,4),S(40,2),S(0,0),S(0,0),0,255), // Step
-e(49,S(23195,10),S(59,3),S(0,0),S(0,0),0,255), // SmoothStep
-e(50,S(23205,3),S(59,3),S(0,0),S(0,0),0,255), // Fma
-e(51,S(23208,5),S(40,2),S(0,0),S(0,0),0,255), // Frexp
-e(52,S(23213,11),S(39,1),S(0,0),S(0,0),0,255), // FrexpStruct
-e(53,S(23224,5),S(40,2),S(0,0),S(0,0),0,255), // Ldexp
-e(54,S(23229,12),S(39,1),S(0,0),S(0,0),0,255), // PackSnorm4x8
-e(55,S(23241,12),S(39,1),S(0,0),S(0,0),0,255), // PackUnorm4x8
-e(56,S(23253,13),S(39,1),S(0,0),S(0,0),0,255), // PackSnorm2x16
-e(57,S(23266,13),S(39,1),S(0,0),S(0,0),0,255), // PackUnorm2x16
-e(58,S(23279,12),S(39,1),S(0,0),S(0,0),0,255), // PackHalf2x16
-e(59,S(23291,14),S(39,1),S(162,1),S(0,0),0,255), // PackDouble2x32
-e(60,S(23305,15),S(39,1),S(0,0),S(0,0),0,255), // UnpackSnorm2x16
-e(61,S(23320,15),S(39,1),S(0,0),S(0,0),0,255), // UnpackUnorm2x16
-e(62,S(23335,14),S(39,1),S(0,0),S(0,0),0,255), // UnpackHalf2x16
-e(63,S(23349,14),S(39,1),S(0,0),S(0,0),0,255), // UnpackSnorm4x8
-e(64,S(23363,14),S(39,1),S(0,0),S(0,0),0,255), // UnpackUnorm4x8
-e(65,S(23377,16),S(39,1),S(162,1),S(0,0),0,255), // UnpackDouble2x32
-e(66,S(23393,6),S(39,1),S(0,0),S(0,0),0,255), // Length
-e(67,S(23399,8),S(40,2),S(0,0),S(0,0),0,255), // Distance
-e(68,S(23407,5),S(40,2),S(0,0),S(0,0),0,255), // Cross
-e(69,S(23412,9),S(39,1),S(0,0),S(0,0),0,255), // Normalize
-e(70,S(23421,11),S(59,3),S(0,0),S(0,0),0,255), // FaceForward
-e(71,S(23432,7),S(40,2),S(0,0),S(0,0),0,255), // Reflect
-e(72,S(23439,7),S(59,3),S(0,0),S(0,0),0,255), // Refract
-e(73,S(23446,8),S(39,1),S(0,0),S(0,0),0,255), // FindILsb
-e(74,S(23454,8),S(39,1),S(0,0),S(0,0),0,255), // FindSMsb
-e(75,S(23462,8),S(39,1),S(0,0),S(0,0),0,255), // FindUMsb
-e(76,S(23470,21),S(39,1),S(163,1),S(0,0),0,255), // InterpolateAtCentroid
-e(77,S(23491,19),S(40,2),S(163,1),S(0,0),0,255), // InterpolateAtSample
-e(78,S(23510,19),S(40,2),S(163,1),S(0,0),0,255), // InterpolateAtOffset
-e(79,S(23529,4),S(40,2),S(0,0),S(0,0),0,255), // NMin
-e(80,S(23533,4),S(40,2),S(0,0),S(0,0),0,255), // NMax
-e(81,S(23537,6),S(59,3),S(0,0),S(0,0),0,255), // NClamp
-e(0,S(23543,4),S(39,1),S(0,0),S(0,0),0,255), // acos
-e(1,S(23547,5),S(39,1),S(0,0),S(0,0),0,255), // acosh
-e(2,S(23552,6),S(39,1),S(0,0),S(0,0),0,255), // acospi
-e(3,S(23558,4),S(39,1),S(0,0),S(0,0),0,255), // asin
-e(4,S(23562,5),S(39,1),S(0,0),S(0,0),0,255), // asinh
-e(5,S(23567,6),S(39,1),S(0,0),S(0,0),0,255), // asinpi
-e(6,S(23573,4),S(39,1),S(0,0),S(0,0),0,255), // atan
-e(7,S(23577,5),S(40,2),S(0,0),S(0,0),0,255), // atan2
-e(8,S(23582,5),S(39,1),S(0,0),S(0,0),0,255), // atanh
-e(9,S(23587,6),S(39,1),S(0,0),S(0,0),0,255), // atanpi
-e(10,S(23593,7),S(40,2),S(0,0),S(0,0),0,255), // atan2pi
-e(11,S(23600,4),S(39,1),S(0,0),S(0,0),0,255), // cbrt
-e(12,S(23604,4),S(39,1),S(0,0),S(0,0),0,255), // ceil
-e(13,S(23608,8),S(40,2),S(0,0),S(0,0),0,255), // copysign
-e(14,S(23616,3),S(39,1),S(0,0),S(0,0),0,255), // cos
-e(15,S(23619,4),S(39,1),S(0,0),S(0,0),0,255), // cosh
-e(16,S(23623,5),S(39,1),S(0,0),S(0,0),0,255), // cospi
-e(17,S(23628,4),S(39,1),S(0,0),S(0,0),0,255), // erfc
-e(18,S(23632,3),S(39,1),S(0,0),S(0,0),0,255), // erf
-e(19,S(23635,3),S(39,1),S(0,0),S(0,0),0,255), // exp
-e(20,S(23638,4),S(39,1),S(0,0),S(0,0),0,255), // exp2
-e(21,S(23642,5),S(39,1),S(0,0),S(0,0),0,255), // exp10
-e(22,S(23647,5),S(39,1),S(0,0),S(0,0),0,255), // expm1
-e(23,S(23652,4),S(39,1),S(0,0),S(0,0),0,255), // fabs
-e(24,S(23656,4),S(40,2),S(0,0),S(0,0),0,255), // fdim
-e(25,S(23660,5),S(39,1),S(0,0),S(0,0),0,255), // floor
-e(26,S(23665,3),S(59,3),S(0,0),S(0,0),0,255), // fma
-e(27,S(23668,4),S(40,2),S(0,0),S(0,0),0,255), // fmax
-e(28,S(23672,4),S(40,2),S(0,0),S(0,0),0,255), // fmin
-e(29,S(23676,4),S(40,2),S(0,0),S(0,0),0,255), // fmod
-e(30,S(23680,5),S(40,2),S(0,0),S(0,0),0,255), // fract
-e(31,S(23685,5),S(40,2),S(0,0),S(0,0),0,255), // frexp
-e(32,S(23690,5),S(40,2),S(0,0),S(0,0),0,255), // hypot
-e(33,S(23695,5),S(39,1),S(0,0),S(0,0),0,255), // ilogb
-e(34,S(23700,5),S(40,2),S(0,0),S(0,0),0,255), // ldexp
-e(35,S(23705,6),S(39,1),S(0,0),S(0,0),0,255), // lgamma
-e(36,S(23711,8),S(40,2),S(0,0),S(0,0),0,255), // lgamma_r
-e(37,S(23719,3),S(39,1),S(0,0),S(0,0),0,255), // log
-e(38,S(23722,4),S(39,1),S(0,0),S(0,0),0,255), // log2
-e(39,S(23726,5),S(39,1),S(0,0),S(0,0),0,255), // log10
-e(40,S(23731,5),S(39,1),S(0,0),S(0,0),0,255), // log1p
-e(41,S(23736,4),S(39,1),S(0,0),S(0,0),0,255), // logb
-e(42,S(23740,3),S(59,3),S(0,0),S(0,0),0,255), // mad
-e(43,S(23743,6),S(40,2),S(0,0),S(0,0),0,255), // maxmag
-e(44,S(23749,6),S(40,2),S(0,0),S(0,0),0,255), // minmag
-e(45,S(23755,4),S(40,2),S(0,0),S(0,0),0,255), // modf
-e(46,S(23759,3),S(39,1),S(0,0),S(0,0),0,255), // nan
-e(47,S(23762,9),S(40,2),S(0,0),S(0,0),0,255), // nextafter
-e(48,S(23771,3),S(40,2),S(0,0),S(0,0),0,255), // pow
-e(49,S(23774,4),S(40,2),S(0,0),S(0,0),0,255), // pown
-e(50,S(23778,4),S(40,2),S(0,0),S(0,0),0,255), // powr
-e(51,S(23782,9),S(40,2),S(0,0),S(0,0),0,255), // remainder
-e(52,S(23791,6),S(59,3),S(0,0),S(0,0),0,255), // remquo
-e(53,S(23797,4),S(39,1),S(0,0),S(0,0),0,255), // rint
-e(54,S(23801,5),S(40,2),S(0,0),S(0,0),0,255), // rootn
-e(55,S(23806,5),S(39,1),S(0,0),S(0,0),0,255), // round
-e(56,S(23811,5),S(39,1),S(0,0),S(0,0),0,255), // rsqrt
-e(57,S(23816,3),S(39,1),S(0,0),S(0,0),0,255), // sin
-e(58,S(23819,6),S(40,2),S(0,0),S(0,0),0,255), // sincos
-e(59,S(23825,4),S(39,1),S(0,0),S(0,0),0,255), // sinh
-e(60,S(23829,5),S(39,1),S(0,0),S(0,0),0,255), // sinpi
-e(61,S(23834,4),S(39,1),S(0,0),S(0,0),0,255), // sqrt
-e(62,S(23838,3),S(39,1),S(0,0),S(0,0),0,255), // tan
-e(63,S(23841,4),S(39,1),S(0,0),S(0,0),0,255), // tanh
-e(64,S(23845,5),S(39,1),S(0,0),S(0,0),0,255), // tanpi
-e(65,S(23850,6),S(39,1),S(0,0),S(0,0),0,255), // tgamma
-e(66,S(23856,5),S(39,1),S(0,0),S(0,0),0,255), // trunc
-e(67,S(23861,8),S(39,1),S(0,0),S(0,0),0,255), // half_cos
-e(68,S(23869,11),S(40,2),S(0,0),S(0,0),0,255), // half_divide
-e(69,S(23880,8),S(39,1),S(0,0),S(0,0),0,255), // half_exp
-e(70,S(23888,9),S(39,1),S(0,0),S(0,0),0,255), // half_exp2
-e(71,S(23897,10),S(39,1),S(0,0),S(0,0),0,255), // half_exp10
-e(72,S(23907,8),S(39,1),S(0,0),S(0,0),0,255), // half_log
-e(73,S(23915,9),S(39,1),S(0,0),S(0,0),0,255), // half_log2
-e(74,S(23924,10),S(39,1),S(0,0),S(0,0),0,255), // half_log10
-e(75,S(23934,9),S(40,2),S(0,0),S(0,0),0,255), // half_powr
-e(76,S(23943,10),S(39,1),S(0,0),S(0,0),0,255), // half_recip
-e(77,S(23953,10),S(39,1),S(0,0),S(0,0),0,255), // half_rsqrt
-e(78,S(23963,8),S(39,1),S(0,0),S(0,0),0,255), // half_sin
-e(79,S(23971,9),S(39,1),S(0,0),S(0,0),0,255), // half_sqrt
-e(80,S(23980,8),S(39,1),S(0,0),S(0,0),0,255), // half_tan
-e(81,S(23988,10),S(39,1),S(0,0),S(0,0),0,255), // native_cos
-e(82,S(23998,13),S(40,2),S(0,0),S(0,0),0,255), // native_divide
-e(83,S(24011,10),S(39,1),S(0,0),S(0,0),0,255), // native_exp
-e(84,S(24021,11),S(39,1),S(0,0),S(0,0),0,255), // native_exp2
-e(85,S(24032,12),S(39,1),S(0,0),S(0,0),0,255), // native_exp10
-e(86,S(24044,10),S(39,1),S(0,0),S(0,0),0,255), // native_log
-e(87,S(24054,11),S(39,1),S(0,0),S(0,0),0,255), // native_log2
-e(88,S(24065,12),S(39,1),S(0,0),S(0,0),0,255), // native_log10
-e(89,S(24077,11),S(40,2),S(0,0),S(0,0),0,255), // native_powr
-e(90,S(24088,12),S(39,1),S(0,0),S(0,0),0,255), // native_recip
-e(91,S(24100,12),S(39,1),S(0,0),S(0,0),0,255), // native_rsqrt
-e(92,S(24112,10),S(39,1),S(0,0),S(0,0),0,255), // native_sin
-e(93,S(24122,11),S(39,1),S(0,0),S(0,0),0,255), // native_sqrt
-e(94,S(24133,10),S(39,1),S(0,0),S(0,0),0,255), // native_tan
-e(95,S(24143,6),S(59,3),S(0,0),S(0,0),0,255), // fclamp
-e(96,S(24149,7),S(39,1),S(0,0),S(0,0),0,255), // degrees
-e(97,S(24156,11),S(40,2),S(0,0),S(0,0),0,255), // fmax_common
-e(98,S(24167,11),S(40,2),S(0,0),S(0,0),0,255), // fmin_common
-e(99,S(24178,3),S(59,3),S(0,0),S(0,0),0,255), // mix
-e(100,S(24181,7),S(39,1),S(0,0),S(0,0),0,255), // radians
-e(101,S(24188,4),S(40,2),S(0,0),S(0,0),0,255), // step
-e(102,S(24192,10),S(59,3),S(0,0),S(0,0),0,255), // smoothstep
-e(103,S(24202,4),S(39,1),S(0,0),S(0,0),0,255), // sign
-e(104,S(24206,5),S(40,2),S(0,0),S(0,0),0,255), // cross
-e(105,S(24211,8),S(40,2),S(0,0),S(0,0),0,255), // distance
-e(106,S(24219,6),S(39,1),S(0,0),S(0,0),0,255), // length
-e(107,S(24225,9),S(39,1),S(0,0),S(0,0),0,255), // normalize
-e(108,S(24234,13),S(40,2),S(0,0),S(0,0),0,255), // fast_distance
-e(109,S(24247,11),S(39,1),S(0,0),S(0,0),0,255), // fast_length
-e(110,S(24258,14),S(39,1),S(0,0),S(0,0),0,255), // fast_normalize
-e(141,S(24272,5),S(39,1),S(0,0),S(0,0),0,255), // s_abs
-e(142,S(24277,10),S(40,2),S(0,0),S(0,0),0,255), // s_abs_diff
-e(143,S(24287,9),S(40,2),S(0,0),S(0,0),0,255), // s_add_sat
-e(144,S(24296,9),S(40,2),S(0,0),S(0,0),0,255), // u_add_sat
-e(145,S(24305,6),S(40,2),S(0,0),S(0,0),0,255), // s_hadd
-e(146,S(24311,6),S(40,2),S(0,0),S(0,0),0,255), // u_hadd
-e(147,S(24317,7),S(40,2),S(0,0),S(0,0),0,255), // s_rhadd
-e(148,S(24324,7),S(40,2),S(0,0),S(0,0),0,255), // u_rhadd
-e(149,S(24331,7),S(59,3),S(0,0),S(0,0),0,255), // s_clamp
-e(150,S(24338,7),S(59,3),S(0,0),S(0,0),0,255), // u_clamp
-e(151,S(24345,3),S(39,1),S(0,0),S(0,0),0,255), // clz
-e(152,S(24348,3),S(39,1),S(0,0),S(0,0),0,255), // ctz
-e(153,S(24351,8),S(59,3),S(0,0),S(0,0),0,255), // s_mad_hi
-e(154,S(24359,9),S(59,3),S(0,0),S(0,0),0,255), // u_mad_sat
-e(155,S(24368,9),S(59,3),S(0,0),S(0,0),0,255), // s_mad_sat
-e(156,S(24377,5),S(40,2),S(0,0),S(0,0),0,255), // s_max
-e(157,S(24382,5),S(40,2),S(0,0),S(0,0),0,255), // u_max
-e(158,S(24387,5),S(40,2),S(0,0),S(0,0),0,255), // s_min
-e(159,S(24392,5),S(40,2),S(0,0),S(0,0),0,255), // u_min
-e(160,S(24397,8),S(40,2),S(0,0),S(0,0),0,255), // s_mul_hi
-e(161,S(24405,6),S(40,2),S(0,0),S(0,0),0,255), // rotate
-e(162,S(24411,9),S(40,2),S(0,0),S(0,0),0,255), // s_sub_sat
-e(163,S(24420,9),S(40,2),S(0,0),S(0,0),0,255), // u_sub_sat
-e(164,S(24429,10),S(40,2),S(0,0),S(0,0),0,255), // u_upsample
-e(165,S(24439,10),S(40,2),S(0,0),S(0,0),0,255), // s_upsample
-e(166,S(24449,8),S(39,1),S(0,0),S(0,0),0,255), // popcount
-e(167,S(24457,7),S(59,3),S(0,0),S(0,0),0,255), // s_mad24
-e(168,S(24464,7),S(59,3),S(0,0),S(0,0),0,255), // u_mad24
-e(169,S(24471,7),S(40,2),S(0,0),S(0,0),0,255), // s_mul24
-e(170,S(24478,7),S(40,2),S(0,0),S(0,0),0,255), // u_mul24
-e(171,S(24485,6),S(216,3),S(0,0),S(0,0),0,255), // vloadn
-e(172,S(24491,7),S(59,3),S(0,0),S(0,0),0,255), // vstoren
-e(173,S(24498,10),S(40,2),S(0,0),S(0,0),0,255), // vload_half
-e(174,S(24508,11),S(216,3),S(0,0),S(0,0),0,255), // vload_halfn
-e(175,S(24519,11),S(59,3),S(0,0),S(0,0),0,255), // vstore_half
-e(176,S(24530,13),S(501,4),S(0,0),S(0,0),0,255), // vstore_half_r
-e(177,S(24543,12),S(59,3),S(0,0),S(0,0),0,255), // vstore_halfn
-e(178,S(24555,14),S(501,4),S(0,0),S(0,0),0,255), // vstore_halfn_r
-e(179,S(24569,12),S(216,3),S(0,0),S(0,0),0,255), // vloada_halfn
-e(180,S(24581,13),S(59,3),S(0,0),S(0,0),0,255), // vstorea_halfn
-e(181,S(24594,15),S(501,4),S(0,0),S(0,0),0,255), // vstorea_halfn_r
-e(182,S(24609,7),S(40,2),S(0,0),S(0,0),0,255), // shuffle
-e(183,S(24616,8),S(59,3),S(0,0),S(0,0),0,255), // shuffle2
-e(184,S(24624,6),S(45,2),S(0,0),S(0,0),0,255), // printf
-e(185,S(24630,8),S(40,2),S(0,0),S(0,0),0,255), // prefetch
-e(186,S(24638,9),S(59,3),S(0,0),S(0,0),0,255), // bitselect
-e(187,S(24647,6),S(59,3),S(0,0),S(0,0),0,255), // select
-e(201,S(24653,5),S(39,1),S(0,0),S(0,0),0,255), // u_abs
-e(202,S(24658,10),S(40,2),S(0,0),S(0,0),0,255), // u_abs_diff
-e(203,S(24668,8),S(40,2),S(0,0),S(0,0),0,255), // u_mul_hi
-e(204,S(24676,8),S(59,3),S(0,0),S(0,0),0,255), // u_mad_hi
-e(0,S(24684,13),S(0,0),S(0,0),S(0,0),0,255), // DebugInfoNone
-e(1,S(24697,20),S(10,3),S(0,0),S(0,0),0,255), // DebugCompilationUnit
-e(2,S(24717,14),S(505,3),S(0,0),S(0,0),0,255), // DebugTypeBasic
-e(3,S(24731,16),S(508,3),S(0,0),S(0,0),0,255), // DebugTypePointer
-e(4,S(24747,18),S(511,2),S(0,0),S(0,0),0,255), // DebugTypeQualifier
-e(5,S(24765,14),S(45,2),S(0,0),S(0,0),0,255), // DebugTypeArray
-e(6,S(24779,15),S(29,2),S(0,0),S(0,0),0,255), // DebugTypeVector
-e(7,S(24794,12),S(513,6),S(0,0),S(0,0),0,255), // DebugTypedef
-e(8,S(24806,17),S(45,2),S(0,0),S(0,0),0,255), // DebugTypeFunction
-e(9,S(24823,13),S(519,9),S(0,0),S(0,0),0,255), // DebugTypeEnum
-e(10,S(24836,18),S(528,9),S(0,0),S(0,0),0,255), // DebugTypeComposite
-e(11,S(24854,15),S(537,10),S(0,0),S(0,0),0,255), // DebugTypeMember
-e(12,S(24869,20),S(547,5),S(0,0),S(0,0),0,255), // DebugTypeInheritance
-e(13,S(24889,20),S(40,2),S(0,0),S(0,0),0,255), // DebugTypePtrToMember
-e(14,S(24909,17),S(45,2),S(0,0),S(0,0),0,255), // DebugTypeTemplate
-e(15,S(24926,26),S(552,6),S(0,0),S(0,0),0,255), // DebugTypeTemplateParameter
-e(16,S(24952,34),S(558,5),S(0,0),S(0,0),0,255), // DebugTypeTemplateTemplateParameter
-e(17,S(24986,30),S(563,5),S(0,0),S(0,0),0,255), // DebugTypeTemplateParameterPack
-e(18,S(25016,19),S(537,10),S(0,0),S(0,0),0,255), // DebugGlobalVariable
-e(19,S(25035,24),S(568,8),S(0,0),S(0,0),0,255), // DebugFunctionDeclaration
-e(20,S(25059,13),S(576,11),S(0,0),S(0,0),0,255), // DebugFunction
-e(21,S(25072,17),S(587,5),S(0,0),S(0,0),0,255), // DebugLexicalBlock
-e(22,S(25089,30),S(592,3),S(0,0),S(0,0),0,255), // DebugLexicalBlockDiscriminator
-e(23,S(25119,10),S(189,2),S(0,0),S(0,0),0,255), // DebugScope
-e(24,S(25129,12),S(0,0),S(0,0),S(0,0),0,255), // DebugNoScope
-e(25,S(25141,14),S(595,3),S(0,0),S(0,0),0,255), // DebugInlinedAt
-e(26,S(25155,18),S(598,7),S(0,0),S(0,0),0,255), // DebugLocalVariable
-e(27,S(25173,20),S(40,2),S(0,0),S(0,0),0,255), // DebugInlinedVariable
-e(28,S(25193,12),S(59,3),S(0,0),S(0,0),0,255), // DebugDeclare
-e(29,S(25205,10),S(76,3),S(0,0),S(0,0),0,255), // DebugValue
-e(30,S(25215,14),S(605,2),S(0,0),S(0,0),0,255), // DebugOperation
-e(31,S(25229,15),S(42,1),S(0,0),S(0,0),0,255), // DebugExpression
-e(32,S(25244,13),S(607,4),S(0,0),S(0,0),0,255), // DebugMacroDef
-e(33,S(25257,15),S(592,3),S(0,0),S(0,0),0,255), // DebugMacroUndef
-e(0,S(24684,13),S(0,0),S(0,0),S(0,0),0,255), // DebugInfoNone
-e(1,S(24697,20),S(611,4),S(0,0),S(0,0),0,255), // DebugCompilationUnit
-e(2,S(24717,14),S(615,3),S(0,0),S(0,0),0,255), // DebugTypeBasic
-e(3,S(24731,16),S(618,3),S(0,0),S(0,0),0,255), // DebugTypePointer
-e(4,S(24747,18),S(621,2),S(0,0),S(0,0),0,255), // DebugTypeQualifier
-e(5,S(24765,14),S(45,2),S(0,0),S(0,0),0,255), // DebugTypeArray
-e(6,S(24779,15),S(29,2),S(0,0),S(0,0),0,255), // DebugTypeVector
-e(7,S(24794,12),S(513,6),S(0,0),S(0,0),0,255), // DebugTypedef
-e(8,S(24806,17),S(623,3),S(0,0),S(0,0),0,255), // DebugTypeFunction
-e(9,S(24823,13),S(626,9),S(0,0),S(0,0),0,255), // DebugTypeEnum
-e(10,S(24836,18),S(635,10),S(0,0),S(0,0),0,255), // DebugTypeComposite
-e(11,S(24854,15),S(645,10),S(0,0),S(0,0),0,255), // DebugTypeMember
-e(12,S(24869,20),S(655,5),S(0,0),S(0,0),0,255), // DebugTypeInheritance
-e(13,S(24889,20),S(40,2),S(0,0),S(0,0),0,255), // DebugTypePtrToMember
-e(14,S(24909,17),S(45,2),S(0,0),S(0,0),0,255), // DebugTypeTemplate
-e(15,S(24926,26),S(552,6),S(0,0),S(0,0),0,255), // DebugTypeTemplateParameter
-e(16,S(24952,34),S(558,5),S(0,0),S(0,0),0,255), // DebugTypeTemplateTemplateParameter
-e(17,S(24986,30),S(563,5),S(0,0),S(0,0),0,255), // DebugTypeTemplateParameterPack
-e(18,S(25016,19),S(645,10),S(0,0),S(0,0),0,255), // DebugGlobalVariable
-e(19,S(25035,24),S(660,8),S(0,0),S(0,0),0,255), // DebugFunctionDeclaration
-e(20,S(25059,13),S(668,11),S(0,0),S(0,0),0,255), // DebugFunction
-e(21,S(25072,17),S(587,5),S(0,0),S(0,0),0,255), // DebugLexicalBlock
-e(22,S(25089,30),S(592,3),S(0,0),S(0,0),0,255), // DebugLexicalBlockDiscriminator
-e(23,S(25119,10),S(189,2),S(0,0),S(0,0),0,255), // DebugScope
-e(24,S(25129,12),S(0,0),S(0,0),S(0,0),0,255), // DebugNoScope
-e(25,S(25141,14),S(595,3),S(0,0),S(0,0),0,255), // DebugInlinedAt
-e(26,S(25155,18),S(679,8),S(0,0),S(0,0),0,255), // DebugLocalVariable
-e(27,S(25173,20),S(40,2),S(0,0),S(0,0),0,255), // DebugInlinedVariable
-e(28,S(25193,12),S(59,3),S(0,0),S(0,0),0,255), // DebugDeclare
-e(29,S(25205,10),S(212,4),S(0,0),S(0,0),0,255), // DebugValue
-e(30,S(25215,14),S(687,2),S(0,0),S(0,0),0,255), // DebugOperation
-e(31,S(25229,15),S(42,1),S(0,0),S(0,0),0,255), // DebugExpression
-e(32,S(25244,13),S(607,4),S(0,0),S(0,0),0,255), // DebugMacroDef
-e(33,S(25257,15),S(592,3),S(0,0),S(0,0),0,255), // DebugMacroUndef
-e(34,S(25272,19),S(689,7),S(0,0),S(0,0),0,255), // DebugImportedEntity
-e(35,S(25291,11),S(189,2),S(0,0),S(0,0),0,255), // DebugSource
-e(36,S(25302,16),S(696,8),S(0,0),S(0,0),0,255), // DebugModuleINTEL
-e(0,S(24684,13),S(0,0),S(0,0),S(0,0),0,255), // DebugInfoNone
-e(1,S(24697,20),S(105,4),S(0,0),S(0,0),0,255), // DebugCompilationUnit
-e(2,S(24717,14),S(704,5),S(0,0),S(0,0),0,255), // DebugTypeBasic
-e(3,S(24731,16),S(59,3),S(0,0),S(0,0),0,255), // DebugTypePointer
-e(4,S(24747,18),S(40,2),S(0,0),S(0,0),0,255), // DebugTypeQualifier
-e(5,S(24765,14),S(45,2),S(0,0),S(0,0),0,255), // DebugTypeArray
-e(6,S(24779,15),S(40,2),S(0,0),S(0,0),0,255), // DebugTypeVector
-e(7,S(24794,12),S(154,6),S(0,0),S(0,0),0,255), // DebugTypedef
-e(8,S(24806,17),S(76,3),S(0,0),S(0,0),0,255), // DebugTypeFunction
-e(9,S(24823,13),S(709,9),S(0,0),S(0,0),0,255), // DebugTypeEnum
-e(10,S(24836,18),S(718,10),S(0,0),S(0,0),0,255), // DebugTypeComposite
-e(11,S(24854,15),S(728,9),S(0,0),S(0,0),0,255), // DebugTypeMember
-e(12,S(24869,20),S(105,4),S(0,0),S(0,0),0,255), // DebugTypeInheritance
-e(13,S(24889,20),S(40,2),S(0,0),S(0,0),0,255), // DebugTypePtrToMember
-e(14,S(24909,17),S(45,2),S(0,0),S(0,0),0,255), // DebugTypeTemplate
-e(15,S(24926,26),S(154,6),S(0,0),S(0,0),0,255), // DebugTypeTemplateParameter
-e(16,S(24952,34),S(176,5),S(0,0),S(0,0),0,255), // DebugTypeTemplateTemplateParameter
-e(17,S(24986,30),S(737,5),S(0,0),S(0,0),0,255), // DebugTypeTemplateParameterPack
-e(18,S(25016,19),S(742,10),S(0,0),S(0,0),0,255), // DebugGlobalVariable
-e(19,S(25035,24),S(273,8),S(0,0),S(0,0),0,255), // DebugFunctionDeclaration
-e(20,S(25059,13),S(742,10),S(0,0),S(0,0),0,255), // DebugFunction
-e(21,S(25072,17),S(704,5),S(0,0),S(0,0),0,255), // DebugLexicalBlock
-e(22,S(25089,30),S(59,3),S(0,0),S(0,0),0,255), // DebugLexicalBlockDiscriminator
-e(23,S(25119,10),S(189,2),S(0,0),S(0,0),0,255), // DebugScope
-e(24,S(25129,12),S(0,0),S(0,0),S(0,0),0,255), // DebugNoScope
-e(25,S(25141,14),S(752,3),S(0,0),S(0,0),0,255), // DebugInlinedAt
-e(26,S(25155,18),S(755,8),S(0,0),S(0,0),0,255), // DebugLocalVariable
-e(27,S(25173,20),S(40,2),S(0,0),S(0,0),0,255), // DebugInlinedVariable
-e(28,S(25193,12),S(212,4),S(0,0),S(0,0),0,255), // DebugDeclare
-e(29,S(25205,10),S(212,4),S(0,0),S(0,0),0,255), // DebugValue
-e(30,S(25215,14),S(45,2),S(0,0),S(0,0),0,255), // DebugOperation
-e(31,S(25229,15),S(42,1),S(0,0),S(0,0),0,255), // DebugExpression
-e(32,S(25244,13),S(365,4),S(0,0),S(0,0),0,255), // DebugMacroDef
-e(33,S(25257,15),S(59,3),S(0,0),S(0,0),0,255), // DebugMacroUndef
-e(34,S(25272,19),S(309,7),S(0,0),S(0,0),0,255), // DebugImportedEntity
-e(35,S(25291,11),S(189,2),S(0,0),S(0,0),0,255), // DebugSource
-e(101,S(25318,23),S(40,2),S(0,0),S(0,0),0,255), // DebugFunctionDefinition
-e(102,S(25341,20),S(39,1),S(0,0),S(0,0),0,255), // DebugSourceContinued
-e(103,S(25361,9),S(176,5),S(0,0),S(0,0),0,255), // DebugLine
-e(104,S(25370,11),S(0,0),S(0,0),S(0,0),0,255), // DebugNoLine
-e(105,S(25381,20),S(40,2),S(0,0),S(0,0),0,255), // DebugBuildIdentifier
-e(106,S(25401,16),S(39,1),S(0,0),S(0,0),0,255), // DebugStoragePath
-e(107,S(25417,15),S(105,4),S(0,0),S(0,0),0,255), // DebugEntryPoint
-e(108,S(25432,15),S(59,3),S(0,0),S(0,0),0,255), // DebugTypeMatrix
-e(109,S(25447,20),S(40,2),S(0,0),S(0,0),0,255), // DebugTypeVectorIdEXT
-e(110,S(25467,29),S(176,5),S(0,0),S(0,0),0,255), // DebugTypeCooperativeMatrixKHR
-e(1,S(25496,11),S(45,2),S(0,0),S(0,0),0,255), // DebugPrintf
-e(1,S(25507,6),S(219,5),S(0,0),S(0,0),0,255), // Kernel
-e(2,S(25513,12),S(763,5),S(0,0),S(0,0),0,255), // ArgumentInfo
-e(3,S(25525,21),S(704,5),S(0,0),S(0,0),0,255), // ArgumentStorageBuffer
-e(4,S(25546,15),S(704,5),S(0,0),S(0,0),0,255), // ArgumentUniform
-e(5,S(25561,24),S(344,7),S(0,0),S(0,0),0,255), // ArgumentPodStorageBuffer
-e(6,S(25585,18),S(344,7),S(0,0),S(0,0),0,255), // ArgumentPodUniform
-e(7,S(25603,23),S(704,5),S(0,0),S(0,0),0,255), // ArgumentPodPushConstant
-e(8,S(25626,20),S(704,5),S(0,0),S(0,0),0,255), // ArgumentSampledImage
-e(9,S(25646,20),S(704,5),S(0,0),S(0,0),0,255), // ArgumentStorageImage
-e(10,S(25666,15),S(704,5),S(0,0),S(0,0),0,255), // ArgumentSampler
-e(11,S(25681,17),S(704,5),S(0,0),S(0,0),0,255), // ArgumentWorkgroup
-e(12,S(25698,25),S(59,3),S(0,0),S(0,0),0,255), // SpecConstantWorkgroupSize
-e(13,S(25723,24),S(59,3),S(0,0),S(0,0),0,255), // SpecConstantGlobalOffset
-e(14,S(25747,19),S(39,1),S(0,0),S(0,0),0,255), // SpecConstantWorkDim
-e(15,S(25766,24),S(40,2),S(0,0),S(0,0),0,255), // PushConstantGlobalOffset
-e(16,S(25790,29),S(40,2),S(0,0),S(0,0),0,255), // PushConstantEnqueuedLocalSize
-e(17,S(25819,22),S(40,2),S(0,0),S(0,0),0,255), // PushConstantGlobalSize
-e(18,S(25841,24),S(40,2),S(0,0),S(0,0),0,255), // PushConstantRegionOffset
-e(19,S(25865,25),S(40,2),S(0,0),S(0,0),0,255), // PushConstantNumWorkgroups
-e(20,S(25890,29),S(40,2),S(0,0),S(0,0),0,255), // PushConstantRegionGroupOffset
-e(21,S(25919,25),S(59,3),S(0,0),S(0,0),0,255), // ConstantDataStorageBuffer
-e(22,S(25944,19),S(59,3),S(0,0),S(0,0),0,255), // ConstantDataUniform
-e(23,S(25963,14),S(59,3),S(0,0),S(0,0),0,255), // LiteralSampler
-e(24,S(25977,29),S(105,4),S(0,0),S(0,0),0,255), // PropertyRequiredWorkgroupSize
-e(25,S(26006,27),S(39,1),S(0,0),S(0,0),0,255), // SpecConstantSubgroupMaxSize
-e(26,S(26033,27),S(704,5),S(0,0),S(0,0),0,255), // ArgumentPointerPushConstant
-e(27,S(26060,22),S(344,7),S(0,0),S(0,0),0,255), // ArgumentPointerUniform
-e(28,S(26082,34),S(59,3),S(0,0),S(0,0),0,255), // ProgramScopeVariablesStorageBuffer
-e(29,S(26116,37),S(59,3),S(0,0),S(0,0),0,255), // ProgramScopeVariablePointerRelocation
-e(30,S(26153,41),S(105,4),S(0,0),S(0,0),0,255), // ImageArgumentInfoChannelOrderPushConstant
-e(31,S(26194,44),S(105,4),S(0,0),S(0,0),0,255), // ImageArgumentInfoChannelDataTypePushConstant
-e(32,S(26238,36),S(154,6),S(0,0),S(0,0),0,255), // ImageArgumentInfoChannelOrderUniform
-e(33,S(26274,39),S(154,6),S(0,0),S(0,0),0,255), // ImageArgumentInfoChannelDataTypeUniform
-e(34,S(26313,26),S(704,5),S(0,0),S(0,0),0,255), // ArgumentStorageTexelBuffer
-e(35,S(26339,26),S(704,5),S(0,0),S(0,0),0,255), // ArgumentUniformTexelBuffer
-e(36,S(26365,31),S(59,3),S(0,0),S(0,0),0,255), // ConstantDataPointerPushConstant
-e(37,S(26396,39),S(59,3),S(0,0),S(0,0),0,255), // ProgramScopeVariablePointerPushConstant
-e(38,S(26435,10),S(76,3),S(0,0),S(0,0),0,255), // PrintfInfo
-e(39,S(26445,25),S(59,3),S(0,0),S(0,0),0,255), // PrintfBufferStorageBuffer
-e(40,S(26470,31),S(59,3),S(0,0),S(0,0),0,255), // PrintfBufferPointerPushConstant
-e(41,S(26501,33),S(105,4),S(0,0),S(0,0),0,255), // NormalizedSamplerMaskPushConstant
-e(42,S(26534,21),S(40,2),S(0,0),S(0,0),0,255), // WorkgroupVariableSize
-e(1,S(26555,13),S(465,9),S(0,0),S(0,0),0,255), // Configuration
-e(2,S(26568,12),S(39,1),S(0,0),S(0,0),0,255), // StartCounter
-e(3,S(26580,11),S(39,1),S(0,0),S(0,0),0,255), // StopCounter
-e(4,S(26591,13),S(105,4),S(0,0),S(0,0),0,255), // PushConstants
-e(5,S(26604,22),S(59,3),S(0,0),S(0,0),0,255), // SpecializationMapEntry
-e(6,S(26626,19),S(768,15),S(0,0),S(0,0),0,255), // DescriptorSetBuffer
-e(7,S(26645,18),S(783,33),S(0,0),S(0,0),0,255), // DescriptorSetImage
-e(8,S(26663,20),S(816,19),S(0,0),S(0,0),0,255), // DescriptorSetSampler
-e(1,S(26683,16),S(39,1),S(0,0),S(32,1),0,255), // CubeFaceIndexAMD
-e(2,S(26717,16),S(39,1),S(0,0),S(32,1),0,255), // CubeFaceCoordAMD
-e(3,S(26733,7),S(0,0),S(0,0),S(32,1),0,255), // TimeAMD
-e(1,S(26740,21),S(40,2),S(0,0),S(10,1),0,255), // SwizzleInvocationsAMD
-e(2,S(26761,27),S(40,2),S(0,0),S(10,1),0,255), // SwizzleInvocationsMaskedAMD
-e(3,S(26788,18),S(59,3),S(0,0),S(10,1),0,255), // WriteInvocationAMD
-e(4,S(26806,8),S(39,1),S(0,0),S(10,1),0,255), // MbcntAMD
-e(1,S(26814,22),S(40,2),S(0,0),S(33,1),0,255), // InterpolateAtVertexAMD
-e(1,S(26876,8),S(59,3),S(0,0),S(34,1),0,255), // FMin3AMD
-e(2,S(26913,8),S(59,3),S(0,0),S(34,1),0,255), // UMin3AMD
-e(3,S(26921,8),S(59,3),S(0,0),S(34,1),0,255), // SMin3AMD
-e(4,S(26929,8),S(59,3),S(0,0),S(34,1),0,255), // FMax3AMD
-e(5,S(26937,8),S(59,3),S(0,0),S(34,1),0,255), // UMax3AMD
-e(6,S(26945,8),S(59,3),S(0,0),S(34,1),0,255), // SMax3AMD
-e(7,S(26953,8),S(59,3),S(0,0),S(34,1),0,255), // FMid3AMD
-e(8,S(26961,8),S(59,3),S(0,0),S(34,1),0,255), // UMid3AMD
-e(9,S(26969,8),S(59,3),S(0,0),S(34,1),0,255), // SMid3AMD
-e(0,S(26977,7),S(465,9),S(0,0),S(0,0),0,255), // MIN_SAD
-e(1,S(26984,12),S(465,9),S(0,0),S(0,0),0,255), // MIN_SAD_COST
-e(2,S(26996,7),S(273,8),S(0,0),S(0,0),0,255), // RAW_SAD
-e(0,S(27003,6),S(59,3),S(0,0),S(0,0),0,255), // ARGMAX
-e(1,S(27009,10),S(309,7),S(0,0),S(0,0),0,255), // AVG_POOL2D
-e(2,S(27019,6),S(455,10),S(0,0),S(0,0),0,255), // CONV2D
-e(3,S(27025,6),S(455,10),S(0,0),S(0,0),0,255), // CONV3D
-e(4,S(27031,16),S(455,10),S(0,0),S(0,0),0,255), // DEPTHWISE_CONV2D
-e(5,S(27047,5),S(105,4),S(0,0),S(0,0),0,255), // FFT2D
-e(6,S(27052,6),S(105,4),S(0,0),S(0,0),0,255), // MATMUL
-e(7,S(27058,10),S(176,5),S(0,0),S(0,0),0,255), // MAX_POOL2D
-e(8,S(27068,6),S(40,2),S(0,0),S(0,0),0,255), // RFFT2D
-e(9,S(27074,16),S(465,9),S(0,0),S(0,0),0,255), // TRANSPOSE_CONV2D
-e(10,S(27090,5),S(105,4),S(0,0),S(0,0),0,255), // CLAMP
-e(11,S(27095,3),S(39,1),S(0,0),S(0,0),0,255), // ERF
-e(12,S(27098,7),S(39,1),S(0,0),S(0,0),0,255), // SIGMOID
-e(13,S(27105,4),S(39,1),S(0,0),S(0,0),0,255), // TANH
-e(14,S(27109,3),S(40,2),S(0,0),S(0,0),0,255), // ADD
-e(15,S(27112,22),S(59,3),S(0,0),S(0,0),0,255), // ARITHMETIC_RIGHT_SHIFT
-e(16,S(27134,11),S(40,2),S(0,0),S(0,0),0,255), // BITWISE_AND
-e(17,S(27145,10),S(40,2),S(0,0),S(0,0),0,255), // BITWISE_OR
-e(18,S(27155,11),S(40,2),S(0,0),S(0,0),0,255), // BITWISE_XOR
-e(19,S(27166,6),S(40,2),S(0,0),S(0,0),0,255), // INTDIV
-e(20,S(27172,11),S(40,2),S(0,0),S(0,0),0,255), // LOGICAL_AND
-e(21,S(27183,18),S(40,2),S(0,0),S(0,0),0,255), // LOGICAL_LEFT_SHIFT
-e(22,S(27201,19),S(40,2),S(0,0),S(0,0),0,255), // LOGICAL_RIGHT_SHIFT
-e(23,S(27220,10),S(40,2),S(0,0),S(0,0),0,255), // LOGICAL_OR
-e(24,S(27230,11),S(40,2),S(0,0),S(0,0),0,255), // LOGICAL_XOR
-e(25,S(27241,7),S(59,3),S(0,0),S(0,0),0,255), // MAXIMUM
-e(26,S(27248,7),S(59,3),S(0,0),S(0,0),0,255), // MINIMUM
-e(27,S(27255,3),S(59,3),S(0,0),S(0,0),0,255), // MUL
-e(28,S(27258,3),S(40,2),S(0,0),S(0,0),0,255), // POW
-e(29,S(27261,3),S(40,2),S(0,0),S(0,0),0,255), // SUB
-e(30,S(27264,5),S(40,2),S(0,0),S(0,0),0,255), // TABLE
-e(31,S(27269,3),S(39,1),S(0,0),S(0,0),0,255), // ABS
-e(32,S(27272,11),S(39,1),S(0,0),S(0,0),0,255), // BITWISE_NOT
-e(33,S(27283,4),S(39,1),S(0,0),S(0,0),0,255), // CEIL
-e(34,S(27287,3),S(39,1),S(0,0),S(0,0),0,255), // CLZ
-e(35,S(27290,3),S(39,1),S(0,0),S(0,0),0,255), // COS
-e(36,S(27293,3),S(39,1),S(0,0),S(0,0),0,255), // EXP
-e(37,S(27296,5),S(39,1),S(0,0),S(0,0),0,255), // FLOOR
-e(38,S(27301,3),S(39,1),S(0,0),S(0,0),0,255), // LOG
-e(39,S(27304,11),S(39,1),S(0,0),S(0,0),0,255), // LOGICAL_NOT
-e(40,S(27315,6),S(59,3),S(0,0),S(0,0),0,255), // NEGATE
-e(41,S(27321,10),S(39,1),S(0,0),S(0,0),0,255), // RECIPROCAL
-e(42,S(27331,5),S(39,1),S(0,0),S(0,0),0,255), // RSQRT
-e(43,S(27336,3),S(39,1),S(0,0),S(0,0),0,255), // SIN
-e(44,S(27339,6),S(59,3),S(0,0),S(0,0),0,255), // SELECT
-e(45,S(27345,5),S(40,2),S(0,0),S(0,0),0,255), // EQUAL
-e(46,S(27350,7),S(40,2),S(0,0),S(0,0),0,255), // GREATER
-e(47,S(27357,13),S(40,2),S(0,0),S(0,0),0,255), // GREATER_EQUAL
-e(48,S(27370,10),S(40,2),S(0,0),S(0,0),0,255), // REDUCE_ALL
-e(49,S(27380,10),S(40,2),S(0,0),S(0,0),0,255), // REDUCE_ANY
-e(50,S(27390,10),S(59,3),S(0,0),S(0,0),0,255), // REDUCE_MAX
-e(51,S(27400,10),S(59,3),S(0,0),S(0,0),0,255), // REDUCE_MIN
-e(52,S(27410,14),S(40,2),S(0,0),S(0,0),0,255), // REDUCE_PRODUCT
-e(53,S(27424,10),S(40,2),S(0,0),S(0,0),0,255), // REDUCE_SUM
-e(54,S(27434,6),S(45,2),S(0,0),S(0,0),0,255), // CONCAT
-e(55,S(27440,3),S(59,3),S(0,0),S(0,0),0,255), // PAD
-e(56,S(27443,7),S(40,2),S(0,0),S(0,0),0,255), // RESHAPE
-e(57,S(27450,7),S(40,2),S(0,0),S(0,0),0,255), // REVERSE
-e(58,S(27457,5),S(59,3),S(0,0),S(0,0),0,255), // SLICE
-e(59,S(27462,4),S(40,2),S(0,0),S(0,0),0,255), // TILE
-e(60,S(27466,9),S(40,2),S(0,0),S(0,0),0,255), // TRANSPOSE
-e(61,S(27475,6),S(40,2),S(0,0),S(0,0),0,255), // GATHER
-e(62,S(27481,7),S(59,3),S(0,0),S(0,0),0,255), // SCATTER
-e(63,S(27488,6),S(176,5),S(0,0),S(0,0),0,255), // RESIZE
-e(64,S(27494,4),S(39,1),S(0,0),S(0,0),0,255), // CAST
-e(65,S(27498,7),S(455,10),S(0,0),S(0,0),0,255), // RESCALE
-e(0,S(27505,4),S(0,0),S(0,0),S(0,0),0,255), // None
-e(1,S(27509,4),S(39,1),S(1,1),S(0,0),0,255), // Bias
-e(2,S(27513,3),S(39,1),S(0,0),S(0,0),0,255), // Lod
-e(4,S(27516,4),S(40,2),S(0,0),S(0,0),0,255), // Grad
-e(8,S(27520,11),S(39,1),S(0,0),S(0,0),0,255), // ConstOffset
-e(16,S(27531,6),S(39,1),S(164,1),S(0,0),0,255), // Offset
-e(32,S(27537,12),S(39,1),S(164,1),S(0,0),0,255), // ConstOffsets
-e(64,S(27549,6),S(39,1),S(0,0),S(0,0),0,255), // Sample
-e(128,S(27555,6),S(39,1),S(165,1),S(0,0),0,255), // MinLod
-e(256,S(27561,18),S(184,1),S(166,1),S(35,1),5,255), // MakeTexelAvailable
-e(512,S(27606,16),S(184,1),S(166,1),S(35,1),5,255), // MakeTexelVisible
-e(1024,S(27622,15),S(0,0),S(166,1),S(35,1),5,255), // NonPrivateTexel
-e(2048,S(27637,13),S(0,0),S(166,1),S(35,1),5,255), // VolatileTexel
-e(4096,S(27650,10),S(0,0),S(0,0),S(0,0),4,255), // SignExtend
-e(8192,S(27660,10),S(0,0),S(0,0),S(0,0),4,255), // ZeroExtend
-e(16384,S(27670,11),S(0,0),S(0,0),S(0,0),6,255), // Nontemporal
-e(65536,S(27681,7),S(39,1),S(0,0),S(0,0),0,255), // Offsets
-e(0,S(27505,4),S(0,0),S(0,0),S(0,0),0,255), // None
-e(1,S(27762,6),S(0,0),S(0,0),S(0,0),0,255), // NotNaN
-e(2,S(27768,6),S(0,0),S(0,0),S(0,0),0,255), // NotInf
-e(4,S(27774,3),S(0,0),S(0,0),S(0,0),0,255), // NSZ
-e(8,S(27777,10),S(0,0),S(0,0),S(0,0),0,255), // AllowRecip
-e(16,S(27787,4),S(0,0),S(0,0),S(0,0),0,255), // Fast
-e(65536,S(27791,13),S(0,0),S(167,2),S(0,0),255,255), // AllowContract
-e(131072,S(27804,12),S(0,0),S(167,2),S(0,0),255,255), // AllowReassoc
-e(262144,S(27816,14),S(0,0),S(169,1),S(0,0),255,255), // AllowTransform
-e(0,S(27505,4),S(0,0),S(0,0),S(0,0),0,255), // None
-e(1,S(27869,7),S(0,0),S(0,0),S(0,0),0,255), // Flatten
-e(2,S(27876,11),S(0,0),S(0,0),S(0,0),0,255), // DontFlatten
-e(0,S(27505,4),S(0,0),S(0,0),S(0,0),0,255), // None
-e(1,S(27887,6),S(0,0),S(0,0),S(0,0),0,255), // Unroll
-e(2,S(27893,10),S(0,0),S(0,0),S(0,0),0,255), // DontUnroll
-e(4,S(27903,18),S(0,0),S(0,0),S(0,0),1,255), // DependencyInfinite
-e(8,S(27921,16),S(202,1),S(0,0),S(0,0),1,255), // DependencyLength
-e(16,S(27937,13),S(202,1),S(0,0),S(0,0),4,255), // MinIterations
-e(32,S(27950,13),S(202,1),S(0,0),S(0,0),4,255), // MaxIterations
-e(64,S(27963,17),S(202,1),S(0,0),S(0,0),4,255), // IterationMultiple
-e(128,S(27980,9),S(202,1),S(0,0),S(0,0),4,255), // PeelCount
-e(256,S(27989,12),S(202,1),S(0,0),S(0,0),4,255), // PartialCount
-e(65536,S(28001,24),S(202,1),S(170,1),S(0,0),255,255), // InitiationIntervalALTERA
-e(131072,S(28025,20),S(202,1),S(170,1),S(0,0),255,255), // MaxConcurrencyALTERA
-e(262144,S(28045,21),S(202,1),S(170,1),S(0,0),255,255), // DependencyArrayALTERA
-e(524288,S(28066,20),S(202,1),S(170,1),S(0,0),255,255), // PipelineEnableALTERA
-e(1048576,S(28086,18),S(202,1),S(170,1),S(0,0),255,255), // LoopCoalesceALTERA
-e(2097152,S(28104,21),S(202,1),S(170,1),S(0,0),255,255), // MaxInterleavingALTERA
-e(4194304,S(28125,26),S(202,1),S(170,1),S(0,0),255,255), // SpeculatedIterationsALTERA
-e(8388608,S(28151,14),S(0,0),S(170,1),S(0,0),255,255), // NoFusionALTERA
-e(16777216,S(28165,15),S(202,1),S(170,1),S(0,0),255,255), // LoopCountALTERA
-e(33554432,S(28180,26),S(202,1),S(170,1),S(0,0),255,255), // MaxReinvocationDelayALTERA
-e(0,S(27505,4),S(0,0),S(0,0),S(0,0),0,255), // None
-e(1,S(28401,6),S(0,0),S(0,0),S(0,0),0,255), // Inline
-e(2,S(28407,10),S(0,0),S(0,0),S(0,0),0,255), // DontInline
-e(4,S(28417,4),S(0,0),S(0,0),S(0,0),0,255), // Pure
-e(8,S(28421,5),S(0,0),S(0,0),S(0,0),0,255), // Const
-e(65536,S(28426,10),S(0,0),S(171,1),S(0,0),255,255), // OptNoneEXT
-e(0,S(28448,7),S(0,0),S(0,0),S(0,0),0,255), // Relaxed
-e(2,S(28455,7),S(0,0),S(0,0),S(0,0),0,255), // Acquire
-e(4,S(28462,7),S(0,0),S(0,0),S(0,0),0,255), // Release
-e(8,S(28469,14),S(0,0),S(0,0),S(0,0),0,255), // AcquireRelease
-e(16,S(28483,22),S(0,0),S(0,0),S(0,0),0,255), // SequentiallyConsistent
-e(64,S(28505,13),S(0,0),S(1,1),S(0,0),0,255), // UniformMemory
-e(128,S(28518,14),S(0,0),S(0,0),S(0,0),0,255), // SubgroupMemory
-e(256,S(28532,15),S(0,0),S(0,0),S(0,0),0,255), // WorkgroupMemory
-e(512,S(28547,20),S(0,0),S(0,0),S(0,0),0,255), // CrossWorkgroupMemory
-e(1024,S(28567,19),S(0,0),S(172,1),S(0,0),0,255), // AtomicCounterMemory
-e(2048,S(28586,11),S(0,0),S(0,0),S(0,0),0,255), // ImageMemory
-e(4096,S(28597,12),S(0,0),S(166,1),S(35,1),5,255), // OutputMemory
-e(8192,S(28609,13),S(0,0),S(166,1),S(35,1),5,255), // MakeAvailable
-e(16384,S(28622,11),S(0,0),S(166,1),S(35,1),5,255), // MakeVisible
-e(32768,S(28633,8),S(0,0),S(166,1),S(35,1),5,255), // Volatile
-e(0,S(27505,4),S(0,0),S(0,0),S(0,0),0,255), // None
-e(1,S(28633,8),S(0,0),S(0,0),S(0,0),0,255), // Volatile
-e(2,S(28686,7),S(202,1),S(0,0),S(0,0),0,255), // Aligned
-e(4,S(27670,11),S(0,0),S(0,0),S(0,0),0,255), // Nontemporal
-e(8,S(28693,20),S(184,1),S(166,1),S(35,1),5,255), // MakePointerAvailable
-e(16,S(28713,18),S(184,1),S(166,1),S(35,1),5,255), // MakePointerVisible
-e(32,S(28731,17),S(0,0),S(166,1),S(35,1),5,255), // NonPrivatePointer
-e(65536,S(28748,19),S(39,1),S(129,1),S(30,1),255,255), // AliasScopeINTELMask
-e(131072,S(28767,16),S(39,1),S(129,1),S(30,1),255,255), // NoAliasINTELMask
-e(0,S(27505,4),S(0,0),S(0,0),S(0,0),0,255), // None
-e(1,S(28847,11),S(0,0),S(2,1),S(0,0),0,255), // CmdExecTime
-e(0,S(28858,7),S(0,0),S(173,2),S(0,0),255,255), // NoneKHR
-e(1,S(28865,9),S(0,0),S(173,2),S(0,0),255,255), // OpaqueKHR
-e(2,S(28874,11),S(0,0),S(173,2),S(0,0),255,255), // NoOpaqueKHR
-e(4,S(28885,22),S(0,0),S(173,2),S(0,0),255,255), // TerminateOnFirstHitKHR
-e(8,S(28907,23),S(0,0),S(173,2),S(0,0),255,255), // SkipClosestHitShaderKHR
-e(16,S(28930,26),S(0,0),S(173,2),S(0,0),255,255), // CullBackFacingTrianglesKHR
-e(32,S(28956,27),S(0,0),S(173,2),S(0,0),255,255), // CullFrontFacingTrianglesKHR
-e(64,S(28983,13),S(0,0),S(173,2),S(0,0),255,255), // CullOpaqueKHR
-e(128,S(28996,15),S(0,0),S(173,2),S(0,0),255,255), // CullNoOpaqueKHR
-e(256,S(29011,16),S(0,0),S(175,1),S(0,0),255,255), // SkipTrianglesKHR
-e(512,S(29027,12),S(0,0),S(175,1),S(0,0),255,255), // SkipAABBsKHR
-e(1024,S(29039,29),S(0,0),S(176,1),S(0,0),255,255), // ForceOpacityMicromap2StateEXT
-e(1,S(29091,15),S(0,0),S(177,1),S(0,0),255,255), // Vertical2Pixels
-e(2,S(29106,15),S(0,0),S(177,1),S(0,0),255,255), // Vertical4Pixels
-e(4,S(29121,17),S(0,0),S(177,1),S(0,0),255,255), // Horizontal2Pixels
-e(8,S(29138,17),S(0,0),S(177,1),S(0,0),255,255), // Horizontal4Pixels
-e(0,S(27505,4),S(0,0),S(0,0),S(0,0),0,255), // None
-e(1,S(29155,24),S(0,0),S(106,1),S(0,0),255,255), // RobustnessPerComponentNV
-e(2,S(29179,22),S(0,0),S(106,1),S(0,0),255,255), // RobustnessPerElementNV
-e(0,S(29201,7),S(0,0),S(0,0),S(0,0),0,255), // Unknown
-e(1,S(29208,4),S(0,0),S(0,0),S(0,0),0,255), // ESSL
-e(2,S(29212,4),S(0,0),S(0,0),S(0,0),0,255), // GLSL
-e(3,S(29216,8),S(0,0),S(0,0),S(0,0),0,255), // OpenCL_C
-e(4,S(29224,10),S(0,0),S(0,0),S(0,0),0,255), // OpenCL_CPP
-e(5,S(29234,4),S(0,0),S(0,0),S(0,0),0,255), // HLSL
-e(6,S(29238,14),S(0,0),S(0,0),S(0,0),0,255), // CPP_for_OpenCL
-e(7,S(29252,4),S(0,0),S(0,0),S(0,0),0,255), // SYCL
-e(8,S(29256,6),S(0,0),S(0,0),S(0,0),0,255), // HERO_C
-e(9,S(29262,4),S(0,0),S(0,0),S(0,0),0,255), // NZSL
-e(10,S(29266,4),S(0,0),S(0,0),S(0,0),0,255), // WGSL
-e(11,S(29270,5),S(0,0),S(0,0),S(0,0),0,255), // Slang
-e(12,S(29275,3),S(0,0),S(0,0),S(0,0),0,255), // Zig
-e(13,S(29278,4),S(0,0),S(0,0),S(0,0),0,255), // Rust
-e(0,S(29282,6),S(0,0),S(1,1),S(0,0),0,255), // Vertex
-e(1,S(29288,19),S(0,0),S(178,1),S(0,0),0,255), // TessellationControl
-e(2,S(29307,22),S(0,0),S(178,1),S(0,0),0,255), // TessellationEvaluation
-e(3,S(29329,8),S(0,0),S(21,1),S(0,0),0,255), // Geometry
-e(4,S(29337,8),S(0,0),S(1,1),S(0,0),0,255), // Fragment
-e(5,S(29345,9),S(0,0),S(1,1),S(0,0),0,255), // GLCompute
-e(6,S(25507,6),S(0,0),S(2,1),S(0,0),0,255), // Kernel
-e(5267,S(29354,6),S(0,0),S(81,1),S(0,0),255,255), // TaskNV
-e(5268,S(29360,6),S(0,0),S(81,1),S(0,0),255,255), // MeshNV
-e(5313,S(29366,16),S(0,0),S(86,2),S(0,0),255,255), // RayGenerationKHR
-e(5314,S(29382,15),S(0,0),S(86,2),S(0,0),255,255), // IntersectionKHR
-e(5315,S(29397,9),S(0,0),S(86,2),S(0,0),255,255), // AnyHitKHR
-e(5316,S(29406,13),S(0,0),S(86,2),S(0,0),255,255), // ClosestHitKHR
-e(5317,S(29419,7),S(0,0),S(86,2),S(0,0),255,255), // MissKHR
-e(5318,S(29426,11),S(0,0),S(86,2),S(0,0),255,255), // CallableKHR
-e(5364,S(29437,7),S(0,0),S(79,1),S(0,0),255,255), // TaskEXT
-e(5365,S(29444,7),S(0,0),S(79,1),S(0,0),255,255), // MeshEXT
-e(0,S(29516,7),S(0,0),S(0,0),S(0,0),0,255), // Logical
-e(1,S(29523,10),S(0,0),S(14,1),S(0,0),0,255), // Physical32
-e(2,S(29533,10),S(0,0),S(14,1),S(0,0),0,255), // Physical64
-e(5348,S(29543,23),S(0,0),S(179,1),S(36,2),5,255), // PhysicalStorageBuffer64
-e(0,S(29654,6),S(0,0),S(1,1),S(0,0),0,255), // Simple
-e(1,S(29660,7),S(0,0),S(1,1),S(0,0),0,255), // GLSL450
-e(2,S(29667,6),S(0,0),S(2,1),S(0,0),0,255), // OpenCL
-e(3,S(29673,6),S(0,0),S(166,1),S(35,1),5,255), // Vulkan
-e(0,S(29688,11),S(202,1),S(21,1),S(0,0),0,255), // Invocations
-e(1,S(29699,12),S(0,0),S(178,1),S(0,0),0,255), // SpacingEqual
-e(2,S(29711,21),S(0,0),S(178,1),S(0,0),0,255), // SpacingFractionalEven
-e(3,S(29732,20),S(0,0),S(178,1),S(0,0),0,255), // SpacingFractionalOdd
-e(4,S(29752,13),S(0,0),S(178,1),S(0,0),0,255), // VertexOrderCw
-e(5,S(29765,14),S(0,0),S(178,1),S(0,0),0,255), // VertexOrderCcw
-e(6,S(29779,18),S(0,0),S(1,1),S(0,0),0,255), // PixelCenterInteger
-e(7,S(29797,15),S(0,0),S(1,1),S(0,0),0,255), // OriginUpperLeft
-e(8,S(29812,15),S(0,0),S(1,1),S(0,0),0,255), // OriginLowerLeft
-e(9,S(29827,18),S(0,0),S(1,1),S(0,0),0,255), // EarlyFragmentTests
-e(10,S(29845,9),S(0,0),S(178,1),S(0,0),0,255), // PointMode
-e(11,S(29854,3),S(0,0),S(180,1),S(0,0),0,255), // Xfb
-e(12,S(29857,14),S(0,0),S(1,1),S(0,0),0,255), // DepthReplacing
-e(14,S(29871,12),S(0,0),S(1,1),S(0,0),0,255), // DepthGreater
-e(15,S(29883,9),S(0,0),S(1,1),S(0,0),0,255), // DepthLess
-e(16,S(29892,14),S(0,0),S(1,1),S(0,0),0,255), // DepthUnchanged
-e(17,S(29906,9),S(181,3),S(0,0),S(0,0),0,255), // LocalSize
-e(18,S(29915,13),S(181,3),S(2,1),S(0,0),0,255), // LocalSizeHint
-e(19,S(29928,11),S(0,0),S(21,1),S(0,0),0,255), // InputPoints
-e(20,S(29939,10),S(0,0),S(21,1),S(0,0),0,255), // InputLines
-e(21,S(29949,19),S(0,0),S(21,1),S(0,0),0,255), // InputLinesAdjacency
-e(22,S(29968,9),S(0,0),S(181,2),S(0,0),0,255), // Triangles
-e(23,S(29977,23),S(0,0),S(21,1),S(0,0),0,255), // InputTrianglesAdjacency
-e(24,S(30000,5),S(0,0),S(178,1),S(0,0),0,255), // Quads
-e(25,S(30005,8),S(0,0),S(178,1),S(0,0),0,255), // Isolines
-e(26,S(30013,14),S(202,1),S(183,4),S(0,0),0,255), // OutputVertices
-e(27,S(30027,12),S(0,0),S(187,3),S(0,0),0,255), // OutputPoints
-e(28,S(30039,15),S(0,0),S(21,1),S(0,0),0,255), // OutputLineStrip
-e(29,S(30054,19),S(0,0),S(21,1),S(0,0),0,255), // OutputTriangleStrip
-e(30,S(30073,11),S(202,1),S(2,1),S(0,0),0,255), // VecTypeHint
-e(31,S(30084,14),S(0,0),S(2,1),S(0,0),0,255), // ContractionOff
-e(33,S(30098,11),S(0,0),S(2,1),S(0,0),1,255), // Initializer
-e(34,S(30109,9),S(0,0),S(2,1),S(0,0),1,255), // Finalizer
-e(35,S(30118,12),S(202,1),S(26,1),S(0,0),1,255), // SubgroupSize
-e(36,S(30130,21),S(202,1),S(26,1),S(0,0),1,255), // SubgroupsPerWorkgroup
-e(37,S(30151,23),S(39,1),S(26,1),S(0,0),2,255), // SubgroupsPerWorkgroupId
-e(38,S(30174,11),S(59,3),S(0,0),S(0,0),2,255), // LocalSizeId
-e(39,S(30185,15),S(59,3),S(2,1),S(0,0),2,255), // LocalSizeHintId
-e(4169,S(30200,33),S(0,0),S(40,1),S(0,0),255,255), // NonCoherentColorAttachmentReadEXT
-e(4170,S(30233,33),S(0,0),S(41,1),S(0,0),255,255), // NonCoherentDepthAttachmentReadEXT
-e(4171,S(30266,35),S(0,0),S(42,1),S(0,0),255,255), // NonCoherentStencilAttachmentReadEXT
-e(4421,S(30301,29),S(0,0),S(1,1),S(38,1),255,255), // SubgroupUniformControlFlowKHR
-e(4446,S(30367,17),S(0,0),S(190,1),S(39,1),255,255), // PostDepthCoverage
-e(4459,S(30411,14),S(202,1),S(191,1),S(40,1),4,255), // DenormPreserve
-e(4460,S(30447,17),S(202,1),S(192,1),S(40,1),4,255), // DenormFlushToZero
-e(4461,S(30464,24),S(202,1),S(193,1),S(40,1),4,255), // SignedZeroInfNanPreserve
-e(4462,S(30488,15),S(202,1),S(194,1),S(40,1),4,255), // RoundingModeRTE
-e(4463,S(30503,15),S(202,1),S(195,1),S(40,1),4,255), // RoundingModeRTZ
-e(4489,S(30518,33),S(0,0),S(196,1),S(0,0),255,255), // NonCoherentTileAttachmentReadQCOM
-e(4490,S(30551,19),S(181,3),S(196,1),S(0,0),255,255), // TileShadingRateQCOM
-e(5017,S(30570,28),S(0,0),S(1,1),S(41,1),255,255), // EarlyAndLateFragmentTestsAMD
-e(5027,S(30642,22),S(0,0),S(197,1),S(42,1),255,255), // StencilRefReplacingEXT
-e(5069,S(30693,14),S(0,0),S(64,1),S(0,0),255,255), // CoalescingAMDX
-e(5070,S(30707,14),S(39,1),S(64,1),S(0,0),255,255), // IsApiEntryAMDX
-e(5071,S(30721,20),S(39,1),S(64,1),S(0,0),255,255), // MaxNodeRecursionAMDX
-e(5072,S(30741,23),S(59,3),S(64,1),S(0,0),255,255), // StaticNumWorkgroupsAMDX
-e(5073,S(30764,15),S(39,1),S(64,1),S(0,0),255,255), // ShaderIndexAMDX
-e(5077,S(30779,20),S(59,3),S(64,1),S(0,0),255,255), // MaxNumWorkgroupsAMDX
-e(5079,S(30799,27),S(0,0),S(197,1),S(43,2),255,255), // StencilRefUnchangedFrontAMD
-e(5080,S(30826,25),S(0,0),S(197,1),S(43,2),255,255), // StencilRefGreaterFrontAMD
-e(5081,S(30851,22),S(0,0),S(197,1),S(43,2),255,255), // StencilRefLessFrontAMD
-e(5082,S(30873,26),S(0,0),S(197,1),S(43,2),255,255), // StencilRefUnchangedBackAMD
-e(5083,S(30899,24),S(0,0),S(197,1),S(43,2),255,255), // StencilRefGreaterBackAMD
-e(5084,S(30923,21),S(0,0),S(197,1),S(43,2),255,255), // StencilRefLessBackAMD
-e(5088,S(30944,18),S(0,0),S(65,1),S(0,0),255,255), // QuadDerivativesKHR
-e(5089,S(30962,19),S(0,0),S(65,1),S(0,0),255,255), // RequireFullQuadsKHR
-e(5102,S(30981,19),S(40,2),S(64,1),S(0,0),255,255), // SharesInputWithAMDX
-e(5157,S(31000,19),S(0,0),S(69,1),S(0,0),255,255), // ArithmeticPoisonKHR
-e(5269,S(31019,14),S(0,0),S(198,2),S(45,2),255,255), // OutputLinesEXT
-e(5270,S(31052,19),S(202,1),S(198,2),S(45,2),255,255), // OutputPrimitivesEXT
-e(5289,S(31071,23),S(0,0),S(200,1),S(47,2),255,255), // DerivativeGroupQuadsKHR
-e(5290,S(31161,24),S(0,0),S(201,1),S(47,2),255,255), // DerivativeGroupLinearKHR
-e(5298,S(31185,18),S(0,0),S(198,2),S(45,2),255,255), // OutputTrianglesEXT
-e(5366,S(31203,24),S(0,0),S(202,1),S(23,1),255,255), // PixelInterlockOrderedEXT
-e(5367,S(31227,26),S(0,0),S(202,1),S(23,1),255,255), // PixelInterlockUnorderedEXT
-e(5368,S(31253,25),S(0,0),S(203,1),S(23,1),255,255), // SampleInterlockOrderedEXT
-e(5369,S(31278,27),S(0,0),S(203,1),S(23,1),255,255), // SampleInterlockUnorderedEXT
-e(5370,S(31305,30),S(0,0),S(204,1),S(23,1),255,255), // ShadingRateInterlockOrderedEXT
-e(5371,S(31335,32),S(0,0),S(204,1),S(23,1),255,255), // ShadingRateInterlockUnorderedEXT
-e(5427,S(31367,22),S(0,0),S(205,1),S(0,0),255,255), // Shader64BitIndexingEXT
-e(5618,S(31389,26),S(202,1),S(138,1),S(0,0),255,255), // SharedLocalMemorySizeINTEL
-e(5620,S(31415,20),S(202,1),S(206,1),S(0,0),255,255), // RoundingModeRTPINTEL
-e(5621,S(31435,20),S(202,1),S(206,1),S(0,0),255,255), // RoundingModeRTNINTEL
-e(5622,S(31455,25),S(202,1),S(206,1),S(0,0),255,255), // FloatingPointModeALTINTEL
-e(5623,S(31480,26),S(202,1),S(206,1),S(0,0),255,255), // FloatingPointModeIEEEINTEL
-e(5893,S(31506,21),S(181,3),S(207,1),S(49,1),255,255), // MaxWorkgroupSizeINTEL
-e(5894,S(31554,15),S(202,1),S(207,1),S(49,1),255,255), // MaxWorkDimINTEL
-e(5895,S(31569,19),S(0,0),S(207,1),S(49,1),255,255), // NoGlobalOffsetINTEL
-e(5896,S(31588,21),S(202,1),S(208,1),S(49,1),255,255), // NumSIMDWorkitemsINTEL
-e(5903,S(31609,27),S(202,1),S(208,1),S(0,0),255,255), // SchedulerTargetFmaxMhzINTEL
-e(6023,S(31636,23),S(0,0),S(1,1),S(50,1),255,255), // MaximallyReconvergesKHR
-e(6028,S(31688,17),S(40,2),S(169,1),S(0,0),255,255), // FPFastMathDefault
-e(6154,S(31705,23),S(202,1),S(208,1),S(0,0),255,255), // StreamingInterfaceINTEL
-e(6160,S(31728,25),S(202,1),S(209,1),S(0,0),255,255), // RegisterMapInterfaceINTEL
-e(6417,S(31753,22),S(202,1),S(138,1),S(0,0),255,255), // NamedBarrierCountINTEL
-e(6461,S(31775,21),S(202,1),S(210,1),S(0,0),255,255), // MaximumRegistersINTEL
-e(6462,S(31796,23),S(39,1),S(210,1),S(0,0),255,255), // MaximumRegistersIdINTEL
-e(6463,S(31819,26),S(835,1),S(210,1),S(0,0),255,255), // NamedMaximumRegistersINTEL
-e(0,S(31938,15),S(0,0),S(0,0),S(0,0),0,255), // UniformConstant
-e(1,S(31953,5),S(0,0),S(0,0),S(0,0),0,255), // Input
-e(2,S(31958,7),S(0,0),S(1,1),S(0,0),0,255), // Uniform
-e(3,S(31965,6),S(0,0),S(1,1),S(0,0),0,255), // Output
-e(4,S(31971,9),S(0,0),S(0,0),S(0,0),0,255), // Workgroup
-e(5,S(31980,14),S(0,0),S(0,0),S(0,0),0,255), // CrossWorkgroup
-e(6,S(31994,7),S(0,0),S(211,2),S(0,0),0,255), // Private
-e(7,S(32001,8),S(0,0),S(0,0),S(0,0),0,255), // Function
-e(8,S(32009,7),S(0,0),S(213,1),S(0,0),0,255), // Generic
-e(9,S(32016,12),S(0,0),S(1,1),S(0,0),0,255), // PushConstant
-e(10,S(32028,13),S(0,0),S(172,1),S(0,0),0,255), // AtomicCounter
-e(11,S(32041,5),S(0,0),S(0,0),S(0,0),0,255), // Image
-e(12,S(32046,13),S(0,0),S(1,1),S(51,2),3,255), // StorageBuffer
-e(4172,S(32120,12),S(0,0),S(40,1),S(0,0),255,255), // TileImageEXT
-e(4491,S(32132,18),S(0,0),S(196,1),S(0,0),255,255), // TileAttachmentQCOM
-e(5068,S(32150,15),S(0,0),S(64,1),S(0,0),255,255), // NodePayloadAMDX
-e(5328,S(32165,15),S(0,0),S(86,2),S(14,2),255,255), // CallableDataKHR
-e(5329,S(32180,23),S(0,0),S(86,2),S(14,2),255,255), // IncomingCallableDataKHR
-e(5338,S(32203,13),S(0,0),S(86,2),S(14,2),255,255), // RayPayloadKHR
-e(5339,S(32216,15),S(0,0),S(86,2),S(14,2),255,255), // HitAttributeKHR
-e(5342,S(32231,21),S(0,0),S(86,2),S(14,2),255,255), // IncomingRayPayloadKHR
-e(5343,S(32252,21),S(0,0),S(86,2),S(14,2),255,255), // ShaderRecordBufferKHR
-e(5349,S(32273,21),S(0,0),S(179,1),S(36,2),5,255), // PhysicalStorageBuffer
-e(5385,S(32294,20),S(0,0),S(72,1),S(0,0),255,255), // HitObjectAttributeNV
-e(5402,S(32314,23),S(0,0),S(79,1),S(53,1),4,255), // TaskPayloadWorkgroupEXT
-e(5411,S(32337,21),S(0,0),S(83,1),S(0,0),255,255), // HitObjectAttributeEXT
-e(5605,S(32358,16),S(0,0),S(114,1),S(25,1),255,255), // CodeSectionINTEL
-e(5936,S(32374,16),S(0,0),S(131,1),S(0,0),255,255), // DeviceOnlyALTERA
-e(5937,S(32390,14),S(0,0),S(131,1),S(0,0),255,255), // HostOnlyALTERA
-e(0,S(32558,2),S(0,0),S(214,1),S(0,0),0,255), // 1D
-e(1,S(32560,2),S(0,0),S(0,0),S(0,0),0,255), // 2D
-e(2,S(32562,2),S(0,0),S(0,0),S(0,0),0,255), // 3D
-e(3,S(32564,4),S(0,0),S(1,1),S(0,0),0,255), // Cube
-e(4,S(32568,4),S(0,0),S(215,1),S(0,0),0,255), // Rect
-e(5,S(32572,6),S(0,0),S(216,1),S(0,0),0,255), // Buffer
-e(6,S(32578,11),S(0,0),S(217,1),S(0,0),0,255), // SubpassData
-e(4173,S(32589,16),S(0,0),S(40,1),S(0,0),255,255), // TileImageDataEXT
-e(0,S(27505,4),S(0,0),S(0,0),S(0,0),0,255), // None
-e(1,S(32605,11),S(0,0),S(0,0),S(0,0),0,255), // ClampToEdge
-e(2,S(32616,5),S(0,0),S(0,0),S(0,0),0,255), // Clamp
-e(3,S(32621,6),S(0,0),S(0,0),S(0,0),0,255), // Repeat
-e(4,S(32627,14),S(0,0),S(0,0),S(0,0),0,255), // RepeatMirrored
-e(0,S(32641,7),S(0,0),S(0,0),S(0,0),0,255), // Nearest
-e(1,S(32648,6),S(0,0),S(0,0),S(0,0),0,255), // Linear
-e(0,S(29201,7),S(0,0),S(0,0),S(0,0),0,255), // Unknown
-e(1,S(32654,7),S(0,0),S(1,1),S(0,0),0,255), // Rgba32f
-e(2,S(32661,7),S(0,0),S(1,1),S(0,0),0,255), // Rgba16f
-e(3,S(32668,4),S(0,0),S(1,1),S(0,0),0,255), // R32f
-e(4,S(32672,5),S(0,0),S(1,1),S(0,0),0,255), // Rgba8
-e(5,S(32677,10),S(0,0),S(1,1),S(0,0),0,255), // Rgba8Snorm
-e(6,S(32687,5),S(0,0),S(218,1),S(0,0),0,255), // Rg32f
-e(7,S(32692,5),S(0,0),S(218,1),S(0,0),0,255), // Rg16f
-e(8,S(32697,12),S(0,0),S(218,1),S(0,0),0,255), // R11fG11fB10f
-e(9,S(32709,4),S(0,0),S(218,1),S(0,0),0,255), // R16f
-e(10,S(32713,6),S(0,0),S(218,1),S(0,0),0,255), // Rgba16
-e(11,S(32719,7),S(0,0),S(218,1),S(0,0),0,255), // Rgb10A2
-e(12,S(32726,4),S(0,0),S(218,1),S(0,0),0,255), // Rg16
-e(13,S(32730,3),S(0,0),S(218,1),S(0,0),0,255), // Rg8
-e(14,S(32733,3),S(0,0),S(218,1),S(0,0),0,255), // R16
-e(15,S(32736,2),S(0,0),S(218,1),S(0,0),0,255), // R8
-e(16,S(32738,11),S(0,0),S(218,1),S(0,0),0,255), // Rgba16Snorm
-e(17,S(32749,9),S(0,0),S(218,1),S(0,0),0,255), // Rg16Snorm
-e(18,S(32758,8),S(0,0),S(218,1),S(0,0),0,255), // Rg8Snorm
-e(19,S(32766,8),S(0,0),S(218,1),S(0,0),0,255), // R16Snorm
-e(20,S(32774,7),S(0,0),S(218,1),S(0,0),0,255), // R8Snorm
-e(21,S(32781,7),S(0,0),S(1,1),S(0,0),0,255), // Rgba32i
-e(22,S(32788,7),S(0,0),S(1,1),S(0,0),0,255), // Rgba16i
-e(23,S(32795,6),S(0,0),S(1,1),S(0,0),0,255), // Rgba8i
-e(24,S(32801,4),S(0,0),S(1,1),S(0,0),0,255), // R32i
-e(25,S(32805,5),S(0,0),S(218,1),S(0,0),0,255), // Rg32i
-e(26,S(32810,5),S(0,0),S(218,1),S(0,0),0,255), // Rg16i
-e(27,S(32815,4),S(0,0),S(218,1),S(0,0),0,255), // Rg8i
-e(28,S(32819,4),S(0,0),S(218,1),S(0,0),0,255), // R16i
-e(29,S(32823,3),S(0,0),S(218,1),S(0,0),0,255), // R8i
-e(30,S(32826,8),S(0,0),S(1,1),S(0,0),0,255), // Rgba32ui
-e(31,S(32834,8),S(0,0),S(1,1),S(0,0),0,255), // Rgba16ui
-e(32,S(32842,7),S(0,0),S(1,1),S(0,0),0,255), // Rgba8ui
-e(33,S(32849,5),S(0,0),S(1,1),S(0,0),0,255), // R32ui
-e(34,S(32854,9),S(0,0),S(218,1),S(0,0),0,255), // Rgb10a2ui
-e(35,S(32863,6),S(0,0),S(218,1),S(0,0),0,255), // Rg32ui
-e(36,S(32869,6),S(0,0),S(218,1),S(0,0),0,255), // Rg16ui
-e(37,S(32875,5),S(0,0),S(218,1),S(0,0),0,255), // Rg8ui
-e(38,S(32880,5),S(0,0),S(218,1),S(0,0),0,255), // R16ui
-e(39,S(32885,4),S(0,0),S(218,1),S(0,0),0,255), // R8ui
-e(40,S(32889,5),S(0,0),S(219,1),S(0,0),0,255), // R64ui
-e(41,S(32894,4),S(0,0),S(219,1),S(0,0),0,255), // R64i
-e(0,S(32898,1),S(0,0),S(0,0),S(0,0),0,255), // R
-e(1,S(32899,1),S(0,0),S(0,0),S(0,0),0,255), // A
-e(2,S(32900,2),S(0,0),S(0,0),S(0,0),0,255), // RG
-e(3,S(32902,2),S(0,0),S(0,0),S(0,0),0,255), // RA
-e(4,S(32904,3),S(0,0),S(0,0),S(0,0),0,255), // RGB
-e(5,S(32907,4),S(0,0),S(0,0),S(0,0),0,255), // RGBA
-e(6,S(32911,4),S(0,0),S(0,0),S(0,0),0,255), // BGRA
-e(7,S(32915,4),S(0,0),S(0,0),S(0,0),0,255), // ARGB
-e(8,S(32919,9),S(0,0),S(0,0),S(0,0),0,255), // Intensity
-e(9,S(32928,9),S(0,0),S(0,0),S(0,0),0,255), // Luminance
-e(10,S(32937,2),S(0,0),S(0,0),S(0,0),0,255), // Rx
-e(11,S(32939,3),S(0,0),S(0,0),S(0,0),0,255), // RGx
-e(12,S(32942,4),S(0,0),S(0,0),S(0,0),0,255), // RGBx
-e(13,S(32946,5),S(0,0),S(0,0),S(0,0),0,255), // Depth
-e(14,S(32951,12),S(0,0),S(0,0),S(0,0),0,255), // DepthStencil
-e(15,S(32963,4),S(0,0),S(0,0),S(0,0),0,255), // sRGB
-e(16,S(32967,5),S(0,0),S(0,0),S(0,0),0,255), // sRGBx
-e(17,S(32972,5),S(0,0),S(0,0),S(0,0),0,255), // sRGBA
-e(18,S(32977,5),S(0,0),S(0,0),S(0,0),0,255), // sBGRA
-e(19,S(32982,4),S(0,0),S(0,0),S(0,0),0,255), // ABGR
-e(0,S(32986,9),S(0,0),S(0,0),S(0,0),0,255), // SnormInt8
-e(1,S(32995,10),S(0,0),S(0,0),S(0,0),0,255), // SnormInt16
-e(2,S(33005,9),S(0,0),S(0,0),S(0,0),0,255), // UnormInt8
-e(3,S(33014,10),S(0,0),S(0,0),S(0,0),0,255), // UnormInt16
-e(4,S(33024,13),S(0,0),S(0,0),S(0,0),0,255), // UnormShort565
-e(5,S(33037,13),S(0,0),S(0,0),S(0,0),0,255), // UnormShort555
-e(6,S(33050,14),S(0,0),S(0,0),S(0,0),0,255), // UnormInt101010
-e(7,S(33064,10),S(0,0),S(0,0),S(0,0),0,255), // SignedInt8
-e(8,S(33074,11),S(0,0),S(0,0),S(0,0),0,255), // SignedInt16
-e(9,S(33085,11),S(0,0),S(0,0),S(0,0),0,255), // SignedInt32
-e(10,S(33096,12),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt8
-e(11,S(33108,13),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt16
-e(12,S(33121,13),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt32
-e(13,S(33134,9),S(0,0),S(0,0),S(0,0),0,255), // HalfFloat
-e(14,S(33143,5),S(0,0),S(0,0),S(0,0),0,255), // Float
-e(15,S(33148,10),S(0,0),S(0,0),S(0,0),0,255), // UnormInt24
-e(16,S(33158,16),S(0,0),S(0,0),S(0,0),0,255), // UnormInt101010_2
-e(17,S(33174,15),S(0,0),S(0,0),S(0,0),0,255), // UnormInt10X6EXT
-e(19,S(33189,19),S(0,0),S(0,0),S(0,0),0,255), // UnsignedIntRaw10EXT
-e(20,S(33208,19),S(0,0),S(0,0),S(0,0),0,255), // UnsignedIntRaw12EXT
-e(21,S(33227,19),S(0,0),S(0,0),S(0,0),0,255), // UnormInt2_101010EXT
-e(22,S(33246,18),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt10X6EXT
-e(23,S(33264,18),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt12X4EXT
-e(24,S(33282,18),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt14X2EXT
-e(25,S(33300,15),S(0,0),S(0,0),S(0,0),0,255), // UnormInt12X4EXT
-e(26,S(33315,15),S(0,0),S(0,0),S(0,0),0,255), // UnormInt14X2EXT
-e(0,S(33330,3),S(0,0),S(0,0),S(0,0),0,255), // RTE
-e(1,S(33333,3),S(0,0),S(0,0),S(0,0),0,255), // RTZ
-e(2,S(33336,3),S(0,0),S(0,0),S(0,0),0,255), // RTP
-e(3,S(33339,3),S(0,0),S(0,0),S(0,0),0,255), // RTN
-e(0,S(33342,8),S(0,0),S(220,1),S(0,0),255,255), // Preserve
-e(1,S(33350,11),S(0,0),S(220,1),S(0,0),255,255), // FlushToZero
-e(0,S(33361,3),S(0,0),S(130,1),S(0,0),255,255), // TRN
-e(1,S(33364,8),S(0,0),S(130,1),S(0,0),255,255), // TRN_ZERO
-e(2,S(33372,3),S(0,0),S(130,1),S(0,0),255,255), // RND
-e(3,S(33375,8),S(0,0),S(130,1),S(0,0),255,255), // RND_ZERO
-e(4,S(33383,7),S(0,0),S(130,1),S(0,0),255,255), // RND_INF
-e(5,S(33390,11),S(0,0),S(130,1),S(0,0),255,255), // RND_MIN_INF
-e(6,S(33401,8),S(0,0),S(130,1),S(0,0),255,255), // RND_CONV
-e(7,S(33409,12),S(0,0),S(130,1),S(0,0),255,255), // RND_CONV_ODD
-e(0,S(33421,4),S(0,0),S(220,1),S(0,0),255,255), // IEEE
-e(1,S(33425,3),S(0,0),S(220,1),S(0,0),255,255), // ALT
-e(0,S(33428,4),S(0,0),S(130,1),S(0,0),255,255), // WRAP
-e(1,S(33432,3),S(0,0),S(130,1),S(0,0),255,255), // SAT
-e(2,S(33435,8),S(0,0),S(130,1),S(0,0),255,255), // SAT_ZERO
-e(3,S(33443,7),S(0,0),S(130,1),S(0,0),255,255), // SAT_SYM
-e(0,S(33450,6),S(0,0),S(221,1),S(0,0),0,255), // Export
-e(1,S(33456,6),S(0,0),S(221,1),S(0,0),0,255), // Import
-e(2,S(33462,11),S(0,0),S(221,1),S(54,1),255,255), // LinkOnceODR
-e(0,S(33493,8),S(0,0),S(2,1),S(0,0),0,255), // ReadOnly
-e(1,S(33501,9),S(0,0),S(2,1),S(0,0),0,255), // WriteOnly
-e(2,S(33510,9),S(0,0),S(2,1),S(0,0),0,255), // ReadWrite
-e(0,S(33519,9),S(0,0),S(222,1),S(0,0),255,255), // NoneINTEL
-e(1,S(33528,9),S(0,0),S(222,1),S(0,0),255,255), // ReadINTEL
-e(2,S(33537,10),S(0,0),S(222,1),S(0,0),255,255), // WriteINTEL
-e(3,S(33547,14),S(0,0),S(222,1),S(0,0),255,255), // ReadWriteINTEL
-e(0,S(33561,4),S(0,0),S(2,1),S(0,0),0,255), // Zext
-e(1,S(33565,4),S(0,0),S(2,1),S(0,0),0,255), // Sext
-e(2,S(33569,5),S(0,0),S(2,1),S(0,0),0,255), // ByVal
-e(3,S(33574,4),S(0,0),S(2,1),S(0,0),0,255), // Sret
-e(4,S(33578,7),S(0,0),S(2,1),S(0,0),0,255), // NoAlias
-e(5,S(33585,9),S(0,0),S(2,1),S(0,0),0,255), // NoCapture
-e(6,S(33594,7),S(0,0),S(2,1),S(0,0),0,255), // NoWrite
-e(7,S(33601,11),S(0,0),S(2,1),S(0,0),0,255), // NoReadWrite
-e(5940,S(33612,20),S(0,0),S(223,1),S(0,0),0,255), // RuntimeAlignedALTERA
-e(0,S(33651,16),S(0,0),S(1,1),S(0,0),0,255), // RelaxedPrecision
-e(1,S(33667,6),S(202,1),S(224,2),S(0,0),0,255), // SpecId
-e(2,S(33673,5),S(0,0),S(1,1),S(0,0),0,255), // Block
-e(3,S(33678,11),S(0,0),S(1,1),S(0,0),0,3), // BufferBlock
-e(4,S(33689,8),S(0,0),S(0,1),S(0,0),0,255), // RowMajor
-e(5,S(33697,8),S(0,0),S(0,1),S(0,0),0,255), // ColMajor
-e(6,S(33705,11),S(202,1),S(1,1),S(0,0),0,255), // ArrayStride
-e(7,S(33716,12),S(202,1),S(0,1),S(0,0),0,255), // MatrixStride
-e(8,S(33728,10),S(0,0),S(1,1),S(0,0),0,255), // GLSLShared
-e(9,S(33738,10),S(0,0),S(1,1),S(0,0),0,255), // GLSLPacked
-e(10,S(33748,7),S(0,0),S(2,1),S(0,0),0,255), // CPacked
-e(11,S(33755,7),S(836,1),S(0,0),S(0,0),0,255), // BuiltIn
-e(13,S(33762,13),S(0,0),S(1,1),S(0,0),0,255), // NoPerspective
-e(14,S(33775,4),S(0,0),S(1,1),S(0,0),0,255), // Flat
-e(15,S(33779,5),S(0,0),S(178,1),S(0,0),0,255), // Patch
-e(16,S(33784,8),S(0,0),S(1,1),S(0,0),0,255), // Centroid
-e(17,S(27549,6),S(0,0),S(226,1),S(0,0),0,255), // Sample
-e(18,S(33792,9),S(0,0),S(1,1),S(0,0),0,255), // Invariant
-e(19,S(33801,8),S(0,0),S(0,0),S(0,0),0,255), // Restrict
-e(20,S(33809,7),S(0,0),S(0,0),S(0,0),0,255), // Aliased
-e(21,S(28633,8),S(0,0),S(0,0),S(0,0),0,255), // Volatile
-e(22,S(33816,8),S(0,0),S(2,1),S(0,0),0,255), // Constant
-e(23,S(33824,8),S(0,0),S(0,0),S(0,0),0,255), // Coherent
-e(24,S(33832,11),S(0,0),S(0,0),S(0,0),0,255), // NonWritable
-e(25,S(33843,11),S(0,0),S(0,0),S(0,0),0,255), // NonReadable
-e(26,S(31958,7),S(0,0),S(227,2),S(0,0),0,255), // Uniform
-e(27,S(33854,9),S(184,1),S(227,2),S(0,0),4,255), // UniformId
-e(28,S(33863,19),S(0,0),S(2,1),S(0,0),0,255), // SaturatedConversion
-e(29,S(33882,6),S(202,1),S(22,1),S(0,0),0,255), // Stream
-e(30,S(33888,8),S(202,1),S(1,1),S(0,0),0,255), // Location
-e(31,S(33896,9),S(202,1),S(1,1),S(0,0),0,255), // Component
-e(32,S(33905,5),S(202,1),S(1,1),S(0,0),0,255), // Index
-e(33,S(33910,7),S(202,1),S(1,1),S(0,0),0,255), // Binding
-e(34,S(33917,13),S(202,1),S(1,1),S(0,0),0,255), // DescriptorSet
-e(35,S(27531,6),S(202,1),S(1,1),S(0,0),0,255), // Offset
-e(36,S(33930,9),S(202,1),S(180,1),S(0,0),0,255), // XfbBuffer
-e(37,S(33939,9),S(202,1),S(180,1),S(0,0),0,255), // XfbStride
-e(38,S(33948,13),S(837,1),S(2,1),S(0,0),0,255), // FuncParamAttr
-e(39,S(33961,14),S(838,1),S(0,0),S(0,0),0,255), // FPRoundingMode
-e(40,S(33975,14),S(839,1),S(229,2),S(0,0),0,255), // FPFastMathMode
-e(41,S(33989,17),S(840,2),S(221,1),S(0,0),0,255), // LinkageAttributes
-e(42,S(34006,13),S(0,0),S(1,1),S(0,0),0,255), // NoContraction
-e(43,S(34019,20),S(202,1),S(217,1),S(0,0),0,255), // InputAttachmentIndex
-e(44,S(34039,9),S(202,1),S(2,1),S(0,0),0,255), // Alignment
-e(45,S(34048,13),S(202,1),S(14,1),S(0,0),1,255), // MaxByteOffset
-e(46,S(34061,11),S(39,1),S(2,1),S(0,0),2,255), // AlignmentId
-e(47,S(34072,15),S(39,1),S(14,1),S(0,0),2,255), // MaxByteOffsetId
-e(4216,S(34087,43),S(0,0),S(231,1),S(0,0),255,255), // SaturatedToLargestFloat8NormalConversionEXT
-e(4469,S(34130,12),S(0,0),S(0,0),S(55,1),4,255), // NoSignedWrap
-e(4470,S(34176,14),S(0,0),S(0,0),S(55,1),4,255), // NoUnsignedWrap
-e(4487,S(34190,17),S(0,0),S(0,0),S(56,1),255,255), // WeightTextureQCOM
-e(4488,S(34232,21),S(0,0),S(0,0),S(56,1),255,255), // BlockMatchTextureQCOM
-e(4499,S(34253,21),S(0,0),S(0,0),S(57,1),255,255), // BlockMatchSamplerQCOM
-e(4999,S(34300,17),S(0,0),S(0,0),S(33,1),255,255), // ExplicitInterpAMD
-e(5019,S(34317,31),S(39,1),S(64,1),S(0,0),255,255), // NodeSharesPayloadLimitsWithAMDX
-e(5020,S(34348,19),S(39,1),S(64,1),S(0,0),255,255), // NodeMaxPayloadsAMDX
-e(5078,S(34367,22),S(0,0),S(64,1),S(0,0),255,255), // TrackFinishWritingAMDX
-e(5091,S(34389,19),S(39,1),S(64,1),S(0,0),255,255), // PayloadNodeNameAMDX
-e(5098,S(34408,24),S(39,1),S(64,1),S(0,0),255,255), // PayloadNodeBaseIndexAMDX
-e(5099,S(34432,26),S(0,0),S(64,1),S(0,0),255,255), // PayloadNodeSparseArrayAMDX
-e(5100,S(34458,24),S(39,1),S(64,1),S(0,0),255,255), // PayloadNodeArraySizeAMDX
-e(5105,S(34482,27),S(0,0),S(64,1),S(0,0),255,255), // PayloadDispatchIndirectAMDX
-e(5124,S(34509,16),S(39,1),S(66,1),S(0,0),255,255), // ArrayStrideIdEXT
-e(5125,S(34525,11),S(39,1),S(66,1),S(0,0),255,255), // OffsetIdEXT
-e(5145,S(34536,13),S(0,0),S(68,1),S(0,0),255,255), // UTFEncodedKHR
-e(5248,S(34549,18),S(0,0),S(232,1),S(58,1),255,255), // OverrideCoverageNV
-e(5250,S(34603,13),S(0,0),S(233,1),S(59,1),255,255), // PassthroughNV
-e(5252,S(34650,18),S(0,0),S(234,1),S(0,0),255,255), // ViewportRelativeNV
-e(5256,S(34668,27),S(202,1),S(235,1),S(60,1),255,255), // SecondaryViewportRelativeNV
-e(5271,S(34723,15),S(0,0),S(198,2),S(45,2),255,255), // PerPrimitiveEXT
-e(5272,S(34738,9),S(0,0),S(81,1),S(13,1),255,255), // PerViewNV
-e(5273,S(34747,9),S(0,0),S(81,1),S(13,1),255,255), // PerTaskNV
-e(5285,S(34756,12),S(0,0),S(236,1),S(61,2),255,255), // PerVertexKHR
-e(5300,S(34837,10),S(0,0),S(237,1),S(63,1),5,255), // NonUniform
-e(5355,S(34874,15),S(0,0),S(179,1),S(36,2),5,255), // RestrictPointer
-e(5356,S(34889,14),S(0,0),S(179,1),S(36,2),5,255), // AliasedPointer
-e(5358,S(34903,14),S(202,1),S(238,1),S(0,0),255,255), // MemberOffsetNV
-e(5386,S(34917,29),S(0,0),S(72,1),S(0,0),255,255), // HitObjectShaderRecordBufferNV
-e(5389,S(34946,30),S(0,0),S(83,1),S(0,0),255,255), // HitObjectShaderRecordBufferEXT
-e(5397,S(34976,6),S(202,1),S(238,1),S(0,0),255,255), // BankNV
-e(5398,S(34982,17),S(0,0),S(105,1),S(0,0),255,255), // BindlessSamplerNV
-e(5399,S(34999,15),S(0,0),S(105,1),S(0,0),255,255), // BindlessImageNV
-e(5400,S(35014,14),S(0,0),S(105,1),S(0,0),255,255), // BoundSamplerNV
-e(5401,S(35028,12),S(0,0),S(105,1),S(0,0),255,255), // BoundImageNV
-e(5599,S(35040,13),S(202,1),S(138,1),S(0,0),255,255), // SIMTCallINTEL
-e(5602,S(35053,25),S(0,0),S(239,1),S(25,1),255,255), // ReferencedIndirectlyINTEL
-e(5607,S(35078,12),S(0,1),S(115,1),S(0,0),255,255), // ClobberINTEL
-e(5608,S(35090,16),S(0,0),S(115,1),S(0,0),255,255), // SideEffectsINTEL
-e(5624,S(35106,26),S(0,0),S(138,1),S(0,0),255,255), // VectorComputeVariableINTEL
-e(5625,S(35132,20),S(202,1),S(138,1),S(0,0),255,255), // FuncParamIOKindINTEL
-e(5626,S(35152,26),S(0,0),S(138,1),S(0,0),255,255), // VectorComputeFunctionINTEL
-e(5627,S(35178,14),S(0,0),S(138,1),S(0,0),255,255), // StackCallINTEL
-e(5628,S(35192,25),S(202,1),S(138,1),S(0,0),255,255), // GlobalVariableOffsetINTEL
-e(5634,S(35217,13),S(39,1),S(0,0),S(0,1),4,255), // CounterBuffer
-e(5635,S(35230,12),S(0,1),S(0,0),S(0,1),4,255), // UserSemantic
-e(5636,S(35242,14),S(0,1),S(0,0),S(64,1),255,255), // UserTypeGOOGLE
-e(5822,S(35276,25),S(842,2),S(220,1),S(0,0),255,255), // FunctionRoundingModeINTEL
-e(5823,S(35301,23),S(844,2),S(220,1),S(0,0),255,255), // FunctionDenormModeINTEL
-e(5825,S(35324,14),S(0,0),S(240,1),S(0,0),255,255), // RegisterALTERA
-e(5826,S(35338,12),S(0,1),S(240,1),S(0,0),255,255), // MemoryALTERA
-e(5827,S(35350,14),S(202,1),S(240,1),S(0,0),255,255), // NumbanksALTERA
-e(5828,S(35364,15),S(202,1),S(240,1),S(0,0),255,255), // BankwidthALTERA
-e(5829,S(35379,22),S(202,1),S(240,1),S(0,0),255,255), // MaxPrivateCopiesALTERA
-e(5830,S(35401,16),S(0,0),S(240,1),S(0,0),255,255), // SinglepumpALTERA
-e(5831,S(35417,16),S(0,0),S(240,1),S(0,0),255,255), // DoublepumpALTERA
-e(5832,S(35433,19),S(202,1),S(240,1),S(0,0),255,255), // MaxReplicatesALTERA
-e(5833,S(35452,20),S(0,0),S(240,1),S(0,0),255,255), // SimpleDualPortALTERA
-e(5834,S(35472,11),S(846,2),S(240,1),S(0,0),255,255), // MergeALTERA
-e(5835,S(35483,14),S(281,1),S(240,1),S(0,0),255,255), // BankBitsALTERA
-e(5836,S(35497,20),S(202,1),S(240,1),S(0,0),255,255), // ForcePow2DepthALTERA
-e(5883,S(35517,16),S(202,1),S(240,1),S(0,0),255,255), // StridesizeALTERA
-e(5884,S(35533,14),S(202,1),S(240,1),S(0,0),255,255), // WordsizeALTERA
-e(5885,S(35547,18),S(0,0),S(240,1),S(0,0),255,255), // TrueDualPortALTERA
-e(5899,S(35565,19),S(0,0),S(241,1),S(0,0),255,255), // BurstCoalesceALTERA
-e(5900,S(35584,15),S(202,1),S(241,1),S(0,0),255,255), // CacheSizeALTERA
-e(5901,S(35599,28),S(0,0),S(241,1),S(0,0),255,255), // DontStaticallyCoalesceALTERA
-e(5902,S(35627,14),S(202,1),S(241,1),S(0,0),255,255), // PrefetchALTERA
-e(5905,S(35641,17),S(0,0),S(242,1),S(0,0),255,255), // StallEnableALTERA
-e(5907,S(35658,25),S(0,0),S(243,1),S(0,0),255,255), // FuseLoopsInFunctionALTERA
-e(5909,S(35683,19),S(25,2),S(244,1),S(0,0),255,255), // MathOpDSPModeALTERA
-e(5914,S(35702,15),S(39,1),S(129,1),S(0,0),255,255), // AliasScopeINTEL
-e(5915,S(35717,12),S(39,1),S(129,1),S(0,0),255,255), // NoAliasINTEL
-e(5917,S(28001,24),S(202,1),S(245,1),S(0,0),255,255), // InitiationIntervalALTERA
-e(5918,S(28025,20),S(202,1),S(245,1),S(0,0),255,255), // MaxConcurrencyALTERA
-e(5919,S(28066,20),S(202,1),S(245,1),S(0,0),255,255), // PipelineEnableALTERA
-e(5921,S(35729,20),S(202,1),S(246,1),S(0,0),255,255), // BufferLocationALTERA
-e(5944,S(35749,19),S(202,1),S(247,1),S(0,0),255,255), // IOPipeStorageALTERA
-e(6080,S(35768,30),S(848,2),S(220,1),S(0,0),255,255), // FunctionFloatingPointModeINTEL
-e(6085,S(35798,24),S(0,0),S(138,1),S(0,0),255,255), // SingleElementVectorINTEL
-e(6087,S(35822,34),S(0,0),S(138,1),S(0,0),255,255), // VectorComputeCallableFunctionINTEL
-e(6140,S(35856,17),S(0,0),S(138,1),S(0,0),255,255), // MediaBlockIOINTEL
-e(6151,S(35873,15),S(0,0),S(248,1),S(0,0),255,255), // StallFreeALTERA
-e(6170,S(35888,25),S(850,1),S(249,1),S(0,0),255,255), // FPMaxErrorDecorationINTEL
-e(6172,S(35913,25),S(202,1),S(250,1),S(0,0),255,255), // LatencyControlLabelALTERA
-e(6173,S(35938,30),S(181,3),S(250,1),S(0,0),255,255), // LatencyControlConstraintALTERA
-e(6175,S(35968,27),S(0,0),S(251,1),S(0,0),255,255), // ConduitKernelArgumentALTERA
-e(6176,S(35995,31),S(0,0),S(251,1),S(0,0),255,255), // RegisterMapKernelArgumentALTERA
-e(6177,S(36026,33),S(202,1),S(251,1),S(0,0),255,255), // MMHostInterfaceAddressWidthALTERA
-e(6178,S(36059,30),S(202,1),S(251,1),S(0,0),255,255), // MMHostInterfaceDataWidthALTERA
-e(6179,S(36089,28),S(202,1),S(251,1),S(0,0),255,255), // MMHostInterfaceLatencyALTERA
-e(6180,S(36117,34),S(47,1),S(251,1),S(0,0),255,255), // MMHostInterfaceReadWriteModeALTERA
-e(6181,S(36151,29),S(202,1),S(251,1),S(0,0),255,255), // MMHostInterfaceMaxBurstALTERA
-e(6182,S(36180,32),S(202,1),S(251,1),S(0,0),255,255), // MMHostInterfaceWaitRequestALTERA
-e(6183,S(36212,26),S(0,0),S(251,1),S(0,0),255,255), // StableKernelArgumentALTERA
-e(6188,S(36238,15),S(851,2),S(222,1),S(0,0),255,255), // HostAccessINTEL
-e(6190,S(36253,14),S(853,1),S(252,1),S(0,0),255,255), // InitModeALTERA
-e(6191,S(36267,28),S(202,1),S(252,1),S(0,0),255,255), // ImplementInRegisterMapALTERA
-e(6247,S(36295,16),S(39,1),S(151,1),S(0,0),255,255), // ConditionalINTEL
-e(6442,S(36311,21),S(854,2),S(253,1),S(0,0),255,255), // CacheControlLoadINTEL
-e(6443,S(36332,22),S(856,2),S(253,1),S(0,0),255,255), // CacheControlStoreINTEL
-e(0,S(37229,8),S(0,0),S(1,1),S(0,0),0,255), // Position
-e(1,S(37237,9),S(0,0),S(1,1),S(0,0),0,255), // PointSize
-e(3,S(37246,12),S(0,0),S(254,1),S(0,0),0,255), // ClipDistance
-e(4,S(37258,12),S(0,0),S(255,1),S(0,0),0,255), // CullDistance
-e(5,S(37270,8),S(0,0),S(1,1),S(0,0),0,255), // VertexId
-e(6,S(37278,10),S(0,0),S(1,1),S(0,0),0,255), // InstanceId
-e(7,S(37288,11),S(0,0),S(256,6),S(0,0),0,255), // PrimitiveId
-e(8,S(37299,12),S(0,0),S(181,2),S(0,0),0,255), // InvocationId
-e(9,S(37311,5),S(0,0),S(262,5),S(0,0),0,255), // Layer
-e(10,S(37316,13),S(0,0),S(267,5),S(0,0),0,255), // ViewportIndex
-e(11,S(37329,14),S(0,0),S(178,1),S(0,0),0,255), // TessLevelOuter
-e(12,S(37343,14),S(0,0),S(178,1),S(0,0),0,255), // TessLevelInner
-e(13,S(37357,9),S(0,0),S(178,1),S(0,0),0,255), // TessCoord
-e(14,S(37366,13),S(0,0),S(178,1),S(0,0),0,255), // PatchVertices
-e(15,S(37379,9),S(0,0),S(1,1),S(0,0),0,255), // FragCoord
-e(16,S(37388,10),S(0,0),S(1,1),S(0,0),0,255), // PointCoord
-e(17,S(37398,11),S(0,0),S(1,1),S(0,0),0,255), // FrontFacing
-e(18,S(37409,8),S(0,0),S(226,1),S(0,0),0,255), // SampleId
-e(19,S(37417,14),S(0,0),S(226,1),S(0,0),0,255), // SamplePosition
-e(20,S(37431,10),S(0,0),S(1,1),S(0,0),0,255), // SampleMask
-e(22,S(37441,9),S(0,0),S(1,1),S(0,0),0,255), // FragDepth
-e(23,S(37450,16),S(0,0),S(1,1),S(0,0),0,255), // HelperInvocation
-e(24,S(37466,13),S(0,0),S(0,0),S(0,0),0,255), // NumWorkgroups
-e(25,S(37479,13),S(0,0),S(0,0),S(0,0),0,255), // WorkgroupSize
-e(26,S(37492,11),S(0,0),S(0,0),S(0,0),0,255), // WorkgroupId
-e(27,S(37503,17),S(0,0),S(0,0),S(0,0),0,255), // LocalInvocationId
-e(28,S(37520,18),S(0,0),S(0,0),S(0,0),0,255), // GlobalInvocationId
-e(29,S(37538,20),S(0,0),S(0,0),S(0,0),0,255), // LocalInvocationIndex
-e(30,S(37558,7),S(0,0),S(2,1),S(0,0),0,255), // WorkDim
-e(31,S(37565,10),S(0,0),S(2,1),S(0,0),0,255), // GlobalSize
-e(32,S(37575,21),S(0,0),S(2,1),S(0,0),0,255), // EnqueuedWorkgroupSize
-e(33,S(37596,12),S(0,0),S(2,1),S(0,0),0,255), // GlobalOffset
-e(34,S(37608,14),S(0,0),S(2,1),S(0,0),0,255), // GlobalLinearId
-e(36,S(30118,12),S(0,0),S(272,3),S(0,0),0,255), // SubgroupSize
-e(37,S(37622,15),S(0,0),S(2,1),S(0,0),0,255), // SubgroupMaxSize
-e(38,S(37637,12),S(0,0),S(275,2),S(0,0),0,255), // NumSubgroups
-e(39,S(37649,20),S(0,0),S(2,1),S(0,0),0,255), // NumEnqueuedSubgroups
-e(40,S(37669,10),S(0,0),S(275,2),S(0,0),0,255), // SubgroupId
-e(41,S(37679,25),S(0,0),S(272,3),S(0,0),0,255), // SubgroupLocalInvocationId
-e(42,S(37704,11),S(0,0),S(1,1),S(0,0),0,255), // VertexIndex
-e(43,S(37715,13),S(0,0),S(1,1),S(0,0),0,255), // InstanceIndex
-e(4160,S(37728,9),S(0,0),S(277,1),S(0,0),0,255), // CoreIDARM
-e(4161,S(37737,12),S(0,0),S(277,1),S(0,0),0,255), // CoreCountARM
-e(4162,S(37749,12),S(0,0),S(277,1),S(0,0),0,255), // CoreMaxIDARM
-e(4163,S(37761,9),S(0,0),S(277,1),S(0,0),0,255), // WarpIDARM
-e(4164,S(37770,12),S(0,0),S(277,1),S(0,0),0,255), // WarpMaxIDARM
-e(4416,S(37782,14),S(0,0),S(278,2),S(2,1),3,255), // SubgroupEqMask
-e(4417,S(37796,14),S(0,0),S(278,2),S(2,1),3,255), // SubgroupGeMask
-e(4418,S(37810,14),S(0,0),S(278,2),S(2,1),3,255), // SubgroupGtMask
-e(4419,S(37824,14),S(0,0),S(278,2),S(2,1),3,255), // SubgroupLeMask
-e(4420,S(37838,14),S(0,0),S(278,2),S(2,1),3,255), // SubgroupLtMask
-e(4424,S(37852,10),S(0,0),S(280,1),S(65,1),3,255), // BaseVertex
-e(4425,S(37892,12),S(0,0),S(280,1),S(65,1),3,255), // BaseInstance
-e(4426,S(37904,9),S(0,0),S(281,3),S(66,3),3,255), // DrawIndex
-e(4432,S(37913,23),S(0,0),S(177,1),S(69,1),255,255), // PrimitiveShadingRateKHR
-e(4438,S(37965,11),S(0,0),S(284,1),S(70,1),3,255), // DeviceIndex
-e(4440,S(37996,9),S(0,0),S(285,1),S(71,1),3,255), // ViewIndex
-e(4444,S(38022,14),S(0,0),S(177,1),S(69,1),255,255), // ShadingRateKHR
-e(4492,S(38036,14),S(0,0),S(196,1),S(0,0),255,255), // TileOffsetQCOM
-e(4493,S(38050,17),S(0,0),S(196,1),S(0,0),255,255), // TileDimensionQCOM
-e(4494,S(38067,17),S(0,0),S(196,1),S(0,0),255,255), // TileApronSizeQCOM
-e(4992,S(38084,19),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordNoPerspAMD
-e(4993,S(38103,27),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordNoPerspCentroidAMD
-e(4994,S(38130,25),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordNoPerspSampleAMD
-e(4995,S(38155,18),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordSmoothAMD
-e(4996,S(38173,26),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordSmoothCentroidAMD
-e(4997,S(38199,24),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordSmoothSampleAMD
-e(4998,S(38223,21),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordPullModelAMD
-e(5014,S(38244,17),S(0,0),S(197,1),S(42,1),255,255), // FragStencilRefEXT
-e(5021,S(38261,28),S(0,0),S(64,1),S(0,0),255,255), // RemainingRecursionLevelsAMDX
-e(5073,S(30764,15),S(0,0),S(64,1),S(0,0),255,255), // ShaderIndexAMDX
-e(5122,S(38289,14),S(0,0),S(66,1),S(0,0),255,255), // SamplerHeapEXT
-e(5123,S(38303,15),S(0,0),S(66,1),S(0,0),255,255), // ResourceHeapEXT
-e(5253,S(38318,14),S(0,0),S(286,2),S(72,2),255,255), // ViewportMaskNV
-e(5257,S(38354,19),S(0,0),S(235,1),S(60,1),255,255), // SecondaryPositionNV
-e(5258,S(38373,23),S(0,0),S(235,1),S(60,1),255,255), // SecondaryViewportMaskNV
-e(5261,S(38396,17),S(0,0),S(288,2),S(74,2),255,255), // PositionPerViewNV
-e(5262,S(38450,21),S(0,0),S(288,2),S(74,2),255,255), // ViewportMaskPerViewNV
-e(5264,S(38471,15),S(0,0),S(290,1),S(76,1),255,255), // FullyCoveredEXT
-e(5274,S(38516,11),S(0,0),S(81,1),S(13,1),255,255), // TaskCountNV
-e(5275,S(38527,16),S(0,0),S(81,1),S(13,1),255,255), // PrimitiveCountNV
-e(5276,S(38543,18),S(0,0),S(81,1),S(13,1),255,255), // PrimitiveIndicesNV
-e(5277,S(38561,21),S(0,0),S(81,1),S(13,1),255,255), // ClipDistancePerViewNV
-e(5278,S(38582,21),S(0,0),S(81,1),S(13,1),255,255), // CullDistancePerViewNV
-e(5279,S(38603,14),S(0,0),S(81,1),S(13,1),255,255), // LayerPerViewNV
-e(5280,S(38617,15),S(0,0),S(81,1),S(13,1),255,255), // MeshViewCountNV
-e(5281,S(38632,17),S(0,0),S(81,1),S(13,1),255,255), // MeshViewIndicesNV
-e(5286,S(38649,12),S(0,0),S(236,1),S(61,2),255,255), // BaryCoordKHR
-e(5287,S(38661,19),S(0,0),S(236,1),S(61,2),255,255), // BaryCoordNoPerspKHR
-e(5292,S(38680,11),S(0,0),S(291,1),S(77,2),255,255), // FragSizeEXT
-e(5293,S(38745,22),S(0,0),S(291,1),S(77,2),255,255), // FragInvocationCountEXT
-e(5294,S(38767,24),S(0,0),S(79,1),S(53,1),255,255), // PrimitivePointIndicesEXT
-e(5295,S(38791,23),S(0,0),S(79,1),S(53,1),255,255), // PrimitiveLineIndicesEXT
-e(5296,S(38814,27),S(0,0),S(79,1),S(53,1),255,255), // PrimitiveTriangleIndicesEXT
-e(5299,S(38841,16),S(0,0),S(79,1),S(53,1),255,255), // CullPrimitiveEXT
-e(5319,S(38857,11),S(0,0),S(86,2),S(14,2),255,255), // LaunchIdKHR
-e(5320,S(38868,13),S(0,0),S(86,2),S(14,2),255,255), // LaunchSizeKHR
-e(5321,S(38881,17),S(0,0),S(86,2),S(14,2),255,255), // WorldRayOriginKHR
-e(5322,S(38898,20),S(0,0),S(86,2),S(14,2),255,255), // WorldRayDirectionKHR
-e(5323,S(38918,18),S(0,0),S(86,2),S(14,2),255,255), // ObjectRayOriginKHR
-e(5324,S(38936,21),S(0,0),S(86,2),S(14,2),255,255), // ObjectRayDirectionKHR
-e(5325,S(38957,10),S(0,0),S(86,2),S(14,2),255,255), // RayTminKHR
-e(5326,S(38967,10),S(0,0),S(86,2),S(14,2),255,255), // RayTmaxKHR
-e(5327,S(38977,22),S(0,0),S(86,2),S(14,2),255,255), // InstanceCustomIndexKHR
-e(5330,S(38999,16),S(0,0),S(86,2),S(14,2),255,255), // ObjectToWorldKHR
-e(5331,S(39015,16),S(0,0),S(86,2),S(14,2),255,255), // WorldToObjectKHR
-e(5332,S(39031,6),S(0,0),S(88,1),S(16,1),255,255), // HitTNV
-e(5333,S(39037,10),S(0,0),S(86,2),S(14,2),255,255), // HitKindKHR
-e(5334,S(39047,16),S(0,0),S(89,1),S(17,1),255,255), // CurrentRayTimeNV
-e(5335,S(39063,29),S(0,0),S(292,1),S(0,0),255,255), // HitTriangleVertexPositionsKHR
-e(5337,S(39092,33),S(0,0),S(293,1),S(0,0),255,255), // HitMicroTriangleVertexPositionsNV
-e(5344,S(39125,36),S(0,0),S(293,1),S(0,0),255,255), // HitMicroTriangleVertexBarycentricsNV
-e(5351,S(39161,19),S(0,0),S(86,2),S(14,2),255,255), // IncomingRayFlagsKHR
-e(5352,S(39180,19),S(0,0),S(50,1),S(5,1),255,255), // RayGeometryIndexKHR
-e(5359,S(39199,13),S(0,0),S(107,1),S(79,1),255,255), // HitIsSphereNV
-e(5360,S(39239,10),S(0,0),S(108,1),S(79,1),255,255), // HitIsLSSNV
-e(5361,S(39249,19),S(0,0),S(107,1),S(79,1),255,255), // HitSpherePositionNV
-e(5374,S(39268,12),S(0,0),S(294,1),S(80,1),255,255), // WarpsPerSMNV
-e(5375,S(39305,9),S(0,0),S(294,1),S(80,1),255,255), // SMCountNV
-e(5376,S(39314,8),S(0,0),S(294,1),S(80,1),255,255), // WarpIDNV
-e(5377,S(39322,6),S(0,0),S(294,1),S(80,1),255,255), // SMIDNV
-e(5396,S(39328,17),S(0,0),S(108,1),S(79,1),255,255), // HitLSSPositionsNV
-e(5405,S(39345,33),S(0,0),S(293,1),S(0,0),255,255), // HitKindFrontFacingMicroTriangleNV
-e(5406,S(39378,32),S(0,0),S(293,1),S(0,0),255,255), // HitKindBackFacingMicroTriangleNV
-e(5420,S(39410,17),S(0,0),S(107,1),S(79,1),255,255), // HitSphereRadiusNV
-e(5421,S(39427,13),S(0,0),S(108,1),S(79,1),255,255), // HitLSSRadiiNV
-e(5436,S(39440,11),S(0,0),S(95,1),S(81,1),255,255), // ClusterIDNV
-e(6021,S(39488,11),S(0,0),S(295,1),S(82,1),255,255), // CullMaskKHR
-e(0,S(39859,11),S(0,0),S(0,0),S(0,0),0,255), // CrossDevice
-e(1,S(39870,6),S(0,0),S(0,0),S(0,0),0,255), // Device
-e(2,S(31971,9),S(0,0),S(0,0),S(0,0),0,255), // Workgroup
-e(3,S(39876,8),S(0,0),S(0,0),S(0,0),0,255), // Subgroup
-e(4,S(39884,10),S(0,0),S(0,0),S(0,0),0,255), // Invocation
-e(5,S(39894,11),S(0,0),S(166,1),S(0,0),5,255), // QueueFamily
-e(6,S(39905,13),S(0,0),S(50,1),S(0,0),255,255), // ShaderCallKHR
-e(0,S(39932,6),S(0,0),S(296,3),S(0,0),0,255), // Reduce
-e(1,S(39938,13),S(0,0),S(296,3),S(0,0),0,255), // InclusiveScan
-e(2,S(39951,13),S(0,0),S(296,3),S(0,0),0,255), // ExclusiveScan
-e(3,S(39964,15),S(0,0),S(299,1),S(0,0),3,255), // ClusteredReduce
-e(6,S(39979,20),S(0,0),S(80,1),S(0,0),255,255), // PartitionedReduceEXT
-e(7,S(39999,27),S(0,0),S(80,1),S(0,0),255,255), // PartitionedInclusiveScanEXT
-e(8,S(40026,27),S(0,0),S(80,1),S(0,0),255,255), // PartitionedExclusiveScanEXT
-e(0,S(40124,6),S(0,0),S(2,1),S(0,0),0,255), // NoWait
-e(1,S(40130,10),S(0,0),S(2,1),S(0,0),0,255), // WaitKernel
-e(2,S(40140,13),S(0,0),S(2,1),S(0,0),0,255), // WaitWorkGroup
-e(0,S(40153,6),S(0,0),S(0,0),S(0,0),0,255), // Matrix
-e(1,S(40159,6),S(0,0),S(0,1),S(0,0),0,255), // Shader
-e(2,S(29329,8),S(0,0),S(1,1),S(0,0),0,255), // Geometry
-e(3,S(40165,12),S(0,0),S(1,1),S(0,0),0,255), // Tessellation
-e(4,S(40177,9),S(0,0),S(0,0),S(0,0),0,255), // Addresses
-e(5,S(40186,7),S(0,0),S(0,0),S(0,0),0,255), // Linkage
-e(6,S(25507,6),S(0,0),S(0,0),S(0,0),0,255), // Kernel
-e(7,S(40193,8),S(0,0),S(2,1),S(0,0),0,255), // Vector16
-e(8,S(40201,13),S(0,0),S(2,1),S(0,0),0,255), // Float16Buffer
-e(9,S(40214,7),S(0,0),S(0,0),S(0,0),0,255), // Float16
-e(10,S(40221,7),S(0,0),S(0,0),S(0,0),0,255), // Float64
-e(11,S(40228,5),S(0,0),S(0,0),S(0,0),0,255), // Int64
-e(12,S(40233,12),S(0,0),S(300,1),S(0,0),0,255), // Int64Atomics
-e(13,S(40245,10),S(0,0),S(2,1),S(0,0),0,255), // ImageBasic
-e(14,S(40255,14),S(0,0),S(301,1),S(0,0),0,255), // ImageReadWrite
-e(15,S(40269,11),S(0,0),S(301,1),S(0,0),0,255), // ImageMipmap
-e(17,S(40280,5),S(0,0),S(2,1),S(0,0),0,255), // Pipes
-e(18,S(40285,6),S(0,0),S(0,0),S(10,1),0,255), // Groups
-e(19,S(40291,13),S(0,0),S(2,1),S(0,0),0,255), // DeviceEnqueue
-e(20,S(25963,14),S(0,0),S(2,1),S(0,0),0,255), // LiteralSampler
-e(21,S(40304,13),S(0,0),S(1,1),S(0,0),0,255), // AtomicStorage
-e(22,S(40317,5),S(0,0),S(0,0),S(0,0),0,255), // Int16
-e(23,S(40322,21),S(0,0),S(178,1),S(0,0),0,255), // TessellationPointSize
-e(24,S(40343,17),S(0,0),S(21,1),S(0,0),0,255), // GeometryPointSize
-e(25,S(40360,19),S(0,0),S(1,1),S(0,0),0,255), // ImageGatherExtended
-e(27,S(40379,23),S(0,0),S(1,1),S(0,0),0,255), // StorageImageMultisample
-e(28,S(40402,33),S(0,0),S(1,1),S(0,0),0,255), // UniformBufferArrayDynamicIndexing
-e(29,S(40435,32),S(0,0),S(1,1),S(0,0),0,255), // SampledImageArrayDynamicIndexing
-e(30,S(40467,33),S(0,0),S(1,1),S(0,0),0,255), // StorageBufferArrayDynamicIndexing
-e(31,S(40500,32),S(0,0),S(1,1),S(0,0),0,255), // StorageImageArrayDynamicIndexing
-e(32,S(37246,12),S(0,0),S(1,1),S(0,0),0,255), // ClipDistance
-e(33,S(37258,12),S(0,0),S(1,1),S(0,0),0,255), // CullDistance
-e(34,S(40532,14),S(0,0),S(302,1),S(0,0),0,255), // ImageCubeArray
-e(35,S(40546,17),S(0,0),S(1,1),S(0,0),0,255), // SampleRateShading
-e(36,S(40563,9),S(0,0),S(215,1),S(0,0),0,255), // ImageRect
-e(37,S(40572,11),S(0,0),S(1,1),S(0,0),0,255), // SampledRect
-e(38,S(40583,14),S(0,0),S(14,1),S(0,0),0,255), // GenericPointer
-e(39,S(40597,4),S(0,0),S(0,0),S(0,0),0,255), // Int8
-e(40,S(40601,15),S(0,0),S(1,1),S(0,0),0,255), // InputAttachment
-e(41,S(40616,15),S(0,0),S(1,1),S(0,0),0,255), // SparseResidency
-e(42,S(27555,6),S(0,0),S(1,1),S(0,0),0,255), // MinLod
-e(43,S(40631,9),S(0,0),S(0,0),S(0,0),0,255), // Sampled1D
-e(44,S(40640,7),S(0,0),S(214,1),S(0,0),0,255), // Image1D
-e(45,S(40647,16),S(0,0),S(1,1),S(0,0),0,255), // SampledCubeArray
-e(46,S(40663,13),S(0,0),S(0,0),S(0,0),0,255), // SampledBuffer
-e(47,S(40676,11),S(0,0),S(216,1),S(0,0),0,255), // ImageBuffer
-e(48,S(40687,12),S(0,0),S(1,1),S(0,0),0,255), // ImageMSArray
-e(49,S(40699,27),S(0,0),S(1,1),S(0,0),0,255), // StorageImageExtendedFormats
-e(50,S(40726,10),S(0,0),S(1,1),S(0,0),0,255), // ImageQuery
-e(51,S(40736,17),S(0,0),S(1,1),S(0,0),0,255), // DerivativeControl
-e(52,S(40753,21),S(0,0),S(1,1),S(0,0),0,255), // InterpolationFunction
-e(53,S(40774,17),S(0,0),S(1,1),S(0,0),0,255), // TransformFeedback
-e(54,S(40791,15),S(0,0),S(21,1),S(0,0),0,255), // GeometryStreams
-e(55,S(40806,29),S(0,0),S(1,1),S(0,0),0,255), // StorageImageReadWithoutFormat
-e(56,S(40835,30),S(0,0),S(1,1),S(0,0),0,255), // StorageImageWriteWithoutFormat
-e(57,S(40865,13),S(0,0),S(21,1),S(0,0),0,255), // MultiViewport
-e(58,S(40878,16),S(0,0),S(3,1),S(0,0),1,255), // SubgroupDispatch
-e(59,S(40894,12),S(0,0),S(2,1),S(0,0),1,255), // NamedBarrier
-e(60,S(40906,11),S(0,0),S(4,1),S(0,0),1,255), // PipeStorage
-e(61,S(40917,15),S(0,0),S(0,0),S(0,0),3,255), // GroupNonUniform
-e(62,S(40932,19),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformVote
-e(63,S(40951,25),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformArithmetic
-e(64,S(40976,21),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformBallot
-e(65,S(40997,22),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformShuffle
-e(66,S(41019,30),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformShuffleRelative
-e(67,S(41049,24),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformClustered
-e(68,S(41073,19),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformQuad
-e(69,S(41092,11),S(0,0),S(0,0),S(0,0),5,255), // ShaderLayer
-e(70,S(41103,19),S(0,0),S(0,0),S(0,0),5,255), // ShaderViewportIndex
-e(71,S(41122,17),S(0,0),S(0,0),S(0,0),6,255), // UniformDecoration
-e(4165,S(41139,15),S(0,0),S(0,0),S(83,1),255,255), // CoreBuiltinsARM
-e(4166,S(41175,27),S(0,0),S(0,0),S(84,1),255,255), // TileImageColorReadAccessEXT
-e(4167,S(41227,27),S(0,0),S(0,0),S(84,1),255,255), // TileImageDepthReadAccessEXT
-e(4168,S(41254,29),S(0,0),S(0,0),S(84,1),255,255), // TileImageStencilReadAccessEXT
-e(4174,S(41283,10),S(0,0),S(0,0),S(85,1),255,255), // TensorsARM
-e(4175,S(41308,36),S(0,0),S(0,0),S(85,1),255,255), // StorageTensorArrayDynamicIndexingARM
-e(4176,S(41344,39),S(0,0),S(0,0),S(85,1),255,255), // StorageTensorArrayNonUniformIndexingARM
-e(4191,S(41383,8),S(0,0),S(0,0),S(86,1),255,255), // GraphARM
-e(4201,S(41404,27),S(0,0),S(0,0),S(87,1),255,255), // CooperativeMatrixLayoutsARM
-e(4212,S(41465,9),S(0,0),S(0,0),S(88,1),255,255), // Float8EXT
-e(4213,S(41488,26),S(0,0),S(303,2),S(88,1),255,255), // Float8CooperativeMatrixEXT
-e(4422,S(41514,22),S(0,0),S(1,1),S(69,1),255,255), // FragmentShadingRateKHR
-e(4423,S(41536,17),S(0,0),S(0,0),S(2,1),255,255), // SubgroupBallotKHR
-e(4427,S(41553,14),S(0,0),S(1,1),S(65,1),3,255), // DrawParameters
-e(4428,S(41567,32),S(0,0),S(1,1),S(89,1),255,255), // WorkgroupMemoryExplicitLayoutKHR
-e(4429,S(41639,42),S(0,0),S(305,1),S(89,1),255,255), // WorkgroupMemoryExplicitLayout8BitAccessKHR
-e(4430,S(41681,43),S(0,0),S(305,1),S(89,1),255,255), // WorkgroupMemoryExplicitLayout16BitAccessKHR
-e(4431,S(41724,15),S(0,0),S(0,0),S(3,1),255,255), // SubgroupVoteKHR
-e(4433,S(41739,24),S(0,0),S(0,0),S(90,1),3,255), // StorageBuffer16BitAccess
-e(4434,S(41784,34),S(0,0),S(306,1),S(90,1),3,255), // UniformAndStorageBuffer16BitAccess
-e(4435,S(41818,21),S(0,0),S(0,0),S(90,1),3,255), // StoragePushConstant16
-e(4436,S(41839,20),S(0,0),S(0,0),S(90,1),3,255), // StorageInputOutput16
-e(4437,S(41859,11),S(0,0),S(0,0),S(70,1),3,255), // DeviceGroup
-e(4439,S(41870,9),S(0,0),S(1,1),S(71,1),3,255), // MultiView
-e(4441,S(41879,29),S(0,0),S(1,1),S(91,1),3,255), // VariablePointersStorageBuffer
-e(4442,S(41908,16),S(0,0),S(307,1),S(91,1),3,255), // VariablePointers
-e(4445,S(41924,16),S(0,0),S(172,1),S(92,1),255,255), // AtomicStorageOps
-e(4447,S(41973,27),S(0,0),S(0,0),S(39,1),255,255), // SampleMaskPostDepthCoverage
-e(4448,S(42000,23),S(0,0),S(0,0),S(93,1),5,255), // StorageBuffer8BitAccess
-e(4449,S(42043,33),S(0,0),S(308,1),S(93,1),5,255), // UniformAndStorageBuffer8BitAccess
-e(4450,S(42076,20),S(0,0),S(0,0),S(93,1),5,255), // StoragePushConstant8
-e(4464,S(30411,14),S(0,0),S(0,0),S(40,1),4,255), // DenormPreserve
-e(4465,S(30447,17),S(0,0),S(0,0),S(40,1),4,255), // DenormFlushToZero
-e(4466,S(30464,24),S(0,0),S(0,0),S(40,1),4,255), // SignedZeroInfNanPreserve
-e(4467,S(30488,15),S(0,0),S(0,0),S(40,1),4,255), // RoundingModeRTE
-e(4468,S(30503,15),S(0,0),S(0,0),S(40,1),4,255), // RoundingModeRTZ
-e(4471,S(42096,22),S(0,0),S(1,1),S(9,1),255,255), // RayQueryProvisionalKHR
-e(4472,S(42118,11),S(0,0),S(1,1),S(9,1),255,255), // RayQueryKHR
-e(4473,S(42129,18),S(0,0),S(0,0),S(94,1),255,255), // UntypedPointersKHR
-e(4478,S(42171,31),S(0,0),S(173,2),S(95,2),255,255), // RayTraversalPrimitiveCullingKHR
-e(4479,S(42202,13),S(0,0),S(1,1),S(5,1),255,255), // RayTracingKHR
-e(4484,S(42215,25),S(0,0),S(0,0),S(56,1),255,255), // TextureSampleWeightedQCOM
-e(4485,S(42240,20),S(0,0),S(0,0),S(56,1),255,255), // TextureBoxFilterQCOM
-e(4486,S(42260,21),S(0,0),S(0,0),S(56,1),255,255), // TextureBlockMatchQCOM
-e(4495,S(42281,15),S(0,0),S(1,1),S(97,1),255,255), // TileShadingQCOM
-e(4496,S(42317,31),S(0,0),S(54,1),S(98,1),255,255), // CooperativeMatrixConversionQCOM
-e(4498,S(42386,22),S(0,0),S(0,0),S(57,1),255,255), // TextureBlockMatch2QCOM
-e(5008,S(42408,15),S(0,0),S(1,1),S(99,1),255,255), // Float16ImageAMD
-e(5009,S(42458,21),S(0,0),S(1,1),S(100,1),255,255), // ImageGatherBiasLodAMD
-e(5010,S(42510,15),S(0,0),S(1,1),S(11,1),255,255), // FragmentMaskAMD
-e(5013,S(42525,16),S(0,0),S(1,1),S(42,1),255,255), // StencilExportEXT
-e(5015,S(42541,20),S(0,0),S(1,1),S(101,1),255,255), // ImageReadWriteLodAMD
-e(5016,S(42596,13),S(0,0),S(1,1),S(102,1),255,255), // Int64ImageEXT
-e(5055,S(42635,14),S(0,0),S(0,0),S(103,1),255,255), // ShaderClockKHR
-e(5067,S(42669,17),S(0,0),S(1,1),S(104,1),255,255), // ShaderEnqueueAMDX
-e(5087,S(42709,14),S(0,0),S(0,0),S(105,1),255,255), // QuadControlKHR
-e(5112,S(42743,13),S(0,0),S(0,0),S(106,1),255,255), // Int4TypeINTEL
-e(5114,S(42770,26),S(0,0),S(309,2),S(106,1),255,255), // Int4CooperativeMatrixINTEL
-e(5116,S(42796,15),S(0,0),S(0,0),S(107,1),255,255), // BFloat16TypeKHR
-e(5117,S(42827,21),S(0,0),S(311,1),S(107,1),255,255), // BFloat16DotProductKHR
-e(5118,S(42848,28),S(0,0),S(312,2),S(107,1),255,255), // BFloat16CooperativeMatrixKHR
-e(5120,S(42876,8),S(0,0),S(0,0),S(108,1),255,255), // AbortKHR
-e(5128,S(42897,17),S(0,0),S(45,1),S(109,1),255,255), // DescriptorHeapEXT
-e(5146,S(42937,15),S(0,0),S(0,0),S(110,1),255,255), // ConstantDataKHR
-e(5156,S(42973,15),S(0,0),S(0,0),S(111,1),255,255), // PoisonFreezeKHR
-e(5249,S(43009,28),S(0,0),S(226,1),S(58,1),255,255), // SampleMaskOverrideCoverageNV
-e(5251,S(43037,27),S(0,0),S(21,1),S(59,1),255,255), // GeometryShaderPassthroughNV
-e(5254,S(43064,27),S(0,0),S(314,1),S(112,2),255,255), // ShaderViewportIndexLayerEXT
-e(5255,S(43126,20),S(0,0),S(315,1),S(114,1),255,255), // ShaderViewportMaskNV
-e(5259,S(43146,18),S(0,0),S(234,1),S(60,1),255,255), // ShaderStereoViewNV
-e(5260,S(43164,19),S(0,0),S(285,1),S(115,1),255,255), // PerViewAttributesNV
-e(5265,S(43183,23),S(0,0),S(1,1),S(76,1),255,255), // FragmentFullyCoveredEXT
-e(5266,S(43206,13),S(0,0),S(1,1),S(13,1),255,255), // MeshShadingNV
-e(5282,S(43219,16),S(0,0),S(0,0),S(12,1),255,255), // ImageFootprintNV
-e(5283,S(43235,14),S(0,0),S(1,1),S(53,1),255,255), // MeshShadingEXT
-e(5284,S(43249,22),S(0,0),S(0,0),S(61,2),255,255), // FragmentBarycentricKHR
-e(5288,S(43271,30),S(0,0),S(1,1),S(47,2),255,255), // ComputeDerivativeGroupQuadsKHR
-e(5291,S(43301,18),S(0,0),S(1,1),S(77,2),255,255), // FragmentDensityEXT
-e(5297,S(43319,29),S(0,0),S(0,0),S(116,2),255,255), // GroupNonUniformPartitionedEXT
-e(5301,S(43417,16),S(0,0),S(1,1),S(63,1),5,255), // ShaderNonUniform
-e(5302,S(43433,22),S(0,0),S(1,1),S(63,1),5,255), // RuntimeDescriptorArray
-e(5303,S(43455,35),S(0,0),S(217,1),S(63,1),5,255), // InputAttachmentArrayDynamicIndexing
-e(5304,S(43490,38),S(0,0),S(216,1),S(63,1),5,255), // UniformTexelBufferArrayDynamicIndexing
-e(5305,S(43528,38),S(0,0),S(316,1),S(63,1),5,255), // StorageTexelBufferArrayDynamicIndexing
-e(5306,S(43566,36),S(0,0),S(237,1),S(63,1),5,255), // UniformBufferArrayNonUniformIndexing
-e(5307,S(43602,35),S(0,0),S(237,1),S(63,1),5,255), // SampledImageArrayNonUniformIndexing
-e(5308,S(43637,36),S(0,0),S(237,1),S(63,1),5,255), // StorageBufferArrayNonUniformIndexing
-e(5309,S(43673,35),S(0,0),S(237,1),S(63,1),5,255), // StorageImageArrayNonUniformIndexing
-e(5310,S(43708,38),S(0,0),S(317,2),S(63,1),5,255), // InputAttachmentArrayNonUniformIndexing
-e(5311,S(43746,41),S(0,0),S(319,2),S(63,1),5,255), // UniformTexelBufferArrayNonUniformIndexing
-e(5312,S(43787,41),S(0,0),S(321,2),S(63,1),5,255), // StorageTexelBufferArrayNonUniformIndexing
-e(5336,S(43828,26),S(0,0),S(1,1),S(118,1),255,255), // RayTracingPositionFetchKHR
-e(5340,S(43888,12),S(0,0),S(1,1),S(16,1),255,255), // RayTracingNV
-e(5341,S(43900,22),S(0,0),S(1,1),S(17,1),255,255), // RayTracingMotionBlurNV
-e(5345,S(43922,17),S(0,0),S(0,0),S(35,1),5,255), // VulkanMemoryModel
-e(5346,S(43939,28),S(0,0),S(0,0),S(35,1),5,255), // VulkanMemoryModelDeviceScope
-e(5347,S(43967,30),S(0,0),S(1,1),S(36,2),5,255), // PhysicalStorageBufferAddresses
-e(5350,S(43997,31),S(0,0),S(1,1),S(47,2),255,255), // ComputeDerivativeGroupLinearKHR
-e(5353,S(44028,24),S(0,0),S(1,1),S(5,1),255,255), // RayTracingProvisionalKHR
-e(5357,S(44052,19),S(0,0),S(1,1),S(22,1),255,255), // CooperativeMatrixNV
-e(5363,S(44071,32),S(0,0),S(1,1),S(23,1),255,255), // FragmentShaderSampleInterlockEXT
-e(5372,S(44103,37),S(0,0),S(1,1),S(23,1),255,255), // FragmentShaderShadingRateInterlockEXT
-e(5373,S(44140,18),S(0,0),S(1,1),S(80,1),255,255), // ShaderSMBuiltinsNV
-e(5378,S(44158,31),S(0,0),S(1,1),S(23,1),255,255), // FragmentShaderPixelInterlockEXT
-e(5379,S(44189,24),S(0,0),S(1,1),S(24,1),6,255), // DemoteToHelperInvocation
-e(5380,S(44213,22),S(0,0),S(1,1),S(119,1),255,255), // DisplacementMicromapNV
-e(5381,S(44235,28),S(0,0),S(1,1),S(120,1),255,255), // RayTracingOpacityMicromapEXT
-e(5383,S(44287,25),S(0,0),S(50,1),S(121,1),255,255), // ShaderInvocationReorderNV
-e(5388,S(44344,26),S(0,0),S(50,1),S(122,1),255,255), // ShaderInvocationReorderEXT
-e(5390,S(44403,17),S(0,0),S(0,0),S(123,1),255,255), // BindlessTextureNV
-e(5391,S(44443,24),S(0,0),S(1,1),S(118,1),255,255), // RayQueryPositionFetchKHR
-e(5394,S(44467,19),S(0,0),S(0,0),S(124,1),255,255), // CooperativeVectorNV
-e(5404,S(44511,21),S(0,0),S(0,0),S(125,1),255,255), // AtomicFloat16VectorNV
-e(5409,S(44564,32),S(0,0),S(50,1),S(119,1),255,255), // RayTracingDisplacementMicromapNV
-e(5414,S(44596,17),S(0,0),S(0,0),S(126,1),255,255), // RawAccessChainsNV
-e(5418,S(44637,27),S(0,0),S(0,0),S(79,1),255,255), // RayTracingSpheresGeometryNV
-e(5419,S(44664,38),S(0,0),S(0,0),S(79,1),255,255), // RayTracingLinearSweptSpheresGeometryNV
-e(5423,S(44702,19),S(0,0),S(1,1),S(127,1),255,255), // PushConstantBanksNV
-e(5425,S(44746,13),S(0,0),S(0,0),S(128,1),255,255), // LongVectorEXT
-e(5426,S(31367,22),S(0,0),S(0,0),S(129,1),255,255), // Shader64BitIndexingEXT
-e(5430,S(44807,29),S(0,0),S(0,0),S(130,1),255,255), // CooperativeMatrixReductionsNV
-e(5431,S(44862,30),S(0,0),S(0,0),S(130,1),255,255), // CooperativeMatrixConversionsNV
-e(5432,S(44892,39),S(0,0),S(0,0),S(130,1),255,255), // CooperativeMatrixPerElementOperationsNV
-e(5433,S(44931,35),S(0,0),S(0,0),S(130,1),255,255), // CooperativeMatrixTensorAddressingNV
-e(5434,S(44966,29),S(0,0),S(0,0),S(130,1),255,255), // CooperativeMatrixBlockLoadsNV
-e(5435,S(44995,27),S(0,0),S(0,0),S(124,1),255,255), // CooperativeVectorTrainingNV
-e(5437,S(45022,40),S(0,0),S(50,1),S(81,1),255,255), // RayTracingClusterAccelerationStructureNV
-e(5439,S(45062,18),S(0,0),S(0,0),S(131,1),255,255), // TensorAddressingNV
-e(5568,S(45104,20),S(0,0),S(0,0),S(132,1),255,255), // SubgroupShuffleINTEL
-e(5569,S(45143,26),S(0,0),S(0,0),S(132,1),255,255), // SubgroupBufferBlockIOINTEL
-e(5570,S(45169,25),S(0,0),S(0,0),S(132,1),255,255), // SubgroupImageBlockIOINTEL
-e(5579,S(45194,30),S(0,0),S(0,0),S(133,1),255,255), // SubgroupImageMediaBlockIOINTEL
-e(5582,S(45248,20),S(0,0),S(0,0),S(134,1),255,255), // RoundToInfinityINTEL
-e(5583,S(45293,22),S(0,0),S(0,0),S(134,1),255,255), // FloatingPointModeINTEL
-e(5584,S(45315,22),S(0,0),S(0,0),S(135,1),255,255), // IntegerFunctions2INTEL
-e(5603,S(45372,21),S(0,0),S(0,0),S(25,1),255,255), // FunctionPointersINTEL
-e(5604,S(45393,23),S(0,0),S(0,0),S(25,1),255,255), // IndirectReferencesINTEL
-e(5606,S(45416,8),S(0,0),S(0,0),S(136,1),255,255), // AsmINTEL
-e(5612,S(45449,22),S(0,0),S(0,0),S(137,1),255,255), // AtomicFloat32MinMaxEXT
-e(5613,S(45506,22),S(0,0),S(0,0),S(137,1),255,255), // AtomicFloat64MinMaxEXT
-e(5616,S(45528,22),S(0,0),S(0,0),S(137,1),255,255), // AtomicFloat16MinMaxEXT
-e(5617,S(45550,18),S(0,0),S(323,1),S(138,1),255,255), // VectorComputeINTEL
-e(5619,S(45592,14),S(0,0),S(0,0),S(138,1),255,255), // VectorAnyINTEL
-e(5629,S(45606,15),S(0,0),S(0,0),S(26,1),255,255), // ExpectAssumeKHR
-e(5696,S(45621,32),S(0,0),S(0,0),S(139,1),255,255), // SubgroupAvcMotionEstimationINTEL
-e(5697,S(45696,37),S(0,0),S(0,0),S(139,1),255,255), // SubgroupAvcMotionEstimationIntraINTEL
-e(5698,S(45733,38),S(0,0),S(0,0),S(139,1),255,255), // SubgroupAvcMotionEstimationChromaINTEL
-e(5817,S(45771,24),S(0,0),S(0,0),S(140,1),255,255), // VariableLengthArrayINTEL
-e(5821,S(45826,25),S(0,0),S(0,0),S(134,1),255,255), // FunctionFloatControlINTEL
-e(5824,S(45851,26),S(0,0),S(0,0),S(141,2),255,255), // FPGAMemoryAttributesALTERA
-e(5837,S(45942,19),S(0,0),S(2,1),S(143,1),255,255), // FPFastMathModeINTEL
-e(5844,S(45988,32),S(0,0),S(0,0),S(144,2),255,255), // ArbitraryPrecisionIntegersALTERA
-e(5845,S(46097,37),S(0,0),S(0,0),S(146,2),255,255), // ArbitraryPrecisionFloatingPointALTERA
-e(5886,S(46223,29),S(0,0),S(0,0),S(29,1),255,255), // UnstructuredLoopControlsINTEL
-e(5888,S(46252,22),S(0,0),S(0,0),S(148,2),255,255), // FPGALoopControlsALTERA
-e(5892,S(46331,21),S(0,0),S(0,0),S(49,1),255,255), // KernelAttributesINTEL
-e(5897,S(46352,25),S(0,0),S(0,0),S(49,1),255,255), // FPGAKernelAttributesINTEL
-e(5898,S(46377,24),S(0,0),S(0,0),S(150,2),255,255), // FPGAMemoryAccessesALTERA
-e(5904,S(46462,27),S(0,0),S(0,0),S(152,2),255,255), // FPGAClusterAttributesALTERA
-e(5906,S(46556,14),S(0,0),S(0,0),S(154,2),255,255), // LoopFuseALTERA
-e(5908,S(46609,20),S(0,0),S(0,0),S(156,2),255,255), // FPGADSPControlALTERA
-e(5910,S(46682,25),S(0,0),S(0,0),S(30,1),255,255), // MemoryAccessAliasingINTEL
-e(5916,S(46707,40),S(0,0),S(0,0),S(158,2),255,255), // FPGAInvocationPipeliningAttributesALTERA
-e(5920,S(46842,24),S(0,0),S(0,0),S(160,2),255,255), // FPGABufferLocationALTERA
-e(5922,S(46927,34),S(0,0),S(0,0),S(162,2),255,255), // ArbitraryPrecisionFixedPointALTERA
-e(5935,S(47044,23),S(0,0),S(0,0),S(164,2),255,255), // USMStorageClassesALTERA
-e(5939,S(47126,29),S(0,0),S(0,0),S(166,2),255,255), // RuntimeAlignedAttributeALTERA
-e(5943,S(47206,13),S(0,0),S(0,0),S(168,2),255,255), // IOPipesALTERA
-e(5945,S(47256,19),S(0,0),S(0,0),S(170,2),255,255), // BlockingPipesALTERA
-e(5948,S(47324,13),S(0,0),S(0,0),S(172,2),255,255), // FPGARegALTERA
-e(6016,S(47374,18),S(0,0),S(0,0),S(8,1),6,255), // DotProductInputAll
-e(6017,S(47392,21),S(0,0),S(324,1),S(8,1),6,255), // DotProductInput4x8Bit
-e(6018,S(47413,27),S(0,0),S(0,0),S(8,1),6,255), // DotProductInput4x8BitPacked
-e(6019,S(47440,10),S(0,0),S(0,0),S(8,1),6,255), // DotProduct
-e(6020,S(47450,14),S(0,0),S(0,0),S(82,1),255,255), // RayCullMaskKHR
-e(6022,S(47464,20),S(0,0),S(0,0),S(174,1),255,255), // CooperativeMatrixKHR
-e(6024,S(47510,23),S(0,0),S(0,0),S(175,1),255,255), // ReplicatedCompositesEXT
-e(6025,S(47562,15),S(0,0),S(0,0),S(176,1),255,255), // BitInstructions
-e(6026,S(47601,24),S(0,0),S(28,1),S(177,1),255,255), // GroupNonUniformRotateKHR
-e(6029,S(47648,14),S(0,0),S(0,0),S(178,1),255,255), // FloatControls2
-e(6030,S(47685,6),S(0,0),S(0,0),S(179,1),255,255), // FMAKHR
-e(6033,S(47702,19),S(0,0),S(0,0),S(31,1),255,255), // AtomicFloat32AddEXT
-e(6034,S(47721,19),S(0,0),S(0,0),S(31,1),255,255), // AtomicFloat64AddEXT
-e(6089,S(47740,19),S(0,0),S(0,0),S(180,1),255,255), // LongCompositesINTEL
-e(6094,S(28426,10),S(0,0),S(0,0),S(181,2),255,255), // OptNoneEXT
-e(6095,S(47816,19),S(0,0),S(0,0),S(183,1),255,255), // AtomicFloat16AddEXT
-e(6114,S(47868,20),S(0,0),S(0,0),S(184,1),255,255), // DebugInfoModuleINTEL
-e(6115,S(47910,23),S(0,0),S(0,0),S(185,1),255,255), // BFloat16ConversionINTEL
-e(6141,S(47962,17),S(0,0),S(0,0),S(186,1),255,255), // SplitBarrierINTEL
-e(6144,S(48002,18),S(0,0),S(0,0),S(187,1),255,255), // ArithmeticFenceEXT
-e(6150,S(48044,29),S(0,0),S(242,1),S(152,2),255,255), // FPGAClusterAttributesV2ALTERA
-e(6161,S(48073,27),S(0,0),S(208,1),S(49,1),255,255), // FPGAKernelAttributesv2INTEL
-e(6162,S(48100,18),S(0,0),S(0,0),S(188,2),255,255), // TaskSequenceALTERA
-e(6169,S(48165,15),S(0,0),S(0,0),S(190,1),255,255), // FPMaxErrorINTEL
-e(6171,S(48202,24),S(0,0),S(0,0),S(191,2),255,255), // FPGALatencyControlALTERA
-e(6174,S(48287,28),S(0,0),S(0,0),S(193,2),255,255), // FPGAArgumentInterfacesALTERA
-e(6187,S(48384,29),S(0,0),S(0,0),S(195,1),255,255), // GlobalVariableHostAccessINTEL
-e(6189,S(48450,35),S(0,0),S(0,0),S(196,2),255,255), // GlobalVariableFPGADecorationsALTERA
-e(6220,S(48570,27),S(0,0),S(0,0),S(198,1),255,255), // SubgroupBufferPrefetchINTEL
-e(6228,S(48631,22),S(0,0),S(0,0),S(199,1),255,255), // Subgroup2DBlockIOINTEL
-e(6229,S(48674,29),S(0,0),S(145,1),S(199,1),255,255), // Subgroup2DBlockTransformINTEL
-e(6230,S(48703,29),S(0,0),S(145,1),S(199,1),255,255), // Subgroup2DBlockTransposeINTEL
-e(6236,S(48732,37),S(0,0),S(0,0),S(200,1),255,255), // SubgroupMatrixMultiplyAccumulateINTEL
-e(6241,S(48814,27),S(0,0),S(0,0),S(201,1),255,255), // TernaryBitwiseFunctionINTEL
-e(6243,S(48875,31),S(0,0),S(325,2),S(140,1),255,255), // UntypedVariableLengthArrayINTEL
-e(6245,S(48906,20),S(0,0),S(0,0),S(202,1),255,255), // SpecConditionalINTEL
-e(6246,S(48953,21),S(0,0),S(151,1),S(202,1),255,255), // FunctionVariantsINTEL
-e(6400,S(48974,25),S(0,0),S(0,0),S(203,1),255,255), // GroupUniformArithmeticKHR
-e(6425,S(49033,26),S(0,0),S(0,0),S(204,1),255,255), // TensorFloat32RoundingINTEL
-e(6427,S(49094,24),S(0,0),S(0,0),S(205,1),255,255), // MaskedGatherScatterINTEL
-e(6441,S(49149,18),S(0,0),S(0,0),S(206,1),255,255), // CacheControlsINTEL
-e(6460,S(49191,19),S(0,0),S(0,0),S(207,1),255,255), // RegisterLimitsINTEL
-e(6528,S(49237,19),S(0,0),S(0,0),S(208,1),255,255), // BindlessImagesINTEL
-e(6912,S(49281,32),S(0,0),S(327,1),S(209,1),255,255), // DotProductFloat16AccFloat32VALVE
-e(6913,S(49346,32),S(0,0),S(327,1),S(209,1),255,255), // DotProductFloat16AccFloat16VALVE
-e(6914,S(49378,26),S(0,0),S(311,1),S(209,1),255,255), // DotProductBFloat16AccVALVE
-e(6915,S(49404,31),S(0,0),S(231,1),S(209,1),255,255), // DotProductFloat8AccFloat32VALVE
-e(0,S(50781,32),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCandidateIntersectionKHR
-e(1,S(50813,32),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCommittedIntersectionKHR
-e(0,S(50845,36),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCommittedIntersectionNoneKHR
-e(1,S(50881,40),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCommittedIntersectionTriangleKHR
-e(2,S(50921,41),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCommittedIntersectionGeneratedKHR
-e(0,S(50962,40),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCandidateIntersectionTriangleKHR
-e(1,S(51002,36),S(0,0),S(56,1),S(0,0),255,255), // RayQueryCandidateIntersectionAABBKHR
-e(0,S(51038,24),S(0,0),S(0,0),S(8,1),6,255), // PackedVectorFormat4x8Bit
-e(0,S(28858,7),S(0,0),S(0,0),S(0,0),255,255), // NoneKHR
-e(1,S(51089,26),S(0,0),S(0,0),S(0,0),255,255), // MatrixASignedComponentsKHR
-e(2,S(51115,26),S(0,0),S(0,0),S(0,0),255,255), // MatrixBSignedComponentsKHR
-e(4,S(51141,26),S(0,0),S(0,0),S(0,0),255,255), // MatrixCSignedComponentsKHR
-e(8,S(51167,31),S(0,0),S(0,0),S(0,0),255,255), // MatrixResultSignedComponentsKHR
-e(16,S(51198,25),S(0,0),S(0,0),S(0,0),255,255), // SaturatingAccumulationKHR
-e(0,S(51223,11),S(0,0),S(0,0),S(0,0),255,255), // RowMajorKHR
-e(1,S(51234,14),S(0,0),S(0,0),S(0,0),255,255), // ColumnMajorKHR
-e(4202,S(51248,24),S(0,0),S(328,1),S(0,0),255,255), // RowBlockedInterleavedARM
-e(4203,S(51272,27),S(0,0),S(328,1),S(0,0),255,255), // ColumnBlockedInterleavedARM
-e(0,S(51299,10),S(0,0),S(0,0),S(0,0),255,255), // MatrixAKHR
-e(1,S(51309,10),S(0,0),S(0,0),S(0,0),255,255), // MatrixBKHR
-e(2,S(51319,20),S(0,0),S(0,0),S(0,0),255,255), // MatrixAccumulatorKHR
-e(1,S(51339,3),S(0,0),S(0,0),S(0,0),255,255), // Row
-e(2,S(51342,6),S(0,0),S(0,0),S(0,0),255,255), // Column
-e(4,S(51348,3),S(0,0),S(0,0),S(0,0),255,255), // 2x2
-e(0,S(51351,9),S(0,0),S(0,0),S(0,0),255,255), // Undefined
-e(1,S(33816,8),S(0,0),S(0,0),S(0,0),255,255), // Constant
-e(2,S(32605,11),S(0,0),S(0,0),S(0,0),255,255), // ClampToEdge
-e(3,S(32621,6),S(0,0),S(0,0),S(0,0),255,255), // Repeat
-e(4,S(32627,14),S(0,0),S(0,0),S(0,0),255,255), // RepeatMirrored
-e(0,S(27505,4),S(0,0),S(0,0),S(0,0),255,255), // None
-e(1,S(51360,10),S(39,1),S(101,1),S(0,0),255,255), // TensorView
-e(2,S(51370,10),S(39,1),S(329,1),S(0,0),255,255), // DecodeFunc
-e(0,S(51380,27),S(0,0),S(252,1),S(0,0),255,255), // InitOnDeviceReprogramALTERA
-e(1,S(51407,23),S(0,0),S(252,1),S(0,0),255,255), // InitOnDeviceResetALTERA
-e(0,S(51478,13),S(0,0),S(253,1),S(0,0),255,255), // UncachedINTEL
-e(1,S(51491,11),S(0,0),S(253,1),S(0,0),255,255), // CachedINTEL
-e(2,S(51502,14),S(0,0),S(253,1),S(0,0),255,255), // StreamingINTEL
-e(3,S(51516,24),S(0,0),S(253,1),S(0,0),255,255), // InvalidateAfterReadINTEL
-e(4,S(51540,16),S(0,0),S(253,1),S(0,0),255,255), // ConstCachedINTEL
-e(0,S(51478,13),S(0,0),S(253,1),S(0,0),255,255), // UncachedINTEL
-e(1,S(51556,17),S(0,0),S(253,1),S(0,0),255,255), // WriteThroughINTEL
-e(2,S(51573,14),S(0,0),S(253,1),S(0,0),255,255), // WriteBackINTEL
-e(3,S(51502,14),S(0,0),S(253,1),S(0,0),255,255), // StreamingINTEL
-e(0,S(51587,9),S(0,0),S(210,1),S(0,0),255,255), // AutoINTEL
-e(0,S(27505,4),S(0,0),S(0,0),S(0,0),255,255), // None
-e(1,S(51596,28),S(0,0),S(0,0),S(0,0),255,255), // MatrixASignedComponentsINTEL
-e(2,S(51624,28),S(0,0),S(0,0),S(0,0),255,255), // MatrixBSignedComponentsINTEL
-e(4,S(51652,20),S(0,0),S(0,0),S(0,0),255,255), // MatrixCBFloat16INTEL
-e(8,S(51672,25),S(0,0),S(0,0),S(0,0),255,255), // MatrixResultBFloat16INTEL
-e(16,S(51697,22),S(0,0),S(0,0),S(0,0),255,255), // MatrixAPackedInt8INTEL
-e(32,S(51719,22),S(0,0),S(0,0),S(0,0),255,255), // MatrixBPackedInt8INTEL
-e(64,S(51741,22),S(0,0),S(0,0),S(0,0),255,255), // MatrixAPackedInt4INTEL
-e(128,S(51763,22),S(0,0),S(0,0),S(0,0),255,255), // MatrixBPackedInt4INTEL
-e(256,S(51785,16),S(0,0),S(0,0),S(0,0),255,255), // MatrixATF32INTEL
-e(512,S(51801,16),S(0,0),S(0,0),S(0,0),255,255), // MatrixBTF32INTEL
-e(1024,S(51817,25),S(0,0),S(0,0),S(0,0),255,255), // MatrixAPackedFloat16INTEL
-e(2048,S(51842,25),S(0,0),S(0,0),S(0,0),255,255), // MatrixBPackedFloat16INTEL
-e(4096,S(51867,26),S(0,0),S(0,0),S(0,0),255,255), // MatrixAPackedBFloat16INTEL
-e(8192,S(51893,26),S(0,0),S(0,0),S(0,0),255,255), // MatrixBPackedBFloat16INTEL
-e(0,S(51919,11),S(0,0),S(311,1),S(0,0),255,255), // BFloat16KHR
-e(4214,S(51930,13),S(0,0),S(231,1),S(0,0),255,255), // Float8E4M3EXT
-e(4215,S(51943,13),S(0,0),S(231,1),S(0,0),255,255), // Float8E5M2EXT
-e(0,S(51956,10),S(0,0),S(0,0),S(0,0),255,255), // RowMajorNV
-e(1,S(51966,13),S(0,0),S(0,0),S(0,0),255,255), // ColumnMajorNV
-e(2,S(51979,20),S(0,0),S(0,0),S(0,0),255,255), // InferencingOptimalNV
-e(3,S(51999,17),S(0,0),S(0,0),S(0,0),255,255), // TrainingOptimalNV
-e(0,S(52016,9),S(0,0),S(0,0),S(0,0),255,255), // Float16NV
-e(1,S(52025,9),S(0,0),S(0,0),S(0,0),255,255), // Float32NV
-e(2,S(52034,9),S(0,0),S(0,0),S(0,0),255,255), // Float64NV
-e(3,S(52043,12),S(0,0),S(0,0),S(0,0),255,255), // SignedInt8NV
-e(4,S(52055,13),S(0,0),S(0,0),S(0,0),255,255), // SignedInt16NV
-e(5,S(52068,13),S(0,0),S(0,0),S(0,0),255,255), // SignedInt32NV
-e(6,S(52081,13),S(0,0),S(0,0),S(0,0),255,255), // SignedInt64NV
-e(7,S(52094,14),S(0,0),S(0,0),S(0,0),255,255), // UnsignedInt8NV
-e(8,S(52108,15),S(0,0),S(0,0),S(0,0),255,255), // UnsignedInt16NV
-e(9,S(52123,15),S(0,0),S(0,0),S(0,0),255,255), // UnsignedInt32NV
-e(10,S(52138,15),S(0,0),S(0,0),S(0,0),255,255), // UnsignedInt64NV
-e(1000491000,S(52153,18),S(0,0),S(0,0),S(0,0),255,255), // SignedInt8PackedNV
-e(1000491001,S(52171,20),S(0,0),S(0,0),S(0,0),255,255), // UnsignedInt8PackedNV
-e(1000491002,S(52191,11),S(0,0),S(0,0),S(0,0),255,255), // FloatE4M3NV
-e(1000491003,S(52202,11),S(0,0),S(0,0),S(0,0),255,255), // FloatE5M2NV
-e(0,S(52213,7),S(0,0),S(43,1),S(0,0),255,255), // NoneARM
-e(1,S(52220,14),S(0,0),S(43,1),S(0,0),255,255), // NontemporalARM
-e(2,S(52234,19),S(39,1),S(43,1),S(0,0),255,255), // OutOfBoundsValueARM
-e(4,S(52253,23),S(39,1),S(43,1),S(0,0),255,255), // MakeElementAvailableARM
-e(8,S(52276,21),S(39,1),S(43,1),S(0,0),255,255), // MakeElementVisibleARM
-e(16,S(52297,20),S(0,0),S(43,1),S(0,0),255,255), // NonPrivateElementARM
-e(0,S(27505,4),S(0,0),S(0,0),S(0,0),0,255), // None
-e(1,S(52317,15),S(0,0),S(0,0),S(0,0),0,255), // FlagIsProtected
-e(2,S(52332,13),S(0,0),S(0,0),S(0,0),0,255), // FlagIsPrivate
-e(3,S(52345,12),S(0,0),S(0,0),S(0,0),0,255), // FlagIsPublic
-e(4,S(52357,11),S(0,0),S(0,0),S(0,0),0,255), // FlagIsLocal
-e(8,S(52368,16),S(0,0),S(0,0),S(0,0),0,255), // FlagIsDefinition
-e(16,S(52384,11),S(0,0),S(0,0),S(0,0),0,255), // FlagFwdDecl
-e(32,S(52395,14),S(0,0),S(0,0),S(0,0),0,255), // FlagArtificial
-e(64,S(52409,12),S(0,0),S(0,0),S(0,0),0,255), // FlagExplicit
-e(128,S(52421,14),S(0,0),S(0,0),S(0,0),0,255), // FlagPrototyped
-e(256,S(52435,17),S(0,0),S(0,0),S(0,0),0,255), // FlagObjectPointer
-e(512,S(52452,16),S(0,0),S(0,0),S(0,0),0,255), // FlagStaticMember
-e(1024,S(52468,20),S(0,0),S(0,0),S(0,0),0,255), // FlagIndirectVariable
-e(2048,S(52488,19),S(0,0),S(0,0),S(0,0),0,255), // FlagLValueReference
-e(4096,S(52507,19),S(0,0),S(0,0),S(0,0),0,255), // FlagRValueReference
-e(8192,S(52526,15),S(0,0),S(0,0),S(0,0),0,255), // FlagIsOptimized
-e(0,S(52541,11),S(0,0),S(0,0),S(0,0),0,255), // Unspecified
-e(1,S(52552,7),S(0,0),S(0,0),S(0,0),0,255), // Address
-e(2,S(52559,7),S(0,0),S(0,0),S(0,0),0,255), // Boolean
-e(4,S(33143,5),S(0,0),S(0,0),S(0,0),0,255), // Float
-e(5,S(52566,6),S(0,0),S(0,0),S(0,0),0,255), // Signed
-e(6,S(52572,10),S(0,0),S(0,0),S(0,0),0,255), // SignedChar
-e(7,S(52582,8),S(0,0),S(0,0),S(0,0),0,255), // Unsigned
-e(8,S(52590,12),S(0,0),S(0,0),S(0,0),0,255), // UnsignedChar
-e(0,S(52602,5),S(0,0),S(0,0),S(0,0),0,255), // Class
-e(1,S(52607,9),S(0,0),S(0,0),S(0,0),0,255), // Structure
-e(2,S(52616,5),S(0,0),S(0,0),S(0,0),0,255), // Union
-e(0,S(52621,9),S(0,0),S(0,0),S(0,0),0,255), // ConstType
-e(1,S(52630,12),S(0,0),S(0,0),S(0,0),0,255), // VolatileType
-e(2,S(52642,12),S(0,0),S(0,0),S(0,0),0,255), // RestrictType
-e(0,S(52654,5),S(0,0),S(0,0),S(0,0),0,255), // Deref
-e(1,S(52659,4),S(0,0),S(0,0),S(0,0),0,255), // Plus
-e(2,S(52663,5),S(0,0),S(0,0),S(0,0),0,255), // Minus
-e(3,S(52668,10),S(202,1),S(0,0),S(0,0),0,255), // PlusUconst
-e(4,S(52678,8),S(25,2),S(0,0),S(0,0),0,255), // BitPiece
-e(5,S(52686,4),S(0,0),S(0,0),S(0,0),0,255), // Swap
-e(6,S(52690,6),S(0,0),S(0,0),S(0,0),0,255), // Xderef
-e(7,S(52696,10),S(0,0),S(0,0),S(0,0),0,255), // StackValue
-e(8,S(52706,6),S(202,1),S(0,0),S(0,0),0,255), // Constu
-e(0,S(27505,4),S(0,0),S(0,0),S(0,0),0,255), // None
-e(1,S(52317,15),S(0,0),S(0,0),S(0,0),0,255), // FlagIsProtected
-e(2,S(52332,13),S(0,0),S(0,0),S(0,0),0,255), // FlagIsPrivate
-e(3,S(52345,12),S(0,0),S(0,0),S(0,0),0,255), // FlagIsPublic
-e(4,S(52357,11),S(0,0),S(0,0),S(0,0),0,255), // FlagIsLocal
-e(8,S(52368,16),S(0,0),S(0,0),S(0,0),0,255), // FlagIsDefinition
-e(16,S(52384,11),S(0,0),S(0,0),S(0,0),0,255), // FlagFwdDecl
-e(32,S(52395,14),S(0,0),S(0,0),S(0,0),0,255), // FlagArtificial
-e(64,S(52409,12),S(0,0),S(0,0),S(0,0),0,255), // FlagExplicit
-e(128,S(52421,14),S(0,0),S(0,0),S(0,0),0,255), // FlagPrototyped
-e(256,S(52435,17),S(0,0),S(0,0),S(0,0),0,255), // FlagObjectPointer
-e(512,S(52452,16),S(0,0),S(0,0),S(0,0),0,255), // FlagStaticMember
-e(1024,S(52468,20),S(0,0),S(0,0),S(0,0),0,255), // FlagIndirectVariable
-e(2048,S(52488,19),S(0,0),S(0,0),S(0,0),0,255), // FlagLValueReference
-e(4096,S(52507,19),S(0,0),S(0,0),S(0,0),0,255), // FlagRValueReference
-e(8192,S(52526,15),S(0,0),S(0,0),S(0,0),0,255), // FlagIsOptimized
-e(16384,S(52712,15),S(0,0),S(0,0),S(0,0),0,255), // FlagIsEnumClass
-e(32768,S(52727,19),S(0,0),S(0,0),S(0,0),0,255), // FlagTypePassByValue
-e(65536,S(52746,23),S(0,0),S(0,0),S(0,0),0,255), // FlagTypePassByReference
-e(0,S(52541,11),S(0,0),S(0,0),S(0,0),0,255), // Unspecified
-e(1,S(52552,7),S(0,0),S(0,0),S(0,0),0,255), // Address
-e(2,S(52559,7),S(0,0),S(0,0),S(0,0),0,255), // Boolean
-e(3,S(33143,5),S(0,0),S(0,0),S(0,0),0,255), // Float
-e(4,S(52566,6),S(0,0),S(0,0),S(0,0),0,255), // Signed
-e(5,S(52572,10),S(0,0),S(0,0),S(0,0),0,255), // SignedChar
-e(6,S(52582,8),S(0,0),S(0,0),S(0,0),0,255), // Unsigned
-e(7,S(52590,12),S(0,0),S(0,0),S(0,0),0,255), // UnsignedChar
-e(0,S(52602,5),S(0,0),S(0,0),S(0,0),0,255), // Class
-e(1,S(52607,9),S(0,0),S(0,0),S(0,0),0,255), // Structure
-e(2,S(52616,5),S(0,0),S(0,0),S(0,0),0,255), // Union
-e(0,S(52621,9),S(0,0),S(0,0),S(0,0),0,255), // ConstType
-e(1,S(52630,12),S(0,0),S(0,0),S(0,0),0,255), // VolatileType
-e(2,S(52642,12),S(0,0),S(0,0),S(0,0),0,255), // RestrictType
-e(3,S(52769,10),S(0,0),S(0,0),S(0,0),0,255), // AtomicType
-e(0,S(52654,5),S(0,0),S(0,0),S(0,0),0,255), // Deref
-e(1,S(52659,4),S(0,0),S(0,0),S(0,0),0,255), // Plus
-e(2,S(52663,5),S(0,0),S(0,0),S(0,0),0,255), // Minus
-e(3,S(52668,10),S(202,1),S(0,0),S(0,0),0,255), // PlusUconst
-e(4,S(52678,8),S(25,2),S(0,0),S(0,0),0,255), // BitPiece
-e(5,S(52686,4),S(0,0),S(0,0),S(0,0),0,255), // Swap
-e(6,S(52690,6),S(0,0),S(0,0),S(0,0),0,255), // Xderef
-e(7,S(52696,10),S(0,0),S(0,0),S(0,0),0,255), // StackValue
-e(8,S(52706,6),S(202,1),S(0,0),S(0,0),0,255), // Constu
-e(9,S(29337,8),S(25,2),S(0,0),S(0,0),0,255), // Fragment
-e(0,S(52779,14),S(0,0),S(0,0),S(0,0),0,255), // ImportedModule
-e(1,S(52793,19),S(0,0),S(0,0),S(0,0),0,255), // ImportedDeclaration
-e(0,S(52812,7),S(0,0),S(0,0),S(0,0),0,255), // Khronos
-e(1,S(52819,6),S(0,0),S(0,0),S(0,0),0,255), // LunarG
-e(2,S(52825,5),S(0,0),S(0,0),S(0,0),0,255), // Valve
-e(3,S(52830,8),S(0,0),S(0,0),S(0,0),0,255), // Codeplay
-e(4,S(52838,6),S(0,0),S(0,0),S(0,0),0,255), // NVIDIA
-e(5,S(52844,3),S(0,0),S(0,0),S(0,0),0,255), // ARM
-e(6,S(52847,30),S(0,0),S(0,0),S(0,0),0,255), // Khronos LLVM/SPIR-V Translator
-e(7,S(52877,30),S(0,0),S(0,0),S(0,0),0,255), // Khronos SPIR-V Tools Assembler
-e(8,S(52907,35),S(0,0),S(0,0),S(0,0),0,255), // Khronos Glslang Reference Front End
-e(9,S(52942,8),S(0,0),S(0,0),S(0,0),0,255), // Qualcomm
-e(10,S(52950,3),S(0,0),S(0,0),S(0,0),0,255), // AMD
-e(11,S(52953,5),S(0,0),S(0,0),S(0,0),0,255), // Intel
-e(12,S(52958,11),S(0,0),S(0,0),S(0,0),0,255), // Imagination
-e(13,S(52969,27),S(0,0),S(0,0),S(0,0),0,255), // Google Shaderc over Glslang
-e(14,S(52996,14),S(0,0),S(0,0),S(0,0),0,255), // Google spiregg
-e(15,S(53010,13),S(0,0),S(0,0),S(0,0),0,255), // Google rspirv
-e(16,S(53023,34),S(0,0),S(0,0),S(0,0),0,255), // X-LEGEND Mesa-IR/SPIR-V Translator
-e(17,S(53057,27),S(0,0),S(0,0),S(0,0),0,255), // Khronos SPIR-V Tools Linker
-e(18,S(53084,26),S(0,0),S(0,0),S(0,0),0,255), // Wine VKD3D Shader Compiler
-e(19,S(53110,29),S(0,0),S(0,0),S(0,0),0,255), // Tellusim Clay Shader Compiler
-e(20,S(53139,40),S(0,0),S(0,0),S(0,0),0,255), // W3C WebGPU Group WHLSL Shader Translator
-e(21,S(53179,12),S(0,0),S(0,0),S(0,0),0,255), // Google Clspv
-e(22,S(53191,27),S(0,0),S(0,0),S(0,0),0,255), // LLVM MLIR SPIR-V Serializer
-e(23,S(53218,20),S(0,0),S(0,0),S(0,0),0,255), // Google Tint Compiler
-e(24,S(53238,28),S(0,0),S(0,0),S(0,0),0,255), // Google ANGLE Shader Compiler
-e(25,S(53266,37),S(0,0),S(0,0),S(0,0),0,255), // Netease Games Messiah Shader Compiler
-e(26,S(53303,41),S(0,0),S(0,0),S(0,0),0,255), // Xenia Xenia Emulator Microcode Translator
-e(27,S(53344,40),S(0,0),S(0,0),S(0,0),0,255), // Embark Studios Rust GPU Compiler Backend
-e(28,S(53384,21),S(0,0),S(0,0),S(0,0),0,255), // gfx-rs community Naga
-e(29,S(53405,41),S(0,0),S(0,0),S(0,0),0,255), // Mikkosoft Productions MSP Shader Compiler
-e(30,S(53446,45),S(0,0),S(0,0),S(0,0),0,255), // SpvGenTwo community SpvGenTwo SPIR-V IR Tools
-e(31,S(53491,16),S(0,0),S(0,0),S(0,0),0,255), // Google Skia SkSL
-e(32,S(53507,31),S(0,0),S(0,0),S(0,0),0,255), // TornadoVM Beehive SPIRV Toolkit
-e(33,S(53538,24),S(0,0),S(0,0),S(0,0),0,255), // DragonJoker ShaderWriter
-e(34,S(53562,23),S(0,0),S(0,0),S(0,0),0,255), // Rayan Hatout SPIRVSmith
-e(35,S(53585,25),S(0,0),S(0,0),S(0,0),0,255), // Saarland University Shady
-e(36,S(53610,22),S(0,0),S(0,0),S(0,0),0,255), // Taichi Graphics Taichi
-e(37,S(53632,23),S(0,0),S(0,0),S(0,0),0,255), // heroseh Hero C Compiler
-e(38,S(53655,12),S(0,0),S(0,0),S(0,0),0,255), // Meta SparkSL
-e(39,S(53667,35),S(0,0),S(0,0),S(0,0),0,255), // SirLynix Nazara ShaderLang Compiler
-e(40,S(53702,22),S(0,0),S(0,0),S(0,0),0,255), // Khronos Slang Compiler
-e(41,S(53724,36),S(0,0),S(0,0),S(0,0),0,255), // Zig Software Foundation Zig Compiler
-e(42,S(53760,17),S(0,0),S(0,0),S(0,0),0,255), // Rendong Liang spq
-e(43,S(53777,24),S(0,0),S(0,0),S(0,0),0,255), // LLVM LLVM SPIR-V Backend
-e(44,S(53801,23),S(0,0),S(0,0),S(0,0),0,255), // Robert Konrad Kongruent
-e(45,S(53824,53),S(0,0),S(0,0),S(0,0),0,255), // Kitsunebi Games Nuvk SPIR-V Emitter and DLSL compiler
-e(46,S(53877,8),S(0,0),S(0,0),S(0,0),0,255), // Nintendo
-e(47,S(52844,3),S(0,0),S(0,0),S(0,0),0,255), // ARM
-e(48,S(53885,6),S(0,0),S(0,0),S(0,0),0,255), // Goopax
-e(49,S(53891,36),S(0,0),S(0,0),S(0,0),0,255), // Icyllis Milica Arc3D Shader Compiler
+e(4195,S(5837,19),S(40,2),S(45,1),S(0,0),255,255), // OpBitcastExtractEXT
+e(4416,S(5856,21),S(0,0),S(1,1),S(1,1),6,255), // OpTerminateInvocation
+e(4417,S(5905,23),S(208,1),S(46,1),S(0,0),255,255), // OpTypeUntypedPointerKHR
+e(4418,S(5928,20),S(209,3),S(46,1),S(0,0),255,255), // OpUntypedVariableKHR
+e(4419,S(5948,23),S(76,3),S(46,1),S(0,0),255,255), // OpUntypedAccessChainKHR
+e(4420,S(5971,31),S(76,3),S(46,1),S(0,0),255,255), // OpUntypedInBoundsAccessChainKHR
+e(4421,S(6002,19),S(39,1),S(47,1),S(2,1),255,255), // OpSubgroupBallotKHR
+e(4422,S(6042,28),S(39,1),S(47,1),S(2,1),255,255), // OpSubgroupFirstInvocationKHR
+e(4423,S(6070,26),S(212,4),S(46,1),S(0,0),255,255), // OpUntypedPtrAccessChainKHR
+e(4424,S(6096,34),S(212,4),S(46,1),S(0,0),255,255), // OpUntypedInBoundsPtrAccessChainKHR
+e(4425,S(6130,23),S(216,3),S(46,1),S(0,0),255,255), // OpUntypedArrayLengthKHR
+e(4426,S(6153,20),S(219,5),S(46,1),S(0,0),255,255), // OpUntypedPrefetchKHR
+e(4427,S(6173,8),S(59,3),S(48,1),S(0,0),255,255), // OpFmaKHR
+e(4428,S(6181,16),S(39,1),S(49,1),S(3,1),255,255), // OpSubgroupAllKHR
+e(4429,S(6218,16),S(39,1),S(49,1),S(3,1),255,255), // OpSubgroupAnyKHR
+e(4430,S(6234,21),S(39,1),S(49,1),S(3,1),255,255), // OpSubgroupAllEqualKHR
+e(4431,S(6255,26),S(224,4),S(50,1),S(0,0),255,255), // OpGroupNonUniformRotateKHR
+e(4432,S(6281,27),S(40,2),S(47,1),S(2,1),255,255), // OpSubgroupReadInvocationKHR
+e(4433,S(6308,27),S(13,3),S(0,0),S(4,1),255,255), // OpExtInstWithForwardRefsKHR
+e(4434,S(6371,26),S(228,9),S(46,1),S(0,0),255,255), // OpUntypedGroupAsyncCopyKHR
+e(4445,S(6397,13),S(237,11),S(51,1),S(5,1),255,255), // OpTraceRayKHR
+e(4446,S(6429,20),S(40,2),S(51,1),S(5,1),255,255), // OpExecuteCallableKHR
+e(4447,S(6449,36),S(39,1),S(52,2),S(6,2),255,255), // OpConvertUToAccelerationStructureKHR
+e(4448,S(6502,23),S(0,0),S(51,1),S(5,1),255,255), // OpIgnoreIntersectionKHR
+e(4449,S(6525,17),S(0,0),S(51,1),S(5,1),255,255), // OpTerminateRayKHR
+e(4450,S(6542,6),S(248,3),S(54,1),S(8,1),6,255), // OpSDot
+e(4451,S(6575,6),S(248,3),S(54,1),S(8,1),6,255), // OpUDot
+e(4452,S(6581,7),S(248,3),S(54,1),S(8,1),6,255), // OpSUDot
+e(4453,S(6588,12),S(251,4),S(54,1),S(8,1),6,255), // OpSDotAccSat
+e(4454,S(6600,12),S(251,4),S(54,1),S(8,1),6,255), // OpUDotAccSat
+e(4455,S(6612,13),S(251,4),S(54,1),S(8,1),6,255), // OpSUDotAccSat
+e(4456,S(6625,26),S(255,5),S(55,1),S(0,0),255,255), // OpTypeCooperativeMatrixKHR
+e(4457,S(6651,26),S(260,4),S(55,1),S(0,0),255,255), // OpCooperativeMatrixLoadKHR
+e(4458,S(6677,27),S(264,5),S(55,1),S(0,0),255,255), // OpCooperativeMatrixStoreKHR
+e(4459,S(6704,28),S(269,4),S(55,1),S(0,0),255,255), // OpCooperativeMatrixMulAddKHR
+e(4460,S(6732,28),S(39,1),S(55,1),S(0,0),255,255), // OpCooperativeMatrixLengthKHR
+e(4461,S(6760,31),S(39,1),S(56,1),S(0,0),255,255), // OpConstantCompositeReplicateEXT
+e(4462,S(6791,35),S(39,1),S(56,1),S(0,0),255,255), // OpSpecConstantCompositeReplicateEXT
+e(4463,S(6826,32),S(39,1),S(56,1),S(0,0),255,255), // OpCompositeConstructReplicateEXT
+e(4472,S(6858,17),S(0,0),S(57,1),S(9,1),255,255), // OpTypeRayQueryKHR
+e(4473,S(6875,23),S(273,8),S(57,1),S(9,1),255,255), // OpRayQueryInitializeKHR
+e(4474,S(6898,22),S(39,1),S(57,1),S(9,1),255,255), // OpRayQueryTerminateKHR
+e(4475,S(6920,33),S(40,2),S(57,1),S(9,1),255,255), // OpRayQueryGenerateIntersectionKHR
+e(4476,S(6953,32),S(39,1),S(57,1),S(9,1),255,255), // OpRayQueryConfirmIntersectionKHR
+e(4477,S(6985,20),S(39,1),S(57,1),S(9,1),255,255), // OpRayQueryProceedKHR
+e(4479,S(7005,32),S(40,2),S(57,1),S(9,1),255,255), // OpRayQueryGetIntersectionTypeKHR
+e(4480,S(7037,25),S(59,3),S(58,1),S(0,0),255,255), // OpImageSampleWeightedQCOM
+e(4481,S(7062,20),S(59,3),S(59,1),S(0,0),255,255), // OpImageBoxFilterQCOM
+e(4482,S(7082,24),S(176,5),S(60,1),S(0,0),255,255), // OpImageBlockMatchSSDQCOM
+e(4483,S(7106,24),S(176,5),S(60,1),S(0,0),255,255), // OpImageBlockMatchSADQCOM
+e(4497,S(7130,18),S(39,1),S(61,1),S(0,0),255,255), // OpBitCastArrayQCOM
+e(4500,S(7148,30),S(176,5),S(62,1),S(0,0),255,255), // OpImageBlockMatchWindowSSDQCOM
+e(4501,S(7178,30),S(176,5),S(62,1),S(0,0),255,255), // OpImageBlockMatchWindowSADQCOM
+e(4502,S(7208,30),S(176,5),S(62,1),S(0,0),255,255), // OpImageBlockMatchGatherSSDQCOM
+e(4503,S(7238,30),S(176,5),S(62,1),S(0,0),255,255), // OpImageBlockMatchGatherSADQCOM
+e(4505,S(7268,20),S(59,3),S(63,1),S(0,0),255,255), // OpBFloat16MulAddQCOM
+e(4540,S(7288,31),S(39,1),S(61,1),S(0,0),255,255), // OpCompositeConstructCoopMatQCOM
+e(4541,S(7319,29),S(39,1),S(61,1),S(0,0),255,255), // OpCompositeExtractCoopMatQCOM
+e(4542,S(7348,21),S(40,2),S(61,1),S(0,0),255,255), // OpExtractSubArrayQCOM
+e(4545,S(7369,17),S(281,5),S(64,2),S(0,0),255,255), // OpImageGatherQCOM
+e(5000,S(7386,24),S(151,3),S(23,1),S(10,1),255,255), // OpGroupIAddNonUniformAMD
+e(5001,S(7431,24),S(151,3),S(23,1),S(10,1),255,255), // OpGroupFAddNonUniformAMD
+e(5002,S(7455,24),S(151,3),S(23,1),S(10,1),255,255), // OpGroupFMinNonUniformAMD
+e(5003,S(7479,24),S(151,3),S(23,1),S(10,1),255,255), // OpGroupUMinNonUniformAMD
+e(5004,S(7503,24),S(151,3),S(23,1),S(10,1),255,255), // OpGroupSMinNonUniformAMD
+e(5005,S(7527,24),S(151,3),S(23,1),S(10,1),255,255), // OpGroupFMaxNonUniformAMD
+e(5006,S(7551,24),S(151,3),S(23,1),S(10,1),255,255), // OpGroupUMaxNonUniformAMD
+e(5007,S(7575,24),S(151,3),S(23,1),S(10,1),255,255), // OpGroupSMaxNonUniformAMD
+e(5011,S(7599,22),S(40,2),S(66,1),S(11,1),255,255), // OpFragmentMaskFetchAMD
+e(5012,S(7649,18),S(59,3),S(66,1),S(11,1),255,255), // OpFragmentFetchAMD
+e(5056,S(7667,14),S(184,1),S(67,1),S(0,0),255,255), // OpReadClockKHR
+e(5074,S(7681,26),S(146,3),S(68,1),S(0,0),255,255), // OpAllocateNodePayloadsAMDX
+e(5075,S(7707,25),S(39,1),S(68,1),S(0,0),255,255), // OpEnqueueNodePayloadsAMDX
+e(5076,S(7732,26),S(39,1),S(68,1),S(0,0),255,255), // OpTypeNodePayloadArrayAMDX
+e(5078,S(7758,30),S(39,1),S(68,1),S(0,0),255,255), // OpFinishWritingNodePayloadAMDX
+e(5090,S(7788,28),S(39,1),S(68,1),S(0,0),255,255), // OpNodePayloadArrayLengthAMDX
+e(5101,S(7816,24),S(40,2),S(68,1),S(0,0),255,255), // OpIsNodePayloadValidAMDX
+e(5103,S(7840,20),S(0,1),S(68,1),S(0,0),255,255), // OpConstantStringAMDX
+e(5104,S(7860,24),S(0,1),S(68,1),S(0,0),255,255), // OpSpecConstantStringAMDX
+e(5110,S(7884,27),S(39,1),S(69,1),S(0,0),255,255), // OpGroupNonUniformQuadAllKHR
+e(5111,S(7911,27),S(39,1),S(69,1),S(0,0),255,255), // OpGroupNonUniformQuadAnyKHR
+e(5115,S(7938,15),S(208,1),S(70,1),S(0,0),255,255), // OpTypeBufferEXT
+e(5119,S(7953,18),S(39,1),S(70,1),S(0,0),255,255), // OpBufferPointerEXT
+e(5121,S(7971,10),S(40,2),S(71,1),S(0,0),255,255), // OpAbortKHR
+e(5126,S(7981,29),S(105,4),S(70,1),S(0,0),255,255), // OpUntypedImageTexelPointerEXT
+e(5127,S(8010,21),S(81,3),S(70,1),S(0,0),255,255), // OpMemberDecorateIdEXT
+e(5129,S(8031,19),S(39,1),S(70,1),S(0,0),255,255), // OpConstantSizeOfEXT
+e(5147,S(8050,17),S(286,1),S(72,1),S(0,0),255,255), // OpConstantDataKHR
+e(5148,S(8067,21),S(286,1),S(72,1),S(0,0),255,255), // OpSpecConstantDataKHR
+e(5158,S(8088,11),S(0,0),S(73,1),S(0,0),255,255), // OpPoisonKHR
+e(5159,S(8099,11),S(39,1),S(73,1),S(0,0),255,255), // OpFreezeKHR
+e(5249,S(8110,28),S(287,14),S(74,2),S(0,0),255,255), // OpHitObjectRecordHitMotionNV
+e(5250,S(8138,37),S(301,13),S(74,2),S(0,0),255,255), // OpHitObjectRecordHitWithIndexMotionNV
+e(5251,S(8175,29),S(314,7),S(74,2),S(0,0),255,255), // OpHitObjectRecordMissMotionNV
+e(5252,S(8204,29),S(39,1),S(76,1),S(0,0),255,255), // OpHitObjectGetWorldToObjectNV
+e(5253,S(8233,29),S(39,1),S(76,1),S(0,0),255,255), // OpHitObjectGetObjectToWorldNV
+e(5254,S(8262,34),S(39,1),S(76,1),S(0,0),255,255), // OpHitObjectGetObjectRayDirectionNV
+e(5255,S(8296,31),S(39,1),S(76,1),S(0,0),255,255), // OpHitObjectGetObjectRayOriginNV
+e(5256,S(8327,27),S(301,13),S(74,2),S(0,0),255,255), // OpHitObjectTraceRayMotionNV
+e(5257,S(8354,40),S(39,1),S(76,1),S(0,0),255,255), // OpHitObjectGetShaderRecordBufferHandleNV
+e(5258,S(8394,45),S(39,1),S(76,1),S(0,0),255,255), // OpHitObjectGetShaderBindingTableRecordIndexNV
+e(5259,S(8439,24),S(39,1),S(76,1),S(0,0),255,255), // OpHitObjectRecordEmptyNV
+e(5260,S(8463,21),S(321,12),S(76,1),S(0,0),255,255), // OpHitObjectTraceRayNV
+e(5261,S(8484,22),S(301,13),S(76,1),S(0,0),255,255), // OpHitObjectRecordHitNV
+e(5262,S(8506,31),S(321,12),S(76,1),S(0,0),255,255), // OpHitObjectRecordHitWithIndexNV
+e(5263,S(8537,23),S(154,6),S(76,1),S(0,0),255,255), // OpHitObjectRecordMissNV
+e(5264,S(8560,26),S(40,2),S(76,1),S(0,0),255,255), // OpHitObjectExecuteShaderNV
+e(5265,S(8586,27),S(39,1),S(76,1),S(0,0),255,255), // OpHitObjectGetCurrentTimeNV
+e(5266,S(8613,26),S(40,2),S(76,1),S(0,0),255,255), // OpHitObjectGetAttributesNV
+e(5267,S(8639,23),S(39,1),S(76,1),S(0,0),255,255), // OpHitObjectGetHitKindNV
+e(5268,S(8662,30),S(39,1),S(76,1),S(0,0),255,255), // OpHitObjectGetPrimitiveIndexNV
+e(5269,S(8692,29),S(39,1),S(76,1),S(0,0),255,255), // OpHitObjectGetGeometryIndexNV
+e(5270,S(8721,26),S(39,1),S(76,1),S(0,0),255,255), // OpHitObjectGetInstanceIdNV
+e(5271,S(8747,35),S(39,1),S(76,1),S(0,0),255,255), // OpHitObjectGetInstanceCustomIndexNV
+e(5272,S(8782,33),S(39,1),S(76,1),S(0,0),255,255), // OpHitObjectGetWorldRayDirectionNV
+e(5273,S(8815,30),S(39,1),S(76,1),S(0,0),255,255), // OpHitObjectGetWorldRayOriginNV
+e(5274,S(8845,23),S(39,1),S(76,1),S(0,0),255,255), // OpHitObjectGetRayTMaxNV
+e(5275,S(8868,23),S(39,1),S(76,1),S(0,0),255,255), // OpHitObjectGetRayTMinNV
+e(5276,S(8891,20),S(39,1),S(76,1),S(0,0),255,255), // OpHitObjectIsEmptyNV
+e(5277,S(8911,18),S(39,1),S(76,1),S(0,0),255,255), // OpHitObjectIsHitNV
+e(5278,S(8929,19),S(39,1),S(76,1),S(0,0),255,255), // OpHitObjectIsMissNV
+e(5279,S(8948,30),S(192,3),S(76,1),S(0,0),255,255), // OpReorderThreadWithHitObjectNV
+e(5280,S(8978,25),S(40,2),S(76,1),S(0,0),255,255), // OpReorderThreadWithHintNV
+e(5281,S(9003,17),S(0,0),S(76,1),S(0,0),255,255), // OpTypeHitObjectNV
+e(5283,S(9020,24),S(281,5),S(77,1),S(12,1),255,255), // OpImageSampleFootprintNV
+e(5288,S(9073,17),S(40,2),S(78,2),S(0,0),255,255), // OpTypeVectorIdEXT
+e(5289,S(9090,30),S(333,11),S(80,1),S(0,0),255,255), // OpCooperativeVectorMatrixMulNV
+e(5290,S(9120,43),S(344,7),S(81,1),S(0,0),255,255), // OpCooperativeVectorOuterProductAccumulateNV
+e(5291,S(9163,40),S(59,3),S(81,1),S(0,0),255,255), // OpCooperativeVectorReduceSumAccumulateNV
+e(5292,S(9203,33),S(351,14),S(80,1),S(0,0),255,255), // OpCooperativeVectorMatrixMulAddNV
+e(5293,S(9236,32),S(39,1),S(82,2),S(0,0),255,255), // OpCooperativeMatrixConvertUseEXT
+e(5294,S(9268,18),S(365,4),S(84,1),S(0,0),255,255), // OpEmitMeshTasksEXT
+e(5295,S(9286,19),S(40,2),S(84,1),S(0,0),255,255), // OpSetMeshOutputsEXT
+e(5296,S(9305,29),S(39,1),S(85,1),S(0,0),255,255), // OpGroupNonUniformPartitionEXT
+e(5299,S(9334,34),S(40,2),S(86,1),S(13,1),255,255), // OpWritePackedPrimitiveIndices4x8NV
+e(5300,S(9386,36),S(176,5),S(87,1),S(0,0),255,255), // OpFetchMicroTriangleVertexPositionNV
+e(5301,S(9422,39),S(176,5),S(87,1),S(0,0),255,255), // OpFetchMicroTriangleVertexBarycentricNV
+e(5302,S(9461,25),S(64,3),S(80,1),S(0,0),255,255), // OpCooperativeVectorLoadNV
+e(5303,S(9486,26),S(369,4),S(80,1),S(0,0),255,255), // OpCooperativeVectorStoreNV
+e(5304,S(9512,29),S(373,5),S(88,1),S(0,0),255,255), // OpHitObjectRecordFromQueryEXT
+e(5305,S(9541,24),S(314,7),S(88,1),S(0,0),255,255), // OpHitObjectRecordMissEXT
+e(5306,S(9565,30),S(273,8),S(89,2),S(0,0),255,255), // OpHitObjectRecordMissMotionEXT
+e(5307,S(9595,52),S(39,1),S(88,1),S(0,0),255,255), // OpHitObjectGetIntersectionTriangleVertexPositionsEXT
+e(5308,S(9647,25),S(39,1),S(88,1),S(0,0),255,255), // OpHitObjectGetRayFlagsEXT
+e(5309,S(9672,46),S(40,2),S(88,1),S(0,0),255,255), // OpHitObjectSetShaderBindingTableRecordIndexEXT
+e(5310,S(9718,34),S(378,4),S(88,1),S(0,0),255,255), // OpHitObjectReorderExecuteShaderEXT
+e(5311,S(9752,33),S(382,14),S(88,1),S(0,0),255,255), // OpHitObjectTraceReorderExecuteEXT
+e(5312,S(9785,39),S(396,15),S(89,2),S(0,0),255,255), // OpHitObjectTraceMotionReorderExecuteEXT
+e(5313,S(9824,18),S(0,0),S(88,1),S(0,0),255,255), // OpTypeHitObjectEXT
+e(5314,S(9842,26),S(40,2),S(88,1),S(0,0),255,255), // OpReorderThreadWithHintEXT
+e(5315,S(9868,31),S(192,3),S(88,1),S(0,0),255,255), // OpReorderThreadWithHitObjectEXT
+e(5316,S(9899,22),S(321,12),S(88,1),S(0,0),255,255), // OpHitObjectTraceRayEXT
+e(5317,S(9921,28),S(301,13),S(89,2),S(0,0),255,255), // OpHitObjectTraceRayMotionEXT
+e(5318,S(9949,25),S(39,1),S(88,1),S(0,0),255,255), // OpHitObjectRecordEmptyEXT
+e(5319,S(9974,27),S(40,2),S(88,1),S(0,0),255,255), // OpHitObjectExecuteShaderEXT
+e(5320,S(10001,28),S(39,1),S(89,2),S(0,0),255,255), // OpHitObjectGetCurrentTimeEXT
+e(5321,S(10029,27),S(40,2),S(88,1),S(0,0),255,255), // OpHitObjectGetAttributesEXT
+e(5322,S(10056,24),S(39,1),S(88,1),S(0,0),255,255), // OpHitObjectGetHitKindEXT
+e(5323,S(10080,31),S(39,1),S(88,1),S(0,0),255,255), // OpHitObjectGetPrimitiveIndexEXT
+e(5324,S(10111,30),S(39,1),S(88,1),S(0,0),255,255), // OpHitObjectGetGeometryIndexEXT
+e(5325,S(10141,27),S(39,1),S(88,1),S(0,0),255,255), // OpHitObjectGetInstanceIdEXT
+e(5326,S(10168,36),S(39,1),S(88,1),S(0,0),255,255), // OpHitObjectGetInstanceCustomIndexEXT
+e(5327,S(10204,32),S(39,1),S(88,1),S(0,0),255,255), // OpHitObjectGetObjectRayOriginEXT
+e(5328,S(10236,35),S(39,1),S(88,1),S(0,0),255,255), // OpHitObjectGetObjectRayDirectionEXT
+e(5329,S(10271,34),S(39,1),S(88,1),S(0,0),255,255), // OpHitObjectGetWorldRayDirectionEXT
+e(5330,S(10305,31),S(39,1),S(88,1),S(0,0),255,255), // OpHitObjectGetWorldRayOriginEXT
+e(5331,S(10336,30),S(39,1),S(88,1),S(0,0),255,255), // OpHitObjectGetObjectToWorldEXT
+e(5332,S(10366,30),S(39,1),S(88,1),S(0,0),255,255), // OpHitObjectGetWorldToObjectEXT
+e(5333,S(10396,24),S(39,1),S(88,1),S(0,0),255,255), // OpHitObjectGetRayTMaxEXT
+e(5334,S(10420,23),S(40,2),S(91,2),S(14,2),255,255), // OpReportIntersectionKHR
+e(5335,S(10461,22),S(0,0),S(93,1),S(16,1),255,255), // OpIgnoreIntersectionNV
+e(5336,S(10483,16),S(0,0),S(93,1),S(16,1),255,255), // OpTerminateRayNV
+e(5337,S(10499,9),S(237,11),S(93,1),S(16,1),255,255), // OpTraceNV
+e(5338,S(10508,15),S(321,12),S(94,1),S(17,1),255,255), // OpTraceMotionNV
+e(5339,S(10553,18),S(321,12),S(94,1),S(17,1),255,255), // OpTraceRayMotionNV
+e(5340,S(10571,51),S(40,2),S(95,1),S(0,0),255,255), // OpRayQueryGetIntersectionTriangleVertexPositionsKHR
+e(5341,S(10622,30),S(0,0),S(96,4),S(18,4),255,255), // OpTypeAccelerationStructureKHR
+e(5344,S(10680,19),S(40,2),S(93,1),S(16,1),255,255), // OpExecuteCallableNV
+e(5345,S(10699,36),S(40,2),S(100,1),S(0,0),255,255), // OpRayQueryGetIntersectionClusterIdNV
+e(5346,S(10735,25),S(39,1),S(100,1),S(0,0),255,255), // OpHitObjectGetClusterIdNV
+e(5347,S(10760,24),S(39,1),S(88,1),S(0,0),255,255), // OpHitObjectGetRayTMinEXT
+e(5348,S(10784,46),S(39,1),S(88,1),S(0,0),255,255), // OpHitObjectGetShaderBindingTableRecordIndexEXT
+e(5349,S(10830,41),S(39,1),S(88,1),S(0,0),255,255), // OpHitObjectGetShaderRecordBufferHandleEXT
+e(5350,S(10871,21),S(39,1),S(88,1),S(0,0),255,255), // OpHitObjectIsEmptyEXT
+e(5351,S(10892,19),S(39,1),S(88,1),S(0,0),255,255), // OpHitObjectIsHitEXT
+e(5352,S(10911,20),S(39,1),S(88,1),S(0,0),255,255), // OpHitObjectIsMissEXT
+e(5358,S(10931,25),S(411,4),S(101,1),S(22,1),255,255), // OpTypeCooperativeMatrixNV
+e(5359,S(10981,25),S(369,4),S(101,1),S(22,1),255,255), // OpCooperativeMatrixLoadNV
+e(5360,S(11006,26),S(415,5),S(101,1),S(22,1),255,255), // OpCooperativeMatrixStoreNV
+e(5361,S(11032,27),S(59,3),S(101,1),S(22,1),255,255), // OpCooperativeMatrixMulAddNV
+e(5362,S(11059,27),S(39,1),S(101,1),S(22,1),255,255), // OpCooperativeMatrixLengthNV
+e(5363,S(11086,35),S(40,2),S(102,1),S(0,0),255,255), // OpCooperativeMatrixGetCoordinateEXT
+e(5364,S(11121,29),S(0,0),S(103,3),S(23,1),255,255), // OpBeginInvocationInterlockEXT
+e(5365,S(11183,27),S(0,0),S(103,3),S(23,1),255,255), // OpEndInvocationInterlockEXT
+e(5366,S(11210,28),S(420,3),S(106,1),S(0,0),255,255), // OpCooperativeMatrixReduceEXT
+e(5367,S(11238,31),S(423,5),S(107,1),S(0,0),255,255), // OpCooperativeMatrixLoadTensorNV
+e(5368,S(11269,32),S(423,5),S(107,1),S(0,0),255,255), // OpCooperativeMatrixStoreTensorNV
+e(5369,S(11301,34),S(76,3),S(108,1),S(0,0),255,255), // OpCooperativeMatrixPerElementOpEXT
+e(5370,S(11335,20),S(40,2),S(109,1),S(0,0),255,255), // OpTypeTensorLayoutNV
+e(5371,S(11355,18),S(76,3),S(109,1),S(0,0),255,255), // OpTypeTensorViewNV
+e(5372,S(11373,22),S(0,0),S(109,1),S(0,0),255,255), // OpCreateTensorLayoutNV
+e(5373,S(11395,28),S(45,2),S(109,1),S(0,0),255,255), // OpTensorLayoutSetDimensionNV
+e(5374,S(11423,25),S(45,2),S(109,1),S(0,0),255,255), // OpTensorLayoutSetStrideNV
+e(5375,S(11448,21),S(45,2),S(109,1),S(0,0),255,255), // OpTensorLayoutSliceNV
+e(5376,S(11469,29),S(40,2),S(109,1),S(0,0),255,255), // OpTensorLayoutSetClampValueNV
+e(5377,S(11498,20),S(0,0),S(109,1),S(0,0),255,255), // OpCreateTensorViewNV
+e(5378,S(11518,26),S(45,2),S(109,1),S(0,0),255,255), // OpTensorViewSetDimensionNV
+e(5379,S(11544,23),S(45,2),S(109,1),S(0,0),255,255), // OpTensorViewSetStrideNV
+e(5380,S(11567,26),S(0,0),S(110,1),S(0,0),6,255), // OpDemoteToHelperInvocation
+e(5381,S(11593,23),S(0,0),S(110,1),S(24,1),255,255), // OpIsHelperInvocationEXT
+e(5382,S(11651,21),S(176,5),S(109,1),S(0,0),255,255), // OpTensorViewSetClipNV
+e(5384,S(11672,28),S(45,2),S(109,1),S(0,0),255,255), // OpTensorLayoutSetBlockSizeNV
+e(5390,S(11700,30),S(39,1),S(111,1),S(0,0),255,255), // OpCooperativeMatrixTransposeNV
+e(5391,S(11730,19),S(39,1),S(112,1),S(0,0),255,255), // OpConvertUToImageNV
+e(5392,S(11749,21),S(39,1),S(112,1),S(0,0),255,255), // OpConvertUToSamplerNV
+e(5393,S(11770,19),S(39,1),S(112,1),S(0,0),255,255), // OpConvertImageToUNV
+e(5394,S(11789,21),S(39,1),S(112,1),S(0,0),255,255), // OpConvertSamplerToUNV
+e(5395,S(11810,26),S(39,1),S(112,1),S(0,0),255,255), // OpConvertUToSampledImageNV
+e(5396,S(11836,26),S(39,1),S(112,1),S(0,0),255,255), // OpConvertSampledImageToUNV
+e(5397,S(11862,30),S(202,1),S(112,1),S(0,0),255,255), // OpSamplerImageAddressingModeNV
+e(5398,S(11892,18),S(428,5),S(113,1),S(0,0),255,255), // OpRawAccessChainNV
+e(5427,S(11910,41),S(40,2),S(114,1),S(0,0),255,255), // OpRayQueryGetIntersectionSpherePositionNV
+e(5428,S(11951,39),S(40,2),S(114,1),S(0,0),255,255), // OpRayQueryGetIntersectionSphereRadiusNV
+e(5429,S(11990,39),S(40,2),S(115,1),S(0,0),255,255), // OpRayQueryGetIntersectionLSSPositionsNV
+e(5430,S(12029,35),S(40,2),S(115,1),S(0,0),255,255), // OpRayQueryGetIntersectionLSSRadiiNV
+e(5431,S(12064,38),S(40,2),S(115,1),S(0,0),255,255), // OpRayQueryGetIntersectionLSSHitValueNV
+e(5432,S(12102,30),S(39,1),S(114,1),S(0,0),255,255), // OpHitObjectGetSpherePositionNV
+e(5433,S(12132,28),S(39,1),S(114,1),S(0,0),255,255), // OpHitObjectGetSphereRadiusNV
+e(5434,S(12160,28),S(39,1),S(115,1),S(0,0),255,255), // OpHitObjectGetLSSPositionsNV
+e(5435,S(12188,24),S(39,1),S(115,1),S(0,0),255,255), // OpHitObjectGetLSSRadiiNV
+e(5436,S(12212,24),S(39,1),S(114,1),S(0,0),255,255), // OpHitObjectIsSphereHitNV
+e(5437,S(12236,21),S(39,1),S(115,1),S(0,0),255,255), // OpHitObjectIsLSSHitNV
+e(5438,S(12257,23),S(40,2),S(114,1),S(0,0),255,255), // OpRayQueryIsSphereHitNV
+e(5439,S(12280,20),S(40,2),S(115,1),S(0,0),255,255), // OpRayQueryIsLSSHitNV
+e(5571,S(12300,22),S(40,2),S(116,1),S(0,0),255,255), // OpSubgroupShuffleINTEL
+e(5572,S(12322,26),S(59,3),S(116,1),S(0,0),255,255), // OpSubgroupShuffleDownINTEL
+e(5573,S(12348,24),S(59,3),S(116,1),S(0,0),255,255), // OpSubgroupShuffleUpINTEL
+e(5574,S(12372,25),S(40,2),S(116,1),S(0,0),255,255), // OpSubgroupShuffleXorINTEL
+e(5575,S(12397,24),S(39,1),S(117,1),S(0,0),255,255), // OpSubgroupBlockReadINTEL
+e(5576,S(12421,25),S(40,2),S(117,1),S(0,0),255,255), // OpSubgroupBlockWriteINTEL
+e(5577,S(12446,29),S(40,2),S(118,1),S(0,0),255,255), // OpSubgroupImageBlockReadINTEL
+e(5578,S(12475,30),S(59,3),S(118,1),S(0,0),255,255), // OpSubgroupImageBlockWriteINTEL
+e(5580,S(12505,34),S(105,4),S(119,1),S(0,0),255,255), // OpSubgroupImageMediaBlockReadINTEL
+e(5581,S(12539,35),S(176,5),S(119,1),S(0,0),255,255), // OpSubgroupImageMediaBlockWriteINTEL
+e(5585,S(12574,25),S(39,1),S(120,1),S(0,0),255,255), // OpUCountLeadingZerosINTEL
+e(5586,S(12599,26),S(39,1),S(120,1),S(0,0),255,255), // OpUCountTrailingZerosINTEL
+e(5587,S(12625,14),S(40,2),S(120,1),S(0,0),255,255), // OpAbsISubINTEL
+e(5588,S(12639,14),S(40,2),S(120,1),S(0,0),255,255), // OpAbsUSubINTEL
+e(5589,S(12653,14),S(40,2),S(120,1),S(0,0),255,255), // OpIAddSatINTEL
+e(5590,S(12667,14),S(40,2),S(120,1),S(0,0),255,255), // OpUAddSatINTEL
+e(5591,S(12681,15),S(40,2),S(120,1),S(0,0),255,255), // OpIAverageINTEL
+e(5592,S(12696,15),S(40,2),S(120,1),S(0,0),255,255), // OpUAverageINTEL
+e(5593,S(12711,22),S(40,2),S(120,1),S(0,0),255,255), // OpIAverageRoundedINTEL
+e(5594,S(12733,22),S(40,2),S(120,1),S(0,0),255,255), // OpUAverageRoundedINTEL
+e(5595,S(12755,14),S(40,2),S(120,1),S(0,0),255,255), // OpISubSatINTEL
+e(5596,S(12769,14),S(40,2),S(120,1),S(0,0),255,255), // OpUSubSatINTEL
+e(5597,S(12783,16),S(40,2),S(120,1),S(0,0),255,255), // OpIMul32x16INTEL
+e(5598,S(12799,16),S(40,2),S(120,1),S(0,0),255,255), // OpUMul32x16INTEL
+e(5600,S(12815,30),S(39,1),S(121,1),S(25,1),255,255), // OpConstantFunctionPointerINTEL
+e(5601,S(12872,26),S(42,1),S(121,1),S(25,1),255,255), // OpFunctionPointerCallINTEL
+e(5609,S(12898,16),S(0,1),S(122,1),S(0,0),255,255), // OpAsmTargetINTEL
+e(5610,S(12914,10),S(433,4),S(122,1),S(0,0),255,255), // OpAsmINTEL
+e(5611,S(12924,14),S(45,2),S(122,1),S(0,0),255,255), // OpAsmCallINTEL
+e(5614,S(12938,15),S(117,4),S(123,4),S(0,0),255,255), // OpAtomicFMinEXT
+e(5615,S(12953,15),S(117,4),S(123,4),S(0,0),255,255), // OpAtomicFMaxEXT
+e(5630,S(12968,15),S(39,1),S(127,1),S(26,1),255,255), // OpAssumeTrueKHR
+e(5631,S(13004,11),S(40,2),S(127,1),S(26,1),255,255), // OpExpectKHR
+e(5632,S(13015,16),S(79,2),S(0,0),S(27,2),4,255), // OpDecorateString
+e(5633,S(13057,22),S(81,3),S(0,0),S(27,2),4,255), // OpMemberDecorateString
+e(5699,S(13079,15),S(40,2),S(128,1),S(0,0),255,255), // OpVmeImageINTEL
+e(5700,S(13094,19),S(39,1),S(128,1),S(0,0),255,255), // OpTypeVmeImageINTEL
+e(5701,S(13113,24),S(0,0),S(128,1),S(0,0),255,255), // OpTypeAvcImePayloadINTEL
+e(5702,S(13137,24),S(0,0),S(128,1),S(0,0),255,255), // OpTypeAvcRefPayloadINTEL
+e(5703,S(13161,24),S(0,0),S(128,1),S(0,0),255,255), // OpTypeAvcSicPayloadINTEL
+e(5704,S(13185,24),S(0,0),S(128,1),S(0,0),255,255), // OpTypeAvcMcePayloadINTEL
+e(5705,S(13209,23),S(0,0),S(128,1),S(0,0),255,255), // OpTypeAvcMceResultINTEL
+e(5706,S(13232,23),S(0,0),S(128,1),S(0,0),255,255), // OpTypeAvcImeResultINTEL
+e(5707,S(13255,47),S(0,0),S(128,1),S(0,0),255,255), // OpTypeAvcImeResultSingleReferenceStreamoutINTEL
+e(5708,S(13302,45),S(0,0),S(128,1),S(0,0),255,255), // OpTypeAvcImeResultDualReferenceStreamoutINTEL
+e(5709,S(13347,40),S(0,0),S(128,1),S(0,0),255,255), // OpTypeAvcImeSingleReferenceStreaminINTEL
+e(5710,S(13387,38),S(0,0),S(128,1),S(0,0),255,255), // OpTypeAvcImeDualReferenceStreaminINTEL
+e(5711,S(13425,23),S(0,0),S(128,1),S(0,0),255,255), // OpTypeAvcRefResultINTEL
+e(5712,S(13448,23),S(0,0),S(128,1),S(0,0),255,255), // OpTypeAvcSicResultINTEL
+e(5713,S(13471,61),S(40,2),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultInterBaseMultiReferencePenaltyINTEL
+e(5714,S(13532,54),S(40,2),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceSetInterBaseMultiReferencePenaltyINTEL
+e(5715,S(13586,48),S(40,2),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultInterShapePenaltyINTEL
+e(5716,S(13634,41),S(40,2),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceSetInterShapePenaltyINTEL
+e(5717,S(13675,52),S(40,2),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultInterDirectionPenaltyINTEL
+e(5718,S(13727,45),S(40,2),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceSetInterDirectionPenaltyINTEL
+e(5719,S(13772,52),S(40,2),S(129,2),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultIntraLumaShapePenaltyINTEL
+e(5720,S(13824,57),S(40,2),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultInterMotionVectorCostTableINTEL
+e(5721,S(13881,51),S(0,0),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultHighPenaltyCostTableINTEL
+e(5722,S(13932,53),S(0,0),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultMediumPenaltyCostTableINTEL
+e(5723,S(13985,50),S(0,0),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultLowPenaltyCostTableINTEL
+e(5724,S(14035,48),S(105,4),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceSetMotionVectorCostFunctionINTEL
+e(5725,S(14083,51),S(40,2),S(129,2),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultIntraLumaModePenaltyINTEL
+e(5726,S(14134,52),S(0,0),S(129,2),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultNonDcLumaIntraPenaltyINTEL
+e(5727,S(14186,57),S(0,0),S(131,2),S(0,0),255,255), // OpSubgroupAvcMceGetDefaultIntraChromaModeBasePenaltyINTEL
+e(5728,S(14243,34),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceSetAcOnlyHaarINTEL
+e(5729,S(14277,53),S(40,2),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceSetSourceInterlacedFieldPolarityINTEL
+e(5730,S(14330,62),S(40,2),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceSetSingleReferenceInterlacedFieldPolarityINTEL
+e(5731,S(14392,62),S(59,3),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceSetDualReferenceInterlacedFieldPolaritiesINTEL
+e(5732,S(14454,40),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceConvertToImePayloadINTEL
+e(5733,S(14494,39),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceConvertToImeResultINTEL
+e(5734,S(14533,40),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceConvertToRefPayloadINTEL
+e(5735,S(14573,39),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceConvertToRefResultINTEL
+e(5736,S(14612,40),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceConvertToSicPayloadINTEL
+e(5737,S(14652,39),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceConvertToSicResultINTEL
+e(5738,S(14691,37),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceGetMotionVectorsINTEL
+e(5739,S(14728,40),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceGetInterDistortionsINTEL
+e(5740,S(14768,44),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceGetBestInterDistortionsINTEL
+e(5741,S(14812,39),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceGetInterMajorShapeINTEL
+e(5742,S(14851,39),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceGetInterMinorShapeINTEL
+e(5743,S(14890,39),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceGetInterDirectionsINTEL
+e(5744,S(14929,46),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceGetInterMotionVectorCountINTEL
+e(5745,S(14975,41),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceGetInterReferenceIdsINTEL
+e(5746,S(15016,63),S(59,3),S(128,1),S(0,0),255,255), // OpSubgroupAvcMceGetInterReferenceInterlacedFieldPolaritiesINTEL
+e(5747,S(15079,31),S(59,3),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeInitializeINTEL
+e(5748,S(15110,39),S(59,3),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeSetSingleReferenceINTEL
+e(5749,S(15149,37),S(105,4),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeSetDualReferenceINTEL
+e(5750,S(15186,34),S(40,2),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeRefWindowSizeINTEL
+e(5751,S(15220,36),S(105,4),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeAdjustRefOffsetINTEL
+e(5752,S(15256,40),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeConvertToMcePayloadINTEL
+e(5753,S(15296,44),S(40,2),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeSetMaxMotionVectorCountINTEL
+e(5754,S(15340,48),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeSetUnidirectionalMixDisableINTEL
+e(5755,S(15388,55),S(40,2),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeSetEarlySearchTerminationThresholdINTEL
+e(5756,S(15443,35),S(40,2),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeSetWeightedSadINTEL
+e(5757,S(15478,48),S(59,3),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeEvaluateWithSingleReferenceINTEL
+e(5758,S(15526,46),S(105,4),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeEvaluateWithDualReferenceINTEL
+e(5759,S(15572,56),S(105,4),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminINTEL
+e(5760,S(15628,54),S(176,5),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeEvaluateWithDualReferenceStreaminINTEL
+e(5761,S(15682,57),S(59,3),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeEvaluateWithSingleReferenceStreamoutINTEL
+e(5762,S(15739,55),S(105,4),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeEvaluateWithDualReferenceStreamoutINTEL
+e(5763,S(15794,59),S(105,4),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminoutINTEL
+e(5764,S(15853,57),S(176,5),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeEvaluateWithDualReferenceStreaminoutINTEL
+e(5765,S(15910,39),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeConvertToMceResultINTEL
+e(5766,S(15949,47),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeGetSingleReferenceStreaminINTEL
+e(5767,S(15996,45),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeGetDualReferenceStreaminINTEL
+e(5768,S(16041,50),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeStripSingleReferenceStreamoutINTEL
+e(5769,S(16091,48),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeStripDualReferenceStreamoutINTEL
+e(5770,S(16139,71),S(40,2),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeMotionVectorsINTEL
+e(5771,S(16210,69),S(40,2),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeDistortionsINTEL
+e(5772,S(16279,70),S(40,2),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeReferenceIdsINTEL
+e(5773,S(16349,69),S(59,3),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeMotionVectorsINTEL
+e(5774,S(16418,67),S(59,3),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeDistortionsINTEL
+e(5775,S(16485,68),S(59,3),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeReferenceIdsINTEL
+e(5776,S(16553,37),S(40,2),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeGetBorderReachedINTEL
+e(5777,S(16590,49),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeGetTruncatedSearchIndicationINTEL
+e(5778,S(16639,60),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeGetUnidirectionalEarlySearchTerminationINTEL
+e(5779,S(16699,59),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeGetWeightingPatternMinimumMotionVectorINTEL
+e(5780,S(16758,57),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcImeGetWeightingPatternMinimumDistortionINTEL
+e(5781,S(16815,31),S(314,7),S(128,1),S(0,0),255,255), // OpSubgroupAvcFmeInitializeINTEL
+e(5782,S(16846,31),S(273,8),S(128,1),S(0,0),255,255), // OpSubgroupAvcBmeInitializeINTEL
+e(5783,S(16877,40),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcRefConvertToMcePayloadINTEL
+e(5784,S(16917,47),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcRefSetBidirectionalMixDisableINTEL
+e(5785,S(16964,44),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcRefSetBilinearFilterEnableINTEL
+e(5786,S(17008,48),S(59,3),S(128,1),S(0,0),255,255), // OpSubgroupAvcRefEvaluateWithSingleReferenceINTEL
+e(5787,S(17056,46),S(105,4),S(128,1),S(0,0),255,255), // OpSubgroupAvcRefEvaluateWithDualReferenceINTEL
+e(5788,S(17102,47),S(59,3),S(128,1),S(0,0),255,255), // OpSubgroupAvcRefEvaluateWithMultiReferenceINTEL
+e(5789,S(17149,57),S(105,4),S(128,1),S(0,0),255,255), // OpSubgroupAvcRefEvaluateWithMultiReferenceInterlacedINTEL
+e(5790,S(17206,39),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcRefConvertToMceResultINTEL
+e(5791,S(17245,31),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcSicInitializeINTEL
+e(5792,S(17276,33),S(154,6),S(128,1),S(0,0),255,255), // OpSubgroupAvcSicConfigureSkcINTEL
+e(5793,S(17309,37),S(273,8),S(129,2),S(0,0),255,255), // OpSubgroupAvcSicConfigureIpeLumaINTEL
+e(5794,S(17346,43),S(237,11),S(131,2),S(0,0),255,255), // OpSubgroupAvcSicConfigureIpeLumaChromaINTEL
+e(5795,S(17389,40),S(40,2),S(128,1),S(0,0),255,255), // OpSubgroupAvcSicGetMotionVectorMaskINTEL
+e(5796,S(17429,40),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcSicConvertToMcePayloadINTEL
+e(5797,S(17469,45),S(40,2),S(128,1),S(0,0),255,255), // OpSubgroupAvcSicSetIntraLumaShapePenaltyINTEL
+e(5798,S(17514,49),S(105,4),S(129,2),S(0,0),255,255), // OpSubgroupAvcSicSetIntraLumaModeCostFunctionINTEL
+e(5799,S(17563,51),S(40,2),S(131,2),S(0,0),255,255), // OpSubgroupAvcSicSetIntraChromaModeCostFunctionINTEL
+e(5800,S(17614,44),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcSicSetBilinearFilterEnableINTEL
+e(5801,S(17658,49),S(40,2),S(128,1),S(0,0),255,255), // OpSubgroupAvcSicSetSkcForwardTransformEnableINTEL
+e(5802,S(17707,44),S(40,2),S(128,1),S(0,0),255,255), // OpSubgroupAvcSicSetBlockBasedRawSkipSadINTEL
+e(5803,S(17751,32),S(40,2),S(129,2),S(0,0),255,255), // OpSubgroupAvcSicEvaluateIpeINTEL
+e(5804,S(17783,48),S(59,3),S(128,1),S(0,0),255,255), // OpSubgroupAvcSicEvaluateWithSingleReferenceINTEL
+e(5805,S(17831,46),S(105,4),S(128,1),S(0,0),255,255), // OpSubgroupAvcSicEvaluateWithDualReferenceINTEL
+e(5806,S(17877,47),S(59,3),S(128,1),S(0,0),255,255), // OpSubgroupAvcSicEvaluateWithMultiReferenceINTEL
+e(5807,S(17924,57),S(105,4),S(128,1),S(0,0),255,255), // OpSubgroupAvcSicEvaluateWithMultiReferenceInterlacedINTEL
+e(5808,S(17981,39),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcSicConvertToMceResultINTEL
+e(5809,S(18020,36),S(39,1),S(129,2),S(0,0),255,255), // OpSubgroupAvcSicGetIpeLumaShapeINTEL
+e(5810,S(18056,45),S(39,1),S(129,2),S(0,0),255,255), // OpSubgroupAvcSicGetBestIpeLumaDistortionINTEL
+e(5811,S(18101,47),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcSicGetBestIpeChromaDistortionINTEL
+e(5812,S(18148,42),S(39,1),S(129,2),S(0,0),255,255), // OpSubgroupAvcSicGetPackedIpeLumaModesINTEL
+e(5813,S(18190,37),S(39,1),S(131,2),S(0,0),255,255), // OpSubgroupAvcSicGetIpeChromaModeINTEL
+e(5814,S(18227,51),S(39,1),S(129,2),S(0,0),255,255), // OpSubgroupAvcSicGetPackedSkcLumaCountThresholdINTEL
+e(5815,S(18278,49),S(39,1),S(129,2),S(0,0),255,255), // OpSubgroupAvcSicGetPackedSkcLumaSumThresholdINTEL
+e(5816,S(18327,36),S(39,1),S(128,1),S(0,0),255,255), // OpSubgroupAvcSicGetInterRawSadsINTEL
+e(5818,S(18363,26),S(39,1),S(133,1),S(0,0),255,255), // OpVariableLengthArrayINTEL
+e(5819,S(18389,17),S(0,0),S(133,1),S(0,0),255,255), // OpSaveMemoryINTEL
+e(5820,S(18406,20),S(39,1),S(133,1),S(0,0),255,255), // OpRestoreMemoryINTEL
+e(5840,S(18426,30),S(437,6),S(134,1),S(0,0),255,255), // OpArbitraryFloatSinCosPiALTERA
+e(5841,S(18456,26),S(437,6),S(134,1),S(0,0),255,255), // OpArbitraryFloatCastALTERA
+e(5842,S(18482,33),S(437,6),S(134,1),S(0,0),255,255), // OpArbitraryFloatCastFromIntALTERA
+e(5843,S(18515,31),S(437,6),S(134,1),S(0,0),255,255), // OpArbitraryFloatCastToIntALTERA
+e(5846,S(18546,25),S(443,8),S(134,1),S(0,0),255,255), // OpArbitraryFloatAddALTERA
+e(5847,S(18571,25),S(443,8),S(134,1),S(0,0),255,255), // OpArbitraryFloatSubALTERA
+e(5848,S(18596,25),S(443,8),S(134,1),S(0,0),255,255), // OpArbitraryFloatMulALTERA
+e(5849,S(18621,25),S(443,8),S(134,1),S(0,0),255,255), // OpArbitraryFloatDivALTERA
+e(5850,S(18646,24),S(451,4),S(134,1),S(0,0),255,255), // OpArbitraryFloatGTALTERA
+e(5851,S(18670,24),S(451,4),S(134,1),S(0,0),255,255), // OpArbitraryFloatGEALTERA
+e(5852,S(18694,24),S(451,4),S(134,1),S(0,0),255,255), // OpArbitraryFloatLTALTERA
+e(5853,S(18718,24),S(451,4),S(134,1),S(0,0),255,255), // OpArbitraryFloatLEALTERA
+e(5854,S(18742,24),S(451,4),S(134,1),S(0,0),255,255), // OpArbitraryFloatEQALTERA
+e(5855,S(18766,27),S(437,6),S(134,1),S(0,0),255,255), // OpArbitraryFloatRecipALTERA
+e(5856,S(18793,27),S(437,6),S(134,1),S(0,0),255,255), // OpArbitraryFloatRSqrtALTERA
+e(5857,S(18820,26),S(437,6),S(134,1),S(0,0),255,255), // OpArbitraryFloatCbrtALTERA
+e(5858,S(18846,27),S(443,8),S(134,1),S(0,0),255,255), // OpArbitraryFloatHypotALTERA
+e(5859,S(18873,26),S(437,6),S(134,1),S(0,0),255,255), // OpArbitraryFloatSqrtALTERA
+e(5860,S(18899,24),S(437,6),S(134,1),S(0,0),255,255), // OpArbitraryFloatLogINTEL
+e(5861,S(18923,25),S(437,6),S(134,1),S(0,0),255,255), // OpArbitraryFloatLog2INTEL
+e(5862,S(18948,26),S(437,6),S(134,1),S(0,0),255,255), // OpArbitraryFloatLog10INTEL
+e(5863,S(18974,26),S(437,6),S(134,1),S(0,0),255,255), // OpArbitraryFloatLog1pINTEL
+e(5864,S(19000,24),S(437,6),S(134,1),S(0,0),255,255), // OpArbitraryFloatExpINTEL
+e(5865,S(19024,25),S(437,6),S(134,1),S(0,0),255,255), // OpArbitraryFloatExp2INTEL
+e(5866,S(19049,26),S(437,6),S(134,1),S(0,0),255,255), // OpArbitraryFloatExp10INTEL
+e(5867,S(19075,26),S(437,6),S(134,1),S(0,0),255,255), // OpArbitraryFloatExpm1INTEL
+e(5868,S(19101,24),S(437,6),S(134,1),S(0,0),255,255), // OpArbitraryFloatSinINTEL
+e(5869,S(19125,24),S(437,6),S(134,1),S(0,0),255,255), // OpArbitraryFloatCosINTEL
+e(5870,S(19149,27),S(437,6),S(134,1),S(0,0),255,255), // OpArbitraryFloatSinCosINTEL
+e(5871,S(19176,26),S(437,6),S(134,1),S(0,0),255,255), // OpArbitraryFloatSinPiINTEL
+e(5872,S(19202,26),S(437,6),S(134,1),S(0,0),255,255), // OpArbitraryFloatCosPiINTEL
+e(5873,S(19228,25),S(437,6),S(134,1),S(0,0),255,255), // OpArbitraryFloatASinINTEL
+e(5874,S(19253,27),S(437,6),S(134,1),S(0,0),255,255), // OpArbitraryFloatASinPiINTEL
+e(5875,S(19280,25),S(437,6),S(134,1),S(0,0),255,255), // OpArbitraryFloatACosINTEL
+e(5876,S(19305,27),S(437,6),S(134,1),S(0,0),255,255), // OpArbitraryFloatACosPiINTEL
+e(5877,S(19332,25),S(437,6),S(134,1),S(0,0),255,255), // OpArbitraryFloatATanINTEL
+e(5878,S(19357,27),S(437,6),S(134,1),S(0,0),255,255), // OpArbitraryFloatATanPiINTEL
+e(5879,S(19384,26),S(443,8),S(134,1),S(0,0),255,255), // OpArbitraryFloatATan2INTEL
+e(5880,S(19410,24),S(443,8),S(134,1),S(0,0),255,255), // OpArbitraryFloatPowINTEL
+e(5881,S(19434,25),S(443,8),S(134,1),S(0,0),255,255), // OpArbitraryFloatPowRINTEL
+e(5882,S(19459,25),S(443,8),S(134,1),S(0,0),255,255), // OpArbitraryFloatPowNINTEL
+e(5887,S(19484,18),S(286,1),S(135,1),S(29,1),255,255), // OpLoopControlINTEL
+e(5911,S(19538,22),S(191,1),S(136,1),S(30,1),255,255), // OpAliasDomainDeclINTEL
+e(5912,S(19592,21),S(189,2),S(136,1),S(30,1),255,255), // OpAliasScopeDeclINTEL
+e(5913,S(19613,25),S(42,1),S(136,1),S(30,1),255,255), // OpAliasScopeListDeclINTEL
+e(5923,S(19638,17),S(437,6),S(137,1),S(0,0),255,255), // OpFixedSqrtALTERA
+e(5924,S(19655,18),S(437,6),S(137,1),S(0,0),255,255), // OpFixedRecipALTERA
+e(5925,S(19673,18),S(437,6),S(137,1),S(0,0),255,255), // OpFixedRsqrtALTERA
+e(5926,S(19691,16),S(437,6),S(137,1),S(0,0),255,255), // OpFixedSinALTERA
+e(5927,S(19707,16),S(437,6),S(137,1),S(0,0),255,255), // OpFixedCosALTERA
+e(5928,S(19723,19),S(437,6),S(137,1),S(0,0),255,255), // OpFixedSinCosALTERA
+e(5929,S(19742,18),S(437,6),S(137,1),S(0,0),255,255), // OpFixedSinPiALTERA
+e(5930,S(19760,18),S(437,6),S(137,1),S(0,0),255,255), // OpFixedCosPiALTERA
+e(5931,S(19778,21),S(437,6),S(137,1),S(0,0),255,255), // OpFixedSinCosPiALTERA
+e(5932,S(19799,16),S(437,6),S(137,1),S(0,0),255,255), // OpFixedLogALTERA
+e(5933,S(19815,16),S(437,6),S(137,1),S(0,0),255,255), // OpFixedExpALTERA
+e(5934,S(19831,31),S(39,1),S(138,1),S(0,0),255,255), // OpPtrCastToCrossWorkgroupALTERA
+e(5938,S(19862,31),S(39,1),S(138,1),S(0,0),255,255), // OpCrossWorkgroupCastToPtrALTERA
+e(5946,S(19893,24),S(105,4),S(139,1),S(0,0),255,255), // OpReadPipeBlockingALTERA
+e(5947,S(19917,25),S(105,4),S(139,1),S(0,0),255,255), // OpWritePipeBlockingALTERA
+e(5949,S(19942,15),S(39,1),S(140,1),S(0,0),255,255), // OpFPGARegALTERA
+e(6016,S(19957,23),S(39,1),S(57,1),S(9,1),255,255), // OpRayQueryGetRayTMinKHR
+e(6017,S(19980,24),S(39,1),S(57,1),S(9,1),255,255), // OpRayQueryGetRayFlagsKHR
+e(6018,S(20004,29),S(40,2),S(57,1),S(9,1),255,255), // OpRayQueryGetIntersectionTKHR
+e(6019,S(20033,47),S(40,2),S(57,1),S(9,1),255,255), // OpRayQueryGetIntersectionInstanceCustomIndexKHR
+e(6020,S(20080,38),S(40,2),S(57,1),S(9,1),255,255), // OpRayQueryGetIntersectionInstanceIdKHR
+e(6021,S(20118,66),S(40,2),S(57,1),S(9,1),255,255), // OpRayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR
+e(6022,S(20184,41),S(40,2),S(57,1),S(9,1),255,255), // OpRayQueryGetIntersectionGeometryIndexKHR
+e(6023,S(20225,42),S(40,2),S(57,1),S(9,1),255,255), // OpRayQueryGetIntersectionPrimitiveIndexKHR
+e(6024,S(20267,40),S(40,2),S(57,1),S(9,1),255,255), // OpRayQueryGetIntersectionBarycentricsKHR
+e(6025,S(20307,37),S(40,2),S(57,1),S(9,1),255,255), // OpRayQueryGetIntersectionFrontFaceKHR
+e(6026,S(20344,47),S(39,1),S(57,1),S(9,1),255,255), // OpRayQueryGetIntersectionCandidateAABBOpaqueKHR
+e(6027,S(20391,46),S(40,2),S(57,1),S(9,1),255,255), // OpRayQueryGetIntersectionObjectRayDirectionKHR
+e(6028,S(20437,43),S(40,2),S(57,1),S(9,1),255,255), // OpRayQueryGetIntersectionObjectRayOriginKHR
+e(6029,S(20480,33),S(39,1),S(57,1),S(9,1),255,255), // OpRayQueryGetWorldRayDirectionKHR
+e(6030,S(20513,30),S(39,1),S(57,1),S(9,1),255,255), // OpRayQueryGetWorldRayOriginKHR
+e(6031,S(20543,41),S(40,2),S(57,1),S(9,1),255,255), // OpRayQueryGetIntersectionObjectToWorldKHR
+e(6032,S(20584,41),S(40,2),S(57,1),S(9,1),255,255), // OpRayQueryGetIntersectionWorldToObjectKHR
+e(6035,S(20625,15),S(117,4),S(141,4),S(31,1),255,255), // OpAtomicFAddEXT
+e(6086,S(20671,24),S(47,1),S(145,1),S(0,0),255,255), // OpTypeBufferSurfaceINTEL
+e(6090,S(20695,26),S(42,1),S(146,1),S(0,0),255,255), // OpTypeStructContinuedINTEL
+e(6091,S(20721,33),S(42,1),S(146,1),S(0,0),255,255), // OpConstantCompositeContinuedINTEL
+e(6092,S(20754,37),S(42,1),S(146,1),S(0,0),255,255), // OpSpecConstantCompositeContinuedINTEL
+e(6096,S(20791,34),S(42,1),S(146,1),S(0,0),255,255), // OpCompositeConstructContinuedINTEL
+e(6116,S(20825,21),S(39,1),S(147,1),S(0,0),255,255), // OpConvertFToBF16INTEL
+e(6117,S(20846,21),S(39,1),S(147,1),S(0,0),255,255), // OpConvertBF16ToFINTEL
+e(6142,S(20867,25),S(109,3),S(148,1),S(0,0),255,255), // OpControlBarrierArriveEXT
+e(6143,S(20892,23),S(109,3),S(148,1),S(0,0),255,255), // OpControlBarrierWaitEXT
+e(6145,S(20915,20),S(39,1),S(149,1),S(0,0),255,255), // OpArithmeticFenceEXT
+e(6163,S(20935,26),S(455,5),S(150,1),S(0,0),255,255), // OpTaskSequenceCreateALTERA
+e(6164,S(20961,25),S(45,2),S(150,1),S(0,0),255,255), // OpTaskSequenceAsyncALTERA
+e(6165,S(20986,23),S(39,1),S(150,1),S(0,0),255,255), // OpTaskSequenceGetALTERA
+e(6166,S(21009,27),S(39,1),S(150,1),S(0,0),255,255), // OpTaskSequenceReleaseALTERA
+e(6199,S(21036,24),S(0,0),S(150,1),S(0,0),255,255), // OpTypeTaskSequenceALTERA
+e(6221,S(21060,28),S(64,3),S(151,1),S(0,0),255,255), // OpSubgroupBlockPrefetchINTEL
+e(6231,S(21088,26),S(460,10),S(152,1),S(0,0),255,255), // OpSubgroup2DBlockLoadINTEL
+e(6232,S(21114,35),S(460,10),S(153,1),S(0,0),255,255), // OpSubgroup2DBlockLoadTransformINTEL
+e(6233,S(21149,35),S(460,10),S(154,1),S(0,0),255,255), // OpSubgroup2DBlockLoadTransposeINTEL
+e(6234,S(21184,30),S(470,9),S(152,1),S(0,0),255,255), // OpSubgroup2DBlockPrefetchINTEL
+e(6235,S(21214,27),S(460,10),S(152,1),S(0,0),255,255), // OpSubgroup2DBlockStoreINTEL
+e(6237,S(21241,39),S(479,5),S(155,1),S(0,0),255,255), // OpSubgroupMatrixMultiplyAccumulateINTEL
+e(6242,S(21280,22),S(105,4),S(156,1),S(0,0),255,255), // OpBitwiseFunctionINTEL
+e(6244,S(21302,33),S(40,2),S(157,1),S(0,0),255,255), // OpUntypedVariableLengthArrayINTEL
+e(6248,S(21335,27),S(5,2),S(158,1),S(0,0),255,255), // OpConditionalExtensionINTEL
+e(6249,S(21362,28),S(484,5),S(158,1),S(0,0),255,255), // OpConditionalEntryPointINTEL
+e(6250,S(21390,28),S(489,2),S(158,1),S(0,0),255,255), // OpConditionalCapabilityINTEL
+e(6251,S(21418,25),S(491,2),S(159,1),S(0,0),255,255), // OpSpecConstantTargetINTEL
+e(6252,S(21443,31),S(493,4),S(159,1),S(0,0),255,255), // OpSpecConstantArchitectureINTEL
+e(6253,S(21474,31),S(497,1),S(159,1),S(0,0),255,255), // OpSpecConstantCapabilitiesINTEL
+e(6254,S(21505,28),S(42,1),S(158,1),S(0,0),255,255), // OpConditionalCopyObjectINTEL
+e(6258,S(21533,21),S(369,4),S(160,1),S(0,0),255,255), // OpPredicatedLoadINTEL
+e(6259,S(21554,22),S(369,4),S(160,1),S(0,0),255,255), // OpPredicatedStoreINTEL
+e(6401,S(21576,14),S(151,3),S(161,1),S(0,0),255,255), // OpGroupIMulKHR
+e(6402,S(21590,14),S(151,3),S(161,1),S(0,0),255,255), // OpGroupFMulKHR
+e(6403,S(21604,20),S(151,3),S(161,1),S(0,0),255,255), // OpGroupBitwiseAndKHR
+e(6404,S(21624,19),S(151,3),S(161,1),S(0,0),255,255), // OpGroupBitwiseOrKHR
+e(6405,S(21643,20),S(151,3),S(161,1),S(0,0),255,255), // OpGroupBitwiseXorKHR
+e(6406,S(21663,20),S(151,3),S(161,1),S(0,0),255,255), // OpGroupLogicalAndKHR
+e(6407,S(21683,19),S(151,3),S(161,1),S(0,0),255,255), // OpGroupLogicalOrKHR
+e(6408,S(21702,20),S(151,3),S(161,1),S(0,0),255,255), // OpGroupLogicalXorKHR
+e(6426,S(21722,19),S(39,1),S(162,1),S(0,0),255,255), // OpRoundFToTF32INTEL
+e(6428,S(21741,19),S(498,4),S(163,1),S(0,0),255,255), // OpMaskedGatherINTEL
+e(6429,S(21760,20),S(502,4),S(163,1),S(0,0),255,255), // OpMaskedScatterINTEL
+e(6529,S(21780,27),S(39,1),S(164,1),S(0,0),255,255), // OpConvertHandleToImageINTEL
+e(6530,S(21807,29),S(39,1),S(164,1),S(0,0),255,255), // OpConvertHandleToSamplerINTEL
+e(6531,S(21836,34),S(39,1),S(164,1),S(0,0),255,255), // OpConvertHandleToSampledImageINTEL
+e(6916,S(21870,20),S(59,3),S(165,2),S(0,0),255,255), // OpFDot2MixAcc32VALVE
+e(6917,S(21890,20),S(59,3),S(167,2),S(0,0),255,255), // OpFDot2MixAcc16VALVE
+e(6918,S(21910,20),S(59,3),S(169,1),S(0,0),255,255), // OpFDot4MixAcc32VALVE
+e(1,S(23229,5),S(39,1),S(0,0),S(0,0),0,255), // Round
+e(2,S(23234,9),S(39,1),S(0,0),S(0,0),0,255), // RoundEven
+e(3,S(23243,5),S(39,1),S(0,0),S(0,0),0,255), // Trunc
+e(4,S(23248,4),S(39,1),S(0,0),S(0,0),0,255), // FAbs
+e(5,S(23252,4),S(39,1),S(0,0),S(0,0),0,255), // SAbs
+e(6,S(23256,5),S(39,1),S(0,0),S(0,0),0,255), // FSign
+e(7,S(23261,5),S(39,1),S(0,0),S(0,0),0,255), // SSign
+e(8,S(23266,5),S(39,1),S(0,0),S(0,0),0,255), // Floor
+e(9,S(23271,4),S(39,1),S(0,0),S(0,0),0,255), // Ceil
+e(10,S(23275,5),S(39,1),S(0,0),S(0,0),0,255), // Fract
+e(11,S(23280,7),S(39,1),S(0,0),S(0,0),0,255), // Radians
+e(12,S(23287,7),S(39,1),S(0,0),S(0,0),0,255), // Degrees
+e(13,S(23294,3),S(39,1),S(0,0),S(0,0),0,255), // Sin
+e(14,S(23297,3),S(39,1),S(0,0),S(0,0),0,255), // Cos
+e(15,S(23300,3),S(39,1),S(0,0),S(0,0),0,255), // Tan
+e(16,S(23303,4),S(39,1),S(0,0),S(0,0),0,255), // Asin
+e(17,S(23307,4),S(39,1),S(0,0),S(0,0),0,255), // Acos
+e(18,S(23311,4),S(39,1),S(0,0),S(0,0),0,255), // Atan
+e(19,S(23315,4),S(39,1),S(0,0),S(0,0),0,255), // Sinh
+e(20,S(23319,4),S(39,1),S(0,0),S(0,0),0,255), // Cosh
+e(21,S(23323,4),S(39,1),S(0,0),S(0,0),0,255), // Tanh
+e(22,S(23327,5),S(39,1),S(0,0),S(0,0),0,255), // Asinh
+e(23,S(23332,5),S(39,1),S(0,0),S(0,0),0,255), // Acosh
+e(24,S(23337,5),S(39,1),S(0,0),S(0,0),0,255), // Atanh
+e(25,S(23342,5),S(40,2),S(0,0),S(0,0),0,255), // Atan2
+e(26,S(23347,3),S(40,2),S(0,0),S(0,0),0,255), // Pow
+e(27,S(23350,3),S(39,1),S(0,0),S(0,0),0,255), // Exp
+e(28,S(23353,3),S(39,1),S(0,0),S(0,0),0,255), // Log
+e(29,S(23356,4),S(39,1),S(0,0),S(0,0),0,255), // Exp2
+e(30,S(23360,4),S(39,1),S(0,0),S(0,0),0,255), // Log2
+e(31,S(23364,4),S(39,1),S(0,0),S(0,0),0,255), // Sqrt
+e(32,S(23368,11),S(39,1),S(0,0),S(0,0),0,255), // InverseSqrt
+e(33,S(23379,11),S(39,1),S(0,0),S(0,0),0,255), // Determinant
+e(34,S(23390,13),S(39,1),S(0,0),S(0,0),0,255), // MatrixInverse
+e(35,S(23403,4),S(40,2),S(0,0),S(0,0),0,255), // Modf
+e(36,S(23407,10),S(39,1),S(0,0),S(0,0),0,255), // ModfStruct
+e(37,S(23417,4),S(40,2),S(0,0),S(0,0),0,255), // FMin
+e(38,S(23421,4),S(40,2),S(0,0),S(0,0),0,255), // UMin
+e(39,S(23425,4),S(40,2),S(0,0),S(0,0),0,255), // SMin
+e(40,S(23429,4),S(40,2),S(0,0),S(0,0),0,255), // FMax
+e(41,S(23433,4),S(40,2),S(0,0),S(0,0),0,255), // UMax
+e(42,S(23437,4),S(40,2),S(0,0),S(0,0),0,255), // SMax
+e(43,S(23441,6),S(59,3),S(0,0),S(0,0),0,255), // FClamp
+e(44,S(23447,6),S(59,3),S(0,0),S(0,0),0,255), // UClamp
+e(45,S(23453,6),S(59,3),S(0,0),S(0,0),0,255), // SClamp
+e(46,S(23459,4),S(59,3),S(0,0),S(0,0),0,255), // FMix
+e(47,S(23463,4),S(59,3),S(0,0),S(0,0),0,255), // IMix
+e(48,S(23467,4),S(40,2),S(0,0),S(0,0),0,255), // Step
+e(49,S(23471,10),S(59,3),S(0,0),S(0,0),0,255), // SmoothStep
+e(50,S(23481,3),S(59,3),S(0,0),S(0,0),0,255), // Fma
+e(51,S(23484,5),S(40,2),S(0,0),S(0,0),0,255), // Frexp
+e(52,S(23489,11),S(39,1),S(0,0),S(0,0),0,255), // FrexpStruct
+e(53,S(23500,5),S(40,2),S(0,0),S(0,0),0,255), // Ldexp
+e(54,S(23505,12),S(39,1),S(0,0),S(0,0),0,255), // PackSnorm4x8
+e(55,S(23517,12),S(39,1),S(0,0),S(0,0),0,255), // PackUnorm4x8
+e(56,S(23529,13),S(39,1),S(0,0),S(0,0),0,255), // PackSnorm2x16
+e(57,S(23542,13),S(39,1),S(0,0),S(0,0),0,255), // PackUnorm2x16
+e(58,S(23555,12),S(39,1),S(0,0),S(0,0),0,255), // PackHalf2x16
+e(59,S(23567,14),S(39,1),S(170,1),S(0,0),0,255), // PackDouble2x32
+e(60,S(23581,15),S(39,1),S(0,0),S(0,0),0,255), // UnpackSnorm2x16
+e(61,S(23596,15),S(39,1),S(0,0),S(0,0),0,255), // UnpackUnorm2x16
+e(62,S(23611,14),S(39,1),S(0,0),S(0,0),0,255), // UnpackHalf2x16
+e(63,S(23625,14),S(39,1),S(0,0),S(0,0),0,255), // UnpackSnorm4x8
+e(64,S(23639,14),S(39,1),S(0,0),S(0,0),0,255), // UnpackUnorm4x8
+e(65,S(23653,16),S(39,1),S(170,1),S(0,0),0,255), // UnpackDouble2x32
+e(66,S(23669,6),S(39,1),S(0,0),S(0,0),0,255), // Length
+e(67,S(23675,8),S(40,2),S(0,0),S(0,0),0,255), // Distance
+e(68,S(23683,5),S(40,2),S(0,0),S(0,0),0,255), // Cross
+e(69,S(23688,9),S(39,1),S(0,0),S(0,0),0,255), // Normalize
+e(70,S(23697,11),S(59,3),S(0,0),S(0,0),0,255), // FaceForward
+e(71,S(23708,7),S(40,2),S(0,0),S(0,0),0,255), // Reflect
+e(72,S(23715,7),S(59,3),S(0,0),S(0,0),0,255), // Refract
+e(73,S(23722,8),S(39,1),S(0,0),S(0,0),0,255), // FindILsb
+e(74,S(23730,8),S(39,1),S(0,0),S(0,0),0,255), // FindSMsb
+e(75,S(23738,8),S(39,1),S(0,0),S(0,0),0,255), // FindUMsb
+e(76,S(23746,21),S(39,1),S(171,1),S(0,0),0,255), // InterpolateAtCentroid
+e(77,S(23767,19),S(40,2),S(171,1),S(0,0),0,255), // InterpolateAtSample
+e(78,S(23786,19),S(40,2),S(171,1),S(0,0),0,255), // InterpolateAtOffset
+e(79,S(23805,4),S(40,2),S(0,0),S(0,0),0,255), // NMin
+e(80,S(23809,4),S(40,2),S(0,0),S(0,0),0,255), // NMax
+e(81,S(23813,6),S(59,3),S(0,0),S(0,0),0,255), // NClamp
+e(0,S(23819,4),S(39,1),S(0,0),S(0,0),0,255), // acos
+e(1,S(23823,5),S(39,1),S(0,0),S(0,0),0,255), // acosh
+e(2,S(23828,6),S(39,1),S(0,0),S(0,0),0,255), // acospi
+e(3,S(23834,4),S(39,1),S(0,0),S(0,0),0,255), // asin
+e(4,S(23838,5),S(39,1),S(0,0),S(0,0),0,255), // asinh
+e(5,S(23843,6),S(39,1),S(0,0),S(0,0),0,255), // asinpi
+e(6,S(23849,4),S(39,1),S(0,0),S(0,0),0,255), // atan
+e(7,S(23853,5),S(40,2),S(0,0),S(0,0),0,255), // atan2
+e(8,S(23858,5),S(39,1),S(0,0),S(0,0),0,255), // atanh
+e(9,S(23863,6),S(39,1),S(0,0),S(0,0),0,255), // atanpi
+e(10,S(23869,7),S(40,2),S(0,0),S(0,0),0,255), // atan2pi
+e(11,S(23876,4),S(39,1),S(0,0),S(0,0),0,255), // cbrt
+e(12,S(23880,4),S(39,1),S(0,0),S(0,0),0,255), // ceil
+e(13,S(23884,8),S(40,2),S(0,0),S(0,0),0,255), // copysign
+e(14,S(23892,3),S(39,1),S(0,0),S(0,0),0,255), // cos
+e(15,S(23895,4),S(39,1),S(0,0),S(0,0),0,255), // cosh
+e(16,S(23899,5),S(39,1),S(0,0),S(0,0),0,255), // cospi
+e(17,S(23904,4),S(39,1),S(0,0),S(0,0),0,255), // erfc
+e(18,S(23908,3),S(39,1),S(0,0),S(0,0),0,255), // erf
+e(19,S(23911,3),S(39,1),S(0,0),S(0,0),0,255), // exp
+e(20,S(23914,4),S(39,1),S(0,0),S(0,0),0,255), // exp2
+e(21,S(23918,5),S(39,1),S(0,0),S(0,0),0,255), // exp10
+e(22,S(23923,5),S(39,1),S(0,0),S(0,0),0,255), // expm1
+e(23,S(23928,4),S(39,1),S(0,0),S(0,0),0,255), // fabs
+e(24,S(23932,4),S(40,2),S(0,0),S(0,0),0,255), // fdim
+e(25,S(23936,5),S(39,1),S(0,0),S(0,0),0,255), // floor
+e(26,S(23941,3),S(59,3),S(0,0),S(0,0),0,255), // fma
+e(27,S(23944,4),S(40,2),S(0,0),S(0,0),0,255), // fmax
+e(28,S(23948,4),S(40,2),S(0,0),S(0,0),0,255), // fmin
+e(29,S(23952,4),S(40,2),S(0,0),S(0,0),0,255), // fmod
+e(30,S(23956,5),S(40,2),S(0,0),S(0,0),0,255), // fract
+e(31,S(23961,5),S(40,2),S(0,0),S(0,0),0,255), // frexp
+e(32,S(23966,5),S(40,2),S(0,0),S(0,0),0,255), // hypot
+e(33,S(23971,5),S(39,1),S(0,0),S(0,0),0,255), // ilogb
+e(34,S(23976,5),S(40,2),S(0,0),S(0,0),0,255), // ldexp
+e(35,S(23981,6),S(39,1),S(0,0),S(0,0),0,255), // lgamma
+e(36,S(23987,8),S(40,2),S(0,0),S(0,0),0,255), // lgamma_r
+e(37,S(23995,3),S(39,1),S(0,0),S(0,0),0,255), // log
+e(38,S(23998,4),S(39,1),S(0,0),S(0,0),0,255), // log2
+e(39,S(24002,5),S(39,1),S(0,0),S(0,0),0,255), // log10
+e(40,S(24007,5),S(39,1),S(0,0),S(0,0),0,255), // log1p
+e(41,S(24012,4),S(39,1),S(0,0),S(0,0),0,255), // logb
+e(42,S(24016,3),S(59,3),S(0,0),S(0,0),0,255), // mad
+e(43,S(24019,6),S(40,2),S(0,0),S(0,0),0,255), // maxmag
+e(44,S(24025,6),S(40,2),S(0,0),S(0,0),0,255), // minmag
+e(45,S(24031,4),S(40,2),S(0,0),S(0,0),0,255), // modf
+e(46,S(24035,3),S(39,1),S(0,0),S(0,0),0,255), // nan
+e(47,S(24038,9),S(40,2),S(0,0),S(0,0),0,255), // nextafter
+e(48,S(24047,3),S(40,2),S(0,0),S(0,0),0,255), // pow
+e(49,S(24050,4),S(40,2),S(0,0),S(0,0),0,255), // pown
+e(50,S(24054,4),S(40,2),S(0,0),S(0,0),0,255), // powr
+e(51,S(24058,9),S(40,2),S(0,0),S(0,0),0,255), // remainder
+e(52,S(24067,6),S(59,3),S(0,0),S(0,0),0,255), // remquo
+e(53,S(24073,4),S(39,1),S(0,0),S(0,0),0,255), // rint
+e(54,S(24077,5),S(40,2),S(0,0),S(0,0),0,255), // rootn
+e(55,S(24082,5),S(39,1),S(0,0),S(0,0),0,255), // round
+e(56,S(24087,5),S(39,1),S(0,0),S(0,0),0,255), // rsqrt
+e(57,S(24092,3),S(39,1),S(0,0),S(0,0),0,255), // sin
+e(58,S(24095,6),S(40,2),S(0,0),S(0,0),0,255), // sincos
+e(59,S(24101,4),S(39,1),S(0,0),S(0,0),0,255), // sinh
+e(60,S(24105,5),S(39,1),S(0,0),S(0,0),0,255), // sinpi
+e(61,S(24110,4),S(39,1),S(0,0),S(0,0),0,255), // sqrt
+e(62,S(24114,3),S(39,1),S(0,0),S(0,0),0,255), // tan
+e(63,S(24117,4),S(39,1),S(0,0),S(0,0),0,255), // tanh
+e(64,S(24121,5),S(39,1),S(0,0),S(0,0),0,255), // tanpi
+e(65,S(24126,6),S(39,1),S(0,0),S(0,0),0,255), // tgamma
+e(66,S(24132,5),S(39,1),S(0,0),S(0,0),0,255), // trunc
+e(67,S(24137,8),S(39,1),S(0,0),S(0,0),0,255), // half_cos
+e(68,S(24145,11),S(40,2),S(0,0),S(0,0),0,255), // half_divide
+e(69,S(24156,8),S(39,1),S(0,0),S(0,0),0,255), // half_exp
+e(70,S(24164,9),S(39,1),S(0,0),S(0,0),0,255), // half_exp2
+e(71,S(24173,10),S(39,1),S(0,0),S(0,0),0,255), // half_exp10
+e(72,S(24183,8),S(39,1),S(0,0),S(0,0),0,255), // half_log
+e(73,S(24191,9),S(39,1),S(0,0),S(0,0),0,255), // half_log2
+e(74,S(24200,10),S(39,1),S(0,0),S(0,0),0,255), // half_log10
+e(75,S(24210,9),S(40,2),S(0,0),S(0,0),0,255), // half_powr
+e(76,S(24219,10),S(39,1),S(0,0),S(0,0),0,255), // half_recip
+e(77,S(24229,10),S(39,1),S(0,0),S(0,0),0,255), // half_rsqrt
+e(78,S(24239,8),S(39,1),S(0,0),S(0,0),0,255), // half_sin
+e(79,S(24247,9),S(39,1),S(0,0),S(0,0),0,255), // half_sqrt
+e(80,S(24256,8),S(39,1),S(0,0),S(0,0),0,255), // half_tan
+e(81,S(24264,10),S(39,1),S(0,0),S(0,0),0,255), // native_cos
+e(82,S(24274,13),S(40,2),S(0,0),S(0,0),0,255), // native_divide
+e(83,S(24287,10),S(39,1),S(0,0),S(0,0),0,255), // native_exp
+e(84,S(24297,11),S(39,1),S(0,0),S(0,0),0,255), // native_exp2
+e(85,S(24308,12),S(39,1),S(0,0),S(0,0),0,255), // native_exp10
+e(86,S(24320,10),S(39,1),S(0,0),S(0,0),0,255), // native_log
+e(87,S(24330,11),S(39,1),S(0,0),S(0,0),0,255), // native_log2
+e(88,S(24341,12),S(39,1),S(0,0),S(0,0),0,255), // native_log10
+e(89,S(24353,11),S(40,2),S(0,0),S(0,0),0,255), // native_powr
+e(90,S(24364,12),S(39,1),S(0,0),S(0,0),0,255), // native_recip
+e(91,S(24376,12),S(39,1),S(0,0),S(0,0),0,255), // native_rsqrt
+e(92,S(24388,10),S(39,1),S(0,0),S(0,0),0,255), // native_sin
+e(93,S(24398,11),S(39,1),S(0,0),S(0,0),0,255), // native_sqrt
+e(94,S(24409,10),S(39,1),S(0,0),S(0,0),0,255), // native_tan
+e(95,S(24419,6),S(59,3),S(0,0),S(0,0),0,255), // fclamp
+e(96,S(24425,7),S(39,1),S(0,0),S(0,0),0,255), // degrees
+e(97,S(24432,11),S(40,2),S(0,0),S(0,0),0,255), // fmax_common
+e(98,S(24443,11),S(40,2),S(0,0),S(0,0),0,255), // fmin_common
+e(99,S(24454,3),S(59,3),S(0,0),S(0,0),0,255), // mix
+e(100,S(24457,7),S(39,1),S(0,0),S(0,0),0,255), // radians
+e(101,S(24464,4),S(40,2),S(0,0),S(0,0),0,255), // step
+e(102,S(24468,10),S(59,3),S(0,0),S(0,0),0,255), // smoothstep
+e(103,S(24478,4),S(39,1),S(0,0),S(0,0),0,255), // sign
+e(104,S(24482,5),S(40,2),S(0,0),S(0,0),0,255), // cross
+e(105,S(24487,8),S(40,2),S(0,0),S(0,0),0,255), // distance
+e(106,S(24495,6),S(39,1),S(0,0),S(0,0),0,255), // length
+e(107,S(24501,9),S(39,1),S(0,0),S(0,0),0,255), // normalize
+e(108,S(24510,13),S(40,2),S(0,0),S(0,0),0,255), // fast_distance
+e(109,S(24523,11),S(39,1),S(0,0),S(0,0),0,255), // fast_length
+e(110,S(24534,14),S(39,1),S(0,0),S(0,0),0,255), // fast_normalize
+e(141,S(24548,5),S(39,1),S(0,0),S(0,0),0,255), // s_abs
+e(142,S(24553,10),S(40,2),S(0,0),S(0,0),0,255), // s_abs_diff
+e(143,S(24563,9),S(40,2),S(0,0),S(0,0),0,255), // s_add_sat
+e(144,S(24572,9),S(40,2),S(0,0),S(0,0),0,255), // u_add_sat
+e(145,S(24581,6),S(40,2),S(0,0),S(0,0),0,255), // s_hadd
+e(146,S(24587,6),S(40,2),S(0,0),S(0,0),0,255), // u_hadd
+e(147,S(24593,7),S(40,2),S(0,0),S(0,0),0,255), // s_rhadd
+e(148,S(24600,7),S(40,2),S(0,0),S(0,0),0,255), // u_rhadd
+e(149,S(24607,7),S(59,3),S(0,0),S(0,0),0,255), // s_clamp
+e(150,S(24614,7),S(59,3),S(0,0),S(0,0),0,255), // u_clamp
+e(151,S(24621,3),S(39,1),S(0,0),S(0,0),0,255), // clz
+e(152,S(24624,3),S(39,1),S(0,0),S(0,0),0,255), // ctz
+e(153,S(24627,8),S(59,3),S(0,0),S(0,0),0,255), // s_mad_hi
+e(154,S(24635,9),S(59,3),S(0,0),S(0,0),0,255), // u_mad_sat
+e(155,S(24644,9),S(59,3),S(0,0),S(0,0),0,255), // s_mad_sat
+e(156,S(24653,5),S(40,2),S(0,0),S(0,0),0,255), // s_max
+e(157,S(24658,5),S(40,2),S(0,0),S(0,0),0,255), // u_max
+e(158,S(24663,5),S(40,2),S(0,0),S(0,0),0,255), // s_min
+e(159,S(24668,5),S(40,2),S(0,0),S(0,0),0,255), // u_min
+e(160,S(24673,8),S(40,2),S(0,0),S(0,0),0,255), // s_mul_hi
+e(161,S(24681,6),S(40,2),S(0,0),S(0,0),0,255), // rotate
+e(162,S(24687,9),S(40,2),S(0,0),S(0,0),0,255), // s_sub_sat
+e(163,S(24696,9),S(40,2),S(0,0),S(0,0),0,255), // u_sub_sat
+e(164,S(24705,10),S(40,2),S(0,0),S(0,0),0,255), // u_upsample
+e(165,S(24715,10),S(40,2),S(0,0),S(0,0),0,255), // s_upsample
+e(166,S(24725,8),S(39,1),S(0,0),S(0,0),0,255), // popcount
+e(167,S(24733,7),S(59,3),S(0,0),S(0,0),0,255), // s_mad24
+e(168,S(24740,7),S(59,3),S(0,0),S(0,0),0,255), // u_mad24
+e(169,S(24747,7),S(40,2),S(0,0),S(0,0),0,255), // s_mul24
+e(170,S(24754,7),S(40,2),S(0,0),S(0,0),0,255), // u_mul24
+e(171,S(24761,6),S(216,3),S(0,0),S(0,0),0,255), // vloadn
+e(172,S(24767,7),S(59,3),S(0,0),S(0,0),0,255), // vstoren
+e(173,S(24774,10),S(40,2),S(0,0),S(0,0),0,255), // vload_half
+e(174,S(24784,11),S(216,3),S(0,0),S(0,0),0,255), // vload_halfn
+e(175,S(24795,11),S(59,3),S(0,0),S(0,0),0,255), // vstore_half
+e(176,S(24806,13),S(506,4),S(0,0),S(0,0),0,255), // vstore_half_r
+e(177,S(24819,12),S(59,3),S(0,0),S(0,0),0,255), // vstore_halfn
+e(178,S(24831,14),S(506,4),S(0,0),S(0,0),0,255), // vstore_halfn_r
+e(179,S(24845,12),S(216,3),S(0,0),S(0,0),0,255), // vloada_halfn
+e(180,S(24857,13),S(59,3),S(0,0),S(0,0),0,255), // vstorea_halfn
+e(181,S(24870,15),S(506,4),S(0,0),S(0,0),0,255), // vstorea_halfn_r
+e(182,S(24885,7),S(40,2),S(0,0),S(0,0),0,255), // shuffle
+e(183,S(24892,8),S(59,3),S(0,0),S(0,0),0,255), // shuffle2
+e(184,S(24900,6),S(45,2),S(0,0),S(0,0),0,255), // printf
+e(185,S(24906,8),S(40,2),S(0,0),S(0,0),0,255), // prefetch
+e(186,S(24914,9),S(59,3),S(0,0),S(0,0),0,255), // bitselect
+e(187,S(24923,6),S(59,3),S(0,0),S(0,0),0,255), // select
+e(201,S(24929,5),S(39,1),S(0,0),S(0,0),0,255), // u_abs
+e(202,S(24934,10),S(40,2),S(0,0),S(0,0),0,255), // u_abs_diff
+e(203,S(24944,8),S(40,2),S(0,0),S(0,0),0,255), // u_mul_hi
+e(204,S(24952,8),S(59,3),S(0,0),S(0,0),0,255), // u_mad_hi
+e(0,S(24960,13),S(0,0),S(0,0),S(0,0),0,255), // DebugInfoNone
+e(1,S(24973,20),S(10,3),S(0,0),S(0,0),0,255), // DebugCompilationUnit
+e(2,S(24993,14),S(510,3),S(0,0),S(0,0),0,255), // DebugTypeBasic
+e(3,S(25007,16),S(513,3),S(0,0),S(0,0),0,255), // DebugTypePointer
+e(4,S(25023,18),S(516,2),S(0,0),S(0,0),0,255), // DebugTypeQualifier
+e(5,S(25041,14),S(45,2),S(0,0),S(0,0),0,255), // DebugTypeArray
+e(6,S(25055,15),S(29,2),S(0,0),S(0,0),0,255), // DebugTypeVector
+e(7,S(25070,12),S(518,6),S(0,0),S(0,0),0,255), // DebugTypedef
+e(8,S(25082,17),S(45,2),S(0,0),S(0,0),0,255), // DebugTypeFunction
+e(9,S(25099,13),S(524,9),S(0,0),S(0,0),0,255), // DebugTypeEnum
+e(10,S(25112,18),S(533,9),S(0,0),S(0,0),0,255), // DebugTypeComposite
+e(11,S(25130,15),S(542,10),S(0,0),S(0,0),0,255), // DebugTypeMember
+e(12,S(25145,20),S(552,5),S(0,0),S(0,0),0,255), // DebugTypeInheritance
+e(13,S(25165,20),S(40,2),S(0,0),S(0,0),0,255), // DebugTypePtrToMember
+e(14,S(25185,17),S(45,2),S(0,0),S(0,0),0,255), // DebugTypeTemplate
+e(15,S(25202,26),S(557,6),S(0,0),S(0,0),0,255), // DebugTypeTemplateParameter
+e(16,S(25228,34),S(563,5),S(0,0),S(0,0),0,255), // DebugTypeTemplateTemplateParameter
+e(17,S(25262,30),S(568,5),S(0,0),S(0,0),0,255), // DebugTypeTemplateParameterPack
+e(18,S(25292,19),S(542,10),S(0,0),S(0,0),0,255), // DebugGlobalVariable
+e(19,S(25311,24),S(573,8),S(0,0),S(0,0),0,255), // DebugFunctionDeclaration
+e(20,S(25335,13),S(581,11),S(0,0),S(0,0),0,255), // DebugFunction
+e(21,S(25348,17),S(592,5),S(0,0),S(0,0),0,255), // DebugLexicalBlock
+e(22,S(25365,30),S(597,3),S(0,0),S(0,0),0,255), // DebugLexicalBlockDiscriminator
+e(23,S(25395,10),S(189,2),S(0,0),S(0,0),0,255), // DebugScope
+e(24,S(25405,12),S(0,0),S(0,0),S(0,0),0,255), // DebugNoScope
+e(25,S(25417,14),S(600,3),S(0,0),S(0,0),0,255), // DebugInlinedAt
+e(26,S(25431,18),S(603,7),S(0,0),S(0,0),0,255), // DebugLocalVariable
+e(27,S(25449,20),S(40,2),S(0,0),S(0,0),0,255), // DebugInlinedVariable
+e(28,S(25469,12),S(59,3),S(0,0),S(0,0),0,255), // DebugDeclare
+e(29,S(25481,10),S(76,3),S(0,0),S(0,0),0,255), // DebugValue
+e(30,S(25491,14),S(610,2),S(0,0),S(0,0),0,255), // DebugOperation
+e(31,S(25505,15),S(42,1),S(0,0),S(0,0),0,255), // DebugExpression
+e(32,S(25520,13),S(612,4),S(0,0),S(0,0),0,255), // DebugMacroDef
+e(33,S(25533,15),S(597,3),S(0,0),S(0,0),0,255), // DebugMacroUndef
+e(0,S(24960,13),S(0,0),S(0,0),S(0,0),0,255), // DebugInfoNone
+e(1,S(24973,20),S(616,4),S(0,0),S(0,0),0,255), // DebugCompilationUnit
+e(2,S(24993,14),S(620,3),S(0,0),S(0,0),0,255), // DebugTypeBasic
+e(3,S(25007,16),S(623,3),S(0,0),S(0,0),0,255), // DebugTypePointer
+e(4,S(25023,18),S(626,2),S(0,0),S(0,0),0,255), // DebugTypeQualifier
+e(5,S(25041,14),S(45,2),S(0,0),S(0,0),0,255), // DebugTypeArray
+e(6,S(25055,15),S(29,2),S(0,0),S(0,0),0,255), // DebugTypeVector
+e(7,S(25070,12),S(518,6),S(0,0),S(0,0),0,255), // DebugTypedef
+e(8,S(25082,17),S(628,3),S(0,0),S(0,0),0,255), // DebugTypeFunction
+e(9,S(25099,13),S(631,9),S(0,0),S(0,0),0,255), // DebugTypeEnum
+e(10,S(25112,18),S(640,10),S(0,0),S(0,0),0,255), // DebugTypeComposite
+e(11,S(25130,15),S(650,10),S(0,0),S(0,0),0,255), // DebugTypeMember
+e(12,S(25145,20),S(660,5),S(0,0),S(0,0),0,255), // DebugTypeInheritance
+e(13,S(25165,20),S(40,2),S(0,0),S(0,0),0,255), // DebugTypePtrToMember
+e(14,S(25185,17),S(45,2),S(0,0),S(0,0),0,255), // DebugTypeTemplate
+e(15,S(25202,26),S(557,6),S(0,0),S(0,0),0,255), // DebugTypeTemplateParameter
+e(16,S(25228,34),S(563,5),S(0,0),S(0,0),0,255), // DebugTypeTemplateTemplateParameter
+e(17,S(25262,30),S(568,5),S(0,0),S(0,0),0,255), // DebugTypeTemplateParameterPack
+e(18,S(25292,19),S(650,10),S(0,0),S(0,0),0,255), // DebugGlobalVariable
+e(19,S(25311,24),S(665,8),S(0,0),S(0,0),0,255), // DebugFunctionDeclaration
+e(20,S(25335,13),S(673,11),S(0,0),S(0,0),0,255), // DebugFunction
+e(21,S(25348,17),S(592,5),S(0,0),S(0,0),0,255), // DebugLexicalBlock
+e(22,S(25365,30),S(597,3),S(0,0),S(0,0),0,255), // DebugLexicalBlockDiscriminator
+e(23,S(25395,10),S(189,2),S(0,0),S(0,0),0,255), // DebugScope
+e(24,S(25405,12),S(0,0),S(0,0),S(0,0),0,255), // DebugNoScope
+e(25,S(25417,14),S(600,3),S(0,0),S(0,0),0,255), // DebugInlinedAt
+e(26,S(25431,18),S(684,8),S(0,0),S(0,0),0,255), // DebugLocalVariable
+e(27,S(25449,20),S(40,2),S(0,0),S(0,0),0,255), // DebugInlinedVariable
+e(28,S(25469,12),S(59,3),S(0,0),S(0,0),0,255), // DebugDeclare
+e(29,S(25481,10),S(212,4),S(0,0),S(0,0),0,255), // DebugValue
+e(30,S(25491,14),S(692,2),S(0,0),S(0,0),0,255), // DebugOperation
+e(31,S(25505,15),S(42,1),S(0,0),S(0,0),0,255), // DebugExpression
+e(32,S(25520,13),S(612,4),S(0,0),S(0,0),0,255), // DebugMacroDef
+e(33,S(25533,15),S(597,3),S(0,0),S(0,0),0,255), // DebugMacroUndef
+e(34,S(25548,19),S(694,7),S(0,0),S(0,0),0,255), // DebugImportedEntity
+e(35,S(25567,11),S(189,2),S(0,0),S(0,0),0,255), // DebugSource
+e(36,S(25578,16),S(701,8),S(0,0),S(0,0),0,255), // DebugModuleINTEL
+e(0,S(24960,13),S(0,0),S(0,0),S(0,0),0,255), // DebugInfoNone
+e(1,S(24973,20),S(105,4),S(0,0),S(0,0),0,255), // DebugCompilationUnit
+e(2,S(24993,14),S(373,5),S(0,0),S(0,0),0,255), // DebugTypeBasic
+e(3,S(25007,16),S(59,3),S(0,0),S(0,0),0,255), // DebugTypePointer
+e(4,S(25023,18),S(40,2),S(0,0),S(0,0),0,255), // DebugTypeQualifier
+e(5,S(25041,14),S(45,2),S(0,0),S(0,0),0,255), // DebugTypeArray
+e(6,S(25055,15),S(40,2),S(0,0),S(0,0),0,255), // DebugTypeVector
+e(7,S(25070,12),S(154,6),S(0,0),S(0,0),0,255), // DebugTypedef
+e(8,S(25082,17),S(76,3),S(0,0),S(0,0),0,255), // DebugTypeFunction
+e(9,S(25099,13),S(709,9),S(0,0),S(0,0),0,255), // DebugTypeEnum
+e(10,S(25112,18),S(718,10),S(0,0),S(0,0),0,255), // DebugTypeComposite
+e(11,S(25130,15),S(728,9),S(0,0),S(0,0),0,255), // DebugTypeMember
+e(12,S(25145,20),S(105,4),S(0,0),S(0,0),0,255), // DebugTypeInheritance
+e(13,S(25165,20),S(40,2),S(0,0),S(0,0),0,255), // DebugTypePtrToMember
+e(14,S(25185,17),S(45,2),S(0,0),S(0,0),0,255), // DebugTypeTemplate
+e(15,S(25202,26),S(154,6),S(0,0),S(0,0),0,255), // DebugTypeTemplateParameter
+e(16,S(25228,34),S(176,5),S(0,0),S(0,0),0,255), // DebugTypeTemplateTemplateParameter
+e(17,S(25262,30),S(737,5),S(0,0),S(0,0),0,255), // DebugTypeTemplateParameterPack
+e(18,S(25292,19),S(742,10),S(0,0),S(0,0),0,255), // DebugGlobalVariable
+e(19,S(25311,24),S(273,8),S(0,0),S(0,0),0,255), // DebugFunctionDeclaration
+e(20,S(25335,13),S(742,10),S(0,0),S(0,0),0,255), // DebugFunction
+e(21,S(25348,17),S(373,5),S(0,0),S(0,0),0,255), // DebugLexicalBlock
+e(22,S(25365,30),S(59,3),S(0,0),S(0,0),0,255), // DebugLexicalBlockDiscriminator
+e(23,S(25395,10),S(189,2),S(0,0),S(0,0),0,255), // DebugScope
+e(24,S(25405,12),S(0,0),S(0,0),S(0,0),0,255), // DebugNoScope
+e(25,S(25417,14),S(752,3),S(0,0),S(0,0),0,255), // DebugInlinedAt
+e(26,S(25431,18),S(755,8),S(0,0),S(0,0),0,255), // DebugLocalVariable
+e(27,S(25449,20),S(40,2),S(0,0),S(0,0),0,255), // DebugInlinedVariable
+e(28,S(25469,12),S(212,4),S(0,0),S(0,0),0,255), // DebugDeclare
+e(29,S(25481,10),S(212,4),S(0,0),S(0,0),0,255), // DebugValue
+e(30,S(25491,14),S(45,2),S(0,0),S(0,0),0,255), // DebugOperation
+e(31,S(25505,15),S(42,1),S(0,0),S(0,0),0,255), // DebugExpression
+e(32,S(25520,13),S(365,4),S(0,0),S(0,0),0,255), // DebugMacroDef
+e(33,S(25533,15),S(59,3),S(0,0),S(0,0),0,255), // DebugMacroUndef
+e(34,S(25548,19),S(314,7),S(0,0),S(0,0),0,255), // DebugImportedEntity
+e(35,S(25567,11),S(189,2),S(0,0),S(0,0),0,255), // DebugSource
+e(101,S(25594,23),S(40,2),S(0,0),S(0,0),0,255), // DebugFunctionDefinition
+e(102,S(25617,20),S(39,1),S(0,0),S(0,0),0,255), // DebugSourceContinued
+e(103,S(25637,9),S(176,5),S(0,0),S(0,0),0,255), // DebugLine
+e(104,S(25646,11),S(0,0),S(0,0),S(0,0),0,255), // DebugNoLine
+e(105,S(25657,20),S(40,2),S(0,0),S(0,0),0,255), // DebugBuildIdentifier
+e(106,S(25677,16),S(39,1),S(0,0),S(0,0),0,255), // DebugStoragePath
+e(107,S(25693,15),S(105,4),S(0,0),S(0,0),0,255), // DebugEntryPoint
+e(108,S(25708,15),S(59,3),S(0,0),S(0,0),0,255), // DebugTypeMatrix
+e(109,S(25723,20),S(40,2),S(0,0),S(0,0),0,255), // DebugTypeVectorIdEXT
+e(110,S(25743,29),S(176,5),S(0,0),S(0,0),0,255), // DebugTypeCooperativeMatrixKHR
+e(1,S(25772,11),S(45,2),S(0,0),S(0,0),0,255), // DebugPrintf
+e(1,S(25783,6),S(219,5),S(0,0),S(0,0),0,255), // Kernel
+e(2,S(25789,12),S(763,5),S(0,0),S(0,0),0,255), // ArgumentInfo
+e(3,S(25801,21),S(373,5),S(0,0),S(0,0),0,255), // ArgumentStorageBuffer
+e(4,S(25822,15),S(373,5),S(0,0),S(0,0),0,255), // ArgumentUniform
+e(5,S(25837,24),S(344,7),S(0,0),S(0,0),0,255), // ArgumentPodStorageBuffer
+e(6,S(25861,18),S(344,7),S(0,0),S(0,0),0,255), // ArgumentPodUniform
+e(7,S(25879,23),S(373,5),S(0,0),S(0,0),0,255), // ArgumentPodPushConstant
+e(8,S(25902,20),S(373,5),S(0,0),S(0,0),0,255), // ArgumentSampledImage
+e(9,S(25922,20),S(373,5),S(0,0),S(0,0),0,255), // ArgumentStorageImage
+e(10,S(25942,15),S(373,5),S(0,0),S(0,0),0,255), // ArgumentSampler
+e(11,S(25957,17),S(373,5),S(0,0),S(0,0),0,255), // ArgumentWorkgroup
+e(12,S(25974,25),S(59,3),S(0,0),S(0,0),0,255), // SpecConstantWorkgroupSize
+e(13,S(25999,24),S(59,3),S(0,0),S(0,0),0,255), // SpecConstantGlobalOffset
+e(14,S(26023,19),S(39,1),S(0,0),S(0,0),0,255), // SpecConstantWorkDim
+e(15,S(26042,24),S(40,2),S(0,0),S(0,0),0,255), // PushConstantGlobalOffset
+e(16,S(26066,29),S(40,2),S(0,0),S(0,0),0,255), // PushConstantEnqueuedLocalSize
+e(17,S(26095,22),S(40,2),S(0,0),S(0,0),0,255), // PushConstantGlobalSize
+e(18,S(26117,24),S(40,2),S(0,0),S(0,0),0,255), // PushConstantRegionOffset
+e(19,S(26141,25),S(40,2),S(0,0),S(0,0),0,255), // PushConstantNumWorkgroups
+e(20,S(26166,29),S(40,2),S(0,0),S(0,0),0,255), // PushConstantRegionGroupOffset
+e(21,S(26195,25),S(59,3),S(0,0),S(0,0),0,255), // ConstantDataStorageBuffer
+e(22,S(26220,19),S(59,3),S(0,0),S(0,0),0,255), // ConstantDataUniform
+e(23,S(26239,14),S(59,3),S(0,0),S(0,0),0,255), // LiteralSampler
+e(24,S(26253,29),S(105,4),S(0,0),S(0,0),0,255), // PropertyRequiredWorkgroupSize
+e(25,S(26282,27),S(39,1),S(0,0),S(0,0),0,255), // SpecConstantSubgroupMaxSize
+e(26,S(26309,27),S(373,5),S(0,0),S(0,0),0,255), // ArgumentPointerPushConstant
+e(27,S(26336,22),S(344,7),S(0,0),S(0,0),0,255), // ArgumentPointerUniform
+e(28,S(26358,34),S(59,3),S(0,0),S(0,0),0,255), // ProgramScopeVariablesStorageBuffer
+e(29,S(26392,37),S(59,3),S(0,0),S(0,0),0,255), // ProgramScopeVariablePointerRelocation
+e(30,S(26429,41),S(105,4),S(0,0),S(0,0),0,255), // ImageArgumentInfoChannelOrderPushConstant
+e(31,S(26470,44),S(105,4),S(0,0),S(0,0),0,255), // ImageArgumentInfoChannelDataTypePushConstant
+e(32,S(26514,36),S(154,6),S(0,0),S(0,0),0,255), // ImageArgumentInfoChannelOrderUniform
+e(33,S(26550,39),S(154,6),S(0,0),S(0,0),0,255), // ImageArgumentInfoChannelDataTypeUniform
+e(34,S(26589,26),S(373,5),S(0,0),S(0,0),0,255), // ArgumentStorageTexelBuffer
+e(35,S(26615,26),S(373,5),S(0,0),S(0,0),0,255), // ArgumentUniformTexelBuffer
+e(36,S(26641,31),S(59,3),S(0,0),S(0,0),0,255), // ConstantDataPointerPushConstant
+e(37,S(26672,39),S(59,3),S(0,0),S(0,0),0,255), // ProgramScopeVariablePointerPushConstant
+e(38,S(26711,10),S(76,3),S(0,0),S(0,0),0,255), // PrintfInfo
+e(39,S(26721,25),S(59,3),S(0,0),S(0,0),0,255), // PrintfBufferStorageBuffer
+e(40,S(26746,31),S(59,3),S(0,0),S(0,0),0,255), // PrintfBufferPointerPushConstant
+e(41,S(26777,33),S(105,4),S(0,0),S(0,0),0,255), // NormalizedSamplerMaskPushConstant
+e(42,S(26810,21),S(40,2),S(0,0),S(0,0),0,255), // WorkgroupVariableSize
+e(1,S(26831,13),S(470,9),S(0,0),S(0,0),0,255), // Configuration
+e(2,S(26844,12),S(39,1),S(0,0),S(0,0),0,255), // StartCounter
+e(3,S(26856,11),S(39,1),S(0,0),S(0,0),0,255), // StopCounter
+e(4,S(26867,13),S(105,4),S(0,0),S(0,0),0,255), // PushConstants
+e(5,S(26880,22),S(59,3),S(0,0),S(0,0),0,255), // SpecializationMapEntry
+e(6,S(26902,19),S(768,15),S(0,0),S(0,0),0,255), // DescriptorSetBuffer
+e(7,S(26921,18),S(783,33),S(0,0),S(0,0),0,255), // DescriptorSetImage
+e(8,S(26939,20),S(816,19),S(0,0),S(0,0),0,255), // DescriptorSetSampler
+e(1,S(26959,16),S(39,1),S(0,0),S(32,1),0,255), // CubeFaceIndexAMD
+e(2,S(26993,16),S(39,1),S(0,0),S(32,1),0,255), // CubeFaceCoordAMD
+e(3,S(27009,7),S(0,0),S(0,0),S(32,1),0,255), // TimeAMD
+e(1,S(27016,21),S(40,2),S(0,0),S(10,1),0,255), // SwizzleInvocationsAMD
+e(2,S(27037,27),S(40,2),S(0,0),S(10,1),0,255), // SwizzleInvocationsMaskedAMD
+e(3,S(27064,18),S(59,3),S(0,0),S(10,1),0,255), // WriteInvocationAMD
+e(4,S(27082,8),S(39,1),S(0,0),S(10,1),0,255), // MbcntAMD
+e(1,S(27090,22),S(40,2),S(0,0),S(33,1),0,255), // InterpolateAtVertexAMD
+e(1,S(27152,8),S(59,3),S(0,0),S(34,1),0,255), // FMin3AMD
+e(2,S(27189,8),S(59,3),S(0,0),S(34,1),0,255), // UMin3AMD
+e(3,S(27197,8),S(59,3),S(0,0),S(34,1),0,255), // SMin3AMD
+e(4,S(27205,8),S(59,3),S(0,0),S(34,1),0,255), // FMax3AMD
+e(5,S(27213,8),S(59,3),S(0,0),S(34,1),0,255), // UMax3AMD
+e(6,S(27221,8),S(59,3),S(0,0),S(34,1),0,255), // SMax3AMD
+e(7,S(27229,8),S(59,3),S(0,0),S(34,1),0,255), // FMid3AMD
+e(8,S(27237,8),S(59,3),S(0,0),S(34,1),0,255), // UMid3AMD
+e(9,S(27245,8),S(59,3),S(0,0),S(34,1),0,255), // SMid3AMD
+e(0,S(27253,7),S(470,9),S(0,0),S(0,0),0,255), // MIN_SAD
+e(1,S(27260,12),S(470,9),S(0,0),S(0,0),0,255), // MIN_SAD_COST
+e(2,S(27272,7),S(273,8),S(0,0),S(0,0),0,255), // RAW_SAD
+e(0,S(27279,4),S(206,2),S(0,0),S(0,0),0,255), // CALL
+e(1,S(27283,10),S(40,2),S(0,0),S(0,0),0,255), // DebugGraph
+e(2,S(25491,14),S(76,3),S(0,0),S(0,0),0,255), // DebugOperation
+e(3,S(27293,11),S(752,3),S(0,0),S(0,0),0,255), // DebugTensor
+e(0,S(27304,6),S(59,3),S(0,0),S(0,0),0,255), // ARGMAX
+e(1,S(27310,10),S(314,7),S(0,0),S(0,0),0,255), // AVG_POOL2D
+e(2,S(27320,6),S(460,10),S(0,0),S(0,0),0,255), // CONV2D
+e(3,S(27326,6),S(460,10),S(0,0),S(0,0),0,255), // CONV3D
+e(4,S(27332,16),S(460,10),S(0,0),S(0,0),0,255), // DEPTHWISE_CONV2D
+e(5,S(27348,5),S(105,4),S(0,0),S(0,0),0,255), // FFT2D
+e(6,S(27353,6),S(105,4),S(0,0),S(0,0),0,255), // MATMUL
+e(7,S(27359,10),S(176,5),S(0,0),S(0,0),0,255), // MAX_POOL2D
+e(8,S(27369,6),S(40,2),S(0,0),S(0,0),0,255), // RFFT2D
+e(9,S(27375,16),S(470,9),S(0,0),S(0,0),0,255), // TRANSPOSE_CONV2D
+e(10,S(27391,5),S(105,4),S(0,0),S(0,0),0,255), // CLAMP
+e(11,S(27396,3),S(39,1),S(0,0),S(0,0),0,255), // ERF
+e(12,S(27399,7),S(39,1),S(0,0),S(0,0),0,255), // SIGMOID
+e(13,S(27406,4),S(39,1),S(0,0),S(0,0),0,255), // TANH
+e(14,S(27410,3),S(40,2),S(0,0),S(0,0),0,255), // ADD
+e(15,S(27413,22),S(59,3),S(0,0),S(0,0),0,255), // ARITHMETIC_RIGHT_SHIFT
+e(16,S(27435,11),S(40,2),S(0,0),S(0,0),0,255), // BITWISE_AND
+e(17,S(27446,10),S(40,2),S(0,0),S(0,0),0,255), // BITWISE_OR
+e(18,S(27456,11),S(40,2),S(0,0),S(0,0),0,255), // BITWISE_XOR
+e(19,S(27467,6),S(40,2),S(0,0),S(0,0),0,255), // INTDIV
+e(20,S(27473,11),S(40,2),S(0,0),S(0,0),0,255), // LOGICAL_AND
+e(21,S(27484,18),S(40,2),S(0,0),S(0,0),0,255), // LOGICAL_LEFT_SHIFT
+e(22,S(27502,19),S(40,2),S(0,0),S(0,0),0,255), // LOGICAL_RIGHT_SHIFT
+e(23,S(27521,10),S(40,2),S(0,0),S(0,0),0,255), // LOGICAL_OR
+e(24,S(27531,11),S(40,2),S(0,0),S(0,0),0,255), // LOGICAL_XOR
+e(25,S(27542,7),S(59,3),S(0,0),S(0,0),0,255), // MAXIMUM
+e(26,S(27549,7),S(59,3),S(0,0),S(0,0),0,255), // MINIMUM
+e(27,S(27556,3),S(59,3),S(0,0),S(0,0),0,255), // MUL
+e(28,S(27559,3),S(40,2),S(0,0),S(0,0),0,255), // POW
+e(29,S(27562,3),S(40,2),S(0,0),S(0,0),0,255), // SUB
+e(30,S(27565,5),S(40,2),S(0,0),S(0,0),0,255), // TABLE
+e(31,S(27570,3),S(39,1),S(0,0),S(0,0),0,255), // ABS
+e(32,S(27573,11),S(39,1),S(0,0),S(0,0),0,255), // BITWISE_NOT
+e(33,S(27584,4),S(39,1),S(0,0),S(0,0),0,255), // CEIL
+e(34,S(27588,3),S(39,1),S(0,0),S(0,0),0,255), // CLZ
+e(35,S(27591,3),S(39,1),S(0,0),S(0,0),0,255), // COS
+e(36,S(27594,3),S(39,1),S(0,0),S(0,0),0,255), // EXP
+e(37,S(27597,5),S(39,1),S(0,0),S(0,0),0,255), // FLOOR
+e(38,S(27602,3),S(39,1),S(0,0),S(0,0),0,255), // LOG
+e(39,S(27605,11),S(39,1),S(0,0),S(0,0),0,255), // LOGICAL_NOT
+e(40,S(27616,6),S(59,3),S(0,0),S(0,0),0,255), // NEGATE
+e(41,S(27622,10),S(39,1),S(0,0),S(0,0),0,255), // RECIPROCAL
+e(42,S(27632,5),S(39,1),S(0,0),S(0,0),0,255), // RSQRT
+e(43,S(27637,3),S(39,1),S(0,0),S(0,0),0,255), // SIN
+e(44,S(27640,6),S(59,3),S(0,0),S(0,0),0,255), // SELECT
+e(45,S(27646,5),S(40,2),S(0,0),S(0,0),0,255), // EQUAL
+e(46,S(27651,7),S(40,2),S(0,0),S(0,0),0,255), // GREATER
+e(47,S(27658,13),S(40,2),S(0,0),S(0,0),0,255), // GREATER_EQUAL
+e(48,S(27671,10),S(40,2),S(0,0),S(0,0),0,255), // REDUCE_ALL
+e(49,S(27681,10),S(40,2),S(0,0),S(0,0),0,255), // REDUCE_ANY
+e(50,S(27691,10),S(59,3),S(0,0),S(0,0),0,255), // REDUCE_MAX
+e(51,S(27701,10),S(59,3),S(0,0),S(0,0),0,255), // REDUCE_MIN
+e(52,S(27711,14),S(40,2),S(0,0),S(0,0),0,255), // REDUCE_PRODUCT
+e(53,S(27725,10),S(40,2),S(0,0),S(0,0),0,255), // REDUCE_SUM
+e(54,S(27735,6),S(45,2),S(0,0),S(0,0),0,255), // CONCAT
+e(55,S(27741,3),S(59,3),S(0,0),S(0,0),0,255), // PAD
+e(56,S(27744,7),S(40,2),S(0,0),S(0,0),0,255), // RESHAPE
+e(57,S(27751,7),S(40,2),S(0,0),S(0,0),0,255), // REVERSE
+e(58,S(27758,5),S(59,3),S(0,0),S(0,0),0,255), // SLICE
+e(59,S(27763,4),S(40,2),S(0,0),S(0,0),0,255), // TILE
+e(60,S(27767,9),S(40,2),S(0,0),S(0,0),0,255), // TRANSPOSE
+e(61,S(27776,6),S(40,2),S(0,0),S(0,0),0,255), // GATHER
+e(62,S(27782,7),S(59,3),S(0,0),S(0,0),0,255), // SCATTER
+e(63,S(27789,6),S(176,5),S(0,0),S(0,0),0,255), // RESIZE
+e(64,S(27795,4),S(39,1),S(0,0),S(0,0),0,255), // CAST
+e(65,S(27799,7),S(460,10),S(0,0),S(0,0),0,255), // RESCALE
+e(0,S(27806,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(27810,4),S(39,1),S(1,1),S(0,0),0,255), // Bias
+e(2,S(27814,3),S(39,1),S(0,0),S(0,0),0,255), // Lod
+e(4,S(27817,4),S(40,2),S(0,0),S(0,0),0,255), // Grad
+e(8,S(27821,11),S(39,1),S(0,0),S(0,0),0,255), // ConstOffset
+e(16,S(27832,6),S(39,1),S(172,1),S(0,0),0,255), // Offset
+e(32,S(27838,12),S(39,1),S(172,1),S(0,0),0,255), // ConstOffsets
+e(64,S(27850,6),S(39,1),S(0,0),S(0,0),0,255), // Sample
+e(128,S(27856,6),S(39,1),S(173,1),S(0,0),0,255), // MinLod
+e(256,S(27862,18),S(184,1),S(174,1),S(35,1),5,255), // MakeTexelAvailable
+e(512,S(27907,16),S(184,1),S(174,1),S(35,1),5,255), // MakeTexelVisible
+e(1024,S(27923,15),S(0,0),S(174,1),S(35,1),5,255), // NonPrivateTexel
+e(2048,S(27938,13),S(0,0),S(174,1),S(35,1),5,255), // VolatileTexel
+e(4096,S(27951,10),S(0,0),S(0,0),S(0,0),4,255), // SignExtend
+e(8192,S(27961,10),S(0,0),S(0,0),S(0,0),4,255), // ZeroExtend
+e(16384,S(27971,11),S(0,0),S(0,0),S(0,0),6,255), // Nontemporal
+e(65536,S(27982,7),S(39,1),S(0,0),S(0,0),0,255), // Offsets
+e(0,S(27806,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(28063,6),S(0,0),S(0,0),S(0,0),0,255), // NotNaN
+e(2,S(28069,6),S(0,0),S(0,0),S(0,0),0,255), // NotInf
+e(4,S(28075,3),S(0,0),S(0,0),S(0,0),0,255), // NSZ
+e(8,S(28078,10),S(0,0),S(0,0),S(0,0),0,255), // AllowRecip
+e(16,S(28088,4),S(0,0),S(0,0),S(0,0),0,255), // Fast
+e(65536,S(28092,13),S(0,0),S(175,2),S(0,0),255,255), // AllowContract
+e(131072,S(28105,12),S(0,0),S(175,2),S(0,0),255,255), // AllowReassoc
+e(262144,S(28117,14),S(0,0),S(177,1),S(0,0),255,255), // AllowTransform
+e(0,S(27806,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(28170,7),S(0,0),S(0,0),S(0,0),0,255), // Flatten
+e(2,S(28177,11),S(0,0),S(0,0),S(0,0),0,255), // DontFlatten
+e(0,S(27806,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(28188,6),S(0,0),S(0,0),S(0,0),0,255), // Unroll
+e(2,S(28194,10),S(0,0),S(0,0),S(0,0),0,255), // DontUnroll
+e(4,S(28204,18),S(0,0),S(0,0),S(0,0),1,255), // DependencyInfinite
+e(8,S(28222,16),S(202,1),S(0,0),S(0,0),1,255), // DependencyLength
+e(16,S(28238,13),S(202,1),S(0,0),S(0,0),4,255), // MinIterations
+e(32,S(28251,13),S(202,1),S(0,0),S(0,0),4,255), // MaxIterations
+e(64,S(28264,17),S(202,1),S(0,0),S(0,0),4,255), // IterationMultiple
+e(128,S(28281,9),S(202,1),S(0,0),S(0,0),4,255), // PeelCount
+e(256,S(28290,12),S(202,1),S(0,0),S(0,0),4,255), // PartialCount
+e(65536,S(28302,24),S(202,1),S(178,1),S(0,0),255,255), // InitiationIntervalALTERA
+e(131072,S(28326,20),S(202,1),S(178,1),S(0,0),255,255), // MaxConcurrencyALTERA
+e(262144,S(28346,21),S(202,1),S(178,1),S(0,0),255,255), // DependencyArrayALTERA
+e(524288,S(28367,20),S(202,1),S(178,1),S(0,0),255,255), // PipelineEnableALTERA
+e(1048576,S(28387,18),S(202,1),S(178,1),S(0,0),255,255), // LoopCoalesceALTERA
+e(2097152,S(28405,21),S(202,1),S(178,1),S(0,0),255,255), // MaxInterleavingALTERA
+e(4194304,S(28426,26),S(202,1),S(178,1),S(0,0),255,255), // SpeculatedIterationsALTERA
+e(8388608,S(28452,14),S(0,0),S(178,1),S(0,0),255,255), // NoFusionALTERA
+e(16777216,S(28466,15),S(202,1),S(178,1),S(0,0),255,255), // LoopCountALTERA
+e(33554432,S(28481,26),S(202,1),S(178,1),S(0,0),255,255), // MaxReinvocationDelayALTERA
+e(268435456,S(28507,22),S(202,1),S(0,0),S(0,0),0,255), // MultipleWaitQueuesQCOM
+e(0,S(27806,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(28724,6),S(0,0),S(0,0),S(0,0),0,255), // Inline
+e(2,S(28730,10),S(0,0),S(0,0),S(0,0),0,255), // DontInline
+e(4,S(28740,4),S(0,0),S(0,0),S(0,0),0,255), // Pure
+e(8,S(28744,5),S(0,0),S(0,0),S(0,0),0,255), // Const
+e(65536,S(28749,10),S(0,0),S(179,1),S(0,0),255,255), // OptNoneEXT
+e(0,S(28771,7),S(0,0),S(0,0),S(0,0),0,255), // Relaxed
+e(2,S(28778,7),S(0,0),S(0,0),S(0,0),0,255), // Acquire
+e(4,S(28785,7),S(0,0),S(0,0),S(0,0),0,255), // Release
+e(8,S(28792,14),S(0,0),S(0,0),S(0,0),0,255), // AcquireRelease
+e(16,S(28806,22),S(0,0),S(0,0),S(0,0),0,255), // SequentiallyConsistent
+e(64,S(28828,13),S(0,0),S(1,1),S(0,0),0,255), // UniformMemory
+e(128,S(28841,14),S(0,0),S(0,0),S(0,0),0,255), // SubgroupMemory
+e(256,S(28855,15),S(0,0),S(0,0),S(0,0),0,255), // WorkgroupMemory
+e(512,S(28870,20),S(0,0),S(0,0),S(0,0),0,255), // CrossWorkgroupMemory
+e(1024,S(28890,19),S(0,0),S(180,1),S(0,0),0,255), // AtomicCounterMemory
+e(2048,S(28909,11),S(0,0),S(0,0),S(0,0),0,255), // ImageMemory
+e(4096,S(28920,12),S(0,0),S(174,1),S(35,1),5,255), // OutputMemory
+e(8192,S(28932,13),S(0,0),S(174,1),S(35,1),5,255), // MakeAvailable
+e(16384,S(28945,11),S(0,0),S(174,1),S(35,1),5,255), // MakeVisible
+e(32768,S(28956,8),S(0,0),S(174,1),S(35,1),5,255), // Volatile
+e(0,S(27806,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(28956,8),S(0,0),S(0,0),S(0,0),0,255), // Volatile
+e(2,S(29009,7),S(202,1),S(0,0),S(0,0),0,255), // Aligned
+e(4,S(27971,11),S(0,0),S(0,0),S(0,0),0,255), // Nontemporal
+e(8,S(29016,20),S(184,1),S(174,1),S(35,1),5,255), // MakePointerAvailable
+e(16,S(29036,18),S(184,1),S(174,1),S(35,1),5,255), // MakePointerVisible
+e(32,S(29054,17),S(0,0),S(174,1),S(35,1),5,255), // NonPrivatePointer
+e(65536,S(29071,19),S(39,1),S(136,1),S(30,1),255,255), // AliasScopeINTELMask
+e(131072,S(29090,16),S(39,1),S(136,1),S(30,1),255,255), // NoAliasINTELMask
+e(0,S(27806,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(29170,11),S(0,0),S(2,1),S(0,0),0,255), // CmdExecTime
+e(0,S(29181,7),S(0,0),S(181,2),S(0,0),255,255), // NoneKHR
+e(1,S(29188,9),S(0,0),S(181,2),S(0,0),255,255), // OpaqueKHR
+e(2,S(29197,11),S(0,0),S(181,2),S(0,0),255,255), // NoOpaqueKHR
+e(4,S(29208,22),S(0,0),S(181,2),S(0,0),255,255), // TerminateOnFirstHitKHR
+e(8,S(29230,23),S(0,0),S(181,2),S(0,0),255,255), // SkipClosestHitShaderKHR
+e(16,S(29253,26),S(0,0),S(181,2),S(0,0),255,255), // CullBackFacingTrianglesKHR
+e(32,S(29279,27),S(0,0),S(181,2),S(0,0),255,255), // CullFrontFacingTrianglesKHR
+e(64,S(29306,13),S(0,0),S(181,2),S(0,0),255,255), // CullOpaqueKHR
+e(128,S(29319,15),S(0,0),S(181,2),S(0,0),255,255), // CullNoOpaqueKHR
+e(256,S(29334,16),S(0,0),S(183,1),S(0,0),255,255), // SkipTrianglesKHR
+e(512,S(29350,12),S(0,0),S(183,1),S(0,0),255,255), // SkipAABBsKHR
+e(1024,S(29362,29),S(0,0),S(184,1),S(0,0),255,255), // ForceOpacityMicromap2StateKHR
+e(1,S(29443,15),S(0,0),S(185,1),S(0,0),255,255), // Vertical2Pixels
+e(2,S(29458,15),S(0,0),S(185,1),S(0,0),255,255), // Vertical4Pixels
+e(4,S(29473,17),S(0,0),S(185,1),S(0,0),255,255), // Horizontal2Pixels
+e(8,S(29490,17),S(0,0),S(185,1),S(0,0),255,255), // Horizontal4Pixels
+e(0,S(27806,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(29507,24),S(0,0),S(113,1),S(0,0),255,255), // RobustnessPerComponentNV
+e(2,S(29531,22),S(0,0),S(113,1),S(0,0),255,255), // RobustnessPerElementNV
+e(0,S(29553,7),S(0,0),S(0,0),S(0,0),0,255), // Unknown
+e(1,S(29560,4),S(0,0),S(0,0),S(0,0),0,255), // ESSL
+e(2,S(29564,4),S(0,0),S(0,0),S(0,0),0,255), // GLSL
+e(3,S(29568,8),S(0,0),S(0,0),S(0,0),0,255), // OpenCL_C
+e(4,S(29576,10),S(0,0),S(0,0),S(0,0),0,255), // OpenCL_CPP
+e(5,S(29586,4),S(0,0),S(0,0),S(0,0),0,255), // HLSL
+e(6,S(29590,14),S(0,0),S(0,0),S(0,0),0,255), // CPP_for_OpenCL
+e(7,S(29604,4),S(0,0),S(0,0),S(0,0),0,255), // SYCL
+e(8,S(29608,6),S(0,0),S(0,0),S(0,0),0,255), // HERO_C
+e(9,S(29614,4),S(0,0),S(0,0),S(0,0),0,255), // NZSL
+e(10,S(29618,4),S(0,0),S(0,0),S(0,0),0,255), // WGSL
+e(11,S(29622,5),S(0,0),S(0,0),S(0,0),0,255), // Slang
+e(12,S(29627,3),S(0,0),S(0,0),S(0,0),0,255), // Zig
+e(13,S(29630,4),S(0,0),S(0,0),S(0,0),0,255), // Rust
+e(14,S(29634,4),S(0,0),S(0,0),S(0,0),0,255), // Pred
+e(15,S(29638,8),S(0,0),S(0,0),S(0,0),0,255), // ApilaJai
+e(0,S(29646,6),S(0,0),S(1,1),S(0,0),0,255), // Vertex
+e(1,S(29652,19),S(0,0),S(186,1),S(0,0),0,255), // TessellationControl
+e(2,S(29671,22),S(0,0),S(186,1),S(0,0),0,255), // TessellationEvaluation
+e(3,S(29693,8),S(0,0),S(21,1),S(0,0),0,255), // Geometry
+e(4,S(29701,8),S(0,0),S(1,1),S(0,0),0,255), // Fragment
+e(5,S(29709,9),S(0,0),S(1,1),S(0,0),0,255), // GLCompute
+e(6,S(25783,6),S(0,0),S(2,1),S(0,0),0,255), // Kernel
+e(5267,S(29718,6),S(0,0),S(86,1),S(0,0),255,255), // TaskNV
+e(5268,S(29724,6),S(0,0),S(86,1),S(0,0),255,255), // MeshNV
+e(5313,S(29730,16),S(0,0),S(91,2),S(0,0),255,255), // RayGenerationKHR
+e(5314,S(29746,15),S(0,0),S(91,2),S(0,0),255,255), // IntersectionKHR
+e(5315,S(29761,9),S(0,0),S(91,2),S(0,0),255,255), // AnyHitKHR
+e(5316,S(29770,13),S(0,0),S(91,2),S(0,0),255,255), // ClosestHitKHR
+e(5317,S(29783,7),S(0,0),S(91,2),S(0,0),255,255), // MissKHR
+e(5318,S(29790,11),S(0,0),S(91,2),S(0,0),255,255), // CallableKHR
+e(5364,S(29801,7),S(0,0),S(84,1),S(0,0),255,255), // TaskEXT
+e(5365,S(29808,7),S(0,0),S(84,1),S(0,0),255,255), // MeshEXT
+e(0,S(29880,7),S(0,0),S(0,0),S(0,0),0,255), // Logical
+e(1,S(29887,10),S(0,0),S(14,1),S(0,0),0,255), // Physical32
+e(2,S(29897,10),S(0,0),S(14,1),S(0,0),0,255), // Physical64
+e(5348,S(29907,23),S(0,0),S(187,1),S(36,2),5,255), // PhysicalStorageBuffer64
+e(0,S(30018,6),S(0,0),S(1,1),S(0,0),0,255), // Simple
+e(1,S(30024,7),S(0,0),S(1,1),S(0,0),0,255), // GLSL450
+e(2,S(30031,6),S(0,0),S(2,1),S(0,0),0,255), // OpenCL
+e(3,S(30037,6),S(0,0),S(174,1),S(35,1),5,255), // Vulkan
+e(0,S(30052,11),S(202,1),S(21,1),S(0,0),0,255), // Invocations
+e(1,S(30063,12),S(0,0),S(186,1),S(0,0),0,255), // SpacingEqual
+e(2,S(30075,21),S(0,0),S(186,1),S(0,0),0,255), // SpacingFractionalEven
+e(3,S(30096,20),S(0,0),S(186,1),S(0,0),0,255), // SpacingFractionalOdd
+e(4,S(30116,13),S(0,0),S(186,1),S(0,0),0,255), // VertexOrderCw
+e(5,S(30129,14),S(0,0),S(186,1),S(0,0),0,255), // VertexOrderCcw
+e(6,S(30143,18),S(0,0),S(1,1),S(0,0),0,255), // PixelCenterInteger
+e(7,S(30161,15),S(0,0),S(1,1),S(0,0),0,255), // OriginUpperLeft
+e(8,S(30176,15),S(0,0),S(1,1),S(0,0),0,255), // OriginLowerLeft
+e(9,S(30191,18),S(0,0),S(1,1),S(0,0),0,255), // EarlyFragmentTests
+e(10,S(30209,9),S(0,0),S(186,1),S(0,0),0,255), // PointMode
+e(11,S(30218,3),S(0,0),S(188,1),S(0,0),0,255), // Xfb
+e(12,S(30221,14),S(0,0),S(1,1),S(0,0),0,255), // DepthReplacing
+e(14,S(30235,12),S(0,0),S(1,1),S(0,0),0,255), // DepthGreater
+e(15,S(30247,9),S(0,0),S(1,1),S(0,0),0,255), // DepthLess
+e(16,S(30256,14),S(0,0),S(1,1),S(0,0),0,255), // DepthUnchanged
+e(17,S(30270,9),S(181,3),S(0,0),S(0,0),0,255), // LocalSize
+e(18,S(30279,13),S(181,3),S(2,1),S(0,0),0,255), // LocalSizeHint
+e(19,S(30292,11),S(0,0),S(21,1),S(0,0),0,255), // InputPoints
+e(20,S(30303,10),S(0,0),S(21,1),S(0,0),0,255), // InputLines
+e(21,S(30313,19),S(0,0),S(21,1),S(0,0),0,255), // InputLinesAdjacency
+e(22,S(30332,9),S(0,0),S(189,2),S(0,0),0,255), // Triangles
+e(23,S(30341,23),S(0,0),S(21,1),S(0,0),0,255), // InputTrianglesAdjacency
+e(24,S(30364,5),S(0,0),S(186,1),S(0,0),0,255), // Quads
+e(25,S(30369,8),S(0,0),S(186,1),S(0,0),0,255), // Isolines
+e(26,S(30377,14),S(202,1),S(191,4),S(0,0),0,255), // OutputVertices
+e(27,S(30391,12),S(0,0),S(195,3),S(0,0),0,255), // OutputPoints
+e(28,S(30403,15),S(0,0),S(21,1),S(0,0),0,255), // OutputLineStrip
+e(29,S(30418,19),S(0,0),S(21,1),S(0,0),0,255), // OutputTriangleStrip
+e(30,S(30437,11),S(202,1),S(2,1),S(0,0),0,255), // VecTypeHint
+e(31,S(30448,14),S(0,0),S(2,1),S(0,0),0,255), // ContractionOff
+e(33,S(30462,11),S(0,0),S(2,1),S(0,0),1,255), // Initializer
+e(34,S(30473,9),S(0,0),S(2,1),S(0,0),1,255), // Finalizer
+e(35,S(30482,12),S(202,1),S(26,1),S(0,0),1,255), // SubgroupSize
+e(36,S(30494,21),S(202,1),S(26,1),S(0,0),1,255), // SubgroupsPerWorkgroup
+e(37,S(30515,23),S(39,1),S(26,1),S(0,0),2,255), // SubgroupsPerWorkgroupId
+e(38,S(30538,11),S(59,3),S(0,0),S(0,0),2,255), // LocalSizeId
+e(39,S(30549,15),S(59,3),S(2,1),S(0,0),2,255), // LocalSizeHintId
+e(4169,S(30564,33),S(0,0),S(40,1),S(0,0),255,255), // NonCoherentColorAttachmentReadEXT
+e(4170,S(30597,33),S(0,0),S(41,1),S(0,0),255,255), // NonCoherentDepthAttachmentReadEXT
+e(4171,S(30630,35),S(0,0),S(42,1),S(0,0),255,255), // NonCoherentStencilAttachmentReadEXT
+e(4421,S(30665,29),S(0,0),S(1,1),S(38,1),255,255), // SubgroupUniformControlFlowKHR
+e(4446,S(30731,17),S(0,0),S(198,1),S(39,1),255,255), // PostDepthCoverage
+e(4459,S(30775,14),S(202,1),S(199,1),S(40,1),4,255), // DenormPreserve
+e(4460,S(30811,17),S(202,1),S(200,1),S(40,1),4,255), // DenormFlushToZero
+e(4461,S(30828,24),S(202,1),S(201,1),S(40,1),4,255), // SignedZeroInfNanPreserve
+e(4462,S(30852,15),S(202,1),S(202,1),S(40,1),4,255), // RoundingModeRTE
+e(4463,S(30867,15),S(202,1),S(203,1),S(40,1),4,255), // RoundingModeRTZ
+e(4489,S(30882,33),S(0,0),S(204,1),S(0,0),255,255), // NonCoherentTileAttachmentReadQCOM
+e(4490,S(30915,19),S(181,3),S(204,1),S(0,0),255,255), // TileShadingRateQCOM
+e(4507,S(30934,20),S(0,0),S(205,1),S(0,0),255,255), // SubgroupSizeHalfQCOM
+e(4508,S(30954,20),S(0,0),S(205,1),S(0,0),255,255), // SubgroupSizeFullQCOM
+e(5017,S(30974,28),S(0,0),S(1,1),S(41,1),255,255), // EarlyAndLateFragmentTestsAMD
+e(5027,S(31046,22),S(0,0),S(206,1),S(42,1),255,255), // StencilRefReplacingEXT
+e(5069,S(31097,14),S(0,0),S(68,1),S(0,0),255,255), // CoalescingAMDX
+e(5070,S(31111,14),S(39,1),S(68,1),S(0,0),255,255), // IsApiEntryAMDX
+e(5071,S(31125,20),S(39,1),S(68,1),S(0,0),255,255), // MaxNodeRecursionAMDX
+e(5072,S(31145,23),S(59,3),S(68,1),S(0,0),255,255), // StaticNumWorkgroupsAMDX
+e(5073,S(31168,15),S(39,1),S(68,1),S(0,0),255,255), // ShaderIndexAMDX
+e(5077,S(31183,20),S(59,3),S(68,1),S(0,0),255,255), // MaxNumWorkgroupsAMDX
+e(5079,S(31203,27),S(0,0),S(206,1),S(43,2),255,255), // StencilRefUnchangedFrontAMD
+e(5080,S(31230,25),S(0,0),S(206,1),S(43,2),255,255), // StencilRefGreaterFrontAMD
+e(5081,S(31255,22),S(0,0),S(206,1),S(43,2),255,255), // StencilRefLessFrontAMD
+e(5082,S(31277,26),S(0,0),S(206,1),S(43,2),255,255), // StencilRefUnchangedBackAMD
+e(5083,S(31303,24),S(0,0),S(206,1),S(43,2),255,255), // StencilRefGreaterBackAMD
+e(5084,S(31327,21),S(0,0),S(206,1),S(43,2),255,255), // StencilRefLessBackAMD
+e(5088,S(31348,18),S(0,0),S(69,1),S(0,0),255,255), // QuadDerivativesKHR
+e(5089,S(31366,19),S(0,0),S(69,1),S(0,0),255,255), // RequireFullQuadsKHR
+e(5102,S(31385,19),S(40,2),S(68,1),S(0,0),255,255), // SharesInputWithAMDX
+e(5157,S(31404,19),S(0,0),S(73,1),S(0,0),255,255), // ArithmeticPoisonKHR
+e(5269,S(31423,14),S(0,0),S(207,2),S(45,2),255,255), // OutputLinesEXT
+e(5270,S(31456,19),S(202,1),S(207,2),S(45,2),255,255), // OutputPrimitivesEXT
+e(5289,S(31475,23),S(0,0),S(209,1),S(47,2),255,255), // DerivativeGroupQuadsKHR
+e(5290,S(31565,24),S(0,0),S(210,1),S(47,2),255,255), // DerivativeGroupLinearKHR
+e(5298,S(31589,18),S(0,0),S(207,2),S(45,2),255,255), // OutputTrianglesEXT
+e(5366,S(31607,24),S(0,0),S(211,1),S(23,1),255,255), // PixelInterlockOrderedEXT
+e(5367,S(31631,26),S(0,0),S(211,1),S(23,1),255,255), // PixelInterlockUnorderedEXT
+e(5368,S(31657,25),S(0,0),S(212,1),S(23,1),255,255), // SampleInterlockOrderedEXT
+e(5369,S(31682,27),S(0,0),S(212,1),S(23,1),255,255), // SampleInterlockUnorderedEXT
+e(5370,S(31709,30),S(0,0),S(213,1),S(23,1),255,255), // ShadingRateInterlockOrderedEXT
+e(5371,S(31739,32),S(0,0),S(213,1),S(23,1),255,255), // ShadingRateInterlockUnorderedEXT
+e(5427,S(31771,22),S(0,0),S(214,1),S(0,0),255,255), // Shader64BitIndexingEXT
+e(5618,S(31793,26),S(202,1),S(145,1),S(0,0),255,255), // SharedLocalMemorySizeINTEL
+e(5620,S(31819,20),S(202,1),S(215,1),S(0,0),255,255), // RoundingModeRTPINTEL
+e(5621,S(31839,20),S(202,1),S(215,1),S(0,0),255,255), // RoundingModeRTNINTEL
+e(5622,S(31859,25),S(202,1),S(215,1),S(0,0),255,255), // FloatingPointModeALTINTEL
+e(5623,S(31884,26),S(202,1),S(215,1),S(0,0),255,255), // FloatingPointModeIEEEINTEL
+e(5893,S(31910,21),S(181,3),S(216,1),S(49,1),255,255), // MaxWorkgroupSizeINTEL
+e(5894,S(31958,15),S(202,1),S(216,1),S(49,1),255,255), // MaxWorkDimINTEL
+e(5895,S(31973,19),S(0,0),S(216,1),S(49,1),255,255), // NoGlobalOffsetINTEL
+e(5896,S(31992,21),S(202,1),S(217,1),S(49,1),255,255), // NumSIMDWorkitemsINTEL
+e(5903,S(32013,27),S(202,1),S(217,1),S(0,0),255,255), // SchedulerTargetFmaxMhzINTEL
+e(6023,S(32040,23),S(0,0),S(1,1),S(50,1),255,255), // MaximallyReconvergesKHR
+e(6028,S(32092,17),S(40,2),S(177,1),S(0,0),255,255), // FPFastMathDefault
+e(6031,S(32109,20),S(39,1),S(218,1),S(0,0),255,255), // OpacityMicromapIdKHR
+e(6154,S(32129,23),S(202,1),S(217,1),S(0,0),255,255), // StreamingInterfaceINTEL
+e(6160,S(32152,25),S(202,1),S(219,1),S(0,0),255,255), // RegisterMapInterfaceINTEL
+e(6417,S(32177,22),S(202,1),S(145,1),S(0,0),255,255), // NamedBarrierCountINTEL
+e(6461,S(32199,21),S(202,1),S(220,1),S(0,0),255,255), // MaximumRegistersINTEL
+e(6462,S(32220,23),S(39,1),S(220,1),S(0,0),255,255), // MaximumRegistersIdINTEL
+e(6463,S(32243,26),S(835,1),S(220,1),S(0,0),255,255), // NamedMaximumRegistersINTEL
+e(0,S(32362,15),S(0,0),S(0,0),S(0,0),0,255), // UniformConstant
+e(1,S(32377,5),S(0,0),S(0,0),S(0,0),0,255), // Input
+e(2,S(32382,7),S(0,0),S(1,1),S(0,0),0,255), // Uniform
+e(3,S(32389,6),S(0,0),S(1,1),S(0,0),0,255), // Output
+e(4,S(32395,9),S(0,0),S(0,0),S(0,0),0,255), // Workgroup
+e(5,S(32404,14),S(0,0),S(0,0),S(0,0),0,255), // CrossWorkgroup
+e(6,S(32418,7),S(0,0),S(221,2),S(0,0),0,255), // Private
+e(7,S(32425,8),S(0,0),S(0,0),S(0,0),0,255), // Function
+e(8,S(32433,7),S(0,0),S(223,1),S(0,0),0,255), // Generic
+e(9,S(32440,12),S(0,0),S(1,1),S(0,0),0,255), // PushConstant
+e(10,S(32452,13),S(0,0),S(180,1),S(0,0),0,255), // AtomicCounter
+e(11,S(32465,5),S(0,0),S(0,0),S(0,0),0,255), // Image
+e(12,S(32470,13),S(0,0),S(1,1),S(51,2),3,255), // StorageBuffer
+e(4172,S(32544,12),S(0,0),S(40,1),S(0,0),255,255), // TileImageEXT
+e(4491,S(32556,18),S(0,0),S(204,1),S(0,0),255,255), // TileAttachmentQCOM
+e(5068,S(32574,15),S(0,0),S(68,1),S(0,0),255,255), // NodePayloadAMDX
+e(5328,S(32589,15),S(0,0),S(91,2),S(14,2),255,255), // CallableDataKHR
+e(5329,S(32604,23),S(0,0),S(91,2),S(14,2),255,255), // IncomingCallableDataKHR
+e(5338,S(32627,13),S(0,0),S(91,2),S(14,2),255,255), // RayPayloadKHR
+e(5339,S(32640,15),S(0,0),S(91,2),S(14,2),255,255), // HitAttributeKHR
+e(5342,S(32655,21),S(0,0),S(91,2),S(14,2),255,255), // IncomingRayPayloadKHR
+e(5343,S(32676,21),S(0,0),S(91,2),S(14,2),255,255), // ShaderRecordBufferKHR
+e(5349,S(32697,21),S(0,0),S(187,1),S(36,2),5,255), // PhysicalStorageBuffer
+e(5385,S(32718,20),S(0,0),S(76,1),S(0,0),255,255), // HitObjectAttributeNV
+e(5402,S(32738,23),S(0,0),S(84,1),S(53,1),4,255), // TaskPayloadWorkgroupEXT
+e(5411,S(32761,21),S(0,0),S(88,1),S(0,0),255,255), // HitObjectAttributeEXT
+e(5605,S(32782,16),S(0,0),S(121,1),S(25,1),255,255), // CodeSectionINTEL
+e(5936,S(32798,16),S(0,0),S(138,1),S(0,0),255,255), // DeviceOnlyALTERA
+e(5937,S(32814,14),S(0,0),S(138,1),S(0,0),255,255), // HostOnlyALTERA
+e(0,S(32982,2),S(0,0),S(224,1),S(0,0),0,255), // 1D
+e(1,S(32984,2),S(0,0),S(0,0),S(0,0),0,255), // 2D
+e(2,S(32986,2),S(0,0),S(0,0),S(0,0),0,255), // 3D
+e(3,S(32988,4),S(0,0),S(1,1),S(0,0),0,255), // Cube
+e(4,S(32992,4),S(0,0),S(225,1),S(0,0),0,255), // Rect
+e(5,S(32996,6),S(0,0),S(226,1),S(0,0),0,255), // Buffer
+e(6,S(33002,11),S(0,0),S(227,1),S(0,0),0,255), // SubpassData
+e(4173,S(33013,16),S(0,0),S(40,1),S(0,0),255,255), // TileImageDataEXT
+e(0,S(27806,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(33029,11),S(0,0),S(0,0),S(0,0),0,255), // ClampToEdge
+e(2,S(33040,5),S(0,0),S(0,0),S(0,0),0,255), // Clamp
+e(3,S(33045,6),S(0,0),S(0,0),S(0,0),0,255), // Repeat
+e(4,S(33051,14),S(0,0),S(0,0),S(0,0),0,255), // RepeatMirrored
+e(0,S(33065,7),S(0,0),S(0,0),S(0,0),0,255), // Nearest
+e(1,S(33072,6),S(0,0),S(0,0),S(0,0),0,255), // Linear
+e(0,S(29553,7),S(0,0),S(0,0),S(0,0),0,255), // Unknown
+e(1,S(33078,7),S(0,0),S(1,1),S(0,0),0,255), // Rgba32f
+e(2,S(33085,7),S(0,0),S(1,1),S(0,0),0,255), // Rgba16f
+e(3,S(33092,4),S(0,0),S(1,1),S(0,0),0,255), // R32f
+e(4,S(33096,5),S(0,0),S(1,1),S(0,0),0,255), // Rgba8
+e(5,S(33101,10),S(0,0),S(1,1),S(0,0),0,255), // Rgba8Snorm
+e(6,S(33111,5),S(0,0),S(228,1),S(0,0),0,255), // Rg32f
+e(7,S(33116,5),S(0,0),S(228,1),S(0,0),0,255), // Rg16f
+e(8,S(33121,12),S(0,0),S(228,1),S(0,0),0,255), // R11fG11fB10f
+e(9,S(33133,4),S(0,0),S(228,1),S(0,0),0,255), // R16f
+e(10,S(33137,6),S(0,0),S(228,1),S(0,0),0,255), // Rgba16
+e(11,S(33143,7),S(0,0),S(228,1),S(0,0),0,255), // Rgb10A2
+e(12,S(33150,4),S(0,0),S(228,1),S(0,0),0,255), // Rg16
+e(13,S(33154,3),S(0,0),S(228,1),S(0,0),0,255), // Rg8
+e(14,S(33157,3),S(0,0),S(228,1),S(0,0),0,255), // R16
+e(15,S(33160,2),S(0,0),S(228,1),S(0,0),0,255), // R8
+e(16,S(33162,11),S(0,0),S(228,1),S(0,0),0,255), // Rgba16Snorm
+e(17,S(33173,9),S(0,0),S(228,1),S(0,0),0,255), // Rg16Snorm
+e(18,S(33182,8),S(0,0),S(228,1),S(0,0),0,255), // Rg8Snorm
+e(19,S(33190,8),S(0,0),S(228,1),S(0,0),0,255), // R16Snorm
+e(20,S(33198,7),S(0,0),S(228,1),S(0,0),0,255), // R8Snorm
+e(21,S(33205,7),S(0,0),S(1,1),S(0,0),0,255), // Rgba32i
+e(22,S(33212,7),S(0,0),S(1,1),S(0,0),0,255), // Rgba16i
+e(23,S(33219,6),S(0,0),S(1,1),S(0,0),0,255), // Rgba8i
+e(24,S(33225,4),S(0,0),S(1,1),S(0,0),0,255), // R32i
+e(25,S(33229,5),S(0,0),S(228,1),S(0,0),0,255), // Rg32i
+e(26,S(33234,5),S(0,0),S(228,1),S(0,0),0,255), // Rg16i
+e(27,S(33239,4),S(0,0),S(228,1),S(0,0),0,255), // Rg8i
+e(28,S(33243,4),S(0,0),S(228,1),S(0,0),0,255), // R16i
+e(29,S(33247,3),S(0,0),S(228,1),S(0,0),0,255), // R8i
+e(30,S(33250,8),S(0,0),S(1,1),S(0,0),0,255), // Rgba32ui
+e(31,S(33258,8),S(0,0),S(1,1),S(0,0),0,255), // Rgba16ui
+e(32,S(33266,7),S(0,0),S(1,1),S(0,0),0,255), // Rgba8ui
+e(33,S(33273,5),S(0,0),S(1,1),S(0,0),0,255), // R32ui
+e(34,S(33278,9),S(0,0),S(228,1),S(0,0),0,255), // Rgb10a2ui
+e(35,S(33287,6),S(0,0),S(228,1),S(0,0),0,255), // Rg32ui
+e(36,S(33293,6),S(0,0),S(228,1),S(0,0),0,255), // Rg16ui
+e(37,S(33299,5),S(0,0),S(228,1),S(0,0),0,255), // Rg8ui
+e(38,S(33304,5),S(0,0),S(228,1),S(0,0),0,255), // R16ui
+e(39,S(33309,4),S(0,0),S(228,1),S(0,0),0,255), // R8ui
+e(40,S(33313,5),S(0,0),S(229,1),S(0,0),0,255), // R64ui
+e(41,S(33318,4),S(0,0),S(229,1),S(0,0),0,255), // R64i
+e(0,S(33322,1),S(0,0),S(0,0),S(0,0),0,255), // R
+e(1,S(33323,1),S(0,0),S(0,0),S(0,0),0,255), // A
+e(2,S(33324,2),S(0,0),S(0,0),S(0,0),0,255), // RG
+e(3,S(33326,2),S(0,0),S(0,0),S(0,0),0,255), // RA
+e(4,S(33328,3),S(0,0),S(0,0),S(0,0),0,255), // RGB
+e(5,S(33331,4),S(0,0),S(0,0),S(0,0),0,255), // RGBA
+e(6,S(33335,4),S(0,0),S(0,0),S(0,0),0,255), // BGRA
+e(7,S(33339,4),S(0,0),S(0,0),S(0,0),0,255), // ARGB
+e(8,S(33343,9),S(0,0),S(0,0),S(0,0),0,255), // Intensity
+e(9,S(33352,9),S(0,0),S(0,0),S(0,0),0,255), // Luminance
+e(10,S(33361,2),S(0,0),S(0,0),S(0,0),0,255), // Rx
+e(11,S(33363,3),S(0,0),S(0,0),S(0,0),0,255), // RGx
+e(12,S(33366,4),S(0,0),S(0,0),S(0,0),0,255), // RGBx
+e(13,S(33370,5),S(0,0),S(0,0),S(0,0),0,255), // Depth
+e(14,S(33375,12),S(0,0),S(0,0),S(0,0),0,255), // DepthStencil
+e(15,S(33387,4),S(0,0),S(0,0),S(0,0),0,255), // sRGB
+e(16,S(33391,5),S(0,0),S(0,0),S(0,0),0,255), // sRGBx
+e(17,S(33396,5),S(0,0),S(0,0),S(0,0),0,255), // sRGBA
+e(18,S(33401,5),S(0,0),S(0,0),S(0,0),0,255), // sBGRA
+e(19,S(33406,4),S(0,0),S(0,0),S(0,0),0,255), // ABGR
+e(0,S(33410,9),S(0,0),S(0,0),S(0,0),0,255), // SnormInt8
+e(1,S(33419,10),S(0,0),S(0,0),S(0,0),0,255), // SnormInt16
+e(2,S(33429,9),S(0,0),S(0,0),S(0,0),0,255), // UnormInt8
+e(3,S(33438,10),S(0,0),S(0,0),S(0,0),0,255), // UnormInt16
+e(4,S(33448,13),S(0,0),S(0,0),S(0,0),0,255), // UnormShort565
+e(5,S(33461,13),S(0,0),S(0,0),S(0,0),0,255), // UnormShort555
+e(6,S(33474,14),S(0,0),S(0,0),S(0,0),0,255), // UnormInt101010
+e(7,S(33488,10),S(0,0),S(0,0),S(0,0),0,255), // SignedInt8
+e(8,S(33498,11),S(0,0),S(0,0),S(0,0),0,255), // SignedInt16
+e(9,S(33509,11),S(0,0),S(0,0),S(0,0),0,255), // SignedInt32
+e(10,S(33520,12),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt8
+e(11,S(33532,13),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt16
+e(12,S(33545,13),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt32
+e(13,S(33558,9),S(0,0),S(0,0),S(0,0),0,255), // HalfFloat
+e(14,S(33567,5),S(0,0),S(0,0),S(0,0),0,255), // Float
+e(15,S(33572,10),S(0,0),S(0,0),S(0,0),0,255), // UnormInt24
+e(16,S(33582,16),S(0,0),S(0,0),S(0,0),0,255), // UnormInt101010_2
+e(17,S(33598,15),S(0,0),S(0,0),S(0,0),0,255), // UnormInt10X6EXT
+e(19,S(33613,19),S(0,0),S(0,0),S(0,0),0,255), // UnsignedIntRaw10EXT
+e(20,S(33632,19),S(0,0),S(0,0),S(0,0),0,255), // UnsignedIntRaw12EXT
+e(21,S(33651,19),S(0,0),S(0,0),S(0,0),0,255), // UnormInt2_101010EXT
+e(22,S(33670,18),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt10X6EXT
+e(23,S(33688,18),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt12X4EXT
+e(24,S(33706,18),S(0,0),S(0,0),S(0,0),0,255), // UnsignedInt14X2EXT
+e(25,S(33724,15),S(0,0),S(0,0),S(0,0),0,255), // UnormInt12X4EXT
+e(26,S(33739,15),S(0,0),S(0,0),S(0,0),0,255), // UnormInt14X2EXT
+e(0,S(33754,3),S(0,0),S(0,0),S(0,0),0,255), // RTE
+e(1,S(33757,3),S(0,0),S(0,0),S(0,0),0,255), // RTZ
+e(2,S(33760,3),S(0,0),S(0,0),S(0,0),0,255), // RTP
+e(3,S(33763,3),S(0,0),S(0,0),S(0,0),0,255), // RTN
+e(0,S(33766,8),S(0,0),S(230,1),S(0,0),255,255), // Preserve
+e(1,S(33774,11),S(0,0),S(230,1),S(0,0),255,255), // FlushToZero
+e(0,S(33785,3),S(0,0),S(137,1),S(0,0),255,255), // TRN
+e(1,S(33788,8),S(0,0),S(137,1),S(0,0),255,255), // TRN_ZERO
+e(2,S(33796,3),S(0,0),S(137,1),S(0,0),255,255), // RND
+e(3,S(33799,8),S(0,0),S(137,1),S(0,0),255,255), // RND_ZERO
+e(4,S(33807,7),S(0,0),S(137,1),S(0,0),255,255), // RND_INF
+e(5,S(33814,11),S(0,0),S(137,1),S(0,0),255,255), // RND_MIN_INF
+e(6,S(33825,8),S(0,0),S(137,1),S(0,0),255,255), // RND_CONV
+e(7,S(33833,12),S(0,0),S(137,1),S(0,0),255,255), // RND_CONV_ODD
+e(0,S(33845,4),S(0,0),S(230,1),S(0,0),255,255), // IEEE
+e(1,S(33849,3),S(0,0),S(230,1),S(0,0),255,255), // ALT
+e(0,S(33852,4),S(0,0),S(137,1),S(0,0),255,255), // WRAP
+e(1,S(33856,3),S(0,0),S(137,1),S(0,0),255,255), // SAT
+e(2,S(33859,8),S(0,0),S(137,1),S(0,0),255,255), // SAT_ZERO
+e(3,S(33867,7),S(0,0),S(137,1),S(0,0),255,255), // SAT_SYM
+e(0,S(33874,6),S(0,0),S(231,1),S(0,0),0,255), // Export
+e(1,S(33880,6),S(0,0),S(231,1),S(0,0),0,255), // Import
+e(2,S(33886,11),S(0,0),S(231,1),S(54,1),255,255), // LinkOnceODR
+e(3,S(33917,7),S(0,0),S(232,1),S(0,0),255,255), // WeakAMD
+e(0,S(33924,8),S(0,0),S(2,1),S(0,0),0,255), // ReadOnly
+e(1,S(33932,9),S(0,0),S(2,1),S(0,0),0,255), // WriteOnly
+e(2,S(33941,9),S(0,0),S(2,1),S(0,0),0,255), // ReadWrite
+e(0,S(33950,9),S(0,0),S(233,1),S(0,0),255,255), // NoneINTEL
+e(1,S(33959,9),S(0,0),S(233,1),S(0,0),255,255), // ReadINTEL
+e(2,S(33968,10),S(0,0),S(233,1),S(0,0),255,255), // WriteINTEL
+e(3,S(33978,14),S(0,0),S(233,1),S(0,0),255,255), // ReadWriteINTEL
+e(0,S(33992,4),S(0,0),S(2,1),S(0,0),0,255), // Zext
+e(1,S(33996,4),S(0,0),S(2,1),S(0,0),0,255), // Sext
+e(2,S(34000,5),S(0,0),S(2,1),S(0,0),0,255), // ByVal
+e(3,S(34005,4),S(0,0),S(2,1),S(0,0),0,255), // Sret
+e(4,S(34009,7),S(0,0),S(2,1),S(0,0),0,255), // NoAlias
+e(5,S(34016,9),S(0,0),S(2,1),S(0,0),0,255), // NoCapture
+e(6,S(34025,7),S(0,0),S(2,1),S(0,0),0,255), // NoWrite
+e(7,S(34032,11),S(0,0),S(2,1),S(0,0),0,255), // NoReadWrite
+e(5940,S(34043,20),S(0,0),S(234,1),S(0,0),0,255), // RuntimeAlignedALTERA
+e(0,S(34082,16),S(0,0),S(1,1),S(0,0),0,255), // RelaxedPrecision
+e(1,S(34098,6),S(202,1),S(235,2),S(0,0),0,255), // SpecId
+e(2,S(34104,5),S(0,0),S(1,1),S(0,0),0,255), // Block
+e(3,S(34109,11),S(0,0),S(1,1),S(0,0),0,3), // BufferBlock
+e(4,S(34120,8),S(0,0),S(0,1),S(0,0),0,255), // RowMajor
+e(5,S(34128,8),S(0,0),S(0,1),S(0,0),0,255), // ColMajor
+e(6,S(34136,11),S(202,1),S(1,1),S(0,0),0,255), // ArrayStride
+e(7,S(34147,12),S(202,1),S(0,1),S(0,0),0,255), // MatrixStride
+e(8,S(34159,10),S(0,0),S(1,1),S(0,0),0,255), // GLSLShared
+e(9,S(34169,10),S(0,0),S(1,1),S(0,0),0,255), // GLSLPacked
+e(10,S(34179,7),S(0,0),S(2,1),S(0,0),0,255), // CPacked
+e(11,S(34186,7),S(836,1),S(0,0),S(0,0),0,255), // BuiltIn
+e(13,S(34193,13),S(0,0),S(1,1),S(0,0),0,255), // NoPerspective
+e(14,S(34206,4),S(0,0),S(1,1),S(0,0),0,255), // Flat
+e(15,S(34210,5),S(0,0),S(186,1),S(0,0),0,255), // Patch
+e(16,S(34215,8),S(0,0),S(1,1),S(0,0),0,255), // Centroid
+e(17,S(27850,6),S(0,0),S(237,1),S(0,0),0,255), // Sample
+e(18,S(34223,9),S(0,0),S(1,1),S(0,0),0,255), // Invariant
+e(19,S(34232,8),S(0,0),S(0,0),S(0,0),0,255), // Restrict
+e(20,S(34240,7),S(0,0),S(0,0),S(0,0),0,255), // Aliased
+e(21,S(28956,8),S(0,0),S(0,0),S(0,0),0,255), // Volatile
+e(22,S(34247,8),S(0,0),S(2,1),S(0,0),0,255), // Constant
+e(23,S(34255,8),S(0,0),S(0,0),S(0,0),0,255), // Coherent
+e(24,S(34263,11),S(0,0),S(0,0),S(0,0),0,255), // NonWritable
+e(25,S(34274,11),S(0,0),S(0,0),S(0,0),0,255), // NonReadable
+e(26,S(32382,7),S(0,0),S(238,2),S(0,0),0,255), // Uniform
+e(27,S(34285,9),S(184,1),S(238,2),S(0,0),4,255), // UniformId
+e(28,S(34294,19),S(0,0),S(2,1),S(0,0),0,255), // SaturatedConversion
+e(29,S(34313,6),S(202,1),S(22,1),S(0,0),0,255), // Stream
+e(30,S(34319,8),S(202,1),S(1,1),S(0,0),0,255), // Location
+e(31,S(34327,9),S(202,1),S(1,1),S(0,0),0,255), // Component
+e(32,S(34336,5),S(202,1),S(1,1),S(0,0),0,255), // Index
+e(33,S(34341,7),S(202,1),S(1,1),S(0,0),0,255), // Binding
+e(34,S(34348,13),S(202,1),S(1,1),S(0,0),0,255), // DescriptorSet
+e(35,S(27832,6),S(202,1),S(1,1),S(0,0),0,255), // Offset
+e(36,S(34361,9),S(202,1),S(188,1),S(0,0),0,255), // XfbBuffer
+e(37,S(34370,9),S(202,1),S(188,1),S(0,0),0,255), // XfbStride
+e(38,S(34379,13),S(837,1),S(2,1),S(0,0),0,255), // FuncParamAttr
+e(39,S(34392,14),S(838,1),S(0,0),S(0,0),0,255), // FPRoundingMode
+e(40,S(34406,14),S(839,1),S(240,2),S(0,0),0,255), // FPFastMathMode
+e(41,S(34420,17),S(840,2),S(231,1),S(0,0),0,255), // LinkageAttributes
+e(42,S(34437,13),S(0,0),S(1,1),S(0,0),0,255), // NoContraction
+e(43,S(34450,20),S(202,1),S(227,1),S(0,0),0,255), // InputAttachmentIndex
+e(44,S(34470,9),S(202,1),S(2,1),S(0,0),0,255), // Alignment
+e(45,S(34479,13),S(202,1),S(14,1),S(0,0),1,255), // MaxByteOffset
+e(46,S(34492,11),S(39,1),S(2,1),S(0,0),2,255), // AlignmentId
+e(47,S(34503,15),S(39,1),S(14,1),S(0,0),2,255), // MaxByteOffsetId
+e(4216,S(34518,43),S(0,0),S(242,1),S(0,0),255,255), // SaturatedToLargestFloat8NormalConversionEXT
+e(4469,S(34561,12),S(0,0),S(0,0),S(55,1),4,255), // NoSignedWrap
+e(4470,S(34607,14),S(0,0),S(0,0),S(55,1),4,255), // NoUnsignedWrap
+e(4487,S(34621,17),S(0,0),S(0,0),S(56,1),255,255), // WeightTextureQCOM
+e(4488,S(34663,21),S(0,0),S(0,0),S(56,1),255,255), // BlockMatchTextureQCOM
+e(4499,S(34684,21),S(0,0),S(0,0),S(57,1),255,255), // BlockMatchSamplerQCOM
+e(4999,S(34731,17),S(0,0),S(0,0),S(33,1),255,255), // ExplicitInterpAMD
+e(5019,S(34748,31),S(39,1),S(68,1),S(0,0),255,255), // NodeSharesPayloadLimitsWithAMDX
+e(5020,S(34779,19),S(39,1),S(68,1),S(0,0),255,255), // NodeMaxPayloadsAMDX
+e(5078,S(34798,22),S(0,0),S(68,1),S(0,0),255,255), // TrackFinishWritingAMDX
+e(5091,S(34820,19),S(39,1),S(68,1),S(0,0),255,255), // PayloadNodeNameAMDX
+e(5098,S(34839,24),S(39,1),S(68,1),S(0,0),255,255), // PayloadNodeBaseIndexAMDX
+e(5099,S(34863,26),S(0,0),S(68,1),S(0,0),255,255), // PayloadNodeSparseArrayAMDX
+e(5100,S(34889,24),S(39,1),S(68,1),S(0,0),255,255), // PayloadNodeArraySizeAMDX
+e(5105,S(34913,27),S(0,0),S(68,1),S(0,0),255,255), // PayloadDispatchIndirectAMDX
+e(5124,S(34940,16),S(39,1),S(70,1),S(0,0),255,255), // ArrayStrideIdEXT
+e(5125,S(34956,11),S(39,1),S(70,1),S(0,0),255,255), // OffsetIdEXT
+e(5145,S(34967,13),S(0,0),S(72,1),S(0,0),255,255), // UTFEncodedKHR
+e(5248,S(34980,18),S(0,0),S(243,1),S(58,1),255,255), // OverrideCoverageNV
+e(5250,S(35034,13),S(0,0),S(244,1),S(59,1),255,255), // PassthroughNV
+e(5252,S(35081,18),S(0,0),S(245,1),S(0,0),255,255), // ViewportRelativeNV
+e(5256,S(35099,27),S(202,1),S(246,1),S(60,1),255,255), // SecondaryViewportRelativeNV
+e(5271,S(35154,15),S(0,0),S(207,2),S(45,2),255,255), // PerPrimitiveEXT
+e(5272,S(35169,9),S(0,0),S(86,1),S(13,1),255,255), // PerViewNV
+e(5273,S(35178,9),S(0,0),S(86,1),S(13,1),255,255), // PerTaskNV
+e(5285,S(35187,12),S(0,0),S(247,1),S(61,2),255,255), // PerVertexKHR
+e(5300,S(35268,10),S(0,0),S(248,1),S(63,1),5,255), // NonUniform
+e(5355,S(35305,15),S(0,0),S(187,1),S(36,2),5,255), // RestrictPointer
+e(5356,S(35320,14),S(0,0),S(187,1),S(36,2),5,255), // AliasedPointer
+e(5358,S(35334,14),S(202,1),S(249,1),S(0,0),255,255), // MemberOffsetNV
+e(5386,S(35348,29),S(0,0),S(76,1),S(0,0),255,255), // HitObjectShaderRecordBufferNV
+e(5389,S(35377,30),S(0,0),S(88,1),S(0,0),255,255), // HitObjectShaderRecordBufferEXT
+e(5397,S(35407,6),S(202,1),S(249,1),S(0,0),255,255), // BankNV
+e(5398,S(35413,17),S(0,0),S(112,1),S(0,0),255,255), // BindlessSamplerNV
+e(5399,S(35430,15),S(0,0),S(112,1),S(0,0),255,255), // BindlessImageNV
+e(5400,S(35445,14),S(0,0),S(112,1),S(0,0),255,255), // BoundSamplerNV
+e(5401,S(35459,12),S(0,0),S(112,1),S(0,0),255,255), // BoundImageNV
+e(5440,S(35471,29),S(0,0),S(250,1),S(0,0),255,255), // CooperativeMatrixTransposeEXT
+e(5599,S(35500,13),S(202,1),S(145,1),S(0,0),255,255), // SIMTCallINTEL
+e(5602,S(35513,25),S(0,0),S(251,1),S(25,1),255,255), // ReferencedIndirectlyINTEL
+e(5607,S(35538,12),S(0,1),S(122,1),S(0,0),255,255), // ClobberINTEL
+e(5608,S(35550,16),S(0,0),S(122,1),S(0,0),255,255), // SideEffectsINTEL
+e(5624,S(35566,26),S(0,0),S(145,1),S(0,0),255,255), // VectorComputeVariableINTEL
+e(5625,S(35592,20),S(202,1),S(145,1),S(0,0),255,255), // FuncParamIOKindINTEL
+e(5626,S(35612,26),S(0,0),S(145,1),S(0,0),255,255), // VectorComputeFunctionINTEL
+e(5627,S(35638,14),S(0,0),S(145,1),S(0,0),255,255), // StackCallINTEL
+e(5628,S(35652,25),S(202,1),S(145,1),S(0,0),255,255), // GlobalVariableOffsetINTEL
+e(5634,S(35677,13),S(39,1),S(0,0),S(0,1),4,255), // CounterBuffer
+e(5635,S(35690,12),S(0,1),S(0,0),S(0,1),4,255), // UserSemantic
+e(5636,S(35702,14),S(0,1),S(0,0),S(64,1),255,255), // UserTypeGOOGLE
+e(5822,S(35736,25),S(842,2),S(230,1),S(0,0),255,255), // FunctionRoundingModeINTEL
+e(5823,S(35761,23),S(844,2),S(230,1),S(0,0),255,255), // FunctionDenormModeINTEL
+e(5825,S(35784,14),S(0,0),S(252,1),S(0,0),255,255), // RegisterALTERA
+e(5826,S(35798,12),S(0,1),S(252,1),S(0,0),255,255), // MemoryALTERA
+e(5827,S(35810,14),S(202,1),S(252,1),S(0,0),255,255), // NumbanksALTERA
+e(5828,S(35824,15),S(202,1),S(252,1),S(0,0),255,255), // BankwidthALTERA
+e(5829,S(35839,22),S(202,1),S(252,1),S(0,0),255,255), // MaxPrivateCopiesALTERA
+e(5830,S(35861,16),S(0,0),S(252,1),S(0,0),255,255), // SinglepumpALTERA
+e(5831,S(35877,16),S(0,0),S(252,1),S(0,0),255,255), // DoublepumpALTERA
+e(5832,S(35893,19),S(202,1),S(252,1),S(0,0),255,255), // MaxReplicatesALTERA
+e(5833,S(35912,20),S(0,0),S(252,1),S(0,0),255,255), // SimpleDualPortALTERA
+e(5834,S(35932,11),S(846,2),S(252,1),S(0,0),255,255), // MergeALTERA
+e(5835,S(35943,14),S(286,1),S(252,1),S(0,0),255,255), // BankBitsALTERA
+e(5836,S(35957,20),S(202,1),S(252,1),S(0,0),255,255), // ForcePow2DepthALTERA
+e(5883,S(35977,16),S(202,1),S(252,1),S(0,0),255,255), // StridesizeALTERA
+e(5884,S(35993,14),S(202,1),S(252,1),S(0,0),255,255), // WordsizeALTERA
+e(5885,S(36007,18),S(0,0),S(252,1),S(0,0),255,255), // TrueDualPortALTERA
+e(5899,S(36025,19),S(0,0),S(253,1),S(0,0),255,255), // BurstCoalesceALTERA
+e(5900,S(36044,15),S(202,1),S(253,1),S(0,0),255,255), // CacheSizeALTERA
+e(5901,S(36059,28),S(0,0),S(253,1),S(0,0),255,255), // DontStaticallyCoalesceALTERA
+e(5902,S(36087,14),S(202,1),S(253,1),S(0,0),255,255), // PrefetchALTERA
+e(5905,S(36101,17),S(0,0),S(254,1),S(0,0),255,255), // StallEnableALTERA
+e(5907,S(36118,25),S(0,0),S(255,1),S(0,0),255,255), // FuseLoopsInFunctionALTERA
+e(5909,S(36143,19),S(25,2),S(256,1),S(0,0),255,255), // MathOpDSPModeALTERA
+e(5914,S(36162,15),S(39,1),S(136,1),S(0,0),255,255), // AliasScopeINTEL
+e(5915,S(36177,12),S(39,1),S(136,1),S(0,0),255,255), // NoAliasINTEL
+e(5917,S(28302,24),S(202,1),S(257,1),S(0,0),255,255), // InitiationIntervalALTERA
+e(5918,S(28326,20),S(202,1),S(257,1),S(0,0),255,255), // MaxConcurrencyALTERA
+e(5919,S(28367,20),S(202,1),S(257,1),S(0,0),255,255), // PipelineEnableALTERA
+e(5921,S(36189,20),S(202,1),S(258,1),S(0,0),255,255), // BufferLocationALTERA
+e(5944,S(36209,19),S(202,1),S(259,1),S(0,0),255,255), // IOPipeStorageALTERA
+e(6080,S(36228,30),S(848,2),S(230,1),S(0,0),255,255), // FunctionFloatingPointModeINTEL
+e(6085,S(36258,24),S(0,0),S(145,1),S(0,0),255,255), // SingleElementVectorINTEL
+e(6087,S(36282,34),S(0,0),S(145,1),S(0,0),255,255), // VectorComputeCallableFunctionINTEL
+e(6140,S(36316,17),S(0,0),S(145,1),S(0,0),255,255), // MediaBlockIOINTEL
+e(6151,S(36333,15),S(0,0),S(260,1),S(0,0),255,255), // StallFreeALTERA
+e(6170,S(36348,25),S(850,1),S(261,1),S(0,0),255,255), // FPMaxErrorDecorationINTEL
+e(6172,S(36373,25),S(202,1),S(262,1),S(0,0),255,255), // LatencyControlLabelALTERA
+e(6173,S(36398,30),S(181,3),S(262,1),S(0,0),255,255), // LatencyControlConstraintALTERA
+e(6175,S(36428,27),S(0,0),S(263,1),S(0,0),255,255), // ConduitKernelArgumentALTERA
+e(6176,S(36455,31),S(0,0),S(263,1),S(0,0),255,255), // RegisterMapKernelArgumentALTERA
+e(6177,S(36486,33),S(202,1),S(263,1),S(0,0),255,255), // MMHostInterfaceAddressWidthALTERA
+e(6178,S(36519,30),S(202,1),S(263,1),S(0,0),255,255), // MMHostInterfaceDataWidthALTERA
+e(6179,S(36549,28),S(202,1),S(263,1),S(0,0),255,255), // MMHostInterfaceLatencyALTERA
+e(6180,S(36577,34),S(47,1),S(263,1),S(0,0),255,255), // MMHostInterfaceReadWriteModeALTERA
+e(6181,S(36611,29),S(202,1),S(263,1),S(0,0),255,255), // MMHostInterfaceMaxBurstALTERA
+e(6182,S(36640,32),S(202,1),S(263,1),S(0,0),255,255), // MMHostInterfaceWaitRequestALTERA
+e(6183,S(36672,26),S(0,0),S(263,1),S(0,0),255,255), // StableKernelArgumentALTERA
+e(6188,S(36698,15),S(851,2),S(233,1),S(0,0),255,255), // HostAccessINTEL
+e(6190,S(36713,14),S(853,1),S(264,1),S(0,0),255,255), // InitModeALTERA
+e(6191,S(36727,28),S(202,1),S(264,1),S(0,0),255,255), // ImplementInRegisterMapALTERA
+e(6247,S(36755,16),S(39,1),S(158,1),S(0,0),255,255), // ConditionalINTEL
+e(6442,S(36771,21),S(854,2),S(265,1),S(0,0),255,255), // CacheControlLoadINTEL
+e(6443,S(36792,22),S(856,2),S(265,1),S(0,0),255,255), // CacheControlStoreINTEL
+e(7040,S(36814,16),S(202,1),S(266,1),S(0,0),255,255), // IntrinsicSAMSUNG
+e(0,S(37705,8),S(0,0),S(1,1),S(0,0),0,255), // Position
+e(1,S(37713,9),S(0,0),S(1,1),S(0,0),0,255), // PointSize
+e(3,S(37722,12),S(0,0),S(267,1),S(0,0),0,255), // ClipDistance
+e(4,S(37734,12),S(0,0),S(268,1),S(0,0),0,255), // CullDistance
+e(5,S(37746,8),S(0,0),S(1,1),S(0,0),0,255), // VertexId
+e(6,S(37754,10),S(0,0),S(1,1),S(0,0),0,255), // InstanceId
+e(7,S(37764,11),S(0,0),S(269,6),S(0,0),0,255), // PrimitiveId
+e(8,S(37775,12),S(0,0),S(189,2),S(0,0),0,255), // InvocationId
+e(9,S(37787,5),S(0,0),S(275,5),S(0,0),0,255), // Layer
+e(10,S(37792,13),S(0,0),S(280,5),S(0,0),0,255), // ViewportIndex
+e(11,S(37805,14),S(0,0),S(186,1),S(0,0),0,255), // TessLevelOuter
+e(12,S(37819,14),S(0,0),S(186,1),S(0,0),0,255), // TessLevelInner
+e(13,S(37833,9),S(0,0),S(186,1),S(0,0),0,255), // TessCoord
+e(14,S(37842,13),S(0,0),S(186,1),S(0,0),0,255), // PatchVertices
+e(15,S(37855,9),S(0,0),S(1,1),S(0,0),0,255), // FragCoord
+e(16,S(37864,10),S(0,0),S(1,1),S(0,0),0,255), // PointCoord
+e(17,S(37874,11),S(0,0),S(1,1),S(0,0),0,255), // FrontFacing
+e(18,S(37885,8),S(0,0),S(237,1),S(0,0),0,255), // SampleId
+e(19,S(37893,14),S(0,0),S(237,1),S(0,0),0,255), // SamplePosition
+e(20,S(37907,10),S(0,0),S(1,1),S(0,0),0,255), // SampleMask
+e(22,S(37917,9),S(0,0),S(1,1),S(0,0),0,255), // FragDepth
+e(23,S(37926,16),S(0,0),S(1,1),S(0,0),0,255), // HelperInvocation
+e(24,S(37942,13),S(0,0),S(0,0),S(0,0),0,255), // NumWorkgroups
+e(25,S(37955,13),S(0,0),S(0,0),S(0,0),0,255), // WorkgroupSize
+e(26,S(37968,11),S(0,0),S(0,0),S(0,0),0,255), // WorkgroupId
+e(27,S(37979,17),S(0,0),S(0,0),S(0,0),0,255), // LocalInvocationId
+e(28,S(37996,18),S(0,0),S(0,0),S(0,0),0,255), // GlobalInvocationId
+e(29,S(38014,20),S(0,0),S(0,0),S(0,0),0,255), // LocalInvocationIndex
+e(30,S(38034,7),S(0,0),S(2,1),S(0,0),0,255), // WorkDim
+e(31,S(38041,10),S(0,0),S(2,1),S(0,0),0,255), // GlobalSize
+e(32,S(38051,21),S(0,0),S(2,1),S(0,0),0,255), // EnqueuedWorkgroupSize
+e(33,S(38072,12),S(0,0),S(2,1),S(0,0),0,255), // GlobalOffset
+e(34,S(38084,14),S(0,0),S(2,1),S(0,0),0,255), // GlobalLinearId
+e(36,S(30482,12),S(0,0),S(285,3),S(0,0),0,255), // SubgroupSize
+e(37,S(38098,15),S(0,0),S(2,1),S(0,0),0,255), // SubgroupMaxSize
+e(38,S(38113,12),S(0,0),S(288,2),S(0,0),0,255), // NumSubgroups
+e(39,S(38125,20),S(0,0),S(2,1),S(0,0),0,255), // NumEnqueuedSubgroups
+e(40,S(38145,10),S(0,0),S(288,2),S(0,0),0,255), // SubgroupId
+e(41,S(38155,25),S(0,0),S(285,3),S(0,0),0,255), // SubgroupLocalInvocationId
+e(42,S(38180,11),S(0,0),S(1,1),S(0,0),0,255), // VertexIndex
+e(43,S(38191,13),S(0,0),S(1,1),S(0,0),0,255), // InstanceIndex
+e(4160,S(38204,9),S(0,0),S(290,1),S(0,0),0,255), // CoreIDARM
+e(4161,S(38213,12),S(0,0),S(290,1),S(0,0),0,255), // CoreCountARM
+e(4162,S(38225,12),S(0,0),S(290,1),S(0,0),0,255), // CoreMaxIDARM
+e(4163,S(38237,9),S(0,0),S(290,1),S(0,0),0,255), // WarpIDARM
+e(4164,S(38246,12),S(0,0),S(290,1),S(0,0),0,255), // WarpMaxIDARM
+e(4416,S(38258,14),S(0,0),S(291,2),S(2,1),3,255), // SubgroupEqMask
+e(4417,S(38272,14),S(0,0),S(291,2),S(2,1),3,255), // SubgroupGeMask
+e(4418,S(38286,14),S(0,0),S(291,2),S(2,1),3,255), // SubgroupGtMask
+e(4419,S(38300,14),S(0,0),S(291,2),S(2,1),3,255), // SubgroupLeMask
+e(4420,S(38314,14),S(0,0),S(291,2),S(2,1),3,255), // SubgroupLtMask
+e(4424,S(38328,10),S(0,0),S(293,1),S(65,1),3,255), // BaseVertex
+e(4425,S(38368,12),S(0,0),S(293,1),S(65,1),3,255), // BaseInstance
+e(4426,S(38380,9),S(0,0),S(294,3),S(66,3),3,255), // DrawIndex
+e(4432,S(38389,23),S(0,0),S(185,1),S(69,1),255,255), // PrimitiveShadingRateKHR
+e(4438,S(38441,11),S(0,0),S(297,1),S(70,1),3,255), // DeviceIndex
+e(4440,S(38472,9),S(0,0),S(298,1),S(71,1),3,255), // ViewIndex
+e(4444,S(38498,14),S(0,0),S(185,1),S(69,1),255,255), // ShadingRateKHR
+e(4492,S(38512,14),S(0,0),S(204,1),S(0,0),255,255), // TileOffsetQCOM
+e(4493,S(38526,17),S(0,0),S(204,1),S(0,0),255,255), // TileDimensionQCOM
+e(4494,S(38543,17),S(0,0),S(204,1),S(0,0),255,255), // TileApronSizeQCOM
+e(4992,S(38560,19),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordNoPerspAMD
+e(4993,S(38579,27),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordNoPerspCentroidAMD
+e(4994,S(38606,25),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordNoPerspSampleAMD
+e(4995,S(38631,18),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordSmoothAMD
+e(4996,S(38649,26),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordSmoothCentroidAMD
+e(4997,S(38675,24),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordSmoothSampleAMD
+e(4998,S(38699,21),S(0,0),S(0,0),S(33,1),255,255), // BaryCoordPullModelAMD
+e(5014,S(38720,17),S(0,0),S(206,1),S(42,1),255,255), // FragStencilRefEXT
+e(5021,S(38737,28),S(0,0),S(68,1),S(0,0),255,255), // RemainingRecursionLevelsAMDX
+e(5073,S(31168,15),S(0,0),S(68,1),S(0,0),255,255), // ShaderIndexAMDX
+e(5122,S(38765,14),S(0,0),S(70,1),S(0,0),255,255), // SamplerHeapEXT
+e(5123,S(38779,15),S(0,0),S(70,1),S(0,0),255,255), // ResourceHeapEXT
+e(5253,S(38794,14),S(0,0),S(299,2),S(72,2),255,255), // ViewportMaskNV
+e(5257,S(38830,19),S(0,0),S(246,1),S(60,1),255,255), // SecondaryPositionNV
+e(5258,S(38849,23),S(0,0),S(246,1),S(60,1),255,255), // SecondaryViewportMaskNV
+e(5261,S(38872,17),S(0,0),S(301,2),S(74,2),255,255), // PositionPerViewNV
+e(5262,S(38926,21),S(0,0),S(301,2),S(74,2),255,255), // ViewportMaskPerViewNV
+e(5264,S(38947,15),S(0,0),S(303,1),S(76,1),255,255), // FullyCoveredEXT
+e(5274,S(38992,11),S(0,0),S(86,1),S(13,1),255,255), // TaskCountNV
+e(5275,S(39003,16),S(0,0),S(86,1),S(13,1),255,255), // PrimitiveCountNV
+e(5276,S(39019,18),S(0,0),S(86,1),S(13,1),255,255), // PrimitiveIndicesNV
+e(5277,S(39037,21),S(0,0),S(86,1),S(13,1),255,255), // ClipDistancePerViewNV
+e(5278,S(39058,21),S(0,0),S(86,1),S(13,1),255,255), // CullDistancePerViewNV
+e(5279,S(39079,14),S(0,0),S(86,1),S(13,1),255,255), // LayerPerViewNV
+e(5280,S(39093,15),S(0,0),S(86,1),S(13,1),255,255), // MeshViewCountNV
+e(5281,S(39108,17),S(0,0),S(86,1),S(13,1),255,255), // MeshViewIndicesNV
+e(5286,S(39125,12),S(0,0),S(247,1),S(61,2),255,255), // BaryCoordKHR
+e(5287,S(39137,19),S(0,0),S(247,1),S(61,2),255,255), // BaryCoordNoPerspKHR
+e(5292,S(39156,11),S(0,0),S(304,1),S(77,2),255,255), // FragSizeEXT
+e(5293,S(39221,22),S(0,0),S(304,1),S(77,2),255,255), // FragInvocationCountEXT
+e(5294,S(39243,24),S(0,0),S(84,1),S(53,1),255,255), // PrimitivePointIndicesEXT
+e(5295,S(39267,23),S(0,0),S(84,1),S(53,1),255,255), // PrimitiveLineIndicesEXT
+e(5296,S(39290,27),S(0,0),S(84,1),S(53,1),255,255), // PrimitiveTriangleIndicesEXT
+e(5299,S(39317,16),S(0,0),S(84,1),S(53,1),255,255), // CullPrimitiveEXT
+e(5319,S(39333,11),S(0,0),S(91,2),S(14,2),255,255), // LaunchIdKHR
+e(5320,S(39344,13),S(0,0),S(91,2),S(14,2),255,255), // LaunchSizeKHR
+e(5321,S(39357,17),S(0,0),S(91,2),S(14,2),255,255), // WorldRayOriginKHR
+e(5322,S(39374,20),S(0,0),S(91,2),S(14,2),255,255), // WorldRayDirectionKHR
+e(5323,S(39394,18),S(0,0),S(91,2),S(14,2),255,255), // ObjectRayOriginKHR
+e(5324,S(39412,21),S(0,0),S(91,2),S(14,2),255,255), // ObjectRayDirectionKHR
+e(5325,S(39433,10),S(0,0),S(91,2),S(14,2),255,255), // RayTminKHR
+e(5326,S(39443,10),S(0,0),S(91,2),S(14,2),255,255), // RayTmaxKHR
+e(5327,S(39453,22),S(0,0),S(91,2),S(14,2),255,255), // InstanceCustomIndexKHR
+e(5330,S(39475,16),S(0,0),S(91,2),S(14,2),255,255), // ObjectToWorldKHR
+e(5331,S(39491,16),S(0,0),S(91,2),S(14,2),255,255), // WorldToObjectKHR
+e(5332,S(39507,6),S(0,0),S(93,1),S(16,1),255,255), // HitTNV
+e(5333,S(39513,10),S(0,0),S(91,2),S(14,2),255,255), // HitKindKHR
+e(5334,S(39523,16),S(0,0),S(94,1),S(17,1),255,255), // CurrentRayTimeNV
+e(5335,S(39539,29),S(0,0),S(305,1),S(0,0),255,255), // HitTriangleVertexPositionsKHR
+e(5337,S(39568,33),S(0,0),S(306,1),S(0,0),255,255), // HitMicroTriangleVertexPositionsNV
+e(5344,S(39601,36),S(0,0),S(306,1),S(0,0),255,255), // HitMicroTriangleVertexBarycentricsNV
+e(5351,S(39637,19),S(0,0),S(91,2),S(14,2),255,255), // IncomingRayFlagsKHR
+e(5352,S(39656,19),S(0,0),S(51,1),S(5,1),255,255), // RayGeometryIndexKHR
+e(5359,S(39675,13),S(0,0),S(114,1),S(79,1),255,255), // HitIsSphereNV
+e(5360,S(39715,10),S(0,0),S(115,1),S(79,1),255,255), // HitIsLSSNV
+e(5361,S(39725,19),S(0,0),S(114,1),S(79,1),255,255), // HitSpherePositionNV
+e(5374,S(39744,12),S(0,0),S(307,1),S(80,1),255,255), // WarpsPerSMNV
+e(5375,S(39781,9),S(0,0),S(307,1),S(80,1),255,255), // SMCountNV
+e(5376,S(39790,8),S(0,0),S(307,1),S(80,1),255,255), // WarpIDNV
+e(5377,S(39798,6),S(0,0),S(307,1),S(80,1),255,255), // SMIDNV
+e(5396,S(39804,17),S(0,0),S(115,1),S(79,1),255,255), // HitLSSPositionsNV
+e(5405,S(39821,33),S(0,0),S(306,1),S(0,0),255,255), // HitKindFrontFacingMicroTriangleNV
+e(5406,S(39854,32),S(0,0),S(306,1),S(0,0),255,255), // HitKindBackFacingMicroTriangleNV
+e(5420,S(39886,17),S(0,0),S(114,1),S(79,1),255,255), // HitSphereRadiusNV
+e(5421,S(39903,13),S(0,0),S(115,1),S(79,1),255,255), // HitLSSRadiiNV
+e(5436,S(39916,11),S(0,0),S(100,1),S(81,1),255,255), // ClusterIDNV
+e(6021,S(39964,11),S(0,0),S(308,1),S(82,1),255,255), // CullMaskKHR
+e(0,S(40335,11),S(0,0),S(0,0),S(0,0),0,255), // CrossDevice
+e(1,S(40346,6),S(0,0),S(0,0),S(0,0),0,255), // Device
+e(2,S(32395,9),S(0,0),S(0,0),S(0,0),0,255), // Workgroup
+e(3,S(40352,8),S(0,0),S(0,0),S(0,0),0,255), // Subgroup
+e(4,S(40360,10),S(0,0),S(0,0),S(0,0),0,255), // Invocation
+e(5,S(40370,11),S(0,0),S(174,1),S(0,0),5,255), // QueueFamily
+e(6,S(40381,13),S(0,0),S(51,1),S(0,0),255,255), // ShaderCallKHR
+e(0,S(40408,6),S(0,0),S(309,3),S(0,0),0,255), // Reduce
+e(1,S(40414,13),S(0,0),S(309,3),S(0,0),0,255), // InclusiveScan
+e(2,S(40427,13),S(0,0),S(309,3),S(0,0),0,255), // ExclusiveScan
+e(3,S(40440,15),S(0,0),S(312,1),S(0,0),3,255), // ClusteredReduce
+e(6,S(40455,20),S(0,0),S(85,1),S(0,0),255,255), // PartitionedReduceEXT
+e(7,S(40475,27),S(0,0),S(85,1),S(0,0),255,255), // PartitionedInclusiveScanEXT
+e(8,S(40502,27),S(0,0),S(85,1),S(0,0),255,255), // PartitionedExclusiveScanEXT
+e(0,S(40600,6),S(0,0),S(2,1),S(0,0),0,255), // NoWait
+e(1,S(40606,10),S(0,0),S(2,1),S(0,0),0,255), // WaitKernel
+e(2,S(40616,13),S(0,0),S(2,1),S(0,0),0,255), // WaitWorkGroup
+e(0,S(40629,6),S(0,0),S(0,0),S(0,0),0,255), // Matrix
+e(1,S(40635,6),S(0,0),S(0,1),S(0,0),0,255), // Shader
+e(2,S(29693,8),S(0,0),S(1,1),S(0,0),0,255), // Geometry
+e(3,S(40641,12),S(0,0),S(1,1),S(0,0),0,255), // Tessellation
+e(4,S(40653,9),S(0,0),S(0,0),S(0,0),0,255), // Addresses
+e(5,S(40662,7),S(0,0),S(0,0),S(0,0),0,255), // Linkage
+e(6,S(25783,6),S(0,0),S(0,0),S(0,0),0,255), // Kernel
+e(7,S(40669,8),S(0,0),S(2,1),S(0,0),0,255), // Vector16
+e(8,S(40677,13),S(0,0),S(2,1),S(0,0),0,255), // Float16Buffer
+e(9,S(40690,7),S(0,0),S(0,0),S(0,0),0,255), // Float16
+e(10,S(40697,7),S(0,0),S(0,0),S(0,0),0,255), // Float64
+e(11,S(40704,5),S(0,0),S(0,0),S(0,0),0,255), // Int64
+e(12,S(40709,12),S(0,0),S(313,1),S(0,0),0,255), // Int64Atomics
+e(13,S(40721,10),S(0,0),S(2,1),S(0,0),0,255), // ImageBasic
+e(14,S(40731,14),S(0,0),S(314,1),S(0,0),0,255), // ImageReadWrite
+e(15,S(40745,11),S(0,0),S(314,1),S(0,0),0,255), // ImageMipmap
+e(17,S(40756,5),S(0,0),S(2,1),S(0,0),0,255), // Pipes
+e(18,S(40761,6),S(0,0),S(0,0),S(10,1),0,255), // Groups
+e(19,S(40767,13),S(0,0),S(2,1),S(0,0),0,255), // DeviceEnqueue
+e(20,S(26239,14),S(0,0),S(2,1),S(0,0),0,255), // LiteralSampler
+e(21,S(40780,13),S(0,0),S(1,1),S(0,0),0,255), // AtomicStorage
+e(22,S(40793,5),S(0,0),S(0,0),S(0,0),0,255), // Int16
+e(23,S(40798,21),S(0,0),S(186,1),S(0,0),0,255), // TessellationPointSize
+e(24,S(40819,17),S(0,0),S(21,1),S(0,0),0,255), // GeometryPointSize
+e(25,S(40836,19),S(0,0),S(1,1),S(0,0),0,255), // ImageGatherExtended
+e(27,S(40855,23),S(0,0),S(1,1),S(0,0),0,255), // StorageImageMultisample
+e(28,S(40878,33),S(0,0),S(1,1),S(0,0),0,255), // UniformBufferArrayDynamicIndexing
+e(29,S(40911,32),S(0,0),S(1,1),S(0,0),0,255), // SampledImageArrayDynamicIndexing
+e(30,S(40943,33),S(0,0),S(1,1),S(0,0),0,255), // StorageBufferArrayDynamicIndexing
+e(31,S(40976,32),S(0,0),S(1,1),S(0,0),0,255), // StorageImageArrayDynamicIndexing
+e(32,S(37722,12),S(0,0),S(1,1),S(0,0),0,255), // ClipDistance
+e(33,S(37734,12),S(0,0),S(1,1),S(0,0),0,255), // CullDistance
+e(34,S(41008,14),S(0,0),S(315,1),S(0,0),0,255), // ImageCubeArray
+e(35,S(41022,17),S(0,0),S(1,1),S(0,0),0,255), // SampleRateShading
+e(36,S(41039,9),S(0,0),S(225,1),S(0,0),0,255), // ImageRect
+e(37,S(41048,11),S(0,0),S(1,1),S(0,0),0,255), // SampledRect
+e(38,S(41059,14),S(0,0),S(14,1),S(0,0),0,255), // GenericPointer
+e(39,S(41073,4),S(0,0),S(0,0),S(0,0),0,255), // Int8
+e(40,S(41077,15),S(0,0),S(1,1),S(0,0),0,255), // InputAttachment
+e(41,S(41092,15),S(0,0),S(1,1),S(0,0),0,255), // SparseResidency
+e(42,S(27856,6),S(0,0),S(1,1),S(0,0),0,255), // MinLod
+e(43,S(41107,9),S(0,0),S(0,0),S(0,0),0,255), // Sampled1D
+e(44,S(41116,7),S(0,0),S(224,1),S(0,0),0,255), // Image1D
+e(45,S(41123,16),S(0,0),S(1,1),S(0,0),0,255), // SampledCubeArray
+e(46,S(41139,13),S(0,0),S(0,0),S(0,0),0,255), // SampledBuffer
+e(47,S(41152,11),S(0,0),S(226,1),S(0,0),0,255), // ImageBuffer
+e(48,S(41163,12),S(0,0),S(1,1),S(0,0),0,255), // ImageMSArray
+e(49,S(41175,27),S(0,0),S(1,1),S(0,0),0,255), // StorageImageExtendedFormats
+e(50,S(41202,10),S(0,0),S(1,1),S(0,0),0,255), // ImageQuery
+e(51,S(41212,17),S(0,0),S(1,1),S(0,0),0,255), // DerivativeControl
+e(52,S(41229,21),S(0,0),S(1,1),S(0,0),0,255), // InterpolationFunction
+e(53,S(41250,17),S(0,0),S(1,1),S(0,0),0,255), // TransformFeedback
+e(54,S(41267,15),S(0,0),S(21,1),S(0,0),0,255), // GeometryStreams
+e(55,S(41282,29),S(0,0),S(1,1),S(0,0),0,255), // StorageImageReadWithoutFormat
+e(56,S(41311,30),S(0,0),S(1,1),S(0,0),0,255), // StorageImageWriteWithoutFormat
+e(57,S(41341,13),S(0,0),S(21,1),S(0,0),0,255), // MultiViewport
+e(58,S(41354,16),S(0,0),S(3,1),S(0,0),1,255), // SubgroupDispatch
+e(59,S(41370,12),S(0,0),S(2,1),S(0,0),1,255), // NamedBarrier
+e(60,S(41382,11),S(0,0),S(4,1),S(0,0),1,255), // PipeStorage
+e(61,S(41393,15),S(0,0),S(0,0),S(0,0),3,255), // GroupNonUniform
+e(62,S(41408,19),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformVote
+e(63,S(41427,25),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformArithmetic
+e(64,S(41452,21),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformBallot
+e(65,S(41473,22),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformShuffle
+e(66,S(41495,30),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformShuffleRelative
+e(67,S(41525,24),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformClustered
+e(68,S(41549,19),S(0,0),S(28,1),S(0,0),3,255), // GroupNonUniformQuad
+e(69,S(41568,11),S(0,0),S(0,0),S(0,0),5,255), // ShaderLayer
+e(70,S(41579,19),S(0,0),S(0,0),S(0,0),5,255), // ShaderViewportIndex
+e(71,S(41598,17),S(0,0),S(0,0),S(0,0),6,255), // UniformDecoration
+e(4165,S(41615,15),S(0,0),S(0,0),S(83,1),255,255), // CoreBuiltinsARM
+e(4166,S(41651,27),S(0,0),S(0,0),S(84,1),255,255), // TileImageColorReadAccessEXT
+e(4167,S(41703,27),S(0,0),S(0,0),S(84,1),255,255), // TileImageDepthReadAccessEXT
+e(4168,S(41730,29),S(0,0),S(0,0),S(84,1),255,255), // TileImageStencilReadAccessEXT
+e(4174,S(41759,10),S(0,0),S(0,0),S(85,1),255,255), // TensorsARM
+e(4175,S(41784,36),S(0,0),S(0,0),S(85,1),255,255), // StorageTensorArrayDynamicIndexingARM
+e(4176,S(41820,39),S(0,0),S(0,0),S(85,1),255,255), // StorageTensorArrayNonUniformIndexingARM
+e(4191,S(41859,8),S(0,0),S(0,0),S(86,1),255,255), // GraphARM
+e(4201,S(41880,27),S(0,0),S(0,0),S(87,1),255,255), // CooperativeMatrixLayoutsARM
+e(4212,S(41941,9),S(0,0),S(0,0),S(88,1),255,255), // Float8EXT
+e(4213,S(41964,26),S(0,0),S(316,2),S(88,1),255,255), // Float8CooperativeMatrixEXT
+e(4228,S(41990,9),S(0,0),S(0,0),S(89,1),255,255), // Float6EXT
+e(4229,S(42029,9),S(0,0),S(0,0),S(89,1),255,255), // Float4EXT
+e(4230,S(42038,21),S(0,0),S(0,0),S(89,1),255,255), // Float8UnsignedE8M0EXT
+e(4231,S(42059,9),S(0,0),S(0,0),S(89,1),255,255), // MXInt8EXT
+e(4232,S(42068,17),S(0,0),S(0,0),S(89,1),255,255), // BitcastExtractEXT
+e(4422,S(42085,22),S(0,0),S(1,1),S(69,1),255,255), // FragmentShadingRateKHR
+e(4423,S(42107,17),S(0,0),S(0,0),S(2,1),255,255), // SubgroupBallotKHR
+e(4427,S(42124,14),S(0,0),S(1,1),S(65,1),3,255), // DrawParameters
+e(4428,S(42138,32),S(0,0),S(1,1),S(90,1),255,255), // WorkgroupMemoryExplicitLayoutKHR
+e(4429,S(42210,42),S(0,0),S(318,1),S(90,1),255,255), // WorkgroupMemoryExplicitLayout8BitAccessKHR
+e(4430,S(42252,43),S(0,0),S(318,1),S(90,1),255,255), // WorkgroupMemoryExplicitLayout16BitAccessKHR
+e(4431,S(42295,15),S(0,0),S(0,0),S(3,1),255,255), // SubgroupVoteKHR
+e(4433,S(42310,24),S(0,0),S(0,0),S(91,1),3,255), // StorageBuffer16BitAccess
+e(4434,S(42355,34),S(0,0),S(319,1),S(91,1),3,255), // UniformAndStorageBuffer16BitAccess
+e(4435,S(42389,21),S(0,0),S(0,0),S(91,1),3,255), // StoragePushConstant16
+e(4436,S(42410,20),S(0,0),S(0,0),S(91,1),3,255), // StorageInputOutput16
+e(4437,S(42430,11),S(0,0),S(0,0),S(70,1),3,255), // DeviceGroup
+e(4439,S(42441,9),S(0,0),S(1,1),S(71,1),3,255), // MultiView
+e(4441,S(42450,29),S(0,0),S(1,1),S(92,1),3,255), // VariablePointersStorageBuffer
+e(4442,S(42479,16),S(0,0),S(320,1),S(92,1),3,255), // VariablePointers
+e(4445,S(42495,16),S(0,0),S(180,1),S(93,1),255,255), // AtomicStorageOps
+e(4447,S(42544,27),S(0,0),S(0,0),S(39,1),255,255), // SampleMaskPostDepthCoverage
+e(4448,S(42571,23),S(0,0),S(0,0),S(94,1),5,255), // StorageBuffer8BitAccess
+e(4449,S(42614,33),S(0,0),S(321,1),S(94,1),5,255), // UniformAndStorageBuffer8BitAccess
+e(4450,S(42647,20),S(0,0),S(0,0),S(94,1),5,255), // StoragePushConstant8
+e(4464,S(30775,14),S(0,0),S(0,0),S(40,1),4,255), // DenormPreserve
+e(4465,S(30811,17),S(0,0),S(0,0),S(40,1),4,255), // DenormFlushToZero
+e(4466,S(30828,24),S(0,0),S(0,0),S(40,1),4,255), // SignedZeroInfNanPreserve
+e(4467,S(30852,15),S(0,0),S(0,0),S(40,1),4,255), // RoundingModeRTE
+e(4468,S(30867,15),S(0,0),S(0,0),S(40,1),4,255), // RoundingModeRTZ
+e(4471,S(42667,22),S(0,0),S(1,1),S(9,1),255,255), // RayQueryProvisionalKHR
+e(4472,S(42689,11),S(0,0),S(1,1),S(9,1),255,255), // RayQueryKHR
+e(4473,S(42700,18),S(0,0),S(0,0),S(95,1),255,255), // UntypedPointersKHR
+e(4478,S(42742,31),S(0,0),S(181,2),S(96,2),255,255), // RayTraversalPrimitiveCullingKHR
+e(4479,S(42773,13),S(0,0),S(1,1),S(5,1),255,255), // RayTracingKHR
+e(4484,S(42786,25),S(0,0),S(0,0),S(56,1),255,255), // TextureSampleWeightedQCOM
+e(4485,S(42811,20),S(0,0),S(0,0),S(56,1),255,255), // TextureBoxFilterQCOM
+e(4486,S(42831,21),S(0,0),S(0,0),S(56,1),255,255), // TextureBlockMatchQCOM
+e(4495,S(42852,15),S(0,0),S(1,1),S(98,1),255,255), // TileShadingQCOM
+e(4496,S(42888,31),S(0,0),S(55,1),S(99,1),255,255), // CooperativeMatrixConversionQCOM
+e(4498,S(42957,22),S(0,0),S(0,0),S(57,1),255,255), // TextureBlockMatch2QCOM
+e(4504,S(42979,18),S(0,0),S(0,0),S(100,1),255,255), // BFloat16MulAddQCOM
+e(4506,S(43021,16),S(0,0),S(0,0),S(101,1),255,255), // SubgroupSizeQCOM
+e(4539,S(28507,22),S(0,0),S(0,0),S(102,1),255,255), // MultipleWaitQueuesQCOM
+e(4543,S(43088,21),S(0,0),S(0,0),S(103,1),255,255), // ImageGatherLinearQCOM
+e(4544,S(43135,28),S(0,0),S(0,0),S(103,1),255,255), // ImageGatherExtendedModesQCOM
+e(5008,S(43163,15),S(0,0),S(1,1),S(104,1),255,255), // Float16ImageAMD
+e(5009,S(43213,21),S(0,0),S(1,1),S(105,1),255,255), // ImageGatherBiasLodAMD
+e(5010,S(43265,15),S(0,0),S(1,1),S(11,1),255,255), // FragmentMaskAMD
+e(5013,S(43280,16),S(0,0),S(1,1),S(42,1),255,255), // StencilExportEXT
+e(5015,S(43296,20),S(0,0),S(1,1),S(106,1),255,255), // ImageReadWriteLodAMD
+e(5016,S(43351,13),S(0,0),S(313,1),S(107,1),255,255), // Int64ImageEXT
+e(5055,S(43390,14),S(0,0),S(0,0),S(108,1),255,255), // ShaderClockKHR
+e(5067,S(43424,17),S(0,0),S(1,1),S(109,1),255,255), // ShaderEnqueueAMDX
+e(5087,S(43464,14),S(0,0),S(0,0),S(110,1),255,255), // QuadControlKHR
+e(5112,S(43498,13),S(0,0),S(0,0),S(111,1),255,255), // Int4TypeINTEL
+e(5114,S(43525,26),S(0,0),S(322,2),S(111,1),255,255), // Int4CooperativeMatrixINTEL
+e(5116,S(43551,15),S(0,0),S(0,0),S(112,1),255,255), // BFloat16TypeKHR
+e(5117,S(43582,21),S(0,0),S(324,1),S(112,1),255,255), // BFloat16DotProductKHR
+e(5118,S(43603,28),S(0,0),S(325,2),S(112,1),255,255), // BFloat16CooperativeMatrixKHR
+e(5120,S(43631,8),S(0,0),S(0,0),S(113,1),255,255), // AbortKHR
+e(5128,S(43652,17),S(0,0),S(46,1),S(114,1),255,255), // DescriptorHeapEXT
+e(5146,S(43692,15),S(0,0),S(0,0),S(115,1),255,255), // ConstantDataKHR
+e(5156,S(43728,15),S(0,0),S(0,0),S(116,1),255,255), // PoisonFreezeKHR
+e(5181,S(43764,14),S(0,0),S(231,1),S(117,1),255,255), // WeakLinkageAMD
+e(5249,S(43798,28),S(0,0),S(237,1),S(58,1),255,255), // SampleMaskOverrideCoverageNV
+e(5251,S(43826,27),S(0,0),S(21,1),S(59,1),255,255), // GeometryShaderPassthroughNV
+e(5254,S(43853,27),S(0,0),S(327,1),S(118,2),255,255), // ShaderViewportIndexLayerEXT
+e(5255,S(43915,20),S(0,0),S(328,1),S(120,1),255,255), // ShaderViewportMaskNV
+e(5259,S(43935,18),S(0,0),S(245,1),S(60,1),255,255), // ShaderStereoViewNV
+e(5260,S(43953,19),S(0,0),S(298,1),S(121,1),255,255), // PerViewAttributesNV
+e(5265,S(43972,23),S(0,0),S(1,1),S(76,1),255,255), // FragmentFullyCoveredEXT
+e(5266,S(43995,13),S(0,0),S(1,1),S(13,1),255,255), // MeshShadingNV
+e(5282,S(44008,16),S(0,0),S(0,0),S(12,1),255,255), // ImageFootprintNV
+e(5283,S(44024,14),S(0,0),S(1,1),S(53,1),255,255), // MeshShadingEXT
+e(5284,S(44038,22),S(0,0),S(0,0),S(61,2),255,255), // FragmentBarycentricKHR
+e(5288,S(44060,30),S(0,0),S(1,1),S(47,2),255,255), // ComputeDerivativeGroupQuadsKHR
+e(5291,S(44090,18),S(0,0),S(1,1),S(77,2),255,255), // FragmentDensityEXT
+e(5297,S(44108,29),S(0,0),S(0,0),S(122,2),255,255), // GroupNonUniformPartitionedEXT
+e(5301,S(44206,16),S(0,0),S(1,1),S(63,1),5,255), // ShaderNonUniform
+e(5302,S(44222,22),S(0,0),S(1,1),S(63,1),5,255), // RuntimeDescriptorArray
+e(5303,S(44244,35),S(0,0),S(227,1),S(63,1),5,255), // InputAttachmentArrayDynamicIndexing
+e(5304,S(44279,38),S(0,0),S(226,1),S(63,1),5,255), // UniformTexelBufferArrayDynamicIndexing
+e(5305,S(44317,38),S(0,0),S(329,1),S(63,1),5,255), // StorageTexelBufferArrayDynamicIndexing
+e(5306,S(44355,36),S(0,0),S(248,1),S(63,1),5,255), // UniformBufferArrayNonUniformIndexing
+e(5307,S(44391,35),S(0,0),S(248,1),S(63,1),5,255), // SampledImageArrayNonUniformIndexing
+e(5308,S(44426,36),S(0,0),S(248,1),S(63,1),5,255), // StorageBufferArrayNonUniformIndexing
+e(5309,S(44462,35),S(0,0),S(248,1),S(63,1),5,255), // StorageImageArrayNonUniformIndexing
+e(5310,S(44497,38),S(0,0),S(330,2),S(63,1),5,255), // InputAttachmentArrayNonUniformIndexing
+e(5311,S(44535,41),S(0,0),S(332,2),S(63,1),5,255), // UniformTexelBufferArrayNonUniformIndexing
+e(5312,S(44576,41),S(0,0),S(334,2),S(63,1),5,255), // StorageTexelBufferArrayNonUniformIndexing
+e(5336,S(44617,26),S(0,0),S(1,1),S(124,1),255,255), // RayTracingPositionFetchKHR
+e(5340,S(44677,12),S(0,0),S(1,1),S(16,1),255,255), // RayTracingNV
+e(5341,S(44689,22),S(0,0),S(1,1),S(17,1),255,255), // RayTracingMotionBlurNV
+e(5345,S(44711,17),S(0,0),S(0,0),S(35,1),5,255), // VulkanMemoryModel
+e(5346,S(44728,28),S(0,0),S(0,0),S(35,1),5,255), // VulkanMemoryModelDeviceScope
+e(5347,S(44756,30),S(0,0),S(1,1),S(36,2),5,255), // PhysicalStorageBufferAddresses
+e(5350,S(44786,31),S(0,0),S(1,1),S(47,2),255,255), // ComputeDerivativeGroupLinearKHR
+e(5353,S(44817,24),S(0,0),S(1,1),S(5,1),255,255), // RayTracingProvisionalKHR
+e(5357,S(44841,19),S(0,0),S(1,1),S(22,1),255,255), // CooperativeMatrixNV
+e(5363,S(44860,32),S(0,0),S(1,1),S(23,1),255,255), // FragmentShaderSampleInterlockEXT
+e(5372,S(44892,37),S(0,0),S(1,1),S(23,1),255,255), // FragmentShaderShadingRateInterlockEXT
+e(5373,S(44929,18),S(0,0),S(1,1),S(80,1),255,255), // ShaderSMBuiltinsNV
+e(5378,S(44947,31),S(0,0),S(1,1),S(23,1),255,255), // FragmentShaderPixelInterlockEXT
+e(5379,S(44978,24),S(0,0),S(1,1),S(24,1),6,255), // DemoteToHelperInvocation
+e(5380,S(45002,22),S(0,0),S(1,1),S(125,1),255,255), // DisplacementMicromapNV
+e(5381,S(45024,28),S(0,0),S(1,1),S(126,2),255,255), // RayTracingOpacityMicromapKHR
+e(5383,S(45100,25),S(0,0),S(51,1),S(128,1),255,255), // ShaderInvocationReorderNV
+e(5388,S(45157,26),S(0,0),S(51,1),S(129,1),255,255), // ShaderInvocationReorderEXT
+e(5390,S(45216,17),S(0,0),S(0,0),S(130,1),255,255), // BindlessTextureNV
+e(5391,S(45256,24),S(0,0),S(1,1),S(124,1),255,255), // RayQueryPositionFetchKHR
+e(5394,S(45280,19),S(0,0),S(0,0),S(131,1),255,255), // CooperativeVectorNV
+e(5404,S(45324,21),S(0,0),S(0,0),S(132,1),255,255), // AtomicFloat16VectorNV
+e(5409,S(45377,32),S(0,0),S(51,1),S(125,1),255,255), // RayTracingDisplacementMicromapNV
+e(5414,S(45409,17),S(0,0),S(0,0),S(133,1),255,255), // RawAccessChainsNV
+e(5418,S(45450,27),S(0,0),S(0,0),S(79,1),255,255), // RayTracingSpheresGeometryNV
+e(5419,S(45477,38),S(0,0),S(0,0),S(79,1),255,255), // RayTracingLinearSweptSpheresGeometryNV
+e(5423,S(45515,19),S(0,0),S(1,1),S(134,1),255,255), // PushConstantBanksNV
+e(5425,S(45559,13),S(0,0),S(0,0),S(135,1),255,255), // LongVectorEXT
+e(5426,S(31771,22),S(0,0),S(0,0),S(136,1),255,255), // Shader64BitIndexingEXT
+e(5429,S(45620,31),S(0,0),S(0,0),S(137,1),255,255), // CooperativeMatrixConversionsEXT
+e(5430,S(45690,30),S(0,0),S(0,0),S(138,2),255,255), // CooperativeMatrixReductionsEXT
+e(5431,S(45746,30),S(0,0),S(0,0),S(140,1),255,255), // CooperativeMatrixConversionsNV
+e(5432,S(45776,40),S(0,0),S(0,0),S(138,2),255,255), // CooperativeMatrixPerElementOperationsEXT
+e(5433,S(45816,35),S(0,0),S(0,0),S(140,1),255,255), // CooperativeMatrixTensorAddressingNV
+e(5434,S(45851,29),S(0,0),S(0,0),S(140,1),255,255), // CooperativeMatrixBlockLoadsNV
+e(5435,S(45880,27),S(0,0),S(0,0),S(131,1),255,255), // CooperativeVectorTrainingNV
+e(5437,S(45907,40),S(0,0),S(51,1),S(81,1),255,255), // RayTracingClusterAccelerationStructureNV
+e(5438,S(45947,33),S(0,0),S(0,0),S(137,1),255,255), // CooperativeMatrixGetCoordinateEXT
+e(5439,S(45980,18),S(0,0),S(0,0),S(141,1),255,255), // TensorAddressingNV
+e(5447,S(46022,31),S(0,0),S(336,1),S(142,1),255,255), // CooperativeMatrixDecodeVectorNV
+e(5568,S(46092,20),S(0,0),S(0,0),S(143,1),255,255), // SubgroupShuffleINTEL
+e(5569,S(46131,26),S(0,0),S(0,0),S(143,1),255,255), // SubgroupBufferBlockIOINTEL
+e(5570,S(46157,25),S(0,0),S(0,0),S(143,1),255,255), // SubgroupImageBlockIOINTEL
+e(5579,S(46182,30),S(0,0),S(0,0),S(144,1),255,255), // SubgroupImageMediaBlockIOINTEL
+e(5582,S(46236,20),S(0,0),S(0,0),S(145,1),255,255), // RoundToInfinityINTEL
+e(5583,S(46281,22),S(0,0),S(0,0),S(145,1),255,255), // FloatingPointModeINTEL
+e(5584,S(46303,22),S(0,0),S(0,0),S(146,1),255,255), // IntegerFunctions2INTEL
+e(5603,S(46360,21),S(0,0),S(0,0),S(25,1),255,255), // FunctionPointersINTEL
+e(5604,S(46381,23),S(0,0),S(0,0),S(25,1),255,255), // IndirectReferencesINTEL
+e(5606,S(46404,8),S(0,0),S(0,0),S(147,1),255,255), // AsmINTEL
+e(5612,S(46437,22),S(0,0),S(0,0),S(148,1),255,255), // AtomicFloat32MinMaxEXT
+e(5613,S(46494,22),S(0,0),S(0,0),S(148,1),255,255), // AtomicFloat64MinMaxEXT
+e(5616,S(46516,22),S(0,0),S(0,0),S(148,1),255,255), // AtomicFloat16MinMaxEXT
+e(5617,S(46538,18),S(0,0),S(337,1),S(149,1),255,255), // VectorComputeINTEL
+e(5619,S(46580,14),S(0,0),S(0,0),S(149,1),255,255), // VectorAnyINTEL
+e(5629,S(46594,15),S(0,0),S(0,0),S(26,1),255,255), // ExpectAssumeKHR
+e(5696,S(46609,32),S(0,0),S(0,0),S(150,1),255,255), // SubgroupAvcMotionEstimationINTEL
+e(5697,S(46684,37),S(0,0),S(0,0),S(150,1),255,255), // SubgroupAvcMotionEstimationIntraINTEL
+e(5698,S(46721,38),S(0,0),S(0,0),S(150,1),255,255), // SubgroupAvcMotionEstimationChromaINTEL
+e(5817,S(46759,24),S(0,0),S(0,0),S(151,1),255,255), // VariableLengthArrayINTEL
+e(5821,S(46814,25),S(0,0),S(0,0),S(145,1),255,255), // FunctionFloatControlINTEL
+e(5824,S(46839,26),S(0,0),S(0,0),S(152,2),255,255), // FPGAMemoryAttributesALTERA
+e(5837,S(46930,19),S(0,0),S(2,1),S(154,1),255,255), // FPFastMathModeINTEL
+e(5844,S(46976,32),S(0,0),S(0,0),S(155,2),255,255), // ArbitraryPrecisionIntegersALTERA
+e(5845,S(47085,37),S(0,0),S(0,0),S(157,2),255,255), // ArbitraryPrecisionFloatingPointALTERA
+e(5886,S(47211,29),S(0,0),S(0,0),S(29,1),255,255), // UnstructuredLoopControlsINTEL
+e(5888,S(47240,22),S(0,0),S(0,0),S(159,2),255,255), // FPGALoopControlsALTERA
+e(5892,S(47319,21),S(0,0),S(0,0),S(49,1),255,255), // KernelAttributesINTEL
+e(5897,S(47340,25),S(0,0),S(0,0),S(49,1),255,255), // FPGAKernelAttributesINTEL
+e(5898,S(47365,24),S(0,0),S(0,0),S(161,2),255,255), // FPGAMemoryAccessesALTERA
+e(5904,S(47450,27),S(0,0),S(0,0),S(163,2),255,255), // FPGAClusterAttributesALTERA
+e(5906,S(47544,14),S(0,0),S(0,0),S(165,2),255,255), // LoopFuseALTERA
+e(5908,S(47597,20),S(0,0),S(0,0),S(167,2),255,255), // FPGADSPControlALTERA
+e(5910,S(47670,25),S(0,0),S(0,0),S(30,1),255,255), // MemoryAccessAliasingINTEL
+e(5916,S(47695,40),S(0,0),S(0,0),S(169,2),255,255), // FPGAInvocationPipeliningAttributesALTERA
+e(5920,S(47830,24),S(0,0),S(0,0),S(171,2),255,255), // FPGABufferLocationALTERA
+e(5922,S(47915,34),S(0,0),S(0,0),S(173,2),255,255), // ArbitraryPrecisionFixedPointALTERA
+e(5935,S(48032,23),S(0,0),S(0,0),S(175,2),255,255), // USMStorageClassesALTERA
+e(5939,S(48114,29),S(0,0),S(0,0),S(177,2),255,255), // RuntimeAlignedAttributeALTERA
+e(5943,S(48194,13),S(0,0),S(0,0),S(179,2),255,255), // IOPipesALTERA
+e(5945,S(48244,19),S(0,0),S(0,0),S(181,2),255,255), // BlockingPipesALTERA
+e(5948,S(48312,13),S(0,0),S(0,0),S(183,2),255,255), // FPGARegALTERA
+e(6016,S(48362,18),S(0,0),S(0,0),S(8,1),6,255), // DotProductInputAll
+e(6017,S(48380,21),S(0,0),S(338,1),S(8,1),6,255), // DotProductInput4x8Bit
+e(6018,S(48401,27),S(0,0),S(0,0),S(8,1),6,255), // DotProductInput4x8BitPacked
+e(6019,S(48428,10),S(0,0),S(0,0),S(8,1),6,255), // DotProduct
+e(6020,S(48438,14),S(0,0),S(0,0),S(82,1),255,255), // RayCullMaskKHR
+e(6022,S(48452,20),S(0,0),S(0,0),S(185,1),255,255), // CooperativeMatrixKHR
+e(6024,S(48498,23),S(0,0),S(0,0),S(186,1),255,255), // ReplicatedCompositesEXT
+e(6025,S(48550,15),S(0,0),S(0,0),S(187,1),255,255), // BitInstructions
+e(6026,S(48589,24),S(0,0),S(28,1),S(188,1),255,255), // GroupNonUniformRotateKHR
+e(6029,S(48636,14),S(0,0),S(0,0),S(189,1),255,255), // FloatControls2
+e(6030,S(48673,6),S(0,0),S(0,0),S(190,1),255,255), // FMAKHR
+e(6032,S(48690,41),S(0,0),S(1,1),S(191,1),255,255), // RayTracingOpacityMicromapExecutionModeKHR
+e(6033,S(48731,19),S(0,0),S(0,0),S(31,1),255,255), // AtomicFloat32AddEXT
+e(6034,S(48750,19),S(0,0),S(0,0),S(31,1),255,255), // AtomicFloat64AddEXT
+e(6089,S(48769,19),S(0,0),S(0,0),S(192,1),255,255), // LongCompositesINTEL
+e(6094,S(28749,10),S(0,0),S(0,0),S(193,2),255,255), // OptNoneEXT
+e(6095,S(48845,19),S(0,0),S(0,0),S(195,1),255,255), // AtomicFloat16AddEXT
+e(6114,S(48897,20),S(0,0),S(0,0),S(196,1),255,255), // DebugInfoModuleINTEL
+e(6115,S(48939,23),S(0,0),S(0,0),S(197,1),255,255), // BFloat16ConversionINTEL
+e(6141,S(48991,15),S(0,0),S(0,0),S(198,2),255,255), // SplitBarrierEXT
+e(6144,S(49050,18),S(0,0),S(0,0),S(200,1),255,255), // ArithmeticFenceEXT
+e(6150,S(49092,29),S(0,0),S(254,1),S(163,2),255,255), // FPGAClusterAttributesV2ALTERA
+e(6161,S(49121,27),S(0,0),S(217,1),S(49,1),255,255), // FPGAKernelAttributesv2INTEL
+e(6162,S(49148,18),S(0,0),S(0,0),S(201,2),255,255), // TaskSequenceALTERA
+e(6169,S(49213,15),S(0,0),S(0,0),S(203,1),255,255), // FPMaxErrorINTEL
+e(6171,S(49250,24),S(0,0),S(0,0),S(204,2),255,255), // FPGALatencyControlALTERA
+e(6174,S(49335,28),S(0,0),S(0,0),S(206,2),255,255), // FPGAArgumentInterfacesALTERA
+e(6187,S(49432,29),S(0,0),S(0,0),S(208,1),255,255), // GlobalVariableHostAccessINTEL
+e(6189,S(49498,35),S(0,0),S(0,0),S(209,2),255,255), // GlobalVariableFPGADecorationsALTERA
+e(6220,S(49618,27),S(0,0),S(0,0),S(211,1),255,255), // SubgroupBufferPrefetchINTEL
+e(6228,S(49679,22),S(0,0),S(0,0),S(212,1),255,255), // Subgroup2DBlockIOINTEL
+e(6229,S(49722,29),S(0,0),S(152,1),S(212,1),255,255), // Subgroup2DBlockTransformINTEL
+e(6230,S(49751,29),S(0,0),S(152,1),S(212,1),255,255), // Subgroup2DBlockTransposeINTEL
+e(6236,S(49780,37),S(0,0),S(0,0),S(213,1),255,255), // SubgroupMatrixMultiplyAccumulateINTEL
+e(6241,S(49862,27),S(0,0),S(0,0),S(214,1),255,255), // TernaryBitwiseFunctionINTEL
+e(6243,S(49923,31),S(0,0),S(339,2),S(151,1),255,255), // UntypedVariableLengthArrayINTEL
+e(6245,S(49954,20),S(0,0),S(0,0),S(215,1),255,255), // SpecConditionalINTEL
+e(6246,S(50001,21),S(0,0),S(158,1),S(215,1),255,255), // FunctionVariantsINTEL
+e(6257,S(50022,17),S(0,0),S(0,0),S(216,1),255,255), // PredicatedIOINTEL
+e(6265,S(50062,22),S(0,0),S(0,0),S(217,1),255,255), // RoundedDivideSqrtINTEL
+e(6400,S(50113,25),S(0,0),S(0,0),S(218,1),255,255), // GroupUniformArithmeticKHR
+e(6425,S(50172,26),S(0,0),S(0,0),S(219,1),255,255), // TensorFloat32RoundingINTEL
+e(6427,S(50233,24),S(0,0),S(0,0),S(220,1),255,255), // MaskedGatherScatterINTEL
+e(6441,S(50288,18),S(0,0),S(0,0),S(221,1),255,255), // CacheControlsINTEL
+e(6460,S(50330,19),S(0,0),S(0,0),S(222,1),255,255), // RegisterLimitsINTEL
+e(6528,S(50376,19),S(0,0),S(0,0),S(223,1),255,255), // BindlessImagesINTEL
+e(6912,S(50420,32),S(0,0),S(341,1),S(224,1),255,255), // DotProductFloat16AccFloat32VALVE
+e(6913,S(50485,32),S(0,0),S(341,1),S(224,1),255,255), // DotProductFloat16AccFloat16VALVE
+e(6914,S(50517,26),S(0,0),S(324,1),S(224,1),255,255), // DotProductBFloat16AccVALVE
+e(6915,S(50543,31),S(0,0),S(242,1),S(224,1),255,255), // DotProductFloat8AccFloat32VALVE
+e(7041,S(36814,16),S(0,0),S(0,0),S(225,1),255,255), // IntrinsicSAMSUNG
+e(0,S(52054,32),S(0,0),S(57,1),S(0,0),255,255), // RayQueryCandidateIntersectionKHR
+e(1,S(52086,32),S(0,0),S(57,1),S(0,0),255,255), // RayQueryCommittedIntersectionKHR
+e(0,S(52118,36),S(0,0),S(57,1),S(0,0),255,255), // RayQueryCommittedIntersectionNoneKHR
+e(1,S(52154,40),S(0,0),S(57,1),S(0,0),255,255), // RayQueryCommittedIntersectionTriangleKHR
+e(2,S(52194,41),S(0,0),S(57,1),S(0,0),255,255), // RayQueryCommittedIntersectionGeneratedKHR
+e(0,S(52235,40),S(0,0),S(57,1),S(0,0),255,255), // RayQueryCandidateIntersectionTriangleKHR
+e(1,S(52275,36),S(0,0),S(57,1),S(0,0),255,255), // RayQueryCandidateIntersectionAABBKHR
+e(0,S(52311,24),S(0,0),S(0,0),S(8,1),6,255), // PackedVectorFormat4x8Bit
+e(0,S(29181,7),S(0,0),S(0,0),S(0,0),255,255), // NoneKHR
+e(1,S(52362,26),S(0,0),S(0,0),S(0,0),255,255), // MatrixASignedComponentsKHR
+e(2,S(52388,26),S(0,0),S(0,0),S(0,0),255,255), // MatrixBSignedComponentsKHR
+e(4,S(52414,26),S(0,0),S(0,0),S(0,0),255,255), // MatrixCSignedComponentsKHR
+e(8,S(52440,31),S(0,0),S(0,0),S(0,0),255,255), // MatrixResultSignedComponentsKHR
+e(16,S(52471,25),S(0,0),S(0,0),S(0,0),255,255), // SaturatingAccumulationKHR
+e(0,S(52496,11),S(0,0),S(0,0),S(0,0),255,255), // RowMajorKHR
+e(1,S(52507,14),S(0,0),S(0,0),S(0,0),255,255), // ColumnMajorKHR
+e(4202,S(52521,24),S(0,0),S(342,1),S(0,0),255,255), // RowBlockedInterleavedARM
+e(4203,S(52545,27),S(0,0),S(342,1),S(0,0),255,255), // ColumnBlockedInterleavedARM
+e(0,S(52572,10),S(0,0),S(0,0),S(0,0),255,255), // MatrixAKHR
+e(1,S(52582,10),S(0,0),S(0,0),S(0,0),255,255), // MatrixBKHR
+e(2,S(52592,20),S(0,0),S(0,0),S(0,0),255,255), // MatrixAccumulatorKHR
+e(1,S(52612,3),S(0,0),S(0,0),S(0,0),255,255), // Row
+e(2,S(52615,6),S(0,0),S(0,0),S(0,0),255,255), // Column
+e(4,S(52621,3),S(0,0),S(0,0),S(0,0),255,255), // 2x2
+e(0,S(52624,9),S(0,0),S(0,0),S(0,0),255,255), // Undefined
+e(1,S(34247,8),S(0,0),S(0,0),S(0,0),255,255), // Constant
+e(2,S(33029,11),S(0,0),S(0,0),S(0,0),255,255), // ClampToEdge
+e(3,S(33045,6),S(0,0),S(0,0),S(0,0),255,255), // Repeat
+e(4,S(33051,14),S(0,0),S(0,0),S(0,0),255,255), // RepeatMirrored
+e(0,S(27806,4),S(0,0),S(0,0),S(0,0),255,255), // None
+e(1,S(52633,10),S(39,1),S(107,1),S(0,0),255,255), // TensorView
+e(2,S(52643,10),S(39,1),S(336,1),S(0,0),255,255), // DecodeFunc
+e(4,S(52653,16),S(39,1),S(343,1),S(0,0),255,255), // DecodeVectorFunc
+e(0,S(52669,27),S(0,0),S(264,1),S(0,0),255,255), // InitOnDeviceReprogramALTERA
+e(1,S(52696,23),S(0,0),S(264,1),S(0,0),255,255), // InitOnDeviceResetALTERA
+e(0,S(52767,13),S(0,0),S(265,1),S(0,0),255,255), // UncachedINTEL
+e(1,S(52780,11),S(0,0),S(265,1),S(0,0),255,255), // CachedINTEL
+e(2,S(52791,14),S(0,0),S(265,1),S(0,0),255,255), // StreamingINTEL
+e(3,S(52805,24),S(0,0),S(265,1),S(0,0),255,255), // InvalidateAfterReadINTEL
+e(4,S(52829,16),S(0,0),S(265,1),S(0,0),255,255), // ConstCachedINTEL
+e(0,S(52767,13),S(0,0),S(265,1),S(0,0),255,255), // UncachedINTEL
+e(1,S(52845,17),S(0,0),S(265,1),S(0,0),255,255), // WriteThroughINTEL
+e(2,S(52862,14),S(0,0),S(265,1),S(0,0),255,255), // WriteBackINTEL
+e(3,S(52791,14),S(0,0),S(265,1),S(0,0),255,255), // StreamingINTEL
+e(0,S(52876,9),S(0,0),S(220,1),S(0,0),255,255), // AutoINTEL
+e(0,S(27806,4),S(0,0),S(0,0),S(0,0),255,255), // None
+e(1,S(52885,28),S(0,0),S(0,0),S(0,0),255,255), // MatrixASignedComponentsINTEL
+e(2,S(52913,28),S(0,0),S(0,0),S(0,0),255,255), // MatrixBSignedComponentsINTEL
+e(4,S(52941,20),S(0,0),S(0,0),S(0,0),255,255), // MatrixCBFloat16INTEL
+e(8,S(52961,25),S(0,0),S(0,0),S(0,0),255,255), // MatrixResultBFloat16INTEL
+e(16,S(52986,22),S(0,0),S(0,0),S(0,0),255,255), // MatrixAPackedInt8INTEL
+e(32,S(53008,22),S(0,0),S(0,0),S(0,0),255,255), // MatrixBPackedInt8INTEL
+e(64,S(53030,22),S(0,0),S(0,0),S(0,0),255,255), // MatrixAPackedInt4INTEL
+e(128,S(53052,22),S(0,0),S(0,0),S(0,0),255,255), // MatrixBPackedInt4INTEL
+e(256,S(53074,16),S(0,0),S(0,0),S(0,0),255,255), // MatrixATF32INTEL
+e(512,S(53090,16),S(0,0),S(0,0),S(0,0),255,255), // MatrixBTF32INTEL
+e(1024,S(53106,25),S(0,0),S(0,0),S(0,0),255,255), // MatrixAPackedFloat16INTEL
+e(2048,S(53131,25),S(0,0),S(0,0),S(0,0),255,255), // MatrixBPackedFloat16INTEL
+e(4096,S(53156,26),S(0,0),S(0,0),S(0,0),255,255), // MatrixAPackedBFloat16INTEL
+e(8192,S(53182,26),S(0,0),S(0,0),S(0,0),255,255), // MatrixBPackedBFloat16INTEL
+e(0,S(53208,11),S(0,0),S(324,1),S(0,0),255,255), // BFloat16KHR
+e(4214,S(53219,13),S(0,0),S(242,1),S(0,0),255,255), // Float8E4M3EXT
+e(4215,S(53232,13),S(0,0),S(242,1),S(0,0),255,255), // Float8E5M2EXT
+e(4223,S(53245,13),S(0,0),S(344,1),S(0,0),255,255), // Float6E2M3EXT
+e(4224,S(53258,13),S(0,0),S(344,1),S(0,0),255,255), // Float6E3M2EXT
+e(4225,S(53271,13),S(0,0),S(345,1),S(0,0),255,255), // Float4E2M1EXT
+e(4226,S(42038,21),S(0,0),S(346,1),S(0,0),255,255), // Float8UnsignedE8M0EXT
+e(4227,S(42059,9),S(0,0),S(347,1),S(0,0),255,255), // MXInt8EXT
+e(0,S(53284,10),S(0,0),S(0,0),S(0,0),255,255), // RowMajorNV
+e(1,S(53294,13),S(0,0),S(0,0),S(0,0),255,255), // ColumnMajorNV
+e(2,S(53307,20),S(0,0),S(0,0),S(0,0),255,255), // InferencingOptimalNV
+e(3,S(53327,17),S(0,0),S(0,0),S(0,0),255,255), // TrainingOptimalNV
+e(0,S(53344,9),S(0,0),S(0,0),S(0,0),255,255), // Float16NV
+e(1,S(53353,9),S(0,0),S(0,0),S(0,0),255,255), // Float32NV
+e(2,S(53362,9),S(0,0),S(0,0),S(0,0),255,255), // Float64NV
+e(3,S(53371,12),S(0,0),S(0,0),S(0,0),255,255), // SignedInt8NV
+e(4,S(53383,13),S(0,0),S(0,0),S(0,0),255,255), // SignedInt16NV
+e(5,S(53396,13),S(0,0),S(0,0),S(0,0),255,255), // SignedInt32NV
+e(6,S(53409,13),S(0,0),S(0,0),S(0,0),255,255), // SignedInt64NV
+e(7,S(53422,14),S(0,0),S(0,0),S(0,0),255,255), // UnsignedInt8NV
+e(8,S(53436,15),S(0,0),S(0,0),S(0,0),255,255), // UnsignedInt16NV
+e(9,S(53451,15),S(0,0),S(0,0),S(0,0),255,255), // UnsignedInt32NV
+e(10,S(53466,15),S(0,0),S(0,0),S(0,0),255,255), // UnsignedInt64NV
+e(1000491000,S(53481,18),S(0,0),S(0,0),S(0,0),255,255), // SignedInt8PackedNV
+e(1000491001,S(53499,20),S(0,0),S(0,0),S(0,0),255,255), // UnsignedInt8PackedNV
+e(1000491002,S(53519,11),S(0,0),S(0,0),S(0,0),255,255), // FloatE4M3NV
+e(1000491003,S(53530,11),S(0,0),S(0,0),S(0,0),255,255), // FloatE5M2NV
+e(0,S(53541,13),S(0,0),S(0,0),S(0,0),255,255), // Gather4x1QCOM
+e(1,S(53554,11),S(0,0),S(0,0),S(0,0),255,255), // GatherDQCOM
+e(2,S(53565,12),S(0,0),S(0,0),S(0,0),255,255), // GatherH2QCOM
+e(3,S(53577,12),S(0,0),S(0,0),S(0,0),255,255), // GatherV2QCOM
+e(0,S(53589,7),S(0,0),S(43,1),S(0,0),255,255), // NoneARM
+e(1,S(53596,14),S(0,0),S(43,1),S(0,0),255,255), // NontemporalARM
+e(2,S(53610,19),S(39,1),S(43,1),S(0,0),255,255), // OutOfBoundsValueARM
+e(4,S(53629,23),S(39,1),S(43,1),S(0,0),255,255), // MakeElementAvailableARM
+e(8,S(53652,21),S(39,1),S(43,1),S(0,0),255,255), // MakeElementVisibleARM
+e(16,S(53673,20),S(0,0),S(43,1),S(0,0),255,255), // NonPrivateElementARM
+e(0,S(27806,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(53693,15),S(0,0),S(0,0),S(0,0),0,255), // FlagIsProtected
+e(2,S(53708,13),S(0,0),S(0,0),S(0,0),0,255), // FlagIsPrivate
+e(3,S(53721,12),S(0,0),S(0,0),S(0,0),0,255), // FlagIsPublic
+e(4,S(53733,11),S(0,0),S(0,0),S(0,0),0,255), // FlagIsLocal
+e(8,S(53744,16),S(0,0),S(0,0),S(0,0),0,255), // FlagIsDefinition
+e(16,S(53760,11),S(0,0),S(0,0),S(0,0),0,255), // FlagFwdDecl
+e(32,S(53771,14),S(0,0),S(0,0),S(0,0),0,255), // FlagArtificial
+e(64,S(53785,12),S(0,0),S(0,0),S(0,0),0,255), // FlagExplicit
+e(128,S(53797,14),S(0,0),S(0,0),S(0,0),0,255), // FlagPrototyped
+e(256,S(53811,17),S(0,0),S(0,0),S(0,0),0,255), // FlagObjectPointer
+e(512,S(53828,16),S(0,0),S(0,0),S(0,0),0,255), // FlagStaticMember
+e(1024,S(53844,20),S(0,0),S(0,0),S(0,0),0,255), // FlagIndirectVariable
+e(2048,S(53864,19),S(0,0),S(0,0),S(0,0),0,255), // FlagLValueReference
+e(4096,S(53883,19),S(0,0),S(0,0),S(0,0),0,255), // FlagRValueReference
+e(8192,S(53902,15),S(0,0),S(0,0),S(0,0),0,255), // FlagIsOptimized
+e(0,S(53917,11),S(0,0),S(0,0),S(0,0),0,255), // Unspecified
+e(1,S(53928,7),S(0,0),S(0,0),S(0,0),0,255), // Address
+e(2,S(53935,7),S(0,0),S(0,0),S(0,0),0,255), // Boolean
+e(4,S(33567,5),S(0,0),S(0,0),S(0,0),0,255), // Float
+e(5,S(53942,6),S(0,0),S(0,0),S(0,0),0,255), // Signed
+e(6,S(53948,10),S(0,0),S(0,0),S(0,0),0,255), // SignedChar
+e(7,S(53958,8),S(0,0),S(0,0),S(0,0),0,255), // Unsigned
+e(8,S(53966,12),S(0,0),S(0,0),S(0,0),0,255), // UnsignedChar
+e(0,S(53978,5),S(0,0),S(0,0),S(0,0),0,255), // Class
+e(1,S(53983,9),S(0,0),S(0,0),S(0,0),0,255), // Structure
+e(2,S(53992,5),S(0,0),S(0,0),S(0,0),0,255), // Union
+e(0,S(53997,9),S(0,0),S(0,0),S(0,0),0,255), // ConstType
+e(1,S(54006,12),S(0,0),S(0,0),S(0,0),0,255), // VolatileType
+e(2,S(54018,12),S(0,0),S(0,0),S(0,0),0,255), // RestrictType
+e(0,S(54030,5),S(0,0),S(0,0),S(0,0),0,255), // Deref
+e(1,S(54035,4),S(0,0),S(0,0),S(0,0),0,255), // Plus
+e(2,S(54039,5),S(0,0),S(0,0),S(0,0),0,255), // Minus
+e(3,S(54044,10),S(202,1),S(0,0),S(0,0),0,255), // PlusUconst
+e(4,S(54054,8),S(25,2),S(0,0),S(0,0),0,255), // BitPiece
+e(5,S(54062,4),S(0,0),S(0,0),S(0,0),0,255), // Swap
+e(6,S(54066,6),S(0,0),S(0,0),S(0,0),0,255), // Xderef
+e(7,S(54072,10),S(0,0),S(0,0),S(0,0),0,255), // StackValue
+e(8,S(54082,6),S(202,1),S(0,0),S(0,0),0,255), // Constu
+e(0,S(27806,4),S(0,0),S(0,0),S(0,0),0,255), // None
+e(1,S(53693,15),S(0,0),S(0,0),S(0,0),0,255), // FlagIsProtected
+e(2,S(53708,13),S(0,0),S(0,0),S(0,0),0,255), // FlagIsPrivate
+e(3,S(53721,12),S(0,0),S(0,0),S(0,0),0,255), // FlagIsPublic
+e(4,S(53733,11),S(0,0),S(0,0),S(0,0),0,255), // FlagIsLocal
+e(8,S(53744,16),S(0,0),S(0,0),S(0,0),0,255), // FlagIsDefinition
+e(16,S(53760,11),S(0,0),S(0,0),S(0,0),0,255), // FlagFwdDecl
+e(32,S(53771,14),S(0,0),S(0,0),S(0,0),0,255), // FlagArtificial
+e(64,S(53785,12),S(0,0),S(0,0),S(0,0),0,255), // FlagExplicit
+e(128,S(53797,14),S(0,0),S(0,0),S(0,0),0,255), // FlagPrototyped
+e(256,S(53811,17),S(0,0),S(0,0),S(0,0),0,255), // FlagObjectPointer
+e(512,S(53828,16),S(0,0),S(0,0),S(0,0),0,255), // FlagStaticMember
+e(1024,S(53844,20),S(0,0),S(0,0),S(0,0),0,255), // FlagIndirectVariable
+e(2048,S(53864,19),S(0,0),S(0,0),S(0,0),0,255), // FlagLValueReference
+e(4096,S(53883,19),S(0,0),S(0,0),S(0,0),0,255), // FlagRValueReference
+e(8192,S(53902,15),S(0,0),S(0,0),S(0,0),0,255), // FlagIsOptimized
+e(16384,S(54088,15),S(0,0),S(0,0),S(0,0),0,255), // FlagIsEnumClass
+e(32768,S(54103,19),S(0,0),S(0,0),S(0,0),0,255), // FlagTypePassByValue
+e(65536,S(54122,23),S(0,0),S(0,0),S(0,0),0,255), // FlagTypePassByReference
+e(0,S(53917,11),S(0,0),S(0,0),S(0,0),0,255), // Unspecified
+e(1,S(53928,7),S(0,0),S(0,0),S(0,0),0,255), // Address
+e(2,S(53935,7),S(0,0),S(0,0),S(0,0),0,255), // Boolean
+e(3,S(33567,5),S(0,0),S(0,0),S(0,0),0,255), // Float
+e(4,S(53942,6),S(0,0),S(0,0),S(0,0),0,255), // Signed
+e(5,S(53948,10),S(0,0),S(0,0),S(0,0),0,255), // SignedChar
+e(6,S(53958,8),S(0,0),S(0,0),S(0,0),0,255), // Unsigned
+e(7,S(53966,12),S(0,0),S(0,0),S(0,0),0,255), // UnsignedChar
+e(0,S(53978,5),S(0,0),S(0,0),S(0,0),0,255), // Class
+e(1,S(53983,9),S(0,0),S(0,0),S(0,0),0,255), // Structure
+e(2,S(53992,5),S(0,0),S(0,0),S(0,0),0,255), // Union
+e(0,S(53997,9),S(0,0),S(0,0),S(0,0),0,255), // ConstType
+e(1,S(54006,12),S(0,0),S(0,0),S(0,0),0,255), // VolatileType
+e(2,S(54018,12),S(0,0),S(0,0),S(0,0),0,255), // RestrictType
+e(3,S(54145,10),S(0,0),S(0,0),S(0,0),0,255), // AtomicType
+e(0,S(54030,5),S(0,0),S(0,0),S(0,0),0,255), // Deref
+e(1,S(54035,4),S(0,0),S(0,0),S(0,0),0,255), // Plus
+e(2,S(54039,5),S(0,0),S(0,0),S(0,0),0,255), // Minus
+e(3,S(54044,10),S(202,1),S(0,0),S(0,0),0,255), // PlusUconst
+e(4,S(54054,8),S(25,2),S(0,0),S(0,0),0,255), // BitPiece
+e(5,S(54062,4),S(0,0),S(0,0),S(0,0),0,255), // Swap
+e(6,S(54066,6),S(0,0),S(0,0),S(0,0),0,255), // Xderef
+e(7,S(54072,10),S(0,0),S(0,0),S(0,0),0,255), // StackValue
+e(8,S(54082,6),S(202,1),S(0,0),S(0,0),0,255), // Constu
+e(9,S(29701,8),S(25,2),S(0,0),S(0,0),0,255), // Fragment
+e(0,S(54155,14),S(0,0),S(0,0),S(0,0),0,255), // ImportedModule
+e(1,S(54169,19),S(0,0),S(0,0),S(0,0),0,255), // ImportedDeclaration
+e(0,S(54188,7),S(0,0),S(0,0),S(0,0),0,255), // Khronos
+e(1,S(54195,6),S(0,0),S(0,0),S(0,0),0,255), // LunarG
+e(2,S(54201,5),S(0,0),S(0,0),S(0,0),0,255), // Valve
+e(3,S(54206,8),S(0,0),S(0,0),S(0,0),0,255), // Codeplay
+e(4,S(54214,6),S(0,0),S(0,0),S(0,0),0,255), // NVIDIA
+e(5,S(54220,3),S(0,0),S(0,0),S(0,0),0,255), // ARM
+e(6,S(54223,30),S(0,0),S(0,0),S(0,0),0,255), // Khronos LLVM/SPIR-V Translator
+e(7,S(54253,30),S(0,0),S(0,0),S(0,0),0,255), // Khronos SPIR-V Tools Assembler
+e(8,S(54283,35),S(0,0),S(0,0),S(0,0),0,255), // Khronos Glslang Reference Front End
+e(9,S(54318,8),S(0,0),S(0,0),S(0,0),0,255), // Qualcomm
+e(10,S(54326,3),S(0,0),S(0,0),S(0,0),0,255), // AMD
+e(11,S(54329,5),S(0,0),S(0,0),S(0,0),0,255), // Intel
+e(12,S(54334,11),S(0,0),S(0,0),S(0,0),0,255), // Imagination
+e(13,S(54345,27),S(0,0),S(0,0),S(0,0),0,255), // Google Shaderc over Glslang
+e(14,S(54372,14),S(0,0),S(0,0),S(0,0),0,255), // Google spiregg
+e(15,S(54386,13),S(0,0),S(0,0),S(0,0),0,255), // Google rspirv
+e(16,S(54399,41),S(0,0),S(0,0),S(0,0),0,255), // X-LEGEND Mesa3D GLSL-IR/SPIR-V Translator
+e(17,S(54440,27),S(0,0),S(0,0),S(0,0),0,255), // Khronos SPIR-V Tools Linker
+e(18,S(54467,26),S(0,0),S(0,0),S(0,0),0,255), // Wine VKD3D Shader Compiler
+e(19,S(54493,29),S(0,0),S(0,0),S(0,0),0,255), // Tellusim Clay Shader Compiler
+e(20,S(54522,40),S(0,0),S(0,0),S(0,0),0,255), // W3C WebGPU Group WHLSL Shader Translator
+e(21,S(54562,12),S(0,0),S(0,0),S(0,0),0,255), // Google Clspv
+e(22,S(54574,27),S(0,0),S(0,0),S(0,0),0,255), // LLVM MLIR SPIR-V Serializer
+e(23,S(54601,20),S(0,0),S(0,0),S(0,0),0,255), // Google Tint Compiler
+e(24,S(54621,28),S(0,0),S(0,0),S(0,0),0,255), // Google ANGLE Shader Compiler
+e(25,S(54649,37),S(0,0),S(0,0),S(0,0),0,255), // Netease Games Messiah Shader Compiler
+e(26,S(54686,41),S(0,0),S(0,0),S(0,0),0,255), // Xenia Xenia Emulator Microcode Translator
+e(27,S(54727,40),S(0,0),S(0,0),S(0,0),0,255), // Embark Studios Rust GPU Compiler Backend
+e(28,S(54767,21),S(0,0),S(0,0),S(0,0),0,255), // gfx-rs community Naga
+e(29,S(54788,41),S(0,0),S(0,0),S(0,0),0,255), // Mikkosoft Productions MSP Shader Compiler
+e(30,S(54829,45),S(0,0),S(0,0),S(0,0),0,255), // SpvGenTwo community SpvGenTwo SPIR-V IR Tools
+e(31,S(54874,16),S(0,0),S(0,0),S(0,0),0,255), // Google Skia SkSL
+e(32,S(54890,31),S(0,0),S(0,0),S(0,0),0,255), // TornadoVM Beehive SPIRV Toolkit
+e(33,S(54921,24),S(0,0),S(0,0),S(0,0),0,255), // DragonJoker ShaderWriter
+e(34,S(54945,23),S(0,0),S(0,0),S(0,0),0,255), // Rayan Hatout SPIRVSmith
+e(35,S(54968,25),S(0,0),S(0,0),S(0,0),0,255), // Saarland University Shady
+e(36,S(54993,22),S(0,0),S(0,0),S(0,0),0,255), // Taichi Graphics Taichi
+e(37,S(55015,23),S(0,0),S(0,0),S(0,0),0,255), // heroseh Hero C Compiler
+e(38,S(55038,12),S(0,0),S(0,0),S(0,0),0,255), // Meta SparkSL
+e(39,S(55050,35),S(0,0),S(0,0),S(0,0),0,255), // SirLynix Nazara ShaderLang Compiler
+e(40,S(55085,22),S(0,0),S(0,0),S(0,0),0,255), // Khronos Slang Compiler
+e(41,S(55107,36),S(0,0),S(0,0),S(0,0),0,255), // Zig Software Foundation Zig Compiler
+e(42,S(55143,17),S(0,0),S(0,0),S(0,0),0,255), // Rendong Liang spq
+e(43,S(55160,24),S(0,0),S(0,0),S(0,0),0,255), // LLVM LLVM SPIR-V Backend
+e(44,S(55184,23),S(0,0),S(0,0),S(0,0),0,255), // Robert Konrad Kongruent
+e(45,S(55207,53),S(0,0),S(0,0),S(0,0),0,255), // Kitsunebi Games Nuvk SPIR-V Emitter and DLSL compiler
+e(46,S(55260,8),S(0,0),S(0,0),S(0,0),0,255), // Nintendo
+e(47,S(54220,3),S(0,0),S(0,0),S(0,0),0,255), // ARM
+e(48,S(55268,6),S(0,0),S(0,0),S(0,0),0,255), // Goopax
+e(49,S(55274,36),S(0,0),S(0,0),S(0,0),0,255), // Icyllis Milica Arc3D Shader Compiler
+e(50,S(55310,13),S(0,0),S(0,0),S(0,0),0,255), // Isochron Pred
+e(51,S(55323,29),S(0,0),S(0,0),S(0,0),0,255), // apilatosba Apila Jai Compiler
 ];
 
-pub(super) static BY_NAME: [(S, u16); 2807] = [
+pub(super) static BY_NAME: [(S, u16); 2866] = [
 (S(2009,5),143),
 (S(2004,5),142),
 (S(1948,5),137),
@@ -3588,21 +3646,21 @@ pub(super) static BY_NAME: [(S, u16); 2807] = [
 (S(707,6),54),
 (S(54,6),5),
 (S(1797,6),124),
-(S(6523,6),382),
+(S(6542,6),383),
 (S(1821,6),128),
 (S(1815,6),127),
 (S(1791,6),123),
-(S(6556,6),383),
+(S(6575,6),384),
 (S(1809,6),126),
 (S(1378,7),91),
 (S(2021,7),145),
 (S(2014,7),144),
 (S(3135,7),226),
-(S(6562,7),384),
+(S(6581,7),385),
 (S(713,7),55),
 (S(5,7),1),
 (S(3142,8),227),
-(S(6154,8),369),
+(S(6173,8),370),
 (S(2699,8),194),
 (S(2169,8),158),
 (S(4355,8),290),
@@ -3617,13 +3675,13 @@ pub(super) static BY_NAME: [(S, u16); 2807] = [
 (S(1746,9),116),
 (S(2075,9),150),
 (S(5579,9),343),
-(S(21794,9),382),
+(S(21930,9),383),
 (S(1737,9),115),
-(S(10439,9),527),
+(S(10499,9),530),
 (S(193,9),18),
-(S(21803,9),383),
-(S(7915,10),438),
-(S(12817,10),615),
+(S(21939,9),384),
+(S(7971,10),441),
+(S(12914,10),619),
 (S(3082,10),221),
 (S(2677,10),191),
 (S(472,10),39),
@@ -3640,7 +3698,7 @@ pub(super) static BY_NAME: [(S, u16); 2807] = [
 (S(5556,10),341),
 (S(3403,10),249),
 (S(1569,10),104),
-(S(21812,10),384),
+(S(21948,10),385),
 (S(183,10),17),
 (S(413,10),35),
 (S(173,10),16),
@@ -3649,10 +3707,10 @@ pub(super) static BY_NAME: [(S, u16); 2807] = [
 (S(3071,11),220),
 (S(3092,11),222),
 (S(2573,11),183),
-(S(12907,11),620),
+(S(13004,11),624),
 (S(86,11),9),
 (S(2308,11),168),
-(S(8043,11),445),
+(S(8099,11),448),
 (S(3326,11),242),
 (S(3370,11),246),
 (S(3337,11),243),
@@ -3666,7 +3724,7 @@ pub(super) static BY_NAME: [(S, u16); 2807] = [
 (S(1355,11),89),
 (S(2126,11),154),
 (S(3108,11),224),
-(S(8032,11),444),
+(S(8088,11),447),
 (S(2265,11),165),
 (S(1064,11),76),
 (S(279,11),25),
@@ -3702,13 +3760,13 @@ pub(super) static BY_NAME: [(S, u16); 2807] = [
 (S(2137,12),155),
 (S(2149,12),156),
 (S(60,12),6),
-(S(6569,12),385),
+(S(6588,12),386),
 (S(2048,12),148),
 (S(225,12),21),
 (S(320,12),28),
 (S(308,12),27),
 (S(213,12),20),
-(S(6581,12),386),
+(S(6600,12),387),
 (S(749,13),58),
 (S(799,13),61),
 (S(2884,13),208),
@@ -3725,32 +3783,32 @@ pub(super) static BY_NAME: [(S, u16); 2807] = [
 (S(5566,13),342),
 (S(3860,13),270),
 (S(3191,13),232),
-(S(6593,13),387),
-(S(6378,13),377),
+(S(6612,13),388),
+(S(6397,13),378),
 (S(332,13),29),
 (S(248,13),23),
 (S(3204,13),233),
-(S(12528,14),600),
-(S(12542,14),601),
-(S(12827,14),616),
+(S(12625,14),604),
+(S(12639,14),605),
+(S(12924,14),620),
 (S(3982,14),277),
 (S(518,14),42),
 (S(443,14),37),
 (S(2789,14),202),
 (S(2362,14),172),
 (S(2332,14),170),
-(S(21822,14),804),
+(S(21958,14),808),
 (S(664,14),51),
 (S(2763,14),200),
-(S(21454,14),855),
-(S(21440,14),854),
-(S(12556,14),602),
-(S(12658,14),608),
+(S(21590,14),861),
+(S(21576,14),860),
+(S(12653,14),606),
+(S(12755,14),612),
 (S(3904,14),273),
 (S(3232,14),235),
 (S(2095,14),152),
 (S(1934,14),136),
-(S(7611,14),425),
+(S(7667,14),428),
 (S(3873,14),271),
 (S(2202,14),161),
 (S(1990,14),141),
@@ -3758,14 +3816,14 @@ pub(super) static BY_NAME: [(S, u16); 2807] = [
 (S(569,14),45),
 (S(345,14),30),
 (S(5823,14),357),
-(S(12570,14),603),
+(S(12667,14),607),
 (S(2188,14),160),
 (S(1976,14),140),
-(S(12672,14),609),
-(S(12871,15),619),
-(S(20528,15),822),
-(S(12856,15),618),
-(S(12841,15),617),
+(S(12769,14),613),
+(S(12968,15),623),
+(S(20625,15),826),
+(S(12953,15),622),
+(S(12938,15),621),
 (S(457,15),38),
 (S(1604,15),107),
 (S(1651,15),110),
@@ -3773,201 +3831,204 @@ pub(super) static BY_NAME: [(S, u16); 2807] = [
 (S(3701,15),264),
 (S(146,15),14),
 (S(97,15),10),
-(S(19845,15),804),
-(S(21836,15),793),
-(S(21851,15),799),
-(S(21866,15),798),
-(S(21881,15),792),
+(S(19942,15),808),
+(S(21972,15),797),
+(S(21987,15),803),
+(S(22002,15),802),
+(S(22017,15),796),
 (S(5776,15),354),
 (S(903,15),67),
-(S(12584,15),604),
+(S(12681,15),608),
 (S(1455,15),96),
 (S(2060,15),149),
 (S(3217,15),234),
 (S(2857,15),206),
 (S(1589,15),106),
-(S(21896,15),385),
+(S(22032,15),386),
 (S(5677,15),348),
-(S(10448,15),528),
-(S(7882,15),436),
+(S(10508,15),531),
+(S(7938,15),439),
 (S(387,15),33),
 (S(5662,15),347),
-(S(12599,15),605),
-(S(21911,15),386),
+(S(12696,15),609),
+(S(22047,15),387),
 (S(982,15),71),
-(S(12982,15),623),
-(S(12801,16),614),
+(S(13079,15),627),
+(S(12898,16),618),
 (S(2897,16),209),
 (S(2613,16),187),
 (S(3510,16),255),
 (S(2841,16),205),
-(S(12918,16),621),
+(S(13015,16),625),
 (S(2376,16),173),
 (S(2346,16),171),
-(S(19610,16),793),
-(S(19718,16),799),
-(S(19702,16),798),
-(S(19594,16),792),
-(S(21926,16),789),
+(S(19707,16),797),
+(S(19815,16),803),
+(S(19799,16),802),
+(S(19691,16),796),
+(S(22062,16),793),
 (S(3246,16),236),
 (S(3299,16),240),
-(S(12686,16),610),
+(S(12783,16),614),
 (S(1439,16),95),
 (S(870,16),65),
 (S(783,16),60),
 (S(2292,16),167),
-(S(21942,16),387),
+(S(22078,16),388),
 (S(1619,16),108),
 (S(1635,16),109),
 (S(3119,16),225),
 (S(606,16),47),
-(S(6162,16),370),
-(S(6199,16),371),
+(S(6181,16),371),
+(S(6218,16),372),
 (S(5692,16),349),
-(S(10423,16),526),
+(S(10483,16),529),
 (S(2276,16),166),
-(S(12702,16),611),
+(S(12799,16),615),
 (S(4385,17),292),
 (S(3526,17),256),
 (S(1035,17),74),
-(S(7994,17),442),
+(S(8050,17),445),
 (S(501,17),41),
 (S(732,17),57),
 (S(3887,17),272),
 (S(886,17),66),
 (S(4633,17),304),
 (S(2392,17),174),
-(S(21958,17),796),
-(S(21975,17),790),
-(S(21992,17),791),
-(S(22009,17),795),
-(S(19541,17),789),
+(S(22094,17),800),
+(S(22111,17),794),
+(S(22128,17),795),
+(S(22145,17),799),
+(S(19638,17),793),
 (S(3965,17),276),
 (S(3262,17),237),
 (S(1338,17),88),
+(S(7369,17),417),
 (S(1403,17),93),
 (S(4402,17),293),
 (S(2109,17),153),
 (S(4616,17),303),
-(S(18292,17),742),
+(S(18389,17),746),
 (S(12,17),2),
 (S(37,17),4),
-(S(6506,17),381),
+(S(6525,17),382),
 (S(370,17),32),
-(S(8947,17),478),
+(S(9003,17),481),
 (S(4427,17),295),
-(S(6839,17),396),
-(S(9017,17),480),
+(S(6858,17),397),
+(S(9073,17),483),
 (S(2981,18),213),
 (S(2963,18),212),
-(S(7111,18),407),
+(S(7130,18),408),
 (S(2629,18),188),
 (S(2647,18),189),
-(S(7897,18),437),
+(S(7953,18),440),
 (S(1017,18),73),
-(S(9208,18),486),
+(S(9268,18),489),
 (S(2803,18),203),
-(S(19663,18),796),
-(S(19558,18),790),
-(S(19576,18),791),
-(S(22026,18),794),
-(S(19645,18),795),
-(S(7593,18),424),
+(S(19760,18),800),
+(S(19655,18),794),
+(S(19673,18),795),
+(S(22162,18),798),
+(S(19742,18),799),
+(S(7649,18),427),
 (S(1684,18),112),
 (S(5728,18),351),
-(S(8855,18),474),
+(S(8911,18),477),
 (S(1385,18),92),
 (S(1470,18),97),
 (S(4268,18),286),
 (S(3543,18),257),
-(S(19387,18),785),
+(S(19484,18),789),
 (S(1666,18),111),
-(S(11795,18),574),
+(S(11892,18),578),
 (S(3424,18),251),
 (S(2555,18),182),
 (S(532,18),43),
-(S(10493,18),529),
-(S(9764,18),503),
+(S(10553,18),532),
+(S(9824,18),506),
 (S(4554,18),300),
 (S(290,18),26),
 (S(261,18),24),
-(S(11258,18),553),
+(S(11355,18),557),
+(S(5837,19),358),
 (S(3150,19),228),
 (S(482,19),40),
-(S(7975,19),441),
-(S(11673,19),569),
-(S(11633,19),567),
-(S(10620,19),532),
+(S(8031,19),444),
+(S(11770,19),573),
+(S(11730,19),571),
+(S(10680,19),535),
 (S(2428,19),176),
 (S(2409,19),175),
-(S(19626,19),794),
+(S(19723,19),798),
 (S(632,19),49),
 (S(3580,19),259),
 (S(3561,19),258),
 (S(5791,19),355),
-(S(21488,19),857),
-(S(21547,19),860),
-(S(10832,19),539),
-(S(8873,19),475),
+(S(21624,19),863),
+(S(21683,19),866),
+(S(10892,19),542),
+(S(8929,19),478),
 (S(1488,19),98),
 (S(1420,19),94),
 (S(4286,19),287),
 (S(688,19),53),
-(S(21605,19),863),
+(S(21741,19),869),
 (S(1915,19),135),
 (S(1858,19),132),
 (S(1896,19),134),
 (S(3442,19),252),
-(S(21586,19),862),
+(S(21722,19),868),
 (S(2235,19),163),
-(S(9226,19),487),
+(S(9286,19),490),
 (S(2514,19),180),
 (S(550,19),44),
-(S(5983,19),363),
-(S(12997,19),624),
+(S(6002,19),364),
+(S(13094,19),628),
 (S(2216,19),162),
 (S(1877,19),133),
 (S(1839,19),131),
-(S(20822,20),832),
+(S(20915,20),836),
+(S(7268,20),413),
 (S(997,20),72),
-(S(7784,20),432),
-(S(11401,20),559),
+(S(7840,20),435),
+(S(11498,20),563),
 (S(2821,20),204),
-(S(6410,20),378),
-(S(21754,20),869),
-(S(21734,20),868),
-(S(21774,20),870),
-(S(22044,20),797),
+(S(6429,20),379),
+(S(21890,20),875),
+(S(21870,20),874),
+(S(21910,20),876),
+(S(22180,20),801),
 (S(5746,20),352),
-(S(21468,20),856),
-(S(21507,20),858),
-(S(21527,20),859),
-(S(21566,20),861),
+(S(21604,20),862),
+(S(21643,20),864),
+(S(21663,20),865),
+(S(21702,20),867),
 (S(4714,20),307),
 (S(4734,20),308),
-(S(8835,20),473),
-(S(10851,20),540),
-(S(7043,20),404),
-(S(21624,20),864),
+(S(8891,20),476),
+(S(10911,20),543),
+(S(7062,20),405),
+(S(21760,20),870),
 (S(4596,20),302),
-(S(12183,20),587),
-(S(6966,20),401),
-(S(18309,20),743),
+(S(12280,20),591),
+(S(6985,20),402),
+(S(18406,20),747),
 (S(3918,20),274),
 (S(5708,20),350),
 (S(423,20),36),
-(S(11238,20),552),
-(S(6134,20),368),
-(S(5909,20),360),
-(S(19495,21),787),
+(S(11335,20),556),
+(S(6153,20),369),
+(S(5928,20),361),
+(S(19592,21),791),
 (S(4444,21),296),
-(S(20749,21),829),
-(S(20728,21),828),
-(S(11692,21),570),
-(S(11652,21),568),
-(S(7309,21),414),
+(S(20846,21),833),
+(S(20825,21),832),
+(S(11789,21),574),
+(S(11749,21),572),
+(S(7348,21),416),
 (S(2447,21),177),
-(S(19681,21),797),
+(S(19778,21),801),
 (S(3658,21),262),
 (S(918,21),68),
 (S(5139,21),323),
@@ -3980,2399 +4041,2455 @@ pub(super) static BY_NAME: [(S, u16); 2807] = [
 (S(5202,21),326),
 (S(5286,21),330),
 (S(5223,21),327),
-(S(10811,21),538),
-(S(12139,21),585),
-(S(8407,21),457),
+(S(10871,21),541),
+(S(12236,21),589),
+(S(8463,21),460),
 (S(762,21),59),
-(S(7954,21),440),
-(S(8011,21),443),
-(S(6215,21),372),
-(S(11351,21),557),
-(S(11554,21),564),
-(S(5837,21),358),
+(S(8010,21),443),
+(S(21533,21),858),
+(S(8067,21),446),
+(S(6234,21),373),
+(S(11448,21),561),
+(S(11651,21),568),
+(S(5856,21),359),
 (S(961,21),70),
-(S(19441,22),786),
+(S(19538,22),790),
 (S(4363,22),291),
-(S(21187,22),845),
-(S(11276,22),554),
-(S(22064,22),621),
+(S(21280,22),849),
+(S(11373,22),558),
+(S(22200,22),625),
 (S(2468,22),178),
-(S(7543,22),423),
+(S(7599,22),426),
 (S(3679,22),263),
 (S(4692,22),306),
-(S(8428,22),458),
-(S(9839,22),506),
-(S(12614,22),606),
-(S(10401,22),525),
-(S(12960,22),622),
-(S(6879,22),398),
-(S(22086,22),524),
+(S(8484,22),461),
+(S(9899,22),509),
+(S(12711,22),610),
+(S(10461,22),528),
+(S(13057,22),626),
+(S(21554,22),859),
+(S(6898,22),399),
+(S(22222,22),527),
 (S(2533,22),181),
-(S(12203,22),588),
-(S(22108,22),835),
-(S(12636,22),607),
+(S(12300,22),592),
+(S(22244,22),839),
+(S(12733,22),611),
 (S(939,22),69),
-(S(22130,23),756),
-(S(22153,23),753),
-(S(22176,23),752),
-(S(22199,23),755),
-(S(22222,23),754),
+(S(22266,23),760),
+(S(22289,23),757),
+(S(22312,23),756),
+(S(22335,23),759),
+(S(22358,23),758),
 (S(2913,23),210),
+(S(20892,23),835),
 (S(4836,23),312),
-(S(8583,23),464),
-(S(8789,23),471),
-(S(8812,23),472),
-(S(8481,23),460),
-(S(6483,23),380),
+(S(8639,23),467),
+(S(8845,23),474),
+(S(8868,23),475),
+(S(8537,23),463),
+(S(6502,23),381),
 (S(4305,23),288),
-(S(11496,23),563),
-(S(19860,23),805),
-(S(6856,23),397),
-(S(12160,23),586),
-(S(22245,23),802),
-(S(10360,23),524),
+(S(11593,23),567),
+(S(19957,23),809),
+(S(6875,23),398),
+(S(12257,23),590),
+(S(22381,23),806),
+(S(10420,23),527),
 (S(583,23),46),
-(S(20893,23),835),
-(S(11447,23),561),
-(S(13135,23),630),
-(S(13112,23),629),
-(S(13328,23),635),
-(S(13351,23),636),
-(S(22268,23),837),
-(S(5886,23),359),
-(S(5929,23),361),
-(S(6111,23),367),
-(S(22291,24),748),
-(S(19028,24),771),
-(S(22315,24),751),
-(S(18645,24),756),
-(S(18903,24),766),
-(S(18573,24),753),
-(S(18549,24),752),
-(S(18621,24),755),
-(S(18597,24),754),
-(S(18802,24),762),
-(S(22339,24),750),
-(S(19313,24),782),
-(S(19004,24),770),
-(S(22363,24),749),
+(S(20986,23),839),
+(S(11544,23),565),
+(S(13232,23),634),
+(S(13209,23),633),
+(S(13425,23),639),
+(S(13448,23),640),
+(S(22404,23),841),
+(S(5905,23),360),
+(S(5948,23),362),
+(S(6130,23),368),
+(S(22427,24),752),
+(S(19125,24),775),
+(S(22451,24),755),
+(S(18742,24),760),
+(S(19000,24),770),
+(S(18670,24),757),
+(S(18646,24),756),
+(S(18718,24),759),
+(S(18694,24),758),
+(S(18899,24),766),
+(S(22475,24),754),
+(S(19410,24),786),
+(S(19101,24),774),
+(S(22499,24),753),
 (S(5588,24),344),
 (S(5612,24),345),
 (S(2490,24),179),
 (S(812,24),62),
 (S(3795,24),268),
-(S(7375,24),416),
-(S(7471,24),420),
-(S(7399,24),417),
-(S(7330,24),415),
+(S(7431,24),419),
+(S(7527,24),423),
+(S(7455,24),420),
+(S(7386,24),418),
 (S(5013,24),318),
-(S(7519,24),422),
-(S(7447,24),419),
-(S(7495,24),421),
-(S(7423,24),418),
-(S(9996,24),512),
-(S(12091,24),583),
-(S(10336,24),523),
-(S(10700,24),535),
-(S(12115,24),584),
-(S(8383,24),456),
-(S(9481,24),495),
-(S(7087,24),406),
-(S(7063,24),405),
+(S(7575,24),425),
+(S(7503,24),422),
+(S(7551,24),424),
+(S(7479,24),421),
+(S(10056,24),515),
+(S(12188,24),587),
+(S(10396,24),526),
+(S(10760,24),538),
+(S(12212,24),588),
+(S(8439,24),459),
+(S(9541,24),498),
+(S(7106,24),407),
+(S(7082,24),406),
 (S(1113,24),79),
-(S(8964,24),479),
+(S(9020,24),482),
 (S(1089,24),78),
 (S(836,24),63),
-(S(7760,24),431),
+(S(7816,24),434),
 (S(4572,24),301),
-(S(22387,24),533),
-(S(19883,24),806),
-(S(19796,24),802),
+(S(22523,24),536),
+(S(19980,24),810),
+(S(19893,24),806),
 (S(3461,24),253),
-(S(7804,24),433),
-(S(12300,24),592),
-(S(12251,24),590),
-(S(22411,24),834),
-(S(13016,24),625),
-(S(13088,24),628),
-(S(13040,24),626),
-(S(13064,24),627),
-(S(20574,24),823),
-(S(20943,24),837),
-(S(22435,24),803),
-(S(19516,25),788),
-(S(19183,25),777),
-(S(19131,25),775),
-(S(19235,25),779),
-(S(18449,25),748),
-(S(22459,25),745),
-(S(22484,25),759),
-(S(18524,25),751),
-(S(18927,25),767),
-(S(18826,25),763),
-(S(18499,25),750),
-(S(19362,25),784),
-(S(19337,25),783),
-(S(22509,25),761),
-(S(18474,25),749),
-(S(20797,25),831),
-(S(10921,25),542),
-(S(9401,25),492),
-(S(7651,25),427),
+(S(7860,24),436),
+(S(12397,24),596),
+(S(12348,24),594),
+(S(22547,24),838),
+(S(13113,24),629),
+(S(13185,24),632),
+(S(13137,24),630),
+(S(13161,24),631),
+(S(20671,24),827),
+(S(21036,24),841),
+(S(22571,24),807),
+(S(19613,25),792),
+(S(19280,25),781),
+(S(19228,25),779),
+(S(19332,25),783),
+(S(18546,25),752),
+(S(22595,25),749),
+(S(22620,25),763),
+(S(18621,25),755),
+(S(19024,25),771),
+(S(18923,25),767),
+(S(18596,25),754),
+(S(19459,25),788),
+(S(19434,25),787),
+(S(22645,25),765),
+(S(18571,25),753),
+(S(20867,25),834),
+(S(22670,25),835),
+(S(10981,25),545),
+(S(9461,25),495),
+(S(7707,25),430),
 (S(4754,25),309),
 (S(5518,25),339),
-(S(10675,25),534),
-(S(9587,25),498),
-(S(9889,25),508),
-(S(7018,25),403),
-(S(8922,25),477),
+(S(10735,25),537),
+(S(9647,25),501),
+(S(9949,25),511),
+(S(7037,25),404),
+(S(8978,25),480),
 (S(3485,25),254),
-(S(21325,25),850),
-(S(12324,25),593),
-(S(12275,25),591),
-(S(20868,25),834),
-(S(22534,25),833),
-(S(11326,25),556),
-(S(10871,25),541),
-(S(22559,25),480),
-(S(12477,25),598),
-(S(19820,25),803),
-(S(7625,26),426),
-(S(19287,26),781),
-(S(18359,26),745),
-(S(18723,26),759),
-(S(19105,26),774),
-(S(18952,26),768),
-(S(18978,26),769),
-(S(22584,26),760),
-(S(18851,26),764),
-(S(18877,26),765),
-(S(22610,26),758),
-(S(22636,26),757),
-(S(19079,26),773),
-(S(18776,26),761),
-(S(11739,26),572),
-(S(11713,26),571),
-(S(6632,26),389),
-(S(10946,26),543),
-(S(9426,26),493),
-(S(11470,26),562),
-(S(12775,26),613),
+(S(21418,25),854),
+(S(12421,25),597),
+(S(12372,25),595),
+(S(20961,25),838),
+(S(22695,25),837),
+(S(11423,25),560),
+(S(10931,25),544),
+(S(22720,25),483),
+(S(12574,25),602),
+(S(19917,25),807),
+(S(7681,26),429),
+(S(19384,26),785),
+(S(18456,26),749),
+(S(18820,26),763),
+(S(19202,26),778),
+(S(19049,26),772),
+(S(19075,26),773),
+(S(22745,26),764),
+(S(18948,26),768),
+(S(18974,26),769),
+(S(22771,26),762),
+(S(22797,26),761),
+(S(19176,26),777),
+(S(18873,26),765),
+(S(11836,26),576),
+(S(11810,26),575),
+(S(6651,26),390),
+(S(11006,26),546),
+(S(9486,26),496),
+(S(11567,26),566),
+(S(12872,26),617),
 (S(1702,26),113),
 (S(4528,26),299),
 (S(5355,26),333),
 (S(4779,26),310),
 (S(5435,26),336),
-(S(6236,26),373),
+(S(6255,26),374),
 (S(5064,26),320),
-(S(8504,26),461),
-(S(8557,26),463),
-(S(8665,26),467),
-(S(9782,26),504),
+(S(8560,26),464),
+(S(8613,26),466),
+(S(8721,26),470),
+(S(9842,26),507),
 (S(5636,26),346),
-(S(20995,26),839),
-(S(12225,26),589),
-(S(20842,26),833),
-(S(22662,26),836),
-(S(11421,26),560),
-(S(6606,26),388),
-(S(7676,26),428),
-(S(20598,26),824),
-(S(12502,26),599),
-(S(6352,26),376),
-(S(6051,26),365),
-(S(18266,26),741),
-(S(19208,27),778),
-(S(19156,27),776),
-(S(19260,27),780),
-(S(18749,27),760),
-(S(18696,27),758),
-(S(18669,27),757),
-(S(19052,27),772),
+(S(21088,26),843),
+(S(12322,26),593),
+(S(20935,26),837),
+(S(22823,26),840),
+(S(11518,26),564),
+(S(6625,26),389),
+(S(7732,26),431),
+(S(20695,26),828),
+(S(12599,26),603),
+(S(6371,26),377),
+(S(6070,26),366),
+(S(18363,26),745),
+(S(19305,27),782),
+(S(19253,27),780),
+(S(19357,27),784),
+(S(18846,27),764),
+(S(18793,27),762),
+(S(18766,27),761),
+(S(19149,27),776),
 (S(2936,27),211),
 (S(3938,27),275),
-(S(21242,27),847),
-(S(20770,27),830),
-(S(21644,27),865),
-(S(10999,27),545),
-(S(10972,27),544),
-(S(11115,27),548),
-(S(6658,27),390),
+(S(21335,27),851),
+(S(22849,27),834),
+(S(21780,27),871),
+(S(11059,27),548),
+(S(11032,27),547),
+(S(22876,27),552),
+(S(6677,27),391),
 (S(4465,27),297),
-(S(11088,27),547),
-(S(6289,27),375),
+(S(11183,27),551),
+(S(6308,27),376),
 (S(5328,27),332),
 (S(5381,27),334),
 (S(5408,27),335),
 (S(5461,27),337),
-(S(7828,27),434),
-(S(7855,27),435),
+(S(7884,27),437),
+(S(7911,27),438),
 (S(5037,27),319),
-(S(9914,27),509),
-(S(9969,27),511),
-(S(8530,27),462),
-(S(10081,27),515),
-(S(8271,27),453),
+(S(9974,27),512),
+(S(10029,27),514),
+(S(8586,27),465),
+(S(10141,27),518),
+(S(8327,27),456),
 (S(4328,27),289),
-(S(21121,27),843),
-(S(6262,27),374),
-(S(20916,27),836),
-(S(21297,28),849),
-(S(21412,28),853),
-(S(21269,28),848),
-(S(9180,28),485),
-(S(6713,28),392),
-(S(6685,28),391),
-(S(22688,28),488),
+(S(21214,27),847),
+(S(6281,27),375),
+(S(21009,27),840),
+(S(21390,28),853),
+(S(21505,28),857),
+(S(21362,28),852),
+(S(22903,28),488),
+(S(6732,28),393),
+(S(6704,28),392),
+(S(11210,28),552),
+(S(22931,28),491),
 (S(5090,28),321),
-(S(9941,28),510),
-(S(12063,28),582),
-(S(12035,28),581),
-(S(8054,28),446),
-(S(9861,28),507),
+(S(10001,28),513),
+(S(12160,28),586),
+(S(12132,28),585),
+(S(8110,28),449),
+(S(9921,28),510),
 (S(1165,28),81),
 (S(1137,28),80),
 (S(1221,28),83),
 (S(1193,28),82),
-(S(22716,28),622),
-(S(7732,28),430),
-(S(20967,28),838),
-(S(6023,28),364),
-(S(11575,28),565),
-(S(11298,28),555),
-(S(22744,29),744),
-(S(11026,29),546),
-(S(7280,29),413),
-(S(21671,29),866),
-(S(22773,29),562),
-(S(9245,29),488),
+(S(22959,28),626),
+(S(7788,28),433),
+(S(21060,28),842),
+(S(6042,28),365),
+(S(11672,28),569),
+(S(11395,28),559),
+(S(22987,29),748),
+(S(11121,29),550),
+(S(7319,29),415),
+(S(21807,29),872),
+(S(23016,29),566),
+(S(9305,29),491),
 (S(3599,29),260),
-(S(8636,29),466),
-(S(8177,29),450),
-(S(8148,29),449),
-(S(9452,29),494),
-(S(8119,29),448),
-(S(19907,29),807),
-(S(12349,29),594),
-(S(11372,29),558),
-(S(22802,29),531),
-(S(7925,29),439),
-(S(22831,30),747),
-(S(18329,30),744),
-(S(12718,30),612),
-(S(11603,30),566),
-(S(9034,30),481),
-(S(22861,30),801),
-(S(7702,30),429),
+(S(8692,29),469),
+(S(8233,29),453),
+(S(8204,29),452),
+(S(9512,29),497),
+(S(8175,29),451),
+(S(20004,29),811),
+(S(12446,29),598),
+(S(11469,29),562),
+(S(23045,29),534),
+(S(7981,29),442),
+(S(23074,30),751),
+(S(18426,30),748),
+(S(12815,30),616),
+(S(11700,30),570),
+(S(9090,30),484),
+(S(23104,30),805),
+(S(7758,30),432),
 (S(4953,30),316),
 (S(4983,30),317),
 (S(4859,30),313),
 (S(5488,30),338),
 (S(3628,30),261),
-(S(10051,30),514),
-(S(10276,30),521),
-(S(8606,30),465),
-(S(12005,30),580),
-(S(8759,30),470),
-(S(10306,30),522),
-(S(9505,30),496),
-(S(7219,30),411),
-(S(7189,30),410),
-(S(7159,30),409),
-(S(7129,30),408),
+(S(10111,30),517),
+(S(10336,30),524),
+(S(8662,30),468),
+(S(12102,30),584),
+(S(8815,30),473),
+(S(10366,30),525),
+(S(9565,30),499),
+(S(7238,30),412),
+(S(7208,30),411),
+(S(7178,30),410),
+(S(7148,30),409),
 (S(4026,30),279),
 (S(3996,30),278),
-(S(22891,30),800),
-(S(20416,30),819),
-(S(8892,30),476),
-(S(11765,30),573),
-(S(21091,30),842),
-(S(12378,30),595),
-(S(10562,30),531),
-(S(18418,31),747),
-(S(7249,31),412),
-(S(6741,31),393),
-(S(11142,31),549),
-(S(19765,31),801),
+(S(23134,30),804),
+(S(20513,30),823),
+(S(8948,30),479),
+(S(11862,30),577),
+(S(21184,30),846),
+(S(12475,30),599),
+(S(10622,30),534),
+(S(18515,31),751),
+(S(7288,31),414),
+(S(6760,31),394),
+(S(11238,31),553),
+(S(19862,31),805),
 (S(3731,31),266),
 (S(4922,31),315),
 (S(4805,31),311),
-(S(8240,31),452),
-(S(10020,31),513),
-(S(10245,31),520),
-(S(8450,31),459),
-(S(19734,31),800),
-(S(9808,31),505),
-(S(21350,31),851),
-(S(21381,31),852),
-(S(16749,31),706),
-(S(16718,31),705),
-(S(14982,31),671),
-(S(17148,31),715),
-(S(5952,31),362),
-(S(22921,32),746),
-(S(6807,32),395),
-(S(11173,32),550),
-(S(10144,32),517),
+(S(8296,31),455),
+(S(10080,31),516),
+(S(10305,31),523),
+(S(8506,31),462),
+(S(19831,31),804),
+(S(9868,31),508),
+(S(21443,31),855),
+(S(21474,31),856),
+(S(16846,31),710),
+(S(16815,31),709),
+(S(15079,31),675),
+(S(17245,31),719),
+(S(5971,31),363),
+(S(23164,32),750),
+(S(6826,32),396),
+(S(9236,32),488),
+(S(11269,32),554),
+(S(10204,32),520),
 (S(1281,32),85),
 (S(1249,32),84),
-(S(6934,32),400),
-(S(6986,32),402),
-(S(17654,32),727),
-(S(18385,33),746),
-(S(20624,33),825),
-(S(11205,33),551),
-(S(9147,33),484),
+(S(6953,32),401),
+(S(7005,32),403),
+(S(17751,32),731),
+(S(18482,33),750),
+(S(20721,33),829),
+(S(23196,33),555),
+(S(9203,33),487),
 (S(3762,33),267),
 (S(4889,33),314),
-(S(8726,33),469),
-(S(9692,33),501),
-(S(6901,33),399),
-(S(20383,33),818),
-(S(17179,33),716),
-(S(21209,33),846),
-(S(20694,34),827),
-(S(21700,34),867),
-(S(8206,34),451),
-(S(10211,34),519),
-(S(9658,34),500),
+(S(8782,33),472),
+(S(9752,33),504),
+(S(6920,33),400),
+(S(20480,33),822),
+(S(17276,33),720),
+(S(21302,33),850),
+(S(20791,34),831),
+(S(21836,34),873),
+(S(11301,34),555),
+(S(8262,34),454),
+(S(10271,34),522),
+(S(9718,34),503),
 (S(4090,34),281),
 (S(4056,34),280),
 (S(4158,34),283),
 (S(4124,34),282),
-(S(15089,34),674),
-(S(14146,34),652),
-(S(12408,34),596),
-(S(6077,34),366),
-(S(9274,34),489),
-(S(8691,35),468),
-(S(10176,35),518),
-(S(11932,35),578),
-(S(6772,35),394),
-(S(21021,35),840),
-(S(21056,35),841),
-(S(15346,35),680),
-(S(12442,35),597),
-(S(6430,36),379),
-(S(9326,36),490),
+(S(15186,34),678),
+(S(14243,34),656),
+(S(12505,34),600),
+(S(6096,34),367),
+(S(9334,34),492),
+(S(11086,35),549),
+(S(8747,35),471),
+(S(10236,35),521),
+(S(12029,35),582),
+(S(6791,35),395),
+(S(21114,35),844),
+(S(21149,35),845),
+(S(15443,35),684),
+(S(12539,35),601),
+(S(6449,36),380),
+(S(9386,36),493),
 (S(4492,36),298),
-(S(10108,36),516),
-(S(10639,36),533),
-(S(15123,36),675),
-(S(18230,36),740),
-(S(17923,36),733),
-(S(8082,37),447),
-(S(20210,37),814),
-(S(20657,37),826),
-(S(16456,37),700),
-(S(15052,37),673),
-(S(14594,37),662),
-(S(17212,37),717),
-(S(18093,37),737),
+(S(10168,36),519),
+(S(10699,36),536),
+(S(15220,36),679),
+(S(18327,36),744),
+(S(18020,36),737),
+(S(8138,37),450),
+(S(20307,37),818),
+(S(20754,37),830),
+(S(16553,37),704),
+(S(15149,37),677),
+(S(14691,37),666),
+(S(17309,37),721),
+(S(18190,37),741),
 (S(4230,38),285),
 (S(4192,38),284),
-(S(19983,38),809),
-(S(11967,38),579),
-(S(13290,38),634),
-(S(9362,39),491),
-(S(9725,39),502),
-(S(11893,39),577),
-(S(11854,39),576),
-(S(15813,39),689),
-(S(15013,39),672),
-(S(14397,39),657),
-(S(14476,39),659),
-(S(14555,39),661),
-(S(14793,39),667),
-(S(14715,39),665),
-(S(14754,39),666),
-(S(17109,39),714),
-(S(17884,39),732),
-(S(21148,39),844),
-(S(9107,40),483),
-(S(8298,40),454),
-(S(20170,40),813),
-(S(15159,40),676),
-(S(14357,40),656),
-(S(14436,40),658),
-(S(14515,40),660),
-(S(14631,40),663),
-(S(16780,40),707),
-(S(17332,40),720),
-(S(17292,40),719),
-(S(13250,40),633),
+(S(20080,38),813),
+(S(12064,38),583),
+(S(13387,38),638),
+(S(9422,39),494),
+(S(9785,39),505),
+(S(11990,39),581),
+(S(11951,39),580),
+(S(15910,39),693),
+(S(15110,39),676),
+(S(14494,39),661),
+(S(14573,39),663),
+(S(14652,39),665),
+(S(14890,39),671),
+(S(14812,39),669),
+(S(14851,39),670),
+(S(17206,39),718),
+(S(17981,39),736),
+(S(21241,39),848),
+(S(9163,40),486),
+(S(8354,40),457),
+(S(20267,40),817),
+(S(15256,40),680),
+(S(14454,40),660),
+(S(14533,40),662),
+(S(14612,40),664),
+(S(14728,40),667),
+(S(16877,40),711),
+(S(17429,40),724),
+(S(17389,40),723),
+(S(13347,40),637),
 (S(3819,41),269),
-(S(10770,41),537),
-(S(20087,41),811),
-(S(20446,41),820),
-(S(11813,41),575),
-(S(20487,41),821),
-(S(14878,41),669),
-(S(13537,41),640),
-(S(20128,42),812),
-(S(18051,42),736),
-(S(9064,43),482),
-(S(20340,43),817),
-(S(17249,43),718),
-(S(15199,44),677),
-(S(14671,44),664),
-(S(16867,44),709),
-(S(17517,44),724),
-(S(17610,44),726),
-(S(8338,45),455),
-(S(15899,45),691),
-(S(13630,45),642),
-(S(17959,45),734),
-(S(17372,45),721),
-(S(13205,45),632),
-(S(10724,46),536),
-(S(9612,46),499),
-(S(20294,46),816),
-(S(15429,46),682),
-(S(14832,46),668),
-(S(16959,46),711),
-(S(17734,46),729),
-(S(20247,47),815),
-(S(19936,47),808),
-(S(15852,47),690),
-(S(17005,47),712),
-(S(16820,47),708),
-(S(17780,47),730),
-(S(18004,47),735),
-(S(13158,47),631),
-(S(15381,48),681),
-(S(15243,48),678),
-(S(15994,48),693),
-(S(13489,48),639),
-(S(13938,48),648),
-(S(16911,48),710),
-(S(17686,48),728),
-(S(16493,49),701),
-(S(18181,49),739),
-(S(17417,49),722),
-(S(17561,49),725),
-(S(15944,50),692),
-(S(13888,50),647),
-(S(10511,51),530),
-(S(13784,51),645),
-(S(13986,51),649),
-(S(18130,51),738),
-(S(17466,51),723),
-(S(9535,52),497),
-(S(13578,52),641),
-(S(13675,52),643),
-(S(14037,52),650),
-(S(13835,53),646),
-(S(14180,53),653),
-(S(15531,54),684),
-(S(13435,54),638),
-(S(15642,55),686),
-(S(15291,55),679),
-(S(15475,56),683),
-(S(15756,57),688),
-(S(15585,57),685),
-(S(16661,57),704),
-(S(13727,57),644),
-(S(14089,57),651),
-(S(17052,57),713),
-(S(17827,57),731),
-(S(15697,59),687),
-(S(16602,59),703),
-(S(16542,60),702),
-(S(13374,61),637),
-(S(14295,62),655),
-(S(14233,62),654),
-(S(14919,63),670),
-(S(20021,66),810),
-(S(16321,67),698),
-(S(16388,68),699),
-(S(16252,69),697),
-(S(16113,69),695),
-(S(16182,70),696),
-(S(16042,71),694),
-(S(23021,3),884),
-(S(23074,3),897),
-(S(23205,3),920),
-(S(23077,3),898),
-(S(23071,3),896),
-(S(23018,3),883),
-(S(23024,3),885),
-(S(23031,4),887),
-(S(23027,4),886),
-(S(23035,4),888),
-(S(22995,4),879),
-(S(23043,4),890),
-(S(23080,4),899),
-(S(22972,4),874),
-(S(23153,4),910),
-(S(23141,4),907),
-(S(23183,4),916),
-(S(23187,4),917),
-(S(23084,4),900),
-(S(23127,4),905),
-(S(23533,4),950),
-(S(23529,4),949),
-(S(22976,4),875),
-(S(23161,4),912),
-(S(23149,4),909),
-(S(23039,4),889),
-(S(23088,4),901),
-(S(23191,4),918),
-(S(23047,4),891),
-(S(23157,4),911),
-(S(23145,4),908),
-(S(23056,5),893),
-(S(23051,5),892),
-(S(23066,5),895),
-(S(23061,5),894),
-(S(23407,5),938),
-(S(22980,5),876),
-(S(22990,5),878),
-(S(22999,5),880),
-(S(23208,5),921),
-(S(23224,5),923),
-(S(22953,5),871),
-(S(22985,5),877),
-(S(22967,5),873),
-(S(23165,6),913),
-(S(23393,6),936),
-(S(23537,6),951),
-(S(23177,6),915),
-(S(23171,6),914),
-(S(23011,7),882),
-(S(23004,7),881),
-(S(23432,7),941),
-(S(23439,7),942),
-(S(23399,8),937),
-(S(23446,8),943),
-(S(23454,8),944),
-(S(23462,8),945),
-(S(23412,9),939),
-(S(22958,9),872),
-(S(23131,10),906),
-(S(23195,10),919),
-(S(23103,11),903),
-(S(23421,11),940),
-(S(23213,11),922),
-(S(23092,11),902),
-(S(23279,12),928),
-(S(23229,12),924),
-(S(23241,12),925),
-(S(23114,13),904),
-(S(23253,13),926),
-(S(23266,13),927),
-(S(23291,14),929),
-(S(23335,14),932),
-(S(23349,14),933),
-(S(23363,14),934),
-(S(23305,15),930),
-(S(23320,15),931),
-(S(23377,16),935),
-(S(23510,19),948),
-(S(23491,19),947),
-(S(23470,21),946),
-(S(24345,3),1073),
-(S(23616,3),966),
-(S(24348,3),1074),
-(S(23632,3),970),
-(S(23635,3),971),
-(S(23665,3),978),
-(S(23719,3),989),
-(S(23740,3),994),
-(S(24178,3),1051),
-(S(23759,3),998),
-(S(23771,3),1000),
-(S(23816,3),1009),
-(S(23838,3),1014),
-(S(23543,4),952),
-(S(23558,4),955),
-(S(23573,4),958),
-(S(23600,4),963),
-(S(23604,4),964),
-(S(23619,4),967),
-(S(23628,4),969),
-(S(23638,4),972),
-(S(23652,4),975),
-(S(23656,4),976),
-(S(23668,4),979),
-(S(23672,4),980),
-(S(23676,4),981),
-(S(23722,4),990),
-(S(23736,4),993),
-(S(23755,4),997),
-(S(23774,4),1001),
-(S(23778,4),1002),
-(S(23797,4),1005),
-(S(24202,4),1055),
-(S(23825,4),1011),
-(S(23834,4),1013),
-(S(24188,4),1053),
-(S(23841,4),1015),
-(S(23547,5),953),
-(S(23562,5),956),
-(S(23577,5),959),
-(S(23582,5),960),
-(S(23623,5),968),
-(S(24206,5),1056),
-(S(23642,5),973),
-(S(23647,5),974),
-(S(23660,5),977),
-(S(23680,5),982),
-(S(23685,5),983),
-(S(23690,5),984),
-(S(23695,5),985),
-(S(23700,5),986),
-(S(23726,5),991),
-(S(23731,5),992),
-(S(23801,5),1006),
-(S(23806,5),1007),
-(S(23811,5),1008),
-(S(24272,5),1063),
-(S(24377,5),1078),
-(S(24387,5),1080),
-(S(23829,5),1012),
-(S(23845,5),1016),
-(S(23856,5),1018),
-(S(24653,5),1110),
-(S(24382,5),1079),
-(S(24392,5),1081),
-(S(23552,6),954),
-(S(23567,6),957),
-(S(23587,6),961),
-(S(24143,6),1047),
-(S(24219,6),1058),
-(S(23705,6),987),
-(S(23743,6),995),
-(S(23749,6),996),
-(S(24624,6),1106),
-(S(23791,6),1004),
-(S(24405,6),1083),
-(S(24305,6),1067),
-(S(24647,6),1109),
-(S(23819,6),1010),
-(S(23850,6),1017),
-(S(24311,6),1068),
-(S(24485,6),1093),
-(S(23593,7),962),
-(S(24149,7),1048),
-(S(24181,7),1052),
-(S(24331,7),1071),
-(S(24457,7),1089),
-(S(24471,7),1091),
-(S(24317,7),1069),
-(S(24609,7),1104),
-(S(24338,7),1072),
-(S(24464,7),1090),
-(S(24478,7),1092),
-(S(24324,7),1070),
-(S(24491,7),1094),
-(S(23608,8),965),
-(S(24211,8),1057),
-(S(23861,8),1019),
-(S(23880,8),1021),
-(S(23907,8),1024),
-(S(23963,8),1030),
-(S(23980,8),1032),
-(S(23711,8),988),
-(S(24449,8),1088),
-(S(24630,8),1107),
-(S(24351,8),1075),
-(S(24397,8),1082),
-(S(24616,8),1105),
-(S(24676,8),1113),
-(S(24668,8),1112),
-(S(24638,9),1108),
-(S(23888,9),1022),
-(S(23915,9),1025),
-(S(23934,9),1027),
-(S(23971,9),1031),
-(S(23762,9),999),
-(S(24225,9),1059),
-(S(23782,9),1003),
-(S(24287,9),1065),
-(S(24368,9),1077),
-(S(24411,9),1084),
-(S(24296,9),1066),
-(S(24359,9),1076),
-(S(24420,9),1085),
-(S(23897,10),1023),
-(S(23924,10),1026),
-(S(23943,10),1028),
-(S(23953,10),1029),
-(S(23988,10),1033),
-(S(24011,10),1035),
-(S(24044,10),1038),
-(S(24112,10),1044),
-(S(24133,10),1046),
-(S(24277,10),1064),
-(S(24439,10),1087),
-(S(24192,10),1054),
-(S(24658,10),1111),
-(S(24429,10),1086),
-(S(24498,10),1095),
-(S(24247,11),1061),
-(S(24156,11),1049),
-(S(24167,11),1050),
-(S(23869,11),1020),
-(S(24021,11),1036),
-(S(24054,11),1039),
-(S(24077,11),1041),
-(S(24122,11),1045),
-(S(24508,11),1096),
-(S(24519,11),1097),
-(S(24032,12),1037),
-(S(24065,12),1040),
-(S(24088,12),1042),
-(S(24100,12),1043),
-(S(24569,12),1101),
-(S(24543,12),1099),
-(S(24234,13),1060),
-(S(23998,13),1034),
-(S(24530,13),1098),
-(S(24581,13),1102),
-(S(24258,14),1062),
-(S(24555,14),1100),
-(S(24594,15),1103),
-(S(25119,10),1137),
-(S(25205,10),1143),
-(S(25193,12),1142),
-(S(25129,12),1138),
-(S(24794,12),1121),
-(S(25059,13),1134),
-(S(24684,13),1114),
-(S(25244,13),1146),
-(S(24823,13),1123),
-(S(25141,14),1139),
-(S(25215,14),1144),
-(S(24765,14),1119),
-(S(24717,14),1116),
-(S(25229,15),1145),
-(S(25257,15),1147),
-(S(24854,15),1125),
-(S(24779,15),1120),
-(S(24731,16),1117),
-(S(25072,17),1135),
-(S(24806,17),1122),
-(S(24909,17),1128),
-(S(25155,18),1140),
-(S(24836,18),1124),
-(S(24747,18),1118),
-(S(25016,19),1132),
-(S(24697,20),1115),
-(S(25173,20),1141),
-(S(24869,20),1126),
-(S(24889,20),1127),
-(S(25035,24),1133),
-(S(24926,26),1129),
-(S(25089,30),1136),
-(S(24986,30),1131),
-(S(24952,34),1130),
-(S(25119,10),1171),
-(S(25205,10),1177),
-(S(25291,11),1183),
-(S(25193,12),1176),
-(S(25129,12),1172),
-(S(24794,12),1155),
-(S(25059,13),1168),
-(S(24684,13),1148),
-(S(25244,13),1180),
-(S(24823,13),1157),
-(S(25141,14),1173),
-(S(25215,14),1178),
-(S(24765,14),1153),
-(S(24717,14),1150),
-(S(25229,15),1179),
-(S(25257,15),1181),
-(S(24854,15),1159),
-(S(24779,15),1154),
-(S(25302,16),1184),
-(S(24731,16),1151),
-(S(25072,17),1169),
-(S(24806,17),1156),
-(S(24909,17),1162),
-(S(25155,18),1174),
-(S(24836,18),1158),
-(S(24747,18),1152),
-(S(25016,19),1166),
-(S(25272,19),1182),
-(S(24697,20),1149),
-(S(25173,20),1175),
-(S(24869,20),1160),
-(S(24889,20),1161),
-(S(25035,24),1167),
-(S(24926,26),1163),
-(S(25089,30),1170),
-(S(24986,30),1165),
-(S(24952,34),1164),
-(S(25361,9),1223),
-(S(25119,10),1208),
-(S(25205,10),1214),
-(S(25370,11),1224),
-(S(25291,11),1220),
-(S(25193,12),1213),
-(S(25129,12),1209),
-(S(24794,12),1192),
-(S(25059,13),1205),
-(S(24684,13),1185),
-(S(25244,13),1217),
-(S(24823,13),1194),
-(S(25141,14),1210),
-(S(25215,14),1215),
-(S(24765,14),1190),
-(S(24717,14),1187),
-(S(25417,15),1227),
-(S(25229,15),1216),
-(S(25257,15),1218),
-(S(25432,15),1228),
-(S(24854,15),1196),
-(S(24779,15),1191),
-(S(25401,16),1226),
-(S(24731,16),1188),
-(S(25072,17),1206),
-(S(24806,17),1193),
-(S(24909,17),1199),
-(S(25155,18),1211),
-(S(24836,18),1195),
-(S(24747,18),1189),
-(S(25016,19),1203),
-(S(25272,19),1219),
-(S(25381,20),1225),
-(S(24697,20),1186),
-(S(25173,20),1212),
-(S(25341,20),1222),
-(S(24869,20),1197),
-(S(24889,20),1198),
-(S(25447,20),1229),
-(S(25318,23),1221),
-(S(25035,24),1204),
-(S(24926,26),1200),
-(S(25467,29),1230),
-(S(25089,30),1207),
-(S(24986,30),1202),
-(S(24952,34),1201),
-(S(25496,11),1231),
-(S(25507,6),1232),
-(S(26435,10),1269),
-(S(25513,12),1233),
-(S(25963,14),1254),
-(S(25666,15),1241),
-(S(25546,15),1235),
-(S(25681,17),1242),
-(S(25585,18),1237),
-(S(25944,19),1253),
-(S(25747,19),1245),
-(S(25626,20),1239),
-(S(25646,20),1240),
-(S(25525,21),1234),
-(S(26534,21),1273),
-(S(26060,22),1258),
-(S(25819,22),1248),
-(S(25603,23),1238),
-(S(25561,24),1236),
-(S(25766,24),1246),
-(S(25841,24),1249),
-(S(25723,24),1244),
-(S(25919,25),1252),
-(S(26445,25),1270),
-(S(25865,25),1250),
-(S(25698,25),1243),
-(S(26313,26),1265),
-(S(26339,26),1266),
-(S(26033,27),1257),
-(S(26006,27),1256),
-(S(25977,29),1255),
-(S(25790,29),1247),
-(S(25890,29),1251),
-(S(26365,31),1267),
-(S(26470,31),1271),
-(S(26501,33),1272),
-(S(26082,34),1259),
-(S(26238,36),1263),
-(S(26116,37),1260),
-(S(26274,39),1264),
-(S(26396,39),1268),
-(S(26153,41),1261),
-(S(26194,44),1262),
-(S(26580,11),1276),
-(S(26568,12),1275),
-(S(26555,13),1274),
-(S(26591,13),1277),
-(S(26645,18),1280),
-(S(26626,19),1279),
-(S(26663,20),1281),
-(S(26604,22),1278),
-(S(26733,7),1284),
-(S(26717,16),1283),
-(S(26683,16),1282),
-(S(26806,8),1288),
-(S(26788,18),1287),
-(S(26740,21),1285),
-(S(26761,27),1286),
-(S(26814,22),1289),
-(S(26929,8),1293),
-(S(26953,8),1296),
-(S(26876,8),1290),
-(S(26945,8),1295),
-(S(26969,8),1298),
-(S(26921,8),1292),
-(S(26937,8),1294),
-(S(26961,8),1297),
-(S(26913,8),1291),
-(S(26977,7),1299),
-(S(26996,7),1301),
-(S(26984,12),1300),
-(S(27269,3),1333),
-(S(27109,3),1316),
-(S(27287,3),1336),
-(S(27290,3),1337),
-(S(27095,3),1313),
-(S(27293,3),1338),
-(S(27301,3),1340),
-(S(27255,3),1329),
-(S(27440,3),1357),
-(S(27258,3),1330),
-(S(27336,3),1345),
-(S(27261,3),1331),
-(S(27494,4),1366),
-(S(27283,4),1335),
-(S(27105,4),1315),
-(S(27462,4),1361),
-(S(27090,5),1312),
-(S(27345,5),1347),
-(S(27047,5),1307),
-(S(27296,5),1339),
-(S(27331,5),1344),
-(S(27457,5),1360),
-(S(27264,5),1332),
-(S(27003,6),1302),
-(S(27434,6),1356),
-(S(27019,6),1304),
-(S(27025,6),1305),
-(S(27475,6),1363),
-(S(27166,6),1321),
-(S(27052,6),1308),
-(S(27315,6),1342),
-(S(27488,6),1365),
-(S(27068,6),1310),
-(S(27339,6),1346),
-(S(27350,7),1348),
-(S(27241,7),1327),
-(S(27248,7),1328),
-(S(27498,7),1367),
-(S(27443,7),1358),
-(S(27450,7),1359),
-(S(27481,7),1364),
-(S(27098,7),1314),
-(S(27466,9),1362),
-(S(27009,10),1303),
-(S(27145,10),1319),
-(S(27220,10),1325),
-(S(27058,10),1309),
-(S(27321,10),1343),
-(S(27370,10),1350),
-(S(27380,10),1351),
-(S(27390,10),1352),
-(S(27400,10),1353),
-(S(27424,10),1355),
-(S(27134,11),1318),
-(S(27272,11),1334),
-(S(27155,11),1320),
-(S(27172,11),1322),
-(S(27304,11),1341),
-(S(27230,11),1326),
-(S(27357,13),1349),
-(S(27410,14),1354),
-(S(27031,16),1306),
-(S(27074,16),1311),
-(S(27183,18),1323),
-(S(27201,19),1324),
-(S(27112,22),1317),
-(S(27513,3),1370),
-(S(27509,4),1369),
-(S(27516,4),1371),
-(S(27505,4),1368),
-(S(27555,6),1376),
-(S(27531,6),1373),
-(S(27549,6),1375),
-(S(27681,7),1384),
-(S(27650,10),1381),
-(S(27660,10),1382),
-(S(27520,11),1372),
-(S(27670,11),1383),
-(S(27537,12),1374),
-(S(27637,13),1380),
-(S(27622,15),1379),
-(S(27606,16),1378),
-(S(27688,16),1380),
-(S(27561,18),1377),
-(S(27704,18),1379),
-(S(27722,19),1378),
-(S(27741,21),1377),
-(S(27774,3),1388),
-(S(27787,4),1390),
-(S(27505,4),1385),
-(S(27768,6),1387),
-(S(27762,6),1386),
-(S(27777,10),1389),
-(S(27804,12),1392),
-(S(27791,13),1391),
-(S(27816,14),1393),
-(S(27830,17),1392),
-(S(27847,22),1391),
-(S(27505,4),1394),
-(S(27869,7),1395),
-(S(27876,11),1396),
-(S(27505,4),1397),
-(S(27887,6),1398),
-(S(27980,9),1405),
-(S(27893,10),1399),
-(S(27989,12),1406),
-(S(27950,13),1403),
-(S(27937,13),1402),
-(S(28206,13),1414),
-(S(28219,14),1415),
-(S(28151,14),1414),
-(S(28165,15),1415),
-(S(27921,16),1401),
-(S(27963,17),1404),
-(S(28233,17),1411),
-(S(27903,18),1400),
-(S(28086,18),1411),
-(S(28250,19),1408),
-(S(28269,19),1410),
-(S(28288,20),1409),
-(S(28025,20),1408),
-(S(28308,20),1412),
-(S(28066,20),1410),
-(S(28045,21),1409),
-(S(28104,21),1412),
-(S(28328,23),1407),
-(S(28001,24),1407),
-(S(28351,25),1416),
-(S(28376,25),1413),
-(S(28180,26),1416),
-(S(28125,26),1413),
-(S(27505,4),1417),
-(S(28417,4),1420),
-(S(28421,5),1421),
-(S(28401,6),1418),
-(S(28407,10),1419),
-(S(28426,10),1422),
-(S(28436,12),1422),
-(S(27505,4),1423),
-(S(28455,7),1424),
-(S(28448,7),1423),
-(S(28462,7),1425),
-(S(28633,8),1437),
-(S(28586,11),1433),
-(S(28622,11),1436),
-(S(28597,12),1434),
-(S(28609,13),1435),
-(S(28505,13),1428),
-(S(28469,14),1426),
-(S(28641,14),1436),
-(S(28518,14),1429),
-(S(28655,15),1434),
-(S(28532,15),1430),
-(S(28670,16),1435),
-(S(28567,19),1432),
-(S(28547,20),1431),
-(S(28483,22),1427),
-(S(27505,4),1438),
-(S(28686,7),1440),
-(S(28633,8),1439),
-(S(27670,11),1441),
-(S(28767,16),1446),
-(S(28731,17),1444),
-(S(28713,18),1443),
-(S(28748,19),1445),
-(S(28693,20),1442),
-(S(28783,20),1444),
-(S(28803,21),1443),
-(S(28824,23),1442),
-(S(27505,4),1447),
-(S(28847,11),1448),
-(S(28858,7),1449),
-(S(28865,9),1450),
-(S(28874,11),1451),
-(S(29027,12),1459),
-(S(28983,13),1456),
-(S(28996,15),1457),
-(S(29011,16),1458),
-(S(28885,22),1452),
-(S(29068,23),1458),
-(S(28907,23),1453),
-(S(28930,26),1454),
-(S(28956,27),1455),
-(S(29039,29),1460),
-(S(29091,15),1461),
-(S(29106,15),1462),
-(S(29121,17),1463),
-(S(29138,17),1464),
-(S(27505,4),1465),
-(S(29179,22),1467),
-(S(29155,24),1466),
-(S(29275,3),1480),
-(S(29208,4),1469),
-(S(29212,4),1470),
-(S(29234,4),1473),
-(S(29262,4),1477),
-(S(29278,4),1481),
-(S(29252,4),1475),
-(S(29266,4),1478),
-(S(29270,5),1479),
-(S(29256,6),1476),
-(S(29201,7),1468),
-(S(29216,8),1471),
-(S(29224,10),1472),
-(S(29238,14),1474),
-(S(25507,6),1488),
-(S(29360,6),1490),
-(S(29451,6),1495),
-(S(29354,6),1489),
-(S(29282,6),1482),
-(S(29444,7),1498),
-(S(29419,7),1495),
-(S(29437,7),1497),
-(S(29457,8),1493),
-(S(29337,8),1486),
-(S(29329,8),1485),
-(S(29397,9),1493),
-(S(29345,9),1487),
-(S(29465,10),1496),
-(S(29426,11),1496),
-(S(29475,12),1494),
-(S(29406,13),1494),
-(S(29487,14),1492),
-(S(29382,15),1492),
-(S(29501,15),1491),
-(S(29366,16),1491),
-(S(29288,19),1483),
-(S(29307,22),1484),
-(S(29516,7),1499),
-(S(29523,10),1500),
-(S(29533,10),1501),
-(S(29543,23),1502),
-(S(29628,26),1502),
-(S(29667,6),1505),
-(S(29654,6),1503),
-(S(29673,6),1506),
-(S(29660,7),1504),
-(S(29679,9),1506),
-(S(29854,3),1518),
-(S(30000,5),1530),
-(S(30005,8),1531),
-(S(29883,9),1521),
-(S(30109,9),1539),
-(S(29906,9),1523),
-(S(29845,9),1517),
-(S(29968,9),1528),
-(S(29939,10),1526),
-(S(30098,11),1538),
-(S(29928,11),1525),
-(S(29688,11),1507),
-(S(30174,11),1543),
-(S(30073,11),1536),
-(S(29871,12),1520),
-(S(30027,12),1533),
-(S(29699,12),1508),
-(S(30118,12),1540),
-(S(29915,13),1524),
-(S(31845,13),1575),
-(S(29752,13),1511),
-(S(30693,14),1559),
-(S(30084,14),1537),
-(S(30411,14),1550),
-(S(29857,14),1519),
-(S(29892,14),1522),
-(S(30707,14),1560),
-(S(31019,14),1575),
-(S(30013,14),1532),
-(S(29765,14),1512),
-(S(30185,15),1544),
-(S(31554,15),1593),
-(S(29812,15),1515),
-(S(29797,15),1514),
-(S(30039,15),1534),
-(S(30488,15),1553),
-(S(30503,15),1554),
-(S(30764,15),1563),
-(S(30447,17),1551),
-(S(31688,17),1598),
-(S(31858,17),1579),
-(S(30367,17),1549),
-(S(29827,18),1516),
-(S(31875,18),1576),
-(S(31185,18),1579),
-(S(29779,18),1513),
-(S(30944,18),1571),
-(S(31000,19),1574),
-(S(29949,19),1527),
-(S(31569,19),1594),
-(S(31052,19),1576),
-(S(30054,19),1535),
-(S(30962,19),1572),
-(S(30981,19),1573),
-(S(30551,19),1556),
-(S(30721,20),1561),
-(S(30779,20),1564),
-(S(31435,20),1589),
-(S(31415,20),1588),
-(S(29732,20),1510),
-(S(31506,21),1592),
-(S(31775,21),1602),
-(S(31588,21),1595),
-(S(29711,21),1509),
-(S(30923,21),1570),
-(S(30130,21),1541),
-(S(31893,22),1577),
-(S(31753,22),1601),
-(S(31367,22),1586),
-(S(30851,22),1567),
-(S(30642,22),1558),
-(S(31915,23),1578),
-(S(31071,23),1577),
-(S(29977,23),1529),
-(S(31636,23),1597),
-(S(31796,23),1603),
-(S(30741,23),1562),
-(S(31705,23),1599),
-(S(30151,23),1542),
-(S(31161,24),1578),
-(S(31203,24),1580),
-(S(30464,24),1552),
-(S(30899,24),1569),
-(S(31455,25),1590),
-(S(31728,25),1600),
-(S(31253,25),1582),
-(S(30826,25),1566),
-(S(31480,26),1591),
-(S(31819,26),1604),
-(S(31227,26),1581),
-(S(31389,26),1587),
-(S(30873,26),1568),
-(S(31278,27),1583),
-(S(31609,27),1596),
-(S(30799,27),1565),
-(S(30570,28),1557),
-(S(30301,29),1548),
-(S(31305,30),1584),
-(S(31335,32),1585),
-(S(30200,33),1545),
-(S(30233,33),1546),
-(S(30518,33),1555),
-(S(30266,35),1547),
-(S(32041,5),1616),
-(S(31953,5),1606),
-(S(31965,6),1608),
-(S(32009,7),1613),
-(S(31994,7),1611),
-(S(31958,7),1607),
-(S(32001,8),1612),
-(S(31971,9),1609),
-(S(32016,12),1614),
-(S(32404,12),1623),
-(S(32120,12),1618),
-(S(32028,13),1615),
-(S(32416,13),1633),
-(S(32203,13),1623),
-(S(32046,13),1617),
-(S(32429,14),1621),
-(S(31980,14),1610),
-(S(32443,14),1624),
-(S(32390,14),1633),
-(S(32165,15),1621),
-(S(32457,15),1632),
-(S(32216,15),1624),
-(S(32150,15),1620),
-(S(31938,15),1605),
-(S(32358,16),1631),
-(S(32374,16),1632),
-(S(32132,18),1619),
-(S(32294,20),1628),
-(S(32472,20),1625),
-(S(32492,20),1626),
-(S(32337,21),1630),
-(S(32231,21),1625),
-(S(32273,21),1627),
-(S(32252,21),1626),
-(S(32512,22),1622),
-(S(32180,23),1622),
-(S(32314,23),1629),
-(S(32534,24),1627),
-(S(32558,2),1634),
-(S(32560,2),1635),
-(S(32562,2),1636),
-(S(32564,4),1637),
-(S(32568,4),1638),
-(S(32572,6),1639),
-(S(32578,11),1640),
-(S(32589,16),1641),
-(S(27505,4),1642),
-(S(32616,5),1644),
-(S(32621,6),1645),
-(S(32605,11),1643),
-(S(32627,14),1646),
-(S(32648,6),1648),
-(S(32641,7),1647),
-(S(32736,2),1664),
-(S(32733,3),1663),
-(S(32823,3),1678),
-(S(32730,3),1662),
-(S(32709,4),1658),
-(S(32819,4),1677),
-(S(32668,4),1652),
-(S(32801,4),1673),
-(S(32894,4),1690),
-(S(32885,4),1688),
-(S(32726,4),1661),
-(S(32815,4),1676),
-(S(32880,5),1687),
-(S(32849,5),1682),
-(S(32889,5),1689),
-(S(32692,5),1656),
-(S(32810,5),1675),
-(S(32687,5),1655),
-(S(32805,5),1674),
-(S(32875,5),1686),
-(S(32672,5),1653),
-(S(32869,6),1685),
-(S(32863,6),1684),
-(S(32713,6),1659),
-(S(32795,6),1672),
-(S(32774,7),1669),
-(S(32719,7),1660),
-(S(32661,7),1651),
-(S(32788,7),1671),
-(S(32654,7),1650),
-(S(32781,7),1670),
-(S(32842,7),1681),
-(S(29201,7),1649),
-(S(32766,8),1668),
-(S(32758,8),1667),
-(S(32834,8),1680),
-(S(32826,8),1679),
-(S(32749,9),1666),
-(S(32854,9),1683),
-(S(32677,10),1654),
-(S(32738,11),1665),
-(S(32697,12),1657),
-(S(32899,1),1692),
-(S(32898,1),1691),
-(S(32902,2),1694),
-(S(32900,2),1693),
-(S(32937,2),1701),
-(S(32904,3),1695),
-(S(32939,3),1702),
-(S(32982,4),1710),
-(S(32915,4),1698),
-(S(32911,4),1697),
-(S(32907,4),1696),
-(S(32942,4),1703),
-(S(32963,4),1706),
-(S(32946,5),1704),
-(S(32977,5),1709),
-(S(32972,5),1708),
-(S(32967,5),1707),
-(S(32919,9),1699),
-(S(32928,9),1700),
-(S(32951,12),1705),
-(S(33143,5),1725),
-(S(33134,9),1724),
-(S(32986,9),1711),
-(S(33005,9),1713),
-(S(33064,10),1718),
-(S(32995,10),1712),
-(S(33014,10),1714),
-(S(33148,10),1726),
-(S(33074,11),1719),
-(S(33085,11),1720),
-(S(33096,12),1721),
-(S(33037,13),1716),
-(S(33024,13),1715),
-(S(33108,13),1722),
-(S(33121,13),1723),
-(S(33050,14),1717),
-(S(33174,15),1728),
-(S(33300,15),1735),
-(S(33315,15),1736),
-(S(33158,16),1727),
-(S(33246,18),1732),
-(S(33264,18),1733),
-(S(33282,18),1734),
-(S(33227,19),1731),
-(S(33189,19),1729),
-(S(33208,19),1730),
-(S(33330,3),1737),
-(S(33339,3),1740),
-(S(33336,3),1739),
-(S(33333,3),1738),
-(S(33342,8),1741),
-(S(33350,11),1742),
-(S(33372,3),1745),
-(S(33361,3),1743),
-(S(33383,7),1747),
-(S(33401,8),1749),
-(S(33375,8),1746),
-(S(33364,8),1744),
-(S(33390,11),1748),
-(S(33409,12),1750),
-(S(33425,3),1752),
-(S(33421,4),1751),
-(S(33432,3),1754),
-(S(33428,4),1753),
-(S(33443,7),1756),
-(S(33435,8),1755),
-(S(33450,6),1757),
-(S(33456,6),1758),
-(S(33462,11),1759),
-(S(33493,8),1760),
-(S(33510,9),1762),
-(S(33501,9),1761),
-(S(33519,9),1763),
-(S(33528,9),1764),
-(S(33537,10),1765),
-(S(33547,14),1766),
-(S(33565,4),1768),
-(S(33574,4),1770),
-(S(33561,4),1767),
-(S(33569,5),1769),
-(S(33578,7),1771),
-(S(33594,7),1773),
-(S(33585,9),1772),
-(S(33601,11),1774),
-(S(33632,19),1775),
-(S(33612,20),1775),
-(S(33775,4),1789),
-(S(33673,5),1778),
-(S(33905,5),1807),
-(S(33779,5),1790),
-(S(34976,6),1855),
-(S(27531,6),1810),
-(S(27549,6),1792),
-(S(33667,6),1777),
-(S(33882,6),1804),
-(S(33809,7),1795),
-(S(33910,7),1808),
-(S(33755,7),1787),
-(S(33748,7),1786),
-(S(31958,7),1801),
-(S(33784,8),1791),
-(S(33824,8),1798),
-(S(33697,8),1781),
-(S(33816,8),1797),
-(S(33888,8),1805),
-(S(33801,8),1794),
-(S(33689,8),1780),
-(S(28633,8),1796),
-(S(34039,9),1819),
-(S(33896,9),1806),
-(S(33792,9),1793),
-(S(34747,9),1847),
-(S(34738,9),1846),
-(S(33854,9),1802),
-(S(33930,9),1811),
-(S(33939,9),1812),
-(S(33738,10),1785),
-(S(33728,10),1784),
-(S(36354,10),1883),
-(S(34837,10),1849),
-(S(34061,11),1821),
-(S(33705,11),1782),
-(S(33678,11),1779),
-(S(36364,11),1875),
-(S(35472,11),1883),
-(S(33843,11),1800),
-(S(33832,11),1799),
-(S(34525,11),1839),
-(S(36375,11),1848),
-(S(35028,12),1859),
-(S(35078,12),1862),
-(S(33716,12),1783),
-(S(35338,12),1875),
-(S(35717,12),1897),
-(S(34130,12),1824),
-(S(34756,12),1848),
-(S(35230,12),1870),
-(S(36386,13),1884),
-(S(35217,13),1869),
-(S(33917,13),1809),
-(S(33948,13),1813),
-(S(36399,13),1921),
-(S(34048,13),1820),
-(S(34006,13),1817),
-(S(33762,13),1788),
-(S(36412,13),1849),
-(S(36425,13),1876),
-(S(34603,13),1842),
-(S(36438,13),1892),
-(S(36451,13),1874),
-(S(35040,13),1860),
-(S(34536,13),1840),
-(S(36464,13),1887),
-(S(34889,14),1851),
-(S(35483,14),1884),
-(S(36477,14),1877),
-(S(35014,14),1858),
-(S(36491,14),1890),
-(S(33975,14),1815),
-(S(33961,14),1814),
-(S(36253,14),1921),
-(S(34903,14),1852),
-(S(34176,14),1825),
-(S(35350,14),1876),
-(S(36505,14),1845),
-(S(35627,14),1892),
-(S(35324,14),1874),
-(S(35178,14),1867),
-(S(36519,14),1907),
-(S(35242,14),1871),
-(S(35533,14),1887),
-(S(35702,15),1896),
-(S(35364,15),1877),
-(S(34999,15),1857),
-(S(35584,15),1890),
-(S(36533,15),1880),
-(S(36238,15),1920),
-(S(34072,15),1822),
-(S(34723,15),1845),
-(S(34874,15),1850),
-(S(36548,15),1879),
-(S(35873,15),1907),
-(S(36563,15),1886),
-(S(34509,16),1838),
-(S(36295,16),1923),
-(S(35417,16),1880),
-(S(33651,16),1776),
-(S(35090,16),1863),
-(S(35401,16),1879),
-(S(36578,16),1893),
-(S(35517,16),1886),
-(S(36594,17),1851),
-(S(34982,17),1856),
-(S(34300,17),1829),
-(S(33989,17),1816),
-(S(35856,17),1906),
-(S(35641,17),1893),
-(S(36611,17),1888),
-(S(34190,17),1826),
-(S(36628,18),1889),
-(S(36646,18),1870),
-(S(36664,18),1902),
-(S(36682,18),1895),
-(S(36700,18),1881),
-(S(34549,18),1841),
-(S(36718,18),1850),
-(S(35547,18),1888),
-(S(34650,18),1843),
-(S(36736,19),1901),
-(S(35565,19),1889),
-(S(36755,19),1885),
-(S(35749,19),1902),
-(S(35683,19),1895),
-(S(28250,19),1899),
-(S(35433,19),1881),
-(S(34348,19),1831),
-(S(34389,19),1833),
-(S(28269,19),1900),
-(S(33863,19),1803),
-(S(36774,19),1882),
-(S(35729,20),1901),
-(S(35497,20),1885),
-(S(35132,20),1865),
-(S(34019,20),1818),
-(S(28025,20),1899),
-(S(28066,20),1900),
-(S(35452,20),1882),
-(S(34253,21),1828),
-(S(34232,21),1827),
-(S(36311,21),1924),
-(S(36793,21),1878),
-(S(36332,22),1925),
-(S(35379,22),1878),
-(S(34367,22),1832),
-(S(35301,23),1873),
-(S(36814,23),1869),
-(S(28328,23),1898),
-(S(36837,24),1894),
-(S(28001,24),1898),
-(S(36861,24),1909),
-(S(34458,24),1836),
-(S(34408,24),1834),
-(S(35798,24),1904),
-(S(35888,25),1908),
-(S(35276,25),1872),
-(S(35658,25),1894),
-(S(35192,25),1868),
-(S(35913,25),1909),
-(S(35053,25),1861),
-(S(36885,25),1919),
-(S(36910,26),1911),
-(S(34432,26),1835),
-(S(36212,26),1919),
-(S(35152,26),1866),
-(S(35106,26),1864),
-(S(35968,27),1911),
-(S(36936,27),1891),
-(S(36963,27),1922),
-(S(36990,27),1915),
-(S(34482,27),1837),
-(S(34668,27),1844),
-(S(35599,28),1891),
-(S(36267,28),1922),
-(S(36089,28),1915),
-(S(37017,28),1917),
-(S(34917,29),1853),
-(S(37045,29),1910),
-(S(37074,29),1914),
-(S(36151,29),1917),
-(S(35768,30),1903),
-(S(34946,30),1854),
-(S(35938,30),1910),
-(S(36059,30),1914),
-(S(37103,30),1912),
-(S(37133,31),1918),
-(S(34317,31),1830),
-(S(35995,31),1912),
-(S(37164,32),1913),
-(S(36180,32),1918),
-(S(36026,33),1913),
-(S(37196,33),1916),
-(S(36117,34),1916),
-(S(35822,34),1905),
-(S(34087,43),1823),
-(S(37311,5),1934),
-(S(39031,6),2032),
-(S(39322,6),2046),
-(S(37558,7),1954),
-(S(37229,8),1926),
-(S(37409,8),1943),
-(S(37270,8),1930),
-(S(39314,8),2045),
-(S(37728,9),1967),
-(S(37904,9),1979),
-(S(37379,9),1940),
-(S(37441,9),1946),
-(S(39520,9),2033),
-(S(37237,9),1927),
-(S(39529,9),2028),
-(S(39538,9),2027),
-(S(39305,9),2044),
-(S(37357,9),1938),
-(S(37996,9),1982),
-(S(37761,9),1970),
-(S(37852,10),1977),
-(S(37565,10),1955),
-(S(39239,10),2041),
-(S(39037,10),2033),
-(S(37278,10),1931),
-(S(39547,10),2021),
-(S(37388,10),1941),
-(S(38967,10),2028),
-(S(38957,10),2027),
-(S(37431,10),1945),
-(S(37669,10),1963),
-(S(39557,11),2013),
-(S(39440,11),2052),
-(S(39488,11),2053),
-(S(37965,11),1981),
-(S(38680,11),2015),
-(S(37398,11),1942),
-(S(38857,11),2021),
-(S(37288,11),1932),
-(S(38516,11),2005),
-(S(37704,11),1965),
-(S(37492,11),1950),
-(S(38649,12),2013),
-(S(37892,12),1978),
-(S(37246,12),1928),
-(S(37737,12),1968),
-(S(37749,12),1969),
-(S(37258,12),1929),
-(S(37596,12),1957),
-(S(37299,12),1933),
-(S(39568,12),2022),
-(S(37637,12),1961),
-(S(30118,12),1959),
-(S(37770,12),1971),
-(S(39268,12),2043),
-(S(39199,13),2040),
-(S(39427,13),2051),
-(S(37715,13),1966),
-(S(38868,13),2022),
-(S(37466,13),1948),
-(S(37366,13),1939),
-(S(37316,13),1935),
-(S(37479,13),1949),
-(S(39580,14),2015),
-(S(37608,14),1958),
-(S(38603,14),2010),
-(S(37417,14),1944),
-(S(38289,14),1997),
-(S(38022,14),1983),
-(S(37782,14),1972),
-(S(37796,14),1973),
-(S(37810,14),1974),
-(S(37824,14),1975),
-(S(37838,14),1976),
-(S(37343,14),1937),
-(S(37329,14),1936),
-(S(38036,14),1984),
-(S(38318,14),1999),
-(S(38471,15),2004),
-(S(38617,15),2011),
-(S(39594,15),2030),
-(S(38303,15),1998),
-(S(30764,15),1996),
-(S(37622,15),1960),
-(S(39609,15),2031),
-(S(38841,16),2020),
-(S(39047,16),2034),
-(S(37450,16),1947),
-(S(38999,16),2030),
-(S(38527,16),2006),
-(S(39624,16),2023),
-(S(39015,16),2031),
-(S(38244,17),1994),
-(S(39328,17),2047),
-(S(39410,17),2050),
-(S(37503,17),1951),
-(S(38632,17),2012),
-(S(39640,17),2025),
-(S(38396,17),2002),
-(S(39657,17),1972),
-(S(39674,17),1973),
-(S(39691,17),1974),
-(S(39708,17),1975),
-(S(39725,17),1976),
-(S(38067,17),1986),
-(S(38050,17),1985),
-(S(38881,17),2023),
-(S(39742,18),2014),
-(S(38155,18),1990),
-(S(37520,18),1952),
-(S(39760,18),2038),
-(S(38918,18),2025),
-(S(38543,18),2007),
-(S(38084,19),1987),
-(S(38661,19),2014),
-(S(39249,19),2042),
-(S(39161,19),2038),
-(S(39180,19),2039),
-(S(38354,19),2000),
-(S(39778,19),2024),
-(S(37538,20),1953),
-(S(37649,20),1962),
-(S(39797,20),2026),
-(S(38898,20),2024),
-(S(38223,21),1993),
-(S(38561,21),2008),
-(S(38582,21),2009),
-(S(37575,21),1956),
-(S(39817,21),2029),
-(S(39838,21),2016),
-(S(38936,21),2026),
-(S(38450,21),2003),
-(S(38745,22),2016),
-(S(38977,22),2029),
-(S(38791,23),2018),
-(S(37913,23),1980),
-(S(38373,23),2001),
-(S(38199,24),1992),
-(S(38767,24),2017),
-(S(38130,25),1989),
-(S(37679,25),1964),
-(S(38173,26),1991),
-(S(38103,27),1988),
-(S(38814,27),2019),
-(S(38261,28),1995),
-(S(39063,29),2035),
-(S(39378,32),2049),
-(S(39345,33),2048),
-(S(39092,33),2036),
-(S(39125,36),2037),
-(S(39870,6),2055),
-(S(39876,8),2057),
-(S(31971,9),2056),
-(S(39884,10),2058),
-(S(39859,11),2054),
-(S(39894,11),2059),
-(S(39905,13),2060),
-(S(39918,14),2059),
-(S(39932,6),2061),
-(S(39951,13),2063),
-(S(39938,13),2062),
-(S(39964,15),2064),
-(S(40053,19),2065),
-(S(39979,20),2065),
-(S(40072,26),2067),
-(S(40098,26),2066),
-(S(40026,27),2067),
-(S(39999,27),2066),
-(S(40124,6),2068),
-(S(40130,10),2069),
-(S(40140,13),2070),
-(S(40597,4),2108),
-(S(40317,5),2092),
-(S(40228,5),2082),
-(S(40280,5),2087),
-(S(47685,6),2321),
-(S(40285,6),2088),
-(S(25507,6),2077),
-(S(40153,6),2071),
-(S(27555,6),2111),
-(S(40159,6),2072),
-(S(40214,7),2080),
-(S(40221,7),2081),
-(S(40640,7),2113),
-(S(40186,7),2076),
-(S(42876,8),2202),
-(S(45416,8),2278),
-(S(29329,8),2073),
-(S(41383,8),2148),
-(S(40193,8),2078),
-(S(40177,9),2075),
-(S(41465,9),2150),
-(S(40563,9),2105),
-(S(41870,9),2164),
-(S(40631,9),2112),
-(S(47440,10),2314),
-(S(40245,10),2084),
-(S(40726,10),2119),
-(S(28426,10),2325),
-(S(41283,10),2145),
-(S(41859,11),2163),
-(S(40676,11),2116),
-(S(40269,11),2086),
-(S(40906,11),2129),
-(S(42118,11),2178),
-(S(40572,11),2106),
-(S(41092,11),2138),
-(S(37246,12),2101),
-(S(37258,12),2102),
-(S(49435,12),2310),
-(S(49447,12),2308),
-(S(40687,12),2117),
-(S(40233,12),2083),
-(S(40894,12),2128),
-(S(28436,12),2325),
-(S(43888,12),2233),
-(S(40165,12),2074),
-(S(40304,13),2091),
-(S(40291,13),2089),
-(S(49459,13),2314),
-(S(47324,13),2310),
-(S(40201,13),2079),
-(S(47206,13),2308),
-(S(42743,13),2197),
-(S(42596,13),2193),
-(S(44746,13),2259),
-(S(49472,13),2300),
-(S(43206,13),2213),
-(S(40865,13),2126),
-(S(42202,13),2181),
-(S(40663,13),2115),
-(S(49485,13),2218),
-(S(30411,14),2172),
-(S(41553,14),2154),
-(S(47648,14),2320),
-(S(40583,14),2107),
-(S(40532,14),2103),
-(S(40255,14),2085),
-(S(25963,14),2090),
-(S(46556,14),2300),
-(S(43235,14),2215),
-(S(42709,14),2196),
-(S(47450,14),2315),
-(S(42635,14),2194),
-(S(45592,14),2283),
-(S(42796,15),2199),
-(S(47562,15),2318),
-(S(42937,15),2204),
-(S(41139,15),2141),
-(S(45606,15),2284),
-(S(48165,15),2334),
-(S(42408,15),2188),
-(S(42510,15),2190),
-(S(40791,15),2123),
-(S(40917,15),2130),
-(S(40601,15),2109),
-(S(42973,15),2205),
-(S(30488,15),2175),
-(S(30503,15),2176),
-(S(40616,15),2110),
-(S(41724,15),2158),
-(S(42281,15),2185),
-(S(41924,16),2167),
-(S(43219,16),2214),
-(S(40647,16),2114),
-(S(43417,16),2220),
-(S(42525,16),2191),
-(S(49498,16),2160),
-(S(40878,16),2127),
-(S(41908,16),2166),
-(S(44403,17),2250),
-(S(30447,17),2173),
-(S(40736,17),2120),
-(S(42897,17),2203),
-(S(40343,17),2094),
-(S(44596,17),2255),
-(S(40546,17),2104),
-(S(42669,17),2195),
-(S(47962,17),2329),
-(S(41536,17),2153),
-(S(49514,17),2333),
-(S(40774,17),2122),
-(S(41122,17),2140),
-(S(43922,17),2235),
-(S(48002,18),2330),
-(S(49531,18),2309),
-(S(49149,18),2351),
-(S(47374,18),2311),
-(S(43301,18),2218),
-(S(44140,18),2243),
-(S(43146,18),2210),
-(S(48100,18),2333),
-(S(45062,18),2268),
-(S(42129,18),2179),
-(S(45550,18),2282),
-(S(47816,19),2326),
-(S(47702,19),2322),
-(S(47721,19),2323),
-(S(49237,19),2353),
-(S(47256,19),2309),
-(S(44052,19),2240),
-(S(44467,19),2252),
-(S(45942,19),2291),
-(S(49549,19),2301),
-(S(41073,19),2137),
-(S(40932,19),2131),
-(S(40360,19),2095),
-(S(47740,19),2324),
-(S(43164,19),2211),
-(S(44702,19),2258),
-(S(49191,19),2352),
-(S(49568,19),2220),
-(S(41103,19),2139),
-(S(47464,20),2316),
-(S(47868,20),2327),
-(S(46609,20),2301),
-(S(42541,20),2192),
-(S(45248,20),2273),
-(S(43126,20),2209),
-(S(48906,20),2346),
-(S(41839,20),2162),
-(S(42076,20),2171),
-(S(45104,20),2269),
-(S(42240,20),2183),
-(S(49587,20),2235),
-(S(44511,21),2253),
-(S(42827,21),2200),
-(S(47392,21),2312),
-(S(49607,21),2311),
-(S(49628,21),2295),
-(S(49649,21),2216),
-(S(45372,21),2276),
-(S(48953,21),2347),
-(S(40976,21),2133),
-(S(42458,21),2189),
-(S(40753,21),2121),
-(S(46331,21),2296),
-(S(41818,21),2161),
-(S(40322,21),2093),
-(S(42260,21),2184),
-(S(45528,22),2281),
-(S(45449,22),2279),
-(S(45506,22),2280),
-(S(44213,22),2246),
-(S(46252,22),2295),
-(S(45293,22),2274),
-(S(43249,22),2216),
-(S(41514,22),2152),
-(S(40997,22),2134),
-(S(45315,22),2275),
-(S(42096,22),2177),
-(S(43900,22),2234),
-(S(43433,22),2221),
-(S(31367,22),2260),
-(S(48631,22),2340),
-(S(42386,22),2187),
-(S(49670,22),2306),
-(S(47910,23),2328),
-(S(49692,23),2304),
-(S(49715,23),2335),
-(S(49738,23),2298),
-(S(43183,23),2212),
-(S(45393,23),2277),
-(S(47510,23),2317),
-(S(42000,23),2169),
-(S(40379,23),2096),
-(S(47044,23),2306),
-(S(44189,24),2245),
-(S(49761,24),2312),
-(S(46842,24),2304),
-(S(48202,24),2335),
-(S(46377,24),2298),
-(S(41049,24),2136),
-(S(47601,24),2319),
-(S(49094,24),2350),
-(S(44443,24),2251),
-(S(44028,24),2239),
-(S(30464,24),2174),
-(S(41739,24),2159),
-(S(45771,24),2288),
-(S(46352,25),2297),
-(S(49785,25),2290),
-(S(45826,25),2289),
-(S(40951,25),2132),
-(S(48974,25),2348),
-(S(46682,25),2302),
-(S(49810,25),2221),
-(S(44287,25),2248),
-(S(45169,25),2271),
-(S(42215,25),2182),
-(S(49378,26),2356),
-(S(49835,26),2299),
-(S(45851,26),2290),
-(S(41488,26),2151),
-(S(42770,26),2198),
-(S(43828,26),2232),
-(S(44344,26),2249),
-(S(49861,26),2208),
-(S(45143,26),2270),
-(S(49033,26),2349),
-(S(41404,27),2149),
-(S(44995,27),2266),
-(S(49887,27),2245),
-(S(47413,27),2313),
-(S(49914,27),2336),
-(S(46462,27),2299),
-(S(48073,27),2332),
-(S(43037,27),2207),
-(S(44637,27),2256),
-(S(41973,27),2168),
-(S(43064,27),2208),
-(S(40699,27),2118),
-(S(49941,27),2159),
-(S(48570,27),2339),
-(S(48814,27),2344),
-(S(41175,27),2142),
-(S(41227,27),2143),
-(S(42848,28),2201),
-(S(48287,28),2336),
-(S(49968,28),2331),
-(S(49996,28),2219),
-(S(44235,28),2247),
-(S(50024,28),2307),
-(S(43009,28),2206),
-(S(43939,28),2236),
-(S(50052,29),2217),
-(S(44966,29),2265),
-(S(44807,29),2261),
-(S(48044,29),2331),
-(S(48384,29),2337),
-(S(43319,29),2219),
-(S(47126,29),2307),
-(S(40806,29),2124),
-(S(48674,29),2341),
-(S(48703,29),2342),
-(S(41254,29),2144),
-(S(46223,29),2294),
-(S(41879,29),2165),
-(S(50081,30),2238),
-(S(43271,30),2217),
-(S(44862,30),2262),
-(S(50111,30),2313),
-(S(41019,30),2135),
-(S(43967,30),2237),
-(S(40835,30),2125),
-(S(45194,30),2272),
-(S(50141,31),2292),
-(S(43997,31),2238),
-(S(42317,31),2186),
-(S(49404,31),2357),
-(S(44158,31),2244),
-(S(42171,31),2180),
-(S(48875,31),2345),
-(S(50172,31),2236),
-(S(45988,32),2292),
-(S(49346,32),2355),
-(S(49281,32),2354),
-(S(44071,32),2241),
-(S(44564,32),2254),
-(S(40435,32),2098),
-(S(40500,32),2100),
-(S(45621,32),2285),
-(S(41567,32),2155),
-(S(50203,33),2305),
-(S(50236,33),2237),
-(S(40467,33),2099),
-(S(42043,33),2170),
-(S(40402,33),2097),
-(S(46927,34),2305),
-(S(50269,34),2338),
-(S(41784,34),2160),
-(S(44931,35),2264),
-(S(48450,35),2338),
-(S(43455,35),2222),
-(S(43602,35),2226),
-(S(43673,35),2228),
-(S(50303,36),2293),
-(S(43637,36),2227),
-(S(41308,36),2146),
-(S(43566,36),2225),
-(S(46097,37),2293),
-(S(44103,37),2242),
-(S(45696,37),2286),
-(S(48732,37),2343),
-(S(50339,38),2222),
-(S(43708,38),2229),
-(S(44664,38),2257),
-(S(50377,38),2226),
-(S(50415,38),2228),
-(S(43528,38),2224),
-(S(45733,38),2287),
-(S(43490,38),2223),
-(S(44892,39),2263),
-(S(50453,39),2303),
-(S(50492,39),2227),
-(S(41344,39),2147),
-(S(50531,39),2225),
-(S(46707,40),2303),
-(S(45022,40),2267),
-(S(50570,41),2229),
-(S(50611,41),2224),
-(S(43787,41),2231),
-(S(50652,41),2223),
-(S(43746,41),2230),
-(S(41639,42),2156),
-(S(41681,43),2157),
-(S(50693,44),2231),
-(S(50737,44),2230),
-(S(50781,32),2358),
-(S(50813,32),2359),
-(S(50845,36),2360),
-(S(50881,40),2361),
-(S(50921,41),2362),
-(S(51002,36),2364),
-(S(50962,40),2363),
-(S(51038,24),2365),
-(S(51062,27),2365),
-(S(28858,7),2366),
-(S(51198,25),2371),
-(S(51089,26),2367),
-(S(51115,26),2368),
-(S(51141,26),2369),
-(S(51167,31),2370),
-(S(51223,11),2372),
-(S(51234,14),2373),
-(S(51248,24),2374),
-(S(51272,27),2375),
-(S(51299,10),2376),
-(S(51309,10),2377),
-(S(51319,20),2378),
-(S(51348,3),2381),
-(S(51339,3),2379),
-(S(51342,6),2380),
-(S(32621,6),2385),
-(S(33816,8),2383),
-(S(51351,9),2382),
-(S(32605,11),2384),
-(S(32627,14),2386),
-(S(27505,4),2387),
-(S(51370,10),2389),
-(S(51360,10),2388),
-(S(51430,22),2391),
-(S(51407,23),2391),
-(S(51452,26),2390),
-(S(51380,27),2390),
-(S(51491,11),2393),
-(S(51478,13),2392),
-(S(51502,14),2394),
-(S(51540,16),2396),
-(S(51516,24),2395),
-(S(51478,13),2397),
-(S(51502,14),2400),
-(S(51573,14),2399),
-(S(51556,17),2398),
-(S(51587,9),2401),
-(S(27505,4),2402),
-(S(51785,16),2411),
-(S(51801,16),2412),
-(S(51652,20),2405),
-(S(51741,22),2409),
-(S(51697,22),2407),
-(S(51763,22),2410),
-(S(51719,22),2408),
-(S(51817,25),2413),
-(S(51842,25),2414),
-(S(51672,25),2406),
-(S(51867,26),2415),
-(S(51893,26),2416),
-(S(51596,28),2403),
-(S(51624,28),2404),
-(S(51919,11),2417),
-(S(51930,13),2418),
-(S(51943,13),2419),
-(S(51956,10),2420),
-(S(51966,13),2421),
-(S(51999,17),2423),
-(S(51979,20),2422),
-(S(52016,9),2424),
-(S(52025,9),2425),
-(S(52034,9),2426),
-(S(52191,11),2437),
-(S(52202,11),2438),
-(S(52043,12),2427),
-(S(52055,13),2428),
-(S(52068,13),2429),
-(S(52081,13),2430),
-(S(52094,14),2431),
-(S(52108,15),2432),
-(S(52123,15),2433),
-(S(52138,15),2434),
-(S(52153,18),2435),
-(S(52171,20),2436),
-(S(52213,7),2439),
-(S(52220,14),2440),
-(S(52234,19),2441),
-(S(52297,20),2444),
-(S(52276,21),2443),
-(S(52253,23),2442),
-(S(27505,4),2445),
-(S(52384,11),2451),
-(S(52357,11),2449),
-(S(52409,12),2453),
-(S(52345,12),2448),
-(S(52332,13),2447),
-(S(52395,14),2452),
-(S(52421,14),2454),
-(S(52526,15),2460),
-(S(52317,15),2446),
-(S(52368,16),2450),
-(S(52452,16),2456),
-(S(52435,17),2455),
-(S(52488,19),2458),
-(S(52507,19),2459),
-(S(52468,20),2457),
-(S(33143,5),2464),
-(S(52566,6),2465),
-(S(52552,7),2462),
-(S(52559,7),2463),
-(S(52582,8),2467),
-(S(52572,10),2466),
-(S(52541,11),2461),
-(S(52590,12),2468),
-(S(52602,5),2469),
-(S(52616,5),2471),
-(S(52607,9),2470),
-(S(52621,9),2472),
-(S(52642,12),2474),
-(S(52630,12),2473),
-(S(52659,4),2476),
-(S(52686,4),2480),
-(S(52654,5),2475),
-(S(52663,5),2477),
-(S(52706,6),2483),
-(S(52690,6),2481),
-(S(52678,8),2479),
-(S(52668,10),2478),
-(S(52696,10),2482),
-(S(27505,4),2484),
-(S(52384,11),2490),
-(S(52357,11),2488),
-(S(52409,12),2492),
-(S(52345,12),2487),
-(S(52332,13),2486),
-(S(52395,14),2491),
-(S(52421,14),2493),
-(S(52712,15),2500),
-(S(52526,15),2499),
-(S(52317,15),2485),
-(S(52368,16),2489),
-(S(52452,16),2495),
-(S(52435,17),2494),
-(S(52488,19),2497),
-(S(52507,19),2498),
-(S(52727,19),2501),
-(S(52468,20),2496),
-(S(52746,23),2502),
-(S(33143,5),2506),
-(S(52566,6),2507),
-(S(52552,7),2504),
-(S(52559,7),2505),
-(S(52582,8),2509),
-(S(52572,10),2508),
-(S(52541,11),2503),
-(S(52590,12),2510),
-(S(52602,5),2511),
-(S(52616,5),2513),
-(S(52607,9),2512),
-(S(52621,9),2514),
-(S(52769,10),2517),
-(S(52642,12),2516),
-(S(52630,12),2515),
-(S(52659,4),2519),
-(S(52686,4),2523),
-(S(52654,5),2518),
-(S(52663,5),2520),
-(S(52706,6),2526),
-(S(52690,6),2524),
-(S(52678,8),2522),
-(S(29337,8),2527),
-(S(52668,10),2521),
-(S(52696,10),2525),
-(S(52779,14),2528),
-(S(52793,19),2529),
-(S(52950,3),2540),
-(S(52844,3),2577),
-(S(52953,5),2541),
-(S(52825,5),2532),
-(S(53885,6),2578),
-(S(52819,6),2531),
-(S(52838,6),2534),
-(S(52812,7),2530),
-(S(52830,8),2533),
-(S(53877,8),2576),
-(S(52942,8),2539),
-(S(52958,11),2542),
-(S(53179,12),2551),
-(S(53655,12),2568),
-(S(53010,13),2545),
-(S(52996,14),2544),
-(S(53491,16),2561),
-(S(53760,17),2572),
-(S(53218,20),2553),
-(S(53384,21),2558),
-(S(53702,22),2570),
-(S(53610,22),2566),
-(S(53562,23),2564),
-(S(53801,23),2574),
-(S(53632,23),2567),
-(S(53538,24),2563),
-(S(53777,24),2573),
-(S(53585,25),2565),
-(S(53084,26),2548),
-(S(52969,27),2543),
-(S(53057,27),2547),
-(S(53191,27),2552),
-(S(53238,28),2554),
-(S(53110,29),2549),
-(S(52847,30),2536),
-(S(52877,30),2537),
-(S(53507,31),2562),
-(S(53023,34),2546),
-(S(52907,35),2538),
-(S(53667,35),2569),
-(S(53891,36),2579),
-(S(53724,36),2571),
-(S(53266,37),2555),
-(S(53344,40),2557),
-(S(53139,40),2550),
-(S(53405,41),2559),
-(S(53303,41),2556),
-(S(53446,45),2560),
-(S(53824,53),2575),
+(S(10830,41),540),
+(S(20184,41),815),
+(S(20543,41),824),
+(S(11910,41),579),
+(S(20584,41),825),
+(S(14975,41),673),
+(S(13634,41),644),
+(S(20225,42),816),
+(S(18148,42),740),
+(S(9120,43),485),
+(S(20437,43),821),
+(S(17346,43),722),
+(S(15296,44),681),
+(S(14768,44),668),
+(S(16964,44),713),
+(S(17614,44),728),
+(S(17707,44),730),
+(S(8394,45),458),
+(S(15996,45),695),
+(S(13727,45),646),
+(S(18056,45),738),
+(S(17469,45),725),
+(S(13302,45),636),
+(S(10784,46),539),
+(S(9672,46),502),
+(S(20391,46),820),
+(S(15526,46),686),
+(S(14929,46),672),
+(S(17056,46),715),
+(S(17831,46),733),
+(S(20344,47),819),
+(S(20033,47),812),
+(S(15949,47),694),
+(S(17102,47),716),
+(S(16917,47),712),
+(S(17877,47),734),
+(S(18101,47),739),
+(S(13255,47),635),
+(S(15478,48),685),
+(S(15340,48),682),
+(S(16091,48),697),
+(S(13586,48),643),
+(S(14035,48),652),
+(S(17008,48),714),
+(S(17783,48),732),
+(S(16590,49),705),
+(S(18278,49),743),
+(S(17514,49),726),
+(S(17658,49),729),
+(S(16041,50),696),
+(S(13985,50),651),
+(S(10571,51),533),
+(S(13881,51),649),
+(S(14083,51),653),
+(S(18227,51),742),
+(S(17563,51),727),
+(S(9595,52),500),
+(S(13675,52),645),
+(S(13772,52),647),
+(S(14134,52),654),
+(S(13932,53),650),
+(S(14277,53),657),
+(S(15628,54),688),
+(S(13532,54),642),
+(S(15739,55),690),
+(S(15388,55),683),
+(S(15572,56),687),
+(S(15853,57),692),
+(S(15682,57),689),
+(S(16758,57),708),
+(S(13824,57),648),
+(S(14186,57),655),
+(S(17149,57),717),
+(S(17924,57),735),
+(S(15794,59),691),
+(S(16699,59),707),
+(S(16639,60),706),
+(S(13471,61),641),
+(S(14392,62),659),
+(S(14330,62),658),
+(S(15016,63),674),
+(S(20118,66),814),
+(S(16418,67),702),
+(S(16485,68),703),
+(S(16349,69),701),
+(S(16210,69),699),
+(S(16279,70),700),
+(S(16139,71),698),
+(S(23297,3),890),
+(S(23350,3),903),
+(S(23481,3),926),
+(S(23353,3),904),
+(S(23347,3),902),
+(S(23294,3),889),
+(S(23300,3),891),
+(S(23307,4),893),
+(S(23303,4),892),
+(S(23311,4),894),
+(S(23271,4),885),
+(S(23319,4),896),
+(S(23356,4),905),
+(S(23248,4),880),
+(S(23429,4),916),
+(S(23417,4),913),
+(S(23459,4),922),
+(S(23463,4),923),
+(S(23360,4),906),
+(S(23403,4),911),
+(S(23809,4),956),
+(S(23805,4),955),
+(S(23252,4),881),
+(S(23437,4),918),
+(S(23425,4),915),
+(S(23315,4),895),
+(S(23364,4),907),
+(S(23467,4),924),
+(S(23323,4),897),
+(S(23433,4),917),
+(S(23421,4),914),
+(S(23332,5),899),
+(S(23327,5),898),
+(S(23342,5),901),
+(S(23337,5),900),
+(S(23683,5),944),
+(S(23256,5),882),
+(S(23266,5),884),
+(S(23275,5),886),
+(S(23484,5),927),
+(S(23500,5),929),
+(S(23229,5),877),
+(S(23261,5),883),
+(S(23243,5),879),
+(S(23441,6),919),
+(S(23669,6),942),
+(S(23813,6),957),
+(S(23453,6),921),
+(S(23447,6),920),
+(S(23287,7),888),
+(S(23280,7),887),
+(S(23708,7),947),
+(S(23715,7),948),
+(S(23675,8),943),
+(S(23722,8),949),
+(S(23730,8),950),
+(S(23738,8),951),
+(S(23688,9),945),
+(S(23234,9),878),
+(S(23407,10),912),
+(S(23471,10),925),
+(S(23379,11),909),
+(S(23697,11),946),
+(S(23489,11),928),
+(S(23368,11),908),
+(S(23555,12),934),
+(S(23505,12),930),
+(S(23517,12),931),
+(S(23390,13),910),
+(S(23529,13),932),
+(S(23542,13),933),
+(S(23567,14),935),
+(S(23611,14),938),
+(S(23625,14),939),
+(S(23639,14),940),
+(S(23581,15),936),
+(S(23596,15),937),
+(S(23653,16),941),
+(S(23786,19),954),
+(S(23767,19),953),
+(S(23746,21),952),
+(S(24621,3),1079),
+(S(23892,3),972),
+(S(24624,3),1080),
+(S(23908,3),976),
+(S(23911,3),977),
+(S(23941,3),984),
+(S(23995,3),995),
+(S(24016,3),1000),
+(S(24454,3),1057),
+(S(24035,3),1004),
+(S(24047,3),1006),
+(S(24092,3),1015),
+(S(24114,3),1020),
+(S(23819,4),958),
+(S(23834,4),961),
+(S(23849,4),964),
+(S(23876,4),969),
+(S(23880,4),970),
+(S(23895,4),973),
+(S(23904,4),975),
+(S(23914,4),978),
+(S(23928,4),981),
+(S(23932,4),982),
+(S(23944,4),985),
+(S(23948,4),986),
+(S(23952,4),987),
+(S(23998,4),996),
+(S(24012,4),999),
+(S(24031,4),1003),
+(S(24050,4),1007),
+(S(24054,4),1008),
+(S(24073,4),1011),
+(S(24478,4),1061),
+(S(24101,4),1017),
+(S(24110,4),1019),
+(S(24464,4),1059),
+(S(24117,4),1021),
+(S(23823,5),959),
+(S(23838,5),962),
+(S(23853,5),965),
+(S(23858,5),966),
+(S(23899,5),974),
+(S(24482,5),1062),
+(S(23918,5),979),
+(S(23923,5),980),
+(S(23936,5),983),
+(S(23956,5),988),
+(S(23961,5),989),
+(S(23966,5),990),
+(S(23971,5),991),
+(S(23976,5),992),
+(S(24002,5),997),
+(S(24007,5),998),
+(S(24077,5),1012),
+(S(24082,5),1013),
+(S(24087,5),1014),
+(S(24548,5),1069),
+(S(24653,5),1084),
+(S(24663,5),1086),
+(S(24105,5),1018),
+(S(24121,5),1022),
+(S(24132,5),1024),
+(S(24929,5),1116),
+(S(24658,5),1085),
+(S(24668,5),1087),
+(S(23828,6),960),
+(S(23843,6),963),
+(S(23863,6),967),
+(S(24419,6),1053),
+(S(24495,6),1064),
+(S(23981,6),993),
+(S(24019,6),1001),
+(S(24025,6),1002),
+(S(24900,6),1112),
+(S(24067,6),1010),
+(S(24681,6),1089),
+(S(24581,6),1073),
+(S(24923,6),1115),
+(S(24095,6),1016),
+(S(24126,6),1023),
+(S(24587,6),1074),
+(S(24761,6),1099),
+(S(23869,7),968),
+(S(24425,7),1054),
+(S(24457,7),1058),
+(S(24607,7),1077),
+(S(24733,7),1095),
+(S(24747,7),1097),
+(S(24593,7),1075),
+(S(24885,7),1110),
+(S(24614,7),1078),
+(S(24740,7),1096),
+(S(24754,7),1098),
+(S(24600,7),1076),
+(S(24767,7),1100),
+(S(23884,8),971),
+(S(24487,8),1063),
+(S(24137,8),1025),
+(S(24156,8),1027),
+(S(24183,8),1030),
+(S(24239,8),1036),
+(S(24256,8),1038),
+(S(23987,8),994),
+(S(24725,8),1094),
+(S(24906,8),1113),
+(S(24627,8),1081),
+(S(24673,8),1088),
+(S(24892,8),1111),
+(S(24952,8),1119),
+(S(24944,8),1118),
+(S(24914,9),1114),
+(S(24164,9),1028),
+(S(24191,9),1031),
+(S(24210,9),1033),
+(S(24247,9),1037),
+(S(24038,9),1005),
+(S(24501,9),1065),
+(S(24058,9),1009),
+(S(24563,9),1071),
+(S(24644,9),1083),
+(S(24687,9),1090),
+(S(24572,9),1072),
+(S(24635,9),1082),
+(S(24696,9),1091),
+(S(24173,10),1029),
+(S(24200,10),1032),
+(S(24219,10),1034),
+(S(24229,10),1035),
+(S(24264,10),1039),
+(S(24287,10),1041),
+(S(24320,10),1044),
+(S(24388,10),1050),
+(S(24409,10),1052),
+(S(24553,10),1070),
+(S(24715,10),1093),
+(S(24468,10),1060),
+(S(24934,10),1117),
+(S(24705,10),1092),
+(S(24774,10),1101),
+(S(24523,11),1067),
+(S(24432,11),1055),
+(S(24443,11),1056),
+(S(24145,11),1026),
+(S(24297,11),1042),
+(S(24330,11),1045),
+(S(24353,11),1047),
+(S(24398,11),1051),
+(S(24784,11),1102),
+(S(24795,11),1103),
+(S(24308,12),1043),
+(S(24341,12),1046),
+(S(24364,12),1048),
+(S(24376,12),1049),
+(S(24845,12),1107),
+(S(24819,12),1105),
+(S(24510,13),1066),
+(S(24274,13),1040),
+(S(24806,13),1104),
+(S(24857,13),1108),
+(S(24534,14),1068),
+(S(24831,14),1106),
+(S(24870,15),1109),
+(S(25395,10),1143),
+(S(25481,10),1149),
+(S(25469,12),1148),
+(S(25405,12),1144),
+(S(25070,12),1127),
+(S(25335,13),1140),
+(S(24960,13),1120),
+(S(25520,13),1152),
+(S(25099,13),1129),
+(S(25417,14),1145),
+(S(25491,14),1150),
+(S(25041,14),1125),
+(S(24993,14),1122),
+(S(25505,15),1151),
+(S(25533,15),1153),
+(S(25130,15),1131),
+(S(25055,15),1126),
+(S(25007,16),1123),
+(S(25348,17),1141),
+(S(25082,17),1128),
+(S(25185,17),1134),
+(S(25431,18),1146),
+(S(25112,18),1130),
+(S(25023,18),1124),
+(S(25292,19),1138),
+(S(24973,20),1121),
+(S(25449,20),1147),
+(S(25145,20),1132),
+(S(25165,20),1133),
+(S(25311,24),1139),
+(S(25202,26),1135),
+(S(25365,30),1142),
+(S(25262,30),1137),
+(S(25228,34),1136),
+(S(25395,10),1177),
+(S(25481,10),1183),
+(S(25567,11),1189),
+(S(25469,12),1182),
+(S(25405,12),1178),
+(S(25070,12),1161),
+(S(25335,13),1174),
+(S(24960,13),1154),
+(S(25520,13),1186),
+(S(25099,13),1163),
+(S(25417,14),1179),
+(S(25491,14),1184),
+(S(25041,14),1159),
+(S(24993,14),1156),
+(S(25505,15),1185),
+(S(25533,15),1187),
+(S(25130,15),1165),
+(S(25055,15),1160),
+(S(25578,16),1190),
+(S(25007,16),1157),
+(S(25348,17),1175),
+(S(25082,17),1162),
+(S(25185,17),1168),
+(S(25431,18),1180),
+(S(25112,18),1164),
+(S(25023,18),1158),
+(S(25292,19),1172),
+(S(25548,19),1188),
+(S(24973,20),1155),
+(S(25449,20),1181),
+(S(25145,20),1166),
+(S(25165,20),1167),
+(S(25311,24),1173),
+(S(25202,26),1169),
+(S(25365,30),1176),
+(S(25262,30),1171),
+(S(25228,34),1170),
+(S(25637,9),1229),
+(S(25395,10),1214),
+(S(25481,10),1220),
+(S(25646,11),1230),
+(S(25567,11),1226),
+(S(25469,12),1219),
+(S(25405,12),1215),
+(S(25070,12),1198),
+(S(25335,13),1211),
+(S(24960,13),1191),
+(S(25520,13),1223),
+(S(25099,13),1200),
+(S(25417,14),1216),
+(S(25491,14),1221),
+(S(25041,14),1196),
+(S(24993,14),1193),
+(S(25693,15),1233),
+(S(25505,15),1222),
+(S(25533,15),1224),
+(S(25708,15),1234),
+(S(25130,15),1202),
+(S(25055,15),1197),
+(S(25677,16),1232),
+(S(25007,16),1194),
+(S(25348,17),1212),
+(S(25082,17),1199),
+(S(25185,17),1205),
+(S(25431,18),1217),
+(S(25112,18),1201),
+(S(25023,18),1195),
+(S(25292,19),1209),
+(S(25548,19),1225),
+(S(25657,20),1231),
+(S(24973,20),1192),
+(S(25449,20),1218),
+(S(25617,20),1228),
+(S(25145,20),1203),
+(S(25165,20),1204),
+(S(25723,20),1235),
+(S(25594,23),1227),
+(S(25311,24),1210),
+(S(25202,26),1206),
+(S(25743,29),1236),
+(S(25365,30),1213),
+(S(25262,30),1208),
+(S(25228,34),1207),
+(S(25772,11),1237),
+(S(25783,6),1238),
+(S(26711,10),1275),
+(S(25789,12),1239),
+(S(26239,14),1260),
+(S(25942,15),1247),
+(S(25822,15),1241),
+(S(25957,17),1248),
+(S(25861,18),1243),
+(S(26220,19),1259),
+(S(26023,19),1251),
+(S(25902,20),1245),
+(S(25922,20),1246),
+(S(25801,21),1240),
+(S(26810,21),1279),
+(S(26336,22),1264),
+(S(26095,22),1254),
+(S(25879,23),1244),
+(S(25837,24),1242),
+(S(26042,24),1252),
+(S(26117,24),1255),
+(S(25999,24),1250),
+(S(26195,25),1258),
+(S(26721,25),1276),
+(S(26141,25),1256),
+(S(25974,25),1249),
+(S(26589,26),1271),
+(S(26615,26),1272),
+(S(26309,27),1263),
+(S(26282,27),1262),
+(S(26253,29),1261),
+(S(26066,29),1253),
+(S(26166,29),1257),
+(S(26641,31),1273),
+(S(26746,31),1277),
+(S(26777,33),1278),
+(S(26358,34),1265),
+(S(26514,36),1269),
+(S(26392,37),1266),
+(S(26550,39),1270),
+(S(26672,39),1274),
+(S(26429,41),1267),
+(S(26470,44),1268),
+(S(26856,11),1282),
+(S(26844,12),1281),
+(S(26831,13),1280),
+(S(26867,13),1283),
+(S(26921,18),1286),
+(S(26902,19),1285),
+(S(26939,20),1287),
+(S(26880,22),1284),
+(S(27009,7),1290),
+(S(26993,16),1289),
+(S(26959,16),1288),
+(S(27082,8),1294),
+(S(27064,18),1293),
+(S(27016,21),1291),
+(S(27037,27),1292),
+(S(27090,22),1295),
+(S(27205,8),1299),
+(S(27229,8),1302),
+(S(27152,8),1296),
+(S(27221,8),1301),
+(S(27245,8),1304),
+(S(27197,8),1298),
+(S(27213,8),1300),
+(S(27237,8),1303),
+(S(27189,8),1297),
+(S(27253,7),1305),
+(S(27272,7),1307),
+(S(27260,12),1306),
+(S(27279,4),1308),
+(S(27283,10),1309),
+(S(27293,11),1311),
+(S(25491,14),1310),
+(S(27570,3),1343),
+(S(27410,3),1326),
+(S(27588,3),1346),
+(S(27591,3),1347),
+(S(27396,3),1323),
+(S(27594,3),1348),
+(S(27602,3),1350),
+(S(27556,3),1339),
+(S(27741,3),1367),
+(S(27559,3),1340),
+(S(27637,3),1355),
+(S(27562,3),1341),
+(S(27795,4),1376),
+(S(27584,4),1345),
+(S(27406,4),1325),
+(S(27763,4),1371),
+(S(27391,5),1322),
+(S(27646,5),1357),
+(S(27348,5),1317),
+(S(27597,5),1349),
+(S(27632,5),1354),
+(S(27758,5),1370),
+(S(27565,5),1342),
+(S(27304,6),1312),
+(S(27735,6),1366),
+(S(27320,6),1314),
+(S(27326,6),1315),
+(S(27776,6),1373),
+(S(27467,6),1331),
+(S(27353,6),1318),
+(S(27616,6),1352),
+(S(27789,6),1375),
+(S(27369,6),1320),
+(S(27640,6),1356),
+(S(27651,7),1358),
+(S(27542,7),1337),
+(S(27549,7),1338),
+(S(27799,7),1377),
+(S(27744,7),1368),
+(S(27751,7),1369),
+(S(27782,7),1374),
+(S(27399,7),1324),
+(S(27767,9),1372),
+(S(27310,10),1313),
+(S(27446,10),1329),
+(S(27521,10),1335),
+(S(27359,10),1319),
+(S(27622,10),1353),
+(S(27671,10),1360),
+(S(27681,10),1361),
+(S(27691,10),1362),
+(S(27701,10),1363),
+(S(27725,10),1365),
+(S(27435,11),1328),
+(S(27573,11),1344),
+(S(27456,11),1330),
+(S(27473,11),1332),
+(S(27605,11),1351),
+(S(27531,11),1336),
+(S(27658,13),1359),
+(S(27711,14),1364),
+(S(27332,16),1316),
+(S(27375,16),1321),
+(S(27484,18),1333),
+(S(27502,19),1334),
+(S(27413,22),1327),
+(S(27814,3),1380),
+(S(27810,4),1379),
+(S(27817,4),1381),
+(S(27806,4),1378),
+(S(27856,6),1386),
+(S(27832,6),1383),
+(S(27850,6),1385),
+(S(27982,7),1394),
+(S(27951,10),1391),
+(S(27961,10),1392),
+(S(27821,11),1382),
+(S(27971,11),1393),
+(S(27838,12),1384),
+(S(27938,13),1390),
+(S(27923,15),1389),
+(S(27907,16),1388),
+(S(27989,16),1390),
+(S(27862,18),1387),
+(S(28005,18),1389),
+(S(28023,19),1388),
+(S(28042,21),1387),
+(S(28075,3),1398),
+(S(28088,4),1400),
+(S(27806,4),1395),
+(S(28069,6),1397),
+(S(28063,6),1396),
+(S(28078,10),1399),
+(S(28105,12),1402),
+(S(28092,13),1401),
+(S(28117,14),1403),
+(S(28131,17),1402),
+(S(28148,22),1401),
+(S(27806,4),1404),
+(S(28170,7),1405),
+(S(28177,11),1406),
+(S(27806,4),1407),
+(S(28188,6),1408),
+(S(28281,9),1415),
+(S(28194,10),1409),
+(S(28290,12),1416),
+(S(28251,13),1413),
+(S(28238,13),1412),
+(S(28529,13),1424),
+(S(28542,14),1425),
+(S(28452,14),1424),
+(S(28466,15),1425),
+(S(28222,16),1411),
+(S(28264,17),1414),
+(S(28556,17),1421),
+(S(28204,18),1410),
+(S(28387,18),1421),
+(S(28573,19),1418),
+(S(28592,19),1420),
+(S(28611,20),1419),
+(S(28326,20),1418),
+(S(28631,20),1422),
+(S(28367,20),1420),
+(S(28346,21),1419),
+(S(28405,21),1422),
+(S(28507,22),1427),
+(S(28651,23),1417),
+(S(28302,24),1417),
+(S(28674,25),1426),
+(S(28699,25),1423),
+(S(28481,26),1426),
+(S(28426,26),1423),
+(S(27806,4),1428),
+(S(28740,4),1431),
+(S(28744,5),1432),
+(S(28724,6),1429),
+(S(28730,10),1430),
+(S(28749,10),1433),
+(S(28759,12),1433),
+(S(27806,4),1434),
+(S(28778,7),1435),
+(S(28771,7),1434),
+(S(28785,7),1436),
+(S(28956,8),1448),
+(S(28909,11),1444),
+(S(28945,11),1447),
+(S(28920,12),1445),
+(S(28932,13),1446),
+(S(28828,13),1439),
+(S(28792,14),1437),
+(S(28964,14),1447),
+(S(28841,14),1440),
+(S(28978,15),1445),
+(S(28855,15),1441),
+(S(28993,16),1446),
+(S(28890,19),1443),
+(S(28870,20),1442),
+(S(28806,22),1438),
+(S(27806,4),1449),
+(S(29009,7),1451),
+(S(28956,8),1450),
+(S(27971,11),1452),
+(S(29090,16),1457),
+(S(29054,17),1455),
+(S(29036,18),1454),
+(S(29071,19),1456),
+(S(29016,20),1453),
+(S(29106,20),1455),
+(S(29126,21),1454),
+(S(29147,23),1453),
+(S(27806,4),1458),
+(S(29170,11),1459),
+(S(29181,7),1460),
+(S(29188,9),1461),
+(S(29197,11),1462),
+(S(29350,12),1470),
+(S(29306,13),1467),
+(S(29319,15),1468),
+(S(29334,16),1469),
+(S(29208,22),1463),
+(S(29391,23),1469),
+(S(29230,23),1464),
+(S(29253,26),1465),
+(S(29279,27),1466),
+(S(29414,29),1471),
+(S(29362,29),1471),
+(S(29443,15),1472),
+(S(29458,15),1473),
+(S(29473,17),1474),
+(S(29490,17),1475),
+(S(27806,4),1476),
+(S(29531,22),1478),
+(S(29507,24),1477),
+(S(29627,3),1491),
+(S(29560,4),1480),
+(S(29564,4),1481),
+(S(29586,4),1484),
+(S(29614,4),1488),
+(S(29634,4),1493),
+(S(29630,4),1492),
+(S(29604,4),1486),
+(S(29618,4),1489),
+(S(29622,5),1490),
+(S(29608,6),1487),
+(S(29553,7),1479),
+(S(29638,8),1494),
+(S(29568,8),1482),
+(S(29576,10),1483),
+(S(29590,14),1485),
+(S(25783,6),1501),
+(S(29724,6),1503),
+(S(29815,6),1508),
+(S(29718,6),1502),
+(S(29646,6),1495),
+(S(29808,7),1511),
+(S(29783,7),1508),
+(S(29801,7),1510),
+(S(29821,8),1506),
+(S(29701,8),1499),
+(S(29693,8),1498),
+(S(29761,9),1506),
+(S(29709,9),1500),
+(S(29829,10),1509),
+(S(29790,11),1509),
+(S(29839,12),1507),
+(S(29770,13),1507),
+(S(29851,14),1505),
+(S(29746,15),1505),
+(S(29865,15),1504),
+(S(29730,16),1504),
+(S(29652,19),1496),
+(S(29671,22),1497),
+(S(29880,7),1512),
+(S(29887,10),1513),
+(S(29897,10),1514),
+(S(29907,23),1515),
+(S(29992,26),1515),
+(S(30031,6),1518),
+(S(30018,6),1516),
+(S(30037,6),1519),
+(S(30024,7),1517),
+(S(30043,9),1519),
+(S(30218,3),1531),
+(S(30364,5),1543),
+(S(30369,8),1544),
+(S(30247,9),1534),
+(S(30473,9),1552),
+(S(30270,9),1536),
+(S(30209,9),1530),
+(S(30332,9),1541),
+(S(30303,10),1539),
+(S(30462,11),1551),
+(S(30292,11),1538),
+(S(30052,11),1520),
+(S(30538,11),1556),
+(S(30437,11),1549),
+(S(30235,12),1533),
+(S(30391,12),1546),
+(S(30063,12),1521),
+(S(30482,12),1553),
+(S(30279,13),1537),
+(S(32269,13),1590),
+(S(30116,13),1524),
+(S(31097,14),1574),
+(S(30448,14),1550),
+(S(30775,14),1563),
+(S(30221,14),1532),
+(S(30256,14),1535),
+(S(31111,14),1575),
+(S(31423,14),1590),
+(S(30377,14),1545),
+(S(30129,14),1525),
+(S(30549,15),1557),
+(S(31958,15),1608),
+(S(30176,15),1528),
+(S(30161,15),1527),
+(S(30403,15),1547),
+(S(30852,15),1566),
+(S(30867,15),1567),
+(S(31168,15),1578),
+(S(30811,17),1564),
+(S(32092,17),1613),
+(S(32282,17),1594),
+(S(30731,17),1562),
+(S(30191,18),1529),
+(S(32299,18),1591),
+(S(31589,18),1594),
+(S(30143,18),1526),
+(S(31348,18),1586),
+(S(31404,19),1589),
+(S(30313,19),1540),
+(S(31973,19),1609),
+(S(31456,19),1591),
+(S(30418,19),1548),
+(S(31366,19),1587),
+(S(31385,19),1588),
+(S(30915,19),1569),
+(S(31125,20),1576),
+(S(31183,20),1579),
+(S(32109,20),1614),
+(S(31839,20),1604),
+(S(31819,20),1603),
+(S(30096,20),1523),
+(S(30954,20),1571),
+(S(30934,20),1570),
+(S(31910,21),1607),
+(S(32199,21),1618),
+(S(31992,21),1610),
+(S(30075,21),1522),
+(S(31327,21),1585),
+(S(30494,21),1554),
+(S(32317,22),1592),
+(S(32177,22),1617),
+(S(31771,22),1601),
+(S(31255,22),1582),
+(S(31046,22),1573),
+(S(32339,23),1593),
+(S(31475,23),1592),
+(S(30341,23),1542),
+(S(32040,23),1612),
+(S(32220,23),1619),
+(S(31145,23),1577),
+(S(32129,23),1615),
+(S(30515,23),1555),
+(S(31565,24),1593),
+(S(31607,24),1595),
+(S(30828,24),1565),
+(S(31303,24),1584),
+(S(31859,25),1605),
+(S(32152,25),1616),
+(S(31657,25),1597),
+(S(31230,25),1581),
+(S(31884,26),1606),
+(S(32243,26),1620),
+(S(31631,26),1596),
+(S(31793,26),1602),
+(S(31277,26),1583),
+(S(31682,27),1598),
+(S(32013,27),1611),
+(S(31203,27),1580),
+(S(30974,28),1572),
+(S(30665,29),1561),
+(S(31709,30),1599),
+(S(31739,32),1600),
+(S(30564,33),1558),
+(S(30597,33),1559),
+(S(30882,33),1568),
+(S(30630,35),1560),
+(S(32465,5),1632),
+(S(32377,5),1622),
+(S(32389,6),1624),
+(S(32433,7),1629),
+(S(32418,7),1627),
+(S(32382,7),1623),
+(S(32425,8),1628),
+(S(32395,9),1625),
+(S(32440,12),1630),
+(S(32828,12),1639),
+(S(32544,12),1634),
+(S(32452,13),1631),
+(S(32840,13),1649),
+(S(32627,13),1639),
+(S(32470,13),1633),
+(S(32853,14),1637),
+(S(32404,14),1626),
+(S(32867,14),1640),
+(S(32814,14),1649),
+(S(32589,15),1637),
+(S(32881,15),1648),
+(S(32640,15),1640),
+(S(32574,15),1636),
+(S(32362,15),1621),
+(S(32782,16),1647),
+(S(32798,16),1648),
+(S(32556,18),1635),
+(S(32718,20),1644),
+(S(32896,20),1641),
+(S(32916,20),1642),
+(S(32761,21),1646),
+(S(32655,21),1641),
+(S(32697,21),1643),
+(S(32676,21),1642),
+(S(32936,22),1638),
+(S(32604,23),1638),
+(S(32738,23),1645),
+(S(32958,24),1643),
+(S(32982,2),1650),
+(S(32984,2),1651),
+(S(32986,2),1652),
+(S(32988,4),1653),
+(S(32992,4),1654),
+(S(32996,6),1655),
+(S(33002,11),1656),
+(S(33013,16),1657),
+(S(27806,4),1658),
+(S(33040,5),1660),
+(S(33045,6),1661),
+(S(33029,11),1659),
+(S(33051,14),1662),
+(S(33072,6),1664),
+(S(33065,7),1663),
+(S(33160,2),1680),
+(S(33157,3),1679),
+(S(33247,3),1694),
+(S(33154,3),1678),
+(S(33133,4),1674),
+(S(33243,4),1693),
+(S(33092,4),1668),
+(S(33225,4),1689),
+(S(33318,4),1706),
+(S(33309,4),1704),
+(S(33150,4),1677),
+(S(33239,4),1692),
+(S(33304,5),1703),
+(S(33273,5),1698),
+(S(33313,5),1705),
+(S(33116,5),1672),
+(S(33234,5),1691),
+(S(33111,5),1671),
+(S(33229,5),1690),
+(S(33299,5),1702),
+(S(33096,5),1669),
+(S(33293,6),1701),
+(S(33287,6),1700),
+(S(33137,6),1675),
+(S(33219,6),1688),
+(S(33198,7),1685),
+(S(33143,7),1676),
+(S(33085,7),1667),
+(S(33212,7),1687),
+(S(33078,7),1666),
+(S(33205,7),1686),
+(S(33266,7),1697),
+(S(29553,7),1665),
+(S(33190,8),1684),
+(S(33182,8),1683),
+(S(33258,8),1696),
+(S(33250,8),1695),
+(S(33173,9),1682),
+(S(33278,9),1699),
+(S(33101,10),1670),
+(S(33162,11),1681),
+(S(33121,12),1673),
+(S(33323,1),1708),
+(S(33322,1),1707),
+(S(33326,2),1710),
+(S(33324,2),1709),
+(S(33361,2),1717),
+(S(33328,3),1711),
+(S(33363,3),1718),
+(S(33406,4),1726),
+(S(33339,4),1714),
+(S(33335,4),1713),
+(S(33331,4),1712),
+(S(33366,4),1719),
+(S(33387,4),1722),
+(S(33370,5),1720),
+(S(33401,5),1725),
+(S(33396,5),1724),
+(S(33391,5),1723),
+(S(33343,9),1715),
+(S(33352,9),1716),
+(S(33375,12),1721),
+(S(33567,5),1741),
+(S(33558,9),1740),
+(S(33410,9),1727),
+(S(33429,9),1729),
+(S(33488,10),1734),
+(S(33419,10),1728),
+(S(33438,10),1730),
+(S(33572,10),1742),
+(S(33498,11),1735),
+(S(33509,11),1736),
+(S(33520,12),1737),
+(S(33461,13),1732),
+(S(33448,13),1731),
+(S(33532,13),1738),
+(S(33545,13),1739),
+(S(33474,14),1733),
+(S(33598,15),1744),
+(S(33724,15),1751),
+(S(33739,15),1752),
+(S(33582,16),1743),
+(S(33670,18),1748),
+(S(33688,18),1749),
+(S(33706,18),1750),
+(S(33651,19),1747),
+(S(33613,19),1745),
+(S(33632,19),1746),
+(S(33754,3),1753),
+(S(33763,3),1756),
+(S(33760,3),1755),
+(S(33757,3),1754),
+(S(33766,8),1757),
+(S(33774,11),1758),
+(S(33796,3),1761),
+(S(33785,3),1759),
+(S(33807,7),1763),
+(S(33825,8),1765),
+(S(33799,8),1762),
+(S(33788,8),1760),
+(S(33814,11),1764),
+(S(33833,12),1766),
+(S(33849,3),1768),
+(S(33845,4),1767),
+(S(33856,3),1770),
+(S(33852,4),1769),
+(S(33867,7),1772),
+(S(33859,8),1771),
+(S(33874,6),1773),
+(S(33880,6),1774),
+(S(33917,7),1776),
+(S(33886,11),1775),
+(S(33924,8),1777),
+(S(33941,9),1779),
+(S(33932,9),1778),
+(S(33950,9),1780),
+(S(33959,9),1781),
+(S(33968,10),1782),
+(S(33978,14),1783),
+(S(33996,4),1785),
+(S(34005,4),1787),
+(S(33992,4),1784),
+(S(34000,5),1786),
+(S(34009,7),1788),
+(S(34025,7),1790),
+(S(34016,9),1789),
+(S(34032,11),1791),
+(S(34063,19),1792),
+(S(34043,20),1792),
+(S(34206,4),1806),
+(S(34104,5),1795),
+(S(34336,5),1824),
+(S(34210,5),1807),
+(S(35407,6),1872),
+(S(27832,6),1827),
+(S(27850,6),1809),
+(S(34098,6),1794),
+(S(34313,6),1821),
+(S(34240,7),1812),
+(S(34341,7),1825),
+(S(34186,7),1804),
+(S(34179,7),1803),
+(S(32382,7),1818),
+(S(34215,8),1808),
+(S(34255,8),1815),
+(S(34128,8),1798),
+(S(34247,8),1814),
+(S(34319,8),1822),
+(S(34232,8),1811),
+(S(34120,8),1797),
+(S(28956,8),1813),
+(S(34470,9),1836),
+(S(34327,9),1823),
+(S(34223,9),1810),
+(S(35178,9),1864),
+(S(35169,9),1863),
+(S(34285,9),1819),
+(S(34361,9),1828),
+(S(34370,9),1829),
+(S(34169,10),1802),
+(S(34159,10),1801),
+(S(36830,10),1901),
+(S(35268,10),1866),
+(S(34492,11),1838),
+(S(34136,11),1799),
+(S(34109,11),1796),
+(S(36840,11),1893),
+(S(35932,11),1901),
+(S(34274,11),1817),
+(S(34263,11),1816),
+(S(34956,11),1856),
+(S(36851,11),1865),
+(S(35459,12),1876),
+(S(35538,12),1880),
+(S(34147,12),1800),
+(S(35798,12),1893),
+(S(36177,12),1915),
+(S(34561,12),1841),
+(S(35187,12),1865),
+(S(35690,12),1888),
+(S(36862,13),1902),
+(S(35677,13),1887),
+(S(34348,13),1826),
+(S(34379,13),1830),
+(S(36875,13),1939),
+(S(34479,13),1837),
+(S(34437,13),1834),
+(S(34193,13),1805),
+(S(36888,13),1866),
+(S(36901,13),1894),
+(S(35034,13),1859),
+(S(36914,13),1910),
+(S(36927,13),1892),
+(S(35500,13),1878),
+(S(34967,13),1857),
+(S(36940,13),1905),
+(S(35320,14),1868),
+(S(35943,14),1902),
+(S(36953,14),1895),
+(S(35445,14),1875),
+(S(36967,14),1908),
+(S(34406,14),1832),
+(S(34392,14),1831),
+(S(36713,14),1939),
+(S(35334,14),1869),
+(S(34607,14),1842),
+(S(35810,14),1894),
+(S(36981,14),1862),
+(S(36087,14),1910),
+(S(35784,14),1892),
+(S(35638,14),1885),
+(S(36995,14),1925),
+(S(35702,14),1889),
+(S(35993,14),1905),
+(S(36162,15),1914),
+(S(35824,15),1895),
+(S(35430,15),1874),
+(S(36044,15),1908),
+(S(37009,15),1898),
+(S(36698,15),1938),
+(S(34503,15),1839),
+(S(35154,15),1862),
+(S(35305,15),1867),
+(S(37024,15),1897),
+(S(36333,15),1925),
+(S(37039,15),1904),
+(S(34940,16),1855),
+(S(36755,16),1941),
+(S(35877,16),1898),
+(S(36814,16),1944),
+(S(34082,16),1793),
+(S(35550,16),1881),
+(S(35861,16),1897),
+(S(37054,16),1911),
+(S(35977,16),1904),
+(S(37070,17),1868),
+(S(35413,17),1873),
+(S(34731,17),1846),
+(S(34420,17),1833),
+(S(36316,17),1924),
+(S(36101,17),1911),
+(S(37087,17),1906),
+(S(34621,17),1843),
+(S(37104,18),1907),
+(S(37122,18),1888),
+(S(37140,18),1920),
+(S(37158,18),1913),
+(S(37176,18),1899),
+(S(34980,18),1858),
+(S(37194,18),1867),
+(S(36007,18),1906),
+(S(35081,18),1860),
+(S(37212,19),1919),
+(S(36025,19),1907),
+(S(37231,19),1903),
+(S(36209,19),1920),
+(S(36143,19),1913),
+(S(28573,19),1917),
+(S(35893,19),1899),
+(S(34779,19),1848),
+(S(34820,19),1850),
+(S(28592,19),1918),
+(S(34294,19),1820),
+(S(37250,19),1900),
+(S(36189,20),1919),
+(S(35957,20),1903),
+(S(35592,20),1883),
+(S(34450,20),1835),
+(S(28326,20),1917),
+(S(28367,20),1918),
+(S(35912,20),1900),
+(S(34684,21),1845),
+(S(34663,21),1844),
+(S(36771,21),1942),
+(S(37269,21),1896),
+(S(36792,22),1943),
+(S(35839,22),1896),
+(S(34798,22),1849),
+(S(35761,23),1891),
+(S(37290,23),1887),
+(S(28651,23),1916),
+(S(37313,24),1912),
+(S(28302,24),1916),
+(S(37337,24),1927),
+(S(34889,24),1853),
+(S(34839,24),1851),
+(S(36258,24),1922),
+(S(36348,25),1926),
+(S(35736,25),1890),
+(S(36118,25),1912),
+(S(35652,25),1886),
+(S(36373,25),1927),
+(S(35513,25),1879),
+(S(37361,25),1937),
+(S(37386,26),1929),
+(S(34863,26),1852),
+(S(36672,26),1937),
+(S(35612,26),1884),
+(S(35566,26),1882),
+(S(36428,27),1929),
+(S(37412,27),1909),
+(S(37439,27),1940),
+(S(37466,27),1933),
+(S(34913,27),1854),
+(S(35099,27),1861),
+(S(36059,28),1909),
+(S(36727,28),1940),
+(S(36549,28),1933),
+(S(37493,28),1935),
+(S(35471,29),1877),
+(S(35348,29),1870),
+(S(37521,29),1928),
+(S(37550,29),1932),
+(S(36611,29),1935),
+(S(36228,30),1921),
+(S(35377,30),1871),
+(S(36398,30),1928),
+(S(36519,30),1932),
+(S(37579,30),1930),
+(S(37609,31),1936),
+(S(34748,31),1847),
+(S(36455,31),1930),
+(S(37640,32),1931),
+(S(36640,32),1936),
+(S(36486,33),1931),
+(S(37672,33),1934),
+(S(36577,34),1934),
+(S(36282,34),1923),
+(S(34518,43),1840),
+(S(37787,5),1953),
+(S(39507,6),2051),
+(S(39798,6),2065),
+(S(38034,7),1973),
+(S(37705,8),1945),
+(S(37885,8),1962),
+(S(37746,8),1949),
+(S(39790,8),2064),
+(S(38204,9),1986),
+(S(38380,9),1998),
+(S(37855,9),1959),
+(S(37917,9),1965),
+(S(39996,9),2052),
+(S(37713,9),1946),
+(S(40005,9),2047),
+(S(40014,9),2046),
+(S(39781,9),2063),
+(S(37833,9),1957),
+(S(38472,9),2001),
+(S(38237,9),1989),
+(S(38328,10),1996),
+(S(38041,10),1974),
+(S(39715,10),2060),
+(S(39513,10),2052),
+(S(37754,10),1950),
+(S(40023,10),2040),
+(S(37864,10),1960),
+(S(39443,10),2047),
+(S(39433,10),2046),
+(S(37907,10),1964),
+(S(38145,10),1982),
+(S(40033,11),2032),
+(S(39916,11),2071),
+(S(39964,11),2072),
+(S(38441,11),2000),
+(S(39156,11),2034),
+(S(37874,11),1961),
+(S(39333,11),2040),
+(S(37764,11),1951),
+(S(38992,11),2024),
+(S(38180,11),1984),
+(S(37968,11),1969),
+(S(39125,12),2032),
+(S(38368,12),1997),
+(S(37722,12),1947),
+(S(38213,12),1987),
+(S(38225,12),1988),
+(S(37734,12),1948),
+(S(38072,12),1976),
+(S(37775,12),1952),
+(S(40044,12),2041),
+(S(38113,12),1980),
+(S(30482,12),1978),
+(S(38246,12),1990),
+(S(39744,12),2062),
+(S(39675,13),2059),
+(S(39903,13),2070),
+(S(38191,13),1985),
+(S(39344,13),2041),
+(S(37942,13),1967),
+(S(37842,13),1958),
+(S(37792,13),1954),
+(S(37955,13),1968),
+(S(40056,14),2034),
+(S(38084,14),1977),
+(S(39079,14),2029),
+(S(37893,14),1963),
+(S(38765,14),2016),
+(S(38498,14),2002),
+(S(38258,14),1991),
+(S(38272,14),1992),
+(S(38286,14),1993),
+(S(38300,14),1994),
+(S(38314,14),1995),
+(S(37819,14),1956),
+(S(37805,14),1955),
+(S(38512,14),2003),
+(S(38794,14),2018),
+(S(38947,15),2023),
+(S(39093,15),2030),
+(S(40070,15),2049),
+(S(38779,15),2017),
+(S(31168,15),2015),
+(S(38098,15),1979),
+(S(40085,15),2050),
+(S(39317,16),2039),
+(S(39523,16),2053),
+(S(37926,16),1966),
+(S(39475,16),2049),
+(S(39003,16),2025),
+(S(40100,16),2042),
+(S(39491,16),2050),
+(S(38720,17),2013),
+(S(39804,17),2066),
+(S(39886,17),2069),
+(S(37979,17),1970),
+(S(39108,17),2031),
+(S(40116,17),2044),
+(S(38872,17),2021),
+(S(40133,17),1991),
+(S(40150,17),1992),
+(S(40167,17),1993),
+(S(40184,17),1994),
+(S(40201,17),1995),
+(S(38543,17),2005),
+(S(38526,17),2004),
+(S(39357,17),2042),
+(S(40218,18),2033),
+(S(38631,18),2009),
+(S(37996,18),1971),
+(S(40236,18),2057),
+(S(39394,18),2044),
+(S(39019,18),2026),
+(S(38560,19),2006),
+(S(39137,19),2033),
+(S(39725,19),2061),
+(S(39637,19),2057),
+(S(39656,19),2058),
+(S(38830,19),2019),
+(S(40254,19),2043),
+(S(38014,20),1972),
+(S(38125,20),1981),
+(S(40273,20),2045),
+(S(39374,20),2043),
+(S(38699,21),2012),
+(S(39037,21),2027),
+(S(39058,21),2028),
+(S(38051,21),1975),
+(S(40293,21),2048),
+(S(40314,21),2035),
+(S(39412,21),2045),
+(S(38926,21),2022),
+(S(39221,22),2035),
+(S(39453,22),2048),
+(S(39267,23),2037),
+(S(38389,23),1999),
+(S(38849,23),2020),
+(S(38675,24),2011),
+(S(39243,24),2036),
+(S(38606,25),2008),
+(S(38155,25),1983),
+(S(38649,26),2010),
+(S(38579,27),2007),
+(S(39290,27),2038),
+(S(38737,28),2014),
+(S(39539,29),2054),
+(S(39854,32),2068),
+(S(39821,33),2067),
+(S(39568,33),2055),
+(S(39601,36),2056),
+(S(40346,6),2074),
+(S(40352,8),2076),
+(S(32395,9),2075),
+(S(40360,10),2077),
+(S(40335,11),2073),
+(S(40370,11),2078),
+(S(40381,13),2079),
+(S(40394,14),2078),
+(S(40408,6),2080),
+(S(40427,13),2082),
+(S(40414,13),2081),
+(S(40440,15),2083),
+(S(40529,19),2084),
+(S(40455,20),2084),
+(S(40548,26),2086),
+(S(40574,26),2085),
+(S(40502,27),2086),
+(S(40475,27),2085),
+(S(40600,6),2087),
+(S(40606,10),2088),
+(S(40616,13),2089),
+(S(41073,4),2127),
+(S(40793,5),2111),
+(S(40704,5),2101),
+(S(40756,5),2106),
+(S(48673,6),2354),
+(S(40761,6),2107),
+(S(25783,6),2096),
+(S(40629,6),2090),
+(S(27856,6),2130),
+(S(40635,6),2091),
+(S(40690,7),2099),
+(S(40697,7),2100),
+(S(41116,7),2132),
+(S(40662,7),2095),
+(S(43631,8),2231),
+(S(46404,8),2311),
+(S(29693,8),2092),
+(S(41859,8),2167),
+(S(40669,8),2097),
+(S(40653,9),2094),
+(S(42029,9),2172),
+(S(41990,9),2171),
+(S(41941,9),2169),
+(S(41039,9),2124),
+(S(42059,9),2174),
+(S(42441,9),2188),
+(S(41107,9),2131),
+(S(48428,10),2347),
+(S(40721,10),2103),
+(S(41202,10),2138),
+(S(28749,10),2359),
+(S(41759,10),2164),
+(S(42430,11),2187),
+(S(41152,11),2135),
+(S(40745,11),2105),
+(S(41382,11),2148),
+(S(42689,11),2202),
+(S(41048,11),2125),
+(S(41568,11),2157),
+(S(37722,12),2120),
+(S(37734,12),2121),
+(S(50595,12),2343),
+(S(50607,12),2341),
+(S(41163,12),2136),
+(S(40709,12),2102),
+(S(41370,12),2147),
+(S(28759,12),2359),
+(S(44677,12),2263),
+(S(40641,12),2093),
+(S(40780,13),2110),
+(S(40767,13),2108),
+(S(50619,13),2347),
+(S(48312,13),2343),
+(S(40677,13),2098),
+(S(48194,13),2341),
+(S(43498,13),2226),
+(S(43351,13),2222),
+(S(45559,13),2289),
+(S(50632,13),2333),
+(S(43995,13),2243),
+(S(41341,13),2145),
+(S(42773,13),2205),
+(S(41139,13),2134),
+(S(50645,13),2248),
+(S(30775,14),2196),
+(S(42124,14),2178),
+(S(48636,14),2353),
+(S(41059,14),2126),
+(S(41008,14),2122),
+(S(40731,14),2104),
+(S(26239,14),2109),
+(S(47544,14),2333),
+(S(44024,14),2245),
+(S(43464,14),2225),
+(S(48438,14),2348),
+(S(43390,14),2223),
+(S(46580,14),2316),
+(S(43764,14),2235),
+(S(43551,15),2228),
+(S(48550,15),2351),
+(S(43692,15),2233),
+(S(41615,15),2160),
+(S(46594,15),2317),
+(S(49213,15),2368),
+(S(43163,15),2217),
+(S(43265,15),2219),
+(S(41267,15),2142),
+(S(41393,15),2149),
+(S(41077,15),2128),
+(S(43728,15),2234),
+(S(30852,15),2199),
+(S(30867,15),2200),
+(S(41092,15),2129),
+(S(48991,15),2363),
+(S(42295,15),2182),
+(S(42852,15),2209),
+(S(42495,16),2191),
+(S(44008,16),2244),
+(S(36814,16),2394),
+(S(41123,16),2133),
+(S(44206,16),2250),
+(S(43280,16),2220),
+(S(50658,16),2184),
+(S(41354,16),2146),
+(S(43021,16),2213),
+(S(42479,16),2190),
+(S(45216,17),2280),
+(S(42068,17),2175),
+(S(30811,17),2197),
+(S(41212,17),2139),
+(S(43652,17),2232),
+(S(40819,17),2113),
+(S(50022,17),2382),
+(S(45409,17),2285),
+(S(41022,17),2123),
+(S(43424,17),2224),
+(S(50674,17),2363),
+(S(42107,17),2177),
+(S(50691,17),2367),
+(S(41250,17),2141),
+(S(41598,17),2159),
+(S(44711,17),2265),
+(S(49050,18),2364),
+(S(42979,18),2212),
+(S(50708,18),2342),
+(S(50288,18),2387),
+(S(48362,18),2344),
+(S(44090,18),2248),
+(S(44929,18),2273),
+(S(43935,18),2240),
+(S(49148,18),2367),
+(S(45980,18),2300),
+(S(42700,18),2203),
+(S(46538,18),2315),
+(S(48845,19),2360),
+(S(48731,19),2356),
+(S(48750,19),2357),
+(S(50376,19),2389),
+(S(48244,19),2342),
+(S(44841,19),2270),
+(S(45280,19),2282),
+(S(46930,19),2324),
+(S(50726,19),2334),
+(S(41549,19),2156),
+(S(41408,19),2150),
+(S(40836,19),2114),
+(S(48769,19),2358),
+(S(43953,19),2241),
+(S(45515,19),2288),
+(S(50330,19),2388),
+(S(50745,19),2250),
+(S(41579,19),2158),
+(S(48452,20),2349),
+(S(48897,20),2361),
+(S(47597,20),2334),
+(S(43296,20),2221),
+(S(46236,20),2306),
+(S(43915,20),2239),
+(S(49954,20),2380),
+(S(42410,20),2186),
+(S(42647,20),2195),
+(S(46092,20),2302),
+(S(42811,20),2207),
+(S(50764,20),2265),
+(S(45324,21),2283),
+(S(43582,21),2229),
+(S(48380,21),2345),
+(S(50784,21),2344),
+(S(50805,21),2328),
+(S(42038,21),2173),
+(S(50826,21),2246),
+(S(46360,21),2309),
+(S(50001,21),2381),
+(S(41452,21),2152),
+(S(43213,21),2218),
+(S(43088,21),2215),
+(S(41229,21),2140),
+(S(47319,21),2329),
+(S(42389,21),2185),
+(S(40798,21),2112),
+(S(42831,21),2208),
+(S(46516,22),2314),
+(S(46437,22),2312),
+(S(46494,22),2313),
+(S(45002,22),2276),
+(S(47240,22),2328),
+(S(46281,22),2307),
+(S(44038,22),2246),
+(S(42085,22),2176),
+(S(41473,22),2153),
+(S(46303,22),2308),
+(S(28507,22),2214),
+(S(42667,22),2201),
+(S(44689,22),2264),
+(S(50062,22),2383),
+(S(44222,22),2251),
+(S(31771,22),2290),
+(S(49679,22),2374),
+(S(42957,22),2211),
+(S(50847,22),2339),
+(S(48939,23),2362),
+(S(50869,23),2337),
+(S(50892,23),2369),
+(S(50915,23),2331),
+(S(43972,23),2242),
+(S(46381,23),2310),
+(S(48498,23),2350),
+(S(42571,23),2193),
+(S(40855,23),2115),
+(S(48032,23),2339),
+(S(44978,24),2275),
+(S(50938,24),2345),
+(S(47830,24),2337),
+(S(49250,24),2369),
+(S(47365,24),2331),
+(S(41525,24),2155),
+(S(48589,24),2352),
+(S(50233,24),2386),
+(S(45256,24),2281),
+(S(44817,24),2269),
+(S(30828,24),2198),
+(S(42310,24),2183),
+(S(46759,24),2321),
+(S(47340,25),2330),
+(S(50962,25),2323),
+(S(46814,25),2322),
+(S(41427,25),2151),
+(S(50113,25),2384),
+(S(47670,25),2335),
+(S(50987,25),2251),
+(S(45100,25),2278),
+(S(46157,25),2304),
+(S(42786,25),2206),
+(S(50517,26),2392),
+(S(51012,26),2332),
+(S(46839,26),2323),
+(S(41964,26),2170),
+(S(43525,26),2227),
+(S(44617,26),2262),
+(S(45157,26),2279),
+(S(51038,26),2238),
+(S(46131,26),2303),
+(S(50172,26),2385),
+(S(41880,27),2168),
+(S(45880,27),2297),
+(S(51064,27),2275),
+(S(48401,27),2346),
+(S(51091,27),2370),
+(S(47450,27),2332),
+(S(49121,27),2366),
+(S(43826,27),2237),
+(S(45450,27),2286),
+(S(42544,27),2192),
+(S(43853,27),2238),
+(S(41175,27),2137),
+(S(51118,27),2183),
+(S(49618,27),2373),
+(S(49862,27),2378),
+(S(41651,27),2161),
+(S(41703,27),2162),
+(S(43603,28),2230),
+(S(49335,28),2370),
+(S(51145,28),2365),
+(S(51173,28),2249),
+(S(43135,28),2216),
+(S(51201,28),2277),
+(S(45024,28),2277),
+(S(51229,28),2340),
+(S(43798,28),2236),
+(S(44728,28),2266),
+(S(51257,29),2247),
+(S(45851,29),2296),
+(S(51286,29),2292),
+(S(49092,29),2365),
+(S(49432,29),2371),
+(S(44108,29),2249),
+(S(48114,29),2340),
+(S(41282,29),2143),
+(S(49722,29),2375),
+(S(49751,29),2376),
+(S(41730,29),2163),
+(S(47211,29),2327),
+(S(42450,29),2189),
+(S(51315,30),2268),
+(S(44060,30),2247),
+(S(45746,30),2293),
+(S(45690,30),2292),
+(S(51345,30),2346),
+(S(41495,30),2154),
+(S(44756,30),2267),
+(S(41311,30),2144),
+(S(46182,30),2305),
+(S(51375,31),2325),
+(S(44786,31),2268),
+(S(42888,31),2210),
+(S(45620,31),2291),
+(S(46022,31),2301),
+(S(50543,31),2393),
+(S(44947,31),2274),
+(S(42742,31),2204),
+(S(49923,31),2379),
+(S(51406,31),2266),
+(S(46976,32),2325),
+(S(50485,32),2391),
+(S(50420,32),2390),
+(S(44860,32),2271),
+(S(45377,32),2284),
+(S(40911,32),2117),
+(S(40976,32),2119),
+(S(46609,32),2318),
+(S(42138,32),2179),
+(S(51437,33),2338),
+(S(45947,33),2299),
+(S(51470,33),2267),
+(S(40943,33),2118),
+(S(42614,33),2194),
+(S(40878,33),2116),
+(S(47915,34),2338),
+(S(51503,34),2372),
+(S(42355,34),2184),
+(S(45816,35),2295),
+(S(49498,35),2372),
+(S(44244,35),2252),
+(S(44391,35),2256),
+(S(44462,35),2258),
+(S(51537,36),2326),
+(S(44426,36),2257),
+(S(41784,36),2165),
+(S(44355,36),2255),
+(S(47085,37),2326),
+(S(44892,37),2272),
+(S(46684,37),2319),
+(S(49780,37),2377),
+(S(51573,38),2252),
+(S(44497,38),2259),
+(S(45477,38),2287),
+(S(51611,38),2256),
+(S(51649,38),2258),
+(S(44317,38),2254),
+(S(46721,38),2320),
+(S(44279,38),2253),
+(S(51687,39),2294),
+(S(51726,39),2336),
+(S(51765,39),2257),
+(S(41820,39),2166),
+(S(51804,39),2255),
+(S(45776,40),2294),
+(S(47695,40),2336),
+(S(45907,40),2298),
+(S(51843,41),2259),
+(S(48690,41),2355),
+(S(51884,41),2254),
+(S(44576,41),2261),
+(S(51925,41),2253),
+(S(44535,41),2260),
+(S(42210,42),2180),
+(S(42252,43),2181),
+(S(51966,44),2261),
+(S(52010,44),2260),
+(S(52054,32),2395),
+(S(52086,32),2396),
+(S(52118,36),2397),
+(S(52154,40),2398),
+(S(52194,41),2399),
+(S(52275,36),2401),
+(S(52235,40),2400),
+(S(52311,24),2402),
+(S(52335,27),2402),
+(S(29181,7),2403),
+(S(52471,25),2408),
+(S(52362,26),2404),
+(S(52388,26),2405),
+(S(52414,26),2406),
+(S(52440,31),2407),
+(S(52496,11),2409),
+(S(52507,14),2410),
+(S(52521,24),2411),
+(S(52545,27),2412),
+(S(52572,10),2413),
+(S(52582,10),2414),
+(S(52592,20),2415),
+(S(52621,3),2418),
+(S(52612,3),2416),
+(S(52615,6),2417),
+(S(33045,6),2422),
+(S(34247,8),2420),
+(S(52624,9),2419),
+(S(33029,11),2421),
+(S(33051,14),2423),
+(S(27806,4),2424),
+(S(52643,10),2426),
+(S(52633,10),2425),
+(S(52653,16),2427),
+(S(52719,22),2429),
+(S(52696,23),2429),
+(S(52741,26),2428),
+(S(52669,27),2428),
+(S(52780,11),2431),
+(S(52767,13),2430),
+(S(52791,14),2432),
+(S(52829,16),2434),
+(S(52805,24),2433),
+(S(52767,13),2435),
+(S(52791,14),2438),
+(S(52862,14),2437),
+(S(52845,17),2436),
+(S(52876,9),2439),
+(S(27806,4),2440),
+(S(53074,16),2449),
+(S(53090,16),2450),
+(S(52941,20),2443),
+(S(53030,22),2447),
+(S(52986,22),2445),
+(S(53052,22),2448),
+(S(53008,22),2446),
+(S(53106,25),2451),
+(S(53131,25),2452),
+(S(52961,25),2444),
+(S(53156,26),2453),
+(S(53182,26),2454),
+(S(52885,28),2441),
+(S(52913,28),2442),
+(S(42059,9),2462),
+(S(53208,11),2455),
+(S(53271,13),2460),
+(S(53245,13),2458),
+(S(53258,13),2459),
+(S(53219,13),2456),
+(S(53232,13),2457),
+(S(42038,21),2461),
+(S(53284,10),2463),
+(S(53294,13),2464),
+(S(53327,17),2466),
+(S(53307,20),2465),
+(S(53344,9),2467),
+(S(53353,9),2468),
+(S(53362,9),2469),
+(S(53519,11),2480),
+(S(53530,11),2481),
+(S(53371,12),2470),
+(S(53383,13),2471),
+(S(53396,13),2472),
+(S(53409,13),2473),
+(S(53422,14),2474),
+(S(53436,15),2475),
+(S(53451,15),2476),
+(S(53466,15),2477),
+(S(53481,18),2478),
+(S(53499,20),2479),
+(S(53554,11),2483),
+(S(53565,12),2484),
+(S(53577,12),2485),
+(S(53541,13),2482),
+(S(53589,7),2486),
+(S(53596,14),2487),
+(S(53610,19),2488),
+(S(53673,20),2491),
+(S(53652,21),2490),
+(S(53629,23),2489),
+(S(27806,4),2492),
+(S(53760,11),2498),
+(S(53733,11),2496),
+(S(53785,12),2500),
+(S(53721,12),2495),
+(S(53708,13),2494),
+(S(53771,14),2499),
+(S(53797,14),2501),
+(S(53902,15),2507),
+(S(53693,15),2493),
+(S(53744,16),2497),
+(S(53828,16),2503),
+(S(53811,17),2502),
+(S(53864,19),2505),
+(S(53883,19),2506),
+(S(53844,20),2504),
+(S(33567,5),2511),
+(S(53942,6),2512),
+(S(53928,7),2509),
+(S(53935,7),2510),
+(S(53958,8),2514),
+(S(53948,10),2513),
+(S(53917,11),2508),
+(S(53966,12),2515),
+(S(53978,5),2516),
+(S(53992,5),2518),
+(S(53983,9),2517),
+(S(53997,9),2519),
+(S(54018,12),2521),
+(S(54006,12),2520),
+(S(54035,4),2523),
+(S(54062,4),2527),
+(S(54030,5),2522),
+(S(54039,5),2524),
+(S(54082,6),2530),
+(S(54066,6),2528),
+(S(54054,8),2526),
+(S(54044,10),2525),
+(S(54072,10),2529),
+(S(27806,4),2531),
+(S(53760,11),2537),
+(S(53733,11),2535),
+(S(53785,12),2539),
+(S(53721,12),2534),
+(S(53708,13),2533),
+(S(53771,14),2538),
+(S(53797,14),2540),
+(S(54088,15),2547),
+(S(53902,15),2546),
+(S(53693,15),2532),
+(S(53744,16),2536),
+(S(53828,16),2542),
+(S(53811,17),2541),
+(S(53864,19),2544),
+(S(53883,19),2545),
+(S(54103,19),2548),
+(S(53844,20),2543),
+(S(54122,23),2549),
+(S(33567,5),2553),
+(S(53942,6),2554),
+(S(53928,7),2551),
+(S(53935,7),2552),
+(S(53958,8),2556),
+(S(53948,10),2555),
+(S(53917,11),2550),
+(S(53966,12),2557),
+(S(53978,5),2558),
+(S(53992,5),2560),
+(S(53983,9),2559),
+(S(53997,9),2561),
+(S(54145,10),2564),
+(S(54018,12),2563),
+(S(54006,12),2562),
+(S(54035,4),2566),
+(S(54062,4),2570),
+(S(54030,5),2565),
+(S(54039,5),2567),
+(S(54082,6),2573),
+(S(54066,6),2571),
+(S(54054,8),2569),
+(S(29701,8),2574),
+(S(54044,10),2568),
+(S(54072,10),2572),
+(S(54155,14),2575),
+(S(54169,19),2576),
+(S(54326,3),2587),
+(S(54220,3),2624),
+(S(54329,5),2588),
+(S(54201,5),2579),
+(S(55268,6),2625),
+(S(54195,6),2578),
+(S(54214,6),2581),
+(S(54188,7),2577),
+(S(54206,8),2580),
+(S(55260,8),2623),
+(S(54318,8),2586),
+(S(54334,11),2589),
+(S(54562,12),2598),
+(S(55038,12),2615),
+(S(54386,13),2592),
+(S(55310,13),2627),
+(S(54372,14),2591),
+(S(54874,16),2608),
+(S(55143,17),2619),
+(S(54601,20),2600),
+(S(54767,21),2605),
+(S(55085,22),2617),
+(S(54993,22),2613),
+(S(54945,23),2611),
+(S(55184,23),2621),
+(S(55015,23),2614),
+(S(54921,24),2610),
+(S(55160,24),2620),
+(S(54968,25),2612),
+(S(54467,26),2595),
+(S(54345,27),2590),
+(S(54440,27),2594),
+(S(54574,27),2599),
+(S(54621,28),2601),
+(S(54493,29),2596),
+(S(55323,29),2628),
+(S(54223,30),2583),
+(S(54253,30),2584),
+(S(54890,31),2609),
+(S(54283,35),2585),
+(S(55050,35),2616),
+(S(55274,36),2626),
+(S(55107,36),2618),
+(S(54649,37),2602),
+(S(54727,40),2604),
+(S(54522,40),2597),
+(S(54788,41),2606),
+(S(54399,41),2593),
+(S(54686,41),2603),
+(S(54829,45),2607),
+(S(55207,53),2622),
 ];
 
 pub(super) static OPERANDS: [O; 858] = [
@@ -6462,17 +6579,18 @@ O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),O(K::MemoryAccess,Optional)
 O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),O(K::MemoryAccess,Optional),
 O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::CooperativeMatrixOperands,Optional),
 O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::ImageOperands,Optional),
 O(K::LiteralInteger,Any),
 O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),
 O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),
 O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),
 O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),
-O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::ImageOperands,Optional),
 O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),O(K::CooperativeMatrixOperands,Optional),
 O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),
 O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),O(K::CooperativeMatrixOperands,Optional),
 O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),
 O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::MemoryAccess,Optional),
+O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),
 O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),O(K::IdRef,Optional),
 O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),O(K::IdRef,Optional),
 O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),O(K::IdRef,Optional),
@@ -6531,7 +6649,6 @@ O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::LiteralInteger,One),O(K::Li
 O(K::OpenClDebugOperation,One),O(K::LiteralInteger,Any),
 O(K::IdRef,One),O(K::OpenClDebugImportedEntity,One),O(K::IdRef,One),O(K::IdRef,One),O(K::LiteralInteger,One),O(K::LiteralInteger,One),O(K::IdRef,One),
 O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::LiteralInteger,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::LiteralInteger,One),
-O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),
 O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::PairIdRefIdRef,Any),
 O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Any),
 O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,One),O(K::IdRef,Optional),
@@ -6560,7 +6677,7 @@ O(K::LiteralInteger,One),O(K::LoadCacheControl,One),
 O(K::LiteralInteger,One),O(K::StoreCacheControl,One),
 ];
 
-pub(super) static CAPABILITIES: [u32; 330] = [
+pub(super) static CAPABILITIES: [u32; 348] = [
 0,
 1,
 6,
@@ -6595,6 +6712,7 @@ pub(super) static CAPABILITIES: [u32; 330] = [
 4168,
 4174,
 4191,
+4232,
 4473,
 4423,
 6030,
@@ -6611,6 +6729,8 @@ pub(super) static CAPABILITIES: [u32; 330] = [
 4486,
 4496,
 4498,
+4504,
+4543,4544,
 5010,
 5055,
 5067,
@@ -6625,7 +6745,7 @@ pub(super) static CAPABILITIES: [u32; 330] = [
 5394,5425,
 5394,
 5435,
-5431,
+5429,5431,
 5283,
 5297,
 5266,
@@ -6639,12 +6759,14 @@ pub(super) static CAPABILITIES: [u32; 330] = [
 5340,4479,4472,5380,
 5437,
 5357,
+5438,
 5363,5378,5372,
 5430,
 5433,
 5432,
 5439,
 5379,
+5431,
 5390,
 5414,
 5418,
@@ -6685,6 +6807,7 @@ pub(super) static CAPABILITIES: [u32; 330] = [
 6243,
 6245,
 6246,
+6257,
 6400,
 6425,
 6427,
@@ -6719,6 +6842,7 @@ pub(super) static CAPABILITIES: [u32; 330] = [
 4467,
 4468,
 4495,
+4506,
 5013,
 5266,5283,
 5288,
@@ -6730,6 +6854,7 @@ pub(super) static CAPABILITIES: [u32; 330] = [
 5582,
 5892,
 5897,
+6032,
 6161,
 6460,
 1,5617,
@@ -6742,6 +6867,7 @@ pub(super) static CAPABILITIES: [u32; 330] = [
 5016,
 5821,
 5,
+5181,
 6187,
 5939,
 1,6,
@@ -6756,6 +6882,7 @@ pub(super) static CAPABILITIES: [u32; 330] = [
 5284,
 5301,
 5423,
+5429,
 5604,
 5824,
 5898,
@@ -6771,6 +6898,7 @@ pub(super) static CAPABILITIES: [u32; 330] = [
 6174,
 6189,
 6441,
+7041,
 32,
 33,
 2,3,5340,4479,5266,5283,
@@ -6811,184 +6939,202 @@ pub(super) static CAPABILITIES: [u32; 330] = [
 40,5301,
 46,5301,
 47,5301,
+5434,
 5619,
 39,
 5817,4473,
 9,
 4201,
-5434,
+5447,
+4228,
+4229,
+4230,
+4231,
 ];
 
-pub(super) static EXTENSIONS: [S; 210] = [
+pub(super) static EXTENSIONS: [S; 226] = [
 S(4662,30),
-S(5858,28),
-S(6002,21),
-S(6178,21),
-S(6316,36),
-S(6391,19),
-S(6391,19),S(6466,17),
-S(6529,27),
-S(6466,17),
-S(7354,21),
-S(7565,28),
-S(8988,29),
-S(9308,18),
-S(10383,18),S(6391,19),
-S(10383,18),
-S(10463,30),
-S(10383,18),S(6391,19),S(6466,17),S(10592,28),
-S(10896,25),
-S(11055,33),
-S(11519,35),
-S(12748,27),
-S(12886,21),
-S(12934,26),S(4662,30),
-S(19405,36),
-S(19463,32),
-S(20543,31),
-S(26699,18),
-S(26836,40),
-S(26884,29),
-S(27579,27),
-S(29566,31),S(29597,31),
-S(30330,37),
-S(30384,27),
-S(30425,22),
-S(30598,44),
-S(30664,29),
-S(30598,44),S(30664,29),
-S(9308,18),S(31033,19),
-S(31094,33),S(31127,34),
-S(31527,27),
-S(31659,29),
-S(32059,36),S(32095,25),
-S(31033,19),
-S(33473,20),
-S(34142,34),
-S(34207,25),
-S(34274,26),
-S(34567,36),
-S(34616,34),
-S(34695,28),
-S(34768,34),S(34802,35),
-S(34847,27),
-S(35256,20),
-S(37862,30),
-S(37862,30),S(9308,18),S(31033,19),
-S(37936,29),
-S(37976,20),
-S(38005,17),
-S(38332,22),S(9308,18),
-S(38413,37),S(9308,18),
-S(38486,30),
-S(38691,35),S(38726,19),
-S(39212,27),
-S(39280,25),
-S(39451,37),
-S(39499,21),
-S(41154,21),
-S(41202,25),
-S(41293,15),
-S(41391,13),
-S(41431,34),
-S(41474,14),
-S(41599,40),
-S(41763,21),
-S(32095,25),
-S(41940,33),
-S(42023,20),
-S(42147,24),
-S(6466,17),S(6391,19),
-S(42296,21),
-S(42348,38),
-S(42423,35),
-S(42479,31),
-S(42561,35),
-S(42609,26),
-S(42649,20),
-S(42686,23),
-S(42723,20),
-S(42756,14),
-S(42811,16),
-S(42884,13),
-S(42914,23),
-S(42952,21),
-S(42988,21),
-S(43091,35),S(38332,22),
-S(38332,22),
-S(38413,37),
-S(43348,34),S(43382,35),
-S(43854,34),
-S(10592,28),
-S(44263,24),
-S(44312,32),
-S(44370,33),
-S(44420,23),
-S(44486,25),
-S(44532,32),
-S(44613,24),
-S(44721,25),
-S(44759,19),
-S(44778,29),
-S(44836,26),
-S(45080,24),
-S(45124,19),
-S(45224,24),
-S(45268,25),
-S(45337,35),
-S(45424,25),
-S(45471,35),
-S(45568,24),
-S(45653,43),
-S(45795,31),
-S(45877,33),S(45910,32),
-S(45961,27),
-S(46020,39),S(46059,38),
-S(46134,45),S(46179,44),
-S(46274,29),S(46303,28),
-S(46401,31),S(46432,30),
-S(46489,34),S(46523,33),
-S(46570,20),S(46590,19),
-S(46629,27),S(46656,26),
-S(46747,48),S(46795,47),
-S(46866,31),S(46897,30),
-S(46961,42),S(47003,41),
-S(47067,30),S(47097,29),
-S(47155,26),S(47181,25),
-S(47219,19),S(47238,18),
-S(47275,25),S(47300,24),
-S(47337,19),S(47356,18),
-S(47484,26),
-S(47533,29),
-S(47577,24),
-S(47625,23),
-S(47662,23),
-S(47691,11),
-S(47759,25),
-S(47784,15),S(47799,17),
-S(47835,33),
-S(47888,22),
-S(47933,29),
-S(47979,23),
-S(48020,24),
-S(48118,24),S(48142,23),
-S(48180,22),
-S(48226,31),S(48257,30),
-S(48315,35),S(48350,34),
-S(48413,37),
-S(48485,43),S(48528,42),
-S(48597,34),
-S(48653,21),
-S(48769,45),
-S(48841,34),
-S(48926,27),
-S(48999,34),
-S(49059,35),
-S(49118,31),
-S(49167,24),
-S(49210,27),
-S(49256,25),
-S(49313,33),
+S(5877,28),
+S(6021,21),
+S(6197,21),
+S(6335,36),
+S(6410,19),
+S(6410,19),S(6485,17),
+S(6548,27),
+S(6485,17),
+S(7410,21),
+S(7621,28),
+S(9044,29),
+S(9368,18),
+S(10443,18),S(6410,19),
+S(10443,18),
+S(10523,30),
+S(10443,18),S(6410,19),S(6485,17),S(10652,28),
+S(10956,25),
+S(11150,33),
+S(11616,35),
+S(12845,27),
+S(12983,21),
+S(13031,26),S(4662,30),
+S(19502,36),
+S(19560,32),
+S(20640,31),
+S(26975,18),
+S(27112,40),
+S(27160,29),
+S(27880,27),
+S(29930,31),S(29961,31),
+S(30694,37),
+S(30748,27),
+S(30789,22),
+S(31002,44),
+S(31068,29),
+S(31002,44),S(31068,29),
+S(9368,18),S(31437,19),
+S(31498,33),S(31531,34),
+S(31931,27),
+S(32063,29),
+S(32483,36),S(32519,25),
+S(31437,19),
+S(33897,20),
+S(34573,34),
+S(34638,25),
+S(34705,26),
+S(34998,36),
+S(35047,34),
+S(35126,28),
+S(35199,34),S(35233,35),
+S(35278,27),
+S(35716,20),
+S(38338,30),
+S(38338,30),S(9368,18),S(31437,19),
+S(38412,29),
+S(38452,20),
+S(38481,17),
+S(38808,22),S(9368,18),
+S(38889,37),S(9368,18),
+S(38962,30),
+S(39167,35),S(39202,19),
+S(39688,27),
+S(39756,25),
+S(39927,37),
+S(39975,21),
+S(41630,21),
+S(41678,25),
+S(41769,15),
+S(41867,13),
+S(41907,34),
+S(41950,14),
+S(41999,30),
+S(42170,40),
+S(42334,21),
+S(32519,25),
+S(42511,33),
+S(42594,20),
+S(42718,24),
+S(6485,17),S(6410,19),
+S(42867,21),
+S(42919,38),
+S(42997,24),
+S(43037,22),
+S(43059,29),
+S(43109,26),
+S(43178,35),
+S(43234,31),
+S(43316,35),
+S(43364,26),
+S(43404,20),
+S(43441,23),
+S(43478,20),
+S(43511,14),
+S(43566,16),
+S(43639,13),
+S(43669,23),
+S(43707,21),
+S(43743,21),
+S(43778,20),
+S(43880,35),S(38808,22),
+S(38808,22),
+S(38889,37),
+S(44137,34),S(44171,35),
+S(44643,34),
+S(10652,28),
+S(45052,24),S(45076,24),
+S(45125,32),
+S(45183,33),
+S(45233,23),
+S(45299,25),
+S(45345,32),
+S(45426,24),
+S(45534,25),
+S(45572,19),
+S(45591,29),
+S(45651,39),
+S(45651,39),S(45720,26),
+S(45720,26),
+S(45998,24),
+S(46053,39),
+S(46112,19),
+S(46212,24),
+S(46256,25),
+S(46325,35),
+S(46412,25),
+S(46459,35),
+S(46556,24),
+S(46641,43),
+S(46783,31),
+S(46865,33),S(46898,32),
+S(46949,27),
+S(47008,39),S(47047,38),
+S(47122,45),S(47167,44),
+S(47262,29),S(47291,28),
+S(47389,31),S(47420,30),
+S(47477,34),S(47511,33),
+S(47558,20),S(47578,19),
+S(47617,27),S(47644,26),
+S(47735,48),S(47783,47),
+S(47854,31),S(47885,30),
+S(47949,42),S(47991,41),
+S(48055,30),S(48085,29),
+S(48143,26),S(48169,25),
+S(48207,19),S(48226,18),
+S(48263,25),S(48288,24),
+S(48325,19),S(48344,18),
+S(48472,26),
+S(48521,29),
+S(48565,24),
+S(48613,23),
+S(48650,23),
+S(48679,11),
+S(45052,24),
+S(48788,25),
+S(48813,15),S(48828,17),
+S(48864,33),
+S(48917,22),
+S(48962,29),
+S(49006,21),S(49027,23),
+S(49068,24),
+S(49166,24),S(49190,23),
+S(49228,22),
+S(49274,31),S(49305,30),
+S(49363,35),S(49398,34),
+S(49461,37),
+S(49533,43),S(49576,42),
+S(49645,34),
+S(49701,21),
+S(49817,45),
+S(49889,34),
+S(49974,27),
+S(50039,23),
+S(50084,29),
+S(50138,34),
+S(50198,35),
+S(50257,31),
+S(50306,24),
+S(50349,27),
+S(50395,25),
+S(50452,33),
+S(50574,21),
 ];
 
 pub(super) static TEXT: &str = "\
@@ -7351,6 +7497,7 @@ OpGraphInputARM\
 OpGraphSetOutputARM\
 OpGraphEndARM\
 OpTypeGraphARM\
+OpBitcastExtractEXT\
 OpTerminateInvocation\
 SPV_KHR_terminate_invocation\
 OpTypeUntypedPointerKHR\
@@ -7412,9 +7559,11 @@ OpImageBlockMatchWindowSSDQCOM\
 OpImageBlockMatchWindowSADQCOM\
 OpImageBlockMatchGatherSSDQCOM\
 OpImageBlockMatchGatherSADQCOM\
+OpBFloat16MulAddQCOM\
 OpCompositeConstructCoopMatQCOM\
 OpCompositeExtractCoopMatQCOM\
 OpExtractSubArrayQCOM\
+OpImageGatherQCOM\
 OpGroupIAddNonUniformAMD\
 SPV_AMD_shader_ballot\
 OpGroupFAddNonUniformAMD\
@@ -7488,7 +7637,7 @@ OpCooperativeVectorMatrixMulNV\
 OpCooperativeVectorOuterProductAccumulateNV\
 OpCooperativeVectorReduceSumAccumulateNV\
 OpCooperativeVectorMatrixMulAddNV\
-OpCooperativeMatrixConvertNV\
+OpCooperativeMatrixConvertUseEXT\
 OpEmitMeshTasksEXT\
 OpSetMeshOutputsEXT\
 OpGroupNonUniformPartitionEXT\
@@ -7554,13 +7703,14 @@ OpCooperativeMatrixLoadNV\
 OpCooperativeMatrixStoreNV\
 OpCooperativeMatrixMulAddNV\
 OpCooperativeMatrixLengthNV\
+OpCooperativeMatrixGetCoordinateEXT\
 OpBeginInvocationInterlockEXT\
 SPV_EXT_fragment_shader_interlock\
 OpEndInvocationInterlockEXT\
-OpCooperativeMatrixReduceNV\
+OpCooperativeMatrixReduceEXT\
 OpCooperativeMatrixLoadTensorNV\
 OpCooperativeMatrixStoreTensorNV\
-OpCooperativeMatrixPerElementOpNV\
+OpCooperativeMatrixPerElementOpEXT\
 OpTypeTensorLayoutNV\
 OpTypeTensorViewNV\
 OpCreateTensorLayoutNV\
@@ -7846,8 +7996,8 @@ OpSpecConstantCompositeContinuedINTEL\
 OpCompositeConstructContinuedINTEL\
 OpConvertFToBF16INTEL\
 OpConvertBF16ToFINTEL\
-OpControlBarrierArriveINTEL\
-OpControlBarrierWaitINTEL\
+OpControlBarrierArriveEXT\
+OpControlBarrierWaitEXT\
 OpArithmeticFenceEXT\
 OpTaskSequenceCreateALTERA\
 OpTaskSequenceAsyncALTERA\
@@ -7870,6 +8020,8 @@ OpSpecConstantTargetINTEL\
 OpSpecConstantArchitectureINTEL\
 OpSpecConstantCapabilitiesINTEL\
 OpConditionalCopyObjectINTEL\
+OpPredicatedLoadINTEL\
+OpPredicatedStoreINTEL\
 OpGroupIMulKHR\
 OpGroupFMulKHR\
 OpGroupBitwiseAndKHR\
@@ -7925,12 +8077,16 @@ OpWritePipeBlockingINTEL\
 OpArbitraryFloatCastINTEL\
 OpArbitraryFloatCbrtINTEL\
 OpArbitraryFloatSqrtINTEL\
+OpControlBarrierWaitINTEL\
 OpTaskSequenceCreateINTEL\
 OpTypeCooperativeVectorNV\
 OpArbitraryFloatHypotINTEL\
 OpArbitraryFloatRSqrtINTEL\
 OpArbitraryFloatRecipINTEL\
 OpTaskSequenceReleaseINTEL\
+OpControlBarrierArriveINTEL\
+OpCooperativeMatrixReduceNV\
+OpCooperativeMatrixConvertNV\
 OpGroupNonUniformPartitionNV\
 OpMemberDecorateStringGOOGLE\
 OpArbitraryFloatSinCosPiINTEL\
@@ -7940,6 +8096,7 @@ OpArbitraryFloatCastToIntINTEL\
 OpCrossWorkgroupCastToPtrINTEL\
 OpPtrCastToCrossWorkgroupINTEL\
 OpArbitraryFloatCastFromIntINTEL\
+OpCooperativeMatrixPerElementOpNV\
 Round\
 RoundEven\
 Trunc\
@@ -8304,6 +8461,9 @@ SMid3AMD\
 MIN_SAD\
 MIN_SAD_COST\
 RAW_SAD\
+CALL\
+DebugGraph\
+DebugTensor\
 ARGMAX\
 AVG_POOL2D\
 CONV2D\
@@ -8423,6 +8583,7 @@ SpeculatedIterationsALTERA\
 NoFusionALTERA\
 LoopCountALTERA\
 MaxReinvocationDelayALTERA\
+MultipleWaitQueuesQCOM\
 NoFusionINTEL\
 LoopCountINTEL\
 LoopCoalesceINTEL\
@@ -8478,8 +8639,9 @@ CullOpaqueKHR\
 CullNoOpaqueKHR\
 SkipTrianglesKHR\
 SkipAABBsKHR\
-ForceOpacityMicromap2StateEXT\
+ForceOpacityMicromap2StateKHR\
 SkipBuiltinPrimitivesNV\
+ForceOpacityMicromap2StateEXT\
 Vertical2Pixels\
 Vertical4Pixels\
 Horizontal2Pixels\
@@ -8500,6 +8662,8 @@ WGSL\
 Slang\
 Zig\
 Rust\
+Pred\
+ApilaJai\
 Vertex\
 TessellationControl\
 TessellationEvaluation\
@@ -8587,6 +8751,8 @@ RoundingModeRTE\
 RoundingModeRTZ\
 NonCoherentTileAttachmentReadQCOM\
 TileShadingRateQCOM\
+SubgroupSizeHalfQCOM\
+SubgroupSizeFullQCOM\
 EarlyAndLateFragmentTestsAMD\
 SPV_AMD_shader_early_and_late_fragment_tests\
 StencilRefReplacingEXT\
@@ -8636,6 +8802,7 @@ SchedulerTargetFmaxMhzINTEL\
 MaximallyReconvergesKHR\
 SPV_KHR_maximal_reconvergence\
 FPFastMathDefault\
+OpacityMicromapIdKHR\
 StreamingInterfaceINTEL\
 RegisterMapInterfaceINTEL\
 NamedBarrierCountINTEL\
@@ -8812,6 +8979,7 @@ Export\
 Import\
 LinkOnceODR\
 SPV_KHR_linkonce_odr\
+WeakAMD\
 ReadOnly\
 WriteOnly\
 ReadWrite\
@@ -8918,6 +9086,7 @@ BindlessSamplerNV\
 BindlessImageNV\
 BoundSamplerNV\
 BoundImageNV\
+CooperativeMatrixTransposeEXT\
 SIMTCallINTEL\
 ReferencedIndirectlyINTEL\
 ClobberINTEL\
@@ -8982,6 +9151,7 @@ ImplementInRegisterMapALTERA\
 ConditionalINTEL\
 CacheControlLoadINTEL\
 CacheControlStoreINTEL\
+IntrinsicSAMSUNG\
 MergeINTEL\
 MemoryINTEL\
 PerVertexNV\
@@ -9289,6 +9459,12 @@ SPV_ARM_cooperative_matrix_layouts\
 Float8EXT\
 SPV_EXT_float8\
 Float8CooperativeMatrixEXT\
+Float6EXT\
+SPV_EXT_ocp_microscaling_types\
+Float4EXT\
+Float8UnsignedE8M0EXT\
+MXInt8EXT\
+BitcastExtractEXT\
 FragmentShadingRateKHR\
 SubgroupBallotKHR\
 DrawParameters\
@@ -9327,6 +9503,14 @@ SPV_QCOM_tile_shading\
 CooperativeMatrixConversionQCOM\
 SPV_QCOM_cooperative_matrix_conversion\
 TextureBlockMatch2QCOM\
+BFloat16MulAddQCOM\
+SPV_QCOM_bfloat16_muladd\
+SubgroupSizeQCOM\
+SPV_QCOM_subgroup_size\
+SPV_QCOM_multiple_wait_queues\
+ImageGatherLinearQCOM\
+SPV_QCOM_image_processing3\
+ImageGatherExtendedModesQCOM\
 Float16ImageAMD\
 SPV_AMD_gpu_shader_half_float_fetch\
 ImageGatherBiasLodAMD\
@@ -9358,6 +9542,8 @@ ConstantDataKHR\
 SPV_KHR_constant_data\
 PoisonFreezeKHR\
 SPV_KHR_poison_freeze\
+WeakLinkageAMD\
+SPV_AMD_weak_linkage\
 SampleMaskOverrideCoverageNV\
 GeometryShaderPassthroughNV\
 ShaderViewportIndexLayerEXT\
@@ -9403,7 +9589,8 @@ ShaderSMBuiltinsNV\
 FragmentShaderPixelInterlockEXT\
 DemoteToHelperInvocation\
 DisplacementMicromapNV\
-RayTracingOpacityMicromapEXT\
+RayTracingOpacityMicromapKHR\
+SPV_KHR_opacity_micromap\
 SPV_EXT_opacity_micromap\
 ShaderInvocationReorderNV\
 SPV_NV_shader_invocation_reorder\
@@ -9426,16 +9613,21 @@ SPV_NV_push_constant_bank\
 LongVectorEXT\
 SPV_EXT_long_vector\
 SPV_EXT_shader_64bit_indexing\
-CooperativeMatrixReductionsNV\
+CooperativeMatrixConversionsEXT\
+SPV_EXT_cooperative_matrix_maintenance1\
+CooperativeMatrixReductionsEXT\
 SPV_NV_cooperative_matrix2\
 CooperativeMatrixConversionsNV\
-CooperativeMatrixPerElementOperationsNV\
+CooperativeMatrixPerElementOperationsEXT\
 CooperativeMatrixTensorAddressingNV\
 CooperativeMatrixBlockLoadsNV\
 CooperativeVectorTrainingNV\
 RayTracingClusterAccelerationStructureNV\
+CooperativeMatrixGetCoordinateEXT\
 TensorAddressingNV\
 SPV_NV_tensor_addressing\
+CooperativeMatrixDecodeVectorNV\
+SPV_NV_cooperative_matrix_decode_vector\
 SubgroupShuffleINTEL\
 SPV_INTEL_subgroups\
 SubgroupBufferBlockIOINTEL\
@@ -9537,6 +9729,7 @@ FloatControls2\
 SPV_KHR_float_controls2\
 FMAKHR\
 SPV_KHR_fma\
+RayTracingOpacityMicromapExecutionModeKHR\
 AtomicFloat32AddEXT\
 AtomicFloat64AddEXT\
 LongCompositesINTEL\
@@ -9549,7 +9742,8 @@ DebugInfoModuleINTEL\
 SPV_INTEL_debug_module\
 BFloat16ConversionINTEL\
 SPV_INTEL_bfloat16_conversion\
-SplitBarrierINTEL\
+SplitBarrierEXT\
+SPV_EXT_split_barrier\
 SPV_INTEL_split_barrier\
 ArithmeticFenceEXT\
 SPV_EXT_arithmetic_fence\
@@ -9585,6 +9779,10 @@ UntypedVariableLengthArrayINTEL\
 SpecConditionalINTEL\
 SPV_INTEL_function_variants\
 FunctionVariantsINTEL\
+PredicatedIOINTEL\
+SPV_INTEL_predicated_io\
+RoundedDivideSqrtINTEL\
+SPV_INTEL_rounded_divide_sqrt\
 GroupUniformArithmeticKHR\
 SPV_KHR_uniform_group_instructions\
 TensorFloat32RoundingINTEL\
@@ -9602,12 +9800,14 @@ SPV_VALVE_mixed_float_dot_product\
 DotProductFloat16AccFloat16VALVE\
 DotProductBFloat16AccVALVE\
 DotProductFloat8AccFloat32VALVE\
+SPV_SAMSUNG_intrinsic\
 FPGARegINTEL\
 IOPipesINTEL\
 DotProductKHR\
 LoopFuseINTEL\
 ShadingRateNV\
 StorageUniform16\
+SplitBarrierINTEL\
 TaskSequenceINTEL\
 BlockingPipesINTEL\
 FPGADSPControlINTEL\
@@ -9630,8 +9830,10 @@ FPGAArgumentInterfacesINTEL\
 StorageUniformBufferBlock16\
 FPGAClusterAttributesV2INTEL\
 GroupNonUniformPartitionedNV\
+RayTracingOpacityMicromapEXT\
 RuntimeAlignedAttributeINTEL\
 ComputeDerivativeGroupQuadsNV\
+CooperativeMatrixReductionsNV\
 ComputeDerivativeGroupLinearNV\
 DotProductInput4x8BitPackedKHR\
 ArbitraryPrecisionIntegersINTEL\
@@ -9643,6 +9845,7 @@ ArbitraryPrecisionFloatingPointINTEL\
 InputAttachmentArrayDynamicIndexingEXT\
 SampledImageArrayNonUniformIndexingEXT\
 StorageImageArrayNonUniformIndexingEXT\
+CooperativeMatrixPerElementOperationsNV\
 FPGAInvocationPipeliningAttributesINTEL\
 StorageBufferArrayNonUniformIndexingEXT\
 UniformBufferArrayNonUniformIndexingEXT\
@@ -9678,6 +9881,7 @@ Column\
 Undefined\
 TensorView\
 DecodeFunc\
+DecodeVectorFunc\
 InitOnDeviceReprogramALTERA\
 InitOnDeviceResetALTERA\
 InitOnDeviceResetINTEL\
@@ -9707,6 +9911,9 @@ MatrixBPackedBFloat16INTEL\
 BFloat16KHR\
 Float8E4M3EXT\
 Float8E5M2EXT\
+Float6E2M3EXT\
+Float6E3M2EXT\
+Float4E2M1EXT\
 RowMajorNV\
 ColumnMajorNV\
 InferencingOptimalNV\
@@ -9726,6 +9933,10 @@ SignedInt8PackedNV\
 UnsignedInt8PackedNV\
 FloatE4M3NV\
 FloatE5M2NV\
+Gather4x1QCOM\
+GatherDQCOM\
+GatherH2QCOM\
+GatherV2QCOM\
 NoneARM\
 NontemporalARM\
 OutOfBoundsValueARM\
@@ -9791,7 +10002,7 @@ Imagination\
 Google Shaderc over Glslang\
 Google spiregg\
 Google rspirv\
-X-LEGEND Mesa-IR/SPIR-V Translator\
+X-LEGEND Mesa3D GLSL-IR/SPIR-V Translator\
 Khronos SPIR-V Tools Linker\
 Wine VKD3D Shader Compiler\
 Tellusim Clay Shader Compiler\
@@ -9824,4 +10035,6 @@ Kitsunebi Games Nuvk SPIR-V Emitter and DLSL compiler\
 Nintendo\
 Goopax\
 Icyllis Milica Arc3D Shader Compiler\
+Isochron Pred\
+apilatosba Apila Jai Compiler\
 ";

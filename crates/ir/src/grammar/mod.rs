@@ -5,6 +5,7 @@ mod ext_set;
 mod generated_names;
 #[rustfmt::skip]
 mod generated_tables;
+mod newer;
 mod op;
 mod string;
 mod tables;
@@ -17,5 +18,6 @@ pub use string::{literal_string, string_words};
 pub use tables::{Category, Entry, Operand, Quantifier, implied_capabilities};
 pub use walk::{Hints, Malformed, walk_operands};
 
+pub(crate) use newer::{Fit, is_known_extension, walk_known};
 pub(crate) use tables::{generator_name, generator_named};
 pub(crate) use walk::spec_operation;

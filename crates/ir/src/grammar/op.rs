@@ -84,6 +84,12 @@ impl Op {
         operand_count < 16 && self.traits().plain_counts >> operand_count & 1 == 1
     }
 
+    /// Whether an extension brought it, though some such opcodes have since become core.
+    #[inline]
+    pub(crate) fn is_from_extension(self) -> bool {
+        self.0 >= 4096
+    }
+
     /// Whether it ends a block.
     #[inline]
     pub fn is_terminator(self) -> bool {

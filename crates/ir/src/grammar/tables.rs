@@ -184,6 +184,11 @@ pub fn implied_capabilities(capability: u32) -> &'static [u32] {
     OperandKind::Capability.enumerant(capability).map_or(&[], Entry::capabilities)
 }
 
+/// The extensions that provide anything in the tables, some more than once.
+pub(super) fn extension_names() -> impl Iterator<Item = &'static str> {
+    EXTENSIONS.iter().map(|span| span.text())
+}
+
 /// The registered name of the tool in the high half of a header's generator word.
 pub(crate) fn generator_name(tool: u32) -> Option<&'static str> {
     // Some names are registered twice, and only one of the two numbers can be read back.

@@ -63,7 +63,7 @@ impl Op {
     pub(crate) fn id_range(self, words: usize) -> Option<Range<usize>> {
         match (self, words) {
             (Op::Label | Op::Return | Op::Undef, 0) => Some(0..0),
-            (Op::Variable, 1 | 2) | (Op::TypePointer, 2) => Some(1..words),
+            (Op::Variable, 1 | 2) => Some(1..words),
             (Op::Load | Op::CopyObject | Op::Branch | Op::ReturnValue | Op::Bitcast, 1) => Some(0..1),
             (Op::CompositeExtract, 1..) | (Op::SelectionMerge, 2) => Some(0..1),
             (Op::CompositeInsert | Op::VectorShuffle, 2..) => Some(0..2),

@@ -3,6 +3,7 @@
 use spirv::Decoration;
 
 use super::{Inst, Module, Place, Section, Use};
+use crate::grammar::OperandKind;
 use crate::{Id, Instruction, Op, Operands};
 
 /// One decoration of an id or of one of its members.
@@ -18,6 +19,11 @@ pub struct Decorated<'a> {
 impl Decorated<'_> {
     pub fn kind(&self) -> Option<Decoration> {
         Decoration::from_u32(self.number)
+    }
+
+    /// Whether the tables have it. [`Decorated::kind`] lacks the newest of those.
+    pub fn is_known(&self) -> bool {
+        OperandKind::Decoration.enumerant(self.number).is_some()
     }
 
     #[inline]

@@ -337,7 +337,9 @@ impl Module {
 
     fn collect_capabilities(&mut self, leaving: Option<Inst>) {
         let declared = self.section(Section::Capabilities).filter(|&inst| Some(inst) != leaving);
-        let mut pending: Vec<u32> = declared.flat_map(|inst| self.operands(inst)).copied().collect();
+        let declared = declared.filter(|&inst| self.op(inst).is_known());
+        // A conditional one has its condition first.
+        let mut pending: Vec<u32> = declared.filter_map(|inst| self.operands(inst).last()).copied().collect();
         self.capabilities.clear();
         while let Some(capability) = pending.pop() {
             if !self.capabilities.contains(&capability) {

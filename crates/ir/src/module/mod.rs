@@ -12,11 +12,13 @@ mod layout;
 mod list;
 mod read;
 mod types;
+mod unknown;
 mod uses;
 mod write;
 
 use std::num::NonZeroU32;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::{CallGraphCache, FunctionAnalyses};
@@ -75,7 +77,7 @@ handles! {
     Function
 }
 
-/// The parts of a module that precede its functions, in order.
+/// The parts of a module outside its functions, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 // As wide as a handle, so that a `Parent` is just two numbers.
 #[repr(u32)]
@@ -92,9 +94,12 @@ pub enum Section {
     Annotations,
     /// Types, constants, global variables and whatever else may stand among them.
     Globals,
+    /// The graphs of `SPV_ARM_graph`, which follow the functions.
+    Graphs,
 }
 
 impl Section {
+    /// Those that precede the functions.
     pub const ALL: [Section; 11] = [
         Self::Capabilities,
         Self::Extensions,
@@ -169,7 +174,7 @@ pub struct Module {
     words: Vec<u32>,
     use_links: Vec<UseLink>,
     ids: Vec<IdEntry>,
-    sections: [List<Inst>; Section::ALL.len()],
+    sections: [List<Inst>; Section::ALL.len() + 1],
     pub(crate) blocks: Vec<BlockData>,
     block_links: Links<Block>,
     pub(crate) functions: Vec<FunctionData>,
@@ -179,6 +184,9 @@ pub struct Module {
     /// Declared and implied.
     capabilities: SmallVec<[u32; 8]>,
     imports: SmallVec<[(Id, ExtSet); 2]>,
+    has_held_unknown: bool,
+    /// The first word of each unknown instruction by its second, which for most are a type and a result.
+    guessed_types: FxHashMap<Id, Id>,
     pub(crate) call_graph: CallGraphCache,
     /// The rules that the verifier waives for this module.
     pub relaxations: crate::verify::Relaxations,

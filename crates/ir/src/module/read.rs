@@ -23,6 +23,16 @@ pub enum ReadError {
     TooManyCapabilities,
 }
 
+impl ReadError {
+    /// Whether the module is only too large or too new for this program, and may be valid.
+    pub fn is_limit(&self) -> bool {
+        match self {
+            ReadError::Binary(error) => error.is_limit(),
+            other => matches!(other, ReadError::TooManyCapabilities),
+        }
+    }
+}
+
 /// Several times the number that SPIR-V defines.
 const MAX_CAPABILITIES: usize = 1024;
 
@@ -49,7 +59,7 @@ impl Module {
             if raw.op == Op::Capability && module.age() > MAX_CAPABILITIES {
                 return Err(ReadError::TooManyCapabilities);
             }
-            if module.is_marker(inst) {
+            if module.is_marker(inst) || module.stands_between_blocks(inst, position) {
                 markers.push(inst);
                 continue;
             }
@@ -58,6 +68,7 @@ impl Module {
             markers.drain(..).for_each(|marker| module.attach_last(marker, Parent::MarkerOf(inst)));
         }
         let end = match position {
+            Position::Section(Section::Graphs) => Parent::Section(Section::Graphs),
             Position::Section(_) => Parent::Section(Section::Globals),
             Position::AfterFunction(function) => Parent::FunctionTail(function),
             _ => return Err(ReadError::UnfinishedFunction),
@@ -84,6 +95,8 @@ impl Module {
             type_summaries: Vec::new(),
             capabilities: Default::default(),
             imports: Default::default(),
+            has_held_unknown: false,
+            guessed_types: Default::default(),
             call_graph: Default::default(),
             relaxations: Default::default(),
         };
@@ -101,7 +114,7 @@ impl Module {
         // Checked before the ids are entered, so that a wild one cannot make the tables grow.
         let mut stray = (ty.0 >= self.bound()).then_some(ty);
         if operands.iter().any(|&word| word == 0 || word >= self.bound()) {
-            let walked = crate::grammar::walk_operands(op, operands, self.hints(op, ty, operands), |kind, words| {
+            let walked = crate::grammar::walk_known(op, operands, self.hints(op, ty, operands), |kind, words| {
                 if kind.is_id() && !(1..self.bound()).contains(&operands[words.start]) {
                     stray = Some(Id(operands[words.start]));
                 }
@@ -128,9 +141,38 @@ impl Module {
         }
     }
 
+    /// The older sets of debug information may describe a parameter ahead of the first block. It is kept as a marker.
+    fn stands_between_blocks(&self, inst: Inst, position: Position) -> bool {
+        matches!(position, Position::Parameters(_) | Position::AfterBlock(_))
+            && (matches!(self.ext_inst(inst), Some((ExtSet::DebugInfo | ExtSet::OpenClDebugInfo100, _)))
+                || !self.op(inst).is_known())
+    }
+
+    /// The unknown instructions that end a section may as well start the next. Ahead of the annotations or the
+    /// declarations they are taken to, so that no new name or decoration comes to follow a type.
+    #[cold]
+    fn carry_unknown_over(&mut self, from: Section, to: Section) {
+        while let Some(last) = self.sections[from as usize].last.filter(|&last| !self.op(last).is_known()) {
+            self.unlink_from_parent(last);
+            self.link_into(Parent::Section(to), None, last);
+        }
+    }
+
     fn place(&mut self, inst: Inst, position: Position) -> Result<Position, &'static str> {
         let op = self.op(inst);
+        let position = match (position, op) {
+            (Position::Block(block), Op::Label | Op::FunctionEnd)
+                if self.last_inst(block).is_some_and(|last| !self.op(last).is_known()) =>
+            {
+                Position::AfterBlock(self.block_function(block))
+            }
+            (Position::Section(_) | Position::AfterFunction(_), Op::GraphEntryPointARM | Op::GraphARM) => {
+                Position::Section(Section::Graphs)
+            }
+            _ => position,
+        };
         let (parent, position) = match (position, op) {
+            (Position::Section(Section::Graphs), Op::Function) => return Err("it belongs ahead of all graphs"),
             (Position::Section(_) | Position::AfterFunction(_), Op::Function) => {
                 return Ok(Position::Parameters(self.open_function(inst)));
             }
@@ -147,10 +189,13 @@ impl Module {
             (_, Op::FunctionParameter) => return Err("parameters must directly follow OpFunction"),
             (Position::Parameters(_) | Position::AfterBlock(_), _) => return Err("it is outside a block"),
             (Position::Section(current), _) => {
-                let unknown = if op.is_known() { Section::Globals } else { current };
-                let section = header_section(op).unwrap_or(unknown);
+                let otherwise = if op.is_known() { current.max(Section::Globals) } else { current };
+                let section = header_section(op).unwrap_or(otherwise);
                 if section < current {
                     return Err("it belongs in an earlier section");
+                }
+                if section > current && section >= Section::Annotations {
+                    self.carry_unknown_over(current, section);
                 }
                 (Parent::Section(section), Position::Section(section))
             }
@@ -173,7 +218,7 @@ fn header_section(op: Op) -> Option<Section> {
         Op::Extension | Op::ConditionalExtensionINTEL => Section::Extensions,
         Op::ExtInstImport => Section::Imports,
         Op::MemoryModel | Op::SamplerImageAddressingModeNV => Section::MemoryModel,
-        Op::EntryPoint => Section::EntryPoints,
+        Op::EntryPoint | Op::ConditionalEntryPointINTEL => Section::EntryPoints,
         Op::ExecutionMode | Op::ExecutionModeId => Section::ExecutionModes,
         Op::String | Op::Source | Op::SourceContinued | Op::SourceExtension => Section::Sources,
         Op::Name | Op::MemberName => Section::Names,

@@ -18,6 +18,7 @@ pub enum Type<'a> {
         width: u32,
         encoded: bool,
     },
+    /// Of two components or more, so that one lane always means a scalar.
     Vector {
         component: Id,
         count: u32,
@@ -44,7 +45,7 @@ pub enum Type<'a> {
         returns: Id,
         parameters: &'a [Id],
     },
-    /// Images, samplers, untyped pointers, cooperative matrices and the like.
+    /// Images, samplers, untyped pointers, cooperative matrices, vectors of one component and the like.
     Other(Op),
     NotAType,
 }
@@ -134,7 +135,7 @@ impl Module {
             (Op::TypeBool, _) => Type::Bool,
             (Op::TypeInt, &[Id(width), Id(signed)]) => Type::Int { width, signed: signed != 0 },
             (Op::TypeFloat, &[Id(width), ref encoding @ ..]) => Type::Float { width, encoded: !encoding.is_empty() },
-            (Op::TypeVector, &[component, Id(count)]) => Type::Vector { component, count },
+            (Op::TypeVector, &[component, Id(count @ 2..)]) => Type::Vector { component, count },
             (Op::TypeMatrix, &[column, Id(count)]) => Type::Matrix { column, count },
             (Op::TypeArray, &[element, length]) => Type::Array { element, length },
             (Op::TypeRuntimeArray, &[element]) => Type::RuntimeArray { element },
@@ -279,6 +280,8 @@ impl Module {
                 Some(Decoration::Offset | Decoration::ArrayStride | Decoration::MatrixStride) => Contains::LAYOUT,
                 Some(Decoration::Volatile) => Contains::VOLATILE,
                 Some(Decoration::RelaxedPrecision) => Contains::RELAXED_PRECISION,
+                // It may be anything, so it counts as what steps are most wary of.
+                None if !decorated.is_known() => Contains::LAYOUT | Contains::VOLATILE,
                 _ => Contains::empty(),
             };
         }

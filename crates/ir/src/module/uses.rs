@@ -1,7 +1,7 @@
 //! Definitions and use lists, threaded through the operand pool.
 
 use super::{Inst, Module};
-use crate::grammar::{self, Hints, Malformed};
+use crate::grammar::{self, ExtSet, Fit, Hints, Malformed};
 use crate::{Id, Op};
 
 /// Slot 0 of the pool is reserved, so that it can end a list.
@@ -93,7 +93,7 @@ impl Module {
         };
         match op {
             Op::Constant | Op::SpecConstant => sized_by(Some(ty)),
-            Op::Switch => sized_by(self.type_of(first)),
+            Op::Switch => sized_by(self.type_of(first).or_else(|| self.guessed_types.get(&first).copied())),
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR => Hints { set: self.ext_set(first), ..Hints::default() },
             _ => Hints::default(),
         }
@@ -145,7 +145,7 @@ impl Module {
     fn link_by_grammar(&mut self, inst: Inst, slot: usize, op: Op, ty: Id, operands: &[u32]) -> Result<(), Malformed> {
         let hints = self.hints(op, ty, operands);
         let (ids, links) = (&mut self.ids, &mut self.use_links[..]);
-        grammar::walk_operands(op, operands, hints, |kind, words| {
+        let fit = grammar::walk_known(op, operands, hints, |kind, words| {
             if kind.is_id() {
                 link(
                     ids,
@@ -156,7 +156,32 @@ impl Module {
                     operand_mention(op, words.start),
                 );
             }
-        })
+        })?;
+        if fit == Fit::Known { Ok(()) } else { self.note_unknown(inst, slot, ty, fit, operands) }
+    }
+
+    #[cold]
+    fn note_unknown(&mut self, inst: Inst, slot: usize, ty: Id, fit: Fit, operands: &[u32]) -> Result<(), Malformed> {
+        let op = self.op(inst);
+        self.has_held_unknown = true;
+        match (fit, operands) {
+            (Fit::Longer { rest }, _) if !self.may_be_longer(op, ty) => {
+                return Err(Malformed::ExtraWords(operands.len() - rest));
+            }
+            (_, &[ty, result, ..]) if !op.is_known() && self.op_of(Id(ty)).is_type() => {
+                self.guessed_types.entry(Id(result)).or_insert(Id(ty));
+            }
+            // Recorded steps may name these words as operands, so they count as uses where they could be.
+            _ if matches!(self.ext_inst(inst), Some((ExtSet::Unknown, _))) => {
+                for (index, &word) in operands.iter().enumerate().skip(2) {
+                    if self.def(Id(word)).is_some() {
+                        link(&mut self.ids, &mut self.use_links, inst, slot + 1 + index, Id(word), Mention::Operand);
+                    }
+                }
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     /// The links run ahead of the words, so that few instructions pay for a call of `memset`.

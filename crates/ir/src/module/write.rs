@@ -64,6 +64,7 @@ impl Module {
             }
             self.visit_from(self.function_tail(function).next(), &mut visit);
         }
+        self.visit_from(self.sections[Section::Graphs as usize].first, &mut visit);
     }
 
     /// Visits a list to its end.

@@ -7,6 +7,9 @@ use crate::grammar::{Category, ExtSet, Operand, OperandKind, Quantifier, spec_op
 use crate::{Header, Id, Op, Version, string_words};
 use rustc_hash::FxHashMap;
 
+/// A name does not tell its number, but a binary is taken whatever it holds.
+const IF_NEWER: &str = "; if that is newer than this program, give the binary that spirv-as makes";
+
 /// Assembles a module. Numeric ids are kept, and named ids take the free numbers in order of first use.
 ///
 /// The header comment that `spirv-dis` writes gives the version, generator, bound and schema. The bound is raised
@@ -143,7 +146,9 @@ impl<'a> Assembler<'a> {
                 self.raw_operand(opcode)?;
                 self.raw_operands()
             }
-            None if opcode.starts_with("Op") => Err(self.error(opcode, format!("unknown opcode {}", quoted(opcode)))),
+            None if opcode.starts_with("Op") => {
+                Err(self.error(opcode, format!("unknown opcode {}{IF_NEWER}", quoted(opcode))))
+            }
             None => Err(self.expected("the start of an instruction, `Op...` or `%id = Op...`", opcode)),
         }
     }
@@ -277,10 +282,8 @@ impl<'a> Assembler<'a> {
         let is_mask = kind.category() == Category::BitEnum;
         let mut word = 0;
         for name in token.split(|letter| is_mask && letter == '|').filter(|&name| !(is_mask && name == "None")) {
-            word |= kind
-                .enumerant_named(name)
-                .ok_or_else(|| self.expected(format_args!("a known {kind:?}"), name))?
-                .value();
+            let unknown = || self.error(name, format!("expected a known {kind:?}, found {}{IF_NEWER}", quoted(name)));
+            word |= kind.enumerant_named(name).ok_or_else(unknown)?.value();
         }
         self.words.push(word);
         kind.values_in(word)

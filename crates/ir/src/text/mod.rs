@@ -12,6 +12,7 @@ pub use disassemble::disassemble;
 
 pub(crate) use disassemble::write_instruction;
 pub(crate) use literals::Literals;
+pub(crate) use number::NumberType;
 
 /// Why some text is not assembly.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

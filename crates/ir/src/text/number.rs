@@ -1,14 +1,21 @@
 //! Numeric literals: integers and floats of every width, to and from text.
 
 use crate::Op;
-use spirv::FPEncoding;
+use crate::grammar::OperandKind;
 use std::fmt;
 
 /// The type of a literal. Its value is held in 64 bits, laid out as in the one or two words of the binary.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum NumberType {
-    Int { width: u8, signed: bool },
+    Int {
+        width: u8,
+        signed: bool,
+    },
     Float(FloatFormat),
+    /// Eight bits of exponent, with no sign and no zero.
+    PowerOfTwo,
+    /// A signed byte that counts 64ths.
+    FixedPoint,
 }
 
 /// The number of bits in each field of a float.
@@ -38,19 +45,34 @@ impl NumberType {
             (Op::TypeFloat, [16]) => NumberType::Float(HALF),
             (Op::TypeFloat, [32]) => NumberType::Float(SINGLE),
             (Op::TypeFloat, [64]) => NumberType::Float(DOUBLE),
-            (Op::TypeFloat, &[_, encoding]) => NumberType::Float(match FPEncoding::from_u32(encoding)? {
-                FPEncoding::BFloat16KHR => FloatFormat { exponent: 8, fraction: 7 },
-                FPEncoding::Float8E4M3EXT => E4M3,
-                FPEncoding::Float8E5M2EXT => FloatFormat { exponent: 5, fraction: 2 },
-            }),
+            (Op::TypeFloat, &[width, encoding]) => {
+                NumberType::encoded(encoding).filter(|number| u32::from(number.width()) == width)?
+            }
             _ => return None,
         })
     }
 
-    fn width(self) -> u8 {
+    /// The float that an `FPEncoding` stands for.
+    pub(crate) fn encoded(encoding: u32) -> Option<NumberType> {
+        let (exponent, fraction) = match OperandKind::FPEncoding.enumerant(encoding)?.name() {
+            "BFloat16KHR" => (8, 7),
+            "Float8E4M3EXT" => (4, 3),
+            "Float8E5M2EXT" => (5, 2),
+            "Float6E2M3EXT" => (2, 3),
+            "Float6E3M2EXT" => (3, 2),
+            "Float4E2M1EXT" => (2, 1),
+            "Float8UnsignedE8M0EXT" => return Some(NumberType::PowerOfTwo),
+            "MXInt8EXT" => return Some(NumberType::FixedPoint),
+            _ => return None,
+        };
+        Some(NumberType::Float(FloatFormat { exponent, fraction }))
+    }
+
+    pub(crate) fn width(self) -> u8 {
         match self {
             NumberType::Int { width, .. } => width,
-            NumberType::Float(format) => 1 + format.exponent + format.fraction,
+            NumberType::Float(format) => format.width(),
+            NumberType::PowerOfTwo | NumberType::FixedPoint => 8,
         }
     }
 
@@ -71,9 +93,18 @@ impl NumberType {
         self.extend(bits) as u64 & low_bits(32 * self.words())
     }
 
-    /// Whether the bits above the type's width are as the specification demands.
-    pub(super) fn is_canonical(self, bits: u64) -> bool {
-        self.encode(bits) == bits
+    /// Whether the bits above the type's width are as the specification demands, and `spirv-as` can read the value.
+    pub(super) fn has_spelling(self, bits: u64) -> bool {
+        let is_misread = match self {
+            NumberType::Int { .. } => false,
+            // It halves the subnormal numbers of the narrowest formats.
+            NumberType::Float(format) => {
+                format.width() < 8 && (1..1 << format.fraction).contains(&(bits & low_bits(format.width() - 1)))
+            }
+            NumberType::PowerOfTwo => bits == 0xFF,
+            NumberType::FixedPoint => bits == 0x80,
+        };
+        self.encode(bits) == bits && !is_misread
     }
 
     pub(super) fn parse(self, text: &str) -> Option<u64> {
@@ -103,10 +134,22 @@ impl NumberType {
                 let magnitude = hex.map_or_else(|| format.parse_decimal(digits), |hex| format.parse_hex(hex))?;
                 Some(u64::from(negative) << (self.width() - 1) | magnitude)
             }
+            NumberType::PowerOfTwo | NumberType::FixedPoint => {
+                let value = f64::from_bits(NumberType::Float(DOUBLE).parse(text)?);
+                (0..=0xFF).find(|&bits| self.value_of_byte(bits) == value)
+            }
         }
     }
 
-    /// Text that parses back to `bits`, if they are canonical.
+    /// For the two types that are not laid out as IEEE's are.
+    fn value_of_byte(self, bits: u64) -> f64 {
+        match self {
+            NumberType::PowerOfTwo => f64::from_bits((bits + 1023 - 127) << DOUBLE.fraction),
+            _ => f64::from(bits as i8) / 64.0,
+        }
+    }
+
+    /// Text that parses back to `bits`, if they have a spelling.
     pub(super) fn display(self, bits: u64) -> impl fmt::Display {
         fmt::from_fn(move |f| {
             let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits));
@@ -115,6 +158,9 @@ impl NumberType {
                 NumberType::Float(SINGLE) if single.is_normal() || single == 0.0 => write_decimal(f, single),
                 NumberType::Float(DOUBLE) if double.is_normal() || double == 0.0 => write_decimal(f, double),
                 NumberType::Float(format) => format.write_hex(f, bits),
+                NumberType::PowerOfTwo | NumberType::FixedPoint => {
+                    DOUBLE.write_hex(f, self.value_of_byte(bits).to_bits())
+                }
             }
         })
     }
@@ -125,7 +171,7 @@ impl fmt::Display for NumberType {
         let kind = match self {
             NumberType::Int { signed: true, .. } => "signed integer",
             NumberType::Int { signed: false, .. } => "unsigned integer",
-            NumberType::Float(_) => "float",
+            _ => "float",
         };
         write!(f, "{}-bit {kind}", self.width())
     }
@@ -138,6 +184,10 @@ fn write_decimal(f: &mut fmt::Formatter, value: impl fmt::Debug) -> fmt::Result 
 }
 
 impl FloatFormat {
+    fn width(self) -> u8 {
+        1 + self.exponent + self.fraction
+    }
+
     fn bias(self) -> i64 {
         (1 << (self.exponent - 1)) - 1
     }
@@ -168,7 +218,11 @@ impl FloatFormat {
         }
         // As in `spirv-as`, a narrower format is reached by truncating the nearest 32-bit float.
         let (significand, exponent) = SINGLE.decode(text.parse::<f32>().ok()?.to_bits().into());
-        let first_not_finite = if self == E4M3 { 0x7F } else { low_bits(self.exponent) << self.fraction };
+        let first_not_finite = match self {
+            E4M3 => 0x7F,
+            _ if self.width() < 8 => u64::MAX,
+            _ => low_bits(self.exponent) << self.fraction,
+        };
         self.encode(significand, exponent).filter(|&bits| bits < first_not_finite)
     }
 

@@ -1,6 +1,7 @@
 //! Names, source information and decorations.
 
 use super::{Site, Verdict};
+use crate::grammar::OperandKind;
 use crate::{Id, Op, Type};
 use spirv::Decoration;
 
@@ -12,14 +13,17 @@ impl Site<'_> {
             Op::MemberDecorate | Op::MemberDecorateString => {
                 self.check_member(self.ids[0], self.word(1))?;
                 if let Some(kind) = Decoration::from_u32(self.word(2)) {
-                    require!(may_decorate_member(kind), "{kind:?} cannot decorate a member");
+                    require!(may_decorate_member(kind) || self.is_lifted(), "{kind:?} cannot decorate a member");
                 }
             }
             Op::Decorate | Op::DecorateId | Op::DecorateString => {
                 let has_ids = self.module.id_operands(self.inst).nth(1).is_some();
-                require!(has_ids == (self.op == Op::DecorateId), "OpDecorateId is for decorations that take ids");
+                let is_known = OperandKind::Decoration.enumerant(self.word(1)).is_some();
+                let suits = has_ids == (self.op == Op::DecorateId) || !is_known;
+                require!(suits, "OpDecorateId is for decorations that take ids");
                 if let Some(kind) = Decoration::from_u32(self.word(1)) {
-                    require!(self.may_decorate(kind, self.ids[0]), "{kind:?} cannot decorate {}", self.ids[0]);
+                    let suits = self.may_decorate(kind, self.ids[0]) || self.is_lifted();
+                    require!(suits, "{kind:?} cannot decorate {}", self.ids[0]);
                 }
             }
             Op::GroupDecorate => {

@@ -21,6 +21,9 @@ impl Verifier<'_> {
         }
         module.function_tail(function).try_for_each(|inst| self.marked_instruction(inst))?;
 
+        if module.has_unknown_edges(function) {
+            return Ok(());
+        }
         // Each branch is now known to name a block of this function.
         let mut marks = Vec::new();
         for block in module.blocks(function) {
@@ -55,7 +58,8 @@ impl Verifier<'_> {
         let module = self.module;
         let (label, last) = (module.label_inst(block), module.last_inst(block));
         module.markers(label).try_for_each(|marker| self.instruction(marker))?;
-        self.require(last.is_some_and(|last| module.op(last).is_terminator()), label, "the block has no terminator")?;
+        let may_end = |op: Op| op.is_terminator() || !op.is_known();
+        self.require(last.is_some_and(|last| may_end(module.op(last))), label, "the block has no terminator")?;
         let is_first = module.is_entry_block(block);
         let (mut is_leading, mut variables) = (true, 0);
         for inst in module.body(block) {
@@ -63,8 +67,10 @@ impl Verifier<'_> {
             if suits_stage(module.op(inst), ExecutionModel::Vertex).is_some() {
                 self.stage_bound.borrow_mut().push((module.block_function(block), inst));
             }
-            let merges =
-                |suits: fn(Op) -> bool| module.next(inst) == last && last.is_some_and(|last| suits(module.op(last)));
+            let merges = |suits: fn(Op) -> bool| {
+                module.next(inst) == last
+                    && last.is_some_and(|last| suits(module.op(last)) || !module.op(last).is_known())
+            };
             match module.op(inst) {
                 Op::Phi => {
                     self.require(is_leading && !is_first, inst, "phis must lead a block other than the first")?
@@ -72,7 +78,7 @@ impl Verifier<'_> {
                 Op::Variable | Op::UntypedVariableKHR => {
                     variables += 1;
                     self.require(is_leading && is_first, inst, "variables must lead the first block")?;
-                    self.require(variables <= MAX_LOCAL_VARIABLES, inst, "there are more than 524287 local variables")?;
+                    self.limit(variables <= MAX_LOCAL_VARIABLES, inst, "there are more than 524287 local variables")?;
                 }
                 Op::SelectionMerge => {
                     let is_placed = merges(|op| matches!(op, Op::BranchConditional | Op::Switch));
@@ -90,7 +96,7 @@ impl Verifier<'_> {
                 op if op.is_terminator() => {
                     self.require(Some(inst) == last, inst, "a terminator must end its block")?
                 }
-                _ => is_leading = is_leading && module.is_non_semantic(inst),
+                op => is_leading = is_leading && (module.is_non_semantic(inst) || !op.is_known()),
             }
         }
         Ok(())

@@ -46,6 +46,10 @@ impl Site<'_> {
             Op::SpecConstantOp => {
                 let operation = Site { op: Op(self.word(0) as u16), ids: &self.ids[1..], ..*self };
                 require!(operation.is_specialisable(), "{} cannot be a specialisation constant here", operation.op);
+                if matches!(operation.op, Op::CooperativeMatrixLengthKHR | Op::CooperativeMatrixLengthNV) {
+                    require!(module.op_of(operation.ids[0]).is_type(), "{} is not a type", operation.ids[0]);
+                    return Ok(());
+                }
                 self.check_constant_operands()?;
                 operation.check_operation()?;
             }

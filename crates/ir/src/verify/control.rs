@@ -63,7 +63,7 @@ impl Site<'_> {
     fn check_switch(&self) -> Verdict {
         let case_words = 1 + self.operand(0, INT.scalar())?.width.div_ceil(32) as usize;
         self.check_target(1)?;
-        require!(self.ids[2..].len() / case_words <= MAX_CASES, "it has more than {MAX_CASES} cases");
+        limit!(self.ids[2..].len() / case_words <= MAX_CASES, "it has more than {MAX_CASES} cases");
         (1 + case_words..self.ids.len()).step_by(case_words).try_for_each(|index| self.check_target(index))
     }
 
@@ -74,7 +74,7 @@ impl Site<'_> {
             Op::TypeImage | Op::TypeSampler => self.has(Capability::BindlessTextureNV) || !self.has(Capability::Shader),
             _ => true,
         };
-        require!(is_allowed, "a phi cannot have the type {}", self.ty);
+        require!(is_allowed || self.is_lifted(), "a phi cannot have the type {}", self.ty);
         (0..self.ids.len()).step_by(2).try_for_each(|index| self.operand_is(index, self.ty))
     }
 
@@ -104,7 +104,7 @@ impl Site<'_> {
                 self.operand_is(index, ty)?;
             }
             if let Type::Pointer { class, .. } = module.ty(ty) {
-                self.check_pointer_argument(self.ids[index], class)?;
+                self.unless_lifted(self.check_pointer_argument(self.ids[index], class))?;
             }
         }
         Ok(())

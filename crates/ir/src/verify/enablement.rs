@@ -2,27 +2,27 @@
 
 use super::shape::INT32;
 use super::{Site, Verdict};
-use crate::grammar::{Category, Class, Entry, ExtSet, OperandKind, walk_operands};
-use crate::{Op, Section, Version, literal_string};
+use crate::grammar::{Category, Class, Entry, ExtSet, Fit, OperandKind, walk_known};
+use crate::{Op, Version, literal_string};
 use spirv::{BuiltIn, Capability, MemorySemantics, Scope};
 
 impl Site<'_> {
     #[inline(never)]
-    pub fn check_grammar(&self, entry: &Entry) -> Verdict {
-        if !entry.is_always_enabled() {
-            self.check_opcode(entry)?;
+    pub fn check_grammar(&self) -> Verdict<Fit> {
+        if let Some(entry) = self.op.entry().filter(|entry| !entry.is_always_enabled()) {
+            self.unless_lifted(self.check_opcode(entry))?;
         }
         let words = self.module.operands(self.inst);
         let mut verdict = Ok(());
-        let walked = walk_operands(self.op, words, self.module.hints(self.op, self.ty, words), |kind, range| {
+        let walked = walk_known(self.op, words, self.module.hints(self.op, self.ty, words), |kind, range| {
             if !matches!(kind, OperandKind::IdRef | OperandKind::LiteralInteger) && verdict.is_ok() {
                 verdict = self.check_special_operand(kind, range.start);
             }
         });
-        if let Err(malformed) = walked {
-            refuse!("{malformed}");
+        match walked {
+            Ok(fit) => self.unless_lifted(verdict).map(|()| fit),
+            Err(malformed) => refuse!("{malformed}"),
         }
-        verdict
     }
 
     fn check_opcode(&self, entry: &Entry) -> Verdict {
@@ -48,14 +48,7 @@ impl Site<'_> {
     }
 
     fn check_enumerant(&self, kind: OperandKind, value: u32) -> Verdict {
-        let Some(entry) = kind.enumerant(value) else {
-            let is_unknown = |&capability| OperandKind::Capability.enumerant(capability).is_none();
-            let is_newer_than_grammar = self.declares_extension() && self.module.capabilities().iter().any(is_unknown);
-            // New source languages take the next small number, and come with no extension.
-            let is_new_language = kind == OperandKind::SourceLanguage && value < 256;
-            require!(is_newer_than_grammar || is_new_language, "{value} is not a known {kind:?}");
-            return Ok(());
-        };
+        let Some(entry) = kind.enumerant(value) else { return Ok(()) };
         let needs_no_capability = match kind {
             _ if entry.is_always_enabled() => return Ok(()),
             OperandKind::Capability => true,
@@ -73,10 +66,6 @@ impl Site<'_> {
             self.check_capabilities(entry)?;
         }
         self.check_version(entry)
-    }
-
-    fn declares_extension(&self) -> bool {
-        self.module.section(Section::Extensions).next().is_some()
     }
 
     fn check_capabilities(&self, entry: &Entry) -> Verdict {
@@ -148,9 +137,6 @@ impl Site<'_> {
                     "SPV_NV_shader_invocation_reorder",
                 ];
                 require!(!FROM_1_4.contains(&name().as_str()), "it needs SPIR-V 1.4");
-            }
-            Op::ExtInstImport if ExtSet::named(&name()) == ExtSet::Unknown => {
-                require!(self.declares_extension(), "the set is unknown, and no extension could provide it");
             }
             Op::ExtInstImport if version < Version::V1_6 && ExtSet::named(&name()).is_non_semantic() => {
                 const EXTENSION: &str = "SPV_KHR_non_semantic_info";

@@ -1,6 +1,7 @@
 //! Entry points: their modes, their interfaces, and what their call trees may hold.
 
-use super::{Error, Site, Verdict, Verifier};
+use super::{Error, ErrorKind, Site, Verdict, Verifier};
+use crate::grammar::OperandKind;
 use crate::{EntryPoint, Function, Id, Op, Section, Type, Version, literal_string};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Capability, ExecutionMode, ExecutionModel, MemoryModel, StorageClass};
@@ -32,9 +33,14 @@ impl Site<'_> {
                 }
             }
             Op::ExecutionMode | Op::ExecutionModeId => {
-                require!(self.verifier.is_entry_point(self.ids[0]), "{} is not an entry point", self.ids[0]);
+                let is_conditional = |user| module.op(user) == Op::ConditionalEntryPointINTEL;
+                let is_entry =
+                    self.verifier.is_entry_point(self.ids[0]) || module.users(self.ids[0]).any(is_conditional);
+                require!(is_entry || self.is_lifted(), "{} is not an entry point", self.ids[0]);
                 let has_ids = module.id_operands(self.inst).nth(1).is_some();
-                require!(has_ids == (self.op == Op::ExecutionModeId), "OpExecutionModeId is for modes that take ids");
+                let is_known = OperandKind::ExecutionMode.enumerant(self.word(1)).is_some();
+                let suits = has_ids == (self.op == Op::ExecutionModeId) || !is_known;
+                require!(suits, "OpExecutionModeId is for modes that take ids");
                 if self.word(1) == ExecutionMode::LocalSizeId as u32 {
                     (2..self.ids.len()).try_for_each(|index| self.constant(index))?;
                 }
@@ -54,12 +60,14 @@ impl Verifier<'_> {
 
     pub fn entry_points(&self) -> Result<(), Error> {
         let module = self.module;
-        let lacks = |what| Err(Error { instruction: None, cause: format!("the module has no {what}") });
+        let lacks = |what| {
+            Err(Error { instruction: None, cause: format!("the module has no {what}"), kind: ErrorKind::Invalid })
+        };
         if !module.section(Section::MemoryModel).any(|inst| module.op(inst) == Op::MemoryModel) {
             return lacks("OpMemoryModel");
         }
         let is_library = module.has_capability(Capability::Linkage) || module.has_capability(Capability::GraphARM);
-        if !is_library && module.entry_points().next().is_none() {
+        if !is_library && !self.is_lenient && module.section(Section::EntryPoints).next().is_none() {
             return lacks("OpEntryPoint, and lacks the capability Linkage");
         }
         self.modes()?;
@@ -70,11 +78,8 @@ impl Verifier<'_> {
         self.stage_bound.borrow().iter().try_for_each(|&(function, inst)| {
             let suits =
                 |entry: EntryPoint| entry.model.is_none_or(|model| suits_stage(module.op(inst), model) != Some(false));
-            self.require(
-                module.entry_points_reaching(function).all(suits),
-                inst,
-                "an entry point of the wrong stage reaches it",
-            )
+            let suits_all = module.entry_points_reaching(function).all(suits);
+            self.unless_lifted(inst, self.require(suits_all, inst, "an entry point of the wrong stage reaches it"))
         })
     }
 
@@ -87,15 +92,13 @@ impl Verifier<'_> {
         }
         let mut names = FxHashSet::default();
         for entry in module.entry_points() {
-            let is_new = names.insert((entry.model, literal_string(&module.operands(entry.inst)[2..]).0));
+            let is_new =
+                names.insert((module.operands(entry.inst)[0], literal_string(&module.operands(entry.inst)[2..]).0));
             self.require(is_new, entry.inst, "another entry point has the same stage and name")?;
             let modes = modes.get(&entry.function).map_or(&[][..], Vec::as_slice);
             for &(inst, mode) in modes {
-                self.require(
-                    entry.model.is_none_or(|model| mode_suits_stage(mode, model)),
-                    inst,
-                    "it is a mode of another stage",
-                )?;
+                let suits = entry.model.is_none_or(|model| mode_suits_stage(mode, model));
+                self.unless_lifted(inst, self.require(suits, inst, "it is a mode of another stage"))?;
             }
             let has = |wanted| modes.iter().any(|&(_, mode)| mode == wanted);
             let has_origin = has(ExecutionMode::OriginUpperLeft) != has(ExecutionMode::OriginLowerLeft);

@@ -121,7 +121,7 @@ impl Site<'_> {
         let Type::Pointer { class, pointee } = module.ty(self.ty) else { refuse!("the result must be a pointer") };
         let (base_class, mut ty) = self.pointer(0)?;
         require!(class == base_class, "the result must have the storage class of the base, {base_class:?}");
-        require!(self.ids.len() - first_index <= MAX_INDICES, "it has more than {MAX_INDICES} indices");
+        limit!(self.ids.len() - first_index <= MAX_INDICES, "it has more than {MAX_INDICES} indices");
         for (at, &index) in self.ids.iter().enumerate().skip(first_index) {
             self.operand(at, INT.scalar())?;
             let part = module.indexed_type(ty, index).or_else(|| self.foreign_element(ty));

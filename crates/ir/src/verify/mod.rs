@@ -1,13 +1,15 @@
 //! The structural verifier: the rules of the SPIR-V specification that hold in every environment.
 //!
 //! It follows `spirv-val`, but leaves out the layout of buffers, the types of built-ins, the operands of debug
-//! information, and the operand types of kernel-only and most vendor instructions. Instructions that the grammar
-//! does not know are accepted, and so are uses of the ids that they may define.
+//! information, and the operand types of kernel-only and most vendor instructions.
+//!
+//! What is newer than the tables is [excused](excused) rather than refused, and so are uses of the ids that it may
+//! define. In a module that declares something unknown, only the rules that give a module its shape are sure to hold.
 
 /// Returns a formatted [`Cause`] from the enclosing function.
 macro_rules! refuse {
     ($($message:tt)*) => {
-        return Err($crate::verify::cause(format_args!($($message)*)))
+        return Err($crate::verify::cause($crate::verify::ErrorKind::Invalid, format_args!($($message)*)))
     };
 }
 
@@ -15,6 +17,15 @@ macro_rules! require {
     ($holds:expr, $($message:tt)*) => {
         if !$holds {
             refuse!($($message)*);
+        }
+    };
+}
+
+/// [`require`], for one of the universal limits.
+macro_rules! limit {
+    ($holds:expr, $($message:tt)*) => {
+        if !$holds {
+            return Err($crate::verify::cause($crate::verify::ErrorKind::Limit, format_args!($($message)*)));
         }
     };
 }
@@ -48,6 +59,17 @@ use spirv::AddressingModel;
 use std::cell::{OnceCell, RefCell};
 use std::fmt;
 
+/// What sort of rule a module breaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// It is invalid.
+    Invalid,
+    /// It is invalid while its specialisation constants have their default values, which `spirv-val` does not see.
+    InvalidUnlessSpecialised,
+    /// It breaks no rule, but passes one of the universal limits, which an implementation is free to exceed.
+    Limit,
+}
+
 /// A broken rule.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}{cause}", .instruction.as_ref().map_or(String::new(), |text| format!("`{text}`: ")))]
@@ -55,6 +77,14 @@ pub struct Error {
     /// The instruction at fault, in assembly, unless the fault is that one is missing.
     pub instruction: Option<String>,
     pub cause: String,
+    pub kind: ErrorKind,
+}
+
+impl Error {
+    /// Whether the module is only too large or too deep, and may be valid.
+    pub fn is_limit(&self) -> bool {
+        self.kind == ErrorKind::Limit
+    }
 }
 
 /// Leave to break some rules, as `spirv-val` gives it to code that a compiler has yet to make legal.
@@ -70,28 +100,27 @@ pub struct Relaxations {
 
 /// Checks a whole module.
 pub fn module(module: &Module) -> Result<(), Error> {
-    let verifier = Verifier::new(module);
-    for section in Section::ALL {
-        module.section(section).try_for_each(|inst| verifier.marked_instruction(inst))?;
+    let verifier = Verifier::of_whole(module);
+    verifier.whole()?;
+    verifier.default_lengths()
+}
+
+/// The instructions of a valid module that are newer than the tables, or that break a rule which something newer may
+/// have lifted. Nothing can be said of an edit to one of them.
+pub fn excused(module: &Module) -> Vec<Inst> {
+    if !module.may_hold_unknown() {
+        return Vec::new();
     }
-    verifier.global_limits()?;
-    let mut has_seen_body = false;
-    for &function in module.functions() {
-        verifier.function(function)?;
-        let has_body = module.entry_block(function).is_some();
-        let is_in_order = has_body || !has_seen_body;
-        verifier.require(
-            is_in_order,
-            module.function_def(function),
-            "it has no body, but follows a function with one",
-        )?;
-        has_seen_body = has_body;
-    }
-    verifier.entry_points()
+    let verifier = Verifier::of_whole(module);
+    _ = verifier.whole();
+    let mut excused = verifier.excused.into_inner();
+    excused.sort_unstable();
+    excused.dedup();
+    excused
 }
 
 /// Checks one function of a module that is otherwise valid. What depends on the entry points that call it is left
-/// out: their stages, their interfaces and recursion.
+/// out: their stages, their interfaces and recursion. It is for new code, so no rule is taken to have been lifted.
 pub fn function(module: &Module, function: Function) -> Result<(), Error> {
     Verifier::new(module).function(function)
 }
@@ -102,13 +131,13 @@ pub fn instruction(module: &Module, inst: Inst) -> Result<(), Error> {
 }
 
 /// Why an instruction is invalid.
-type Cause = Box<str>;
+struct Cause(Box<(ErrorKind, String)>);
 type Verdict<T = ()> = Result<T, Cause>;
 
 #[cold]
 #[inline(never)]
-fn cause(message: fmt::Arguments) -> Cause {
-    message.to_string().into()
+fn cause(kind: ErrorKind, message: fmt::Arguments) -> Cause {
+    Cause(Box::new((kind, message.to_string())))
 }
 
 struct Verifier<'m> {
@@ -118,6 +147,9 @@ struct Verifier<'m> {
     storage_only: Contains,
     /// The instructions met so far that only some stages may execute.
     stage_bound: RefCell<Vec<(Function, Inst)>>,
+    /// Whether a capability or extension that the tables lack may have lifted a rule.
+    is_lenient: bool,
+    excused: RefCell<Vec<Inst>>,
     extensions: OnceCell<FxHashSet<String>>,
     entry_functions: OnceCell<FxHashSet<Id>>,
     opaque_ids: OnceCell<FxHashSet<Id>>,
@@ -131,10 +163,52 @@ impl<'m> Verifier<'m> {
             addressing: model.and_then(|inst| AddressingModel::from_u32(*module.operands(inst).first()?)),
             storage_only: types::storage_only(module),
             stage_bound: RefCell::default(),
+            is_lenient: false,
+            excused: RefCell::default(),
             extensions: OnceCell::new(),
             entry_functions: OnceCell::new(),
             opaque_ids: OnceCell::new(),
         }
+    }
+
+    fn of_whole(module: &'m Module) -> Self {
+        Verifier { is_lenient: module.declares_unknown(), ..Verifier::new(module) }
+    }
+
+    fn whole(&self) -> Result<(), Error> {
+        let module = self.module;
+        for section in Section::ALL.into_iter().chain([Section::Graphs]) {
+            module.section(section).try_for_each(|inst| self.marked_instruction(inst))?;
+        }
+        self.global_limits()?;
+        let mut has_seen_body = false;
+        for &function in module.functions() {
+            self.function(function)?;
+            let has_body = module.entry_block(function).is_some();
+            let is_in_order = has_body || !has_seen_body;
+            self.require(
+                is_in_order,
+                module.function_def(function),
+                "it has no body, but follows a function with one",
+            )?;
+            has_seen_body = has_body;
+        }
+        self.entry_points()
+    }
+
+    #[cold]
+    fn excuse(&self, inst: Inst) {
+        self.excused.borrow_mut().push(inst);
+    }
+
+    /// The verdict of a rule that an extension could lift.
+    #[inline]
+    fn unless_lifted<E>(&self, inst: Inst, verdict: Result<(), E>) -> Result<(), E> {
+        if verdict.is_err() && self.is_lenient {
+            self.excuse(inst);
+            return Ok(());
+        }
+        verdict
     }
 
     #[inline]
@@ -144,7 +218,7 @@ impl<'m> Verifier<'m> {
     }
 
     fn instruction(&self, inst: Inst) -> Result<(), Error> {
-        Site::new(self, inst).check().map_err(|cause| self.error(inst, &cause))
+        Site::new(self, inst).check().map_err(|Cause(cause)| Error { kind: cause.0, ..self.error(inst, &cause.1) })
     }
 
     fn has_extension(&self, name: &str) -> bool {
@@ -178,6 +252,11 @@ impl<'m> Verifier<'m> {
         if holds { Ok(()) } else { Err(self.error(inst, cause)) }
     }
 
+    #[inline]
+    fn limit(&self, holds: bool, inst: Inst, cause: &str) -> Result<(), Error> {
+        self.require(holds, inst, cause).map_err(|error| Error { kind: ErrorKind::Limit, ..error })
+    }
+
     #[cold]
     fn error(&self, inst: Inst, cause: &str) -> Error {
         const SHOWN: usize = 160;
@@ -192,6 +271,6 @@ impl<'m> Verifier<'m> {
         let is_whole = write_instruction(&mut text, raw, literals.unwrap_or_default()).is_ok() && text.len() <= SHOWN;
         text.truncate(text.floor_char_boundary(SHOWN));
         let text = text.replace(char::is_control, " ") + if is_whole { "" } else { " ..." };
-        Error { instruction: Some(text), cause: cause.into() }
+        Error { instruction: Some(text), cause: cause.into(), kind: ErrorKind::Invalid }
     }
 }

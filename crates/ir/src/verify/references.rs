@@ -3,7 +3,6 @@
 use super::{Site, Verdict};
 use crate::grammar::{Class, ExtSet};
 use crate::{Block, Id, Inst, Op, Parent, Section};
-use spirv::Capability;
 
 impl Site<'_> {
     /// Reading has already put the instructions of the earlier sections in their places.
@@ -15,7 +14,7 @@ impl Site<'_> {
             matches!(op, Op::Line | Op::NoLine)
                 || self.module.is_non_semantic(self.inst)
                 || self.is_extension_opcode() && matches!(op.class(), Class::Excluded | Class::TypeDeclaration)
-                || self.has(Capability::GraphARM)
+                || op == Op::GraphConstantARM
         };
         match self.module.parent(self.inst) {
             Parent::Block(_) => {
@@ -27,14 +26,21 @@ impl Site<'_> {
             }
             Parent::Section(Section::Globals) => {
                 let is_value = matches!(op, Op::Variable | Op::UntypedVariableKHR | Op::Undef | Op::PoisonKHR);
-                require!(is_declaration || is_value || may_stand_anywhere(), "it must stand in a block");
+                let is_placed = is_declaration || is_value || may_stand_anywhere();
+                require!(is_placed || self.may_be_in_new_body(), "it must stand in a block");
             }
             Parent::FunctionTail(_) => {
-                require!(op == Op::FunctionEnd || may_stand_anywhere(), "it cannot stand between functions");
+                let is_placed = op == Op::FunctionEnd || may_stand_anywhere();
+                require!(is_placed || self.may_be_in_new_body(), "it cannot stand between functions");
             }
             _ => {}
         }
         Ok(())
+    }
+
+    /// An extension may bring a new sort of body, as graphs were, with unknown instructions around extended ones.
+    fn may_be_in_new_body(&self) -> bool {
+        matches!(self.op.class(), Class::Extension | Class::Composite) && self.is_lifted()
     }
 
     #[inline]
@@ -52,7 +58,9 @@ impl Site<'_> {
         if is_global && self.op.has_type() {
             self.check_reference(self.ty, usize::MAX, place)?;
         }
-        for index in 0..self.ids.len() {
+        // What an unknown set takes may be literals.
+        let is_of_unknown_set = matches!(module.ext_inst(self.inst), Some((ExtSet::Unknown, _)));
+        for index in 0..if is_of_unknown_set { 1 } else { self.ids.len() } {
             let Some(id) = module.id_operand(self.inst, index) else { continue };
             let is_plainly_available = module.def(id).is_some_and(|def| match module.parent(def) {
                 _ if names_any_id => true,
@@ -67,7 +75,7 @@ impl Site<'_> {
             }
         }
         if !is_global && !self.verifier.storage_only.is_empty() {
-            self.check_storage_only_operands()?;
+            self.unless_lifted(self.check_storage_only_operands())?;
         }
         Ok(())
     }
@@ -93,7 +101,7 @@ impl Site<'_> {
                 require!(takes_function, "{id} is a function, which is not a value");
             }
             (Parent::FunctionTail(_) | Parent::MarkerOf(_), _) => {
-                let is_allowed = module.is_non_semantic(self.inst) || self.has(Capability::GraphARM);
+                let is_allowed = module.is_non_semantic(self.inst) || function.is_none() && self.is_lifted();
                 require!(is_allowed, "{id} has no semantics, so this instruction cannot use it");
             }
             _ if module.function_of(def) != function => {
@@ -134,7 +142,7 @@ impl Site<'_> {
     fn may_refer_forward(&self, id: Id) -> bool {
         let module = self.module;
         match self.op {
-            Op::TypeForwardPointer | Op::ExtInstWithForwardRefsKHR => true,
+            Op::TypeForwardPointer | Op::ExtInstWithForwardRefsKHR | Op::GraphEntryPointARM => true,
             Op::ExtInst => matches!(module.ext_set(self.ids[0]), ExtSet::DebugInfo | ExtSet::OpenClDebugInfo100),
             op if op.is_type() && matches!(module.op_of(id), Op::TypePointer | Op::TypeUntypedPointerKHR) => {
                 let declares = |inst| module.op(inst) == Op::TypeForwardPointer && module.precedes(inst, self.inst);
@@ -150,7 +158,7 @@ impl Site<'_> {
             return Ok(());
         }
         match self.module.op_of(self.ty) {
-            Op::TypePointer => self.check_pointer_result(),
+            Op::TypePointer => self.unless_lifted(self.check_pointer_result()),
             Op::TypeFunction => refuse!("a function type cannot be a result type"),
             op => {
                 require!(op.is_type() || self.verifier.is_opaque(self.ty), "{} is not a type", self.ty);

@@ -2,7 +2,7 @@
 
 use super::shape::{Pattern, Shape};
 use super::{Verdict, Verifier};
-use crate::grammar::Class;
+use crate::grammar::{Class, Fit};
 use crate::{Id, Inst, Module, Op, Type};
 use spirv::Capability;
 
@@ -18,9 +18,6 @@ pub(super) struct Site<'v> {
     pub ids: &'v [Id],
 }
 
-/// Opcodes from here up belong to extensions, though some have since become core.
-const FIRST_EXTENSION_OPCODE: u16 = 4096;
-
 impl<'v> Site<'v> {
     #[inline]
     pub fn new(verifier: &'v Verifier<'v>, inst: Inst) -> Self {
@@ -31,14 +28,52 @@ impl<'v> Site<'v> {
 
     #[inline]
     pub fn check(&self) -> Verdict {
-        if !self.op.is_plain(self.ids.len()) {
-            let Some(entry) = self.op.entry() else { return Ok(()) };
-            self.check_grammar(entry)?;
+        if !self.op.is_plain(self.ids.len()) && self.check_grammar()? != Fit::Known {
+            return self.check_newer();
         }
+        self.check_context()?;
+        match self.check_operation() {
+            Err(_) if self.involves_foreign_type() => Ok(()),
+            verdict if self.gives_shape() => verdict,
+            verdict => self.unless_lifted(verdict),
+        }
+    }
+
+    #[inline]
+    fn check_context(&self) -> Verdict {
         self.check_placement()?;
         self.check_references()?;
-        self.check_result_type()?;
-        self.check_operation().or_else(|cause| if self.involves_foreign_type() { Ok(()) } else { Err(cause) })
+        self.check_result_type()
+    }
+
+    /// An instruction that the tables explain only in part, or not at all.
+    #[cold]
+    fn check_newer(&self) -> Verdict {
+        self.verifier.excuse(self.inst);
+        if !self.op.is_known() {
+            return Ok(());
+        }
+        self.check_context()?;
+        match self.op {
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.defined_by(0, Op::ExtInstImport).map(drop),
+            _ if self.gives_shape() && !self.involves_foreign_type() => self.check_operation(),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether the analyses rely on its rules, so that they must hold whatever the module declares.
+    fn gives_shape(&self) -> bool {
+        matches!(self.op.class(), Class::ControlFlow | Class::Function | Class::ModeSetting | Class::Annotation)
+    }
+
+    #[inline]
+    pub fn unless_lifted(&self, verdict: Verdict) -> Verdict {
+        self.verifier.unless_lifted(self.inst, verdict)
+    }
+
+    /// Whether this instruction may rely on something newer to lift a rule that it breaks.
+    pub fn is_lifted(&self) -> bool {
+        self.verifier.unless_lifted(self.inst, Err(())).is_ok()
     }
 
     pub fn check_operation(&self) -> Verdict {
@@ -70,7 +105,9 @@ impl<'v> Site<'v> {
             let ty = self.pointee(ty).unwrap_or(ty);
             self.verifier.is_opaque(ty)
                 || self.foreign_element(ty).is_some()
-                || matches!(self.module.op_of(ty), Op::TypeUntypedPointerKHR | Op::TypeBufferEXT)
+                || matches!(self.module.ty(ty), Type::Other(Op::TypeUntypedPointerKHR | Op::TypeBufferEXT))
+                // Such a type has something that the tables lack.
+                || matches!(self.module.ty(ty), Type::Other(Op::TypePointer | Op::TypeInt | Op::TypeArray))
         };
         let ids = self.module.id_operands(self.inst).map(|(_, id)| id);
         let is_foreign_operand = |id| self.module.type_of(id).is_some_and(is_foreign);
@@ -85,19 +122,22 @@ impl<'v> Site<'v> {
     pub fn foreign_element(&self, ty: Id) -> Option<Id> {
         let inst = self.module.def(ty)?;
         let is_composite = matches!(
-            self.module.op(inst),
-            Op::TypeCooperativeMatrixKHR
-                | Op::TypeCooperativeMatrixNV
-                | Op::TypeVectorIdEXT
-                | Op::TypeTensorARM
-                | Op::TypeNodePayloadArrayAMDX
+            self.module.ty(ty),
+            Type::Other(
+                Op::TypeCooperativeMatrixKHR
+                    | Op::TypeCooperativeMatrixNV
+                    | Op::TypeVector
+                    | Op::TypeVectorIdEXT
+                    | Op::TypeTensorARM
+                    | Op::TypeNodePayloadArrayAMDX
+            )
         );
         self.module.ids(inst).first().copied().filter(|_| is_composite)
     }
 
     #[inline]
     pub fn is_extension_opcode(&self) -> bool {
-        self.op.0 >= FIRST_EXTENSION_OPCODE
+        self.op.is_from_extension()
     }
 
     #[inline]

@@ -4,7 +4,7 @@
 //! header to its merge block and continue target. Walking that dominator tree gives every block its innermost
 //! construct, after which each rule is a test of one edge.
 
-use super::{Error, Verifier};
+use super::{Error, ErrorKind, Verifier};
 use crate::{Block, DominatorTree, Function, Module, Op};
 
 const MAX_NESTING: u32 = 1023;
@@ -242,7 +242,8 @@ impl<'v> Structure<'v> {
             Role::Continue(header) => continuing(header, around),
             Role::Case(_) => Scope { innermost: Construct::Case(node), ..around },
         };
-        self.require(outside.depth <= MAX_NESTING, node, "constructs are nested more than 1023 deep")?;
+        self.require(outside.depth <= MAX_NESTING, node, "constructs are nested more than 1023 deep")
+            .map_err(|error| Error { kind: ErrorKind::Limit, ..error })?;
         let mut inside = outside;
         let is_child = |target| tree.immediate_dominator(target) == Some(node);
         if let Some(merge) = self.place(node).merge {

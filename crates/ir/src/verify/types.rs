@@ -2,6 +2,7 @@
 
 use super::shape::{ANY, FLOAT, INT, NUMERIC};
 use super::{Error, Site, Verdict, Verifier};
+use crate::text::NumberType;
 use crate::{Contains, Id, Module, Op, Type, Version};
 use rustc_hash::FxHashMap;
 use spirv::Capability::{self, *};
@@ -68,7 +69,7 @@ impl Site<'_> {
                 let is_scalar = self.shape(self.ids[0]).is(ANY.scalar()) || self.has(MaskedGatherScatterINTEL);
                 require!(is_scalar, "the component type must be a scalar type");
                 let is_allowed = match self.word(1) {
-                    0 | 1 => false,
+                    0 => false,
                     2..=4 => true,
                     8 | 16 if self.has(Vector16) => true,
                     _ => self.has(LongVectorEXT) || self.has(VectorAnyINTEL),
@@ -95,7 +96,7 @@ impl Site<'_> {
             Op::TypeFunction => {
                 self.any_type(0)?;
                 require!(module.op_of(self.ids[0]) != Op::TypeFunction, "a function cannot return a function");
-                require!(self.ids.len() <= 1 + MAX_PARAMETERS, "it has more than {MAX_PARAMETERS} parameters");
+                limit!(self.ids.len() <= 1 + MAX_PARAMETERS, "it has more than {MAX_PARAMETERS} parameters");
                 (1..self.ids.len()).try_for_each(|index| self.data_type(index))?;
             }
             Op::TypeForwardPointer => {
@@ -154,8 +155,7 @@ impl Site<'_> {
     fn check_float_type(&self) -> Verdict {
         let width = self.word(0);
         let is_allowed = match (width, self.ids.get(1)) {
-            (16, Some(encoding)) => encoding.0 == spirv::FPEncoding::BFloat16KHR as u32,
-            (8, Some(encoding)) => encoding.0 != spirv::FPEncoding::BFloat16KHR as u32,
+            (_, Some(encoding)) => NumberType::encoded(encoding.0).is_none_or(|float| width == float.width().into()),
             (16, None) => {
                 has_any(self.module, &[Float16, Float16Buffer])
                     || has_any(self.module, &STORAGE_16_BIT)
@@ -172,7 +172,7 @@ impl Site<'_> {
 
     fn check_struct_type(&self, result: Id) -> Verdict {
         let module = self.module;
-        require!(self.ids.len() <= MAX_MEMBERS, "it has more than {MAX_MEMBERS} members");
+        limit!(self.ids.len() <= MAX_MEMBERS, "it has more than {MAX_MEMBERS} members");
         (0..self.ids.len()).try_for_each(|index| self.data_type(index))?;
         if !module.type_contains(result, Contains::BLOCK | Contains::BUILT_IN) {
             return Ok(());
@@ -203,16 +203,12 @@ impl Verifier<'_> {
             match (module.op(inst), module.result(inst)) {
                 (Op::TypeStruct, Some(ty)) => {
                     let depth = 1 + module.ids(inst).iter().filter_map(|member| depths.get(member)).max().unwrap_or(&0);
-                    self.require(depth <= MAX_STRUCT_DEPTH, inst, "structs are nested more than 255 deep")?;
+                    self.limit(depth <= MAX_STRUCT_DEPTH, inst, "structs are nested more than 255 deep")?;
                     depths.insert(ty, depth);
                 }
                 (Op::Variable, _) => {
                     variables += 1;
-                    self.require(
-                        variables <= MAX_GLOBAL_VARIABLES,
-                        inst,
-                        "there are more than 65535 global variables",
-                    )?;
+                    self.limit(variables <= MAX_GLOBAL_VARIABLES, inst, "there are more than 65535 global variables")?;
                 }
                 _ => {}
             }
