@@ -7,14 +7,13 @@ use ir::{Id, Module, Op};
 use super::editor::{Editor, Scope};
 use super::groups::Groups;
 use super::passes::{self, Pass, Site};
+use super::unknown::is_undisturbed;
 
 #[derive(Clone)]
 pub(crate) struct Cutter {
     scope: Scope,
     module: Rc<Module>,
     size: Size,
-    /// The ids that instructions with unknown opcodes may use.
-    pinned: Rc<[Id]>,
     passes_begun: usize,
     /// The value of `passes_begun` at the last success.
     last_success: usize,
@@ -25,17 +24,10 @@ pub(crate) struct Cutter {
 
 impl Cutter {
     pub(super) fn new(module: Module, scope: Scope) -> Cutter {
-        let mut pinned = Vec::new();
-        module.for_each_inst(|inst| {
-            if !module.op(inst).is_known() {
-                pinned.extend(module.ids(inst).iter().filter(|&&id| module.def(id).is_some()));
-            }
-        });
         Cutter {
             scope,
             size: Size::of(&module),
             module: Rc::new(module),
-            pinned: pinned.into(),
             passes_begun: 0,
             last_success: 0,
             sites: Rc::new([]),
@@ -109,11 +101,9 @@ impl Cutter {
             return None;
         }
         let cut = editor.finish();
-        if self.pinned.iter().all(|&id| cut.def(id).is_some()) {
-            let cut_size = Size::of(&cut);
-            if cut_size < size && is_valid(&cut) {
-                return Some((cut, cut_size));
-            }
+        let cut_size = Size::of(&cut);
+        if cut_size < size && is_valid(&cut) && is_undisturbed(module, &cut) {
+            return Some((cut, cut_size));
         }
         drop(cut);
         let (front, back) = (sites.len() > 1).then(|| sites.split_at(sites.len() / 2))?;

@@ -17,7 +17,7 @@ pub(super) enum Scope {
 
 impl Scope {
     pub fn functions(self, module: &Module) -> impl Iterator<Item = Function> {
-        let functions = module.functions().iter().copied();
+        let functions = module.functions().iter().copied().filter(|&function| !module.has_unknown_edges(function));
         functions.filter(move |&function| !matches!(self, Scope::Body(id) if id != module.function_id(function)))
     }
 
@@ -145,13 +145,18 @@ impl Editor {
         let mut doomed = vec![inst];
         while let Some(inst) = doomed.pop() {
             // Without its terminator a block cannot even be looked at. With a stray use it is merely invalid.
-            let is_erasable = self.exists(inst) && !self.op(inst).is_terminator();
+            let is_erasable = self.exists(inst) && !ends_block(self, inst);
             if is_erasable && self.erase(inst).is_none() {
                 doomed.extend(self.result(inst).into_iter().flat_map(|id| self.users(id)));
                 self.delete(inst);
             }
         }
     }
+}
+
+/// An unknown instruction may be a terminator too.
+pub(super) fn ends_block(module: &Module, inst: Inst) -> bool {
+    module.block_of(inst).is_some_and(|block| module.last_inst(block) == Some(inst))
 }
 
 pub(super) fn has_zero(module: &Module, ty: Id) -> bool {

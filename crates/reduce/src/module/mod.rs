@@ -6,6 +6,7 @@ mod editor;
 mod groups;
 mod passes;
 mod repair;
+mod unknown;
 
 use std::rc::Rc;
 

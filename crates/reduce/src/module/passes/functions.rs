@@ -1,6 +1,6 @@
 //! Cuts to whole functions and their signatures.
 
-use ir::{Block, BlockPlace, Function, Id, Inst, Instruction, Module, Op, Place, Section, Type};
+use ir::{Block, BlockPlace, Function, Id, Inst, Instruction, Module, Op, Place, Type};
 
 use super::{Editor, Pass, Scope, Site};
 
@@ -99,7 +99,7 @@ pub(super) const DROP_RESULT: Pass = Pass {
 pub(super) const MAKE_ENTRY_POINT: Pass = Pass {
     list: helpers,
     cut: |editor, site| {
-        let old = only(editor.section(Section::EntryPoints)).map(|inst| editor.entry_point(inst).function)?;
+        let old = only(editor.entry_points())?.function;
         let (old_function, new) = (editor.function(old)?, editor.result(site.inst)?);
         (editor.ids(editor.function_def(old_function))[1] == editor.ids(site.inst)[1] && old != new).then_some(())?;
         editor.replace_uses(old, new);

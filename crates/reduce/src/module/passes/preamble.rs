@@ -30,7 +30,7 @@ pub(super) const DEBUG_INFO: Pass = Pass {
 };
 
 pub(super) const ENTRY_POINTS: Pass = Pass {
-    list: |module, _| Site::all(module.section(Section::EntryPoints)),
+    list: |module, _| Site::all(module.entry_points().map(|entry| entry.inst)),
     cut: |editor, site| {
         editor.entry_points().nth(1)?;
         let function = editor.entry_point(site.inst).function;
@@ -76,7 +76,8 @@ pub(super) const COMPACT_IDS: Pass = Pass {
     cut: |editor, _| {
         let mut all = Vec::new();
         editor.for_each_inst(|inst| all.push(inst));
-        all.iter().all(|&inst| editor.op(inst).is_known()).then_some(())?;
+        let may_hide_ids = |inst| editor.possible_ids(inst).next().is_some();
+        (!ir::verify::excused(editor).into_iter().any(may_hide_ids)).then_some(())?;
         let results = all.iter().filter_map(|&inst| editor.result(inst));
         let numbers: rustc_hash::FxHashMap<Id, u32> = results.zip(1..).collect();
         let mut words = ir::Header { bound: numbers.len() as u32 + 1, ..editor.header() }.to_words().to_vec();
@@ -117,7 +118,9 @@ fn is_optional(module: &Module, inst: Inst, scope: Scope, has_memory: bool) -> b
         Op::Decorate | Op::DecorateId | Op::DecorateString => decoration(1),
         Op::MemberDecorate | Op::MemberDecorateString => decoration(2),
         Op::ExecutionMode => ExecutionMode::from_u32(operands[1]).is_some_and(|mode| is_optional_mode(mode, scope)),
-        Op::Capability => Capability::from_u32(operands[0]).is_some_and(|it| is_optional_capability(it, has_memory)),
+        Op::Capability => {
+            Capability::from_u32(operands[0]).map_or(!has_memory, |it| is_optional_capability(it, has_memory))
+        }
         Op::Extension => true,
         _ => false,
     }

@@ -3,13 +3,13 @@
 use ir::{Id, Inst, Module, Op, Type};
 
 use super::{Editor, Pass, Scope, Site};
-use crate::module::editor::constants_of;
+use crate::module::editor::{constants_of, ends_block};
 
 /// An instruction goes, and its uses get a zero.
 pub(super) const ERASE: Pass = Pass {
     list: |module, scope| {
-        let is_flow = |op: Op| op.is_terminator() || matches!(op, Op::SelectionMerge | Op::LoopMerge);
-        Site::all(scope.code_backwards(module).filter(|&inst| !is_flow(module.op(inst))))
+        let is_flow = |inst| ends_block(module, inst) || matches!(module.op(inst), Op::SelectionMerge | Op::LoopMerge);
+        Site::all(scope.code_backwards(module).filter(|&inst| !is_flow(inst)))
     },
     cut: |editor, site| editor.erase(site.inst),
     mostly_succeeds: false,
