@@ -1,11 +1,13 @@
 //! The state that steps transform.
 
 use std::ops::Deref;
+use std::sync::Arc;
 
-use ir::{Block, Id, Inst, Module, TargetEnv};
+use ir::{Block, Function, Id, Inst, Module, TargetEnv};
 
 use crate::Step;
 use crate::facts::{Data, Facts};
+use crate::off_limits::OffLimits;
 use crate::wire::Message;
 
 /// A module and what is known about it. It reads as the module; edits go through `module`.
@@ -17,6 +19,8 @@ pub struct Context {
     pub env: TargetEnv,
     /// Fuzzing has none: its steps name every id that they need.
     next_overflow_id: Option<Id>,
+    /// It is found once, since no sound step adds to it.
+    pub(crate) off_limits: Option<Arc<OffLimits>>,
 }
 
 impl Deref for Context {
@@ -31,7 +35,8 @@ impl Deref for Context {
 impl Context {
     /// The module must be valid.
     pub fn new(module: Module, env: TargetEnv) -> Context {
-        Context { module, facts: Facts::default(), env, next_overflow_id: None }
+        let off_limits = OffLimits::of(&module).map(Arc::new);
+        Context { module, facts: Facts::default(), env, next_overflow_id: None, off_limits }
     }
 
     /// The module as every command writes it.
@@ -68,6 +73,12 @@ impl Context {
     pub(crate) fn draw_overflow_id(&mut self) -> Id {
         let next = self.next_overflow_id.as_mut().expect("the check asked whether there are overflow ids");
         std::mem::replace(next, Id(next.0 + 1))
+    }
+
+    /// Whether the function holds or uses something that is newer than this program.
+    #[inline]
+    pub(crate) fn is_closed(&self, function: Function) -> bool {
+        self.off_limits.as_ref().is_some_and(|limits| limits.is_closed(function))
     }
 
     #[inline]

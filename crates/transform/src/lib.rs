@@ -4,6 +4,7 @@ mod context;
 pub mod facts;
 mod features;
 mod fuzzer;
+mod off_limits;
 mod outcome;
 mod recipe;
 mod render_red;

@@ -100,8 +100,6 @@ fn compute(cx: &mut Context, site: Inst, op: Op, ty: Id, operands: impl Operands
 
 #[cfg(test)]
 mod tests {
-    use interp::{Inputs, Mode, Program};
-
     use super::*;
     use crate::testing::*;
 
@@ -138,16 +136,7 @@ mod tests {
         }
         assert_eq!(force_render_red(&mut cx), Ok(()));
         Case::module(version, &ir::text::disassemble(&cx.words()).unwrap());
-        let known = uniforms.iter().zip(0..).map(|(value, index)| interp::KnownUniform {
-            set: 0,
-            binding: 1,
-            path: vec![index],
-            words: vec![value.to_bits()],
-        });
-        let program = Program::new(&cx.words()).unwrap();
-        let inputs = Inputs::made_up(program.interface(), 0, &known.collect::<Vec<_>>()).unwrap();
-        let run = program.run(&inputs, Mode::Strict, 1_000_000).unwrap();
-        let pixels = &run.results().unwrap().outputs.words[&interp::Place::Pixels];
+        let pixels = assert_finishes(&cx);
         assert!(!pixels.is_empty() && pixels.iter().all(|&pixel| pixel == 0xFF00_00FF), "{pixels:x?}");
         let entry = cx.entry_block(cx.function(MAIN).unwrap()).unwrap();
         assert_eq!(cx.ids(cx.terminator(entry))[1], Id(20));

@@ -151,6 +151,13 @@ pub(crate) fn attempt<T: Transformation>(
     mut hazards: Hazards,
     tolerate: Tolerate,
 ) -> Outcome {
+    if let Some(limits) = &cx.off_limits {
+        limits.check(cx, step, &mut hazards);
+        if !hazards.is_empty() && !tolerate(&hazards) {
+            // The check could misread what it finds there.
+            return Outcome::Withheld(hazards);
+        }
+    }
     let mut plan = match step.check(cx, &mut hazards) {
         Ok(plan) => plan,
         Err(refusal) => return Outcome::Refused(refusal),

@@ -46,6 +46,8 @@ pub(crate) struct Fuzzer<'a> {
     pass_limit: usize,
     /// The number of steps past which nothing is applied at all.
     hard_limit: usize,
+    /// The [age](ir::Module::age) of the module at which the running pass stops.
+    age_limit: usize,
     /// Set while a pass asks for a type, constant or variable that it needs.
     on_demand: bool,
     chances: Vec<(&'static str, Chance)>,
@@ -68,7 +70,7 @@ impl<'a> Fuzzer<'a> {
     pub fn new(cx: Context, settings: &'a Settings<'a>) -> Self {
         Fuzzer {
             next_id: Id(cx.bound() + Self::ID_GAP),
-            pools: Pools::new(&cx),
+            pools: Pools::default(),
             // One seed picks other passes for each module, so a batch of modules tries many more mixes.
             rng: Pcg64Mcg::seed_from_u64(settings.seed ^ u64::from(cx.bound()) << 40),
             cx,
@@ -76,6 +78,7 @@ impl<'a> Fuzzer<'a> {
             steps: Vec::new(),
             pass_limit: usize::MAX,
             hard_limit: usize::MAX,
+            age_limit: usize::MAX,
             on_demand: false,
             chances: Vec::new(),
         }
@@ -102,9 +105,9 @@ impl<'a> Fuzzer<'a> {
         self.has_capability(capability) || self.settings.features.has_capability(capability)
     }
 
-    /// Whether the running pass has had its share of steps. The `for_each` methods ask by themselves.
+    /// Whether the running pass has had its share. The `for_each` methods ask by themselves.
     pub fn is_spent(&self) -> bool {
-        self.steps.len() >= self.pass_limit
+        self.steps.len() >= self.pass_limit || self.age() >= self.age_limit
     }
 
     /// The steps applied so far.

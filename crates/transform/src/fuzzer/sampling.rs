@@ -12,6 +12,7 @@ use crate::Context;
 const LOOK_LIMIT: usize = 40;
 
 /// The declarations to draw from. They are added as the module gains them, and checked when drawn.
+#[derive(Default)]
 pub(super) struct Pools {
     age: usize,
     types: Vec<Id>,
@@ -20,30 +21,15 @@ pub(super) struct Pools {
     constants_by_type: FxHashMap<Id, Vec<Id>>,
     /// The parameters and variables of each function.
     locals: FxHashMap<Function, Vec<Id>>,
-    /// The functions that hold an unknown instruction, whose operands no edit could keep right.
-    pub closed: Vec<Function>,
 }
 
 impl Pools {
-    pub fn new(cx: &Context) -> Pools {
-        let unknown = cx.made_since(0).filter(|&inst| !cx.op(inst).is_known());
-        let mut closed: Vec<Function> = unknown.filter_map(|inst| cx.function_of(inst)).collect();
-        closed.dedup();
-        let (constants_by_type, locals) = Default::default();
-        Pools {
-            age: 0,
-            types: Vec::new(),
-            variables: Vec::new(),
-            constants: Vec::new(),
-            constants_by_type,
-            locals,
-            closed,
-        }
-    }
-
     fn catch_up(&mut self, cx: &Context) {
         for inst in cx.made_since(std::mem::replace(&mut self.age, cx.age())) {
             let (op, Some(id)) = (cx.op(inst), cx.result(inst)) else { continue };
+            if cx.off_limits.as_ref().is_some_and(|limits| limits.holds(cx, id)) {
+                continue;
+            }
             if cx.parent(inst) != Parent::Section(Section::Globals) {
                 if let (Op::Variable | Op::FunctionParameter, Some(function)) = (op, cx.function_of(inst)) {
                     self.locals.entry(function).or_default().push(id);

@@ -5,12 +5,17 @@ use std::convert::Infallible;
 
 use super::{Chance, Fuzzer, Pass, Settings, Strategy};
 use crate::steps::FAMILIES;
-use crate::{Context, Step};
+use crate::{Context, Kind, Step};
 
 /// The repeated passes end at the first of these limits.
 const STEP_LIMIT: usize = 2000;
 const ADDED_ID_LIMIT: u32 = 50_000;
 const PASS_LIMIT: usize = 2000;
+
+/// What most kinds add is a site for the same kind again. So for each kind that it may use, a run makes no more than
+/// this many instructions, and so many for each one of the original. That binds only a run of a few kinds.
+const INSTRUCTIONS_PER_KIND: usize = 1500;
+const GROWTH_PER_KIND: usize = 2;
 
 /// One sweep of one pass stops after this many steps, so that a large module gets a mix of kinds too.
 const STEPS_PER_SWEEP: usize = 120;
@@ -61,7 +66,11 @@ struct Run<'r, 'a> {
 impl Run<'_, '_> {
     fn all(&mut self) -> Option<()> {
         let Some(quota) = self.fz.settings.steps else {
+            let (size, kinds) = (self.fz.age(), Kind::all().filter(|kind| self.fz.settings.asks_for(kind)).count());
+            self.fz.age_limit =
+                size.saturating_add(kinds.saturating_mul(INSTRUCTIONS_PER_KIND + GROWTH_PER_KIND * size));
             self.repeated_passes(STEP_LIMIT)?;
+            self.fz.age_limit = usize::MAX;
             return self.final_passes(STEPS_PER_SWEEP);
         };
         self.fz.hard_limit = quota;
@@ -97,7 +106,7 @@ impl Run<'_, '_> {
             }
             let steps = self.fz.steps.len();
             let stops = steps >= STEPS_BEFORE_STOPPING && self.fz.roll(Chance(1 + steps as u32 / 40));
-            if !has_quota && (stops || self.fz.next_id.0 >= id_limit) {
+            if !has_quota && (stops || self.fz.next_id.0 >= id_limit || self.fz.age() >= self.fz.age_limit) {
                 break;
             }
         }

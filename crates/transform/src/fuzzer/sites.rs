@@ -34,10 +34,9 @@ impl Fuzzer<'_> {
         }
     }
 
-    /// The functions with a body, other than those that hold an instruction newer than this program.
+    /// The functions with a body, other than closed ones.
     pub fn open_functions(&self) -> impl Iterator<Item = Function> + Clone {
-        let is_open =
-            |function: &Function| self.entry_block(*function).is_some() && !self.pools.closed.contains(function);
+        let is_open = |function: &Function| self.entry_block(*function).is_some() && !self.is_closed(*function);
         self.functions().iter().copied().filter(is_open)
     }
 
@@ -59,8 +58,7 @@ impl Fuzzer<'_> {
         mut visit: impl FnMut(&mut Self, Inst) -> Option<()>,
     ) {
         let is_open = |inst: &Inst| {
-            self.pools.closed.is_empty()
-                || self.function_of(*inst).is_some_and(|function| !self.pools.closed.contains(&function))
+            self.off_limits.is_none() || self.function_of(*inst).is_some_and(|function| !self.is_closed(function))
         };
         let in_blocks = self
             .made_since(0)

@@ -47,7 +47,7 @@ impl Context {
 
     pub(crate) fn reconverges_maximally(&self) -> bool {
         let mut modes = self.section(ir::Section::ExecutionModes);
-        modes.any(|mode| self.operands(mode)[1] == spirv::ExecutionMode::MaximallyReconvergesKHR as u32)
+        modes.any(|mode| self.operands(mode).get(1) == Some(&(spirv::ExecutionMode::MaximallyReconvergesKHR as u32)))
     }
 
     /// Whether an edge to the reachable block `to` would let some use be reached around its definition.

@@ -140,6 +140,7 @@ impl Context {
             Op::Variable => Demand::Constant,
             Op::ImageTexelPointer if at.index == 2 => Demand::Constant,
             Op::ImageRead if at.index == 1 && self.is_subpass_input(self.ids(at.inst)[0]) => Demand::FixedConstant,
+            Op::ImageGatherQCOM if matches!(at.index, 2 | 3) => Demand::ConstantInVulkan,
             Op::ImageGather | Op::ImageSparseGather if at.index == 2 => Demand::ConstantInVulkan,
             _ if matches!(self.operand_kind(at), Some(OperandKind::IdScope | OperandKind::IdMemorySemantics)) => {
                 Demand::PlainConstant

@@ -91,8 +91,16 @@ impl Context {
 
     /// Whether adding or dropping an access changes the result.
     pub(crate) fn is_volatile(&self, pointer: Pointer) -> bool {
+        // An unknown decoration may say so too.
+        let may_be = |id| self.decorations(id).any(|found| !found.is_known());
+        let is_on_the_way = |inst| {
+            self.result(inst)
+                .and_then(|id| self.pointer(id))
+                .is_some_and(|base| may_be(base.id) || may_be(base.pointee))
+        };
         self.type_contains(pointer.pointee, Contains::VOLATILE)
             || self.memory_is_decorated(pointer.id, Decoration::Volatile)
+            || self.off_limits.is_some() && self.derivation(pointer.id).any(is_on_the_way)
     }
 
     /// Whether nothing can change the memory while the shader runs.

@@ -31,8 +31,11 @@ pub(crate) fn replaceable_parameter(cx: &Context, id: Id) -> Check<Replaced> {
     cx.require_full_support(ty)?;
     let entry = cx.entry_block(function).or_refuse("the function has no body")?;
     let start = cx.block_start(entry);
-    let needs_parameter =
-        |user| is_debug_declare(cx, user) || cx.block_of(user) == Some(entry) && cx.precedes(user, start);
+    let needs_parameter = |user| {
+        is_debug_declare(cx, user)
+            || matches!(cx.parent(user), ir::Parent::MarkerOf(_))
+            || cx.block_of(user) == Some(entry) && cx.precedes(user, start)
+    };
     require(
         !cx.users(id).any(needs_parameter) && !cx.has_decoration(id, Decoration::FuncParamAttr),
         "debug information or a decoration needs the id to be a parameter",

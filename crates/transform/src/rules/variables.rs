@@ -61,7 +61,8 @@ impl Context {
     ) {
         self.module.append_global(Instruction::value(Op::Variable, pointer_type, id, (class, initializer)));
         if self.version() >= Version::V1_4 {
-            for entry_point in self.section(Section::EntryPoints).collect::<Vec<_>>() {
+            let entry_points = self.section(Section::EntryPoints).filter(|&inst| self.op(inst).is_known());
+            for entry_point in entry_points.collect::<Vec<_>>() {
                 self.module.append_operands(entry_point, id);
             }
         }

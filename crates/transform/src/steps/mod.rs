@@ -86,10 +86,20 @@ mod tests {
 
     #[test]
     fn no_kind_takes_a_module_for_a_shader() {
-        let kernel = crate::testing::flow::kernel();
+        let kernel = crate::testing::flow::kernel().cannot_run("the Kernel stage");
         for seed in 0..12 {
             let settings = crate::Settings { seed, all_passes: true, steps: Some(400), ..Default::default() };
             kernel.allows_edit(|cx| *cx = crate::fuzz(cx.clone(), &settings).context);
+        }
+    }
+
+    #[test]
+    fn no_kind_runs_away_with_its_own_output() {
+        let small = crate::testing::recipes::updating("%23 = OpBitwiseXor %5 %22 %12");
+        for (kind, seed) in Kind::all().zip(0..) {
+            let settings = crate::Settings { seed, only: vec![kind], ..crate::testing::recipes::with_features() };
+            let size = 4 * crate::fuzz(small.cx.clone(), &settings).context.words().len();
+            assert!(size < 64_000, "{kind:?} makes {size} bytes of one operation");
         }
     }
 

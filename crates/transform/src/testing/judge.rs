@@ -3,9 +3,11 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use interp::{Inputs, KnownUniform, Mode, Program, Run, Verdict};
+use interp::inputs::Buffer;
+use interp::{Allowed, Inputs, KnownUniform, Mode, Outcome, Place, Program, Run, Verdict};
 use ir::TargetEnv;
 
+use super::BUFFER;
 use crate::Context;
 
 pub(super) fn listing(cx: &Context) -> Vec<String> {
@@ -34,41 +36,112 @@ pub(super) fn assert_valid(cx: &Context, env: TargetEnv) {
     }
 }
 
-/// Strict runs of both modules on the same made-up inputs. There are none for a module that is no
-/// runnable shader, or that needs a feature which the interpreter lacks.
-#[track_caller]
-fn run_both(before: &Context, after: &Context) -> Option<(Run, Run)> {
-    let original = Program::new(&before.words()).ok()?;
-    let known = before.facts.uniforms().iter().map(|uniform| KnownUniform {
+/// The first word of the prelude's buffer in each of a test's runs, so that branches on it go both ways.
+const FIRST_WORDS: [u32; 3] = [0, 1, 5];
+const FUEL: u64 = 10_000_000;
+
+fn program(cx: &Context) -> Result<Program, String> {
+    Program::new(&cx.words()).map_err(|error| error.to_string())
+}
+
+/// The prelude's buffer holds small numbers of our choosing, so no test depends on how inputs are made up.
+fn inputs(cx: &Context, programs: &[&Program], first_word: u32) -> Inputs {
+    let known = cx.facts.uniforms().iter().map(|uniform| KnownUniform {
         set: uniform.descriptor.descriptor_set,
         binding: uniform.descriptor.binding,
         path: uniform.descriptor.index.clone(),
         words: uniform.words.clone(),
     });
     let known: Vec<_> = known.collect();
-    let variant = Program::new(&after.words()).expect("the variant can be decoded like its original");
+    let words = (0..64).map(|index| (first_word + 3 * index) % 8).collect();
+    let buffer = cx.is_global_variable(BUFFER).then_some(Buffer { set: 0, binding: 0, element: 0, words });
+    let given = Inputs { buffers: buffer.into_iter().collect(), ..Inputs::default() };
     // The variant of a hazardous step may use more bindings.
-    let inputs = Inputs::made_up(original.interface(), 0, &known)
-        .and_then(|inputs| inputs.completed(variant.interface(), 0, &known));
-    let inputs = inputs.expect("inputs can be made up");
-    let expected = original.run(&inputs, Mode::Strict, 1_000_000).expect("the inputs fit");
-    let actual = variant.run(&inputs, Mode::Strict, expected.fuel_for_variant()).expect("the inputs fit");
-    (!matches!(expected.outcome, interp::Outcome::Unsupported(_))).then_some((expected, actual))
+    let complete = |inputs: Inputs, program: &&Program| inputs.completed(program.interface(), 0, &known);
+    programs.iter().try_fold(given, complete).expect("inputs can be made up")
+}
+
+fn run(program: &Program, inputs: &Inputs) -> Run {
+    program.run(inputs, Mode::Strict, FUEL).expect("the inputs fit")
+}
+
+/// Whether some output word is defined, and is not what it was before the run. Targets start as zeros.
+fn writes_something(run: &Run, inputs: &Inputs) -> bool {
+    run.results().into_iter().flat_map(|results| &results.allowed.words).any(|(&place, words)| {
+        let before = match place {
+            Place::Buffer(slot) => inputs.buffer(slot).map(|buffer| &buffer.words),
+            Place::Image(slot) => inputs.image(slot).map(|image| &image.words),
+            _ => None,
+        };
+        let is_new = |index: usize, word| word != before.map_or(0, |words| words[index]);
+        words.iter().enumerate().any(|(index, word)| matches!(*word, Allowed::Exact(word) if is_new(index, word)))
+    })
+}
+
+/// What the strict runs of the original say of the variant's, on each set of inputs. A shader that does not finish, or
+/// leaves no trace, would allow anything, so it fails the test.
+#[track_caller]
+fn verdicts(before: &Context, after: &Context) -> [Verdict; FIRST_WORDS.len()] {
+    let original = program(before).unwrap_or_else(|error| panic!("the test shader cannot run: {error}"));
+    let variant = program(after).expect("the variant can be decoded like its original");
+    let runs = FIRST_WORDS.map(|first_word| {
+        let inputs = inputs(before, &[&original, &variant], first_word);
+        (run(&original, &inputs), inputs)
+    });
+    for (expected, _) in &runs {
+        assert!(expected.results().is_some(), "the test shader does not finish: {}", expected.outcome);
+    }
+    let leaves_trace = runs.iter().any(|(expected, inputs)| writes_something(expected, inputs));
+    assert!(leaves_trace, "the test shader writes nothing\n{}", listing(before).join("\n"));
+    runs.map(|(expected, inputs)| {
+        expected.judge(&variant.run(&inputs, Mode::Strict, expected.fuel_for_variant()).expect("the inputs fit"))
+    })
+}
+
+#[track_caller]
+fn assert_verdicts(before: &Context, after: &Context, is_right: fn(&Verdict) -> bool) {
+    let verdicts = verdicts(before, after);
+    let differs = verdicts.iter().any(|verdict| matches!(verdict, Verdict::Differs(_)));
+    let shown = || verdicts.iter().map(|verdict| format!("{verdict}\n")).collect::<String>();
+    // With some inputs the original may write nothing, which leaves nothing to compare.
+    assert!(!differs && verdicts.iter().any(is_right), "{}{}", shown(), listing(after).join("\n"));
 }
 
 #[track_caller]
 pub(super) fn assert_same_result(before: &Context, after: &Context) {
-    let Some((expected, actual)) = run_both(before, after) else { return };
-    assert!(expected.results().is_some(), "the test shader does not finish: {}", expected.outcome);
-    let verdict = expected.judge(&actual);
-    assert!(!matches!(verdict, Verdict::Differs(_)), "{verdict}\n{}", listing(after).join("\n"));
+    assert_verdicts(before, after, |verdict| matches!(verdict, Verdict::Allowed { .. }));
+}
+
+/// The same, and every word is defined.
+#[track_caller]
+pub(super) fn assert_same_defined_result(before: &Context, after: &Context) {
+    assert_verdicts(before, after, |verdict| matches!(verdict, Verdict::Allowed { skipped: 0, .. }));
 }
 
 #[track_caller]
 pub(super) fn assert_other_result(before: &Context, after: &Context) {
-    let (expected, actual) = run_both(before, after).expect("the interpreter can run the test shader");
-    let verdict = expected.judge(&actual);
-    assert!(matches!(verdict, Verdict::Differs(_)), "the interpreter sees no danger: {verdict}");
+    let verdicts = verdicts(before, after);
+    let differs = verdicts.iter().any(|verdict| matches!(verdict, Verdict::Differs(_)));
+    assert!(differs, "the interpreter sees no danger: {}", verdicts[0]);
+}
+
+/// The interpreter turns the shader down, for a reason that holds these words.
+#[track_caller]
+pub(super) fn assert_cannot_run(cx: &Context, reason: &str) {
+    let why = match program(cx).map(|program| run(&program, &inputs(cx, &[&program], FIRST_WORDS[0])).outcome) {
+        Err(why) | Ok(Outcome::Unsupported(why)) => why,
+        Ok(outcome) => panic!("the test shader can run, so its result must be checked: {outcome}"),
+    };
+    assert!(why.contains(reason), "the test shader cannot run, but not for {reason:?}: {why}");
+}
+
+/// The shader finishes. Gives its pixels, if it has any.
+#[track_caller]
+pub(crate) fn assert_finishes(cx: &Context) -> Vec<u32> {
+    let program = program(cx).expect("the shader can be decoded");
+    let run = run(&program, &inputs(cx, &[&program], FIRST_WORDS[0]));
+    let results = run.results().unwrap_or_else(|| panic!("{}\n{}", run.outcome, listing(cx).join("\n")));
+    results.outputs.words.get(&Place::Pixels).cloned().unwrap_or_default()
 }
 
 #[track_caller]

@@ -7,6 +7,7 @@ mod judge;
 mod prelude_shader;
 pub(crate) mod recipes;
 pub(crate) mod synonyms;
+mod tests;
 
 use ir::{Id, Module, Op, TargetEnv, Version};
 
@@ -14,6 +15,7 @@ use crate::fuzzer::{Fuzzer, Pass};
 use crate::wire::{self, Fresh, IdUseDescriptor, InstructionDescriptor, Pair};
 use crate::{Context, Kind, OnHazard, Outcome, Settings, Step, Transformation};
 pub(crate) use example::{Example, HasExample, example};
+pub(crate) use judge::assert_finishes;
 pub(crate) use prelude_shader::*;
 
 pub(crate) fn fresh(id: u32) -> Fresh {
@@ -54,6 +56,8 @@ pub(crate) fn use_of(id: u32, enclosing_instruction: InstructionDescriptor, in_o
 #[derive(Clone)]
 pub(crate) struct Case {
     pub cx: Context,
+    /// Cleared by [`Case::cannot_run`] alone.
+    is_run: bool,
 }
 
 impl Case {
@@ -68,13 +72,13 @@ impl Case {
         Case::module(version, &around(stage, version, text))
     }
 
-    /// A compute shader that has these further declarations and does nothing.
+    /// A compute shader that has these further declarations, and only stores a constant.
     #[track_caller]
     pub fn declaring(text: &str) -> Case {
-        Case::new(&format!("{text}\n%20 = OpLabel\nOpReturn"))
+        Case::new(&format!("{text}\n{STORE}"))
     }
 
-    /// A compute shader that declares no more than it must.
+    /// A compute shader that declares no more than it must to store an unsigned word.
     pub fn bare() -> Case {
         Case::module(Version::V1_3, BARE)
     }
@@ -85,9 +89,16 @@ impl Case {
         let words = ir::text::assemble(text, version).unwrap_or_else(|error| panic!("{error}\n{text}"));
         let module = Module::from_words(&words).unwrap_or_else(|error| panic!("{error}\n{text}"));
         let env = TargetEnv::of(&module);
-        let case = Case { cx: Context::new(module, env) };
+        let case = Case { cx: Context::new(module, env), is_run: true };
         judge::assert_valid(&case.cx, env);
         case
+    }
+
+    /// Leaves results unchecked, for a shader that the interpreter turns down with a reason that holds these words.
+    #[track_caller]
+    pub fn cannot_run(self, reason: &str) -> Case {
+        judge::assert_cannot_run(&self.cx, reason);
+        Case { is_run: false, ..self }
     }
 
     pub fn dead(self, labels: &[u32]) -> Case {
@@ -134,17 +145,22 @@ impl Case {
     pub fn then(&self, step: impl Transformation) -> Case {
         let (outcome, after) = self.attempt(step, OnHazard::Skip);
         assert!(outcome.is_applied(), "the step was not applied: {outcome:?}");
-        judge::assert_valid(&after.cx, after.cx.env);
-        judge::assert_same_result(&self.cx, &after.cx);
+        self.allows(&after.cx);
         after
     }
 
     /// The edit keeps the module valid and its result the same.
     #[track_caller]
     pub fn allows_edit(&self, edit: impl FnOnce(&mut Context)) {
-        let after = self.clone().knowing(edit);
-        judge::assert_valid(&after.cx, after.cx.env);
-        judge::assert_same_result(&self.cx, &after.cx);
+        self.allows(&self.clone().knowing(edit).cx);
+    }
+
+    #[track_caller]
+    fn allows(&self, after: &Context) {
+        judge::assert_valid(after, after.env);
+        if self.is_run {
+            judge::assert_same_result(&self.cx, after);
+        }
     }
 
     /// The step is refused, for a reason that holds these words.
@@ -160,21 +176,35 @@ impl Case {
     /// The step has a hazard whose reason holds these words. Returns the result of applying it anyway.
     #[track_caller]
     pub fn warns(&self, step: impl Transformation, reason: &str) -> Case {
+        let after = self.despite(step, reason);
+        judge::assert_valid(&after.cx, TargetEnv::Universal(after.cx.version()));
+        after
+    }
+
+    /// The same, for a hazard that `spirv-val` objects to, perhaps in every environment.
+    #[track_caller]
+    pub fn invalidates(&self, step: impl Transformation, reason: &str) {
+        let after = self.despite(step, reason);
+        assert!(judge::validate(&after.cx, after.cx.env).is_err(), "the validator sees no danger");
+    }
+
+    #[track_caller]
+    fn despite(&self, step: impl Transformation, reason: &str) -> Case {
         let (outcome, _) = self.attempt(step.clone(), OnHazard::Skip);
         assert!(
             matches!(&outcome, Outcome::Withheld(hazards) if hazards.to_string().contains(reason)),
             "no hazard {reason:?}: {outcome:?}"
         );
-        let (_, after) = self.attempt(step, OnHazard::Apply);
-        judge::assert_valid(&after.cx, TargetEnv::Universal(after.cx.version()));
+        let (outcome, after) = self.attempt(step, OnHazard::Apply);
+        assert!(outcome.is_applied(), "a replay does not apply the step: {outcome:?}");
         after
     }
 
     /// The same, for a hazard that makes the module invalid for Vulkan alone.
     #[track_caller]
     pub fn warns_of_invalid(&self, step: impl Transformation, reason: &str) {
-        let after = self.warns(step, reason);
-        assert!(judge::validate(&after.cx, after.cx.env).is_err(), "the validator sees no danger");
+        self.warns(step.clone(), reason);
+        self.invalidates(step, reason);
     }
 
     /// The same, for a hazard whose danger the interpreter sees in this very module.
@@ -207,8 +237,7 @@ impl Case {
                 outcomes.iter().all(Outcome::is_applied) && replayed.words() == variant.context.words(),
                 "seed {seed} does not replay"
             );
-            judge::assert_valid(&variant.context, variant.context.env);
-            judge::assert_same_result(&self.cx, &variant.context);
+            self.allows(&variant.context);
             missing.retain(|&kind| variant.steps.iter().all(|step| step.kind() != kind));
             if missing.is_empty() && seed >= 2 {
                 return;

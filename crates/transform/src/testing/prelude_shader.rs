@@ -8,6 +8,7 @@ pub(crate) const BOOL: Id = Id(4);
 pub(crate) const INT: Id = Id(5);
 pub(crate) const UINT: Id = Id(6);
 pub(crate) const FLOAT: Id = Id(7);
+pub(super) const BUFFER: Id = Id(17);
 
 /// A result is whatever is stored in the buffer %17, through pointers of type %18:
 /// `%21 = OpAccessChain %18 %17 %10 %11` leads to its second word.
@@ -37,15 +38,33 @@ const DECORATIONS: &str = "
     OpDecorate %17 DescriptorSet 0
     OpDecorate %17 Binding 0";
 
+/// The least that a shader must do for its result to be checked.
+pub(crate) const STORE: &str = "
+    %20 = OpLabel
+          Keep %11
+          OpReturn";
+
 pub(super) const BARE: &str = "
          OpCapability Shader
          OpMemoryModel Logical GLSL450
          OpEntryPoint GLCompute %1 \"main\"
          OpExecutionMode %1 LocalSize 1 1 1
+         OpMemberDecorate %15 0 Offset 0
+         OpDecorate %15 Block
+         OpDecorate %17 DescriptorSet 0
+         OpDecorate %17 Binding 0
     %2 = OpTypeVoid
     %3 = OpTypeFunction %2
+    %6 = OpTypeInt 32 0
+   %10 = OpConstant %6 0
+   %15 = OpTypeStruct %6
+   %16 = OpTypePointer StorageBuffer %15
+   %17 = OpVariable %16 StorageBuffer
+   %18 = OpTypePointer StorageBuffer %6
     %1 = OpFunction %2 None %3
    %20 = OpLabel
+   %19 = OpAccessChain %18 %17 %10
+         OpStore %19 %10
          OpReturn
          OpFunctionEnd";
 
@@ -59,8 +78,9 @@ pub(crate) enum Stage {
 ///
 /// Each line before the first `OpLabel` goes to the section where it belongs. That label opens the
 /// entry point, %1. A later `OpFunction` ends the previous function. Global variables are listed in
-/// the entry point as the version demands.
+/// the entry point as the version demands. A line `Keep %21 %22` makes values part of the result: see [`kept`].
 pub(crate) fn around(stage: Stage, version: Version, text: &str) -> String {
+    let text = &kept(text, stage == Stage::Fragment || text.contains("LocalSize"));
     let lines: Vec<&str> = DECLARATIONS.lines().chain(DECORATIONS.lines()).chain(text.lines()).map(str::trim).collect();
     let (head, code) =
         lines.split_at(lines.iter().position(|line| line.ends_with("OpLabel")).expect("a test shader has a block"));
@@ -92,4 +112,48 @@ pub(crate) fn around(stage: Stage, version: Version, text: &str) -> String {
         (3..8).map(section).collect::<String>(),
         code.iter().map(ended).collect::<String>(),
     )
+}
+
+/// Turns each `Keep` into code that puts up to three scalars in the first words of the buffer, under the lowest free
+/// ids. `%21.2` is a lane of a vector. Where invocations share the buffer, they add to it atomically.
+fn kept(text: &str, is_shared: bool) -> String {
+    let second_word_of = |id: &str| {
+        let mut lines = DECLARATIONS.lines().chain(text.lines());
+        let definition = lines.find_map(|line| line.trim().strip_prefix(id)?.strip_prefix(" = "));
+        definition.and_then(|rest| rest.split(' ').nth(1)).expect("what is kept is defined")
+    };
+    let keep = |name: String, value: &str, index: u32| {
+        let (mut code, mut value, mut ty) = (String::new(), value.to_owned(), "");
+        if let Some((vector, lane)) = value.split_once('.') {
+            ty = second_word_of(second_word_of(vector));
+            code += &format!("{name}_lane = OpCompositeExtract {ty} {vector} {lane}\n");
+            value = format!("{name}_lane");
+        }
+        let conversion = match if ty.is_empty() { second_word_of(&value) } else { ty } {
+            "%5" => None,
+            "%4" => Some(format!("OpSelect %5 {value} %11 %12")),
+            _ => Some(format!("OpBitcast %5 {value}")),
+        };
+        if let Some(conversion) = conversion {
+            code += &format!("{name}_word = {conversion}\n");
+            value = format!("{name}_word");
+        }
+        code += &format!("{name} = OpAccessChain %18 %17 %10 %{index}\n");
+        code + &match is_shared {
+            true => format!("{name}_old = OpAtomicIAdd %5 {name} %11 %10 {value}\n"),
+            false => format!("OpStore {name} {value}\n"),
+        }
+    };
+    let expand = |(number, line): (usize, &str)| match line.trim().strip_prefix("Keep ") {
+        Some(values) => {
+            assert!(values.split(' ').count() <= 3, "only three words have constants for their indices");
+            values
+                .split(' ')
+                .zip(10..)
+                .map(|(value, index)| keep(format!("%kept{number}_{index}"), value, index))
+                .collect()
+        }
+        None => format!("{line}\n"),
+    };
+    text.lines().enumerate().map(expand).collect()
 }

@@ -1,7 +1,6 @@
 //! Test shaders for recipes, with the values on which identities tend to fail.
 
-use interp::{Inputs, Mode, Program, Verdict};
-
+use super::judge;
 use crate::recipe::{Recipe, complete};
 use crate::steps::prelude::*;
 use crate::testing::*;
@@ -115,17 +114,13 @@ impl Case {
         let mut fz = Fuzzer::new(self.cx.clone(), &settings);
         apply(&mut fz).expect("the step applies");
         let after = fz.finish().context;
-        self.allows_edit(|cx| *cx = after.clone());
+        judge::assert_valid(&after, after.env);
+        judge::assert_same_defined_result(&self.cx, &after);
         let [old, new] = [&self.cx, &after].map(|cx| ir::text::disassemble(&cx.words()).unwrap());
         for text in texts {
             assert!(new.matches(text).count() > old.matches(text).count(), "no new {text} in\n{new}");
         }
-        let [old, new] = [&self.cx, &after].map(|cx| Program::new(&cx.words()).unwrap());
-        let inputs = Inputs::made_up(old.interface(), 0, &[]).unwrap();
-        let [old, new] = [old, new].map(|program| program.run(&inputs, Mode::Strict, 100_000).unwrap());
-        let verdict = old.judge(&new);
-        assert!(matches!(verdict, Verdict::Allowed { skipped: 0, .. }), "{verdict}");
-        Case { cx: after }
+        self.clone().knowing(|cx| *cx = after)
     }
 }
 

@@ -45,7 +45,8 @@ pub(crate) const VECTOR: &str = "
     %21 = OpAccessChain %18 %17 %10 %10
     %22 = OpLoad %5 %21
     %23 = OpCompositeConstruct %30 %22 %12
-    OpReturn";
+          Keep %23.1 %23.0
+          OpReturn";
 
 /// A 16-bit vector %23 that may only be stored or converted, and its component %24.
 pub(crate) const STORAGE_ONLY: &str = "
@@ -64,6 +65,8 @@ pub(crate) const STORAGE_ONLY: &str = "
     %22 = OpAccessChain %35 %34 %10
     %23 = OpLoad %31 %22
     %24 = OpSConvert %30 %11
+    %25 = OpSConvert %5 %24
+          Keep %25
           OpBranch %28
     %28 = OpLabel
           OpReturn";

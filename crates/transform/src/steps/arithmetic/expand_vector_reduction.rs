@@ -97,6 +97,7 @@ mod tests {
         %20 = OpLabel
         %21 = OpAny %4 %31
         %22 = OpAll %4 %31
+              Keep %21 %22
               OpReturn";
 
     fn expand(id: u32, ids: &[u32]) -> ExpandVectorReduction {
@@ -118,7 +119,9 @@ mod tests {
                  + %54 = {join} %4 %52 %53
                    %{id} = {reduction} %4 %31"
             );
-            assert_eq!(equal(&Case::new(SHADER).applies(expand(id, IDS), &diff), &[54], &[id]), Known::Surely);
+            let after = Case::new(SHADER).applies(expand(id, IDS), &diff);
+            assert_eq!(equal(&after, &[54], &[id]), Known::Surely);
+            after.allows_edit(|cx| cx.module.replace_uses(Id(id), Id(54)));
         }
     }
 

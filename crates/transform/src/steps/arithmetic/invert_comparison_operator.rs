@@ -79,6 +79,7 @@ mod tests {
         %21 = OpSLessThan %4 %11 %12
         %22 = OpIEqual %4 %11 %12
         %23 = OpLogicalOr %4 %21 %22
+              Keep %21 %23
               OpReturn";
 
     fn invert(id: u32) -> InvertComparisonOperator {

@@ -26,7 +26,9 @@ impl Plan {
         require(models == [Some(ExecutionModel::GLCompute)], "the module is not a single compute shader")?;
         require(cx.version() < Version::V1_6, "the built-in is deprecated")?;
         let stated = cx.section(Section::ExecutionModes).find_map(|inst| match *cx.operands(inst) {
-            [_, mode, x, y, z] if mode == ExecutionMode::LocalSize as u32 => Some((inst, [x, y, z])),
+            [_, mode, x, y, z] if cx.op(inst) == Op::ExecutionMode && mode == ExecutionMode::LocalSize as u32 => {
+                Some((inst, [x, y, z]))
+            }
             _ => None,
         });
         let (mode, size) = stated.or_refuse("there is no LocalSize")?;
@@ -141,5 +143,6 @@ mod tests {
     #[test]
     fn pass() {
         Case::bare().is_fuzzed_by(&PASS);
+        Case::new(COUNT).is_fuzzed_by(&PASS);
     }
 }

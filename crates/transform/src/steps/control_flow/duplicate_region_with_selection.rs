@@ -314,7 +314,8 @@ mod tests {
 
     #[test]
     fn any_terminator_moves_to_the_merge_block() {
-        let shader = CHAIN.replace("OpStore %30 %33", "").replace("OpReturn", "OpTerminateInvocation");
+        let shader = CHAIN.replace("OpLoad %5 %30", "OpCopyObject %5 %12").replace("OpStore %30 %33", "Keep %33");
+        let shader = shader.replace("OpReturn", "OpTerminateInvocation");
         Case::with(Stage::Fragment, Version::V1_6, &shader).overflowing_after(51).then(duplicate(21, 22, 9));
     }
 

@@ -348,8 +348,9 @@ mod tests {
 
     #[test]
     fn vectors_need_a_selector_before_spirv_1_4() {
-        let vectors = "%40 = OpTypeVector %5 2\n%41 = OpConstantNull %40";
-        let shader = format!("{vectors}{}", with_after(DIAMOND, "%35 =", "%36 = OpPhi %40 %41 %21 %41 %22"));
+        let vectors = "%40 = OpTypeVector %5 2\n%41 = OpConstantNull %40\n%43 = OpConstantComposite %40 %11 %12";
+        let shader =
+            format!("{vectors}{}", with_after(DIAMOND, "%35 =", "%36 = OpPhi %40 %41 %21 %43 %22\nKeep %36.0 %36.1"));
         let with_selector = FlattenConditionalBranch { fresh_id_for_bvec2_selector: fresh(50), ..flatten(20, true) };
         Case::new(&shader).refuses(flatten(20, true), "before SPIR-V 1.4");
         Case::new(&format!("%42 = OpTypeVector %4 2\n{shader}")).then(with_selector.clone());
@@ -386,6 +387,7 @@ mod tests {
             %22 = OpLabel
                   OpBranch %23
             %23 = OpLabel
+                  Keep %11
                   OpReturn";
         Case::new(shader).refuses(flatten(20, true), "lose its selection");
         Case::new(&shader.replace("OpBranchConditional %8 %22 %23", "OpBranch %22")).then(flatten(20, true));

@@ -130,6 +130,7 @@ mod tests {
             %23 = OpLabel
                   OpBranchConditional %30 %21 %24
             %24 = OpLabel
+                  Keep %30
                   OpReturn";
         Case::new(do_while).refuses(merge(22), "its own continue target");
         let diff = "

@@ -231,7 +231,7 @@ mod tests {
 
     #[test]
     fn copies_that_may_differ_are_doubtful_synonyms() {
-        let unused = |value| Case::new(&computing(value).replace("OpStore %30 %36", ""));
+        let unused = |value| Case::new(&computing(value).replace("OpStore %30 %36", "OpStore %30 %35"));
         for case in [unused("OpUndef %5"), unused("OpNot %5 %12").irrelevant(&[12]), unused("OpConvertSToF %7 %31")] {
             let facts = case.then(down(20, BOTH)).cx.facts;
             assert!(facts.are_synonyms(Id(50), Id(51)) && !facts.are_sound_synonyms(Id(50), Id(51)));
@@ -252,7 +252,7 @@ mod tests {
     fn a_division_does_not_leave_its_arm() {
         let case = Case::new(&GUARDED_DIVISION.replace("%34 %22", "%10 %22"));
         case.warns_of_other_result(down(22, &[(23, 51)]), "undefined behaviour");
-        Case::new(&computing("OpSDiv %5 %31 %11")).then(down(20, BOTH));
+        Case::new(&computing("OpSDiv %5 %31 %12")).then(down(20, BOTH));
     }
 
     #[test]

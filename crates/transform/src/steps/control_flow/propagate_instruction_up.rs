@@ -148,7 +148,8 @@ mod tests {
 
     example!(
         PropagateInstructionUp,
-        Case::new(&with_after(DIAMOND, "%35 =", "%36 = OpNot %5 %35")).example(up(23, &[(21, 50), (22, 51)]))
+        Case::new(&DIAMOND.replace("OpStore %30 %35", "%36 = OpNot %5 %35\nOpStore %30 %36"))
+            .example(up(23, &[(21, 50), (22, 51)]))
     );
 
     #[test]
@@ -174,7 +175,7 @@ mod tests {
     #[test]
     fn a_division_stays_behind_its_test() {
         Case::new(GUARDED_DIVISION).warns_of_other_result(up(22, &[(20, 50)]), "undefined behaviour");
-        Case::new(&CHAIN.replace("OpIAdd %5 %31 %11", "OpSDiv %5 %31 %11")).then(up(21, &[(20, 50)]));
+        Case::new(&CHAIN.replace("OpIAdd %5 %31 %11", "OpSDiv %5 %31 %12")).then(up(21, &[(20, 50)]));
         Case::new(&GUARDED_DIVISION.replace("OpSDiv %5 %12 %31", "OpSDiv %5 %31 %12")).then(up(22, &[(20, 50)]));
     }
 

@@ -151,13 +151,14 @@ mod tests {
         case.refuses(exit(22, Op::ReturnValue, 10), "return type");
         case.refuses(exit(22, Op::ReturnValue, 1), "not an available value");
         case.refuses(exit(22, Op::Nop, 0), "not an exit");
-        let without_store = dead_else().replace("OpStore %30 %35", "");
-        Case::with(Stage::Fragment, Version::V1_3, &without_store).dead(&[22]).then(exit(22, Op::Kill, 0));
+        let without_race =
+            dead_else().replace("OpLoad %5 %30", "OpCopyObject %5 %12").replace("OpStore %30 %35", "Keep %35");
+        Case::with(Stage::Fragment, Version::V1_3, &without_race).dead(&[22]).then(exit(22, Op::Kill, 0));
     }
 
     #[test]
     fn a_function_with_a_result_returns_one() {
-        let callee = "%40 = OpTypeFunction %5\n%41 = OpLabel\nOpReturn\n%42 = OpFunction %5 None %40";
+        let callee = "%40 = OpTypeFunction %5\n%41 = OpLabel\n%43 = OpFunctionCall %5 %42\nKeep %43\nOpReturn\n%42 = OpFunction %5 None %40";
         let case = Case::new(&format!("{callee}{}Value %35", dead_else())).dead(&[22]);
         case.then(exit(22, Op::ReturnValue, 34));
         case.refuses(exit(22, Op::ReturnValue, 33), "not an available value");

@@ -87,7 +87,7 @@ mod tests {
     use crate::testing::*;
 
     fn selecting(condition: &str) -> String {
-        CHAIN.replace("OpIAdd %5 %31 %11", &format!("OpSelect %5 {condition} %31 %11"))
+        CHAIN.replace("OpIAdd %5 %31 %11", &format!("OpSelect %5 {condition} %12 %31"))
     }
 
     fn branch(select: u32, on_true: u32, on_false: u32) -> ReplaceOpSelectWithConditionalBranch {
@@ -108,8 +108,8 @@ mod tests {
             + %51 = OpLabel
               OpBranch %21
               %21 = OpLabel
-            - %32 = OpSelect %5 %8 %31 %11
-            + %32 = OpPhi %5 %31 %50 %11 %51";
+            - %32 = OpSelect %5 %8 %12 %31
+            + %32 = OpPhi %5 %12 %50 %31 %51";
         case.applies(branch(32, 50, 51), both);
         let only_false = "
             + OpSelectionMerge %21 None
@@ -117,8 +117,8 @@ mod tests {
             + %51 = OpLabel
               OpBranch %21
               %21 = OpLabel
-            - %32 = OpSelect %5 %8 %31 %11
-            + %32 = OpPhi %5 %31 %20 %11 %51";
+            - %32 = OpSelect %5 %8 %12 %31
+            + %32 = OpPhi %5 %12 %20 %31 %51";
         case.applies(branch(32, 0, 51), only_false);
         case.refuses(branch(32, 0, 0), "neither side");
         case.refuses(branch(32, 50, 50), "given twice");
@@ -137,7 +137,7 @@ mod tests {
     #[test]
     fn a_select_may_have_a_condition_that_a_branch_may_not() {
         Case::new(&selecting("%8")).irrelevant(&[8]).warns(branch(32, 50, 51), "irrelevant");
-        let undefined = format!("%40 = OpUndef %4{}", selecting("%40").replace("%31 %11", "%11 %11"));
+        let undefined = format!("%40 = OpUndef %4{}", selecting("%40").replace("%12 %31", "%11 %11"));
         Case::new(&undefined).warns(branch(32, 50, 51), "may be undefined");
     }
 }

@@ -83,6 +83,8 @@ mod tests {
               OpBranch %23
         %23 = OpLabel
         %25 = OpPhi %5 %10 %20 %24 %22
+        %26 = OpLoad %5 %21
+              Keep %25 %26
               OpReturn";
 
     fn split(instruction_to_split_before: InstructionDescriptor) -> SplitBlock {
@@ -172,6 +174,7 @@ mod tests {
             %22 = OpLoad %31 %36
             %23 = OpSampledImage %32 %21 %22
             %24 = OpImageSampleExplicitLod %37 %23 %38 Lod %38
+                  Keep %24.0
                   OpReturn";
         let case = Case::new(sampling);
         case.refuses(split(at(24, Op::ImageSampleExplicitLod)), "OpSampledImage");
@@ -193,6 +196,7 @@ mod tests {
             %20 = OpLabel
             %21 = OpCopyObject %5 %10
             %22 = OpExtInst %2 %30 DebugFunctionDefinition %36 %1
+                  Keep %21
                   OpReturn";
         let case = Case::new(shader);
         case.refuses(split(at(21, Op::CopyObject)), "must stay in the first block");

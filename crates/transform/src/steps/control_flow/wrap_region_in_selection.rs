@@ -117,6 +117,8 @@ mod tests {
         %23 = OpLabel
               OpBranch %24
         %24 = OpLabel
+        %25 = OpPhi %5 %11 %20 %12 %23
+              Keep %25
               OpReturn";
 
     fn wrap(entry: u32, exit: u32) -> WrapRegionInSelection {

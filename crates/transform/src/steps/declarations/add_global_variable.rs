@@ -123,6 +123,7 @@ mod tests {
         %35 = OpTypeArray %5 %12
         %36 = OpTypePointer Private %35
         %20 = OpLabel
+              Keep %11
               OpReturn";
 
     fn variable(ty: u32, class: StorageClass, initializer: u32) -> AddGlobalVariable {

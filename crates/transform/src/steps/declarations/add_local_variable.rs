@@ -52,7 +52,7 @@ mod tests {
     use super::*;
     use crate::testing::*;
 
-    const SHADER: &str = "%20 = OpLabel\n%21 = OpVariable %13 Function\nOpReturn";
+    const SHADER: &str = "%20 = OpLabel\n%21 = OpVariable %13 Function %11\n%22 = OpLoad %5 %21\nKeep %22\nOpReturn";
 
     fn variable(ty: u32, function_id: Id, initializer: u32) -> AddLocalVariable {
         AddLocalVariable {

@@ -53,7 +53,8 @@ mod tests {
         let kernel = Case::module(
             Version::V1_3,
             "OpCapability Kernel\nOpCapability Addresses\nOpCapability Linkage\nOpMemoryModel Physical32 OpenCL",
-        );
+        )
+        .cannot_run("without an entry point");
         kernel.then(int(32, false));
         kernel.refuses(int(32, true), "no signed types");
     }

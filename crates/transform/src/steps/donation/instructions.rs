@@ -3,9 +3,9 @@
 use ir::grammar::{Hints, OperandKind, walk_operands};
 use ir::{Function, Id, Instruction, Module, Op, Words};
 
+use crate::Check;
 use crate::outcome::require;
 use crate::wire::{self, Fresh, InstructionOperand};
-use crate::{Check, Refusal};
 
 /// A function of the module, from `OpFunction` to `OpFunctionEnd`, as [`super::AddFunction`] lists it.
 pub fn function_instructions(module: &Module, function: Function) -> Vec<wire::Instruction> {
@@ -61,15 +61,17 @@ pub(crate) fn check_form(module: &Module, new: &Instruction, mut visit: impl FnM
     require(has_fitting_type, "a result type is missing, surplus or not a type")?;
     require(new.op.has_result() == (new.result != Id::NONE), "a result id is missing or surplus")?;
     require(new.operands.len() <= Instruction::MAX_OPERANDS, "an instruction is too long")?;
-    let mut ids_are_in_range = true;
+    let (mut ids_are_in_range, mut is_known) = (true, true);
     let walked = walk_operands(new.op, &new.operands, module.hints(new.op, new.ty, &new.operands), |kind, words| {
         if kind.is_id() {
             let id = Id(new.operands[words.start]);
             ids_are_in_range &= (1..Id::MAX_BOUND).contains(&id.0);
             visit(id);
+        } else {
+            is_known &= !kind.has_unknown_value(new.operands[words.start]);
         }
     });
-    walked.map_err(|_| Refusal("some operands do not fit their opcode"))?;
+    require(walked.is_ok() && is_known, "some operands do not fit their opcode")?;
     require(ids_are_in_range, "an id operand is 0 or past the limit")
 }
 

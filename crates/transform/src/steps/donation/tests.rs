@@ -25,6 +25,8 @@ const GLOBALS: &str = "
     %35 = OpConstant %6 2
     %36 = OpConstant %6 19
     %20 = OpLabel
+    %38 = OpAccessChain %18 %17 %10 %10
+          OpStore %38 %11
           OpReturn";
 
 fn recipient() -> Case {

@@ -1,4 +1,3 @@
-use ir::Section;
 use spirv::ExecutionModel;
 
 use super::nest::{Layer, LayerForm, Nest};
@@ -58,7 +57,7 @@ pub(super) const PASS: Pass = Pass {
     rate: 20..=60,
     follow_ups: &["apply-synonyms"],
     run: |fz, chance| {
-        let first_entry = fz.section(Section::EntryPoints).next().map(|inst| fz.entry_point(inst));
+        let first_entry = fz.entry_points().next();
         let mut interface = first_entry.iter().flat_map(|entry| entry.interface);
         let Some((variable_id, ty)) = interface.find_map(|&id| Some((id, plain_output(fz, id)?))) else { return };
         let (scalar, count) = fz.lanes(ty);

@@ -57,7 +57,7 @@ mod tests {
             + OpKill
             + OpFunctionEnd";
         Case::bare().applies(add(Op::Kill), diff);
-        Case::with(Stage::Fragment, Version::V1_6, "%20 = OpLabel\nOpReturn").then(add(Op::TerminateInvocation));
+        Case::with(Stage::Fragment, Version::V1_6, STORE).then(add(Op::TerminateInvocation));
     }
 
     #[test]

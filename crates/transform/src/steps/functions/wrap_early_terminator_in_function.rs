@@ -85,6 +85,7 @@ mod tests {
     const KILLS: &str = "
         %30 = OpTypeFunction %5
         %20 = OpLabel
+              Keep %11
               OpKill
         %40 = OpFunction %5 None %30
         %41 = OpLabel

@@ -64,6 +64,7 @@ mod tests {
         %21 = OpFMul %7 %30 %30
         %22 = OpLogicalNot %4 %8
         %23 = OpIEqual %4 %10 %11
+              Keep %21 %22
               OpReturn";
 
     fn decorate(id: u32) -> AddNoContractionDecoration {

@@ -75,6 +75,8 @@ mod tests {
             %25 = OpVectorShuffle %30 %31 %31 1 0
                   OpBranch %26
             %26 = OpLabel
+            %27 = OpPhi %5 %21 %20 %23 %22
+                  Keep %27
                   OpReturn";
         Case::new(shader).dead(&[22])
     }

@@ -61,6 +61,8 @@ mod tests {
         %21 = OpLabel
               OpBranch %22
         %22 = OpLabel
+        %23 = OpPhi %5 %11 %20 %12 %21
+              Keep %23
               OpReturn";
 
     fn weigh(first: u32, second: u32) -> AdjustBranchWeights {

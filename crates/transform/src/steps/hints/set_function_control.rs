@@ -54,12 +54,14 @@ mod tests {
     use crate::testing::*;
 
     const SHADER: &str = "
+        %30 = OpTypeFunction %5
         %20 = OpLabel
-        %21 = OpFunctionCall %2 %22
+        %21 = OpFunctionCall %5 %22
+              Keep %21
               OpReturn
-        %22 = OpFunction %2 Inline|Pure %3
+        %22 = OpFunction %5 Inline|Pure %30
         %23 = OpLabel
-              OpReturn";
+              OpReturnValue %12";
 
     fn set(function: u32, function_control: u32) -> SetFunctionControl {
         SetFunctionControl { function_id: Id(function), function_control }
@@ -70,8 +72,8 @@ mod tests {
     #[test]
     fn a_claim_may_be_kept_or_dropped() {
         let case = Case::new(SHADER);
-        case.applies(set(22, 6), "- %22 = OpFunction %2 Inline|Pure %3\n+ %22 = OpFunction %2 DontInline|Pure %3");
-        case.applies(set(22, 0), "- %22 = OpFunction %2 Inline|Pure %3\n+ %22 = OpFunction %2 None %3");
+        case.applies(set(22, 6), "- %22 = OpFunction %5 Inline|Pure %30\n+ %22 = OpFunction %5 DontInline|Pure %30");
+        case.applies(set(22, 0), "- %22 = OpFunction %5 Inline|Pure %30\n+ %22 = OpFunction %5 None %30");
     }
 
     #[test]

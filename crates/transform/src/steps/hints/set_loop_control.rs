@@ -96,9 +96,13 @@ mod tests {
             "%20 = OpLabel
                    OpBranch %21
              %21 = OpLabel
+             %23 = OpPhi %5 %10 %20 %24 %21
+             %24 = OpIAdd %5 %23 %11
+             %25 = OpSLessThan %4 %24 %12
                    OpLoopMerge %22 %21 {control}
-                   OpBranchConditional %9 %21 %22
+                   OpBranchConditional %25 %21 %22
              %22 = OpLabel
+                   Keep %24
                    OpReturn"
         );
         Case::with(Stage::Compute, version, &shader)

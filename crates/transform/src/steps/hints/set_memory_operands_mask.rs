@@ -133,6 +133,7 @@ mod tests {
              %23 = OpLoad %5 %21 Volatile|Aligned 4
                    OpStore %21 %23
                    OpCopyMemory %21 %22 {operands}
+                   OpStore %22 %23
                    OpReturn"
         )
     }

@@ -59,6 +59,8 @@ mod tests {
         %22 = OpLabel
               OpBranch %23
         %23 = OpLabel
+        %24 = OpPhi %5 %11 %20 %12 %22
+              Keep %24
               OpReturn";
 
     fn set(block: u32, selection_control: u32) -> SetSelectionControl {

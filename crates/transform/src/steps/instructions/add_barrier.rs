@@ -85,6 +85,7 @@ mod tests {
         %20 = OpLabel
               OpBranch %21
         %21 = OpLabel
+              Keep %11
               OpReturn
         %22 = OpFunction %2 Pure %3
         %23 = OpLabel

@@ -138,6 +138,7 @@ mod tests {
     #[test]
     fn copies_inherit_facts_and_decorations() {
         let shader = format!("OpDecorate %32 RelaxedPrecision{}", IF_IN_LOOP.replace("%32 %27 %23", "%9 %27 %23"));
+        let shader = with_after(&shader, "%23 = OpLabel", "OpStore %35 %30");
         let cx = Case::new(&shader).dead(&[27]).irrelevant(&[32]).then(peel()).cx;
         assert!(cx.facts.is_dead(Id(127)) && cx.is_irrelevant(Id(132)) && cx.is_decorated(Id(132)));
     }

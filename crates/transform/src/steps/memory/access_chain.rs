@@ -178,7 +178,7 @@ mod tests {
             fresh_id: fresh(100),
             pointer_id: Id(pointer),
             index_id: ids(indices),
-            instruction_to_insert_before: at(28, Op::Return),
+            instruction_to_insert_before: at(28, Op::Branch),
             fresh_ids_for_clamping: vec![Pair { first: fresh(101), second: fresh(102) }],
         }
     }
@@ -195,12 +195,12 @@ mod tests {
             + %101 = OpULessThanEqual %4 %36 %11
             + %102 = OpSelect %5 %101 %36 %11
             + %100 = OpAccessChain %13 %23 %102
-              OpReturn";
+              OpBranch %29";
         let after = every_pointer().irrelevant_pointees(&[23]).applies(chain(23, &[36]), diff);
         after.then(super::super::Store {
             pointer_id: Id(100),
             value_id: Id(10),
-            instruction_to_insert_before: at(28, Op::Return),
+            instruction_to_insert_before: at(28, Op::Branch),
             ..Default::default()
         });
     }
@@ -208,9 +208,9 @@ mod tests {
     #[test]
     fn a_member_index_stands_as_given() {
         let case = every_pointer();
-        let after = case.applies(chain(49, &[11]), "+ %100 = OpAccessChain %60 %49 %11\nOpReturn");
+        let after = case.applies(chain(49, &[11]), "+ %100 = OpAccessChain %60 %49 %11\nOpBranch %29");
         assert!(!after.cx.facts.is_pointee_irrelevant(Id(100)));
-        case.applies(chain(21, &[]), "+ %100 = OpAccessChain %13 %21\nOpReturn");
+        case.applies(chain(21, &[]), "+ %100 = OpAccessChain %13 %21\nOpBranch %29");
     }
 
     #[test]
@@ -234,6 +234,8 @@ mod tests {
             %10 = OpFunction %1 None %2
             %28 = OpLabel
             %29 = OpImageTexelPointer %7 %9 %8 %11
+            OpBranch %30
+      %30 = OpLabel
             OpReturn
             OpFunctionEnd";
         Case::module(ir::Version::V1_3, text).warns(chain(29, &[]), "only atomic access");
@@ -287,6 +289,10 @@ mod tests {
              %28 = OpLabel
              %21 = OpAccessChain %33 %34 %10 %10
              %22 = OpIAdd %5 %10 %11
+                   OpBranch %29
+             %29 = OpLabel
+             %23 = OpLoad %5 %21
+                   Keep %23 %22
                    OpReturn",
         );
         case.then(chain(34, &[10, 11]));
@@ -317,11 +323,13 @@ mod tests {
              %1 = OpFunction %2 None %3
             %28 = OpLabel
             %21 = OpAccessChain %12 %9 %10
+                  OpBranch %29
+            %29 = OpLabel
                   OpReturn
                   OpFunctionEnd";
         let case = Case::module(Version::V1_3, text);
         case.warns(chain(9, &[11]), "built-in");
-        let instruction_to_insert_before = at(28, Op::Return);
+        let instruction_to_insert_before = at(28, Op::Branch);
         let load = super::super::Load {
             fresh_id: fresh(50),
             pointer_id: Id(9),

@@ -70,7 +70,7 @@ mod tests {
 
     fn copy(source: u32, class: StorageClass, initializer: u32) -> AddCopyMemory {
         AddCopyMemory {
-            instruction_descriptor: at(28, Op::Return),
+            instruction_descriptor: at(28, Op::Branch),
             fresh_id: fresh(100),
             source_id: Id(source),
             storage_class: class as u32,
@@ -82,10 +82,10 @@ mod tests {
 
     #[test]
     fn the_new_variable_is_irrelevant() {
-        let diff = "%20 = OpLabel\n+ %100 = OpVariable %13 Function %10\n...\n+ OpCopyMemory %100 %21\nOpReturn";
+        let diff = "%20 = OpLabel\n+ %100 = OpVariable %13 Function %10\n...\n+ OpCopyMemory %100 %21\nOpBranch %29";
         let after = every_pointer().applies(copy(21, StorageClass::Function, 10), diff);
         assert!(after.cx.facts.is_pointee_irrelevant(Id(100)));
-        let diff = "+ %100 = OpVariable %46 Private %10\n...\n+ OpCopyMemory %100 %21\nOpReturn";
+        let diff = "+ %100 = OpVariable %46 Private %10\n...\n+ OpCopyMemory %100 %21\nOpBranch %29";
         every_pointer().applies(copy(21, StorageClass::Private, 10), diff);
     }
 

@@ -81,7 +81,7 @@ mod tests {
     use crate::testing::*;
 
     fn live(pointer: u32) -> Load {
-        let instruction_to_insert_before = at(28, Op::Return);
+        let instruction_to_insert_before = at(28, Op::Branch);
         Load { fresh_id: fresh(100), pointer_id: Id(pointer), instruction_to_insert_before, ..Load::default() }
     }
 
@@ -98,7 +98,7 @@ mod tests {
     #[test]
     fn plain_and_atomic() {
         let case = every_pointer();
-        case.applies(live(21), "+ %100 = OpLoad %5 %21\nOpReturn");
+        case.applies(live(21), "+ %100 = OpLoad %5 %21\nOpBranch %29");
         case.applies(atomic(dead(31), 10), "+ %100 = OpAtomicLoad %5 %31 %36 %10\nOpBranch %28");
     }
 
@@ -134,7 +134,7 @@ mod tests {
         case.warns_of_invalid(atomic(dead(30), 37), "without an ordering");
         Case::new(&EVERY_POINTER.replace("NonWritable", "NonReadable")).dead(&[27]).warns(dead(32), "may not be read");
         let unused = "OpDecorate %31 BuiltIn SampleId\nOpDecorate %31 Flat\nOpCapability SampleRateShading
-                      %30 = OpTypePointer Input %5\n%31 = OpVariable %30 Input\n%28 = OpLabel\nOpReturn";
+                      %30 = OpTypePointer Input %5\n%31 = OpVariable %30 Input\n%28 = OpLabel\nOpBranch %29\n%29 = OpLabel\nOpReturn";
         Case::with(Stage::Fragment, Version::V1_3, unused).warns(live(31), "built-in that it did not");
     }
 
@@ -144,9 +144,13 @@ mod tests {
                       %31 = OpVariable %30 Private %10
                       %20 = OpLabel
                       %21 = OpFunctionCall %2 %22
+                      %23 = OpLoad %5 %31
+                            Keep %23
                             OpReturn
                       %22 = OpFunction %2 Const %3
                       %28 = OpLabel
+                            OpBranch %29
+                      %29 = OpLabel
                             OpReturn";
         Case::new(shader).warns(live(31), "Pure or Const");
         Case::new(&shader.replace("Const", "Pure")).then(live(31));

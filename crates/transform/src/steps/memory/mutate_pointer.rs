@@ -97,6 +97,12 @@ mod tests {
         %27 = OpLabel
               OpBranch %28
         %28 = OpLabel
+              OpBranch %29
+        %29 = OpLabel
+        %30 = OpLoad %5 %21
+        %31 = OpLoad %5 %26
+        %32 = OpLoad %5 %45
+              Keep %30 %31 %32
               OpReturn";
 
     fn case() -> Case {
@@ -121,7 +127,7 @@ mod tests {
 
     #[test]
     fn refusals() {
-        let end = at(28, Op::Return);
+        let end = at(28, Op::Branch);
         case().refuses(mutate(21, at(22, Op::Variable)), "nothing can be inserted");
         case().refuses(mutate(24, end), "not a usable pointer");
         case().refuses(mutate(25, at(24, Op::Load)), "not available");
@@ -132,8 +138,8 @@ mod tests {
 
     #[test]
     fn shared_and_volatile_memory_is_safe_only_in_dead_code() {
-        case().warns_of_other_result(mutate(42, at(28, Op::Return)), "race");
-        case().warns(mutate(45, at(28, Op::Return)), "volatile");
+        case().warns_of_other_result(mutate(42, at(28, Op::Branch)), "race");
+        case().warns(mutate(45, at(28, Op::Branch)), "volatile");
         case().then(mutate(42, at(27, Op::Branch)));
         case().then(mutate(45, at(27, Op::Branch)));
     }
@@ -141,7 +147,7 @@ mod tests {
     #[test]
     fn a_computed_index_is_trusted_once_the_shader_has_used_it() {
         case().warns(mutate(25, at(26, Op::Store)), "out of bounds");
-        case().then(mutate(25, at(28, Op::Return)));
+        case().then(mutate(25, at(28, Op::Branch)));
         case().then(mutate(26, at(26, Op::Store)));
     }
 
@@ -149,7 +155,7 @@ mod tests {
     fn read_only_variables_are_not_written() {
         let case =
             Case::with(Stage::Compute, Version::V1_4, &SHADER.replace("Volatile", "NonWritable")).irrelevant(&[40]);
-        case.warns(mutate(45, at(28, Op::Return)), "may not be written");
+        case.warns(mutate(45, at(28, Op::Branch)), "may not be written");
     }
 
     #[test]

@@ -77,6 +77,7 @@ pub(super) const PASS: Pass = Pass {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::testing::synonyms::stores_the_same;
     use crate::testing::*;
 
     const SHADER: &str = "
@@ -90,6 +91,9 @@ mod tests {
         %20 = OpLabel
         %21 = OpIAdd %5 %11 %12
         %22 = OpIAdd %5 %11 %11
+              OpBranch %24
+        %24 = OpLabel
+              Keep %11 %12
               OpReturn
         %23 = OpLabel
               OpReturn";
@@ -101,7 +105,7 @@ mod tests {
             variable_id: fresh(51),
             initializer_id: Id(10),
             variable_storage_class: StorageClass::Function as u32,
-            instruction_descriptor: at(20, Op::Return),
+            instruction_descriptor: at(20, Op::Branch),
         }
     }
 
@@ -115,8 +119,10 @@ mod tests {
               ...
             + OpStore %51 %21
             + %50 = OpLoad %5 %51
-              OpReturn";
-        let facts = Case::new(SHADER).applies(push(21), diff).cx.facts;
+              OpBranch %24";
+        let after = Case::new(&SHADER.replace("Keep %11 %12", "Keep %21")).applies(push(21), diff);
+        stores_the_same(&after, 21, 50, at(24, Op::Store));
+        let facts = after.cx.facts;
         assert!(facts.are_sound_synonyms(Id(50), Id(21)) && !facts.is_pointee_irrelevant(Id(51)));
     }
 
@@ -160,9 +166,12 @@ mod tests {
             "%30 = OpTypePointer Private %5
              %40 = OpLabel
              %41 = OpFunctionCall %2 %42
+                   Keep %11
                    OpReturn
              %42 = OpFunction %2 Pure %3
              %20 = OpLabel
+                   OpBranch %24
+             %24 = OpLabel
                    OpReturn",
         );
         case.then(push(11));

@@ -55,6 +55,10 @@ pub(super) const EVERY_POINTER: &str = "
           OpStore %31 %10
           OpBranch %28
     %28 = OpLabel
+          OpBranch %29
+    %29 = OpLabel
+    %67 = OpLoad %5 %21
+          Keep %67 %33
           OpReturn";
 
 /// The integers %21 and %22, the array %23 and the loaded value %33, with nothing else in the way.
@@ -67,4 +71,10 @@ pub(super) const LOCALS: &str = "
     %23 = OpVariable %44 Function
     %32 = OpAccessChain %13 %23 %11
     %33 = OpLoad %5 %21
+    OpBranch %29
+%29 = OpLabel
+    OpStore %32 %33
+%34 = OpLoad %5 %21
+%35 = OpLoad %5 %32
+    Keep %34 %35
     OpReturn";

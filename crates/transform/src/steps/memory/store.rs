@@ -117,7 +117,7 @@ mod tests {
     use crate::testing::*;
 
     fn live(pointer: u32, value: u32) -> Store {
-        let instruction_to_insert_before = at(28, Op::Return);
+        let instruction_to_insert_before = at(28, Op::Branch);
         Store { pointer_id: Id(pointer), value_id: Id(value), instruction_to_insert_before, ..Store::default() }
     }
 
@@ -130,7 +130,7 @@ mod tests {
     #[test]
     fn in_a_dead_block_or_to_an_irrelevant_pointee() {
         let case = every_pointer();
-        case.applies(live(22, 33), "+ OpStore %22 %33\nOpReturn");
+        case.applies(live(22, 33), "+ OpStore %22 %33\nOpBranch %29");
         case.applies(dead(30, 12), "+ OpStore %30 %12\nOpBranch %28");
         case.then(dead(42, 12));
     }
@@ -161,9 +161,11 @@ mod tests {
 
     #[test]
     fn a_dead_store_is_a_static_write() {
-        Case::new(&EVERY_POINTER.replace("OpStore %30 %10", "")).dead(&[27]).warns(dead(30, 12), "comes to write");
-        let with_value = EVERY_POINTER.replace("%48 =", "%67 = OpUndef %47\n%48 =");
-        Case::new(&with_value).dead(&[27]).warns(dead(49, 67), "may not be written");
+        Case::new(&EVERY_POINTER.replace("OpStore %30 %10", "").replace("Keep %67 %33", ""))
+            .dead(&[27])
+            .warns(dead(30, 12), "comes to write");
+        let with_value = EVERY_POINTER.replace("%48 =", "%68 = OpUndef %47\n%48 =");
+        Case::new(&with_value).dead(&[27]).warns(dead(49, 68), "may not be written");
 
         let depth = "      OpExecutionMode %1 DepthReplacing
                            OpDecorate %31 BuiltIn FragDepth

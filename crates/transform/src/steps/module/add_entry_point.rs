@@ -1,4 +1,5 @@
 use ir::Section;
+use spirv::BuiltIn;
 
 use super::names::NAMES;
 use crate::steps::prelude::*;
@@ -21,7 +22,7 @@ impl Transformation for AddEntryPoint {
 
     type Plan = Instruction;
 
-    fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Instruction> {
+    fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Instruction> {
         let name = *NAMES.get(self.name as usize).or_refuse("there is no such name")?;
         let is_identifier =
             name.starts_with(char::is_alphabetic) && name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_');
@@ -31,6 +32,7 @@ impl Transformation for AddEntryPoint {
         // spirv-val counts these for each function, and would see two.
         let holds_built_ins = |&id| cx.pointer(id).is_some_and(|it| cx.type_contains(it.pointee, Contains::BUILT_IN));
         require(!old.interface.iter().any(holds_built_ins), "the interface has a block of built-ins")?;
+        hazards.when(old.interface.iter().any(|&id| is_counted_once(cx, id)), "spirv-val would count a variable twice");
         require(cx.entry_points().count() < MAX_ENTRY_POINTS, "there are enough entry points")?;
         let is_taken = cx.entry_points().any(|entry| ir::literal_string(&cx.operands(entry.inst)[2..]).0 == name);
         require(!is_taken, "an entry point has that name")?;
@@ -41,6 +43,19 @@ impl Transformation for AddEntryPoint {
 
     fn apply(&self, new: Instruction, cx: &mut Context) {
         cx.module.insert(Place::SectionEnd(Section::EntryPoints), new);
+    }
+}
+
+/// Whether an entry point may have only one such variable. `spirv-val` counts these for each function too.
+fn is_counted_once(cx: &Context, variable: Id) -> bool {
+    let Some(&class) = cx.def(variable).and_then(|def| cx.operands(def).first()) else { return false };
+    match StorageClass::from_u32(class) {
+        Some(StorageClass::TaskPayloadWorkgroupEXT) => true,
+        Some(StorageClass::Workgroup) => {
+            cx.pointer(variable).is_some_and(|it| cx.is_block_struct(it.pointee))
+                && !cx.has_decoration(variable, Decoration::Aliased)
+        }
+        _ => cx.decoration(variable, Decoration::BuiltIn) == Some(&[BuiltIn::CullPrimitiveEXT as u32]),
     }
 }
 
@@ -71,7 +86,7 @@ mod tests {
 
     #[test]
     fn the_new_one_comes_last_with_the_same_interface() {
-        let case = Case::with(Stage::Compute, Version::V1_4, "%20 = OpLabel\nOpReturn");
+        let case = Case::with(Stage::Compute, Version::V1_4, STORE);
         let after = case.applies(
             add("kernel"),
             "OpEntryPoint GLCompute %1 \"main\" %17\n+ OpEntryPoint GLCompute %1 \"kernel\" %17",
@@ -95,6 +110,40 @@ mod tests {
         let text = around(Stage::Fragment, Version::V1_3, block);
         let text = text.replace("Fragment", "Vertex").replace("OpExecutionMode %1 OriginUpperLeft", "");
         Case::module(Version::V1_3, &text).refuses(add("fn"), "block of built-ins");
+    }
+
+    #[test]
+    fn what_spirv_val_counts_for_each_function_is_a_hazard() {
+        let in_stage = |model: &str, modes: &str, text: &str| {
+            let text = format!("OpCapability MeshShadingEXT\nOpExtension \"SPV_EXT_mesh_shader\"\n{modes}\n{text}");
+            let text = around(Stage::Compute, Version::V1_4, &text.replace("MODE", "OpExecutionMode %1"));
+            Case::module(Version::V1_4, &text.replace("GLCompute", model))
+        };
+        let mesh =
+            |text| in_stage("MeshEXT", "MODE OutputPoints\nMODE OutputVertices 2\nMODE OutputPrimitivesEXT 2", text);
+        let payload = "%30 = OpTypePointer TaskPayloadWorkgroupEXT %5\n%31 = OpVariable %30 TaskPayloadWorkgroupEXT";
+        let task = format!("{payload}\n%32 = OpConstant %6 1\n%20 = OpLabel\nOpEmitMeshTasksEXT %32 %32 %32 %31");
+        let culling = "
+                  OpDecorate %32 BuiltIn CullPrimitiveEXT
+                  OpDecorate %32 PerPrimitiveEXT
+            %30 = OpTypeArray %4 %12
+            %31 = OpTypePointer Output %30
+            %32 = OpVariable %31 Output";
+        let block = "
+                  OpCapability WorkgroupMemoryExplicitLayoutKHR
+                  OpExtension \"SPV_KHR_workgroup_memory_explicit_layout\"
+                  OpDecorate %30 Block
+                  OpMemberDecorate %30 0 Offset 0
+            %30 = OpTypeStruct %5
+            %31 = OpTypePointer Workgroup %30
+            %32 = OpVariable %31 Workgroup";
+        let [payload, culling, block] = [payload, culling, block].map(|declarations| format!("{declarations}{STORE}"));
+        let compute = |text: &str| Case::with(Stage::Compute, Version::V1_4, text);
+        for case in [in_stage("TaskEXT", "", &task), mesh(&payload), mesh(&culling), compute(&block)] {
+            case.invalidates(add("fn"), "count a variable twice");
+        }
+        compute(&format!("OpDecorate %32 Aliased{block}")).then(add("fn"));
+        mesh(STORE).cannot_run("MeshEXT").then(add("fn"));
     }
 
     #[test]

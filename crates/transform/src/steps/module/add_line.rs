@@ -70,6 +70,7 @@ mod tests {
               OpBranch %22
         %22 = OpLabel
         %23 = OpPhi %5 %10 %20 %11 %21
+              Keep %23
               OpReturn";
 
     fn line(instruction: InstructionDescriptor, line: u32) -> AddLine {

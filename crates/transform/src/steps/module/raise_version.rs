@@ -1,4 +1,4 @@
-use ir::{EntryPoint, Section};
+use ir::EntryPoint;
 use spirv::{BuiltIn, Dim, ExecutionModel};
 
 use crate::steps::prelude::*;
@@ -16,13 +16,14 @@ impl Transformation for RaiseVersion {
     type Plan = Version;
 
     // This reads the whole module, but applies at most six times to it.
-    fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Version> {
+    fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Version> {
         let (old, new) = (cx.version(), Version { major: 1, minor: self.minor.try_into().unwrap_or(u8::MAX) });
         require(old < new, "the version is not newer")?;
         require(new <= cx.env.version(), "the target environment does not accept the version")?;
         use ExecutionModel::{Fragment, GLCompute, Vertex};
         let is_plain = cx.entry_points().all(|entry| matches!(entry.model, Some(Vertex | Fragment | GLCompute)));
         require(is_plain, "the rules of another stage may depend on the version")?;
+        hazards.when(cx.off_limits.is_some(), "what is newer than this program may depend on the version");
         let mut verdict = Ok(());
         cx.for_each_inst(|inst| match first_version_against(cx, inst) {
             Some((first, reason)) if old < first && first <= new => verdict = Err(Refusal(reason)),
@@ -33,7 +34,7 @@ impl Transformation for RaiseVersion {
 
     fn apply(&self, new: Version, cx: &mut Context) {
         if cx.version() < Version::V1_4 && new >= Version::V1_4 {
-            for inst in cx.section(Section::EntryPoints).collect::<Vec<_>>() {
+            for inst in cx.entry_points().map(|entry| entry.inst).collect::<Vec<_>>() {
                 let entry = cx.entry_point(inst);
                 let (listed, interface) = (entry.interface.len(), whole_interface(cx, entry));
                 cx.module.edit(inst, |entry| {
@@ -149,7 +150,7 @@ mod tests {
 
     #[test]
     fn what_a_version_forbids_stops_it() {
-        let end = "\n%20 = OpLabel\nOpReturn";
+        let end = STORE;
         for (text, minor, reason) in [
             (
                 format!("OpDecorate %30 BufferBlock\nOpMemberDecorate %30 0 Offset 0\n%30 = OpTypeStruct %5{end}"),
@@ -161,7 +162,11 @@ mod tests {
                 5,
                 "layout",
             ),
-            ("%20 = OpLabel\nOpBranchConditional %8 %21 %21\n%21 = OpLabel\nOpReturn".into(), 6, "must differ"),
+            (
+                "%20 = OpLabel\nOpBranchConditional %8 %21 %21\n%21 = OpLabel\nKeep %11\nOpReturn".into(),
+                6,
+                "must differ",
+            ),
             (format!("OpCapability GroupNonUniform{end}"), 6, "subgroup size"),
         ] {
             let case = for_vulkan_1_3(&text);

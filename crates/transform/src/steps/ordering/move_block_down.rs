@@ -66,6 +66,7 @@ mod tests {
         %22 = OpLabel
               OpBranch %23
         %23 = OpLabel
+        %28 = OpPhi %5 %11 %21 %12 %22
               OpBranch %24
         %24 = OpLabel
               OpSelectionMerge %27 None
@@ -74,6 +75,7 @@ mod tests {
               OpUnreachable
         %25 = OpLabel
         %26 = OpIAdd %5 %11 %11
+              Keep %26 %28
               OpReturn
         %29 = OpLabel
         %30 = OpIAdd %5 %26 %11

@@ -128,6 +128,8 @@ mod tests {
     }
 
     fn shader(first: &str, second: &str) -> String {
+        let is_relevant = first.starts_with("%30") && !first.ends_with("%21");
+        let last = if is_relevant && !first.contains("%6") { 30 } else { 11 };
         format!(
             "%40 = OpString \"shader.comp\"
              %41 = OpConstant %6 66
@@ -139,6 +141,10 @@ mod tests {
              %25 = OpAccessChain %18 %17 %10 %11
                    {first}
                    {second}
+                   OpBranch %26
+             %26 = OpLabel
+             %27 = OpAccessChain %18 %17 %10 %12
+                   OpStore %27 %{last}
                    OpReturn"
         )
     }

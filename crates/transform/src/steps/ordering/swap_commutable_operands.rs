@@ -49,7 +49,7 @@ mod tests {
     use super::*;
     use crate::testing::*;
 
-    const SHADER: &str = "%20 = OpLabel\n%21 = OpIMul %5 %11 %12\n%22 = OpISub %5 %21 %11\nOpReturn";
+    const SHADER: &str = "%20 = OpLabel\n%21 = OpIMul %5 %11 %12\n%22 = OpISub %5 %21 %11\nKeep %21 %22\nOpReturn";
 
     fn swap(op: Op) -> SwapCommutableOperands {
         SwapCommutableOperands { instruction_descriptor: at(20, op) }

@@ -68,6 +68,11 @@ mod tests {
         %21 = OpVariable %13 Function
         %22 = OpVariable %13 Function
         %23 = OpVariable %13 Function
+              OpStore %21 %11
+              OpStore %23 %12
+        %27 = OpLoad %5 %21
+        %28 = OpLoad %5 %23
+              Keep %27 %28
               OpReturn
         %24 = OpFunction %2 None %3
         %25 = OpLabel

@@ -99,7 +99,7 @@ mod tests {
     example!(
         SwapTwoFunctions,
         Case::new(
-            "%20 = OpLabel\n%21 = OpFunctionCall %2 %22\nOpReturn\n%22 = OpFunction %2 None %3\n%23 = OpLabel\nOpReturn"
+            "%20 = OpLabel\n%21 = OpFunctionCall %2 %22\nOpReturn\n%22 = OpFunction %2 None %3\n%23 = OpLabel\nKeep %11\nOpReturn"
         )
         .example(swap(1, 22))
     );
@@ -111,7 +111,10 @@ mod tests {
             function.map(|line| format!("{sign} {line}\n")).concat()
         };
         let diff = format!("{}%30 = OpFunction %2 None %3\n...\n{}", lines('+'), lines('-'));
-        Case::module(Version::V1_3, MODULE).applies(swap(40, 30), &diff).applies(swap(20, 20), "");
+        Case::module(Version::V1_3, MODULE)
+            .cannot_run("without an entry point")
+            .applies(swap(40, 30), &diff)
+            .applies(swap(20, 20), "");
     }
 
     #[test]
@@ -125,7 +128,7 @@ mod tests {
 
     #[test]
     fn pass() {
-        Case::new("%20 = OpLabel\n%21 = OpFunctionCall %2 %22\nOpReturn\n%22 = OpFunction %2 None %3\n%23 = OpLabel\nOpReturn")
+        Case::new("%20 = OpLabel\n%21 = OpFunctionCall %2 %22\nOpReturn\n%22 = OpFunction %2 None %3\n%23 = OpLabel\nKeep %11\nOpReturn")
             .is_fuzzed_by(&PASS);
     }
 }

@@ -99,6 +99,7 @@ mod tests {
         %24 = OpImageSampleExplicitLod %36 %21 %38 Lod %37
         %25 = OpImageSampleExplicitLod %36 %21 %22 Lod %37
         %26 = OpCompositeConstruct %36 %38 %38
+              Keep %24.0 %24.1 %25.0
               OpReturn";
 
     fn lengthen(coordinate: u32, instruction_descriptor: InstructionDescriptor) -> AddImageSampleUnusedComponents {

@@ -121,6 +121,7 @@ mod tests {
               OpBranch %22
         %22 = OpLabel
         %23 = OpPhi %4 %9 %21 %8 %20
+              Keep %23
               OpReturn";
 
     fn replace(
@@ -183,6 +184,11 @@ mod tests {
     fn hazards() {
         Case::new(SHADER).warns(replace(condition(), 31, Op::FOrdLessThan, 32), "flush");
         Case::new(SHADER).irrelevant(&[30]).warns(replace(condition(), 30, Op::SLessThan, 11), "irrelevant");
-        Case::new(SHADER).irrelevant(&[8, 30]).then(replace(condition(), 30, Op::SLessThan, 11));
+        Case::new(&SHADER.replace("Keep %23", "Keep %11")).irrelevant(&[8, 30]).then(replace(
+            condition(),
+            30,
+            Op::SLessThan,
+            11,
+        ));
     }
 }

@@ -203,7 +203,8 @@ mod tests {
             %21 = OpLoad %30 %34
             %22 = OpCopyObject %5 %10
             %23 = OpImageFetch %37 %21 %10 Lod|ConstOffset %10 %10
-                  OpReturn";
+        Keep %23.0 %11
+        OpReturn";
         let case = Case::new(sampling).synonyms(10, 22);
         case.then(replace(10, at(23, Op::ImageFetch), 1, 22));
         case.then(replace(10, at(23, Op::ImageFetch), 3, 22));

@@ -107,6 +107,7 @@ mod tests {
         %29 = OpSDiv %5 %12 %28
               OpBranch %27
         %27 = OpLabel
+              Keep %11
               OpReturn
         %60 = OpFunction %2 None %44
         %61 = OpFunctionParameter %4
@@ -123,6 +124,7 @@ mod tests {
         %20 = OpLabel
         %21 = OpIMul %5 %12 %12
         %22 = OpIAdd %5 %40 %12
+        Keep %21
         OpReturn";
 
     fn case() -> Case {

@@ -81,8 +81,14 @@ impl Transformation for AddBitInstructionSynonym {
     }
 }
 
-/// Each step makes 32 more instructions that suit the pass, so its growth has to be held back.
+/// Each step makes over a hundred instructions.
 const STEPS_PER_SWEEP: usize = 8;
+
+/// Whether a step of this kind made the instruction, or has recomputed it. Each makes 32 that would suit it again.
+fn is_done(fz: &Fuzzer, id: Id) -> bool {
+    let mut earlier = fz.steps().iter().filter_map(|step| step.as_kind::<AddBitInstructionSynonym>());
+    earlier.any(|step| step.instruction_result_id == id || step.fresh_ids.contains(&Fresh(id)))
+}
 
 pub(super) const PASS: Pass = Pass {
     name: "bit-instruction-synonyms",
@@ -93,7 +99,7 @@ pub(super) const PASS: Pass = Pass {
         let mut steps = 0;
         fz.for_each_instruction(chance, is_bitwise, |fz, inst| {
             let width = width_of(fz, inst).ok().filter(|&width| width == 32 && steps < STEPS_PER_SWEEP)?;
-            let instruction_result_id = fz.result(inst).filter(|_| is_exact(fz, inst))?;
+            let instruction_result_id = fz.result(inst).filter(|&id| is_exact(fz, inst) && !is_done(fz, id))?;
             (0..width).try_for_each(|position| fz.need_int(position, false).map(drop))?;
             let fresh_ids = fz.fresh_id_list(ids_needed(fz, inst, width));
             steps += 1;
@@ -175,6 +181,15 @@ mod tests {
         assert_eq!(equal(&case.warns(recompute(25, 95), "undefined"), &[25], &[294]), Known::Doubtfully);
         case.warns(recompute(26, 95), "relaxed");
         case.irrelevant(&[34]).warns(recompute(21, 127), "irrelevant");
+    }
+
+    #[test]
+    fn the_pass_leaves_its_own_output_alone() {
+        let case = recipes::updating("%23 = OpBitwiseXor %5 %22 %12");
+        let settings =
+            crate::Settings { only: vec![&AddBitInstructionSynonym::KIND], steps: Some(500), ..Default::default() };
+        let steps = crate::fuzz(case.cx, &settings).steps;
+        assert_eq!(steps.iter().filter(|step| !step.kind().is_declaration()).count(), 1);
     }
 
     #[test]

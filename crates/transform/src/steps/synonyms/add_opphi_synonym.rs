@@ -194,6 +194,7 @@ mod tests {
             %22 = OpAccessChain %34 %33 %10
                   OpBranch %28
             %28 = OpLabel
+                  OpStore %21 %12
                   OpReturn",
         );
         case.then(phi(28, &[(20, 21)]));

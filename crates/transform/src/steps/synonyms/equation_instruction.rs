@@ -223,8 +223,9 @@ mod tests {
     #[test]
     fn what_is_read_back_from_a_buffer_is_only_as_defined_as_what_was_stored() {
         for (stored, known) in [("%22", Known::Surely), ("%36", Known::Doubtfully)] {
-            let case =
-                Case::new(&VALUES.replace("OpStore %25 %22", &format!("OpStore %25 {stored}\n%29 = OpLoad %5 %25")));
+            let case = Case::new(
+                &VALUES.replace("OpStore %25 %22", &format!("OpStore %25 {stored}\n%29 = OpLoad %5 %25\nKeep %11 %11")),
+            );
             let sum = case.then(equation(50, Op::IAdd, &[12, 29]));
             assert_eq!(equal(&sum.then(equation(51, Op::ISub, &[50, 29])), &[51], &[12]), known);
         }
@@ -232,7 +233,7 @@ mod tests {
 
     #[test]
     fn a_value_that_may_be_undefined_does_not_surely_cancel() {
-        let uninitialised = VALUES.replace("Function %11", "Function").replace("OpStore %25 %22", "");
+        let uninitialised = VALUES.replace("Function %11", "Function").replace("OpStore %25 %22", "OpStore %25 %11");
         let sum = Case::new(&uninitialised).then(equation(50, Op::IAdd, &[12, 22]));
         assert_eq!(equal(&sum.then(equation(51, Op::ISub, &[50, 22])), &[51], &[12]), Known::Doubtfully);
     }
@@ -248,6 +249,7 @@ mod tests {
             %21 = OpLoad %30 %32
             %22 = OpCompositeExtract %7 %21 0
             %23 = OpBitcast %5 %22
+                  Keep %11
                   OpReturn";
         let sum = Case::with(Stage::Fragment, Version::V1_3, shader).then(equation(50, Op::IAdd, &[12, 23]));
         assert_eq!(equal(&sum.then(equation(51, Op::ISub, &[50, 23])), &[51], &[12]), Known::Doubtfully);

@@ -114,6 +114,7 @@ mod tests {
         %22 = OpFMul %7 %34 %34
         %23 = OpCompositeConstruct %30 %11 %11
         %24 = OpIAdd %30 %23 %23
+              Keep %21 %22
               OpReturn";
 
     fn case() -> Case {

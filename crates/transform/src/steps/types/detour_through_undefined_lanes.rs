@@ -80,6 +80,7 @@ mod tests {
              %32 = OpConstantComposite %30 %11 %12
              %20 = OpLabel
              %21 = OpCopyObject %30 %32
+             Keep %21.0 %21.1
              OpReturn",
         );
         let operand = use_of(32, at(21, Op::CopyObject), 0);

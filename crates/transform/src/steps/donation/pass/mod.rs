@@ -16,6 +16,7 @@ use rustc_hash::FxHashMap;
 use spirv::ExecutionModel;
 
 use super::AddFunction;
+use crate::off_limits::OffLimits;
 use crate::steps::prelude::*;
 use body::Body;
 
@@ -76,6 +77,7 @@ struct Donated {
 struct Donation<'f, 's> {
     fz: &'f mut Fuzzer<'s>,
     donor: &'s Module,
+    off_limits: Option<OffLimits>,
     /// Cleared for good by the first function that cannot be made livesafe, since later ones may call it.
     is_livesafe: bool,
     /// Whether global variables may become `Private` ones, or all become local.
@@ -104,6 +106,7 @@ impl<'f, 's> Donation<'f, 's> {
             types: FxHashMap::default(),
             private_variables: FxHashMap::default(),
             functions: FxHashMap::default(),
+            off_limits: OffLimits::of(donor),
             fz,
             donor,
         }
@@ -124,7 +127,8 @@ impl<'f, 's> Donation<'f, 's> {
     fn call_tree(&mut self, function: Function, depth: usize, room: &mut usize) {
         let (donor, id) = (self.donor, self.donor.function_id(function));
         let summary = donor.summary(function);
-        if !(1..=*room).contains(&summary.size) || depth == 0 || self.functions.contains_key(&id) {
+        let is_closed = self.off_limits.as_ref().is_some_and(|limits| limits.is_closed(function));
+        if is_closed || !(1..=*room).contains(&summary.size) || depth == 0 || self.functions.contains_key(&id) {
             return;
         }
         *room -= summary.size;

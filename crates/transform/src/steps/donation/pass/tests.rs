@@ -1,7 +1,5 @@
 //! Tests of the donation pass.
 
-use interp::{Inputs, Mode, Program};
-
 use super::*;
 use crate::steps::declarations::AddSpecConstantOp;
 use crate::testing::*;
@@ -33,7 +31,7 @@ fn has_op(variant: &Variant, op: Op) -> bool {
 }
 
 fn recipient(stage: Stage, version: Version) -> Case {
-    Case::with(stage, version, "%19 = OpExtInstImport \"GLSL.std.450\"\n%20 = OpLabel\nOpReturn")
+    Case::with(stage, version, &format!("%19 = OpExtInstImport \"GLSL.std.450\"{STORE}"))
 }
 
 /// Calls every livesafe function from the entry point, with this in each scalar argument, and runs the result.
@@ -61,10 +59,7 @@ fn assert_calls_finish(variant: &Variant, bits: u32) {
         module.insert_before(module.terminator(entry), call);
     }
     assert_eq!(ir::verify::module(&module), Ok(()));
-    let program = Program::new(&module.to_words()).unwrap();
-    let inputs = Inputs::made_up(program.interface(), 0, &[]).unwrap();
-    let run = program.run(&inputs, Mode::Strict, 10_000_000).unwrap();
-    assert!(run.results().is_some(), "{}\n{}", run.outcome, ir::text::disassemble(&module.to_words()).unwrap());
+    assert_finishes(&Context::new(module, variant.context.env));
 }
 
 #[test]

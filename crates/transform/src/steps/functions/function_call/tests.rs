@@ -16,6 +16,10 @@ const CALLER_AND_CALLEE: &str = "
     %21 = OpLabel
           OpBranch %22
     %22 = OpLabel
+          OpBranch %27
+    %27 = OpLabel
+    %28 = OpLoad %5 %25
+          Keep %28 %11
           OpReturn
     %40 = OpFunction %5 None %30
     %41 = OpFunctionParameter %4
@@ -49,7 +53,7 @@ fn call(callee: u32, arguments: &[u32], instruction_to_insert_before: Instructio
 }
 
 fn live(arguments: &[u32]) -> FunctionCall {
-    call(40, arguments, at(22, Op::Return))
+    call(40, arguments, at(22, Op::Branch))
 }
 
 fn dead(arguments: &[u32]) -> FunctionCall {
@@ -94,6 +98,9 @@ fn a_live_callee_must_not_touch_shared_memory() {
         %31 = OpTypeFunction %2 %30
         %23 = OpVariable %30 Workgroup
         %22 = OpLabel
+              OpBranch %27
+        %27 = OpLabel
+              Keep %11
               OpReturn
         %40 = OpFunction %2 None %31
         %41 = OpFunctionParameter %30
@@ -126,7 +133,7 @@ fn the_callee_must_suit_the_stage_even_in_dead_code() {
 
 #[test]
 fn the_callee_brings_no_new_binding() {
-    let text = callee_holding("", "%47 = OpAccessChain %18 %17 %10 %10");
+    let text = callee_holding("", "%47 = OpAccessChain %18 %17 %10 %10").replace("Keep %28 %11", "");
     case(&text, &[]).warns(dead(&[8, 23, 24]), "comes to use");
     let unlisted = around(Stage::Compute, Version::V1_4, &text).replace("\"main\" %17", "\"main\"");
     Case::module(Version::V1_4, &unlisted).dead(&[21]).refuses(dead(&[8, 23, 24]), "does not list");
@@ -147,7 +154,7 @@ fn a_part_of_a_livesafe_function_is_not_safe_to_call() {
         output_id_to_fresh_id: vec![],
     };
     let case = case(CALLER_AND_CALLEE, &[40]).then(outline);
-    case.warns(call(82, &[23, 24], at(22, Op::Return)), "cut out of a livesafe function");
+    case.warns(call(82, &[23, 24], at(22, Op::Branch)), "cut out of a livesafe function");
     case.then(live(&[8, 23, 24]));
 }
 
@@ -219,6 +226,7 @@ const THREE_LOOPS: &str = "
     %25 = OpLabel
           OpBranchConditional %9 %21 %26
     %26 = OpLabel
+          Keep %11
           OpReturn";
 
 #[test]

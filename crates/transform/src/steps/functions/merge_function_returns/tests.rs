@@ -47,6 +47,8 @@ const TWO_RETURNS: &str = "
     %30 = OpTypeFunction %5 %4
     %20 = OpLabel
     %21 = OpFunctionCall %5 %40 %8
+%22 = OpFunctionCall %5 %40 %9
+    Keep %21 %22
     OpReturn
     %40 = OpFunction %5 None %30
     %41 = OpFunctionParameter %4
@@ -169,5 +171,8 @@ fn facts_about_the_blocks_on_the_way_must_stay_true() {
 #[test]
 fn pass() {
     let kills = NESTED.replace("OpReturnValue %12", "OpKill").replace("OpBranch %51", "OpNop\nOpBranch %51");
+    let kills = kills.replace("OpStore %23 %21", "").replace("OpStore %24 %22", "");
+    // The first call returns, and the second kills.
+    let kills = kills.replace("%40 %9", "%40 %8").replacen("%40 %8", "%40 %9\nKeep %21", 1);
     Case::with(Stage::Fragment, Version::V1_3, &kills).is_fuzzed_by(&PASS);
 }
