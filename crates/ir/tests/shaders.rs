@@ -41,9 +41,34 @@ fn shipped_sources_with_non_semantic_debug_information() {
 }
 
 #[test]
-fn mesh_task_and_callable_stages() {
-    let sources = common::files(STAGES, &["mesh", "task", "rcall"]);
-    assert_eq!(sources.len(), 3);
+fn mesh_task_and_ray_stages() {
+    let sources = common::files(STAGES, &["mesh", "task", "rcall", "rgen"]);
+    assert_eq!(sources.len(), 4);
     check_compiled(&sources, &["--target-env", "vulkan1.2"]);
     check_compiled(&sources, &["-gVS", "--target-env", "vulkan1.3"]);
+}
+
+#[test]
+fn recent_extensions() {
+    let sources = common::files(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/modern"), &["spvasm"]);
+    assert!(!sources.is_empty());
+    for source in sources {
+        let bytes =
+            spirv_morph_ir::binary::bytes(&common::spirv_as(&std::fs::read_to_string(&source).unwrap()).unwrap());
+        common::tool("spirv-val", &["--target-env", "vulkan1.3", "-"], &bytes).unwrap();
+        check(&source, &bytes);
+    }
+}
+
+/// The judge calls a compiler's output malformed on the verifier's word.
+#[test]
+fn what_an_optimiser_makes_of_the_shipped_binaries() {
+    for file in common::files(SHADERS, &["spv"]) {
+        for recipe in ["-O", "-Os"] {
+            check(
+                &file,
+                &common::tool("spirv-opt", &[recipe, "-", "-o", "-"], &std::fs::read(&file).unwrap()).unwrap(),
+            );
+        }
+    }
 }

@@ -39,6 +39,11 @@ fn numbers_are_read_as_spirv_as_reads_them() {
         ("OpTypeFloat 16 BFloat16KHR", "1 0.1 -3e38 0x1p+128"),
         ("OpTypeFloat 8 Float8E4M3EXT", "1 0.1 448 -0x1.ep+8"),
         ("OpTypeFloat 8 Float8E5M2EXT", "1 0.1 57344 0x1p+16"),
+        ("OpTypeFloat 4 Float4E2M1EXT", "0 -0 1 1.9 -3 6 0x1.8p+1"),
+        ("OpTypeFloat 6 Float6E2M3EXT", "1 -1.5 7.5 0x1.cp+2"),
+        ("OpTypeFloat 6 Float6E3M2EXT", "0.3 -1.99 28"),
+        ("OpTypeFloat 8 Float8UnsignedE8M0EXT", "1 8 0.0078125 0x1p-127 0x1p+127"),
+        ("OpTypeFloat 8 MXInt8EXT", "0 -0 1 -1 0.75 0x1p-6 -0x1.fcp+0"),
         ("OpTypeFloat 32", "0.1 -0.0 .5 5. 1e38 1e-40 16777217 0x1p+128 0x1.8p+128 -0x1.000002p+128 0x1p-149 0x0.8p1"),
         ("OpTypeFloat 64", "0.1 1e308 -1e-300 0x1p+1024 0x1.0000000000001p+1024 0x1p-1074"),
     ] {
@@ -51,8 +56,11 @@ fn every_bit_pattern_of_a_float_survives_text() {
     let mixed = |seed: u64| seed.wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(seed as u32) >> (seed % 3 * 7);
     let word = |bits: u64| format!("!{}", bits as u32);
     check_with_spirv_as(&constants("OpTypeFloat 16", (0..=0xFFFF).step_by(7).map(word)));
-    check_with_spirv_as(&constants("OpTypeFloat 8 Float8E4M3EXT", (0..=0xFF).map(word)));
-    check_with_spirv_as(&constants("OpTypeFloat 8 Float8E5M2EXT", (0..=0xFF).map(word)));
+    let bytes = ["Float8E4M3EXT", "Float8E5M2EXT", "Float8UnsignedE8M0EXT", "MXInt8EXT"].map(|encoding| (8, encoding));
+    for (width, encoding) in [(4, "Float4E2M1EXT"), (6, "Float6E2M3EXT"), (6, "Float6E3M2EXT")].into_iter().chain(bytes)
+    {
+        check_with_spirv_as(&constants(&format!("OpTypeFloat {width} {encoding}"), (0..1 << width).map(word)));
+    }
     check_with_spirv_as(&constants("OpTypeFloat 32", (0..4000).map(mixed).map(word)));
     check_with_spirv_as(&constants(
         "OpTypeFloat 64",
@@ -101,6 +109,9 @@ fn words_without_a_spelling_are_kept() {
         %2 = OpTypeInt 8 0
         %3 = OpConstant %2 !0x100
         OpUnknown(60000, 3) !1 %2
+        OpDecorate %1 !60000 0 %2
+        %4 = OpLoad %2 %1 !0x8000002 4 %3
+        OpUnknown(63, 5) %1 %2 0 7
         OpNop !0x00020011 1"#,
     );
 }
@@ -187,8 +198,8 @@ fn damaged_binaries_are_refused() {
     assert_eq!(error(0x10000, 9, &[void, 0]), Error::ZeroId { offset, op });
     assert_eq!(error(0x10000, 9, &[void, 9]), Error::OutOfBound { offset, op, id: Id(9), bound: 9 });
     assert_eq!(
-        error(0x10000, 9, &[3 << 16 | 19, 1, 0]),
-        Error::Malformed { offset, op, cause: Malformed::ExtraWords(1) }
+        error(0x10000, 9, &[3 << 16 | 21, 1, 32]),
+        Error::Malformed { offset, op: Op::TypeInt, cause: Malformed::Missing(OperandKind::LiteralInteger) }
     );
     let bytes = binary::bytes(&ours(""));
     assert_eq!(binary::words(b"#version 450"), Err(Error::NoMagic));

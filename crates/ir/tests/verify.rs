@@ -3,7 +3,8 @@
 #[allow(dead_code, reason = "shared with the tests of whole shaders")]
 mod common;
 
-use spirv_morph_ir::text::assemble;
+use spirv_morph_ir::text::{assemble, disassemble};
+use spirv_morph_ir::verify::ErrorKind;
 use spirv_morph_ir::{Id, Instruction, Module, Op, Place, Version, binary, verify};
 use std::fmt::Write;
 
@@ -300,6 +301,7 @@ fn limits() {
     };
     assert_eq!(ours(&nested(1023)), Ok(()));
     assert!(ours(&nested(1024)).unwrap_err().contains("1023 deep"));
+    assert_eq!(kind_of_error(&nested(1024)), ErrorKind::Limit);
 }
 
 #[test]
@@ -316,6 +318,123 @@ fn unknown_instructions_and_their_results_are_accepted() {
     assert_eq!(ours(&edited(";code", "OpUnknown(60000, 3) %int %a %b = OpIAdd %int %a %a")), Ok(()));
     for place in ["OpMemoryModel", "OpEntryPoint", "OpExecutionMode", "%void ="] {
         assert_eq!(ours(&edited(place, &format!("OpUnknown(60000, 1) {place}"))), Ok(()));
+    }
+}
+
+/// It loads, is valid, comes back word for word in both forms, and the verifier owns up to what it could not judge.
+#[track_caller]
+fn assert_taken_as_newer(words: &[u32]) {
+    let text = disassemble(words).unwrap();
+    let module = Module::from_words(words).unwrap_or_else(|error| panic!("{error}\n{text}"));
+    assert_eq!(verify::module(&module), Ok(()), "{text}");
+    assert_eq!(module.to_words(), words, "{text}");
+    assert_eq!(assemble(&text, Version::V1_0).unwrap(), words, "{text}");
+    assert!(!verify::excused(&module).is_empty(), "{text}");
+}
+
+#[test]
+fn what_is_newer_than_the_tables_is_taken() {
+    for (part, new) in [
+        (";capabilities", "OpCapability !60000"),
+        ("Logical GLSL450", "Logical !77"),
+        ("Fragment %main", "!60000 %main"),
+        (";decorations", "OpExecutionMode %main !60000 0 4000000000"),
+        (";decorations", "OpExecutionModeId %main !60000 %true 0"),
+        (";decorations", "OpSource !300 1"),
+        (";decorations", "OpDecorate %input !60000 \"text\" 0"),
+        (";decorations", "OpDecorateId %input !60000 %u2"),
+        (";decorations", "OpDecorate %input BuiltIn !60000"),
+        (";decorations", "OpMemberDecorate %pair 1 !60000 0"),
+        (";globals", "%a = OpTypeFloat 5 !60000 %b = OpConstant %a !3"),
+        (";globals", "%a = OpTypeImage %float !60 0 0 0 1 !600"),
+        (";globals", "%a = OpTypePointer !60000 %int %b = OpVariable %a !60000"),
+        (";globals", "%a = OpSpecConstantOp %int !60000 %i0 0"),
+        (";globals", "OpUnknown(60000, 3) %a 128 %b = OpConstant %a !1 2 3 4"),
+        (
+            ";globals",
+            "OpUnknown(60000, 2) %a %b = OpTypeStruct %a %c = OpTypePointer Private %b %d = OpVariable %c Private",
+        ),
+        (";code", "%a = OpLoad %int %x !0x8000002 4 %i0 0"),
+        (";code", "OpCopyMemory %x %x !0x8000000 0 0"),
+        (";code", "%a = OpImageSampleImplicitLod %vec4 %t %v2 !0x18001 %f1 0 %i0"),
+        (";code", "%a = OpExtInst %float %glsl 200 !0 %f1"),
+        (";code", "OpBranch %a %a = OpLabel OpLoopMerge %b %a !0x8000 0 OpBranchConditional %true %a %b %b = OpLabel"),
+        (";code", "OpSelectionMerge %a !0x100 0 OpBranchConditional %true %a %a %a = OpLabel"),
+        (";code", "OpUnknown(60000, 1) %a = OpLabel"),
+        (";code", "OpUnknown(60000, 2) %a %a = OpLabel %b = OpPhi %int %i0 %entry"),
+        ("%entry = OpLabel", "%entry = OpLabel OpUnknown(60000, 3) %p_int %a"),
+        ("%start = OpLabel", "OpUnknown(60000, 1) %start = OpLabel"),
+    ] {
+        assert_taken_as_newer(&edited(part, new));
+    }
+    let with = |edits: [(&str, &str); 2]| {
+        assemble(&edits.iter().fold(BASE.to_owned(), |text, (part, new)| text.replacen(part, new, 1)), Version::V1_3)
+            .unwrap()
+    };
+    let set = (";capabilities", "%set = OpExtInstImport \"Next.Year\"");
+    assert_taken_as_newer(&with([set, (";code", "%a = OpExtInst %int %set 1 !0 %got 4000000000 %i0")]));
+    let wide = (";globals", "%long = OpTypeInt 64 0");
+    let switch = "OpUnknown(60000, 3) %long %a OpSelectionMerge %b None OpSwitch %a %b !0 1 %b %b = OpLabel";
+    let mut words = with([wide, (";code", switch)]);
+    words.splice(5..5, [2 << 16 | u32::from(Op::Capability.0), spirv::Capability::Int64 as u32]);
+    assert_taken_as_newer(&words);
+}
+
+#[test]
+fn a_newer_capability_or_extension_may_lift_a_rule_but_not_break_the_shape() {
+    for declaration in ["OpCapability !60000", "OpExtension \"SPV_EXT_next_year\""] {
+        let edited = |part, new| {
+            let text = BASE.replacen(part, new, 1).replace(";capabilities", declaration);
+            assemble(&text, Version::V1_3).unwrap()
+        };
+        for (part, new) in [
+            (";globals", "%a = OpTypeInt 128 0"),
+            (";globals", "%a = OpTypeMatrix %vec2 8"),
+            (";globals", "%a = OpSpecConstantOp %float FAdd %f1 %f1"),
+            (";decorations", "OpDecorate %int Block"),
+            (";code", "%a = OpDPdxFine %float %f1"),
+            (";code", "%a = OpIAdd %array %i0 %i0"),
+            (";code", "OpUnknown(126, 5) %int %a %i0 7"),
+        ] {
+            assert!(ours(&self::edited(part, new)).is_err(), "{new}");
+            assert_taken_as_newer(&edited(part, new));
+        }
+        for new in ["%a = OpIAdd %int %i0 %nothing", "OpBranch %i0 %a = OpLabel", "%a = OpFunctionCall %int %get"] {
+            assert!(ours(&edited(";code", new)).is_err(), "{new}");
+        }
+    }
+}
+
+fn kind_of_error(words: &[u32]) -> ErrorKind {
+    verify::module(&Module::from_words(words).unwrap()).unwrap_err().kind
+}
+
+#[test]
+fn a_limit_is_told_from_a_broken_rule() {
+    let members = format!("%a = OpTypeStruct{}", " %int".repeat(16_384));
+    assert_eq!(kind_of_error(&edited(";globals", &members)), ErrorKind::Limit);
+    assert_eq!(kind_of_error(&edited(";globals", "%a = OpTypeStruct %void")), ErrorKind::Invalid);
+    let is_limit = |index: usize, word| {
+        let mut words = edited(";code", "");
+        words[index] = word;
+        Module::from_words(&words).err().unwrap().is_limit()
+    };
+    assert!(is_limit(1, 0x10700) && is_limit(3, u32::MAX));
+    assert!(!is_limit(1, 7) && !is_limit(3, 2) && !is_limit(5, 0));
+}
+
+/// `spirv-val` misses this.
+#[test]
+fn a_specialised_length_counts_with_its_default() {
+    let built_from = |parts: &str| {
+        let array = "%n = OpSpecConstant %uint 2 %a = OpTypeArray %int %n";
+        let code = format!("%b = OpCompositeConstruct %a {parts}");
+        assemble(&BASE.replace(";globals", array).replace(";code", &code), Version::V1_3).unwrap()
+    };
+    assert_eq!(ours(&built_from("%i0 %i0")), Ok(()));
+    for parts in ["%i0", "%i0 %i0 %i0"] {
+        assert_eq!(spirv_val(&built_from(parts)), Ok(()));
+        assert_eq!(kind_of_error(&built_from(parts)), ErrorKind::InvalidUnlessSpecialised);
     }
 }
 

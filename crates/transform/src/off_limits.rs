@@ -3,6 +3,9 @@
 //! An unknown word may be an id that no use list shows, and an unknown type may allow less than its like. No check can
 //! reason about either, so a step that comes near one is a hazard, whatever its kind.
 
+#[cfg(test)]
+mod tests;
+
 use ir::grammar::Class;
 use ir::{Function, Id, Inst, Module, Op, Parent};
 use rustc_hash::FxHashSet;

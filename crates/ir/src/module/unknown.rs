@@ -21,16 +21,19 @@ impl Module {
 
     /// The ids that the instruction may name or define in words that the tables do not explain. Some may be literals.
     pub fn possible_ids(&self, inst: Inst) -> impl Iterator<Item = Id> + Clone {
-        let (op, operands) = (self.op(inst), self.operands(inst));
         // These have a twin opcode for the modes and decorations that take ids.
         let takes_literals = matches!(
-            op,
+            self.op(inst),
             Op::ExecutionMode | Op::Decorate | Op::DecorateString | Op::MemberDecorate | Op::MemberDecorateString
         );
+        let words = if takes_literals { &[] } else { self.fit(inst).rest(self.operands(inst)) };
+        words.iter().filter(|word| (1..self.bound()).contains(word)).map(|&word| Id(word))
+    }
+
+    pub(crate) fn fit(&self, inst: Inst) -> Fit {
+        let (op, operands) = (self.op(inst), self.operands(inst));
         let hints = self.hints(op, self.result_type(inst).unwrap_or_default(), operands);
-        let fit = grammar::walk_known(op, operands, hints, |_, _| ()).ok().filter(|_| !takes_literals);
-        let words = fit.unwrap_or(Fit::Known).rest(operands).iter();
-        words.filter(|word| (1..self.bound()).contains(word)).map(|&word| Id(word))
+        grammar::walk_known(op, operands, hints, |_, _| ()).unwrap_or(Fit::Known)
     }
 
     /// Whether a block ends in an unknown instruction that may branch, so that the function's edges are not known.

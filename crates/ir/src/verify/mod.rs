@@ -50,6 +50,7 @@ mod structure;
 mod types;
 
 use crate::binary::RawInstruction;
+use crate::grammar::Fit;
 use crate::text::{Literals, write_instruction};
 use crate::{Contains, Function, Id, Inst, Module, Op, Section, literal_string};
 pub use entry_points::suits_stage;
@@ -153,6 +154,7 @@ struct Verifier<'m> {
     extensions: OnceCell<FxHashSet<String>>,
     entry_functions: OnceCell<FxHashSet<Id>>,
     opaque_ids: OnceCell<FxHashSet<Id>>,
+    unknown_types: OnceCell<FxHashSet<Id>>,
 }
 
 impl<'m> Verifier<'m> {
@@ -168,6 +170,7 @@ impl<'m> Verifier<'m> {
             extensions: OnceCell::new(),
             entry_functions: OnceCell::new(),
             opaque_ids: OnceCell::new(),
+            unknown_types: OnceCell::new(),
         }
     }
 
@@ -245,6 +248,22 @@ impl<'m> Verifier<'m> {
             ids
         };
         self.module.def(id).is_none() && self.opaque_ids.get_or_init(candidates).contains(&id)
+    }
+
+    /// Whether the type is opaque, is newer than the tables, or is built on one that is.
+    fn is_unknown_type(&self, ty: Id) -> bool {
+        let module = self.module;
+        let types = || {
+            let mut types = FxHashSet::default();
+            for inst in module.globals().filter(|&inst| module.op(inst).is_type()) {
+                let is_unknown = |(_, id)| types.contains(&id) || self.is_opaque(id);
+                if module.fit(inst) != Fit::Known || module.id_operands(inst).any(is_unknown) {
+                    types.extend(module.result(inst));
+                }
+            }
+            types
+        };
+        self.is_opaque(ty) || self.unknown_types.get_or_init(types).contains(&ty)
     }
 
     #[inline]

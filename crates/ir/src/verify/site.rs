@@ -33,6 +33,10 @@ impl<'v> Site<'v> {
         }
         self.check_context()?;
         match self.check_operation() {
+            Err(_) if self.involves_unknown() => {
+                self.verifier.excuse(self.inst);
+                Ok(())
+            }
             Err(_) if self.involves_foreign_type() => Ok(()),
             verdict if self.gives_shape() => verdict,
             verdict => self.unless_lifted(verdict),
@@ -56,7 +60,12 @@ impl<'v> Site<'v> {
         self.check_context()?;
         match self.op {
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.defined_by(0, Op::ExtInstImport).map(drop),
-            _ if self.gives_shape() && !self.involves_foreign_type() => self.check_operation(),
+            _ if (self.gives_shape() || self.op == Op::Variable)
+                && !self.involves_unknown()
+                && !self.involves_foreign_type() =>
+            {
+                self.check_operation()
+            }
             _ => Ok(()),
         }
     }
@@ -98,24 +107,29 @@ impl<'v> Site<'v> {
         }
     }
 
+    /// Whether an operand or a type is defined by, or built on, an instruction that the tables do not explain.
+    #[cold]
+    fn involves_unknown(&self) -> bool {
+        let verifier = self.verifier;
+        let is_unknown = |id| verifier.is_opaque(id) || verifier.is_unknown_type(self.module.type_of(id).unwrap_or(id));
+        self.module.may_hold_unknown()
+            && (is_unknown(self.ty) || self.module.id_operands(self.inst).any(|(_, id)| is_unknown(id)))
+    }
+
     /// Extensions give core instructions further rules for their own types, which are not modelled here.
     #[cold]
     fn involves_foreign_type(&self) -> bool {
         let is_foreign = |ty: Id| {
             let ty = self.pointee(ty).unwrap_or(ty);
-            self.verifier.is_opaque(ty)
-                || self.foreign_element(ty).is_some()
+            self.foreign_element(ty).is_some()
                 || matches!(self.module.ty(ty), Type::Other(Op::TypeUntypedPointerKHR | Op::TypeBufferEXT))
-                // Such a type has something that the tables lack.
-                || matches!(self.module.ty(ty), Type::Other(Op::TypePointer | Op::TypeInt | Op::TypeArray))
         };
         let ids = self.module.id_operands(self.inst).map(|(_, id)| id);
         let is_foreign_operand = |id| self.module.type_of(id).is_some_and(is_foreign);
         let takes_values = !matches!(self.op.class(), Class::Extension | Class::Function | Class::ControlFlow);
         let is_value = |id| self.module.type_of(id).is_some();
         let is_plausible = !takes_values || self.op == Op::SpecConstantOp || ids.clone().all(is_value);
-        ids.clone().any(|id| self.verifier.is_opaque(id))
-            || is_plausible && (is_foreign(self.ty) || ids.clone().any(is_foreign_operand))
+        is_plausible && (is_foreign(self.ty) || ids.clone().any(is_foreign_operand))
     }
 
     /// The element type of a composite that an extension defines.

@@ -198,7 +198,9 @@ impl Context {
         let operands = self.ids(inst);
         let first = if is_chain(self.op(inst)) { 1 } else { 2 };
         let Type::Pointer { pointee, .. } = self.ty_of(operands[0]) else { return None };
-        operands.get(first..index)?.iter().try_fold(pointee, |ty, &index| self.indexed_type(ty, index))
+        let payload = |ty| self.def_if(ty, Op::TypeNodePayloadArrayAMDX).map(|array| self.ids(array)[0]);
+        let part = |ty, &index| self.indexed_type(ty, index).or_else(|| payload(ty));
+        operands.get(first..index)?.iter().try_fold(pointee, part)
     }
 
     fn selects_member(&self, at: Use) -> bool {

@@ -16,6 +16,7 @@ impl Context {
             Op::TypePointer | Op::TypeUntypedPointerKHR => {
                 let class = self.def(ty).and_then(|def| StorageClass::from_u32(self.operands(def)[0]));
                 if class == Some(StorageClass::PhysicalStorageBuffer) || self.has_capability(Capability::Addresses) {
+                    hazards.when(self.has_addresses_in_vain(), "a phi may hold a logical pointer");
                     return Ok(());
                 }
                 let may_vary = match class {

@@ -1,6 +1,7 @@
 //! Classes of type.
 
-use ir::{Contains, Id, Op, Type, Version};
+use ir::{Contains, Id, Op, Section, Type, Version};
+use rustc_hash::FxHashSet;
 use spirv::Capability;
 
 use super::limits::MAX_STRUCT_DEPTH;
@@ -58,6 +59,29 @@ impl Context {
         ];
         small.iter().any(|&(scalar, capability)| contains.contains(scalar) && !self.has_capability(capability))
             && self.has_capability(Capability::Shader)
+    }
+
+    /// The same for what the pointers in the type lead to, which `spirv-val` looks at too when memory is copied.
+    pub(crate) fn points_to_storage_only(&self, ty: Id) -> bool {
+        let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
+        while let Some(ty) = pending.pop() {
+            if self.is_storage_only(ty) {
+                return true;
+            }
+            if let Some(def) = self.def(ty).filter(|_| self.type_contains(ty, Contains::POINTER) && seen.insert(ty)) {
+                pending.extend(self.id_operands(def).map(|(_, part)| part));
+            }
+        }
+        false
+    }
+
+    /// Whether the module declares `Addresses`, and yet its pointers are logical.
+    pub(crate) fn has_addresses_in_vain(&self) -> bool {
+        use spirv::AddressingModel::{Physical32, Physical64};
+        let is_physical = |inst| {
+            self.op(inst) == Op::MemoryModel && [Physical32 as u32, Physical64 as u32].contains(&self.operands(inst)[0])
+        };
+        self.has_capability(Capability::Addresses) && !self.section(Section::MemoryModel).any(is_physical)
     }
 
     /// Refuses a type that may not be computed with, nor be in a constant or an ordinary variable.

@@ -13,7 +13,7 @@ use ir::{Id, Module, Op, TargetEnv, Version};
 
 use crate::fuzzer::{Fuzzer, Pass};
 use crate::wire::{self, Fresh, IdUseDescriptor, InstructionDescriptor, Pair};
-use crate::{Context, Kind, OnHazard, Outcome, Settings, Step, Transformation};
+use crate::{Context, Kind, OnHazard, Outcome, Settings, Step, Strategy, Transformation};
 pub(crate) use example::{Example, HasExample, example};
 pub(crate) use judge::assert_finishes;
 pub(crate) use prelude_shader::*;
@@ -147,6 +147,27 @@ impl Case {
         assert!(outcome.is_applied(), "the step was not applied: {outcome:?}");
         self.allows(&after.cx);
         after
+    }
+
+    /// Fuzzes `fuzzed`, a disguise of this module, with every pass. `judged_as` takes the disguise off each variant.
+    /// Gives the kind of each step that was made.
+    #[track_caller]
+    pub fn is_fuzzed_as(&self, fuzzed: &Context, judged_as: impl Fn(&Context) -> Context) -> Vec<&'static Kind> {
+        let mut kinds = Vec::new();
+        for seed in 0..4 {
+            let settings = Settings {
+                seed,
+                all_passes: true,
+                steps: Some(300),
+                strategy: Strategy::Simple,
+                ..recipes::with_features()
+            };
+            let variant = crate::fuzz(fuzzed.clone(), &settings);
+            assert_eq!(ir::verify::module(&variant.context), Ok(()));
+            self.allows(&judged_as(&variant.context));
+            kinds.extend(variant.steps.iter().map(Step::kind));
+        }
+        kinds
     }
 
     /// The edit keeps the module valid and its result the same.

@@ -75,7 +75,10 @@ impl Transformation for ReplaceBranchFromDeadBlockWithExit {
         let returns = cx.return_type(function);
         match op {
             Op::Unreachable => {}
-            Op::Kill => require(cx.all_stages_are(ExecutionModel::Fragment), "only a fragment shader may hold OpKill")?,
+            Op::Kill => {
+                require(cx.all_stages_are(ExecutionModel::Fragment), "only a fragment shader may hold OpKill")?;
+                hazards.when(!cx.has_capability(Capability::Shader), "OpKill needs the capability Shader");
+            }
             Op::Return => require(cx.ty(returns) == Type::Void, "the function returns a value")?,
             Op::ReturnValue => {
                 let ty = cx.operand_type(self.return_value_id, cx.terminator(block))?;

@@ -21,6 +21,7 @@ pub(super) fn check_argument(
         || class == StorageClass::PhysicalStorageBuffer
         || class == StorageClass::StorageBuffer && cx.has_capability(Capability::VariablePointersStorageBuffer)
         || class == StorageClass::Workgroup && cx.has_capability(Capability::VariablePointers);
+    hazards.when(cx.has_addresses_in_vain(), "a logical pointer may not be fit to pass");
     if !may_vary {
         use StorageClass::{AtomicCounter, Function, Private, UniformConstant, Workgroup};
         let is_passable = matches!(class, Function | Private | Workgroup | UniformConstant | AtomicCounter);

@@ -38,6 +38,7 @@ impl Transformation for ReplaceLoadStoreWithCopyMemory {
             source.is_invocation_private() || matches!(source.class, Input | Uniform | UniformConstant);
         require(ignores_barriers || !has_barrier, "a memory barrier lies between the two")?;
 
+        hazards.when(cx.points_to_storage_only(source.pointee), "spirv-val takes it for a copy of 8- or 16-bit data");
         if cx.inst_may_run(store) {
             let may_be_stale =
                 !cx.is_constant_memory(source) && between.clone().any(|inst| may_change(cx, inst, source));
@@ -194,6 +195,25 @@ mod tests {
     #[test]
     fn a_volatile_load_is_not_repeated() {
         copying("%21 Volatile", "").warns(fuse(), "Volatile");
+    }
+
+    #[test]
+    fn a_pointer_to_narrow_data_is_not_copied() {
+        let text = "
+                  OpCapability PhysicalStorageBufferAddresses
+                  OpCapability StorageBuffer16BitAccess
+                  OpDecorate %21 AliasedPointer
+            %30 = OpTypeFloat 16
+            %31 = OpTypePointer PhysicalStorageBuffer %30
+            %32 = OpTypePointer Function %31
+            %20 = OpLabel
+            %21 = OpVariable %32 Function
+            %25 = OpLoad %31 %21
+            %26 = OpCopyObject %5 %10
+                  OpStore %21 %25
+                  OpReturn";
+        let text = around(Stage::Compute, Version::V1_5, text).replace("Logical", "PhysicalStorageBuffer64");
+        Case::module(Version::V1_5, &text).invalidates(fuse(), "16-bit data");
     }
 
     #[test]

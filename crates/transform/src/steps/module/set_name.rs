@@ -22,10 +22,12 @@ impl Transformation for SetName {
 
     type Plan = Instruction;
 
-    fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Instruction> {
+    fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Instruction> {
         let name = ir::string_words(NAMES.get(self.name as usize).or_refuse("there is no such name")?);
         let members = member_count(cx, self.target_id).or_refuse("the id is not a value, function or struct")?;
         require(self.member_number <= members, "there is no such member")?;
+        let is_narrow = cx.type_of(self.target_id).is_some_and(|ty| cx.is_storage_only(ty));
+        hazards.when(is_narrow, "spirv-val takes a name for a use, which an 8- or 16-bit value may not have");
         Ok(match self.member_number.checked_sub(1) {
             Some(member) => Instruction::new(Op::MemberName, (self.target_id, member, &name)),
             None => Instruction::new(Op::Name, (self.target_id, &name)),
@@ -89,6 +91,11 @@ mod tests {
     }
 
     example!(SetName, Case::declaring("").example(name(17, 0, 3)));
+
+    #[test]
+    fn a_value_that_may_only_be_stored_gets_none() {
+        Case::new(synonyms::STORAGE_ONLY).invalidates(name(23, 0, 3), "a name for a use");
+    }
 
     #[test]
     fn a_name_is_replaced_or_added() {

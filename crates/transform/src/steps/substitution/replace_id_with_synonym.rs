@@ -212,6 +212,28 @@ mod tests {
     }
 
     #[test]
+    fn the_component_of_a_vendor_gather_stays_constant() {
+        let gathering = "
+                  OpCapability ImageGatherLinearQCOM
+                  OpExtension \"SPV_QCOM_image_processing3\"
+                  OpDecorate %34 DescriptorSet 0
+                  OpDecorate %34 Binding 1
+            %30 = OpTypeImage %7 2D 0 0 0 1 Unknown
+            %32 = OpTypeSampledImage %30
+            %33 = OpTypePointer UniformConstant %32
+            %34 = OpVariable %33 UniformConstant
+            %37 = OpTypeVector %7 4
+            %38 = OpConstantNull %37
+            %20 = OpLabel
+            %21 = OpLoad %32 %34
+            %22 = OpCopyObject %5 %10
+            %23 = OpImageGatherQCOM %37 %21 %38 %10 %10
+                  OpReturn";
+        let case = Case::with(Stage::Compute, Version::V1_4, gathering).synonyms(10, 22);
+        case.warns_of_invalid(replace(10, at(23, Op::ImageGatherQCOM), 2, 22), "needs a constant");
+    }
+
+    #[test]
     fn pass() {
         case().knowing(|cx| cx.record_synonym(Id(11), Data::part(Id(29), &[0]))).is_fuzzed_by(&PASS);
     }
