@@ -111,7 +111,7 @@ fn words_without_a_spelling_are_kept() {
         OpUnknown(60000, 3) !1 %2
         OpDecorate %1 !60000 0 %2
         %4 = OpLoad %2 %1 !0x8000002 4 %3
-        OpUnknown(63, 5) %1 %2 0 7
+        OpUnknown(62, 5) %1 %2 0 7
         OpNop !0x00020011 1"#,
     );
 }

@@ -475,7 +475,9 @@ fn damaged_shaders() {
             let mut words = original.clone();
             words[last_words[random(last_words.len())]] = original[last_words[random(last_words.len())]];
             let (ours, theirs) = (ours(&words), spirv_val(&words));
-            assert_eq!(ours.is_ok(), theirs.is_ok(), "{}: {ours:?} {theirs:?}", file.display());
+            // Damage to an enumerant looks like a newer one.
+            let is_vouched_for = ours.is_ok() && verify::excused(&Module::from_words(&words).unwrap()).is_empty();
+            assert_eq!(is_vouched_for, theirs.is_ok(), "{}: {ours:?} {theirs:?}", file.display());
             refused += usize::from(ours.is_err());
         }
     }

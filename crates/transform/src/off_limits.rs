@@ -31,6 +31,8 @@ impl OffLimits {
         let (mut limits, mut foreign) = (OffLimits::default(), Vec::new());
         for &inst in &excused {
             match home(module, inst) {
+                // It may be convergent, which its opcode does not tell those who call it.
+                Some(function) if module.ext_inst(inst).is_some() => limits.closed.extend(module.caller_tree(function)),
                 Some(function) => _ = limits.closed.insert(function),
                 None => foreign.extend(module.result(inst)),
             }

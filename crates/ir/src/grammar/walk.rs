@@ -65,7 +65,7 @@ impl Op {
             (Op::Label | Op::Return | Op::Undef, 0) => Some(0..0),
             (Op::Variable, 1 | 2) => Some(1..words),
             (Op::Load | Op::CopyObject | Op::Branch | Op::ReturnValue | Op::Bitcast, 1) => Some(0..1),
-            (Op::CompositeExtract, 1..) | (Op::SelectionMerge, 2) => Some(0..1),
+            (Op::CompositeExtract, 1..) => Some(0..1),
             (Op::CompositeInsert | Op::VectorShuffle, 2..) => Some(0..2),
             (Op::Store | Op::CopyMemory, 2) | (Op::BranchConditional | Op::Select, 3) | (Op::Phi, 2 | 4) => {
                 Some(0..words)

@@ -73,15 +73,17 @@ impl Context {
     pub(crate) fn is_or_calls_convergent(&self, inst: Inst) -> bool {
         match self.op(inst) {
             Op::FunctionCall => {
-                let may_be = |function| {
-                    self.is_closed(function) || self.summary(function).ops.iter().any(|&op| is_convergent(op))
-                };
-                self.function(self.ids(inst)[0]).is_some_and(|callee| self.call_tree(callee).into_iter().any(may_be))
+                self.function(self.ids(inst)[0]).is_some_and(|callee| self.call_tree_has(callee, is_convergent))
             }
             // The sets of AMD hold subgroup operations.
             Op::ExtInst => self.glsl_op(inst).is_none() && !self.is_non_semantic(inst),
             op => is_convergent(op),
         }
+    }
+
+    /// Whether the function or anything that it calls holds such an opcode.
+    pub(crate) fn call_tree_has(&self, function: Function, test: impl Fn(Op) -> bool) -> bool {
+        self.call_tree(function).into_iter().any(|function| self.summary(function).ops.iter().any(|&op| test(op)))
     }
 
     pub(crate) fn glsl_op(&self, inst: Inst) -> Option<GlslStd450Op> {

@@ -94,6 +94,26 @@ mod tests {
     }
 
     #[test]
+    fn no_kind_trusts_a_capability_that_the_rest_of_the_module_belies() {
+        let kernel = ir::text::disassemble(&crate::testing::flow::kernel().cx.words()).unwrap();
+        let library = kernel
+            .replace("OpEntryPoint Kernel %1 \"main\"", "")
+            .replace("Addresses", "Addresses OpCapability Linkage");
+        let logical =
+            library.replace("Linkage", "Linkage OpCapability Shader").replace("Physical32 OpenCL", "Logical GLSL450");
+        let structured = logical
+            .replace("OpBranchConditional %9 %25 %26", "OpBranch %25")
+            .replace("%25 = OpLabel\n               OpBranch %22", "%25 = OpLabel OpBranch %26");
+        for text in [library, structured] {
+            let case = crate::testing::Case::module(ir::Version::V1_3, &text).cannot_run("without an entry point");
+            for seed in 0..12 {
+                let settings = crate::Settings { seed, all_passes: true, steps: Some(400), ..Default::default() };
+                case.allows_edit(|cx| *cx = crate::fuzz(cx.clone(), &settings).context);
+            }
+        }
+    }
+
+    #[test]
     fn no_kind_runs_away_with_its_own_output() {
         let small = crate::testing::recipes::updating("%23 = OpBitwiseXor %5 %22 %12");
         for (kind, seed) in Kind::all().zip(0..) {

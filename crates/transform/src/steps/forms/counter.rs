@@ -115,7 +115,6 @@ impl Counter {
     pub(super) fn turns(&self, cx: &Context) -> Check<Turns> {
         let has_width = WIDTHS.contains(&self.width) && cx.has_capability(capability_for(self.width));
         require(has_width, "the module has no integers of that width")?;
-        require(!self.is_signed || !cx.has_capability(Capability::Kernel), "a kernel has no signed types")?;
         require(self.test_place.0 <= TestPlace::BACK_EDGE.0, "a test cannot stand there")?;
         let (mut values, mut last) = (Vec::new(), self.position(self.start));
         while values.len() < MAX_TURNS {

@@ -45,8 +45,8 @@ macro_rules! routed {
 
             type Plan = Laid;
 
-            fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Laid> {
-                Laid::new(self, &self.fresh_ids, cx)
+            fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Laid> {
+                Laid::new(self, &self.fresh_ids, cx, hazards)
             }
 
             fn apply(&self, laid: Laid, cx: &mut Context) {
@@ -259,11 +259,16 @@ pub struct Laid {
 }
 
 impl Laid {
-    pub(super) fn new(step: &impl Routed, ids: &[Fresh], cx: &Context) -> Check<Laid> {
+    pub(super) fn new(step: &impl Routed, ids: &[Fresh], cx: &Context, hazards: &mut Hazards) -> Check<Laid> {
         cx.fresh_ids().claim_all(ids.iter().copied())?;
         let mut route = Route::new(cx, ids);
         let end = step.lay(&mut route)?;
         require(route.used <= ids.len(), "there are too few fresh ids")?;
+        let is_signed = |new: &Instruction| new.op == Op::TypeInt && new.operands[1] == 1;
+        hazards.when(
+            cx.has_capability(Capability::Kernel) && route.new.globals.iter().any(is_signed),
+            "a module with the capability Kernel has no signed types",
+        );
         Ok(Laid { end, new: route.new })
     }
 

@@ -2,7 +2,7 @@
 
 use ir::EntryPoint;
 use ir::grammar::Class;
-use spirv::ExecutionModel;
+use spirv::{ExecutionMode, ExecutionModel, FPFastMathMode};
 
 use crate::rules::effects::is_convergent;
 use crate::steps::prelude::*;
@@ -31,6 +31,11 @@ pub(super) fn check_may_call(
                 !cx.reconverges_maximally() || cx.blocks(function).all(|block| has_declared_joins(cx, block)),
                 "the callee's control flow does not suit maximal reconvergence",
             )?;
+            hazards.when(
+                has_fast_math_default(cx, entry)
+                    && cx.function_body(function).any(|inst| clashes_with_default(cx, inst)),
+                "the callee has a decoration that the entry point's FPFastMathDefault forbids",
+            );
             summary.variables.iter().try_for_each(|&variable| cx.check_static_use_by(variable, entry, hazards))?;
         }
     }
@@ -46,6 +51,19 @@ fn surely_suits(op: Op, entry: EntryPoint, is_stage_bound: bool) -> bool {
         Some(ExecutionModel::Fragment) if is_stage_bound => true,
         _ => !has_scope && !is_convergent(op) && op != Op::ImageWrite,
     }
+}
+
+fn has_fast_math_default(cx: &Context, entry: EntryPoint) -> bool {
+    let is_default = |inst| cx.operands(inst).get(1) == Some(&(ExecutionMode::FPFastMathDefault as u32));
+    cx.users(entry.function).any(|user| cx.op(user) == Op::ExecutionModeId && is_default(user))
+}
+
+fn clashes_with_default(cx: &Context, inst: Inst) -> bool {
+    cx.result(inst).into_iter().flat_map(|id| cx.decorations(id)).any(|found| {
+        let is_fast = |mode: &u32| mode & FPFastMathMode::FAST.bits() != 0;
+        found.is(Decoration::NoContraction)
+            || found.is(Decoration::FPFastMathMode) && found.arguments.iter().any(is_fast)
+    })
 }
 
 /// Under maximal reconvergence, paths may join only where a header says so.

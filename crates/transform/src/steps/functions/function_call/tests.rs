@@ -132,6 +132,18 @@ fn the_callee_must_suit_the_stage_even_in_dead_code() {
 }
 
 #[test]
+fn the_callee_must_suit_the_fast_math_default() {
+    let declarations = "
+        OpCapability FloatControls2
+        OpExtension \"SPV_KHR_float_controls2\"
+        OpExecutionModeId %1 FPFastMathDefault %7 %10
+        OpDecorate %47 NoContraction
+        %32 = OpConstant %7 1";
+    let text = callee_holding(declarations, "%47 = OpFAdd %7 %32 %32");
+    case(&text, &[]).invalidates(dead(&[8, 23, 24]), "FPFastMathDefault");
+}
+
+#[test]
 fn the_callee_brings_no_new_binding() {
     let text = callee_holding("", "%47 = OpAccessChain %18 %17 %10 %10").replace("Keep %28 %11", "");
     case(&text, &[]).warns(dead(&[8, 23, 24]), "comes to use");
