@@ -1,4 +1,4 @@
-//! The module reducer, on a module that is newer than the tables.
+//! The module reducer, on modules that are recent, or newer than the tables.
 
 use ir::{Id, Module, Op, Version};
 use spirv_morph_reduce::{Reducer, Verdict};
@@ -69,4 +69,18 @@ fn newer_instructions_go_when_the_test_does_not_need_them() {
     let original = ir::text::assemble(SHADER, Version::V1_3).unwrap();
     let best = Reducer::new(&original, None).unwrap().run(&mut |_: &[u32]| Verdict::Interesting, None, |_| {}).best;
     assert_eq!(newer_instructions(&best), Vec::<Vec<u32>>::new());
+}
+
+#[test]
+fn a_struct_keeps_the_members_that_an_untyped_chain_counts_on() {
+    let text = include_str!("../../ir/tests/modern/untyped-pointers.spvasm")
+        .replace("OpTypeStruct %uint", "OpTypeStruct %uint %uint")
+        .replace("OpDecorate %Data Block", "OpDecorate %Data Block OpMemberDecorate %Data 1 Offset 4")
+        .replace("%Data %data %u0", "%Data %data %u1");
+    let holds =
+        |words: &[u32], op| ir::binary::instructions(words).find(|raw| raw.op == op).map(|raw| raw.operands.len());
+    let mut test = |words: &[u32]| Verdict::from(holds(words, Op::UntypedAccessChainKHR).is_some());
+    let original = ir::text::assemble(&text, Version::V1_6).unwrap();
+    let best = Reducer::new(&original, None).unwrap().run(&mut test, None, |_| {}).best;
+    assert_eq!(holds(&best, Op::TypeStruct), Some(2));
 }

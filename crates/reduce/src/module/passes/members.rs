@@ -1,6 +1,7 @@
 //! Removes members of structs.
 
 use ir::{Id, Inst, Module, Op, Type, Use};
+use rustc_hash::FxHashSet;
 
 use super::{Pass, Site};
 
@@ -15,6 +16,7 @@ pub(super) const DROP_MEMBER: Pass = Pass {
     },
     cut: |editor, Site { inst, choice: member }| {
         let ty = editor.result(inst).filter(|_| editor.operands(inst).len() > 1)?;
+        (!is_named_as_operand(editor, ty)).then_some(())?;
         let selections = selections(editor, ty);
         selections.iter().all(|selection| selection.member != member).then_some(())?;
         for Selection { at, member } in selections.into_iter().filter(|selection| selection.member > member) {
@@ -44,6 +46,24 @@ pub(super) const DROP_MEMBER: Pass = Pass {
     },
     mostly_succeeds: true,
 };
+
+/// Whether an instruction such as an untyped access chain names the type, or one that holds it. It may count on the
+/// members in a way that neither this pass nor the verifier follows.
+fn is_named_as_operand(module: &Module, ty: Id) -> bool {
+    let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
+    while let Some(ty) = pending.pop() {
+        for user in module.users(ty).filter(|&user| !module.is_non_semantic(user)) {
+            match module.op(user) {
+                Op::TypeArray | Op::TypeRuntimeArray | Op::TypeStruct => {
+                    pending.extend(module.result(user).filter(|&whole| seen.insert(whole)));
+                }
+                op if op.is_type() => {}
+                _ => return true,
+            }
+        }
+    }
+    false
+}
 
 /// An operand, literal or constant, that picks a member.
 struct Selection {
