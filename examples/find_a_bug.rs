@@ -16,10 +16,10 @@ fn is_miscompiled(words: &[u32], expected: &Run) -> bool {
     compile(words).and_then(|compiled| expected.compare(&compiled)).is_ok_and(|verdict| verdict.differs())
 }
 
-/// Every variant must behave like the original, so one run of that judges them all.
+/// Each variant is run on the original's inputs, and the compiler is held to that run.
 fn find_and_shrink(shader: &Shader) -> Result<Option<Variant>> {
     let (fuzzer, expected) = (Fuzzer::new().steps(200), Interpreter::new().run(shader)?);
-    let test = |words: &[u32]| is_miscompiled(words, &expected);
+    let test = |words: &[u32]| expected.of_variant(words).is_ok_and(|variant| is_miscompiled(words, &variant));
     let failing = (0..SEEDS).map(|seed| fuzzer.fuzz(shader, seed)).find(|variant| test(variant.words()));
     failing.map(|variant| shader.shrink(variant.sequence(), test)).transpose()
 }

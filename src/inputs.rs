@@ -16,7 +16,7 @@ use crate::{Error, Result};
 /// # Ok::<(), spirv_morph::Error>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Inputs(pub(crate) Arc<interp::Inputs>);
+pub struct Inputs(pub(crate) Arc<pipeline::Inputs>);
 
 /// A uniform or storage buffer of some [`Inputs`]. It is bound whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +33,7 @@ pub struct Buffer<'a> {
 }
 
 impl Inputs {
-    pub(crate) fn new(inputs: interp::Inputs) -> Inputs {
+    pub(crate) fn new(inputs: pipeline::Inputs) -> Inputs {
         Inputs(Arc::new(inputs))
     }
 

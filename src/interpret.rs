@@ -1,8 +1,10 @@
 //! Running a shader, and judging others against that run.
 
 use std::fmt;
+use std::sync::Arc;
 
-use interp::{InterfaceError, Mode, Outcome, Program};
+use interp::{Oracle, Program, Stop};
+use pipeline::StageError;
 
 use crate::{Error, ErrorKind, Inputs, Outputs, Result, Shader};
 
@@ -37,24 +39,8 @@ impl Interpreter {
     /// [`ErrorKind::BadInput`].
     pub fn run(&self, shader: &Shader) -> Result<Run> {
         let program = decode(shader)?;
-        let given = shader.loaded.giving(interp::Inputs::clone(&shader.inputs.0));
-        let (inputs, run) = given.best(&program, self.seed, self.fuel).map_err(Error::bad_file)?;
-        let kind = match &run.outcome {
-            Outcome::Finished(results) => {
-                let outputs = Outputs(results.outputs.clone());
-                return Ok(Run {
-                    inputs: Inputs::new(inputs),
-                    outputs,
-                    seed: self.seed,
-                    words: shader.to_words().len(),
-                    tracked: run,
-                });
-            }
-            Outcome::UndefinedBehaviour(_) => ErrorKind::UndefinedBehaviour,
-            Outcome::OutOfFuel => ErrorKind::OutOfFuel,
-            Outcome::Unsupported(_) => ErrorKind::Unsupported,
-        };
-        Err(Error::new(kind, run.outcome))
+        let given = shader.loaded.giving(pipeline::Inputs::clone(&shader.inputs.0));
+        Run::new(given.oracle(&program, self.seed, self.fuel).map_err(Error::bad_file)?)
     }
 }
 
@@ -66,7 +52,7 @@ impl Default for Interpreter {
 
 fn decode(shader: &Shader) -> Result<Program> {
     Program::new(&shader.to_words()).map_err(|error| match error {
-        InterfaceError::Unsupported(_) => Error::new(ErrorKind::Unsupported, error),
+        StageError::Unsupported(_) => Error::new(ErrorKind::Unsupported, error),
         _ => Error::bad_input(error),
     })
 }
@@ -76,13 +62,40 @@ fn decode(shader: &Shader) -> Result<Program> {
 pub struct Run {
     inputs: Inputs,
     outputs: Outputs,
-    seed: u64,
-    /// The size of the module.
-    words: usize,
-    tracked: interp::Run,
+    oracle: Arc<Oracle>,
+}
+
+/// What a compiler takes a shader through on its way back to SPIR-V. It is not blamed for what that cannot say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Language {
+    /// It has no volatile access to plain memory, and its only atomic load also writes.
+    Glsl,
+    /// It has no `NoContraction`.
+    Wgsl,
 }
 
 impl Run {
+    fn new(oracle: std::result::Result<Oracle, Stop>) -> Result<Run> {
+        let oracle = oracle.map_err(|stop| match stop {
+            Stop::UndefinedBehaviour(_) => Error::new(ErrorKind::UndefinedBehaviour, stop),
+            Stop::OutOfFuel => Error::new(ErrorKind::OutOfFuel, stop),
+            Stop::Unsupported(_) => Error::new(ErrorKind::Unsupported, stop),
+        })?;
+        let (inputs, outputs) = (Inputs(oracle.case().inputs().clone()), Outputs(oracle.results().outputs.clone()));
+        Ok(Run { inputs, outputs, oracle: Arc::new(oracle) })
+    }
+
+    /// The run of a variant on the same inputs, with the errors of [`Interpreter::run`].
+    ///
+    /// Judge what a compiler or a driver makes of a variant by this. A variant may leave open a word that its original
+    /// fixes, as far as the interpreter can tell, and then no one should be held to it.
+    pub fn of_variant(&self, words: &[u32]) -> Result<Run> {
+        Shader::from_words(words)?;
+        let own = self.oracle.case().stage().words().len();
+        Run::new(self.oracle.for_module(words, self.oracle.run().fuel_for_grown_variant(own, words.len())))
+    }
+
     /// Everything that the shader ran on, given or made up.
     pub fn inputs(&self) -> &Inputs {
         &self.inputs
@@ -95,29 +108,31 @@ impl Run {
 
     /// Interprets another module on the same inputs, and says whether what it does is allowed for this shader.
     ///
-    /// The module is a variant, or what a compiler made of one. It is an error if the module is not valid, or if the
-    /// inputs do not fit it.
+    /// The module is a variant, or what a compiler made of this shader. One that is malformed differs. It is an error
+    /// if the inputs do not fit it, or if it is past our limits.
     pub fn compare(&self, words: &[u32]) -> Result<Verdict> {
-        let program = match decode(&Shader::from_words(words)?) {
-            Err(error) if error.kind() == ErrorKind::Unsupported => {
-                return Ok(Verdict::Inconclusive(error.to_string()));
-            }
-            decoded => decoded?,
-        };
-        // It may still declare a binding that a compiler has removed from this shader.
-        let inputs = interp::Inputs::clone(&self.inputs.0).completed(program.interface(), self.seed, &[]);
-        let fuel = self.tracked.fuel_for_grown_variant(self.words, words.len());
-        let run = inputs.and_then(|inputs| program.run(&inputs, Mode::Tracked, fuel));
-        Ok(public_verdict(self.tracked.judge(&run.map_err(Error::bad_input)?)))
+        self.judge(words, interp::Language::SpirV)
     }
 
-    /// Says whether a driver may give these outputs for [`Run::inputs`], with this shader or with a variant of it.
-    /// Words that `outputs` does not have are skipped.
+    /// The same for a compiler that goes through another language.
+    pub fn compare_through(&self, language: Language, words: &[u32]) -> Result<Verdict> {
+        match language {
+            Language::Glsl => self.judge(words, interp::Language::Glsl),
+            Language::Wgsl => self.judge(words, interp::Language::Wgsl),
+        }
+    }
+
+    fn judge(&self, words: &[u32], through: interp::Language) -> Result<Verdict> {
+        Ok(public_verdict(self.oracle.judge(words, through).map_err(Error::bad_input)?.verdict))
+    }
+
+    /// Says whether a driver may give these outputs for [`Run::inputs`]. Words that `outputs` does not have are
+    /// skipped. For a driver that ran a variant, see [`Run::of_variant`].
     pub fn compare_outputs(&self, outputs: &Outputs) -> Verdict {
         // The interpreter takes a missing place for one that a compiler has dropped, and an empty one for unknown.
         let given = |place| outputs.0.words.get(place).cloned().unwrap_or_default();
         let outputs = self.outputs.0.words.keys().map(|place| (*place, given(place))).collect();
-        public_verdict(self.tracked.judge_outputs(&outputs))
+        public_verdict(self.oracle.judge_outputs(&outputs))
     }
 }
 
@@ -135,14 +150,15 @@ pub enum Verdict {
     /// It is.
     #[non_exhaustive]
     Allowed {
-        /// The output words that were compared; at least one.
+        /// The words that the shader wrote and that were compared; at least one.
         compared: u64,
         /// Those that Vulkan leaves open, or that were not given.
         skipped: u64,
     },
-    /// It is not: words differ, or there is a race, undefined behaviour or an endless loop that the original has not.
+    /// It is not: words differ, the module is malformed, or it has a race, undefined behaviour, an endless loop or a
+    /// latitude in precision that the original has not.
     Differs(String),
-    /// Nothing can be said: a feature is not supported, or no word is known.
+    /// Nothing can be said: a feature is not supported, or no word that the shader writes is known.
     Inconclusive(String),
 }
 

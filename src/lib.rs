@@ -15,7 +15,7 @@ mod variant;
 pub use error::{Error, ErrorKind, Result};
 pub use fuzz::Fuzzer;
 pub use inputs::{Buffer, Inputs};
-pub use interpret::{Interpreter, Run, Verdict};
+pub use interpret::{Interpreter, Language, Run, Verdict};
 pub use outputs::Outputs;
 pub use replay::{OnHazard, Outcome, Replay};
 pub use search::Answer;

@@ -1,14 +1,14 @@
 //! What a shader leaves behind.
 
-use interp::Place;
-use interp::interface::Slot;
+use pipeline::Place;
+use pipeline::interface::Slot;
 
 /// What a shader leaves behind, on the interpreter or on a driver of yours.
 ///
 /// Arrays of descriptors, images, further colour targets and vertex outputs have no methods yet, and are only in the
 /// JSON.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Outputs(pub(crate) interp::Outputs);
+pub struct Outputs(pub(crate) pipeline::Outputs);
 
 impl Outputs {
     /// No outputs yet.

@@ -78,7 +78,7 @@ impl Shader {
         Setting { inputs, ..self.setting() }.shader(&words)
     }
 
-    fn cut(&self, inputs: Option<&interp::Inputs>, mut test: impl FnMut(&[u32]) -> Verdict) -> Result<Vec<u32>> {
+    fn cut(&self, inputs: Option<&pipeline::Inputs>, mut test: impl FnMut(&[u32]) -> Verdict) -> Result<Vec<u32>> {
         let start = self.to_words();
         let reducer = Reducer::new(&start, inputs).map_err(Error::bad_input)?;
         check_start(test(&start))?;

@@ -151,8 +151,9 @@ fn the_built_in_shaders_are_those_of_the_repository() {
         let on_disk = files::Shader::load(&path, None).unwrap();
         assert_eq!(shader.context.words(), on_disk.context.words());
         assert!(shader.warnings.is_empty() && shader.facts.len() == on_disk.facts.len());
-        let interface = interp::Interface::new(&shader.context.words()).unwrap();
-        let inputs = |shader: &files::Shader| shader.given_inputs(None).unwrap().completed(&interface, 0).unwrap();
+        let stage = pipeline::Stage::new(&shader.context.words()).unwrap();
+        let inputs =
+            |shader: &files::Shader| shader.given_inputs(None).unwrap().completed(stage.interface(), 0).unwrap();
         assert_eq!(inputs(shader), inputs(&on_disk));
     }
 }

@@ -152,7 +152,7 @@ fn a_run_judges_modules_and_outputs() -> Result<()> {
 
     let Verdict::Differs(how) = run.compare(&edited(&small(), "OpIMul", "OpIAdd").to_words())? else { panic!() };
     assert_has(&how, "expected 30");
-    assert_fails(run.compare(&[1, 2, 3]), ErrorKind::BadInput, "not a SPIR-V module");
+    assert!(matches!(run.compare(&[1, 2, 3])?, Verdict::Differs(how) if how.contains("malformed")));
 
     let judge = |word| run.compare_outputs(&Outputs::new().with_buffer(0, 0, [word]));
     assert!(matches!(judge(30), Verdict::Allowed { compared: 1, skipped: 0, .. }) && judge(31).differs());

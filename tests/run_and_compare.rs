@@ -83,7 +83,7 @@ fn an_original_that_proves_nothing_is_no_ground_for_a_verdict() {
     folder.write("undefined.spvasm", sound.replace("OpLoad %4 %31", "OpUndef %4"));
     folder.write("one.json", r#"{"buffers": [{"set": 0, "binding": 0, "words": [0]}]}"#);
     let ran = folder.morph(3, "compare undefined.spvasm copy-across-call.spvasm --inputs one.json");
-    assert_has(&ran.stdout, "none of the 1 output words is known");
+    assert_has(&ran.stdout, "none of the 1 words that it may write is known");
 
     folder.write("patch.tesc", "#version 450\nlayout(vertices = 1) out;\nvoid main() {}");
     folder.tool(0, "glslang -V patch.tesc -o patch.spv");
@@ -102,4 +102,32 @@ fn a_large_variant_of_a_tiny_loop_is_not_taken_for_endless() {
     }
     assert_has(&folder.morph(0, "compare tiny.spv large.spv").stdout, "allowed");
     assert_has(&folder.morph(1, "compare tiny.spv endless.spv").stdout, "still running");
+}
+
+#[test]
+fn made_up_inputs_can_be_saved_for_a_variant_but_not_over_the_given_ones() {
+    let folder = Folder::with(&[]);
+    folder.copy("shaders/matrix-chain.spv", "in.spv");
+    let original = parse(&folder.morph(0, "run in.spv --save-inputs saved.json").stdout);
+    folder.morph(0, "fuzz in.spv -o variant.spv --seed 1 --steps 50");
+    for on in BOTH {
+        let ran = folder.morph(0, &format!("run variant.spv --inputs saved.json --save-inputs saved.json --on {on}"));
+        assert_eq!(parse(&ran.stdout)["buffers"], original["buffers"]);
+    }
+    folder.write("in.inputs.json", "{}");
+    assert_has(&folder.morph(2, "run in.spv --save-inputs in.inputs.json").stderr, "would destroy the inputs");
+    assert_eq!(folder.text("in.inputs.json"), "{}");
+}
+
+#[test]
+fn a_malformed_module_differs_and_reaches_no_driver() {
+    let folder = Folder::with(&["shaders/heap-sort"]);
+    let whole = folder.read("heap-sort.spv");
+    folder.write("cut.spv", &whole[..whole.len() - 8]);
+    for on in BOTH {
+        let ran = folder.morph(1, &format!("compare heap-sort.spv cut.spv --on {on}"));
+        assert_has(&ran.stdout, "malformed");
+        assert!(!ran.stderr.contains("running on"), "{}", ran.stderr);
+    }
+    folder.morph(2, "compare cut.spv heap-sort.spv");
 }

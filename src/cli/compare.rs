@@ -1,11 +1,13 @@
 //! `spirv-morph compare`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use files::Shader;
-use interp::{Difference, Interface, InterfaceError, Mode, Place, Program, Verdict};
+use interp::{Difference, Language, Oracle, Program, Verdict};
+use pipeline::StageError;
 
 use super::console;
 use super::running::{On, Running, driver_failure};
@@ -20,9 +22,9 @@ const NOT_COMPARABLE: u8 = 3;
 #[derive(clap::Args)]
 #[command(after_help = "Exit status:\n  \
     0  B's result is allowed\n  \
-    1  it is not, or B has a race, undefined behaviour or an undefined output that A has not\n  \
+    1  it is not: B gives other words, is malformed, or has undefined behaviour or a latitude that A has not\n  \
     2  an error\n  \
-    3  A does not finish cleanly, a feature is not supported, or no word can be compared")]
+    3  A does not finish cleanly, a feature is not supported, or no word that A writes can be compared")]
 pub(super) struct Arguments {
     /// The original
     #[arg(value_name = "A")]
@@ -32,86 +34,67 @@ pub(super) struct Arguments {
     #[arg(value_name = "B")]
     variant: PathBuf,
 
+    /// The language that a compiler took A through, so that it is not blamed for what that cannot say
+    #[arg(long, value_name = "LANGUAGE", default_value = Language::SpirV.name(), value_parser = languages())]
+    through: Language,
+
     #[command(flatten)]
     running: Running,
 }
 
-enum Failure {
-    NotAllowed(String),
-    NotComparable(String),
-    Error(anyhow::Error),
+fn languages() -> impl TypedValueParser<Value = Language> {
+    let named =
+        |name: String| Language::ALL.into_iter().find(|language| language.name() == name).expect("it is listed");
+    PossibleValuesParser::new(Language::ALL.map(Language::name)).map(named)
 }
 
-impl From<anyhow::Error> for Failure {
-    fn from(error: anyhow::Error) -> Failure {
-        Failure::Error(error)
-    }
-}
-
-pub(super) fn main(Arguments { original, variant, running }: &Arguments) -> Result<ExitCode> {
-    let (original, variant) = (running.load(original, On::Interpreter)?, running.load(variant, running.on)?);
-    let (text, status) = match compare(&original, &variant, running) {
-        Ok(verdict) => (verdict, 0),
-        Err(Failure::NotAllowed(why)) => (format!("differs: {why}"), NOT_ALLOWED),
-        Err(Failure::NotComparable(why)) => (format!("nothing to compare: {why}"), NOT_COMPARABLE),
-        Err(Failure::Error(error)) => return Err(error),
-    };
-    console::result(text)?;
-    Ok(status.into())
-}
-
-/// Says how many words were compared, if B is allowed.
-fn compare(original: &Shader, variant: &Shader, running: &Running) -> Result<String, Failure> {
-    let program = reflect(original, Program::new)?;
-    let given = running.given_inputs(original, program.interface())?;
-    let (inputs, run) = given.best(&program, running.seed, running.fuel).map_err(anyhow::Error::from)?;
-    if run.results().is_none() {
-        return Err(Failure::NotComparable(format!("{}: {}", original.path.display(), run.outcome)));
-    }
-    // B may still declare a binding that a compiler has removed from A.
-    let misfit = || format!("{}: the inputs of {} do not fit it", variant.path.display(), original.path.display());
-    let inputs = inputs.completed(&reflect(variant, Interface::new)?, running.seed, &[]).with_context(misfit)?;
-    let verdict = match running.on {
-        On::Interpreter => {
-            let program = reflect(variant, Program::new)?;
-            let fuel = run.fuel_for_grown_variant(original.context.words().len(), variant.context.words().len());
-            run.judge(&program.run(&inputs, Mode::Tracked, fuel).with_context(misfit)?)
+pub(super) fn main(Arguments { original, variant, through, running }: &Arguments) -> Result<ExitCode> {
+    let (original, env) = running.load(original, On::Interpreter)?;
+    let words = running.read_words(variant)?;
+    let objection = running.objection(variant, &words, env)?;
+    let (verdict, framebuffer) = match objection {
+        _ if let Some(why) = pipeline::miscounted_array(&original.context.words()) => {
+            (Verdict::NothingComparable(format!("{}: it is malformed: {why}", original.path.display())), None)
         }
-        On::Vulkan => match running.on_driver(variant, &inputs)? {
-            vulkan::Outcome::Finished(outputs) => run.judge_outputs(&outputs),
-            lack @ vulkan::Outcome::Unsupported(_) => return Err(Failure::NotComparable(lack.to_string())),
-            failure => return Err(Failure::NotAllowed(driver_failure(&failure))),
+        Some(why) => (Verdict::Differs(Difference::Malformed(why)), None),
+        None => match oracle_of(&original, running)? {
+            Ok(oracle) => (compare(&oracle, variant, &words, *through, running)?, oracle.case().inputs().framebuffer),
+            Err(why) => (Verdict::NothingComparable(format!("{}: {why}", original.path.display())), None),
         },
     };
-    match verdict {
-        Verdict::Allowed { .. } => Ok(verdict.to_string()),
-        Verdict::Differs(difference) => Err(Failure::NotAllowed(describe(difference, inputs.framebuffer))),
-        Verdict::NothingComparable(why) => Err(Failure::NotComparable(why)),
-    }
-}
-
-fn reflect<T>(shader: &Shader, read: fn(&[u32]) -> Result<T, InterfaceError>) -> Result<T, Failure> {
-    read(&shader.context.to_words()).map_err(|error| {
-        let message = format!("{}: {error}", shader.path.display());
-        match error {
-            InterfaceError::Unsupported(_) => Failure::NotComparable(message),
-            _ => Failure::Error(anyhow::Error::msg(message)),
-        }
+    console::result(match &verdict {
+        Verdict::Differs(difference) => format!("differs: {}", difference.describe(framebuffer)),
+        other => other.to_string(),
+    })?;
+    Ok(match verdict {
+        Verdict::Allowed { .. } => ExitCode::SUCCESS,
+        Verdict::Differs(_) => NOT_ALLOWED.into(),
+        Verdict::NothingComparable(_) => NOT_COMPARABLE.into(),
     })
 }
 
-/// Gives pixels by their coordinates.
-fn describe(mut difference: Difference, framebuffer: Option<[u32; 2]>) -> String {
-    let mismatches = match &mut difference {
-        Difference::Words { first, .. } => std::mem::take(first),
-        _ => Vec::new(),
+/// The inner error says why the shader can accuse no one.
+fn oracle_of(shader: &Shader, running: &Running) -> Result<Result<Oracle, String>> {
+    let program = match Program::new(&shader.context.to_words()) {
+        Err(lack @ StageError::Unsupported(_)) => return Ok(Err(lack.to_string())),
+        program => program.with_context(|| shader.path.display().to_string())?,
     };
-    let lines = mismatches.iter().map(|mismatch| match (mismatch.place, framebuffer) {
-        (Place::Pixels, Some([width, _])) => {
-            let (x, y) = (mismatch.index % width as usize, mismatch.index / width as usize);
-            format!("\n  pixel ({x}, {y}): expected {}, got {}", mismatch.expected, mismatch.actual)
-        }
-        _ => format!("\n  {mismatch}"),
-    });
-    format!("{difference}{}", lines.collect::<String>())
+    let given = running.given_inputs(shader, program.interface())?;
+    Ok(given.oracle(&program, running.seed, running.fuel)?.map_err(|outcome| outcome.to_string()))
+}
+
+fn compare(oracle: &Oracle, path: &Path, words: &[u32], through: Language, running: &Running) -> Result<Verdict> {
+    let name = || path.display().to_string();
+    if running.on == On::Interpreter {
+        return Ok(oracle.judge(words, through).with_context(name)?.verdict);
+    }
+    let case = match oracle.admit(words).with_context(name)? {
+        Ok((_, case)) => case,
+        Err(verdict) => return Ok(verdict),
+    };
+    Ok(match running.on_driver(path, &case)? {
+        vulkan::Outcome::Finished(outputs) => oracle.judge_outputs_of(words, &outputs, through),
+        lack @ vulkan::Outcome::Unsupported(_) => Verdict::NothingComparable(lack.to_string()),
+        failure => Verdict::Differs(Difference::NoOutputs(driver_failure(&failure))),
+    })
 }

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 use files::{Output, Shader, Validator};
-use interp::{Inputs, Program};
+use interp::Program;
+use pipeline::Inputs;
 use reduce::Reducer;
 
 use super::console::{self, counted};
@@ -96,9 +97,9 @@ fn inputs_of(shader: &Shader, arguments: &Arguments) -> Result<Inputs> {
     let program = program.with_context(|| format!("{}: the interpreter cannot run it", shader.path.display()))?;
     let mut given = shader.given_inputs(arguments.inputs.as_deref())?;
     given.drop_contradicted_facts(program.interface());
-    let (inputs, _) = given.best(&program, 0, interp::DEFAULT_FUEL)?;
+    let (case, _) = given.best(&program, 0, interp::DEFAULT_FUEL)?;
     if !given.are_complete(program.interface()) {
         console::note("inputs that are not given are made up, with seed 0");
     }
-    Ok(inputs)
+    Ok(Inputs::clone(case.inputs()))
 }

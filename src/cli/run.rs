@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result, bail};
-use files::{GivenInputs, Output, Shader};
-use interp::{Inputs, Interface, Outcome, Outputs, Place, Program};
+use anyhow::{Context as _, Result, anyhow, bail};
+use files::{GivenInputs, Output};
+use interp::{Outcome, Program, Run};
+use pipeline::{Outputs, Place, Stage, StageError, TestCase};
 use serde_json::Value;
 
 use super::console;
@@ -27,53 +28,62 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "FILE")]
     png: Option<PathBuf>,
 
+    /// Also write all the inputs, given or made up, to this file, so that a variant can be run on them
+    #[arg(long, value_name = "FILE")]
+    save_inputs: Option<PathBuf>,
+
     #[command(flatten)]
     running: Running,
 }
 
-struct Finished {
-    inputs: Inputs,
-    outputs: Outputs,
-    json: Value,
-}
+pub(super) fn main(Arguments { input, png, save_inputs, running }: &Arguments) -> Result<()> {
+    let picture = || png.iter().map(|png| Output::file(png, "the picture"));
+    let protected = running.given().shader(input);
+    protected.protect_from(picture())?;
+    let (shader, _) = running.load(input, running.on)?;
+    let stage = Stage::new(&shader.context.to_words()).with_context(|| input.display().to_string())?;
+    let (case, run) = choose_inputs(&stage, &running.given_inputs(&shader, stage.interface())?, running)?;
+    let inputs = save_inputs.as_ref().map(|path| (path, case.inputs().to_json()));
+    let saved = || inputs.iter().map(|(path, json)| Output::file(path, "the complete inputs").holding(json.as_bytes()));
+    protected.protect_from(saved().chain(picture()))?;
+    files::write_together(&protected.protect_from(saved())?)?;
 
-pub(super) fn main(Arguments { input, png, running }: &Arguments) -> Result<()> {
-    running.given().shader(input).protect_from(png.iter().map(|png| Output::file(png, "the picture")))?;
-    let shader = running.load(input, running.on)?;
-    let interface = Interface::new(&shader.context.to_words()).with_context(|| input.display().to_string())?;
-    let given = running.given_inputs(&shader, &interface)?;
-    let finished = match running.on {
-        On::Interpreter => interpret(&shader, &given, running)?,
-        On::Vulkan => drive(&shader, &interface, &given, running)?,
+    let (outputs, json) = match running.on {
+        On::Interpreter => interpreted(run, running).with_context(|| input.display().to_string())?,
+        On::Vulkan => match running.on_driver(input, &case)? {
+            vulkan::Outcome::Finished(outputs) => (outputs.clone(), outputs.to_json()),
+            failure => bail!("{}: {}", input.display(), driver_failure(&failure)),
+        },
     };
-    let Some(png) = png else { return console::result(finished.json) };
-    let Some((size, pixels)) = finished.inputs.framebuffer.zip(finished.outputs.words.get(&Place::Pixels)) else {
-        bail!("{}: --png needs a fragment shader with a float output at location 0", input.display());
-    };
-    files::write_png(png, size, pixels)?;
-    console::result_beside(png, finished.json)
-}
-
-fn interpret(shader: &Shader, given: &GivenInputs, running: &Running) -> Result<Finished> {
-    let path = shader.path.display();
-    let program = Program::new(&shader.context.to_words()).with_context(|| path.to_string())?;
-    let (inputs, run) = given.best(&program, running.seed, running.fuel)?;
-    match run.outcome {
-        Outcome::Finished(results) => Ok(Finished { inputs, json: results.to_json(), outputs: results.outputs }),
-        Outcome::OutOfFuel => bail!("{path}: out of fuel after {} instructions; --fuel raises the limit", running.fuel),
-        outcome => bail!("{path}: {outcome}"),
+    if let Some(png) = png {
+        let Some((size, pixels)) = case.inputs().framebuffer.zip(outputs.words.get(&Place::Pixels)) else {
+            bail!("{}: --png needs a fragment shader with a float output at location 0", input.display());
+        };
+        files::write_png(png, size, pixels)?;
+    }
+    match png.iter().chain(save_inputs).find(|path| files::is_stream(path)) {
+        Some(stream) => console::result_beside(stream, json),
+        None => console::result(json),
     }
 }
 
-fn drive(shader: &Shader, interface: &Interface, given: &GivenInputs, running: &Running) -> Result<Finished> {
-    // Where it can, the interpreter chooses what is made up, so that both run on the same inputs.
-    let chooser = (!given.are_complete(interface)).then(|| Program::new(&shader.context.to_words()).ok()).flatten();
-    let inputs = match chooser {
-        Some(program) => given.best(&program, running.seed, running.fuel)?.0,
-        None => given.completed(interface, running.seed)?,
+/// Where it can, the interpreter chooses what is made up, so that a driver runs on the same inputs. Also gives the
+/// interpreter's run, or why there is none.
+fn choose_inputs(stage: &Stage, given: &GivenInputs, running: &Running) -> Result<(TestCase, Result<Run>)> {
+    let program = match running.on {
+        On::Vulkan if given.are_complete(stage.interface()) => Err(anyhow!("it is not needed")),
+        _ => Program::of(stage).map_err(|refusal| StageError::from(refusal).into()),
     };
-    match running.on_driver(shader, &inputs)? {
-        vulkan::Outcome::Finished(outputs) => Ok(Finished { inputs, json: outputs.to_json(), outputs }),
-        failure => bail!("{}: {}", shader.path.display(), driver_failure(&failure)),
+    Ok(match program {
+        Ok(program) => given.best(&program, running.seed, running.fuel).map(|(case, run)| (case, Ok(run)))?,
+        Err(why) => (TestCase::new(stage.clone(), given.completed(stage.interface(), running.seed)?)?, Err(why)),
+    })
+}
+
+fn interpreted(run: Result<Run>, running: &Running) -> Result<(Outputs, Value)> {
+    match run?.outcome {
+        Outcome::Finished(results) => Ok((results.outputs.clone(), results.to_json())),
+        Outcome::OutOfFuel => bail!("out of fuel after {} instructions; --fuel raises the limit", running.fuel),
+        outcome => bail!("{outcome}"),
     }
 }

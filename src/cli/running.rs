@@ -7,7 +7,8 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, ensure};
 use clap::{ValueEnum, value_parser};
 use files::{Given, GivenInputs, Shader};
-use interp::{Inputs, Interface};
+use ir::TargetEnv;
+use pipeline::{Interface, TestCase};
 use process::Limits;
 use vulkan::{Outcome, Runner};
 
@@ -65,14 +66,31 @@ impl Running {
         self.validity.given().files("the inputs", &self.inputs)
     }
 
-    /// Reads a shader that is to run on the interpreter or on a driver.
-    pub fn load(&self, path: &Path, on: On) -> Result<Shader> {
+    /// Reads a shader that is to run on the interpreter or on a driver, and gives the environment that it is valid in.
+    pub fn load(&self, path: &Path, on: On) -> Result<(Shader, TargetEnv)> {
         ensure!(self.device.is_none() || self.on == On::Vulkan, "--device needs --on vulkan");
         let validator = self.validity.named_validator()?;
         let (shader, judge) = self.validity.load(path, validator.as_ref())?;
-        let fits = on == On::Interpreter || judge.env.is_vulkan();
-        ensure!(fits, "{}: it is a module for {}, which a Vulkan driver must not be given", path.display(), judge.env);
-        Ok(shader)
+        require_fit(path, judge.env, on)?;
+        Ok((shader, judge.env))
+    }
+
+    /// Reads a module that is to be judged, and so may be malformed.
+    pub fn read_words(&self, path: &Path) -> Result<Vec<u32>> {
+        Ok(files::read_words(path, self.validity.target_env)?)
+    }
+
+    /// Why a module is not valid, though it comes from one that is valid in `env`.
+    pub fn objection(&self, path: &Path, words: &[u32], env: TargetEnv) -> Result<Option<String>> {
+        if let Err(why) = interp::well_formed(words).with_context(|| path.display().to_string())? {
+            return Ok(Some(why));
+        }
+        let env = self.validity.target_env.unwrap_or_else(|| hunt::env_for(words, env));
+        require_fit(path, env, self.on)?;
+        Ok(match self.validity.named_validator()?.map(|validator| validator.judge(words, env)).transpose()? {
+            Some(files::Verdict::Invalid(why)) => Some(why),
+            _ => None,
+        })
     }
 
     pub fn given_inputs(&self, shader: &Shader, interface: &Interface) -> Result<GivenInputs> {
@@ -91,14 +109,18 @@ impl Running {
         Ok(given)
     }
 
-    pub fn on_driver(&self, shader: &Shader, inputs: &Inputs) -> Result<Outcome> {
+    pub fn on_driver(&self, path: &Path, case: &TestCase) -> Result<Outcome> {
         let mut runner = Runner::new(driver_command()?, self.device.as_deref());
         console::note(format_args!("running on device {}", runner.device()?));
         let limits = Limits { time: Some(self.timeout), memory: Some(DRIVER_MEMORY), ..Limits::default() };
-        Ok(runner
-            .run(&shader.context.to_words(), inputs, &limits)
-            .map_err(|cause| files::Error::new(&shader.path, cause))?)
+        Ok(runner.run(case, &limits).map_err(|cause| files::Error::new(path, cause))?)
     }
+}
+
+fn require_fit(path: &Path, env: TargetEnv, on: On) -> Result<()> {
+    let fits = on == On::Interpreter || env.is_vulkan();
+    ensure!(fits, "{}: it is a module for {env}, which a Vulkan driver must not be given", path.display());
+    Ok(())
 }
 
 /// Why a driver gave no outputs, with what it printed.

@@ -6,6 +6,7 @@
 mod common;
 
 mod folders;
+mod judge;
 mod planted;
 mod targets;
 mod text;

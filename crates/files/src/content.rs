@@ -2,8 +2,8 @@
 
 use std::fmt::Display;
 
-use interp::Inputs;
 use ir::binary;
+use pipeline::Inputs;
 use transform::{Step, wire};
 
 use crate::module::is_module_text;

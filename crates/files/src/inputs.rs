@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use interp::{Inputs, InputsError, Interface, KnownUniform, Program, Run};
+use interp::{Oracle, Program, Run, Stop};
+use pipeline::{Inputs, InputsError, Interface, KnownUniform, TestCase};
 use transform::facts::Fact;
 
 use crate::bytes::read_if_present;
@@ -85,8 +86,17 @@ impl GivenInputs {
     }
 
     /// Makes up the rest in several ways, and gives the best with its tracked run.
-    pub fn best(&self, program: &Program, seed: u64, fuel: u64) -> Result<(Inputs, Run), Error> {
+    pub fn best(&self, program: &Program, seed: u64, fuel: u64) -> Result<(TestCase, Run), Error> {
         let best = |()| program.best_inputs(&self.inputs, seed, &self.known, fuel);
-        self.check_declared(program.interface()).and_then(best).map_err(|cause| Error::new(&self.path, cause))
+        let case = |(inputs, run)| Ok((TestCase::new(program.stage().clone(), inputs)?, run));
+        self.check_declared(program.interface())
+            .and_then(best)
+            .and_then(case)
+            .map_err(|cause| Error::new(&self.path, cause))
+    }
+
+    /// The oracle on the best inputs. The inner error is how the run ends, if it does not finish.
+    pub fn oracle(&self, program: &Program, seed: u64, fuel: u64) -> Result<Result<Oracle, Stop>, Error> {
+        self.best(program, seed, fuel).map(|(case, run)| Oracle::of_run(program, case, run))
     }
 }

@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use interp::interface::{Layout, Number, Resource, Scalar};
-use interp::{Inputs, Interface, Mode, Probes, Program, Run};
+use interp::{Mode, Probes, Program, Run};
 use ir::{Id, Module, Op, Type};
+use pipeline::interface::Resource;
+use pipeline::{Inputs, Interface};
+use pipeline::{Number, Scalar};
 use spirv::BuiltIn;
 use transform::facts::{BlockIsDead, ConstantUniform, DataSynonym, Fact};
 use transform::wire::{DataDescriptor, UniformBufferElementDescriptor};
@@ -14,7 +16,7 @@ use crate::Shader;
 /// Passes look through all the known uniforms at each site.
 const MOST_UNIFORMS: usize = 32;
 /// The parts of a uniform buffer that are looked at.
-const MOST_PARTS: u32 = 1024;
+const MOST_PARTS: u64 = 1024;
 /// Some steps refuse to move a value that has a synonym, so most values are left without.
 const MOST_CONSTANT_VALUES: usize = 24;
 
@@ -106,9 +108,8 @@ fn uniforms(interface: &Interface, inputs: &Inputs) -> Vec<Fact> {
         else {
             continue;
         };
-        let mut parts_left = MOST_PARTS;
-        visit_words(layout, 0, &mut Vec::new(), &mut parts_left, &mut |path, offset, number| {
-            let Some(&word) = buffer.words.get((offset / 4) as usize) else { return };
+        layout.walk(0, MOST_PARTS, |path, offset, Scalar { number, bits }| {
+            let Some(&word) = buffer.words.get((offset / 4) as usize).filter(|_| bits == 32) else { return };
             // A driver may flush a denormal, and lose the sign of zero.
             let is_kept = number != Number::Float || word == 0 || f32::from_bits(word).is_normal();
             if is_kept && facts.len() < MOST_UNIFORMS && seen.insert((number as u8, word)) {
@@ -125,31 +126,4 @@ fn uniforms(interface: &Interface, inputs: &Inputs) -> Vec<Fact> {
         });
     }
     facts
-}
-
-/// Visits the 32-bit scalars, each with its indices and its offset in bytes.
-fn visit_words(
-    layout: &Layout,
-    offset: u64,
-    path: &mut Vec<u32>,
-    parts_left: &mut u32,
-    visit: &mut impl FnMut(&[u32], u64, Number),
-) {
-    if let Layout::Scalar(Scalar { number, bits: 32 }) = layout {
-        visit(path, offset, *number);
-    }
-    let part = |index: u32| match layout {
-        Layout::Scalar(_) => None,
-        Layout::Array { element, stride, length } => {
-            (index < (*length)?).then(|| (u64::from(*stride) * u64::from(index), &**element))
-        }
-        Layout::Struct(members) => members.get(index as usize).map(|(at, member)| ((*at).into(), member)),
-    };
-    for (index, (at, part)) in (0..).zip((0..).map_while(part)) {
-        let Some(left) = parts_left.checked_sub(1) else { return };
-        *parts_left = left;
-        path.push(index);
-        visit_words(part, offset + at, path, parts_left, visit);
-        path.pop();
-    }
 }

@@ -28,7 +28,7 @@ pub use folder::{Collection, Language, Search, Source, modules_in};
 pub use given::Given;
 pub use image::write_png;
 pub use inputs::{GivenInputs, parse_inputs};
-pub use module::{read_module, write_module};
+pub use module::{read_module, read_words, write_module};
 pub use names::{glsl_stage, inputs_beside, seed_in_name};
 pub use output::{Output, write_together};
 pub use place::{is_same_place, names_in};

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use ir::verify::Relaxations;
-use ir::{Id, Module, TargetEnv, Version, binary, text, verify};
+use ir::{Module, TargetEnv, Version, binary, text, verify};
 
 use crate::bytes::read_start;
 use crate::content::Content;
@@ -24,25 +24,37 @@ pub fn read_module(path: &Path, env: Option<TargetEnv>) -> Result<Module, Error>
     parse_module(&crate::read(path)?, env, Relaxations::default()).map_err(|cause| Error::new(path, cause))
 }
 
-pub(crate) fn parse_module(bytes: &[u8], env: Option<TargetEnv>, relaxations: Relaxations) -> Result<Module, String> {
-    let words = match binary::words(bytes) {
-        Err(binary::Error::NoMagic) => words_of_text(bytes, env.map_or(Version::V1_3, TargetEnv::version))?,
-        words => words.map_err(|error| error.to_string())?,
+/// The words that a file spells in any of the forms, whether or not they make a module.
+pub fn read_words(path: &Path, env: Option<TargetEnv>) -> Result<Vec<u32>, Error> {
+    let within_limits = |words: Vec<u32>| {
+        let valid = Module::from_words(&words).ok().filter(|module| verify::module(module).is_ok());
+        valid.map_or(Ok(()), |module| limit_depth(&module)).map(|()| words)
     };
+    parse_words(&crate::read(path)?, env).and_then(within_limits).map_err(|cause| Error::new(path, cause))
+}
+
+fn parse_words(bytes: &[u8], env: Option<TargetEnv>) -> Result<Vec<u32>, String> {
+    match binary::words(bytes) {
+        Err(binary::Error::NoMagic) => words_of_text(bytes, env.map_or(Version::V1_3, TargetEnv::version)),
+        words => words.map_err(|error| error.to_string()),
+    }
+}
+
+pub(crate) fn parse_module(bytes: &[u8], env: Option<TargetEnv>, relaxations: Relaxations) -> Result<Module, String> {
+    let words = parse_words(bytes, env)?;
     let mut module = Module::from_words(&words).map_err(|error| error.to_string())?;
     module.relaxations = relaxations;
     if let Some(env) = env.filter(|env| env.version() < module.version()) {
         return Err(format!("the module is SPIR-V {}, and {env} accepts up to {}", module.version(), env.version()));
     }
     verify::module(&module).map_err(|error| format!("the module is invalid: {error}"))?;
-    match too_deep_type(&module) {
-        Some(ty) => Err(format!("the type {ty} is nested deeper than the limit of {MAX_TYPE_DEPTH}")),
-        None => Ok(module),
-    }
+    limit_depth(&module).map(|()| module)
 }
 
-fn too_deep_type(module: &Module) -> Option<Id> {
-    module.globals().filter_map(|inst| module.result(inst)).find(|&id| module.type_summary(id).depth > MAX_TYPE_DEPTH)
+fn limit_depth(module: &Module) -> Result<(), String> {
+    let mut ids = module.globals().filter_map(|inst| module.result(inst));
+    let too_deep = ids.find(|&id| module.type_summary(id).depth > MAX_TYPE_DEPTH);
+    too_deep.map_or(Ok(()), |ty| Err(format!("the type {ty} is nested deeper than the limit of {MAX_TYPE_DEPTH}")))
 }
 
 fn words_of_text(bytes: &[u8], default_version: Version) -> Result<Vec<u32>, String> {

@@ -5,13 +5,15 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use files::{Language, Shader};
-use interp::{Inputs, Program};
+use interp::{Oracle, Program};
 use ir::TargetEnv;
+use pipeline::Inputs;
 
-use crate::reference::{FUEL, Reference};
 use crate::target::Target;
 use crate::{Result, Validity, glsl};
 
+/// A shader that needs more is compiled but its result is not judged, which keeps a hunt moving.
+pub(crate) const FUEL: u64 = 5_000_000;
 /// Past this, a shader is read and run again each time that it is picked.
 const CACHE_BYTES: usize = 160 << 20;
 const BYTES_PER_INSTRUCTION: usize = 256;
@@ -22,22 +24,36 @@ pub(crate) struct Original {
     pub env: TargetEnv,
     pub words: Vec<u32>,
     /// There is none unless it finishes cleanly on the interpreter.
-    pub reference: Option<Reference>,
+    pub oracle: Option<Oracle>,
 }
 
 impl Original {
     pub fn new(shader: Shader, env: TargetEnv) -> Result<Original> {
         let (words, given) = (shader.context.words(), shader.given_inputs(None)?);
-        let best = Program::new(&words).ok().map(|program| given.best(&program, 0, FUEL));
-        let reference = match best {
+        let best = Program::new(&words).ok().map(|program| given.oracle(&program, 0, FUEL));
+        let oracle = match best {
             Some(Err(error)) if error.path != shader.path => return Err(error.into()),
-            best => best.and_then(Result::ok).and_then(|(inputs, run)| Reference::new(inputs, run)),
+            best => best.and_then(Result::ok).and_then(Result::ok),
         };
-        Ok(Original { shader, env, words, reference })
+        Ok(Original { shader, env, words, oracle })
     }
 
     pub fn inputs(&self) -> Inputs {
-        self.reference.as_ref().map(|reference| reference.inputs.clone()).unwrap_or_default()
+        self.oracle.as_ref().map(|oracle| Inputs::clone(oracle.case().inputs())).unwrap_or_default()
+    }
+
+    /// The oracle of a module that was cut down from a variant, on the same inputs.
+    pub fn oracle_of(&self, words: &[u32]) -> Option<Oracle> {
+        self.oracle.as_ref()?.for_module(words, FUEL).ok()
+    }
+
+    /// About how much memory it holds.
+    fn bytes(&self) -> usize {
+        let of_run = |oracle: &Oracle| {
+            let outputs: usize = oracle.results().outputs.words.values().map(Vec::len).sum();
+            32 * outputs + 4 * oracle.case().inputs().word_count() as usize
+        };
+        BYTES_PER_INSTRUCTION * self.shader.context.age() + self.oracle.as_ref().map_or(0, of_run)
     }
 
     /// The environment in which the target is to take this shader, if it is to take it at all.
@@ -119,8 +135,7 @@ impl Originals {
             }
         };
         original.shader.warnings.iter().filter(|_| is_first).for_each(|warning| warn(warning.to_string()));
-        let bytes = BYTES_PER_INSTRUCTION * original.shader.context.age()
-            + original.reference.as_ref().map_or(0, Reference::bytes);
+        let bytes = original.bytes();
         let within_budget = |kept: usize| Some(kept + bytes).filter(|&total| total <= CACHE_BYTES);
         let is_kept = self.kept_bytes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, within_budget).is_ok();
         *state = if is_kept { State::Kept(original.clone()) } else { State::Dropped };
@@ -129,13 +144,16 @@ impl Originals {
 
     fn load(&self, source: &Source, validity: &Validity) -> Result<Original> {
         let mut shader = source.read(self.env)?;
+        if let Some(why) = pipeline::miscounted_array(&shader.context.words()) {
+            return Err(files::Error::new(&shader.path, format_args!("the module is invalid: {why}")).into());
+        }
         let own = shader.context.env;
         let env =
             validity.0.as_ref().map_or(Ok(own), |validator| validator.environment_for(&shader, self.env.is_none()))?;
         shader.warn_if_judged_for(env);
         let mut original = Original::new(shader, env)?;
-        if let Some(reference) = original.reference.as_ref().filter(|_| self.learns_facts) {
-            original.shader.learn_facts(&reference.inputs, FUEL);
+        if let Some(oracle) = original.oracle.as_ref().filter(|_| self.learns_facts) {
+            original.shader.learn_facts(oracle.case().inputs(), FUEL);
         }
         if let Source::File(file) = source {
             // Nothing more is read from beside it, and findings call it by this.

@@ -6,7 +6,6 @@ use std::time::Duration;
 use process::Cancel;
 
 use crate::lab::{Experiment, Lab};
-use crate::reference::Reference;
 use crate::store::StoredCase;
 use crate::{FailureKind, Result, Stored, Target, Validity};
 
@@ -32,20 +31,19 @@ pub fn recheck(stored: &Stored, target: &Target, validity: &Validity) -> Result<
         Ok(time) if finding.kind == FailureKind::Hang => time,
         _ => target.time_limit(),
     };
-    let original = case.original.reference.as_ref();
-    let own =
-        case.reduced.as_ref().zip(original).and_then(|(reduced, original)| Reference::of(reduced, &original.inputs));
+    let original = case.original.oracle.as_ref();
+    let own = case.reduced.as_ref().and_then(|reduced| case.original.oracle_of(reduced));
     let modules = case.reduced.iter().map(|reduced| (reduced, own.as_ref())).chain([(&case.variant, original)]);
 
     let mut outcome = Recheck::Gone;
-    for (position, (words, reference)) in modules.enumerate() {
+    for (position, (words, oracle)) in modules.enumerate() {
         // On the smallest module any crash will do, since an assertion of one build is a bad access in another.
         // The variant is a whole shader, and may show other bugs too.
         let is_smallest = position == 0;
         let takes_any_symptom = is_smallest && (finding.kind == FailureKind::Crash || !is_same_sort);
         for options in &modes {
-            let verdict = lab
-                .judge(Experiment { target, options, env: case.original.env, reference, time, sought: None }, words)?;
+            let verdict =
+                lab.judge(Experiment { target, options, env: case.original.env, oracle, time, sought: None }, words)?;
             let Some(failure) = verdict.failure() else { continue };
             let is_alike = letters(&finding.signature).ends_with(&letters(&failure.symptom));
             if failure.kind == finding.kind && (is_alike || takes_any_symptom) {

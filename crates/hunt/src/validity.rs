@@ -1,14 +1,14 @@
 //! Who says that a module is valid.
 
 use files::{Validator, Verdict};
-use ir::{Module, TargetEnv};
+use ir::TargetEnv;
 
 use crate::Result;
 
 /// Ends an objection that `spirv-val` does not share.
 pub(crate) const OWN_VERIFIER: &str = "(by spirv-morph's own verifier)";
 
-/// `spirv-val`, and our own verifier where that is missing or old.
+/// `spirv-val`, and our own verifier for what that misses.
 #[derive(Clone, Default)]
 pub struct Validity(pub Option<Validator>);
 
@@ -24,13 +24,8 @@ impl Validity {
         {
             return Ok(Some(message));
         }
-        Ok(if self.is_current() { None } else { own_objection(words).map(|why| format!("{why} {OWN_VERIFIER}")) })
-    }
-}
-
-fn own_objection(words: &[u32]) -> Option<String> {
-    match Module::from_words(words) {
-        Ok(module) => ir::verify::module(&module).err().map(|error| error.to_string()),
-        Err(error) => Some(error.to_string()),
+        // A module that is past our limits is left to the validator.
+        let own = interp::well_formed(words).ok().and_then(|module| module.err());
+        Ok(own.map(|why| format!("{why} {OWN_VERIFIER}")))
     }
 }

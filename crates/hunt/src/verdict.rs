@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use interp::Outputs;
+use pipeline::Outputs;
 use process::Outcome;
 use serde::{Deserialize, Serialize};
 

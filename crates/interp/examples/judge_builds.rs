@@ -1,10 +1,11 @@
-//! Judges a compiler's build of each module of a folder against that module, on every style of made-up inputs.
+//! Judges a compiler's build of each module of a folder against that module, on six sets of made-up inputs.
 //!
 //! `cargo run --release -p spirv-morph-interp --example judge_builds ORIGINALS BUILDS`
 //!
 //! A build has the name of its original. Each that differs shows a bug, in the compiler or in the interpreter.
 
-use spirv_morph_interp::{Inputs, InterfaceError, Mode, Program, Verdict};
+use pipeline::{Inputs, StageError, TestCase};
+use spirv_morph_interp::{Language, Oracle, Program, Verdict};
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -26,15 +27,17 @@ enum Class {
 fn judge(original: &Path, build: &Path) -> Result<(Class, String)> {
     let words = |path| -> Result<_> { Ok(ir::binary::words(&std::fs::read(path)?)?) };
     let original = match Program::new(&words(original)?) {
-        Err(InterfaceError::Unsupported(feature)) => return Ok((Class::Unsupported, feature)),
+        Err(StageError::Unsupported(feature)) => return Ok((Class::Unsupported, feature)),
         other => other?,
     };
-    let build = Program::new(&words(build)?)?;
+    let build = words(build)?;
     let mut worst = (Class::Unsupported, String::new());
     for seed in 0..Inputs::STYLES {
-        let inputs = Inputs::made_up(original.interface(), seed, &[])?;
-        let run = original.run(&inputs, Mode::Tracked, FUEL)?;
-        let verdict = run.judge(&build.run(&inputs, Mode::Tracked, run.fuel_for_variant().min(4 * FUEL))?);
+        let (inputs, run) = original.best_inputs(&Inputs::default(), seed, &[], FUEL)?;
+        let verdict = match Oracle::of_run(&original, TestCase::new(original.stage().clone(), inputs)?, run) {
+            Ok(oracle) => oracle.judge(&build, Language::SpirV)?.verdict,
+            Err(outcome) => Verdict::NothingComparable(format!("the original does not finish: {outcome}")),
+        };
         let class = match verdict {
             Verdict::Allowed { .. } => Class::Allowed,
             Verdict::Differs(_) => Class::Differs,

@@ -2,7 +2,8 @@
 //!
 //! `cargo run --release -p spirv-morph-interp --example speed shaders`
 
-use spirv_morph_interp::{DEFAULT_FUEL, Inputs, Mode, Program};
+use pipeline::Inputs;
+use spirv_morph_interp::{DEFAULT_FUEL, Mode, Program};
 use std::error::Error;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;

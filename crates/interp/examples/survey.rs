@@ -2,7 +2,8 @@
 //!
 //! `cargo run --release -p spirv-morph-interp --example survey FOLDER`
 
-use spirv_morph_interp::{Inputs, InterfaceError, Outcome, Program};
+use pipeline::{Inputs, StageError};
+use spirv_morph_interp::{Outcome, Program};
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::path::Path;
@@ -12,7 +13,7 @@ const FUEL: u64 = 20_000_000;
 /// The class of a module's outcome, and the details.
 fn survey(path: &Path) -> Result<(String, String), Box<dyn Error>> {
     let program = match Program::new(&ir::binary::words(&std::fs::read(path)?)?) {
-        Err(InterfaceError::Unsupported(feature)) => return Ok((format!("unsupported: {feature}"), String::new())),
+        Err(StageError::Unsupported(feature)) => return Ok((format!("unsupported: {feature}"), String::new())),
         other => other?,
     };
     let given = std::fs::read(path.with_extension("inputs.json"))
@@ -21,7 +22,7 @@ fn survey(path: &Path) -> Result<(String, String), Box<dyn Error>> {
     Ok(match &run.outcome {
         Outcome::Finished(results) => {
             let tally = results.tally();
-            let known = match (tally.exact + tally.bounded, tally.unknown) {
+            let known = match (results.known_written(), tally.unknown) {
                 (0, 0) => "no outputs",
                 (0, _) => "no word known",
                 (_, 0) => "every word known",

@@ -3,13 +3,14 @@
 //! Shaders cannot recurse, so every value and every private variable has one fixed place in an invocation's frame.
 //! Vector and matrix operations are broken into scalar steps, which leaves few operations to evaluate and to bound.
 
-use crate::interface::Slot;
 use crate::value::float::FloatOp;
-use crate::value::int::IntOp;
-use crate::value::tracked::either;
-use crate::value::{Cell, Know, Operation, Width};
+use crate::value::tracked::select;
+use crate::value::{Cell, Operation, Width};
 use crate::{Cause, Instruction, Violation};
 use ir::Id;
+use pipeline::interface::Slot;
+use pipeline::scalar::IntOp;
+use pipeline::types::Kind;
 use rustc_hash::FxHashMap;
 use spirv::BuiltIn;
 use std::ops::Range;
@@ -137,7 +138,8 @@ pub enum Step {
         a: Reg,
         b: Reg,
         len: u32,
-        float: Option<Width>,
+        /// What the value is made of, if its scalars are all alike.
+        scalar: Option<(Kind, Width)>,
     },
     /// Behaviour is undefined unless the condition holds.
     Require {
@@ -251,6 +253,14 @@ pub struct Access {
 pub struct Field {
     pub offset: u32,
     pub width: Width,
+    /// False for a float that need not stay a NaN, an infinity or -0.
+    pub keeps_every_bit: bool,
+}
+
+impl Field {
+    pub fn plain(offset: u32, width: Width) -> Field {
+        Field { offset, width, keeps_every_bit: true }
+    }
 }
 
 /// An operation that merges two scalars.
@@ -274,6 +284,7 @@ pub struct Atomic {
     /// Its value is the operand.
     pub access: Access,
     pub result: Num,
+    pub relaxed: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -318,7 +329,7 @@ pub enum SubgroupOp {
     BallotLowest,
     BallotHighest,
     Read(Source),
-    Combine { op: Combine, identity: u64, scan: Scan },
+    Combine { op: Combine, identity: u64, scan: Scan, relaxed: bool },
 }
 
 /// Which invocation of the subgroup a value is read from, given the operand.
@@ -445,6 +456,9 @@ pub struct Code {
     pub stage_variables: FxHashMap<Id, Reg>,
     pub has_narrow_fields: bool,
     pub has_volatile: bool,
+    pub has_relaxed: bool,
+    /// Whether some arithmetic may not be rearranged.
+    pub has_fixed_order: bool,
 }
 
 impl Step {
@@ -461,18 +475,11 @@ impl Step {
             Step::Float { operation, to, a, b } => {
                 return Some(operation.apply(frame[a.index()], frame[b.index()], mode).map(|r| frame[to.index()] = r));
             }
-            Step::Select { to, condition, a, b, len, float } => {
+            Step::Select { to, condition, a, b, len, scalar } => {
                 let condition = frame[condition.index()];
-                let (chosen, other) = if condition.bits != 0 { (a, b) } else { (b, a) };
                 for i in 0..len {
-                    let (chosen, other) = (frame[(chosen + i).index()], frame[(other + i).index()]);
-                    frame[(to + i).index()] = match condition.know {
-                        Know::Exact => chosen,
-                        Know::Undefined if chosen != other => Cell::UNDEFINED,
-                        Know::Undefined => chosen,
-                        Know::Near { .. } => either(chosen, other, float),
-                        _ => either(chosen, other, None),
-                    };
+                    frame[(to + i).index()] =
+                        select(condition, frame[(a + i).index()], frame[(b + i).index()], scalar, mode);
                 }
             }
             _ => return None,

@@ -1,28 +1,26 @@
-//! The reference interpreter of spirv-morph.
+//! The reference interpreter of spirv-morph, and the [`Oracle`] that rests on it.
 //!
-//! Decode a module into a [`Program`], run it on [`Inputs`], and judge a variant or a driver against the [`Run`].
+//! The oracle is the one judge of compilers and drivers: whatever asks it gets the same verdict. It calls a result
+//! wrong only if no correct implementation could give it, and allowed only if it checked a word that the shader wrote.
+//! Beneath it, a [`Program`] gives single [`Run`]s, for checking our own steps.
 
-mod allowed;
+mod choose;
 mod code;
 mod compare;
 mod decode;
-mod decorations;
 mod exec;
 mod graph;
-pub mod inputs;
-pub mod interface;
+mod oracle;
 mod outcome;
-pub mod outputs;
 mod probes;
 mod program;
 mod value;
+mod verdict;
 mod volatile;
 
-pub use allowed::{Allowed, Tally};
-pub use compare::{Difference, Mismatch, Verdict};
-pub use inputs::{Inputs, InputsError, KnownUniform};
-pub use interface::{Interface, InterfaceError};
-pub use outcome::{Cause, Fault, Instruction, Invocation, Outcome, Results, Run};
-pub use outputs::{Outputs, Place};
+pub use exec::Seating;
+pub use oracle::{JudgeError, Judgement, Language, Oracle, well_formed};
+pub use outcome::{Cause, Fault, Instruction, Invocation, Outcome, Results, Run, Stop};
 pub use probes::{Part, Probes, Violation};
 pub use program::{DEFAULT_FUEL, Mode, Program};
+pub use verdict::{Difference, Latitude, Mismatch, Verdict};

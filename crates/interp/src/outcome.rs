@@ -1,8 +1,10 @@
 //! How a run ends.
 
+use crate::Violation;
+use crate::exec::Seating;
 use crate::volatile::Trace;
-use crate::{Allowed, Outputs, Place, Tally, Violation};
 use ir::{Id, Op};
+use pipeline::{Allowed, Outputs, Place, Tally};
 use serde_json::Value;
 use std::collections::BTreeSet;
 use std::fmt;
@@ -36,18 +38,43 @@ pub enum Outcome {
     Unsupported(String),
 }
 
+/// Why a run ends early.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Stop {
+    #[error("undefined behaviour: {0}")]
+    UndefinedBehaviour(Fault),
+    #[error("out of fuel")]
+    OutOfFuel,
+    /// Names the feature.
+    #[error("unsupported: {0}")]
+    Unsupported(String),
+}
+
+impl Outcome {
+    pub fn stop(&self) -> Option<Stop> {
+        match self {
+            Outcome::Finished(_) => None,
+            Outcome::UndefinedBehaviour(fault) => Some(Stop::UndefinedBehaviour(*fault)),
+            Outcome::OutOfFuel => Some(Stop::OutOfFuel),
+            Outcome::Unsupported(feature) => Some(Stop::Unsupported(feature.clone())),
+        }
+    }
+}
+
 impl Run {
     pub fn results(&self) -> Option<&Results> {
         if let Outcome::Finished(results) = &self.outcome { Some(results) } else { None }
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Results {
     /// The words of strict mode, whichever mode ran.
     pub outputs: Outputs,
     /// What each word may be. Strict mode gives only exact and undefined ones.
     pub allowed: Outputs<Allowed>,
+    /// Whether each word was written, or is only what it was at the start.
+    pub(crate) written: Outputs<bool>,
     pub(crate) volatile: Trace,
     /// The places where some known word is no longer what it was at the start.
     pub(crate) changed: BTreeSet<Place>,
@@ -56,6 +83,27 @@ pub struct Results {
 impl Results {
     pub fn tally(&self) -> Tally {
         self.allowed.words.values().flatten().copied().collect()
+    }
+
+    pub(crate) fn word(&self, place: Place, index: usize) -> Option<Allowed> {
+        self.allowed.words.get(&place)?.get(index).copied()
+    }
+
+    pub(crate) fn words(&self) -> impl Iterator<Item = (Place, usize, Allowed)> {
+        let places = self.allowed.words.iter();
+        places.flat_map(|(&place, words)| words.iter().enumerate().map(move |(index, &word)| (place, index, word)))
+    }
+
+    /// How many words the shader wrote whose values are known. With none, there is no result to judge.
+    pub fn known_written(&self) -> usize {
+        let written = self.written.words.values().flatten();
+        self.allowed
+            .words
+            .values()
+            .flatten()
+            .zip(written)
+            .filter(|(word, written)| **written && word.is_known())
+            .count()
     }
 
     /// The object that `run` prints: the outputs and, under `knowledge`, what is known about them.
@@ -74,6 +122,8 @@ pub struct Fault {
     pub instruction: Instruction,
     pub invocation: Invocation,
     pub cause: Cause,
+    /// Set if it takes another split of the workgroup than the usual one.
+    pub subgroups: Option<Seating>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,6 +161,10 @@ pub enum Cause {
     DivisionOverflow,
     #[error("conversion of a float that the integer type cannot hold")]
     ConversionOutOfRange,
+    #[error("an overflow despite NoSignedWrap or NoUnsignedWrap")]
+    Wrap,
+    #[error("a cluster that is larger than its subgroup")]
+    WideCluster,
     #[error("a data race with another invocation")]
     DataRace,
     #[error("code that is declared unreachable")]
@@ -144,17 +198,16 @@ impl fmt::Display for Invocation {
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} at {}, in {}", self.cause, self.instruction, self.invocation)
+        write!(f, "{} at {}, in {}", self.cause, self.instruction, self.invocation)?;
+        self.subgroups.map_or(Ok(()), |seating| write!(f, ", with {seating}"))
     }
 }
 
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Outcome::Finished(_) => write!(f, "finished"),
-            Outcome::UndefinedBehaviour(fault) => write!(f, "undefined behaviour: {fault}"),
-            Outcome::OutOfFuel => write!(f, "out of fuel"),
-            Outcome::Unsupported(feature) => write!(f, "unsupported: {feature}"),
+        match self.stop() {
+            None => write!(f, "finished"),
+            Some(stop) => write!(f, "{stop}"),
         }
     }
 }

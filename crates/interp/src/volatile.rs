@@ -1,6 +1,6 @@
 //! The volatile accesses of a run.
 
-use crate::interface::Slot;
+use pipeline::interface::Slot;
 use rustc_hash::FxHashSet;
 
 /// The most accesses that are kept. Longer traces are not compared.

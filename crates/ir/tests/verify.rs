@@ -423,21 +423,6 @@ fn a_limit_is_told_from_a_broken_rule() {
     assert!(!is_limit(1, 7) && !is_limit(3, 2) && !is_limit(5, 0));
 }
 
-/// `spirv-val` misses this.
-#[test]
-fn a_specialised_length_counts_with_its_default() {
-    let built_from = |parts: &str| {
-        let array = "%n = OpSpecConstant %uint 2 %a = OpTypeArray %int %n";
-        let code = format!("%b = OpCompositeConstruct %a {parts}");
-        assemble(&BASE.replace(";globals", array).replace(";code", &code), Version::V1_3).unwrap()
-    };
-    assert_eq!(ours(&built_from("%i0 %i0")), Ok(()));
-    for parts in ["%i0", "%i0 %i0 %i0"] {
-        assert_eq!(spirv_val(&built_from(parts)), Ok(()));
-        assert_eq!(kind_of_error(&built_from(parts)), ErrorKind::InvalidUnlessSpecialised);
-    }
-}
-
 #[test]
 fn an_edit_can_be_checked_by_itself() {
     let mut module = Module::from_words(&edited(";code", "%90 = OpIAdd %int %i0 %i0")).unwrap();

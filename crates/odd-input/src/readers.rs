@@ -4,8 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use files::Shader;
-use interp::{Inputs, Mode, Program};
+use interp::{Mode, Program};
 use ir::{Id, Module, Op, binary, text};
+use pipeline::Inputs;
 use tempfile::TempDir;
 use transform::facts::{self, Fact, FunctionIsLivesafe, IdEquation, IdIsIrrelevant, PointeeIsIrrelevant};
 use transform::{OnHazard, wire};

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use interp::{DEFAULT_FUEL, Inputs, Mode, Outputs, Program};
+use interp::{DEFAULT_FUEL, Mode, Program};
 use ir::{Module, Op};
+use pipeline::{Inputs, Outputs};
 use spirv_morph_reduce::{Ending, Reducer, StartError, Test, Verdict};
 
 fn shader(name: &str) -> (Vec<u32>, Inputs) {

@@ -46,6 +46,10 @@ struct Arguments {
     /// Also use the facts that running each shader teaches, as a hunt does
     #[arg(long)]
     learn: bool,
+
+    /// Also fail a variant for which the interpreter knows fewer words than for its original
+    #[arg(long)]
+    keep_known: bool,
     /// Stop after this many failures
     #[arg(long, default_value_t = 20)]
     max_failures: u64,
@@ -121,6 +125,7 @@ fn sweep(arguments: &Arguments) -> Result<bool, Box<dyn Error>> {
         let subject = subjects[position]
             .get_or_init(|| {
                 let loaded = Subject::load_for(&paths[position], arguments.target_env, &validator);
+                let loaded = loaded.map(|subject| subject.keeping_known(arguments.keep_known));
                 if arguments.learn { loaded.map(Subject::with_learned_facts) } else { loaded }
             })
             .as_ref()

@@ -4,9 +4,10 @@ use std::fmt;
 use std::path::Path;
 
 use files::{Error, Shader, Validator};
-use interp::{Difference, Inputs, KnownUniform, Mode, Outcome, Probes, Program, Run, Verdict};
+use interp::{Difference, Language, Mode, Oracle, Outcome, Probes, Program, Run, Verdict};
 use ir::TargetEnv;
 use ir::grammar::Class;
+use pipeline::{Inputs, KnownUniform, miscounted_array};
 use transform::Context;
 
 use crate::probes;
@@ -41,6 +42,8 @@ pub struct Subject<'a> {
     pub env: TargetEnv,
     /// The inputs and the strict run, if the original finishes.
     pub baseline: Option<(Inputs, Run)>,
+    oracle: Option<Oracle>,
+    keeps_known: bool,
 }
 
 impl<'a> Subject<'a> {
@@ -59,7 +62,13 @@ impl<'a> Subject<'a> {
             }
         }
         let baseline = baseline(&shader.context, &shader.given_inputs(None)?.inputs);
-        Ok(Subject { shader, words, validator, env, baseline })
+        let oracle = baseline.as_ref().and_then(|(inputs, _)| Oracle::of_words(&words, inputs.clone(), FUEL).ok());
+        Ok(Subject { shader, words, validator, env, baseline, oracle, keeps_known: false })
+    }
+
+    /// Says whether it is a fault for a variant to leave more words open than the original.
+    pub fn keeping_known(self, keeps_known: bool) -> Subject<'a> {
+        Subject { keeps_known, ..self }
     }
 
     /// Adds the facts that hold on the baseline's inputs.
@@ -82,12 +91,30 @@ impl<'a> Subject<'a> {
             files::Verdict::Invalid(why) => return Err(Fault::new("invalid", why)),
             files::Verdict::Valid => verified.map_err(|error| Fault::new("invalid by our verifier alone", error))?,
         }
+        if let Some(why) = miscounted_array(&words).filter(|_| miscounted_array(&self.words).is_none()) {
+            return Err(Fault::new("invalid by our verifier alone", why));
+        }
         self.run(&words, &probes::observing(variant), "other result")?;
+        self.ask_oracle(&words)?;
         let scrambling = probes::scrambling(variant, seed);
         if scrambling.scrambled_values.is_empty() && scrambling.scrambled_pointees.is_empty() {
             return Ok(());
         }
         self.run(&words, &scrambling, "other result with irrelevant values scrambled")
+    }
+
+    /// Strict runs do not see what a variant lets a driver do, as by losing `NoContraction`.
+    fn ask_oracle(&self, words: &[u32]) -> Result<(), Fault> {
+        let Some(oracle) = &self.oracle else { return Ok(()) };
+        let judgement =
+            oracle.judge(words, Language::SpirV).map_err(|error| Fault::new("needs other inputs", error))?;
+        let known = oracle.results().known_written() as u64;
+        match judgement.verdict {
+            Verdict::Differs(difference) => Err(Fault::new("wrong by the oracle", difference)),
+            Verdict::Allowed { compared, .. } if compared == known => Ok(()),
+            verdict if self.keeps_known && known > 0 => Err(Fault::new("leaves words open", verdict)),
+            _ => Ok(()),
+        }
     }
 
     fn run(&self, words: &[u32], probes: &Probes, class: &'static str) -> Result<(), Fault> {
@@ -98,7 +125,7 @@ impl<'a> Subject<'a> {
             program.run(inputs, Mode::Strict, fuel).map_err(|error| Fault::new("needs other inputs", error))?;
         let verdict = match expected.judge(&actual) {
             Verdict::Differs(Difference::Words { .. }) if self.may_reorder_atomics(words) => {
-                self.tracked_run(inputs)?.judge(&actual)
+                self.oracle.as_ref().map_or(Verdict::NothingComparable(String::new()), |it| it.run().judge(&actual))
             }
             verdict => verdict,
         };
@@ -115,11 +142,6 @@ impl<'a> Subject<'a> {
     fn may_reorder_atomics(&self, variant: &[u32]) -> bool {
         let waits = [Class::Barrier, Class::NonUniform];
         count(&self.words, &[Class::Atomic]) > 0 && count(variant, &waits) > count(&self.words, &waits)
-    }
-
-    fn tracked_run(&self, inputs: &Inputs) -> Result<Run, Fault> {
-        let program = Program::new(&self.words).map_err(|error| Fault::new("cannot be run", error))?;
-        program.run(inputs, Mode::Tracked, FUEL).map_err(|error| Fault::new("needs other inputs", error))
     }
 }
 

@@ -11,7 +11,8 @@ use std::process::{Command, ExitCode};
 use std::time::Duration;
 use std::{env, fs};
 
-use interp::{Inputs, InterfaceError, Mode, Program, Verdict};
+use interp::{Oracle, Program, Run, Verdict};
+use pipeline::{Inputs, StageError, TestCase};
 use process::Limits;
 use spirv::ExecutionModel;
 use spirv_morph_vulkan::{Outcome, Runner};
@@ -45,19 +46,19 @@ impl Check {
             true => ir::text::assemble(str::from_utf8(&bytes)?, ir::Version::V1_3)?,
             false => ir::binary::words(&bytes)?,
         };
-        let stage = interp::Interface::new(&words).map(|interface| interface.stage);
+        let stage = pipeline::Stage::new(&words).map(|stage| stage.interface().stage);
         if stage.is_ok_and(|stage| !matches!(stage, ExecutionModel::GLCompute | ExecutionModel::Fragment)) {
             return Ok((Class::OtherStage, String::new()));
         }
         let program = match Program::new(&words) {
-            Err(InterfaceError::Unsupported(feature)) => return Ok((Class::InterpreterUnsupported, feature)),
+            Err(StageError::Unsupported(feature)) => return Ok((Class::InterpreterUnsupported, feature)),
             other => other?,
         };
         let (mut tried, mut worst) = (Vec::new(), (Class::OtherStage, String::new()));
         for seed in self.seeds.clone() {
-            let inputs = Inputs::made_up(program.interface(), seed, &[])?;
+            let (inputs, run) = program.best_inputs(&Inputs::default(), seed, &[], FUEL)?;
             if !tried.contains(&inputs) {
-                let (class, details) = self.run(&program, &words, &inputs)?;
+                let (class, details) = self.run(&program, &inputs, run)?;
                 worst = worst.max((class, format!("seed {seed}: {details}")));
                 tried.push(inputs);
             }
@@ -65,16 +66,15 @@ impl Check {
         Ok(worst)
     }
 
-    fn run(&mut self, program: &Program, words: &[u32], inputs: &Inputs) -> Result<(Class, String), Box<dyn Error>> {
-        let run = program.run(inputs, Mode::Tracked, FUEL)?;
-        match run.outcome {
-            interp::Outcome::Finished(_) => {}
-            interp::Outcome::Unsupported(feature) => return Ok((Class::InterpreterUnsupported, feature)),
-            other => return Ok((Class::InterpreterDoesNotFinish, other.to_string())),
-        }
+    fn run(&mut self, program: &Program, inputs: &Inputs, run: Run) -> Result<(Class, String), Box<dyn Error>> {
+        let oracle = match Oracle::of_run(program, TestCase::new(program.stage().clone(), inputs.clone())?, run) {
+            Ok(oracle) => oracle,
+            Err(interp::Stop::Unsupported(feature)) => return Ok((Class::InterpreterUnsupported, feature)),
+            Err(other) => return Ok((Class::InterpreterDoesNotFinish, other.to_string())),
+        };
         let limits = Limits { time: Some(Duration::from_secs(30)), ..Limits::default() };
-        let verdict = match self.runner.run(words, inputs, &limits)? {
-            Outcome::Finished(outputs) => run.judge_outputs(&outputs),
+        let verdict = match self.runner.run(oracle.case(), &limits)? {
+            Outcome::Finished(outputs) => oracle.judge_outputs(&outputs),
             Outcome::Unsupported(feature) => return Ok((Class::DriverUnsupported, feature)),
             other => return Ok((Class::Exception, format!("{other} {}", other.stderr()))),
         };

@@ -1,4 +1,4 @@
-//! Runs compute and fragment shaders on a Vulkan driver, as [`interp::inputs`] lays down.
+//! Runs compute and fragment shaders on a Vulkan driver, as [`pipeline::inputs`] lays down.
 //!
 //! The driver lives in a child process, which calls [`serve`]. A [`Runner`] talks to it, and restarts it as needed.
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use interp::{Inputs, Place};
+use pipeline::{Inputs, Place};
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]

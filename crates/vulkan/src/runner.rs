@@ -4,7 +4,7 @@ use std::fmt;
 use std::process::Command;
 use std::time::Duration;
 
-use interp::{Inputs, InputsError, Interface, InterfaceError, Outputs};
+use pipeline::{Inputs, Outputs, Stage, TestCase};
 use process::{Cancel, Limits, Reply, Worker};
 
 use crate::protocol::{Answer, DeviceInfo, Failure, Request, Response};
@@ -93,10 +93,6 @@ pub enum Error {
     #[error("Vulkan is not available: {0}")]
     Unavailable(String),
     #[error(transparent)]
-    Module(#[from] InterfaceError),
-    #[error("the inputs do not fit the module: {0}")]
-    Inputs(#[from] InputsError),
-    #[error(transparent)]
     Process(#[from] process::Error),
     #[error("the Vulkan runner failed: {0}")]
     Runner(String),
@@ -140,28 +136,23 @@ impl Runner {
         self.open.clone().ok_or_else(|| Error::Runner("no device was opened".into()))
     }
 
-    /// Runs a module, which must be valid for Vulkan, on complete inputs.
-    pub fn run(&mut self, words: &[u32], inputs: &Inputs, limits: &Limits) -> Result<Outcome, Error> {
-        self.execute(words, Some(inputs), limits)
+    /// Runs a case, whose modules must be valid for Vulkan.
+    pub fn run(&mut self, case: &TestCase, limits: &Limits) -> Result<Outcome, Error> {
+        self.execute(case.stage(), Some(case.inputs()), limits)
     }
 
     /// Builds the pipeline and does not run it. A driver may put off part of its work until a run, as lavapipe does.
-    pub fn compile(&mut self, words: &[u32], limits: &Limits) -> Result<Outcome<()>, Error> {
-        Ok(self.execute(words, None, limits)?.map(drop))
+    pub fn compile(&mut self, stage: &Stage, limits: &Limits) -> Result<Outcome<()>, Error> {
+        Ok(self.execute(stage, None, limits)?.map(drop))
     }
 
-    fn execute(&mut self, words: &[u32], inputs: Option<&Inputs>, limits: &Limits) -> Result<Outcome, Error> {
-        let interface = match Interface::new(words) {
-            Err(InterfaceError::Unsupported(feature)) => return Ok(Outcome::Unsupported(feature)),
-            other => other?,
-        };
-        inputs.map(|inputs| inputs.check(&interface)).transpose()?;
+    fn execute(&mut self, stage: &Stage, inputs: Option<&Inputs>, limits: &Limits) -> Result<Outcome, Error> {
         let opened = self.open(&limits.cancel);
         if limits.cancel.is_cancelled() {
             return Ok(Outcome::Cancelled);
         }
         opened?;
-        let request = Request::Execute { words: words.into(), inputs: inputs.map(std::borrow::Cow::Borrowed) };
+        let request = Request::Execute { words: stage.words().into(), inputs: inputs.map(std::borrow::Cow::Borrowed) };
         match self.ask(&request, limits)? {
             Outcome::Finished(Answer::Outputs(places)) => Ok(Outcome::Finished(places.into_iter().collect())),
             Outcome::Finished(_) => Err(Error::Runner("the answer holds no outputs".into())),
@@ -212,7 +203,7 @@ mod tests {
     #[test]
     fn a_lost_device_and_a_rejection_are_outcomes_and_restart_the_process() {
         let source = "OpCapability Shader\nOpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %1 \"main\"";
-        let words = ir::text::assemble(source, ir::Version::V1_3).unwrap();
+        let stage = Stage::new(&ir::text::assemble(source, ir::Version::V1_3).unwrap()).unwrap();
         let device = DeviceInfo {
             index: 0,
             name: "fake".into(),
@@ -236,7 +227,7 @@ mod tests {
             let script = format!("{opened}; head -c {bytes} >/dev/null; echo complaint >&2; {failed}; sleep 60");
             let mut runner = Runner::new(process::shell(script), None);
             for _ in 0..2 {
-                assert_eq!(runner.compile(&words, &Limits::default()).unwrap(), expected);
+                assert_eq!(runner.compile(&stage, &Limits::default()).unwrap(), expected);
             }
         }
     }

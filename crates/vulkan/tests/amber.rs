@@ -3,8 +3,8 @@
 use std::fs;
 use std::process::Command;
 
-use interp::interface::Slot;
-use interp::{Allowed, Inputs, Interface, Outputs, Place};
+use pipeline::interface::Slot;
+use pipeline::{Allowed, Inputs, Outputs, Place, Stage};
 use serde_json::json;
 use spirv_morph_vulkan::{Expectation, amber_script};
 
@@ -29,7 +29,7 @@ fn outline(script: &str) -> String {
     parts.fold(head, |outline, part| {
         let (line, rest) = part.split_once('\n').unwrap();
         let (assembly, rest) = rest.split_once("END").unwrap();
-        Interface::new(&ir::text::assemble(assembly, ir::Version::V1_3).unwrap()).unwrap();
+        Stage::new(&ir::text::assemble(assembly, ir::Version::V1_3).unwrap()).unwrap();
         format!("{outline}\nSHADER {line}{rest}")
     })
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use interp::interface::Slot;
-use interp::{Inputs, Interface, Outputs, Place};
+use pipeline::interface::Slot;
+use pipeline::{Inputs, Outputs, Place, Stage, TestCase};
 use process::Limits;
 use serde_json::{Value, json};
 use spirv_morph_vulkan::{Error, LOADER_VARIABLE, Outcome, Runner};
@@ -42,13 +42,21 @@ fn glsl(stage: &str, source: &str) -> Vec<u32> {
     read_module(&output)
 }
 
+fn stage(words: &[u32]) -> Stage {
+    Stage::new(words).unwrap()
+}
+
+fn case(words: &[u32], inputs: &Inputs) -> TestCase {
+    TestCase::new(stage(words), inputs.clone()).unwrap()
+}
+
 fn completed(words: &[u32], given: Value) -> Inputs {
     let given = Inputs::from_json(given.to_string().as_bytes()).unwrap();
-    given.completed(&Interface::new(words).unwrap(), 0, &[]).unwrap()
+    given.completed(stage(words).interface(), 0, &[]).unwrap()
 }
 
 fn finish(runner: &mut Runner, words: &[u32], inputs: &Inputs) -> Outputs {
-    match runner.run(words, inputs, &patient()).unwrap() {
+    match runner.run(&case(words, inputs), &patient()).unwrap() {
         Outcome::Finished(outputs) => outputs,
         other => panic!("{other}\n{}", other.stderr()),
     }
@@ -119,6 +127,22 @@ fn fragment_inputs_reach_every_kind_of_target() {
     let targets = json!([{"location": 2, "words": further}, {"location": 3, "words": integers}]);
     let depth = floats([0.25, 0.25, 0.75, 0.0]);
     assert_eq!(outputs.to_json(), json!({"pixels": [0xFFFF, 0xFFFF, 0xFFFF, 0], "targets": targets, "depth": depth}));
+}
+
+#[test]
+fn an_input_may_take_its_location_from_a_group_and_its_length_from_an_expression() {
+    let words = glsl(
+        "frag",
+        "layout(constant_id = 0) const int n = 1; layout(location = 3) flat in uint given[n + 1];
+         layout(location = 1) out uint result; void main() { result = given[1]; }",
+    );
+    let text = ir::text::disassemble(&words).unwrap();
+    let line = text.lines().find(|line| line.ends_with("Location 3")).unwrap();
+    let input = line.split_whitespace().nth(1).unwrap();
+    let grouped = format!("OpDecorate %group Location 3\n%group = OpDecorationGroup\nOpGroupDecorate %group {input}");
+    let words = ir::text::assemble(&text.replace(line, &grouped), ir::Version::V1_5).unwrap();
+    let given = json!({"framebuffer": [1, 1], "stage_inputs": [{"location": 4, "words": [77, 0, 0, 0]}]});
+    assert_eq!(finish(&mut runner(), &words, &completed(&words, given)).words[&Place::Target(1)][0], 77);
 }
 
 #[test]
@@ -219,8 +243,8 @@ fn what_is_unsupported_is_named() {
         ),
     ];
     let mut runner = runner();
-    for (stage, source, name) in cases {
-        let outcome = runner.compile(&glsl(stage, source), &patient()).unwrap();
+    for (model, source, name) in cases {
+        let outcome = runner.compile(&stage(&glsl(model, source)), &patient()).unwrap();
         assert!(matches!(&outcome, Outcome::Unsupported(feature) if feature.contains(name)), "{outcome}");
     }
 }
@@ -235,17 +259,17 @@ fn endless() -> (Vec<u32>, Inputs) {
 #[test]
 fn compiling_does_not_run() {
     let mut runner = runner();
-    assert_eq!(runner.compile(&endless().0, &patient()).unwrap(), Outcome::Finished(()));
+    assert_eq!(runner.compile(&stage(&endless().0), &patient()).unwrap(), Outcome::Finished(()));
     let fragment =
         glsl("frag", "layout(location = 0) in vec4 a; layout(location = 0) out vec4 b; void main() { b = a; }");
-    assert_eq!(runner.compile(&fragment, &patient()).unwrap(), Outcome::Finished(()));
+    assert_eq!(runner.compile(&stage(&fragment), &patient()).unwrap(), Outcome::Finished(()));
 }
 
 #[test]
 fn a_time_out_is_an_outcome_and_the_driver_restarts() {
     let (mut runner, (words, inputs)) = (runner(), endless());
     let limits = Limits { time: Some(Duration::from_millis(300)), ..Limits::default() };
-    assert!(matches!(runner.run(&words, &inputs, &limits).unwrap(), Outcome::TimedOut { .. }));
+    assert!(matches!(runner.run(&case(&words, &inputs), &limits).unwrap(), Outcome::TimedOut { .. }));
     assert_serves(&mut runner);
 }
 
@@ -255,7 +279,7 @@ fn a_crash_is_an_outcome_and_the_driver_restarts() {
     // The system kills the process once it has had two seconds of CPU time.
     let line = format!("ulimit -c 0; ulimit -S -t 2; exec {}", process::quote(WORKER));
     let (mut runner, (words, inputs)) = (runner_of(process::shell(line)), endless());
-    let outcome = runner.run(&words, &inputs, &patient()).unwrap();
+    let outcome = runner.run(&case(&words, &inputs), &patient()).unwrap();
     assert_eq!(outcome.to_string(), "the driver's process was killed by SIGXCPU");
     assert_serves(&mut runner);
 }
@@ -263,8 +287,8 @@ fn a_crash_is_an_outcome_and_the_driver_restarts() {
 #[test]
 fn inputs_that_do_not_fit_never_reach_the_driver() {
     let inputs = Inputs { dispatch: Some([1; 3]), ..Inputs::default() };
-    let error = runner().run(&glsl("comp", DOUBLER), &inputs, &patient()).unwrap_err();
-    assert!(matches!(&error, Error::Inputs(_)) && error.to_string().contains("set 0, binding 0"), "{error}");
+    let error = TestCase::new(stage(&glsl("comp", DOUBLER)), inputs).unwrap_err();
+    assert!(error.to_string().contains("set 0, binding 0"), "{error}");
 }
 
 #[test]

@@ -8,8 +8,7 @@ use std::process::Command;
 use process::Outcome;
 
 use super::unfoldable::unfoldable;
-use super::{Experiment, Lab, env_for, read_module, wrong_result};
-use crate::reference::Route;
+use super::{Experiment, Lab, env_for, read_module, results};
 use crate::target::{Tool, spirv_cross};
 use crate::verdict::{Failure, FailureKind};
 use crate::{Result, signature};
@@ -50,13 +49,14 @@ impl Lab<'_> {
             return Ok(None);
         };
         let Ok(text) = fs::read(glsl) else { return Ok(None) };
-        match (self.compile_back(experiment, glslang, Source { flags, text }, glsl)?, experiment.reference) {
+        match (self.compile_back(experiment, glslang, Source { flags, text }, glsl)?, experiment.oracle) {
             (Some(Compiled::Rejected(printed)), _) if !experiment.target.calls_unsupported(&printed) => {
                 let output = format!("glslang rejects its output:\n{}", printed.trim_end());
                 Ok(Some(Failure::new(FailureKind::InvalidOutput, signature::of_message(&printed), output)))
             }
-            (Some(Compiled::Module(compiled)), Some(reference)) if experiment.seeks(FailureKind::WrongResult) => {
-                let Some(failure) = wrong_result(reference.judge_compiled(&compiled, Route::ThroughGlsl)) else {
+            (Some(Compiled::Module(compiled)), Some(oracle)) if experiment.seeks(FailureKind::WrongResult) => {
+                let Some(failure) = results::judge_compiled(oracle, words, &compiled, experiment.target.language())
+                else {
                     return Ok(None);
                 };
                 let is_valid = self.validity.objection(&compiled, env_for(&compiled, experiment.env))?.is_none();

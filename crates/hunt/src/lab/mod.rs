@@ -2,6 +2,7 @@
 
 mod driver;
 mod glsl;
+mod results;
 mod unfoldable;
 
 use std::collections::HashMap;
@@ -10,15 +11,17 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use interp::Oracle;
 use ir::TargetEnv;
 use process::{Cancel, Outcome, Streams};
 use tempfile::TempDir;
 
 use crate::error::At;
-use crate::reference::{Comparison, Reference, Route};
 use crate::target::{INPUT, OUTPUT, Target, Tool};
 use crate::verdict::{Failure, FailureKind, Verdict};
 use crate::{Error, Result, Validity, signature};
+
+pub(crate) use results::Standard;
 
 /// How much of each stream is kept.
 const OUTPUT_BYTES: usize = 16 << 10;
@@ -31,8 +34,8 @@ pub(crate) struct Experiment<'a> {
     pub target: &'a Target,
     pub options: &'a [String],
     pub env: TargetEnv,
-    /// Without one, no result is judged and a driver only builds the pipeline.
-    pub reference: Option<&'a Reference>,
+    /// The original's. Without one, no result is judged and a driver only builds the pipeline.
+    pub oracle: Option<&'a Oracle>,
     pub time: Duration,
     /// If only one kind of failure matters, others may go unnoticed. That spares shrinking most of the judging.
     pub sought: Option<FailureKind>,
@@ -105,7 +108,7 @@ impl<'a> Lab<'a> {
             _ if !experiment.seeks(FailureKind::InvalidOutput) && !experiment.seeks(FailureKind::WrongResult) => None,
             (_, Some(compiled)) => {
                 target.writes_spirv.set();
-                self.judge_module(experiment, compiled)?
+                self.judge_module(experiment, words, compiled)?
             }
             (Tool::Command { .. }, None) if target.writes_spirv.is_set() && output.is_file() => {
                 let why = "its output is not SPIR-V";
@@ -131,9 +134,10 @@ impl<'a> Lab<'a> {
         Ok((finished.outcome, printed.replace(&*self.scratch.path().to_string_lossy(), "."), finished.wall))
     }
 
-    fn judge_module(&self, experiment: Experiment, compiled: Vec<u32>) -> Result<Option<Failure>> {
-        let reference = experiment.reference.filter(|_| experiment.seeks(FailureKind::WrongResult));
-        let wrong = reference.and_then(|reference| wrong_result(reference.judge_compiled(&compiled, Route::Direct)));
+    fn judge_module(&self, experiment: Experiment, given: &[u32], compiled: Vec<u32>) -> Result<Option<Failure>> {
+        let oracle = experiment.oracle.filter(|_| experiment.seeks(FailureKind::WrongResult));
+        let through = experiment.target.language();
+        let wrong = oracle.and_then(|oracle| results::judge_compiled(oracle, given, &compiled, through));
         if wrong.is_none() && !experiment.seeks(FailureKind::InvalidOutput) {
             return Ok(None);
         }
@@ -153,16 +157,6 @@ fn gives_up(end: &Outcome) -> bool {
     matches!(end, Outcome::Exited(_)) || matches!(end, Outcome::Signalled(signal) if signal == "SIGABRT")
 }
 
-fn wrong_result(comparison: Comparison) -> Option<Failure> {
-    let Comparison::Differs(why, actual) = comparison else { return None };
-    // The interpreter calls whatever it judges a variant.
-    let why = why.replace("the variant", "the compiled module");
-    Some(Failure {
-        actual,
-        ..Failure::new(FailureKind::WrongResult, String::new(), format!("The result is wrong: {why}"))
-    })
-}
-
 /// The words of a file that starts as SPIR-V does, however it goes on.
 fn read_module(path: &Path) -> Option<Vec<u32>> {
     path.metadata().ok().filter(|file| file.is_file() && file.len() <= MODULE_BYTES)?;
@@ -172,7 +166,7 @@ fn read_module(path: &Path) -> Option<Vec<u32>> {
 }
 
 /// A compiler may write a newer SPIR-V than it was given.
-pub(crate) fn env_for(compiled: &[u32], env: TargetEnv) -> TargetEnv {
+pub fn env_for(compiled: &[u32], env: TargetEnv) -> TargetEnv {
     let Ok((header, _)) = ir::binary::parse(compiled) else { return env };
     let newer = if env.is_vulkan() {
         [TargetEnv::Vulkan1_1, TargetEnv::Vulkan1_2, TargetEnv::Vulkan1_3]

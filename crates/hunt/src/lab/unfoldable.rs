@@ -34,10 +34,10 @@ fn foldable_operand(module: &Module, inst: Inst) -> Option<(usize, Id)> {
 
 #[cfg(test)]
 mod tests {
-    use interp::{Inputs, Interface};
+    use interp::{Language, Oracle, Verdict};
+    use pipeline::{Inputs, Stage};
 
     use super::*;
-    use crate::reference::{Comparison, Reference};
 
     #[test]
     fn a_module_keeps_its_result_and_has_nothing_left_to_fold() {
@@ -67,7 +67,8 @@ mod tests {
         ir::verify::module(&Module::from_words(&hidden).unwrap()).unwrap();
         assert_eq!(ir::binary::instructions(&hidden).filter(|instruction| instruction.op == Op::Load).count(), 2);
         assert_eq!(unfoldable(&hidden), None);
-        let inputs = Inputs::made_up(&Interface::new(&words).unwrap(), 0, &[]).unwrap();
-        assert!(matches!(Reference::of(&words, &inputs).unwrap().judge_variant(&hidden), Comparison::Allowed));
+        let inputs = Inputs::made_up(Stage::new(&words).unwrap().interface(), 0, &[]).unwrap();
+        let judgement = Oracle::of_words(&words, inputs, 10_000).unwrap().judge(&hidden, Language::SpirV).unwrap();
+        assert!(matches!(judgement.verdict, Verdict::Allowed { .. }));
     }
 }

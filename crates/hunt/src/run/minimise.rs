@@ -8,7 +8,6 @@ use super::quarry::Patience;
 use super::worker::Worker;
 use crate::finding::Case;
 use crate::lab::Experiment;
-use crate::reference::Reference;
 use crate::target::Tool;
 use crate::verdict::{Failure, Verdict};
 use crate::{FailureKind, Result};
@@ -95,18 +94,18 @@ impl Worker<'_> {
     /// Where a result is judged or a driver runs the module, every candidate must be as well defined as the start.
     fn reduce(&mut self, case: &mut Case, patience: Patience) -> Result<()> {
         let is_run = case.failure.kind == FailureKind::WrongResult || case.target.is_driver();
-        let inputs = case.original.reference.as_ref().filter(|_| is_run).map(|reference| &reference.inputs);
+        let inputs = case.original.oracle.as_ref().filter(|_| is_run).map(|oracle| &**oracle.case().inputs());
         let Ok(reducer) = Reducer::new(&case.variant, inputs) else { return Ok(()) };
         let (_, last) = self.search(
             REDUCING_TIME,
             |test| reducer.run(test, None, |_| ()),
             |worker, words| {
-                let own = inputs.map(|inputs| Reference::of(words, inputs).map(Reference::without_steps));
+                let own = inputs.map(|_| case.original.oracle_of(words));
                 if let Some(None) = own {
                     return Ok(None);
                 }
                 let experiment = Experiment {
-                    reference: own.as_ref().and_then(Option::as_ref),
+                    oracle: own.as_ref().and_then(Option::as_ref),
                     time: patience.first,
                     ..case.experiment()
                 };
@@ -116,9 +115,9 @@ impl Worker<'_> {
         )?;
         let Some((words, failure)) = last else { return Ok(()) };
         if failure.kind == FailureKind::WrongResult {
-            let own = inputs.and_then(|inputs| Reference::of(&words, inputs));
+            let own = case.original.oracle_of(&words);
             case.needs_nulls =
-                self.passes_without_nulls(Experiment { reference: own.as_ref(), ..case.experiment() }, &words)?;
+                self.passes_without_nulls(Experiment { oracle: own.as_ref(), ..case.experiment() }, &words)?;
         }
         (case.reduced, case.failure) = (Some(words), failure);
         Ok(())

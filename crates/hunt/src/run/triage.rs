@@ -9,8 +9,7 @@ use super::Event;
 use super::quarry::{Patience, Quarry};
 use super::worker::Worker;
 use crate::finding::Case;
-use crate::lab::Experiment;
-use crate::reference::Comparison;
+use crate::lab::{Experiment, Standard};
 use crate::store::{StoredCase, write_case};
 use crate::verdict::{Failure, Verdict};
 use crate::{FailureKind, Finding, Progress, Result, Shelf, Stored, signature};
@@ -26,12 +25,12 @@ pub(super) enum Triaged {
 
 impl Case {
     pub(super) fn experiment(&self) -> Experiment<'_> {
-        let reference = self.original.reference.as_ref();
+        let oracle = self.original.oracle.as_ref();
         Experiment {
             target: &self.target,
             options: &self.options,
             env: self.env,
-            reference,
+            oracle,
             time: self.time,
             sought: None,
         }
@@ -172,18 +171,16 @@ impl Worker<'_> {
     /// Whether the variant is fit to accuse a target. One that is invalid or unlike its original is our own bug.
     pub fn vouch_for(&mut self, case: &Case) -> Result<bool> {
         let is_run = case.failure.kind == FailureKind::WrongResult || case.target.is_driver();
-        let failure = match (self.lab.validity.objection(&case.variant, case.env)?, &case.original.reference) {
+        let failure = match (self.lab.validity.objection(&case.variant, case.env)?, &case.original.oracle) {
             (Some(why), _) => Failure::new(
                 FailureKind::InvalidOutput,
                 signature::of_validator(&why),
                 format!("The variant is invalid: {why}"),
             ),
-            (None, Some(reference)) if is_run => match reference.judge_variant(&case.variant) {
-                Comparison::Allowed => return Ok(true),
-                Comparison::Inconclusive => return Ok(false),
-                Comparison::Differs(why, actual) => {
-                    let output = format!("The variant is unlike its original: {why}");
-                    Failure { actual, ..Failure::new(FailureKind::WrongResult, String::new(), output) }
+            (None, Some(oracle)) if is_run => match Standard::new(oracle, &case.variant) {
+                Ok(standard) => return Ok(standard.is_some()),
+                Err(unlike) => {
+                    Failure { output: format!("The variant is unlike its original. {}", unlike.output), ..*unlike }
                 }
             },
             (None, _) => return Ok(true),
@@ -200,7 +197,7 @@ impl Worker<'_> {
     fn file(&self, shelf: Shelf, case: &Case, progress: Progress, superseded: Option<&str>) -> Result<Finding> {
         let finding = Finding { found_after_seconds: self.hunt.seconds(), ..case.record(progress, self.lab.validity) };
         let staged = self.hunt.ledger().store.stage()?;
-        write_case(staged.path(), case, &finding)?;
+        write_case(staged.path(), shelf, case, &finding)?;
         self.hunt.ledger().file(shelf, finding, staged.path(), superseded)
     }
 }

@@ -219,8 +219,8 @@ impl<'a> Worker<'a> {
 
 impl Trial<'_> {
     fn experiment(&self) -> Experiment<'_> {
-        let (target, reference) = (&*self.quarry.target, self.original.reference.as_ref());
-        Experiment { target, options: &self.options, env: self.env, reference, time: self.patience.first, sought: None }
+        let (target, oracle) = (&*self.quarry.target, self.original.oracle.as_ref());
+        Experiment { target, options: &self.options, env: self.env, oracle, time: self.patience.first, sought: None }
     }
 
     fn case(&self, steps: &[Step], words: &[u32], failure: crate::verdict::Failure) -> Case {

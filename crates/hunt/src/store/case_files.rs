@@ -4,8 +4,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use files::Shader;
-use interp::{Inputs, Interface};
+use interp::Oracle;
 use ir::TargetEnv;
+use pipeline::{Inputs, Stage};
 use similar::TextDiff;
 use transform::Step;
 use vulkan::Expectation;
@@ -14,13 +15,12 @@ use super::{Stored, differences, repro, tracker};
 use crate::error::At;
 use crate::finding::Case;
 use crate::originals::Original;
-use crate::reference::Reference;
-use crate::{Finding, Result};
+use crate::{Finding, Result, Shelf};
 
 /// Below this share of lines, a compiler has written the module anew, and a diff would show nothing.
 const MOSTLY_KEPT: f32 = 0.6;
 
-pub(crate) fn write_case(folder: &Path, case: &Case, finding: &Finding) -> Result<()> {
+pub(crate) fn write_case(folder: &Path, shelf: Shelf, case: &Case, finding: &Finding) -> Result<()> {
     let write = |name: &str, text: &str| files::write(&folder.join(name), text.as_bytes());
     let write_module = |name: &str, words: &[u32]| -> Result<String> {
         files::write_module(&folder.join(name).with_extension("spv"), words)?;
@@ -54,9 +54,9 @@ pub(crate) fn write_case(folder: &Path, case: &Case, finding: &Finding) -> Resul
             write("compiled.diff", &unified(&diff, &format!("{}asm", finding.smallest_file()), "compiled.spvasm"))?;
         }
     }
-    let own =
-        case.reduced.as_ref().zip(original.reference.as_ref()).and_then(|(words, _)| Reference::of(words, &inputs));
-    let expected = own.as_ref().or(original.reference.as_ref()).and_then(|reference| reference.run.results());
+    // A target is held to the module that it was given, and a variant of ours to its original.
+    let own = original.oracle_of(case.smallest());
+    let expected = if shelf == Shelf::Faults { &original.oracle } else { &own }.as_ref().map(Oracle::results);
     let wrong = case.failure.actual.as_ref();
     if let Some((expected, wrong)) = expected.zip(wrong) {
         differences::write(folder, expected, wrong, inputs.framebuffer)?;
@@ -80,7 +80,8 @@ fn unified(diff: &TextDiff<str>, old_name: &str, new_name: &str) -> String {
 
 /// Without those for the bindings that reducing has removed.
 fn declared_inputs(mut inputs: Inputs, words: &[u32]) -> Inputs {
-    if let Ok(interface) = Interface::new(words) {
+    if let Ok(stage) = Stage::new(words) {
+        let interface = stage.interface();
         let is_declared = |slot| interface.descriptors_at(slot).next().is_some();
         inputs.buffers.retain(|buffer| is_declared(buffer.slot()));
         inputs.images.retain(|image| interface.image_at(image.slot()).is_some());

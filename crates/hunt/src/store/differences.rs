@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use interp::{Allowed, Outputs, Place, Results};
+use interp::Results;
+use pipeline::{Allowed, Outputs, Place};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;

@@ -37,10 +37,13 @@ pub(super) fn script(case: &Case, finding: &Finding) -> String {
         FailureKind::Crash | FailureKind::Rejected => failed_alike(case),
         FailureKind::InvalidOutput => format!("[ $status -eq 0 ] || exit 1\n{}", is_invalid(case, finding)),
         FailureKind::WrongResult => {
-            let reference = if case.reduced.is_some() { "reduced.spv" } else { "original.spv" };
+            let (module, through) = (finding.smallest_file(), case.target.language().name());
+            let inputs = if case.reduced.is_some() { "reduced.inputs.json" } else { "original.inputs.json" };
             let back =
                 from_glsl(case).map_or(String::new(), |compile| format!("{compile} || exit 1\nout=$work/back.spv\n"));
-            let compare = format!("\"$morph\" compare \"$here/{reference}\" \"$out\"\n{BY_STATUS}");
+            let compare = format!(
+                "\"$morph\" compare \"$here/{module}\" \"$out\" --inputs \"$here/{inputs}\" --through {through}\n{BY_STATUS}"
+            );
             format!("[ $status -eq 0 ] || exit 1\n{back}{find_ourselves}{compare}")
         }
     };
@@ -132,9 +135,11 @@ fn is_invalid(case: &Case, finding: &Finding) -> String {
             find(validator)
         ),
         _ => format!(
-            "# No spirv-val has seen this output; spirv-morph's own verifier rejects it.\n\
+            "# spirv-morph's own verifier rejects this output, though spirv-val may not.\n\
              {}\
-             [ -f \"$out\" ] && ! \"$morph\" fuzz \"$out\" --steps 0 -o \"$work/copy.spv\"\n",
+             [ -f \"$out\" ] || exit 1\n\
+             \"$morph\" fuzz \"$out\" --steps 0 -o \"$work/copy.spv\" || exit 0\n\
+             \"$morph\" compare \"$in\" \"$out\" | grep '^differs: the module is malformed'\n",
             find_ourselves()
         ),
     }

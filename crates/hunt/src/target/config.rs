@@ -30,6 +30,7 @@ struct Entry {
     env: BTreeMap<String, String>,
     target_env: Option<String>,
     features: Option<Vec<String>>,
+    through: Option<interp::Language>,
     #[serde(default)]
     unsupported: Vec<String>,
 }
@@ -50,7 +51,7 @@ pub(super) fn read(path: &Path, device: Option<&str>) -> Result<Vec<Target>> {
         target.memory_mb = entry.memory_mb.unwrap_or(target.memory_mb);
         target.unsupported.extend(entry.unsupported);
         target.features = features.unwrap_or(target.features);
-        Ok(Target { target_env: entry.target_env, ..target })
+        Ok(Target { target_env: entry.target_env, through: entry.through, ..target })
     };
     targets.into_iter().map(resolve).collect()
 }

@@ -12,6 +12,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use interp::Language;
 use ir::TargetEnv;
 use process::{Cancel, Limits};
 use serde::{Deserialize, Serialize};
@@ -49,6 +50,9 @@ pub struct Target {
     pub features: Features,
     /// Output that holds any of these, in any case, means "not supported".
     pub unsupported: Vec<String>,
+    /// The language that it goes through, if the user has said so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub through: Option<Language>,
     /// Whether a user's command has been seen to write SPIR-V, so that nothing else is a valid output of it.
     #[serde(default)]
     pub writes_spirv: Latch,
@@ -127,6 +131,7 @@ impl Target {
             env: BTreeMap::new(),
             target_env: None,
             features: features.parse().expect("the built-in lists are well formed"),
+            through: None,
             writes_spirv: Latch::default(),
             unsupported: UNSUPPORTED.iter().chain(own).map(|&words| words.into()).collect(),
         }
@@ -186,6 +191,15 @@ impl Target {
     /// Whether only `spirv-morph` itself can run it.
     pub(crate) fn is_built_in(&self) -> bool {
         matches!(self.tool, Tool::Naga | Tool::Vulkan { .. })
+    }
+
+    /// naga's own form of a shader can say only what WGSL can.
+    pub(crate) fn language(&self) -> Language {
+        self.through.unwrap_or(match self.tool {
+            Tool::Naga => Language::Wgsl,
+            Tool::SpirvCross { .. } => Language::Glsl,
+            _ => Language::SpirV,
+        })
     }
 
     pub(crate) fn is_driver(&self) -> bool {

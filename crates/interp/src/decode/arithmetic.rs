@@ -1,57 +1,15 @@
 //! Arithmetic, bit, relational and conversion instructions.
 
 use super::emit::Nums;
-use super::types::Kind;
 use super::{Decoder, Result};
 use crate::Cause;
 use crate::code::{Num, Step};
 use crate::value::float::{EQUAL, FloatOp, GREATER, LESS, UNORDERED};
-use crate::value::int::IntOp;
 use crate::value::{Width, mask};
 use ir::Op;
+use pipeline::scalar::IntOp;
+use pipeline::types::Kind;
 use spirv::Decoration;
-
-/// The integer operation of an instruction with two operands, and whether they change places.
-fn binary_int(op: Op) -> Option<(IntOp, bool)> {
-    let plain = match op {
-        Op::UGreaterThan => return Some((IntOp::ULess, true)),
-        Op::UGreaterThanEqual => return Some((IntOp::ULessEqual, true)),
-        Op::SGreaterThan => return Some((IntOp::SLess, true)),
-        Op::SGreaterThanEqual => return Some((IntOp::SLessEqual, true)),
-        Op::IAdd => IntOp::Add,
-        Op::ISub => IntOp::Sub,
-        Op::IMul => IntOp::Mul,
-        Op::UDiv => IntOp::UDiv,
-        Op::SDiv => IntOp::SDiv,
-        Op::UMod => IntOp::UMod,
-        Op::SRem => IntOp::SRem,
-        Op::SMod => IntOp::SMod,
-        Op::BitwiseAnd | Op::LogicalAnd => IntOp::And,
-        Op::BitwiseOr | Op::LogicalOr => IntOp::Or,
-        Op::BitwiseXor => IntOp::Xor,
-        Op::ShiftLeftLogical => IntOp::ShiftLeft,
-        Op::ShiftRightLogical => IntOp::ShiftRight,
-        Op::ShiftRightArithmetic => IntOp::ShiftRightSigned,
-        Op::IEqual | Op::LogicalEqual => IntOp::Equal,
-        Op::INotEqual | Op::LogicalNotEqual => IntOp::NotEqual,
-        Op::ULessThan => IntOp::ULess,
-        Op::ULessThanEqual => IntOp::ULessEqual,
-        Op::SLessThan => IntOp::SLess,
-        Op::SLessThanEqual => IntOp::SLessEqual,
-        _ => return None,
-    };
-    Some((plain, false))
-}
-
-fn unary_int(op: Op) -> Option<IntOp> {
-    Some(match op {
-        Op::UConvert => IntOp::UConvert,
-        Op::SConvert => IntOp::SConvert,
-        Op::BitCount => IntOp::BitCount,
-        Op::BitReverse => IntOp::BitReverse,
-        _ => return None,
-    })
-}
 
 fn binary_float(op: Op) -> Option<FloatOp> {
     Some(match op {
@@ -95,7 +53,11 @@ fn unary_float(op: Op) -> Option<FloatOp> {
 impl Decoder<'_> {
     pub(super) fn arithmetic(&mut self) -> Result<()> {
         let op = self.inst.op;
-        if let Some((op, swapped)) = binary_int(op) {
+        if let Some((op, swapped)) = IntOp::of(op) {
+            if matches!(op, IntOp::UConvert | IntOp::SConvert | IntOp::BitCount | IntOp::BitReverse) {
+                let (_, out) = self.result_scalar()?;
+                return self.each(0, |this, [a]| this.int_to(op, a, a, out));
+            }
             return self.each(0, |this, [a, b]| {
                 // Before a run, only constants are exact.
                 if op.divides() && !this.code.frame[b.reg.index()].is_exact() {
@@ -107,10 +69,6 @@ impl Decoder<'_> {
         if let Some(op) = binary_float(op) {
             let (_, out) = self.result_scalar()?;
             return self.each(0, |this, [a, b]| this.float_to(op, a, b, out));
-        }
-        if let Some(op) = unary_int(op) {
-            let (_, out) = self.result_scalar()?;
-            return self.each(0, |this, [a]| this.int_to(op, a, a, out));
         }
         if let Some(op) = unary_float(op) {
             let (_, out) = self.result_scalar()?;
@@ -133,11 +91,7 @@ impl Decoder<'_> {
                 let result = self.reduced(if op == Op::Any { IntOp::Or } else { IntOp::And }, &nums);
                 self.define_nums(&[result])
             }
-            Op::Bitcast => {
-                let (nums, (_, width)) = (self.nums(0)?, self.result_scalar()?);
-                let nums = self.repacked(&nums, width);
-                self.define_nums(&nums)
-            }
+            Op::Bitcast => self.bitcast(),
             Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => {
                 let pairs = self.map(0, |this, [a, b]| this.two_halves(a, b))?;
                 self.define_pairs(&pairs)
@@ -156,14 +110,28 @@ impl Decoder<'_> {
         }
     }
 
-    /// The result is undefined if it wraps although a decoration says that it does not.
-    fn without_wrap(&mut self, op: IntOp, a: Num, b: Num) -> Num {
-        let mut result = self.int(op, a, b);
-        if matches!(op, IntOp::Add | IntOp::Sub | IntOp::Mul | IntOp::ShiftLeft) {
+    /// A float that is cast, either way, need not keep the bits of a NaN, an infinity or -0.
+    fn bitcast(&mut self) -> Result<()> {
+        let (operand, (kind, width)) = (self.relaxed_operand(0)?, self.result_scalar()?);
+        let moved = |this: &mut Self, nums: Nums, is_float: bool| -> Nums {
+            nums.into_iter().map(|num| if is_float { this.unary(FloatOp::Move, num) } else { num }).collect()
+        };
+        let nums = self.nums_of(&operand)?;
+        let nums = moved(self, nums, operand.ty.float().is_some());
+        let nums = self.repacked(&nums, width);
+        let nums = moved(self, nums, kind == Kind::Float);
+        self.define_nums(&nums)
+    }
+
+    /// Behaviour is undefined if it wraps although a decoration says that it does not.
+    pub(super) fn without_wrap(&mut self, op: IntOp, a: Num, b: Num) -> Num {
+        let result = self.int(op, a, b);
+        if matches!(op, IntOp::Add | IntOp::Sub | IntOp::Mul | IntOp::ShiftLeft | IntOp::SAbs) {
             for (decoration, signed) in [(Decoration::NoSignedWrap, true), (Decoration::NoUnsignedWrap, false)] {
-                if self.decorations.get(self.inst.result, None, decoration).is_some() {
+                if self.decorations.has(self.inst.result, decoration) {
                     let wraps = self.wraps(op, [a, b, result], signed);
-                    result = self.undefined_if(wraps, result);
+                    let condition = self.int_with(IntOp::Xor, wraps, 1).reg;
+                    self.emit(Step::Require { condition, cause: Cause::Wrap });
                 }
             }
         }
@@ -173,6 +141,7 @@ impl Decoder<'_> {
     fn wraps(&mut self, op: IntOp, [a, b, result]: [Num; 3], signed: bool) -> Num {
         use IntOp::*;
         let (found, expected) = match (op, signed) {
+            (SAbs, _) => return self.int_with(SLess, result, 0),
             (Add, false) => return self.int(ULess, result, a),
             (Sub, false) => return self.int(ULess, a, b),
             (Add, true) => (self.int(SLess, result, a), self.int_with(SLess, b, 0)),
@@ -218,7 +187,7 @@ impl Decoder<'_> {
         // An empty field would shift by the whole width, which is undefined.
         let finish = |this: &mut Self, if_empty: Num, result: Num| {
             let result = this.select(empty, if_empty, result, Kind::Unsigned);
-            this.undefined_if(outside, result)
+            this.poison_if(outside, result)
         };
         if op != Op::BitFieldInsert {
             let shift = if op == Op::BitFieldSExtract { IntOp::ShiftRightSigned } else { IntOp::ShiftRight };

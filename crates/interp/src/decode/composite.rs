@@ -4,8 +4,8 @@ use super::emit::Nums;
 use super::{Decoder, Result, Value};
 use crate::Cause;
 use crate::code::{Num, Step};
-use crate::value::int::IntOp;
 use ir::{Id, Op};
+use pipeline::scalar::IntOp;
 use smallvec::SmallVec;
 
 impl Decoder<'_> {
@@ -34,13 +34,13 @@ impl Decoder<'_> {
             }
             Op::CompositeExtract => {
                 let whole = self.operand(0)?;
-                let (part, first) = whole.ty.part(self.words_from(1)).ok_or_else(|| self.malformed())?;
+                let (part, first) = whole.ty.part(self.words_from(1)).ok_or_else(|| self.odd())?;
                 self.ensure(part.cells == ty.cells)?;
                 self.define(whole.reg + first)
             }
             Op::CompositeInsert => {
                 let (part, whole) = (self.operand(0)?, self.operand(1)?);
-                let (place, first) = whole.ty.part(self.words_from(2)).ok_or_else(|| self.malformed())?;
+                let (place, first) = whole.ty.part(self.words_from(2)).ok_or_else(|| self.odd())?;
                 let reg = self.copied(whole.reg, whole.ty.cells)?;
                 self.escape(&part);
                 self.copy_value(reg + first, place.cells, &part)?;
@@ -54,7 +54,7 @@ impl Decoder<'_> {
                     _ => both.get(index as usize).copied(),
                 };
                 let picked: Option<Nums> = self.words_from(2).iter().map(pick).collect();
-                self.define_nums(&picked.ok_or_else(|| self.malformed())?)
+                self.define_nums(&picked.ok_or_else(|| self.odd())?)
             }
             Op::VectorExtractDynamic => {
                 let (vector, (kind, _)) = (self.nums(0)?, self.result_scalar()?);
@@ -87,7 +87,7 @@ impl Decoder<'_> {
                 self.escape(&b);
                 let to = self.allocate(len)?;
                 self.moved = self.moved.saturating_add(len);
-                self.emit(Step::Select { to, condition, a: a.reg, b: b.reg, len, float: ty.float() });
+                self.emit(Step::Select { to, condition, a: a.reg, b: b.reg, len, scalar: ty.scalar() });
                 self.define(to)
             }
             _ => Err(self.unsupported()),
@@ -104,7 +104,7 @@ impl Decoder<'_> {
 
     pub(super) fn columns(&mut self, position: usize) -> Result<Vec<Nums>> {
         let matrix = self.operand(position)?;
-        let (column, _) = matrix.ty.elements().ok_or_else(|| self.malformed())?;
+        let (column, _) = matrix.ty.elements().ok_or_else(|| self.odd())?;
         Ok(self.nums_of(&matrix)?.chunks(column.cells as usize).map(Nums::from_slice).collect())
     }
 }

@@ -1,11 +1,11 @@
 //! Emits scalar steps, in the style of expressions.
 
-use super::types::{Kind, Type};
 use super::{Decoder, Refusal, Result, Value};
 use crate::code::{Num, Reg, Step};
 use crate::value::float::{FloatOp, Relations, from_f64};
-use crate::value::int::IntOp;
-use crate::value::{Cell, Operation, Width, mask};
+use crate::value::{Cell, Operation, Order, Width, mask};
+use pipeline::scalar::IntOp;
+use pipeline::types::{Kind, Type};
 use smallvec::SmallVec;
 
 /// The scalars of a scalar, vector or matrix; a matrix's column by column. Never empty.
@@ -36,7 +36,7 @@ impl Decoder<'_> {
 
     pub(super) fn int_to(&mut self, op: IntOp, a: Num, b: Num, out: Width) -> Num {
         let to = self.fresh(Cell::UNDEFINED, out);
-        let operation = Operation { op, width: a.width, out, relaxed: self.relaxed };
+        let operation = Operation { out, relaxed: self.relaxed, ..Operation::new(op, a.width) };
         self.emit(Step::Int { operation, to: to.reg, a: a.reg, b: b.reg });
         to
     }
@@ -56,8 +56,10 @@ impl Decoder<'_> {
     }
 
     pub(super) fn float_to(&mut self, op: FloatOp, a: Num, b: Num, out: Width) -> Num {
+        let op = if op == FloatOp::Mul && a.reg == b.reg { FloatOp::Square } else { op };
         let to = self.fresh(Cell::UNDEFINED, out);
-        let operation = Operation { op, width: a.width, out, relaxed: self.relaxed };
+        self.code.has_fixed_order |= self.order == Order::Fixed;
+        let operation = Operation { op, width: a.width, out, relaxed: self.relaxed, order: self.order };
         self.emit(Step::Float { operation, to: to.reg, a: a.reg, b: b.reg });
         to
     }
@@ -80,13 +82,13 @@ impl Decoder<'_> {
     }
 
     pub(super) fn select(&mut self, condition: Num, a: Num, b: Num, kind: Kind) -> Num {
-        let (to, float) = (self.fresh(Cell::UNDEFINED, a.width), (kind == Kind::Float).then_some(a.width));
-        self.emit(Step::Select { to: to.reg, condition: condition.reg, a: a.reg, b: b.reg, len: 1, float });
+        let (to, scalar) = (self.fresh(Cell::UNDEFINED, a.width), Some((kind, a.width)));
+        self.emit(Step::Select { to: to.reg, condition: condition.reg, a: a.reg, b: b.reg, len: 1, scalar });
         to
     }
 
-    pub(super) fn undefined_if(&mut self, condition: Num, value: Num) -> Num {
-        self.select(condition, Num { reg: Decoder::UNDEFINED, ..value }, value, Kind::Unsigned)
+    pub(super) fn poison_if(&mut self, condition: Num, value: Num) -> Num {
+        self.select(condition, Num { reg: Decoder::POISON, ..value }, value, Kind::Unsigned)
     }
 
     /// The products, each rounded, added from left to right.
@@ -96,7 +98,7 @@ impl Decoder<'_> {
             let product = self.float(FloatOp::Mul, a, b);
             sum = Some(sum.map_or(product, |sum| self.float(FloatOp::Add, sum, product)));
         }
-        sum.ok_or_else(|| self.malformed())
+        sum.ok_or_else(|| self.odd())
     }
 
     pub(super) fn copy(&mut self, to: Reg, from: Reg, len: u32) {
@@ -143,7 +145,7 @@ impl Decoder<'_> {
     }
 
     pub(super) fn nums_of(&self, value: &Value) -> Result<Nums> {
-        let (_, width) = value.ty.scalar().ok_or_else(|| self.malformed())?;
+        let (_, width) = value.ty.scalar().ok_or_else(|| self.odd())?;
         Ok((0..value.ty.cells).map(|index| Num { reg: value.reg + index, width }).collect())
     }
 
@@ -157,7 +159,7 @@ impl Decoder<'_> {
     }
 
     pub(super) fn result_scalar(&self) -> Result<(Kind, Width)> {
-        self.result_type()?.scalar().ok_or_else(|| self.malformed())
+        self.result_type()?.scalar().ok_or_else(|| self.odd())
     }
 
     /// Applies a function to the operands from `first` on, component by component. A scalar stands for each.
@@ -191,21 +193,6 @@ impl Decoder<'_> {
         }
         self.visit(ty)?;
         Ok((0..).zip(ty.scalars()).map(|(index, (kind, width))| (kind, Num { reg: reg + index, width })).collect())
-    }
-
-    /// A copy of a value that a driver may have cut to 16 bits.
-    pub(super) fn relax(&mut self, reg: Reg, ty: &Type) -> Result<Reg> {
-        let scalars = self.unrolled(reg, ty)?;
-        let outer = std::mem::replace(&mut self.relaxed, true);
-        let keep = |(kind, num): (Kind, Num)| match (kind, num.width) {
-            (Kind::Float, 32) => self.unary(FloatOp::Keep, num),
-            (Kind::Signed, 32) => self.int(IntOp::SMax, num, num),
-            (Kind::Unsigned, 32) => self.int(IntOp::UMax, num, num),
-            _ => num,
-        };
-        let nums: Vec<Num> = scalars.into_iter().map(keep).collect();
-        self.relaxed = outer;
-        self.gathered(&nums)
     }
 
     /// The same bits as scalars of another width, the low ones first.

@@ -1,17 +1,17 @@
 //! Functions, blocks and the edges between them.
 
-use super::types::Type;
 use super::{Decoder, Pointee, Result, Value, push};
 use crate::code::{Block, BlockIndex, Loop, LoopIndex, Num, Pc, Reg, Step, Switch};
 use crate::graph;
-use crate::value::int::IntOp;
 use crate::value::{Operation, mask};
 use ir::binary::RawInstruction;
 use ir::grammar::Class;
 use ir::{Id, Op};
+use pipeline::scalar::IntOp;
+use pipeline::types::Type;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// Moving this many scalars costs as much fuel as one instruction.
 const SCALARS_PER_FUEL: u32 = 32;
@@ -145,7 +145,8 @@ impl<'a> Decoder<'a> {
             (Op::Branch, [target, ..]) => SmallVec::from_slice(&[(0, Id(*target))]),
             (Op::BranchConditional, [_, yes, no, ..]) => SmallVec::from_slice(&[(1, Id(*yes)), (0, Id(*no))]),
             (Op::Switch, [selector, default, cases @ ..]) => {
-                let local: Option<&Rc<Type>> = selector_types.get(&Id(*selector)).and_then(|ty| self.types.get(ty));
+                let local: Option<&Arc<Type>> =
+                    selector_types.get(&Id(*selector)).and_then(|ty| self.declarations.ty(*ty).ok());
                 let ty = local.or(self.values.get(&Id(*selector)).map(|value| &value.ty));
                 let width = ty.and_then(|ty| ty.scalar()).map_or(32, |(_, width)| width);
                 let case = |case: &[u32]| match *case {
@@ -169,8 +170,8 @@ impl<'a> Decoder<'a> {
                 .push(&chunk[..chunk.iter().position(|inst| inst.op.is_terminator()).map_or(chunk.len(), |at| at + 1)]);
         }
         // Only a 64-bit selector changes how a switch is read.
-        let is_wide = |ty: &Rc<Type>| ty.scalar().is_some_and(|(_, width)| width != 32);
-        let typed = body.iter().filter(|inst| self.types.get(&inst.ty).is_some_and(is_wide));
+        let is_wide = |ty: &Arc<Type>| ty.scalar().is_some_and(|(_, width)| width != 32);
+        let typed = body.iter().filter(|inst| self.declarations.ty(inst.ty).is_ok_and(is_wide));
         let has_switch = body.iter().any(|inst| inst.op == Op::Switch);
         let selector_types =
             if has_switch { typed.map(|inst| (inst.result, inst.ty)).collect() } else { FxHashMap::default() };
@@ -319,12 +320,12 @@ impl<'a> Decoder<'a> {
     }
 
     fn try_edge(&mut self, layout: &Layout<'a>, from: u32, label: Id) -> Result<()> {
-        let to = *layout.positions.get(&label).ok_or_else(|| self.malformed())?;
+        let to = *layout.positions.get(&label).ok_or_else(|| self.odd())?;
         let source = layout.blocks[from as usize][0].result;
         let mut moves = SmallVec::<[(Reg, Reg, u32); 8]>::new();
         for phi in phis(layout.blocks[to as usize]) {
             let incoming = phi.operands.chunks_exact(2).find(|pair| pair[1] == source.0);
-            let value = self.value(Id(incoming.ok_or_else(|| self.malformed())?[0]))?;
+            let value = self.value(Id(incoming.ok_or_else(|| self.odd())?[0]))?;
             let phi = self.definition(phi.result)?;
             self.ensure(phi.ty.cells == value.ty.cells)?;
             moves.push((phi.reg, value.reg, value.ty.cells));

@@ -1,14 +1,15 @@
 //! Constants and variables.
 
-use super::types::{Shape, Type, physical_pointers};
 use super::{Decoder, Pointee, Refusal, Result, Value, push};
-use crate::Mode;
 use crate::code::{BuiltInVariable, Pointer, Reg, Region, Step};
 use crate::exec::supplies_built_in;
-use crate::interface::Resource;
-use crate::value::{Cell, mask};
+use crate::value::float::FloatOp;
+use crate::value::{Cell, Operation};
 use ir::binary::RawInstruction;
 use ir::{Id, Op};
+use pipeline::Component;
+use pipeline::interface::Resource;
+use pipeline::types::Type;
 use spirv::{BuiltIn, Capability, Decoration, StorageClass};
 
 impl<'a> Decoder<'a> {
@@ -19,9 +20,7 @@ impl<'a> Decoder<'a> {
             (Op::ExtInstImport, name) => {
                 self.instruction_sets.insert(inst.result, ir::literal_string(name).0);
             }
-            (Op::TypeForwardPointer, [pointer, ..]) => {
-                self.refused.insert(Id(*pointer), physical_pointers());
-            }
+            (op, _) if op.is_type() => {}
             _ if inst.result != Id::NONE => self.declaration(),
             _ => {}
         }
@@ -31,9 +30,7 @@ impl<'a> Decoder<'a> {
     pub(super) fn declaration(&mut self) {
         let declared = match self.inst.op {
             Op::Variable => self.variable(),
-            Op::Undef => self.filled(Cell::UNDEFINED),
-            op if op.is_type() => self.declare_type(),
-            op if op.is_constant() => self.declare_constant(),
+            op if op == Op::Undef || op.is_constant() => self.declare_constant(),
             _ => Err(self.unsupported()),
         };
         if let Err(refusal) = declared {
@@ -41,59 +38,36 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    fn define_constant(&mut self, reg: Reg) -> Result<()> {
-        let value = Value { reg, ty: self.result_type()?, constant: true, pointee: Pointee::default() };
-        self.values.insert(self.inst.result, value);
-        Ok(())
-    }
-
-    fn filled(&mut self, cell: Cell) -> Result<()> {
-        let cells = self.result_type()?.cells;
-        let reg = self.allocate(cells)?;
-        self.code.frame[reg.span(cells)].fill(cell);
-        self.define_constant(reg)
-    }
-
     fn declare_constant(&mut self) -> Result<()> {
-        let inst = self.inst;
-        match (inst.op, inst.operands) {
-            (Op::ConstantTrue | Op::SpecConstantTrue, _) => self.filled(Cell::exact(1)),
-            (Op::ConstantFalse | Op::SpecConstantFalse | Op::ConstantNull, _) => self.filled(Cell::exact(0)),
-            (Op::Constant | Op::SpecConstant, words) => {
-                let (_, width) = self.result_type()?.scalar().ok_or_else(|| self.malformed())?;
-                let bits = words.iter().take(2).rev().fold(0, |bits, &word| bits << 32 | u64::from(word));
-                self.filled(Cell::exact(bits & mask(width)))
+        let ty = self.result_type()?;
+        let (reg, mut constant) = (self.allocate(ty.cells)?, true);
+        if self.inst.op == Op::Undef {
+            self.code.frame[reg.span(ty.cells)].fill(Cell::UNDEF);
+        } else {
+            for (index, component) in (0..).zip(self.declarations.constant(self.inst.result)?.components()) {
+                self.code.frame[(reg + index).index()] = match component {
+                    Component::Bits(bits) => Cell::exact(bits),
+                    Component::Undefined => Cell::UNDEF,
+                    Component::Poison => Cell::POISON,
+                    Component::Rounded(bits) => {
+                        let (operation, a) = (Operation::new(FloatOp::Forget, 64), self.literal(bits, 64).reg);
+                        self.emit(Step::Float { operation, to: reg + index, a, b: a });
+                        constant = false;
+                        Cell::UNDEFINED
+                    }
+                };
             }
-            (Op::ConstantComposite | Op::SpecConstantComposite, _) => {
-                self.folded(RawInstruction { op: Op::CompositeConstruct, ..inst })
-            }
-            (Op::SpecConstantOp, [op, operands @ ..]) => {
-                self.folded(RawInstruction { op: Op(*op as u16), operands, ..inst })
-            }
-            _ => Err(self.unsupported()),
         }
-    }
-
-    /// Decodes an operation on constants, and runs its steps now.
-    fn folded(&mut self, inst: RawInstruction<'a>) -> Result<()> {
-        let (start, moved, probing) = (self.code.steps.len(), self.moved, self.probing.take());
-        (self.inst, self.relaxed) = (inst, false);
-        let decoded = if inst.op == Op::FunctionCall { Err(self.malformed()) } else { self.instruction() };
-        (self.moved, self.probing) = (moved, probing);
-        self.code.origins.truncate(start);
-        let steps = self.code.steps.split_off(start);
-        decoded?;
-        let reg = self.values.remove(&inst.result).ok_or_else(|| self.malformed())?.reg;
-        for step in steps {
-            // A specialisation constant that divides by zero is merely undefined, as its register already is.
-            step.compute(&mut self.code.frame, Mode::Strict).map(drop).ok_or_else(|| self.unsupported())?;
+        if self.relaxed && self.inst.op == Op::SpecConstantOp {
+            return self.define(reg);
         }
-        self.define_constant(reg)
+        self.values.insert(self.inst.result, Value { reg, ty, constant, pointee: Pointee::default() });
+        Ok(())
     }
 
     fn variable(&mut self) -> Result<()> {
         let (id, pointer) = (self.inst.result, self.result_type()?);
-        let (class, ty) = pointer.pointer().ok_or_else(|| self.malformed())?;
+        let (class, ty) = pointer.pointer().ok_or_else(|| self.odd())?;
         let initializer = self.inst.operands.get(1).map(|id| self.value(Id(*id))).transpose()?;
         let root = self.code.regions.len() as u32;
         match class {
@@ -125,7 +99,7 @@ impl<'a> Decoder<'a> {
             StorageClass::PushConstant => self.code.regions.push(Region::PushConstants),
             StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant => {
                 let descriptor = self.interface.descriptors.iter().find(|descriptor| descriptor.variable == id);
-                let descriptor = descriptor.ok_or_else(|| self.malformed())?;
+                let descriptor = descriptor.ok_or_else(|| self.odd())?;
                 if let Resource::Unsupported(feature) = &descriptor.resource {
                     return Err(Refusal(feature.clone()));
                 }
@@ -135,7 +109,7 @@ impl<'a> Decoder<'a> {
             }
             _ => return Err(Refusal(format!("the storage class {class:?}"))),
         }
-        let volatile = class != StorageClass::Input && self.decorations.get(id, None, Decoration::Volatile).is_some();
+        let volatile = class != StorageClass::Input && self.decorations.has(id, Decoration::Volatile);
         self.code.has_volatile |= volatile;
         let pointer = Pointer(Pointer::to(root).0 | if volatile { Pointer::VOLATILE } else { 0 });
         self.define_pointer(pointer, Pointee { root, relaxed: self.relaxed, ..Pointee::default() })
@@ -144,8 +118,8 @@ impl<'a> Decoder<'a> {
     fn stage_variable(&mut self, class: StorageClass, base: Reg, ty: &Type) -> Result<()> {
         self.code.stage_variables.insert(self.inst.result, base);
         let whole = self.decorations.get(self.inst.result, None, Decoration::BuiltIn);
-        let members = if let Shape::Struct(members) = &ty.shape { &members[..] } else { &[] };
-        let members = members.iter().map(|member| (member.built_in, base + member.first_cell, member.ty.cells));
+        let members =
+            ty.members().iter().map(|member| (member.built_in, base + member.first_cell, member.layout.ty.cells));
         for (number, base, len) in members.chain([(whole, base, ty.cells)]) {
             let Some(number) = number else { continue };
             let built_in = BuiltIn::from_u32(number).ok_or_else(|| Refusal(format!("the built-in {number}")))?;

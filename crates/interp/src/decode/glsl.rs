@@ -1,13 +1,13 @@
 //! `GLSL.std.450`. A function that Vulkan defines by a formula is decoded as that formula, and so gets its error.
 
 use super::emit::Nums;
-use super::types::Kind;
 use super::{Decoder, Refusal, Result};
 use crate::code::Num;
 use crate::value::float::{EQUAL, FloatOp, GREATER, LESS};
-use crate::value::int::IntOp;
 use crate::value::{Width, mask};
 use ir::Id;
+use pipeline::scalar::IntOp;
+use pipeline::types::Kind;
 use spirv::GlslStd450Op as Glsl;
 
 /// The position of an extended instruction's first operand.
@@ -53,11 +53,12 @@ impl Decoder<'_> {
     }
 
     pub(super) fn extended(&mut self) -> Result<()> {
-        let set = self.instruction_sets.get(&Id(self.word(0)?)).ok_or_else(|| self.malformed())?;
+        let set = self.instruction_sets.get(&Id(self.word(0)?)).ok_or_else(|| self.odd())?;
         if set != "GLSL.std.450" {
             return Err(Refusal(format!("the instruction set {set:?}")));
         }
-        let op = Glsl::from_u32(self.word(1)?).ok_or_else(|| self.malformed())?;
+        let number = self.word(1)?;
+        let op = Glsl::from_u32(number).ok_or_else(|| Refusal(format!("instruction {number} of GLSL.std.450")))?;
         if let Some(op) = unary_float(op) {
             return self.each(X, |this, [x]| this.unary(op, x));
         }
@@ -73,7 +74,7 @@ impl Decoder<'_> {
             Glsl::UMax => int(self, IntOp::UMax),
             Glsl::SMin => int(self, IntOp::SMin),
             Glsl::SMax => int(self, IntOp::SMax),
-            Glsl::SAbs => unary_int(self, IntOp::SAbs),
+            Glsl::SAbs => self.each(X, |this, [x]| this.without_wrap(IntOp::SAbs, x, x)),
             Glsl::SSign => unary_int(self, IntOp::SSign),
             Glsl::FindILsb => unary_int(self, IntOp::FindLsb),
             Glsl::FindSMsb => unary_int(self, IntOp::FindSMsb),
@@ -83,7 +84,7 @@ impl Decoder<'_> {
             Glsl::FClamp | Glsl::NClamp => self.each(X, |this, [x, low, high]| {
                 let (raised, crossed) = (this.float(FloatOp::Max, x, low), this.compare(GREATER, low, high));
                 let clamped = this.float(FloatOp::Min, raised, high);
-                this.undefined_if(crossed, clamped)
+                this.poison_if(crossed, clamped)
             }),
             Glsl::UClamp => self.integer_clamp(IntOp::UMax, IntOp::UMin, IntOp::ULess),
             Glsl::SClamp => self.integer_clamp(IntOp::SMax, IntOp::SMin, IntOp::SLess),
@@ -133,7 +134,7 @@ impl Decoder<'_> {
         self.each(X, |this, [x, low, high]| {
             let (raised, crossed) = (this.int(max, x, low), this.int(less, high, low));
             let clamped = this.int(min, raised, high);
-            this.undefined_if(crossed, clamped)
+            this.poison_if(crossed, clamped)
         })
     }
 
@@ -149,7 +150,7 @@ impl Decoder<'_> {
         let (square, falling) = (self.float(FloatOp::Mul, t, t), self.float_with(FloatOp::Mul, t, -2.0));
         let factor = self.float_with(FloatOp::Add, falling, 3.0);
         let (result, crossed) = (self.float(FloatOp::Mul, square, factor), self.compare(GREATER | EQUAL, start, end));
-        self.undefined_if(crossed, result)
+        self.poison_if(crossed, result)
     }
 
     /// `Modf` and `Frexp`, whose second part goes through a pointer or into a struct.
@@ -159,7 +160,7 @@ impl Decoder<'_> {
             Some(pointer) => pointer.ty.pointer().map(|(_, pointee)| pointee.clone()),
             None => self.result_type()?.part(&[1]).map(|(part, _)| part),
         };
-        let (_, width) = second.and_then(|ty| ty.scalar()).ok_or_else(|| self.malformed())?;
+        let (_, width) = second.and_then(|ty| ty.scalar()).ok_or_else(|| self.odd())?;
         let pairs = self.map(X, |this, [x]| {
             if matches!(op, Glsl::Frexp | Glsl::FrexpStruct) {
                 return (this.unary(FloatOp::Significand, x), this.float_to(FloatOp::Exponent, x, x, width));
@@ -182,12 +183,10 @@ impl Decoder<'_> {
             Glsl::Length | Glsl::Distance => {
                 let x =
                     if op == Glsl::Length { x } else { self.map(X, |this, [a, b]| this.float(FloatOp::Sub, a, b))? };
-                let square = dot(self, &x, &x)?;
-                Nums::from_slice(&[self.unary(FloatOp::Sqrt, square)])
+                Nums::from_slice(&[self.length(&x)?])
             }
             Glsl::Normalize => {
-                let square = dot(self, &x, &x)?;
-                let length = self.unary(FloatOp::Sqrt, square);
+                let length = self.length(&x)?;
                 x.into_iter().map(|x| self.float(FloatOp::Div, x, length)).collect()
             }
             Glsl::Cross => {
@@ -245,6 +244,13 @@ impl Decoder<'_> {
         })
     }
 
+    /// No driver multiplies the squares out, so their sum is never negative.
+    fn length(&mut self, x: &[Num]) -> Result<Num> {
+        let sealed: Nums = x.iter().map(|&x| self.unary(FloatOp::Seal, x)).collect();
+        let square = self.dot(sealed.iter().map(|&x| (x, x)))?;
+        Ok(self.unary(FloatOp::Sqrt, square))
+    }
+
     fn minus_product(&mut self, x: Num, a: Num, b: Num) -> Num {
         let product = self.float(FloatOp::Mul, a, b);
         self.float(FloatOp::Sub, x, product)
@@ -300,7 +306,7 @@ impl Decoder<'_> {
             let minor = self.minor(matrix, row, column);
             let cofactor = if (column + row) % 2 == 1 { self.unary(FloatOp::Negate, minor) } else { minor };
             let quotient = self.float(FloatOp::Div, cofactor, determinant);
-            self.undefined_if(singular, quotient)
+            self.poison_if(singular, quotient)
         };
         (0..size * size).map(element).collect()
     }

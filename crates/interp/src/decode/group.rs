@@ -4,9 +4,9 @@ use super::emit::Nums;
 use super::{Decoder, Result, push};
 use crate::code::{Combine, Fenced, Gathering, Num, Reg, Scan, Source, Step, SubgroupOp};
 use crate::value::float::{EQUAL, FloatOp, from_f64};
-use crate::value::int::IntOp;
 use crate::value::{Width, mask};
-use ir::Op;
+use ir::{Id, Op};
+use pipeline::scalar::IntOp;
 use spirv::{ExecutionModel, GroupOperation, MemorySemantics, Scope};
 
 /// The operation of a reduction, and the value that it starts from.
@@ -28,6 +28,21 @@ fn reduction(op: Op, width: Width) -> Option<(Combine, u64)> {
         Op::GroupNonUniformFMin => float(FloatOp::Min, f64::INFINITY),
         Op::GroupNonUniformFMax => float(FloatOp::Max, f64::NEG_INFINITY),
         _ => None,
+    }
+}
+
+/// Whether each invocation gets its own operand, whichever others take part.
+fn gives_back(op: SubgroupOp, is_constant: bool) -> bool {
+    use IntOp::{And, Or, SMax, SMin, UMax, UMin};
+    match op {
+        SubgroupOp::Combine { scan: Scan::Clustered(1), op: Combine::Int(_), .. } => true,
+        SubgroupOp::First
+        | SubgroupOp::Combine {
+            op: Combine::Int(And | Or | SMax | SMin | UMax | UMin),
+            scan: Scan::All | Scan::Inclusive,
+            ..
+        } => is_constant,
+        _ => false,
     }
 }
 
@@ -75,7 +90,7 @@ impl Decoder<'_> {
     }
 
     fn derivative(&mut self, bit: usize, fine: bool) -> Result<Nums> {
-        let value = self.nums(0)?;
+        let value = self.relaxed_nums(0)?;
         let (from, len) = (value[0], value.len() as u32);
         let to = self.allocate(len)?;
         self.in_quad(Gathering::Derivative { to, from, len, bit, fine })?;
@@ -108,13 +123,14 @@ impl Decoder<'_> {
 
     fn subgroup(&mut self) -> Result<Nums> {
         let (_, width) = self.result_scalar()?;
-        let all = |op, identity| SubgroupOp::Combine { op: Combine::Int(op), identity, scan: Scan::All };
+        let all =
+            |op, identity| SubgroupOp::Combine { op: Combine::Int(op), identity, scan: Scan::All, relaxed: false };
         let (op, position) = match self.inst.op {
             Op::GroupNonUniformElect => (SubgroupOp::Elect, 0),
             Op::GroupNonUniformAll => (all(IntOp::And, 1), 1),
             Op::GroupNonUniformAny => (all(IntOp::Or, 0), 1),
             Op::GroupNonUniformAllEqual => {
-                let value = self.operand(1)?;
+                let value = self.relaxed_operand(1)?;
                 let (own, float) = (self.nums_of(&value)?, value.ty.float().is_some());
                 let first =
                     self.in_subgroup(SubgroupOp::First, &own, Decoder::UNDEFINED, own.len() as u32, own[0].width)?;
@@ -142,10 +158,13 @@ impl Decoder<'_> {
             }
             op => {
                 let (op, identity) = reduction(op, width).ok_or_else(|| self.unsupported())?;
-                (SubgroupOp::Combine { op, identity, scan: self.scan()? }, 2)
+                (SubgroupOp::Combine { op, identity, scan: self.scan()?, relaxed: self.relaxed }, 2)
             }
         };
-        let value = self.nums(position)?;
+        let value = self.relaxed_nums(position)?;
+        if gives_back(op, self.definition(Id(self.word(position)?))?.constant) {
+            return Ok(value);
+        }
         let has_operand = matches!(op, SubgroupOp::Read(_) | SubgroupOp::BallotBit);
         let operand = if has_operand { self.num(2)?.reg } else { Decoder::UNDEFINED };
         self.in_subgroup(op, &value, operand, self.result_type()?.cells, width)

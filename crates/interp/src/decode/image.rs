@@ -1,11 +1,11 @@
 //! Image instructions.
 
 use super::emit::Nums;
-use super::types::{Kind, Shape};
 use super::{Decoder, Result, Value, push};
 use crate::code::{ImageOp, ImageStep, Num, Reg, Step};
-use crate::interface::ImageType;
 use ir::Op;
+use pipeline::interface::ImageType;
+use pipeline::types::{Kind, Shape};
 use spirv::ImageOperands;
 
 /// The corners of a gather, in the order of its result.
@@ -15,11 +15,14 @@ impl Decoder<'_> {
     pub(super) fn image(&mut self) -> Result<()> {
         let (op, image) = (self.inst.op, self.operand(0)?);
         self.ensure(image.ty.cells > 0)?;
+        // If only the image is relaxed, a driver may treat the instruction as relaxed too.
+        self.relaxed |= image.pointee.relaxed;
         match op {
             Op::Image => return self.define(image.reg),
             Op::SampledImage => {
                 let sampler = self.operand(1)?;
                 self.ensure(sampler.ty.cells == 1)?;
+                self.relaxed |= sampler.pointee.relaxed;
                 let reg = self.joined([(image.reg, 1), (sampler.reg, 1)].into_iter())?;
                 return self.define(reg);
             }
@@ -39,11 +42,11 @@ impl Decoder<'_> {
                 self.implicit_derivative()?;
             }
             Op::ImageTexelPointer => {
-                (step.op, step.coordinates) = (ImageOp::TexelPointer, self.nums(1)?.to_vec());
+                (step.op, step.coordinates) = (ImageOp::TexelPointer, self.relaxed_nums(1)?.to_vec());
                 step.detail = Some(self.num(2)?);
             }
             Op::ImageFetch | Op::ImageRead | Op::ImageWrite => {
-                step.coordinates = self.nums(1)?.to_vec();
+                step.coordinates = self.relaxed_nums(1)?.to_vec();
                 self.image_operands(&mut step, if op == Op::ImageWrite { 3 } else { 2 })?;
             }
             Op::ImageGather | Op::ImageDrefGather => return self.gather_texels(step, &image),
@@ -61,7 +64,7 @@ impl Decoder<'_> {
 
     fn image_step(&mut self, image: &Value) -> Result<ImageStep> {
         let (op, reg, ty) = if self.inst.op == Op::ImageWrite {
-            let texel = self.operand(2)?;
+            let texel = self.relaxed_operand(2)?;
             (ImageOp::Write, texel.reg, texel.ty)
         } else {
             let ty = self.result_type()?;
@@ -88,7 +91,7 @@ impl Decoder<'_> {
     }
 
     fn sampler_of(&self, sampled_image: &Value) -> Result<Reg> {
-        self.ensure(matches!(sampled_image.ty.shape, Shape::SampledImage))?;
+        self.ensure(matches!(sampled_image.ty.shape, Shape::SampledImage(_)))?;
         Ok(sampled_image.reg + 1)
     }
 
@@ -105,8 +108,8 @@ impl Decoder<'_> {
             _ => return Err(self.unsupported()),
         };
         step.op = ImageOp::Sample { sampler: self.sampler_of(image)?, projects };
-        step.coordinates = self.nums(1)?.to_vec();
-        step.reference = compares.then(|| self.num(2)).transpose()?;
+        step.coordinates = self.relaxed_nums(1)?.to_vec();
+        step.reference = compares.then(|| self.relaxed_nums(2)).transpose()?.map(|nums| nums[0]);
         self.image_operands(step, 2 + usize::from(compares))?;
         // With one level, the level of detail changes nothing.
         step.detail = None;
@@ -116,8 +119,9 @@ impl Decoder<'_> {
     fn gather_texels(&mut self, mut step: ImageStep, image: &Value) -> Result<()> {
         let (sampler, first) = (self.sampler_of(image)?, step.value.reg);
         self.ensure(step.len == 4)?;
-        step.coordinates = self.nums(1)?.to_vec();
-        step.reference = (self.inst.op == Op::ImageDrefGather).then(|| self.num(2)).transpose()?;
+        step.coordinates = self.relaxed_nums(1)?.to_vec();
+        step.reference =
+            (self.inst.op == Op::ImageDrefGather).then(|| self.relaxed_nums(2)).transpose()?.map(|nums| nums[0]);
         let channel = if step.reference.is_some() { 0 } else { self.constant_operand(2)? };
         self.ensure(channel < 4)?;
         let offsets = self.image_operands(&mut step, 3)?;
@@ -138,7 +142,7 @@ impl Decoder<'_> {
         for operand in mask.iter() {
             match operand {
                 ImageOperands::LOD | ImageOperands::SAMPLE => step.detail = Some(self.num(next)?),
-                ImageOperands::CONST_OFFSET | ImageOperands::OFFSET => step.offset = self.nums(next)?.to_vec(),
+                ImageOperands::CONST_OFFSET | ImageOperands::OFFSET => step.offset = self.relaxed_nums(next)?.to_vec(),
                 ImageOperands::CONST_OFFSETS | ImageOperands::OFFSETS => {
                     let array = self.operand(next)?;
                     offsets = self.unrolled(array.reg, &array.ty)?.into_iter().map(|(_, num)| num).collect();

@@ -1,15 +1,16 @@
 //! Pointers, loads, stores and atomics.
 
-use super::types::{Kind, Shape, Type};
 use super::{Decoder, Pointee, Refusal, Result, Value, push};
-use crate::code::{Access, Atomic, AtomicOp, Combine, Extent, Num, Pointer, Reg, Region, Step};
-use crate::interface::Descriptor;
+use crate::code::{Access, Atomic, AtomicOp, Combine, Extent, Field, Num, Pointer, Reg, Region, Step};
 use crate::value::float::FloatOp;
-use crate::value::int::IntOp;
 use crate::value::{Cell, signed};
 use ir::{Id, Op};
+use pipeline::interface::Descriptor;
+use pipeline::scalar::IntOp;
+use pipeline::types::{Kind, Shape, Type};
+use pipeline::{Layout, Number};
 use spirv::{MemoryAccess, MemorySemantics, StorageClass};
-use std::rc::Rc;
+use std::sync::Arc;
 
 fn is_buffer(class: StorageClass) -> bool {
     matches!(class, StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant)
@@ -19,7 +20,7 @@ fn is_buffer(class: StorageClass) -> bool {
 fn known_layout(ty: &Type, pointee: Pointee) -> Result<()> {
     match &ty.shape {
         Shape::Array { element, .. } => known_layout(element, pointee),
-        Shape::Matrix(..) if pointee.matrix.stride == 0 => {
+        Shape::Matrix(..) if pointee.matrix.stride.is_none() => {
             Err(Refusal("a matrix in a buffer with no known stride".into()))
         }
         _ => Ok(()),
@@ -30,8 +31,15 @@ fn known_layout(ty: &Type, pointee: Pointee) -> Result<()> {
 struct Chain {
     pointer: Reg,
     known: Option<Pointer>,
-    ty: Rc<Type>,
+    ty: Arc<Type>,
     pointee: Pointee,
+}
+
+impl Chain {
+    /// The bytes from one element to the next, in a buffer.
+    fn stride(&self) -> u32 {
+        Layout { ty: self.ty.clone(), matrix: self.pointee.matrix }.stride()
+    }
 }
 
 impl Decoder<'_> {
@@ -43,6 +51,8 @@ impl Decoder<'_> {
                 let pointer = self.operand(0)?;
                 self.ensure(self.pointee_type(&pointer)?.1.cells == self.result_type()?.cells)?;
                 let reg = self.load_operand(0, &pointer, volatile(operands.get(1)))?;
+                // An image hands its precision on to what is read from it.
+                self.relaxed |= pointer.pointee.relaxed && self.result_type()?.holds.opaque;
                 self.define(reg)
             }
             Op::Store => {
@@ -67,8 +77,7 @@ impl Decoder<'_> {
                 let block = self.operand(0)?;
                 let mut chain = self.start_chain(&block)?;
                 self.member(&mut chain, self.word(1)?, true)?;
-                let (array, stride, to) =
-                    (self.chain_reg(&chain), chain.ty.stride(chain.pointee.matrix), self.allocate(1)?);
+                let (array, stride, to) = (self.chain_reg(&chain), chain.stride(), self.allocate(1)?);
                 self.ensure(stride > 0)?;
                 self.emit(Step::ArrayLength { to, array, stride });
                 self.define(to)
@@ -85,8 +94,8 @@ impl Decoder<'_> {
         }
     }
 
-    fn pointee_type(&self, pointer: &Value) -> Result<(StorageClass, Rc<Type>)> {
-        pointer.ty.pointer().map(|(class, ty)| (class, ty.clone())).ok_or_else(|| self.malformed())
+    fn pointee_type(&self, pointer: &Value) -> Result<(StorageClass, Arc<Type>)> {
+        pointer.ty.pointer().map(|(class, ty)| (class, ty.clone())).ok_or_else(|| self.odd())
     }
 
     fn load_operand(&mut self, position: usize, pointer: &Value, volatile: bool) -> Result<Reg> {
@@ -100,8 +109,8 @@ impl Decoder<'_> {
         if class == StorageClass::UniformConstant {
             // A handle is a pointer to its region. That of a combined image and sampler stands for both.
             return match ty.shape {
-                Shape::Image | Shape::Sampler => Ok(pointer.reg),
-                Shape::SampledImage => self.joined([(pointer.reg, 1); 2].into_iter()),
+                Shape::Image(_) | Shape::Sampler => Ok(pointer.reg),
+                Shape::SampledImage(_) => self.joined([(pointer.reg, 1); 2].into_iter()),
                 _ => Err(Refusal("a load of a whole array of descriptors".into())),
             };
         }
@@ -111,13 +120,13 @@ impl Decoder<'_> {
             Some(from) => self.copy(to, from, ty.cells),
             None => self.emit(Step::Load(access)),
         }
-        if pointer.pointee.relaxed || ty.holds_relaxed { self.relax(to, &ty) } else { Ok(to) }
+        if pointer.pointee.relaxed || ty.holds.relaxed { self.relax(to, &ty) } else { Ok(to) }
     }
 
     pub(super) fn store(&mut self, pointer: &Value, from: Reg, len: u32, volatile: bool) -> Result<()> {
         let (_, ty) = self.pointee_type(pointer)?;
         self.ensure(ty.cells == len)?;
-        let from = if pointer.pointee.relaxed || ty.holds_relaxed { self.relax(from, &ty)? } else { from };
+        let from = if pointer.pointee.relaxed || ty.holds.relaxed { self.relax(from, &ty)? } else { from };
         let access = self.access(pointer, from, volatile)?;
         match self.fixed_place(pointer, &access) {
             Some(to) => self.copy(to, from, len),
@@ -133,14 +142,14 @@ impl Decoder<'_> {
             self.visit(&ty)?;
             known_layout(&ty, pointer.pointee)?;
             let code = &mut self.code;
-            ty.walk(0, pointer.pointee.matrix, &mut |kind, mut field| {
-                // Vulkan has no Booleans in buffers, but other environments give them a word.
-                field.width = if kind == Kind::Bool { 32 } else { field.width };
-                code.has_narrow_fields |= field.width < 32;
-                code.fields.push(field);
+            Layout { ty: ty.clone(), matrix: pointer.pointee.matrix }.walk(0, u64::MAX, |_, offset, scalar| {
+                let is_kept = scalar.number != Number::Float || self.interface.preserved_widths.contains(&scalar.bits);
+                code.has_narrow_fields |= scalar.bits < 32;
+                let (offset, width) = (offset.try_into().unwrap_or(u32::MAX), scalar.bits as u8);
+                code.fields.push(Field { offset, width, keeps_every_bit: is_kept });
             });
         }
-        let volatile = volatile || ty.holds_volatile;
+        let volatile = volatile || ty.holds.volatile;
         self.code.has_volatile |= volatile;
         self.moved = self.moved.saturating_add(ty.cells);
         Ok(Access {
@@ -176,13 +185,13 @@ impl Decoder<'_> {
         let mut chain = self.start_chain(&base)?;
         let mut indices = self.words_from(1).iter().map(|id| Id(*id));
         if matches!(self.inst.op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain) {
-            let index = self.value(indices.next().ok_or_else(|| self.malformed())?)?;
+            let index = self.value(indices.next().ok_or_else(|| self.odd())?)?;
             let stride = self.pointer_stride(&base)?;
             self.element(&mut chain, &index, stride, Extent::Any)?;
         }
         for id in indices {
             let Some((element, count)) = chain.ty.elements().map(|(element, count)| (element.clone(), count)) else {
-                let index = self.constant(self.definition(id)?).ok_or_else(|| self.malformed())?;
+                let index = self.constant(self.definition(id)?).ok_or_else(|| self.odd())?;
                 self.member(&mut chain, index as u32, is_buffer(class))?;
                 continue;
             };
@@ -191,7 +200,7 @@ impl Decoder<'_> {
                 (descriptors_in(&element), Extent::Descriptors(count.unwrap_or(Descriptor::RUNTIME_LENGTH)))
             } else if is_buffer(class) {
                 known_layout(&chain.ty, chain.pointee)?;
-                (chain.ty.stride(chain.pointee.matrix), count.map_or(Extent::Runtime, Extent::Below))
+                (chain.stride(), count.map_or(Extent::Runtime, Extent::Below))
             } else {
                 (element.cells, count.map_or(Extent::Runtime, Extent::Below))
             };
@@ -215,15 +224,16 @@ impl Decoder<'_> {
 
     fn pointer_stride(&self, pointer: &Value) -> Result<u32> {
         match &pointer.ty.shape {
-            Shape::Pointer { class, stride, .. } if is_buffer(*class) => Ok(*stride),
-            _ => Ok(self.pointee_type(pointer)?.1.cells),
+            Shape::Pointer { class, stride, .. } if is_buffer(*class) => stride
+                .filter(|&stride| stride > 0)
+                .ok_or_else(|| Refusal(format!("{} on a pointer with no ArrayStride", self.inst.op))),
+            _ => Some(self.pointee_type(pointer)?.1.cells).filter(|&cells| cells > 0).ok_or_else(|| self.odd()),
         }
     }
 
     fn member(&mut self, chain: &mut Chain, index: u32, in_buffer: bool) -> Result<()> {
         let ty = chain.ty.clone();
-        let Shape::Struct(members) = &ty.shape else { return Err(self.malformed()) };
-        let member = members.get(index as usize).ok_or_else(|| self.malformed())?;
+        let member = ty.members().get(index as usize).ok_or_else(|| self.odd())?;
         let (offset, volatile) = (if in_buffer { member.offset } else { member.first_cell }, member.volatile);
         if let Some(known) = &mut chain.known {
             known.0 = known.moved(offset.into()).0 | if volatile { Pointer::VOLATILE } else { 0 };
@@ -232,8 +242,9 @@ impl Decoder<'_> {
             self.emit(Step::Member { to, base: chain.pointer, offset, volatile });
             chain.pointer = to;
         }
-        (chain.ty, chain.pointee.matrix) = (member.ty.clone(), member.matrix);
+        (chain.ty, chain.pointee.matrix) = (member.layout.ty.clone(), member.layout.matrix);
         chain.pointee.relaxed |= member.relaxed;
+        self.code.has_volatile |= volatile;
         Ok(())
     }
 
@@ -252,17 +263,17 @@ impl Decoder<'_> {
 
     /// Where a pointer points, as an integer that is unknown if the pointer is rough.
     fn address(&mut self, pointer: Num) -> Num {
-        let (rough, unknown_zero) =
-            (self.int_with(IntOp::And, pointer, Pointer::ROUGH), self.fresh(Cell::unknown(0), 64));
-        let (place, error) =
-            (self.int_with(IntOp::And, pointer, Pointer::PLACE), self.int(IntOp::And, rough, unknown_zero));
-        self.int(IntOp::Or, place, error)
+        let (rough, place) =
+            (self.int_with(IntOp::And, pointer, Pointer::ROUGH), self.int_with(IntOp::And, pointer, Pointer::PLACE));
+        let (is_rough, unknown_zero) = (self.int_with(IntOp::NotEqual, rough, 0), self.fresh(Cell::unknown(0), 64));
+        let blurred = self.int(IntOp::Or, place, unknown_zero);
+        self.select(is_rough, blurred, place, Kind::Handle)
     }
 
     fn compare_pointers(&mut self) -> Result<()> {
         let (a, b) = (self.operand(0)?, self.operand(1)?);
-        let stride = self.pointer_stride(&a)?;
-        self.pointee_type(&b)?;
+        let stride = if self.inst.op == Op::PtrDiff { self.pointer_stride(&a)? } else { 0 };
+        self.ensure(a.ty.pointer().and(b.ty.pointer()).is_some())?;
         let [a, b] = [a, b].map(|pointer| self.address(Num { reg: pointer.reg, width: 64 }));
         let result = match self.inst.op {
             Op::PtrEqual => self.int(IntOp::Equal, a, b),
@@ -279,13 +290,17 @@ impl Decoder<'_> {
     pub(super) fn atomic(&mut self) -> Result<()> {
         let pointer = self.operand(0)?;
         let (_, ty) = self.pointee_type(&pointer)?;
-        let Shape::Scalar(_, width) = ty.shape else { return Err(self.malformed()) };
+        let Shape::Scalar(_, width) = ty.shape else {
+            return Err(Refusal(format!("{} on anything but a scalar", self.inst.op)));
+        };
+        // What it stores may have been cut, like anything else that goes into relaxed memory.
+        self.relaxed |= pointer.pointee.relaxed;
         let int = |op| AtomicOp::Combine(Combine::Int(op));
         let float = |op| AtomicOp::Combine(Combine::Float(op));
         let op = match self.inst.op {
             Op::AtomicLoad => AtomicOp::Load,
             Op::AtomicStore | Op::AtomicExchange => AtomicOp::Exchange,
-            Op::AtomicCompareExchange => AtomicOp::CompareExchange { expected: self.num(5)?.reg },
+            Op::AtomicCompareExchange => AtomicOp::CompareExchange { expected: self.relaxed_nums(5)?[0].reg },
             Op::AtomicIAdd | Op::AtomicIIncrement => int(IntOp::Add),
             Op::AtomicISub | Op::AtomicIDecrement => int(IntOp::Sub),
             Op::AtomicSMin => int(IntOp::SMin),
@@ -302,12 +317,13 @@ impl Decoder<'_> {
         };
         let operand = match self.inst.op {
             Op::AtomicLoad | Op::AtomicIIncrement | Op::AtomicIDecrement => self.literal(1, width),
-            Op::AtomicCompareExchange => self.num(4)?,
-            _ => self.num(3)?,
+            Op::AtomicCompareExchange => self.relaxed_nums(4)?[0],
+            _ => self.relaxed_nums(3)?[0],
         };
         let volatile = self.constant_operand(2).is_ok_and(|bits| bits & MemorySemantics::VOLATILE.bits() != 0);
         let (access, reg) = (self.access(&pointer, operand.reg, volatile)?, self.allocate(1)?);
-        let index = push(&mut self.code.atomics, Atomic { op, access, result: Num { reg, width } });
+        let index =
+            push(&mut self.code.atomics, Atomic { op, access, result: Num { reg, width }, relaxed: self.relaxed });
         self.emit(Step::Atomic(index));
         if self.inst.op == Op::AtomicStore {
             return Ok(());

@@ -12,33 +12,29 @@ mod glsl;
 mod group;
 mod image;
 mod memory;
+mod precision;
 mod probes;
-mod types;
 
 use crate::code::{Code, MAX_FRAME, Pointer, Reg, Region, RegionIndex, Step};
-use crate::decorations::Decorations;
-use crate::interface::{Interface, InterfaceError};
-use crate::value::Cell;
+use crate::value::{Cell, Order};
 use crate::{Instruction, Probes};
 use ir::binary::RawInstruction;
 use ir::{Id, Op};
-use rustc_hash::{FxHashMap, FxHashSet};
-use std::rc::Rc;
-use types::{MatrixLayout, Type};
+use pipeline::types::Type;
+use pipeline::{Declarations, Decorations, Interface, MatrixLayout, Refusal, Stage};
+pub use precision::Reading;
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
 /// The most parts in all the values that a module moves part by part, such as to and from buffers.
 const MAX_NODES: u32 = 1 << 22;
-
-/// Names the feature that keeps an instruction from being decoded.
-#[derive(Clone, Debug)]
-struct Refusal(String);
 
 type Result<T> = std::result::Result<T, Refusal>;
 
 #[derive(Clone, Debug)]
 struct Value {
     reg: Reg,
-    ty: Rc<Type>,
+    ty: Arc<Type>,
     /// Whether the frame holds it before anything runs.
     constant: bool,
     pointee: Pointee,
@@ -50,6 +46,7 @@ struct Pointee {
     /// The variable's region, or 0.
     root: RegionIndex,
     matrix: MatrixLayout,
+    /// For an image too.
     relaxed: bool,
 }
 
@@ -60,52 +57,50 @@ struct Decoder<'a> {
     inst: RawInstruction<'a>,
     /// Whether it has `RelaxedPrecision`.
     relaxed: bool,
+    /// Whether it may be rearranged with its neighbours.
+    order: Order,
+    reading: Reading,
+    /// The order of arithmetic that has no `NoContraction`.
+    usual_order: Order,
     /// The scalars that the current block moves, which cost fuel too.
     moved: u32,
     /// How many more parts of types may be visited.
     nodes_left: u32,
-    decorations: Decorations<'a>,
+    declarations: &'a Declarations,
+    decorations: &'a Decorations,
     instruction_sets: FxHashMap<Id, String>,
-    types: FxHashMap<Id, Rc<Type>>,
     values: FxHashMap<Id, Value>,
-    /// Why each id that is neither a type nor a value could not be decoded.
+    /// Why each id that is no value could not be decoded.
     refused: FxHashMap<Id, Refusal>,
     literals: FxHashMap<u64, Reg>,
     functions: function::Functions<'a>,
     probing: Option<probes::Probing<'a>>,
 }
 
-pub fn decode(
-    words: &[u32],
-    interface: &Interface,
-    probes: Option<&Probes>,
-) -> std::result::Result<Code, InterfaceError> {
-    let invalid = |error: ir::binary::Error| InterfaceError::Invalid(error.to_string());
-    let instructions = ir::binary::parse(words).map_err(invalid)?.1;
-    let instructions: Vec<_> = instructions.collect::<std::result::Result<_, _>>().map_err(invalid)?;
-    let mut defined = FxHashSet::with_capacity_and_hasher(instructions.len(), Default::default());
-    if let Some(twice) = instructions.iter().filter_map(|inst| inst.result.given()).find(|&id| !defined.insert(id)) {
-        return Err(InterfaceError::Invalid(format!("{twice} is defined twice")));
-    }
-    let first_function = instructions.iter().position(|inst| inst.op == Op::Function).unwrap_or(instructions.len());
-    let (globals, functions) = instructions.split_at(first_function);
+pub fn decode(stage: &Stage, reading: Reading, probes: Option<&Probes>) -> Result<Code> {
+    let instructions: Vec<_> = ir::binary::instructions(stage.words()).collect();
+    let (globals, functions) = Stage::split(&instructions);
+    let (interface, declarations) = (stage.interface(), stage.declarations());
     let room = instructions.len();
     let mut decoder = Decoder {
         interface,
         code: Code {
             steps: Vec::with_capacity(room),
             origins: Vec::with_capacity(room),
-            frame: vec![Cell::UNDEFINED],
+            frame: vec![Cell::UNDEFINED, Cell::POISON],
             regions: vec![Region::Null],
             ..Code::default()
         },
         inst: RawInstruction { op: Op::Nop, ty: Id::NONE, result: Id::NONE, operands: &[], offset: 0 },
         relaxed: false,
+        order: Order::Free,
+        reading,
+        usual_order: precision::usual_order(globals, stage),
         moved: 0,
         nodes_left: MAX_NODES,
-        decorations: Decorations::new(globals),
+        declarations,
+        decorations: &declarations.decorations,
         instruction_sets: FxHashMap::default(),
-        types: FxHashMap::default(),
         values: FxHashMap::with_capacity_and_hasher(room, Default::default()),
         refused: FxHashMap::default(),
         literals: FxHashMap::default(),
@@ -113,21 +108,24 @@ pub fn decode(
         probing: probes.map(probes::Probing::new),
     };
     globals.iter().for_each(|inst| decoder.global(*inst));
-    decoder.entry_point().map_err(|refusal| InterfaceError::Unsupported(refusal.0))?;
+    decoder.entry_point()?;
     Ok(decoder.code)
 }
 
 impl<'a> Decoder<'a> {
-    /// The register that is always undefined.
+    /// The registers that always hold the cells of these names.
     const UNDEFINED: Reg = Reg(0);
+    const POISON: Reg = Reg(1);
 
     fn begin(&mut self, inst: RawInstruction<'a>) {
         self.inst = inst;
         self.relaxed = self.decorations.is_relaxed(inst.result);
+        self.order = self.order_of(inst);
     }
 
-    fn malformed(&self) -> Refusal {
-        Refusal(format!("a malformed {}", self.inst.op))
+    /// For operands that are not as expected.
+    fn odd(&self) -> Refusal {
+        Refusal::of_form(self.inst.op)
     }
 
     fn unsupported(&self) -> Refusal {
@@ -135,26 +133,29 @@ impl<'a> Decoder<'a> {
     }
 
     fn ensure(&self, condition: bool) -> Result<()> {
-        if condition { Ok(()) } else { Err(self.malformed()) }
+        if condition { Ok(()) } else { Err(self.odd()) }
     }
 
     fn missing(&self, id: Id) -> Refusal {
-        self.refused.get(&id).cloned().unwrap_or_else(|| self.malformed())
+        self.refused.get(&id).cloned().unwrap_or_else(|| self.odd())
     }
 
     fn word(&self, position: usize) -> Result<u32> {
-        self.inst.operands.get(position).copied().ok_or_else(|| self.malformed())
+        self.inst.operands.get(position).copied().ok_or_else(|| self.odd())
     }
 
     fn words_from(&self, position: usize) -> &'a [u32] {
         self.inst.operands.get(position..).unwrap_or_default()
     }
 
-    fn ty(&self, id: Id) -> Result<Rc<Type>> {
-        self.types.get(&id).cloned().ok_or_else(|| self.missing(id))
+    fn ty(&self, id: Id) -> Result<Arc<Type>> {
+        match self.declarations.ty(id)? {
+            ty if ty.holds.address => Err(Refusal("physical storage buffer pointers".into())),
+            ty => Ok(ty.clone()),
+        }
     }
 
-    fn result_type(&self) -> Result<Rc<Type>> {
+    fn result_type(&self) -> Result<Arc<Type>> {
         self.ty(self.inst.ty)
     }
 
@@ -179,9 +180,7 @@ impl<'a> Decoder<'a> {
     }
 
     fn constant_operand(&self, position: usize) -> Result<u32> {
-        let bits = self.constant(self.definition(Id(self.word(position)?))?);
-        // A larger one is past every limit too.
-        bits.map(|bits| bits.try_into().unwrap_or(u32::MAX)).ok_or_else(|| self.malformed())
+        self.declarations.number(Id(self.word(position)?))
     }
 
     /// Room in the frame, undefined at first.

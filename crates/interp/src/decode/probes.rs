@@ -1,10 +1,10 @@
 //! Weaves [`Probes`] into the code. A program without any has no step for them.
 
-use super::types::{Kind, Type};
 use super::{Decoder, Result, Value, push};
 use crate::code::{Probe, Reg, Step};
 use crate::{Part, Probes, Violation, graph};
 use ir::Id;
+use pipeline::types::{Kind, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 

@@ -2,18 +2,20 @@
 
 use super::memory::Target;
 use super::race::Use;
-use super::{Lane, Machine};
+use super::{Contended, Lane, Machine};
 use crate::code::{Atomic, AtomicOp, Combine, Field, Pointer};
 use crate::value::float::FloatOp;
-use crate::value::int::IntOp;
 use crate::value::{Cell, Operation, Width};
 use crate::{Cause, Mode};
+use pipeline::scalar::IntOp;
 
 impl Combine {
-    pub(super) fn apply(self, a: Cell, b: Cell, width: Width, mode: Mode) -> Cell {
+    pub(super) fn apply(self, a: Cell, b: Cell, width: Width, relaxed: bool, mode: Mode) -> Cell {
         match self {
-            Combine::Int(op) => Operation::new(op, width).apply(a, b, mode).unwrap_or(Cell::UNDEFINED),
-            Combine::Float(op) => Operation::new(op, width).apply_total(a, b, mode),
+            Combine::Int(op) => {
+                Operation { relaxed, ..Operation::new(op, width) }.apply(a, b, mode).unwrap_or(Cell::UNDEFINED)
+            }
+            Combine::Float(op) => Operation { relaxed, ..Operation::new(op, width) }.apply_total(a, b, mode),
         }
     }
 }
@@ -45,9 +47,10 @@ impl Machine<'_> {
         match atomic.op {
             AtomicOp::Load => old,
             AtomicOp::Exchange => operand,
-            AtomicOp::Combine(op) => op.apply(old, operand, width, mode),
+            AtomicOp::Combine(op) => op.apply(old, operand, width, atomic.relaxed, mode),
             AtomicOp::CompareExchange { expected } => {
-                let equal = Combine::Int(IntOp::Equal).apply(old, lane.frame[expected.index()], width, mode);
+                let equal =
+                    Combine::Int(IntOp::Equal).apply(old, lane.frame[expected.index()], width, atomic.relaxed, mode);
                 let new = if equal.bits != 0 { operand } else { old };
                 if equal.is_exact() { new } else { Cell { bits: new.bits, ..equal.blurred() } }
             }
@@ -73,7 +76,7 @@ impl Machine<'_> {
                 }
             }
             Target::Shared { store, offset } => {
-                let bytes = self.memory.stores[store].bytes(offset, Field { offset: 0, width: atomic.result.width })?;
+                let bytes = self.memory.stores[store].bytes(offset, Field::plain(0, atomic.result.width))?;
                 let contention = self.touch(lane, store, &bytes, usage, volatile)?;
                 let old = self.memory.stores[store].read(&bytes);
                 let mut new = self.updated(lane, atomic, old);
@@ -87,11 +90,12 @@ impl Machine<'_> {
                 if usage != Use::AtomicRead {
                     self.memory.stores[store].write(&bytes, new);
                 }
-                let location = (store, Some(bytes.start / 4));
+                let (word, epoch) = (bytes.start / 4, self.memory.epoch(store));
+                let [now, always] = [Contended::During { store, word, epoch }, Contended::Word { store, word }];
                 if self.tracks() && contention.unordered {
-                    self.findings.contended.insert(location);
+                    self.findings.contended.insert(if contention.across_groups { always } else { now });
                 }
-                let open = [location, (store, None)].iter().any(|location| self.choices.contended.contains(location));
+                let open = [now, always, Contended::Store(store)].iter().any(|it| self.choices.contended.contains(it));
                 if open { old.blurred() } else { old }
             }
         };

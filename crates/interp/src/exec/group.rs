@@ -2,7 +2,7 @@
 
 use super::{Lane, MAX_CELLS, Machine, Pause, Stop};
 use crate::Cause;
-use crate::code::{Code, Fenced, Gathering, Num, Pc, Reg, Step};
+use crate::code::{Code, Fenced, Gathering, Num, Pc, Reg, Scan, Source, Step, SubgroupOp};
 use crate::value::float::FloatOp;
 use crate::value::tracked::either;
 use crate::value::{Cell, Operation};
@@ -89,6 +89,9 @@ impl Machine<'_> {
         self.spend(waiting.len() as u32 / 8)?;
         lanes.sort_by_key(|lane| (lane.subgroup, lane.seat));
         let whole = lanes.len() == count as usize;
+        if whole {
+            lanes.iter_mut().for_each(|lane| lane.path = 0);
+        }
         match gathering {
             Gathering::Barrier { workgroup_wide: true, .. } if !whole => {
                 return Err(self.fault(&lanes[0], Cause::DivergentBarrier));
@@ -110,6 +113,12 @@ impl Machine<'_> {
             }
             Gathering::Subgroup { op, to, to_len, from, len, operand } => {
                 self.findings.used_subgroups |= self.interface.stage == spirv::ExecutionModel::GLCompute;
+                if let SubgroupOp::Combine { scan: Scan::Clustered(size), .. }
+                | SubgroupOp::Read(Source::Rotate { cluster: Some(size) }) = op
+                    && size > self.subgroup_size()
+                {
+                    return Err(self.fault(&lanes[0], Cause::WideCluster));
+                }
                 for subgroup in lanes.chunk_by_mut(|a, b| a.subgroup == b.subgroup) {
                     self.subgroup(subgroup, count, op, to.span(to_len), from, len, operand);
                 }

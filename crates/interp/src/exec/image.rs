@@ -3,16 +3,12 @@
 use super::race::Use;
 use super::{Lane, Machine};
 use crate::code::{ImageOp, ImageStep, Num, Pointer};
-use crate::interface::{Encoding, Format, ImageType};
 use crate::value::float::FloatOp;
 use crate::value::tracked::{integer_bounds, near};
-use crate::value::{Approx, Cell, Know, Operation, signed};
+use crate::value::{Approx, Cell, Operation, signed};
 use crate::{Cause, Invocation, Mode};
+use pipeline::interface::{Encoding, Format, ImageType};
 use spirv::Dim;
-
-/// How far from a value the level that stores it may be. Vulkan only recommends the nearest, which would be a half;
-/// this leaves room for a driver that passes colours through 16-bit floats.
-const LEVEL_TOLERANCE: f64 = 0.75;
 
 /// What a channel stores for a shader's value.
 pub fn encode(format: Format, cell: Cell, mode: Mode) -> Cell {
@@ -38,8 +34,8 @@ pub fn encode(format: Format, cell: Cell, mode: Mode) -> Cell {
             let top = f64::from(format.mask() >> u32::from(is_signed));
             let (bottom, level) = if is_signed { (-top, signed(bits, width) as f64) } else { (0.0, bits as f64) };
             let (low, high) = ((low * top).clamp(bottom, top), (high * top).clamp(bottom, top));
-            let tolerance = if width == 8 { LEVEL_TOLERANCE } else { 1.0 };
-            let (low, high) = ((low - tolerance).ceil().max(bottom), (high + tolerance).floor().min(top));
+            // Vulkan recommends the nearest level, and allows either neighbour.
+            let (low, high) = (low.floor(), high.ceil());
             match near(bits, (level - low) as u64, (high - level) as u64, width) {
                 // A range of signed levels may wrap within the channel, which a range of words cannot say.
                 cell if is_signed && (low <= -top || (low < 0.0 && high >= 0.0)) => cell.blurred(),
@@ -131,7 +127,7 @@ impl Machine<'_> {
                 let level = step.detail.map_or(Cell::exact(0), |level| lane.frame[level.reg.index()].settled());
                 let layers = if ty.dim == Dim::DimCube { size[2] / 6 } else { size[2] };
                 let sides = size[..image.axes()].iter().chain([&layers]);
-                let know = if level.is_exact() && level.bits != 0 { Know::Undefined } else { level.know };
+                let know = if level.is_exact() && level.bits != 0 { Cell::POISON.know } else { level.know };
                 cells.iter_mut().zip(sides).for_each(|(cell, &side)| *cell = Cell { bits: side.into(), know });
                 rough |= !level.is_exact() && !level.is_undefined();
             }
@@ -148,10 +144,9 @@ impl Machine<'_> {
                     lane.frame[step.value.reg.index()] = Cell { bits, ..handle };
                     return Ok(());
                 }
-                if let Some(texel) = texel {
-                    self.touch(lane, store, &(4 * texel..4 * texel + 4), Use::Read, step.volatile)?;
-                    cells = [0, 1, 2, 3].map(|channel| self.channel(&image, texel, channel));
-                }
+                let texel = texel.ok_or(Cause::OutOfBounds)?;
+                self.touch(lane, store, &(4 * texel..4 * texel + 4), Use::Read, step.volatile)?;
+                cells = [0, 1, 2, 3].map(|channel| self.channel(&image, texel, channel));
             }
         }
         for (place, cell) in lane.frame[step.value.reg.span(step.len)].iter_mut().zip(cells) {
@@ -207,7 +202,9 @@ impl Machine<'_> {
         let format = image.ty.format;
         let values =
             lane.frame[step.value.reg.span(step.len)].iter().copied().chain(std::iter::repeat(Cell::UNDEFINED));
-        let channels = &mut self.memory.stores[image.store].cells[texel..texel + format.channels as usize];
+        let (store, cells) = (&mut self.memory.stores[image.store], texel..texel + format.channels as usize);
+        store.note_written(cells.clone());
+        let channels = &mut store.cells[cells];
         channels.iter_mut().zip(values).for_each(|(place, value)| *place = encode(format, value, self.choices.mode));
         Ok(())
     }

@@ -1,12 +1,14 @@
 //! The memory that invocations share, and loads and stores.
 
 use super::race::{Clock, Contention, Shadow, Use};
-use super::{Lane, MAX_CELLS, Machine, Stop};
+use super::{Contended, Lane, MAX_CELLS, Machine, Stop};
+use crate::Cause;
 use crate::code::{Access, Code, Field, Pointer, Region, RegionIndex};
-use crate::interface::{ImageType, Resource, Slot};
-use crate::value::{Cell, Know, mask};
+use crate::value::tracked::moved;
+use crate::value::{Cell, Know, Lack, mask};
 use crate::volatile::{Touch, Trace};
-use crate::{Cause, Place};
+use pipeline::Place;
+use pipeline::interface::{ImageType, Resource, Slot};
 use rustc_hash::FxHashMap;
 use spirv::ExecutionModel;
 use std::ops::Range;
@@ -18,6 +20,8 @@ pub struct Store {
     pub slot: Option<Slot>,
     /// Set if it is an output.
     pub place: Option<Place>,
+    /// For an output, whether each cell has been written.
+    pub written: Vec<bool>,
     pub image: Option<(ImageType, [u32; 3])>,
     /// For workgroup memory, what each cell holds at the start.
     fresh: Option<Cell>,
@@ -45,6 +49,11 @@ impl Store {
         self.place.is_some() || self.fresh.is_some()
     }
 
+    #[inline]
+    pub fn note_written(&mut self, cells: Range<usize>) {
+        self.written.get_mut(cells).into_iter().flatten().for_each(|written| *written = true);
+    }
+
     /// The bytes of a scalar at an offset, or of its cell in workgroup memory.
     #[inline]
     pub fn bytes(&self, offset: u32, field: Field) -> Result<Range<usize>, Cause> {
@@ -65,7 +74,7 @@ impl Store {
                 let (low, high) = (word.settled(), self.cells[bytes.start / 4 + 1].settled());
                 let know = match (low.know, high.know) {
                     (Know::Exact, Know::Exact) => Know::Exact,
-                    (Know::Undefined, _) | (_, Know::Undefined) => Know::Undefined,
+                    (Know::Undefined(_), _) | (_, Know::Undefined(_)) => Know::Undefined(Lack::Either),
                     _ => Know::Unknown,
                 };
                 Cell { bits: high.bits << 32 | low.bits, know }
@@ -75,7 +84,7 @@ impl Store {
                 let know = match (undefined & part, unknown & part) {
                     (0, 0) => Know::Exact,
                     (0, _) => Know::Unknown,
-                    _ => Know::Undefined,
+                    _ => Know::Undefined(Lack::Either),
                 };
                 Cell { bits: word.bits >> (8 * (bytes.start % 4)) & mask(8 * len as u8), know }
             }
@@ -86,6 +95,7 @@ impl Store {
     #[inline]
     pub fn write(&mut self, bytes: &Range<usize>, cell: Cell) {
         let at = bytes.start / 4;
+        self.note_written(at..bytes.end.div_ceil(4));
         match bytes.len() {
             4 => self.cells[at] = cell,
             8 => self.cells[at..at + 2].copy_from_slice(&halves(cell)),
@@ -123,7 +133,7 @@ fn byte_masks(cell: Cell) -> (u8, u8) {
     match (cell.know, cell.settled().know) {
         (Know::Bytes { undefined, unknown }, _) => (undefined, unknown),
         (_, Know::Exact) => (0, 0),
-        (_, Know::Undefined) => (0b1111, 0),
+        (_, Know::Undefined(_)) => (0b1111, 0),
         _ => (0, 0b1111),
     }
 }
@@ -141,6 +151,10 @@ impl Memory {
             }
             _ => self.store_of(root) == Ok(store),
         }
+    }
+
+    pub fn epoch(&self, store: usize) -> u32 {
+        self.clock.epoch(self.stores[store].fresh.is_some())
     }
 
     /// Gives a workgroup its own memory, and says how many scalars that is.
@@ -198,6 +212,7 @@ impl Machine<'_> {
                 room.checked_sub(len).ok_or_else(|| Stop::Unsupported(format!("more than {limit} words of memory")))?;
             store.cells = words.iter().map(|&word| Cell::exact(word.into())).collect();
             store.cells.resize(len, Cell::UNDEFINED);
+            store.written = vec![false; if store.place.is_some() { len } else { 0 }];
             by_slot.extend(key.map(|key| (key, self.memory.stores.len())));
             self.memory.store_of.push(Some(self.memory.stores.len()));
             self.memory.stores.push(store);
@@ -233,7 +248,7 @@ impl Machine<'_> {
         let store = &mut self.memory.stores[index];
         store.poisoned |= store.is_writable();
         if store.poisoned && !self.code.atomics.is_empty() {
-            self.findings.contended.insert((index, None));
+            self.findings.contended.insert(Contended::Store(index));
         }
     }
 
@@ -298,7 +313,7 @@ impl Machine<'_> {
 
     fn field(&self, store: usize, access: &Access, index: u32) -> Result<Field, Cause> {
         match self.memory.stores[store].fresh {
-            Some(_) => Ok(Field { offset: index, width: 32 }),
+            Some(_) => Ok(Field::plain(index, 32)),
             None => self.code.fields.get((access.fields + index) as usize).copied().ok_or(Cause::BadPointer),
         }
     }
@@ -348,9 +363,11 @@ impl Machine<'_> {
             Target::Shared { .. } if lane.helper => {}
             Target::Shared { store, offset } => {
                 for index in 0..access.len {
-                    let bytes = self.memory.stores[store].bytes(offset, self.field(store, access, index)?)?;
+                    let (field, cell) = (self.field(store, access, index)?, lane.frame[(access.value + index).index()]);
+                    let bytes = self.memory.stores[store].bytes(offset, field)?;
                     self.touch(lane, store, &bytes, Use::Write, volatile)?;
-                    self.memory.stores[store].write(&bytes, lane.frame[(access.value + index).index()]);
+                    let cell = if !field.keeps_every_bit && self.tracks() { moved(cell, field.width) } else { cell };
+                    self.memory.stores[store].write(&bytes, cell);
                 }
             }
         }

@@ -7,17 +7,20 @@ mod image;
 mod memory;
 mod race;
 mod sample;
+mod seating;
 mod stage;
 mod subgroup;
 mod targets;
 
-pub use stage::{Seating, supplies_built_in};
+pub use seating::Seating;
+pub use stage::supplies_built_in;
 
 use crate::code::{BlockIndex, Code, Fenced, Pc, Pointer, Reg, Step};
 use crate::value::{Approx, Cell, Know, mask, signed};
-use crate::{Cause, Fault, Inputs, Interface, Invocation, Mode, Outcome, Run, Violation};
+use crate::{Cause, Fault, Invocation, Mode, Outcome, Run, Stop, Violation};
 use doubt::{Doubt, Doubts};
 use memory::Memory;
+use pipeline::{Inputs, Interface};
 use rand::{Rng, SeedableRng};
 use rustc_hash::FxHashSet;
 use std::rc::Rc;
@@ -33,16 +36,28 @@ pub struct Choices {
     pub seating: Seating,
     pub seed: u64,
     /// The [`Findings::contended`] of an earlier run.
-    pub contended: FxHashSet<Location>,
+    pub contended: FxHashSet<Contended>,
 }
 
-/// A store of shared memory, and a cell in it. With no cell, all of it.
-pub type Location = (usize, Option<usize>);
+/// Shared memory where the order of atomics is open.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Contended {
+    Store(usize),
+    Word {
+        store: usize,
+        word: usize,
+    },
+    /// Only between two barriers.
+    During {
+        store: usize,
+        word: usize,
+        epoch: u32,
+    },
+}
 
 #[derive(Default)]
 pub struct Findings {
-    /// Where the order of atomics is open.
-    pub contended: FxHashSet<Location>,
+    pub contended: FxHashSet<Contended>,
     pub used_subgroups: bool,
 }
 
@@ -52,13 +67,6 @@ enum Held {
     Nothing,
     Always(u64),
     Various,
-}
-
-/// Why a run ends early.
-enum Stop {
-    Fault(Fault),
-    OutOfFuel,
-    Unsupported(String),
 }
 
 /// An invocation in progress.
@@ -82,6 +90,8 @@ struct Lane {
     /// Whether correct drivers may differ on its being discarded.
     may_discard: bool,
     loop_turns: u64,
+    /// A hash of the way that it has gone since its whole workgroup last met.
+    path: u64,
 }
 
 /// How an invocation gives up its turn.
@@ -141,7 +151,7 @@ impl<'a> Machine<'a> {
         };
         let outcome = match machine.run_stage() {
             Ok(()) => Outcome::Finished(machine.results()),
-            Err(Stop::Fault(fault)) => Outcome::UndefinedBehaviour(fault),
+            Err(Stop::UndefinedBehaviour(fault)) => Outcome::UndefinedBehaviour(fault),
             Err(Stop::OutOfFuel) => Outcome::OutOfFuel,
             Err(Stop::Unsupported(feature)) => Outcome::Unsupported(feature),
         };
@@ -185,7 +195,13 @@ impl<'a> Machine<'a> {
             }
             _ => false,
         };
-        Stop::Fault(Fault { instruction: self.code.origins[at], invocation: lane.invocation, cause })
+        let subgroups = Some(self.choices.seating).filter(|&seating| seating != Seating::STRICT);
+        Stop::UndefinedBehaviour(Fault {
+            instruction: self.code.origins[at],
+            invocation: lane.invocation,
+            cause,
+            subgroups,
+        })
     }
 
     #[inline(always)]
@@ -193,6 +209,7 @@ impl<'a> Machine<'a> {
         let block = &self.code.blocks[index as usize];
         self.spend(block.cost)?;
         self.reached[index as usize] = true;
+        lane.path = (lane.path.rotate_left(23) ^ u64::from(index)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         if lane.doubt.as_ref().is_some_and(|(doubt, _)| doubt.join == Some(index)) {
             lane.leave_doubt();
         }
@@ -291,7 +308,8 @@ impl<'a> Machine<'a> {
             }
             Step::Require { condition, cause } => {
                 let condition = lane.frame[condition.index()];
-                self.address_part(condition)?;
+                self.address_part(condition)
+                    .map_err(|undefined| if cause == Cause::OutOfBounds { undefined } else { cause })?;
                 if condition.bits == 0 {
                     return Err(cause);
                 }
@@ -358,7 +376,7 @@ impl<'a> Machine<'a> {
         }
         match value.settled().know {
             Know::Exact => {}
-            Know::Undefined => return Err(Cause::UndefinedBranch),
+            Know::Undefined(_) => return Err(Cause::UndefinedBranch),
             _ => self.enter_doubt(lane, block),
         }
         Ok(())

@@ -29,6 +29,11 @@ impl Clock {
         }
     }
 
+    /// When this kind of memory was last ordered. Atomics of one workgroup contend only between two such times.
+    pub fn epoch(self, workgroup_memory: bool) -> u32 {
+        self.view(0, workgroup_memory).synced.max(self.group_start)
+    }
+
     pub fn view(self, invocation: u32, workgroup_memory: bool) -> View {
         let synced = if workgroup_memory { self.workgroup_synced } else { self.device_synced };
         View { invocation, now: self.now, group_start: self.group_start, synced }
@@ -106,6 +111,8 @@ pub enum Use {
 pub struct Contention {
     /// Their order shows in what they return.
     pub unordered: bool,
+    /// With another workgroup, so that no barrier settles it.
+    pub across_groups: bool,
     pub unordered_writes: bool,
     pub mixed_kinds: bool,
 }
@@ -124,7 +131,9 @@ impl Shadow {
         if !ordered || !view.sees_write(self.write) {
             return Err(Cause::DataRace);
         }
-        let mut contention = Contention { unordered: !after_atomic_write, ..Contention::default() };
+        let across_groups =
+            [self.atomic_write, self.atomic_read].iter().any(|it| (1..view.group_start).contains(&it.time));
+        let mut contention = Contention { unordered: !after_atomic_write, across_groups, ..Contention::default() };
         match usage {
             Use::Read => self.read = view.merged(self.read, after_read),
             Use::Write => self.write = view.merged(self.write, true),

@@ -3,8 +3,9 @@
 use super::{Lane, Machine, Stop};
 use crate::Invocation;
 use crate::code::Fenced;
-use crate::interface::{Number, StageComponent};
 use crate::value::{Approx, Cell};
+use pipeline::Number;
+use pipeline::interface::StageComponent;
 use smallvec::SmallVec;
 use spirv::{BuiltIn, ExecutionModel};
 
@@ -12,44 +13,6 @@ use spirv::{BuiltIn, ExecutionModel};
 const MAX_WORKGROUP: u64 = 1 << 16;
 /// The error of interpolation, relative to the largest value at a corner. Vulkan gives no bound; this is 16 ULP.
 const INTERPOLATION_ERROR: f64 = 16.0 * f32::EPSILON as f64;
-
-/// How a workgroup is split into subgroups.
-#[derive(Clone, Copy, Debug)]
-pub struct Seating {
-    size: u32,
-    /// Deals the invocations out in turn, from the last, where most drivers fill each subgroup in order.
-    dealt: bool,
-}
-
-impl Seating {
-    pub const STRICT: Seating = Seating::in_order(8);
-    pub const OTHERS: [Seating; 7] = [
-        Seating::in_order(4),
-        Seating::in_order(16),
-        Seating::in_order(32),
-        Seating::in_order(64),
-        Seating::in_order(128),
-        Seating { size: 4, dealt: true },
-        Seating { size: 32, dealt: true },
-    ];
-
-    const fn in_order(size: u32) -> Seating {
-        Seating { size, dealt: false }
-    }
-
-    /// The subgroup and the seat of one of `count` invocations.
-    fn place(self, number: u32, count: u32) -> (u32, u32) {
-        let (turn, subgroups) = (count - 1 - number, count.div_ceil(self.size));
-        if self.dealt { (turn % subgroups, turn / subgroups) } else { (number / self.size, number % self.size) }
-    }
-
-    pub(super) fn members(self, subgroup: u32, count: u32) -> u32 {
-        match self.dealt {
-            true => (count - subgroup).div_ceil(count.div_ceil(self.size)),
-            false => (count - subgroup * self.size).min(self.size),
-        }
-    }
-}
 
 fn depends_on_subgroups(built_in: BuiltIn) -> bool {
     use BuiltIn::*;
@@ -121,7 +84,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn subgroup_size(&self) -> u32 {
-        self.choices.seating.size
+        self.choices.seating.size()
     }
 
     fn start(&mut self, invocation: Invocation, (subgroup, seat): (u32, u32), helper: bool) -> Lane {
@@ -138,6 +101,7 @@ impl Machine<'_> {
             doubt: None,
             may_discard: false,
             loop_turns: 0,
+            path: 0,
         };
         // A helper takes no number, so the others' do not depend on whether the shader needs helpers.
         self.started = self.started.wrapping_add(u32::from(!helper));
@@ -230,7 +194,9 @@ impl Machine<'_> {
         let (all, own) = (u128::MAX >> (128 - size), 1u128 << lane.seat);
         let value = match built_in {
             BuiltIn::SubgroupSize => size.into(),
-            BuiltIn::NumSubgroups => volume(self.interface.workgroup_size).div_ceil(size.into()).into(),
+            BuiltIn::NumSubgroups => {
+                self.choices.seating.subgroups(volume(self.interface.workgroup_size) as u32).into()
+            }
             BuiltIn::SubgroupId => lane.subgroup.into(),
             BuiltIn::SubgroupEqMask => own,
             BuiltIn::SubgroupLtMask => own - 1,

@@ -12,7 +12,7 @@ type Cells = SmallVec<[Cell; 4]>;
 /// A value that depends on all of `parts`, and is known only as well as the least known of them.
 fn derived(bits: u64, parts: impl IntoIterator<Item = Cell>) -> Cell {
     let worse = |know, part: Cell| match (know, part.settled().know) {
-        (Know::Undefined, _) | (_, Know::Undefined) => Know::Undefined,
+        (Know::Undefined(_), _) | (_, Know::Undefined(_)) => Cell::UNDEFINED.know,
         (Know::Exact, Know::Exact) => Know::Exact,
         _ => Know::Unknown,
     };
@@ -65,7 +65,9 @@ impl Machine<'_> {
         let in_quad = self.interface.stage == ExecutionModel::Fragment
             && matches!(op, SubgroupOp::Read(Source::QuadIndex | Source::QuadSwap));
         // Vulkan does not say who is active once control flow has diverged, nor how other stages fill a subgroup.
-        let sure = (is_compute || in_quad) && lanes.len() == members as usize && !lanes.iter().any(Lane::is_in_doubt);
+        let together = lanes.len() == members as usize
+            && (self.reconverges() || lanes.iter().all(|lane| lane.path == lanes[0].path));
+        let sure = (is_compute || in_quad) && together && !lanes.iter().any(Lane::is_in_doubt);
         let results: Vec<Cells> =
             lanes.iter().map(|lane| self.subgroup_result(lanes, lane, op, from, len, operand)).collect();
         self.fuel_left = self.fuel_left.saturating_sub((lanes.len() * lanes.len() / 16) as u64);
@@ -74,6 +76,12 @@ impl Machine<'_> {
                 *place = if self.tracks() && !sure { Cell::unknown(cell.bits) } else { cell };
             }
         }
+    }
+
+    /// Whether a subgroup that has diverged meets again where it can. Otherwise only a whole workgroup has to.
+    fn reconverges(&self) -> bool {
+        use spirv::ExecutionMode::{MaximallyReconvergesKHR, SubgroupUniformControlFlowKHR};
+        self.interface.modes.iter().any(|mode| matches!(mode, MaximallyReconvergesKHR | SubgroupUniformControlFlowKHR))
     }
 
     fn subgroup_result(&self, lanes: &[Lane], own: &Lane, op: SubgroupOp, from: Num, len: u32, operand: Reg) -> Cells {
@@ -121,14 +129,13 @@ impl Machine<'_> {
                     .map(|cell| if chosen.is_exact() { cell } else { Cell { bits: cell.bits, ..chosen } })
                     .collect()
             }
-            SubgroupOp::Combine { scan: Scan::Clustered(cluster), .. } if cluster > size => {
-                smallvec![Cell::UNDEFINED; len as usize]
-            }
-            SubgroupOp::Combine { op, identity, scan } => {
+            SubgroupOp::Combine { op, identity, scan, relaxed } => {
                 let component = |index| {
                     let parts = lanes.iter().filter(|lane| scan.includes(own.seat, lane.seat));
                     let parts = parts.map(|lane| lane.frame[(from.reg + index).index()]);
-                    parts.reduce(|a, b| op.apply(a, b, from.width, self.choices.mode)).unwrap_or(Cell::exact(identity))
+                    parts
+                        .reduce(|a, b| op.apply(a, b, from.width, relaxed, self.choices.mode))
+                        .unwrap_or(Cell::exact(identity))
                 };
                 (0..len).map(component).collect()
             }

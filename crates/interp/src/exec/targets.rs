@@ -3,30 +3,41 @@
 use super::image::encode;
 use super::memory::halves;
 use super::{Lane, MAX_CELLS, Machine, Stop};
-use crate::interface::{ColourTarget, Format, Number, StageComponent};
 use crate::value::float::FloatOp;
-use crate::value::int::IntOp;
 use crate::value::{Approx, Cell, Operation};
-use crate::{Allowed, Invocation, Outputs, Place, Results};
+use crate::{Invocation, Results};
+use pipeline::interface::{ColourTarget, Format, StageComponent};
+use pipeline::scalar::IntOp;
+use pipeline::{Allowed, Number, Outputs, Place};
 use spirv::BuiltIn;
-use std::collections::BTreeSet;
 
-/// The outputs of a fragment or vertex shader: each word with its strict value.
+#[derive(Clone, Copy)]
+struct Word {
+    strict: u32,
+    allowed: Allowed,
+    written: bool,
+}
+
+impl Word {
+    const CLEARED: Word = Word { strict: 0, allowed: Allowed::Exact(0), written: false };
+}
+
+/// The outputs of a fragment or vertex shader.
 #[derive(Default)]
 pub struct Targets {
-    words: Outputs<(u32, Allowed)>,
+    words: Outputs<Word>,
     colours: Vec<ColourTarget>,
 }
 
 impl Targets {
-    fn put(&mut self, place: Place, start: usize, words: impl IntoIterator<Item = (u32, Allowed)>) {
+    fn put(&mut self, place: Place, start: usize, words: impl IntoIterator<Item = Word>) {
         let target = self.words.words.get_mut(&place).and_then(|words| words.get_mut(start..));
         target.into_iter().flatten().zip(words).for_each(|(place, word)| *place = word);
     }
 }
 
-fn word(cell: Cell) -> (u32, Allowed) {
-    (cell.bits as u32, Allowed::of(cell))
+fn word(cell: Cell) -> Word {
+    Word { strict: cell.bits as u32, allowed: cell.allowed(), written: true }
 }
 
 fn place_of(target: &ColourTarget) -> (Place, usize) {
@@ -53,7 +64,7 @@ impl Machine<'_> {
             return Err(Stop::Unsupported(format!("more than {MAX_CELLS} words of stage outputs")));
         }
         self.targets.words =
-            places.into_iter().map(|(place, each)| (place, vec![(0, Allowed::Exact(0)); each * count])).collect();
+            places.into_iter().map(|(place, each)| (place, vec![Word::CLEARED; each * count])).collect();
         Ok(())
     }
 
@@ -122,19 +133,21 @@ impl Machine<'_> {
         let mask = self.built_in_output(lane, BuiltIn::SampleMask).map(Cell::settled);
         let discarded = lane.helper || mask.is_some_and(|mask| !mask.is_undefined() && mask.bits & 1 == 0);
         let unsure = lane.may_discard || (self.tracks() && !lane.helper && mask.is_some_and(|mask| !mask.is_exact()));
-        let shown = |(value, allowed): (u32, Allowed)| match (discarded, unsure) {
-            (true, false) => (0, Allowed::Exact(0)),
-            (true, true) => (0, Allowed::Unknown),
-            (false, true) => (value, Allowed::Unknown),
-            (false, false) => (value, allowed),
+        let shown = |word: Word| {
+            let word = if discarded { Word::CLEARED } else { word };
+            if unsure { Word { allowed: Allowed::Unknown, ..word } } else { word }
         };
         for index in 0..self.targets.colours.len() {
             let target = self.targets.colours[index];
             let (cells, (place, each)) = (self.location(lane, target.location, true), place_of(&target));
             if target.is_pixels() {
                 let bytes = cells.map(|cell| encode(Format::RGBA8, cell, self.choices.mode));
-                let value = u32::from_le_bytes(bytes.map(|byte| byte.bits as u8));
-                self.targets.put(place, pixel, [shown((value, Allowed::of_bytes(bytes)))]);
+                let strict = u32::from_le_bytes(bytes.map(|byte| byte.bits as u8));
+                self.targets.put(
+                    place,
+                    pixel,
+                    [shown(Word { strict, allowed: Cell::allowed_of_bytes(bytes), written: true })],
+                );
             } else {
                 let stored = cells.map(|cell| encode(Format::wide(target.number), cell, self.choices.mode));
                 self.targets.put(place, each * pixel, stored.map(word).map(shown));
@@ -160,18 +173,20 @@ impl Machine<'_> {
     }
 
     pub(super) fn results(&mut self) -> Results {
-        let (mut outputs, mut allowed, mut changed) = (Outputs::default(), Outputs::default(), BTreeSet::new());
-        let mut add = |place, words: &mut dyn Iterator<Item = (u32, Allowed)>, before: &[u32], unknown: bool| {
-            let (values, mut known): (Vec<u32>, Vec<Allowed>) = words.unzip();
+        let mut results = Results { volatile: self.memory.finish_trace(), ..Results::default() };
+        let mut add = |place, words: &mut dyn Iterator<Item = Word>, before: &[u32], unknown: bool| {
+            let (strict, mut allowed, written): (Vec<u32>, Vec<Allowed>, Vec<bool>) =
+                words.map(|word| (word.strict, word.allowed, word.written)).collect();
             if unknown {
-                known.fill(Allowed::Unknown);
+                allowed.fill(Allowed::Unknown);
             }
             let before = before.iter().chain(std::iter::repeat(&0));
-            if known.iter().zip(before).any(|(known, &before)| !known.admits(before)) {
-                changed.insert(place);
+            if allowed.iter().zip(before).any(|(allowed, &before)| !allowed.admits(before)) {
+                results.changed.insert(place);
             }
-            outputs.words.insert(place, values);
-            allowed.words.insert(place, known);
+            results.outputs.words.insert(place, strict);
+            results.allowed.words.insert(place, allowed);
+            results.written.words.insert(place, written);
         };
         for (place, words) in std::mem::take(&mut self.targets.words.words) {
             add(place, &mut words.into_iter(), &[], self.lost);
@@ -183,9 +198,11 @@ impl Machine<'_> {
                 _ => None,
             };
             if let Some((place, before)) = store.place.zip(before) {
-                add(place, &mut store.cells.iter().copied().map(word), before, self.lost || store.poisoned);
+                let mut words =
+                    store.cells.iter().zip(&store.written).map(|(&cell, &written)| Word { written, ..word(cell) });
+                add(place, &mut words, before, self.lost || store.poisoned);
             }
         }
-        Results { outputs, allowed, volatile: self.memory.finish_trace(), changed }
+        results
     }
 }

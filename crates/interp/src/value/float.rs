@@ -1,8 +1,9 @@
 //! Float operations as strict mode evaluates them: each rounded to nearest, with denormals, and with one NaN.
 
-use super::{Operation, Trouble, Width, mask, signed};
+use super::{Operation, Trouble, mask, signed};
 use crate::Cause;
-use half::f16;
+use pipeline::scalar::quantized;
+pub use pipeline::scalar::{from_f64, to_f64};
 use std::cmp::Ordering;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,6 +11,8 @@ pub enum FloatOp {
     Add,
     Sub,
     Mul,
+    /// A value times itself.
+    Square,
     Div,
     Rem,
     Mod,
@@ -53,8 +56,14 @@ pub enum FloatOp {
     IsInf,
     /// True when the relation of the operands is one of these.
     Compare(Relations),
-    /// Passes the bits on. It marks where `RelaxedPrecision` applies to a value that is only moved.
-    Keep,
+    /// These four pass the bits on, and change what is known. Here `RelaxedPrecision` applies to the value.
+    Relax,
+    /// A NaN, an infinity or -0 need not get past here.
+    Move,
+    /// What follows is not rearranged with what came before.
+    Seal,
+    /// Drivers differ on the value.
+    Forget,
     Convert,
     ToSigned,
     ToUnsigned,
@@ -69,28 +78,6 @@ pub const EQUAL: Relations = 2;
 pub const GREATER: Relations = 4;
 pub const UNORDERED: Relations = 8;
 
-#[inline]
-pub fn to_f64(bits: u64, width: Width) -> f64 {
-    match width {
-        32 => f64::from(f32::from_bits(bits as u32)),
-        16 => f16::from_bits(bits as u16).to_f64(),
-        _ => f64::from_bits(bits),
-    }
-}
-
-#[inline]
-pub fn from_f64(value: f64, width: Width) -> u64 {
-    match (width, value.is_nan()) {
-        (32, false) => u64::from((value as f32).to_bits()),
-        (32, true) => 0x7FC0_0000,
-        // Through `f32` on every processor, so that results do not depend on which one it is.
-        (16, false) => u64::from(f16::from_f32(value as f32).to_bits()),
-        (16, true) => 0x7E00,
-        (_, false) => value.to_bits() & mask(width),
-        (_, true) => 0x7FF8_0000_0000_0000 & mask(width),
-    }
-}
-
 impl Operation<FloatOp> {
     #[inline]
     pub fn strict(self, a: u64, b: u64) -> Result<u64, Trouble> {
@@ -99,7 +86,7 @@ impl Operation<FloatOp> {
         let value = match self.op {
             FloatOp::Add => x + y,
             FloatOp::Sub => x - y,
-            FloatOp::Mul => x * y,
+            FloatOp::Mul | FloatOp::Square => x * y,
             FloatOp::Div => x / y,
             _ => return self.strict_other(a, b, x, y),
         };
@@ -109,10 +96,10 @@ impl Operation<FloatOp> {
     fn strict_other(self, a: u64, b: u64, x: f64, y: f64) -> Result<u64, Trouble> {
         use FloatOp::*;
         if self.op.is_undefined_for(x, y) {
-            return Err(Trouble::UndefinedValue);
+            return Err(Trouble::Poison);
         }
         let value = match self.op {
-            Keep => return Ok(a),
+            Relax | Move | Seal | Forget => return Ok(a),
             IsNan => return Ok(x.is_nan().into()),
             IsInf => return Ok(x.is_infinite().into()),
             Compare(relations) => return Ok((relations & relation(x, y) != 0).into()),
@@ -130,7 +117,7 @@ impl Operation<FloatOp> {
                 };
                 let value = libm::ldexp(x, (b as i64).clamp(-4096, 4096) as i32);
                 if b as i64 > limit || to_f64(from_f64(value, self.out), self.out).is_infinite() {
-                    return Err(Trouble::UndefinedValue);
+                    return Err(Trouble::Poison);
                 }
                 value
             }
@@ -220,8 +207,7 @@ impl FloatOp {
             Acosh => libm::acosh(x),
             Atanh => libm::atanh(x),
             Significand => libm::frexp(x).0,
-            Quantize if x.abs() < f16::MIN_POSITIVE.to_f64() => 0.0f64.copysign(x),
-            Quantize => f16::from_f32(x as f32).to_f64(),
+            Quantize => quantized(x),
             _ => x,
         }
     }

@@ -1,15 +1,15 @@
 //! Scalars, what is known about them, and the operations on them.
 
+mod allowed;
 pub mod float;
-pub mod int;
+mod functions;
+mod precision;
 mod rounding;
 pub mod tracked;
 
 use crate::Cause;
+pub use pipeline::scalar::{Width, mask, signed};
 pub use rounding::{Approx, Rounding};
-
-/// The bits in a scalar: 1 for a Boolean, else 8, 16, 32 or 64.
-pub type Width = u8;
 
 /// One scalar: the value that strict mode gives it, and how far a correct driver may be from that.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,7 +22,7 @@ pub struct Cell {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Know {
     Exact,
-    Undefined,
+    Undefined(Lack),
     /// Correct drivers differ on it, and for some it may be undefined. So nothing that depends on it has bounds.
     Unknown,
     /// An integer within this distance of the strict value, wrapping, or a Boolean that may be either.
@@ -39,15 +39,33 @@ pub enum Know {
     },
 }
 
+/// How a value comes to be undefined, from the mildest. It decides what is left after `& 0` and the like.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Lack {
+    /// From `OpUndef`: some value, perhaps another at each use. Nothing is left.
+    Undef,
+    /// Such as an unwritten variable, which has been the one and the other in revisions of SPIR-V. What is left is
+    /// unknown, so it neither holds a driver to a value nor accuses a compiler.
+    Either,
+    /// From operands outside a domain. It spreads through every instruction but a choice of something else.
+    Poison,
+}
+
 /// Why an operation has no result.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Trouble {
-    UndefinedValue,
+    Poison,
     UndefinedBehaviour(Cause),
 }
 
 impl Cell {
-    pub const UNDEFINED: Cell = Cell { bits: 0, know: Know::Undefined };
+    pub const UNDEF: Cell = Cell::lacking(Lack::Undef);
+    pub const UNDEFINED: Cell = Cell::lacking(Lack::Either);
+    pub const POISON: Cell = Cell::lacking(Lack::Poison);
+
+    pub const fn lacking(lack: Lack) -> Cell {
+        Cell { bits: 0, know: Know::Undefined(lack) }
+    }
 
     #[inline]
     pub const fn exact(bits: u64) -> Cell {
@@ -65,7 +83,11 @@ impl Cell {
 
     #[inline]
     pub fn is_undefined(self) -> bool {
-        matches!(self.know, Know::Undefined)
+        matches!(self.know, Know::Undefined(_))
+    }
+
+    pub fn lack(self) -> Option<Lack> {
+        if let Know::Undefined(lack) = self.know { Some(lack) } else { None }
     }
 
     /// The cell as an integer: exact, near, unknown or undefined.
@@ -73,7 +95,7 @@ impl Cell {
         let know = match self.know {
             Know::Float(rounding) => rounding.as_integer(self.bits),
             Know::Bytes { undefined: 0, .. } => Know::Unknown,
-            Know::Bytes { .. } => Know::Undefined,
+            Know::Bytes { .. } => Know::Undefined(Lack::Either),
             know => know,
         };
         Cell { know, ..self }
@@ -97,14 +119,12 @@ impl Cell {
     }
 }
 
-#[inline]
-pub fn mask(width: Width) -> u64 {
-    u64::MAX >> (64 - width)
-}
-
-#[inline]
-pub fn signed(bits: u64, width: Width) -> i64 {
-    (bits << (64 - width)) as i64 >> (64 - width)
+/// Whether float arithmetic may be fused and regrouped with its neighbours.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    Free,
+    /// As `NoContraction` says.
+    Fixed,
 }
 
 /// An operation on one or two scalars. One with a single operand is given it twice.
@@ -117,10 +137,11 @@ pub struct Operation<Op> {
     pub out: Width,
     /// Whether `RelaxedPrecision` lets a driver work in 16 bits.
     pub relaxed: bool,
+    pub order: Order,
 }
 
 impl<Op> Operation<Op> {
     pub fn new(op: Op, width: Width) -> Self {
-        Operation { op, width, out: width, relaxed: false }
+        Operation { op, width, out: width, relaxed: false, order: Order::Free }
     }
 }

@@ -2,20 +2,56 @@
 //!
 //! A driver may fuse, reassociate and distribute sums and products, so a bound on one order of evaluation is not
 //! enough. Each value also carries what its whole expression would come to with every term made positive. No order
-//! has a larger intermediate result, so that bounds the rounding of them all.
+//! has a larger sum on the way, so that bounds the rounding of them all.
 
-use super::float::{FloatOp, from_f64, to_f64};
+use super::float::{from_f64, to_f64};
+use super::precision::{Precision, power_of_two};
 use super::{Cell, Know, Width};
-use std::f64::consts::PI;
+
+/// `RelaxedPrecision` promises nothing from here up.
+const RELAXED_RANGE: f64 = 16384.0;
+/// How many roundings of an expression a compiler may carry over into another precision.
+const ROUNDINGS_IN_SIGHT: u32 = 8;
 
 /// The part of an [`Approx`] that is kept in a cell.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Rounding {
     spread: f32,
     magnitude: f32,
+    /// The upper half of a single.
+    ceiling: u16,
     roundings: u16,
     quantum: i16,
-    pub width: Width,
+    format: Format,
+    nonnegative: bool,
+}
+
+/// A width and a precision in one byte, which keeps a cell small.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Format {
+    Half,
+    Relaxed,
+    Single,
+    Double,
+}
+
+impl Format {
+    fn new(width: Width, precision: Precision) -> Format {
+        match (width, precision) {
+            (16, _) => Format::Half,
+            (32, Precision::Half) => Format::Relaxed,
+            (32, _) => Format::Single,
+            _ => Format::Double,
+        }
+    }
+
+    fn width(self) -> Width {
+        [16, 32, 32, 64][self as usize]
+    }
+
+    fn precision(self) -> Precision {
+        if self == Format::Relaxed { Precision::Half } else { Precision::of(self.width()) }
+    }
 }
 
 impl Rounding {
@@ -29,55 +65,12 @@ impl Rounding {
         if low == high {
             return Know::Exact;
         }
-        let (one, other) = (from_f64(low, self.width), from_f64(high, self.width));
+        let (one, other) = (from_f64(low, self.format.width()), from_f64(high, self.format.width()));
         match (bits.saturating_sub(one.min(other)).try_into(), one.max(other).saturating_sub(bits).try_into()) {
             (Ok(below), Ok(above)) => Know::Near { below, above },
             _ => Know::Unknown,
         }
     }
-}
-
-/// The least precision that a driver may work in. Vulkan asks no more of doubles than of singles.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Precision {
-    Half,
-    Single,
-}
-
-impl Precision {
-    pub fn of(width: Width) -> Precision {
-        if width == 16 { Precision::Half } else { Precision::Single }
-    }
-
-    fn pick<T>(self, half: T, single: T) -> T {
-        if self == Precision::Half { half } else { single }
-    }
-
-    fn digits(self) -> i32 {
-        self.pick(11, 24)
-    }
-
-    /// The most that one unit in the last place can be, relative to the value.
-    fn ulp(self) -> f64 {
-        power_of_two(1 - self.digits())
-    }
-
-    fn least_exponent(self) -> i32 {
-        self.pick(-14, -126)
-    }
-
-    /// Anything smaller may be flushed to zero.
-    fn tiny(self) -> f64 {
-        power_of_two(self.least_exponent())
-    }
-
-    fn huge(self) -> f64 {
-        self.pick(65504.0, f32::MAX.into())
-    }
-}
-
-fn power_of_two(exponent: i32) -> f64 {
-    f64::from_bits(((exponent.clamp(-1022, 1023) + 1023) as u64) << 52)
 }
 
 /// A finite float that drivers may disagree on. Operations give `None` where nothing can be said.
@@ -87,12 +80,16 @@ pub struct Approx {
     /// How far the expression may be from `value` because its leaves are uncertain.
     spread: f64,
     /// The expression with every term made positive.
-    magnitude: f64,
+    pub(super) magnitude: f64,
+    /// The most that any factors of a term come to, and at least 1. A compiler may multiply those first.
+    ceiling: f64,
     /// How many roundings one term may go through.
     roundings: u32,
     /// Every term is a multiple of two to this power.
     quantum: i32,
-    precision: Precision,
+    pub(super) precision: Precision,
+    /// Whether no term is negative, so that no order of evaluation gives less than zero.
+    nonnegative: bool,
 }
 
 /// The quantum of zero, which is a multiple of everything.
@@ -100,13 +97,15 @@ const NO_QUANTUM: i32 = 4096;
 
 impl Approx {
     /// A value that is not a sum or product, within `spread` of `value`.
-    fn leaf(value: f64, spread: f64, precision: Precision) -> Option<Approx> {
+    pub(super) fn leaf(value: f64, spread: f64, precision: Precision) -> Option<Approx> {
         let bits = value.to_bits();
         let exponent = (bits >> 52 & 0x7FF) as i32 - 1075;
         let quantum = if value == 0.0 { NO_QUANTUM } else { exponent + (bits | 1 << 52).trailing_zeros() as i32 };
         let flushed = if value.abs() < precision.tiny() { value.abs() } else { 0.0 };
         let spread = spread + flushed;
-        Approx { value, spread, magnitude: value.abs() + spread, roundings: 0, quantum, precision }.finite()
+        let (magnitude, nonnegative) = (value.abs() + spread, value >= spread);
+        Approx { value, spread, magnitude, ceiling: magnitude.max(1.0), roundings: 0, quantum, precision, nonnegative }
+            .finite()
     }
 
     /// A value that may be anywhere between the bounds.
@@ -114,44 +113,55 @@ impl Approx {
         if low.is_nan() || high.is_nan() {
             return None;
         }
-        Approx::leaf(value, (value - low).max(high - value).max(0.0), precision)
+        let leaf = Approx::leaf(value, (value - low).max(high - value).max(0.0), precision)?;
+        Some(Approx { nonnegative: low >= 0.0 && value >= 0.0, ..leaf })
     }
 
+    /// A cell's value, at the full precision of its width.
     pub fn of(cell: Cell, width: Width) -> Option<Approx> {
+        Approx::as_computed(cell, width)?.at(Precision::of(width))
+    }
+
+    /// The same at the precision that it was computed in.
+    pub(super) fn as_computed(cell: Cell, width: Width) -> Option<Approx> {
         match cell.know {
             Know::Exact => Approx::leaf(to_f64(cell.bits, width), 0.0, Precision::of(width)),
-            Know::Float(rounding) if rounding.width == width => Some(Approx::unpack(cell.bits, rounding)),
+            Know::Float(rounding) if rounding.format.width() == width => Some(Approx::unpack(cell.bits, rounding)),
             _ => None,
         }
     }
 
     fn unpack(bits: u64, rounding: Rounding) -> Approx {
         Approx {
-            value: to_f64(bits, rounding.width),
+            value: to_f64(bits, rounding.format.width()),
             spread: rounding.spread.into(),
             magnitude: rounding.magnitude.into(),
+            ceiling: f32::from_bits(u32::from(rounding.ceiling) << 16).into(),
             roundings: rounding.roundings.into(),
             quantum: rounding.quantum.into(),
-            precision: Precision::of(rounding.width),
+            precision: rounding.format.precision(),
+            nonnegative: rounding.nonnegative,
         }
     }
 
     /// The cell for a result whose strict value is `bits`.
     pub fn cell(approx: Option<Approx>, bits: u64, width: Width) -> Cell {
-        let value = to_f64(bits, width);
-        let precision = Precision::of(width);
-        let kept = approx.and_then(|approx| match approx.roundings > 0 && approx.precision == precision {
+        let Some(approx) = approx else { return Cell::unknown(bits) };
+        let (value, format) = (to_f64(bits, width), Format::new(width, approx.precision));
+        let kept = match approx.roundings > 0 && approx.precision == format.precision() {
             true => value.is_finite().then_some(approx),
-            false => Approx::between(value, approx.bounds(), precision),
-        });
+            false => Approx::between(value, approx.bounds(), format.precision()),
+        };
         let Some(approx) = kept else { return Cell::unknown(bits) };
         let upwards = |x: f64| if f64::from(x as f32) < x { (x as f32).next_up() } else { x as f32 };
         let rounding = Rounding {
             spread: upwards(approx.spread),
             magnitude: upwards(approx.magnitude),
+            ceiling: upwards(approx.ceiling).to_bits().div_ceil(1 << 16) as u16,
             roundings: approx.roundings as u16,
             quantum: approx.quantum.clamp(-NO_QUANTUM, NO_QUANTUM) as i16,
-            width,
+            format,
+            nonnegative: approx.nonnegative,
         };
         Cell { bits, know: Know::Float(rounding) }
     }
@@ -159,17 +169,19 @@ impl Approx {
     fn finite(self) -> Option<Approx> {
         // Past this many roundings the error is no longer linear in their number.
         let linear = f64::from(self.roundings) * self.precision.ulp() <= 0.125 && self.roundings <= u16::MAX.into();
-        (self.magnitude <= self.precision.huge() && linear).then_some(self)
+        let huge = self.precision.huge();
+        (self.magnitude <= huge && self.ceiling <= huge && linear).then_some(self)
     }
 
     /// Whether every intermediate result, in any order, fits the format.
-    fn never_rounds(&self) -> bool {
-        self.spread == 0.0
-            && self.quantum >= self.precision.least_exponent()
-            && self.magnitude <= power_of_two(self.quantum + self.precision.digits())
+    pub(super) fn never_rounds(&self) -> bool {
+        let room = power_of_two(self.quantum + self.precision.digits());
+        // For doubles, the magnitude may itself have been rounded down to the limit.
+        let fits = self.magnitude < room || (self.magnitude == room && self.precision != Precision::Double);
+        self.spread == 0.0 && self.quantum >= self.precision.least_exponent() && fits
     }
 
-    fn radius(&self) -> f64 {
+    pub(super) fn radius(&self) -> f64 {
         if self.never_rounds() {
             return 0.0;
         }
@@ -179,7 +191,8 @@ impl Approx {
 
     pub fn bounds(&self) -> (f64, f64) {
         let radius = self.radius();
-        (self.value - radius, self.value + radius)
+        let low = self.value - radius;
+        (if self.nonnegative { low.max(0.0) } else { low }, self.value + radius)
     }
 
     pub fn is_certain(&self) -> bool {
@@ -198,7 +211,7 @@ impl Approx {
     }
 
     pub fn negated(self) -> Approx {
-        Approx { value: -self.value, ..self }
+        Approx { value: -self.value, nonnegative: self.magnitude == 0.0, ..self }
     }
 
     pub fn plus(self, other: Approx) -> Option<Approx> {
@@ -208,6 +221,8 @@ impl Approx {
             value: self.value + other.value,
             spread: self.spread + other.spread,
             magnitude: self.magnitude + other.magnitude,
+            ceiling: self.ceiling.max(other.ceiling).max(self.magnitude + other.magnitude),
+            nonnegative: self.nonnegative && other.nonnegative,
             roundings: more + fewer.min(16) + 1,
             quantum: self.quantum.min(other.quantum),
             precision: self.precision,
@@ -221,42 +236,96 @@ impl Approx {
 
     pub fn times(self, other: Approx) -> Option<Approx> {
         let reach = |x: &Approx| if x.magnitude == 0.0 { 0.0 } else { x.value.abs() + x.radius() };
-        let magnitude = self.magnitude * other.magnitude;
+        let (magnitude, ceiling) = (self.magnitude * other.magnitude, self.ceiling * other.ceiling);
+        let quantum = if magnitude == 0.0 { NO_QUANTUM } else { self.quantum + other.quantum };
+        // Of three factors, the two small ones may be multiplied first, and flushed to zero.
+        let tiny = self.precision.tiny();
+        let may_flush = self.roundings + other.roundings > 0 && power_of_two(quantum) < tiny * ceiling;
+        let flushed = if may_flush { magnitude.min(tiny * ceiling) } else { 0.0 };
         Approx {
             value: self.value * other.value,
-            spread: reach(&self) * other.spread + reach(&other) * self.spread,
+            spread: reach(&self) * other.spread + reach(&other) * self.spread + flushed,
             magnitude,
+            ceiling,
             roundings: self.roundings + other.roundings + 1,
-            quantum: if magnitude == 0.0 { NO_QUANTUM } else { self.quantum + other.quantum },
+            quantum,
             precision: self.precision,
+            nonnegative: self.nonnegative && other.nonnegative,
         }
         .rounded()
     }
 
-    fn constant(self, value: f64) -> Option<Approx> {
+    /// The square of a sum may be multiplied out, and then come to less than zero.
+    pub(super) fn squared(self) -> Option<Approx> {
+        Some(Approx { nonnegative: self.nonnegative || self.roundings == 0, ..self.times(self)? })
+    }
+
+    pub(super) fn constant(self, value: f64) -> Option<Approx> {
         Approx::leaf(value, 0.0, self.precision)
     }
 
     /// The value after an error of so many units in the last place, and an absolute one.
     pub fn widened(self, ulps: f64, absolute: f64) -> Option<Approx> {
+        self.widened_by(ulps * self.precision.coarse_ulp(), absolute)
+    }
+
+    /// The value after it has been rounded either way.
+    pub(super) fn rounded_anyhow(self) -> Option<Approx> {
+        self.widened_by(self.precision.ulp(), 0.0)
+    }
+
+    fn widened_by(self, relative: f64, absolute: f64) -> Option<Approx> {
         let radius = self.radius();
-        let error = ulps * self.precision.ulp() * (self.value.abs() + radius) + absolute;
-        Approx::leaf(self.value, radius + error + self.precision.tiny(), self.precision)
+        let error = relative * (self.value.abs() + radius) + absolute;
+        let leaf = Approx::leaf(self.value, radius + error + self.precision.tiny(), self.precision)?;
+        Some(Approx { nonnegative: leaf.nonnegative || (absolute == 0.0 && self.bounds().0 >= 0.0), ..leaf })
     }
 
     /// The value after it has, perhaps, been rounded to another precision.
     pub fn converted(self, precision: Precision) -> Option<Approx> {
         let converted = Approx::between(self.value, self.bounds(), precision)?;
-        if converted.never_rounds() { Some(converted) } else { converted.widened(1.0, 0.0) }
+        if converted.never_rounds() { Some(converted) } else { converted.rounded_anyhow() }
     }
 
-    /// The value where `RelaxedPrecision` applies, which also narrows the range.
-    pub fn relaxed(self) -> Option<Approx> {
-        self.converted(Precision::Half).filter(|relaxed| relaxed.magnitude < 16384.0)
+    /// The value as an operand of arithmetic in another precision. Unlike a conversion, which is an instruction of its
+    /// own, that does not keep a compiler from regrouping its terms with those that it meets.
+    pub(super) fn at(self, precision: Precision) -> Option<Approx> {
+        let (spread, narrows) = (self.radius(), precision < self.precision);
+        match self.roundings.min(ROUNDINGS_IN_SIGHT) {
+            _ if precision == self.precision => Some(self),
+            0 if narrows => self.converted(precision),
+            roundings if narrows => Approx { spread, roundings: roundings + 1, precision, ..self }.rounded(),
+            roundings => Approx {
+                spread,
+                magnitude: self.magnitude.max(self.value.abs() + spread),
+                roundings,
+                precision,
+                ..self
+            }
+            .finite(),
+        }
+    }
+
+    /// The value after it has been moved under `RelaxedPrecision`.
+    pub(super) fn relaxed(self) -> Option<Approx> {
+        if self.precision == Precision::Half {
+            return self.is_in_relaxed_range().then_some(self);
+        }
+        let cut = self.converted(Precision::Half).filter(Approx::is_in_relaxed_range)?;
+        let spread = self.spread + (cut.radius() - self.radius());
+        Some(if self.roundings == 0 {
+            cut
+        } else {
+            Approx { spread, magnitude: self.magnitude.max(cut.magnitude), ..self }
+        })
+    }
+
+    pub(super) fn is_in_relaxed_range(&self) -> bool {
+        self.magnitude.max(self.ceiling) < RELAXED_RANGE
     }
 
     /// The image under a function that only rises or only falls between the bounds.
-    fn mapped(self, function: impl Fn(f64) -> f64) -> Option<Approx> {
+    pub(super) fn mapped(self, function: impl Fn(f64) -> f64) -> Option<Approx> {
         let (low, high) = self.bounds();
         let (one, other) = (function(low), function(high));
         if !one.is_finite() || !other.is_finite() {
@@ -265,54 +334,8 @@ impl Approx {
         Approx::between(function(self.value), (one.min(other), one.max(other)), self.precision)
     }
 
-    fn excludes_zero(self) -> bool {
-        let (low, high) = self.bounds();
-        low > 0.0 || high < 0.0
-    }
-
-    fn over(self, divisor: Approx) -> Option<Approx> {
-        if !divisor.excludes_zero() || divisor.magnitude > 1.0 / self.precision.tiny() {
-            return None;
-        }
-        self.times(divisor.mapped(f64::recip)?.widened(2.5, 0.0)?)
-    }
-
-    fn exponential(self, op: FloatOp) -> Option<Approx> {
-        self.mapped(|x| op.real(x, x))?.widened(3.0 + 2.0 * (self.value.abs() + self.radius()), 0.0)
-    }
-
-    fn logarithm(self, op: FloatOp) -> Option<Approx> {
-        self.mapped(|x| op.real(x, x))?.widened(3.0, power_of_two(self.precision.pick(-7, -21)))
-    }
-
-    fn sqrt(self) -> Option<Approx> {
-        // The reciprocal of an inverse square root.
-        if self.magnitude == 0.0 { self.constant(0.0) } else { self.mapped(f64::sqrt)?.widened(5.0, 0.0) }
-    }
-
-    /// A sine or cosine. Vulkan bounds their error only within half a turn of zero.
-    fn wave(self, op: FloatOp) -> Option<Approx> {
-        let error = self.radius() + power_of_two(self.precision.pick(-7, -11));
-        if self.value.abs() + self.radius() > PI * (1.0 + 64.0 * Precision::Single.ulp()) {
-            return None;
-        }
-        Approx::leaf(op.real(self.value, 0.0), error, self.precision)
-    }
-
-    fn angle_error(self) -> Option<Approx> {
-        self.widened(self.precision.pick(5.0, 4096.0), power_of_two(self.precision.pick(-7, -11)))
-    }
-
-    fn atan2(self, x: Approx) -> Option<Approx> {
-        // The angle jumps across the negative x axis.
-        if !self.excludes_zero() && x.bounds().0 <= 0.0 {
-            return None;
-        }
-        self.corners(x, libm::atan2)?.angle_error()
-    }
-
     /// The image under a function whose extremes lie at the corners of the two ranges.
-    fn corners(self, other: Approx, function: impl Fn(f64, f64) -> f64) -> Option<Approx> {
+    pub(super) fn corners(self, other: Approx, function: impl Fn(f64, f64) -> f64) -> Option<Approx> {
         let ((a, b), (c, d)) = (self.bounds(), other.bounds());
         let values = [function(a, c), function(a, d), function(b, c), function(b, d)];
         let bounds = values.iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(l, h), &v| (l.min(v), h.max(v)));
@@ -325,69 +348,9 @@ impl Approx {
         Approx::between(self.value, (a.min(c), b.max(d)), self.precision)
     }
 
-    /// The result of an operation from floats to a float. Composite functions inherit their formula's error.
-    pub fn apply(op: FloatOp, x: Approx, y: Approx) -> Option<Approx> {
-        use FloatOp::*;
-        let one = || x.constant(1.0);
-        let half = || x.constant(0.5);
-        let (low, high) = x.bounds();
-        match op {
-            Add => x.plus(y),
-            Sub => x.minus(y),
-            Mul => x.times(y),
-            Div => x.over(y),
-            Rem | Mod => {
-                let rest =
-                    x.minus(y.times(x.over(y)?.mapped(if op == Rem { f64::trunc } else { f64::floor })?)?)?;
-                // The terms may be rearranged with their neighbours, but a cell keeps them only around its own value.
-                if rest.value == op.real(x.value, y.value) { Some(rest) } else { rest.sealed() }
-            }
-            Negate => Some(x.negated()),
-            Abs => Approx::leaf(x.value.abs(), x.radius(), x.precision),
-            Sign | Floor | Ceil | Trunc | RoundEven => x.mapped(|x| op.real(x, x)),
-            // A half may go either way.
-            Round => {
-                Approx::between(x.value.round_ties_even(), ((low - 0.5).ceil(), (high + 0.5).floor()), x.precision)
-            }
-            Fract => x.sealed()?.minus(x.mapped(f64::floor)?)?.sealed(),
-            Min | Max => x.corners(y, |x, y| op.real(x, y)),
-            Sqrt => x.sqrt(),
-            InverseSqrt => x.mapped(|x| op.real(x, x))?.widened(2.0, 0.0),
-            Exp | Exp2 => x.exponential(op),
-            Log | Log2 => x.logarithm(op),
-            Pow if x.magnitude == 0.0 && y.bounds().0 > 0.0 => x.widened(0.0, 0.0),
-            Pow => y.times(x.logarithm(Log2)?)?.exponential(Exp2),
-            Sin | Cos => x.wave(op),
-            Tan => x.wave(Sin)?.over(x.wave(Cos)?)?.sealed(),
-            Asin => x.atan2(one()?.minus(x.times(x)?)?.sqrt()?),
-            Acos => one()?.minus(x.times(x)?)?.sqrt()?.atan2(x),
-            Atan => x.mapped(libm::atan)?.angle_error(),
-            Atan2 => x.atan2(y),
-            Sinh => x.exponential(Exp)?.minus(x.negated().exponential(Exp)?)?.times(half()?)?.sealed(),
-            Cosh => x.exponential(Exp)?.plus(x.negated().exponential(Exp)?)?.times(half()?)?.sealed(),
-            Tanh => Approx::apply(Sinh, x, x)?.over(Approx::apply(Cosh, x, x)?)?.sealed(),
-            Asinh => x.plus(x.times(x)?.plus(one()?)?.sqrt()?)?.logarithm(Log),
-            Acosh => x.plus(x.times(x)?.minus(one()?)?.sqrt()?)?.logarithm(Log),
-            Atanh => one()?.plus(x)?.over(one()?.minus(x)?)?.logarithm(Log)?.times(half()?)?.sealed(),
-            Significand if x.is_certain() => x.constant(op.real(x.value, 0.0)),
-            Quantize => x.converted(Precision::Half),
-            Keep => Some(x),
-            _ => None,
-        }
-    }
-
     /// The same bounds, on a value that no later operation can rearrange.
-    fn sealed(self) -> Option<Approx> {
-        Approx::leaf(self.value, self.radius(), self.precision)
-    }
-
-    /// The value times two to a power.
-    pub fn scaled(self, exponent: i64) -> Option<Approx> {
-        let least = i64::from(self.precision.least_exponent());
-        if !(least..=-least).contains(&exponent) {
-            return None;
-        }
-        self.sealed()?.times(self.constant(power_of_two(exponent as i32))?)?.sealed()
+    pub(super) fn sealed(self) -> Option<Approx> {
+        Approx::between(self.value, self.bounds(), self.precision)
     }
 
     /// Bounds on the difference, which decide a comparison. A compiler may move terms from one side to the other.

@@ -1,10 +1,11 @@
 //! Operations on cells: the strict value together with what is known about it.
 
-use super::float::{EQUAL, FloatOp, GREATER, LESS};
-use super::int::IntOp;
-use super::rounding::Precision;
-use super::{Approx, Cell, Know, Operation, Trouble, Width, mask, signed};
+use super::float::{EQUAL, FloatOp, GREATER, LESS, to_f64};
+use super::precision::Precision;
+use super::{Approx, Cell, Know, Lack, Operation, Order, Trouble, Width, mask, signed};
 use crate::{Cause, Mode};
+use pipeline::scalar::{IntOp, NoResult};
+use pipeline::types::Kind;
 
 /// The most pairs of operands that are tried one by one to bound an integer result.
 const MOST_PAIRS: u64 = 64;
@@ -13,7 +14,7 @@ const MOST_PAIRS: u64 = 64;
 fn outcome(result: Result<u64, Trouble>) -> Result<Cell, Cause> {
     match result {
         Ok(bits) => Ok(Cell::exact(bits)),
-        Err(Trouble::UndefinedValue) => Ok(Cell::UNDEFINED),
+        Err(Trouble::Poison) => Ok(Cell::POISON),
         Err(Trouble::UndefinedBehaviour(cause)) => Err(cause),
     }
 }
@@ -54,6 +55,16 @@ fn fits_16_bits(cell: Cell, width: Width, unsigned: bool) -> bool {
 
 impl Operation<IntOp> {
     #[inline(always)]
+    fn strict(self, a: u64, b: u64) -> Result<u64, Trouble> {
+        match self.op.evaluate(a, b, self.width) {
+            Ok(bits) => Ok(bits & mask(self.out)),
+            Err(NoResult::Poison) => Err(Trouble::Poison),
+            Err(NoResult::DivisionByZero) => Err(Trouble::UndefinedBehaviour(Cause::DivisionByZero)),
+            Err(NoResult::DivisionOverflow) => Err(Trouble::UndefinedBehaviour(Cause::DivisionOverflow)),
+        }
+    }
+
+    #[inline(always)]
     pub fn apply(self, a: Cell, b: Cell, mode: Mode) -> Result<Cell, Cause> {
         if a.is_exact() && b.is_exact() && !self.relaxed {
             outcome(self.strict(a.bits, b.bits))
@@ -64,20 +75,17 @@ impl Operation<IntOp> {
 
     #[inline(never)]
     fn apply_inexact(self, a: Cell, b: Cell, mode: Mode) -> Result<Cell, Cause> {
-        let absorbing = match self.op {
-            IntOp::And | IntOp::Mul => Some(Cell::exact(0)),
-            IntOp::Or => Some(Cell::exact(mask(self.width))),
-            _ => None,
-        };
-        if let Some(cell) = absorbing.filter(|&cell| a == cell || b == cell) {
-            return Ok(cell);
+        if let Some(absorbing) = self.op.absorbing(self.width).map(Cell::exact).filter(|&cell| a == cell || b == cell) {
+            return Ok(in_spite_of(if a == absorbing { b } else { a }, absorbing, mode));
         }
         if b.is_undefined() && self.op.divides() {
             return Err(Cause::UndefinedDivisor);
         }
         let strict = outcome(self.strict(a.bits, b.bits))?;
-        if a.is_undefined() || b.is_undefined() {
-            return Ok(Cell::UNDEFINED);
+        if let Some(lack) = a.lack().max(b.lack()).max(strict.lack()).filter(|_| a.is_undefined() || b.is_undefined()) {
+            // Some of the values that an operand may take are outside the domain of these.
+            let is_partial = self.op.divides() || (self.op.shifts() && !b.is_exact());
+            return Ok(Cell::lacking(if is_partial { lack.max(Lack::Either) } else { lack }));
         }
         let result = match (a.is_exact() && b.is_exact(), strict.is_exact()) {
             (true, _) => strict,
@@ -87,8 +95,7 @@ impl Operation<IntOp> {
         let unsigned = self.op.reads_unsigned();
         let fits = || [a, b].iter().all(|&cell| fits_16_bits(cell, self.width, unsigned));
         let cut = self.relaxed && mode == Mode::Tracked && !(fits() && fits_16_bits(result, self.out, false));
-        let shifts_out =
-            matches!(self.op, IntOp::ShiftLeft | IntOp::ShiftRight | IntOp::ShiftRightSigned) && b.bits > 15;
+        let shifts_out = self.op.shifts() && integer_bounds(b, 64, false).is_none_or(|(_, most)| most > 15);
         Ok(if cut || (self.relaxed && mode == Mode::Tracked && shifts_out) { result.blurred() } else { result })
     }
 
@@ -120,8 +127,9 @@ impl Operation<IntOp> {
 impl Operation<FloatOp> {
     #[inline(always)]
     pub fn apply(self, a: Cell, b: Cell, mode: Mode) -> Result<Cell, Cause> {
-        if a.is_undefined() || b.is_undefined() {
-            return Ok(Cell::UNDEFINED);
+        if let Some(lack) = a.lack().max(b.lack()) {
+            // An undefined float may be a NaN, which arithmetic turns into poison.
+            return Ok(Cell::lacking(lack.max(Lack::Either)));
         }
         let strict = outcome(self.strict(a.bits, b.bits))?;
         Ok(if mode == Mode::Strict { strict } else { self.track(a, b, strict) })
@@ -132,9 +140,20 @@ impl Operation<FloatOp> {
         self.apply(a, b, mode).unwrap_or(Cell::UNDEFINED)
     }
 
+    /// The least precision that a driver may give a value of this width here.
+    fn precision(self, width: Width) -> Precision {
+        if self.relaxed && width == 32 { Precision::Half } else { Precision::of(width) }
+    }
+
     fn operand(self, cell: Cell) -> Option<Approx> {
-        let approx = Approx::of(cell, self.width)?;
-        if self.relaxed { approx.relaxed() } else { Some(approx) }
+        let approx = Approx::as_computed(cell, self.width)?;
+        let approx = if self.order == Order::Fixed { approx.sealed()? } else { approx };
+        self.in_range(approx.at(self.precision(self.width))?)
+    }
+
+    /// `RelaxedPrecision` narrows the range too.
+    fn in_range(self, approx: Approx) -> Option<Approx> {
+        (!self.relaxed || approx.is_in_relaxed_range()).then_some(approx)
     }
 
     #[inline(never)]
@@ -145,11 +164,13 @@ impl Operation<FloatOp> {
             let certain = |cell: Cell| cell.is_exact() || self.operand(cell).is_some_and(|x| x.is_certain());
             return if certain(a) && certain(b) { strict } else { Cell::unknown(bits) };
         }
-        let float = |approx: Option<Approx>| {
-            Approx::cell(if self.relaxed { approx.and_then(Approx::relaxed) } else { approx }, bits, self.out)
-        };
-        if let FloatOp::FromSigned | FloatOp::FromUnsigned = self.op {
-            return float(self.integer_operand(a.settled()));
+        let float = |approx: Option<Approx>| Approx::cell(approx.and_then(|it| self.in_range(it)), bits, self.out);
+        match self.op {
+            FloatOp::FromSigned | FloatOp::FromUnsigned => return float(self.integer_operand(a.settled())),
+            FloatOp::Relax => return Approx::cell(Approx::as_computed(a, 32).and_then(Approx::relaxed), bits, 32),
+            FloatOp::Move => return moved(a, self.width),
+            FloatOp::Forget => return Cell::unknown(bits),
+            _ => {}
         }
         let Some(x) = self.operand(a) else { return Cell::unknown(bits) };
         let exact_if = |known: bool| if known { strict } else { Cell::unknown(bits) };
@@ -168,8 +189,9 @@ impl Operation<FloatOp> {
                 let distance = |from: u64, to: u64| to.wrapping_sub(from) & mask(self.out);
                 near(bits, distance(low, bits), distance(bits, high), self.out)
             }
-            FloatOp::Convert => float(x.converted(Precision::of(self.out))),
+            FloatOp::Convert => float(x.converted(self.precision(self.out))),
             FloatOp::Ldexp => float(x.scaled(b.bits as i64).filter(|_| b.is_exact())),
+            op if self.order == Order::Fixed => float(self.operand(b).and_then(|y| x.rounded_once(op, y))),
             op => float(self.operand(b).and_then(|y| Approx::apply(op, x, y))),
         }
     }
@@ -181,7 +203,39 @@ impl Operation<FloatOp> {
         // Past 53 bits the bounds themselves have been rounded.
         let slack = if value.abs() >= 9e15 { value.abs() * f64::EPSILON } else { 0.0 };
         let bounds = (low as f64 - slack, high as f64 + slack);
-        Approx::between(value, bounds, Precision::Single)?.converted(Precision::of(self.out))
+        Approx::between(value, bounds, Precision::Double)?.converted(self.precision(self.out))
+    }
+}
+
+/// A float after an instruction that may take it to be no NaN or infinity, and may ignore the sign of its zero.
+#[inline]
+pub fn moved(cell: Cell, width: Width) -> Cell {
+    let value = to_f64(cell.bits, width);
+    let is_special = !value.is_finite() || (value == 0.0 && cell.bits != 0);
+    if is_special && cell.is_exact() { Approx::cell(Approx::of(cell, width), cell.bits, width) } else { cell }
+}
+
+/// The result of an instruction that gives `result` for every value that the operand `idle` could have.
+fn in_spite_of(idle: Cell, result: Cell, mode: Mode) -> Cell {
+    match idle.know {
+        Know::Undefined(Lack::Poison) => idle,
+        Know::Undefined(Lack::Either) | Know::Unknown if mode == Mode::Tracked => result.blurred(),
+        _ => result,
+    }
+}
+
+/// `scalar` says what the two values are, if that is known.
+#[inline]
+pub fn select(condition: Cell, yes: Cell, no: Cell, scalar: Option<(Kind, Width)>, mode: Mode) -> Cell {
+    let (chosen, other) = if condition.bits != 0 { (yes, no) } else { (no, yes) };
+    match (condition.know, scalar) {
+        (Know::Exact, _) => chosen,
+        (Know::Near { .. }, Some((Kind::Float, width))) => either(chosen, other, Some(width)),
+        (Know::Near { .. }, Some((Kind::Bool | Kind::Signed | Kind::Unsigned, width))) => {
+            either_integer(chosen, other, width)
+        }
+        (Know::Undefined(_), _) if chosen != other => condition,
+        _ => in_spite_of(condition, either(chosen, other, None), mode),
     }
 }
 
@@ -193,4 +247,14 @@ pub fn either(chosen: Cell, other: Cell, float: Option<Width>) -> Cell {
     let Some(width) = float else { return Cell::unknown(chosen.bits) };
     let both = Approx::of(chosen, width).zip(Approx::of(other, width));
     Approx::cell(both.and_then(|(chosen, other)| chosen.or(other)), chosen.bits, width)
+}
+
+fn either_integer(chosen: Cell, other: Cell, width: Width) -> Cell {
+    let (chosen, other) = (chosen.settled(), other.settled());
+    let Some(((below, above), (other_below, other_above))) = reach(chosen).zip(reach(other)) else {
+        return either(chosen, other, None);
+    };
+    let gap = i128::from(signed(other.bits.wrapping_sub(chosen.bits), width));
+    let far = |own: u64, theirs: i128| u64::try_from(theirs.max(own.into())).unwrap_or(u64::MAX);
+    near(chosen.bits, far(below, i128::from(other_below) - gap), far(above, i128::from(other_above) + gap), width)
 }

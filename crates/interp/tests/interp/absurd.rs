@@ -1,9 +1,10 @@
 //! Modules that are invalid or far too large get an answer, not a panic.
 
 use crate::harness::*;
+use pipeline::{Inputs, StageError};
 use rand::{Rng, SeedableRng};
 use serde_json::json;
-use spirv_morph_interp::{Inputs, InterfaceError, Mode, Outcome, Program};
+use spirv_morph_interp::{Mode, Outcome, Program};
 
 fn variable(class: &str, ty: &str) -> String {
     format!("%pointer = OpTypePointer {class} {ty}\n%variable = OpVariable %pointer {class}")
@@ -20,7 +21,7 @@ fn a_huge_array_is_refused() {
         assert!(unchecked("", &array(class), COPY).unsupported().contains("scalars"), "{class}");
     }
     let descriptors = Program::new(&unchecked("", &array("StorageBuffer"), "").words);
-    assert!(matches!(descriptors, Err(InterfaceError::Unsupported(feature)) if feature.contains("descriptors")));
+    assert!(matches!(descriptors, Err(StageError::Unsupported(feature)) if feature.contains("descriptors")));
     let member = array("StorageBuffer").replace("%pointer = ", "%Block = OpTypeStruct %Huge\n%pointer = ");
     let program =
         Program::new(&unchecked("", &member.replace("StorageBuffer %Huge", "StorageBuffer %Block"), "").words);
@@ -80,7 +81,7 @@ fn a_huge_run_is_refused_or_runs_out_of_fuel() {
 fn an_id_defined_twice_is_an_error() {
     let mut words = unchecked("", "%500 = OpUndef %uint\n%501 = OpUndef %bool", "").words;
     words.iter_mut().filter(|word| **word == 501).for_each(|word| *word = 500);
-    assert_eq!(Program::new(&words).unwrap_err(), InterfaceError::Invalid("%500 is defined twice".into()));
+    assert_eq!(Program::new(&words).unwrap_err(), StageError::Invalid("%500 is defined twice".into()));
 }
 
 #[test]

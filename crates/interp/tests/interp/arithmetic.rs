@@ -1,7 +1,7 @@
 //! The strict value of each operation. Operands come from the buffer, so that glslang folds nothing.
 
 use crate::harness::*;
-use spirv_morph_interp::Allowed;
+use pipeline::Allowed;
 use std::f32::consts::{E, FRAC_PI_2, FRAC_PI_3, FRAC_PI_4, FRAC_PI_6, LN_2, PI};
 
 /// Evaluates each expression into a word of its own. `n` is 1 and `x` is 1.0.
@@ -258,7 +258,7 @@ fn phis_change_all_at_once() {
 }
 
 #[test]
-fn a_result_that_wraps_against_its_decoration_is_undefined() {
+fn a_result_that_wraps_against_its_decoration_is_undefined_behaviour() {
     let samples = [0, 1, 2, 31, 0x4000_0000, 0x7FFF_FFFF, 0x8000_0000, 0xC000_0000, u32::MAX];
     for (decoration, signed) in [("NoSignedWrap", true), ("NoUnsignedWrap", false)] {
         let value = |word: u32| if signed { i128::from(word as i32) } else { word.into() };
@@ -273,8 +273,12 @@ fn a_result_that_wraps_against_its_decoration_is_undefined() {
                     _ => value(a) << b.min(31),
                 };
                 let is_defined = value(whole as u32) == whole && (op != "ShiftLeftLogical" || b < 32);
-                let expected = if is_defined { Allowed::Exact(whole as u32) } else { Allowed::Undefined };
-                assert_eq!(shader.buffer(&[a, b, 0, 0]).allowed()[2], expected, "{decoration} {op} {a} {b}");
+                let shader = shader.buffer(&[a, b, 0, 0]);
+                if is_defined {
+                    assert_eq!(shader.allowed()[2], Allowed::Exact(whole as u32), "{decoration} {op} {a} {b}");
+                } else {
+                    assert_eq!(shader.cause(), spirv_morph_interp::Cause::Wrap, "{decoration} {op} {a} {b}");
+                }
             }
         }
     }

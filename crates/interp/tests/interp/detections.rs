@@ -2,7 +2,8 @@
 
 use crate::harness::*;
 use ir::{Id, Op};
-use spirv_morph_interp::{Allowed, Cause, Invocation, Mode, Outcome};
+use pipeline::Allowed;
+use spirv_morph_interp::{Cause, Invocation, Mode, Outcome};
 
 #[test]
 fn an_index_must_be_inside_its_array_vector_or_buffer() {
@@ -57,7 +58,30 @@ fn an_undefined_value_spoils_only_what_depends_on_it() {
         "uvec2 v; v.x = 5; uint zero = w[0];
          w[0] = (v + 1).x; w[1] = (v + 1).y; w[2] = v.y & zero; w[3] = mix(v.y, 9u, zero == 0);",
     );
-    assert_eq!(shader.allowed(), [Allowed::Exact(6), Allowed::Undefined, Allowed::Exact(0), Allowed::Exact(9)]);
+    assert_eq!(shader.allowed(), [Allowed::Exact(6), Allowed::Undefined, Allowed::Unknown, Allowed::Exact(9)]);
+}
+
+#[test]
+fn poison_survives_a_mask_of_zero_and_an_undef_does_not() {
+    let masked = |value: &str| {
+        let body = format!("{value}\n%r = OpBitwiseAnd %uint %x %b\nOpStore %w0 %r");
+        assembly("", "%undef = OpUndef %uint", &body).buffer(&[32, 0, 0, 0]).allowed()[0]
+    };
+    assert_eq!(masked("%x = OpShiftLeftLogical %uint %one %a"), Allowed::Undefined);
+    assert_eq!(masked("%x = OpBitFieldUExtract %uint %one %a %one"), Allowed::Undefined);
+    assert_eq!(masked("%x = OpIAdd %uint %undef %a"), Allowed::Exact(0));
+    assert_eq!(masked("%x = OpShiftLeftLogical %uint %one %undef"), Allowed::Unknown);
+}
+
+#[test]
+fn what_is_not_supported_is_named_and_not_called_a_fault_of_the_module() {
+    let strideless = "%bare = OpTypePointer StorageBuffer %uint";
+    let body = "%p = OpAccessChain %bare %buffer %zero %two\n%d = OpPtrDiff %uint %p %p";
+    assert_eq!(unchecked("", strideless, body).unsupported(), "OpPtrDiff on a pointer with no ArrayStride");
+    let pair = "%pair = OpTypeVector %float 2\n%to_pair = OpTypePointer Workgroup %pair
+        %shared = OpVariable %to_pair Workgroup\n%none = OpConstantNull %pair";
+    let atomic = unchecked("", pair, "%old = OpAtomicFAddEXT %pair %shared %one %zero %none");
+    assert_eq!(atomic.unsupported(), "OpAtomicFAddEXT on anything but a scalar");
 }
 
 #[test]

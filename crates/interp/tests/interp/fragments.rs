@@ -1,9 +1,10 @@
 //! Fragment and vertex shaders.
 
 use crate::harness::*;
+use pipeline::{Allowed, Place};
 use serde_json::json;
 use spirv::BuiltIn;
-use spirv_morph_interp::{Allowed, Cause, Place};
+use spirv_morph_interp::Cause;
 
 const WHITE: u32 = u32::MAX;
 const SECOND_TARGET: &str = "layout(location = 1) out vec4 second;";
@@ -12,7 +13,21 @@ const SECOND_TARGET: &str = "layout(location = 1) out vec4 second;";
 fn pixels_go_in_rows_from_the_top_with_red_in_the_low_byte() {
     let shader = fragment("", "colour = vec4(floor(gl_FragCoord.xy) / 5, -1, gl_FrontFacing ? 2 : 0);");
     let rows = [[0xFF00_0000, 0xFF00_0033, 0xFF00_0066], [0xFF00_3300, 0xFF00_3333, 0xFF00_3366]];
-    assert_eq!(shader.given("framebuffer", json!([3, 2])).allowed_at(Place::Pixels), exact(rows.as_flattened()));
+    assert_eq!(shader.given("framebuffer", json!([3, 2])).words_at(Place::Pixels), rows.as_flattened());
+}
+
+#[test]
+fn a_colour_may_be_stored_as_either_neighbouring_level() {
+    let shader = fragment("", "colour = vec4(100.9 / 255, 100.1 / 255, 0, 1);");
+    let levels = Allowed::Bytes { low: [100, 100, 0, 255], high: [101, 101, 0, 255], undefined: 0 };
+    assert_eq!(shader.allowed_at(Place::Pixels)[0], levels);
+}
+
+#[test]
+fn a_relaxed_derivative_may_cut_its_operand() {
+    let shader = fragment(SECOND_TARGET, "float x = 4096 + gl_FragCoord.x; second.x = dFdxFine(x);");
+    let slope = |shader: &Shader| shader.allowed_at(Place::Target(1))[0];
+    assert!(slope(&shader).is_fixed() && slope(&shader.relaxing("OpDPdxFine")).admits(0));
 }
 
 #[test]

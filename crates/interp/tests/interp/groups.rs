@@ -1,8 +1,9 @@
 //! Invocations that meet: races, barriers, atomics and subgroups.
 
 use crate::harness::*;
+use pipeline::Allowed;
 use serde_json::json;
-use spirv_morph_interp::{Allowed, Cause};
+use spirv_morph_interp::Cause;
 
 #[test]
 fn built_ins_number_the_invocations() {
@@ -191,4 +192,60 @@ fn only_what_holds_for_any_subgroups_is_known() {
     );
     let unknown = Allowed::Unknown;
     assert_eq!(shader.allowed()[..5], [Allowed::Exact(120), unknown, Allowed::Exact(7), unknown, unknown]);
+}
+
+#[test]
+fn subgroups_may_be_tiny_or_partly_filled() {
+    let known = |body: &str| workgroup(128, "", body).allowed()[0];
+    assert_eq!(known("w[ID] = uint(subgroupAdd(1u) == gl_SubgroupSize);"), Allowed::Unknown);
+    assert_eq!(known("w[ID] = gl_NumSubgroups * gl_SubgroupSize;"), Allowed::Unknown);
+    assert_eq!(known("w[ID] = subgroupBroadcast(1u, 0);"), Allowed::Unknown);
+    assert_eq!(known("w[ID] = uint(gl_SubgroupSize >= 2);"), Allowed::Unknown);
+    // Only a device with subgroups of 4 or more has quad operations.
+    assert_eq!(known("subgroupQuadSwapVertical(ID); w[ID] = uint(gl_SubgroupSize >= 4);"), Allowed::Exact(1));
+    let run = workgroup(128, "", "w[ID] = subgroupClusteredAdd(1u, 4);").run(spirv_morph_interp::Mode::Tracked);
+    assert!(run.outcome.to_string().ends_with("with subgroups of size 1"), "{}", run.outcome);
+}
+
+#[test]
+fn spirv_1_6_promises_full_subgroups_where_they_divide_the_width() {
+    let is_full = |width: u32| {
+        let mut shader = workgroup(width, "", "w[ID] = uint(subgroupAdd(1u) == gl_SubgroupSize);");
+        shader.words[1] = 0x0001_0600;
+        shader.allowed()[0]
+    };
+    assert_eq!([128, 64].map(is_full), [Allowed::Exact(1), Allowed::Unknown]);
+}
+
+#[test]
+fn a_subgroup_that_diverges_apart_from_its_workgroup_need_not_meet_again() {
+    let total = |inner: &str| {
+        let body = format!("uint n = 0; if (gl_SubgroupID == 0) {{ {inner} n = subgroupAdd(1u); }} w[ID] = n / 1000;");
+        workgroup(8, "", &body).allowed()[0]
+    };
+    assert_eq!([total(""), total("if (ID % 2 == 0) n++;")], [Allowed::Exact(0), Allowed::Unknown]);
+}
+
+#[test]
+fn an_operation_that_gives_its_operand_back_is_known_in_any_flow() {
+    let body = "if (ID % 3 == 0) w[ID] = subgroupClusteredAdd(ID, 1) + subgroupMin(7u) + subgroupBroadcastFirst(1u);";
+    assert_eq!(workgroup(4, "", body).allowed(), exact(&[8, 0, 0, 11]));
+}
+
+#[test]
+fn an_atomic_is_contended_only_until_the_barrier_that_orders_it() {
+    let last = |memory: &str, barrier: &str| {
+        let body = format!(
+            "if (ID == 0) {memory} = 0; {barrier} atomicAdd({memory}, 2); {barrier}
+             if (ID == 0) w[1] = atomicOr({memory}, 0);"
+        );
+        workgroup(4, "shared uint s;", &body).allowed()[1]
+    };
+    assert_eq!(last("s", "barrier();"), Allowed::Exact(8));
+    assert_eq!(last("w[0]", "memoryBarrierBuffer(); barrier();"), Allowed::Exact(8));
+    let body = "atomicAdd(w[0], 2); BARRIER if (ID == 0) w[1 + gl_WorkGroupID.x] = atomicOr(w[0], 0);";
+    assert_eq!(workgroup(4, "#define BARRIER barrier();", body).allowed()[1], Allowed::Unknown);
+    let two =
+        workgroup(4, "#define BARRIER memoryBarrierBuffer(); barrier();", body).given("dispatch", json!([2, 1, 1]));
+    assert_eq!(two.allowed()[1..3], [Allowed::Unknown; 2]);
 }

@@ -1,8 +1,9 @@
 //! Builds small shaders and runs them.
 
+use pipeline::interface::Slot;
+use pipeline::{Allowed, Inputs, Place};
 use serde_json::{Value, json};
-use spirv_morph_interp::interface::Slot;
-use spirv_morph_interp::{Allowed, Cause, Fault, Inputs, Mode, Outcome, Place, Program, Run};
+use spirv_morph_interp::{Cause, Fault, Mode, Outcome, Program, Run};
 use std::process::Command;
 
 pub const FUEL: u64 = 1_000_000;
@@ -149,6 +150,16 @@ impl Shader {
 
     pub fn buffer(&self, words: &[u32]) -> Shader {
         self.given("buffers", json!([{"set": 0, "binding": 0, "words": words}]))
+    }
+
+    /// Gives `RelaxedPrecision` to the results of these instructions, and to nothing else.
+    pub fn relaxing(&self, op: &str) -> Shader {
+        let text = ir::text::disassemble(&self.words).unwrap();
+        let results = text.lines().filter_map(|line| line.split_once(&format!(" = {op} ")));
+        let decorations: String = results.map(|(id, _)| format!("OpDecorate {id} RelaxedPrecision\n")).collect();
+        assert!(!decorations.is_empty(), "{text}");
+        let text = text.replacen("OpDecorate", &(decorations + "OpDecorate"), 1);
+        Shader { words: ir::text::assemble(&text, ir::Version::V1_5).unwrap(), ..self.clone() }
     }
 
     pub fn inputs(&self, program: &Program) -> Inputs {

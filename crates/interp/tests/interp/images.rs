@@ -1,9 +1,10 @@
 //! Sampled and storage images.
 
 use crate::harness::*;
+use pipeline::Place;
+use pipeline::interface::Slot;
 use serde_json::{Value, json};
-use spirv_morph_interp::interface::Slot;
-use spirv_morph_interp::{Allowed, Cause, Place};
+use spirv_morph_interp::Cause;
 
 const STORED: Place = Place::Image(Slot { set: 0, binding: 1, element: 0 });
 
@@ -86,7 +87,7 @@ fn a_storage_image_converts_to_and_from_its_format() {
     )
     .given("images", image([2, 1, 1], vec![10, 20, 30, 200, 0, 0, 0, 0]));
     assert_eq!(shader.buffer(&[1, 0]).words_at(STORED)[4..], [255, 60, 40, 20]);
-    assert_eq!(shader.buffer(&[1, 2]).allowed_at(STORED)[4..], [Allowed::Undefined; 4]);
+    assert_eq!(shader.buffer(&[1, 2]).cause(), Cause::OutOfBounds);
     assert_eq!(shader.buffer(&[2, 0]).cause(), Cause::OutOfBounds);
 }
 
@@ -100,4 +101,28 @@ fn texels_take_atomics_and_race_without_them() {
     .given("images", image([1, 2, 1], vec![10, 20]));
     assert_eq!(shader.allowed_at(STORED), exact(&[10, 23]));
     assert_eq!(shader.buffer(&[1]).cause(), Cause::DataRace);
+}
+
+#[test]
+fn a_fetch_out_of_bounds_is_undefined_behaviour_even_if_it_is_not_used() {
+    for (ty, arguments) in
+        [("sampler2D", "ivec2(w[0], 0), 0"), ("sampler2D", "ivec2(0), I(0)"), ("samplerBuffer", "I(0)")]
+    {
+        let shader =
+            compute(&format!("layout(binding = 1) uniform {ty} t;"), &format!("texelFetch(t, {arguments}); w[1] = 1;"));
+        assert_eq!(shader.words()[1], 1);
+        assert_eq!(shader.buffer(&[100_000, 0]).cause(), Cause::OutOfBounds, "{arguments}");
+    }
+}
+
+#[test]
+fn a_relaxed_sample_may_cut_its_coordinates() {
+    // In 16 bits, the coordinate is a whole texel off.
+    let texels: Vec<f32> = (0..4096).flat_map(|x| [(x % 2) as f32; 4]).collect();
+    let shader =
+        compute("layout(binding = 1) uniform sampler2D t;", "w[0] = BITS(textureLod(t, vec2(F(0), 0), 0).x + 1);")
+            .given("images", image([4096, 1, 1], floats(&texels)))
+            .buffer(&floats(&[3001.5 / 4096.0]));
+    assert_eq!(shader.allowed(), exact(&floats(&[2.0])));
+    assert!(shader.relaxing("OpImageSampleExplicitLod").allowed()[0].admits(1f32.to_bits()));
 }

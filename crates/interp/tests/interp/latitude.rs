@@ -1,7 +1,8 @@
 //! What Vulkan leaves open. Each bound must admit another correct evaluation, and still rule out a wrong one.
 
 use crate::harness::*;
-use spirv_morph_interp::{Allowed, Mode};
+use pipeline::Allowed;
+use spirv_morph_interp::Mode;
 
 /// What is known of an expression of `a`, `b` and `c`.
 fn known(expression: &str, operands: [f32; 3]) -> Allowed {
@@ -51,6 +52,61 @@ fn nans_infinities_denormals_and_the_sign_of_zero_need_not_survive_arithmetic() 
     assert_bounded(known("a * b", [1e-40, 1e30, 0.0]), 0.0, 1e-5);
     assert_bounded(known("a * b", [0.0, -1.0, 0.0]), 0.0, 1e-30);
     assert_eq!(known("a", [1e-40; 3]), Allowed::Exact(1e-40f32.to_bits()));
+}
+
+#[test]
+fn a_float_that_is_only_moved_keeps_its_bits_unless_vulkan_may_ignore_them() {
+    let copied = |head: &str, value: f32| {
+        let declarations = format!("layout(binding = 0) buffer Floats {{ float from, to; }};\n{head}");
+        compute(&declarations, "to = from;").buffer(&floats(&[value, 0.0])).allowed()[1]
+    };
+    assert_eq!([0.0, 1e-40].map(|value| copied("", value))[..], exact(&floats(&[0.0, 1e-40])));
+    assert_eq!([f32::NAN, f32::INFINITY].map(|value| copied("", value)), [Allowed::Unknown; 2]);
+    assert_bounded(copied("", -0.0), 0.0, 1e-30);
+    let preserving = "#extension GL_EXT_spirv_intrinsics : require
+        spirv_execution_mode(capabilities = [4466], 4461, 32);";
+    assert_eq!(copied(preserving, -0.0), Allowed::Exact(1 << 31));
+    assert_eq!(known("a", [f32::NAN; 3]), Allowed::Unknown);
+}
+
+#[test]
+fn factors_may_overflow_or_vanish_in_another_order() {
+    assert_eq!(known("a * b * c", [1e30, 1e-30, 1e30]), Allowed::Unknown);
+    let (small, large) = (2f32.powi(-100), 2f32.powi(100));
+    assert_bounded(known("a * b * c", [small, large, small]), 0.0, 1e-20);
+}
+
+#[test]
+fn what_cannot_be_negative_has_a_root() {
+    let near_zero = "(a * b - c)";
+    for root in ["abs(X)", "max(X, 0)", "clamp(X, 0, 1)", "length(vec2(X, 0))", "distance(a * b, c)", "abs(X) * abs(X)"]
+    {
+        let expression = format!("sqrt({}) < 0.1 ? 1.0 : 2.0", root.replace('X', near_zero));
+        assert_eq!(known(&expression, [0.1, 3.0, 0.3]), Allowed::Exact(1f32.to_bits()), "{root}");
+    }
+    assert_eq!(known(&format!("sqrt({near_zero})"), [0.1, 3.0, 0.3]), Allowed::Unknown);
+}
+
+#[test]
+fn doubles_are_correctly_rounded_at_their_own_width_and_otherwise_as_good_as_singles() {
+    let known = |expression: &str| {
+        compute("", &format!("double x = w[0]; w[0] = uint({expression});")).buffer(&[2_000_000_001]).allowed()[0]
+    };
+    assert_eq!(known("x"), Allowed::Exact(2_000_000_001));
+    assert_eq!(known("floor((x * 1024 + 0.25) * 0.0009765625lf) + 1"), Allowed::Exact(2_000_000_002));
+    assert!(known("x / 3").admits(666_666_624) && !known("x / 3").admits(666_000_000));
+    // 2^53 + 1 is no double.
+    assert!(known("9007199254740992.0lf + (x - 2000000000) - 9007199254740000.0lf").admits(994));
+}
+
+#[test]
+fn a_conversion_in_a_specialisation_constant_may_round_either_way() {
+    let converted = |value: &str| {
+        let declarations =
+            format!("%x = OpSpecConstant %float {value}\n%cut = OpSpecConstantOp %float QuantizeToF16 %x");
+        assembly("", &declarations, "%r = OpBitcast %uint %cut\nOpStore %w0 %r").allowed()[0]
+    };
+    assert_eq!([converted("0.5"), converted("0.1")], [Allowed::Exact(0.5f32.to_bits()), Allowed::Unknown]);
 }
 
 #[test]

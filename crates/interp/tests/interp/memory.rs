@@ -1,8 +1,8 @@
 //! Layouts, constants and pointers.
 
 use crate::harness::*;
+use pipeline::Allowed;
 use serde_json::json;
-use spirv_morph_interp::Allowed;
 
 /// Each word holds its own index, so a load shows where it read.
 fn counting(count: u32) -> Vec<u32> {

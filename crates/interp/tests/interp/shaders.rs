@@ -1,6 +1,7 @@
 //! The shaders that come with the project, against the results of a real driver.
 
-use spirv_morph_interp::{DEFAULT_FUEL, Inputs, Mode, Program, Run, Verdict};
+use pipeline::Inputs;
+use spirv_morph_interp::{DEFAULT_FUEL, Mode, Program, Run, Verdict};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 

@@ -1,7 +1,8 @@
 //! Judging one run against another.
 
 use crate::harness::*;
-use spirv_morph_interp::{Allowed, Cause, Difference, Mode, Program, Verdict};
+use pipeline::Allowed;
+use spirv_morph_interp::{Cause, Difference, Mode, Program, Verdict};
 
 fn judge(original: &Shader, variant: &Shader, mode: Mode) -> Verdict {
     let (run, program) = (original.run(mode), Program::new(&variant.words).unwrap());
@@ -16,7 +17,7 @@ fn judge_bodies(original: &str, variant: &str, words: &[u32], mode: Mode) -> Ver
 #[test]
 fn a_wrong_word_is_shown_and_unknown_words_are_skipped() {
     let verdict = judge_bodies("uint u; w[0] = u; w[2] = 1;", "w[0] = 5; w[2] = 2;", &[0; 3], Mode::Tracked);
-    let Verdict::Differs(Difference::Words { first, differing: 1, compared: 2, skipped: 1 }) = verdict else {
+    let Verdict::Differs(Difference::Words { first, differing: 1, compared: 1, skipped: 1 }) = verdict else {
         panic!("{verdict}")
     };
     assert_eq!((first[0].index, first[0].expected, first[0].actual), (2, Allowed::Exact(1), Allowed::Exact(2)));
@@ -24,9 +25,9 @@ fn a_wrong_word_is_shown_and_unknown_words_are_skipped() {
 
 #[test]
 fn an_output_may_become_defined_but_not_undefined() {
-    let (undefined, defined) = (compute("", "uint u; w[0] = u;"), compute("", "w[0] = 0;"));
+    let (undefined, defined) = (compute("", "uint u; w[0] = u; w[1] = 1;"), compute("", "w[0] = 0; w[1] = 1;"));
     for mode in MODES {
-        assert_eq!(judge(&undefined, &defined, mode), Verdict::Allowed { compared: 3, skipped: 1 });
+        assert_eq!(judge(&undefined, &defined, mode), Verdict::Allowed { compared: 1, skipped: 1 });
         assert!(matches!(judge(&defined, &undefined, mode), Verdict::Differs(Difference::Words { .. })));
     }
 }
@@ -36,7 +37,7 @@ fn only_strict_mode_minds_another_rounding() {
     let (left, right) = ("w[0] = BITS(F(0) + F(1) + F(2));", "w[0] = BITS(F(0) + (F(1) + F(2)));");
     let words = floats(&[1e8, -1e8, 1.0]);
     assert!(matches!(judge_bodies(left, right, &words, Mode::Strict), Verdict::Differs(_)));
-    assert_eq!(judge_bodies(left, right, &words, Mode::Tracked), Verdict::Allowed { compared: 3, skipped: 0 });
+    assert_eq!(judge_bodies(left, right, &words, Mode::Tracked), Verdict::Allowed { compared: 1, skipped: 0 });
 }
 
 #[test]
@@ -95,8 +96,8 @@ fn an_access_may_become_volatile_but_not_plain() {
 #[test]
 fn a_pointer_to_volatile_memory_is_not_itself_volatile() {
     let declarations = "%cell = OpTypePointer Private %buffer_pointer\n%kept = OpVariable %cell Private";
-    let [kept, dropped] =
-        ["OpStore %kept %buffer", ""].map(|body| assembly("OpMemberDecorate %Buffer 0 Volatile", declarations, body));
+    let [kept, dropped] = ["OpStore %kept %buffer\nOpStore %w0 %one", "OpStore %w0 %one"]
+        .map(|body| assembly("OpMemberDecorate %Buffer 0 Volatile", declarations, body));
     assert!(matches!(judge(&kept, &dropped, Mode::Tracked), Verdict::Allowed { .. }));
 }
 

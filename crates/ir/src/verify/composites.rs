@@ -1,7 +1,7 @@
 //! Instructions that build and take apart composites.
 
 use super::shape::{ANY, INT};
-use super::{Error, ErrorKind, Site, Verdict, Verifier};
+use super::{Site, Verdict};
 use crate::{Id, Op, Type};
 use rustc_hash::FxHashSet;
 
@@ -156,26 +156,5 @@ impl Site<'_> {
             }
         }
         true
-    }
-}
-
-impl Verifier<'_> {
-    /// An array whose length is a specialisation constant is built from as many values as that has by default.
-    pub fn default_lengths(&self) -> Result<(), Error> {
-        let module = self.module;
-        for ty in module.globals().filter_map(|inst| module.result(inst)) {
-            let Type::Array { length, .. } = module.ty(ty) else { continue };
-            let Some(default) = module.def_if(length, Op::SpecConstant) else { continue };
-            let length = module.operands(default).iter().rev().fold(0, |bits, &word| bits << 32 | u64::from(word));
-            let builds = |op| matches!(op, Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite);
-            for inst in module.with_result_type(ty).filter(|&inst| builds(module.op(inst))) {
-                let count = module.operands(inst).len();
-                if count as u64 != length {
-                    let cause = format!("{ty} has {length} parts unless it is specialised, not {count}");
-                    return Err(Error { kind: ErrorKind::InvalidUnlessSpecialised, ..self.error(inst, &cause) });
-                }
-            }
-        }
-        Ok(())
     }
 }

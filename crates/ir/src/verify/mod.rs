@@ -65,8 +65,6 @@ use std::fmt;
 pub enum ErrorKind {
     /// It is invalid.
     Invalid,
-    /// It is invalid while its specialisation constants have their default values, which `spirv-val` does not see.
-    InvalidUnlessSpecialised,
     /// It breaks no rule, but passes one of the universal limits, which an implementation is free to exceed.
     Limit,
 }
@@ -101,9 +99,7 @@ pub struct Relaxations {
 
 /// Checks a whole module.
 pub fn module(module: &Module) -> Result<(), Error> {
-    let verifier = Verifier::of_whole(module);
-    verifier.whole()?;
-    verifier.default_lengths()
+    Verifier::of_whole(module).whole()
 }
 
 /// The instructions of a valid module that are newer than the tables, or that break a rule which something newer may

@@ -10,8 +10,8 @@ mod unknown;
 
 use std::rc::Rc;
 
-use interp::Inputs;
 use ir::Module;
+use pipeline::Inputs;
 
 use crate::search::{Driver, Search};
 use crate::{Report, Test};
@@ -45,7 +45,7 @@ impl Reducer {
     pub fn new(words: &[u32], keep_defined: Option<&Inputs>) -> Result<Reducer, StartError> {
         let module = Module::from_words(words)?;
         ir::verify::module(&module)?;
-        let defined = keep_defined.map(|inputs| Defined::new(&module, inputs)).transpose()?.map(Rc::new);
+        let defined = keep_defined.map(|inputs| Defined::new(words, inputs)).transpose()?.map(Rc::new);
         let scope = if defined.is_some() { Scope::DefinedModule } else { Scope::Module };
         Ok(Reducer { cutter: Cutter::new(module, scope), defined, best: words.into(), pending: words.into() })
     }
@@ -73,8 +73,11 @@ impl Search for Reducer {
     fn propose(&mut self) -> Option<Rc<[u32]>> {
         loop {
             let module = self.cutter.propose(&|module| ir::verify::module(module).is_ok())?;
-            if self.defined.as_ref().is_none_or(|defined| defined.admits(module)) {
-                self.pending = module.to_words().into();
+            let words = module.to_words();
+            let is_miscounted = |words| pipeline::miscounted_array(words).is_some();
+            let is_valid = !is_miscounted(&words) || is_miscounted(&self.best);
+            if is_valid && self.defined.as_ref().is_none_or(|defined| defined.admits(&words)) {
+                self.pending = words.into();
                 return Some(self.pending.clone());
             }
             self.cutter.learn(false);

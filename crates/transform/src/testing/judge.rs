@@ -3,9 +3,10 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use interp::inputs::Buffer;
-use interp::{Allowed, Inputs, KnownUniform, Mode, Outcome, Place, Program, Run, Verdict};
+use interp::{Mode, Outcome, Program, Run, Verdict};
 use ir::TargetEnv;
+use pipeline::inputs::Buffer;
+use pipeline::{Allowed, Inputs, KnownUniform, Place};
 
 use super::BUFFER;
 use crate::Context;
@@ -34,6 +35,7 @@ pub(super) fn assert_valid(cx: &Context, env: TargetEnv) {
     if let Err(fault) = validate(cx, env).and_then(|()| cx.audit()).and_then(|()| verified()) {
         panic!("{fault}\n{}", listing(cx).join("\n"));
     }
+    assert_eq!(pipeline::miscounted_array(&cx.words()), None);
 }
 
 /// The first word of the prelude's buffer in each of a test's runs, so that branches on it go both ways.

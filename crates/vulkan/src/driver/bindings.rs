@@ -1,8 +1,8 @@
 //! The descriptor bindings that a shader uses.
 
 use ash::vk::{self, DescriptorType as Type};
-use interp::Interface;
-use interp::interface::{Descriptor, ImageType, Resource, Slot};
+use pipeline::Interface;
+use pipeline::interface::{Descriptor, ImageType, Resource, Slot};
 use spirv::{Dim, ExecutionModel};
 
 use super::{Result, unsupported, within};

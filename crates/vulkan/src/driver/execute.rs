@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use ash::vk;
-use interp::interface::{Format, Resource};
-use interp::{Inputs, Interface, Place};
+use pipeline::interface::{Format, Resource};
+use pipeline::{Inputs, Interface, Place, Stage};
 use spirv::ExecutionModel;
 
 use super::bindings::{Binding, bindings};
 use super::device::Job;
 use super::memory::ImageSpec;
-use super::pipeline::{self, Layout, Pass, Shader};
+use super::pipelines::{self, Layout, Pass, Shader};
 use super::resources::Resources;
 use super::{Gpu, Result, support, unsupported, vertex};
 
@@ -22,19 +22,19 @@ const IDLE_FRAMEBUFFER: [u32; 2] = [16, 16];
 impl Gpu {
     /// Builds the pipeline and, given inputs that have passed [`Inputs::check`], runs it.
     pub(crate) fn execute(&mut self, words: &[u32], inputs: Option<&Inputs>) -> Result<Places> {
-        let interface = Interface::new(words)?;
+        let stage = Stage::new(words)?;
+        let interface = stage.interface();
         if !matches!(interface.stage, ExecutionModel::GLCompute | ExecutionModel::Fragment) {
             return unsupported(format!("the {:?} stage on Vulkan", interface.stage));
         }
-        let mut features = support::features(self, &interface, words)?;
-        let bindings = bindings(&interface, &self.limits)?;
+        let mut features = support::features(self, interface, words)?;
+        let bindings = bindings(interface, &self.limits)?;
         let [width, height] = inputs.and_then(|inputs| inputs.framebuffer).unwrap_or(IDLE_FRAMEBUFFER);
         let mut vertex_stage = None;
         if interface.stage == ExecutionModel::Fragment {
-            let words = vertex::shader(words, &interface, inputs, [width, height])?;
-            let interface = Interface::new(&words)?;
-            features.extend(support::features(self, &interface, &words)?);
-            vertex_stage = Some((words, interface));
+            let vertex = Stage::new(&vertex::shader(&stage, inputs, [width, height])?)?;
+            features.extend(support::features(self, vertex.interface(), vertex.words())?);
+            vertex_stage = Some(vertex);
         }
         features.sort();
         features.dedup();
@@ -44,20 +44,20 @@ impl Gpu {
         }
 
         let job = Job::new(self);
-        let layout = Layout::new(&job, &interface, &bindings)?;
-        let shader = Shader::new(&job, words, &interface)?;
+        let layout = Layout::new(&job, interface, &bindings)?;
+        let shader = Shader::new(&job, words, interface)?;
         let extent = vk::Extent2D { width, height };
         let (pipeline, pass) = match vertex_stage {
-            None => (pipeline::compute(&job, &layout, &shader)?, None),
-            Some((vertex_words, vertex_interface)) => {
+            None => (pipelines::compute(&job, &layout, &shader)?, None),
+            Some(vertex) => {
                 let (pass, vertex) =
-                    (Pass::new(&job, &interface)?, Shader::new(&job, &vertex_words, &vertex_interface)?);
-                (pipeline::graphics(&job, &layout, &pass, [&vertex, &shader], extent)?, Some(pass))
+                    (Pass::new(&job, interface)?, Shader::new(&job, vertex.words(), vertex.interface())?);
+                (pipelines::graphics(&job, &layout, &pass, [&vertex, &shader], extent)?, Some(pass))
             }
         };
         let Some(inputs) = inputs else { return Ok(Vec::new()) };
-        let work = Work { job: &job, interface: &interface, bindings: &bindings, layout, pipeline, pass, extent };
-        let mut outputs = storage(&interface, inputs);
+        let work = Work { job: &job, interface, bindings: &bindings, layout, pipeline, pass, extent };
+        let mut outputs = storage(interface, inputs);
         outputs.extend(work.run(inputs)?);
         Ok(outputs.into_iter().collect())
     }
@@ -99,7 +99,7 @@ impl Work<'_> {
                 job.cmd_bind_descriptor_sets(commands, point, layout.handle, 0, &sets, &[]);
             }
             if !constants.is_empty() {
-                job.cmd_push_constants(commands, layout.handle, pipeline::stage(self.interface), 0, &constants);
+                job.cmd_push_constants(commands, layout.handle, pipelines::stage(self.interface), 0, &constants);
             }
         }
         if let Some(pass) = &self.pass {

@@ -1,7 +1,7 @@
 //! Buffers and images, and the way of their words to the device and back.
 
 use ash::vk::{self, ImageLayout, MemoryPropertyFlags};
-use interp::interface::{Encoding, Format};
+use pipeline::interface::{Encoding, Format};
 
 use super::device::Job;
 use super::{Result, unsupported};

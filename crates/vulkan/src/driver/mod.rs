@@ -14,7 +14,7 @@ mod features;
 mod instance;
 mod memory;
 mod needs;
-mod pipeline;
+mod pipelines;
 mod resources;
 mod support;
 mod vertex;
@@ -38,10 +38,10 @@ impl From<vk::Result> for Failure {
     }
 }
 
-impl From<interp::InterfaceError> for Failure {
-    fn from(error: interp::InterfaceError) -> Failure {
+impl From<pipeline::StageError> for Failure {
+    fn from(error: pipeline::StageError) -> Failure {
         match error {
-            interp::InterfaceError::Unsupported(feature) => Failure::Unsupported(feature),
+            pipeline::StageError::Unsupported(feature) => Failure::Unsupported(feature),
             invalid => Failure::Runner(invalid.to_string()),
         }
     }

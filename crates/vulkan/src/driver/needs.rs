@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 
 use ash::{amd, ext, google, khr, vk};
-use interp::Interface;
-use interp::interface::{Layout, Resource};
 use ir::binary::{RawInstruction, instructions};
 use ir::grammar::Class;
 use ir::{Id, Op};
+use pipeline::Interface;
+use pipeline::Layout;
+use pipeline::interface::Resource;
 use spirv::{Capability, Dim, ExecutionMode, ExecutionModel, StorageClass};
 
 use super::features::{Feature, Source};

@@ -1,9 +1,9 @@
 //! Turns inputs into descriptor sets, and remembers which of them are outputs too.
 
 use ash::vk::{self, BufferUsageFlags, DescriptorType as Type, FormatFeatureFlags, ImageUsageFlags, ImageViewType};
-use interp::inputs::{Address, Filter};
-use interp::interface::{ImageType, Slot};
-use interp::{Inputs, Place};
+use pipeline::inputs::{Address, Filter};
+use pipeline::interface::{ImageType, Slot};
+use pipeline::{Inputs, Place};
 use spirv::Dim;
 
 use super::bindings::Binding;

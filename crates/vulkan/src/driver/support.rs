@@ -1,9 +1,9 @@
 //! Whether a device has what a module needs, and what steps may add for it.
 
 use ash::{ext, khr, vk};
-use interp::Interface;
 use ir::binary::instructions;
 use ir::{Op, Version};
+use pipeline::Interface;
 use spirv::{Capability, ExecutionMode, ExecutionModel};
 
 use super::features::{Feature, Source};
@@ -97,7 +97,7 @@ fn check_limits(limits: &vk::PhysicalDeviceLimits, interface: &Interface) -> Res
 
 fn check_subgroups(gpu: &Gpu, interface: &Interface, name: Capability, needed: vk::SubgroupFeatureFlags) -> Result<()> {
     let offered: vk::PhysicalDeviceSubgroupProperties = gpu.properties();
-    let stage = super::pipeline::stage(interface);
+    let stage = super::pipelines::stage(interface);
     match offered.supported_operations.contains(needed) && offered.supported_stages.contains(stage) {
         true => Ok(()),
         false => unsupported(format!("the capability {name:?} in a {:?} shader", interface.stage)),

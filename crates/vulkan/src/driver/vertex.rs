@@ -4,30 +4,34 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use interp::interface::{Number, StageComponent};
-use interp::{Inputs, Interface};
 use ir::binary::{self, RawInstruction, append};
 use ir::{Header, Id, Op, Version, string_words};
+use pipeline::Number;
+use pipeline::interface::StageComponent;
+use pipeline::{Declarations, Inputs, Stage};
 use spirv::{AddressingModel, BuiltIn, Capability, Decoration, ExecutionModel, MemoryModel, StorageClass};
 
 use super::{Result, unsupported};
 
 /// The corners, in units of the framebuffer's size.
 const CORNERS: [[f32; 2]; 3] = [[0.0, 0.0], [2.0, 0.0], [0.0, 2.0]];
-const MATCHED_DECORATIONS: [u32; 3] =
-    [Decoration::Location as u32, Decoration::Component as u32, Decoration::Block as u32];
+const MATCHED_DECORATIONS: [Decoration; 3] = [Decoration::Location, Decoration::Component, Decoration::Block];
 
 /// Without `inputs`, every output is zero.
-pub(super) fn shader(
-    fragment: &[u32],
-    interface: &Interface,
-    inputs: Option<&Inputs>,
-    size: [u32; 2],
-) -> Result<Vec<u32>> {
-    let fragment: Vec<_> = binary::instructions(fragment).take_while(|inst| inst.op != Op::Function).collect();
-    let mut builder = Builder { fragment: &fragment, bound: 1, ..Builder::default() };
+pub(super) fn shader(stage: &Stage, inputs: Option<&Inputs>, size: [u32; 2]) -> Result<Vec<u32>> {
+    let fragment: Vec<_> = binary::instructions(stage.words()).take_while(|inst| inst.op != Op::Function).collect();
+    let mut builder = Builder {
+        fragment: &fragment,
+        declared: stage.declarations(),
+        bound: 1,
+        capabilities: BTreeSet::new(),
+        decorations: Vec::new(),
+        declarations: Vec::new(),
+        types: BTreeMap::new(),
+        copied_types: BTreeMap::new(),
+    };
     let mut variables = BTreeMap::<Id, Vec<StageComponent>>::new();
-    interface.inputs.iter().for_each(|input| variables.entry(input.variable).or_default().push(*input));
+    stage.interface().inputs.iter().for_each(|input| variables.entry(input.variable).or_default().push(*input));
 
     let mut outputs = vec![builder.position()];
     for (input, mut scalars) in variables {
@@ -55,10 +59,10 @@ struct Output {
     values: [u32; 3],
 }
 
-#[derive(Default)]
 struct Builder<'a> {
     /// The fragment shader's declarations.
     fragment: &'a [RawInstruction<'a>],
+    declared: &'a Declarations,
     bound: u32,
     capabilities: BTreeSet<u32>,
     decorations: Vec<u32>,
@@ -122,12 +126,9 @@ impl<'a> Builder<'a> {
     fn parts(&self, ty: RawInstruction) -> Result<Vec<Id>> {
         Ok(match (ty.op, ty.operands) {
             (Op::TypeVector | Op::TypeMatrix, &[part, count]) => vec![Id(part); count as usize],
-            (Op::TypeArray, &[part, length]) => match self.definition(Id(length))? {
-                RawInstruction { op: Op::Constant | Op::SpecConstant, operands: &[count, ..], .. } => {
-                    vec![Id(part); count as usize]
-                }
-                _ => return unsupported("a stage input whose length is an expression"),
-            },
+            (Op::TypeArray, &[part, length]) => {
+                vec![Id(part); self.declared.number(Id(length)).or_else(|lack| unsupported(lack.0))? as usize]
+            }
             (Op::TypeStruct, members @ [_, ..]) => members.iter().map(|member| Id(*member)).collect(),
             (Op::TypeInt | Op::TypeFloat, _) => Vec::new(),
             (op, _) => return unsupported(format!("a stage input of {op}")),
@@ -157,13 +158,14 @@ impl<'a> Builder<'a> {
     }
 
     fn copy_decorations(&mut self, from: Id, to: u32) {
-        for inst in self.fragment {
-            if let (Op::Decorate, [target, decoration, ..]) | (Op::MemberDecorate, [target, _, decoration, ..]) =
-                (inst.op, inst.operands)
-                && Id(*target) == from
-                && MATCHED_DECORATIONS.contains(decoration)
-            {
-                append(&mut self.decorations, inst.op, &[&[to], &inst.operands[1..]].concat());
+        let members = self.declared.ty(from).map_or(0, |ty| ty.members().len() as u32);
+        for member in [None].into_iter().chain((0..members).map(Some)) {
+            for decoration in MATCHED_DECORATIONS {
+                let Some(literal) = self.declared.decorations.get(from, member, decoration) else { continue };
+                let literal = Some(literal).filter(|_| decoration != Decoration::Block);
+                let operands =
+                    Vec::from_iter([Some(to), member, Some(decoration as u32), literal].into_iter().flatten());
+                append(&mut self.decorations, member.map_or(Op::Decorate, |_| Op::MemberDecorate), &operands);
             }
         }
     }

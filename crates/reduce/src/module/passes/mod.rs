@@ -11,7 +11,6 @@ mod values;
 use ir::{Inst, Module};
 
 use super::editor::{Editor, Scope};
-pub(super) use shortcut::writes_output;
 
 /// Where a cut is made. A pass that has several ways to cut an instruction numbers them.
 #[derive(Clone, Copy)]

@@ -86,7 +86,7 @@ fn add_to_first_element(editor: &mut Editor, store: Inst) -> Option<()> {
 }
 
 /// Whether the instruction stores to a buffer or a stage output, atomically or not.
-pub(in crate::module) fn writes_output(module: &Module, inst: Inst) -> bool {
+fn writes_output(module: &Module, inst: Inst) -> bool {
     let op = module.op(inst);
     let writes = op == Op::Store || op.class() == ir::grammar::Class::Atomic && op != Op::AtomicLoad;
     writes && !is_scratch(module, module.ids(inst)[0])

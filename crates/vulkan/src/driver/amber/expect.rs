@@ -1,7 +1,7 @@
 //! A script's expectations. None of them rules out a word that a correct driver may give.
 
-use interp::interface::{Encoding, Format};
-use interp::{Allowed, Place};
+use pipeline::interface::{Encoding, Format};
+use pipeline::{Allowed, Place};
 
 use super::resources::WORD;
 use super::{Expectation, Script};

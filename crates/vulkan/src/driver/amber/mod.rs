@@ -6,8 +6,8 @@ mod resources;
 
 use std::collections::BTreeSet;
 
-use interp::interface::Format;
-use interp::{Allowed, Inputs, Interface, Outputs, Place};
+use pipeline::interface::Format;
+use pipeline::{Allowed, Inputs, Interface, Outputs, Place, Stage};
 use spirv::ExecutionModel;
 
 use super::{Result, unsupported, vertex};
@@ -60,23 +60,24 @@ struct Script {
 
 impl Script {
     fn write(&mut self, words: &[u32], expectation: Option<Expectation>) -> Result<()> {
-        let interface = Interface::new(words)?;
+        let stage = Stage::new(words)?;
+        let interface = stage.interface();
         let inputs = match expectation {
             Some(expectation) => expectation.inputs.clone(),
-            None => Inputs::made_up(&interface, 0, &[]).or_else(unsupported)?,
+            None => Inputs::made_up(interface, 0, &[]).or_else(unsupported)?,
         };
         let is_run = expectation.is_some();
         match interface.stage {
             ExecutionModel::GLCompute => {
                 let [x, y, z] = if is_run { inputs.dispatch.unwrap_or([1; 3]) } else { [0; 3] };
                 self.pipeline.push("PIPELINE compute pipeline".into());
-                self.attach("compute", words, &interface)?;
+                self.attach("compute", words, interface)?;
                 self.commands.push(format!("RUN pipeline {x} {y} {z}"));
             }
-            ExecutionModel::Fragment => self.draw(words, &interface, &inputs, is_run)?,
+            ExecutionModel::Fragment => self.draw(&stage, &inputs, is_run)?,
             stage => return unsupported(format!("the {stage:?} stage")),
         }
-        self.bind(&interface, &inputs);
+        self.bind(interface, &inputs);
         self.pipeline.push("END".into());
         match expectation {
             Some(expectation) => self.expect(expectation),
@@ -102,11 +103,12 @@ impl Script {
         Ok(())
     }
 
-    fn draw(&mut self, words: &[u32], interface: &Interface, inputs: &Inputs, is_run: bool) -> Result<()> {
+    fn draw(&mut self, stage: &Stage, inputs: &Inputs, is_run: bool) -> Result<()> {
+        let (words, interface) = (stage.words(), stage.interface());
         let size @ [width, height] = inputs.framebuffer.unwrap_or([1; 2]);
-        let vertex = vertex::shader(words, interface, Some(inputs), size)?;
+        let vertex = vertex::shader(stage, Some(inputs), size)?;
         self.pipeline.push("PIPELINE graphics pipeline".into());
-        self.attach("vertex", &vertex, &Interface::new(&vertex)?)?;
+        self.attach("vertex", &vertex, Stage::new(&vertex)?.interface())?;
         self.attach("fragment", words, interface)?;
         // Amber's front face is the anticlockwise one.
         let corners = if is_run { "0 2 1" } else { "0 0 0" };

@@ -1,7 +1,7 @@
 //! The features and extensions that a script asks for.
 
 use ash::vk::StructureType;
-use interp::Interface;
+use pipeline::Interface;
 use spirv::ExecutionModel;
 
 use super::Script;

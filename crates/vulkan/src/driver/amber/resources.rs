@@ -1,8 +1,8 @@
 //! A script's buffers, images and samplers.
 
-use interp::inputs::{Address, Filter, Image};
-use interp::interface::{Descriptor, Encoding, Format, ImageType, Resource, Slot};
-use interp::{Inputs, Interface, Place};
+use pipeline::inputs::{Address, Filter, Image};
+use pipeline::interface::{Descriptor, Encoding, Format, ImageType, Resource, Slot};
+use pipeline::{Inputs, Interface, Place};
 use spirv::Dim;
 
 use super::Script;

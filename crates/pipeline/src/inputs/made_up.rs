@@ -1,12 +1,14 @@
 //! Tame inputs for a shader that came without any.
 //!
-//! Each value depends only on the seed and on where it lies, so a variant gets the inputs of its original.
+//! Each value depends only on the seed and on where it lies. Integers are small, since they may be indices or counts.
 
+use rustc_hash::FxHashSet;
 use spirv::{Dim, ExecutionModel};
 
 use super::fit::ensure;
-use super::{Address, Buffer, Filter, Image, Inputs, InputsError, MAX_WORDS, Sampler, StageInput};
-use crate::interface::{Descriptor, Encoding, ImageType, Interface, Layout, Number, Scalar, Slot, StageComponent};
+use super::{Address, Buffer, Filter, Image, Inputs, InputsError, MAX_WORDS, MadeUpInteger, Sampler, StageInput};
+use crate::interface::{Descriptor, Encoding, ImageType, Interface, Slot, StageComponent};
+use crate::{Layout, Number, Scalar};
 
 /// The side of a framebuffer, and the least side of an image. A power of two keeps interpolation exact.
 const SIDE: u32 = 8;
@@ -27,6 +29,21 @@ pub struct KnownUniform {
     pub words: Vec<u32>,
 }
 
+impl KnownUniform {
+    /// The buffer, the offset and the type, if it names a scalar.
+    fn locate(&self, interface: &Interface) -> Option<(Slot, u64, Scalar)> {
+        interface.descriptors.iter().find_map(|descriptor| {
+            let (element, path) = match descriptor.array_length {
+                Some(_) => self.path.split_first().map(|(element, path)| (*element, path))?,
+                None => (0, &self.path[..]),
+            };
+            let here = (descriptor.set, descriptor.binding) == (self.set, self.binding);
+            let (offset, scalar) = descriptor.buffer().filter(|_| here)?.locate(path)?;
+            Some((descriptor.slot(element), offset, scalar))
+        })
+    }
+}
+
 impl Inputs {
     /// Seeds that differ modulo this number draw from different ranges, so this many in a row are worth trying.
     pub const STYLES: u64 = STYLES.len() as u64;
@@ -43,6 +60,36 @@ impl Inputs {
         seed: u64,
         known: &[KnownUniform],
     ) -> Result<Inputs, InputsError> {
+        self.complete(interface, seed, known, false)?;
+        Ok(self)
+    }
+
+    /// The integers that [`Inputs::completed`] is free to choose, in variables that are used. Those of a field are
+    /// neighbours.
+    pub fn integers_to_make_up(
+        &self,
+        interface: &Interface,
+        seed: u64,
+        known: &[KnownUniform],
+    ) -> Result<Vec<MadeUpInteger>, InputsError> {
+        let mut integers = self.clone().complete(interface, seed, known, true)?;
+        let fixed: FxHashSet<_> = known
+            .iter()
+            .filter_map(|it| it.locate(interface))
+            .map(|(slot, offset, _)| (Source::Buffer(slot), offset))
+            .collect();
+        integers.retain(|integer| !fixed.contains(&(integer.source, integer.offset)));
+        integers.sort_unstable();
+        Ok(integers)
+    }
+
+    fn complete(
+        &mut self,
+        interface: &Interface,
+        seed: u64,
+        known: &[KnownUniform],
+        lists_integers: bool,
+    ) -> Result<Vec<MadeUpInteger>, InputsError> {
         self.check_limits()?;
         match interface.stage {
             ExecutionModel::GLCompute => self.dispatch = self.dispatch.or(Some([1; 3])),
@@ -51,7 +98,7 @@ impl Inputs {
             _ => {}
         }
         let given: Vec<Slot> = self.buffers.iter().map(Buffer::slot).collect();
-        let mut maker = Maker::new(interface, &self, seed);
+        let mut maker = Maker::new(interface, self, seed, lists_integers);
         for descriptor in &interface.descriptors {
             descriptor.slots().try_for_each(|slot| self.complete_slot(&mut maker, descriptor, slot))?;
         }
@@ -66,14 +113,14 @@ impl Inputs {
         self.check(interface)?;
         known.iter().try_for_each(|uniform| self.agree_with(interface, uniform, &given))?;
         self.buffers.sort_by_key(Buffer::slot);
-        Ok(self)
+        Ok(maker.integers.unwrap_or_default())
     }
 
     fn complete_slot(&mut self, maker: &mut Maker, descriptor: &Descriptor, slot: Slot) -> Result<(), InputsError> {
         let (interface, Slot { set, binding, element }) = (maker.interface, slot);
         if descriptor.buffer().is_some() && self.buffer(slot).is_none() {
             let layouts: Vec<_> = interface.descriptors_at(slot).filter_map(Descriptor::buffer).collect();
-            self.buffers.push(Buffer { set, binding, element, words: maker.block(&layouts, Source::Slot(slot))? });
+            self.buffers.push(Buffer { set, binding, element, words: maker.block(&layouts, Source::Buffer(slot))? });
         }
         if let Some(ty) = descriptor.image().and(interface.image_at(slot)).filter(|_| self.image(slot).is_none()) {
             self.images.push(maker.image(ty, slot)?);
@@ -87,15 +134,7 @@ impl Inputs {
 
     /// Writes a known value into a made-up buffer, or checks it against a given one.
     fn agree_with(&mut self, interface: &Interface, known: &KnownUniform, given: &[Slot]) -> Result<(), InputsError> {
-        let located = interface.descriptors.iter().find_map(|descriptor| {
-            let (element, path) = match descriptor.array_length {
-                Some(_) => known.path.split_first().map(|(element, path)| (*element, path))?,
-                None => (0, &known.path[..]),
-            };
-            let here = (descriptor.set, descriptor.binding) == (known.set, known.binding);
-            Some((descriptor.slot(element), descriptor.buffer().filter(|_| here)?.locate(path)?))
-        });
-        let Some((slot, (offset, scalar))) = located else { return Ok(()) };
+        let Some((slot, offset, scalar)) = known.locate(interface) else { return Ok(()) };
         let Some(buffer) = self.buffers.iter_mut().find(|buffer| buffer.slot() == slot) else { return Ok(()) };
         if known.words.len() == scalar.bits.div_ceil(32) as usize {
             let bits = known.words.iter().rev().fold(0, |bits, word| bits << 32 | u64::from(*word));
@@ -113,7 +152,7 @@ impl Inputs {
 }
 
 /// Stores a scalar at a byte offset, and says whether that changed anything.
-fn store(words: &mut [u32], offset: u64, scalar: Scalar, bits: u64) -> bool {
+pub(super) fn store(words: &mut [u32], offset: u64, scalar: Scalar, bits: u64) -> bool {
     let mut changed = false;
     for (at, byte) in (offset..offset.saturating_add(scalar.bytes())).zip(bits.to_le_bytes()) {
         if let Some(word) = words.get_mut((at / 4) as usize) {
@@ -141,11 +180,27 @@ const STYLES: [Style; 6] = [
     Style { integers: (0, 0), floats: (1, 16) },
 ];
 
-#[derive(Clone, Copy)]
-enum Source {
-    Slot(Slot),
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Source {
+    Buffer(Slot),
+    Image(Slot),
     PushConstants,
     Location(u32),
+}
+
+/// A SplitMix64 hash of the seed and the place.
+pub(super) fn hash(seed: u64, source: Source, position: u64) -> u64 {
+    let place = match source {
+        Source::Buffer(slot) | Source::Image(slot) => [0, slot.set, slot.binding, slot.element],
+        Source::PushConstants => [1, 0, 0, 0],
+        Source::Location(location) => [2, location, 0, 0],
+    };
+    place.map(u64::from).into_iter().chain([position]).fold(seed, |hash, part| {
+        let hash = (hash ^ part).wrapping_add(0x9E37_79B9_7F4A_7C15);
+        let hash = (hash ^ hash >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+        let hash = (hash ^ hash >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+        hash ^ hash >> 31
+    })
 }
 
 struct Maker<'a> {
@@ -155,33 +210,43 @@ struct Maker<'a> {
     /// The invocations or pixels in each dimension, which arrays and images should have room for.
     grid: [u32; 3],
     words_left: u64,
+    /// Those made so far, if they are wanted.
+    integers: Option<Vec<MadeUpInteger>>,
 }
 
 impl<'a> Maker<'a> {
-    fn new(interface: &'a Interface, given: &Inputs, seed: u64) -> Maker<'a> {
+    fn new(interface: &'a Interface, given: &Inputs, seed: u64, lists_integers: bool) -> Maker<'a> {
         let grid = match (given.dispatch, given.framebuffer) {
             (Some(groups), _) => [0, 1, 2].map(|axis| groups[axis].saturating_mul(interface.workgroup_size[axis])),
             (_, Some([width, height])) => [width, height, 1],
             _ => [given.vertices.unwrap_or(1), 1, 1],
         };
         let style = &STYLES[(seed % Inputs::STYLES) as usize];
-        Maker { interface, seed, style, grid, words_left: MAX_WORDS - given.word_count() }
+        Maker {
+            interface,
+            seed,
+            style,
+            grid,
+            words_left: MAX_WORDS - given.word_count(),
+            integers: lists_integers.then(Vec::new),
+        }
     }
 
-    /// A number in an inclusive range, from a SplitMix64 hash of the seed and the place.
+    /// A number in an inclusive range.
     fn draw(&self, source: Source, position: u64, (low, high): (i32, i32)) -> i32 {
-        let place = match source {
-            Source::Slot(Slot { set, binding, element }) => [0, set, binding, element],
-            Source::PushConstants => [1, 0, 0, 0],
-            Source::Location(location) => [2, location, 0, 0],
-        };
-        let hash = place.map(u64::from).into_iter().chain([position]).fold(self.seed, |hash, part| {
-            let hash = (hash ^ part).wrapping_add(0x9E37_79B9_7F4A_7C15);
-            let hash = (hash ^ hash >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-            let hash = (hash ^ hash >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-            hash ^ hash >> 31
-        });
-        low + (hash % (high - low + 1) as u64) as i32
+        low + (hash(self.seed, source, position) % (high - low + 1) as u64) as i32
+    }
+
+    fn note(&mut self, source: Source, field: impl FnOnce() -> u64, offset: u64, scalar: Scalar) {
+        if let (Some(integers), Number::Signed | Number::Unsigned) = (&mut self.integers, scalar.number) {
+            let ordinal = integers.last().filter(|last| last.source == source).map_or(0, |last| last.ordinal + 1);
+            integers.push(MadeUpInteger { source, field: field(), offset, ordinal, bits: scalar.bits as u8 });
+        }
+    }
+
+    fn is_used(&self, source: Source) -> bool {
+        let (Source::Buffer(slot) | Source::Image(slot)) = source else { return true };
+        self.interface.descriptors_at(slot).any(|descriptor| descriptor.used)
     }
 
     fn float(&self, source: Source, position: u64) -> f32 {
@@ -203,7 +268,7 @@ impl<'a> Maker<'a> {
 
     fn reserve(&mut self, words: u64, source: Source) -> Result<(), InputsError> {
         let name = match source {
-            Source::Slot(slot) => slot.to_string(),
+            Source::Buffer(slot) | Source::Image(slot) => slot.to_string(),
             _ => "push_constants".into(),
         };
         ensure!(words <= self.words_left, "{name}: needs {words} words, and the limit for all inputs is {MAX_WORDS}");
@@ -222,9 +287,12 @@ impl<'a> Maker<'a> {
         let count = size(length).div_ceil(4).max(1);
         self.reserve(count, source)?;
         let mut words = vec![0; count as usize];
-        let mut budget = 16 * count + 1024;
-        for layout in layouts.iter().rev() {
-            layout.walk(0, length, &mut budget, &mut |offset, scalar| {
+        let is_used = self.is_used(source);
+        for (index, layout) in layouts.iter().enumerate().rev() {
+            layout.walk(length, 16 * count + 1024, |path, offset, scalar| {
+                if index == 0 && is_used {
+                    self.note(source, || layout.field(path), offset, scalar);
+                }
                 store(&mut words, offset, scalar, self.scalar(source, offset, scalar));
             });
         }
@@ -241,9 +309,13 @@ impl<'a> Maker<'a> {
             Dim::DimCube => [SIDE, SIDE, 6 * layers],
             _ => [width, height, layers],
         };
-        let (source, format) = (Source::Slot(slot), ty.format);
+        let (source, format) = (Source::Image(slot), ty.format);
         let count = size.into_iter().map(u64::from).product::<u64>() * u64::from(format.channels);
         self.reserve(count, source)?;
+        if matches!(format.encoding, Encoding::Signed | Encoding::Unsigned) && self.is_used(source) {
+            let scalar = Scalar { number: Number::Unsigned, bits: format.bits };
+            (0..count).for_each(|at| self.note(source, || at % u64::from(format.channels), 4 * at, scalar));
+        }
         let channel = |position| match format.encoding {
             Encoding::Signed | Encoding::Unsigned => self.draw(source, position, self.style.integers) as u32,
             // Textures hold colours and depths.
@@ -253,7 +325,7 @@ impl<'a> Maker<'a> {
         Ok(Image { set, binding, element, size, words: (0..count).map(channel).collect() })
     }
 
-    fn stage_input(&self, inputs: &[StageComponent]) -> StageInput {
+    fn stage_input(&mut self, inputs: &[StageComponent]) -> StageInput {
         let location = inputs[0].location;
         let source = Source::Location(location);
         let mut made = StageInput { location, words: [0; 4], step_x: [0.0; 4], step_y: [0.0; 4] };
@@ -267,6 +339,7 @@ impl<'a> Maker<'a> {
                 made.step_x[component] = self.draw(source, position + 4, (0, 2)) as f32 / 32.0;
                 made.step_y[component] = self.draw(source, position + 8, (0, 2)) as f32 / 32.0;
             }
+            self.note(source, || position, position * 4, input.scalar);
             store(&mut made.words, position * 4, input.scalar, bits);
         }
         made

@@ -3,8 +3,8 @@
 use std::ffi::CString;
 
 use ash::vk;
-use interp::interface::Format;
-use interp::{Interface, Place};
+use pipeline::interface::Format;
+use pipeline::{Interface, Place};
 use spirv::ExecutionModel;
 
 use super::Result;

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use spirv_morph_interp::interface::{Layout, Resource, Slot};
-use spirv_morph_interp::{Inputs, Interface, InterfaceError, KnownUniform};
+use spirv_morph_pipeline::interface::{Resource, Slot};
+use spirv_morph_pipeline::{Inputs, Interface, KnownUniform, Stage, StageError};
 
 const TYPES: &str = "
     %uint = OpTypeInt 32 0
@@ -45,10 +45,10 @@ const OTHERS: &str = "
     %texture = OpVariable %texture_pointer UniformConstant";
 
 /// Reflection needs no function, so the modules have none.
-fn reflect(decorations: &str, declarations: &str) -> Result<Interface, InterfaceError> {
+fn reflect(decorations: &str, declarations: &str) -> Result<Interface, StageError> {
     let head = "OpCapability Shader\nOpEntryPoint GLCompute %main \"main\"\nOpExecutionMode %main LocalSize 100 2 1";
     let source = format!("{head}\n{decorations}\n{TYPES}\n{declarations}");
-    Interface::new(&ir::text::assemble(&source, ir::Version::V1_3).unwrap())
+    Stage::new(&ir::text::assemble(&source, ir::Version::V1_3).unwrap()).map(|stage| stage.interface().clone())
 }
 
 fn interface() -> Interface {
@@ -74,7 +74,7 @@ fn layouts_follow_their_decorations() {
     let [uniform, storage, _] = &interface.descriptors[..] else { panic!("{interface:?}") };
     assert!(matches!(&uniform.resource, Resource::UniformBuffer(layout) if layout.size(0) == 100));
     assert!(matches!(&storage.resource, Resource::StorageBuffer(layout) if layout.size(3) == 12));
-    assert!(matches!(uniform.buffer(), Some(Layout::Struct(members)) if members[1].1.size(0) == 28));
+    assert!(matches!(uniform.buffer().unwrap().part(1), Some((16, matrix)) if matrix.size(0) == 28));
 }
 
 #[test]
@@ -146,7 +146,7 @@ fn huge_interfaces_are_refused() {
 
     let descriptors =
         reflect("", &format!("{array}\n%s = OpTypeStruct %uint\n%Block = OpTypeArray %s %big\n{variable}"));
-    assert_eq!(descriptors, Err(InterfaceError::Unsupported("more than 4096 descriptors".into())));
+    assert_eq!(descriptors, Err(StageError::Unsupported("more than 4096 descriptors".into())));
 
     let doubling: String = (0..60).map(|n| format!("%s{} = OpTypeStruct %s{n} %s{n}\n", n + 1)).collect();
     let nested = reflect("", &format!("%s0 = OpTypeStruct %uint\n{doubling}%Block = OpTypeStruct %s60\n{variable}"));
@@ -160,8 +160,9 @@ fn the_shipped_inputs_fit_their_shaders_as_they_are() {
         files.map(|file| file.unwrap().path()).filter(|path| path.extension() == Some("spv".as_ref())).collect();
     assert!(modules.len() >= 32);
     for module in modules {
-        let interface = Interface::new(&ir::binary::words(&fs::read(&module).unwrap()).unwrap()).unwrap();
+        let stage = Stage::new(&ir::binary::words(&fs::read(&module).unwrap()).unwrap()).unwrap();
+        let interface = stage.interface();
         let inputs = Inputs::from_json(&fs::read(module.with_extension("inputs.json")).unwrap()).unwrap();
-        assert_eq!(inputs.check(&interface).and(inputs.check_declared(&interface)), Ok(()), "{}", module.display());
+        assert_eq!(inputs.check(interface).and(inputs.check_declared(interface)), Ok(()), "{}", module.display());
     }
 }

@@ -3,7 +3,7 @@
 use half::f16;
 use spirv::ImageFormat;
 
-use super::Number;
+use crate::Number;
 
 /// A texel format whose channels, in the order RGBA, are all alike.
 ///

@@ -6,7 +6,8 @@ use std::fmt::Display;
 use spirv::{Dim, ExecutionModel};
 
 use super::{Buffer, Image, Inputs, InputsError, MAX_DISPATCH, MAX_EXTENT, MAX_VERTICES, MAX_WORDS, Sampler};
-use crate::interface::{Descriptor, Encoding, ImageType, Interface, Layout, Slot};
+use crate::Layout;
+use crate::interface::{Descriptor, Encoding, ImageType, Interface, Slot};
 
 macro_rules! ensure {
     ($condition:expr, $($message:tt)+) => {
@@ -71,7 +72,8 @@ impl Inputs {
         ]
     }
 
-    pub(super) fn word_count(&self) -> u64 {
+    /// In all buffers, images and push constants.
+    pub fn word_count(&self) -> u64 {
         let buffers = self.buffers.iter().map(|buffer| buffer.words.len());
         let images = self.images.iter().map(|image| image.words.len());
         (buffers.chain(images).sum::<usize>() + self.push_constants.len()) as u64

@@ -18,14 +18,17 @@
 
 mod fit;
 mod made_up;
+mod wide;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Number;
 #[cfg(doc)]
 use crate::interface::{Format, Interface};
-use crate::interface::{Number, Slot, StageComponent};
+use crate::interface::{Slot, StageComponent};
 
 pub use made_up::KnownUniform;
+pub use wide::{MadeUpInteger, Sign};
 
 /// The most words in all buffers and images together: 64 MiB.
 pub const MAX_WORDS: u64 = 1 << 24;

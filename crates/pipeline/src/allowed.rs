@@ -1,6 +1,5 @@
 //! What an output word may be.
 
-use crate::value::{Approx, Cell, Know};
 use serde::Serialize;
 use std::fmt;
 
@@ -55,46 +54,6 @@ impl FromIterator<Allowed> for Tally {
 type ByteBounds = ([u8; 4], [u8; 4]);
 
 impl Allowed {
-    /// For a cell that holds a whole word.
-    pub(crate) fn of(cell: Cell) -> Allowed {
-        let word = cell.bits as u32;
-        match cell.know {
-            Know::Exact => Allowed::Exact(word),
-            Know::Undefined => Allowed::Undefined,
-            Know::Unknown => Allowed::Unknown,
-            Know::Near { below, above } => {
-                Allowed::Between { low: word.wrapping_sub(below), high: word.wrapping_add(above) }
-            }
-            Know::Float(_) => match Approx::of(cell, 32).map(|approx| approx.bounds()) {
-                Some((low, high)) if low == high && low != 0.0 => Allowed::Exact(word),
-                // Rounding is monotonic, so no float in the range is lost.
-                Some((low, high)) => Allowed::Float { low: low as f32, high: high as f32 },
-                None => Allowed::Unknown,
-            },
-            Know::Bytes { undefined, unknown } => Allowed::of_bytes(std::array::from_fn(|byte| {
-                let know = match (undefined >> byte & 1, unknown >> byte & 1) {
-                    (0, 0) => Know::Exact,
-                    (0, _) => Know::Unknown,
-                    _ => Know::Undefined,
-                };
-                Cell { bits: cell.bits >> (8 * byte) & 0xFF, know }
-            })),
-        }
-    }
-
-    /// For four settled cells of a byte each, the low one first.
-    pub(crate) fn of_bytes(bytes: [Cell; 4]) -> Allowed {
-        let bounds = bytes.map(|byte| crate::value::tracked::integer_bounds(byte, 8, false).unwrap_or((0, 255)));
-        let (low, high) = (bounds.map(|(low, _)| low as u8), bounds.map(|(_, high)| high as u8));
-        let undefined = bytes.iter().rev().fold(0, |mask, byte| mask << 1 | u8::from(byte.is_undefined()));
-        match undefined {
-            0b1111 => Allowed::Undefined,
-            0 if low == high => Allowed::Exact(u32::from_le_bytes(low)),
-            0 if (low, high) == ([0; 4], [255; 4]) => Allowed::Unknown,
-            _ => Allowed::Bytes { low, high, undefined },
-        }
-    }
-
     /// Whether any word is ruled out.
     pub fn is_known(self) -> bool {
         match self {
@@ -102,6 +61,11 @@ impl Allowed {
             Allowed::Bytes { low, high, .. } => (low, high) != ([0; 4], [255; 4]),
             _ => true,
         }
+    }
+
+    /// Whether it has one value, counting both zeros as one.
+    pub fn is_fixed(self) -> bool {
+        matches!(self, Allowed::Exact(_)) || matches!(self, Allowed::Float { low, high } if low == high)
     }
 
     pub fn admits(self, word: u32) -> bool {
@@ -141,7 +105,7 @@ impl Allowed {
 
     /// Whether a variant that may give `other` could be right: some word suits both, and nothing that this knows is
     /// undefined there.
-    pub(crate) fn agrees_with(self, other: Allowed) -> bool {
+    pub fn agrees_with(self, other: Allowed) -> bool {
         let ((low, high), (other_low, other_high)) = (self.byte_bounds(), other.byte_bounds());
         let by_bytes = matches!(self, Allowed::Bytes { .. });
         let knows = |byte: usize| if by_bytes { (low[byte], high[byte]) != (0, 255) } else { self.is_known() };
@@ -155,7 +119,7 @@ impl Allowed {
     }
 
     /// What covers both.
-    pub(crate) fn or(self, other: Allowed) -> Allowed {
+    pub fn or(self, other: Allowed) -> Allowed {
         match (self, other) {
             _ if self == other => self,
             (Allowed::Float { low, high }, Allowed::Float { low: other_low, high: other_high }) => {

@@ -1,9 +1,8 @@
 //! What a shader takes from its pipeline and what it gives back, found by reflection.
 
-mod declarations;
 mod format;
-mod layout;
 mod reflect;
+mod usage;
 
 use std::fmt;
 
@@ -11,17 +10,15 @@ use ir::{Id, Version};
 use serde::{Deserialize, Serialize};
 use spirv::{BuiltIn, Capability, Dim, ExecutionMode, ExecutionModel};
 
+use crate::{Layout, Number, Scalar};
 pub use format::{Encoding, Format};
-pub use layout::{Layout, Number, Scalar};
 
 /// The most descriptors that a module may declare, counting each element of an array.
 pub const MAX_DESCRIPTORS: u32 = 4096;
 /// Stage inputs and outputs lie below this location.
 pub const MAX_LOCATIONS: u32 = 128;
 
-/// The interface of one entry point: the first compute, fragment or vertex one, or else the first of all.
-///
-/// Specialisation constants have their default values.
+/// The interface of a [`Stage`](crate::Stage).
 #[derive(Clone, Debug, PartialEq)]
 pub struct Interface {
     pub version: Version,
@@ -29,6 +26,8 @@ pub struct Interface {
     pub entry: Id,
     pub entry_name: String,
     pub modes: Vec<ExecutionMode>,
+    /// The widths of the floats that `SignedZeroInfNanPreserve` is declared for.
+    pub preserved_widths: Vec<u32>,
     /// One in each dimension for a stage that has no workgroups.
     pub workgroup_size: [u32; 3],
     /// How many bytes a driver may give to the `Workgroup` variables in use.
@@ -48,10 +47,6 @@ pub struct Interface {
 }
 
 impl Interface {
-    pub fn new(words: &[u32]) -> Result<Interface, InterfaceError> {
-        reflect::interface(words)
-    }
-
     /// The variables that see a slot.
     pub fn descriptors_at(&self, slot: Slot) -> impl Iterator<Item = &Descriptor> {
         let sees = move |each: &&Descriptor| each.slot(slot.element) == slot;
@@ -79,15 +74,6 @@ impl Interface {
     pub fn replaces_depth(&self) -> bool {
         self.modes.contains(&ExecutionMode::DepthReplacing)
     }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum InterfaceError {
-    #[error("invalid module: {0}")]
-    Invalid(String),
-    /// Names the feature.
-    #[error("not supported: {0}")]
-    Unsupported(String),
 }
 
 /// One descriptor: a binding, and an element of it where it is an array.

@@ -1,0 +1,95 @@
+//! Chooses, by trying them, the made-up inputs that show the most.
+
+use crate::{Mode, Program, Run};
+use pipeline::inputs::{MadeUpInteger, Sign};
+use pipeline::{Inputs, InputsError, KnownUniform};
+use std::collections::VecDeque;
+
+/// The search for integers that may be wide ends after this many runs, or this much work.
+const MOST_TRIALS: usize = 64;
+const MOST_WORK: u64 = 10_000_000;
+
+impl Program {
+    /// Makes up what `given` leaves out, and gives the tracked run on the result.
+    ///
+    /// Integers start small, since they may be indices and counts. Then as many as possible get all their bits.
+    pub fn best_inputs(
+        &self,
+        given: &Inputs,
+        seed: u64,
+        known: &[KnownUniform],
+        fuel: u64,
+    ) -> Result<(Inputs, Run), InputsError> {
+        let (style, inputs, run) = self.best_small_inputs(given, seed, known, fuel)?;
+        if run.results().is_none() || inputs == *given {
+            return Ok((inputs, run));
+        }
+        let integers = given.integers_to_make_up(self.interface(), style, known)?;
+        self.widen(inputs, run, &integers, seed, fuel)
+    }
+
+    /// Of the styles, one that finishes, then has something to compare, then reaches most blocks, then has the largest
+    /// share of known words.
+    fn best_small_inputs(
+        &self,
+        given: &Inputs,
+        seed: u64,
+        known: &[KnownUniform],
+        fuel: u64,
+    ) -> Result<(u64, Inputs, Run), InputsError> {
+        let merit = |run: &Run| {
+            let counts = run.results().map(|results| (results.known_written() as u64, results.tally().unknown));
+            let share = counts.map(|(known, unknown)| 1000 * known / (known + unknown).max(1));
+            (counts.map(|(known, _)| known > 0), run.reached.len(), share)
+        };
+        let mut best: Option<(u64, Inputs, Run)> = None;
+        for style in (0..Inputs::STYLES).map(|step| seed.wrapping_add(step)) {
+            let inputs = given.clone().completed(self.interface(), style, known)?;
+            if best.as_ref().is_some_and(|(_, best, _)| *best == inputs) {
+                continue;
+            }
+            let run = self.run(&inputs, Mode::Tracked, fuel)?;
+            if merit(&run) == (Some(true), self.code.blocks.len(), Some(1000)) {
+                return Ok((style, inputs, run));
+            }
+            if best.as_ref().is_none_or(|(.., best)| merit(&run) > merit(best)) {
+                best = Some((style, inputs, run));
+            }
+        }
+        Ok(best.expect("there is at least one style"))
+    }
+
+    /// Widens all the integers at once and, where that costs the run anything, ever smaller groups of them.
+    fn widen(
+        &self,
+        mut inputs: Inputs,
+        mut run: Run,
+        integers: &[MadeUpInteger],
+        seed: u64,
+        fuel: u64,
+    ) -> Result<(Inputs, Run), InputsError> {
+        let known = |run: &Run| run.results().map(|results| results.known_written());
+        let (least_known, least_reached, was_doubtful) = (known(&run), run.reached.len(), run.doubtful);
+        let fuel = fuel.min(run.fuel_used.saturating_mul(8).saturating_add(100_000));
+        let (mut groups, mut work) = (VecDeque::from([(integers, Sign::Any)]), 0);
+        for _ in 0..MOST_TRIALS {
+            let Some((group, sign)) = groups.pop_front().filter(|(group, _)| !group.is_empty() && work < MOST_WORK)
+            else {
+                break;
+            };
+            let wider = inputs.widened(group, sign, seed);
+            let trial = self.run(&wider, Mode::Tracked, fuel)?;
+            work += trial.fuel_used + wider.word_count();
+            if known(&trial) >= least_known && trial.reached.len() >= least_reached && trial.doubtful <= was_doubtful {
+                (inputs, run) = (wider, trial);
+            } else if let Some(fields) = MadeUpInteger::split_fields(group) {
+                groups.extend(fields.map(|fields| (fields, Sign::Any)));
+            } else if sign == Sign::Any {
+                groups.push_back((group, Sign::NotNegative));
+            } else if group.len() > 1 {
+                groups.extend(group.chunks(group.len().div_ceil(2)).map(|half| (half, Sign::Any)));
+            }
+        }
+        Ok((inputs, run))
+    }
+}

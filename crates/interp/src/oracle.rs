@@ -1,0 +1,275 @@
+//! The one judge of compilers and drivers.
+
+use crate::decode::Reading;
+use crate::{Cause, Difference, Fault, Latitude, Mismatch, Mode, Program, Results, Run, Stop, Verdict};
+use ir::{Module, Op};
+use pipeline::{Allowed, Inputs, InputsError, Outputs, Stage, StageError, TestCase, miscounted_array};
+use serde::{Deserialize, Serialize};
+use std::sync::{Arc, OnceLock};
+
+/// What a compiler takes a shader through on its way back to SPIR-V. It is not blamed for what that cannot say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    SpirV,
+    /// It has no volatile access to plain memory, and its only atomic load also writes.
+    Glsl,
+    /// It has no `NoContraction`.
+    Wgsl,
+}
+
+impl Language {
+    pub const ALL: [Language; 3] = [Language::SpirV, Language::Glsl, Language::Wgsl];
+
+    pub fn name(self) -> &'static str {
+        ["spirv", "glsl", "wgsl"][self as usize]
+    }
+}
+
+/// A test case that finishes cleanly, and so can accuse whatever does otherwise with it.
+///
+/// Make it from the very module that the compiler is given. A variant may leave open a word that its original fixes,
+/// as far as the interpreter can tell, and then no one is held to that word.
+pub struct Oracle {
+    case: TestCase,
+    run: Run,
+    has_fixed_order: bool,
+    /// The run as if nothing had `NoContraction`.
+    regrouped: OnceLock<Option<Run>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Judgement {
+    pub verdict: Verdict,
+    /// What the module gave, if that is what the verdict rests on.
+    pub outputs: Option<Outputs>,
+}
+
+/// Why there is no verdict on a module.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum JudgeError {
+    /// It is too large or too deep for us, and may be valid.
+    #[error("{0}")]
+    PastLimit(String),
+    #[error("the inputs of the original do not fit it: {0}")]
+    Misfit(#[from] InputsError),
+}
+
+impl From<Verdict> for Judgement {
+    fn from(verdict: Verdict) -> Judgement {
+        Judgement { verdict, outputs: None }
+    }
+}
+
+impl Oracle {
+    /// Runs the case for about `fuel` instructions at most. The error is how it ends, if it does not finish.
+    pub fn new(case: TestCase, fuel: u64) -> Result<Oracle, Stop> {
+        let program = Program::of(case.stage()).map_err(|refusal| Stop::Unsupported(refusal.0))?;
+        let run = program.run_fitting(case.inputs(), Mode::Tracked, fuel);
+        Oracle::of_run(&program, case, run)
+    }
+
+    /// The same for a module and its complete inputs.
+    pub fn of_words(words: &[u32], inputs: impl Into<Arc<Inputs>>, fuel: u64) -> Result<Oracle, Stop> {
+        Oracle::new(TestCase::new(Stage::new(words).map_err(cannot_run)?, inputs).map_err(cannot_run)?, fuel)
+    }
+
+    /// For a tracked run of the case that is already at hand.
+    pub fn of_run(program: &Program, case: TestCase, run: Run) -> Result<Oracle, Stop> {
+        run.outcome.stop().map_or(Ok(()), Err)?;
+        Ok(Oracle { case, run, has_fixed_order: program.code.has_fixed_order, regrouped: OnceLock::new() })
+    }
+
+    pub fn case(&self) -> &TestCase {
+        &self.case
+    }
+
+    pub fn run(&self) -> &Run {
+        &self.run
+    }
+
+    pub fn results(&self) -> &Results {
+        self.run.results().expect("an oracle's run has finished")
+    }
+
+    /// The oracle for another module on the same inputs, if that finishes cleanly within `fuel`.
+    pub fn for_module(&self, words: &[u32], fuel: u64) -> Result<Oracle, Stop> {
+        Oracle::new(self.case.with_stage(Stage::new(words).map_err(cannot_run)?).map_err(cannot_run)?, fuel)
+    }
+
+    /// Whether a driver may give these outputs for the case.
+    pub fn judge_outputs(&self, outputs: &Outputs) -> Verdict {
+        self.run.judge_outputs(outputs)
+    }
+
+    /// The same for a driver that was given another module. Where that module does only what the case allows, and yet
+    /// leaves the wrong words open, the driver is not held to them.
+    pub fn judge_outputs_of(&self, words: &[u32], outputs: &Outputs, through: Language) -> Verdict {
+        let verdict = self.standard(through).map_or_else(|verdict| verdict, |run| run.judge_outputs(outputs));
+        let is_wrong = |verdict: &Verdict| matches!(verdict, Verdict::Differs(_));
+        let fuel = self.run.fuel_for_variant();
+        if is_wrong(&verdict)
+            && self.for_module(words, fuel).is_ok_and(|own| !is_wrong(&own.judge_outputs(outputs)))
+            && self.judge(words, through).is_ok_and(|judgement| !is_wrong(&judgement.verdict))
+        {
+            return Verdict::NothingComparable("words differ, but only ones that the module itself leaves open".into());
+        }
+        verdict
+    }
+
+    /// Whether a module, such as a compiler's output, does only what the case allows.
+    pub fn judge(&self, words: &[u32], through: Language) -> Result<Judgement, JudgeError> {
+        let (module, case) = match self.admit(words)? {
+            Ok(admitted) => admitted,
+            Err(verdict) => return Ok(verdict.into()),
+        };
+        let program = match Program::of(case.stage()) {
+            Ok(program) => program,
+            Err(refusal) => return Ok(Verdict::NothingComparable(StageError::from(refusal).to_string()).into()),
+        };
+        let standard = match self.standard(through) {
+            Ok(standard) => standard,
+            Err(verdict) => return Ok(verdict.into()),
+        };
+        let run = program.run_fitting(case.inputs(), Mode::Tracked, self.fuel_for(&case));
+        let verdict = match standard.judge_minding(&run, through != Language::Glsl) {
+            Verdict::Differs(Difference::UndefinedBehaviour(fault))
+                if (through == Language::Glsl && fault.cause == Cause::DataRace) || is_idle_pointer(&module, fault) =>
+            {
+                Verdict::NothingComparable(format!("the module has {}, which is excused", run.outcome))
+            }
+            verdict => verdict,
+        };
+        let Some(results) = run.results() else { return Ok(verdict.into()) };
+        if !matches!(verdict, Verdict::Differs(_)) {
+            let is_right_uncut = || !matches!(standard.judge_outputs(&results.outputs), Verdict::Differs(_));
+            let narrowed = || {
+                (program.code.has_relaxed && is_right_uncut())
+                    .then(|| self.cut_by_relaxation(standard, &case))
+                    .flatten()
+            };
+            let regrouped = || (through != Language::Wgsl).then(|| self.opened_by_regrouping(&case, results)).flatten();
+            if let Some(judgement) = narrowed().or_else(regrouped) {
+                return Ok(judgement);
+            }
+        }
+        Ok(Judgement { verdict, outputs: Some(results.outputs.clone()) })
+    }
+
+    /// The case with another module in it, if that may be run at all, by the interpreter or by a driver. Otherwise the
+    /// verdict on it.
+    pub fn admit(&self, words: &[u32]) -> Result<Result<(Module, TestCase), Verdict>, JudgeError> {
+        let cannot_tell = |why: String| Ok(Err(Verdict::NothingComparable(why)));
+        let module = match well_formed(words)? {
+            Ok(module) => module,
+            Err(_) if let Some(why) = miscounted_array(self.case.stage().words()) => {
+                return cannot_tell(format!("the original is malformed: {why}"));
+            }
+            Err(why) => return Ok(Err(Verdict::Differs(Difference::Malformed(why)))),
+        };
+        if !ir::verify::excused(&module).is_empty() {
+            return cannot_tell("not supported: something in the module is newer than our tables".into());
+        }
+        match Stage::new(words).and_then(|stage| Ok(Program::supports(&stage).map(|()| stage)?)) {
+            Ok(stage) => Ok(Ok((module, self.case.with_stage(stage)?))),
+            Err(lack) => cannot_tell(lack.to_string()),
+        }
+    }
+
+    fn fuel_for(&self, other: &TestCase) -> u64 {
+        self.run.fuel_for_grown_variant(self.case.stage().words().len(), other.stage().words().len())
+    }
+
+    fn rerun(&self, case: &TestCase, reading: Reading, mode: Mode) -> Option<Run> {
+        let program = Program::decode(case.stage(), reading, None).ok()?;
+        Some(program.run_fitting(case.inputs(), mode, self.fuel_for(case)))
+    }
+
+    /// The run that says what is allowed. The error is the verdict if there is none.
+    fn standard(&self, through: Language) -> Result<&Run, Verdict> {
+        let run = if through == Language::Wgsl && self.has_fixed_order { self.regrouped() } else { Some(&self.run) };
+        run.ok_or_else(|| Verdict::NothingComparable("without NoContraction, the original does not finish".into()))
+    }
+
+    fn regrouped(&self) -> Option<&Run> {
+        let run = || self.rerun(&self.case, Reading::AllFree, Mode::Tracked).filter(|run| run.results().is_some());
+        self.regrouped.get_or_init(run).as_ref()
+    }
+
+    /// Runs the other module as a driver may, with each relaxed value cut to 16 bits. What comes of that must be
+    /// allowed too, so wider bounds alone accuse no one.
+    fn cut_by_relaxation(&self, standard: &Run, other: &TestCase) -> Option<Judgement> {
+        let run = self.rerun(other, Reading::Narrowed, Mode::Strict)?;
+        let Verdict::Differs(shown) = standard.judge_minding(&run, false) else { return None };
+        let difference = Difference::Opened { by: Latitude::RelaxedPrecision, shown: Box::new(shown) };
+        Some(Judgement { verdict: Verdict::Differs(difference), outputs: run.results().map(|it| it.outputs.clone()) })
+    }
+
+    /// Finds the words that the case fixes only through `NoContraction`, that the other module leaves open, and that it
+    /// would fix again if all its arithmetic had the decoration.
+    fn opened_by_regrouping(&self, other: &TestCase, results: &Results) -> Option<Judgement> {
+        let has_own_flags = other.stage().interface().capabilities.contains(&spirv::Capability::FloatControls2);
+        if !self.has_fixed_order || has_own_flags {
+            return None;
+        }
+        let is_fixed =
+            |results: &Results, word: &Mismatch| results.word(word.place, word.index).is_some_and(Allowed::is_fixed);
+        let mut words: Vec<Mismatch> = (self.results().words())
+            .filter_map(|(place, index, expected)| {
+                Some(Mismatch { place, index, expected, actual: results.word(place, index)? })
+            })
+            .filter(|word| word.expected.is_fixed() && !word.actual.is_fixed())
+            .collect();
+        words.retain(|word| self.regrouped().and_then(Run::results).is_none_or(|free| !is_fixed(free, word)));
+        let in_order = (!words.is_empty()).then(|| self.rerun(other, Reading::AllFixed, Mode::Tracked))??;
+        words.retain(|word| in_order.results().is_some_and(|in_order| is_fixed(in_order, word)));
+        let shown = Box::new(Difference::of_words(words, self.results().known_written() as u64, 0)?);
+        Some(Verdict::Differs(Difference::Opened { by: Latitude::NoContraction, shown }).into())
+    }
+
+    /// Whether another case, cut down from this one, is as fit to accuse: it is no more in doubt, it leaves no word
+    /// open that this one does not, and it still has a result if this one has.
+    pub fn is_matched_by(&self, other: &Oracle) -> bool {
+        let (ours, theirs) = (self.results(), other.results());
+        let was_open = |place, index| ours.word(place, index).is_some_and(|word| !word.is_known());
+        other.run.doubtful <= self.run.doubtful
+            && (theirs.known_written() > 0 || ours.known_written() == 0)
+            && theirs.words().all(|(place, index, word)| word.is_known() || was_open(place, index))
+    }
+}
+
+/// The module, or else the rule that it breaks.
+pub fn well_formed(words: &[u32]) -> Result<Result<Module, String>, JudgeError> {
+    let refuse = |is_limit, why: String| if is_limit { Err(JudgeError::PastLimit(why)) } else { Ok(Err(why)) };
+    let module = match Module::from_words(words) {
+        Ok(module) => module,
+        Err(error) => return refuse(error.is_limit(), error.to_string()),
+    };
+    match ir::verify::module(&module) {
+        Ok(()) => Ok(miscounted_array(words).map_or(Ok(module), Err)),
+        Err(error) => refuse(error.is_limit(), error.to_string()),
+    }
+}
+
+fn cannot_run(cause: impl ToString) -> Stop {
+    Stop::Unsupported(cause.to_string())
+}
+
+/// Whether the fault is only in forming a pointer that its block does not use, as when a compiler hoists one. The
+/// specification forbids that too, but no result depends on it.
+fn is_idle_pointer(module: &Module, fault: Fault) -> bool {
+    let is_chain = |op| matches!(op, Op::AccessChain | Op::InBoundsAccessChain);
+    if !is_chain(fault.instruction.op) {
+        return false;
+    }
+    let (mut pointers, block) = (vec![fault.instruction.result], module.defining_block(fault.instruction.result));
+    while let Some(pointer) = pointers.pop() {
+        for user in module.users(pointer).filter(|&user| module.block_of(user) == block) {
+            match module.op(user) {
+                op if is_chain(op) || op == Op::CopyObject => pointers.extend(module.result(user)),
+                _ => return false,
+            }
+        }
+    }
+    true
+}

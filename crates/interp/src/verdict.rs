@@ -1,0 +1,148 @@
+//! What a judge says.
+
+use crate::Fault;
+use pipeline::{Allowed, Place};
+use std::fmt;
+
+/// The most differing words that a verdict lists.
+const MAX_LISTED: usize = 8;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Verdict {
+    /// `compared` counts the words that the original wrote and both sides know, and `skipped` those that either side
+    /// knows nothing about.
+    Allowed {
+        compared: u64,
+        skipped: u64,
+    },
+    Differs(Difference),
+    /// Says why.
+    NothingComparable(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Difference {
+    /// Words that are wrong, or undefined where the original's are known.
+    Words {
+        first: Vec<Mismatch>,
+        differing: u64,
+        compared: u64,
+        skipped: u64,
+    },
+    /// Races included.
+    UndefinedBehaviour(Fault),
+    OutOfFuel {
+        original: u64,
+        variant: u64,
+    },
+    /// The numbers of scalars accessed. If they are equal, the order has changed.
+    Volatile {
+        original: usize,
+        variant: usize,
+    },
+    /// How a driver failed to run the module.
+    NoOutputs(String),
+    /// The module breaks a rule of SPIR-V.
+    Malformed(String),
+    /// The module lets a driver do what the original does not.
+    Opened {
+        by: Latitude,
+        shown: Box<Difference>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Latitude {
+    /// It has gained the decoration.
+    RelaxedPrecision,
+    /// It has lost the decoration.
+    NoContraction,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Mismatch {
+    pub place: Place,
+    pub index: usize,
+    pub expected: Allowed,
+    pub actual: Allowed,
+}
+
+impl Mismatch {
+    fn describe(&self, framebuffer: Option<[u32; 2]>) -> String {
+        let Mismatch { place, index, expected, actual } = *self;
+        let at = match (place, framebuffer) {
+            (Place::Pixels, Some([width, _])) => {
+                format!("pixel ({}, {})", index % width as usize, index / width as usize)
+            }
+            (Place::Pixels, None) => format!("pixel {index}"),
+            _ => format!("word {index} of {place}"),
+        };
+        format!("{at}: expected {expected}, got {actual}")
+    }
+}
+
+impl Difference {
+    /// `None` if there are no such words.
+    pub(crate) fn of_words(
+        words: impl IntoIterator<Item = Mismatch>,
+        compared: u64,
+        skipped: u64,
+    ) -> Option<Difference> {
+        let mut words = words.into_iter();
+        let first: Vec<Mismatch> = words.by_ref().take(MAX_LISTED).collect();
+        let differing = (first.len() + words.count()) as u64;
+        (differing > 0).then_some(Difference::Words { first, differing, compared: compared.max(differing), skipped })
+    }
+
+    /// With the size of the framebuffer, pixels are given by their coordinates.
+    pub fn describe(&self, framebuffer: Option<[u32; 2]>) -> String {
+        match self {
+            Difference::Words { first, differing, compared, skipped } => {
+                let lines: String = first.iter().map(|word| format!("\n  {}", word.describe(framebuffer))).collect();
+                format!("{differing} of {compared} words differ ({skipped} skipped as unknown){lines}")
+            }
+            Difference::Malformed(why) => format!("the module is malformed: {why}"),
+            Difference::Opened { by: Latitude::RelaxedPrecision, shown } => {
+                format!(
+                    "the module has gained RelaxedPrecision. On a driver that uses 16 bits, {}",
+                    shown.describe(framebuffer)
+                )
+            }
+            Difference::Opened { by: Latitude::NoContraction, shown } => {
+                format!(
+                    "the module has lost NoContraction. Where a driver may regroup arithmetic, {}",
+                    shown.describe(framebuffer)
+                )
+            }
+            Difference::UndefinedBehaviour(fault) => format!("the module has undefined behaviour: {fault}"),
+            Difference::OutOfFuel { original, variant } => {
+                format!("the module is still running after {variant} instructions, and the original takes {original}")
+            }
+            Difference::Volatile { original, variant } if original == variant => {
+                "the volatile accesses differ in order or place".into()
+            }
+            Difference::Volatile { original, variant } => {
+                format!("the original makes {original} volatile accesses, and the module {variant}")
+            }
+            Difference::NoOutputs(why) => why.clone(),
+        }
+    }
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.describe(None))
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Verdict::Allowed { compared, skipped } => {
+                write!(f, "allowed: {compared} words compared, {skipped} skipped as unknown")
+            }
+            Verdict::Differs(difference) => write!(f, "differs: {difference}"),
+            Verdict::NothingComparable(why) => write!(f, "nothing to compare: {why}"),
+        }
+    }
+}

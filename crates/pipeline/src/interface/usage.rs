@@ -1,0 +1,97 @@
+//! What the code of a module does with its variables.
+
+use ir::binary::RawInstruction;
+use ir::{Id, Op};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+const DEPTH_COMPARISONS: [Op; 8] = [
+    Op::ImageSampleDrefImplicitLod,
+    Op::ImageSampleDrefExplicitLod,
+    Op::ImageSampleProjDrefImplicitLod,
+    Op::ImageSampleProjDrefExplicitLod,
+    Op::ImageDrefGather,
+    Op::ImageSparseSampleDrefImplicitLod,
+    Op::ImageSparseSampleDrefExplicitLod,
+    Op::ImageSparseDrefGather,
+];
+
+#[derive(Default)]
+pub(super) struct Usage {
+    /// The variables that functions mention.
+    pub(super) used: FxHashSet<Id>,
+    /// For each id that may be an image, a sampler or a pointer to one, the ids that it comes from.
+    sources: FxHashMap<Id, Vec<Id>>,
+    /// The sampled images of depth comparisons.
+    compared: Vec<Id>,
+}
+
+impl Usage {
+    pub(super) fn new(globals: &[RawInstruction], code: &[RawInstruction]) -> Usage {
+        let mut this = Usage::default();
+        let variables = globals.iter().filter(|inst| inst.op == Op::Variable).map(|inst| inst.result).collect();
+        this.note_uses(&variables, code);
+        if !this.compared.is_empty() {
+            this.note_flow(code);
+        }
+        this
+    }
+
+    fn note_uses(&mut self, variables: &FxHashSet<Id>, code: &[RawInstruction]) {
+        for inst in code {
+            // A literal must not pass for a variable, so only operands that can be pointers count.
+            let pointers = match inst.op {
+                Op::Store | Op::CopyMemory | Op::CopyMemorySized => inst.operands.get(..2),
+                Op::FunctionCall | Op::Phi | Op::Select | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => {
+                    Some(inst.operands)
+                }
+                Op::ExtInst => inst.operands.get(2..),
+                Op::Variable => inst.operands.get(1..),
+                Op::Function | Op::Line => None,
+                _ => inst.operands.get(..1),
+            };
+            let is_global = |id: &Id| variables.contains(id);
+            self.used.extend(pointers.unwrap_or_default().iter().map(|word| Id(*word)).filter(is_global));
+            if let Some(image) = inst.operands.first().filter(|_| DEPTH_COMPARISONS.contains(&inst.op)) {
+                self.compared.push(Id(*image));
+            }
+        }
+    }
+
+    fn note_flow(&mut self, code: &[RawInstruction]) {
+        let mut parameters = FxHashMap::<Id, Vec<Id>>::default();
+        let mut function = Id::NONE;
+        let mut flow = |to: Id, from: &[u32]| self.sources.entry(to).or_default().extend(from.iter().map(|id| Id(*id)));
+        for inst in code {
+            match (inst.op, inst.operands) {
+                (Op::Function, _) => function = inst.result,
+                (Op::FunctionParameter, _) => parameters.entry(function).or_default().push(inst.result),
+                (Op::ReturnValue, value) => flow(function, value),
+                (Op::Store | Op::CopyMemory, [to, from, ..]) => flow(Id(*to), &[*from]),
+                (Op::SampledImage | Op::CopyObject | Op::Image | Op::Phi, from) | (Op::Select, [_, from @ ..]) => {
+                    flow(inst.result, from);
+                }
+                (Op::Load | Op::AccessChain | Op::InBoundsAccessChain, [from, ..])
+                | (Op::CompositeExtract | Op::FunctionCall, [from, ..]) => flow(inst.result, &[*from]),
+                _ => {}
+            }
+        }
+        for inst in code {
+            if let (Op::FunctionCall, [callee, arguments @ ..]) = (inst.op, inst.operands) {
+                for (parameter, argument) in parameters.get(&Id(*callee)).into_iter().flatten().zip(arguments) {
+                    flow(*parameter, &[*argument]);
+                }
+            }
+        }
+    }
+
+    /// Every id, variables among them, that may reach a depth comparison.
+    pub(super) fn compared(&self) -> FxHashSet<Id> {
+        let (mut reached, mut pending) = (FxHashSet::default(), self.compared.clone());
+        while let Some(id) = pending.pop() {
+            if reached.insert(id) {
+                pending.extend(self.sources.get(&id).into_iter().flatten());
+            }
+        }
+        reached
+    }
+}

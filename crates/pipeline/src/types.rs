@@ -1,0 +1,309 @@
+//! Types, with the decorations that are on them.
+
+use std::ops::BitOr;
+use std::sync::Arc;
+
+use ir::binary::RawInstruction;
+use ir::{Id, Op};
+use spirv::{Decoration, Dim, ImageFormat, StorageClass};
+
+use crate::declarations::{Declarations, Refusal, Result};
+use crate::scalar::Width;
+use crate::{Layout, MatrixLayout};
+
+/// The specification's limit on the nesting of structs.
+const MAX_DEPTH: u32 = 255;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Type {
+    pub id: Id,
+    pub shape: Shape,
+    /// How many scalars a value has, saturating.
+    pub cells: u32,
+    /// How many steps a walk over a value takes, saturating.
+    pub nodes: u32,
+    pub holds: Holds,
+    /// Whether it is a block, or an array of them.
+    pub is_block: bool,
+    /// How many steps a walk takes that visits one element of each array, saturating.
+    pub(crate) parts: u32,
+    /// Its size in a buffer, if no struct around it says how matrices lie and runtime arrays are empty.
+    pub(crate) bytes: u64,
+    depth: u32,
+}
+
+/// What a value is or has inside it, at any depth.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Holds {
+    /// A member with that decoration.
+    pub relaxed: bool,
+    pub volatile: bool,
+    /// A pointer into physical storage, or a pointer to one.
+    pub address: bool,
+    /// An image or a sampler.
+    pub opaque: bool,
+    pub runtime_array: bool,
+}
+
+impl BitOr for Holds {
+    type Output = Holds;
+
+    fn bitor(self, other: Holds) -> Holds {
+        Holds {
+            relaxed: self.relaxed || other.relaxed,
+            volatile: self.volatile || other.volatile,
+            address: self.address || other.address,
+            opaque: self.opaque || other.opaque,
+            runtime_array: self.runtime_array || other.runtime_array,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Bool,
+    Signed,
+    Unsigned,
+    Float,
+    /// A pointer, an image or a sampler.
+    Handle,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shape {
+    Scalar(Kind, Width),
+    Vector(Arc<Type>, u32),
+    Matrix(Arc<Type>, u32),
+    Array {
+        element: Arc<Type>,
+        count: Option<u32>,
+        stride: Option<u32>,
+    },
+    /// `void` is a struct with no members.
+    Struct(Vec<Member>),
+    Pointer {
+        class: StorageClass,
+        pointee: Arc<Type>,
+        stride: Option<u32>,
+    },
+    /// A pointer into physical storage.
+    Address,
+    Image(DeclaredImage),
+    Sampler,
+    SampledImage(DeclaredImage),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Member {
+    pub layout: Layout,
+    /// How many scalars come before it.
+    pub first_cell: u32,
+    /// In a buffer.
+    pub offset: u32,
+    pub relaxed: bool,
+    pub volatile: bool,
+    pub built_in: Option<u32>,
+}
+
+/// The operands of an `OpTypeImage`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct DeclaredImage {
+    pub texel: Arc<Type>,
+    pub dim: Dim,
+    pub arrayed: bool,
+    pub multisampled: bool,
+    /// Whether it is used without a sampler.
+    pub unsampled: bool,
+    pub format: ImageFormat,
+}
+
+impl Type {
+    pub(crate) fn address(id: Id) -> Type {
+        Type::new(id, Shape::Address, false)
+    }
+
+    fn new(id: Id, shape: Shape, is_block: bool) -> Type {
+        let mut holds = Holds::default();
+        let (cells, held, repeats): (u32, Vec<&Type>, u32) = match &shape {
+            Shape::Vector(part, count)
+            | Shape::Matrix(part, count)
+            | Shape::Array { element: part, count: Some(count), .. } => {
+                (part.cells.saturating_mul(*count), vec![part], *count)
+            }
+            Shape::Array { element, .. } => {
+                holds.runtime_array = true;
+                (u32::MAX, vec![element], 1)
+            }
+            Shape::Struct(members) => {
+                holds.relaxed = members.iter().any(|member| member.relaxed);
+                holds.volatile = members.iter().any(|member| member.volatile);
+                let cells = members.last().map_or(0, |last| last.first_cell.saturating_add(last.layout.ty.cells));
+                (cells, members.iter().map(|member| &*member.layout.ty).collect(), 1)
+            }
+            leaf => {
+                holds.opaque = matches!(leaf, Shape::Image(_) | Shape::Sampler | Shape::SampledImage(_));
+                holds.address = matches!(leaf, Shape::Address)
+                    || matches!(leaf, Shape::Pointer { pointee, .. } if pointee.holds.address);
+                (1 + u32::from(matches!(leaf, Shape::SampledImage(_))), Vec::new(), 1)
+            }
+        };
+        let repeats = if cells == 0 { 0 } else { repeats };
+        let pointee = if let Shape::Pointer { pointee, .. } = &shape { Some(&**pointee) } else { None };
+        let ty = Type {
+            id,
+            cells,
+            nodes: held.iter().map(|part| part.nodes.saturating_mul(repeats)).fold(1, u32::saturating_add),
+            holds: held.iter().map(|part| part.holds).fold(holds, Holds::bitor),
+            is_block: if let Shape::Array { element, .. } = &shape { element.is_block } else { is_block },
+            parts: held.iter().map(|part| part.parts).fold(1, u32::saturating_add),
+            bytes: 0,
+            depth: held.iter().copied().chain(pointee).map(|part| part.depth + 1).max().unwrap_or(0),
+            shape,
+        };
+        let layout = Layout { ty: Arc::new(ty), matrix: MatrixLayout::default() };
+        Type { bytes: layout.measure(0), ..Arc::unwrap_or_clone(layout.ty) }
+    }
+
+    pub fn pointer(&self) -> Option<(StorageClass, &Arc<Type>)> {
+        match &self.shape {
+            Shape::Pointer { class, pointee, .. } => Some((*class, pointee)),
+            _ => None,
+        }
+    }
+
+    /// The scalar of a scalar, vector or matrix.
+    pub fn scalar(&self) -> Option<(Kind, Width)> {
+        match &self.shape {
+            Shape::Scalar(kind, width) => Some((*kind, *width)),
+            Shape::Vector(part, _) | Shape::Matrix(part, _) => part.scalar(),
+            _ => None,
+        }
+    }
+
+    /// The width, if it is made of floats alone.
+    pub fn float(&self) -> Option<Width> {
+        self.scalar().filter(|(kind, _)| *kind == Kind::Float).map(|(_, width)| width)
+    }
+
+    /// The element and, unless it is a runtime array, their number.
+    pub fn elements(&self) -> Option<(&Arc<Type>, Option<u32>)> {
+        match &self.shape {
+            Shape::Vector(element, count) | Shape::Matrix(element, count) => Some((element, Some(*count))),
+            Shape::Array { element, count, .. } => Some((element, *count)),
+            _ => None,
+        }
+    }
+
+    /// The type itself, or for an array the first element type that is no array.
+    pub fn innermost(&self) -> &Type {
+        if let Shape::Array { element, .. } = &self.shape { element.innermost() } else { self }
+    }
+
+    pub fn members(&self) -> &[Member] {
+        if let Shape::Struct(members) = &self.shape { members } else { &[] }
+    }
+
+    /// The part that literal indices lead to, and how many scalars come before it.
+    pub fn part(self: &Arc<Type>, path: &[u32]) -> Option<(Arc<Type>, u32)> {
+        let (mut ty, mut first) = (self, 0u32);
+        for &index in path {
+            let (part, before) = match ty.elements() {
+                Some((element, count)) => (element, element.cells.checked_mul(index).filter(|_| Some(index) < count)?),
+                None => ty.members().get(index as usize).map(|member| (&member.layout.ty, member.first_cell))?,
+            };
+            (ty, first) = (part, first.checked_add(before)?);
+        }
+        Some((ty.clone(), first))
+    }
+
+    /// The scalars of a value, in order. That takes [`Type::nodes`] steps.
+    pub fn scalars(&self) -> Vec<(Kind, Width)> {
+        match (&self.shape, self.elements()) {
+            _ if self.cells == 0 => Vec::new(),
+            (Shape::Scalar(kind, width), _) => vec![(*kind, *width)],
+            (Shape::Struct(members), _) => members.iter().flat_map(|member| member.layout.ty.scalars()).collect(),
+            (_, Some((element, count))) => element.scalars().repeat(count.unwrap_or(0) as usize),
+            _ => vec![(Kind::Handle, 64); self.cells as usize],
+        }
+    }
+}
+
+impl Declarations {
+    pub(crate) fn read_type(&self, inst: &RawInstruction) -> Result<Type> {
+        let has = |decoration| self.decorations.has(inst.result, decoration);
+        let ty = Type::new(inst.result, self.shape(inst)?, has(Decoration::Block) || has(Decoration::BufferBlock));
+        if ty.depth > MAX_DEPTH { Err(Refusal(format!("types over {MAX_DEPTH} deep"))) } else { Ok(ty) }
+    }
+
+    fn shape(&self, inst: &RawInstruction) -> Result<Shape> {
+        let (part, odd) = (|id: u32| self.ty(Id(id)).cloned(), || Refusal::of_form(inst.op));
+        let stride = || self.decorations.get(inst.result, None, Decoration::ArrayStride);
+        Ok(match (inst.op, inst.operands) {
+            (Op::TypeVoid, _) => Shape::Struct(Vec::new()),
+            (Op::TypeBool, _) => Shape::Scalar(Kind::Bool, 1),
+            (Op::TypeInt, &[width @ (8 | 16 | 32 | 64), 0]) => Shape::Scalar(Kind::Unsigned, width as u8),
+            (Op::TypeInt, &[width @ (8 | 16 | 32 | 64), _]) => Shape::Scalar(Kind::Signed, width as u8),
+            (Op::TypeFloat, &[width @ (16 | 32 | 64)]) => Shape::Scalar(Kind::Float, width as u8),
+            (Op::TypeFloat, _) => return Err(Refusal("floats that are not of 16, 32 or 64 IEEE bits".into())),
+            (Op::TypeVector, &[component, count @ 2..=16]) => match part(component)? {
+                component if matches!(component.shape, Shape::Scalar(..)) => Shape::Vector(component, count),
+                _ => return Err(odd()),
+            },
+            (Op::TypeMatrix, &[column, count @ 2..=4]) => match part(column)? {
+                column if matches!(column.shape, Shape::Vector(_, ..=4)) => Shape::Matrix(column, count),
+                _ => return Err(odd()),
+            },
+            (Op::TypeArray | Op::TypeRuntimeArray, [element, length @ ..]) => {
+                let count = length.first().map(|&length| self.number(Id(length))).transpose()?;
+                Shape::Array { element: part(*element)?, count, stride: stride() }
+            }
+            (Op::TypeStruct, types) => Shape::Struct(self.members(inst.result, types)?),
+            (Op::TypePointer, &[class, pointee]) => match StorageClass::from_u32(class) {
+                Some(StorageClass::PhysicalStorageBuffer) => Shape::Address,
+                Some(class) => Shape::Pointer { class, pointee: part(pointee)?, stride: stride() },
+                None => return Err(Refusal(format!("the storage class {class}"))),
+            },
+            (Op::TypeImage, &[texel, dim, _, arrayed, multisampled, sampled, format, ..]) => {
+                Shape::Image(DeclaredImage {
+                    texel: part(texel)?,
+                    dim: Dim::from_u32(dim).ok_or_else(odd)?,
+                    arrayed: arrayed != 0,
+                    multisampled: multisampled != 0,
+                    unsampled: sampled == 2,
+                    format: ImageFormat::from_u32(format).ok_or_else(odd)?,
+                })
+            }
+            (Op::TypeSampler, _) => Shape::Sampler,
+            (Op::TypeSampledImage, &[image]) => match &part(image)?.shape {
+                Shape::Image(image) => Shape::SampledImage(image.clone()),
+                _ => return Err(odd()),
+            },
+            (Op::TypeInt | Op::TypeVector | Op::TypeMatrix, _) => return Err(odd()),
+            (op, _) => return Err(Refusal(op.to_string())),
+        })
+    }
+
+    fn members(&self, id: Id, types: &[u32]) -> Result<Vec<Member>> {
+        let (mut members, mut first_cell, mut end) = (Vec::new(), 0u32, 0);
+        for (index, &ty) in (0..).zip(types) {
+            let decoration = |decoration| self.decorations.get(id, Some(index), decoration);
+            let ty = self.ty(Id(ty))?.clone();
+            let is_matrix = matches!(ty.innermost().shape, Shape::Matrix(..));
+            let row_major = is_matrix && decoration(Decoration::RowMajor).is_some();
+            let layout =
+                Layout { ty, matrix: MatrixLayout { stride: decoration(Decoration::MatrixStride), row_major } };
+            let (offset, cells) = (decoration(Decoration::Offset).unwrap_or(end), layout.ty.cells);
+            end = offset.saturating_add(layout.size(0).try_into().unwrap_or(u32::MAX));
+            members.push(Member {
+                layout,
+                first_cell,
+                offset,
+                relaxed: decoration(Decoration::RelaxedPrecision).is_some(),
+                volatile: decoration(Decoration::Volatile).is_some(),
+                built_in: decoration(Decoration::BuiltIn),
+            });
+            first_cell = first_cell.saturating_add(cells);
+        }
+        Ok(members)
+    }
+}
