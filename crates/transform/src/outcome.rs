@@ -56,6 +56,10 @@ impl Hazards {
         }
     }
 
+    pub(crate) fn add(&mut self, others: Hazards) {
+        others.0.into_iter().for_each(|reason| self.note(reason));
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

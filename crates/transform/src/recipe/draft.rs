@@ -14,6 +14,7 @@ type Supply = Box<dyn FnOnce(&mut Fuzzer) -> Option<Id>>;
 
 pub(crate) struct Draft<'a> {
     pub cx: &'a Context,
+    pub hazards: Hazards,
     ids: &'a [Fresh],
     /// How many ids have been taken, which may be more than there are.
     taken: usize,
@@ -29,7 +30,17 @@ pub(crate) struct Draft<'a> {
 impl<'a> Draft<'a> {
     pub(super) fn new(cx: &'a Context, ids: &'a [Fresh]) -> Self {
         let (globals, code) = (Vec::new(), Vec::with_capacity(ids.len() + 1));
-        Draft { cx, ids, taken: 0, allows_spare_ids: false, globals, code, last: Id::NONE, missing: None }
+        Draft {
+            cx,
+            hazards: Hazards::default(),
+            ids,
+            taken: 0,
+            allows_spare_ids: false,
+            globals,
+            code,
+            last: Id::NONE,
+            missing: None,
+        }
     }
 
     pub(super) fn id_count(&self, goal: &Goal) -> usize {

@@ -39,8 +39,8 @@ macro_rules! recipe {
             const KIND: Kind = Kind::new::<Self>($number, $name, $summary);
             type Plan = Edit;
 
-            fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Edit> {
-                Edit::new(cx, &self.fresh_ids, |draft| self.draft(draft))
+            fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Edit> {
+                Edit::new(cx, &self.fresh_ids, hazards, |draft| self.draft(draft))
             }
 
             fn apply(&self, edit: Edit, cx: &mut Context) {
@@ -68,11 +68,17 @@ pub struct Edit {
 }
 
 impl Edit {
-    pub(crate) fn new(cx: &Context, ids: &[Fresh], write: impl FnOnce(&mut Draft) -> Check<Goal>) -> Check<Edit> {
+    pub(crate) fn new(
+        cx: &Context,
+        ids: &[Fresh],
+        hazards: &mut Hazards,
+        write: impl FnOnce(&mut Draft) -> Check<Goal>,
+    ) -> Check<Edit> {
         let mut draft = Draft::new(cx, ids);
         let goal = write(&mut draft)?;
         let count = draft.id_count(&goal);
         if draft.allows_spare_ids { cx.enough_fresh(ids, count) } else { cx.exactly_fresh(ids, count) }?;
+        hazards.add(draft.hazards);
         Ok(Edit { goal, globals: draft.globals, code: draft.code, last: draft.last })
     }
 

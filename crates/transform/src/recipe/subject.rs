@@ -77,8 +77,8 @@ impl Draft<'_> {
     }
 
     /// For a value that is used more than once, or converted: each use of an undefined one may see other bits.
-    pub fn require_defined(&self, value: Id) -> Check {
-        require(self.cx.is_surely_defined(value), "the value may be undefined")
+    pub fn require_defined(&mut self, value: Id) -> Check {
+        self.cx.definedness(value).check("the value may be undefined", &mut self.hazards)
     }
 }
 

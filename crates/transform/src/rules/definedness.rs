@@ -13,6 +13,7 @@ use spirv::{GlslStd450Op, StorageClass};
 
 use super::Pointer;
 use super::effects::is_pure;
+use crate::outcome::{Check, require};
 use crate::{Context, Hazards};
 
 /// The most ids that one search visits.
@@ -21,11 +22,33 @@ const SEARCH_LIMIT: usize = 32;
 /// The most uses of pointers into one buffer that it looks at.
 const BUFFER_USE_LIMIT: usize = 200;
 
-/// The most uses of any other pointer that [`Context::stays_defined`] looks at.
+/// The most uses of any other pointer that [`Context::steadiness`] looks at.
 const POINTER_USE_LIMIT: usize = 100;
+
+fn is_remainder(op: Op) -> bool {
+    matches!(op, Op::SRem | Op::SMod)
+}
 
 fn is_buffer(pointer: Pointer) -> bool {
     matches!(pointer.class, StorageClass::StorageBuffer | StorageClass::Uniform)
+}
+
+/// What a search finds out about a value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Definedness {
+    Sure,
+    /// Unless a signed remainder has a negative operand.
+    ButForRemainders,
+    Doubtful,
+}
+
+impl Definedness {
+    /// Stored sequences have steps that rest on a remainder, so those are hazards and not refused.
+    pub(crate) fn check(self, refusal: &'static str, hazards: &mut Hazards) -> Check {
+        let reason = "it rests on a signed remainder, which is undefined if an operand is negative";
+        hazards.when(self == Definedness::ButForRemainders, reason);
+        require(self != Definedness::Doubtful, refusal)
+    }
 }
 
 /// The ids met so far. Those before `done` have been dealt with, so a cycle adds nothing.
@@ -54,40 +77,53 @@ impl Context {
     /// Whether every part of the value has one definite bit pattern whenever it is computed. For a
     /// pointer to a variable, whether all that is ever stored in that is.
     pub(crate) fn is_surely_defined(&self, value: Id) -> bool {
-        self.is_defined_without(value, |_| false)
+        self.definedness(value) == Definedness::Sure
     }
 
-    /// The same, and nothing irrelevant goes into it, so no later step can make it undefined. A use needs this if it
-    /// relies on the value being defined, and [`Context::may_reach_sensitive_use`] cannot tell.
-    pub(crate) fn stays_defined(&self, value: Id) -> bool {
-        // Passes ask this of many values, so it gives up on memory that has many uses.
-        let is_busy = |id| self.pointer(id).is_some() && self.uses(id).nth(POINTER_USE_LIMIT).is_some();
-        self.is_defined_without(value, |id| {
-            self.is_irrelevant(id) || self.facts.is_pointee_irrelevant(id) || is_busy(id)
-        })
+    pub(crate) fn definedness(&self, value: Id) -> Definedness {
+        self.definedness_without(value, |_| false)
     }
 
     /// Whether this is a 32-bit integer whose every use sees the same bits, whatever they are. An identity on it then
     /// gives a constant that a compiler is unlikely to see.
     pub(crate) fn is_steady_word(&self, value: Id) -> bool {
-        matches!(self.ty_of(value), ir::Type::Int { width: 32, .. })
-            && self.can_have_synonym(value)
-            && self.stays_defined(value)
+        self.steadiness(value) == Definedness::Sure
     }
 
-    fn is_defined_without(&self, value: Id, is_barred: impl Fn(Id) -> bool) -> bool {
+    /// Nothing irrelevant may go into a steady word, so no later step can make it undefined. A use needs that if it
+    /// relies on the value being defined, and [`Context::may_reach_sensitive_use`] cannot tell.
+    pub(crate) fn steadiness(&self, value: Id) -> Definedness {
+        if !matches!(self.ty_of(value), ir::Type::Int { width: 32, .. }) || !self.can_have_synonym(value) {
+            return Definedness::Doubtful;
+        }
+        // Passes ask this of many values, so it gives up on memory that has many uses.
+        let is_busy = |id| self.pointer(id).is_some() && self.uses(id).nth(POINTER_USE_LIMIT).is_some();
+        self.definedness_without(value, |id| {
+            self.is_irrelevant(id) || self.facts.is_pointee_irrelevant(id) || is_busy(id)
+        })
+    }
+
+    fn definedness_without(&self, value: Id, is_barred: impl Fn(Id) -> bool) -> Definedness {
         let mut search = Search { ids: smallvec![value], done: 0 };
         while let Some(id) = search.next() {
             if is_barred(id) || !self.def(id).is_some_and(|def| self.is_defined_given(def, id, &is_barred, &mut search))
             {
-                return false;
+                return Definedness::Doubtful;
             }
         }
         // Last, because it may look at every use of a variable, and the search soon gives up on a busy one.
-        search.ids.iter().filter_map(|&id| self.def_if(id, Op::Load)).all(|load| self.reads_filled_memory(load))
+        let defs = || search.ids.iter().filter_map(|&id| self.def(id));
+        if !defs().all(|def| self.op(def) != Op::Load || self.reads_filled_memory(def)) {
+            Definedness::Doubtful
+        } else if defs().any(|def| is_remainder(self.op(def)) && self.may_yield_undefined(def)) {
+            Definedness::ButForRemainders
+        } else {
+            Definedness::Sure
+        }
     }
 
-    /// Whether `id` is defined provided that all ids which this adds to the search are, and a load reads filled memory.
+    /// Whether `id` is defined provided that all ids which this adds to the search are, a load reads filled memory,
+    /// and a remainder has no negative operand.
     fn is_defined_given(&self, def: Inst, id: Id, is_barred: impl Fn(Id) -> bool, search: &mut Search) -> bool {
         let (op, operands) = (self.op(def), self.ids(def));
         let mut follow = |id: Id| {
@@ -112,7 +148,8 @@ impl Context {
             Op::ExtInst => !self.may_yield_undefined(def) && operands[2..].iter().all(|&operand| follow(operand)),
             Op::ArrayLength => true,
             _ if is_pure(op) || op.is_constant() => {
-                !self.may_yield_undefined(def) && self.id_operands(def).all(|(_, operand)| follow(operand))
+                (is_remainder(op) || !self.may_yield_undefined(def))
+                    && self.id_operands(def).all(|(_, operand)| follow(operand))
             }
             _ => false,
         }
@@ -213,6 +250,17 @@ impl Context {
         );
     }
 
+    /// Whether the sign bit is clear: in a constant, after a logical shift, or in the `OpBitwiseOr` of two such.
+    pub(crate) fn is_non_negative(&self, id: Id) -> bool {
+        let width = self.type_of(id).and_then(|ty| self.lane_ty(ty).width()).unwrap_or(1).clamp(1, 64);
+        let is_plainly = |&id: &Id| {
+            let shifts_some = |shift| self.all_lanes(self.ids(shift)[1], |count| (1..width.into()).contains(&count));
+            self.all_lanes(id, |bits| bits >> (width - 1) == 0)
+                || self.def_if(id, Op::ShiftRightLogical).is_some_and(shifts_some)
+        };
+        is_plainly(&id) || self.def_if(id, Op::BitwiseOr).is_some_and(|or| self.ids(or).iter().all(is_plainly))
+    }
+
     /// Whether a pure or extended instruction can make an undefined value from defined operands.
     pub(crate) fn may_yield_undefined(&self, inst: Inst) -> bool {
         use GlslStd450Op::*;
@@ -220,6 +268,8 @@ impl Context {
         let width = || self.result_type(inst).and_then(|ty| self.lane_ty(ty).width()).unwrap_or(0).into();
         match self.op(inst) {
             Op::Undef | Op::SpecConstantOp | Op::FRem | Op::FMod => true,
+            // Vulkan leaves the result undefined for a negative operand.
+            Op::SRem | Op::SMod => !operands.iter().all(|&operand| self.is_non_negative(operand)),
             Op::VectorShuffle => self.operands(inst)[2..].contains(&u32::MAX),
             Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
                 let is_short = |id| self.all_lanes(id, |count| count < width());

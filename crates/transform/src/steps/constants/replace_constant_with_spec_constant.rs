@@ -27,8 +27,8 @@ impl Transformation for ReplaceConstantWithSpecConstant {
 
     type Plan = Edit;
 
-    fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Edit> {
-        Edit::new(cx, &[self.fresh_id], |d| {
+    fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Edit> {
+        Edit::new(cx, &[self.fresh_id], hazards, |d| {
             let x = d.data_operand(self.operand)?;
             let (op, def) =
                 specialisable_form(cx.op_of(x.value)).zip(cx.def(x.value)).or_refuse("the operand is no constant")?;

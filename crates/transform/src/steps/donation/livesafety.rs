@@ -94,7 +94,7 @@ fn may_trap(cx: &Context, inst: Inst) -> bool {
     let is_guarded = match cx.op(inst) {
         Op::AccessChain | Op::InBoundsAccessChain => true,
         Op::UDiv | Op::UMod => is_non_zero(cx, operands[1]),
-        Op::SDiv | Op::SRem | Op::SMod => is_non_zero(cx, operands[1]) && is_non_negative(cx, operands[1]),
+        Op::SDiv | Op::SRem | Op::SMod => is_non_zero(cx, operands[1]) && cx.is_non_negative(operands[1]),
         Op::VectorExtractDynamic => is_lane(operands[1]),
         Op::VectorInsertDynamic => is_lane(operands[2]),
         // It stores an exponent that is undefined for an infinity.
@@ -108,8 +108,6 @@ fn may_yield_undefined(cx: &Context, inst: Inst) -> bool {
     let operands = cx.ids(inst);
     match cx.op(inst) {
         Op::Variable => operands.len() < 2,
-        // Vulkan leaves the result undefined for a negative operand.
-        Op::SRem | Op::SMod => !operands.iter().all(|&operand| is_non_negative(cx, operand)),
         Op::ExtInst => match cx.glsl_op(inst) {
             Some(GlslStd450Op::Sqrt) => cx.def(operands[2]).and_then(|def| cx.glsl_op(def)) != Some(GlslStd450Op::FAbs),
             op => !op.is_some_and(is_total),
@@ -137,17 +135,6 @@ fn has_constant_operand(cx: &Context, id: Id, op: Op, test: impl Fn(u64) -> bool
 
 fn is_non_zero(cx: &Context, id: Id) -> bool {
     cx.all_lanes(id, |bits| bits != 0) || has_constant_operand(cx, id, Op::BitwiseOr, |bits| bits != 0)
-}
-
-/// Whether the sign bit is clear: in a constant, after a logical shift, or in the `OpBitwiseOr` of two such.
-fn is_non_negative(cx: &Context, id: Id) -> bool {
-    let width = cx.type_of(id).and_then(|ty| cx.lane_ty(ty).width()).unwrap_or(1).clamp(1, 64);
-    let is_plainly = |&id: &Id| {
-        let shifts_some = |shift| cx.all_lanes(cx.ids(shift)[1], |count| (1..width.into()).contains(&count));
-        cx.all_lanes(id, |bits| bits >> (width - 1) == 0)
-            || cx.def_if(id, Op::ShiftRightLogical).is_some_and(shifts_some)
-    };
-    is_plainly(&id) || cx.def_if(id, Op::BitwiseOr).is_some_and(|or| cx.ids(or).iter().all(is_plainly))
 }
 
 /// Whether a possibly undefined operand, or pointee, does more than flow into results that go nowhere.

@@ -58,7 +58,8 @@ pub(super) fn draft(d: &mut Draft, operand: IdUseDescriptor, source: Id, terms: 
     let mut writer = Writer { cx, code: d, ones: None, written: Vec::with_capacity(terms.len()) };
     if source != Id::NONE {
         let ty = cx.operand_type(source, x.site)?;
-        require(cx.is_steady_word(source), "the source is not a relevant 32-bit integer that is surely defined")?;
+        let refusal = "the source is not a relevant 32-bit integer that is surely defined";
+        cx.steadiness(source).check(refusal, &mut writer.code.hazards)?;
         writer.hide_one(source, ty);
     }
     terms.iter().try_for_each(|term| writer.term(term))?;

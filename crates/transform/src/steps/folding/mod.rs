@@ -66,8 +66,8 @@ macro_rules! kinds {
 
                 type Plan = Edit;
 
-                fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Edit> {
-                    Edit::new(cx, &self.fresh_ids, |draft| self.draft(draft))
+                fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Edit> {
+                    Edit::new(cx, &self.fresh_ids, hazards, |draft| self.draft(draft))
                 }
 
                 fn apply(&self, edit: Edit, cx: &mut Context) {

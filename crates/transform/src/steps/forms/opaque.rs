@@ -13,7 +13,8 @@ impl Opaque {
     pub fn new(r: &mut Route, witness: Id, site: Inst) -> Check<Opaque> {
         let Some(witness) = witness.given() else { return Ok(Opaque::PLAIN) };
         let ty = r.cx.operand_type(witness, site)?;
-        require(r.cx.is_steady_word(witness), "the witness is not a relevant, surely defined 32-bit integer")?;
+        r.cx.steadiness(witness)
+            .check("the witness is not a relevant, surely defined 32-bit integer", &mut r.hazards)?;
         let (uint, six) = (r.uint_type(), r.uint(6));
         let bits = if ty == uint { witness } else { r.add(Op::Bitcast, uint, witness) };
         let count = r.add(Op::BitCount, uint, bits);

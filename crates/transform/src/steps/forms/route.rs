@@ -78,6 +78,7 @@ struct Additions {
 
 pub(super) struct Route<'a> {
     pub cx: &'a Context,
+    pub hazards: Hazards,
     ids: &'a [Fresh],
     used: usize,
     /// The types and constants asked for so far, old and new.
@@ -97,7 +98,7 @@ pub(super) fn is_word(cx: &Context, ty: Id) -> bool {
 
 impl<'a> Route<'a> {
     fn new(cx: &'a Context, ids: &'a [Fresh]) -> Self {
-        Route { cx, ids, used: 0, known: Vec::new(), new: Additions::default() }
+        Route { cx, hazards: Hazards::default(), ids, used: 0, known: Vec::new(), new: Additions::default() }
     }
 
     pub fn operand(&self, descriptor: IdUseDescriptor) -> Check<Operand> {
@@ -269,6 +270,7 @@ impl Laid {
             cx.has_capability(Capability::Kernel) && route.new.globals.iter().any(is_signed),
             "a module with the capability Kernel has no signed types",
         );
+        hazards.add(route.hazards);
         Ok(Laid { end, new: route.new })
     }
 

@@ -20,8 +20,8 @@ fn allows_divergence(cx: &Context, stretch: &Stretch) -> bool {
     !stretch.escapes() && !stretch.body(cx).any(|inst| needs_company(cx, inst))
 }
 
-fn can_select(cx: &Context, id: Id) -> bool {
-    matches!(cx.ty_of(id), Type::Int { width: 32, .. }) && !cx.is_unfit_to_branch_on(id)
+fn is_relevant_word(cx: &Context, id: Id) -> bool {
+    matches!(cx.ty_of(id), Type::Int { width: 32, .. }) && !cx.is_irrelevant(id)
 }
 
 impl Transformation for WrapInSwitch {
@@ -30,12 +30,14 @@ impl Transformation for WrapInSwitch {
 
     type Plan = Stretch;
 
-    fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Stretch> {
+    fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Stretch> {
         cx.all_fresh([self.default_label, self.merge_label])?;
         let stretch = Stretch::find(cx, cx.locate(self.from)?, cx.locate(self.until)?)?;
         if constant_selector(cx, self.selector).is_err() {
             cx.operand_type(self.selector, stretch.from)?;
-            require(can_select(cx, self.selector), "the selector is not a defined 32-bit integer")?;
+            let refusal = "the selector is not a defined 32-bit integer";
+            require(is_relevant_word(cx, self.selector), refusal)?;
+            cx.definedness(self.selector).check(refusal, hazards)?;
             require(allows_divergence(cx, &stretch), "invocations could diverge where that matters")?;
         }
         Ok(stretch)
@@ -58,7 +60,9 @@ pub(super) const PASS: Pass = Pass {
             let from = random_cut(fz, block)?;
             let stretch = random_stretch(fz, from)?;
             let varies = fz.coin() && allows_divergence(fz, &stretch);
-            let computed = varies.then(|| fz.sample_value(from, |cx, id, _| can_select(cx, id))).flatten();
+            let computed = varies
+                .then(|| fz.sample_value(from, |cx, id, _| is_relevant_word(cx, id) && cx.is_surely_defined(id)))
+                .flatten();
             let step = WrapInSwitch {
                 from: fz.describe(from),
                 until: fz.describe(stretch.until),
@@ -102,6 +106,14 @@ mod tests {
         case.refuses(wrap(from, at(23, Op::Store), 35), "not an available");
         case.is_fuzzed_by(&PASS);
         case.irrelevant(&[10]).refuses(wrap(from, at(23, Op::Store), 10), "not a defined");
+    }
+
+    #[test]
+    fn a_remainder_selects_only_if_its_operands_cannot_be_negative() {
+        let with = |code: &str| Case::new(&with_after(DIAMOND, "%31 =", &format!("{code}\n%41 = OpSMod %5 %40 %12")));
+        let step = || wrap(at(32, Op::IEqual), at(23, Op::Store), 41);
+        with("%40 = OpCopyObject %5 %31").warns(step(), "signed remainder");
+        with("%40 = OpShiftRightLogical %5 %31 %11").then(step());
     }
 
     #[test]

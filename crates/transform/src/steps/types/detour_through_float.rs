@@ -85,6 +85,14 @@ mod tests {
     );
 
     #[test]
+    fn a_remainder_that_may_be_undefined_is_left_alone() {
+        let case = updating("%24 = OpSRem %5 %22 %12\n%23 = OpCopyObject %5 %24");
+        let step = DetourThroughFloat { operand: use_of(24, at(23, Op::CopyObject), 0), ..through(32, true) };
+        let settings = with_features();
+        assert_eq!(complete(&mut Fuzzer::new(case.cx.clone(), &settings), step), None);
+    }
+
+    #[test]
     fn every_width_is_exact() {
         let case = operands();
         for width in [16, 32, 64] {
