@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use interp::{Oracle, Program, Stop};
+use interp::{Panel, Program, Stop};
 use pipeline::StageError;
 
 use crate::{Error, ErrorKind, Inputs, Outputs, Result, Shader};
@@ -40,7 +40,7 @@ impl Interpreter {
     pub fn run(&self, shader: &Shader) -> Result<Run> {
         let program = decode(shader)?;
         let given = shader.loaded.giving(pipeline::Inputs::clone(&shader.inputs.0));
-        Run::new(given.oracle(&program, self.seed, self.fuel).map_err(Error::bad_file)?)
+        Run::new(given.panel(&program, self.seed, self.fuel).map_err(Error::bad_file)?)
     }
 }
 
@@ -62,7 +62,7 @@ fn decode(shader: &Shader) -> Result<Program> {
 pub struct Run {
     inputs: Inputs,
     outputs: Outputs,
-    oracle: Arc<Oracle>,
+    panel: Arc<Panel>,
 }
 
 /// What a compiler takes a shader through on its way back to SPIR-V. It is not blamed for what that cannot say.
@@ -76,14 +76,15 @@ pub enum Language {
 }
 
 impl Run {
-    fn new(oracle: std::result::Result<Oracle, Stop>) -> Result<Run> {
-        let oracle = oracle.map_err(|stop| match stop {
+    fn new(panel: std::result::Result<Panel, Stop>) -> Result<Run> {
+        let panel = panel.map_err(|stop| match stop {
             Stop::UndefinedBehaviour(_) => Error::new(ErrorKind::UndefinedBehaviour, stop),
             Stop::OutOfFuel => Error::new(ErrorKind::OutOfFuel, stop),
             Stop::Unsupported(_) => Error::new(ErrorKind::Unsupported, stop),
         })?;
+        let oracle = panel.first();
         let (inputs, outputs) = (Inputs(oracle.case().inputs().clone()), Outputs(oracle.results().outputs.clone()));
-        Ok(Run { inputs, outputs, oracle: Arc::new(oracle) })
+        Ok(Run { inputs, outputs, panel: Arc::new(panel) })
     }
 
     /// The run of a variant on the same inputs, with the errors of [`Interpreter::run`].
@@ -92,8 +93,7 @@ impl Run {
     /// fixes, as far as the interpreter can tell, and then no one should be held to it.
     pub fn of_variant(&self, words: &[u32]) -> Result<Run> {
         Shader::from_words(words)?;
-        let own = self.oracle.case().stage().words().len();
-        Run::new(self.oracle.for_module(words, self.oracle.run().fuel_for_grown_variant(own, words.len())))
+        Run::new(self.panel.for_variant(words))
     }
 
     /// Everything that the shader ran on, given or made up.
@@ -107,6 +107,8 @@ impl Run {
     }
 
     /// Interprets another module on the same inputs, and says whether what it does is allowed for this shader.
+    ///
+    /// Where inputs are made up, those of the next two seeds are tried too, and a verdict that rests on one names it.
     ///
     /// The module is a variant, or what a compiler made of this shader. One that is malformed differs. It is an error
     /// if the inputs do not fit it, or if it is past our limits.
@@ -123,7 +125,8 @@ impl Run {
     }
 
     fn judge(&self, words: &[u32], through: interp::Language) -> Result<Verdict> {
-        Ok(public_verdict(self.oracle.judge(words, through).map_err(Error::bad_input)?.verdict))
+        let verdict = self.panel.judge(|oracle| oracle.judge(words, through).map(|judgement| judgement.verdict));
+        verdict.map(public_verdict).map_err(Error::bad_input)
     }
 
     /// Says whether a driver may give these outputs for [`Run::inputs`]. Words that `outputs` does not have are
@@ -132,7 +135,7 @@ impl Run {
         // The interpreter takes a missing place for one that a compiler has dropped, and an empty one for unknown.
         let given = |place| outputs.0.words.get(place).cloned().unwrap_or_default();
         let outputs = self.outputs.0.words.keys().map(|place| (*place, given(place))).collect();
-        public_verdict(self.oracle.judge_outputs(&outputs))
+        public_verdict(self.panel.first().judge_outputs(&outputs))
     }
 }
 

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Context as _, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use files::Shader;
-use interp::{Difference, Language, Oracle, Program, Verdict};
+use interp::{Difference, Language, Oracle, Panel, Program, Verdict};
 use pipeline::StageError;
 
 use super::console;
@@ -18,7 +18,7 @@ const NOT_COMPARABLE: u8 = 3;
 /// Say whether what B does is allowed for A
 ///
 /// A always runs on the interpreter, which knows how far correct drivers may differ; --on says what runs B. Both get
-/// A's inputs. Words that Vulkan leaves open are skipped and counted.
+/// A's inputs; where those are made up, three sets of them. Words that Vulkan leaves open are skipped and counted.
 #[derive(clap::Args)]
 #[command(after_help = "Exit status:\n  \
     0  B's result is allowed\n  \
@@ -57,8 +57,11 @@ pub(super) fn main(Arguments { original, variant, through, running }: &Arguments
             (Verdict::NothingComparable(format!("{}: it is malformed: {why}", original.path.display())), None)
         }
         Some(why) => (Verdict::Differs(Difference::Malformed(why)), None),
-        None => match oracle_of(&original, running)? {
-            Ok(oracle) => (compare(&oracle, variant, &words, *through, running)?, oracle.case().inputs().framebuffer),
+        None => match panel_of(&original, running)? {
+            Ok(panel) => {
+                let verdict = panel.judge(|oracle| compare(oracle, variant, &words, *through, running))?;
+                (verdict, panel.first().case().inputs().framebuffer)
+            }
             Err(why) => (Verdict::NothingComparable(format!("{}: {why}", original.path.display())), None),
         },
     };
@@ -74,13 +77,13 @@ pub(super) fn main(Arguments { original, variant, through, running }: &Arguments
 }
 
 /// The inner error says why the shader can accuse no one.
-fn oracle_of(shader: &Shader, running: &Running) -> Result<Result<Oracle, String>> {
+fn panel_of(shader: &Shader, running: &Running) -> Result<Result<Panel, String>> {
     let program = match Program::new(&shader.context.to_words()) {
         Err(lack @ StageError::Unsupported(_)) => return Ok(Err(lack.to_string())),
         program => program.with_context(|| shader.path.display().to_string())?,
     };
     let given = running.given_inputs(shader, program.interface())?;
-    Ok(given.oracle(&program, running.seed, running.fuel)?.map_err(|outcome| outcome.to_string()))
+    Ok(given.panel(&program, running.seed, running.fuel)?.map_err(|outcome| outcome.to_string()))
 }
 
 fn compare(oracle: &Oracle, path: &Path, words: &[u32], through: Language, running: &Running) -> Result<Verdict> {
@@ -89,12 +92,16 @@ fn compare(oracle: &Oracle, path: &Path, words: &[u32], through: Language, runni
         return Ok(oracle.judge(words, through).with_context(name)?.verdict);
     }
     let case = match oracle.admit(words).with_context(name)? {
-        Ok((_, case)) => case,
+        Ok(case) => case,
         Err(verdict) => return Ok(verdict),
     };
     Ok(match running.on_driver(path, &case)? {
         vulkan::Outcome::Finished(outputs) => oracle.judge_outputs_of(words, &outputs, through),
         lack @ vulkan::Outcome::Unsupported(_) => Verdict::NothingComparable(lack.to_string()),
+        // A correct driver may take another path through such a run, and come to grief on it.
+        _ if oracle.run().doubtful && running.builds(path, case.stage())? => {
+            Verdict::NothingComparable("the driver fails, on a path that Vulkan leaves open".into())
+        }
         failure => Verdict::Differs(Difference::NoOutputs(driver_failure(&failure))),
     })
 }

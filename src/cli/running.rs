@@ -1,5 +1,6 @@
 //! What `run` and `compare` share: their flags, the inputs, and the driver.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -8,7 +9,7 @@ use anyhow::{Context as _, Result, ensure};
 use clap::{ValueEnum, value_parser};
 use files::{Given, GivenInputs, Shader};
 use ir::TargetEnv;
-use pipeline::{Interface, TestCase};
+use pipeline::{Interface, Stage, TestCase};
 use process::Limits;
 use vulkan::{Outcome, Runner};
 
@@ -58,6 +59,10 @@ pub(super) struct Running {
 
     #[command(flatten)]
     validity: Validity,
+
+    /// Started when it is first needed.
+    #[arg(skip)]
+    runner: RefCell<Option<Runner>>,
 }
 
 impl Running {
@@ -110,10 +115,30 @@ impl Running {
     }
 
     pub fn on_driver(&self, path: &Path, case: &TestCase) -> Result<Outcome> {
-        let mut runner = Runner::new(driver_command()?, self.device.as_deref());
-        console::note(format_args!("running on device {}", runner.device()?));
+        self.with_runner(path, |runner, limits| runner.run(case, limits))
+    }
+
+    /// Whether the driver gets as far as a pipeline.
+    pub fn builds(&self, path: &Path, stage: &Stage) -> Result<bool> {
+        Ok(self.with_runner(path, |runner, limits| runner.compile(stage, limits))? == Outcome::Finished(()))
+    }
+
+    fn with_runner<T>(
+        &self,
+        path: &Path,
+        ask: impl FnOnce(&mut Runner, &Limits) -> Result<T, vulkan::Error>,
+    ) -> Result<T> {
+        let mut started = self.runner.borrow_mut();
+        let runner = match &mut *started {
+            Some(runner) => runner,
+            idle => {
+                let runner = idle.insert(Runner::new(driver_command()?, self.device.as_deref()));
+                console::note(format_args!("running on device {}", runner.device()?));
+                runner
+            }
+        };
         let limits = Limits { time: Some(self.timeout), memory: Some(DRIVER_MEMORY), ..Limits::default() };
-        Ok(runner.run(case, &limits).map_err(|cause| files::Error::new(path, cause))?)
+        Ok(ask(runner, &limits).map_err(|cause| files::Error::new(path, cause))?)
     }
 }
 

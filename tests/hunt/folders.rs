@@ -12,8 +12,9 @@ const LOGGER: &str = r#"cksum <"$1" >>"$LOG"; cp "$1" "$2""#;
 fn logged(folder: &Folder, log: &str, flags: &str) -> Vec<String> {
     let line = format!("hunt heap-sort.spv --target cc.toml --jobs 1 {flags}");
     folder.run(0, morph().args(line.split_whitespace()).env("LOG", log));
-    // The first is the unchanged shader.
-    folder.text(log).lines().skip(1).map(String::from).collect()
+    // The first is the unchanged shader, which comes once for each set of inputs.
+    let log = folder.text(log);
+    log.lines().filter(|&line| Some(line) != log.lines().next()).map(String::from).collect()
 }
 
 fn with_logger() -> Folder {

@@ -76,3 +76,17 @@ fn a_compiler_is_not_held_to_a_word_that_its_variant_leaves_open() {
     assert!(original.compare(&compiled).unwrap().differs() && !variant.compare(&compiled).unwrap().differs());
     folder.morph(3, "compare fixed.spv open.spv");
 }
+
+#[test]
+fn a_hunt_tries_each_sort_of_made_up_inputs() {
+    // The first takes equal values, and the second wide ones.
+    for (code, edit) in [("int(a[i] < b[i])", "s/OpSLessThan /OpSLessThanEqual /"), ("a[i] & -1", "s/ -1$/ 65535/")] {
+        let folder = folder("", [0.0; 4], edit);
+        let head = "layout(local_size_x = 16) in; layout(binding = 0) buffer B { int a[16], b[16], o[16]; };";
+        let main = format!("uint i = gl_LocalInvocationIndex; o[i] = {code};");
+        folder.write("in.comp", format!("#version 450\n{head}\nvoid main() {{ {main} }}"));
+        folder.tool(0, "glslang -V --target-env vulkan1.1 in.comp -o shader.spv");
+        folder.write("shader.inputs.json", "{}");
+        check(&folder, "wrong-result");
+    }
+}

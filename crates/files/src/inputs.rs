@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use interp::{Oracle, Program, Run, Stop};
+use interp::{Panel, Program, Run, Stop};
 use pipeline::{Inputs, InputsError, Interface, KnownUniform, TestCase};
 use transform::facts::Fact;
 
@@ -95,8 +95,9 @@ impl GivenInputs {
             .map_err(|cause| Error::new(&self.path, cause))
     }
 
-    /// The oracle on the best inputs. The inner error is how the run ends, if it does not finish.
-    pub fn oracle(&self, program: &Program, seed: u64, fuel: u64) -> Result<Result<Oracle, Stop>, Error> {
-        self.best(program, seed, fuel).map(|(case, run)| Oracle::of_run(program, case, run))
+    /// The oracles on the best inputs of each sort. The inner error is how the run ends, if it does not finish.
+    pub fn panel(&self, program: &Program, seed: u64, fuel: u64) -> Result<Result<Panel, Stop>, Error> {
+        let panel = |()| Panel::new(program, &self.inputs, seed, &self.known, fuel);
+        self.check_declared(program.interface()).and_then(panel).map_err(|cause| Error::new(&self.path, cause))
     }
 }

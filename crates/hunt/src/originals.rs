@@ -28,14 +28,18 @@ pub(crate) struct Original {
 }
 
 impl Original {
-    pub fn new(shader: Shader, env: TargetEnv) -> Result<Original> {
+    /// One for each set of its inputs, since facts are learned from those. Never empty.
+    pub fn on_each_set(shader: Shader, env: TargetEnv) -> Result<Vec<Original>> {
         let (words, given) = (shader.context.words(), shader.given_inputs(None)?);
-        let best = Program::new(&words).ok().map(|program| given.oracle(&program, 0, FUEL));
-        let oracle = match best {
+        let oracles: Vec<_> = match Program::new(&words).ok().map(|program| given.panel(&program, 0, FUEL)) {
             Some(Err(error)) if error.path != shader.path => return Err(error.into()),
-            best => best.and_then(Result::ok).and_then(Result::ok),
+            Some(Ok(Ok(panel))) => panel.into_oracles().map(Some).collect(),
+            _ => vec![None],
         };
-        Ok(Original { shader, env, words, oracle })
+        Ok(oracles
+            .into_iter()
+            .map(|oracle| Original { shader: shader.clone(), env, words: words.clone(), oracle })
+            .collect())
     }
 
     pub fn inputs(&self) -> Inputs {
@@ -74,7 +78,7 @@ enum Source {
 
 enum State {
     Unread,
-    Kept(Arc<Original>),
+    Kept(Vec<Arc<Original>>),
     /// It has been read, and was too large to keep.
     Dropped,
     Unusable,
@@ -117,32 +121,33 @@ impl Originals {
         self.shaders.len()
     }
 
-    /// `None` for a shader that cannot be used. What the user should know of it is said the first time.
-    pub(crate) fn get(&self, index: usize, validity: &Validity, warn: &dyn Fn(String)) -> Option<Arc<Original>> {
+    /// The shader on each set of its inputs, or `None` if it cannot be used.
+    /// What the user should know of it is said the first time.
+    pub(crate) fn get(&self, index: usize, validity: &Validity, warn: &dyn Fn(String)) -> Option<Vec<Arc<Original>>> {
         let (source, state) = &self.shaders[index];
         let mut state = state.lock().unwrap();
         let is_first = match &*state {
-            State::Kept(original) => return Some(original.clone()),
+            State::Kept(sets) => return Some(sets.clone()),
             State::Unusable => return None,
             other => matches!(other, State::Unread),
         };
-        let original = match self.load(source, validity) {
-            Ok(original) => Arc::new(original),
+        let sets: Vec<_> = match self.load(source, validity) {
+            Ok(sets) => sets.into_iter().map(Arc::new).collect(),
             Err(error) => {
                 warn(format!("{error}; the shader is left out"));
                 *state = State::Unusable;
                 return None;
             }
         };
-        original.shader.warnings.iter().filter(|_| is_first).for_each(|warning| warn(warning.to_string()));
-        let bytes = original.bytes();
+        sets[0].shader.warnings.iter().filter(|_| is_first).for_each(|warning| warn(warning.to_string()));
+        let bytes: usize = sets.iter().map(|original| original.bytes()).sum();
         let within_budget = |kept: usize| Some(kept + bytes).filter(|&total| total <= CACHE_BYTES);
         let is_kept = self.kept_bytes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, within_budget).is_ok();
-        *state = if is_kept { State::Kept(original.clone()) } else { State::Dropped };
-        Some(original)
+        *state = if is_kept { State::Kept(sets.clone()) } else { State::Dropped };
+        Some(sets)
     }
 
-    fn load(&self, source: &Source, validity: &Validity) -> Result<Original> {
+    fn load(&self, source: &Source, validity: &Validity) -> Result<Vec<Original>> {
         let mut shader = source.read(self.env)?;
         if let Some(why) = pipeline::miscounted_array(&shader.context.words()) {
             return Err(files::Error::new(&shader.path, format_args!("the module is invalid: {why}")).into());
@@ -151,15 +156,17 @@ impl Originals {
         let env =
             validity.0.as_ref().map_or(Ok(own), |validator| validator.environment_for(&shader, self.env.is_none()))?;
         shader.warn_if_judged_for(env);
-        let mut original = Original::new(shader, env)?;
-        if let Some(oracle) = original.oracle.as_ref().filter(|_| self.learns_facts) {
-            original.shader.learn_facts(oracle.case().inputs(), FUEL);
+        let mut sets = Original::on_each_set(shader, env)?;
+        for original in &mut sets {
+            if let Some(oracle) = original.oracle.as_ref().filter(|_| self.learns_facts) {
+                original.shader.learn_facts(oracle.case().inputs(), FUEL);
+            }
+            if let Source::File(file) = source {
+                // Nothing more is read from beside it, and findings call it by this.
+                original.shader.path.clone_from(&file.name);
+            }
         }
-        if let Source::File(file) = source {
-            // Nothing more is read from beside it, and findings call it by this.
-            original.shader.path.clone_from(&file.name);
-        }
-        Ok(original)
+        Ok(sets)
     }
 }
 

@@ -1,18 +1,21 @@
 //! Chooses, by trying them, the made-up inputs that show the most.
 
 use crate::{Mode, Program, Run};
-use pipeline::inputs::{MadeUpInteger, Sign};
+use pipeline::inputs::{MadeUpScalar, Sign};
 use pipeline::{Inputs, InputsError, KnownUniform};
 use std::collections::VecDeque;
 
-/// The search for integers that may be wide ends after this many runs, or this much work.
+/// Seeds that differ modulo this number give different sorts of inputs.
+pub(crate) const SORTS: u64 = 3;
+/// The search for scalars that may be wide ends after this many runs, or this much work.
 const MOST_TRIALS: usize = 64;
 const MOST_WORK: u64 = 10_000_000;
 
 impl Program {
     /// Makes up what `given` leaves out, and gives the tracked run on the result.
     ///
-    /// Integers start small, since they may be indices and counts. Then as many as possible get all their bits.
+    /// Values start small, since they may be indices and counts. By the seed, they stay so, or as many integers as
+    /// possible get all their bits, or floats do too and the signs are the other way round.
     pub fn best_inputs(
         &self,
         given: &Inputs,
@@ -21,11 +24,13 @@ impl Program {
         fuel: u64,
     ) -> Result<(Inputs, Run), InputsError> {
         let (style, inputs, run) = self.best_small_inputs(given, seed, known, fuel)?;
-        if run.results().is_none() || inputs == *given {
+        if run.results().is_none() || inputs == *given || seed % SORTS == 1 {
             return Ok((inputs, run));
         }
-        let integers = given.integers_to_make_up(self.interface(), style, known)?;
-        self.widen(inputs, run, &integers, seed, fuel)
+        let mut scalars = given.scalars_to_make_up(self.interface(), style, known)?;
+        let sign = if seed.is_multiple_of(SORTS) { Sign::Either } else { Sign::Flipped };
+        scalars.retain(|scalar| !scalar.is_float || sign == Sign::Flipped);
+        self.widen(inputs, run, &scalars, sign, seed, fuel)
     }
 
     /// Of the styles, one that finishes, then has something to compare, then reaches most blocks, then has the largest
@@ -59,35 +64,37 @@ impl Program {
         Ok(best.expect("there is at least one style"))
     }
 
-    /// Widens all the integers at once and, where that costs the run anything, ever smaller groups of them.
+    /// Widens all the scalars at once and, where that costs the run anything, ever smaller groups of them.
     fn widen(
         &self,
         mut inputs: Inputs,
         mut run: Run,
-        integers: &[MadeUpInteger],
+        scalars: &[MadeUpScalar],
+        either: Sign,
         seed: u64,
         fuel: u64,
     ) -> Result<(Inputs, Run), InputsError> {
         let known = |run: &Run| run.results().map(|results| results.known_written());
         let (least_known, least_reached, was_doubtful) = (known(&run), run.reached.len(), run.doubtful);
         let fuel = fuel.min(run.fuel_used.saturating_mul(8).saturating_add(100_000));
-        let (mut groups, mut work) = (VecDeque::from([(integers, Sign::Any)]), 0);
+        let (mut groups, mut work) = (VecDeque::from([(scalars, either)]), 0);
         for _ in 0..MOST_TRIALS {
             let Some((group, sign)) = groups.pop_front().filter(|(group, _)| !group.is_empty() && work < MOST_WORK)
             else {
                 break;
             };
-            let wider = inputs.widened(group, sign, seed);
+            let wider = inputs.widened(group, sign, seed, seed / SORTS);
             let trial = self.run(&wider, Mode::Tracked, fuel)?;
-            work += trial.fuel_used + wider.word_count();
+            let splits = if trial.used_subgroups { self.seatings.len() as u64 + 1 } else { 1 };
+            work += splits * (trial.fuel_used + wider.word_count());
             if known(&trial) >= least_known && trial.reached.len() >= least_reached && trial.doubtful <= was_doubtful {
                 (inputs, run) = (wider, trial);
-            } else if let Some(fields) = MadeUpInteger::split_fields(group) {
-                groups.extend(fields.map(|fields| (fields, Sign::Any)));
-            } else if sign == Sign::Any {
+            } else if let Some(fields) = MadeUpScalar::split_fields(group) {
+                groups.extend(fields.map(|fields| (fields, either)));
+            } else if sign == either {
                 groups.push_back((group, Sign::NotNegative));
             } else if group.len() > 1 {
-                groups.extend(group.chunks(group.len().div_ceil(2)).map(|half| (half, Sign::Any)));
+                groups.extend(group.chunks(group.len().div_ceil(2)).map(|half| (half, either)));
             }
         }
         Ok((inputs, run))

@@ -223,6 +223,11 @@ pub enum Extent {
 }
 
 impl Extent {
+    /// A pointer that is out of bounds when it is used.
+    pub fn nowhere(self, base: Pointer) -> Pointer {
+        if let Extent::Descriptors(_) = self { Pointer::to(0) } else { base.moved(i64::MAX) }
+    }
+
     /// The pointer to an element, if there is one.
     #[inline]
     pub fn element(self, base: Pointer, index: i64, stride: u32) -> Option<Pointer> {
@@ -456,7 +461,6 @@ pub struct Code {
     pub stage_variables: FxHashMap<Id, Reg>,
     pub has_narrow_fields: bool,
     pub has_volatile: bool,
-    pub has_relaxed: bool,
     /// Whether some arithmetic may not be rearranged.
     pub has_fixed_order: bool,
 }

@@ -60,7 +60,7 @@ impl Run {
 
 impl Results {
     /// `bounds` says what else the words might have been, if they come from the interpreter.
-    fn judge_words(&self, actual: &Outputs, bounds: Option<&Outputs<Allowed>>) -> Verdict {
+    pub(crate) fn judge_words(&self, actual: &Outputs, bounds: Option<&Outputs<Allowed>>) -> Verdict {
         let (mut wrong, mut compared, mut skipped) = (Vec::new(), 0, 0);
         for ((&place, expected), written) in self.allowed.words.iter().zip(self.written.words.values()) {
             let (words, bounds) = (actual.words.get(&place), bounds.and_then(|bounds| bounds.words.get(&place)));

@@ -1,9 +1,10 @@
 //! The one judge of compilers and drivers.
 
 use crate::decode::Reading;
-use crate::{Cause, Difference, Fault, Latitude, Mismatch, Mode, Program, Results, Run, Stop, Verdict};
-use ir::{Module, Op};
-use pipeline::{Allowed, Inputs, InputsError, Outputs, Stage, StageError, TestCase, miscounted_array};
+use crate::{Cause, Difference, Latitude, Mismatch, Mode, Program, Results, Run, Seating, Stop, Verdict};
+use ir::Module;
+use ir::grammar::Class;
+use pipeline::{Allowed, Inputs, InputsError, Outputs, Refusal, Stage, StageError, TestCase, miscounted_array};
 use serde::{Deserialize, Serialize};
 use std::sync::{Arc, OnceLock};
 
@@ -52,7 +53,7 @@ pub enum JudgeError {
     #[error("{0}")]
     PastLimit(String),
     #[error("the inputs of the original do not fit it: {0}")]
-    Misfit(#[from] InputsError),
+    Misfit(InputsError),
 }
 
 impl From<Verdict> for Judgement {
@@ -119,11 +120,11 @@ impl Oracle {
 
     /// Whether a module, such as a compiler's output, does only what the case allows.
     pub fn judge(&self, words: &[u32], through: Language) -> Result<Judgement, JudgeError> {
-        let (module, case) = match self.admit(words)? {
-            Ok(admitted) => admitted,
+        let case = match self.admit(words)? {
+            Ok(case) => case,
             Err(verdict) => return Ok(verdict.into()),
         };
-        let program = match Program::of(case.stage()) {
+        let program = match self.program_of(&case, Reading::AsWritten) {
             Ok(program) => program,
             Err(refusal) => return Ok(Verdict::NothingComparable(StageError::from(refusal).to_string()).into()),
         };
@@ -134,7 +135,7 @@ impl Oracle {
         let run = program.run_fitting(case.inputs(), Mode::Tracked, self.fuel_for(&case));
         let verdict = match standard.judge_minding(&run, through != Language::Glsl) {
             Verdict::Differs(Difference::UndefinedBehaviour(fault))
-                if (through == Language::Glsl && fault.cause == Cause::DataRace) || is_idle_pointer(&module, fault) =>
+                if through == Language::Glsl && fault.cause == Cause::DataRace =>
             {
                 Verdict::NothingComparable(format!("the module has {}, which is excused", run.outcome))
             }
@@ -144,12 +145,12 @@ impl Oracle {
         if !matches!(verdict, Verdict::Differs(_)) {
             let is_right_uncut = || !matches!(standard.judge_outputs(&results.outputs), Verdict::Differs(_));
             let narrowed = || {
-                (program.code.has_relaxed && is_right_uncut())
+                (case.stage().declarations().decorations.any(spirv::Decoration::RelaxedPrecision) && is_right_uncut())
                     .then(|| self.cut_by_relaxation(standard, &case))
                     .flatten()
             };
             let regrouped = || (through != Language::Wgsl).then(|| self.opened_by_regrouping(&case, results)).flatten();
-            if let Some(judgement) = narrowed().or_else(regrouped) {
+            if let Some(judgement) = wrong_in_other_subgroups(standard, results).or_else(narrowed).or_else(regrouped) {
                 return Ok(judgement);
             }
         }
@@ -158,7 +159,7 @@ impl Oracle {
 
     /// The case with another module in it, if that may be run at all, by the interpreter or by a driver. Otherwise the
     /// verdict on it.
-    pub fn admit(&self, words: &[u32]) -> Result<Result<(Module, TestCase), Verdict>, JudgeError> {
+    pub fn admit(&self, words: &[u32]) -> Result<Result<TestCase, Verdict>, JudgeError> {
         let cannot_tell = |why: String| Ok(Err(Verdict::NothingComparable(why)));
         let module = match well_formed(words)? {
             Ok(module) => module,
@@ -167,11 +168,12 @@ impl Oracle {
             }
             Err(why) => return Ok(Err(Verdict::Differs(Difference::Malformed(why)))),
         };
-        if !ir::verify::excused(&module).is_empty() {
-            return cannot_tell("not supported: something in the module is newer than our tables".into());
+        let excused = ir::verify::excused(&module).into_iter().map(|inst| module.op(inst));
+        if let Some(op) = { excused }.find(|op| op.class() != Class::Debug) {
+            return cannot_tell(format!("not supported: an {op} that is newer than our tables"));
         }
         match Stage::new(words).and_then(|stage| Ok(Program::supports(&stage).map(|()| stage)?)) {
-            Ok(stage) => Ok(Ok((module, self.case.with_stage(stage)?))),
+            Ok(stage) => Ok(Ok(self.case.with_stage(stage).map_err(JudgeError::Misfit)?)),
             Err(lack) => cannot_tell(lack.to_string()),
         }
     }
@@ -180,9 +182,17 @@ impl Oracle {
         self.run.fuel_for_grown_variant(self.case.stage().words().len(), other.stage().words().len())
     }
 
+    /// A compiler may hoist an access chain to where it is out of bounds. The specification forbids that too, but no
+    /// result depends on it. The subgroups are the case's, since the device is the same whatever the module declares.
+    fn program_of(&self, case: &TestCase, reading: Reading) -> Result<Program, Refusal> {
+        let mut program = Program::decode(case.stage(), reading, None)?;
+        program.seatings = Seating::others(self.case.stage().interface()).collect();
+        program.forgives_idle_pointers = true;
+        Ok(program)
+    }
+
     fn rerun(&self, case: &TestCase, reading: Reading, mode: Mode) -> Option<Run> {
-        let program = Program::decode(case.stage(), reading, None).ok()?;
-        Some(program.run_fitting(case.inputs(), mode, self.fuel_for(case)))
+        Some(self.program_of(case, reading).ok()?.run_fitting(case.inputs(), mode, self.fuel_for(case)))
     }
 
     /// The run that says what is allowed. The error is the verdict if there is none.
@@ -251,25 +261,17 @@ pub fn well_formed(words: &[u32]) -> Result<Result<Module, String>, JudgeError> 
     }
 }
 
-fn cannot_run(cause: impl ToString) -> Stop {
-    Stop::Unsupported(cause.to_string())
+/// A word that hangs on the split of the workgroup is open, and yet each split gives a value that a driver may give.
+fn wrong_in_other_subgroups(standard: &Run, other: &Results) -> Option<Judgement> {
+    other.with_other_subgroups.iter().find_map(|(seating, outputs)| {
+        let Verdict::Differs(shown) = standard.results()?.judge_words(outputs, Some(&other.allowed)) else {
+            return None;
+        };
+        let difference = Difference::Opened { by: Latitude::Subgroups(*seating), shown: Box::new(shown) };
+        Some(Judgement { verdict: Verdict::Differs(difference), outputs: Some(outputs.clone()) })
+    })
 }
 
-/// Whether the fault is only in forming a pointer that its block does not use, as when a compiler hoists one. The
-/// specification forbids that too, but no result depends on it.
-fn is_idle_pointer(module: &Module, fault: Fault) -> bool {
-    let is_chain = |op| matches!(op, Op::AccessChain | Op::InBoundsAccessChain);
-    if !is_chain(fault.instruction.op) {
-        return false;
-    }
-    let (mut pointers, block) = (vec![fault.instruction.result], module.defining_block(fault.instruction.result));
-    while let Some(pointer) = pointers.pop() {
-        for user in module.users(pointer).filter(|&user| module.block_of(user) == block) {
-            match module.op(user) {
-                op if is_chain(op) || op == Op::CopyObject => pointers.extend(module.result(user)),
-                _ => return false,
-            }
-        }
-    }
-    true
+fn cannot_run(cause: impl ToString) -> Stop {
+    Stop::Unsupported(cause.to_string())
 }

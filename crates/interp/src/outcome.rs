@@ -75,8 +75,10 @@ pub struct Results {
     pub allowed: Outputs<Allowed>,
     /// Whether each word was written, or is only what it was at the start.
     pub(crate) written: Outputs<bool>,
+    /// The strict words under the splits of the workgroup that give other ones.
+    pub(crate) with_other_subgroups: Vec<(Seating, Outputs)>,
     pub(crate) volatile: Trace,
-    /// The places where some known word is no longer what it was at the start.
+    /// The places where some known word is no longer what it was at the start, or is a stage's output.
     pub(crate) changed: BTreeSet<Place>,
 }
 

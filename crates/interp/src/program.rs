@@ -24,6 +24,10 @@ pub struct Program {
     stage: Stage,
     pub(crate) code: Code,
     seed: u64,
+    /// The splits of a workgroup that a tracked run tries beside the strict one.
+    pub(crate) seatings: Vec<Seating>,
+    /// Whether a pointer may be out of bounds so long as it is not used.
+    pub(crate) forgives_idle_pointers: bool,
 }
 
 impl Program {
@@ -42,7 +46,8 @@ impl Program {
     pub(crate) fn decode(stage: &Stage, reading: Reading, probes: Option<&Probes>) -> Result<Program, Refusal> {
         Program::supports(stage)?;
         let code = decode::decode(stage, reading, probes)?;
-        Ok(Program { stage: stage.clone(), code, seed: probes.map_or(0, |probes| probes.seed) })
+        let (seed, seatings) = (probes.map_or(0, |probes| probes.seed), Seating::others(stage.interface()).collect());
+        Ok(Program { stage: stage.clone(), code, seed, seatings, forgives_idle_pointers: false })
     }
 
     /// Refuses what would make any run meaningless.
@@ -78,12 +83,15 @@ impl Program {
             return run;
         }
         // A word is known only if it is the same however the workgroup is split into subgroups.
-        for seating in Seating::others(self.interface()) {
+        for &seating in &self.seatings {
             let Outcome::Finished(results) = &mut run.outcome else { break };
             let other = self.run_seated(inputs, mode, fuel, seating);
             let Some(theirs) = other.results() else { return Run { doubtful: true, ..other } };
             for (ours, theirs) in results.allowed.words.values_mut().zip(theirs.allowed.words.values()) {
                 ours.iter_mut().zip(theirs).for_each(|(ours, theirs)| *ours = ours.or(*theirs));
+            }
+            if theirs.outputs != results.outputs {
+                results.with_other_subgroups.push((seating, theirs.outputs.clone()));
             }
             run.doubtful |= other.doubtful;
         }
@@ -91,7 +99,14 @@ impl Program {
     }
 
     fn run_seated(&self, inputs: &Inputs, mode: Mode, fuel: u64, seating: Seating) -> Run {
-        let mut choices = Choices { mode, fuel, seating, seed: self.seed, contended: Default::default() };
+        let mut choices = Choices {
+            mode,
+            fuel,
+            seating,
+            seed: self.seed,
+            forgives_idle_pointers: self.forgives_idle_pointers,
+            contended: Default::default(),
+        };
         // What an atomic returns depends on accesses that come later in our schedule, so a second run takes them into
         // account. That can put more branches in doubt, and so more memory, until nothing is new.
         loop {

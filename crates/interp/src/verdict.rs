@@ -1,6 +1,6 @@
 //! What a judge says.
 
-use crate::Fault;
+use crate::{Fault, Seating};
 use pipeline::{Allowed, Place};
 use std::fmt;
 
@@ -40,6 +40,11 @@ pub enum Difference {
         original: usize,
         variant: usize,
     },
+    /// It shows on the made-up inputs of another seed than the one that was asked for.
+    WithSeed {
+        seed: u64,
+        shown: Box<Difference>,
+    },
     /// How a driver failed to run the module.
     NoOutputs(String),
     /// The module breaks a rule of SPIR-V.
@@ -57,6 +62,8 @@ pub enum Latitude {
     RelaxedPrecision,
     /// It has lost the decoration.
     NoContraction,
+    /// It is right only for some other split of the workgroup.
+    Subgroups(Seating),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -100,6 +107,12 @@ impl Difference {
             Difference::Words { first, differing, compared, skipped } => {
                 let lines: String = first.iter().map(|word| format!("\n  {}", word.describe(framebuffer))).collect();
                 format!("{differing} of {compared} words differ ({skipped} skipped as unknown){lines}")
+            }
+            Difference::WithSeed { seed, shown } => {
+                format!("on the made-up inputs of seed {seed}, {}", shown.describe(framebuffer))
+            }
+            Difference::Opened { by: Latitude::Subgroups(seating), shown } => {
+                format!("with {seating}, {}", shown.describe(framebuffer))
             }
             Difference::Malformed(why) => format!("the module is malformed: {why}"),
             Difference::Opened { by: Latitude::RelaxedPrecision, shown } => {

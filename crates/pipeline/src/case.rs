@@ -96,10 +96,12 @@ impl TestCase {
     }
 
     /// The case with a variant or a compilation in place of its stage, on the same inputs. What only the new stage
-    /// declares is made up: it may still have a binding that a compiler has removed from the old one.
+    /// declares is made up: it may still have a binding that a compiler has removed from the old one. A block that
+    /// has grown is padded, so that a wrong layout shows as wrong words.
     pub fn with_stage(&self, stage: Stage) -> Result<TestCase, InputsError> {
         TestCase::new(stage.clone(), self.inputs.clone()).or_else(|_| {
-            let inputs = Inputs::clone(&self.inputs).completed(stage.interface(), 0, &[])?;
+            let inputs =
+                Inputs::clone(&self.inputs).padded_for(stage.interface()).completed(stage.interface(), 0, &[])?;
             TestCase::new(stage, inputs)
         })
     }

@@ -216,6 +216,19 @@ impl Type {
         Some((ty.clone(), first))
     }
 
+    /// For each of [`Type::scalars`], whether it lies in a member with `RelaxedPrecision`.
+    pub fn relaxed_scalars(&self) -> Vec<bool> {
+        let of_member = |member: &Member| match member.relaxed {
+            true => vec![true; member.layout.ty.cells as usize],
+            false => member.layout.ty.relaxed_scalars(),
+        };
+        match self.elements() {
+            _ if !self.holds.relaxed || self.cells == 0 => vec![false; self.cells as usize],
+            Some((element, count)) => element.relaxed_scalars().repeat(count.unwrap_or(0) as usize),
+            None => self.members().iter().flat_map(of_member).collect(),
+        }
+    }
+
     /// The scalars of a value, in order. That takes [`Type::nodes`] steps.
     pub fn scalars(&self) -> Vec<(Kind, Width)> {
         match (&self.shape, self.elements()) {

@@ -69,19 +69,21 @@ impl<'a> Worker<'a> {
             return Ok(());
         }
         let warn = |warning| (hunt.tell)(Event::Warning(warning));
-        let Some(original) = hunt.plan.originals.get(shader, &hunt.plan.validity, &warn) else {
+        let Some(sets) = hunt.plan.originals.get(shader, &hunt.plan.validity, &warn) else {
             for quarry in &hunt.quarries {
                 (0..quarry.modes.len()).for_each(|mode| quarry.settle((shader, mode), Some(Standing::LeftOut)));
             }
             return Ok(());
         };
+        // Seeds pick the strategy by their remainder, so the set goes by something else.
+        let original = &sets[(seed.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as usize % sets.len()];
         let mut is_counted = false;
         for (quarry, pairing) in due {
-            match self.standing(quarry, pairing, &original)? {
+            match self.standing(quarry, pairing, &sets)? {
                 Some(Standing::Usable { env, time }) if is_counted || hunt.begin_variant() => {
                     is_counted = true;
                     let options = quarry.draw_options(pairing, &mut rng);
-                    let trial = Trial { quarry, original: &original, options, env, patience: quarry.patience(time) };
+                    let trial = Trial { quarry, original, options, env, patience: quarry.patience(time) };
                     self.try_variant(trial, pairing, seed, &mut rng)?;
                 }
                 // Another thread may be finding out about the only shader that is left.
@@ -166,15 +168,20 @@ impl<'a> Worker<'a> {
         Ok(Some(triaged))
     }
 
-    /// Tries the unchanged shader, the first time that it meets this mode of the target.
-    fn standing(&mut self, quarry: &Quarry, pairing: Pairing, original: &Arc<Original>) -> Result<Option<Standing>> {
+    /// Tries the unchanged shader on each set of inputs, the first time that it meets this mode of the target.
+    fn standing(&mut self, quarry: &Quarry, pairing: Pairing, sets: &[Arc<Original>]) -> Result<Option<Standing>> {
         if let Some(known) = quarry.standing(pairing) {
             return Ok(Some(known));
         }
-        let standing = match original.env_on(&quarry.target, self.lab.validity)? {
-            Some(env) => self.try_original(quarry, original, pairing.1, env)?,
-            None => Some(Standing::LeftOut),
-        };
+        let mut standing = Some(Standing::LeftOut);
+        if let Some(env) = sets[0].env_on(&quarry.target, self.lab.validity)? {
+            for original in sets {
+                standing = self.try_original(quarry, original, pairing.1, env)?;
+                if !matches!(standing, Some(Standing::Usable { .. })) {
+                    break;
+                }
+            }
+        }
         quarry.settle(pairing, standing);
         if let Some(Standing::LeftOut) = standing {
             let left_out = quarry.shaders_left_out();

@@ -104,7 +104,8 @@ impl StoredCase {
     pub fn read(Stored { folder, finding }: &Stored) -> Result<StoredCase> {
         let env: TargetEnv = finding.target_env.parse().map_err(|cause| format!("target_env: {cause}")).at(folder)?;
         let words = |name: &str| files::read_module(&folder.join(name), None).map(|module| module.to_words());
-        let mut original = Original::new(Shader::load(&folder.join("original.spv"), Some(env))?, env)?;
+        let mut original =
+            Original::on_each_set(Shader::load(&folder.join("original.spv"), Some(env))?, env)?.swap_remove(0);
         original.shader.path = finding.shader.clone().into();
         Ok(StoredCase {
             original,

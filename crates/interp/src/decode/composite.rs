@@ -34,13 +34,13 @@ impl Decoder<'_> {
             }
             Op::CompositeExtract => {
                 let whole = self.operand(0)?;
-                let (part, first) = whole.ty.part(self.words_from(1)).ok_or_else(|| self.odd())?;
+                let Some((part, first)) = whole.ty.part(self.words_from(1)) else { return self.out_of_bounds() };
                 self.ensure(part.cells == ty.cells)?;
                 self.define(whole.reg + first)
             }
             Op::CompositeInsert => {
                 let (part, whole) = (self.operand(0)?, self.operand(1)?);
-                let (place, first) = whole.ty.part(self.words_from(2)).ok_or_else(|| self.odd())?;
+                let Some((place, first)) = whole.ty.part(self.words_from(2)) else { return self.out_of_bounds() };
                 let reg = self.copied(whole.reg, whole.ty.cells)?;
                 self.escape(&part);
                 self.copy_value(reg + first, place.cells, &part)?;
@@ -92,6 +92,14 @@ impl Decoder<'_> {
             }
             _ => Err(self.unsupported()),
         }
+    }
+
+    /// A literal index may lie past the end of an array whose length is a specialisation constant.
+    fn out_of_bounds(&mut self) -> Result<()> {
+        let (condition, cells) = (self.literal(0, 1).reg, self.result_type()?.cells);
+        self.emit(Step::Require { condition, cause: Cause::OutOfBounds });
+        let reg = self.allocate(cells)?;
+        self.define(reg)
     }
 
     /// For each component of a vector, whether the index at `position` names it.

@@ -151,7 +151,8 @@ impl Decoder<'_> {
 
     pub(super) fn nums(&mut self, position: usize) -> Result<Nums> {
         let value = self.operand(position)?;
-        self.nums_of(&value)
+        let (nums, (kind, _)) = (self.nums_of(&value)?, value.ty.scalar().ok_or_else(|| self.odd())?);
+        Ok(self.narrowed(nums, kind))
     }
 
     pub(super) fn num(&mut self, position: usize) -> Result<Num> {

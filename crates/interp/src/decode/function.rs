@@ -117,7 +117,7 @@ impl<'a> Decoder<'a> {
     /// Makes room for a parameter or a phi, which other places write to.
     fn variable_value(&mut self, inst: &RawInstruction) -> Result<Value> {
         let ty = self.ty(inst.ty)?;
-        let pointee = Pointee { relaxed: self.decorations.is_relaxed(inst.result), ..Pointee::default() };
+        let pointee = Pointee { relaxed: self.may_be_relaxed(inst.result), ..Pointee::default() };
         let value = Value { reg: self.allocate(ty.cells)?, ty, constant: false, pointee };
         self.values.insert(inst.result, value.clone());
         Ok(value)

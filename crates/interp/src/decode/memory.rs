@@ -120,13 +120,13 @@ impl Decoder<'_> {
             Some(from) => self.copy(to, from, ty.cells),
             None => self.emit(Step::Load(access)),
         }
-        if pointer.pointee.relaxed || ty.holds.relaxed { self.relax(to, &ty) } else { Ok(to) }
+        self.relax_in_memory(pointer, to, &ty)
     }
 
     pub(super) fn store(&mut self, pointer: &Value, from: Reg, len: u32, volatile: bool) -> Result<()> {
         let (_, ty) = self.pointee_type(pointer)?;
         self.ensure(ty.cells == len)?;
-        let from = if pointer.pointee.relaxed || ty.holds.relaxed { self.relax(from, &ty)? } else { from };
+        let from = self.relax_in_memory(pointer, from, &ty)?;
         let access = self.access(pointer, from, volatile)?;
         match self.fixed_place(pointer, &access) {
             Some(to) => self.copy(to, from, len),

@@ -220,7 +220,7 @@ impl<'a> Decoder<'a> {
         let ty = self.result_type()?;
         self.ensure(reg.index() + ty.cells as usize <= self.code.frame.len())?;
         let reg = if self.relaxed { self.relax(reg, &ty)? } else { reg };
-        let pointee = Pointee { relaxed: self.relaxed, ..Pointee::default() };
+        let pointee = Pointee { relaxed: self.relaxed || self.may_be_relaxed(self.inst.result), ..Pointee::default() };
         self.values.insert(self.inst.result, Value { reg, ty, constant: false, pointee });
         Ok(())
     }

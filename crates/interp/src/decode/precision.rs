@@ -1,5 +1,6 @@
 //! `RelaxedPrecision` and `NoContraction`.
 
+use super::emit::Nums;
 use super::{Decoder, Result, Value};
 use crate::code::{Num, Reg};
 use crate::value::Order;
@@ -69,23 +70,56 @@ impl Decoder<'_> {
         })
     }
 
-    pub(super) fn relaxed_nums(&mut self, position: usize) -> Result<super::emit::Nums> {
+    pub(super) fn relaxed_nums(&mut self, position: usize) -> Result<Nums> {
         let value = self.relaxed_operand(position)?;
         self.nums_of(&value)
     }
 
     /// A copy of a value that a driver may have cut to 16 bits.
     pub(super) fn relax(&mut self, reg: Reg, ty: &Type) -> Result<Reg> {
-        let scalars = self.unrolled(reg, ty)?;
-        if scalars.iter().all(|(_, num)| num.width != 32) {
-            return Ok(reg);
-        }
-        self.code.has_relaxed = true;
+        self.relax_where(reg, ty, true)
+    }
+
+    /// The same for a value on its way to or from memory, of which only some members may be relaxed.
+    pub(super) fn relax_in_memory(&mut self, pointer: &Value, reg: Reg, ty: &Type) -> Result<Reg> {
+        let is_whole = pointer.pointee.relaxed;
+        if is_whole || ty.holds.relaxed { self.relax_where(reg, ty, is_whole) } else { Ok(reg) }
+    }
+
+    fn relax_where(&mut self, reg: Reg, ty: &Type, is_whole: bool) -> Result<Reg> {
+        let scalars = self.unrolled(reg, ty)?.into_iter().zip(ty.relaxed_scalars());
         let outer = std::mem::replace(&mut self.relaxed, true);
-        let relaxed = |(kind, num): (Kind, Num)| if num.width == 32 { self.relax_scalar(kind, num) } else { num };
-        let nums: Vec<Num> = scalars.into_iter().map(relaxed).collect();
+        let relaxed = |((kind, num), in_member): ((Kind, Num), bool)| match num.width {
+            32 if is_whole || in_member => self.relax_scalar(kind, num),
+            _ => num,
+        };
+        let nums: Vec<Num> = scalars.map(relaxed).collect();
         self.relaxed = outer;
         self.gathered(&nums)
+    }
+
+    /// Whether a pointer or an image that is passed around may come from a relaxed one. A driver that sees through
+    /// the call or the phi may then cut what goes through it, but need not.
+    pub(super) fn may_be_relaxed(&self, id: Id) -> bool {
+        self.decorations.is_relaxed(id)
+            || (self.reading != Reading::Narrowed && self.interface.may_be_relaxed.contains(&id))
+    }
+
+    /// The operands of arithmetic, as a driver that works in 16 bits sees them. Tracking allows for that by itself.
+    pub(super) fn narrowed(&mut self, nums: Nums, kind: Kind) -> Nums {
+        if self.reading != Reading::Narrowed || !self.relaxed || nums[0].width != 32 {
+            return nums;
+        }
+        let cut = |num| match kind {
+            Kind::Float => self.relax_scalar(kind, num),
+            // The instruction, not the type, says whether an integer is signed. So one stays that fits either way.
+            _ => {
+                let (raised, cut) = (self.int_with(IntOp::Add, num, 0x8000), self.relax_scalar(Kind::Signed, num));
+                let fits = self.int_with(IntOp::ULess, raised, 0x1_8000);
+                self.select(fits, num, cut, kind)
+            }
+        };
+        nums.into_iter().map(cut).collect()
     }
 
     fn relax_scalar(&mut self, kind: Kind, num: Num) -> Num {

@@ -24,7 +24,8 @@ impl AtomicOp {
     fn usage(self) -> Use {
         let kind = match self {
             AtomicOp::Load => return Use::AtomicRead,
-            AtomicOp::Exchange | AtomicOp::CompareExchange { .. } => 0,
+            AtomicOp::Exchange => 0,
+            AtomicOp::CompareExchange { .. } => 12,
             AtomicOp::Combine(Combine::Int(IntOp::And)) => 1,
             AtomicOp::Combine(Combine::Int(IntOp::Or)) => 2,
             AtomicOp::Combine(Combine::Int(IntOp::Xor)) => 3,

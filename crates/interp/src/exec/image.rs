@@ -38,7 +38,7 @@ pub fn encode(format: Format, cell: Cell, mode: Mode) -> Cell {
             let (low, high) = (low.floor(), high.ceil());
             match near(bits, (level - low) as u64, (high - level) as u64, width) {
                 // A range of signed levels may wrap within the channel, which a range of words cannot say.
-                cell if is_signed && (low <= -top || (low < 0.0 && high >= 0.0)) => cell.blurred(),
+                cell if is_signed && low < 0.0 && high >= 0.0 => cell.blurred(),
                 cell => cell,
             }
         }

@@ -4,7 +4,7 @@ use super::race::{Clock, Contention, Shadow, Use};
 use super::{Contended, Lane, MAX_CELLS, Machine, Stop};
 use crate::Cause;
 use crate::code::{Access, Code, Field, Pointer, Region, RegionIndex};
-use crate::value::tracked::moved;
+use crate::value::tracked::{integer_bounds, moved};
 use crate::value::{Cell, Know, Lack, mask};
 use crate::volatile::{Touch, Trace};
 use pipeline::Place;
@@ -101,7 +101,13 @@ impl Store {
             8 => self.cells[at..at + 2].copy_from_slice(&halves(cell)),
             len => {
                 let (word, part, shift) = (self.cells[at], part_mask(bytes), 8 * (bytes.start % 4));
-                let (old, new) = (byte_masks(word), byte_masks(cell));
+                let (old, mut new) = (byte_masks(word), byte_masks(cell));
+                // A half that is only roughly known often has a known upper byte.
+                if integer_bounds(cell.settled(), 16, false)
+                    .is_some_and(|(low, high)| len == 2 && low >> 8 == high >> 8)
+                {
+                    new.1 &= 0b0101;
+                }
                 let know = match (old.0 & !part | new.0 & part, old.1 & !part | new.1 & part) {
                     (0, 0) => Know::Exact,
                     (undefined, unknown) => Know::Bytes { undefined, unknown },

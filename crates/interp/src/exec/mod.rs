@@ -35,6 +35,7 @@ pub struct Choices {
     pub fuel: u64,
     pub seating: Seating,
     pub seed: u64,
+    pub forgives_idle_pointers: bool,
     /// The [`Findings::contended`] of an earlier run.
     pub contended: FxHashSet<Contended>,
 }
@@ -279,6 +280,9 @@ impl<'a> Machine<'a> {
                     let (base, index) = (lane.frame[base.index()], lane.frame[index.index()]);
                     self.address_part(index).and_then(|rough| {
                         let element = extent.element(Pointer(base.bits), signed(index.bits, width), stride);
+                        let element = element.or_else(|| {
+                            self.choices.forgives_idle_pointers.then(|| extent.nowhere(Pointer(base.bits)))
+                        });
                         let bits = element.ok_or(Cause::OutOfBounds)?.0 | if rough { Pointer::ROUGH } else { 0 };
                         // Another element of an array of descriptors is another region altogether.
                         let elsewhere = rough && matches!(extent, crate::code::Extent::Descriptors(_));

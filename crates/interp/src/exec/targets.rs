@@ -181,7 +181,10 @@ impl Machine<'_> {
                 allowed.fill(Allowed::Unknown);
             }
             let before = before.iter().chain(std::iter::repeat(&0));
-            if allowed.iter().zip(before).any(|(allowed, &before)| !allowed.admits(before)) {
+            // The next stage sees nothing of an output that is dropped, even if it was to be zero.
+            let is_sent = !matches!(place, Place::Buffer(_) | Place::Image(_))
+                && allowed.iter().zip(&written).any(|(allowed, &written)| written && allowed.is_known());
+            if is_sent || allowed.iter().zip(before).any(|(allowed, &before)| !allowed.admits(before)) {
                 results.changed.insert(place);
             }
             results.outputs.words.insert(place, strict);

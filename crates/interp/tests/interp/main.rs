@@ -8,6 +8,7 @@ mod groups;
 mod harness;
 mod images;
 mod latitude;
+mod made_up;
 mod memory;
 mod oracle;
 mod probes;

@@ -1,7 +1,8 @@
 //! The judge of compilers: what it must not pass, and whom it must not accuse.
 
 use crate::harness::*;
-use pipeline::{Inputs, KnownUniform, TestCase};
+use pipeline::TestCase;
+use serde_json::json;
 use spirv_morph_interp::{Cause, Difference, Language, Latitude, Oracle, Program, Verdict};
 
 fn oracle(shader: &Shader) -> Oracle {
@@ -23,6 +24,11 @@ fn assert_allowed(verdict: Verdict) {
 }
 
 #[track_caller]
+fn assert_differs(verdict: Verdict) {
+    assert!(matches!(verdict, Verdict::Differs(_)), "{verdict}");
+}
+
+#[track_caller]
 fn assert_opened(verdict: Verdict, latitude: Latitude) {
     assert!(matches!(verdict, Verdict::Differs(Difference::Opened { by, .. }) if by == latitude), "{verdict}");
 }
@@ -37,7 +43,7 @@ fn words_that_are_never_written_are_checked_but_not_counted() {
     let (idle, unknown) = (compute("", ""), compute("", "w[0] = BITS(sin(F(0) + 100));"));
     assert_cannot_tell(judge(&idle, &idle));
     assert_cannot_tell(judge(&unknown, &unknown));
-    assert!(matches!(judge(&idle, &compute("", "w[3] = 1;")), Verdict::Differs(_)));
+    assert_differs(judge(&idle, &compute("", "w[3] = 1;")));
     let rewritten = compute("", "w[1] = w[1];");
     assert_eq!(judge(&rewritten, &rewritten), Verdict::Allowed { compared: 1, skipped: 0 });
     let half = fragment("", "if (gl_FragCoord.x < 1) discard; colour = vec4(1);");
@@ -75,7 +81,7 @@ fn losing_no_contraction_is_wrong_where_the_language_can_say_it() {
     assert_opened(judge_through(Language::Glsl, &precise, &free), Latitude::NoContraction);
     assert_allowed(judge_through(Language::Wgsl, &precise, &free));
     let regrouped = compute("", "w[3] = BITS(F(0) + F(2) - F(1));");
-    assert!(matches!(judge(&precise, &regrouped), Verdict::Differs(_)));
+    assert_differs(judge(&precise, &regrouped));
     assert_allowed(judge_through(Language::Wgsl, &precise, &regrouped));
     // No order of these rounds, so the decoration fixes nothing.
     assert_allowed(judge(&precise.buffer(&floats(&[3.0, 2.0, 1.0, 0.0])), &free));
@@ -131,61 +137,105 @@ fn a_pointer_out_of_bounds_accuses_a_compiler_only_if_it_is_used() {
         %to_word = OpTypePointer Private %uint\n%list = OpVariable %to_list Private";
     let module = |code: &str| assembly("", declarations, &format!("{code}\nOpStore %w0 %one"));
     let past = "%past = OpAccessChain %to_word %list %one";
-    assert_cannot_tell(judge(&module(""), &module(past)));
+    assert_allowed(judge(&module(""), &module(past)));
+    assert_differs(judge(&module(""), &module(&format!("{past}\nOpStore %w1 %one"))));
     let verdict = judge(&module(""), &module(&format!("{past}\nOpStore %past %one")));
     assert!(matches!(verdict, Verdict::Differs(Difference::UndefinedBehaviour(f)) if f.cause == Cause::OutOfBounds));
 }
 
-fn made_up(shader: &Shader, known: &[KnownUniform]) -> Inputs {
-    let (inputs, run) = Program::new(&shader.words).unwrap().best_inputs(&Inputs::default(), 0, known, FUEL).unwrap();
-    assert_eq!(run.results().unwrap().tally().unknown, 0);
-    inputs
-}
-
 #[test]
-fn made_up_integers_are_wide_but_for_indices_and_counts() {
-    let shader = compute(
-        "struct Item { uint index; int value; };
-         layout(binding = 1) buffer Items { uint count; int16_t narrow; int dividend; Item items[16]; };
-         layout(binding = 2) uniform Known { uint known, free; };",
-        "for (uint i = 0; i < count; i++) w[i] = items[items[i].index].value;
-         w[20] = narrow; w[21] = dividend % 7; w[22] = known + free;",
-    );
-    let inputs = made_up(&shader, &[KnownUniform { set: 0, binding: 2, path: vec![0], words: vec![5] }]);
-    let [count, narrow, dividend, items @ ..] = &inputs.buffers[1].words[..] else { panic!() };
-    assert!((1..=16).contains(count) && items[0] < 16, "{count} {items:?}");
-    assert!(narrow >> 8 != 0 && *dividend as i32 >= 0, "{narrow} {dividend}");
-    let values: Vec<i32> = items.iter().skip(1).step_by(2).map(|&value| value as i32).collect();
-    assert!(values.iter().any(|&value| value < -1 << 24) && values.iter().any(|&value| value > 1 << 24));
-    assert!(matches!(inputs.buffers[2].words[..], [5, free] if free > 1 << 24));
-    let edges = [0x7F, 0x80, 0xFF, 0x7FFF, 0x8000, 0xFFFF, 0x7FFF_FFFF, 0x8000_0000, u32::MAX];
-    assert!(edges.iter().filter(|edge| inputs.buffers[0].words.contains(edge)).count() >= 6);
-}
-
-#[test]
-fn made_up_inputs_show_a_dropped_byte_or_sign_wherever_the_integer_comes_from() {
-    let sources = [
-        ("", "I(1)"),
-        ("layout(push_constant) uniform P { int p; };", "p"),
-        ("layout(binding = 1, r32i) uniform iimage2D t;", "imageLoad(t, ivec2(0)).x"),
-        ("layout(location = 0) flat in int v;", "v"),
-    ];
-    for (declaration, value) in sources {
-        let shader = |result: &str| {
-            // One word is a count, beside the data.
-            let body = format!(
-                "int x = {value}; second = 0; for (uint i = 0; i < w[0]; i++) second += {result}; colour = vec4(0);"
-            );
-            fragment(&format!("{declaration} layout(location = 1) out int second;"), &body)
-        };
-        let (original, program) = (shader("x >> 1"), Program::new(&shader("x >> 1").words).unwrap());
-        let (inputs, _) = program.best_inputs(&Inputs::default(), 0, &[], FUEL).unwrap();
-        let oracle = Oracle::new(TestCase::new(program.stage().clone(), inputs).unwrap(), FUEL).unwrap();
-        assert_allowed(oracle.judge(&original.words, Language::SpirV).unwrap().verdict);
-        let wrongs = ["(x & 0xFFFFFF) >> 1", "int(uint(x) >> 1)"];
-        for wrong in &wrongs[..if declaration.is_empty() { 1 } else { 2 }] {
-            let verdict = oracle.judge(&shader(wrong).words, Language::SpirV).unwrap().verdict;
-            assert!(matches!(verdict, Verdict::Differs(_)), "{value} as {wrong}: {verdict}");
-        }
+fn a_literal_index_past_a_specialised_length_is_undefined_behaviour() {
+    let module = |code: &str| {
+        let declarations = "%length = OpSpecConstant %uint 2\n%List = OpTypeArray %uint %length";
+        unchecked("", declarations, &format!("%list = OpUndef %List\n{code}\nOpStore %w0 %one"))
+    };
+    for code in ["%x = OpCompositeExtract %uint %list 7", "%x = OpCompositeInsert %List %a %list 7"] {
+        let verdict = judge(&module(""), &module(code));
+        assert!(matches!(verdict, Verdict::Differs(Difference::UndefinedBehaviour(_))), "{verdict}");
+        assert_allowed(judge(&module(""), &module(&code.replace('7', "1"))));
     }
+}
+
+#[test]
+fn a_relaxed_operation_may_cut_its_operands_before_it_works() {
+    let near = floats(&[2049.0, 2048.0, 0.0]);
+    for (code, op, words) in [
+        ("w[2] = BITS(F(0) - F(1));", "OpFSub", &near[..]),
+        ("w[2] = uint(F(0) > F(1));", "OpFOrdGreaterThan", &near),
+        ("w[2] = w[0] >> 16;", "OpShiftRightLogical", &[0x12_0000, 0, 0]),
+    ] {
+        let original = compute("", code).buffer(words);
+        assert_opened(judge(&original, &original.relaxing(op)), Latitude::RelaxedPrecision);
+    }
+}
+
+#[test]
+fn a_relaxed_member_leaves_its_neighbours_whole() {
+    let direct = compute("", "w[2] = w[0]; w[3] = w[1];").buffer(&[1023.1f32.to_bits(), 70_000, 0, 0]);
+    let through = |member: &str| {
+        let body =
+            format!("S s; s.low = F(0); s.high = F(0); s.n = w[1]; S t = s; w[2] = BITS(t.{member}); w[3] = t.n;");
+        compute("struct S { mediump float low; highp float high; highp uint n; };", &body)
+    };
+    assert_allowed(judge(&direct, &through("high")));
+    assert_opened(judge(&direct, &through("low")), Latitude::RelaxedPrecision);
+}
+
+#[test]
+fn an_image_stays_relaxed_in_a_function_that_takes_it() {
+    let declarations = "layout(binding = 1) uniform mediump usampler2D t;
+        uint get(highp usampler2D s) { return texelFetch(s, ivec2(0), 0).x; }";
+    let (called, inlined) =
+        (compute(declarations, "w[0] = get(t);"), compute(declarations, "w[0] = texelFetch(t, ivec2(0), 0).x;"));
+    let image = json!([{"set": 0, "binding": 1, "size": [1, 1, 1], "words": [70_000, 0, 0, 0]}]);
+    assert_cannot_tell(judge(&called.given("images", image), &inlined));
+}
+
+#[test]
+fn a_block_with_another_layout_differs_though_it_outgrows_its_buffer() {
+    let [packed, padded] = ["std430", "std140"].map(|layout| {
+        compute(&format!("layout(binding = 1, {layout}) buffer B {{ uint a[4], o; }};"), "o = a[1] + a[3];")
+    });
+    let buffers = json!([{"set": 0, "binding": 1, "words": [1, 2, 3, 4, 0]}]);
+    assert_differs(judge(&packed.given("buffers", buffers), &padded));
+}
+
+#[test]
+fn a_module_must_be_right_for_every_subgroup_size() {
+    let original = workgroup(16, "", "atomicAdd(w[0], 1);");
+    let summed =
+        |amount: &str| workgroup(16, "", &format!("uint n = {amount}; if (subgroupElect()) atomicAdd(w[0], n);"));
+    let verdict = judge(&original, &summed("gl_SubgroupSize"));
+    assert!(matches!(verdict, Verdict::Differs(Difference::Opened { by: Latitude::Subgroups(_), .. })), "{verdict}");
+    let verdict = judge(&original, &summed("subgroupAdd(1)"));
+    assert!(!matches!(verdict, Verdict::Differs(_)), "{verdict}");
+}
+
+#[test]
+fn a_stage_output_that_is_dropped_differs_though_it_was_zero() {
+    assert_differs(judge(&fragment("", "colour = vec4(1); gl_FragDepth = 0;"), &fragment("", "colour = vec4(1);")));
+    let written = vertex("layout(location = 1) out float o;", "gl_Position = vec4(1); o = 0;");
+    assert_differs(judge(&written, &vertex("", "gl_Position = vec4(1);")));
+}
+
+#[test]
+fn narrow_results_are_still_compared() {
+    let stored = |value| {
+        compute(
+            "layout(binding = 1, rgba8_snorm) uniform image2D t;",
+            &format!("imageStore(t, ivec2(0), vec4({value}));"),
+        )
+    };
+    assert_allowed(judge(&stored("-1"), &stored("-2")));
+    assert_differs(judge(&stored("-1"), &stored("0.5")));
+    let [third, hundredfold] = ["/ 3.0hf", "* 100.0hf"]
+        .map(|rest| compute("layout(binding = 1) buffer H { f16vec2 x, r; };", &format!("r = x {rest};")));
+    assert_allowed(judge(&third, &third));
+    assert_differs(judge(&third, &hundredfold));
+}
+
+#[test]
+fn a_compare_exchange_does_not_commute_with_an_exchange() {
+    let body = "if (ID == 1) atomicExchange(w[0], 5); else { atomicCompSwap(w[0], 5, 9); atomicCompSwap(w[0], 0, 5); }";
+    assert!(!workgroup(2, "", body).allowed()[0].is_known());
 }

@@ -64,6 +64,24 @@ impl Inputs {
         Ok(())
     }
 
+    /// Adds zeros to the blocks that are too short, within the limit.
+    pub(crate) fn padded_for(mut self, interface: &Interface) -> Inputs {
+        let mut room = MAX_WORDS.saturating_sub(self.word_count());
+        let mut pad = |words: &mut Vec<u32>, layout: &Layout| {
+            let missing = layout.size(0).div_ceil(4).saturating_sub(words.len() as u64);
+            if let Some(left) = room.checked_sub(missing).filter(|_| !words.is_empty()) {
+                words.resize(words.len() + missing as usize, 0);
+                room = left;
+            }
+        };
+        for buffer in &mut self.buffers {
+            let layouts = interface.descriptors_at(buffer.slot()).filter_map(Descriptor::buffer);
+            layouts.for_each(|layout| pad(&mut buffer.words, layout));
+        }
+        interface.push_constants.iter().for_each(|layout| pad(&mut self.push_constants, layout));
+        self
+    }
+
     fn stage_keys(&self) -> [(&'static str, bool, ExecutionModel); 3] {
         [
             ("dispatch", self.dispatch.is_some(), ExecutionModel::GLCompute),

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use spirv::{Dim, ExecutionModel};
 
 use super::fit::ensure;
-use super::{Address, Buffer, Filter, Image, Inputs, InputsError, MAX_WORDS, MadeUpInteger, Sampler, StageInput};
+use super::{Address, Buffer, Filter, Image, Inputs, InputsError, MAX_WORDS, MadeUpScalar, Sampler, StageInput};
 use crate::interface::{Descriptor, Encoding, ImageType, Interface, Slot, StageComponent};
 use crate::{Layout, Number, Scalar};
 
@@ -64,23 +64,23 @@ impl Inputs {
         Ok(self)
     }
 
-    /// The integers that [`Inputs::completed`] is free to choose, in variables that are used. Those of a field are
+    /// The scalars that [`Inputs::completed`] is free to choose, in variables that are used. Those of a field are
     /// neighbours.
-    pub fn integers_to_make_up(
+    pub fn scalars_to_make_up(
         &self,
         interface: &Interface,
         seed: u64,
         known: &[KnownUniform],
-    ) -> Result<Vec<MadeUpInteger>, InputsError> {
-        let mut integers = self.clone().complete(interface, seed, known, true)?;
+    ) -> Result<Vec<MadeUpScalar>, InputsError> {
+        let mut scalars = self.clone().complete(interface, seed, known, true)?;
         let fixed: FxHashSet<_> = known
             .iter()
             .filter_map(|it| it.locate(interface))
             .map(|(slot, offset, _)| (Source::Buffer(slot), offset))
             .collect();
-        integers.retain(|integer| !fixed.contains(&(integer.source, integer.offset)));
-        integers.sort_unstable();
-        Ok(integers)
+        scalars.retain(|scalar| !fixed.contains(&(scalar.source, scalar.offset)));
+        MadeUpScalar::arrange(&mut scalars);
+        Ok(scalars)
     }
 
     fn complete(
@@ -88,8 +88,8 @@ impl Inputs {
         interface: &Interface,
         seed: u64,
         known: &[KnownUniform],
-        lists_integers: bool,
-    ) -> Result<Vec<MadeUpInteger>, InputsError> {
+        lists_scalars: bool,
+    ) -> Result<Vec<MadeUpScalar>, InputsError> {
         self.check_limits()?;
         match interface.stage {
             ExecutionModel::GLCompute => self.dispatch = self.dispatch.or(Some([1; 3])),
@@ -98,7 +98,7 @@ impl Inputs {
             _ => {}
         }
         let given: Vec<Slot> = self.buffers.iter().map(Buffer::slot).collect();
-        let mut maker = Maker::new(interface, self, seed, lists_integers);
+        let mut maker = Maker::new(interface, self, seed, lists_scalars);
         for descriptor in &interface.descriptors {
             descriptor.slots().try_for_each(|slot| self.complete_slot(&mut maker, descriptor, slot))?;
         }
@@ -113,7 +113,7 @@ impl Inputs {
         self.check(interface)?;
         known.iter().try_for_each(|uniform| self.agree_with(interface, uniform, &given))?;
         self.buffers.sort_by_key(Buffer::slot);
-        Ok(maker.integers.unwrap_or_default())
+        Ok(maker.scalars.unwrap_or_default())
     }
 
     fn complete_slot(&mut self, maker: &mut Maker, descriptor: &Descriptor, slot: Slot) -> Result<(), InputsError> {
@@ -211,11 +211,11 @@ struct Maker<'a> {
     grid: [u32; 3],
     words_left: u64,
     /// Those made so far, if they are wanted.
-    integers: Option<Vec<MadeUpInteger>>,
+    scalars: Option<Vec<MadeUpScalar>>,
 }
 
 impl<'a> Maker<'a> {
-    fn new(interface: &'a Interface, given: &Inputs, seed: u64, lists_integers: bool) -> Maker<'a> {
+    fn new(interface: &'a Interface, given: &Inputs, seed: u64, lists_scalars: bool) -> Maker<'a> {
         let grid = match (given.dispatch, given.framebuffer) {
             (Some(groups), _) => [0, 1, 2].map(|axis| groups[axis].saturating_mul(interface.workgroup_size[axis])),
             (_, Some([width, height])) => [width, height, 1],
@@ -228,7 +228,7 @@ impl<'a> Maker<'a> {
             style,
             grid,
             words_left: MAX_WORDS - given.word_count(),
-            integers: lists_integers.then(Vec::new),
+            scalars: lists_scalars.then(Vec::new),
         }
     }
 
@@ -238,9 +238,9 @@ impl<'a> Maker<'a> {
     }
 
     fn note(&mut self, source: Source, field: impl FnOnce() -> u64, offset: u64, scalar: Scalar) {
-        if let (Some(integers), Number::Signed | Number::Unsigned) = (&mut self.integers, scalar.number) {
-            let ordinal = integers.last().filter(|last| last.source == source).map_or(0, |last| last.ordinal + 1);
-            integers.push(MadeUpInteger { source, field: field(), offset, ordinal, bits: scalar.bits as u8 });
+        if let Some(scalars) = self.scalars.as_mut().filter(|_| scalar.number != Number::Address) {
+            let (bits, is_float) = (scalar.bits as u8, scalar.number == Number::Float);
+            scalars.push(MadeUpScalar { source, field: field(), offset, position: (0, 0), bits, is_float });
         }
     }
 
@@ -339,7 +339,9 @@ impl<'a> Maker<'a> {
                 made.step_x[component] = self.draw(source, position + 4, (0, 2)) as f32 / 32.0;
                 made.step_y[component] = self.draw(source, position + 8, (0, 2)) as f32 / 32.0;
             }
-            self.note(source, || position, position * 4, input.scalar);
+            if input.scalar.number != Number::Float {
+                self.note(source, || position, position * 4, input.scalar);
+            }
             store(&mut made.words, position * 4, input.scalar, bits);
         }
         made

@@ -28,7 +28,7 @@ use crate::interface::{Format, Interface};
 use crate::interface::{Slot, StageComponent};
 
 pub use made_up::KnownUniform;
-pub use wide::{MadeUpInteger, Sign};
+pub use wide::{MadeUpScalar, Sign};
 
 /// The most words in all buffers and images together: 64 MiB.
 pub const MAX_WORDS: u64 = 1 << 24;

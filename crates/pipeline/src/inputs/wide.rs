@@ -1,46 +1,68 @@
-//! Made-up integers with all their bits in use, which show a compiler that drops some or takes the wrong sign.
+//! Made-up scalars with all their bits in use, which show a compiler that drops some or takes the wrong sign.
 
 use super::Inputs;
 use super::made_up::{Source, hash, store};
-use crate::scalar::mask;
+use crate::scalar::{from_f64, mask};
 use crate::{Number, Scalar};
 
-/// An integer among the made-up inputs.
+/// A scalar among the made-up inputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct MadeUpInteger {
+pub struct MadeUpScalar {
     pub(super) source: Source,
     /// The same for all the elements of an array, which a shader is likely to use alike.
     pub(super) field: u64,
     /// In bytes.
     pub(super) offset: u64,
-    /// How many came before it in its source.
-    pub(super) ordinal: u32,
+    /// How many fields come before its own, and how many elements before it.
+    pub(super) position: (u32, u32),
     pub(super) bits: u8,
+    pub is_float: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sign {
-    Any,
+    Either,
+    /// The other one than [`Sign::Either`] gives each scalar.
+    Flipped,
     NotNegative,
 }
 
-impl MadeUpInteger {
-    /// Halves a sorted list between two fields. `None` if it has only one.
-    pub fn split_fields(integers: &[MadeUpInteger]) -> Option<[&[MadeUpInteger]; 2]> {
-        let fields: Vec<_> = integers.chunk_by(|a, b| (a.source, a.field) == (b.source, b.field)).collect();
-        let middle: usize = fields[..fields.len() / 2].iter().map(|field| field.len()).sum();
-        (middle > 0).then(|| integers.split_at(middle).into())
+impl MadeUpScalar {
+    /// Sorts a list so that the scalars of a field are neighbours, and numbers them.
+    pub(super) fn arrange(scalars: &mut [MadeUpScalar]) {
+        scalars.sort_unstable();
+        for (field, scalars) in (0..).zip(scalars.chunk_by_mut(MadeUpScalar::shares_field)) {
+            (0..).zip(scalars).for_each(|(element, scalar)| scalar.position = (field, element));
+        }
     }
 
-    /// Neighbours take turns at the kinds of value, so that even two have both signs.
-    fn wide_value(&self, sign: Sign, seed: u64) -> u64 {
-        let (random, top) = (hash(seed, self.source, self.offset), 1u64 << (self.bits - 1));
-        // The second bit from the top keeps either sign far from zero.
-        let (negative, positive) = ((random | top) & !(top >> 1), (random & !top) | top >> 1);
-        let value = match (u64::from(self.ordinal) + seed % 7) % 7 {
-            0 | 3 => negative,
-            1 | 5 => positive,
-            4 => !(random % 8),
+    fn shares_field(&self, other: &MadeUpScalar) -> bool {
+        (self.source, self.field) == (other.source, other.field)
+    }
+
+    /// Halves a list between two fields. `None` if it has only one.
+    pub fn split_fields(scalars: &[MadeUpScalar]) -> Option<[&[MadeUpScalar]; 2]> {
+        let fields: Vec<_> = scalars.chunk_by(MadeUpScalar::shares_field).collect();
+        let middle: usize = fields[..fields.len() / 2].iter().map(|field| field.len()).sum();
+        (middle > 0).then(|| scalars.split_at(middle).into())
+    }
+
+    /// Neighbours have opposite signs. The elements of an array take turns at the kinds of value, from the one that
+    /// `turn` names.
+    fn wide_value(&self, sign: Sign, seed: u64, turn: u64) -> u64 {
+        let ((field, element), top) = (self.position, 1u64 << (self.bits - 1));
+        let random = hash(seed, self.source, self.offset);
+        let is_negative = sign != Sign::NotNegative && (field % 2 == element % 2) == (sign == Sign::Either);
+        if self.is_float {
+            // A double leaves room for sums to be exact, since the low word of any other is unknown.
+            let size = (1.0 + (random >> 24) as f64 / 2f64.powi(40)) * [0.25, 0.5, 1.0, 2.0][random as usize % 4];
+            return from_f64(if is_negative { -size } else { size }, self.bits);
+        }
+        let value = match (u64::from(element) + turn % 5) % 5 {
+            // The second bit from the top keeps either sign far from zero.
+            0 | 1 if is_negative => (random | top) & !(top >> 1),
+            0 | 1 => (random & !top) | top >> 1,
+            3 => !(random % 8),
             _ => {
                 // At the ends of this width, or of a narrower one.
                 let edge = 1u64 << ((8 << (random % 4)).min(self.bits) - 1);
@@ -48,19 +70,19 @@ impl MadeUpInteger {
                 edges[(random >> 8) as usize % edges.len()]
             }
         };
-        value & mask(self.bits) & if sign == Sign::Any { u64::MAX } else { !top }
+        value & mask(self.bits) & if sign == Sign::NotNegative { !top } else { u64::MAX }
     }
 }
 
 impl Inputs {
-    /// The same inputs, with full-width, negative and boundary values for these of their integers.
-    pub fn widened(&self, integers: &[MadeUpInteger], sign: Sign, seed: u64) -> Inputs {
+    /// The same inputs, with full-width, negative and boundary values for these of their scalars.
+    pub fn widened(&self, scalars: &[MadeUpScalar], sign: Sign, seed: u64, turn: u64) -> Inputs {
         let mut wider = self.clone();
-        for alike in integers.chunk_by(|a, b| a.source == b.source) {
+        for alike in scalars.chunk_by(|a, b| a.source == b.source) {
             let words = wider.words_of(alike[0].source);
-            for integer in alike {
-                let scalar = Scalar { number: Number::Unsigned, bits: integer.bits.into() };
-                store(words, integer.offset, scalar, integer.wide_value(sign, seed));
+            for each in alike {
+                let scalar = Scalar { number: Number::Unsigned, bits: each.bits.into() };
+                store(words, each.offset, scalar, each.wide_value(sign, seed, turn));
             }
         }
         wider

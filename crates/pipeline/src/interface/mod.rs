@@ -7,6 +7,7 @@ mod usage;
 use std::fmt;
 
 use ir::{Id, Version};
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use spirv::{BuiltIn, Capability, Dim, ExecutionMode, ExecutionModel};
 
@@ -38,6 +39,8 @@ pub struct Interface {
     /// see the same buffer, image or sampler.
     pub descriptors: Vec<Descriptor>,
     pub push_constants: Option<Layout>,
+    /// The pointers and images that may come from one with `RelaxedPrecision`.
+    pub may_be_relaxed: FxHashSet<Id>,
     /// The entry point's inputs other than built-ins, in order of location and component.
     pub inputs: Vec<StageComponent>,
     pub outputs: Vec<StageComponent>,

@@ -25,7 +25,7 @@ impl Interface {
         code: &[RawInstruction],
         declarations: &Declarations,
     ) -> Result<Interface> {
-        let reflector = Reflector { globals, declarations, usage: Usage::new(globals, code) };
+        let reflector = Reflector { globals, declarations, usage: Usage::new(globals, code, declarations) };
         let (mut interface, listed) = reflector.entry_point(version)?;
         reflector.add_module_settings(&mut interface)?;
         reflector.add_variables(&mut interface, listed)?;
@@ -74,6 +74,7 @@ impl<'a> Reflector<'a> {
             extensions: Vec::new(),
             descriptors: Vec::new(),
             push_constants: None,
+            may_be_relaxed: self.usage.may_be_relaxed.clone(),
             inputs: Vec::new(),
             outputs: Vec::new(),
             built_in_inputs: Vec::new(),

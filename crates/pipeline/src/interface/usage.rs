@@ -3,6 +3,9 @@
 use ir::binary::RawInstruction;
 use ir::{Id, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::Decoration;
+
+use crate::Declarations;
 
 const DEPTH_COMPARISONS: [Op; 8] = [
     Op::ImageSampleDrefImplicitLod,
@@ -23,15 +26,20 @@ pub(super) struct Usage {
     sources: FxHashMap<Id, Vec<Id>>,
     /// The sampled images of depth comparisons.
     compared: Vec<Id>,
+    pub(super) may_be_relaxed: FxHashSet<Id>,
 }
 
 impl Usage {
-    pub(super) fn new(globals: &[RawInstruction], code: &[RawInstruction]) -> Usage {
+    pub(super) fn new(globals: &[RawInstruction], code: &[RawInstruction], declarations: &Declarations) -> Usage {
         let mut this = Usage::default();
         let variables = globals.iter().filter(|inst| inst.op == Op::Variable).map(|inst| inst.result).collect();
         this.note_uses(&variables, code);
-        if !this.compared.is_empty() {
+        let any_relaxed = declarations.decorations.any(Decoration::RelaxedPrecision);
+        if any_relaxed || !this.compared.is_empty() {
             this.note_flow(code);
+        }
+        if any_relaxed {
+            this.spread_relaxation(globals.iter().chain(code), declarations);
         }
         this
     }
@@ -80,6 +88,33 @@ impl Usage {
                 for (parameter, argument) in parameters.get(&Id(*callee)).into_iter().flatten().zip(arguments) {
                     flow(*parameter, &[*argument]);
                 }
+            }
+        }
+    }
+
+    fn spread_relaxation<'a>(
+        &mut self,
+        all: impl Iterator<Item = &'a RawInstruction<'a>>,
+        declarations: &Declarations,
+    ) {
+        let typed = all.filter_map(|inst| Some((inst.result, (inst, declarations.ty(inst.ty).ok()?))));
+        let handles: FxHashMap<_, _> = typed.filter(|(_, (_, ty))| ty.pointer().is_some() || ty.holds.opaque).collect();
+        let has_relaxed_members = |id: &u32| {
+            handles.get(&Id(*id)).and_then(|(_, ty)| ty.pointer()).is_some_and(|(_, pointee)| pointee.holds.relaxed)
+        };
+        let is_source = |inst: &RawInstruction| {
+            let is_chain = matches!(inst.op, Op::AccessChain | Op::InBoundsAccessChain);
+            declarations.decorations.is_relaxed(inst.result)
+                || (is_chain && inst.operands.first().is_some_and(has_relaxed_members))
+        };
+        let mut pending: Vec<Id> = handles.iter().filter(|(_, (inst, _))| is_source(inst)).map(|(id, _)| *id).collect();
+        let mut sinks = FxHashMap::<Id, Vec<Id>>::default();
+        for (to, from) in self.sources.iter().filter(|(to, _)| handles.contains_key(to)) {
+            from.iter().for_each(|from| sinks.entry(*from).or_default().push(*to));
+        }
+        while let Some(id) = pending.pop() {
+            if self.may_be_relaxed.insert(id) {
+                pending.extend(sinks.get(&id).into_iter().flatten());
             }
         }
     }
