@@ -87,12 +87,108 @@ fn no_output_replaces_any_given_file() {
         }
     }
     refuses(&folder, "spirv-fuzz f.spv --force-render-red -o f.spv", "f.spv", "the shader f.spv");
+}
 
-    let (mut reduce, status) = command("reduce s.spv -o bin/check -- check");
-    folder.write("bin/check", "");
-    folder.script("bin/check", "touch ran");
-    reduce.env("PATH", folder.path("bin"));
-    refuses_with(&folder, (reduce, status), "bin/check", "the test's file");
+#[test]
+fn a_test_names_a_file_however_a_shell_would_find_it() {
+    let folder = folder();
+    folder.write("my (1).spv", folder.read("f.spv"));
+    let cases = [
+        (r#"cmp -s "$0" f.spv; true"#, "f.spv"),
+        ("cat <f.spv;", "f.spv"),
+        ("./test>/dev/null", "test"),
+        ("true;./test", "test"),
+        ("(true&&./test)|cat", "test"),
+        (r#"[ "$(cksum f.spv)" = "`cksum`" ]"#, "f.spv"),
+        ("echo `./test`", "test"),
+        (r#"sh -c "sh -c 'true;./test'""#, "test"),
+        ("./test --like=f.spv&", "f.spv"),
+        ("cat 'my (1).spv';", "my (1).spv"),
+        (r"cat my\ \(1\).spv|cat", "my (1).spv"),
+        ("./test # It's short.", "test"),
+    ];
+    for (line, file) in cases {
+        for start in ["reduce v.spv", "shrink s.spv v.transformations", "spirv-fuzz s.spv --shrink=v.transformations"] {
+            let (mut command, status) = command(start);
+            let shell: &[&str] = if start.starts_with("spirv-fuzz") { &[] } else { &["--", "sh", "-c"] };
+            command.args(["-o", file]).args(shell).arg(line);
+            refuses_with(&folder, (command, status), file, "the test's file");
+        }
+    }
+}
+
+#[test]
+fn a_module_that_a_test_names_keeps_its_facts_and_inputs() {
+    let folder = folder();
+    refuses(&folder, "reduce v.spv -o s.spvasm --keep-defined -- ./test s.spv", "s.inputs.json", "the inputs");
+    refuses(&folder, "reduce v.spv -o s.facts -- sh -c ./test<s.spv", "s.facts", "the facts");
+    // The test itself is no module.
+    folder.write("test.inputs.json", "{}");
+    folder.morph(0, "reduce v.spv -o test.spv --keep-defined --max-tests 1 -- ./test");
+}
+
+#[test]
+fn an_earlier_result_that_a_test_names_may_be_removed() {
+    let folder = folder();
+    let line = "reduce v.spv -o out.spv --max-tests 1 -- ./test -o out.spv";
+    folder.morph(0, line);
+    refuses(&folder, line, "out.spv", "or remove the file if it is only an earlier result");
+    fs::remove_file(folder.path("out.spv")).unwrap();
+    folder.morph(0, line);
+    let said = folder.morph(2, "reduce v.spv -o v.spv -- ./test v.spv").stderr;
+    assert!(said.ends_with("the shader v.spv; name another output\n"), "{said}");
+}
+
+#[test]
+fn programs_on_the_path_are_given() {
+    let folder = folder();
+    for program in ["bin/spirv-val", "bin/check"] {
+        folder.write(program, "");
+        folder.script(program, "echo SPIRV-Tools v2025.1");
+    }
+    let cases = [
+        ("reduce s.spv -o @ -- ./test", "bin/spirv-val", "the validator"),
+        ("fuzz s.spv --validator spirv-val -o @", "bin/spirv-val", "the validator"),
+        ("spirv-fuzz s.spv --donors=list --fuzzer-pass-validation -o @", "bin/spirv-val", "the validator"),
+        ("spirv-fuzz s.spv --replay=v.transformations --replay-validation -o @", "bin/spirv-val", "the validator"),
+        ("reduce s.spv -o @ -- check", "bin/check", "the test's file"),
+        ("reduce s.spv -o @ -- /bin/sh -c true;check", "bin/check", "the test's file"),
+    ];
+    for (line, program, role) in cases {
+        let (mut command, status) = command(&line.replace('@', program));
+        command.env("PATH", folder.path("bin"));
+        refuses_with(&folder, (command, status), program, role);
+    }
+}
+
+#[test]
+fn an_impossible_output_is_refused_before_any_work() {
+    let folder = folder();
+    let lines = [
+        "reduce s.spv -o @ -- ./test",
+        "shrink s.spv v.transformations -o @ -- ./test",
+        "spirv-fuzz s.spv --shrink=v.transformations -o @ ./test",
+        "replay s.spv v.transformations -o @",
+        "run f.spv --save-inputs saved.json --png @",
+    ];
+    for line in lines {
+        for output in ["donors", "new/", "list/out.spv", "missing/out.spv"] {
+            refuses(&folder, &line.replace('@', output), output, "cannot write it");
+        }
+    }
+    for side_file in ["out.transformations", "out.inputs.json"] {
+        fs::create_dir(folder.path(side_file)).unwrap();
+    }
+    refuses(&folder, "shrink s.spv v.transformations -o out.spv -- ./test", "out.transformations", "cannot write it");
+    refuses(&folder, "reduce s.spv --keep-defined -o out.spv -- ./test", "out.inputs.json", "cannot write it");
+
+    for (name, kind) in [("a.vert", "vec4"), ("a.frag", "ivec4")] {
+        folder.write(name, format!("#version 450\nlayout(location = 0) out {kind} c; void main() {{ c.x = 1; }}"));
+        folder.tool(0, &format!("glslang -V {name} -o {name}.spv"));
+    }
+    for shader in ["s.spv", "a.vert.spv", "a.frag.spv"] {
+        refuses(&folder, &format!("run {shader} --png p.png --save-inputs saved.json"), shader, "--png needs");
+    }
 }
 
 #[test]
@@ -207,6 +303,24 @@ fn one_of_many_variants_replaces_no_shader() {
         refuses(&folder, &line, &format!("{out}/a.77.spv"), "the shader in/a.77.spv");
     }
     folder.morph(0, "fuzz in -o in --seed 75 --count 2 --steps 1");
+}
+
+#[test]
+fn an_output_folder_among_the_shaders_loses_only_earlier_variants() {
+    let folder = folder();
+    for name in ["in/ray/a.spv", "in/out/ray/a.1.spv", "donors/out/s.1.spv"] {
+        folder.write(name, folder.read("f.spv"));
+    }
+    let cases = [
+        ("fuzz in -o in/out", "in/out/ray/a.1.spv"),
+        ("fuzz s.spv --donors donors -o donors/out", "donors/out/s.1.spv"),
+    ];
+    for (start, file) in cases {
+        refuses(&folder, &format!("{start} --count 1 --seed 1"), file, &format!("the shader {file}"));
+        for _ in 0..2 {
+            folder.morph(0, &format!("{start} --count 1 --seed 2 --steps 1"));
+        }
+    }
 }
 
 #[test]

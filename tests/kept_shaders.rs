@@ -161,6 +161,69 @@ fn content_tells_a_module_from_glsl_and_from_other_files() {
 }
 
 #[test]
+fn a_namesake_is_another_form_only_with_the_same_words_or_stage() {
+    let folder = with_copies(&["in/blur.spv", "in/blur.spv.bak", "in/t.asm.spv", "in/u.bin.spv"]);
+    folder.copy("shaders/heap-sort.comp", "in/blur.comp");
+    folder.copy("shaders/hue-wheel.frag", "in/blur.frag");
+    folder.tool(0, "spirv-dis --raw-id heap-sort.spv -o in/t.asm.comp");
+    for name in ["in/blur.bin", "in/t.asm.frag", "in/u.bin"] {
+        folder.copy("shaders/hue-wheel.spv", name);
+    }
+    let (names, said) = variants(&folder, "in", "out");
+    assert_eq!(names, ["blur", "blur.bin", "t.asm", "t.asm.frag", "u.bin", "u.bin.spv"]);
+    assert_has(&said, "6 files taken, 0 are not shaders, 3 are other forms of those taken, 1 is GLSL");
+    folder.write("cc.toml", "[targets.cc]\nrun = 'cp {in} {out}'");
+    assert_has(&folder.morph(0, "hunt in --target cc.toml --variants 1").stderr, "with 7 shaders");
+}
+
+#[test]
+fn an_extension_tells_named_shaders_and_their_side_files_apart() {
+    let folder = with_copies(&["x/t.asm.comp", "x/t.asm.frag"]);
+    assert_eq!(variants(&folder, "x/t.asm.comp x/t.asm.frag", "named").0, ["t.asm.comp", "t.asm.frag"]);
+    assert_eq!(variants(&folder, "x", "whole").0, ["t.asm.comp", "t.asm.frag"]);
+    assert_eq!(variants(&folder, "x/t.asm.comp heap-sort.spv", "alone").0, ["heap-sort", "t.asm"]);
+
+    for (end, line) in [("inputs.json", "run"), ("facts", "fuzz -o out.spv")] {
+        for stem in ["x/t.asm", "x/t.asm.frag"] {
+            folder.write(&format!("{stem}.{end}"), "nonsense");
+        }
+        assert_has(&folder.morph(2, &format!("{line} x/t.asm.frag")).stderr, &format!("x/t.asm.frag.{end}: "));
+        assert_has(&folder.morph(2, &format!("{line} x/t.asm.comp")).stderr, &format!("x/t.asm.{end}: "));
+    }
+}
+
+#[test]
+fn a_bad_module_in_a_folder_is_left_out() {
+    let folder = with_copies(&["in/a.spv"]);
+    folder.write("in/bad/cut.spv", &folder.read("heap-sort.spv")[..1000]);
+    folder.write("in/bad/empty.spv", "");
+    folder.write("in/lfs.spv", "version https://git-lfs.github.com/spec/v1\n");
+    folder.tool(0, "spirv-dis heap-sort.spv -o in/lfs.spvasm");
+    let counts = "in: 2 files taken, 0 are not shaders, 3 are left out";
+    let (names, said) = variants(&folder, "in", "out");
+    assert_eq!(names, ["a", "lfs"]);
+    for part in [counts, "warning: in/bad/cut.spv: ", "warning: in/bad/empty.spv: ", "`git lfs pull`; it is left out"] {
+        assert_has(&said, part);
+    }
+    folder.write("cc.toml", "[targets.cc]\nrun = 'cp {in} {out}'");
+    assert_has(&folder.morph(0, "hunt in --target cc.toml --variants 1").stderr, counts);
+    let donated = folder.morph(0, "fuzz heap-sort.spv --donors in --only add_function --count 5 --seed 1 -o donated");
+    assert_has(&donated.stderr, counts);
+    assert_has(&folder.morph(2, "fuzz in in/bad/cut.spv -o none").stderr, "error: in/bad/cut.spv: ");
+    assert_has(&folder.morph(2, "fuzz in/bad -o none").stderr, "error: in/bad: the folder has no shader");
+    assert!(!folder.path("none").exists());
+
+    folder.write("in/a.facts", "nonsense");
+    folder.copy("shaders/hue-wheel.spv", "in/rejected.spv");
+    folder.script("val", r#"[ "$1" = --version ] || ! cmp -s "$3" in/rejected.spv"#);
+    let (names, said) = variants(&folder, "in --validator ./val", "checked");
+    assert_eq!(names, ["lfs"]);
+    for part in ["1 file taken", "5 are left out", "in/a.spv is left out", "in/rejected.spv: the validator rejects"] {
+        assert_has(&said, part);
+    }
+}
+
+#[test]
 fn an_array_in_source_code_is_the_module_that_it_spells() {
     let folder = with_copies(&[]);
     for (flags, name) in [("", "plain.spv"), ("-x", "x.txt"), ("--vn sort", "vn.h")] {

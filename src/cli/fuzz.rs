@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use transform::{Features, Settings};
 
 use super::console::{self, counted};
-use super::options::{Judge, Validity, collect};
+use super::options::{Judge, Validity, describe};
 use super::stepping::Stepping;
 
 /// That of a main thread, so that a module which can be fuzzed alone can be fuzzed among others.
@@ -91,7 +91,7 @@ impl Fuzzing<'_> {
     fn one(&self, input: &Path, given: Given) -> Result<Made> {
         let Arguments { output, validity, .. } = self.arguments;
         ensure!(!output.is_dir(), "{}: this is a folder; name a file, or add --count 1", output.display());
-        given.shader(input).protect_from(VariantFiles::at(output)?.planned(input))?;
+        files::check_writable(&given.shader(input).protect_from(VariantFiles::at(output)?.planned(input))?)?;
         let validator = validity.named_validator()?;
         let (shader, judge) = validity.load(input, validator.as_ref())?;
         self.show_seed();
@@ -101,13 +101,20 @@ impl Fuzzing<'_> {
     fn many(&self, count: u64, given: Given) -> Result<Made> {
         let Arguments { inputs, output, validity, .. } = self.arguments;
         let search = Search { env: validity.target_env, takes_glsl: false, own_output: OwnOutput::Variants(output) };
-        let found = collect(search, inputs)?;
-        found.given().and(given).protect_from(self.outputs_at_stake(&found.sources, count)?)?;
         let validator = validity.named_validator()?;
+        let read = |path: &Path| validity.read(path, validator.as_ref());
+        // What the search reads is kept, so that the validator sees each shader once.
+        let mut kept = HashMap::new();
+        let mut keep = |paths: &[&Path]| {
+            let all: Vec<_> = paths.par_iter().map(|&path| Ok((path.to_owned(), read(path)?))).collect();
+            all.into_iter().map(|one| one.map(|entry| kept.extend([entry]))).collect()
+        };
+        let found = search.collect_checked(inputs, &mut keep).inspect(describe)?;
+        found.given().and(given).protect_from(self.outputs_at_stake(&found.sources, count)?)?;
         // All are read before anything is written, and the error is the first in order.
-        let shaders: Vec<_> =
-            found.sources.par_iter().map(|source| validity.read(&source.path, validator.as_ref())).collect();
-        let shaders = shaders.into_iter().collect::<Result<Vec<_>>>()?;
+        let shaders = Vec::from_iter(found.paths().map(|path| (path, kept.remove(path))));
+        let shaders: Vec<_> = shaders.into_par_iter().map(|(path, kept)| kept.map_or_else(|| read(path), Ok)).collect();
+        let shaders = shaders.into_iter().collect::<Result<Vec<_>, _>>()?;
         shaders.iter().flat_map(|(shader, _)| &shader.warnings).for_each(console::warning);
         for folder in BTreeSet::from_iter(found.sources.iter().map(|source| self.folder_for(source))) {
             fs::create_dir_all(&folder).with_context(|| format!("{}: cannot make the folder", folder.display()))?;

@@ -27,13 +27,13 @@ impl Validity {
         Ok(self.validator.as_deref().map(Validator::named).transpose()?)
     }
 
-    /// The files that these flags name.
+    /// The validator that these flags name or imply.
     pub fn given(&self) -> Given {
-        Given::default().command("the validator", &self.validator)
+        Given::default().validator(self.validator.as_deref())
     }
 
     /// Reads a shader, and has the named validator check it. What the user should know is in its warnings.
-    pub fn read<'a>(&self, path: &Path, validator: Option<&'a Validator>) -> Result<(Shader, Judge<'a>)> {
+    pub fn read<'a>(&self, path: &Path, validator: Option<&'a Validator>) -> Result<(Shader, Judge<'a>), files::Error> {
         let mut shader = Shader::load(path, self.target_env)?;
         let own = shader.context.env;
         let env =
@@ -44,7 +44,7 @@ impl Validity {
 
     /// The same, printing the warnings.
     pub fn load<'a>(&self, path: &Path, validator: Option<&'a Validator>) -> Result<(Shader, Judge<'a>)> {
-        self.read(path, validator).inspect(|(shader, _)| shader.warnings.iter().for_each(console::warning))
+        Ok(self.read(path, validator).inspect(|(shader, _)| shader.warnings.iter().for_each(console::warning))?)
     }
 }
 
@@ -75,10 +75,12 @@ impl Judge<'_> {
 
 /// Looks for shaders, and says what became of the files of each folder.
 pub(super) fn collect(search: Search, paths: &[PathBuf]) -> Result<Collection> {
-    let found = search.collect(paths)?;
+    Ok(search.collect(paths).inspect(describe)?)
+}
+
+pub(super) fn describe(found: &Collection) {
     found.warnings.iter().for_each(console::warning);
     found.notes.iter().for_each(console::note);
-    Ok(found)
 }
 
 pub(super) fn parse_kind(name: &str) -> Result<&'static Kind, String> {

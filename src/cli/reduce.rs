@@ -67,6 +67,7 @@ pub(super) fn main(arguments: &Arguments) -> Result<()> {
         Output::file(files::inputs_beside(output), what).holding(json.as_bytes())
     });
     let outputs = given.protect_from([reduced()].into_iter().chain(inputs_file))?;
+    files::check_writable(&outputs)?;
     let reducer = Reducer::new(&start, inputs.as_ref()).with_context(name)?;
     if reducer.unknown_words() > 0 {
         let words = counted(reducer.unknown_words(), "word");

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result, anyhow, bail};
+use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use files::{GivenInputs, Output};
 use interp::{Outcome, Program, Run};
+use pipeline::interface::ColourTarget;
 use pipeline::{Outputs, Place, Stage, StageError, TestCase};
 use serde_json::Value;
 
@@ -42,10 +43,16 @@ pub(super) fn main(Arguments { input, png, save_inputs, running }: &Arguments) -
     protected.protect_from(picture())?;
     let (shader, _) = running.load(input, running.on)?;
     let stage = Stage::new(&shader.context.to_words()).with_context(|| input.display().to_string())?;
-    let (case, run) = choose_inputs(&stage, &running.given_inputs(&shader, stage.interface())?, running)?;
+    let no_picture = || anyhow!("{}: --png needs a fragment shader with a float output at location 0", input.display());
+    let given = running.given_inputs(&shader, stage.interface())?;
+    if png.is_some() {
+        let is_fragment = given.completed(stage.interface(), running.seed)?.framebuffer.is_some();
+        ensure!(is_fragment && stage.interface().colour_targets().iter().any(ColourTarget::is_pixels), no_picture());
+    }
+    let (case, run) = choose_inputs(&stage, &given, running)?;
     let inputs = save_inputs.as_ref().map(|path| (path, case.inputs().to_json()));
     let saved = || inputs.iter().map(|(path, json)| Output::file(path, "the complete inputs").holding(json.as_bytes()));
-    protected.protect_from(saved().chain(picture()))?;
+    files::check_writable(&protected.protect_from(saved().chain(picture()))?)?;
     files::write_together(&protected.protect_from(saved())?)?;
 
     let (outputs, json) = match running.on {
@@ -56,9 +63,7 @@ pub(super) fn main(Arguments { input, png, save_inputs, running }: &Arguments) -
         },
     };
     if let Some(png) = png {
-        let Some((size, pixels)) = case.inputs().framebuffer.zip(outputs.words.get(&Place::Pixels)) else {
-            bail!("{}: --png needs a fragment shader with a float output at location 0", input.display());
-        };
+        let (size, pixels) = case.inputs().framebuffer.zip(outputs.words.get(&Place::Pixels)).ok_or_else(no_picture)?;
         files::write_png(png, size, pixels)?;
     }
     match png.iter().chain(save_inputs).find(|path| files::is_stream(path)) {

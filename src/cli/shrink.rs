@@ -47,7 +47,7 @@ pub(super) fn main(arguments: &Arguments) -> Result<()> {
     let Arguments { input, output, testing, validity, .. } = arguments;
     let variant_files = VariantFiles::at(output)?;
     let given = validity.given().shader(input).sequence(&arguments.sequence).and(testing.given());
-    given.protect_from(variant_files.planned(input))?;
+    files::check_writable(&given.protect_from(variant_files.planned(input))?)?;
     let validator = validity.named_validator()?;
     let (shader, judge) = validity.load(input, validator.as_ref())?;
     let sequence = files::read_sequence(&arguments.sequence)?;

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use ir::TargetEnv;
 
+use crate::forms::NamedModules;
 use crate::module::{read_module, starts_as_module};
-use crate::names::{self, glsl_stage, has_extension, is_named_as_module};
+use crate::names::{self, glsl_stage, is_named_as_module};
 use crate::place::is_same_place;
 use crate::walk::{OwnOutput, Walk, walk};
 use crate::{Error, Given};
@@ -20,12 +21,17 @@ pub struct Search<'a> {
     pub own_output: OwnOutput<'a>,
 }
 
+/// Says of each module of a folder whether it can be used.
+type Check<'a> = &'a mut dyn FnMut(&[&Path]) -> Vec<Result<(), Error>>;
+
 /// A shader's file.
 #[derive(Clone)]
 pub struct Source {
     pub path: PathBuf,
     /// Its path within its folder or, for a file that was named, its file name.
     pub name: PathBuf,
+    /// What the names of its variants start with: `name`, with or without its extension.
+    pub stem: PathBuf,
     pub language: Language,
     pub is_in_folder: bool,
 }
@@ -45,7 +51,7 @@ pub struct Collection {
     pub notes: Vec<String>,
     /// What may be a shader, and is left out.
     pub warnings: Vec<Error>,
-    /// Shaders in the folders that are not read, such as the GLSL beside a binary.
+    /// Shaders in the folders that are not taken, such as the GLSL beside a binary.
     unread: Vec<PathBuf>,
 }
 
@@ -55,13 +61,11 @@ pub fn modules_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
 }
 
 impl Source {
-    /// `STEM.SEED.spv`. In a folder, `a.asm.vert` and `a.asm.frag` keep the extension that tells them apart.
+    /// `STEM.SEED.spv`.
     pub fn variant_name(&self, seed: u64) -> PathBuf {
-        let is_whole = self.is_in_folder && !is_named_as_module(&self.name);
-        let mut name =
-            if is_whole { self.name.file_name() } else { self.name.file_stem() }.unwrap_or_default().to_owned();
+        let mut name = self.stem.clone().into_os_string();
         name.push(format!(".{seed}.{}", names::BINARY));
-        self.name.with_file_name(name)
+        name.into()
     }
 }
 
@@ -77,18 +81,26 @@ impl Collection {
 }
 
 impl Search<'_> {
-    /// A folder that gives nothing is an error. A file that is given twice under one name is taken once.
+    /// A bad module in a folder is a warning, and a folder that gives nothing is an error. A file that is named is not
+    /// checked. One that is given twice under one name is taken once.
     pub fn collect(&self, paths: &[PathBuf]) -> Result<Collection, Error> {
+        self.collect_checked(paths, &mut |modules| {
+            modules.iter().map(|path| read_module(path, self.env).map(drop)).collect()
+        })
+    }
+
+    /// The same, for a command that asks more of a module than to be valid.
+    pub fn collect_checked(&self, paths: &[PathBuf], check: Check) -> Result<Collection, Error> {
         let mut found = Collection::default();
         for path in paths {
             if path.is_dir() {
-                self.add_folder(path, &mut found)?;
+                self.add_folder(path, check, &mut found)?;
                 continue;
             }
             let is_glsl = self.takes_glsl && glsl_stage(path).is_some() && !starts_as_module(path).unwrap_or(false);
             let language = if is_glsl { Language::Glsl } else { Language::SpirV };
             let name = path.file_name().map_or(path.clone(), PathBuf::from);
-            found.sources.push(Source { path: path.clone(), name, language, is_in_folder: false });
+            found.sources.push(Source { path: path.clone(), stem: name.clone(), name, language, is_in_folder: false });
         }
         let mut first_of_name = HashMap::new();
         found.sources.retain(|Source { name, path, .. }| {
@@ -96,42 +108,47 @@ impl Search<'_> {
             first_of_name.entry(name.clone()).or_insert_with(|| path.clone());
             first.is_none_or(|first| !is_same_place(&first, path))
         });
+        shorten_stems(&mut found.sources);
         Ok(found)
     }
 
-    fn add_folder(&self, folder: &Path, found: &mut Collection) -> Result<(), Error> {
+    fn add_folder(&self, folder: &Path, check: Check, found: &mut Collection) -> Result<(), Error> {
         let Walk { files, earlier_variants, passed_over, unreadable } = walk(folder, self.own_output)?;
-        let (modules, earlier_warnings) = (NamedModules::among(&files), found.warnings.len());
-        found.warnings.extend(unreadable);
+        found.unread.extend(passed_over.iter().flat_map(|subfolder| subfolder.foreign_modules(self.own_output)));
+        let languages = checked_languages(&files, check);
+        let usable = files.iter().zip(&languages).filter(|(_, language)| matches!(language, Ok(Some(_))));
+        let modules = NamedModules::among(usable.map(|(path, _)| &**path));
+
+        let mut warnings = Vec::from_iter(unreadable.into_iter().map(|error| left_out(&error.path, &error)));
         let mut counts = Counts { earlier_variants, ..Counts::default() };
-        for path in files {
-            match language_of(&path) {
-                Err(error) => found.warnings.push(error),
-                Ok(None) => counts.not_shaders += 1,
-                Ok(Some(_)) if modules.have_better_form_of(&path) => {
-                    counts.other_forms += 1;
-                    found.unread.push(path);
+        for (path, language) in files.iter().zip(languages) {
+            match language {
+                Ok(None) => {
+                    counts.not_shaders += 1;
+                    continue;
                 }
-                Ok(Some(Language::Glsl)) if !self.takes_glsl => {
-                    counts.glsl += 1;
-                    found.unread.push(path);
+                _ if modules.have_binary_of(path) => counts.other_forms += 1,
+                Err(error) => {
+                    warnings.push(left_out(path, &error));
+                    counts.left_out += 1;
                 }
+                Ok(Some(language)) if modules.have_form_of(path, language, self.env) => counts.other_forms += 1,
+                Ok(Some(Language::Glsl)) if !self.takes_glsl => counts.glsl += 1,
                 Ok(Some(language)) => {
-                    // What only looks like a module, as a snippet in some notes does, must not end the command.
-                    let is_guessed = language == Language::SpirV && !is_named_as_module(&path);
-                    if let Some(Err(error)) = is_guessed.then(|| read_module(&path, self.env)) {
-                        found.warnings.push(error);
-                        found.unread.push(path);
-                        continue;
-                    }
-                    let name = path.strip_prefix(folder).unwrap_or(&path).to_owned();
-                    found.sources.push(Source { path, name, language, is_in_folder: true });
+                    let name = path.strip_prefix(folder).unwrap_or(path).to_owned();
+                    found.sources.push(Source {
+                        path: path.clone(),
+                        stem: name.clone(),
+                        name,
+                        language,
+                        is_in_folder: true,
+                    });
                     counts.taken += 1;
+                    continue;
                 }
             }
+            found.unread.push(path.clone());
         }
-        let warnings = &mut found.warnings[earlier_warnings..];
-        warnings.iter_mut().for_each(|warning| warning.cause += "; it is left out");
         let mut remarks = Vec::from_iter(passed_over.iter().map(ToString::to_string));
         if counts.taken == 0 {
             remarks.extend(warnings.first().map(Error::to_string));
@@ -141,9 +158,42 @@ impl Search<'_> {
         if counts.taken == 0 {
             return Err(Error::new(folder, format_args!("the folder has no shader to take: {remarks}")));
         }
+        found.warnings.extend(warnings);
         found.notes.push(format!("{}: {remarks}", folder.display()));
         Ok(())
     }
+}
+
+/// The error may be about another file, such as its facts.
+fn left_out(path: &Path, error: &Error) -> Error {
+    let name = if error.path == path { Path::new("it") } else { path };
+    Error::new(&error.path, format_args!("{}; {} is left out", error.cause, name.display()))
+}
+
+/// An extension stays where it tells shaders apart, as for `a.asm.vert` and `a.asm.frag`, or for `a.bin.spv` beside
+/// `a.bin`. In a folder, any but `.spv` and `.spvasm` stays, so that a new file renames no variants.
+fn shorten_stems(sources: &mut [Source]) {
+    let short = |source: &Source| source.name.with_extension("");
+    let mut bearers = HashMap::<_, usize>::new();
+    sources.iter().for_each(|source| *bearers.entry(short(source)).or_default() += 1);
+    let is_whole =
+        |source: &&Source| !is_named_as_module(&source.name) && (source.is_in_folder || bearers[&short(source)] > 1);
+    let whole: HashSet<_> = sources.iter().filter(is_whole).map(|source| source.name.clone()).collect();
+    for source in sources.iter_mut().filter(|source| !whole.contains(&source.name) && !whole.contains(&short(source))) {
+        source.stem = short(source);
+    }
+}
+
+/// A module that fails the check has its error in place of a language.
+fn checked_languages(files: &[PathBuf], check: Check) -> Vec<Result<Option<Language>, Error>> {
+    let mut languages = Vec::from_iter(files.iter().map(|path| language_of(path)));
+    let all = files.iter().map(PathBuf::as_path).zip(&mut languages);
+    let (paths, modules): (Vec<_>, Vec<_>) =
+        all.filter(|(_, found)| matches!(found, Ok(Some(Language::SpirV)))).unzip();
+    for (language, checked) in modules.into_iter().zip(check(&paths)) {
+        *language = checked.map(|()| Some(Language::SpirV));
+    }
+    languages
 }
 
 /// `None` for what is no shader. A stage's extension does not make it GLSL: SPIRV-Cross names assembly `a.asm.comp`.
@@ -159,34 +209,6 @@ fn language_of(path: &Path) -> Result<Option<Language>, Error> {
     Ok(glsl_stage(path).map(|_| Language::Glsl))
 }
 
-/// The `.spv` and `.spvasm` files of a folder, without those extensions.
-struct NamedModules {
-    binaries: HashSet<PathBuf>,
-    assemblies: HashSet<PathBuf>,
-}
-
-impl NamedModules {
-    fn among(files: &[PathBuf]) -> NamedModules {
-        let stems = |extension| {
-            let named = files.iter().filter(|path| has_extension(path, extension));
-            named.map(|path| path.with_extension("")).collect()
-        };
-        NamedModules { binaries: stems(names::BINARY), assemblies: stems(names::ASSEMBLY) }
-    }
-
-    /// A binary stands for the assembly of its name. Either stands for any other form: `a.spv` for `a.frag`, `a.h` and
-    /// `a.spv.inc`, and `a.frag.spv` for `a.frag`.
-    fn have_better_form_of(&self, path: &Path) -> bool {
-        let stem = path.with_extension("");
-        if is_named_as_module(path) {
-            return has_extension(path, names::ASSEMBLY) && self.binaries.contains(&stem);
-        }
-        let inner = is_named_as_module(&stem).then(|| stem.with_extension(""));
-        let mut stems = [path, &stem].into_iter().chain(inner.as_deref());
-        stems.any(|stem| self.binaries.contains(stem) || self.assemblies.contains(stem))
-    }
-}
-
 /// What became of the files of one folder.
 #[derive(Default)]
 struct Counts {
@@ -194,6 +216,7 @@ struct Counts {
     not_shaders: usize,
     other_forms: usize,
     glsl: usize,
+    left_out: usize,
     earlier_variants: usize,
 }
 
@@ -204,6 +227,7 @@ impl Counts {
         let if_any = [
             (self.other_forms, "is another form of one taken", "are other forms of those taken"),
             (self.glsl, "is GLSL that is not compiled", "are GLSL that is not compiled"),
+            (self.left_out, "is left out", "are left out"),
             (self.earlier_variants, "is an earlier variant", "are earlier variants"),
         ];
         let counts = always.into_iter().chain(if_any.into_iter().filter(|&(count, ..)| count > 0));

@@ -2,7 +2,7 @@
 //! starts.
 
 use std::cell::LazyCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -11,10 +11,12 @@ use std::time::SystemTime;
 use same_file::Handle;
 use transform::wire;
 
+use crate::module::starts_as_module;
 use crate::names::{facts_beside, inputs_beside};
 use crate::output::Planned;
 use crate::place::resolve;
-use crate::{Donors, Error, Output, Recording, STANDARD_STREAM, is_stream, parse_inputs};
+use crate::shell_line::words_within;
+use crate::{Donors, Error, Output, Recording, STANDARD_STREAM, is_stream, parse_inputs, validator};
 
 /// Whether the system's usual file system takes `a.spv` and `A.spv` for one name.
 const IGNORES_CASE: bool = cfg!(any(windows, target_os = "macos"));
@@ -28,11 +30,13 @@ struct GivenFile {
     path: PathBuf,
     /// For messages, such as `the sequence`.
     role: &'static str,
+    /// A word of a command may name what the command writes elsewhere, and here what an earlier run left.
+    is_guessed: bool,
 }
 
 impl Given {
     pub fn files(mut self, role: &'static str, paths: impl IntoIterator<Item: AsRef<Path>>) -> Given {
-        self.0.extend(paths.into_iter().map(|path| GivenFile { path: path.as_ref().into(), role }));
+        self.0.extend(paths.into_iter().map(|path| GivenFile { path: path.as_ref().into(), role, is_guessed: false }));
         self
     }
 
@@ -43,9 +47,11 @@ impl Given {
 
     /// With its facts and its inputs, which are its own even where this command does not read them.
     pub fn shader(self, path: &Path) -> Given {
-        self.files("the shader", [path])
-            .files("the facts", [facts_beside(path)])
-            .files("the inputs", [inputs_beside(path)])
+        self.files("the shader", [path]).side_files(path)
+    }
+
+    fn side_files(self, module: &Path) -> Given {
+        self.files("the facts", [facts_beside(module)]).files("the inputs", [inputs_beside(module)])
     }
 
     pub fn sequence(self, path: &Path) -> Given {
@@ -56,22 +62,32 @@ impl Given {
         self.files("the donor", donors.files())
     }
 
-    /// The program, and every file that the words name: alone, as a flag's value, or within a line for a shell.
-    pub fn command(self, role: &'static str, words: impl IntoIterator<Item: AsRef<OsStr>>) -> Given {
-        let mut paths = Vec::new();
-        for (position, word) in words.into_iter().enumerate() {
-            let parts = shell_words::split(&word.as_ref().to_string_lossy()).unwrap_or_default();
-            if position == 0 {
-                paths.extend(parts.first().and_then(|program| which::which(program).ok()));
-            }
-            paths.push(word.as_ref().into());
-            for part in &parts {
-                paths.push(part.into());
+    /// The one that is `named`, else the one on `PATH`.
+    pub fn validator(self, named: Option<&Path>) -> Given {
+        self.files("the validator", which::which(named.unwrap_or(validator::ON_PATH.as_ref())))
+    }
+
+    /// Every program and file that the words name: alone, as a flag's value, or within a line for a shell. A module
+    /// comes with its facts and inputs.
+    pub fn command(mut self, role: &'static str, words: impl IntoIterator<Item: AsRef<OsStr>>) -> Given {
+        let mut paths = BTreeSet::<PathBuf>::new();
+        for word in words {
+            paths.insert(word.as_ref().into());
+            for part in words_within(&word.as_ref().to_string_lossy()) {
                 paths.extend(part.split_once('=').map(|(_, value)| value.into()));
+                paths.insert(part.into());
             }
         }
         // To another program, a dash is its own standard input.
-        self.files(role, paths.iter().filter(|&path| path != STANDARD_STREAM))
+        for path in paths.into_iter().filter(|path| path != STANDARD_STREAM) {
+            let program = which::which(&path);
+            if path.is_file() && starts_as_module(&path).unwrap_or(false) {
+                self = self.side_files(&path);
+            }
+            self.0.push(GivenFile { path, role, is_guessed: true });
+            self = self.files(role, program);
+        }
+        self
     }
 
     /// Fails if an output would destroy a given file, or another output.
@@ -123,7 +139,8 @@ impl GivenFile {
     fn loss_to(&self, Output { path, what, .. }: &Output) -> Error {
         let name = if *self.path == *STANDARD_STREAM { Path::new("on standard input") } else { &self.path };
         let (role, name) = (self.role, name.display());
-        Error::new(path, format_args!("writing {what} there would destroy {role} {name}; name another output"))
+        let or_else = if self.is_guessed { ", or remove the file if it is only an earlier result" } else { "" };
+        Error::new(path, format_args!("writing {what} there would destroy {role} {name}; name another output{or_else}"))
     }
 }
 

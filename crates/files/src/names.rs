@@ -45,6 +45,8 @@ pub fn inputs_beside(module: &Path) -> PathBuf {
     beside(module, &["inputs", "json"])
 }
 
+/// `a.asm.frag.facts` goes before `a.asm.facts`, which `a.asm.vert` would share.
+///
 /// Tries each word as `facts`, `FACTS` and `Facts`. Listing the folder would cost more than a whole run of
 /// `spirv-fuzz`, where it holds that tool's earlier variants.
 fn beside(module: &Path, words: &[&str]) -> PathBuf {
@@ -54,6 +56,8 @@ fn beside(module: &Path, words: &[&str]) -> PathBuf {
         extensions =
             extensions.iter().flat_map(|start| spellings.iter().map(move |end| format!("{start}.{end}"))).collect();
     }
-    let mut paths = extensions.iter().map(|extension| module.with_extension(&extension[1..]));
+    let stem = module.with_extension("");
+    let starts = (!is_named_as_module(module)).then_some(module).into_iter().chain([&*stem]);
+    let mut paths = starts.flat_map(|start| extensions.iter().map(|end| start.with_added_extension(&end[1..])));
     paths.find(|path| path.exists()).unwrap_or_else(|| module.with_extension(words.join(".")))
 }

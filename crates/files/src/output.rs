@@ -2,12 +2,14 @@
 
 use std::borrow::Cow;
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::{self, Path, PathBuf};
 
 use process::Staged;
 
 use crate::Error;
 use crate::module::module_bytes;
+use crate::place::resolve;
 
 pub struct Output<'a> {
     pub(crate) path: PathBuf,
@@ -45,6 +47,16 @@ impl<'a> Output<'a> {
     }
 }
 
+/// Fails now where writing would fail after the work. It leaves nothing behind.
+pub fn check_writable(outputs: &[Output]) -> Result<(), Error> {
+    for Output { path, .. } in outputs.iter().filter(|output| !crate::is_stream(&output.path)) {
+        // Staging through a broken link would make the file that it leads to.
+        let place = if path.is_symlink() { resolve(path) } else { path.clone() };
+        stage(&place, &[]).map(drop).map_err(|cause| Error::unwritable(path, cause))?;
+    }
+    Ok(())
+}
+
 /// Writes those whose content is known. All are written before any is renamed, so that a full disk leaves none of them
 /// changed. The first appears last.
 pub fn write_together(outputs: &[Output]) -> Result<(), Error> {
@@ -53,10 +65,18 @@ pub fn write_together(outputs: &[Output]) -> Result<(), Error> {
         match content {
             Planned::Bytes(bytes) if crate::is_stream(path) => crate::write(path, bytes)?,
             Planned::Bytes(bytes) => {
-                staged.push((Staged::new(path, bytes).map_err(|cause| Error::unwritable(path, cause))?, path));
+                staged.push((stage(path, bytes).map_err(|cause| Error::unwritable(path, cause))?, path));
             }
             Planned::Unknown | Planned::Folder => {}
         }
     }
     staged.iter_mut().rev().try_for_each(|(file, path)| file.commit().map_err(|cause| Error::unwritable(path, cause)))
+}
+
+fn stage(path: &Path, bytes: &[u8]) -> io::Result<Staged> {
+    // Otherwise only the rename would find that out.
+    if path.to_string_lossy().ends_with(path::is_separator) {
+        return Err(io::ErrorKind::IsADirectory.into());
+    }
+    Staged::new(path, bytes)
 }

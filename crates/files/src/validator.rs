@@ -31,6 +31,8 @@ pub fn relaxations_of(flags: &[&str]) -> Relaxations {
     }
 }
 
+pub(crate) const ON_PATH: &str = "spirv-val";
+
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 const MESSAGE_LIMIT: usize = 4096;
 
@@ -65,7 +67,7 @@ impl Validator {
 
     /// The `spirv-val` on `PATH`, if there is one that runs.
     pub fn on_path() -> Option<Validator> {
-        Validator::named(Path::new("spirv-val")).ok()
+        Validator::named(Path::new(ON_PATH)).ok()
     }
 
     /// Whether it is a release from 2025 or later.

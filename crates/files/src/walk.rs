@@ -28,6 +28,14 @@ pub(crate) enum PassedOver {
     Output(PathBuf),
 }
 
+impl PassedOver {
+    /// The modules in a folder of variants that are no earlier variants, and so must not be replaced.
+    pub fn foreign_modules(&self, own: OwnOutput) -> Vec<PathBuf> {
+        let (PassedOver::Output(path), OwnOutput::Variants(_)) = (self, own) else { return Vec::new() };
+        walk(path, own).unwrap_or_default().files.into_iter().filter(|path| is_named_as_module(path)).collect()
+    }
+}
+
 impl fmt::Display for PassedOver {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {

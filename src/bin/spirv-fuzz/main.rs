@@ -102,7 +102,8 @@ fn replay(shader: Shader, path: &Path, options: &Options) -> Result<()> {
 
 /// What every mode is given.
 fn given(options: &Options) -> Given {
-    Given::default().shader(&options.input)
+    let given = Given::default().shader(&options.input);
+    if options.pass_validation || options.replay_validation { given.validator(None) } else { given }
 }
 
 fn variant_files(options: &Options) -> Result<VariantFiles<'_>> {

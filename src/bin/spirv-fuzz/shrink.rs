@@ -1,7 +1,7 @@
 //! `spirv-fuzz --shrink`
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
@@ -18,7 +18,9 @@ pub(super) fn shrink(shader: Shader, path: &Path, options: &Options) -> Result<(
     let limit = options.shrinker_step_limit.unwrap_or(DEFAULT_STEP_LIMIT);
     let variant_files = variant_files(options)?;
     let outputs = variant_files.planned(&options.input).into_iter().chain(candidates_at_stake(options, limit));
-    given(options).sequence(path).command("the test's file", &options.test).protect_from(outputs)?;
+    let given =
+        given(options).sequence(path).command("the test's file", options.test.iter().chain([&test_line(options)]));
+    files::check_writable(&given.protect_from(outputs)?)?;
     warn(options, &shader.warnings);
     let (original, sequence) = (shader.context, files::read_sequence(path)?);
     let validation = Validation::start(options.replay_validation, &original, options)?;
@@ -81,11 +83,15 @@ fn candidates_at_stake(options: &Options, limit: u32) -> impl Iterator<Item = Ou
     numbers.into_iter().map(|number| Output::file(candidate_path(options, number), "a candidate"))
 }
 
+fn test_line(options: &Options) -> OsString {
+    options.test.join(OsStr::new(" "))
+}
+
 /// The shell splits and expands the test's own words once more, as scripts expect, but not the candidate's path.
 fn is_interesting(options: &Options, number: u32, words: &[u32]) -> Result<bool> {
     let path = candidate_path(options, number);
     files::write_module(path.as_ref(), words)?;
-    let mut line = options.test.join(OsStr::new(" "));
+    let mut line = test_line(options);
     line.push(format!(" {}", process::quote(&path)));
     Ok(process::shell(line).status().context("cannot start a shell for the test")?.success())
 }
