@@ -107,11 +107,10 @@ impl Oracle {
     /// leaves the wrong words open, the driver is not held to them.
     pub fn judge_outputs_of(&self, words: &[u32], outputs: &Outputs, through: Language) -> Verdict {
         let verdict = self.standard(through).map_or_else(|verdict| verdict, |run| run.judge_outputs(outputs));
-        let is_wrong = |verdict: &Verdict| matches!(verdict, Verdict::Differs(_));
         let fuel = self.run.fuel_for_variant();
-        if is_wrong(&verdict)
-            && self.for_module(words, fuel).is_ok_and(|own| !is_wrong(&own.judge_outputs(outputs)))
-            && self.judge(words, through).is_ok_and(|judgement| !is_wrong(&judgement.verdict))
+        if verdict.differs()
+            && self.for_module(words, fuel).is_ok_and(|own| !own.judge_outputs(outputs).differs())
+            && self.judge(words, through).is_ok_and(|judgement| !judgement.verdict.differs())
         {
             return Verdict::NothingComparable("words differ, but only ones that the module itself leaves open".into());
         }
@@ -132,7 +131,7 @@ impl Oracle {
             Ok(standard) => standard,
             Err(verdict) => return Ok(verdict.into()),
         };
-        let run = program.run_fitting(case.inputs(), Mode::Tracked, self.fuel_for(&case));
+        let run = program.run_fitting(case.inputs(), Mode::Tracked, self.fuel_for(words));
         let verdict = match standard.judge_minding(&run, through != Language::Glsl) {
             Verdict::Differs(Difference::UndefinedBehaviour(fault))
                 if through == Language::Glsl && fault.cause == Cause::DataRace =>
@@ -142,8 +141,8 @@ impl Oracle {
             verdict => verdict,
         };
         let Some(results) = run.results() else { return Ok(verdict.into()) };
-        if !matches!(verdict, Verdict::Differs(_)) {
-            let is_right_uncut = || !matches!(standard.judge_outputs(&results.outputs), Verdict::Differs(_));
+        if !verdict.differs() {
+            let is_right_uncut = || !standard.judge_outputs(&results.outputs).differs();
             let narrowed = || {
                 (case.stage().declarations().decorations.any(spirv::Decoration::RelaxedPrecision) && is_right_uncut())
                     .then(|| self.cut_by_relaxation(standard, &case))
@@ -178,8 +177,8 @@ impl Oracle {
         }
     }
 
-    fn fuel_for(&self, other: &TestCase) -> u64 {
-        self.run.fuel_for_grown_variant(self.case.stage().words().len(), other.stage().words().len())
+    pub(crate) fn fuel_for(&self, module: &[u32]) -> u64 {
+        self.run.fuel_for_grown_variant(self.case.stage().words().len(), module.len())
     }
 
     /// A compiler may hoist an access chain to where it is out of bounds. The specification forbids that too, but no
@@ -192,7 +191,7 @@ impl Oracle {
     }
 
     fn rerun(&self, case: &TestCase, reading: Reading, mode: Mode) -> Option<Run> {
-        Some(self.program_of(case, reading).ok()?.run_fitting(case.inputs(), mode, self.fuel_for(case)))
+        Some(self.program_of(case, reading).ok()?.run_fitting(case.inputs(), mode, self.fuel_for(case.stage().words())))
     }
 
     /// The run that says what is allowed. The error is the verdict if there is none.

@@ -44,10 +44,8 @@ impl Panel {
 
     /// The panel of a variant on the same sets. The error is how it ends on the first, if it does not finish.
     pub fn for_variant(&self, words: &[u32]) -> Result<Panel, Stop> {
-        let mut oracles = self.0.iter().map(|(seed, oracle)| {
-            let fuel = oracle.run().fuel_for_grown_variant(oracle.case().stage().words().len(), words.len());
-            Ok((*seed, oracle.for_module(words, fuel)?))
-        });
+        let mut oracles =
+            self.0.iter().map(|(seed, oracle)| Ok((*seed, oracle.for_module(words, oracle.fuel_for(words))?)));
         let first = oracles.next().transpose()?;
         Ok(Panel(first.into_iter().chain(oracles.flatten()).collect()))
     }
@@ -56,7 +54,7 @@ impl Panel {
     pub fn judge<E>(&self, mut ask: impl FnMut(&Oracle) -> Result<Verdict, E>) -> Result<Verdict, E> {
         let mut best = ask(self.first())?;
         for &(seed, ref oracle) in &self.0[1..] {
-            if matches!(best, Verdict::Differs(_)) {
+            if best.differs() {
                 break;
             }
             best = match (best, ask(oracle)?) {

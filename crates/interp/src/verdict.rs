@@ -74,6 +74,12 @@ pub struct Mismatch {
     pub actual: Allowed,
 }
 
+impl Verdict {
+    pub fn differs(&self) -> bool {
+        matches!(self, Verdict::Differs(_))
+    }
+}
+
 impl Mismatch {
     fn describe(&self, framebuffer: Option<[u32; 2]>) -> String {
         let Mismatch { place, index, expected, actual } = *self;

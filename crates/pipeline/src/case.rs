@@ -106,10 +106,6 @@ impl TestCase {
         })
     }
 
-    pub fn stages(&self) -> &[Stage] {
-        &self.stages
-    }
-
     /// The stage whose outputs are the case's: the last.
     pub fn stage(&self) -> &Stage {
         self.stages.last().expect("a case has a stage")

@@ -55,7 +55,7 @@ impl Site<'_> {
                 self.require_variable_pointer(class)?;
             }
             _ => require!(
-                self.is_extension_opcode() || !self.is_logical_class(class),
+                self.op.is_from_extension() || !self.is_logical_class(class),
                 "it cannot give a logical pointer"
             ),
         }

@@ -13,7 +13,7 @@ impl Site<'_> {
         let may_stand_anywhere = || {
             matches!(op, Op::Line | Op::NoLine)
                 || self.module.is_non_semantic(self.inst)
-                || self.is_extension_opcode() && matches!(op.class(), Class::Excluded | Class::TypeDeclaration)
+                || self.op.is_from_extension() && matches!(op.class(), Class::Excluded | Class::TypeDeclaration)
                 || op == Op::GraphConstantARM
         };
         match self.module.parent(self.inst) {
@@ -96,7 +96,7 @@ impl Site<'_> {
             (Parent::FunctionHead(_), _) if module.op(def) == Op::Function => {
                 let takes_function = self.op == Op::FunctionCall && index == 0
                     || self.op.class() == Class::DeviceSideEnqueue
-                    || self.is_extension_opcode()
+                    || self.op.is_from_extension()
                     || module.is_non_semantic(self.inst);
                 require!(takes_function, "{id} is a function, which is not a value");
             }

@@ -150,11 +150,6 @@ impl<'v> Site<'v> {
     }
 
     #[inline]
-    pub fn is_extension_opcode(&self) -> bool {
-        self.op.is_from_extension()
-    }
-
-    #[inline]
     pub fn has(&self, capability: Capability) -> bool {
         self.module.has_capability(capability)
     }

@@ -103,7 +103,7 @@ fn verdicts(before: &Context, after: &Context) -> [Verdict; FIRST_WORDS.len()] {
 #[track_caller]
 fn assert_verdicts(before: &Context, after: &Context, is_right: fn(&Verdict) -> bool) {
     let verdicts = verdicts(before, after);
-    let differs = verdicts.iter().any(|verdict| matches!(verdict, Verdict::Differs(_)));
+    let differs = verdicts.iter().any(Verdict::differs);
     let shown = || verdicts.iter().map(|verdict| format!("{verdict}\n")).collect::<String>();
     // With some inputs the original may write nothing, which leaves nothing to compare.
     assert!(!differs && verdicts.iter().any(is_right), "{}{}", shown(), listing(after).join("\n"));
@@ -123,7 +123,7 @@ pub(super) fn assert_same_defined_result(before: &Context, after: &Context) {
 #[track_caller]
 pub(super) fn assert_other_result(before: &Context, after: &Context) {
     let verdicts = verdicts(before, after);
-    let differs = verdicts.iter().any(|verdict| matches!(verdict, Verdict::Differs(_)));
+    let differs = verdicts.iter().any(Verdict::differs);
     assert!(differs, "the interpreter sees no danger: {}", verdicts[0]);
 }
 

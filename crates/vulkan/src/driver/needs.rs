@@ -6,9 +6,8 @@ use ash::{amd, ext, google, khr, vk};
 use ir::binary::{RawInstruction, instructions};
 use ir::grammar::Class;
 use ir::{Id, Op};
-use pipeline::Interface;
-use pipeline::Layout;
 use pipeline::interface::Resource;
+use pipeline::{Interface, Layout};
 use spirv::{Capability, Dim, ExecutionMode, ExecutionModel, StorageClass};
 
 use super::features::{Feature, Source};

@@ -6,9 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ir::binary::{self, RawInstruction, append};
 use ir::{Header, Id, Op, Version, string_words};
-use pipeline::Number;
 use pipeline::interface::StageComponent;
-use pipeline::{Declarations, Inputs, Stage};
+use pipeline::{Declarations, Inputs, Number, Stage};
 use spirv::{AddressingModel, BuiltIn, Capability, Decoration, ExecutionModel, MemoryModel, StorageClass};
 
 use super::{Result, unsupported};
