@@ -1,6 +1,6 @@
 //! Watching a child against its limits.
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
@@ -69,6 +69,23 @@ impl Error {
     pub(crate) fn new(command: &Command, cause: io::Error) -> Error {
         Error { program: command.get_program().to_string_lossy().into_owned(), cause }
     }
+}
+
+/// What a child has for its standard input, output or error.
+#[derive(Clone, Copy)]
+pub(crate) enum Stream {
+    Null,
+    Inherit,
+    Piped,
+}
+
+pub(crate) fn redirect(command: &mut Command, streams: [Stream; 3]) -> &mut Command {
+    let [stdin, stdout, stderr] = streams.map(|stream| match stream {
+        Stream::Null => Stdio::null(),
+        Stream::Inherit => Stdio::inherit(),
+        Stream::Piped => Stdio::piped(),
+    });
+    command.stdin(stdin).stdout(stdout).stderr(stderr)
 }
 
 /// Waits for an event, or `None` when its sender is gone. The error is the limit that was reached first.

@@ -9,6 +9,7 @@ mod files;
 mod os;
 mod run;
 mod scratch;
+mod stack;
 mod worker;
 
 pub use cancel::Cancel;
@@ -16,6 +17,7 @@ pub use capture::Captured;
 pub use child::{Error, Limits, Outcome};
 pub use files::{Staged, write_atomically, write_script};
 pub use os::{adopt_orphans, export_math_library, quote, shell};
-pub use run::{Finished, Streams, run};
+pub use run::{Finished, Streams, run, run_traced};
 pub use scratch::scratch;
+pub use stack::{Frame, Stack};
 pub use worker::{Reply, Worker, serve};

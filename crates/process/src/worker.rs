@@ -3,12 +3,13 @@
 //! Requests go to its standard input and answers come from its standard output, each after a marker and a length.
 
 use std::io::{self, Read, Write};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 use std::time::Instant;
 
+use crate::Stack;
 use crate::capture::{Capture, Captured};
-use crate::child::{DRAIN, Error, Limits, Outcome, in_background, watch};
+use crate::child::{DRAIN, Error, Limits, Outcome, Stream, in_background, watch};
 use crate::os::{self, Group};
 
 /// Tells a frame from stray output.
@@ -19,7 +20,9 @@ const STDERR_CAP: usize = 16 * 1024;
 /// Starts its command at the first request, and again after any request that got no answer.
 pub struct Worker {
     command: Command,
+    is_traced: bool,
     running: Option<Running>,
+    stack: Option<Stack>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,11 +46,22 @@ struct Running {
 impl Worker {
     /// `command` should call [`serve`].
     pub fn new(command: Command) -> Worker {
-        Worker { command, running: None }
+        Worker { command, is_traced: false, running: None, stack: None }
+    }
+
+    /// Has each child that starts from now on traced, as by [`run_traced`](crate::run_traced).
+    pub fn traced(self) -> Worker {
+        Worker { is_traced: true, ..self }
+    }
+
+    /// That of the crash which ended the child in the last request.
+    pub fn take_stack(&mut self) -> Option<Stack> {
+        self.stack.take()
     }
 
     /// `limits` apply to this request alone; its time includes the child's start, where one is needed.
     pub fn request(&mut self, request: Vec<u8>, limits: &Limits) -> Result<Reply, Error> {
+        self.stack = None;
         if limits.cancel.is_cancelled() {
             return Ok(Reply::Ended { outcome: Outcome::Cancelled, stderr: Captured::default() });
         }
@@ -73,9 +87,10 @@ impl Worker {
         let running = match self.running.take().filter(|_| alive) {
             Some(running) => {
                 running.stderr.take();
+                running.group.forget_crashes();
                 running
             }
-            None => Running::start(&mut self.command)?,
+            None => Running::start(&mut self.command, self.is_traced)?,
         };
         running.requests.send(request).map_err(io::Error::other)?;
         let limit_reached = match watch(&running.group, &running.answers, limits) {
@@ -88,15 +103,16 @@ impl Worker {
             Ok(_) => watch(&running.group, &running.exit, limits).err(),
             Err(limit) => Some(limit),
         };
-        let (outcome, _) = running.group.end()?;
+        let (outcome, _, stack) = running.group.end()?;
+        self.stack = stack.filter(|_| limit_reached.is_none());
         let stderr = running.stderr.finish(Instant::now() + DRAIN);
         Ok(Reply::Ended { outcome: limit_reached.unwrap_or(outcome), stderr })
     }
 }
 
 impl Running {
-    fn start(command: &mut Command) -> io::Result<Running> {
-        let (group, pipes) = Group::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+    fn start(command: &mut Command, is_traced: bool) -> io::Result<Running> {
+        let (mut group, pipes) = Group::spawn(command, [Stream::Piped; 3], is_traced)?;
         let (Some(mut stdin), Some(mut stdout), Some(stderr)) = pipes else { unreachable!("all three are piped") };
         let (requests, pending) = mpsc::channel::<Vec<u8>>();
         let (answered, answers) = mpsc::channel();

@@ -119,6 +119,16 @@ impl Runner {
         Runner { worker: Worker::new(command), choice: device.map(String::from), open: None }
     }
 
+    /// Has the driver's process traced, so that [`Runner::take_stack`] can say where it crashed.
+    pub fn traced(self) -> Runner {
+        Runner { worker: self.worker.traced(), ..self }
+    }
+
+    /// The stack of the crash that ended the last request. See [`process::run_traced`] for when there is one.
+    pub fn take_stack(&mut self) -> Option<process::Stack> {
+        self.worker.take_stack()
+    }
+
     pub fn devices(&mut self) -> Result<Vec<DeviceInfo>, Error> {
         self.ask_about_devices(&Request::ListDevices, &Cancel::default())
     }

@@ -285,6 +285,23 @@ fn a_crash_is_an_outcome_and_the_driver_restarts() {
 }
 
 #[test]
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+fn a_traced_driver_gives_the_stack_of_its_crash() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = process::shell(format!("ulimit -c 0; echo $$ >id; exec {}", process::quote(WORKER)));
+    command.current_dir(&folder);
+    let (mut runner, (words, inputs)) = (Runner::new(command, Some("llvmpipe")).traced(), endless());
+    assert_serves(&mut runner);
+    let mut killer = process::shell("sleep 1; kill -s ABRT $(cat id)").current_dir(&folder).spawn().unwrap();
+    let outcome = runner.run(&case(&words, &inputs), &patient()).unwrap();
+    assert!(killer.wait().unwrap().success());
+    assert_eq!(outcome.to_string(), "the driver's process was killed by SIGABRT");
+    assert!(runner.take_stack().is_some_and(|stack| !stack.frames.is_empty()));
+    assert_serves(&mut runner);
+    assert_eq!(runner.take_stack(), None);
+}
+
+#[test]
 fn inputs_that_do_not_fit_never_reach_the_driver() {
     let inputs = Inputs { dispatch: Some([1; 3]), ..Inputs::default() };
     let error = TestCase::new(stage(&glsl("comp", DOUBLER)), inputs).unwrap_err();

@@ -60,12 +60,21 @@ pub(crate) fn note_strays() -> usize {
             continue;
         }
         // One that leads no group is no command, so nobody else waits for it.
-        // SAFETY: the status may be null.
-        if group == child || unsafe { libc::waitpid(child, null_mut(), libc::WNOHANG) } == 0 {
+        if group == child || !reap_if_ended(child) {
             strays.insert(child, earlier.remove(&child).unwrap_or_else(|| Entry::for_stray(child).ok()));
         }
     }
     strays.len()
+}
+
+fn reap_if_ended(child: pid_t) -> bool {
+    // It looks before it takes, because the news may be a stop that a tracer is waiting for.
+    let Some(news) = super::wait(Some(child), libc::WEXITED | libc::WNOHANG | libc::WNOWAIT) else { return true };
+    let has_ended = super::has_ended(&news);
+    if has_ended {
+        super::wait(Some(child), libc::WEXITED | libc::WNOHANG);
+    }
+    has_ended
 }
 
 /// Gives the number of those that could be killed.

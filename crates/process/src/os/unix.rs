@@ -4,6 +4,12 @@
 
 #[path = "strays.rs"]
 mod strays;
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+#[path = "trace/mod.rs"]
+mod trace;
+#[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
+#[path = "untraced.rs"]
+mod trace;
 #[path = "watchdog.rs"]
 mod watchdog;
 
@@ -21,9 +27,11 @@ use std::time::Duration;
 
 use libc::{c_int, pid_t};
 
-use crate::child::{Outcome, in_background};
+use crate::Stack;
+use crate::child::{Outcome, Stream, in_background, redirect};
 pub use strays::adopt_orphans;
 pub(crate) use strays::{note_strays, take_turn};
+use trace::Tracer;
 pub(crate) use watchdog::guard_scratch;
 
 pub(crate) type Pipes = (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>);
@@ -33,48 +41,61 @@ pub(crate) struct Group {
     leader: pid_t,
     /// `None` once the leader is reaped, after which its id may be another process's.
     entry: Option<watchdog::Entry>,
+    tracer: Option<Tracer>,
 }
 
 impl Group {
-    pub(crate) fn spawn(command: &mut Command) -> io::Result<(Group, Pipes)> {
+    pub(crate) fn spawn(command: &mut Command, streams: [Stream; 3], is_traced: bool) -> io::Result<(Group, Pipes)> {
         let entry = watchdog::Entry::reserve()?;
-        // With no `pre_exec` hook this is a `posix_spawn`, whose cost does not grow with our memory.
-        let child = command.process_group(0).spawn()?;
-        let leader = child.id() as pid_t;
+        let traced = if is_traced { Tracer::spawn(command, streams)? } else { None };
+        let (leader, tracer, pipes) = match traced {
+            Some((leader, tracer, pipes)) => (leader, Some(tracer), pipes),
+            None => {
+                // With no `pre_exec` hook this is a `posix_spawn`, whose cost does not grow with our memory.
+                let child = redirect(command, streams).process_group(0).spawn()?;
+                (child.id() as pid_t, None, (child.stdin, child.stdout, child.stderr))
+            }
+        };
         let watched = entry.set_leader(leader);
-        let group = Group { leader, entry: Some(entry) };
-        watched.map(|()| (group, (child.stdin, child.stdout, child.stderr)))
+        let group = Group { leader, entry: Some(entry), tracer };
+        watched.map(|()| (group, pipes))
     }
 
     /// A channel that disconnects when the leader ends. The leader is not reaped, so the group's id stays ours.
-    pub(crate) fn exit(&self) -> io::Result<Receiver<()>> {
+    pub(crate) fn exit(&mut self) -> io::Result<Receiver<()>> {
+        // Waiting for a traced child would end at its first stop.
+        if let Some(exit) = self.tracer.as_mut().and_then(Tracer::take_exit) {
+            return Ok(exit);
+        }
         let (alive, exit) = mpsc::sync_channel(0);
-        let leader = self.leader as libc::id_t;
+        let leader = self.leader;
         in_background(move || {
             let _alive = alive;
-            let mut info = std::mem::MaybeUninit::uninit();
-            // SAFETY: `info` has room for what `waitid` writes.
-            let _ = retry(|| unsafe {
-                libc::waitid(libc::P_PID, leader, info.as_mut_ptr(), libc::WEXITED | libc::WNOWAIT)
-            });
+            wait(Some(leader), libc::WEXITED | libc::WNOWAIT);
         })?;
         Ok(exit)
     }
 
-    /// Kills what is left of the group, and gives the leader's outcome and CPU time.
-    pub(crate) fn end(mut self) -> io::Result<(Outcome, Duration)> {
+    /// Keeps the signals that were got so far from being taken for the cause of a later end.
+    pub(crate) fn forget_crashes(&self) {
+        self.tracer.iter().for_each(Tracer::forget_crashes);
+    }
+
+    /// Kills what is left of the group, and gives the leader's outcome and CPU time, and the stack of a crash.
+    pub(crate) fn end(mut self) -> io::Result<(Outcome, Duration, Option<Stack>)> {
         let ended = self.reap();
         // A stray may hold the leader's output, which is waited for next.
         note_strays();
         ended
     }
 
-    fn reap(&mut self) -> io::Result<(Outcome, Duration)> {
+    fn reap(&mut self) -> io::Result<(Outcome, Duration, Option<Stack>)> {
         // SAFETY: `kill` takes no pointers. The second call is for a leader that has moved to another group.
         unsafe {
             libc::kill(-self.leader, libc::SIGKILL);
             libc::kill(self.leader, libc::SIGKILL);
         }
+        let stack = self.tracer.take().and_then(Tracer::finish);
         self.entry = None;
         // SAFETY: `rusage` is plain numbers.
         let (mut status, mut usage) = (0, unsafe { std::mem::zeroed::<libc::rusage>() });
@@ -88,7 +109,7 @@ impl Group {
             Outcome::Exited(libc::WEXITSTATUS(status))
         };
         let duration = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
-        Ok((outcome, duration(usage.ru_utime) + duration(usage.ru_stime)))
+        Ok((outcome, duration(usage.ru_utime) + duration(usage.ru_stime), stack))
     }
 
     /// Only Linux can limit another process.
@@ -138,6 +159,20 @@ fn retry(mut call: impl FnMut() -> c_int) -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+/// What has become of one child, or of any. Under `WNOHANG` it is all zeros if there is no news.
+fn wait(child: Option<pid_t>, options: c_int) -> Option<libc::siginfo_t> {
+    let (kind, id) = child.map_or((libc::P_ALL, 0), |child| (libc::P_PID, child as libc::id_t));
+    // SAFETY: `siginfo_t` is plain numbers, and is what `waitid` writes.
+    unsafe {
+        let mut info = std::mem::zeroed();
+        retry(|| libc::waitid(kind, id, &mut info, options)).ok().map(|()| info)
+    }
+}
+
+fn has_ended(info: &libc::siginfo_t) -> bool {
+    matches!(info.si_code, libc::CLD_EXITED | libc::CLD_KILLED | libc::CLD_DUMPED)
 }
 
 /// Standard output for the caller alone: what libraries print there goes to standard error from now on.

@@ -1,5 +1,5 @@
-//! The Windows counterpart of `unix.rs`. It measures neither memory nor CPU time, and it ends a child's
-//! descendants only when it has to end the child.
+//! The Windows counterpart of `unix.rs`. It measures neither memory nor CPU time, takes no stacks, and ends a
+//! child's descendants only when it has to end the child.
 
 use std::borrow::Cow;
 use std::ffi::OsStr;
@@ -12,7 +12,8 @@ use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use crate::child::{Outcome, in_background};
+use crate::Stack;
+use crate::child::{Outcome, Stream, in_background, redirect};
 
 const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 
@@ -21,13 +22,13 @@ pub(crate) type Pipes = (Option<ChildStdin>, Option<ChildStdout>, Option<ChildSt
 pub(crate) struct Group(Arc<Mutex<Child>>);
 
 impl Group {
-    pub(crate) fn spawn(command: &mut Command) -> io::Result<(Group, Pipes)> {
-        let mut child = command.creation_flags(CREATE_NEW_PROCESS_GROUP).spawn()?;
+    pub(crate) fn spawn(command: &mut Command, streams: [Stream; 3], _is_traced: bool) -> io::Result<(Group, Pipes)> {
+        let mut child = redirect(command, streams).creation_flags(CREATE_NEW_PROCESS_GROUP).spawn()?;
         let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
         Ok((Group(Arc::new(Mutex::new(child))), pipes))
     }
 
-    pub(crate) fn exit(&self) -> io::Result<Receiver<()>> {
+    pub(crate) fn exit(&mut self) -> io::Result<Receiver<()>> {
         let (alive, exit) = mpsc::sync_channel(0);
         let child = self.0.clone();
         in_background(move || {
@@ -41,8 +42,10 @@ impl Group {
 
     pub(crate) fn limit_files(&self, _bytes: u64) {}
 
-    pub(crate) fn end(self) -> io::Result<(Outcome, Duration)> {
-        Ok((self.reap()?, Duration::ZERO))
+    pub(crate) fn forget_crashes(&self) {}
+
+    pub(crate) fn end(self) -> io::Result<(Outcome, Duration, Option<Stack>)> {
+        Ok((self.reap()?, Duration::ZERO, None))
     }
 
     fn reap(&self) -> io::Result<Outcome> {
