@@ -4,7 +4,7 @@ use ir::grammar::Class;
 use ir::{Id, Inst, Instruction, Module, Op, Section, Use};
 use spirv::{Decoration, ExecutionMode};
 
-use super::{Pass, Site};
+use super::{Pass, Site, text};
 use crate::module::editor::{constants_of, has_zero};
 
 /// A declaration that nothing needs goes, with its decorations and its place in the interfaces.
@@ -12,7 +12,7 @@ pub(super) const UNUSED: Pass = Pass {
     list: |module, _| {
         let groups = module.section(Section::Annotations).filter(|&inst| module.op(inst) == Op::DecorationGroup);
         let all: Vec<Inst> = module.section(Section::Imports).chain(groups).chain(module.globals()).collect();
-        Site::all(all.into_iter().rev())
+        Site::all(all.into_iter().rev().filter(|&inst| !text::is_continuation(module, inst)))
     },
     cut: |editor, site| {
         let id = editor.result(site.inst)?;
@@ -26,6 +26,7 @@ pub(super) const UNUSED: Pass = Pass {
                 _ => editor.remove(inst),
             }
         }
+        text::remove_continuations(editor, site.inst);
         editor.delete(site.inst);
         Some(())
     },

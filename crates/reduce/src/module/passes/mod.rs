@@ -6,6 +6,7 @@ mod functions;
 mod members;
 mod preamble;
 mod shortcut;
+mod text;
 mod values;
 
 use ir::{Inst, Module};
@@ -46,6 +47,8 @@ pub(super) fn round(scope: Scope) -> &'static [&'static Pass] {
         ],
         Scope::Module | Scope::DefinedModule => &[
             &preamble::DEBUG_INFO,
+            &text::SOURCE_TEXT,
+            &text::LONG_STRINGS,
             &preamble::ENTRY_POINTS,
             &functions::REMOVE,
             &flow::SKIP_CONSTRUCT,

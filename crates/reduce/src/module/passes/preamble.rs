@@ -5,7 +5,7 @@
 use ir::{Id, Inst, Module, Op, Parent, Section};
 use spirv::{Capability, Decoration, ExecutionMode};
 
-use super::{Pass, Scope, Site};
+use super::{Pass, Scope, Site, text};
 
 pub(super) const DEBUG_INFO: Pass = Pass {
     list: |module, _| {
@@ -15,7 +15,7 @@ pub(super) const DEBUG_INFO: Pass = Pass {
                 module.parent(inst),
                 Parent::MarkerOf(_) | Parent::Section(Section::Sources | Section::Names | Section::Processes)
             );
-            if is_debug || module.is_non_semantic(inst) {
+            if (is_debug || module.is_non_semantic(inst)) && !text::is_continuation(module, inst) {
                 found.push(inst);
             }
         });
@@ -24,7 +24,10 @@ pub(super) const DEBUG_INFO: Pass = Pass {
     cut: |editor, site| {
         // Debug instructions may refer to later ones, so some can only go together.
         let is_free = |id| editor.is_non_semantic(site.inst) || editor.users(id).next().is_none();
-        editor.result(site.inst).is_none_or(is_free).then(|| editor.delete(site.inst))
+        editor.result(site.inst).is_none_or(is_free).then(|| {
+            text::remove_continuations(editor, site.inst);
+            editor.delete(site.inst);
+        })
     },
     mostly_succeeds: true,
 };
