@@ -9,7 +9,7 @@ use std::path::Path;
 use std::process::Command;
 use std::thread;
 
-use hunt::{Folder, Shelf};
+use hunt::Folder;
 use transform::Kind;
 
 const SEEDS: [&str; 3] = ["1", "2", "3"];
@@ -37,9 +37,9 @@ fn main() {
             let ended = hunt.join().unwrap();
             assert!(matches!(ended.status.code(), Some(0 | 1)), "{}", String::from_utf8_lossy(&ended.stderr));
 
-            let (summary, findings) = (folder.summary().unwrap(), folder.list(Shelf::Findings).unwrap());
-            let with_steps = findings.iter().filter(|stored| !stored.finding.steps.is_empty()).count();
-            let (seconds, variants) = (summary.seconds, summary.variants);
+            let (summary, findings) = (folder.summary().unwrap(), folder.findings().unwrap());
+            let with_steps = findings.iter().filter(|finding| !finding.steps.is_empty()).count();
+            let (seconds, variants) = (summary.totals.seconds, summary.totals.variants);
             println!("{arm:8} {seed:>4} {seconds:8.0} {variants:9} {:9} {with_steps:21}", findings.len());
         }
     }

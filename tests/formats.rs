@@ -113,6 +113,14 @@ fn a_hunt_is_reported_merged_and_taken_up_again() {
     assert_has(&ran.stderr, "seed 1");
     assert_eq!(folder.names("hunt/findings"), ids);
     assert!(folder.json(&format!("{WRONG_RESULT}/finding.json"))["count"].as_u64() > Some(1));
+    assert_eq!(folder.names("hunt/cases").len(), 3);
+    for name in folder.names("copy").into_iter().filter(|name| name != "finding.json") {
+        assert_eq!(folder.read(&format!("copy/{name}")), folder.read(&format!("{WRONG_RESULT}/{name}")), "{name}");
+    }
+    assert_has(&folder.morph(1, "recheck hunt").stdout, "3 of 3 findings still there");
+
+    // The earlier merge knows it for the same hunt.
+    assert_has(&folder.morph(0, "report hunt --out merged").stdout, "3 findings in 46 variants");
 }
 
 #[test]
@@ -120,9 +128,9 @@ fn a_newer_format_is_refused_by_name_and_left_alone() {
     for file in [format!("{WRONG_RESULT}/finding.json"), "hunt/summary.json".into()] {
         let folder = stored();
         // Nothing but the version is sure to be there.
-        let newer = r#"{"version": 2, "count": "of another type"}"#;
+        let newer = r#"{"version": 3, "count": "of another type"}"#;
         folder.write(&file, newer);
-        let refusal = format!("{}: it has format version 2", Path::new(&file).file_name().unwrap().display());
+        let refusal = format!("{}: it has format version 3", Path::new(&file).file_name().unwrap().display());
         for command in ["hunt --target naga --variants 1", "report hunt", "report hunt --out merged", "recheck hunt"] {
             assert_has(&folder.morph(2, command).stderr, &refusal);
         }

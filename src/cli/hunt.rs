@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use clap::value_parser;
 use files::{OwnOutput, Search};
-use hunt::{Event, Folder, Originals, Plan, Shard, Shelf, Summary, Target};
+use hunt::{Error, Event, Finding, Folder, Originals, Plan, Shard, Summary, Target};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use process::Cancel;
 use transform::Features;
@@ -28,11 +28,12 @@ const LOG_EVERY: Duration = Duration::from_secs(30);
 /// --variants is used up, or until Ctrl-C, and then writes OUT/report/index.html. Run again on the same folder, it
 /// goes on where it stopped.
 #[derive(clap::Args)]
-#[command(after_help = "Exit status is 1 if the folder has a finding that --known does not list.\n\n\
+#[command(after_help = "Exit status is 1 if the folder has a finding that is not fixed, old or listed by --known.\n\n\
     Examples:\n  \
     spirv-morph hunt --time 1m\n  \
     spirv-morph hunt shaders/ --target spirv-opt --target vulkan --time 1h\n  \
-    spirv-morph hunt --target './my-compiler {in} -o {out}' --known known.txt")]
+    spirv-morph hunt --target './my-compiler {in} -o {out}' --known known.txt\n  \
+    spirv-morph hunt --target build/spirv-opt --baseline release/spirv-opt --time 10m")]
 pub(super) struct Arguments {
     /// Modules, GLSL files, or folders of them [default: the built-in shaders]
     shaders: Vec<PathBuf>,
@@ -64,6 +65,11 @@ pub(super) struct Arguments {
     #[command(flatten)]
     targeting: Targeting,
 
+    /// Another build of a target, named as for --target. A finding that it has too is old, and does not count for the
+    /// exit status. May be repeated
+    #[arg(long, value_name = "T")]
+    baseline: Vec<String>,
+
     #[command(flatten)]
     stepping: Stepping,
 
@@ -76,7 +82,7 @@ pub(super) struct Arguments {
     #[arg(long)]
     no_learning: bool,
 
-    /// Do not avoid the kinds of step and the shaders that only lead to known bugs and missing features
+    /// Do not avoid the kinds of step and the sizes of variant that only lead to known bugs and missing features
     #[arg(long)]
     no_steering: bool,
 }
@@ -98,10 +104,14 @@ pub(super) fn main(arguments: &Arguments) -> Result<ExitCode> {
         targets.iter_mut().for_each(|target| target.features = features.clone());
     }
     let folder = Folder(out.clone());
-    shaders.given().and(donor_files).and(targeting.given(&targets)).protect_from(folder.outputs()?)?;
+    let baselines = targeting.resolve(&arguments.baseline)?;
+    let given = targeting.given(&[&targets[..], &baselines].concat()).files("the baseline's file", &arguments.baseline);
+    shaders.given().and(donor_files).and(given).protect_from(folder.outputs()?)?;
+    let targets = hunt::target::with_baselines(targets, baselines)?;
     introduce(&targets, &validity);
     let plan = Plan {
         originals,
+        unread: &shaders.warnings,
         targets,
         out: out.clone(),
         settings,
@@ -124,30 +134,26 @@ pub(super) fn main(arguments: &Arguments) -> Result<ExitCode> {
     if let Err(error) = ended {
         // What was found before the error is still worth a report, if there is room for one.
         let _ = Folder::existing(out).map(|folder| hunt::write_report(&folder, &known));
+        if matches!(error, Error::NothingToHunt) {
+            findings::say_what_was_checked(&folder.summary()?);
+        }
         return Err(error.into());
     }
-    note_unjudged(&plan.targets, &folder.summary()?);
-    findings::conclude(&folder, &known)?;
-    let is_all_known = folder.list(Shelf::Findings)?.iter().all(|stored| known.lists(&stored.finding));
-    Ok(ExitCode::from(u8::from(!is_all_known)))
+    let is_new = |finding: &Finding| !finding.is_fixed && !finding.is_old && !known.lists(finding);
+    Ok(ExitCode::from(u8::from(findings::conclude(&folder, &known)?.iter().any(is_new))))
 }
 
-fn introduce(targets: &[Target], validity: &hunt::Validity) {
-    for Target { name, version, .. } in targets {
-        console::note(if version.is_empty() { format!("target {name}") } else { format!("target {name}: {version}") });
+fn introduce(targets: &[(Target, Option<Target>)], validity: &hunt::Validity) {
+    let described = |Target { name, version, .. }: &Target| match version.is_empty() {
+        true => name.clone(),
+        false => format!("{name}: {version}"),
+    };
+    for (target, baseline) in targets {
+        console::note(format_args!("target {}", described(target)));
+        baseline.iter().for_each(|baseline| console::note(format_args!("  with baseline {}", described(baseline))));
     }
     if !validity.is_current() {
         console::warning("there is no spirv-val from 2025 or later, so findings are marked as not confirmed by one");
-    }
-}
-
-/// Without this, a wrong flag for the output would look like a compiler that has no wrong result.
-fn note_unjudged(targets: &[Target], summary: &Summary) {
-    let has_passed = |target: &&Target| summary.targets.get(&target.name).is_some_and(|tally| tally.passed > 0);
-    for Target { name, .. } in targets.iter().filter(has_passed).filter(|target| target.withholds_spirv()) {
-        console::note(format_args!(
-            "{name} wrote no SPIR-V to {{out}}, so it was tested only for crashes, hangs and rejections"
-        ));
     }
 }
 
@@ -196,12 +202,18 @@ impl<'a> Display<'a> {
     }
 
     fn tick(&self, summary: &Summary) {
-        let rate =
-            (summary.variants - *self.earlier_variants.lock().unwrap()) as f64 / self.start.elapsed().as_secs_f64();
-        let totals =
-            format!("{} variants, {rate:.1} a second, {}", summary.variants, counted(summary.findings, "finding"));
-        let hunted =
-            summary.targets.iter().filter(|(name, _)| self.plan.targets.iter().any(|target| target.name == **name));
+        let rate = (summary.totals.variants - *self.earlier_variants.lock().unwrap()) as f64
+            / self.start.elapsed().as_secs_f64();
+        let totals = format!(
+            "{} variants, {rate:.1} a second, {}",
+            summary.totals.variants,
+            counted(summary.findings, "finding")
+        );
+        let hunted = summary
+            .totals
+            .targets
+            .iter()
+            .filter(|(name, _)| self.plan.targets.iter().any(|(target, _)| target.name == **name));
         self.bar
             .set_message(hunted.fold(totals.clone(), |text, (name, tally)| {
                 format!("{text}\n  {}", findings::tally_line(name, tally))

@@ -10,8 +10,8 @@ use super::findings;
 
 /// Merge hunts, and write the HTML report
 ///
-/// Of findings that are the same bug, the smallest case is kept, and their counts are added. The findings of
-/// an earlier merge in --out stay.
+/// The cases of all the hunts are grouped anew, and their counts are added. What an earlier merge has put in --out
+/// stays.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  spirv-morph report hunt\n  spirv-morph report shard-* --out merged")]
 pub(super) struct Arguments {
@@ -43,5 +43,5 @@ pub(super) fn main(arguments: &Arguments) -> Result<()> {
             hunt::merge(&folders, out)?
         }
     };
-    findings::conclude(&folder, &known)
+    findings::conclude(&folder, &known).map(drop)
 }

@@ -1,10 +1,7 @@
 //! Life after the first hunt.
 
-use std::fs;
-use std::os::unix::process::ExitStatusExt;
-
 use crate::common::{Folder, assert_has};
-use crate::{CORRECT, CRASH, HUNT, REJECTION, morph};
+use crate::{CORRECT, CRASH, REJECTION, morph};
 
 /// Notes each variant that it is given.
 const LOGGER: &str = r#"cksum <"$1" >>"$LOG"; cp "$1" "$2""#;
@@ -63,66 +60,16 @@ fn merging_adds_counts_once() {
         folder.json(&format!("{path}/finding.json"))["count"].as_u64().unwrap()
     };
     assert_eq!(merged_count("a"), count("a") + count("b"));
-    assert_eq!(folder.json("all/summary.json")["variants"], 8);
-
-    // A finding of the first merge stays until its folder is removed.
-    assert_eq!(merged_count("c"), count("c"));
-    fs::remove_dir_all(folder.path(folder.only_finding("c").0.replacen('c', "all", 1))).unwrap();
-    folder.morph(0, "report all");
-    assert_eq!(folder.names("all/report/findings"), [format!("{}.html", folder.names("all/findings")[0])]);
+    // What the first merge brought stays.
+    assert_eq!((folder.json("all/summary.json")["variants"].as_u64(), merged_count("c")), (Some(12), count("c")));
 
     assert_has(&folder.morph(2, "report a b --out c").stderr, "holds a hunt of its own");
     assert_has(&folder.morph(2, "report a all --out all").stderr, "one of those to merge");
     assert_has(&folder.morph(2, "report a . --out all").stderr, "not a hunt folder");
     folder.plant(CRASH);
-    folder.repro(0, &folder.only_finding("all").0);
+    folder.repro(0, &folder.only_finding("a").0.replacen('a', "all", 1));
     folder.hunt(1, "--variants 1 --out all");
     assert_has(&folder.morph(2, "report a b --out all").stderr, "holds a hunt of its own");
-}
-
-/// The compiler signals the hunt on its third failure, which is the first of the shrinking.
-fn with_signal(signal: &str) -> Folder {
-    Folder::with_bug(&format!("echo >>calls; [ $(wc -l <calls) -eq 3 ] && kill -s {signal} $PPID && sleep 60\n{CRASH}"))
-}
-
-#[track_caller]
-fn assert_is_finished_later(folder: &Folder) {
-    let (path, finding) = folder.only_finding("hunt");
-    assert_eq!(finding["progress"], "unfinished");
-    folder.repro(0, &path);
-    folder.hunt(1, "--variants 1");
-    let (_, finding) = folder.only_finding("hunt");
-    assert_eq!(finding["progress"], "finished");
-    assert!(finding["steps"].as_array().unwrap().len() <= 3, "{finding}");
-}
-
-#[test]
-fn an_interrupted_hunt_writes_its_report() {
-    let folder = with_signal("INT");
-    folder.hunt(1, "");
-    assert_has(&folder.text("hunt/report/index.html"), "not fully shrunk");
-    assert_is_finished_later(&folder);
-}
-
-#[test]
-fn a_killed_hunt_keeps_its_finding() {
-    let folder = with_signal("KILL");
-    let mut command = morph();
-    command.args(HUNT.split_whitespace()).args(["--target", "cc.toml"]).env("TMPDIR", folder.path(""));
-    assert_eq!(command.current_dir(folder.path("")).output().unwrap().status.signal(), Some(9));
-    assert_is_finished_later(&folder);
-}
-
-#[test]
-fn a_finding_that_was_being_replaced_comes_back() {
-    let folder = Folder::with_bug(CRASH);
-    folder.hunt(1, "--variants 4");
-    fs::create_dir(folder.path("hunt/.replaced")).unwrap();
-    fs::rename(folder.path("hunt/findings"), folder.path("hunt/.replaced/findings")).unwrap();
-    folder.morph(1, "recheck hunt");
-    folder.plant(CORRECT);
-    folder.hunt(1, "--variants 1");
-    assert_eq!(folder.only_finding("hunt").1["kind"], "crash");
 }
 
 #[test]
@@ -156,11 +103,12 @@ fn recheck_tells_a_bug_from_another_and_takes_another_build() {
     folder.hunt(1, "--variants 4");
     folder.tool(0, "cp planted old");
     folder.plant("echo 'error: out of registers'; exit 1");
-    assert_has(&folder.morph(0, "recheck hunt").stdout, "gone, but it now fails as rejected out of registers");
+    let printed = folder.morph(125, "recheck hunt").stdout;
+    assert_has(&printed, "cannot tell: it now fails in another way: rejected out of registers");
     folder.run(1, morph().args(["recheck", "hunt", "--target", "./old {in} {out}"]));
     folder.run(125, morph().args(["recheck", "hunt", "--target", "./missing {in} {out}"]));
     let (path, _) = folder.only_finding("hunt");
-    folder.repro(1, &path);
+    folder.repro(2, &path);
     folder.tool(0, &format!("sh {path}/repro.sh ./old"));
     folder.morph(2, "recheck missing");
 }

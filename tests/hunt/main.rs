@@ -5,9 +5,14 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod alarms;
+mod builds;
 mod folders;
 mod judge;
+mod losses;
 mod planted;
+#[cfg(target_os = "linux")]
+mod stripped;
 mod targets;
 mod text;
 mod trust;

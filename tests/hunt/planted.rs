@@ -25,7 +25,13 @@ fn check(folder: &Folder, kind: &str, signature: &str) -> String {
     assert_eq!(folder.read("again.spv"), folder.read(&format!("{path}/variant.spv")));
     let page = folder.text(&format!("hunt/report/findings/{}.html", finding["id"].as_str().unwrap()));
     assert_has(&page, "Negates the condition");
-    assert_has(page.split("class=\"assembly added\">").nth(1).unwrap().lines().next().unwrap(), "OpLogicalNot");
+    let (before, steps) = page.split_once("id=\"steps\"").unwrap();
+    assert!(
+        before.find("id=\"module\"").unwrap() < before.find("id=\"output\"").unwrap() && !steps.contains("<section")
+    );
+    assert_has(steps.split("class=\"assembly added\">").nth(1).unwrap().lines().next().unwrap(), "OpLogicalNot");
+    assert_has(finding["title"].as_str().unwrap(), "OpLogicalNot");
+    assert!(finding["instructions"]["reduced"].as_u64().unwrap() < 32, "{finding}");
     let output = folder.text(&format!("{path}/output.txt"));
 
     fs::rename(folder.path(&path), folder.path(MOVED)).unwrap();
@@ -70,12 +76,45 @@ fn a_rejection() {
 fn an_invalid_output() {
     let folder = Folder::with_bug("rewrite 's/OpLogicalNot/OpFNegate/'");
     assert_has(&check(&folder, "invalid-output", "FNegate"), "The validator rejects its output");
-    assert_has(&folder.text(&format!("{MOVED}/issue.md")), "\nspirv-val --target-env vulkan1.1 out\n");
+    assert_has(&folder.text(&format!("{MOVED}/issue.md")), "\nspirv-val --target-env vulkan1.1 out.spv\n");
 }
 
 #[test]
 fn an_output_that_is_no_longer_spirv() {
     check(&Folder::with_bug(r#": >"$out"; exit"#), "invalid-output", "its output is not SPIR-V");
+}
+
+#[test]
+fn an_output_that_is_missing() {
+    check(&Folder::with_bug("exit 0"), "invalid-output", "it writes no output");
+}
+
+#[test]
+fn an_intermittent_crash_is_reduced_and_has_its_rate() {
+    let folder = Folder::with_bug("echo >>calls; [ $(($(wc -l <calls) % 3)) -eq 0 ] && kill -s SEGV $$");
+    assert_has(&folder.hunt(1, "--variants 8").stdout, "in 8 of 24 runs");
+    let (path, finding) = folder.only_finding("hunt");
+    assert!(
+        finding["steps"].as_array().unwrap().len() <= 3 && finding["instructions"]["reduced"].is_u64(),
+        "{finding}"
+    );
+    for _ in 0..3 {
+        folder.repro(0, &path);
+        folder.morph(1, "recheck hunt");
+    }
+    folder.plant(CORRECT);
+    folder.repro(1, &path);
+}
+
+#[test]
+fn a_failure_that_reducing_meets_is_a_case_of_its_own() {
+    // Every variant has the store, and the smallest module of the first bug has none.
+    let other = r#"spirv-dis "$in" | grep -q OpStore || { echo "error: nothing is stored"; exit 1; }"#;
+    let folder = Folder::with_bug(&format!("{other}\n{CRASH}"));
+    let printed = folder.hunt(1, "--variants 4").stdout;
+    assert_has(&printed, "nothing is stored");
+    let crash = folder.names("hunt/findings").into_iter().find(|id| id.contains("crash")).unwrap();
+    assert_has(&folder.text(&format!("hunt/findings/{crash}/reduced.spvasm")), "OpStore");
 }
 
 #[cfg(target_os = "linux")]
@@ -85,17 +124,25 @@ fn an_output_without_end() {
     folder.write("cc.toml", folder.text("cc.toml") + "memory_mb = 30");
     folder.hunt(1, "--variants 3");
     let (path, finding) = folder.only_finding("hunt");
-    assert_eq!(finding["signature"], "SIGXFSZ");
+    assert_eq!(
+        (&finding["kind"], &finding["signature"]),
+        (&json!("invalid-output"), &json!("its output grows without bound"))
+    );
     folder.repro(0, &path);
 }
 
 #[test]
 fn a_miscompilation() {
     let folder = Folder::with_bug(MISCOMPILATION);
-    assert_has(&check(&folder, "wrong-result", "swap_conditional_branch_operands"), "1 of 1 words differ");
+    assert_has(&check(&folder, "wrong-result", "in OpLogicalNot"), "1 of 1 words differ");
     let [expected, actual] = ["expected", "actual"].map(|name| folder.json(&format!("{MOVED}/{name}.json")));
     let [expected, actual] = [expected, actual].map(|outputs| outputs["buffers"][0]["words"][0].as_u64().unwrap());
     assert_ne!(expected, actual);
+    let title = folder.json(&format!("{MOVED}/finding.json"))["title"].to_string();
+    assert!(
+        ["(true)` gives true, not false", "(false)` gives false, not true"].iter().any(|it| title.contains(it)),
+        "{title}"
+    );
     let inputs = folder.text(&format!("{MOVED}/reduced.inputs.json"));
     assert_has(&folder.text(&format!("{MOVED}/issue.md")), &format!("```json\n{}\n```", inputs.trim()));
     // Without an output to judge, the script cannot tell.

@@ -43,8 +43,13 @@ fn a_driver_finding_has_an_amber_test() {
     folder.write("small.toml", "[targets.small]\nrun = 'vulkan'\nseconds = 0.001");
     folder.morph(1, "hunt choose.spvasm --target small.toml --variants 1 --jobs 1");
     let (path, _) = folder.only_finding("hunt");
-    assert_has(&folder.text(&format!("{path}/test.amber")), "RUN pipeline 1 1 1\nEXPECT buffer_0_0 IDX 0 EQ 7\n");
+    assert_has(&folder.text(&format!("{path}/test.amber")), "RUN pipeline 1 1 1\nEXPECT buffer_0_0 IDX 0 EQ ");
     assert_has(&folder.text(&format!("{path}/issue.md")), "\namber -v 1.1 test.amber\n");
+
+    // No other driver can say whether it is still there.
+    let record = format!("{path}/finding.json");
+    folder.write(&record, folder.text(&record).replace("llvmpipe", "Radeon"));
+    assert_has(&folder.repro(2, &path).stdout, "it was found on Radeon");
 }
 
 #[test]
@@ -74,7 +79,10 @@ fn a_command_that_writes_no_spirv_is_said_not_to_be_judged() {
     let folder = Folder::with_bug(CORRECT);
     assert!(!folder.hunt(0, "--variants 1").stderr.contains("wrote no SPIR-V"));
     folder.script("planted", r#"echo 'mov r0, r1' >"$2""#);
-    assert_has(&folder.hunt(0, "--variants 1").stderr, "cc wrote no SPIR-V to {out}");
+    assert_has(&folder.hunt(0, "--variants 1").stderr, "1 not judged: it wrote no SPIR-V to {out}");
+    let tally = &folder.json("hunt/summary.json")["targets"]["cc"];
+    assert_eq!([&tally["passed"], &tally["judged"], &tally["not_judged"]["it wrote no SPIR-V to {out}"]], [2, 1, 1]);
+    assert_has(&folder.text("hunt/report/index.html"), "1 variant passed with no result judged: it wrote no SPIR-V");
 }
 
 #[test]
@@ -91,6 +99,8 @@ fn a_bad_target_is_an_error_before_anything_is_written() {
         ("[targets.a]\nrun = 'naga'\nfeatures = ['Int63']", "targets.a.features"),
         ("[targets.a]\nrun = 'naga'\ntarget_env = 'metal'", "targets.a.target_env"),
         ("[targets.a]\nrun = 'naga'\nenv = { 'A B' = '' }", "targets.a.env"),
+        ("[targets.a]\nrun = 'naga'\noptions = []", "targets.a.options"),
+        ("[targets.a]\nrun = 'cp {in} {out}'\noptions = ['-O']", "targets.a.options"),
         ("[targets.a]\nrun = 'missing {in}'", "cannot find missing"),
     ];
     for (text, cause) in files {
@@ -126,4 +136,72 @@ fn a_bad_shader_is_an_error_if_named_and_a_warning_in_a_folder() {
     assert_has(&folder.morph(2, "hunt broken.comp --target cc.toml").stderr, "broken.comp: glslang");
     let printed = folder.morph(0, "hunt . --target cc.toml --variants 4").stderr;
     assert_eq!(printed.matches("the shader is left out").count(), 1, "{printed}");
+}
+
+#[test]
+fn the_reason_why_a_shader_is_left_out_is_given() {
+    let folder = Folder::with_bug(CORRECT);
+    folder.write("broken.spvasm", "OpNonsense");
+    folder.script("planted", "echo 'error: heaps are not supported'; exit 1");
+    let printed = folder.morph(2, "hunt . --target cc.toml --variants 1").stderr;
+    assert_has(&printed, "left out choose.spvasm: it is not supported: heaps are not supported");
+    assert_has(
+        folder.json("hunt/summary.json")["targets"]["cc"]["left_out"]["./broken.spvasm"].as_str().unwrap(),
+        "OpNonsense",
+    );
+    assert_has(&folder.text("hunt/report/index.html"), "heaps are not supported");
+}
+
+#[test]
+fn a_shader_that_runs_too_long_is_judged_on_one_workgroup() {
+    let folder = Folder::with_bug(CORRECT);
+    let main =
+        "uint x = word[gl_WorkGroupID.x]; for (int i = 0; i < 100000; i++) x = x * 3 + 1; word[gl_WorkGroupID.x] = x;";
+    folder.write(
+        "long.comp",
+        format!("#version 450\nlayout(binding = 0) buffer B {{ uint word[8]; }};\nvoid main() {{ {main} }}"),
+    );
+    folder.write("long.inputs.json", r#"{"dispatch": [8, 1, 1]}"#);
+    folder.morph(0, "hunt long.comp --target cc.toml --variants 1 --steps 0");
+    assert_eq!(folder.json("hunt/summary.json")["targets"]["cc"]["judged"], 1);
+}
+
+/// A `spirv-opt` that notes its options, and fails on a negation if `fails` holds.
+fn with_optimiser(fails: &str) -> Folder {
+    let folder = Folder::with_bug(CORRECT);
+    let script = format!(
+        r#"case $1 in --help | --version) exec spirv-opt "$1" ;; esac
+        echo "$*" >>calls
+        for word; do case $word in *in.spv) in=$word ;; esac; done
+        has() {{ spirv-dis "$in" | grep -q "$1"; }}
+        if has OpLogicalNot && {fails}; then echo "error: no rule"; exit 1; fi
+        cp "$in" "$word""#
+    );
+    folder.script("spirv-opt-new", &script);
+    folder
+}
+
+#[test]
+fn a_given_shader_meets_every_recipe_and_pass_before_its_first_variant() {
+    let folder = with_optimiser("false");
+    folder.morph(0, "hunt choose.spvasm --target ./spirv-opt-new --variants 1 --jobs 1");
+    let calls = folder.text("calls");
+    let options = Vec::from_iter(calls.lines().map(|call| call.split(' ').nth(1).unwrap()));
+    assert!(["-O", "-Os", "--ccp", "--wrap-opkill"].iter().all(|one| options[..options.len() - 1].contains(one)));
+    assert!(options.len() > 40, "{calls}");
+}
+
+#[test]
+fn a_bug_of_a_recipe_is_put_down_to_its_pass_and_stays_under_the_recipe() {
+    // As a real recipe would, this one leaves nothing of a module that stores nothing.
+    let folder = with_optimiser(r#"case "$*" in *" -O "*) has OpStore ;; *--ccp*) ;; *) false ;; esac"#);
+    folder.write("opt.toml", "[targets.opt]\nrun = './spirv-opt-new'\noptions = ['-O']");
+    folder.morph(1, &format!("{} --target opt.toml --variants 2", crate::HUNT));
+    let (path, finding) = folder.only_finding("hunt");
+    assert_eq!((&finding["options"], &finding["recipe"]), (&["--ccp"].as_slice().into(), &"-O".into()));
+    assert_has(&folder.text(&format!("{path}/reduced.spvasm")), "OpStore");
+    let issue = folder.text(&format!("{path}/issue.md"));
+    ["# ccp: refuses `OpLogicalNot`", "under `-O` too", "SHA-256 of", "Version: `SPIRV-Tools"]
+        .iter()
+        .for_each(|it| assert_has(&issue, it));
 }

@@ -3,7 +3,8 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
-const SUBFOLDERS: [&str; 5] = ["findings", "faults", "report", ".staging", ".replaced"];
+const SUBFOLDERS: [&str; 8] =
+    ["findings", "cases", "faults", "unconfirmed", "report", ".queue", ".staging", ".replaced"];
 
 /// Other programs write a `summary.json` too, and people name a folder `findings`.
 pub(crate) fn is_at(folder: &Path) -> bool {

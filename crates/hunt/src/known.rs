@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use crate::error::At;
-use crate::finding::{BEFORE_OPERATIONS, id_of};
-use crate::{FailureKind, Finding, Result};
+use crate::id::id_of;
+use crate::{Finding, Result};
 
 /// The lines of a file, each a finding's signature or starting with its id.
 #[derive(Default)]
@@ -20,13 +20,14 @@ impl Known {
     }
 
     pub fn lists(&self, finding: &Finding) -> bool {
-        // A wrong result that was listed without its operations is listed whatever they are.
-        let broad = match finding.signature.rsplit_once(BEFORE_OPERATIONS) {
-            Some((kinds, _)) if finding.kind == FailureKind::WrongResult => kinds,
-            _ => &finding.signature,
+        // A signature stands for every finding that has it. That goes for its start too, which leaves out the stack.
+        let (whole, message) = (&finding.signature[..], &finding.symptom.message);
+        let start = whole.find(message).filter(|_| !message.is_empty()).map(|at| &whole[..at + message.len()]);
+        let is_signature = |line: &str| {
+            let has_its_id = |start| line.starts_with(&id_of(&finding.target, finding.kind, start));
+            line == whole || start.is_some_and(|start| line == start || has_its_id(start))
         };
-        let broad_id = id_of(&finding.target, finding.kind, broad);
-        let names = |line: &str| line.split_whitespace().next().is_some_and(|id| finding.goes_by(id) || id == broad_id);
-        self.0.iter().any(|line| *line == finding.signature || line == broad || names(line))
+        let has_id = |line: &str| line.split_whitespace().next().is_some_and(|id| finding.goes_by(id));
+        self.0.iter().any(|line| has_id(line) || !finding.resembles_a_fixed_one && is_signature(line))
     }
 }

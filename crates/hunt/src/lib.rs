@@ -1,35 +1,43 @@
-//! Hunts for compiler bugs: makes variants, runs targets on them, and keeps one small finding for each bug.
+//! Hunts for compiler bugs.
+//!
+//! ```text
+//! source -> run -> executor: stage, stage, ... -> triage -> store: cases -> grouping -> report
+//! ```
 
+mod case;
 mod error;
+mod evidence;
+mod executor;
 mod finding;
-mod glsl;
+mod grouping;
+mod id;
 mod known;
-mod lab;
 mod merge;
-mod nulls;
-mod operations;
-mod originals;
+mod quarry;
 mod recheck;
+mod record;
 mod report;
+mod rig;
 mod run;
-mod signature;
+mod source;
 mod store;
 mod summary;
 pub mod target;
-mod twins;
+mod triage;
 mod validity;
 mod verdict;
 
 pub use error::{Error, Result};
-pub use finding::{Finding, Progress};
+pub use executor::env_for;
+pub use finding::Finding;
 pub use known::Known;
-pub use lab::env_for;
 pub use merge::merge;
-pub use originals::Originals;
 pub use recheck::{Recheck, recheck};
+pub use record::{Progress, Record};
 pub use report::write_report;
 pub use run::{Event, Plan, Shard, hunt};
-pub use store::{Folder, Shelf, Stored};
+pub use source::Originals;
+pub use store::{Folder, Stored};
 pub use summary::{Summary, Tally};
 pub use target::Target;
 pub use validity::Validity;

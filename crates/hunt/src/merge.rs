@@ -1,53 +1,32 @@
 //! Several hunt folders as one.
 
-use std::fs;
 use std::path::Path;
 
 use crate::error::At;
-use crate::store::{Ledger, Store};
-use crate::{Folder, Result, Shelf, Stored, Summary};
+use crate::store::{Ledger, Shelf};
+use crate::{Folder, Result};
 
-/// Makes `out` hold the smallest case of each bug, with the counts and totals of all folders added up.
-///
-/// The findings of an earlier merge there stay, since their hunts may be gone, but nothing is counted twice. A folder
-/// that a hunt has run in is refused.
+/// Adds the cases and totals of the folders to what `out` has. Nothing is counted twice. A folder that a hunt has run
+/// in is refused.
 pub fn merge(folders: &[Folder], out: &Path) -> Result<Folder> {
-    let sources = folders.iter().map(|folder| Ok((folder.0.canonicalize().at(&folder.0)?, folder)));
-    let sources: std::collections::BTreeMap<_, _> = sources.collect::<Result<_>>()?;
-    if sources.keys().any(|source| files::is_same_place(source, out)) {
+    if folders.iter().any(|folder| files::is_same_place(&folder.0, out)) {
         return Err("this folder is one of those to merge; leave it out, or merge into another").at(out);
     }
-    if Folder::existing(out).is_ok() && !Store::is_only_merged(out) {
+    if Folder::existing(out).is_ok() && Folder(out.into()).summary()?.hunt.is_some() {
         return Err("this folder holds a hunt of its own; merge into another").at(out);
     }
-    let mut summary = Summary::default();
-    let mut all = Vec::new();
-    for folder in sources.values() {
-        summary.add(folder.summary()?);
-        for shelf in [Shelf::Findings, Shelf::Faults] {
-            all.extend(folder.list(shelf)?.into_iter().map(|stored| (shelf, stored)));
-        }
-    }
-    Store::mark_merged(out)?;
+    // Nothing is written unless all can be read.
+    let read = |folder: &Folder| {
+        let [cases, faults, unconfirmed, waiting] = Shelf::SOURCES.map(|shelf| folder.list(shelf));
+        Ok((folder.summary()?, [cases?, faults?, unconfirmed?, waiting?]))
+    };
+    let sources = folders.iter().map(read).collect::<Result<Vec<_>>>()?;
     let mut ledger = Ledger::open(out)?;
-    ledger.forget_counts();
-    ledger.summary = summary;
-    for (shelf, Stored { folder, finding }) in all {
-        let staged = ledger.store.stage()?;
-        copy_files(&folder, staged.path()).at(&folder)?;
-        ledger.file(shelf, finding, staged.path(), None)?;
-    }
-    ledger.flush()?;
-    ledger.store.close();
-    Ok(Folder(out.into()))
-}
-
-fn copy_files(from: &Path, to: &Path) -> std::io::Result<()> {
-    for entry in from.read_dir()? {
-        let entry = entry?;
-        if entry.file_type()?.is_file() {
-            fs::copy(entry.path(), to.join(entry.file_name()))?;
+    for (summary, shelves) in sources {
+        ledger.take_totals(&summary);
+        for (shelf, all) in Shelf::SOURCES.into_iter().zip(shelves) {
+            all.into_iter().try_for_each(|stored| ledger.take_in(shelf, stored))?;
         }
     }
-    Ok(())
+    ledger.close().map(|()| Folder(out.into()))
 }

@@ -1,62 +1,120 @@
-//! Whether a target still has a stored finding.
+//! Whether a target still has a stored case.
 
-use std::mem::discriminant;
 use std::time::Duration;
 
 use process::Cancel;
 
-use crate::lab::{Experiment, Lab};
-use crate::store::StoredCase;
-use crate::{FailureKind, Result, Stored, Target, Validity};
+use crate::case::Case;
+use crate::evidence::Symptom;
+use crate::executor::{Executor, Trial};
+use crate::store::read_case;
+use crate::target::Writes;
+use crate::verdict::{Pass, Unjudged, Verdict};
+use crate::{FailureKind, Record, Result, Stored, Target, Validity};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A case that failed every time when it was confirmed may still pass now and then.
+const LEAST_TRIES: u32 = 3;
+
+#[derive(Clone, Debug, PartialEq)]
 pub enum Recheck {
-    Reproduces,
+    Reproduces(Symptom),
+    /// It passes, and what was wrong has been looked at.
     Gone,
-    /// The target now fails in another way, with this symptom.
-    Changed(FailureKind, String),
+    /// With the reason.
+    CannotTell(String),
 }
 
-/// Tries the reduced module, and then the variant. A target of another sort than the finding's is run in each of
-/// its modes.
-pub fn recheck(stored: &Stored, target: &Target, validity: &Validity) -> Result<Recheck> {
-    let (finding, case, cancel) = (&stored.finding, StoredCase::read(stored)?, Cancel::default());
-    let mut lab = Lab::new(validity, &cancel)?;
-    let is_same_sort = discriminant(&target.tool) == discriminant(&finding.definition.tool);
-    let modes = if is_same_sort { vec![finding.options.clone()] } else { target.modes() };
-    if finding.definition.writes_spirv.is_set() {
-        target.writes_spirv.set();
-    }
-    let time = match Duration::try_from_secs_f64(finding.time_limit_seconds) {
-        Ok(time) if finding.kind == FailureKind::Hang => time,
-        _ => target.time_limit(),
+/// Without a target, on the one that it was found on, as that is now. `device` picks another device for a driver.
+pub fn recheck(stored: &Stored, target: Option<&Target>, device: Option<&str>, validity: &Validity) -> Result<Recheck> {
+    let (record, case, cancel) = (&stored.record, read_case(stored, None)?, Cancel::default());
+    let own = &record.definition;
+    let target = match target {
+        Some(target) => target.clone(),
+        None if own.runs_shaders() => match own.clone().on_device(device).as_it_is_now()? {
+            now if device.is_none() && now.device_name() != own.device_name() => {
+                return Ok(Recheck::CannotTell(format!(
+                    "it was found on {}, and this is {}",
+                    own.version, now.version
+                )));
+            }
+            now => now,
+        },
+        None => own.clone(),
     };
-    let original = case.original.oracle.as_ref();
-    let own = case.reduced.as_ref().and_then(|reduced| case.original.oracle_of(reduced));
-    let modules = case.reduced.iter().map(|reduced| (reduced, own.as_ref())).chain([(&case.variant, original)]);
+    let time = if record.kind == FailureKind::Hang { case.patience.confirming } else { target.time_limit() };
+    let mut executor = Executor::new(validity, &cancel)?;
+    let outcome = look(&mut |trial, words| executor.run(trial, words), &case, record, &target, time, true)?;
+    let lacks_its_judge =
+        record.kind == FailureKind::InvalidOutput && record.validator.is_some() && validity.0.is_none();
+    Ok(match outcome {
+        Recheck::Gone if lacks_its_judge => Recheck::CannotTell("there is no spirv-val to judge its output".into()),
+        outcome => outcome,
+    })
+}
 
-    let mut outcome = Recheck::Gone;
-    for (position, (words, oracle)) in modules.enumerate() {
-        // On the smallest module any crash will do, since an assertion of one build is a bad access in another.
-        // The variant is a whole shader, and may show other bugs too.
-        let is_smallest = position == 0;
-        let takes_any_symptom = is_smallest && (finding.kind == FailureKind::Crash || !is_same_sort);
-        for options in &modes {
-            let verdict =
-                lab.judge(Experiment { target, options, env: case.original.env, oracle, time, sought: None }, words)?;
-            let Some(failure) = verdict.failure() else { continue };
-            let is_alike = letters(&finding.signature).ends_with(&letters(&failure.symptom));
-            if failure.kind == finding.kind && (is_alike || takes_any_symptom) {
-                return Ok(Recheck::Reproduces);
-            } else if is_smallest {
-                outcome = Recheck::Changed(failure.kind, failure.symptom);
+/// Tries the smallest module, and then perhaps the variant. A target of another sort than the case's is run in each
+/// of its modes.
+pub(crate) fn look(
+    run: &mut dyn FnMut(Trial, &[u32]) -> Result<Verdict>,
+    case: &Case,
+    record: &Record,
+    target: &Target,
+    time: Duration,
+    tries_variant: bool,
+) -> Result<Recheck> {
+    let is_same_sort = target.profile == record.definition.profile;
+    let modes = if is_same_sort { vec![record.options.clone()] } else { target.modes() };
+    target
+        .writes
+        .raise(record.definition.writes.get().min(record.stages.first().map_or(Writes::Nothing, |it| it.writes)));
+    let own = case.reduced.as_ref().map(|reduced| case.original.oracle_of(reduced));
+    let oracle = own.as_ref().map_or(case.original.oracle(), |own| own.as_ref().map_err(|&why| why));
+    let variant = (tries_variant && own.is_some()).then_some((&case.variant[..], case.original.oracle()));
+    let (symptom, tries) = (&record.symptom, case.rate.map_or(LEAST_TRIES, |rate| 2 * rate.tries()));
+    let (mut doubt, mut unchecked) = (None, Some(Unjudged::NotSought));
+    for (position, (words, oracle)) in [(case.smallest(), oracle)].into_iter().chain(variant).enumerate() {
+        for options in modes.iter().flat_map(|options| std::iter::repeat_n(options, tries as usize)) {
+            let trial = Trial { target, options, env: case.env, oracle, time, sought: None, is_traced: false };
+            let why = match run(trial, words)? {
+                Verdict::Failed(mut failure) => {
+                    if failure.symptom.is_signal() {
+                        let traced = run(Trial { is_traced: true, ..trial }, words)?.failure_like(&failure.symptom);
+                        failure = traced.map_or(failure, Box::new);
+                    }
+                    // The variant is a whole shader, and may show other bugs too.
+                    let is_the_same = match position {
+                        0 => symptom.lives_on_as(&failure.symptom) || !is_same_sort && failure.kind() == record.kind,
+                        _ => symptom.is_named_like(&failure.symptom),
+                    };
+                    if is_the_same {
+                        return Ok(Recheck::Reproduces(failure.symptom));
+                    }
+                    format!("it now fails in another way: {} {}", failure.kind(), failure.symptom)
+                }
+                Verdict::Unsupported(why) => format!("it is now not supported: {why}"),
+                Verdict::Cancelled => "it was interrupted".into(),
+                Verdict::Passed(pass) => {
+                    unchecked = unchecked.and_then(|_| left_unchecked(record, pass));
+                    continue;
+                }
+            };
+            doubt = doubt.or((position == 0).then(|| why.trim_end().to_owned()));
+            if modes.len() == 1 && case.rate.is_none() {
+                break;
             }
         }
     }
-    Ok(outcome)
+    let doubt = doubt.or(unchecked.map(|why| format!("its output was not judged: {why}")));
+    Ok(doubt.map_or(Recheck::Gone, Recheck::CannotTell))
 }
 
-/// Line numbers move from one build to the next.
-fn letters(text: &str) -> String {
-    text.replace(|letter: char| !letter.is_alphabetic(), "")
+/// Why a pass says nothing of this case, if it does not.
+fn left_unchecked(record: &Record, pass: Pass) -> Option<Unjudged> {
+    use Unjudged::*;
+    let was_of_a_module = record.stages.last().is_some_and(|stage| stage.writes == Writes::Spirv);
+    pass.judged.err().filter(|why| match record.kind {
+        FailureKind::WrongResult => true,
+        FailureKind::InvalidOutput => was_of_a_module && matches!(why, NoOutputFile | NoSpirv | Text | CheckerGaveUp),
+        _ => false,
+    })
 }

@@ -3,59 +3,103 @@
 use std::fmt;
 use std::time::Duration;
 
+use interp::Stop;
 use pipeline::Outputs;
-use process::Outcome;
 use serde::{Deserialize, Serialize};
 
-use crate::signature;
+use crate::evidence::{Frame, Symptom};
 
 pub(crate) enum Verdict {
-    /// Nothing is known to be wrong. With the time that the target took.
-    Passed(Duration),
-    Unsupported,
+    /// Nothing is known to be wrong.
+    Passed(Pass),
+    /// With the reason that it gave.
+    Unsupported(String),
     Failed(Box<Failure>),
     Cancelled,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
+pub(crate) struct Pass {
+    /// What the target took.
+    pub time: Duration,
+    /// Whether a result was held to the oracle.
+    pub judged: Result<(), Unjudged>,
+}
+
+/// Why no result was judged. The summary counts variants under these words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Unjudged {
+    #[error("the command has no {{out}}")]
+    NoOutputFile,
+    #[error("it wrote no SPIR-V to {{out}}")]
+    NoSpirv,
+    #[error("it writes text that nothing here compiles back")]
+    Text,
+    #[error("the stage that checks its text gave up")]
+    CheckerGaveUp,
+    #[error("the shader has undefined behaviour on its inputs")]
+    Undefined,
+    #[error("the shader runs too long, even on the smallest dispatch")]
+    TooLong,
+    #[error("the variant runs much longer than its original")]
+    LongVariant,
+    #[error("the interpreter cannot run the shader")]
+    BeyondInterpreter,
+    #[error("no word that the shader writes is known")]
+    NothingKnown,
+    #[error("the interpreter cannot judge what it wrote")]
+    OutputBeyondInterpreter,
+    #[error("a correct driver may take another path, and this one failed on the run")]
+    InDoubt,
+    #[error("the driver cuts long loops short")]
+    LoopLimit,
+    #[error("only another kind of failure was looked for")]
+    NotSought,
+}
+
+impl From<Stop> for Unjudged {
+    fn from(stop: Stop) -> Unjudged {
+        match stop {
+            Stop::UndefinedBehaviour(_) => Unjudged::Undefined,
+            Stop::OutOfFuel => Unjudged::TooLong,
+            Stop::Unsupported(_) => Unjudged::BeyondInterpreter,
+        }
+    }
+}
+
+/// In order of harm.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum FailureKind {
+    WrongResult,
     Crash,
+    InvalidOutput,
     Hang,
     Rejected,
-    InvalidOutput,
-    WrongResult,
 }
 
 #[derive(Clone)]
 pub(crate) struct Failure {
-    pub kind: FailureKind,
-    /// What stays the same from one case of a bug to the next. Empty for a wrong result, which has no message.
-    pub symptom: String,
+    pub symptom: Symptom,
+    /// The place in the chain of the stage that showed it. The first is at fault in any case.
+    pub stage: usize,
     /// What the target printed, and then what judged its output.
     pub output: String,
+    /// Innermost first.
+    pub stack: Vec<Frame>,
     /// The module that the target wrote.
     pub compiled: Option<Vec<u32>>,
     /// The wrong result.
     pub actual: Option<Outputs>,
 }
 
-pub(crate) const OUT_OF_MEMORY: &str = "goes over its memory limit";
-
-/// Signs of a crash in a program that still exits by itself.
-const CRASH_REPORTS: [&str; 7] = [
-    "panicked at",
-    "Sanitizer",
-    "Segmentation fault",
-    "core dumped",
-    "terminate called",
-    "Traceback (most recent call last)",
-    "ssertion",
-];
-
 impl Verdict {
     pub fn failure(self) -> Option<Failure> {
         if let Verdict::Failed(failure) = self { Some(*failure) } else { None }
+    }
+
+    pub fn failure_like(self, symptom: &Symptom) -> Option<Failure> {
+        self.failure().filter(|failure| failure.symptom.is_like(symptom))
     }
 }
 
@@ -66,33 +110,12 @@ impl From<Failure> for Verdict {
 }
 
 impl Failure {
-    pub fn new(kind: FailureKind, symptom: String, output: String) -> Failure {
-        Failure { kind, symptom, output, compiled: None, actual: None }
+    pub fn new(symptom: Symptom, output: String) -> Failure {
+        Failure { symptom, stage: 0, output, stack: Vec::new(), compiled: None, actual: None }
     }
 
-    /// Of a process that did not exit with 0 and was not cancelled.
-    pub fn of_process(end: &Outcome, printed: &str) -> Failure {
-        let message = signature::of_message(printed);
-        let with_message = |end: &str| if message.is_empty() { end.to_owned() } else { format!("{end}: {message}") };
-        let (kind, symptom) = match end {
-            Outcome::TimedOut | Outcome::Cancelled => (FailureKind::Hang, "does not end".into()),
-            Outcome::OutOfMemory => (FailureKind::Crash, OUT_OF_MEMORY.into()),
-            Outcome::Signalled(signal) => (FailureKind::Crash, with_message(signal)),
-            // A shell passes a signal on as 128 and its number; Windows has negative statuses for exceptions.
-            Outcome::Exited(status @ (129..=159 | ..0)) => {
-                (FailureKind::Crash, with_message(&format!("status {status}")))
-            }
-            Outcome::Exited(_) if CRASH_REPORTS.iter().any(|sign| printed.contains(sign)) => {
-                (FailureKind::Crash, message)
-            }
-            Outcome::Exited(status) if message.is_empty() => (FailureKind::Rejected, format!("status {status}")),
-            Outcome::Exited(_) => (FailureKind::Rejected, message),
-        };
-        Failure::new(kind, symptom, format!("{}\nThe target {end}.", printed.trim_end()).trim_start().into())
-    }
-
-    pub fn is_like(&self, other: &Failure) -> bool {
-        self.kind == other.kind && self.symptom == other.symptom
+    pub fn kind(&self) -> FailureKind {
+        self.symptom.kind
     }
 }
 

@@ -17,28 +17,42 @@ const READ: [&str; 6] = ["json", "spv", "spvasm", "transformations", "diff", "tx
 
 pub const HUNT_FOLDER: Property = Property { name: "hunt_folder", check, seeds, damage: damage_content };
 
-/// The paths within the folder, in order, and their contents.
-static FILES: LazyLock<Vec<(PathBuf, Vec<u8>)>> = LazyLock::new(|| {
-    let (root, mut paths) = (in_repository(FIXTURE), vec![PathBuf::from("summary.json")]);
-    for finding in root.join("findings").read_dir().unwrap() {
-        let entries = finding.unwrap().path().read_dir().unwrap();
-        paths.extend(entries.map(|entry| entry.unwrap().path().strip_prefix(&root).unwrap().to_owned()));
+/// The paths within a folder, in order, and their contents.
+type Files = Vec<(PathBuf, Vec<u8>)>;
+
+/// The stored folder of version 1, and today's form of it.
+static FOLDERS: LazyLock<[Files; 2]> = LazyLock::new(|| {
+    let (stored, scratch) = (in_repository(FIXTURE), tempfile::tempdir().unwrap());
+    hunt::merge(&[Folder(stored.clone())], scratch.path()).unwrap();
+    [files_in(&stored, "findings"), files_in(scratch.path(), "cases")]
+});
+
+fn files_in(root: &Path, shelf: &str) -> Files {
+    let mut paths = vec![PathBuf::from("summary.json")];
+    for case in root.join(shelf).read_dir().unwrap() {
+        let entries = case.unwrap().path().read_dir().unwrap();
+        paths.extend(entries.map(|entry| entry.unwrap().path().strip_prefix(root).unwrap().to_owned()));
     }
     paths.retain(|path| path.extension().is_some_and(|found| READ.iter().any(|&read| found == read)));
     paths.sort();
     paths.into_iter().map(|path| (path.clone(), fs::read(root.join(path)).unwrap())).collect()
-});
+}
+
+/// Each file, with the folder that it is in.
+fn all_files() -> Vec<(&'static Files, &'static (PathBuf, Vec<u8>))> {
+    FOLDERS.iter().flat_map(|folder| folder.iter().map(move |file| (folder, file))).collect()
+}
 
 fn seeds() -> Vec<Vec<u8>> {
-    FILES.iter().enumerate().map(|(choice, (_, content))| case(choice, content)).collect()
+    all_files().iter().enumerate().map(|(choice, (_, (_, content)))| case(choice, content)).collect()
 }
 
 fn check(case: &[u8]) -> bool {
-    let ((choice, file), scratch) = (split(case), tempfile::tempdir().unwrap());
-    let damaged = scratch.path().join("damaged");
-    for (index, (path, content)) in FILES.iter().enumerate() {
+    let ((choice, file), scratch, all) = (split(case), tempfile::tempdir().unwrap(), all_files());
+    let (damaged, (folder, (chosen, _))) = (scratch.path().join("damaged"), all[choice % all.len()]);
+    for (path, content) in folder {
         fs::create_dir_all(damaged.join(path).parent().unwrap()).unwrap();
-        fs::write(damaged.join(path), if index == choice % FILES.len() { file } else { content }).unwrap();
+        fs::write(damaged.join(path), if path == chosen { file } else { content }).unwrap();
     }
     report_and_merge(&damaged, &scratch.path().join("merged")).is_ok()
 }

@@ -4,7 +4,7 @@ mod diff;
 mod page;
 mod timeline;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -15,13 +15,15 @@ use minijinja::{Environment, Value, context};
 use serde::Serialize;
 
 use crate::error::At;
-use crate::{Finding, Folder, Known, Result, Shelf, Stored};
+use crate::store::Shelf;
+use crate::{Finding, Folder, Known, Result, Stored};
 use page::Page;
 use timeline::Timeline;
 
 /// The engine escapes every value in a template whose name ends in `.html`.
-const TEMPLATES: [(&str, &str); 5] = [
+const TEMPLATES: [(&str, &str); 6] = [
     ("base.html", include_str!("templates/base.html")),
+    ("parts.html", include_str!("templates/parts.html")),
     ("index.html", include_str!("templates/index.html")),
     ("finding.html", include_str!("templates/finding.html")),
     ("style.css", include_str!("templates/style.css")),
@@ -38,8 +40,12 @@ const SIGNATURE: &str = "<footer>Written by spirv-morph ";
 struct Row<'a> {
     #[serde(flatten)]
     finding: &'a Finding,
+    /// The parts of its title, of which every second is code.
+    heading: Vec<&'a str>,
     size: usize,
     is_known: bool,
+    shows_by_default: bool,
+    cures: Vec<String>,
 }
 
 impl Folder {
@@ -63,8 +69,9 @@ fn is_our_page(path: &Path) -> bool {
 /// Gives the path of its first page.
 pub fn write_report(folder: &Folder, known: &Known) -> Result<PathBuf> {
     let (root, summary) = (folder.0.join(REPORT), folder.summary()?);
-    let (mut findings, faults) = (folder.list(Shelf::Findings)?, folder.list(Shelf::Faults)?);
-    findings.sort_by(|a, b| a.finding.found_after_seconds.total_cmp(&b.finding.found_after_seconds));
+    let (cases, faults) = (folder.cases()?, folder.list(Shelf::Faults)?);
+    let findings = Finding::all_of(cases.iter().map(|stored| &stored.record));
+    let own_faults = Vec::from_iter(faults.iter().map(Stored::finding));
     let engine = engine().at(&root)?;
     let write = |path: &Path, template: &str, values: Value| -> Result<()> {
         let html = engine.get_template(template).and_then(|template| template.render(values)).at(path)?;
@@ -74,27 +81,45 @@ pub fn write_report(folder: &Folder, known: &Known) -> Result<PathBuf> {
 
     // The first page comes last, so that it never links to one that is not there.
     let mut pages = HashSet::new();
-    for (shelf, all) in [(Shelf::Findings, &findings), (Shelf::Faults, &faults)] {
-        for (position, stored) in all.iter().enumerate() {
-            let id_at = |position: Option<usize>| Some(all.get(position?)?.finding.id.clone());
+    let within = |stored: &Stored| {
+        let parts = stored.folder.strip_prefix(&folder.0).unwrap_or(&stored.folder).iter();
+        Vec::from_iter(parts.map(|part| part.to_string_lossy())).join("/")
+    };
+    let places = BTreeMap::from_iter(cases.iter().chain(&faults).map(|it| (&it.record.case, within(it))));
+    let titles = BTreeMap::from_iter(findings.iter().map(|finding| (&finding.id, heading(finding))));
+    for (shelf, all) in [(Shelf::Findings, &findings), (Shelf::Faults, &own_faults)] {
+        for (position, finding) in all.iter().enumerate() {
+            let id_at = |position: Option<usize>| Some(all.get(position?)?.id.clone());
+            // A hunt that was killed may not have copied the case yet.
+            let own = format!("{}/{}", shelf.name(), finding.id);
+            let is_copied = Stored::read(&folder.0.join(&own)).is_ok_and(|copy| copy.record.files == finding.files);
+            let place = if is_copied { &own } else { &places[&finding.case] };
             let values = context! {
-                finding => Serde(Row::new(stored, known)),
-                page => Serde(Page::read(stored)),
+                finding => Serde(Row::new(finding, known)),
+                page => Serde(Page::read(&folder.0.join(place), finding)),
                 shelf => shelf.name(),
+                place => place,
+                places => Serde(BTreeMap::from_iter(finding.cases.iter().map(|it| (&it.case, &places[&it.case])))),
+                titles => Serde(BTreeMap::from_iter(finding.related.keys().map(|id| (id, &titles[id])))),
                 previous => id_at(position.checked_sub(1)),
                 next => id_at(Some(position + 1)),
             };
-            let path = root.join(shelf.name()).join(&stored.finding.id).with_extension("html");
+            let path = root.join(shelf.name()).join(&finding.id).with_extension("html");
             write(&path, "finding.html", values)?;
             pages.insert(path);
         }
     }
-    let rows = |all: &[Stored]| Value::from(Serde(all.iter().map(|each| Row::new(each, known)).collect::<Vec<_>>()));
+    let mut by_time = Vec::from_iter(&findings);
+    by_time.sort_by(|a, b| a.found_after_seconds.total_cmp(&b.found_after_seconds));
+    let rows = |all: &[Finding]| Value::from(Serde(Vec::from_iter(all.iter().map(|each| Row::new(each, known)))));
+    let unconfirmed = folder.list(Shelf::Unconfirmed)?;
     let values = context! {
-        timeline => Serde(Timeline::new(&findings, summary.seconds)),
+        timeline => Serde(Timeline::new(&by_time, summary.totals.seconds)),
+        by_time => Serde(Vec::from_iter(by_time.iter().map(|it| (&it.id, it.kind, &it.title)))),
         summary => Serde(&summary),
         findings => rows(&findings),
-        faults => rows(&faults),
+        faults => rows(&own_faults),
+        unrepeated => Serde(Vec::from_iter(unconfirmed.iter().map(|it| (within(it), &it.record.target, &it.record.title, it.record.count)))),
     };
     let index = root.join(INDEX);
     write(&index, "index.html", values)?;
@@ -102,9 +127,25 @@ pub fn write_report(folder: &Folder, known: &Known) -> Result<PathBuf> {
 }
 
 impl<'a> Row<'a> {
-    fn new(Stored { finding, .. }: &'a Stored, known: &Known) -> Row<'a> {
-        Row { finding, size: finding.size(), is_known: known.lists(finding) }
+    fn new(finding: &'a Finding, known: &Known) -> Row<'a> {
+        Row {
+            finding,
+            heading: heading(finding),
+            size: finding.size(),
+            is_known: known.lists(finding),
+            shows_by_default: finding.shows_by_default(),
+            cures: finding.evidence.iter().flat_map(|evidence| &evidence.cures).map(ToString::to_string).collect(),
+        }
     }
+}
+
+/// The backticks of a target's own message stay as they are.
+fn heading(finding: &Finding) -> Vec<&str> {
+    let ours = finding.title.strip_suffix(&finding.symptom.message).unwrap_or(&finding.title);
+    let mut parts = Vec::from_iter(ours.split('`'));
+    let last = parts.pop().unwrap_or_default();
+    parts.push(&finding.title[ours.len() - last.len()..]);
+    parts
 }
 
 fn engine() -> Result<Environment<'static>, minijinja::Error> {
@@ -120,7 +161,7 @@ fn engine() -> Result<Environment<'static>, minijinja::Error> {
     Ok(engine)
 }
 
-/// Those of findings that have been merged, renamed by shrinking, or deleted.
+/// Those of findings that have joined another, or go by another id now.
 fn remove_other_pages(root: &Path, pages: &HashSet<PathBuf>) -> Result<()> {
     let shelves = [Shelf::Findings, Shelf::Faults].map(|shelf| root.join(shelf.name()).read_dir());
     let found = shelves.into_iter().flatten().flatten().flatten().map(|entry| entry.path());

@@ -1,9 +1,11 @@
 //! What a finding's page shows, read from its files. One that is missing or unreadable is left off the page.
 
+use std::path::Path;
+
 use serde::Serialize;
 
 use super::diff::Diff;
-use crate::Stored;
+use crate::Record;
 use crate::store::{DIFFERENCES, Differences, commands};
 
 /// These keep a page quick to write and to open. It links to the whole files.
@@ -43,7 +45,7 @@ pub(super) struct Listing {
 }
 
 impl Page {
-    pub fn read(Stored { folder, finding }: &Stored) -> Page {
+    pub fn read(folder: &Path, finding: &Record) -> Page {
         let text = |name: &str| files::read_text(&folder.join(name)).ok();
         let listing = |name: &str| text(name).map(|text| Listing::new(&text, MAX_LINES));
         let entries = folder.read_dir().into_iter().flatten().flatten();

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::Stored;
+use crate::Finding;
 
 const MOST_TICKS: f64 = 6.0;
 
@@ -22,8 +22,8 @@ struct Tick {
 
 impl Timeline {
     /// The findings are in order of time.
-    pub fn new(findings: &[Stored], seconds: f64) -> Timeline {
-        let times = findings.iter().map(|stored| stored.finding.found_after_seconds.max(0.0));
+    pub fn new(findings: &[&Finding], seconds: f64) -> Timeline {
+        let times = findings.iter().map(|finding| finding.found_after_seconds.max(0.0));
         let (end, most) = (times.clone().fold(seconds.max(1.0), f64::max), findings.len().max(1) as f64);
         let percent = |share: f64| (10_000.0 * share).round() / 100.0;
         let (x, y) = (|time: f64| percent(time / end), |count: f64| percent(1.0 - count / most));

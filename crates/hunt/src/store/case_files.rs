@@ -1,6 +1,7 @@
-//! The files of one finding, beside its record.
+//! The files of one case, beside its record.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use files::Shader;
@@ -8,22 +9,28 @@ use interp::Oracle;
 use ir::TargetEnv;
 use pipeline::{Inputs, Stage};
 use similar::TextDiff;
-use transform::Step;
 use vulkan::Expectation;
 
-use super::{Stored, differences, repro, tracker};
+use super::{Shelf, Stored, differences, repro, tracker};
+use crate::case::{Case, Patience};
 use crate::error::At;
-use crate::finding::Case;
-use crate::originals::Original;
-use crate::{Finding, Result, Shelf};
+use crate::evidence::listing;
+use crate::source::Original;
+use crate::verdict::Failure;
+use crate::{Record, Result};
 
 /// Below this share of lines, a compiler has written the module anew, and a diff would show nothing.
 const MOSTLY_KEPT: f32 = 0.6;
+const SEQUENCE: &str = "variant.transformations";
 
-pub(crate) fn write_case(folder: &Path, shelf: Shelf, case: &Case, finding: &Finding) -> Result<()> {
+pub(crate) fn write_case(folder: &Path, shelf: Shelf, case: &Case, record: &Record) -> Result<()> {
     let write = |name: &str, text: &str| files::write(&folder.join(name), text.as_bytes());
     let write_module = |name: &str, words: &[u32]| -> Result<String> {
         files::write_module(&folder.join(name).with_extension("spv"), words)?;
+        // No one reads what waits.
+        if shelf == Shelf::Queue {
+            return Ok(String::new());
+        }
         // A compiler's output may be past reading.
         let text = ir::text::disassemble(words).unwrap_or_else(|error| format!("; {error}\n"));
         write(&format!("{name}.spvasm"), &text)?;
@@ -33,8 +40,14 @@ pub(crate) fn write_case(folder: &Path, shelf: Shelf, case: &Case, finding: &Fin
     let before = write_module("original", &original.words)?;
     files::write(&folder.join("original.facts"), &transform::facts::to_json(&original.shader.facts))?;
     write("original.inputs.json", &inputs.to_json())?;
-
     let after = write_module("variant", &case.variant)?;
+    let stack = listing(&case.failure.stack);
+    let output =
+        if stack.is_empty() { case.failure.output.clone() } else { format!("{}\n\n{stack}", case.failure.output) };
+    write("output.txt", &format!("{output}\n"))?;
+    if shelf == Shelf::Queue {
+        return Ok(files::write(&folder.join(SEQUENCE), &transform::wire::encode_list(&case.steps))?);
+    }
     files::write_steps(&folder.join("variant.spv"), &case.steps)?;
     write("variant.diff", &unified(&compare(&before, &after), "original.spvasm", "variant.spvasm"))?;
 
@@ -46,28 +59,28 @@ pub(crate) fn write_case(folder: &Path, shelf: Shelf, case: &Case, finding: &Fin
         }
         None => (after, inputs.to_json()),
     };
-    write("output.txt", &format!("{}\n", case.failure.output))?;
     if let Some(compiled) = &case.failure.compiled {
         let compiled = write_module("compiled", compiled)?;
         let diff = compare(&smallest, &compiled);
         if diff.ratio() > MOSTLY_KEPT {
-            write("compiled.diff", &unified(&diff, &format!("{}asm", finding.smallest_file()), "compiled.spvasm"))?;
+            write("compiled.diff", &unified(&diff, &format!("{}asm", record.smallest_file()), "compiled.spvasm"))?;
         }
     }
     // A target is held to the module that it was given, and a variant of ours to its original.
-    let own = original.oracle_of(case.smallest());
-    let expected = if shelf == Shelf::Faults { &original.oracle } else { &own }.as_ref().map(Oracle::results);
     let wrong = case.failure.actual.as_ref();
+    let own =
+        (wrong.is_some() || case.target.runs_shaders()).then(|| original.oracle_of(case.smallest()).ok()).flatten();
+    let expected = if shelf == Shelf::Faults { original.oracle().ok() } else { own.as_ref() }.map(Oracle::results);
     if let Some((expected, wrong)) = expected.zip(wrong) {
         differences::write(folder, expected, wrong, inputs.framebuffer)?;
     }
-    if case.target.is_driver() {
+    if case.target.runs_shaders() {
         let expectation = expected.map(|results| Expectation { inputs: &inputs, allowed: &results.allowed, wrong });
-        let title = format!("Found by spirv-morph on {}: {}, {}", case.target.version, finding.kind, finding.signature);
+        let title = format!("Found by spirv-morph on {}: {}", case.target.version, record.title);
         write("test.amber", &vulkan::amber_script(&title, case.smallest(), expectation))?;
     }
-    write("issue.md", &tracker::text(case, finding, &smallest, &its_inputs))?;
-    process::write_script(folder.join("repro.sh"), &repro::script(case, finding)).at(folder)
+    write("issue.md", &tracker::text(case, record, &smallest, &its_inputs))?;
+    process::write_script(folder.join("repro.sh"), &repro::script(case, record)).at(folder)
 }
 
 fn compare<'a>(old: &'a str, new: &'a str) -> TextDiff<'a, 'a, str> {
@@ -92,26 +105,31 @@ fn declared_inputs(mut inputs: Inputs, words: &[u32]) -> Inputs {
     inputs
 }
 
-/// What it takes to show a stored finding again.
-pub(crate) struct StoredCase {
-    pub original: Original,
-    pub steps: Vec<Step>,
-    pub variant: Vec<u32>,
-    pub reduced: Option<Vec<u32>>,
-}
-
-impl StoredCase {
-    pub fn read(Stored { folder, finding }: &Stored) -> Result<StoredCase> {
-        let env: TargetEnv = finding.target_env.parse().map_err(|cause| format!("target_env: {cause}")).at(folder)?;
-        let words = |name: &str| files::read_module(&folder.join(name), None).map(|module| module.to_words());
-        let mut original =
-            Original::on_each_set(Shader::load(&folder.join("original.spv"), Some(env))?, env)?.swap_remove(0);
-        original.shader.path = finding.shader.clone().into();
-        Ok(StoredCase {
-            original,
-            steps: files::read_sequence(&folder.join("variant.transformations"))?,
-            variant: words("variant.spv")?,
-            reduced: finding.instructions.reduced.map(|_| words("reduced.spv")).transpose()?,
-        })
-    }
+/// Its failure has only the symptom and the output. The original is read too, unless it is at hand.
+pub(crate) fn read_case(Stored { folder, record }: &Stored, original: Option<Arc<Original>>) -> Result<Case> {
+    let env: TargetEnv = record.target_env.parse().map_err(|cause| format!("target_env: {cause}")).at(folder)?;
+    let words = |name: &str| files::read_module(&folder.join(name), None).map(|module| module.to_words());
+    let read_original = || -> Result<_> {
+        let shader = Shader::load(&folder.join("original.spv"), Some(env))?;
+        let mut original = Original::on_each_set(shader, env)?.swap_remove(0);
+        original.shader.path = record.shader.clone().into();
+        Ok(Arc::new(original))
+    };
+    let seconds = |seconds: f64| Duration::try_from_secs_f64(seconds.min(1e6)).unwrap_or_default();
+    let patience = Patience::new(&record.definition, seconds(record.usual_seconds));
+    let output = files::read_text(&folder.join("output.txt")).unwrap_or_default();
+    Ok(Case {
+        original: original.map_or_else(read_original, Ok)?,
+        target: record.definition.clone().into(),
+        options: record.options.clone(),
+        recipe: record.recipe.clone(),
+        env,
+        steps: files::read_sequence(&folder.join(SEQUENCE))?,
+        variant: words("variant.spv")?,
+        reduced: record.instructions.reduced.map(|_| words("reduced.spv")).transpose()?,
+        failure: Failure::new(record.symptom.clone(), output.trim_end().into()),
+        patience: Patience { confirming: seconds(record.time_limit_seconds).max(patience.first), ..patience },
+        rate: record.rate,
+        is_old: record.is_old,
+    })
 }

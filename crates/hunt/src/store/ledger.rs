@@ -1,102 +1,243 @@
-//! The findings and totals of a folder as they stand, which is ahead of the disk by a few counts at most.
+//! The cases and totals of a folder as they stand, which is ahead of the disk by a few counts at most.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 
-use super::{Shelf, Store, Stored};
-use crate::{FailureKind, Finding, Progress, Result, Summary};
+use super::folder::name_on;
+use super::{Shelf, Store, Stored, hashes};
+use crate::error::At;
+use crate::grouping::group;
+use crate::id::hash;
+use crate::record::{Record, Task};
+use crate::summary::Totals;
+use crate::{Finding, Result, Summary, Tally};
 
 pub(crate) struct Ledger {
     pub store: Store,
     pub summary: Summary,
-    pub findings: BTreeMap<String, Finding>,
-    faults: BTreeMap<String, Finding>,
-    /// The findings whose counts are not on disk yet.
-    recounted: BTreeSet<String>,
+    /// By the hunt's id.
+    totals: BTreeMap<String, Totals>,
+    /// By shelf and the name of the folder. Findings are not among them.
+    records: BTreeMap<(Shelf, String), Arc<Record>>,
+    /// Those whose counts are not on disk yet.
+    recounted: BTreeSet<(Shelf, String)>,
+    /// What `findings/` holds, by id.
+    views: BTreeMap<String, View>,
+}
+
+#[derive(PartialEq)]
+struct View {
+    case: String,
+    files: BTreeMap<String, u64>,
+    /// A hash of its record.
+    record: u64,
 }
 
 impl Ledger {
     pub fn open(path: &Path) -> Result<Ledger> {
         let store = Store::open(path)?;
-        let by_id = |shelf| -> Result<_> {
-            Ok(store
-                .folder
-                .list(shelf)?
-                .into_iter()
-                .map(|Stored { finding, .. }| (finding.id.clone(), finding))
-                .collect())
+        let summary = store.folder.summary()?;
+        let view = |Stored { folder, mut record }| {
+            // What is missing is copied again.
+            record.files.retain(|name, _| folder.join(name).exists());
+            (record.id, View { case: record.case, files: record.files, record: 0 })
         };
-        let (findings, faults, summary) = (by_id(Shelf::Findings)?, by_id(Shelf::Faults)?, store.folder.summary()?);
-        Ok(Ledger { store, summary, findings, faults, recounted: BTreeSet::new() })
+        let views = store.folder.read_shelf(Shelf::Findings)?.into_iter().map(view).collect();
+        let (records, recounted) = Default::default();
+        let mut ledger = Ledger { totals: summary.by_hunt(), store, summary, records, recounted, views };
+        for shelf in Shelf::SOURCES {
+            for stored in ledger.store.folder.list(shelf)? {
+                let name = name_on(shelf, &stored.record).to_owned();
+                match stored.folder == ledger.store.path(shelf, &name) {
+                    true => drop(ledger.records.insert((shelf, name), stored.record.into())),
+                    false => ledger.take_in(shelf, stored)?,
+                }
+            }
+        }
+        Ok(ledger)
     }
 
-    /// Counts one more case of a finding, if there is one of this id.
-    pub fn count_repeat(&mut self, id: &str) -> Option<&Finding> {
-        let finding = self.findings.values_mut().find(|finding| finding.goes_by(id))?;
-        finding.count = finding.count.saturating_add(1);
-        self.recounted.insert(finding.id.clone());
-        Some(finding)
+    /// The totals of the hunt that runs in this folder.
+    pub fn own(&mut self) -> &mut Totals {
+        self.totals.entry(self.summary.hunt.clone().unwrap_or_default()).or_default()
     }
 
-    /// Takes in a finding whose files are staged. It replaces the case of the finding `superseded`, and joins any
-    /// others of the same bug, whose case it replaces only if its own is smaller. Gives the finding that results.
-    pub fn file(&mut self, shelf: Shelf, mut new: Finding, staged: &Path, superseded: Option<&str>) -> Result<Finding> {
-        let shelved = if shelf == Shelf::Findings { &mut self.findings } else { &mut self.faults };
-        if let Some(old) = superseded.and_then(|id| shelved.get(id)) {
-            (new.count, new.found_after_seconds) = (old.count, old.found_after_seconds);
-            new.aliases.clone_from(&old.aliases);
-        }
-        let mut others: Vec<&Finding> = shelved.values().filter(|other| Some(&other.id[..]) != superseded).collect();
-        let mut replaced: Vec<String> = superseded.into_iter().map(String::from).collect();
-        let (mut kept, mut is_new_kept) = (new, true);
-        // The case that is kept may show that a third finding is this bug too.
-        while let Some(at) = (others.iter().position(|other| other.id == kept.id))
-            .or_else(|| others.iter().position(|other| other.is_same_bug(&kept)))
-        {
-            let twin = others.remove(at);
-            is_new_kept &= kept.is_better_than(twin);
-            kept = joined(&kept, twin);
-            replaced.push(twin.id.clone());
-        }
-        match is_new_kept {
-            true => self.store.put(shelf, &kept, staged)?,
-            false => self.store.update(shelf, &kept)?,
-        }
-        for id in replaced.iter().filter(|&id| *id != kept.id) {
-            self.store.remove(shelf, id)?;
-            shelved.remove(id);
-        }
-        shelved.insert(kept.id.clone(), kept.clone());
-        Ok(kept)
+    pub fn tally(&mut self, target: &str) -> &mut Tally {
+        self.own().targets.entry(target.into()).or_default()
     }
 
-    /// So that what is filed next is counted once. A finding that is not filed again keeps its count on disk.
-    pub fn forget_counts(&mut self) {
-        self.findings.values_mut().chain(self.faults.values_mut()).for_each(|finding| finding.count = 0);
+    pub fn on(&self, shelf: Shelf) -> impl Iterator<Item = &Arc<Record>> {
+        self.records.range((shelf, String::new())..).take_while(move |((it, _), _)| *it == shelf).map(|(_, it)| it)
     }
 
-    pub fn totals(&self) -> Summary {
-        Summary { findings: self.findings.len(), faults: self.faults.len(), ..self.summary.clone() }
+    pub fn get(&self, shelf: Shelf, name: &str) -> Option<&Arc<Record>> {
+        self.records.get(&(shelf, name.into()))
+    }
+
+    pub fn findings(&self) -> Vec<Finding> {
+        Finding::all_of(self.on(Shelf::Cases).map(|record| &**record))
+    }
+
+    /// Counts one more failure with the evidence of this record, and gives the new count.
+    pub fn count(&mut self, shelf: Shelf, name: &str) -> Option<u64> {
+        let (key, hunt) = ((shelf, name.to_owned()), self.summary.hunt.clone().unwrap_or_default());
+        let record = Arc::make_mut(self.records.get_mut(&key)?);
+        let count = record.counts.get(&hunt).map_or(1, |count| count.saturating_add(1));
+        record.catch_up(&[(hunt, count)].into());
+        self.recounted.insert(key);
+        Some(record.count)
+    }
+
+    /// Stores a record whose files are staged. If it is a later form of one that is there, it keeps that one's history.
+    pub fn put(&mut self, shelf: Shelf, mut record: Record, staged: &Path) -> Result<()> {
+        let files = hashes(staged).at(staged)?.into_iter();
+        record.files = files.filter_map(|(name, hash)| name.into_string().ok().zip(hash)).collect();
+        let name = name_on(shelf, &record).to_owned();
+        match self.get(shelf, &name) {
+            Some(old) => {
+                record.catch_up(&old.counts);
+                record.builds = old.builds.clone().into_iter().chain(record.builds).collect();
+                (record.id, record.aliases) = (old.id.clone(), old.aliases.clone());
+                (record.found_after_seconds, record.revision) =
+                    (old.found_after_seconds, old.revision.saturating_add(1));
+            }
+            None if shelf != Shelf::Queue => {
+                record.catch_up(&[(self.summary.hunt.clone().unwrap_or_default(), 1)].into())
+            }
+            None => {}
+        }
+        if shelf == Shelf::Cases && record.evidence.is_some() && record.id == record.case {
+            self.name(&mut record);
+        }
+        self.store.put(shelf, &name, &record, staged)?;
+        self.records.insert((shelf, name), record.into());
+        if shelf == Shelf::Cases { self.show_findings() } else { Ok(()) }
+    }
+
+    /// Gives it the ids of its evidence, but for those that another bug has.
+    fn name(&self, record: &mut Record) {
+        let others = self.on(Shelf::Cases).map(|other| &**other).filter(|other| other.case != record.case);
+        let groups = group(others.chain([&*record]));
+        let other_bugs = groups.iter().filter(|group| group.iter().all(|(member, _)| member.case != record.case));
+        let is_free = |name: &String| other_bugs.clone().flatten().all(|(other, _)| !other.goes_by(name));
+        let mut free = Vec::from_iter(record.names().into_iter().filter(is_free)).into_iter();
+        record.id = free.next().unwrap_or_else(|| record.case.clone());
+        record.aliases.extend(free);
+    }
+
+    /// Changes the record of a case, and none of its files.
+    pub fn amend(&mut self, case: &str, change: impl FnOnce(&mut Record)) -> Result<()> {
+        let Some(record) = self.records.get_mut(&(Shelf::Cases, case.into())).map(Arc::make_mut) else { return Ok(()) };
+        change(record);
+        record.revision = record.revision.saturating_add(1);
+        self.store.update(Shelf::Cases, case, record)?;
+        self.show_findings()
+    }
+
+    pub fn dequeue(&mut self, case: &str) -> Result<()> {
+        self.records.remove(&(Shelf::Queue, case.into()));
+        self.store.dequeue(case)
+    }
+
+    /// Copies a record of another folder, unless a later form of it is here.
+    pub fn take_in(&mut self, shelf: Shelf, Stored { folder, record: mut theirs }: Stored) -> Result<()> {
+        let name = name_on(shelf, &theirs).to_owned();
+        let is_later = self.get(shelf, &name).is_none_or(|ours| theirs.revision > ours.revision);
+        if let Some(mut other) = self.get(shelf, &name).map(|ours| Record::clone(ours)) {
+            if !is_later {
+                std::mem::swap(&mut other, &mut theirs);
+            }
+            theirs.catch_up(&other.counts);
+            theirs.aliases.extend(other.aliases.into_iter().chain([other.id]).filter(|id| *id != theirs.id));
+            theirs.builds = other.builds.into_iter().chain(theirs.builds).collect();
+            theirs.found_after_seconds = theirs.found_after_seconds.min(other.found_after_seconds);
+        }
+        match is_later {
+            true => self.store.put(shelf, &name, &theirs, self.copy(&folder, &theirs)?.path())?,
+            false => self.store.update(shelf, &name, &theirs)?,
+        }
+        self.records.insert((shelf, name), theirs.into());
+        Ok(())
+    }
+
+    pub fn take_totals(&mut self, other: &Summary) {
+        for (hunt, theirs) in other.by_hunt() {
+            if self.totals.get(&hunt).is_none_or(|ours| ours.seconds <= theirs.seconds) {
+                self.totals.insert(hunt, theirs);
+            }
+        }
+        for (run, &position) in &other.positions {
+            let ours = self.summary.positions.entry(run.clone()).or_default();
+            *ours = position.max(*ours);
+        }
+    }
+
+    fn copy(&self, from: &Path, record: &Record) -> Result<tempfile::TempDir> {
+        let staged = self.store.stage()?;
+        let names = record.files.keys().filter_map(|name| Path::new(name).file_name());
+        for (from, to) in names.map(|name| (from.join(name), staged.path().join(name))).filter(|it| it.0.is_file()) {
+            fs::copy(&from, to).at(&from)?;
+        }
+        Ok(staged)
+    }
+
+    /// Brings `findings/` up to date with the cases.
+    fn show_findings(&mut self) -> Result<()> {
+        let findings = self.findings();
+        for finding in &findings {
+            let record = hash(serde_json::to_vec(finding).at(&self.store.folder.0)?);
+            let view = View { case: finding.case.clone(), files: finding.files.clone(), record };
+            match self.views.get(&finding.id) {
+                Some(shown) if *shown == view => continue,
+                Some(shown) if (&shown.case, &shown.files) == (&view.case, &view.files) => {
+                    self.store.update(Shelf::Findings, &finding.id, finding)?;
+                }
+                _ => {
+                    let staged = self.copy(&self.store.path(Shelf::Cases, &finding.case), finding)?;
+                    self.store.put(Shelf::Findings, &finding.id, finding, staged.path())?;
+                }
+            }
+            self.views.insert(finding.id.clone(), view);
+        }
+        let stale = self.views.extract_if(.., |id, _| findings.iter().all(|finding| finding.id != *id));
+        for (id, View { case, .. }) in Vec::from_iter(stale) {
+            let heir = findings.iter().find(|finding| finding.goes_by(&case));
+            let heir = heir.map_or((Shelf::Cases, &case), |finding| (Shelf::Findings, &finding.id));
+            self.store.remove(Shelf::Findings, &id, &self.store.path(heir.0, heir.1))?;
+        }
+        self.summary.findings = findings.len();
+        Ok(())
+    }
+
+    pub fn summary(&mut self) -> Summary {
+        let mut summary = self.summary.clone();
+        summary.set_totals(self.totals.clone());
+        (summary.cases, summary.faults) = (self.on(Shelf::Cases).count(), self.on(Shelf::Faults).count());
+        for (name, tally) in &mut summary.totals.targets {
+            let is_waiting = |it: &&Arc<Record>| it.target == *name && matches!(it.next, Some(Task::Sift { .. }));
+            tally.waiting = self.on(Shelf::Queue).filter(is_waiting).count() as u64;
+        }
+        summary
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        for finding in self.recounted.iter().filter_map(|id| self.findings.get(id)) {
-            self.store.update(Shelf::Findings, finding)?;
+        let recounted = std::mem::take(&mut self.recounted);
+        for ((shelf, name), record) in recounted.iter().filter_map(|key| self.records.get_key_value(key)) {
+            self.store.update(*shelf, name, &**record)?;
         }
-        self.recounted.clear();
-        self.store.write_summary(&self.totals())
+        if !recounted.is_empty() || self.views.is_empty() || self.views.values().any(|view| view.record == 0) {
+            self.show_findings()?;
+        }
+        let summary = self.summary();
+        self.store.write_summary(&summary)
     }
-}
 
-/// The record of the better case, with what both know.
-fn joined(new: &Finding, twin: &Finding) -> Finding {
-    let mut best = if new.is_better_than(twin) { new } else { twin }.clone();
-    best.count = new.count.saturating_add(twin.count);
-    best.found_after_seconds = new.found_after_seconds.min(twin.found_after_seconds);
-    let ids = [new, twin].into_iter().flat_map(|finding| finding.aliases.iter().chain([&finding.id]));
-    best.aliases = ids.filter(|&id| *id != best.id).cloned().collect();
-    if new.kind == FailureKind::WrongResult && [new.progress, twin.progress] == [Progress::Finished; 2] {
-        best.key_kinds = Vec::from_iter(BTreeSet::from_iter(new.key_kinds.iter().chain(&twin.key_kinds).cloned()));
+    /// What cannot be tidied now is left for the next hunt.
+    pub fn close(mut self) -> Result<()> {
+        let flushed = self.show_findings().and_then(|()| self.flush());
+        let _ = self.store.tidy();
+        flushed
     }
-    best
 }

@@ -1,16 +1,15 @@
 //! `repro.sh`, which exits 0 while the bug is there.
 
 use process::quote;
-use regex_lite::Regex;
 
-use crate::finding::Case;
-use crate::signature::BLANK;
-use crate::target::{INPUT, OUTPUT, Tool, spirv_cross};
-use crate::verdict::{FailureKind, OUT_OF_MEMORY};
-use crate::{Finding, signature};
+use crate::case::Case;
+use crate::evidence::{BLANK, Ending};
+use crate::executor::{env_for, runaway_bytes};
+use crate::target::{INPUT, OUTPUT, Stage, Writes};
+use crate::{FailureKind, Record};
 
 const PREAMBLE: &str = r#"#!/bin/sh
-# Exits 0 while the bug is there, 1 once it is gone, and 2 if it cannot tell. issue.md describes the bug.
+# Exits 0 while the bug is there, 1 once the module passes, and 2 if it cannot tell. issue.md describes the bug.
 here=$(CDPATH= cd -- "$(dirname -- "$0")" && pwd) || exit 2
 work=$(mktemp -d) || exit 2
 trap 'rm -rf "$work"' EXIT
@@ -25,66 +24,93 @@ program() {
 
 /// Follows a judge that gives 1 for the bug and 0 for none.
 const BY_STATUS: &str = "case $? in 1) exit 0 ;; 0) exit 1 ;; *) exit 2 ;; esac\n";
+const MUST_SUCCEED: &str = "[ $status -eq 0 ] || exit 2\n";
 
-pub(super) fn script(case: &Case, finding: &Finding) -> String {
-    let find_ourselves = find_ourselves();
-    if case.target.is_built_in() {
+pub(super) fn script(case: &Case, record: &Record) -> String {
+    if case.target.profile().is_ours() {
         let recheck = format!("\"$morph\" recheck \"$here\"\n{BY_STATUS}");
-        return format!("{PREAMBLE}\n# The target is built into spirv-morph.\n{find_ourselves}{recheck}");
+        return format!("{PREAMBLE}\n# The target is built into spirv-morph.\n{}{recheck}", find_ourselves());
     }
-    let check = match finding.kind {
-        FailureKind::Hang => "[ $status -eq 124 ] || [ $status -eq 137 ]\n".into(),
-        FailureKind::Crash | FailureKind::Rejected => failed_alike(case),
-        FailureKind::InvalidOutput => format!("[ $status -eq 0 ] || exit 1\n{}", is_invalid(case, finding)),
-        FailureKind::WrongResult => {
-            let (module, through) = (finding.smallest_file(), case.target.language().name());
-            let inputs = if case.reduced.is_some() { "reduced.inputs.json" } else { "original.inputs.json" };
-            let back =
-                from_glsl(case).map_or(String::new(), |compile| format!("{compile} || exit 1\nout=$work/back.spv\n"));
-            let compare = format!(
-                "\"$morph\" compare \"$here/{module}\" \"$out\" --inputs \"$here/{inputs}\" --through {through}\n{BY_STATUS}"
-            );
-            format!("[ $status -eq 0 ] || exit 1\n{back}{find_ourselves}{compare}")
-        }
-    };
-    format!("{PREAMBLE}\n{}\n{check}", run_target(case, finding))
+    let find_compiler = format!(
+        "# An argument names another build of the compiler.\n\
+         if [ $# -gt 0 ]; then compiler=$(program \"$1\"); else compiler=$({}); fi || exit 2\n",
+        find(&record.command[0])
+    );
+    let once = run_target(case, record) + &check(case, record);
+    let Some(rate) = case.rate else { return format!("{PREAMBLE}\n{find_compiler}{once}") };
+    format!(
+        "{PREAMBLE}\n{find_compiler}once() (\n{once})\n\n# It failed in {} of {} runs.\ntries={}\n\
+         while [ $((tries -= 1)) -ge 0 ]; do\n    once\n    case $? in 0) exit 0 ;; 2) exit 2 ;; esac\ndone\nexit 1\n",
+        rate.failures,
+        rate.runs,
+        2 * rate.tries()
+    )
 }
 
-fn run_target(case: &Case, finding: &Finding) -> String {
+fn run_target(case: &Case, record: &Record) -> String {
     let (mut tools, mut setup, mut words) = (String::new(), String::new(), Vec::new());
     for (name, value) in &case.target.env {
         setup += &format!("export {}; ", quote(&format!("{name}={value}")));
     }
-    let kibibytes = case.target.memory_mb.saturating_mul(1024);
-    if case.failure.symptom == OUT_OF_MEMORY {
-        setup += &format!("ulimit -v {kibibytes}; ");
-    } else if case.failure.symptom.starts_with("SIGXFSZ") {
-        setup += &format!("ulimit -f {kibibytes}; ");
-    }
-    if finding.kind == FailureKind::Hang {
-        tools += "timeout=$(program timeout gtimeout) || exit 2\n";
-        words.push(format!("\"$timeout\" -k 1 {}", case.time.as_secs_f64().ceil()));
+    match record.symptom.ending {
+        Some(Ending::OutOfMemory) => setup += &format!("ulimit -v {}; ", case.target.memory_mb.saturating_mul(1024)),
+        // Shells count this in blocks of 512 or 1,024 bytes.
+        Some(Ending::RunawayOutput) => setup += &format!("ulimit -f {}; ", runaway_bytes(case.smallest()) / 512),
+        Some(Ending::TimedOut) => {
+            tools += "timeout=$(program timeout gtimeout) || exit 2\n";
+            words.push(format!("\"$timeout\" -k 1 {}", record.time_limit_seconds.ceil()));
+        }
+        _ => {}
     }
     words.push("\"$compiler\"".into());
-    words.extend(finding.command[1..].iter().map(|word| with_files(word)));
+    words.extend(record.command[1..].iter().map(|word| with_files(word)));
     // A target that never ends may print all the while.
-    let (log, show) = match finding.kind {
+    let (log, show) = match record.kind {
         FailureKind::Hang => ("/dev/null", ""),
         _ => ("\"$work/log\"", "tail -c 4000 \"$work/log\"\n"),
     };
     format!(
-        "# An argument names another build of the compiler.\n\
-         if [ $# -gt 0 ]; then compiler=$(program \"$1\"); else compiler=$({}); fi || exit 2\n\
-         {tools}in=$work/in.spv out=$work/out.spv\n\
-         cp \"$here/{}\" \"$in\" || exit 2\n\
+        "{tools}in=$work/in.spv out=$work/out.spv\n\
+         rm -f \"$out\" && cp \"$here/{}\" \"$in\" || exit 2\n\
          ({setup}{}) </dev/null >{log} 2>&1\n\
          status=$?\n\
-         {show}\
-         case $status in 126 | 127) exit 2 ;; esac\n",
-        find(&finding.command[0]),
-        finding.smallest_file(),
+         {show}",
+        record.smallest_file(),
         words.join(" "),
     )
+}
+
+fn check(case: &Case, record: &Record) -> String {
+    let has_written = if record.stages[0].writes == Writes::Nothing { "" } else { "[ -s \"$out\" ] || exit 2\n" };
+    let unless = |is_the_bug: &str| format!("{is_the_bug} && exit 0\n{MUST_SUCCEED}{has_written}exit 1\n");
+    match (record.kind, &record.symptom.ending) {
+        (_, Some(Ending::TimedOut)) => unless("[ $status -eq 124 ] || [ $status -eq 137 ]"),
+        (_, Some(Ending::RunawayOutput)) => unless(&format!(
+            "[ \"$(cat \"$out\" \"$work/log\" | wc -c)\" -ge {} ]",
+            runaway_bytes(case.smallest()) / 512 * 512
+        )),
+        (_, Some(Ending::NoOutput | Ending::NotSpirv)) if record.stages[0].writes == Writes::Spirv => {
+            format!("{MUST_SUCCEED}od -An -N4 -tx4 \"$out\" | grep -qE '07230203|03022307' || exit 0\nexit 1\n")
+        }
+        (_, Some(Ending::NoOutput | Ending::NotSpirv)) => format!("{MUST_SUCCEED}[ -s \"$out\" ] || exit 0\nexit 1\n"),
+        (FailureKind::InvalidOutput, _) => format!("{MUST_SUCCEED}{has_written}{}", is_invalid(case, record)),
+        (FailureKind::WrongResult, _) => {
+            let (module, through) = (record.smallest_file(), case.target.language().name());
+            let inputs = if case.reduced.is_some() { "reduced.inputs.json" } else { "original.inputs.json" };
+            let further = String::from_iter(record.stages[1..].iter().map(|stage| run_further(stage) + " || exit 2\n"));
+            format!(
+                "{MUST_SUCCEED}{further}{}\"$morph\" compare \"$here/{module}\" \"$out\" --inputs \"$here/{inputs}\" \
+                 --through {through}\n{BY_STATUS}",
+                find_ourselves()
+            )
+        }
+        _ => format!("case $status in 126 | 127) exit 2 ;; esac\n{}", unless(&failed_alike(case))),
+    }
+}
+
+fn run_further(stage: &Stage) -> String {
+    let arguments = Vec::from_iter(stage.command[1..].iter().map(|word| with_files(word))).join(" ");
+    format!("stage=$({}) || exit 2\nin=$out out=$out.next\n\"$stage\" {arguments}", find(&stage.command[0]))
 }
 
 fn find_ourselves() -> String {
@@ -107,47 +133,42 @@ fn with_files(word: &str) -> String {
 }
 
 fn failed_alike(case: &Case) -> String {
+    let (symptom, printed) = (&case.failure.symptom, &case.failure.output);
     // The longest stretch of the message that holds nothing which varies.
-    let printed = case.failure.output.rsplit_once("The target ").map_or("", |(printed, _)| printed);
-    let message = signature::of_message(printed);
-    // Line numbers move from one build to the next.
-    let gap = Regex::new(r":\d+|: ").expect("the pattern is well formed");
-    let stretches = message.split(BLANK).flat_map(|stretch| gap.split(stretch)).map(str::trim);
+    let stretches = symptom.message.split(BLANK).flat_map(|stretch| stretch.split(": ")).map(str::trim);
     let stretch =
         stretches.filter(|stretch| stretch.len() > 3 && printed.contains(stretch)).max_by_key(|stretch| stretch.len());
-    let is_signal = case.failure.symptom.starts_with("SIG") || case.failure.symptom.starts_with("status 1");
-    let status =
-        if is_signal && case.failure.kind == FailureKind::Crash { "[ $status -gt 128 ]" } else { "[ $status -ne 0 ]" };
-    match stretch.filter(|_| case.failure.symptom != OUT_OF_MEMORY) {
-        Some(stretch) => format!("{status} && grep -aqF -e {} \"$work/log\"\n", quote(stretch)),
-        None => format!("{status}\n"),
-    }
+    let status = match symptom.ending {
+        _ if symptom.is_signal() => "[ $status -gt 128 ]".into(),
+        Some(Ending::Status(status @ 0..)) => format!("[ $status -eq {status} ]"),
+        _ => "[ $status -ne 0 ]".into(),
+    };
+    // Colours may break the message up.
+    let says = |stretch| {
+        format!("sed \"s/$(printf '\\033')\\[[0-9;]*[mK]//g\" \"$work/log\" | grep -aqF -e {}", quote(stretch))
+    };
+    stretch.map_or(status.clone(), |stretch| format!("{status} && {}", says(stretch)))
 }
 
-fn is_invalid(case: &Case, finding: &Finding) -> String {
-    if let Some(compile) = from_glsl(case) {
-        return format!("{compile}\ncase $? in 2 | 3) exit 0 ;; 0) exit 1 ;; *) exit 2 ;; esac\n");
+fn is_invalid(case: &Case, record: &Record) -> String {
+    if let Some(stage) = record.stages.get(record.stage).filter(|_| record.stage > 0) {
+        let statuses = Vec::from_iter(stage.rejects_with.iter().map(i32::to_string)).join(" | ");
+        return format!("{}\ncase $? in {statuses}) exit 0 ;; 0) exit 1 ;; *) exit 2 ;; esac\n", run_further(stage));
     }
-    let env = case.failure.compiled.as_ref().map_or(case.env, |compiled| crate::lab::env_for(compiled, case.env));
-    match &finding.validator_program {
-        Some(validator) if !case.failure.output.contains(crate::validity::OWN_VERIFIER) => format!(
-            "validator=$({}) || exit 2\n[ -f \"$out\" ] || exit 1\n\"$validator\" --target-env {env} \"$out\"\n{BY_STATUS}",
-            find(validator)
-        ),
+    let env = case.failure.compiled.as_ref().map_or(case.env, |compiled| env_for(compiled, case.env));
+    match &record.validator_program {
+        Some(validator) if !case.failure.output.contains(crate::validity::OWN_VERIFIER) => {
+            format!(
+                "validator=$({}) || exit 2\n\"$validator\" --target-env {env} \"$out\"\n{BY_STATUS}",
+                find(validator)
+            )
+        }
         _ => format!(
             "# spirv-morph's own verifier rejects this output, though spirv-val may not.\n\
              {}\
-             [ -f \"$out\" ] || exit 1\n\
              \"$morph\" fuzz \"$out\" --steps 0 -o \"$work/copy.spv\" || exit 0\n\
              \"$morph\" compare \"$in\" \"$out\" | grep '^differs: the module is malformed'\n",
             find_ourselves()
         ),
     }
-}
-
-/// The commands that compile the target's GLSL, if that is what it writes.
-fn from_glsl(case: &Case) -> Option<String> {
-    let Tool::SpirvCross { glslang: Some(glslang), .. } = &case.target.tool else { return None };
-    let flags = spirv_cross::glslang_flags(case.smallest(), case.env)?.join(" ");
-    Some(format!("glslang=$({}) || exit 2\n\"$glslang\" {flags} \"$out\" -o \"$work/back.spv\"", find(glslang)))
 }

@@ -1,46 +1,48 @@
-//! `issue.md`: a finding as a text to paste into the compiler's tracker.
+//! `issue.md`: a case as a text to paste into the compiler's tracker.
 
 use ir::Version;
 
-use crate::finding::Case;
-use crate::target::{INPUT, OUTPUT, Tool, spirv_cross};
-use crate::{FailureKind, Finding};
+use crate::case::Case;
+use crate::evidence::listing;
+use crate::target::{INPUT, OUTPUT, Writes};
+use crate::{FailureKind, Record};
 
 /// A tracker takes only so much.
 const MAX_LINES: usize = 400;
 const MAX_OUTPUT_LINES: usize = 40;
 const MAX_INPUT_BYTES: usize = 4000;
+const MAX_STEPS: usize = 20;
 
-pub(super) fn text(case: &Case, finding: &Finding, assembly: &str, inputs: &str) -> String {
-    let (file, env) = (finding.smallest_file(), &finding.target_env);
-    let what = match finding.kind {
-        FailureKind::Crash => "Crash on",
-        FailureKind::Hang => "No end on",
-        FailureKind::Rejected => "Rejection of",
-        FailureKind::InvalidOutput => "Invalid output from",
-        FailureKind::WrongResult => "Wrong result from",
-    };
-    let validity = match &finding.validator {
-        Some(validator) if finding.confirmed_by_current_validator => {
+pub(super) fn text(case: &Case, record: &Record, assembly: &str, inputs: &str) -> String {
+    let (file, env) = (record.smallest_file(), &record.target_env);
+    let validity = match &record.validator {
+        Some(validator) if record.confirmed_by_current_validator => {
             format!("`spirv-val --target-env {env}` ({}) accepts the module.", code(validator))
         }
         _ => format!(
             "The module is valid for {env} as far as could be told, but **no current `spirv-val` has confirmed it**."
         ),
     };
-    let mut parts = vec![format!("# {what} a valid module: {}", code(&finding.signature)), validity];
-    if !case.target.version.is_empty() {
-        parts.push(format!("Version: {}", code(&case.target.version)));
-    }
-    parts.extend(["## To reproduce".into(), block("sh", &commands(finding, case.smallest()))]);
-    if case.target.is_driver() {
+    let mut parts = vec![format!("# {}", heading(record)), validity];
+    parts.extend(record.recipe.iter().map(|recipe| format!("It shows under {} too.", code(recipe))));
+    parts.extend(
+        record.rate.map(|rate| format!("It is intermittent, and failed in {} of {} runs.", rate.failures, rate.runs)),
+    );
+    let cures = record.evidence.iter().flat_map(|evidence| &evidence.cures);
+    parts.extend(cures.map(|cure| format!("It goes away when {cure}.")));
+    parts.extend([format!("## `{file}asm`"), block("spirv", &without_middle(assembly, MAX_LINES))]);
+    parts.extend(["## To reproduce".into(), block("sh", &commands(record, case.smallest()))]);
+    if case.target.runs_shaders() {
         parts.push("`test.amber` is attached.".into());
     }
-    if finding.kind == FailureKind::Hang {
-        parts.push(format!("It is still running after {:.0} s.", finding.time_limit_seconds));
+    if record.kind == FailureKind::Hang {
+        parts.push(format!("It is still running after {:.0} s.", record.time_limit_seconds));
     }
     parts.extend(["## What happens".into(), block("text", &without_middle(&case.failure.output, MAX_OUTPUT_LINES))]);
-    if finding.kind == FailureKind::WrongResult {
+    if !record.stack.is_empty() {
+        parts.push(block("text", &listing(&record.stack)));
+    }
+    if record.kind == FailureKind::WrongResult {
         let stem = if case.reduced.is_some() { "reduced" } else { "original" };
         parts.push(format!(
             "On the inputs in `{stem}.inputs.json` the module has no undefined behaviour. What is expected allows for all \
@@ -56,71 +58,71 @@ pub(super) fn text(case: &Case, finding: &Finding, assembly: &str, inputs: &str)
             );
         }
     }
-    parts.extend([format!("## `{file}asm`"), block("spirv", &without_middle(assembly, MAX_LINES))]);
+    parts.extend(["## Environment".into(), environment(record)]);
     if !case.steps.is_empty() {
-        let steps =
-            case.steps.iter().take(20).map(|step| format!("- `{}`: {}", step.kind().name(), step.kind().summary()));
-        let more = case.steps.len().checked_sub(21).map(|rest| format!("- and {} more", rest + 1));
-        parts.push(format!(
-            "## Origin\n\nspirv-morph found this by rewriting {}, keeping its behaviour:",
-            code(&finding.shader)
-        ));
-        parts.push(steps.chain(more).collect::<Vec<_>>().join("\n"));
-        if finding.rests_on_facts {
-            parts.push(
-                "These steps rest on `original.facts`, so the two shaders are alike only on the inputs in \
-                 `original.inputs.json`. Keep those files with them."
-                    .into(),
-            );
-        }
+        parts.extend(origin(case, record));
     }
     parts.join("\n\n") + "\n"
 }
 
-/// What shows the bug on the smallest module, without spirv-morph.
-pub(crate) fn commands(finding: &Finding, words: &[u32]) -> String {
-    let (file, target) = (finding.smallest_file(), &finding.definition);
-    let version = ir::binary::parse(words).map_or(Version::V1_3, |(header, _)| header.version);
-    let assemble = format!("spirv-as --preserve-numeric-ids --target-env spv{version} {file}asm -o {file}");
-    let run = match &target.tool {
-        // The command line of naga-cli picks the language by the extension.
-        Tool::Naga => {
-            let language = finding.options.first().map_or("spv", String::as_str);
-            let flags = finding.target_env.parse().ok().and_then(|env| spirv_cross::glslang_flags(words, env));
-            let stage = flags.map(|[.., stage]| stage);
-            let extension = match language {
-                "msl" => "metal",
-                "glsl" => stage.as_deref().unwrap_or("comp"),
-                other => other,
-            };
-            format!("naga --keep-coordinate-space {file} out.{extension}")
-        }
-        Tool::Vulkan { .. } => {
-            return format!("amber -v 1.{} test.amber", vulkan::least_minor_version(version));
-        }
-        _ => {
-            let variables = target.env.iter().map(|(name, value)| format!("{name}={} ", process::quote(value)));
-            let words = finding.command.iter().enumerate().map(|(position, word)| {
-                let word = if position == 0 { word.rsplit('/').next().unwrap_or(word) } else { word };
-                word.replace(INPUT, file).replace(OUTPUT, "out")
-            });
-            variables.collect::<String>() + &shell_words::join(words)
-        }
-    };
-    [assemble, run].into_iter().chain(next_tool(finding, words)).collect::<Vec<_>>().join("\n")
+/// What the target printed is no Markdown.
+fn heading(record: &Record) -> String {
+    let message = &record.symptom.message;
+    match record.title.strip_suffix(message).filter(|_| !message.is_empty()) {
+        Some(start) => start.to_owned() + &code(message),
+        None => record.title.clone(),
+    }
 }
 
-/// The command that rejects an invalid output, or that compiles wrong GLSL.
-fn next_tool(finding: &Finding, words: &[u32]) -> Option<String> {
-    let env = finding.target_env.parse().ok()?;
-    let glslang = || spirv_cross::glslang_flags(words, env).map(|flags| format!("glslang {} out", flags.join(" ")));
-    match (finding.kind, &finding.definition.tool) {
-        (FailureKind::InvalidOutput, Tool::SpirvCross { .. }) => glslang(),
-        (FailureKind::WrongResult, Tool::SpirvCross { .. }) => Some(glslang()? + " -o compiled.spv"),
-        (FailureKind::InvalidOutput, Tool::Naga) => Some(format!("spirv-val --target-env {env} out.spv")),
-        (FailureKind::InvalidOutput, _) => Some(format!("spirv-val --target-env {env} out")),
-        _ => None,
+fn environment(record: &Record) -> String {
+    let target = &record.definition;
+    let version = Some(&target.version).filter(|version| !version.is_empty());
+    let hashes = target.sha256.iter().map(|(path, hash)| format!("SHA-256 of {}: `{hash}`", code(path)));
+    let variables = target.env.iter().map(|(name, value)| format!("Variable: {}", code(&format!("{name}={value}"))));
+    let run = record.stages.iter().map(|stage| format!("Run as: {}", code(&shell_words::join(&stage.command))));
+    let (os, arch, ours) = (std::env::consts::OS, std::env::consts::ARCH, env!("CARGO_PKG_VERSION"));
+    let lines = version.map(|version| format!("Version: {}", code(version))).into_iter().chain(hashes).chain(run);
+    let lines = lines.chain(variables).chain([format!("System: {os} on {arch}, with spirv-morph {ours}")]);
+    Vec::from_iter(lines.map(|line| format!("- {line}"))).join("\n")
+}
+
+fn origin(case: &Case, record: &Record) -> Vec<String> {
+    let kinds = case.steps.iter().take(MAX_STEPS).map(|step| step.kind());
+    let more = case.steps.len().checked_sub(MAX_STEPS + 1).map(|rest| format!("- and {} more", rest + 1));
+    let facts = "These steps rest on `original.facts`, so the two shaders are alike only on the inputs in \
+        `original.inputs.json`. Keep those files with them.";
+    let parts = [
+        format!("## Origin\n\nspirv-morph found this by rewriting {}, keeping its behaviour:", code(&record.shader)),
+        Vec::from_iter(kinds.map(|kind| format!("- `{}`: {}", kind.name(), kind.summary())).chain(more)).join("\n"),
+    ];
+    parts.into_iter().chain(record.rests_on_facts.then(|| facts.into())).collect()
+}
+
+/// What shows the bug on the smallest module, without spirv-morph.
+pub(crate) fn commands(record: &Record, words: &[u32]) -> String {
+    let (file, target) = (record.smallest_file(), &record.definition);
+    let version = ir::binary::parse(words).map_or(Version::V1_3, |(header, _)| header.version);
+    if target.runs_shaders() {
+        return format!("amber -v 1.{} test.amber", vulkan::least_minor_version(version));
     }
+    let mut lines = vec![format!("spirv-as --preserve-numeric-ids --target-env spv{version} {file}asm -o {file}")];
+    let by_hand = record.target_env.parse().ok().and_then(|env| target.by_hand(&record.options, env, words));
+    let is_of_output = matches!(record.kind, FailureKind::InvalidOutput | FailureKind::WrongResult);
+    let (mut input, mut output) = (file.to_owned(), String::new());
+    for (position, stage) in record.stages.iter().enumerate().take(if is_of_output { usize::MAX } else { 1 }) {
+        let extension = if stage.writes == Writes::Spirv { ".spv" } else { "" };
+        output = if position == 0 { format!("out{extension}") } else { format!("out{}{extension}", position + 1) };
+        let variables = target.env.iter().map(|(name, value)| format!("{name}={} ", process::quote(value)));
+        let words = by_hand.as_ref().filter(|_| position == 0).unwrap_or(&stage.command).iter().enumerate();
+        let words = words.map(|(at, word)| if at == 0 { word.rsplit('/').next().unwrap_or(word) } else { word });
+        let words = words.map(|word| word.replace(INPUT, &input).replace(OUTPUT, &output));
+        lines.push(String::from_iter(variables) + &shell_words::join(words));
+        input.clone_from(&output);
+    }
+    if record.kind == FailureKind::InvalidOutput && record.stage == 0 && record.symptom.ending.is_none() {
+        lines.push(format!("spirv-val --target-env {} {output}", record.target_env));
+    }
+    lines.join("\n")
 }
 
 /// More backticks than any run of them in the text, so that it stays text.

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use transform::Features;
 
 use super::Target;
+use super::profile::words;
 use super::resolve::Request;
 use crate::Result;
 use crate::error::At;
@@ -24,6 +25,7 @@ struct Entry {
     /// Whatever `--target` takes.
     run: String,
     device: Option<String>,
+    options: Option<Vec<String>>,
     seconds: Option<f64>,
     memory_mb: Option<u64>,
     #[serde(default)]
@@ -47,6 +49,12 @@ pub(super) fn read(path: &Path, device: Option<&str>) -> Result<Vec<Target>> {
         let request =
             Request { name: &name, device: entry.device.as_deref().or(device), env: entry.env, folder: path.parent() };
         let mut target = request.resolve(entry.run.trim()).map_err(|error| error.in_file(path))?;
+        if let Some(all) = entry.options {
+            if all.is_empty() || !target.takes_options() {
+                return Err(format!("targets.{name}.options: expected some, for a built-in compiler")).at(path);
+            }
+            target.given_modes = all.iter().map(|options| words(options)).collect();
+        }
         target.seconds = entry.seconds;
         target.memory_mb = entry.memory_mb.unwrap_or(target.memory_mb);
         target.unsupported.extend(entry.unsupported);

@@ -1,6 +1,9 @@
 //! The built-in naga. It runs in a child process like any other compiler, since it may panic or never end.
 
 use std::error::Error;
+use std::fmt;
+use std::fs::File;
+use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use naga::back::{glsl, hlsl, msl, pipeline_constants, spv, wgsl};
@@ -10,41 +13,8 @@ use naga::{Module, front};
 /// The hidden command under which `spirv-morph` must call [`compile`], with its arguments in the same order.
 pub const COMMAND: &str = "naga";
 
-pub(super) const VERSION: &str = "naga 31.0.1";
-
-pub(super) const MODES: [&str; 5] = ["spv", "wgsl", "hlsl", "msl", "glsl"];
-
-pub(super) const FEATURES: &str = "Int64,Float16,Float64,GroupNonUniformArithmetic,GroupNonUniformBallot,spv1.6";
-
-/// naga has no combined image samplers, but only calls the id of a loaded one invalid.
+/// naga has no combined image samplers, but only calls the id of a loaded one invalid. Its profile lists these words.
 const COMBINED_SAMPLER: &str = "a combined image sampler";
-
-pub(super) const UNSUPPORTED: [&str; 23] = [
-    "unknown instruction",
-    "unknown capability",
-    "only supports",
-    "naga supports",
-    "MissingCapabilit",
-    "MissingFeatures",
-    "doesn't support",
-    "GLSL cannot",
-    "GLSL has no",
-    // Rules that its validator takes from WGSL, and that no reading of the SPIR-V could meet.
-    "conflict with other resource",
-    "Alignment requirements for address space",
-    "MemberOverlap",
-    "EmptyStruct",
-    "Float literal is",
-    "MissingVertexOutputPosition",
-    "NotIOShareableType",
-    "NonUniformControlFlow",
-    "DivideByZero",
-    "ShiftAmountTooLarge",
-    "IndexOutOfBounds",
-    "NegativeIndex",
-    "UnknownOperation",
-    COMBINED_SAMPLER,
-];
 
 /// The error's first line names the stage and the innermost cause, and so tells one bug from another.
 pub fn compile(language: &str, input: &Path, output: &Path) -> Result<(), String> {
@@ -60,19 +30,29 @@ pub fn compile(language: &str, input: &Path, output: &Path) -> Result<(), String
     let info = validator.validate(&module).map_err(|error| explain("validating what was read", error.as_inner()))?;
     let (module, info) = pipeline_constants::process_overrides(&module, &info, None, &Default::default())
         .map_err(|error| explain("setting overrides", &error))?;
-    let written = write(language, &module, &info).map_err(|error| explain(&format!("writing {language}"), &*error))?;
-    std::fs::write(output, written).map_err(|error| format!("{}: {error}", output.display()))
+    let mut file = BufWriter::new(File::create(output).map_err(|error| format!("{}: {error}", output.display()))?);
+    write(language, &module, &info, &mut file).map_err(|error| explain(&format!("writing {language}"), &*error))?;
+    file.flush().map_err(|error| format!("{}: {error}", output.display()))
 }
 
-fn write(language: &str, module: &Module, info: &ModuleInfo) -> Result<Vec<u8>, Box<dyn Error>> {
-    let mut text = String::new();
+/// Text goes to the file as it is made, so that text without end shows as that.
+struct Text<'a>(&'a mut dyn Write);
+
+impl fmt::Write for Text<'_> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0.write_all(text.as_bytes()).map_err(|_| fmt::Error)
+    }
+}
+
+fn write(language: &str, module: &Module, info: &ModuleInfo, file: &mut dyn Write) -> Result<(), Box<dyn Error>> {
+    let mut text = Text(file);
     match language {
         "spv" => {
             // The default flags flip and clamp outputs, which would change results.
             let options = spv::Options { lang_version: (1, 3), flags: spv::WriterFlags::empty(), ..Default::default() };
-            return Ok(ir::binary::bytes(&spv::write_vec(module, info, &options, None)?));
+            text.0.write_all(&ir::binary::bytes(&spv::write_vec(module, info, &options, None)?))?;
         }
-        "wgsl" => text = wgsl::write_string(module, info, wgsl::WriterFlags::empty())?,
+        "wgsl" => wgsl::Writer::new(text, wgsl::WriterFlags::empty()).write(module, info)?,
         "hlsl" => {
             let immediates_target = Some(hlsl::BindTarget::default());
             let options =
@@ -81,7 +61,7 @@ fn write(language: &str, module: &Module, info: &ModuleInfo) -> Result<Vec<u8>, 
         }
         "msl" => {
             let options = msl::Options { lang_version: (3, 1), ..Default::default() };
-            text = msl::write_string(module, info, &options, &Default::default())?.0;
+            msl::Writer::new(text).write(module, info, &options, &Default::default())?;
         }
         "glsl" => {
             let options = glsl::Options { version: glsl::Version::Desktop(460), ..Default::default() };
@@ -94,9 +74,9 @@ fn write(language: &str, module: &Module, info: &ModuleInfo) -> Result<Vec<u8>, 
                 glsl::Writer::new(&mut text, module, info, &options, &pipeline, Default::default())?.write()?;
             }
         }
-        _ => return Err(format!("expected one of {}", MODES.join(", ")).into()),
+        _ => return Err("expected one of spv, wgsl, hlsl, msl, glsl".into()),
     }
-    Ok(text.into_bytes())
+    Ok(())
 }
 
 /// What defines an id, since naga calls one invalid for many reasons.
@@ -116,7 +96,10 @@ fn explain(stage: &str, error: &(dyn Error + 'static)) -> String {
     let innermost = format!("{:?}", causes[causes.len() - 1]);
     // The name of the variant, and of those that it wraps, without the handles and types that they hold.
     let is_name = |part: &&str| part.starts_with(char::is_uppercase) && part.chars().all(char::is_alphanumeric);
-    let names = innermost.split(['(', ')', ',', ' ']).take_while(is_name).take(2).collect::<Vec<_>>().join(" ");
-    let cause = if names == "Custom" || names.is_empty() { causes[causes.len() - 1].to_string() } else { names };
+    let parts = innermost.split(['(', ')', ',']).map(|part| part.trim().trim_matches('"'));
+    let parts = parts.map(|part| part.split_once(" {").map_or(part, |(name, _)| name));
+    let names = parts.take_while(is_name).take(2).collect::<Vec<_>>().join(" ");
+    let is_bare = names.starts_with("Custom") || names.is_empty();
+    let cause = if is_bare { causes[causes.len() - 1].to_string() } else { names };
     causes.iter().fold(format!("{stage}: {cause}"), |text, cause| format!("{text}\n  {cause}"))
 }

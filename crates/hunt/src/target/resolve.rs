@@ -8,10 +8,8 @@ use std::time::Duration;
 use process::{Limits, Streams};
 use transform::Features;
 
-use super::{DRIVER_COMMAND, INPUT, OUTPUT, Target, Tool, config, naga, spirv_opt};
+use super::{DRIVER_COMMAND, INPUT, OUTPUT, Passes, Profile, Target, config};
 use crate::{Error, Result};
-
-const BUILT_IN: [&str; 4] = ["naga", "spirv-opt", "spirv-cross", "vulkan"];
 
 /// What `--target` and `--device` say.
 pub struct Choice<'a> {
@@ -20,7 +18,7 @@ pub struct Choice<'a> {
 }
 
 impl Choice<'_> {
-    /// Each is a built-in name, the path of a `spirv-opt` or `spirv-cross`, a TOML file or a command.
+    /// Each is a built-in name, the path of a build of a built-in tool, a TOML file or a command.
     pub fn resolve(&self) -> Result<Vec<Target>> {
         let mut targets: Vec<Target> = Vec::new();
         for text in self.targets {
@@ -37,13 +35,35 @@ impl Choice<'_> {
     }
 }
 
-/// The built-in targets that work here. There is always naga, and a device that is named must be there.
+/// The built-in targets that work here. One that is linked in always does, and a device that is named must be there.
 pub fn on_this_machine(device: Option<&str>) -> Result<Vec<Target>> {
-    let resolve = |name| match (Request { name, device, ..Request::default() }).resolve(name) {
-        Err(_) if name != "vulkan" || device.is_none() => None,
-        resolved => Some(resolved),
+    let resolve = |profile: &Profile| {
+        let resolved = Request { name: &profile.name, device, ..Request::default() }.resolve(&profile.name);
+        (resolved.is_ok() || profile.runs_shaders && device.is_some()).then_some(resolved)
     };
-    BUILT_IN.into_iter().filter_map(resolve).collect()
+    Profile::all().iter().filter_map(resolve).collect()
+}
+
+/// Each target with the baseline of its name, or else with the only one that is a build of the same tool.
+pub fn with_baselines(targets: Vec<Target>, baselines: Vec<Target>) -> Result<Vec<(Target, Option<Target>)>> {
+    let mut pairs = Vec::from_iter(targets.into_iter().map(|target| (target, None)));
+    for baseline in baselines {
+        let mut same_tool = Vec::from_iter(pairs.iter_mut().filter(|(target, _)| target.profile == baseline.profile));
+        if same_tool.iter().any(|(target, _)| target.name == baseline.name) {
+            same_tool.retain(|(target, _)| target.name == baseline.name);
+        }
+        let cause = match &mut same_tool[..] {
+            [(_, place @ None)] => {
+                *place = Some(baseline);
+                continue;
+            }
+            [] => "no target is a build of the same tool as this baseline",
+            [_] => "its target has a baseline already",
+            _ => "it could be the baseline of several targets; in a .toml file, give it the name of one",
+        };
+        return Err(Error::target(&baseline.name, cause));
+    }
+    Ok(pairs)
 }
 
 #[derive(Default)]
@@ -58,38 +78,31 @@ pub(super) struct Request<'a> {
 impl Request<'_> {
     pub fn resolve(&self, text: &str) -> Result<Target> {
         let file_name = Path::new(text).file_name().and_then(|name| name.to_str()).unwrap_or_default();
-        let (tool, version) = match text {
-            _ if text.contains(INPUT) => (self.command(text)?, String::new()),
-            "naga" => (Tool::Naga, naga::VERSION.into()),
-            "vulkan" => (Tool::Vulkan { device: self.device.map(String::from) }, String::new()),
-            _ if file_name.starts_with("spirv-opt") && !file_name.contains(' ') => {
-                let program = self.program(text)?;
-                let passes = spirv_opt::Passes::from_help(&self.ask(&program, "--help")?);
-                let version = first_line(&self.ask(&program, "--version")?);
-                (Tool::SpirvOpt { program, passes }, version)
-            }
-            _ if file_name.starts_with("spirv-cross") && !file_name.contains(' ') => {
-                let program = self.program(text)?;
-                let version = first_line(&self.ask(&program, "--revision")?);
-                (Tool::SpirvCross { program, glslang: crate::glsl::glslang() }, version)
-            }
-            _ => {
-                let names = BUILT_IN.join(", ");
+        let is_build_of = |profile: &&Profile| match profile.is_ours() {
+            true => text == profile.name,
+            false => file_name.starts_with(&profile.name) && !file_name.contains(' '),
+        };
+        let mut target = match Profile::all().iter().find(is_build_of) {
+            _ if text.contains(INPUT) => Target::new(self.name, None, self.command(text)?),
+            Some(profile) if profile.is_ours() => Target::built_in(self.name, profile, None),
+            Some(profile) => Target::built_in(self.name, profile, Some(self.program(text)?)),
+            None => {
+                let names = Vec::from_iter(Profile::all().iter().map(|profile| &profile.name[..])).join(", ");
                 let command = format!("a command with {INPUT} in it, such as './my-compiler {INPUT} -o {{out}}'");
                 return Err(self.error(format!("expected {names}, a .toml file, or {command}")));
             }
         };
-        let mut target = Target { env: self.env.clone(), ..Target::new(self.name, tool, version) };
-        if target.is_driver() {
-            let device = target.runner()?.device().map_err(|cause| self.error(cause))?;
-            target.version = format!("{}, {}", device.name, device.driver);
-            target.features = Features::from_names(&device.spirv_features).map_err(|cause| self.error(cause))?;
+        for checker in target.profile().modes.iter().filter_map(|mode| mode.then.as_ref()) {
+            let mut names = [checker.name()].into_iter().chain(checker.other_names.iter().map(String::as_str));
+            target
+                .checkers
+                .extend(names.find_map(|name| self.program(name).ok()).map(|at| (checker.name().into(), at)));
         }
-        Ok(target)
+        Target { env: self.env.clone(), ..target }.on_device(self.device).as_it_is_now()
     }
 
     /// Paths become absolute, so that a finding can be reproduced from anywhere.
-    fn command(&self, text: &str) -> Result<Tool> {
+    fn command(&self, text: &str) -> Result<Vec<String>> {
         let mut words = shell_words::split(text).map_err(|cause| self.error(cause))?;
         if let Some(word) = words.iter().find(|word| is_for_a_shell(word)) {
             return Err(self.error(format!("it is run without a shell, so put a command with `{word}` in a script")));
@@ -108,7 +121,7 @@ impl Request<'_> {
                 *argument = file.into();
             }
         }
-        Ok(Tool::Command { words })
+        Ok(words)
     }
 
     fn program(&self, name: &str) -> Result<String> {
@@ -116,12 +129,6 @@ impl Request<'_> {
         let search = self.env.get("PATH").map(Into::into).or_else(|| std::env::var_os("PATH"));
         let found = which::which_in(name, search, folder).ok().and_then(|path| path.to_str().map(String::from));
         found.ok_or_else(|| self.error(format!("cannot find {name}, or it is not executable")))
-    }
-
-    fn ask(&self, program: &str, flag: &str) -> Result<String> {
-        let limits = Limits { time: Some(Duration::from_secs(30)), ..Limits::default() };
-        let answer = process::run(Command::new(program).arg(flag).envs(&self.env), &limits, Streams::Capture(1 << 20));
-        answer.map(|answer| answer.stdout.text() + &answer.stderr.text()).map_err(|cause| self.error(cause))
     }
 
     fn error(&self, cause: impl std::fmt::Display) -> Error {
@@ -144,16 +151,40 @@ fn misspelt_file(text: &str) -> Option<&str> {
     names.find(|name| !["in", "out"].contains(name) && NAMES.contains(&name.trim().to_lowercase().as_str()))
 }
 
-fn first_line(text: &str) -> String {
-    text.lines().next().unwrap_or_default().trim().into()
-}
-
 impl Target {
+    /// With the version, hashes and passes of the build that is there now.
+    pub fn as_it_is_now(mut self) -> Result<Target> {
+        let profile = self.profile();
+        self.sha256 = self.hash_programs();
+        if let Some(version) = &profile.linked {
+            self.version.clone_from(version);
+        }
+        if let Some(flag) = &profile.version {
+            self.version = self.ask(flag)?.lines().next().unwrap_or_default().trim().into();
+        }
+        if let Some(list) = &profile.passes {
+            self.passes = Passes::from_help(profile, list, &self.ask(&list.help)?);
+        }
+        if profile.runs_shaders {
+            let device = self.runner()?.device().map_err(|cause| Error::target(&self.name, cause))?;
+            self.version = format!("{}, {}", device.name, device.driver);
+            self.features = Features::from_names(&device.spirv_features).map_err(|it| Error::target(&self.name, it))?;
+        }
+        Ok(self)
+    }
+
+    fn ask(&self, flag: &str) -> Result<String> {
+        let limits = Limits { time: Some(Duration::from_secs(30)), ..Limits::default() };
+        let mut command = Command::new(&self.command[0]);
+        let answer = process::run(command.arg(flag).envs(&self.env), &limits, Streams::Capture(1 << 20));
+        let answer = answer.map_err(|cause| Error::target(&self.name, cause))?;
+        Ok(answer.stdout.text() + &answer.stderr.text())
+    }
+
     pub(crate) fn runner(&self) -> Result<vulkan::Runner> {
-        let device = if let Tool::Vulkan { device } = &self.tool { device.as_deref() } else { None };
-        let mut command = self.command("").map_err(|cause| Error::target(&self.name, cause))?;
+        let mut command = self.spawn(&self.command[0]).map_err(|cause| Error::target(&self.name, cause))?;
         command.arg(DRIVER_COMMAND);
-        Ok(vulkan::Runner::new(command, device))
+        Ok(vulkan::Runner::new(command, self.device.as_deref()))
     }
 }
 

@@ -1,0 +1,101 @@
+//! Puts results to the oracle, and turns what it says into failures.
+
+use interp::{Difference, Judgement, Language, Latitude, Oracle, Stop, Verdict};
+use ir::TargetEnv;
+use pipeline::Outputs;
+
+use super::Trial;
+use crate::evidence::{Message, Symptom};
+use crate::source::fuel_for_variants;
+use crate::verdict::{Failure, FailureKind, Unjudged};
+
+/// A failure, or else whether a result was judged.
+pub(super) type Ruling = Result<Result<(), Unjudged>, Box<Failure>>;
+
+/// What a target's result is held to: the oracle of the very module that it is given.
+pub(crate) enum Standard<'a> {
+    Original(&'a Oracle),
+    Variant(Box<Oracle>),
+    /// The module cannot accuse anyone.
+    None(Unjudged),
+}
+
+impl<'a> Standard<'a> {
+    /// The error is how the module is unlike its original, which is our own fault.
+    pub fn new(original: Result<&'a Oracle, Unjudged>, words: &[u32]) -> Result<Standard<'a>, Box<Failure>> {
+        let original = match original {
+            Ok(original) if words == original.case().stage().words() => return Ok(Standard::Original(original)),
+            Ok(original) => original,
+            Err(why) => return Ok(Standard::None(why)),
+        };
+        match original.for_module(words, fuel_for_variants(original)) {
+            Ok(own) => {
+                let outputs = Some(own.results().outputs.clone());
+                let _ = rule(original, Judgement { verdict: original.run().judge(own.run()), outputs })?;
+                Ok(Standard::Variant(own.into()))
+            }
+            Err(Stop::OutOfFuel) => Ok(Standard::None(Unjudged::LongVariant)),
+            Err(stop) => module(original, words, Language::SpirV).map(|_| Standard::None(stop.into())),
+        }
+    }
+
+    pub fn oracle(&self) -> Result<&Oracle, Unjudged> {
+        match self {
+            Standard::Original(oracle) => Ok(oracle),
+            Standard::Variant(oracle) => Ok(oracle),
+            Standard::None(why) => Err(*why),
+        }
+    }
+}
+
+/// Judges what a compiler made of `given`, which is the original or a variant of it. If that is unlike its original,
+/// triage finds out whose fault the failure is.
+pub(super) fn compiled(trial: Trial, given: &[u32], compiled: &[u32]) -> Ruling {
+    if !trial.seeks(FailureKind::WrongResult) {
+        return Ok(Err(Unjudged::NotSought));
+    }
+    match Standard::new(trial.oracle, given)?.oracle() {
+        Ok(oracle) => module(oracle, compiled, trial.target.language()),
+        Err(why) => Ok(Err(why)),
+    }
+}
+
+pub(super) fn outputs(oracle: &Oracle, outputs: &Outputs) -> Ruling {
+    rule(oracle, Judgement { verdict: oracle.judge_outputs(outputs), outputs: Some(outputs.clone()) })
+}
+
+fn module(oracle: &Oracle, words: &[u32], through: Language) -> Ruling {
+    oracle.judge(words, through).map_or(Ok(Err(Unjudged::OutputBeyondInterpreter)), |it| rule(oracle, it))
+}
+
+fn rule(oracle: &Oracle, Judgement { verdict, outputs }: Judgement) -> Ruling {
+    let difference = match verdict {
+        Verdict::Differs(difference) => difference,
+        Verdict::Allowed { .. } => return Ok(Ok(())),
+        Verdict::NothingComparable(_) if oracle.results().known_written() == 0 => {
+            return Ok(Err(Unjudged::NothingKnown));
+        }
+        Verdict::NothingComparable(_) => return Ok(Err(Unjudged::OutputBeyondInterpreter)),
+    };
+    // Wrong words, undefined behaviour and an endless loop can all come of one wrong value, so they are one symptom.
+    let text = match &difference {
+        Difference::Opened { by: Latitude::NoContraction, .. } => "NoContraction is lost",
+        Difference::Opened { by: Latitude::RelaxedPrecision, .. } => "RelaxedPrecision is gained",
+        Difference::Opened { by: Latitude::Subgroups(_), .. } => "a size of subgroup is assumed",
+        Difference::Volatile { .. } => "volatile accesses change",
+        _ => "",
+    };
+    let symptom = Symptom::saying(FailureKind::WrongResult, Message { text: text.into(), line: None });
+    Err(Failure { actual: outputs, ..Failure::new(symptom, format!("The result is wrong: {difference}")) }.into())
+}
+
+/// A compiler may write a newer SPIR-V than it was given.
+pub fn env_for(compiled: &[u32], env: TargetEnv) -> TargetEnv {
+    let Ok((header, _)) = ir::binary::parse(compiled) else { return env };
+    let newer = if env.is_vulkan() {
+        [TargetEnv::Vulkan1_1, TargetEnv::Vulkan1_2, TargetEnv::Vulkan1_3]
+    } else {
+        [TargetEnv::Universal(header.version); 3]
+    };
+    [env].into_iter().chain(newer).find(|env| env.version() >= header.version).unwrap_or(env)
+}

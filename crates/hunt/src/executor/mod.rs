@@ -1,0 +1,79 @@
+//! Runs a target's stages on one module, and judges what comes of them.
+
+mod chain;
+mod driver;
+mod judge;
+mod loop_limit;
+mod unsupported;
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use interp::Oracle;
+use ir::TargetEnv;
+use process::Cancel;
+use tempfile::TempDir;
+
+use crate::error::At;
+use crate::target::Target;
+use crate::verdict::{FailureKind, Unjudged, Verdict};
+use crate::{Result, Validity};
+pub(crate) use chain::runaway_bytes;
+pub(crate) use judge::Standard;
+pub use judge::env_for;
+
+/// Everything about a compilation but the module.
+#[derive(Clone, Copy)]
+pub(crate) struct Trial<'a> {
+    pub target: &'a Target,
+    pub options: &'a [String],
+    pub env: TargetEnv,
+    /// The original's. Without one, no result is judged and a driver only builds the pipeline.
+    pub oracle: Result<&'a Oracle, Unjudged>,
+    pub time: Duration,
+    /// If only one kind of failure matters, others may go unnoticed. That spares shrinking most of the judging.
+    pub sought: Option<FailureKind>,
+    /// Whether a crash is to give its stack. Some programs cannot be traced, so a failure is never first seen so.
+    pub is_traced: bool,
+}
+
+impl Trial<'_> {
+    fn seeks(&self, kind: FailureKind) -> bool {
+        self.sought.is_none_or(|sought| sought == kind)
+    }
+}
+
+/// One thread's scratch folder and driver processes.
+pub(crate) struct Executor<'a> {
+    pub validity: &'a Validity,
+    pub cancel: &'a Cancel,
+    scratch: TempDir,
+    drivers: driver::Drivers,
+    checked: chain::Checked,
+}
+
+impl<'a> Executor<'a> {
+    pub fn new(validity: &'a Validity, cancel: &'a Cancel) -> Result<Executor<'a>> {
+        process::adopt_orphans();
+        let scratch = process::scratch().and_then(|scratch| scratch.tempdir()).at(&std::env::temp_dir())?;
+        Ok(Executor { validity, cancel, scratch, drivers: Default::default(), checked: Default::default() })
+    }
+
+    /// It is an error if the target cannot be started.
+    pub fn run(&mut self, trial: Trial, words: &[u32]) -> Result<Verdict> {
+        let verdict = if trial.target.runs_shaders() { self.on_driver(trial, words) } else { self.chain(trial, words) };
+        // Ctrl-C also reaches a validator or driver that is just starting.
+        if self.cancel.is_cancelled() { Ok(Verdict::Cancelled) } else { verdict }
+    }
+
+    /// A target that finds the disk full fails, or writes half a module, through no fault of its own.
+    pub fn require_room(&self) -> Result<()> {
+        let path = self.path("room");
+        fs::write(&path, vec![1; 1 << 20]).and_then(|()| fs::remove_file(&path)).at(&path)
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.scratch.path().join(name)
+    }
+}

@@ -1,0 +1,144 @@
+//! A shader meets a target unchanged before it gets any variant.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use ir::TargetEnv;
+
+use super::Hunt;
+use super::scheduler::Standing;
+use super::turn::{Attempt, Shader};
+use crate::case::Patience;
+use crate::quarry::Control;
+use crate::rig::Rig;
+use crate::source::Original;
+use crate::triage::Fate;
+use crate::verdict::Verdict;
+use crate::{FailureKind, Result};
+
+/// How many slow shaders are put off in the hope that a quicker one gives a time to judge them against.
+const MOST_PUT_OFF: usize = 3;
+/// How often a shader is tried whose failures do not repeat.
+const TRIES: usize = 3;
+
+enum Meeting {
+    Passed(Duration),
+    /// With the reason.
+    LeftOut(String),
+    PutOff,
+}
+
+/// `None` leaves it for another turn.
+pub(super) fn standing(hunt: &Hunt, rig: &mut Rig, lane: usize, shader: &Shader) -> Result<Option<Standing>> {
+    let (epoch, mut state) = (rig.quarry.learnt().epoch, hunt.scheduler.lane(lane));
+    if std::mem::replace(&mut state.epoch, epoch) != epoch {
+        state.standings.retain(|_, standing| !matches!(standing, Standing::Usable(..)));
+    }
+    if let Some(known) = state.standings.get(&shader.index) {
+        return Ok(Some(known.clone()));
+    }
+    state.standings.insert(shader.index, Standing::Pending);
+    drop(state);
+    let met = meet(hunt, rig, lane, shader)?;
+    let mut state = hunt.scheduler.lane(lane);
+    let Some((standing, why)) = met else {
+        state.standings.remove(&shader.index);
+        return Ok(None);
+    };
+    state.left_out += usize::from(matches!(standing, Standing::LeftOut));
+    state.standings.insert(shader.index, standing.clone());
+    hunt.triage.ledger().tally(&rig.quarry.name).leave_out(hunt.plan.originals.name(shader.index), why);
+    Ok(Some(standing))
+}
+
+/// Also why it is left out of any mode.
+fn meet(hunt: &Hunt, rig: &mut Rig, lane: usize, shader: &Shader) -> Result<Option<(Standing, Option<String>)>> {
+    let target = rig.quarry.target();
+    let (sets, env) = match shader.sets.as_ref().map(|sets| (sets, sets[0].env_on(&target, &hunt.plan.validity))) {
+        Ok((sets, Ok(Ok(env)))) => (sets, env),
+        Ok((_, Ok(Err(why)))) => return Ok(Some((Standing::LeftOut, Some(why)))),
+        Ok((_, Err(error))) => return Err(error),
+        Err(why) => return Ok(Some((Standing::LeftOut, Some(why.clone())))),
+    };
+    let (mut usable, mut reasons) = (Vec::new(), Vec::<(String, Vec<String>)>::new());
+    'modes: for mode in target.modes() {
+        let mut longest = Duration::ZERO;
+        for original in sets {
+            match try_unchanged(hunt, rig, lane, original, &mode, env)? {
+                Meeting::Passed(time) => longest = longest.max(time),
+                Meeting::PutOff => return Ok(None),
+                Meeting::LeftOut(why) => {
+                    match reasons.iter_mut().find(|(other, _)| *other == why) {
+                        Some((_, modes)) => modes.push(mode.join(" ")),
+                        None => reasons.push((why, vec![mode.join(" ")])),
+                    }
+                    continue 'modes;
+                }
+            }
+        }
+        usable.push((mode, longest));
+    }
+    // What people ship goes through one pass as it is, far more often than a variant would put it there.
+    let is_due = hunt.plan.originals.is_users(shader.index) && usable.iter().any(|(mode, _)| mode.is_empty());
+    for pass in target.passes.single.iter().filter(|_| is_due) {
+        if let Meeting::PutOff = try_unchanged(hunt, rig, lane, &sets[0], std::slice::from_ref(pass), env)? {
+            return Ok(None);
+        }
+    }
+    let is_in_all = usable.is_empty() && reasons.len() == 1;
+    let reason = |(why, modes): (String, Vec<String>)| match modes.join(", ") {
+        modes if is_in_all || modes.is_empty() => why,
+        modes => format!("with {modes}, {why}"),
+    };
+    let why = Some(Vec::from_iter(reasons.into_iter().map(reason)).join("; ")).filter(|why| !why.is_empty());
+    Ok(Some((if usable.is_empty() { Standing::LeftOut } else { Standing::Usable(env, usable) }, why)))
+}
+
+fn try_unchanged(
+    hunt: &Hunt,
+    rig: &mut Rig,
+    lane: usize,
+    original: &Arc<Original>,
+    options: &[String],
+    env: TargetEnv,
+) -> Result<Meeting> {
+    for _ in 0..TRIES {
+        let (target, slowest) = (rig.quarry.target(), hunt.scheduler.lane(lane).slowest);
+        let mut patience = Patience::new(&target, slowest.unwrap_or_default());
+        if slowest.is_none() {
+            patience.confirming = target.time_limit();
+        }
+        let (attempt, start) = (Attempt { target, original, options: options.into(), env, patience }, Instant::now());
+        let verdict = rig.run(attempt.trial(), &original.words)?;
+        hunt.scheduler.lane(lane).spent += start.elapsed();
+        let time = match verdict {
+            Verdict::Cancelled => return Ok(Meeting::PutOff),
+            Verdict::Passed(pass) => pass.time,
+            Verdict::Unsupported(why) => return Ok(Meeting::LeftOut(format!("it is not supported: {why}"))),
+            Verdict::Failed(failure) => {
+                let may_wait =
+                    failure.kind() == FailureKind::Hang && slowest.is_none() && hunt.plan.originals.count() > 1;
+                if may_wait && hunt.scheduler.lane(lane).put_off < MOST_PUT_OFF {
+                    hunt.scheduler.lane(lane).put_off += 1;
+                    return Ok(Meeting::PutOff);
+                }
+                let why = format!("it fails unchanged: {} {}", failure.kind(), failure.symptom);
+                match hunt.triage.take_original(rig, attempt.case(Vec::new(), original.words.clone(), *failure))? {
+                    Fate::Passed(pass) => pass.time,
+                    Fate::Unconfirmed => continue,
+                    _ => return Ok(Meeting::LeftOut(why.trim_end().into())),
+                }
+            }
+        };
+        let mut state = hunt.scheduler.lane(lane);
+        state.slowest = state.slowest.max(Some(time));
+        let patience = Patience::new(&attempt.target, time);
+        rig.quarry.note_pass(Control { original: original.clone(), options: attempt.options, env, patience });
+        return Ok(Meeting::Passed(time));
+    }
+    Ok(if rig.is_cancelled() {
+        Meeting::PutOff
+    } else {
+        Meeting::LeftOut("it fails unchanged, but that could not be confirmed".into())
+    })
+}

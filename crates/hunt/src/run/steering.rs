@@ -1,0 +1,67 @@
+//! Keeps known bugs and missing features from wasting a target's variants.
+
+use rand::{Rng, RngExt};
+use transform::{Kind, Step};
+
+use super::avoidance::Avoidance;
+
+/// Until a target has had this many variants, nearly everything is new and nothing stands out.
+const WARM_UP: u64 = 30;
+
+const MOST_STEPS: f64 = 1000.0;
+
+#[derive(Default)]
+pub(super) struct Steering {
+    avoidance: Avoidance,
+    variants: u64,
+    /// A target stops at the first thing that it cannot do, so one that wastes many variants gets smaller ones: by
+    /// a factor of e to this power.
+    smallness: f64,
+}
+
+/// How to make one variant.
+#[derive(Default)]
+pub(super) struct Course {
+    pub steps: Option<usize>,
+    pub skipped: Vec<&'static Kind>,
+}
+
+impl Steering {
+    pub fn course(&self, rng: &mut impl Rng) -> Course {
+        if self.variants < WARM_UP {
+            return Course::default();
+        }
+        // A target that takes nearly everything shows more bugs on large variants.
+        let steps = (self.smallness > 0.5).then(|| MOST_STEPS / (self.smallness + 2.0 * rng.random::<f64>()).exp());
+        Course { steps: steps.map(|steps| steps as usize), skipped: self.avoidance.draw_skipped(rng) }
+    }
+
+    /// `blamed` are the kinds of the case that the variant has repeated.
+    pub fn observe(&mut self, steps: &[Step], is_wasted: bool, blamed: &[String]) {
+        self.variants += 1;
+        self.avoidance.observe(steps, is_wasted);
+        self.avoidance.blame(blamed);
+        // It settles where a quarter are wasted.
+        self.smallness = (self.smallness + if is_wasted { 0.09 } else { -0.03 }).clamp(0.0, 2.5);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+    use rand_pcg::Pcg64Mcg;
+
+    use super::*;
+
+    fn sizes_after(is_wasted: bool) -> Vec<Option<usize>> {
+        let (mut steering, mut rng) = (Steering::default(), Pcg64Mcg::seed_from_u64(1));
+        (0..2 * WARM_UP).for_each(|_| steering.observe(&[], is_wasted, &[]));
+        (0..300).map(|_| steering.course(&mut rng).steps).collect()
+    }
+
+    #[test]
+    fn a_target_that_wastes_variants_gets_smaller_ones() {
+        assert!(sizes_after(true).iter().all(|steps| matches!(steps, Some(10..100))));
+        assert!(sizes_after(false).iter().all(Option::is_none));
+    }
+}

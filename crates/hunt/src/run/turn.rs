@@ -1,0 +1,146 @@
+//! One turn: pick a shader, make a variant, and give it to the targets that are due.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use ir::TargetEnv;
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg64Mcg;
+use transform::{Settings, Step, Strategy};
+
+use super::scheduler::Standing;
+use super::steering::Course;
+use super::{Event, Hunt, meet};
+use crate::Result;
+use crate::case::{Case, Patience};
+use crate::executor::Trial;
+use crate::rig::Rig;
+use crate::source::Original;
+use crate::target::{Options, Target};
+use crate::triage::Fate;
+use crate::verdict::{Failure, Verdict};
+
+pub(super) struct Shader {
+    pub index: usize,
+    /// It on each set of its inputs, or why it cannot be used.
+    pub sets: Result<Vec<Arc<Original>>, String>,
+}
+
+/// One compilation that is about to be tried.
+pub(super) struct Attempt<'a> {
+    pub target: Arc<Target>,
+    pub original: &'a Arc<Original>,
+    pub options: Options,
+    pub env: TargetEnv,
+    pub patience: Patience,
+}
+
+/// The variants of one turn count as one.
+pub(super) fn take<'q>(hunt: &'q Hunt, rig: &mut Rig<'q>) -> Result<()> {
+    let (index, seed) = hunt.scheduler.next_turn();
+    let warn = |warning| (hunt.triage.tell)(Event::Warning(warning));
+    let shader = Shader { index, sets: hunt.plan.originals.get(index, &hunt.plan.validity, &warn) };
+    let (mut rng, mut is_counted) = (Pcg64Mcg::seed_from_u64(!seed), false);
+    for lane in hunt.scheduler.due() {
+        rig.quarry = &hunt.quarries[lane];
+        match (meet::standing(hunt, rig, lane, &shader)?, &shader.sets) {
+            (Some(Standing::Usable(env, modes)), Ok(sets)) if is_counted || hunt.scheduler.begin_variant() => {
+                hunt.triage.ledger().own().variants += u64::from(!std::mem::replace(&mut is_counted, true));
+                // Seeds pick the strategy by their remainder, so the set goes by something else.
+                let original = &sets[(seed.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as usize % sets.len()];
+                let (target, Some((mode, usual))) = (rig.quarry.target(), modes.choose(&mut rng)) else { continue };
+                let options =
+                    if target.has_passes() && mode.is_empty() { target.passes.random(&mut rng) } else { mode.clone() };
+                let attempt = Attempt { patience: Patience::new(&target, *usual), target, original, options, env };
+                try_variant(hunt, rig, lane, &attempt, seed, &mut rng)?;
+            }
+            // Another thread may be finding out about the only shader that is left.
+            (Some(Standing::Pending), _) => std::thread::sleep(Duration::from_millis(1)),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn try_variant(
+    hunt: &Hunt,
+    rig: &mut Rig,
+    lane: usize,
+    attempt: &Attempt,
+    seed: u64,
+    rng: &mut impl Rng,
+) -> Result<()> {
+    let start = Instant::now();
+    let course = if hunt.plan.steers { hunt.scheduler.lane(lane).steering.course(rng) } else { Course::default() };
+    let (steps, words) = fuzz(hunt, attempt, seed, course);
+    let verdict = rig.run(attempt.trial(), &words)?;
+    hunt.scheduler.lane(lane).spent += start.elapsed();
+    let mut ledger = hunt.triage.ledger();
+    let tally = ledger.tally(&rig.quarry.name);
+    match &verdict {
+        Verdict::Cancelled => return Ok(()),
+        Verdict::Passed(pass) => tally.count_pass(*pass),
+        Verdict::Unsupported(_) => tally.unsupported += 1,
+        Verdict::Failed(_) => tally.failed += 1,
+    }
+    drop(ledger);
+    let (is_wasted, blamed) = match verdict {
+        Verdict::Failed(failure) => {
+            match hunt.triage.take_variant(rig, attempt.case(steps.clone(), words, *failure))? {
+                Fate::Repeat(kinds) => (true, kinds),
+                // Nearly all that waits is a repeat.
+                fate => (matches!(fate, Fate::Waiting), Vec::new()),
+            }
+        }
+        verdict => (matches!(verdict, Verdict::Unsupported(_)), Vec::new()),
+    };
+    hunt.scheduler.lane(lane).steering.observe(&steps, is_wasted, &blamed);
+    Ok(())
+}
+
+fn fuzz(hunt: &Hunt, attempt: &Attempt, seed: u64, course: Course) -> (Vec<Step>, Vec<u32>) {
+    let (given, original) = (&hunt.plan.settings, attempt.original);
+    let settings = Settings {
+        seed,
+        strategy: if seed.is_multiple_of(3) { Strategy::Random } else { Strategy::Looped },
+        steps: given.steps.or(course.steps),
+        skip: [&given.skip[..], &course.skipped].concat(),
+        features: attempt.target.features.clone().within(attempt.env),
+        ..given.clone()
+    };
+    // A bug of ours in one pass must not cost the user the rest of a long hunt.
+    match catch_unwind(AssertUnwindSafe(|| transform::fuzz(original.shader.context.clone(), &settings))) {
+        Ok(transform::Variant { context, steps }) => (steps, context.words()),
+        Err(_) => {
+            let warning = format!("a bug in spirv-morph: fuzzing {} with seed {seed} failed", original.name());
+            (hunt.triage.tell)(Event::Warning(warning));
+            (Vec::new(), original.words.clone())
+        }
+    }
+}
+
+impl Attempt<'_> {
+    pub fn trial(&self) -> Trial<'_> {
+        let (target, options, oracle) = (&*self.target, &self.options[..], self.original.oracle());
+        Trial { target, options, env: self.env, oracle, time: self.patience.first, sought: None, is_traced: false }
+    }
+
+    pub fn case(&self, steps: Vec<Step>, variant: Vec<u32>, failure: Failure) -> Case {
+        Case {
+            original: self.original.clone(),
+            target: self.target.clone(),
+            options: self.options.clone(),
+            recipe: None,
+            env: self.env,
+            steps,
+            variant,
+            reduced: None,
+            failure,
+            patience: self.patience,
+            rate: None,
+            is_old: false,
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! One shader on one set of inputs.
+
+use files::{GivenInputs, Shader};
+use interp::{Oracle, Program, Stop};
+use ir::TargetEnv;
+use pipeline::Inputs;
+use spirv::ExecutionModel;
+
+use crate::target::Target;
+use crate::verdict::Unjudged;
+use crate::{Result, Validity};
+
+/// A shader that needs more is judged on less work, which keeps a hunt moving.
+const FUEL: u64 = 5_000_000;
+/// For the least work that a shader can be given.
+const MOST_FUEL: u64 = 10 * FUEL;
+const BYTES_PER_INSTRUCTION: usize = 256;
+
+pub(crate) struct Original {
+    pub shader: Shader,
+    /// The environment in which it and its variants are judged.
+    pub env: TargetEnv,
+    pub words: Vec<u32>,
+    /// There is none unless it finishes cleanly on the interpreter.
+    pub oracle: Result<Oracle, Unjudged>,
+}
+
+impl Original {
+    /// One for each set of its inputs, since facts are learned from those. Never empty.
+    pub fn on_each_set(shader: Shader, env: TargetEnv) -> Result<Vec<Original>> {
+        let (words, given) = (shader.context.words(), shader.given_inputs(None)?);
+        let oracles = match Program::new(&words).ok().map(|program| oracles(&program, given)) {
+            Some(Err(error)) if error.path != shader.path => return Err(error.into()),
+            Some(Ok(Ok(oracles))) => oracles.into_iter().map(Ok).collect(),
+            Some(Ok(Err(stop))) => vec![Err(Unjudged::from(stop))],
+            _ => vec![Err(Unjudged::BeyondInterpreter)],
+        };
+        let original = |oracle| Original { shader: shader.clone(), env, words: words.clone(), oracle };
+        Ok(oracles.into_iter().map(original).collect())
+    }
+
+    /// A module that was cut down from one of its variants, as an original of its own on the same inputs.
+    pub fn cut_down_to(&self, words: &[u32]) -> Option<Original> {
+        let name = format!("{} (cut down)", self.name().trim_end_matches(" (cut down)"));
+        let shader =
+            Shader::parse(name.as_ref(), &ir::binary::bytes(words), Some(self.env), Default::default()).ok()?;
+        Some(Original { words: shader.context.words(), shader, env: self.env, oracle: self.oracle_of(words) })
+    }
+
+    pub fn name(&self) -> String {
+        self.shader.path.display().to_string()
+    }
+
+    pub fn oracle(&self) -> Result<&Oracle, Unjudged> {
+        self.oracle.as_ref().map_err(|&why| why)
+    }
+
+    pub fn inputs(&self) -> Inputs {
+        self.oracle().map(|oracle| Inputs::clone(oracle.case().inputs())).unwrap_or_default()
+    }
+
+    /// Enough for it, and for any of its variants that is judged.
+    pub fn fuel(&self) -> u64 {
+        self.oracle().map_or(FUEL, |oracle| fuel_for_variants(oracle).max(FUEL))
+    }
+
+    /// The oracle of a module that was cut down from a variant, on the same inputs.
+    pub fn oracle_of(&self, words: &[u32]) -> Result<Oracle, Unjudged> {
+        Ok(self.oracle()?.for_module(words, self.fuel())?)
+    }
+
+    /// About how much memory it holds.
+    pub(super) fn bytes(&self) -> usize {
+        let of_run = |oracle: &Oracle| {
+            let outputs: usize = oracle.results().outputs.words.values().map(Vec::len).sum();
+            32 * outputs + 4 * oracle.case().inputs().word_count() as usize
+        };
+        BYTES_PER_INSTRUCTION * self.shader.context.age() + self.oracle().map_or(0, of_run)
+    }
+
+    /// The environment in which the target is to take this shader, or why it is not to take it at all.
+    pub fn env_on(&self, target: &Target, validity: &Validity) -> Result<Result<TargetEnv, String>> {
+        let env = target.target_env.as_deref().and_then(|name| name.parse().ok()).unwrap_or(self.env);
+        let version = self.shader.context.version();
+        let objection = if target.runs_shaders() && !env.is_vulkan() {
+            Some("it is not valid for Vulkan".into())
+        } else if env == self.env {
+            None
+        } else if version > env.version() {
+            Some(format!("{env} does not take SPIR-V {version}"))
+        } else {
+            validity.objection(&self.words, env)?.map(|why| format!("it is not valid for {env}: {why}"))
+        };
+        Ok(objection.map_or(Ok(env), Err))
+    }
+}
+
+/// A variant that needs more than this is compiled, but not judged.
+pub(crate) fn fuel_for_variants(original: &Oracle) -> u64 {
+    4 * original.run().fuel_used + 1_000_000
+}
+
+/// On the inputs as given or, if the shader runs too long on those, on one workgroup, quad or triangle of them.
+fn oracles(program: &Program, mut given: GivenInputs) -> Result<Result<Vec<Oracle>, Stop>, files::Error> {
+    let on = |given: &GivenInputs, fuel| Ok(given.panel(program, 0, fuel)?.map(|panel| panel.into_oracles().collect()));
+    let as_given = on(&given, FUEL)?;
+    if !matches!(as_given, Err(Stop::OutOfFuel)) {
+        return Ok(as_given);
+    }
+    let inputs = &mut given.inputs;
+    match program.interface().stage {
+        ExecutionModel::Fragment => inputs.framebuffer = Some([2, 2]),
+        ExecutionModel::Vertex => inputs.vertices = Some(3),
+        _ => inputs.dispatch = Some([1, 1, 1]),
+    }
+    Ok(on(&given, MOST_FUEL).unwrap_or(as_given))
+}

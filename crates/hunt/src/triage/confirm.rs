@@ -1,0 +1,172 @@
+//! Whether a failure is the input's fault: the module is fit, a control run passes at that time, and the failure
+//! repeats with no other copy of the target running.
+
+use std::time::{Duration, Instant};
+
+use crate::case::{Case, Rate};
+use crate::evidence::{Ending, Symptom, of_validator, unfoldable};
+use crate::executor::{Standard, Trial};
+use crate::quarry::Control;
+use crate::rig::{PAUSE, Rig};
+use crate::verdict::{Failure, Pass, Verdict};
+use crate::{FailureKind, Result};
+
+/// So many failures in a row show that it is steady.
+const STEADY: u32 = 5;
+/// These meet a failure of one run in six 99 times in 100.
+const MOST_RUNS: u32 = 24;
+/// How long a stalled machine or a half-written program is waited for.
+const CONTROL_WAIT: Duration = Duration::from_secs(60);
+const ROUNDS: usize = 3;
+
+pub(super) enum Confirmation {
+    Confirmed,
+    /// It outlasted only the first limit.
+    OnlySlow(Pass),
+    /// The case now has the failure that it shows when it runs alone, or on the build that is there now.
+    Changed,
+    Unrepeated,
+    /// The module cannot accuse anyone.
+    Unfit,
+    /// The variant is invalid or unlike its original, in this way.
+    OurFault(Box<Failure>),
+}
+
+pub(super) fn confirm(rig: &mut Rig, case: &mut Case) -> Result<Confirmation> {
+    if case.failure.symptom.ending == Some(Ending::TimedOut) {
+        cut_at_first_slow_step(rig, case)?;
+    }
+    if let Some(objection) = vouch_for(rig, case)? {
+        return Ok(objection);
+    }
+    if may_be_the_checkers(rig, case, case.trial(), &case.variant)? {
+        return Ok(Confirmation::Unfit);
+    }
+    rig.alone(|rig| {
+        for _ in 0..ROUNDS {
+            let mut control = rig.quarry.control_for(case);
+            if !await_control(rig, control.as_ref())? {
+                // This build fails on what it used to pass, and the unchanged shaders will show that.
+                rig.quarry.forget_passes();
+                if !case.steps.is_empty() || rig.is_cancelled() {
+                    break;
+                }
+                control = None;
+            }
+            if rig.quarry.is_rebuilt() {
+                return Ok(Confirmation::Changed);
+            }
+            match repeat(rig, case)? {
+                Confirmation::Confirmed if !passes(rig, control.as_ref())? || rig.quarry.is_rebuilt() => {}
+                other => return rig.executor.require_room().map(|()| other),
+            }
+        }
+        Ok(Confirmation::Unfit)
+    })
+}
+
+fn passes(rig: &mut Rig, control: Option<&Control>) -> Result<bool> {
+    let Some(Control { original, options, env, patience }) = control else { return Ok(true) };
+    let (target, oracle) = (&rig.quarry.target(), original.oracle());
+    let trial = Trial { target, options, env: *env, oracle, time: patience.first, sought: None, is_traced: false };
+    Ok(matches!(rig.run(trial, &original.words)?, Verdict::Passed(_)))
+}
+
+fn await_control(rig: &mut Rig, control: Option<&Control>) -> Result<bool> {
+    let start = Instant::now();
+    while !passes(rig, control)? {
+        if start.elapsed() > CONTROL_WAIT || rig.is_cancelled() {
+            return Ok(false);
+        }
+        std::thread::sleep(PAUSE);
+    }
+    Ok(true)
+}
+
+/// Measures how often it fails.
+fn repeat(rig: &mut Rig, case: &mut Case) -> Result<Confirmation> {
+    let (mut rate, is_slow) = (Rate { failures: 0, runs: 0 }, case.failure.symptom.is_slow());
+    let mut has_steady_stack = true;
+    while rate.runs < MOST_RUNS && !(rate.failures == rate.runs && rate.runs >= if is_slow { 1 } else { STEADY }) {
+        let mut symptom = case.failure.symptom.clone();
+        let is_traced = symptom.is_signal() && !symptom.frames.is_empty();
+        let trial = Trial { time: case.patience.confirming, is_traced, ..case.trial() };
+        let frames = std::mem::take(&mut symptom.frames);
+        match rig.run(trial, &case.variant)? {
+            Verdict::Failed(again) if again.symptom.is_like(&symptom) => {
+                has_steady_stack &= again.symptom.frames == frames;
+                (case.failure, rate.failures) = (*again, rate.failures + 1);
+            }
+            Verdict::Failed(other) if rate.runs == 0 => {
+                case.failure = *other;
+                return Ok(Confirmation::Changed);
+            }
+            Verdict::Passed(pass) if symptom.ending == Some(Ending::TimedOut) => {
+                return Ok(Confirmation::OnlySlow(pass));
+            }
+            Verdict::Cancelled => return Ok(Confirmation::Unfit),
+            _ => {}
+        }
+        rate.runs += 1;
+    }
+    // Memory that was corrupted earlier is tripped over in a different place each time.
+    if !has_steady_stack {
+        (case.failure.symptom.frames, case.failure.symptom.is_located) = (Vec::new(), false);
+    }
+    case.rate = Some(rate).filter(|rate| rate.failures < rate.runs);
+    Ok(if rate.failures > 0 { Confirmation::Confirmed } else { Confirmation::Unrepeated })
+}
+
+/// Ends the sequence with the step that takes the target past a short limit. A hang comes with one step, whereas the
+/// time for a variant that is only large creeps up, so that this prefix of it ends just after the limit.
+fn cut_at_first_slow_step(rig: &mut Rig, case: &mut Case) -> Result<()> {
+    let mut quick = 0;
+    while case.steps.len() - quick > 1 && !rig.is_cancelled() {
+        let middle = quick.midpoint(case.steps.len());
+        let words = case.words_after(&case.steps[..middle]);
+        match rig.fails_alike(case, Trial { time: case.patience.shrinking, ..case.trial() }, &words)? {
+            Some(failure) => {
+                case.steps.truncate(middle);
+                (case.variant, case.failure) = (words, failure);
+            }
+            None => quick = middle,
+        }
+    }
+    Ok(())
+}
+
+/// Why the variant is not fit to accuse a target, if it is not.
+pub(super) fn vouch_for(rig: &Rig, case: &Case) -> Result<Option<Confirmation>> {
+    let is_run = case.failure.kind() == FailureKind::WrongResult || case.target.runs_shaders();
+    let fault = match (rig.executor.validity.objection(&case.variant, case.env)?, case.original.oracle()) {
+        (Some(_), _) if case.steps.is_empty() => return Ok(Some(Confirmation::Unfit)),
+        (Some(why), _) => {
+            let symptom = Symptom::saying(FailureKind::InvalidOutput, of_validator(&why, &case.variant));
+            Failure::new(symptom, format!("The variant is invalid: {why}"))
+        }
+        (None, Ok(oracle)) if is_run => match Standard::new(Ok(oracle), &case.variant) {
+            Ok(standard) => return Ok(standard.oracle().is_err().then_some(Confirmation::Unfit)),
+            Err(unlike) => {
+                Failure { output: format!("The variant is unlike its original. {}", unlike.output), ..*unlike }
+            }
+        },
+        (None, _) => return Ok(None),
+    };
+    Ok(Some(Confirmation::OurFault(fault.into())))
+}
+
+/// Whether the failure goes away when the stage that checks the target's text has no constants to fold wrongly.
+pub(super) fn may_be_the_checkers(rig: &mut Rig, case: &Case, trial: Trial, words: &[u32]) -> Result<bool> {
+    let (checker, symptom) = (case.target.profile().mode(&case.options).then.as_ref(), &case.failure.symptom);
+    let is_of_a_value = |errors: &Vec<String>| {
+        symptom.kind == FailureKind::WrongResult || errors.iter().any(|error| symptom.message.contains(error))
+    };
+    match checker
+        .and_then(|checker| checker.misfolds.as_ref())
+        .filter(|it| is_of_a_value(it))
+        .and_then(|_| unfoldable(words))
+    {
+        Some(words) => Ok(rig.fails_alike(case, trial, &words)?.is_none()),
+        None => Ok(false),
+    }
+}

@@ -1,0 +1,149 @@
+//! From a failure to a case with its evidence: is it new, is it real, and what does it come down to?
+
+mod confirm;
+mod finish;
+mod isolate;
+mod minimise;
+mod probe;
+mod queue;
+mod repeat;
+mod resume;
+mod sift;
+
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use crate::case::Case;
+use crate::evidence::Evidence;
+use crate::quarry::Quarry;
+use crate::record::Task;
+use crate::rig::Rig;
+use crate::store::{Ledger, Shelf, read_case, write_case};
+use crate::{Event, Record, Result, Stored, Validity};
+pub(crate) use isolate::Suspects;
+use queue::{Job, Queue};
+pub(crate) use sift::Fate;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Budget {
+    Unlimited,
+    /// Of a hunt that lasts this long, if that is known.
+    ShareOf(Option<Duration>),
+}
+
+pub(crate) struct Triage<'a> {
+    ledger: Mutex<Ledger>,
+    queue: Mutex<Queue>,
+    /// What this run has spent on it.
+    spent: Mutex<Duration>,
+    validity: &'a Validity,
+    pub tell: &'a (dyn Fn(Event) + Sync),
+    pub start: Instant,
+    /// The time of earlier runs in the folder.
+    earlier_seconds: f64,
+    threads: usize,
+}
+
+impl<'a> Triage<'a> {
+    pub fn new(mut ledger: Ledger, validity: &'a Validity, tell: &'a (dyn Fn(Event) + Sync), threads: usize) -> Self {
+        let (earlier_seconds, (queue, spent)) = (ledger.own().seconds, Default::default());
+        Triage { ledger: ledger.into(), queue, spent, validity, tell, start: Instant::now(), earlier_seconds, threads }
+    }
+
+    pub fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.ledger.lock().unwrap()
+    }
+
+    pub fn into_ledger(self) -> Ledger {
+        self.ledger.into_inner().unwrap()
+    }
+
+    /// Over all the runs in this folder.
+    pub fn seconds(&self) -> f64 {
+        (1000.0 * (self.earlier_seconds + self.start.elapsed().as_secs_f64())).round() / 1000.0
+    }
+
+    /// Does the next task that waits, and says whether there was one.
+    pub fn work<'q>(&self, rig: &mut Rig<'q>, quarries: &'q [Quarry], budget: Budget) -> Result<bool> {
+        let (spent, threads) = (self.spent.lock().unwrap().as_secs_f64(), self.threads as f64);
+        let left = match budget {
+            Budget::Unlimited => f64::INFINITY,
+            _ if queue::is_overfull(&self.ledger()) => f64::INFINITY,
+            _ if spent >= threads * queue::budget(self.start.elapsed()) => return Ok(false),
+            Budget::ShareOf(time) => time.map_or(f64::INFINITY, |time| threads * queue::budget(time) - spent),
+        };
+        let quarry_of = |name: &str| quarries.iter().find(|quarry| quarry.name == name);
+        let job = self.queue.lock().unwrap().take(&self.ledger(), |name| quarry_of(name).is_some(), left);
+        let Some((quarry, job)) = job.and_then(|job| Some((quarry_of(&job.record.target)?, job))) else {
+            return Ok(false);
+        };
+        rig.quarry = quarry;
+        let start = Instant::now();
+        let is_done = self.timed(rig, |rig| self.do_job(rig, &job))?;
+        self.queue.lock().unwrap().charge(&job.record, start.elapsed(), is_done);
+        Ok(true)
+    }
+
+    /// Whether it got anywhere.
+    fn do_job(&self, rig: &mut Rig, Job { shelf, record, original }: &Job) -> Result<bool> {
+        self.follow_rebuild(rig)?;
+        let Some(mut case) = self.read(*shelf, record, original.clone()) else { return Ok(false) };
+        let target = rig.quarry.target();
+        if target.profile != case.target.profile {
+            return Ok(false);
+        }
+        // Sifting first tries again what another build has failed on.
+        if target.build() == case.target.build() || !matches!(record.next, Some(Task::Sift { .. })) {
+            case.target = target;
+        }
+        match &record.next {
+            Some(Task::Sift { is_variant }) => drop(self.sift(rig, case, *is_variant)?),
+            Some(Task::SecondLook { of }) => self.look_again(rig, case, of)?,
+            _ => return self.finish(rig, case, record),
+        }
+        if !rig.is_cancelled() {
+            self.ledger().dequeue(&record.case)?;
+        }
+        Ok(true)
+    }
+
+    /// Counts the time as triage, and queues what its experiments have met on the way.
+    fn timed<T>(&self, rig: &mut Rig, work: impl FnOnce(&mut Rig) -> Result<T>) -> Result<T> {
+        let start = Instant::now();
+        let done = work(rig);
+        for stray in std::mem::take(&mut rig.strays) {
+            self.store(Shelf::Queue, &stray, self.record(&stray, Some(Task::Sift { is_variant: false }), None))?;
+        }
+        *self.spent.lock().unwrap() += start.elapsed();
+        self.ledger().own().triage_seconds += start.elapsed().as_secs_f64();
+        done
+    }
+
+    fn read(&self, shelf: Shelf, record: &Record, original: Option<Arc<crate::source::Original>>) -> Option<Case> {
+        let stored = Stored { folder: self.ledger().store.path(shelf, &record.case), record: record.clone() };
+        let warn = |error| (self.tell)(Event::Warning(format!("{error}; the case is left as it is")));
+        read_case(&stored, original).map_err(warn).ok()
+    }
+
+    fn cases_of(&self, quarry: &Quarry) -> Vec<Arc<Record>> {
+        self.ledger().on(Shelf::Cases).filter(|record| record.target == quarry.name).cloned().collect()
+    }
+
+    fn record(&self, case: &Case, next: Option<Task>, evidence: Option<Evidence>) -> Record {
+        Record { found_after_seconds: self.seconds(), ..Record::new(case, next, evidence, self.validity) }
+    }
+
+    fn store(&self, shelf: Shelf, case: &Case, mut record: Record) -> Result<()> {
+        match shelf {
+            // A thousand may wait, each with thousands of steps.
+            Shelf::Queue => (record.steps, record.key_kinds) = Default::default(),
+            _ => record.rests_on_facts = case.rests_on_facts(),
+        }
+        let staged = self.ledger().store.stage()?;
+        write_case(staged.path(), shelf, case, &record)?;
+        if record.next.is_some() {
+            self.queue.lock().unwrap().remember(&record.case, &case.original);
+        }
+        self.ledger().put(shelf, record, staged.path())
+    }
+}

@@ -1,0 +1,123 @@
+//! The experiments on a case's smallest module, which give its evidence.
+
+use std::collections::BTreeSet;
+
+use interp::Oracle;
+use pipeline::{Inputs, Stage};
+
+use super::minimise::{hasty, on_its_own};
+use crate::case::Case;
+use crate::evidence::{Contents, Evidence, Ingredients, Respelling, SingleOp, substitutes};
+use crate::executor::Trial;
+use crate::rig::Rig;
+use crate::verdict::Verdict;
+use crate::{FailureKind, Result};
+
+/// A module with more than these is not fully reduced, and experiments would say little.
+const MOST_PROBED: usize = 12;
+/// One with more than these may hold a second bug for another pass.
+const FEW: usize = 4;
+/// For each operation. One may happen to give a value that hides a wrong result.
+const SUBSTITUTES: usize = 3;
+
+pub(super) fn probe(rig: &mut Rig, case: &mut Case, is_minimal: bool) -> Result<Evidence> {
+    let words = case.smallest().to_vec();
+    let needed = needed(rig, case, &words)?;
+    let ingredients = needed.telling();
+    let old = on_its_own(case, &words, |trial| Ok(rig.is_old(case, trial, &words)?.then_some(())))?;
+    case.is_old = old.is_some();
+    if case.recipe.is_none() {
+        let recipes = Vec::from_iter(case.target.passes.recipes.keys().map(|recipe| vec![recipe.clone()]));
+        case.recipe = showing(rig, case, recipes)?.into_iter().flatten().next();
+    }
+    Ok(Evidence {
+        needs: if is_minimal { Contents::of(&case.variant).share_of(&ingredients) } else { Ingredients::default() },
+        contents: if is_minimal { Contents::of(&words).all() } else { Ingredients::default() },
+        is_specific: needed.has_telling(),
+        cures: cures(rig, case, &words)?,
+        other_passes: if ingredients.0.len() <= FEW { other_passes(rig, case)? } else { BTreeSet::new() },
+        miscalculation: miscalculation(rig, case, &ingredients)?,
+        is_minimal,
+        ingredients,
+    })
+}
+
+fn fails(rig: &mut Rig, case: &Case, words: &[u32]) -> Result<bool> {
+    Ok(on_its_own(case, words, |trial| rig.fails_alike(case, trial, words))?.is_some())
+}
+
+/// Without the operations that any other can stand in for.
+fn needed(rig: &mut Rig, case: &Case, words: &[u32]) -> Result<Contents> {
+    let mut contents = Contents::of(words);
+    for name in Some(contents.telling().0).filter(|names| names.len() <= MOST_PROBED).unwrap_or_default() {
+        for other in substitutes(words, &name, case.failure.kind() == FailureKind::WrongResult).take(SUBSTITUTES) {
+            if fails(rig, case, &other)? && rig.executor.validity.objection(&other, case.env)?.is_none() {
+                contents.remove(&name);
+                break;
+            }
+        }
+    }
+    Ok(contents)
+}
+
+fn cures(rig: &mut Rig, case: &Case, words: &[u32]) -> Result<BTreeSet<Respelling>> {
+    let mut cures = BTreeSet::new();
+    for respelling in Respelling::candidates(words).into_iter().take(MOST_PROBED) {
+        let Some(respelt) = respelling.apply(words) else { continue };
+        let verdict = on_its_own(case, &respelt, |trial| rig.try_for(case, trial, &respelt).map(Some))?;
+        // Casts can keep a compiler from folding. A refusal comes before that, and is of a type that any cast mends.
+        let is_refusal = case.failure.kind() == FailureKind::Rejected;
+        let placebo = respelling.placebo(words).filter(|_| !is_refusal);
+        // Once it is read rightly, a module that was cut this far may break a rule of the compiler's own language.
+        let is_excused = is_refusal && matches!(verdict, Some(Verdict::Unsupported(_)));
+        if (is_excused || matches!(verdict, Some(Verdict::Passed(_))))
+            && placebo.map_or(Ok(true), |placebo| fails(rig, case, &placebo))?
+        {
+            cures.insert(respelling);
+        }
+    }
+    Ok(cures)
+}
+
+fn other_passes(rig: &mut Rig, case: &Case) -> Result<BTreeSet<String>> {
+    let Some((last, before)) = case.options.split_last().filter(|_| case.rate.is_none()) else {
+        return Ok(BTreeSet::new());
+    };
+    let others = case.target.passes.single.iter().filter(|&pass| pass != last);
+    let lists = showing(rig, case, others.map(|pass| [before, std::slice::from_ref(pass)].concat()).collect())?;
+    Ok(lists.iter().filter_map(|list| Some(case.target.pass_name(list.last()?)?.to_owned())).collect())
+}
+
+/// Those of the options under which the smallest module fails alike.
+fn showing(rig: &mut Rig, case: &Case, all: Vec<Vec<String>>) -> Result<Vec<Vec<String>>> {
+    let words = case.smallest();
+    let found = on_its_own(case, words, |trial| {
+        let mut found = Vec::new();
+        for options in all {
+            let failure = rig.try_for(case, Trial { options: &options, ..trial }, words)?.failure();
+            // Another pass calls the code at fault from another place.
+            let symptom = &case.failure.symptom;
+            let fails = failure
+                .is_some_and(|it| it.symptom.is_like(symptom) || it.symptom.faults_at_the_instruction_of(symptom));
+            found.extend(fails.then_some(options));
+        }
+        Ok(Some(found))
+    });
+    Ok(found?.unwrap_or_default())
+}
+
+fn miscalculation(rig: &mut Rig, case: &Case, ingredients: &Ingredients) -> Result<Option<String>> {
+    let is_wrong = case.failure.kind() == FailureKind::WrongResult;
+    let singles = if is_wrong { SingleOp::all_in(case.smallest(), ingredients) } else { Vec::new() };
+    for single in singles.into_iter().take(SUBSTITUTES) {
+        let inputs = Stage::new(&single.words).ok().and_then(|stage| Inputs::made_up(stage.interface(), 0, &[]).ok());
+        let Some(oracle) = inputs.and_then(|inputs| Oracle::of_words(&single.words, inputs, 1000).ok()) else {
+            continue;
+        };
+        let failure = rig.fails_alike(case, Trial { oracle: Ok(&oracle), ..hasty(case) }, &single.words)?;
+        if let Some(sentence) = failure.and_then(|failure| single.sentence(oracle.results(), &failure.actual?)) {
+            return Ok(Some(sentence));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,104 @@
+//! What triage does next. All that waits is a record in the folder, so none of it is lost with the process.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use crate::evidence::Ending;
+use crate::record::Task;
+use crate::source::Original;
+use crate::store::{Ledger, Shelf};
+use crate::{FailureKind, Record};
+
+/// In a long hunt. It leaves room under a third for the task that is running when the budget ends.
+const SHARE: f64 = 0.31;
+/// A short hunt meets little but new bugs, and is of no use unless they are made small.
+const EARLY_SHARE: f64 = 2.0 / 3.0;
+const EARLY_SECONDS: f64 = 40.0;
+/// Past so many failures that wait, making more is of no use.
+const BACKLOG: usize = 3000;
+
+#[derive(Default)]
+pub(super) struct Queue {
+    /// The cases that a thread has, or that this run can do no more with.
+    taken: HashSet<String>,
+    /// So that no target, and no kind of failure, keeps the others waiting.
+    spent: HashMap<(String, FailureKind), Duration>,
+    /// Reading an original again means running it again.
+    originals: HashMap<String, Weak<Original>>,
+}
+
+pub(super) struct Job {
+    pub shelf: Shelf,
+    pub record: Arc<Record>,
+    pub original: Option<Arc<Original>>,
+}
+
+/// What triage may have used, in seconds of each thread.
+pub(super) fn budget(elapsed: Duration) -> f64 {
+    let elapsed = elapsed.as_secs_f64();
+    (SHARE * elapsed).max((EARLY_SHARE * elapsed).min(EARLY_SECONDS))
+}
+
+/// Whether so much waits that triage must go on whatever its budget.
+pub(super) fn is_overfull(ledger: &Ledger) -> bool {
+    ledger.on(Shelf::Queue).count() >= BACKLOG
+}
+
+/// A failure that lasts until its limit takes at least this long to triage.
+fn wait_of(record: &Record) -> Duration {
+    let limit = Duration::try_from_secs_f64(record.time_limit_seconds.min(1e6)).unwrap_or_default();
+    if record.symptom.is_slow() && record.symptom.ending != Some(Ending::RunawayOutput) {
+        limit
+    } else {
+        Duration::ZERO
+    }
+}
+
+impl Queue {
+    pub fn remember(&mut self, case: &str, original: &Arc<Original>) {
+        self.originals.insert(case.into(), Arc::downgrade(original));
+    }
+
+    /// Whether no other thread has it.
+    pub fn claim(&mut self, case: &str) -> bool {
+        self.taken.insert(case.into())
+    }
+
+    /// `left` is what all the budget of the hunt still has, in seconds.
+    pub fn take(&mut self, ledger: &Ledger, is_hunted: impl Fn(&str) -> bool, left: f64) -> Option<Job> {
+        let all =
+            [Shelf::Cases, Shelf::Queue].into_iter().flat_map(|shelf| ledger.on(shelf).map(move |it| (shelf, it)));
+        let open = all.filter(|(_, it)| it.next.is_some() && !it.is_fixed && wait_of(it).as_secs_f64() < left);
+        let open = open.filter(|(_, it)| is_hunted(&it.target) && !self.taken.contains(&it.case));
+        let (shelf, record) = open.min_by_key(|(shelf, it)| {
+            let spent = self.spent.get(&(it.target.clone(), it.kind)).copied().unwrap_or_default();
+            // Within a share, stored cases come first, since once they are small they explain most of what waits.
+            (it.is_old, matches!(it.next, Some(Task::SecondLook { .. })), spent + wait_of(it), *shelf, it.size())
+        })?;
+        self.taken.insert(record.case.clone());
+        let original = self.originals.remove(&record.case).and_then(|original| original.upgrade());
+        Some(Job { shelf, record: record.clone(), original })
+    }
+
+    /// A case that is not given back is left for another run.
+    pub fn charge(&mut self, record: &Record, time: Duration, is_given_back: bool) {
+        // Wrong results do most harm, and until they are small nothing tells one from another.
+        let share = if record.kind == FailureKind::WrongResult { 3 } else { 2 };
+        *self.spent.entry((record.target.clone(), record.kind)).or_default() += 2 * time / share;
+        if is_given_back {
+            self.taken.remove(&record.case);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn triage_gets_most_of_a_short_hunt_and_under_a_third_of_a_long_one() {
+        let share = |seconds| budget(Duration::from_secs(seconds)) / seconds as f64;
+        assert!(share(30) > 0.6 && share(150) < 0.32 && share(36_000) > 0.3);
+    }
+}

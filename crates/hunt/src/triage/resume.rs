@@ -1,0 +1,91 @@
+//! Tries the stored cases on the build that is there now. One that passes is fixed, and no longer explains a failure.
+
+use std::sync::Arc;
+
+use super::Triage;
+use super::minimise::on_its_own;
+use crate::case::Case;
+use crate::recheck::{Recheck, look};
+use crate::rig::{PAUSE, Rig};
+use crate::store::Shelf;
+use crate::{Event, Result};
+
+impl Triage<'_> {
+    pub fn recheck_cases(&self, rig: &mut Rig) -> Result<()> {
+        self.timed(rig, |rig| rig.alone(|rig| self.recheck_each(rig)))
+    }
+
+    /// Whether the target's program has changed since it was last looked at.
+    pub(super) fn follow_rebuild(&self, rig: &mut Rig) -> Result<bool> {
+        let quarry = rig.quarry;
+        if !quarry.is_rebuilt() {
+            return Ok(false);
+        }
+        rig.alone(|rig| {
+            let (old, mut stamp) = (quarry.target(), quarry.learnt().stamp.clone());
+            // A linker takes a while to write it.
+            while old.stamp() != stamp && !rig.is_cancelled() {
+                stamp = old.stamp();
+                std::thread::sleep(5 * PAUSE);
+            }
+            // While it is missing, it has fewer files to its name.
+            let whole = |new: crate::Target| match new.sha256.len() < old.sha256.len() {
+                true => Err(crate::Error::target(&old.name, "its program is gone")),
+                false => Ok(new),
+            };
+            let new = Arc::new(rig.patiently(|_| crate::Target::clone(&old).as_it_is_now().and_then(whole))?);
+            let mut learnt = quarry.learnt();
+            (learnt.stamp, learnt.target) = (new.stamp(), new.clone());
+            if new.build() != old.build() {
+                learnt.seen.clear();
+                drop(learnt);
+                (self.tell)(Event::Warning(format!("{} has been rebuilt, so its cases are checked again", old.name)));
+                self.recheck_each(rig)?;
+            }
+            Ok(true)
+        })
+    }
+
+    fn recheck_each(&self, rig: &mut Rig) -> Result<()> {
+        let target = rig.quarry.target();
+        let build = target.build();
+        for record in self.cases_of(rig.quarry).into_iter().filter(|it| it.definition.profile == target.profile) {
+            let Some(case) = self.read(Shelf::Cases, &record, None) else { continue };
+            let mut case = Case { target: target.clone(), ..case };
+            // A hang that was confirmed need not be waited for again.
+            let time = case.patience.first;
+            let outcome = look(&mut |trial, words| rig.run(trial, words), &case, &record, &target, time, false)?;
+            let mut is_old = false;
+            if let Recheck::Reproduces(symptom) = &outcome {
+                case.failure.symptom = symptom.clone();
+                rig.quarry.learnt().seen.push(symptom.clone());
+                let words = case.smallest();
+                is_old = on_its_own(&case, words, |trial| rig.is_old(&case, trial, words).map(Some))? == Some(true);
+            }
+            if rig.is_cancelled() {
+                break;
+            }
+            let is_fixed = outcome == Recheck::Gone;
+            let sighting = match outcome {
+                Recheck::Reproduces(symptom) => Some(Some(symptom)),
+                Recheck::Gone => Some(None),
+                Recheck::CannotTell(_) => None,
+            };
+            if (record.builds.get(&build), record.is_fixed, record.is_old) != (sighting.as_ref(), is_fixed, is_old) {
+                self.ledger().amend(&record.case, |record| {
+                    record.builds.remove(&build);
+                    record.builds.extend(sighting.map(|sighting| (build.clone(), sighting)));
+                    (record.is_fixed, record.is_old) = (is_fixed, is_old);
+                })?;
+            }
+            // The variant is a whole shader, and may show what its reduced module no longer does.
+            if is_fixed
+                && case.reduced.take().is_some()
+                && let Some(failure) = rig.run(case.trial(), &case.variant)?.failure()
+            {
+                rig.strays.push(Case { failure, rate: None, ..case });
+            }
+        }
+        Ok(())
+    }
+}

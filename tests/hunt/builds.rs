@@ -1,0 +1,105 @@
+//! One folder, and several builds of its target.
+
+use crate::common::{Folder, assert_has};
+use crate::{CORRECT, CRASH, HUNT, MISCOMPILATION, REJECTION, morph};
+
+fn hunt_beside_old(folder: &Folder, status: i32, flags: &str) -> String {
+    let line = format!("{HUNT} --target cc.toml {flags}");
+    folder.run(status, morph().args(line.split_whitespace()).args(["--baseline", "./old {in} {out}"])).stdout
+}
+
+#[test]
+fn only_what_the_baseline_lacks_fails_a_hunt() {
+    for bug in [CRASH, MISCOMPILATION] {
+        let folder = Folder::with_bug(bug);
+        folder.tool(0, "cp planted old");
+        assert_has(&hunt_beside_old(&folder, 0, "--variants 4"), ", old");
+        assert_has(&folder.text("hunt/report/index.html"), ">old<");
+        // Without the baseline, nothing is old.
+        folder.hunt(1, "--variants 1");
+
+        for other in [CORRECT, REJECTION] {
+            folder.plant(other);
+            folder.tool(0, "cp planted old");
+            folder.plant(bug);
+            assert!(!hunt_beside_old(&folder, 1, "--variants 1").contains(", old"));
+        }
+    }
+}
+
+#[test]
+fn a_new_bug_with_the_message_of_an_old_one_is_new() {
+    let folder = Folder::with_bug(&format!("spirv-dis \"$in\" | grep -q OpPhi || {{ {REJECTION}; }}"));
+    folder.tool(0, "cp planted old");
+    folder.plant(REJECTION);
+    hunt_beside_old(&folder, 0, "--variants 4");
+    let line =
+        "hunt choose.spvasm --target cc.toml --only swap_conditional_branch_operands,pass_through_phi --steps 20";
+    folder.run(1, morph().args(line.split(' ')).args(["--variants", "8", "--baseline", "./old {in} {out}"]));
+}
+
+#[test]
+fn a_baseline_must_be_of_a_target() {
+    let folder = Folder::with_bug(CORRECT);
+    assert_has(&folder.hunt(2, "--baseline naga").stderr, "no target is a build of the same tool");
+}
+
+#[test]
+fn a_second_seed_meets_a_known_bug_under_its_id() {
+    for bug in [CRASH, MISCOMPILATION] {
+        let folder = Folder::with_bug(bug);
+        folder.write("known.txt", folder.hunt(1, "--variants 4").stdout);
+        let second = HUNT.replace("--seed 1", "--seed 2");
+        let ran = folder.morph(0, &format!("{second} --target cc.toml --variants 4 --out second --known known.txt"));
+        assert_has(&ran.stdout, ", known");
+    }
+}
+
+#[test]
+fn a_failure_like_that_of_a_fixed_bug_is_new() {
+    let folder = Folder::with_bug(REJECTION);
+    let printed = folder.hunt(1, "--variants 4").stdout;
+    folder.write("known.txt", printed + folder.only_finding("hunt").1["signature"].as_str().unwrap());
+    folder.plant(CORRECT);
+    assert_has(&folder.hunt(0, "--variants 1").stdout, ", fixed");
+
+    // Its smallest module has no store.
+    folder.plant(&format!("spirv-dis \"$in\" | grep -q OpStore && {{ {REJECTION}; }}"));
+    folder.hunt(1, "--variants 4 --known known.txt");
+    assert_eq!(folder.names("hunt/findings").len(), 2);
+}
+
+#[test]
+fn cases_of_two_builds_stay_apart_until_one_build_shows_both() {
+    let folder = Folder::with_bug(MISCOMPILATION);
+    folder.hunt(1, "--variants 4 --out a");
+    folder.plant(&format!("# Another build.\n{MISCOMPILATION}"));
+    folder.hunt(1, "--variants 4 --out b");
+    let merged = |line| folder.morph(0, line).stdout.lines().map(String::from).take(2).collect::<Vec<_>>();
+    assert_eq!(merged("report a b --out ab"), merged("report b a --out ba"));
+    assert_eq!(folder.names("ab/findings").len(), 2);
+
+    folder.hunt(1, "--variants 1 --out ab");
+    let (_, finding) = folder.only_finding("ab");
+    assert_has(finding["cases"][1]["why"].as_str().unwrap(), "both come down to OpLogicalNot");
+    assert_has(
+        &folder.text(&format!("ab/report/findings/{}.html", finding["id"].as_str().unwrap())),
+        "2 cases of this bug",
+    );
+    for id in folder.names("ba/findings") {
+        folder.morph(1, &format!("recheck ab/findings/{id}"));
+    }
+}
+
+#[test]
+fn no_broken_build_is_said_to_have_fixed_a_bug() {
+    for bug in [CRASH, MISCOMPILATION, "rewrite 's/OpLogicalNot/OpFNegate/'"] {
+        let folder = Folder::with_bug(bug);
+        folder.hunt(1, "--variants 4");
+        for broken in ["exit 1", "exit 0", "echo 'not supported'; exit 1"] {
+            folder.script("planted", broken);
+            folder.morph(125, "recheck hunt");
+            folder.repro(2, &folder.only_finding("hunt").0);
+        }
+    }
+}
