@@ -52,3 +52,18 @@ fn a_program_that_is_missing_for_a_while_does_not_end_the_hunt() {
     folder.hunt(0, "--variants 4");
     assert_eq!(folder.json("hunt/summary.json")["targets"]["cc"]["passed"], 4);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_driver_that_runs_out_of_memory_is_started_again() {
+    let folder = Folder::with_bug(CORRECT);
+    folder.copy("tests/hunt/failing_loader.c", "loader.c");
+    folder.tool(0, "cc -shared -fPIC loader.c -o loader.so -ldl");
+    let real = std::env::var("SPIRV_MORPH_VULKAN_LOADER").unwrap_or("libvulkan.so.1".into());
+    let (loader, failures) = (folder.path("loader.so"), folder.path("failures"));
+    let env = format!("SPIRV_MORPH_VULKAN_LOADER = {loader:?}\nREAL_LOADER = {real:?}\nFAILURES = {failures:?}");
+    folder.write("driver.toml", format!("[targets.driver]\nrun = 'vulkan'\n[targets.driver.env]\n{env}"));
+    folder.morph(0, &format!("{} --target driver.toml --variants 6", crate::HUNT));
+    assert!(folder.text("failures").len() >= 2);
+    assert_eq!(folder.json("hunt/summary.json")["targets"]["driver"]["passed"], 6);
+}

@@ -203,3 +203,25 @@ impl fmt::Display for Symptom {
         frames.try_for_each(|(depth, frame)| write!(f, " {} {frame}", if depth == 0 { "at" } else { "<" }))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn segfault(frames: &[(&str, u64)]) -> Symptom {
+        let frame = |&(name, offset): &(&str, u64)| Frame { function: Some(name.into()), library: None, offset };
+        let bare = Symptom::ending_in(FailureKind::Crash, Ending::Signal("SIGSEGV".into()));
+        Symptom { frames: frames.iter().map(frame).collect(), is_located: true, ..bare }
+    }
+
+    #[test]
+    fn a_helper_that_two_functions_misuse_is_not_one_place() {
+        let peeling = segfault(&[("EachUser", 8), ("IsClosed", 100), ("Peel", 200)]);
+        assert!(!peeling.faults_at_the_instruction_of(&segfault(&[("EachUser", 8), ("Fuse", 300)])));
+        assert!(!peeling.faults_at_the_instruction_of(&segfault(&[("EachUser", 12), ("IsClosed", 100)])));
+
+        let unrolling = segfault(&[("EachUser", 8), ("IsClosed", 104), ("Unroll", 400)]);
+        assert!(peeling.faults_at_the_instruction_of(&unrolling));
+        assert!(!peeling.is_at_the_place_of(&unrolling) && !peeling.is_like(&unrolling));
+    }
+}
