@@ -12,7 +12,8 @@ pub(crate) fn group<'a>(cases: impl IntoIterator<Item = &'a Record>) -> Vec<Grou
     let mut cases = Vec::from_iter(cases);
     // Likeness does not carry over from one case to the next, so each is held against the plainest of a group.
     cases.sort_by_key(|case| {
-        let plainness = case.evidence.as_ref().map(|it| (!it.is_minimal, it.cures.len(), it.ingredients.0.len()));
+        let plainness =
+            case.evidence.as_ref().map(|it| (!it.is_minimal, it.cures.len(), it.is_specific, it.ingredients.0.len()));
         (plainness.is_none(), plainness, case.size(), &case.case)
     });
     let mut groups: Vec<Group> = Vec::new();
@@ -56,7 +57,7 @@ fn why_one(root: &Record, case: &Record) -> Option<String> {
     let (Some(ours), Some(theirs)) = (&root.evidence, &case.evidence) else {
         return (is_alike && symptom.is_telling()).then(|| format!("it has {same}, and is not reduced yet"));
     };
-    let (shared, has_one_pass) = (shared_ingredients(ours, theirs), root.culprit() == case.culprit());
+    let (shared, has_one_pass) = (shared_ingredients(ours, theirs, has_stacks), root.culprit() == case.culprit());
     let has_same_cures = ours.cures == theirs.cures;
     let has_same_needs = has_same_cures && ours.ingredients == theirs.ingredients;
 
@@ -77,10 +78,12 @@ fn why_one(root: &Record, case: &Record) -> Option<String> {
     }
 }
 
-fn shared_ingredients(a: &Evidence, b: &Evidence) -> Ingredients {
+/// Where each needs operations of its own, a loop or a switch in common is too little to go with a mere message.
+fn shared_ingredients(a: &Evidence, b: &Evidence, has_stacks: bool) -> Ingredients {
     let within =
         |a: &'_ Evidence, b: &Evidence| a.ingredients.0.is_subset(&b.contents.0).then(|| a.ingredients.clone());
-    let all = [within(a, b), within(b, a), Some(a.ingredients.shared_with(&b.ingredients))];
+    let common = Some(a.ingredients.shared_with(&b.ingredients)).filter(|it| has_stacks || !it.is_bare_control_flow());
+    let all = [within(a, b), within(b, a), common];
     all.into_iter().flatten().find(|shared| !shared.0.is_empty()).unwrap_or_default()
 }
 
@@ -114,7 +117,7 @@ fn are_known_apart(a: &Record, b: &Record) -> bool {
         b.builds.get(build).is_some_and(|theirs| ours.is_some() != theirs.is_some())
     };
     let crash_elsewhere = |(a, b): (&Symptom, &Symptom)| {
-        a.is_located && b.is_located && !a.is_like(b) && !a.faults_at_the_instruction_of(b)
+        a.is_located && b.is_located && !a.is_like(b) && !a.faults_at_the_instruction_of(b) && !a.is_at_the_place_of(b)
     };
     let is_refusal = [a.kind, b.kind].contains(&FailureKind::Rejected);
     a.builds.iter().any(is_fixed_in_one)

@@ -93,9 +93,13 @@ impl Ingredients {
             && other.0.difference(&self.0).all(|name| !name.contains(' '))
     }
 
+    pub(crate) fn is_bare_control_flow(&self) -> bool {
+        self.0.iter().all(|name| name == LOOP || name == "OpSwitch")
+    }
+
     /// Much can go wrong with a loop or a bare switch.
     pub(crate) fn is_one_construct(&self) -> bool {
-        !self.0.contains(LOOP) && self.0.iter().any(|name| name != "OpSwitch")
+        !self.0.contains(LOOP) && !self.is_bare_control_flow()
     }
 
     /// Where the two have different operations of one family, that family.
@@ -260,6 +264,7 @@ pub(super) mod tests {
             %function = OpTypeFunction %void
             %bool = OpTypeBool
             %int = OpTypeInt 32 1
+            %uint = OpTypeInt 32 0
             %long = OpTypeInt 64 1
             %Data = OpTypeStruct %int
             %to_data = OpTypePointer StorageBuffer %Data

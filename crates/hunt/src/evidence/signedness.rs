@@ -62,6 +62,24 @@ pub(super) fn respell(module: &mut Module, inst: Inst, signed: bool, is_placebo:
     Some(())
 }
 
+/// Whether the first invalid instruction is in a function, and would be right if an operand had the other signedness.
+pub(super) fn has_missigned_operand(words: &[u32]) -> bool {
+    let Ok(module) = Module::from_words(words) else { return false };
+    let at_fault = ir::verify::module(&module).err().and_then(|error| error.inst);
+    let Some(inst) = at_fault.filter(|&inst| module.block_of(inst).is_some()) else { return false };
+    let is_valid_with_another = |at: usize, id: Id, is_flipped: bool| {
+        let mut module = module.clone();
+        let own = module.type_of(id).filter(|&ty| is_signed(&module, ty).is_some())?;
+        let ty = if is_flipped { flipped(&mut module, own)? } else { own };
+        let other = Id(module.bound());
+        module.append_global(Instruction::value(Op::Undef, ty, other, [0; 0]));
+        module.edit(inst, |instruction| instruction.operands[at] = other.0);
+        Some(ir::verify::instruction(&module, inst).is_ok())
+    };
+    let mut operands = module.id_operands(inst);
+    operands.any(|(at, id)| [true, false].map(|it| is_valid_with_another(at, id, it)) == [Some(true), Some(false)])
+}
+
 fn cast_before(module: &mut Module, site: Inst, value: Id, ty: Id) -> Id {
     let id = Id(module.bound());
     module.insert_before(site, Instruction::value(Op::Bitcast, ty, id, [value.0]));
@@ -101,4 +119,31 @@ fn constant_as(module: &mut Module, id: Id, ty: Id) -> Option<Id> {
     let result = Id(module.bound());
     module.append_global(Instruction { ty, result, ..new });
     Some(result)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::ingredients::tests::shader;
+    use super::*;
+
+    #[test]
+    fn a_missigned_operand_is_told_from_other_faults_whatever_uses_it() {
+        let is_missigned =
+            |code: &str| has_missigned_operand(&shader(&format!("%bits = OpBitcast %uint %minus\n{code}")));
+        assert!(is_missigned("%value = OpCopyObject %int %bits"));
+        assert!(is_missigned("%value = OpSelect %int %true %bits %zero"));
+        assert!(is_missigned("%value = OpNot %uint %zero"));
+        assert!(is_missigned("OpBranch %next\n%next = OpLabel\n%value = OpPhi %int %bits %entry"));
+
+        assert!(!is_missigned("%value = OpIAdd %int %bits %zero"));
+        assert!(!is_missigned("%value = OpSConvert %long %zero"));
+        assert!(!is_missigned("%value = OpIAdd %int %later %zero\n%later = OpNot %int %zero"));
+    }
+
+    #[test]
+    fn an_output_may_have_used_up_the_ids() {
+        let mut words = shader("%value = OpNot %uint %zero");
+        words[3] = 4_194_303;
+        assert!(has_missigned_operand(&words));
+    }
 }

@@ -36,6 +36,12 @@ impl Frame {
             && !self.function.as_ref().is_some_and(|function| RUNTIME_FUNCTION.is_match(function))
     }
 
+    /// Whether it only walks something for its caller, to go by its name.
+    pub(super) fn only_walks(&self) -> bool {
+        let name = self.short_name().to_lowercase().replace('_', "");
+        ["foreach", "whileeach"].iter().any(|word| name.contains(word))
+    }
+
     /// Without its namespaces: `Loop::IsLCSSA`.
     pub(crate) fn short_name(&self) -> String {
         let name = self.to_string().replace("(anonymous namespace)::", "");

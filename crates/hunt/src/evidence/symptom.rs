@@ -6,9 +6,12 @@ use std::fmt;
 use process::{Outcome, Stack};
 use serde::{Deserialize, Serialize};
 
-use super::message::{Log, Message};
+use super::message::{Log, Message, of_validator};
+use super::signedness::has_missigned_operand;
 use super::stack::{self, Frame};
 use crate::verdict::{Failure, FailureKind};
+
+const MISSIGNED: &str = "an operand has the wrong signedness";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Symptom {
@@ -46,6 +49,15 @@ impl Symptom {
         Symptom { ending: Some(ending), ..Symptom::saying(kind, Message::default()) }
     }
 
+    /// A validator names whatever uses a mistyped value, which says nothing of what made it.
+    pub(crate) fn of_invalid_output(objection: &str, given: &[u32], compiled: &[u32]) -> Symptom {
+        let message = match has_missigned_operand(compiled) {
+            true => Message { text: MISSIGNED.into(), line: None },
+            false => of_validator(objection, given),
+        };
+        Symptom::saying(FailureKind::InvalidOutput, message)
+    }
+
     /// Within one build. A run that was not traced is like any stack.
     pub(crate) fn is_like(&self, other: &Symptom) -> bool {
         let is_untraced = self.frames.is_empty() || other.frames.is_empty();
@@ -61,9 +73,17 @@ impl Symptom {
     }
 
     /// Within one build: one instruction has faulted, under the same functions, from wherever in those it was called.
+    /// A function that a walk calls back is the same whichever way the walk went.
     pub(crate) fn is_at_the_place_of(&self, other: &Symptom) -> bool {
         let has_names = |it: &Symptom| it.is_located && it.frames.iter().all(|frame| frame.function.is_some());
-        has_names(self) && has_names(other) && self.faults_at_the_instruction_of(other) && self.is_named_like(other)
+        let [ours, theirs] = [self, other].map(|it| it.frames.iter().skip(1).filter(|frame| !frame.only_walks()));
+        let mut callers = ours.zip(theirs).peekable();
+        let has_same_callers = callers.peek().is_some() && callers.all(|(a, b)| a.function == b.function);
+        has_names(self)
+            && has_names(other)
+            && (self.kind, &self.ending, &self.message, self.line, self.frames.first())
+                == (other.kind, &other.ending, &other.message, other.line, other.frames.first())
+            && (has_same_callers || self.frames.len() > 1 && self.is_named_like(other))
     }
 
     /// Within one build, whatever has called its caller. The top frame alone may be a helper's.
@@ -96,7 +116,8 @@ impl Symptom {
             && match self.kind {
                 FailureKind::Crash if !ours.is_empty() && !theirs.is_empty() => !ours.is_disjoint(&theirs),
                 FailureKind::Crash => says_as_much || later.message.is_empty(),
-                _ => says_as_much && self.ending == later.ending,
+                // A folder of version 1 has the validator's words for it.
+                _ => (says_as_much || later.message == MISSIGNED) && self.ending == later.ending,
             }
     }
 
@@ -223,5 +244,15 @@ mod tests {
         let unrolling = segfault(&[("EachUser", 8), ("IsClosed", 104), ("Unroll", 400)]);
         assert!(peeling.faults_at_the_instruction_of(&unrolling));
         assert!(!peeling.is_at_the_place_of(&unrolling) && !peeling.is_like(&unrolling));
+    }
+
+    #[test]
+    fn the_way_that_a_walk_took_is_no_part_of_a_place() {
+        let global = segfault(&[("Update", 8), ("Module::ForEachInst", 50), ("Remove", 100), ("Run", 200)]);
+        let local = |top, last| segfault(&[top, ("Block::ForEachInst", 70), ("Module::ForEachInst", 60), last]);
+        assert!(global.is_at_the_place_of(&local(("Update", 8), ("Remove", 100))));
+        assert!(!global.is_at_the_place_of(&local(("Update", 12), ("Remove", 100))));
+        assert!(!global.is_at_the_place_of(&local(("Update", 8), ("Inline", 300))));
+        assert!(!global.is_at_the_place_of(&local(("Update", 8), ("Function::ForEachInst", 80))));
     }
 }

@@ -61,8 +61,6 @@ fn subject(evidence: &Evidence) -> Option<String> {
 
 /// A function that only walks something for its caller is not the place.
 fn place(frames: &[Frame]) -> String {
-    let only_walks =
-        |name: &String| ["foreach", "whileeach"].iter().any(|it| name.to_lowercase().replace('_', "").contains(it));
-    let mut names = frames.iter().map(Frame::short_name);
-    names.clone().find(|name| !only_walks(name)).or(names.next()).unwrap_or_default().replace('`', "'")
+    let frame = frames.iter().find(|frame| !frame.only_walks()).or(frames.first());
+    frame.map(Frame::short_name).unwrap_or_default().replace('`', "'")
 }

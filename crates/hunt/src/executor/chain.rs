@@ -11,7 +11,7 @@ use super::judge::{self, Ruling};
 use super::unsupported::excuse;
 use super::{Executor, Trial, env_for};
 use crate::error::At;
-use crate::evidence::{Ending, Log, Symptom, of_validator, plain};
+use crate::evidence::{Ending, Log, Symptom, plain};
 use crate::target::{INPUT, OUTPUT, Stage, Writes};
 use crate::verdict::{Failure, FailureKind, Pass, Unjudged, Verdict};
 use crate::{Error, Result};
@@ -132,7 +132,7 @@ impl Executor<'_> {
         if (ruling.is_err() || trial.seeks(FailureKind::InvalidOutput))
             && let Some(why) = self.validity.objection(&compiled, env_for(&compiled, trial.env))?
         {
-            let symptom = Symptom::saying(FailureKind::InvalidOutput, of_validator(&why, given));
+            let symptom = Symptom::of_invalid_output(&why, given, &compiled);
             ruling = Err(Failure::new(symptom, format!("The validator rejects its output: {why}")).into());
         }
         Ok(ruling.map_err(|failure| Failure { compiled: Some(compiled), ..*failure }.into()))

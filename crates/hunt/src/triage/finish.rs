@@ -96,7 +96,7 @@ impl Triage<'_> {
         finding.inspect(|finding| (self.tell)(Event::Found(finding)));
     }
 
-    /// Makes a presumed repeat small, and stores it if its evidence then sets it apart from every stored case.
+    /// Makes a presumed repeat small, and stores it if its evidence then sets it apart from the case that it was counted as.
     pub(super) fn look_again(&self, rig: &mut Rig, mut case: Case, of: &str) -> Result<()> {
         let Some(presumed) = self.ledger().get(Shelf::Cases, of).cloned() else { return Ok(()) };
         let Some(failure) = rig.run(case.trial(), &case.variant)?.failure() else { return Ok(()) };
@@ -120,7 +120,9 @@ impl Triage<'_> {
         case.failure = failure;
         let evidence = probe(rig, &mut case, is_minimal)?;
         let (record, stored) = (self.record(&case, None, Some(evidence.clone())), self.cases_of(rig.quarry));
-        let is_apart = stored.iter().all(|other| other.evidence.is_none() || group([&**other, &record]).len() == 2);
+        let groups = group(stored.iter().map(|it| &**it).filter(|it| it.evidence.is_some()).chain([&record]));
+        let group_of = |case: &str| groups.iter().position(|group| group.iter().any(|(it, _)| it.case == case));
+        let is_apart = group_of(of) != group_of(&record.case);
         if is_apart && !rig.is_cancelled() && !rig.quarry.is_rebuilt() {
             let case = self.store_new(rig, case, Task::Reduce, Some(evidence))?;
             self.announce(&case);

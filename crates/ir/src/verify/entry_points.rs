@@ -61,7 +61,12 @@ impl Verifier<'_> {
     pub fn entry_points(&self) -> Result<(), Error> {
         let module = self.module;
         let lacks = |what| {
-            Err(Error { instruction: None, cause: format!("the module has no {what}"), kind: ErrorKind::Invalid })
+            Err(Error {
+                instruction: None,
+                inst: None,
+                cause: format!("the module has no {what}"),
+                kind: ErrorKind::Invalid,
+            })
         };
         if !module.section(Section::MemoryModel).any(|inst| module.op(inst) == Op::MemoryModel) {
             return lacks("OpMemoryModel");

@@ -75,6 +75,8 @@ pub enum ErrorKind {
 pub struct Error {
     /// The instruction at fault, in assembly, unless the fault is that one is missing.
     pub instruction: Option<String>,
+    /// The same, in the module that was checked.
+    pub inst: Option<Inst>,
     pub cause: String,
     pub kind: ErrorKind,
 }
@@ -286,6 +288,6 @@ impl<'m> Verifier<'m> {
         let is_whole = write_instruction(&mut text, raw, literals.unwrap_or_default()).is_ok() && text.len() <= SHOWN;
         text.truncate(text.floor_char_boundary(SHOWN));
         let text = text.replace(char::is_control, " ") + if is_whole { "" } else { " ..." };
-        Error { instruction: Some(text), cause: cause.into(), kind: ErrorKind::Invalid }
+        Error { instruction: Some(text), inst: Some(inst), cause: cause.into(), kind: ErrorKind::Invalid }
     }
 }
