@@ -15,7 +15,7 @@ pub enum Language {
     SpirV,
     /// It has no volatile access to plain memory, and its only atomic load also writes.
     Glsl,
-    /// It has no `NoContraction`.
+    /// It has no `NoContraction`, and cannot make a single access volatile.
     Wgsl,
 }
 
@@ -132,7 +132,7 @@ impl Oracle {
             Err(verdict) => return Ok(verdict.into()),
         };
         let run = program.run_fitting(case.inputs(), Mode::Tracked, self.fuel_for(words));
-        let verdict = match standard.judge_minding(&run, through != Language::Glsl) {
+        let verdict = match standard.judge_minding(&run, through == Language::SpirV) {
             Verdict::Differs(Difference::UndefinedBehaviour(fault))
                 if through == Language::Glsl && fault.cause == Cause::DataRace =>
             {
@@ -181,8 +181,9 @@ impl Oracle {
         self.run.fuel_for_grown_variant(self.case.stage().words().len(), module.len())
     }
 
-    /// A compiler may hoist an access chain to where it is out of bounds. The specification forbids that too, but no
-    /// result depends on it. The subgroups are the case's, since the device is the same whatever the module declares.
+    /// A compiler may hoist an access chain to where its index is out of bounds or undefined. The specification forbids
+    /// that too, but no result depends on it. The subgroups are the case's, since the device is the same whatever the
+    /// module declares.
     fn program_of(&self, case: &TestCase, reading: Reading) -> Result<Program, Refusal> {
         let mut program = Program::decode(case.stage(), reading, None)?;
         program.seatings = Seating::others(self.case.stage().interface()).collect();

@@ -278,6 +278,10 @@ impl<'a> Machine<'a> {
                 Step::Store(ref access) => self.store(lane, access),
                 Step::Element { to, base, index, width, stride, extent } => {
                     let (base, index) = (lane.frame[base.index()], lane.frame[index.index()]);
+                    if !index.is_exact() && self.choices.forgives_idle_pointers && index.settled().is_undefined() {
+                        lane.frame[to.index()] = Cell { bits: base.bits, ..index.settled() };
+                        continue;
+                    }
                     self.address_part(index).and_then(|rough| {
                         let element = extent.element(Pointer(base.bits), signed(index.bits, width), stride);
                         let element = element.or_else(|| {

@@ -125,10 +125,11 @@ fn an_open_word_is_skipped_unless_a_driver_may_well_get_it_wrong() {
 }
 
 #[test]
-fn glsl_is_not_blamed_for_volatile_accesses() {
+fn other_languages_are_not_blamed_for_volatile_accesses() {
     let [plain, volatile] = ["", "Volatile"].map(|mask| assembly("", "", &format!("OpCopyMemory %w2 %w3 {mask}")));
     assert!(matches!(judge(&volatile, &plain), Verdict::Differs(Difference::Volatile { .. })));
     assert_allowed(judge_through(Language::Glsl, &volatile, &plain));
+    assert_allowed(judge_through(Language::Wgsl, &volatile, &plain));
 }
 
 #[test]
@@ -141,6 +142,13 @@ fn a_pointer_out_of_bounds_accuses_a_compiler_only_if_it_is_used() {
     assert_differs(judge(&module(""), &module(&format!("{past}\nOpStore %w1 %one"))));
     let verdict = judge(&module(""), &module(&format!("{past}\nOpStore %past %one")));
     assert!(matches!(verdict, Verdict::Differs(Difference::UndefinedBehaviour(f)) if f.cause == Cause::OutOfBounds));
+
+    let wild = "%any = OpUndef %uint\n%wild = OpAccessChain %to_word %list %any";
+    assert_allowed(judge(&module(""), &module(wild)));
+    let verdict = judge(&module(""), &module(&format!("{wild}\nOpStore %wild %one")));
+    assert!(
+        matches!(verdict, Verdict::Differs(Difference::UndefinedBehaviour(f)) if f.cause == Cause::UndefinedAddress)
+    );
 }
 
 #[test]
