@@ -117,7 +117,7 @@ fn are_known_apart(a: &Record, b: &Record) -> bool {
         b.builds.get(build).is_some_and(|theirs| ours.is_some() != theirs.is_some())
     };
     let crash_elsewhere = |(a, b): (&Symptom, &Symptom)| {
-        a.is_located && b.is_located && !a.is_like(b) && !a.faults_at_the_instruction_of(b) && !a.is_at_the_place_of(b)
+        a.is_located && b.is_located && !a.is_like(b) && !a.faults_at_the_instruction_of(b)
     };
     let is_refusal = [a.kind, b.kind].contains(&FailureKind::Rejected);
     a.builds.iter().any(is_fixed_in_one)

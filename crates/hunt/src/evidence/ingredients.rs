@@ -6,7 +6,7 @@ use std::fmt;
 use ir::grammar::Class;
 use ir::{Block, Id, Inst, Module, Op};
 use serde::{Deserialize, Serialize};
-use spirv::{BuiltIn, Decoration, StorageClass};
+use spirv::{BuiltIn, Decoration, FunctionControl, StorageClass};
 
 const LOOP: &str = "a loop";
 const FALL_THROUGH: &str = "a fall-through";
@@ -189,7 +189,9 @@ fn detail(module: &Module, inst: Inst) -> Option<(String, Rank)> {
         (Op::TypeInt, [width @ (8 | 16 | 64), ..]) => Some((format!("{width}-bit integers"), Rank::Plumbing)),
         (Op::TypeFloat, [width @ (8 | 16 | 64), ..]) => Some((format!("{width}-bit floats"), Rank::Plumbing)),
         (Op::Function, [control @ 1..=u32::MAX, _]) => {
-            Some((format!("a function with control {control:#x}"), Rank::Plumbing))
+            let names =
+                Vec::from_iter(FunctionControl::from_bits_truncate(*control).iter_names().map(|(name, _)| name));
+            Some((format!("a function marked {}", names.join("|")), Rank::Plumbing))
         }
         (Op::SpecConstantOp, [op, ..]) => Some((Op(*op as u16).to_string(), Rank::Telling)),
         (Op::Load, [_, (1..), ..]) | (Op::Store, [_, _, (1..), ..]) => Some(("a memory operand".into(), Rank::Telling)),

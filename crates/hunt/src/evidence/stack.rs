@@ -45,7 +45,8 @@ impl Frame {
     /// Without its namespaces: `Loop::IsLCSSA`.
     pub(crate) fn short_name(&self) -> String {
         let name = self.to_string().replace("(anonymous namespace)::", "");
-        name.rmatch_indices("::").nth(1).map_or(&name[..], |(at, _)| &name[at + 2..]).into()
+        let name = name.split("::{lambda").next().unwrap_or_default();
+        name.rmatch_indices("::").nth(1).map_or(name, |(at, _)| &name[at + 2..]).into()
     }
 }
 
@@ -68,7 +69,9 @@ impl fmt::Display for Frame {
 
 /// A stack that has overflowed ends wherever the room did, so it goes by the calls that recur.
 pub(super) fn top(stack: &[Frame], has_overflowed: bool) -> Vec<Frame> {
-    let own = stack.iter().filter(|frame| frame.is_of_compiler());
+    // What a walk calls back is the same whichever way the walk went.
+    let own = stack.iter().filter(|frame| frame.is_of_compiler()).enumerate();
+    let own = own.filter(|&(depth, frame)| depth == 0 || has_overflowed || !frame.only_walks()).map(|(_, it)| it);
     if !has_overflowed {
         // What called generated code is the same for every shader.
         let is_generated = stack.iter().take(2).filter(|frame| frame.library.is_none() && frame.function.is_none());
@@ -114,6 +117,14 @@ mod tests {
             #1 0x55e in opt::Loop::Fold(int) const /src/loop.cpp:12\n    #2 0x55f  (/bin/cc+0x12ab)\n\nfreed by:\n    #0 0x1 in free";
         let top = top(&printed_in(report), false);
         assert_eq!(Vec::from_iter(top.iter().map(Frame::short_name)), ["Loop::Fold", "cc+0x12ab"]);
+    }
+
+    #[test]
+    fn the_way_that_a_walk_took_is_left_out() {
+        let frame = |name: &str| Frame { function: Some(name.into()), library: Some("cc".into()), offset: 0 };
+        let stack = ["List::for_each", "a::Pass::Run::{lambda#1}", "Block::ForEach::{lambda#1}", "WhileEach", "main"];
+        let top = top(&stack.map(frame), false);
+        assert_eq!(Vec::from_iter(top.iter().map(Frame::short_name)), ["List::for_each", "Pass::Run", "main"]);
     }
 
     #[test]

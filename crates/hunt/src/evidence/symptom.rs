@@ -73,17 +73,9 @@ impl Symptom {
     }
 
     /// Within one build: one instruction has faulted, under the same functions, from wherever in those it was called.
-    /// A function that a walk calls back is the same whichever way the walk went.
     pub(crate) fn is_at_the_place_of(&self, other: &Symptom) -> bool {
         let has_names = |it: &Symptom| it.is_located && it.frames.iter().all(|frame| frame.function.is_some());
-        let [ours, theirs] = [self, other].map(|it| it.frames.iter().skip(1).filter(|frame| !frame.only_walks()));
-        let mut callers = ours.zip(theirs).peekable();
-        let has_same_callers = callers.peek().is_some() && callers.all(|(a, b)| a.function == b.function);
-        has_names(self)
-            && has_names(other)
-            && (self.kind, &self.ending, &self.message, self.line, self.frames.first())
-                == (other.kind, &other.ending, &other.message, other.line, other.frames.first())
-            && (has_same_callers || self.frames.len() > 1 && self.is_named_like(other))
+        has_names(self) && has_names(other) && self.faults_at_the_instruction_of(other) && self.is_named_like(other)
     }
 
     /// Within one build, whatever has called its caller. The top frame alone may be a helper's.
@@ -244,15 +236,5 @@ mod tests {
         let unrolling = segfault(&[("EachUser", 8), ("IsClosed", 104), ("Unroll", 400)]);
         assert!(peeling.faults_at_the_instruction_of(&unrolling));
         assert!(!peeling.is_at_the_place_of(&unrolling) && !peeling.is_like(&unrolling));
-    }
-
-    #[test]
-    fn the_way_that_a_walk_took_is_no_part_of_a_place() {
-        let global = segfault(&[("Update", 8), ("Module::ForEachInst", 50), ("Remove", 100), ("Run", 200)]);
-        let local = |top, last| segfault(&[top, ("Block::ForEachInst", 70), ("Module::ForEachInst", 60), last]);
-        assert!(global.is_at_the_place_of(&local(("Update", 8), ("Remove", 100))));
-        assert!(!global.is_at_the_place_of(&local(("Update", 12), ("Remove", 100))));
-        assert!(!global.is_at_the_place_of(&local(("Update", 8), ("Inline", 300))));
-        assert!(!global.is_at_the_place_of(&local(("Update", 8), ("Function::ForEachInst", 80))));
     }
 }

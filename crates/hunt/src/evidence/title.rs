@@ -15,7 +15,7 @@ pub(crate) fn title(symptom: &Symptom, evidence: Option<&Evidence>) -> String {
         (FailureKind::WrongResult, _) => match evidence.and_then(|evidence| evidence.miscalculation.clone()) {
             Some(sentence) => return sentence,
             None if symptom.message.is_empty() => format!("wrong result{}", of("from")),
-            None => return symptom.message.clone() + &of("in"),
+            None => return symptom.message.clone() + &of("with"),
         },
         (FailureKind::Rejected, _) => format!("refuses {}", subject.as_deref().unwrap_or("a valid module")),
         (FailureKind::InvalidOutput, None) => format!("invalid output{}", of("from")),
@@ -47,6 +47,11 @@ fn crash(symptom: &Symptom) -> String {
 fn subject(evidence: &Evidence) -> Option<String> {
     let name = |name: &String| if name.contains(' ') { name.clone() } else { format!("`{name}`") };
     let mut names = Vec::from_iter(evidence.ingredients.0.iter().map(name));
+    names.extend(evidence.cures.iter().filter_map(|cure| match cure {
+        Respelling::Nulls if !evidence.ingredients.0.contains("OpConstantNull") => Some("`OpConstantNull`".into()),
+        Respelling::Pointers => Some("a pointer from another block".into()),
+        _ => None,
+    }));
     if names.len() > MOST_NAMED {
         // Those that a cure points at, and then shapes, say most.
         names.sort_by_key(|name| {

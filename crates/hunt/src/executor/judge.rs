@@ -82,7 +82,7 @@ fn rule(oracle: &Oracle, Judgement { verdict, outputs }: Judgement) -> Ruling {
         Difference::Opened { by: Latitude::NoContraction, .. } => "NoContraction is lost",
         Difference::Opened { by: Latitude::RelaxedPrecision, .. } => "RelaxedPrecision is gained",
         Difference::Opened { by: Latitude::Subgroups(_), .. } => "a size of subgroup is assumed",
-        Difference::Volatile { .. } => "volatile accesses change",
+        Difference::Volatile { .. } => "a volatile access is not kept",
         _ => "",
     };
     let symptom = Symptom::saying(FailureKind::WrongResult, Message { text: text.into(), line: None });

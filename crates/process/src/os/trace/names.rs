@@ -55,30 +55,44 @@ fn cpp(symbol: &str) -> Option<String> {
     let options = DemangleOptions::new().no_params().no_return_type().recursion_limit(MOST_DEPTH);
     parsed.structured_demangle(&mut name, &options).ok()?;
     // The brackets around the arguments are written outside their node.
-    Some(without_parameters(&name.text.replace("< >", "<>").replace(" <>", "").replace("<>", "")))
+    let [own, arguments] =
+        name.texts.map(|text| without_parameters(&text.replace("< >", "<>").replace(" <>", "").replace("<>", "")));
+    // A lambda is inlined into the library's template that calls it, so that is the program's own code.
+    let lambda = arguments.split(", ").find(|argument| own.starts_with("std::") && argument.contains("{lambda"));
+    Some(lambda.map_or(own, String::from))
 }
 
 #[derive(Default)]
 struct WithoutTemplates {
-    text: String,
-    /// For each open node, whether it is in a list of template arguments.
-    is_hidden: Vec<bool>,
+    /// The name, and its own template arguments.
+    texts: [String; 2],
+    /// For each open node, how many lists of template arguments it is in.
+    depths: Vec<usize>,
+}
+
+impl WithoutTemplates {
+    fn depth(&self) -> usize {
+        self.depths.last().copied().unwrap_or(0)
+    }
 }
 
 impl DemangleWrite for WithoutTemplates {
     fn push_demangle_node(&mut self, node: DemangleNodeType) {
-        self.is_hidden.push(node == DemangleNodeType::TemplateArgs || self.is_hidden.last() == Some(&true));
+        let opens_a_list = node == DemangleNodeType::TemplateArgs;
+        if opens_a_list && self.depth() == 0 {
+            self.texts[1].push_str(", ");
+        }
+        self.depths.push(self.depth() + usize::from(opens_a_list));
     }
 
     fn write_string(&mut self, text: &str) -> fmt::Result {
-        if self.is_hidden.last() != Some(&true) {
-            self.text.push_str(text);
-        }
+        let depth = self.depth();
+        self.texts.iter_mut().skip(depth).take(1).for_each(|kept| kept.push_str(text));
         Ok(())
     }
 
     fn pop_demangle_node(&mut self) {
-        self.is_hidden.pop();
+        self.depths.pop();
     }
 }
 
@@ -121,6 +135,11 @@ mod tests {
             ("_ZN1aIiED2Ev", "a::~a"),
             ("_ZZNK1a3runEiENKUlPiE_clES0_", "a::run::{lambda#1}::operator()"),
             ("_ZZ3runIiEvT_ENKUlvE_clEv", "run::{lambda#1}::operator()"),
+            (
+                "_ZNSt17_Function_handlerIFbPiEZNK1a3runEvEUlS0_E_E9_M_invokeERKSt9_Any_dataOS0_.cold",
+                "a::run::{lambda#1}",
+            ),
+            ("_Z4walkIZ3runvEUlvE_EvT_", "walk"),
             ("_ZN4naga5front5parse17h0123456789abcdefE.llvm.99", "naga::front::parse"),
             ("_ZN4core3ptr23drop_in_place$LT$u8$GT$17h0123456789abcdefE", "core::ptr::drop_in_place"),
             ("_ZN35_$LT$a..B$LT$T$GT$$u20$as$u20$C$GT$1f17h0123456789abcdefE", "<a::B as C>::f"),
