@@ -75,7 +75,11 @@ pub(super) fn top(stack: &[Frame], has_overflowed: bool) -> Vec<Frame> {
     if !has_overflowed {
         // What called generated code is the same for every shader.
         let is_generated = stack.iter().take(2).filter(|frame| frame.library.is_none() && frame.function.is_none());
-        return own.take(if is_generated.count() == stack.len().min(2) { 0 } else { TOP }).cloned().collect();
+        let mut top = Vec::from_iter(own.cloned());
+        // How often a function has called itself depends on the shader.
+        top.dedup_by_key(|frame| frame.to_string());
+        top.truncate(if is_generated.count() == stack.len().min(2) { 0 } else { TOP });
+        return top;
     }
     let mut counts = BTreeMap::<&Frame, usize>::new();
     own.for_each(|frame| *counts.entry(frame).or_default() += 1);
@@ -125,6 +129,13 @@ mod tests {
         let stack = ["List::for_each", "a::Pass::Run::{lambda#1}", "Block::ForEach::{lambda#1}", "WhileEach", "main"];
         let top = top(&stack.map(frame), false);
         assert_eq!(Vec::from_iter(top.iter().map(Frame::short_name)), ["List::for_each", "Pass::Run", "main"]);
+    }
+
+    #[test]
+    fn the_depth_of_a_recursion_is_left_out() {
+        let frame = |(at, name): (u64, &str)| Frame { function: Some(name.into()), library: None, offset: at };
+        let top = top(&Vec::from_iter((0..).zip(["check", "visit", "visit", "visit", "run"]).map(frame)), false);
+        assert_eq!(top, [(0, "check"), (1, "visit"), (4, "run")].map(frame));
     }
 
     #[test]
