@@ -45,6 +45,10 @@ pub struct DeviceInfo {
     pub name: String,
     /// The driver's name and version, such as `llvmpipe Mesa 26.2.3 (LLVM 23.1.1)`.
     pub driver: String,
+    /// The driver's name alone, such as `radv` or `llvmpipe`. Empty if it does not tell.
+    pub driver_name: String,
+    /// Whether shaders run on the host's processor.
+    pub is_cpu: bool,
     /// The version of Vulkan, such as `1.4.354`.
     pub api_version: String,
     /// Optional capabilities and extensions of SPIR-V that it takes in a compute shader, and its newest version, as `spv1.6`.

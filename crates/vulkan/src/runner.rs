@@ -156,6 +156,12 @@ impl Runner {
         Ok(self.execute(stage, None, limits)?.map(drop))
     }
 
+    /// Builds the pipeline and, where that is safe, has the driver do the work that it puts off. No invocation of the
+    /// shader runs.
+    pub fn rehearse(&mut self, stage: &Stage, limits: &Limits) -> Result<Outcome<()>, Error> {
+        self.compile(stage, limits)
+    }
+
     fn execute(&mut self, stage: &Stage, inputs: Option<&Inputs>, limits: &Limits) -> Result<Outcome, Error> {
         let opened = self.open(&limits.cancel);
         if limits.cancel.is_cancelled() {
@@ -218,6 +224,8 @@ mod tests {
             index: 0,
             name: "fake".into(),
             driver: "".into(),
+            driver_name: "".into(),
+            is_cpu: true,
             api_version: "".into(),
             spirv_features: Vec::new(),
         };

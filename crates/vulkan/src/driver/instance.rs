@@ -142,6 +142,8 @@ impl Gpu {
                 index,
                 name: text(properties.device_name_as_c_str()),
                 driver: format!("driver version {:#x}", properties.driver_version),
+                driver_name: String::new(),
+                is_cpu: properties.device_type == vk::PhysicalDeviceType::CPU,
                 api_version: format!("{major}.{minor}.{}", vk::api_version_patch(version)),
                 spirv_features: Vec::new(),
             },
@@ -153,10 +155,11 @@ impl Gpu {
             extensions: extensions.iter().flat_map(|each| each.extension_name_as_c_str()).map(CString::from).collect(),
             devices: Vec::new(),
         };
-        if gpu.api_version >= vk::API_VERSION_1_2 {
+        let can_ask = gpu.api_version >= vk::API_VERSION_1_1 && gpu.has_extension(ash::khr::driver_properties::NAME);
+        if can_ask || gpu.api_version >= vk::API_VERSION_1_2 {
             let driver: vk::PhysicalDeviceDriverProperties = gpu.properties();
-            gpu.info.driver =
-                format!("{} {}", text(driver.driver_name_as_c_str()), text(driver.driver_info_as_c_str()));
+            gpu.info.driver_name = text(driver.driver_name_as_c_str());
+            gpu.info.driver = format!("{} {}", gpu.info.driver_name, text(driver.driver_info_as_c_str()));
         }
         if gpu.api_version >= vk::API_VERSION_1_1 {
             gpu.info.spirv_features = super::support::offered(&gpu);
