@@ -19,9 +19,18 @@ env:
 jobs:
   test:
     runs-on: ubuntu-24.04
+    # scripts/targets takes two drivers from Debian 12.
+    container:
+      image: rust:1.95-bookworm
+      # To reap orphans, and to trace crashes.
+      options: --init --cap-add=SYS_PTRACE
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
+      - run: apt-get update && apt-get install --yes --no-install-recommends python3-pip
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component rustfmt,clippy
       - uses: Swatinem/rust-cache@v2
       - uses: mamba-org/setup-micromamba@v2
