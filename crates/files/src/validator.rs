@@ -1,13 +1,17 @@
 //! `spirv-val`, the independent judge of validity.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use ir::TargetEnv;
 use ir::verify::Relaxations;
 use process::{Finished, Limits, Outcome, Streams};
+use resident::Residents;
 
 use crate::{Error, Shader};
 
@@ -35,6 +39,9 @@ pub(crate) const ON_PATH: &str = "spirv-val";
 
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 const MESSAGE_LIMIT: usize = 4096;
+
+/// Most commands judge only a module or two, for which a worker costs more than it saves.
+const PLAIN_AT_FIRST: u64 = 3;
 
 /// The first year whose releases know enough of the rules to confirm a finding.
 const CURRENT_FROM: u32 = 2025;
@@ -80,7 +87,8 @@ impl Validator {
 
     /// A validator that crashes or hangs gives an error, not a verdict.
     pub fn judge(&self, words: &[u32], env: TargetEnv) -> Result<Verdict, Error> {
-        let finished = self.run_on(words, env).map_err(|cause| cannot_run(&self.program, cause))?;
+        let objection = self.run_on(words, env).map_err(|cause| cannot_run(&self.program, cause))?;
+        let Some(finished) = objection else { return Ok(Verdict::Valid) };
         match finished.outcome {
             Outcome::Exited(0) => Ok(Verdict::Valid),
             Outcome::Exited(1) => {
@@ -108,12 +116,35 @@ impl Validator {
         Err(Error::new(&shader.path, format_args!("the validator rejects it for {env}: {message}")))
     }
 
-    fn run_on(&self, words: &[u32], env: TargetEnv) -> io::Result<Finished> {
+    /// `None` if a worker has accepted the module. Any other verdict is the program's own.
+    fn run_on(&self, words: &[u32], env: TargetEnv) -> io::Result<Option<Finished>> {
         let mut file = process::scratch()?.suffix(".spv").tempfile()?;
         file.write_all(&ir::binary::bytes(words))?;
-        let mut command = Command::new(&self.program);
-        run(command.args(["--target-env", &env.to_string()]).args(&self.layout_flags).arg(file.path()))
+        let env = env.to_string();
+        let flags = [&["--target-env", &env], &self.layout_flags[..]].concat();
+        if ask_worker(&self.program, &flags, file.path()).is_some_and(|ran| ran.status == 0) {
+            return Ok(None);
+        }
+        run(Command::new(&self.program).args(flags).arg(file.path())).map(Some)
     }
+}
+
+fn ask_worker(program: &Path, flags: &[&str], module: &Path) -> Option<resident::Ran> {
+    static MODULES: AtomicU64 = AtomicU64::new(0);
+    // A pool, because many threads judge a module only now and then.
+    static IDLE: Mutex<Vec<Residents>> = Mutex::new(Vec::new());
+
+    if !resident::is_enabled() || MODULES.fetch_add(1, Ordering::Relaxed) < PLAIN_AT_FIRST {
+        return None;
+    }
+    let program = which::which(program).ok()?;
+    let command: Vec<_> = [&[program.to_str()?], flags, &[module.to_str()?]].concat();
+    let command: Vec<_> = command.into_iter().map(String::from).collect();
+    let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut residents = idle().pop().unwrap_or_default();
+    let ran = residents.run(&command, &BTreeMap::new(), &Limits::default());
+    idle().push(residents);
+    ran
 }
 
 fn run(command: &mut Command) -> io::Result<Finished> {

@@ -73,6 +73,11 @@ impl Worker {
         self.running.as_ref().is_some_and(|running| running.exit.try_recv() == Err(TryRecvError::Empty))
     }
 
+    /// The memory that the child and its children hold. Zero if it does not run, and on other systems than Linux.
+    pub fn resident_bytes(&self) -> u64 {
+        self.running.as_ref().map_or(0, |running| running.group.resident_bytes())
+    }
+
     /// Ends the child, so that the next request gets a fresh one. Gives its standard error since the last request
     /// began.
     pub fn stop(&mut self) -> Captured {

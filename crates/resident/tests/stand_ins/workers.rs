@@ -1,0 +1,123 @@
+//! Which build a worker runs, and what comes of its death.
+
+use std::fs;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use process::Limits;
+
+use crate::{Bench, built_in, on_path};
+
+const LINE: &str = "--target-env vulkan1.1 IN";
+
+/// A validator that accepts any module. By the word after the magic number it crashes (1), hangs (2) or keeps 16 MB
+/// (3). It logs its process id for each module.
+const LIBRARY: &str = r#"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+int spvValidateWithOptions(void *context, void *options, unsigned **binary, void *diagnostic) {
+    FILE *log = fopen(getenv("LOG"), "a");
+    fprintf(log, "%d\n", getpid());
+    fclose(log);
+    if ((*binary)[1] == 1) abort();
+    if ((*binary)[1] == 2) pause();
+    if ((*binary)[1] == 3) memset(malloc(16 << 20), 1, 16 << 20);
+    return VERDICT;
+}
+#define YES(name) long name(void) { return 1; }
+#define OPTION(name) YES(spvValidatorOptions##name)
+YES(spvParseTargetEnv) YES(spvContextCreate) YES(spvContextDestroy) YES(spvDiagnosticDestroy)
+OPTION(Create) OPTION(Destroy) OPTION(SetBeforeHlslLegalization) OPTION(SetRelaxBlockLayout)
+OPTION(SetRelaxLogicalPointer) OPTION(SetRelaxStoreStruct) OPTION(SetScalarBlockLayout) OPTION(SetSkipBlockLayout)
+"#;
+
+fn cc(bench: &Bench, args: &str) {
+    assert!(Command::new("cc").args(args.split(' ')).current_dir(&bench.folder).status().unwrap().success());
+}
+
+fn build_library(bench: &Bench, verdict: &str) {
+    cc(bench, &format!("-shared -fPIC -DVERDICT={verdict} library.c -o libSPIRV-Tools.so"));
+}
+
+/// A `spirv-val` that is linked to [`LIBRARY`].
+fn own_build() -> Bench {
+    let mut bench = Bench::new(Vec::new());
+    bench.file("library.c", LIBRARY);
+    bench.file("main.c", "long spvContextCreate(void); int main(void) { return !spvContextCreate(); }");
+    build_library(&bench, "0");
+    cc(&bench, "main.c -o spirv-val -L. -lSPIRV-Tools -Wl,-rpath,$ORIGIN");
+    bench.program = vec![bench.path("spirv-val")];
+    bench.env.insert("LOG".into(), bench.file("log", ""));
+    bench
+}
+
+fn module(bench: &Bench, word: u32) -> String {
+    bench.file(&format!("{word}.spv"), [0x0723_0203, word].map(u32::to_ne_bytes).concat())
+}
+
+/// How many modules the library was given, and in how many processes.
+fn calls(bench: &Bench) -> (usize, usize) {
+    let log = fs::read_to_string(bench.path("log")).unwrap();
+    let ids: Vec<_> = log.lines().collect();
+    (ids.len(), ids.chunk_by(|a, b| a == b).count())
+}
+
+#[test]
+fn only_the_library_of_that_build_stands_in() {
+    let mut bench = own_build();
+    let input = module(&bench, 0);
+    assert_eq!(bench.in_worker(LINE, &input).unwrap().status, 0);
+
+    build_library(&bench, "-1");
+    assert_eq!(bench.in_worker(LINE, &input), None, "the rebuilt library objects");
+    assert_eq!(calls(&bench), (2, 2));
+
+    cc(&bench, "-DVERDICT=0 main.c library.c -o spirv-val");
+    assert_eq!(bench.in_worker(LINE, &input), None, "the program has its own copy");
+    assert_eq!(calls(&bench), (2, 2));
+}
+
+#[test]
+fn nothing_stands_in_for_a_script() {
+    let mut bench = Bench::new(Vec::new());
+    bench.program = vec![bench.path("spirv-val")];
+    let script = format!("#!/bin/sh\nexec {} \"$@\"\n", process::quote(&on_path("spirv-val")[0]));
+    process::write_script(&bench.program[0], &script).unwrap();
+    assert_eq!(bench.in_worker(LINE, &built_in("box-overlap.spv")), None);
+}
+
+#[test]
+fn a_crash_or_a_hang_ends_only_the_worker() {
+    let mut bench = own_build();
+    let (good, crashing, hanging) = (module(&bench, 0), module(&bench, 1), module(&bench, 2));
+    let limits = Limits { time: Some(Duration::from_secs(600)), ..Limits::default() };
+    for bad in [crashing, hanging] {
+        (0..3).for_each(|_| assert!(bench.in_worker(LINE, &good).is_some()));
+        let start = Instant::now();
+        assert_eq!(bench.residents.run(&bench.command(LINE, &bad), &bench.env, &limits), None);
+        assert!(start.elapsed() < Duration::from_secs(300), "the whole limit is for the plain command");
+    }
+    assert!(bench.in_worker(LINE, &good).is_some());
+    assert_eq!(calls(&bench), (9, 3));
+}
+
+#[test]
+fn a_run_of_crashes_is_mostly_left_to_the_program() {
+    let mut bench = own_build();
+    let (good, crashing) = (module(&bench, 0), module(&bench, 1));
+    (0..100).for_each(|_| assert_eq!(bench.in_worker(LINE, &crashing), None));
+    assert!(calls(&bench).0 < 15, "{:?}", calls(&bench));
+    assert!((0..20).any(|_| bench.in_worker(LINE, &good).is_some()));
+}
+
+#[test]
+fn a_worker_is_replaced_when_it_is_old_or_has_grown() {
+    for (word, requests) in [(0, 501), (3, 65)] {
+        let mut bench = own_build();
+        let input = module(&bench, word);
+        (0..requests).for_each(|_| assert!(bench.in_worker(LINE, &input).is_some()));
+        assert_eq!(calls(&bench), (requests, 2));
+    }
+}
