@@ -29,10 +29,11 @@ fn spirv_val_accepts_in_a_worker_and_objects_only_as_a_program() {
 #[test]
 fn spirv_opt_writes_the_same_bytes() {
     let mut bench = Bench::new(on_path("spirv-opt"));
-    for passes in ["-O", "-Os", "--strip-debug --merge-return --scalar-replacement=100 --ssa-rewrite"] {
+    for passes in ["-O", "-Os", "--merge-return --scalar-replacement=100 --ssa-rewrite"] {
         for (name, _) in SHADERS {
             let input = built_in(&format!("{name}.spv"));
-            let effect = bench.both_ways(&format!("--target-env=vulkan1.1 {passes} IN -o OUT"), &input);
+            // Some of the shaders are optimised already, and all have names.
+            let effect = bench.both_ways(&format!("--target-env=vulkan1.1 {passes} --strip-debug IN -o OUT"), &input);
             assert_eq!(effect.status, 0);
             assert_ne!(effect.output.unwrap(), fs::read(input).unwrap());
         }
