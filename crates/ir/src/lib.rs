@@ -2,6 +2,7 @@
 
 mod analysis;
 pub mod binary;
+pub mod build;
 pub mod grammar;
 mod id;
 mod instruction;

@@ -7,7 +7,7 @@ use ir::binary::RawInstruction;
 use ir::{Op, Version};
 use rustc_hash::FxHashSet;
 
-use crate::{Declarations, Inputs, InputsError, Interface, Refusal};
+use crate::{Declarations, Inputs, InputsError, Interface, Refusal, Stages};
 
 /// A module and the entry point that runs: the first compute, fragment or vertex one, or else the first of all. It is
 /// cheap to clone.
@@ -79,20 +79,19 @@ impl fmt::Debug for Stage {
     }
 }
 
-/// Stages, and inputs that are known to fit them. It is cheap to clone.
+/// A stage under test, and inputs that are known to fit it. It is cheap to clone.
 #[derive(Clone, Debug)]
 pub struct TestCase {
-    /// In the order of the pipeline. Never empty.
-    stages: Vec<Stage>,
+    stage: Stage,
     inputs: Arc<Inputs>,
 }
 
 impl TestCase {
-    /// A case of one stage, on complete inputs.
+    /// A case on complete inputs.
     pub fn new(stage: Stage, inputs: impl Into<Arc<Inputs>>) -> Result<TestCase, InputsError> {
         let inputs = inputs.into();
         inputs.check(stage.interface())?;
-        Ok(TestCase { stages: vec![stage], inputs })
+        Ok(TestCase { stage, inputs })
     }
 
     /// The case with a variant or a compilation in place of its stage, on the same inputs. What only the new stage
@@ -106,9 +105,14 @@ impl TestCase {
         })
     }
 
-    /// The stage whose outputs are the case's: the last.
+    /// The stage whose outputs are the case's.
     pub fn stage(&self) -> &Stage {
-        self.stages.last().expect("a case has a stage")
+        &self.stage
+    }
+
+    /// The whole pipeline. Only a driver needs the other stages, so they are made on request.
+    pub fn stages(&self) -> Result<Stages, StageError> {
+        Stages::around(&self.stage, Some(&self.inputs))
     }
 
     pub fn inputs(&self) -> &Arc<Inputs> {

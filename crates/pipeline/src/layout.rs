@@ -123,14 +123,6 @@ impl Layout {
         }
     }
 
-    pub fn has_scalar_of(&self, bits: u32) -> bool {
-        match (&self.ty.shape, Scalar::of(&self.ty)) {
-            (_, Some(scalar)) => scalar.bits == bits,
-            (Shape::Struct(members), _) => members.iter().any(|member| member.layout.has_scalar_of(bits)),
-            _ => self.part(0).is_some_and(|(_, element)| element.has_scalar_of(bits)),
-        }
-    }
-
     /// The offset and type of the scalar that a path of indices leads to.
     pub(crate) fn locate(&self, path: &[u32]) -> Option<(u64, Scalar)> {
         let (offset, layout) = path.iter().try_fold((0u64, self.clone()), |(offset, layout), &index| {

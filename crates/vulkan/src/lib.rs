@@ -1,4 +1,5 @@
-//! Runs compute and fragment shaders on a Vulkan driver, as [`pipeline::inputs`] lays down.
+//! Builds a pipeline for a shader of any stage on a Vulkan driver, and runs compute and fragment shaders as
+//! [`pipeline::inputs`] lays down.
 //!
 //! The driver lives in a child process, which calls [`serve`]. A [`Runner`] talks to it, and restarts it as needed.
 

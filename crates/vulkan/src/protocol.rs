@@ -11,11 +11,18 @@ pub(crate) enum Request<'a> {
     ListDevices,
     /// Picks the device for the requests that follow.
     Open(Option<String>),
-    /// Without inputs, only builds the pipeline.
     Execute {
         words: Cow<'a, [u32]>,
-        inputs: Option<Cow<'a, Inputs>>,
+        work: Work<'a>,
     },
+}
+
+/// How far to go with a shader.
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Work<'a> {
+    Compile,
+    Rehearse,
+    Run(Cow<'a, Inputs>),
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,13 +1,14 @@
 //! The parent's side: sends shaders to the driver's process and says what became of them.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::process::Command;
 use std::time::Duration;
 
-use pipeline::{Inputs, Outputs, Stage, TestCase};
+use pipeline::{Outputs, Stage, TestCase};
 use process::{Cancel, Limits, Reply, Worker};
 
-use crate::protocol::{Answer, DeviceInfo, Failure, Request, Response};
+use crate::protocol::{Answer, DeviceInfo, Failure, Request, Response, Work};
 
 /// Loading a driver does not count against a shader's time, but it must end too.
 const START_TIME: Duration = Duration::from_secs(60);
@@ -148,27 +149,28 @@ impl Runner {
 
     /// Runs a case, whose modules must be valid for Vulkan.
     pub fn run(&mut self, case: &TestCase, limits: &Limits) -> Result<Outcome, Error> {
-        self.execute(case.stage(), Some(case.inputs()), limits)
+        self.execute(case.stage(), Work::Run(Cow::Borrowed(case.inputs())), limits)
     }
 
-    /// Builds the pipeline and does not run it. A driver may put off part of its work until a run, as lavapipe does.
+    /// Only builds the pipeline, for any stage: no memory is allocated, and no command recorded. A driver may put off
+    /// part of its work until a run, as lavapipe does.
     pub fn compile(&mut self, stage: &Stage, limits: &Limits) -> Result<Outcome<()>, Error> {
-        Ok(self.execute(stage, None, limits)?.map(drop))
+        Ok(self.execute(stage, Work::Compile, limits)?.map(drop))
     }
 
     /// Builds the pipeline and, where that is safe, has the driver do the work that it puts off. No invocation of the
     /// shader runs.
     pub fn rehearse(&mut self, stage: &Stage, limits: &Limits) -> Result<Outcome<()>, Error> {
-        self.compile(stage, limits)
+        Ok(self.execute(stage, Work::Rehearse, limits)?.map(drop))
     }
 
-    fn execute(&mut self, stage: &Stage, inputs: Option<&Inputs>, limits: &Limits) -> Result<Outcome, Error> {
+    fn execute(&mut self, stage: &Stage, work: Work, limits: &Limits) -> Result<Outcome, Error> {
         let opened = self.open(&limits.cancel);
         if limits.cancel.is_cancelled() {
             return Ok(Outcome::Cancelled);
         }
         opened?;
-        let request = Request::Execute { words: stage.words().into(), inputs: inputs.map(std::borrow::Cow::Borrowed) };
+        let request = Request::Execute { words: stage.words().into(), work };
         match self.ask(&request, limits)? {
             Outcome::Finished(Answer::Outputs(places)) => Ok(Outcome::Finished(places.into_iter().collect())),
             Outcome::Finished(_) => Err(Error::Runner("the answer holds no outputs".into())),

@@ -3,8 +3,10 @@
 use std::io;
 use std::panic::{self, AssertUnwindSafe};
 
+use pipeline::{Stage, TestCase};
+
 use crate::driver::{Gpu, Instance};
-use crate::protocol::{Answer, Failure, Request, Response};
+use crate::protocol::{Answer, Failure, Request, Response, Work};
 
 /// Answers a [`Runner`](crate::Runner) on standard input and output, until it is done.
 pub fn serve() -> io::Result<()> {
@@ -28,9 +30,14 @@ fn answer(gpu: &mut Option<Gpu>, request: &[u8]) -> Response {
             let gpu = gpu.insert(Instance::get()?.choose(choice.as_deref())?);
             Ok(Answer::Devices(vec![gpu.info.clone()]))
         }
-        Request::Execute { words, inputs } => {
+        Request::Execute { words, work } => {
             let gpu = gpu.as_mut().ok_or_else(|| Failure::Runner("no device is open".into()))?;
-            Ok(Answer::Outputs(gpu.execute(&words, inputs.as_deref())?))
+            let stage = Stage::new(&words)?;
+            let Work::Run(inputs) = work else {
+                return gpu.build(&stage, matches!(work, Work::Rehearse)).map(|()| Answer::Outputs(Vec::new()));
+            };
+            let case = TestCase::new(stage, inputs.into_owned()).map_err(|error| Failure::Runner(error.to_string()))?;
+            Ok(Answer::Outputs(gpu.run(&case)?))
         }
     }
 }

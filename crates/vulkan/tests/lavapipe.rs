@@ -1,50 +1,18 @@
 //! The runner on a real driver. `scripts/test` provides lavapipe and glslang.
 
+mod common;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use common::{WORKER, glsl, patient, read_module, runner, runner_of, stage};
 use pipeline::interface::Slot;
-use pipeline::{Inputs, Outputs, Place, Stage, TestCase};
+use pipeline::{Inputs, Outputs, Place, TestCase};
 use process::Limits;
 use serde_json::{Value, json};
 use spirv_morph_vulkan::{Error, LOADER_VARIABLE, Outcome, Runner};
-
-const WORKER: &str = env!("CARGO_BIN_EXE_vulkan-worker");
-
-fn runner_of(command: Command) -> Runner {
-    let mut runner = Runner::new(command, Some("llvmpipe"));
-    runner.device().expect("run the tests with scripts/test, which provides lavapipe");
-    runner
-}
-
-fn runner() -> Runner {
-    runner_of(Command::new(WORKER))
-}
-
-fn patient() -> Limits {
-    Limits { time: Some(Duration::from_secs(120)), ..Limits::default() }
-}
-
-fn read_module(path: &Path) -> Vec<u32> {
-    ir::binary::words(&fs::read(path).unwrap()).unwrap()
-}
-
-fn glsl(stage: &str, source: &str) -> Vec<u32> {
-    let folder = tempfile::tempdir().unwrap();
-    let (input, output) = (folder.path().join(format!("shader.{stage}")), folder.path().join("shader.spv"));
-    fs::write(&input, format!("#version 460\n{source}")).unwrap();
-    let built =
-        Command::new("glslang").args(["-V", "--target-env", "vulkan1.2", "-o"]).args([&output, &input]).output();
-    let built = built.expect("run the tests with scripts/test, which provides glslang");
-    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stdout));
-    read_module(&output)
-}
-
-fn stage(words: &[u32]) -> Stage {
-    Stage::new(words).unwrap()
-}
 
 fn case(words: &[u32], inputs: &Inputs) -> TestCase {
     TestCase::new(stage(words), inputs.clone()).unwrap()
@@ -218,17 +186,42 @@ fn generated_code_finds_the_math_library() {
 #[test]
 fn what_is_unsupported_is_named() {
     let cases = [
-        ("vert", "void main() {}", "the Vertex stage"),
+        ("geom", "layout(points) in; layout(points, max_vertices = 256) out; layout(location = 0) out vec4 wide[8];
+            void main() { wide[0] = vec4(1); }", "maxGeometryTotalOutputComponents"),
+        ("tesc", "layout(vertices = 32) out; layout(location = 0) out vec4 wide[][31];
+            void main() { wide[gl_InvocationID][0] = vec4(1); gl_out[gl_InvocationID].gl_Position = vec4(1); }",
+            "maxTessellationControlPerVertexOutputComponents"),
+        ("vert", "layout(location = 40) in vec4 far; void main() { gl_Position = far; }", "maxVertexInputAttributes"),
+        ("mesh", "#extension GL_EXT_mesh_shader : require
+            layout(triangles, max_vertices = 256, max_primitives = 1) out; layout(location = 0) out vec4 wide[][9];
+            void main() { wide[0][0] = vec4(1); }", "maxMeshOutputMemorySize"),
+        ("task", "#extension GL_EXT_mesh_shader : require
+            taskPayloadSharedEXT float big[1 << 13]; void main() { big[0] = 1; EmitMeshTasksEXT(1, 1, 1); }",
+            "maxTaskPayloadSize"),
+        ("rchit", "#extension GL_EXT_ray_tracing : require
+            hitAttributeEXT float big[99]; layout(location = 0) rayPayloadInEXT float p; void main() { p = big[9]; }",
+            "maxRayHitAttributeSize"),
+        ("comp", "#extension GL_KHR_cooperative_matrix : require\n#extension GL_KHR_memory_scope_semantics : require
+            #pragma use_vulkan_memory_model
+            layout(local_size_x = 64) in; layout(binding = 0) buffer B { float all[]; };
+            void main() { coopMatStore(coopmat<float, gl_ScopeSubgroup, 7, 3, gl_MatrixUseAccumulator>(1), all, 0, 4, 0); }",
+            "a shape of OpTypeCooperativeMatrixKHR"),
         ("comp", "shared float big[1 << 20]; void main() { big[0] = 1; }", "maxComputeSharedMemorySize"),
         // Padding counts: a driver may give each of these 16 bytes.
         ("comp", "shared vec3 big[1 << 20]; void main() { big[0].x = 1; }", "SharedMemorySize of 16777216"),
-        (
-            "comp",
-            "#extension GL_KHR_shader_subgroup_ballot : require
-            layout(binding = 0) buffer B { uint i; }; void main() { i = subgroupBroadcast(i, i); }",
-            "subgroupBroadcastDynamicId",
-        ),
         ("comp", "layout(set = 60, binding = 0) buffer B { int i; }; void main() { i = 1; }", "maxBoundDescriptorSets"),
+    ];
+    let mut runner = runner();
+    for (model, source, name) in cases {
+        let outcome = runner.compile(&stage(&glsl(model, source)), &patient()).unwrap();
+        assert!(matches!(&outcome, Outcome::Unsupported(feature) if feature.contains(name)), "{name}: {outcome}");
+    }
+}
+
+#[test]
+fn what_inputs_cannot_feed_is_built_but_not_run() {
+    let cases = [
+        ("vert", "void main() {}", "the Vertex stage"),
         (
             "comp",
             "layout(binding = 0) buffer B { int i; }; layout(binding = 0) uniform U { int j; }; void main() { i = j; }",
@@ -241,12 +234,29 @@ fn what_is_unsupported_is_named() {
             void main() { b.i = 1; }",
             "PhysicalStorageBufferAddresses",
         ),
+        (
+            "frag",
+            "layout(binding = 0) uniform sampler2DMS many; layout(location = 0) out vec4 colour;
+            void main() { colour = texelFetch(many, ivec2(0), 1); }",
+            "multisampled images",
+        ),
     ];
     let mut runner = runner();
     for (model, source, name) in cases {
-        let outcome = runner.compile(&stage(&glsl(model, source)), &patient()).unwrap();
+        let words = glsl(model, source);
+        assert_eq!(runner.compile(&stage(&words), &patient()).unwrap(), Outcome::Finished(()), "{name}");
+        let outcome = runner.run(&case(&words, &completed(&words, json!({}))), &patient()).unwrap();
         assert!(matches!(&outcome, Outcome::Unsupported(feature) if feature.contains(name)), "{outcome}");
     }
+}
+
+#[test]
+fn a_broadcast_may_come_from_an_invocation_that_is_no_constant() {
+    let source = "#extension GL_KHR_shader_subgroup_ballot : require
+        layout(local_size_x = 2) in; layout(binding = 0) buffer B { uint from; uint got[2]; };
+        void main() { got[gl_LocalInvocationIndex] = subgroupBroadcast(7 + gl_SubgroupInvocationID, from); }";
+    let outputs = run("comp", source, json!({"buffers": [{"set": 0, "binding": 0, "words": [1, 0, 0]}]}));
+    assert_eq!(outputs.words[&Place::Buffer(slot(0))], [1, 8, 8]);
 }
 
 /// Lavapipe ends a single long loop by itself, so this one is long through its many workgroups.

@@ -1,18 +1,24 @@
 //! What a shader takes from its pipeline and what it gives back, found by reflection.
 
 mod format;
+mod kind;
 mod reflect;
 mod usage;
+mod variables;
 
 use std::fmt;
+use std::sync::Arc;
 
 use ir::{Id, Version};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use spirv::{BuiltIn, Capability, Dim, ExecutionMode, ExecutionModel};
 
-use crate::{Layout, Number, Scalar};
+use crate::types::Type;
+use crate::{Layout, Number, Refusal, Scalar};
 pub use format::{Encoding, Format};
+pub use kind::DescriptorKind;
+pub use variables::{Rate, StageVariable};
 
 /// The most descriptors that a module may declare, counting each element of an array.
 pub const MAX_DESCRIPTORS: u32 = 4096;
@@ -27,6 +33,8 @@ pub struct Interface {
     pub entry: Id,
     pub entry_name: String,
     pub modes: Vec<ExecutionMode>,
+    /// The operands of each of `modes`.
+    mode_operands: Vec<Vec<u32>>,
     /// The widths of the floats that `SignedZeroInfNanPreserve` is declared for.
     pub preserved_widths: Vec<u32>,
     /// One in each dimension for a stage that has no workgroups.
@@ -41,15 +49,34 @@ pub struct Interface {
     pub push_constants: Option<Layout>,
     /// The pointers and images that may come from one with `RelaxedPrecision`.
     pub may_be_relaxed: FxHashSet<Id>,
-    /// The entry point's inputs other than built-ins, in order of location and component.
+    /// The entry point's inputs other than built-ins, in order of location and component. Of a variable that has an
+    /// element for each vertex or primitive, they are those of one element.
     pub inputs: Vec<StageComponent>,
     pub outputs: Vec<StageComponent>,
     /// The built-ins that the entry point lists, members of blocks included.
     pub built_in_inputs: Vec<BuiltIn>,
     pub built_in_outputs: Vec<BuiltIn>,
+    /// The variables that hold all of those, in order of id.
+    pub input_variables: Vec<StageVariable>,
+    pub output_variables: Vec<StageVariable>,
+    /// What a task shader hands to a mesh shader, or what a ray or a call brings to this shader.
+    pub payload: Option<Result<Arc<Type>, Refusal>>,
+    /// The std430 sizes of a task payload and of the attributes of a hit.
+    pub task_payload_bytes: u64,
+    pub hit_attribute_bytes: u64,
 }
 
 impl Interface {
+    /// The entry point's execution modes with their operands. Some may be there once for each width of float.
+    pub fn modes_with_operands(&self) -> impl Iterator<Item = (ExecutionMode, &[u32])> {
+        self.modes.iter().copied().zip(self.mode_operands.iter().map(Vec::as_slice))
+    }
+
+    /// The number that an execution mode such as `OutputVertices` gives.
+    pub fn mode_number(&self, mode: ExecutionMode) -> Option<u32> {
+        self.modes_with_operands().find(|(each, _)| *each == mode)?.1.first().copied()
+    }
+
     /// The variables that see a slot.
     pub fn descriptors_at(&self, slot: Slot) -> impl Iterator<Item = &Descriptor> {
         let sees = move |each: &&Descriptor| each.slot(slot.element) == slot;
@@ -112,6 +139,8 @@ pub struct Descriptor {
     /// Whether it reaches a depth comparison (an `OpImage*Dref*` instruction). Such an image has the format
     /// [`Format::DEPTH`] and such a sampler has comparison on, so other samples through that sampler are undefined.
     pub compares_depth: bool,
+    /// What a pipeline must know of it, which is known even for some resources that no inputs can describe.
+    pub kind: Option<DescriptorKind>,
     pub resource: Resource,
 }
 
@@ -187,6 +216,8 @@ pub struct StageComponent {
     pub component: u32,
     pub scalar: Scalar,
     pub flat: bool,
+    /// Whether it is in the second location of a vector of three or four 64-bit scalars.
+    pub overflows: bool,
 }
 
 /// A single-sampled colour attachment that is cleared to zero and written without blending.

@@ -6,17 +6,16 @@ use ir::binary::RawInstruction;
 use ir::{Id, Op, Version};
 use spirv::{BuiltIn, Capability, Decoration, Dim, ExecutionMode, ExecutionModel, StorageClass};
 
+use super::kind::Kinds;
 use super::usage::Usage;
-use super::{Descriptor, Format, ImageType, Interface, MAX_DESCRIPTORS, MAX_LOCATIONS, Resource, StageComponent};
+use super::{Descriptor, DescriptorKind, Format, ImageType, Interface, MAX_DESCRIPTORS, Resource};
 use crate::declarations::{Declarations, Refusal, Result};
 use crate::layout::std430;
 use crate::types::{DeclaredImage, Shape, Type};
 use crate::{Layout, Scalar};
 
-const MAX_STAGE_PARTS: u32 = 1 << 20;
-
 /// What a decoration is on: an id, or a member of a struct type.
-type Target = (Id, Option<u32>);
+pub(super) type Target = (Id, Option<u32>);
 
 impl Interface {
     pub(crate) fn new(
@@ -33,20 +32,10 @@ impl Interface {
     }
 }
 
-struct Reflector<'a> {
+pub(super) struct Reflector<'a> {
     globals: &'a [RawInstruction<'a>],
-    declarations: &'a Declarations,
+    pub(super) declarations: &'a Declarations,
     usage: Usage,
-}
-
-/// Where the next scalar of a stage variable goes.
-#[derive(Clone, Copy)]
-struct Cursor {
-    variable: Id,
-    index: u32,
-    location: u32,
-    component: u32,
-    flat: bool,
 }
 
 impl<'a> Reflector<'a> {
@@ -67,6 +56,7 @@ impl<'a> Reflector<'a> {
             entry,
             entry_name,
             modes: Vec::new(),
+            mode_operands: Vec::new(),
             preserved_widths: Vec::new(),
             workgroup_size: [1; 3],
             workgroup_bytes: 0,
@@ -79,11 +69,18 @@ impl<'a> Reflector<'a> {
             outputs: Vec::new(),
             built_in_inputs: Vec::new(),
             built_in_outputs: Vec::new(),
+            input_variables: Vec::new(),
+            output_variables: Vec::new(),
+            payload: None,
+            task_payload_bytes: 0,
+            hit_attribute_bytes: 0,
         };
         Ok((interface, &rest[name_words..]))
     }
 
     fn add_module_settings(&self, interface: &mut Interface) -> Result<()> {
+        use ExecutionModel::{GLCompute, MeshEXT, TaskEXT};
+        let has_workgroups = matches!(interface.stage, GLCompute | TaskEXT | MeshEXT);
         for inst in self.globals {
             match (inst.op, inst.operands) {
                 (Op::Capability, &[number]) => {
@@ -97,6 +94,7 @@ impl<'a> Reflector<'a> {
                     let unknown = || Refusal(format!("execution mode {mode}"));
                     let mode = ExecutionMode::from_u32(*mode).ok_or_else(unknown)?;
                     interface.modes.push(mode);
+                    interface.mode_operands.push(rest.to_vec());
                     match (mode, rest) {
                         (ExecutionMode::LocalSize, &[x, y, z]) => interface.workgroup_size = [x, y, z],
                         (ExecutionMode::SignedZeroInfNanPreserve, &[width]) => interface.preserved_widths.push(width),
@@ -108,7 +106,7 @@ impl<'a> Reflector<'a> {
                 }
                 // This constant follows the modes, and overrides them.
                 (Op::ConstantComposite | Op::SpecConstantComposite, &[x, y, z])
-                    if interface.stage == ExecutionModel::GLCompute
+                    if has_workgroups
                         && self.decoration((inst.result, None), Decoration::BuiltIn)
                             == Some(BuiltIn::WorkgroupSize as u32) =>
                 {
@@ -121,35 +119,51 @@ impl<'a> Reflector<'a> {
     }
 
     fn add_variables(&self, interface: &mut Interface, listed: &[u32]) -> Result<()> {
-        let (compared, mut push_constants) = (self.usage.compared(), Vec::new());
+        use StorageClass::*;
+        let (compared, kinds, mut push_constants) = (self.usage.compared(), Kinds::new(self.globals), Vec::new());
         for inst in self.globals {
-            let class = match (inst.op, inst.operands) {
-                (Op::Variable, [class, ..]) => StorageClass::from_u32(*class),
-                (Op::UntypedVariableKHR, _) => return Err(Refusal("untyped pointers".into())),
+            let (class, data) = match (inst.op, inst.operands) {
+                (Op::Variable, &[class, ..]) => (class, kinds.pointee(inst.ty)),
+                (Op::UntypedVariableKHR, &[class, data, ..]) => (class, Some(Id(data))),
+                // A heap of descriptors has no type, and is no part of a layout.
                 _ => continue,
             };
             let (variable, used) = (inst.result, self.usage.used.contains(&inst.result));
-            let pointee = self
-                .declarations
-                .ty(inst.ty)
-                .and_then(|ty| ty.pointer().map(|(_, pointee)| pointee).ok_or_else(|| Refusal::of_form(Op::Variable)));
-            match class {
-                Some(class @ (StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant)) => {
-                    interface.descriptors.push(self.descriptor(variable, class, pointee, compared.contains(&variable)));
+            let pointee = data.ok_or_else(|| Refusal::of_form(inst.op)).and_then(|data| self.declarations.ty(data));
+            // Opaque types, such as cooperative matrices, have no size to count.
+            let bytes = || pointee.clone().and_then(Layout::of).map_or(0, |layout| std430(&layout.ty).0);
+            let is_listed = || listed.contains(&variable.0);
+            let is_own = || is_listed() || (used && interface.version < Version::V1_4);
+            match StorageClass::from_u32(class) {
+                Some(UniformConstant) if self.has((variable, None), Decoration::BuiltIn) => {}
+                Some(class @ (Uniform | StorageBuffer | UniformConstant)) => {
+                    let typed = if inst.op == Op::Variable { pointee } else { Err(Refusal("untyped pointers".into())) };
+                    let shape = data.and_then(|data| kinds.describe(self.declarations, variable, class, data));
+                    interface.descriptors.push(self.descriptor(
+                        variable,
+                        class,
+                        typed,
+                        shape,
+                        compared.contains(&variable),
+                    ));
                 }
-                Some(StorageClass::PushConstant) => push_constants.push((used, Layout::of(pointee?)?)),
-                Some(StorageClass::Workgroup) if used => {
-                    // Opaque types, such as cooperative matrices, have no size to count.
-                    let bytes = pointee.and_then(Layout::of).map_or(0, |layout| std430(&layout.ty).0);
-                    interface.workgroup_bytes = interface.workgroup_bytes.saturating_add(bytes);
-                }
-                Some(StorageClass::Input) if listed.contains(&variable.0) => {
-                    self.stage_variable(variable, pointee?, &mut interface.inputs, &mut interface.built_in_inputs)?;
+                Some(PushConstant) => push_constants.push((used, Layout::of(pointee?)?)),
+                Some(Workgroup) if used => {
+                    interface.workgroup_bytes = interface.workgroup_bytes.saturating_add(bytes())
                 }
                 // The second source of a blend reaches no target, since nothing is blended.
-                Some(StorageClass::Output) if self.decoration((variable, None), Decoration::Index) == Some(1) => {}
-                Some(StorageClass::Output) if listed.contains(&variable.0) => {
-                    self.stage_variable(variable, pointee?, &mut interface.outputs, &mut interface.built_in_outputs)?;
+                Some(Output) if self.decoration((variable, None), Decoration::Index) == Some(1) => {}
+                Some(class @ (Input | Output)) if is_listed() => {
+                    self.add_stage_variable(interface, variable, class, pointee?)?;
+                }
+                Some(TaskPayloadWorkgroupEXT) if is_own() => {
+                    (interface.task_payload_bytes, interface.payload) = (bytes(), Some(pointee.cloned()));
+                }
+                Some(IncomingRayPayloadKHR | IncomingCallableDataKHR) if is_own() => {
+                    interface.payload = Some(pointee.cloned());
+                }
+                Some(HitAttributeKHR) if is_own() => {
+                    interface.hit_attribute_bytes = interface.hit_attribute_bytes.max(bytes());
                 }
                 _ => {}
             }
@@ -165,6 +179,8 @@ impl<'a> Reflector<'a> {
         interface.descriptors.sort_by_key(|each| (each.set, each.binding, each.variable));
         interface.inputs.sort_by_key(|each| (each.location, each.component, each.variable));
         interface.outputs.sort_by_key(|each| (each.location, each.component, each.variable));
+        interface.input_variables.sort_by_key(|each| each.variable);
+        interface.output_variables.sort_by_key(|each| each.variable);
         Ok(())
     }
 
@@ -173,13 +189,12 @@ impl<'a> Reflector<'a> {
         variable: Id,
         class: StorageClass,
         pointee: Result<&Arc<Type>>,
+        shape: Option<(DescriptorKind, Option<u32>)>,
         compares_depth: bool,
     ) -> Descriptor {
-        let mut array_length = None::<u32>;
         let resource = pointee.and_then(|mut ty| {
-            while let Shape::Array { element, count, .. } = &ty.shape {
-                let length = count.unwrap_or(Descriptor::RUNTIME_LENGTH);
-                (ty, array_length) = (element, Some(array_length.unwrap_or(1).saturating_mul(length)));
+            while let Shape::Array { element, .. } = &ty.shape {
+                ty = element;
             }
             self.resource(class, ty, compares_depth)
         });
@@ -188,7 +203,8 @@ impl<'a> Reflector<'a> {
             variable,
             set: decoration(Decoration::DescriptorSet).unwrap_or(0),
             binding: decoration(Decoration::Binding).unwrap_or(Descriptor::UNBOUND.saturating_add(variable.0)),
-            array_length,
+            array_length: shape.and_then(|(_, length)| length),
+            kind: shape.map(|(kind, _)| kind),
             used: self.usage.used.contains(&variable),
             compares_depth,
             resource: resource.unwrap_or_else(|Refusal(feature)| Resource::Unsupported(feature)),
@@ -209,79 +225,20 @@ impl<'a> Reflector<'a> {
         }
     }
 
-    fn stage_variable(
-        &self,
-        variable: Id,
-        ty: &Arc<Type>,
-        components: &mut Vec<StageComponent>,
-        built_ins: &mut Vec<BuiltIn>,
-    ) -> Result<()> {
-        let of_members = ty.innermost().members().iter().filter_map(|member| member.built_in);
-        let numbers: Vec<u32> =
-            self.decoration((variable, None), Decoration::BuiltIn).into_iter().chain(of_members).collect();
-        // One that is newer than our tables is left out here, and refused by whatever would have to supply it.
-        built_ins.extend(numbers.iter().copied().filter_map(BuiltIn::from_u32));
-        if !numbers.is_empty() {
-            return Ok(());
-        }
-        let mut cursor = Cursor { variable, index: 0, location: 0, component: 0, flat: false };
-        self.move_cursor(&mut cursor, (variable, None));
-        self.assign_locations(&Layout::of(ty)?.ty, &mut cursor, components)
-    }
-
-    fn move_cursor(&self, cursor: &mut Cursor, target: Target) {
-        cursor.location = self.decoration(target, Decoration::Location).unwrap_or(cursor.location);
-        cursor.component = self.decoration(target, Decoration::Component).unwrap_or(0);
-        cursor.flat |= self.has(target, Decoration::Flat);
-    }
-
-    fn assign_locations(&self, ty: &Type, cursor: &mut Cursor, out: &mut Vec<StageComponent>) -> Result<()> {
-        let (scalar, count) = match &ty.shape {
-            _ if ty.cells == 0 => return Ok(()),
-            _ if ty.nodes > MAX_STAGE_PARTS => {
-                return Err(Refusal(format!("an input or output of over {MAX_STAGE_PARTS} parts")));
-            }
-            Shape::Array { element, count: Some(length), .. } | Shape::Matrix(element, length) => {
-                return (0..*length).try_for_each(|_| self.assign_locations(element, cursor, out));
-            }
-            Shape::Struct(members) => {
-                let flat = cursor.flat;
-                for (index, member) in (0..).zip(members) {
-                    self.move_cursor(cursor, (ty.id, Some(index)));
-                    self.assign_locations(&member.layout.ty, cursor, out)?;
-                    cursor.flat = flat;
-                }
-                return Ok(());
-            }
-            Shape::Vector(component, count @ ..=4) => (scalar(component)?, *count),
-            _ => (scalar(ty)?, 1),
-        };
-        let Cursor { variable, location: first, flat, .. } = *cursor;
-        for position in (0..count).map(|index| cursor.component.min(3) + index * scalar.bits.div_ceil(32)) {
-            let (location, component) = (first.saturating_add(position / 4), position % 4);
-            if location >= MAX_LOCATIONS {
-                return Err(Refusal(format!("locations from {MAX_LOCATIONS} up")));
-            }
-            out.push(StageComponent { variable, index: cursor.index, location, component, scalar, flat });
-            (cursor.index, cursor.location) = (cursor.index + 1, location + 1);
-        }
-        Ok(())
-    }
-
     fn size(&self, constant: u32) -> Result<u32> {
         self.declarations.number(Id(constant))
     }
 
-    fn decoration(&self, (id, member): Target, decoration: Decoration) -> Option<u32> {
+    pub(super) fn decoration(&self, (id, member): Target, decoration: Decoration) -> Option<u32> {
         self.declarations.decorations.get(id, member, decoration)
     }
 
-    fn has(&self, target: Target, decoration: Decoration) -> bool {
+    pub(super) fn has(&self, target: Target, decoration: Decoration) -> bool {
         self.decoration(target, decoration).is_some()
     }
 }
 
-fn scalar(ty: &Type) -> Result<Scalar> {
+pub(super) fn scalar(ty: &Type) -> Result<Scalar> {
     Scalar::of(ty).ok_or_else(|| Refusal(format!("the type {} in the interface", ty.id)))
 }
 

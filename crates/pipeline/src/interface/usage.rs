@@ -32,7 +32,8 @@ pub(super) struct Usage {
 impl Usage {
     pub(super) fn new(globals: &[RawInstruction], code: &[RawInstruction], declarations: &Declarations) -> Usage {
         let mut this = Usage::default();
-        let variables = globals.iter().filter(|inst| inst.op == Op::Variable).map(|inst| inst.result).collect();
+        let variables = globals.iter().filter(|inst| matches!(inst.op, Op::Variable | Op::UntypedVariableKHR));
+        let variables = variables.map(|inst| inst.result).collect();
         this.note_uses(&variables, code);
         let any_relaxed = declarations.decorations.any(Decoration::RelaxedPrecision);
         if any_relaxed || !this.compared.is_empty() {
@@ -52,6 +53,14 @@ impl Usage {
                 Op::FunctionCall | Op::Phi | Op::Select | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => {
                     Some(inst.operands)
                 }
+                // A type comes first.
+                Op::UntypedAccessChainKHR
+                | Op::UntypedInBoundsAccessChainKHR
+                | Op::UntypedPtrAccessChainKHR
+                | Op::UntypedInBoundsPtrAccessChainKHR
+                | Op::UntypedArrayLengthKHR
+                | Op::UntypedImageTexelPointerEXT => inst.operands.get(1..2),
+                Op::UntypedVariableKHR => inst.operands.get(2..),
                 Op::ExtInst => inst.operands.get(2..),
                 Op::Variable => inst.operands.get(1..),
                 Op::Function | Op::Line => None,

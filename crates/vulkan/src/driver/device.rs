@@ -5,19 +5,18 @@ use std::ops::Deref;
 
 use ash::vk;
 
-use super::features::{Chain, Feature};
+use super::features::Enabled;
 use super::{Gpu, Result, unsupported};
 
 pub(super) struct Device {
-    pub(super) features: Vec<Feature>,
+    pub(super) enabled: Enabled,
     vk: ash::Device,
     family: u32,
     family_flags: vk::QueueFlags,
 }
 
 impl Device {
-    /// The physical device offers all of `features`.
-    pub(super) fn new(gpu: &Gpu, features: Vec<Feature>) -> Result<Device> {
+    pub(super) fn new(gpu: &Gpu, enabled: Enabled) -> Result<Device> {
         // SAFETY: the handle came from this instance.
         let families = unsafe { gpu.instance.vk.get_physical_device_queue_family_properties(gpu.handle) };
         let families = (0..).zip(families.iter().map(|family| family.queue_flags));
@@ -26,22 +25,14 @@ impl Device {
         else {
             return unsupported("a queue for compute work");
         };
-        let mut chain = Chain::default();
-        for flag in features.iter().filter_map(|feature| feature.flag) {
-            *chain.flag(flag) = vk::TRUE;
-        }
-        let mut extensions: Vec<_> = features.iter().filter_map(|each| each.source.extension_to_enable(gpu)).collect();
-        // Vulkan demands that this one be enabled wherever it is offered.
-        extensions.extend(Some(ash::khr::portability_subset::NAME).filter(|name| gpu.has_extension(name)));
-        extensions.sort();
-        extensions.dedup();
-        let extensions: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
+        let mut chain = enabled.chain();
+        let extensions: Vec<_> = enabled.extensions.iter().map(|name| name.as_ptr()).collect();
         let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];
         let mut info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&extensions);
         info.p_next = chain.link().cast();
         // SAFETY: everything that `info` points to outlives the call.
         let vk = unsafe { gpu.instance.vk.create_device(gpu.handle, &info, None)? };
-        Ok(Device { features, vk, family, family_flags })
+        Ok(Device { enabled, vk, family, family_flags })
     }
 
     pub(super) fn can_draw(&self) -> bool {

@@ -3,64 +3,125 @@
 use std::collections::BTreeMap;
 
 use ash::vk;
-use pipeline::interface::{Format, Resource};
-use pipeline::{Inputs, Interface, Place, Stage};
-use spirv::ExecutionModel;
+use pipeline::interface::{DescriptorKind, Resource};
+use pipeline::{Inputs, Interface, Place, Stage, Stages, TestCase};
+use spirv::{Capability, ExecutionModel};
 
-use super::bindings::{Binding, bindings};
+use super::bindings::{self, Binding, bindings, first_mixed};
+use super::code::Code;
 use super::device::Job;
-use super::memory::ImageSpec;
-use super::pipelines::{self, Layout, Pass, Shader};
+use super::features::Enabled;
+use super::needs::{self, Need};
+use super::pipelines::{Layout, Pipeline, bind_point};
+use super::registry::Enable;
+use super::rehearsal::Rehearsal;
 use super::resources::Resources;
-use super::{Gpu, Result, support, unsupported, vertex};
+use super::{Gpu, Result, support, unsupported};
 
 type Places = Vec<(Place, Vec<u32>)>;
 
 /// The framebuffer of a pipeline that is built and not run.
-const IDLE_FRAMEBUFFER: [u32; 2] = [16, 16];
+const IDLE_FRAMEBUFFER: vk::Extent2D = vk::Extent2D { width: 16, height: 16 };
 
 impl Gpu {
-    /// Builds the pipeline and, given inputs that have passed [`Inputs::check`], runs it.
-    pub(crate) fn execute(&mut self, words: &[u32], inputs: Option<&Inputs>) -> Result<Places> {
-        let stage = Stage::new(words)?;
-        let interface = stage.interface();
-        if !matches!(interface.stage, ExecutionModel::GLCompute | ExecutionModel::Fragment) {
-            return unsupported(format!("the {:?} stage on Vulkan", interface.stage));
-        }
-        let mut features = support::features(self, interface, words)?;
-        let bindings = bindings(interface, &self.limits)?;
-        let [width, height] = inputs.and_then(|inputs| inputs.framebuffer).unwrap_or(IDLE_FRAMEBUFFER);
-        let mut vertex_stage = None;
-        if interface.stage == ExecutionModel::Fragment {
-            let vertex = Stage::new(&vertex::shader(&stage, inputs, [width, height])?)?;
-            features.extend(support::features(self, vertex.interface(), vertex.words())?);
-            vertex_stage = Some(vertex);
-        }
-        features.sort();
-        features.dedup();
-        self.enable(features)?;
-        if vertex_stage.is_some() && !self.device().can_draw() {
-            return unsupported("a queue for graphics work");
-        }
-
+    /// Builds the pipeline around `stage`. Unless it `rehearses`, it allocates no memory and records no command.
+    pub(crate) fn build(&mut self, stage: &Stage, rehearses: bool) -> Result<()> {
+        let stages = Stages::around(stage, None)?;
+        let rehearsal = Rehearsal::plan(self, &stages).filter(|_| rehearses);
+        let bindings = self.prepare(&stages, rehearsal.into_iter().flat_map(Rehearsal::features).map(Need::from))?;
         let job = Job::new(self);
-        let layout = Layout::new(&job, interface, &bindings)?;
-        let shader = Shader::new(&job, words, interface)?;
-        let extent = vk::Extent2D { width, height };
-        let (pipeline, pass) = match vertex_stage {
-            None => (pipelines::compute(&job, &layout, &shader)?, None),
-            Some(vertex) => {
-                let (pass, vertex) =
-                    (Pass::new(&job, interface)?, Shader::new(&job, vertex.words(), vertex.interface())?);
-                (pipelines::graphics(&job, &layout, &pass, [&vertex, &shader], extent)?, Some(pass))
-            }
-        };
-        let Some(inputs) = inputs else { return Ok(Vec::new()) };
-        let work = Work { job: &job, interface, bindings: &bindings, layout, pipeline, pass, extent };
+        let flags = rehearsal.map(|_| vk::DescriptorBindingFlags::PARTIALLY_BOUND).unwrap_or_default();
+        let layout = Layout::new(&job, stage.interface(), &bindings, flags)?;
+        let pipeline = Pipeline::new(&job, &stages, layout, IDLE_FRAMEBUFFER)?;
+        rehearsal.map_or(Ok(()), |rehearsal| rehearsal.perform(&job, &stages, &pipeline, &bindings))
+    }
+
+    pub(crate) fn run(&mut self, case: &TestCase) -> Result<Places> {
+        let (interface, inputs) = (case.stage().interface(), &**case.inputs());
+        check_runnable(interface)?;
+        let stages = case.stages()?;
+        // Vulkan 1.3 has these for some formats even without the feature, but only the feature promises ours.
+        let for_formats = interface.capabilities.iter().filter_map(|capability| match capability {
+            Capability::StorageImageReadWithoutFormat => Some(feature!(shaderStorageImageReadWithoutFormat).into()),
+            Capability::StorageImageWriteWithoutFormat => Some(feature!(shaderStorageImageWriteWithoutFormat).into()),
+            _ => None,
+        });
+        let bindings = self.prepare(&stages, for_formats)?;
+        let job = &Job::new(self);
+        let layout = Layout::new(job, interface, &bindings, Default::default())?;
+        let extent = inputs.framebuffer.map_or(IDLE_FRAMEBUFFER, |[width, height]| vk::Extent2D { width, height });
+        let pipeline = Pipeline::new(job, &stages, layout, extent)?;
+
+        let (commands, sets) = (job.begin()?, pipeline.layout.allocate(job, &bindings)?);
+        let mut resources = Resources::new(job, commands, inputs);
+        resources.fill(&sets, &bindings)?;
+        pipeline.bind(job, commands, &sets, &inputs.push_constants);
+        if let Some(pass) = &pipeline.pass {
+            let views = pass.attachments.iter().map(|each| resources.target(each)).collect::<Result<Vec<_>>>()?;
+            // SAFETY: see `Job`.
+            pass.record(job, commands, &views, || unsafe { job.cmd_draw(commands, 3, 1, 0, 0) })?;
+        } else if let Some([x, y, z]) = inputs.dispatch {
+            job.barrier(commands);
+            // SAFETY: see `Job`.
+            unsafe { job.cmd_dispatch(commands, x, y, z) };
+        }
         let mut outputs = storage(interface, inputs);
-        outputs.extend(work.run(inputs)?);
+        outputs.extend(resources.submit()?);
         Ok(outputs.into_iter().collect())
     }
+
+    /// Makes [`Gpu::device`] one that takes the stages and meets `further` needs, and gives the subject's bindings.
+    fn prepare(&mut self, stages: &Stages, further: impl Iterator<Item = Need>) -> Result<Vec<Binding>> {
+        let mut codes: Vec<Code> = stages.all().iter().map(Code::new).collect();
+        // What the subject lacks says more than what a stage that was made for it does.
+        codes.sort_by_key(|code| !std::ptr::eq(code.stage, stages.subject()));
+        let mut all = codes.iter().map(needs::of_stage).collect::<Result<Vec<_>>>()?.concat();
+        all.extend(further);
+        let bindings = bindings(stages.subject().interface())?;
+        if let Some(mixed) = first_mixed(&bindings) {
+            if !self.offers(Enable::Feature(feature!(mutableDescriptorType))) {
+                return unsupported(mixed);
+            }
+            all.push(feature!(mutableDescriptorType).into());
+        }
+        let enabled = Enabled::meeting(self, &all)?;
+        codes.iter().try_for_each(|code| support::check(self, code))?;
+        bindings::check_limits(self, stages.subject().interface(), &bindings)?;
+        self.enable(enabled)?;
+        if bind_point(stages) == vk::PipelineBindPoint::GRAPHICS && !self.device().can_draw() {
+            return unsupported("a queue for graphics work");
+        }
+        Ok(bindings)
+    }
+}
+
+/// Fails if the shader takes something that [`Inputs`] do not give to a driver.
+pub(super) fn check_runnable(interface: &Interface) -> Result<()> {
+    use Capability::{
+        DescriptorHeapEXT, FragmentBarycentricKHR, MeshShadingEXT, PhysicalStorageBufferAddresses, RayQueryKHR,
+    };
+    let refuse = |what: &dyn std::fmt::Display| unsupported(format!("running a shader with {what}"));
+    if !matches!(interface.stage, ExecutionModel::GLCompute | ExecutionModel::Fragment) {
+        return unsupported(format!("running the {:?} stage on Vulkan", interface.stage));
+    }
+    let unfed =
+        [PhysicalStorageBufferAddresses, RayQueryKHR, DescriptorHeapEXT, FragmentBarycentricKHR, MeshShadingEXT];
+    if let Some(capability) = interface.capabilities.iter().find(|each| unfed.contains(each)) {
+        return refuse(&format!("the capability {capability:?}"));
+    }
+    for descriptor in interface.descriptors.iter().filter(|descriptor| descriptor.used) {
+        let slot = descriptor.slot(0);
+        match (&descriptor.resource, descriptor.kind, descriptor.image()) {
+            (Resource::Unsupported(feature), ..) => return refuse(feature),
+            (_, Some(DescriptorKind::InputAttachment(_)), _) => return refuse(&"input attachments"),
+            (.., Some(image)) if image.multisampled => return refuse(&"multisampled images"),
+            (.., Some(image)) if Some(image) != interface.image_at(slot) => {
+                return refuse(&format!("variables of different types at {slot}"));
+            }
+            _ => {}
+        }
+    }
+    first_mixed(&bindings(interface)?).map_or(Ok(()), |mixed| refuse(&mixed))
 }
 
 /// The storage buffers and images as they start, which is how the unused ones end.
@@ -72,68 +133,4 @@ fn storage(interface: &Interface, inputs: &Inputs) -> BTreeMap<Place, Vec<u32>> 
         _ => None,
     };
     slots.filter_map(content).collect()
-}
-
-struct Work<'a> {
-    job: &'a Job<'a>,
-    interface: &'a Interface,
-    bindings: &'a [Binding],
-    layout: Layout,
-    pipeline: vk::Pipeline,
-    /// `None` for a compute shader.
-    pass: Option<Pass>,
-    extent: vk::Extent2D,
-}
-
-impl Work<'_> {
-    fn run(&self, inputs: &Inputs) -> Result<Places> {
-        let (job, layout, commands) = (self.job, &self.layout, self.job.begin()?);
-        let mut resources = Resources::new(job, commands, inputs);
-        let point = if self.pass.is_some() { vk::PipelineBindPoint::GRAPHICS } else { vk::PipelineBindPoint::COMPUTE };
-        let constants = ir::binary::bytes(&inputs.push_constants[..layout.push_constant_words]);
-        // SAFETY: see `Job`.
-        unsafe {
-            job.cmd_bind_pipeline(commands, point, self.pipeline);
-            if !self.bindings.is_empty() {
-                let sets = resources.descriptor_sets(self.bindings, &layout.sets)?;
-                job.cmd_bind_descriptor_sets(commands, point, layout.handle, 0, &sets, &[]);
-            }
-            if !constants.is_empty() {
-                job.cmd_push_constants(commands, layout.handle, pipelines::stage(self.interface), 0, &constants);
-            }
-        }
-        if let Some(pass) = &self.pass {
-            self.draw(pass, commands, &mut resources)?;
-        } else if let Some([x, y, z]) = inputs.dispatch {
-            job.barrier(commands);
-            // SAFETY: see `Job`.
-            unsafe { job.cmd_dispatch(commands, x, y, z) };
-        }
-        resources.submit()
-    }
-
-    fn draw(&self, pass: &Pass, commands: vk::CommandBuffer, resources: &mut Resources) -> Result<()> {
-        let (job, vk::Extent2D { width, height }) = (self.job, self.extent);
-        let target = |&(place, format): &(Place, Format)| {
-            let usage = match place {
-                Place::Depth => vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT,
-                _ => vk::ImageUsageFlags::COLOR_ATTACHMENT,
-            };
-            let view_type = vk::ImageViewType::TYPE_2D;
-            resources.target(place, &ImageSpec { format, view_type, size: [width, height, 1], usage })
-        };
-        let views = pass.attachments.iter().map(target).collect::<Result<Vec<_>>>()?;
-        let info = vk::FramebufferCreateInfo::default().render_pass(pass.handle).attachments(&views);
-        job.barrier(commands);
-        // SAFETY: see `Job`.
-        unsafe {
-            let framebuffer = job.create_framebuffer(&info.width(width).height(height).layers(1), None)?;
-            let framebuffer = job.own(framebuffer, ash::Device::destroy_framebuffer);
-            let begin = vk::RenderPassBeginInfo::default().render_pass(pass.handle).framebuffer(framebuffer);
-            job.cmd_begin_render_pass(commands, &begin.render_area(self.extent.into()), vk::SubpassContents::INLINE);
-            job.cmd_draw(commands, 3, 1, 0, 0);
-            job.cmd_end_render_pass(commands);
-        }
-        Ok(())
-    }
 }

@@ -1,113 +1,110 @@
-//! Optional parts of Vulkan, as data that can be listed, queried and switched on.
+//! Which of the optional parts of Vulkan a device has, and the set of them that is switched on.
 
+use std::collections::BTreeSet;
 use std::ffi::CStr;
-use std::fmt;
 
 use ash::vk;
 
-use super::Gpu;
+use super::needs::Need;
+use super::registry::{Enable, Feature, Platform};
+use super::{Gpu, Result, unsupported};
 
-/// What brings a feature: an extension, or from some version on the core.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Source {
-    pub(super) extension: Option<&'static CStr>,
-    pub(super) core_version: u32,
+const SHADING_RATES: &[Enable] = &[
+    Enable::Feature(feature!(pipelineFragmentShadingRate)),
+    Enable::Feature(feature!(primitiveFragmentShadingRate)),
+    Enable::Feature(feature!(attachmentFragmentShadingRate)),
+];
+
+/// No device may have the first enabled beside one of the others.
+const EXCLUSIVE: [(Enable, &[Enable]); 3] = [
+    (
+        Enable::Extension(ash::ext::buffer_device_address::NAME),
+        &[Enable::Extension(ash::khr::buffer_device_address::NAME), Enable::Feature(feature!(bufferDeviceAddress))],
+    ),
+    (Enable::Feature(feature!(shadingRateImage)), SHADING_RATES),
+    (Enable::Feature(feature!(fragmentDensityMap)), SHADING_RATES),
+];
+
+/// What a logical device is made with. The physical one has all of it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Enabled {
+    features: BTreeSet<Feature>,
+    pub extensions: BTreeSet<&'static CStr>,
 }
 
-/// A `VkBool32` in a structure of features.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Flag {
-    pub(super) structure: vk::StructureType,
-    pub(super) structure_size: usize,
-    pub(super) offset: usize,
-    /// In `snake_case`.
-    pub(super) name: &'static str,
-}
-
-/// With no flag, the extension itself is the feature.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Feature {
-    pub(super) flag: Option<Flag>,
-    pub(super) source: Source,
-}
-
-/// `feature!(field)` is in `VkPhysicalDeviceFeatures`; any other is `feature!(source, Structure.field)`.
-macro_rules! feature {
-    ($field:ident) => {
-        feature!(@ $crate::driver::features::Source::CORE, PhysicalDeviceFeatures2, $field, features.$field)
-    };
-    ($source:expr, $structure:ident . $field:ident) => {
-        feature!(@ $source, $structure, $field, $field)
-    };
-    (@ $source:expr, $structure:ident, $field:ident, $($path:tt)+) => {
-        $crate::driver::features::Feature {
-            source: $source,
-            flag: Some($crate::driver::features::Flag {
-                structure: <ash::vk::$structure as ash::vk::TaggedStructure>::STRUCTURE_TYPE,
-                structure_size: size_of::<ash::vk::$structure>(),
-                offset: std::mem::offset_of!(ash::vk::$structure, $($path)+),
-                name: stringify!($field),
-            }),
+impl Enabled {
+    pub(super) fn meeting(gpu: &Gpu, needs: &[Need]) -> Result<Enabled> {
+        let mut enabled = Enabled::default();
+        for need in needs {
+            if !need.ways.iter().any(|&way| enabled.add(gpu, way)) && !need.is_optional {
+                return unsupported(need);
+            }
         }
-    };
-}
-
-impl Source {
-    /// Vulkan 1.1, the oldest version that the runner takes.
-    pub(super) const CORE: Source = Source { extension: None, core_version: vk::API_VERSION_1_1 };
-
-    pub(super) const fn extension(name: &'static CStr) -> Source {
-        Source { extension: Some(name), core_version: u32::MAX }
-    }
-
-    /// An extension that became part of Vulkan 1.`minor`.
-    pub(super) const fn promoted(name: &'static CStr, minor: u32) -> Source {
-        Source { extension: Some(name), core_version: vk::make_api_version(0, 1, minor, 0) }
-    }
-
-    pub(super) fn is_offered_by(self, gpu: &Gpu) -> bool {
-        gpu.api_version >= self.core_version || self.extension.is_some_and(|name| gpu.has_extension(name))
-    }
-
-    pub(super) fn extension_to_enable(self, gpu: &Gpu) -> Option<&'static CStr> {
-        self.extension.filter(|_| gpu.api_version < self.core_version)
-    }
-}
-
-impl From<Source> for Feature {
-    fn from(source: Source) -> Feature {
-        Feature { flag: None, source }
-    }
-}
-
-impl Feature {
-    pub(super) fn is_offered_by(&self, gpu: &Gpu) -> bool {
-        let is_set = |flag: Flag| {
-            let mut chain = Chain::default();
-            *chain.flag(flag) = vk::FALSE;
-            // SAFETY: the device knows each structure of the chain, since it has the source.
-            unsafe { gpu.instance.vk.get_physical_device_features2(gpu.handle, &mut *chain.link()) };
-            *chain.flag(flag) == vk::TRUE
+        // Vulkan demands that this be enabled wherever it is offered. Without its features, some of the core is missing.
+        if enabled.add(gpu, Enable::Extension(ash::khr::portability_subset::NAME)) {
+            feature!(mutableComparisonSamplers).siblings().for_each(|each| _ = enabled.add(gpu, Enable::Feature(each)));
+        }
+        // From Vulkan 1.2 on, this extension must come with the features that replaced it.
+        if enabled.extensions.contains(ash::ext::shader_viewport_index_layer::NAME) && gpu.minor >= 2 {
+            for feature in [feature!(shaderOutputLayer), feature!(shaderOutputViewportIndex)].map(Enable::Feature) {
+                if !enabled.add(gpu, feature) {
+                    return unsupported(feature);
+                }
+            }
+        }
+        let has = |way: Enable| match way {
+            Enable::Feature(feature) => enabled.features.contains(&feature.placed(gpu.minor)),
+            Enable::Extension(name) => enabled.extensions.contains(name),
+            _ => false,
         };
-        self.source.is_offered_by(gpu) && self.flag.is_none_or(is_set)
-    }
-}
-
-impl fmt::Display for Feature {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.flag {
-            Some(flag) => write!(f, "the feature {flag}"),
-            None => write!(f, "the extension {}", self.source.extension.unwrap_or_default().to_string_lossy()),
+        for (one, others) in EXCLUSIVE {
+            if let Some(other) = others.iter().find(|&&other| has(one) && has(other)) {
+                return unsupported(format!("{one} together with {other}"));
+            }
         }
+        Ok(enabled)
+    }
+
+    /// Says whether the device has it.
+    fn add(&mut self, gpu: &Gpu, wanted: Enable) -> bool {
+        let Some(extensions) = gpu.extensions_for(wanted) else { return false };
+        self.extensions.extend(extensions);
+        if let Enable::Feature(feature) = wanted {
+            self.features.insert(feature.placed(gpu.minor));
+        }
+        true
+    }
+
+    pub(super) fn chain(&self) -> Chain {
+        let mut chain = Chain::default();
+        self.features.iter().for_each(|&feature| *chain.flag(feature) = vk::TRUE);
+        chain
     }
 }
 
-/// As the specification spells it.
-impl fmt::Display for Flag {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let mut words = self.name.split('_');
-        f.write_str(words.next().unwrap_or_default())?;
-        words.try_for_each(|word| write!(f, "{}{}", word[..1].to_uppercase(), &word[1..]))
+impl Gpu {
+    pub(super) fn offers(&self, wanted: Enable) -> bool {
+        self.extensions_for(wanted).is_some()
+    }
+
+    /// The extensions to enable for `wanted`, if the device has it.
+    fn extensions_for(&self, wanted: Enable) -> Option<Vec<&'static CStr>> {
+        let extensions =
+            Platform { minor: self.minor, lists: &|name| self.has_extension(name) }.extensions_for(wanted)?;
+        let is_supported = match wanted {
+            Enable::Version(_) | Enable::Extension(_) => true,
+            Enable::Subgroups(bits) => {
+                self.properties::<vk::PhysicalDeviceSubgroupProperties>().supported_operations.as_raw() & bits == bits
+            }
+            Enable::Feature(feature) => {
+                let (mut chain, feature) = (Chain::default(), feature.placed(self.minor));
+                *chain.flag(feature) = vk::FALSE;
+                // SAFETY: the device knows each structure of the chain, since it has a source of it.
+                unsafe { self.instance.vk.get_physical_device_features2(self.handle, &mut *chain.link()) };
+                *chain.flag(feature) == vk::TRUE
+            }
+        };
+        is_supported.then_some(extensions)
     }
 }
 
@@ -122,13 +119,15 @@ impl Default for Chain {
 }
 
 impl Chain {
-    pub(super) fn flag(&mut self, flag: Flag) -> &mut vk::Bool32 {
-        let index = self.0.iter().position(|(structure, _)| *structure == flag.structure).unwrap_or_else(|| {
-            self.0.push((flag.structure, vec![0; flag.structure_size.div_ceil(8)]));
+    fn flag(&mut self, feature: Feature) -> &mut vk::Bool32 {
+        let offset = |member| size_of::<vk::BaseOutStructure>() + member * size_of::<vk::Bool32>();
+        let s_type = vk::StructureType::from_raw(feature.structure().s_type);
+        let index = self.0.iter().position(|(each, _)| *each == s_type).unwrap_or_else(|| {
+            self.0.push((s_type, vec![0; offset(feature.structure().members.len()).div_ceil(8)]));
             self.0.len() - 1
         });
-        // SAFETY: `feature!` took the size and the offset from the structure's type, and `u64` is aligned enough.
-        unsafe { &mut *self.0[index].1.as_mut_ptr().byte_add(flag.offset).cast() }
+        // SAFETY: the member is one of those that the memory has room for, and `u64` is aligned enough.
+        unsafe { &mut *self.0[index].1.as_mut_ptr().byte_add(offset(feature.member)).cast() }
     }
 
     /// The head of the linked structures, valid until the chain is next used.

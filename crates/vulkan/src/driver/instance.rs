@@ -6,9 +6,9 @@ use std::sync::OnceLock;
 use ash::ext::debug_utils;
 use ash::vk;
 
+use super::Result;
 use super::device::Device;
-use super::features::Feature;
-use super::{Result, unsupported};
+use super::features::Enabled;
 use crate::LOADER_VARIABLE;
 use crate::protocol::{DeviceInfo, Failure};
 
@@ -19,7 +19,7 @@ const KEPT_DEVICES: usize = 4;
 
 /// It lives as long as the process.
 pub(crate) struct Instance {
-    _loader: ash::Entry,
+    pub(super) loader: ash::Entry,
     pub(super) vk: ash::Instance,
 }
 
@@ -62,7 +62,7 @@ impl Instance {
         // SAFETY: the instance has the extension, and the messenger lives as long as it does.
         unsafe { debug_utils::Instance::new(&loader, &vk).create_debug_utils_messenger(&errors, None) }
             .map_err(|error| format!("the loader gave no debug messenger (VK_{error:?})"))?;
-        Ok(Instance { _loader: loader, vk })
+        Ok(Instance { loader, vk })
     }
 
     pub(crate) fn gpus(&'static self) -> Result<Vec<Gpu>> {
@@ -89,7 +89,7 @@ impl Instance {
             return Err(Failure::Unavailable(format!("no device matches {choice:?}; the devices are:{list}")));
         };
         match gpus.swap_remove(index) {
-            gpu if gpu.api_version >= vk::API_VERSION_1_1 => Ok(gpu),
+            gpu if gpu.minor >= 1 => Ok(gpu),
             gpu => Err(Failure::Unavailable(format!("{} is older than Vulkan 1.1", gpu.info.name))),
         }
     }
@@ -116,8 +116,8 @@ pub(crate) struct Gpu {
     pub(crate) info: DeviceInfo,
     pub(super) instance: &'static Instance,
     pub(super) handle: vk::PhysicalDevice,
-    /// The lower of the device's and the instance's.
-    pub(super) api_version: u32,
+    /// The minor version of Vulkan 1: the lower of the device's and the instance's.
+    pub(super) minor: u32,
     pub(super) limits: vk::PhysicalDeviceLimits,
     is_discrete: bool,
     extensions: Vec<CString>,
@@ -149,19 +149,19 @@ impl Gpu {
             },
             instance,
             handle,
-            api_version: version.min(API_VERSION),
+            minor: vk::api_version_minor(version.min(API_VERSION)),
             limits: properties.limits,
             is_discrete: properties.device_type == vk::PhysicalDeviceType::DISCRETE_GPU,
             extensions: extensions.iter().flat_map(|each| each.extension_name_as_c_str()).map(CString::from).collect(),
             devices: Vec::new(),
         };
-        let can_ask = gpu.api_version >= vk::API_VERSION_1_1 && gpu.has_extension(ash::khr::driver_properties::NAME);
-        if can_ask || gpu.api_version >= vk::API_VERSION_1_2 {
+        let can_ask = gpu.minor >= 1 && gpu.has_extension(ash::khr::driver_properties::NAME);
+        if can_ask || gpu.minor >= 2 {
             let driver: vk::PhysicalDeviceDriverProperties = gpu.properties();
             gpu.info.driver_name = text(driver.driver_name_as_c_str());
             gpu.info.driver = format!("{} {}", gpu.info.driver_name, text(driver.driver_info_as_c_str()));
         }
-        if gpu.api_version >= vk::API_VERSION_1_1 {
+        if gpu.minor >= 1 {
             gpu.info.spirv_features = super::support::offered(&gpu);
         }
         Ok(gpu)
@@ -185,14 +185,11 @@ impl Gpu {
         unsafe { self.instance.vk.get_physical_device_format_properties(self.handle, format) }
     }
 
-    /// Makes [`Gpu::device`] one with just these features.
-    pub(super) fn enable(&mut self, features: Vec<Feature>) -> Result<()> {
-        let device = match self.devices.iter().position(|device| device.features == features) {
+    /// Makes [`Gpu::device`] one with just these features and extensions.
+    pub(super) fn enable(&mut self, enabled: Enabled) -> Result<()> {
+        let device = match self.devices.iter().position(|device| device.enabled == enabled) {
             Some(index) => self.devices.remove(index),
-            None => match features.iter().find(|feature| !feature.is_offered_by(self)) {
-                Some(missing) => return unsupported(missing),
-                None => Device::new(self, features)?,
-            },
+            None => Device::new(self, enabled)?,
         };
         if self.devices.len() == KEPT_DEVICES {
             self.devices.remove(0);

@@ -5,25 +5,28 @@
 
 #![allow(unsafe_code)]
 
+#[macro_use]
+mod registry;
+
 mod amber;
 mod bindings;
+mod code;
 mod device;
 mod execute;
-#[macro_use]
 mod features;
 mod instance;
 mod memory;
 mod needs;
 mod pipelines;
+mod rehearsal;
 mod resources;
 mod support;
-mod vertex;
 
 use ash::vk;
 
 pub use amber::{Expectation, amber_script};
 pub(crate) use instance::{Gpu, Instance};
-pub use support::least_minor_version;
+pub use needs::least_minor_version;
 
 use crate::protocol::Failure;
 

@@ -9,6 +9,7 @@ use spirv::Dim;
 use super::bindings::Binding;
 use super::device::Job;
 use super::memory::{Buffer, Image, ImageSpec, vulkan_format};
+use super::pipelines::Attachment;
 use super::{Result, unsupported, within};
 
 pub(super) struct Resources<'a> {
@@ -32,26 +33,12 @@ impl<'a> Resources<'a> {
         Resources { job, commands, inputs, outputs: Vec::new(), written_images: Vec::new() }
     }
 
-    pub(super) fn descriptor_sets(
-        &mut self,
-        bindings: &[Binding],
-        layouts: &[vk::DescriptorSetLayout],
-    ) -> Result<Vec<vk::DescriptorSet>> {
-        let job = self.job;
-        let size = |binding: &Binding| vk::DescriptorPoolSize { ty: binding.ty, descriptor_count: binding.count };
-        let sizes: Vec<_> = bindings.iter().map(size).collect();
-        // SAFETY: see `Job`.
-        let sets = unsafe {
-            let info = vk::DescriptorPoolCreateInfo::default().max_sets(layouts.len() as u32).pool_sizes(&sizes);
-            let pool = job.own(job.create_descriptor_pool(&info, None)?, ash::Device::destroy_descriptor_pool);
-            job.allocate_descriptor_sets(
-                &vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(layouts),
-            )?
-        };
+    /// Writes every descriptor of `bindings`.
+    pub(super) fn fill(&mut self, sets: &[vk::DescriptorSet], bindings: &[Binding]) -> Result<()> {
         for binding in bindings {
             (0..binding.count).try_for_each(|element| self.write(sets[binding.set as usize], binding, element))?;
         }
-        Ok(sets)
+        Ok(())
     }
 
     fn write(&mut self, set: vk::DescriptorSet, binding: &Binding, element: u32) -> Result<()> {
@@ -60,11 +47,11 @@ impl<'a> Resources<'a> {
             .dst_set(set)
             .dst_binding(binding.binding)
             .dst_array_element(element)
-            .descriptor_type(binding.ty);
+            .descriptor_type(binding.ty());
         let (buffers, views, images);
-        let write = match (binding.ty, binding.image) {
+        let write = match (binding.ty(), binding.image) {
             (Type::UNIFORM_BUFFER | Type::STORAGE_BUFFER, _) => {
-                let buffer = self.buffer(slot, binding.ty == Type::STORAGE_BUFFER)?;
+                let buffer = self.buffer(slot, binding.ty() == Type::STORAGE_BUFFER)?;
                 buffers = [vk::DescriptorBufferInfo::default().buffer(buffer).range(vk::WHOLE_SIZE)];
                 write.buffer_info(&buffers)
             }
@@ -77,7 +64,7 @@ impl<'a> Resources<'a> {
                 if let Some(ty) = image {
                     info.image_view = self.image(slot, &ty)?;
                 }
-                if matches!(binding.ty, Type::SAMPLER | Type::COMBINED_IMAGE_SAMPLER) {
+                if matches!(binding.ty(), Type::SAMPLER | Type::COMBINED_IMAGE_SAMPLER) {
                     info.sampler = self.sampler(slot, binding.compares_depth)?;
                 }
                 images = [info];
@@ -137,7 +124,8 @@ impl<'a> Resources<'a> {
         }
         let texels = given(|slot| self.inputs.image(slot), slot);
         let usage = if ty.storage { ImageUsageFlags::STORAGE } else { ImageUsageFlags::SAMPLED };
-        let spec = ImageSpec { format: ty.format, view_type, size: texels.size, usage };
+        let spec =
+            ImageSpec { format: ty.format, view_type, size: texels.size, usage, samples: vk::SampleCountFlags::TYPE_1 };
         let image = Image::new(self.job, self.commands, &spec, (&texels.words, ty.format.bits))?;
         if ty.storage {
             self.add_output(Place::Image(slot), image);
@@ -146,6 +134,9 @@ impl<'a> Resources<'a> {
     }
 
     fn sampler(&self, slot: Slot, compares_depth: bool) -> Result<vk::Sampler> {
+        if compares_depth {
+            self.job.gpu.check_portable(feature!(mutableComparisonSamplers))?;
+        }
         let sampler = given(|slot| self.inputs.sampler(slot), slot);
         let filter = match sampler.filter {
             Filter::Nearest => vk::Filter::NEAREST,
@@ -168,11 +159,11 @@ impl<'a> Resources<'a> {
     }
 
     /// A colour or depth target, full of zeros.
-    pub(super) fn target(&mut self, place: Place, spec: &ImageSpec) -> Result<vk::ImageView> {
+    pub(super) fn target(&mut self, Attachment { place, image: spec }: &Attachment) -> Result<vk::ImageView> {
         let [width, height, _] = spec.size.map(|side| side as usize);
         let zeros = vec![0; width * height * (spec.format.channels * spec.format.bits / 32) as usize];
         let image = Image::new(self.job, self.commands, spec, (&zeros, 32))?;
-        self.add_output(place, image);
+        place.iter().for_each(|place| self.add_output(*place, image));
         Ok(image.view)
     }
 

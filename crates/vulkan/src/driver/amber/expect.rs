@@ -6,8 +6,11 @@ use pipeline::{Allowed, Place};
 use super::resources::WORD;
 use super::{Expectation, Script};
 
-/// A multiple of the channels of every format, since Amber checks only whole texels.
+/// A multiple of the channels of every format, since a check must start at a texel.
 pub(super) const VALUES_A_LINE: usize = 16;
+
+/// The least normal 16-bit float. Amber reads any smaller one as zero.
+const LEAST_HALF: f64 = 1.0 / 16384.0;
 
 /// One of the script's buffers that the shader may write.
 pub(super) struct Output {
@@ -32,8 +35,14 @@ impl Script {
 
             let words = wrong.and_then(|wrong| wrong.words.get(&output.place)).into_iter().flatten();
             for (index, (&word, _)) in words.zip(allowed).enumerate().filter(|(_, (word, each))| !each.admits(**word)) {
-                let texel = if output.place == Place::Pixels { index } else { index / output.format.channels as usize };
-                let is_checked = texels[texel].is_some();
+                let is_checked = match output.place {
+                    Place::Pixels => !texels[index].is_empty(),
+                    _ => {
+                        let (channels, value) = (output.format.channels as usize, as_checked(output.format, word));
+                        let range = texels[index / channels].get(index % channels);
+                        range.is_some_and(|&[low, high]| !(low..=high).contains(&value))
+                    }
+                };
                 // What no range of words covers, such as a float near zero, is at least not this.
                 if !is_checked && output.format == WORD {
                     self.commands.push(format!("EXPECT {} IDX {} NE {word}", output.name, 4 * index));
@@ -52,8 +61,8 @@ impl Output {
         Output { name: name.into(), place, format, written: 0b1111 }
     }
 
-    /// The ranges of each texel's channels, where there is something to check.
-    fn texels(&self, allowed: &[Allowed]) -> Vec<Option<Vec<Range>>> {
+    /// The ranges of each texel's first channels, as far as there is something to check.
+    fn texels(&self, allowed: &[Allowed]) -> Vec<Vec<Range>> {
         let channels: Vec<Allowed> = match self.place {
             Place::Pixels => allowed.iter().flat_map(|&pixel| [0, 1, 2, 3].map(|byte| byte_of(pixel, byte))).collect(),
             _ => allowed.to_vec(),
@@ -61,22 +70,24 @@ impl Output {
         let texel = |channels: &[Allowed]| {
             let known = |(channel, &allowed)| range(self.format, allowed).filter(|_| self.written >> channel & 1 == 1);
             let ranges: Vec<Option<Range>> = channels.iter().enumerate().map(known).collect();
-            ranges.iter().any(Option::is_some).then_some(())?;
-            ranges.into_iter().map(|range| range.or(any_integer(self.format))).collect()
+            // A pixel is checked whole. No range admits every float, so a check ends before one that is unknown.
+            let end = ranges.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
+            let end = if end > 0 && self.place == Place::Pixels { ranges.len() } else { end };
+            ranges[..end].iter().map_while(|range| range.or(any_integer(self.format))).collect()
         };
         channels.chunks(self.format.channels as usize).map(texel).collect()
     }
 
-    fn lines(&self, texels: &[Option<Vec<Range>>], width: usize) -> Vec<String> {
+    fn lines(&self, texels: &[Vec<Range>], width: usize) -> Vec<String> {
         let (name, Format { channels, bits, .. }) = (&self.name, self.format);
         let is_pixels = self.place == Place::Pixels;
         let is_exact = |ranges: &[Range]| ranges.iter().all(|[low, high]| low == high);
         let per_line = if is_pixels { width } else { VALUES_A_LINE / channels as usize };
-        let checked = texels.iter().enumerate().filter_map(|(at, ranges)| Some((at, ranges.as_deref()?)));
-        let checked: Vec<(usize, &[Range])> = checked.collect();
+        let checked = texels.iter().enumerate().filter(|(_, ranges)| !ranges.is_empty());
+        let checked: Vec<(usize, &[Range])> = checked.map(|(at, ranges)| (at, &ranges[..])).collect();
         let joins = |&(at, first): &(usize, &[Range]), &(next, second): &(usize, &[Range])| {
             let is_alike = is_exact(first) == is_exact(second) && (!is_pixels || first == second && is_exact(first));
-            next == at + 1 && next % per_line != 0 && is_alike
+            next == at + 1 && first.len() == channels as usize && next % per_line != 0 && is_alike
         };
         let mut lines = Vec::new();
         for run in checked.chunk_by(joins) {
@@ -94,9 +105,21 @@ impl Output {
             } else {
                 lines.extend([format!("{head} GE {}", values(run, 0)), format!("{head} LE {}", values(run, 1))]);
             }
+            // A NaN passes all of those, and fails only this.
+            if is_float(self.format) {
+                let others =
+                    run.iter().flat_map(|(_, ranges)| *ranges).map(|&range| literal(self.format, outside(range)));
+                lines.push(format!("{head} NE {}", others.collect::<Vec<_>>().join(" ")));
+            }
         }
         lines
     }
+}
+
+/// A float well outside the range, or at least at one end of all floats.
+fn outside([low, high]: Range) -> f64 {
+    let beyond = [-1.0, 1.0, 2.0 * low, 2.0 * high].into_iter().map(|value| f64::from(value as f32));
+    beyond.filter(|value| value.is_finite()).find(|value| !(low..=high).contains(value)).unwrap_or(f32::MAX.into())
 }
 
 fn byte_of(pixel: Allowed, byte: usize) -> Allowed {
@@ -112,8 +135,7 @@ fn byte_of(pixel: Allowed, byte: usize) -> Allowed {
 fn range(format: Format, allowed: Allowed) -> Option<Range> {
     let is_ordered = |[low, high]: &Range| low.is_finite() && high.is_finite() && low <= high;
     let stored = match allowed {
-        // Amber has no check of 16-bit floats.
-        _ if is_float(format) && format.bits == 16 => return None,
+        _ if is_float(format) && format.bits == 16 => return half_range(format, allowed).filter(is_ordered),
         Allowed::Float { low, high } if is_float(format) => return Some([low.into(), high.into()]).filter(is_ordered),
         // The bits of floats of one sign are in the order of their size.
         Allowed::Float { low, high } if low > 0.0 => [low.to_bits(), high.to_bits()],
@@ -123,6 +145,24 @@ fn range(format: Format, allowed: Allowed) -> Option<Range> {
         _ => return None,
     };
     Some(stored.map(|word| value_of(format, word))).filter(is_ordered)
+}
+
+fn half_range(format: Format, allowed: Allowed) -> Option<Range> {
+    let stored = match allowed {
+        Allowed::Exact(word) => [word; 2],
+        Allowed::Between { low, high } if low <= high && high <= format.mask() && low >> 15 == high >> 15 => {
+            [low, high]
+        }
+        _ => return None,
+    };
+    let [first, last] = stored.map(|word| as_checked(format, word));
+    Some(if first > last { [last, first] } else { [first, last] })
+}
+
+/// What Amber compares for a stored channel.
+fn as_checked(format: Format, stored: u32) -> f64 {
+    let value = value_of(format, stored);
+    if is_float(format) && format.bits == 16 && value.abs() < LEAST_HALF { 0.0 } else { value }
 }
 
 fn any_integer(format: Format) -> Option<Range> {

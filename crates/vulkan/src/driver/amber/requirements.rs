@@ -1,58 +1,109 @@
-//! The features and extensions that a script asks for.
+//! The features, properties and extensions that a script asks for.
 
-use ash::vk::StructureType;
-use pipeline::Interface;
+use pipeline::Stage;
 use spirv::ExecutionModel;
 
 use super::Script;
-use crate::driver::needs;
+use crate::driver::code::Code;
+use crate::driver::needs::{self, Need};
+use crate::driver::registry::{Enable, Feature, Platform};
+use crate::driver::support::float_properties;
 use crate::protocol::Failure;
 
-/// The structures of features that Amber knows, each with Amber's prefix and the extension that brought it.
-const STRUCTURES: [(StructureType, &str, Option<&str>); 6] = [
-    (StructureType::PHYSICAL_DEVICE_FEATURES_2, "", None),
-    (
-        StructureType::PHYSICAL_DEVICE_VARIABLE_POINTERS_FEATURES,
-        "VariablePointerFeatures.",
-        Some("VK_KHR_variable_pointers"),
-    ),
-    (StructureType::PHYSICAL_DEVICE_16BIT_STORAGE_FEATURES, "Storage16BitFeatures.", Some("VK_KHR_16bit_storage")),
-    (StructureType::PHYSICAL_DEVICE_8BIT_STORAGE_FEATURES, "Storage8BitFeatures.", None),
-    (StructureType::PHYSICAL_DEVICE_SHADER_FLOAT16_INT8_FEATURES, "Float16Int8Features.", None),
-    (
-        StructureType::PHYSICAL_DEVICE_SHADER_SUBGROUP_EXTENDED_TYPES_FEATURES,
-        "ShaderSubgroupExtendedTypesFeatures.",
-        None,
-    ),
+const BASIC_FEATURES: &str = "Features2";
+
+/// The structures of features that Amber knows, by the registry's name, with Amber's prefix.
+const STRUCTURES: [(&str, &str); 11] = [
+    (BASIC_FEATURES, ""),
+    ("VariablePointersFeatures", "VariablePointerFeatures."),
+    ("16BitStorageFeatures", "Storage16BitFeatures."),
+    ("8BitStorageFeatures", "Storage8BitFeatures."),
+    ("ShaderFloat16Int8Features", "Float16Int8Features."),
+    ("ShaderSubgroupExtendedTypesFeatures", "ShaderSubgroupExtendedTypesFeatures."),
+    ("VulkanMemoryModelFeatures", "VulkanMemoryModelFeatures."),
+    ("ZeroInitializeWorkgroupMemoryFeatures", "ZeroInitializeWorkgroupMemoryFeatures."),
+    ("BufferDeviceAddressFeatures", "BufferDeviceAddressFeatures."),
+    ("AccelerationStructureFeaturesKHR", "AccelerationStructureFeaturesKHR."),
+    ("RayTracingPipelineFeaturesKHR", "RayTracingPipelineFeaturesKHR."),
 ];
 
+/// In the order of their bits.
+const SUBGROUP_OPERATIONS: [&str; 8] =
+    ["basic", "vote", "arithmetic", "ballot", "shuffle", "shuffleRelative", "clustered", "quad"];
+
 impl Script {
-    pub(super) fn require(&mut self, interface: &Interface, words: &[u32]) {
-        let features = needs::of_module(interface, words).unwrap_or_else(|failure| {
-            if let Failure::Unsupported(what) = failure {
-                self.gaps.insert(format!("the features that it needs, because of {what}"));
+    pub(super) fn require(&mut self, stage: &Stage) {
+        let code = Code::new(stage);
+        match needs::of_stage(&code) {
+            Ok(needs) => needs.iter().filter(|need| !need.is_optional).for_each(|need| self.meet(need)),
+            Err(Failure::Unsupported(what)) => {
+                _ = self.gaps.insert(format!("the features that it needs, because of {what}"))
             }
-            Vec::new()
-        });
-        for feature in features {
-            let mut extension = feature.source.extension.and_then(|name| name.to_str().ok());
-            if let Some(flag) = feature.flag {
-                match STRUCTURES.iter().find(|(structure, ..)| *structure == flag.structure) {
-                    Some((_, prefix, own)) => {
-                        self.requirements.insert(format!("DEVICE_FEATURE {prefix}{flag}"));
-                        extension = extension.or(*own);
-                    }
-                    None => _ = self.gaps.insert(feature.to_string()),
-                }
+            Err(_) => _ = self.gaps.insert("the features that it needs".into()),
+        }
+        for (mode, width) in float_properties(&code) {
+            self.requirements.insert(format!("DEVICE_PROPERTY FloatControlsProperties.shader{mode:?}Float{width}"));
+            self.require_extensions(Enable::Extension(ash::khr::shader_float_controls::NAME));
+        }
+        let name = match stage.interface().stage {
+            _ if !needs::uses_subgroups(stage.interface()) => return,
+            ExecutionModel::Vertex => "vertex",
+            ExecutionModel::TessellationControl => "tessellationControl",
+            ExecutionModel::TessellationEvaluation => "tessellationEvaluation",
+            ExecutionModel::Geometry => "geometry",
+            ExecutionModel::Fragment => "fragment",
+            ExecutionModel::GLCompute => "compute",
+            other => {
+                self.gaps.insert(format!("subgroup operations in the {other:?} stage"));
+                return;
             }
-            self.requirements.extend(extension.map(|name| format!("DEVICE_EXTENSION {name}")));
+        };
+        self.requirements.insert(format!("DEVICE_FEATURE SubgroupSupportedStages.{name}"));
+    }
+
+    pub(super) fn meet(&mut self, need: &Need) {
+        if need.ways.iter().any(|way| matches!(way, Enable::Version(..=1))) {
+            return;
         }
-        for capability in interface.capabilities.iter().filter(|each| needs::subgroup_operations(**each).is_some()) {
-            let name = format!("{capability:?}").replace("GroupNonUniform", "");
-            let operations = if name.is_empty() { "basic".into() } else { name[..1].to_lowercase() + &name[1..] };
-            let stage = if interface.stage == ExecutionModel::Fragment { "fragment" } else { "compute" };
-            self.requirements.insert(format!("DEVICE_FEATURE SubgroupSupportedOperations.{operations}"));
-            self.requirements.insert(format!("DEVICE_FEATURE SubgroupSupportedStages.{stage}"));
+        let mut ways = need.ways.iter().copied().filter(|way| !matches!(way, Enable::Version(_)));
+        let Some(way) = ways.clone().find(|&way| is_extension(way) || feature_name(way).is_some()) else {
+            self.gaps.insert(need.to_string());
+            return ways.next().into_iter().for_each(|way| self.require_extensions(way));
+        };
+        self.requirements.extend(feature_name(way).map(|name| format!("DEVICE_FEATURE {name}")));
+        self.require_extensions(way);
+    }
+
+    /// Amber enables a feature only with the extension that brought it, whatever the version.
+    fn require_extensions(&mut self, way: Enable) {
+        let extension = match way {
+            Enable::Feature(feature) if feature.structure().name == BASIC_FEATURES => None,
+            Enable::Feature(feature) => {
+                feature.structure().sources.iter().copied().find(|&source| is_extension(source))
+            }
+            _ => Some(way),
+        };
+        let oldest = Platform { minor: 1, lists: &|_| true };
+        let names = extension.and_then(|extension| oldest.extensions_for(extension)).unwrap_or_default();
+        self.requirements.extend(names.iter().map(|name| format!("DEVICE_EXTENSION {}", name.to_string_lossy())));
+    }
+}
+
+fn is_extension(way: Enable) -> bool {
+    matches!(way, Enable::Extension(_))
+}
+
+/// Amber's name for it, if it has one.
+fn feature_name(way: Enable) -> Option<String> {
+    const UNKNOWN: Feature = feature!(rayTraversalPrimitiveCulling);
+    match way {
+        Enable::Feature(feature) if feature != UNKNOWN => {
+            let (_, prefix) = STRUCTURES.iter().find(|(name, _)| *name == feature.structure().name)?;
+            Some(format!("{prefix}{}", feature.name()))
         }
+        Enable::Subgroups(bit) => {
+            Some(format!("SubgroupSupportedOperations.{}", SUBGROUP_OPERATIONS.get(bit.trailing_zeros() as usize)?))
+        }
+        _ => None,
     }
 }

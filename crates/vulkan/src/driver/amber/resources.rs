@@ -1,18 +1,26 @@
 //! A script's buffers, images and samplers.
 
 use pipeline::inputs::{Address, Filter, Image};
-use pipeline::interface::{Descriptor, Encoding, Format, ImageType, Resource, Slot};
+use pipeline::interface::{Descriptor, DescriptorKind, Encoding, Format, ImageType, Resource, Slot};
 use pipeline::{Inputs, Interface, Place};
-use spirv::Dim;
+use spirv::{Dim, ExecutionModel};
 
 use super::Script;
 use super::expect::{Output, VALUES_A_LINE, literal, value_of};
+use crate::driver::bindings::{bindings, first_mixed};
+use crate::driver::pipelines::uses_heaps;
 
 /// A buffer is given as plain words, whatever its layout.
 pub(super) const WORD: Format = Format { channels: 1, bits: 32, encoding: Encoding::Unsigned };
 
 impl Script {
-    pub(super) fn bind(&mut self, interface: &Interface, inputs: &Inputs) {
+    /// Says whether everything that the shader uses is bound.
+    pub(super) fn bind(&mut self, interface: &Interface, inputs: &Inputs) -> bool {
+        let gaps = self.gaps.len();
+        if uses_heaps(interface) {
+            self.gaps.insert("descriptor heaps".into());
+        }
+        self.gaps.extend(bindings(interface).ok().and_then(|bindings| first_mixed(&bindings)));
         if interface.push_constants.is_some() {
             self.declare("BUFFER push_constants DATA_TYPE uint32", WORD, &inputs.push_constants);
             self.pipeline.push("  BIND BUFFER push_constants AS push_constant".into());
@@ -20,11 +28,34 @@ impl Script {
         let used: Vec<&Descriptor> = interface.descriptors.iter().filter(|descriptor| descriptor.used).collect();
         for sharing in used.chunk_by(|a, b| a.slot(0) == b.slot(0)) {
             let (set, binding) = (sharing[0].set, sharing[0].binding);
-            match self.bind_one(sharing, inputs) {
+            let bound = match sharing[0].kind {
+                Some(DescriptorKind::AccelerationStructure) => self.scene(interface, sharing[0]),
+                _ => self.bind_one(sharing, inputs),
+            };
+            match bound {
                 Ok(what) => self.pipeline.push(format!("  BIND {what} DESCRIPTOR_SET {set} BINDING {binding}")),
                 Err(what) => _ = self.gaps.insert(format!("{what} at set {set}, binding {binding}")),
             }
         }
+        self.gaps.len() == gaps
+    }
+
+    /// An acceleration structure of one triangle. Amber has them only for ray tracing pipelines, and in no array.
+    fn scene(&mut self, interface: &Interface, descriptor: &Descriptor) -> Result<String, String> {
+        use ExecutionModel::*;
+        let traces = matches!(
+            interface.stage,
+            RayGenerationKHR | IntersectionKHR | AnyHitKHR | ClosestHitKHR | MissKHR | CallableKHR
+        );
+        if !traces || descriptor.array_length.is_some_and(|length| length > 1) {
+            return Err("an acceleration structure".into());
+        }
+        let name = format!("scene_{}_{}", descriptor.set, descriptor.binding);
+        let triangle = "  GEOMETRY TRIANGLES\n    0.0 0.0 0.0\n    1.0 0.0 0.0\n    0.0 1.0 0.0\n  END";
+        self.data.push(format!("ACCELERATION_STRUCTURE BOTTOM_LEVEL {name}_part\n{triangle}\nEND"));
+        self.data
+            .push(format!("ACCELERATION_STRUCTURE TOP_LEVEL {name}\n  BOTTOM_LEVEL_INSTANCE {name}_part\n  END\nEND"));
+        Ok(format!("ACCELERATION_STRUCTURE {name}"))
     }
 
     /// Declares what the variables of one binding see. Gives the words that bind it, or what Amber lacks.

@@ -1,0 +1,108 @@
+//! Has a driver that generates code at the first draw or dispatch do so, with a command that runs no invocation.
+//!
+//! Vulkan does not promise that a vertex of an incomplete primitive goes unshaded, so this is done only on drivers
+//! whose source shows it.
+
+use ash::vk;
+use pipeline::Stages;
+use spirv::ExecutionModel;
+
+use super::bindings::Binding;
+use super::device::Job;
+use super::memory::{Buffer, blank_image};
+use super::pipelines::{Pipeline, VERTEX_BYTES, attributes, bind_point, uses_heaps};
+use super::registry::{Enable, Feature};
+use super::{Gpu, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Rehearsal {
+    NoWorkgroups,
+    NoMeshWorkgroups,
+    NoRays,
+    /// Too few for a primitive.
+    OneVertex,
+    /// The stage before a fragment shader makes a triangle of no area.
+    Triangle,
+}
+
+impl Rehearsal {
+    /// `None` if there is nothing left for the driver to do, or no safe way to have it done.
+    pub(super) fn plan(gpu: &Gpu, stages: &Stages) -> Option<Rehearsal> {
+        let subject = stages.subject().interface();
+        let rehearsal = match (&*gpu.info.driver_name, bind_point(stages), stages.primitive) {
+            _ if uses_heaps(subject) => return None,
+            // It compiles all bound stages, and only then looks at how much work there is. But it skips a draw of no
+            // vertices.
+            ("llvmpipe", vk::PipelineBindPoint::COMPUTE, _) => Rehearsal::NoWorkgroups,
+            ("llvmpipe", vk::PipelineBindPoint::RAY_TRACING_KHR, _) => Rehearsal::NoRays,
+            ("llvmpipe", _, None) => Rehearsal::NoMeshWorkgroups,
+            ("llvmpipe", _, Some(primitive)) if primitive.vertices() > 1 => Rehearsal::OneVertex,
+            // It compiles a compute shader with the pipeline, and skips a draw of no primitives.
+            ("SwiftShader driver", _, Some(_)) if subject.stage == ExecutionModel::Fragment => Rehearsal::Triangle,
+            _ => return None,
+        };
+        rehearsal.features().all(|feature| gpu.offers(Enable::Feature(feature))).then_some(rehearsal)
+    }
+
+    /// With the first, a descriptor that no invocation reads need not be written.
+    pub(super) fn features(self) -> impl Iterator<Item = Feature> {
+        let for_table = (self == Rehearsal::NoRays).then_some(feature!(bufferDeviceAddress));
+        [feature!(descriptorBindingPartiallyBound)].into_iter().chain(for_table)
+    }
+
+    pub(super) fn perform(self, job: &Job, stages: &Stages, pipeline: &Pipeline, bindings: &[Binding]) -> Result<()> {
+        let (commands, sets) = (job.begin()?, pipeline.layout.allocate(job, bindings)?);
+        pipeline.bind(job, commands, &sets, &vec![0; pipeline.layout.push_constant_words]);
+        if stages.find(ExecutionModel::Vertex).is_some_and(|vertex| !attributes(vertex.interface()).is_empty()) {
+            let vertex = Buffer::new(job, &[0; VERTEX_BYTES as usize / 4], 32, vk::BufferUsageFlags::VERTEX_BUFFER)?;
+            // SAFETY: see `Job`.
+            unsafe { job.cmd_bind_vertex_buffers(commands, 0, &[vertex.handle], &[0]) };
+        }
+        let generation = (self == Rehearsal::NoRays).then(|| generation_table(job, pipeline)).transpose()?;
+        let instance = &job.gpu.instance.vk;
+        // SAFETY: see `Job`. The device has the extension of each stage in the pipeline.
+        let record = || unsafe {
+            match self {
+                Rehearsal::NoWorkgroups => job.cmd_dispatch(commands, 0, 0, 0),
+                Rehearsal::OneVertex => job.cmd_draw(commands, 1, 1, 0, 0),
+                Rehearsal::Triangle => job.cmd_draw(commands, 3, 1, 0, 0),
+                Rehearsal::NoMeshWorkgroups => {
+                    ash::ext::mesh_shader::Device::new(instance, job).cmd_draw_mesh_tasks(commands, 0, 0, 0);
+                }
+                Rehearsal::NoRays => {
+                    let (functions, none) =
+                        (ash::khr::ray_tracing_pipeline::Device::new(instance, job), Default::default());
+                    functions.cmd_trace_rays(commands, &generation.unwrap_or(none), &none, &none, &none, 0, 0, 0);
+                }
+            }
+        };
+        match &pipeline.pass {
+            None => record(),
+            Some(pass) => {
+                let views = pass.attachments.iter().map(|each| Ok(blank_image(job, commands, &each.image)?.1));
+                pass.record(job, commands, &views.collect::<Result<Vec<_>>>()?, record)?;
+            }
+        }
+        job.submit(commands)
+    }
+}
+
+/// A shader binding table with the pipeline's first group.
+fn generation_table(job: &Job, pipeline: &Pipeline) -> Result<vk::StridedDeviceAddressRegionKHR> {
+    let has: vk::PhysicalDeviceRayTracingPipelinePropertiesKHR = job.gpu.properties();
+    let (size, alignment) = (has.shader_group_handle_size as usize, u64::from(has.shader_group_base_alignment));
+    let stride = u64::from(has.shader_group_handle_size.next_multiple_of(has.shader_group_handle_alignment));
+    let usage = vk::BufferUsageFlags::SHADER_BINDING_TABLE_KHR | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS;
+    let buffer = Buffer::new(job, &vec![0; (alignment + stride) as usize], 8, usage)?;
+    let functions = ash::khr::ray_tracing_pipeline::Device::new(&job.gpu.instance.vk, job);
+    // SAFETY: see `Job`. The device has the extension, and buffer addresses.
+    let (handle, start) = unsafe {
+        (
+            functions.get_ray_tracing_shader_group_handles(pipeline.handle, 0, 1, size)?,
+            job.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(buffer.handle)),
+        )
+    };
+    let device_address = start.next_multiple_of(alignment);
+    buffer.write((device_address - start) as usize, &handle);
+    Ok(vk::StridedDeviceAddressRegionKHR { device_address, stride, size: stride })
+}

@@ -1,0 +1,117 @@
+//! Whether a stage is within a device's properties and limits, and what steps may add for it.
+
+mod floats;
+mod limits;
+mod matrices;
+mod meshes;
+
+use ash::vk;
+use ir::{Op, Version};
+use pipeline::Interface;
+use spirv::{BuiltIn, Capability, ExecutionMode, ExecutionModel};
+
+use super::code::Code;
+use super::needs::{Need, least_minor_version, uses_subgroups};
+use super::pipelines::stage_flag;
+use super::registry::Enable;
+use super::{Gpu, Result, unsupported};
+
+pub(super) use floats::float_properties;
+
+/// The device meets the stage's [needs](super::needs), and so knows the structures that are asked for here.
+pub(super) fn check(gpu: &Gpu, code: &Code) -> Result<()> {
+    let interface = code.stage.interface();
+    let minor = least_minor_version(interface.version);
+    if gpu.minor < minor {
+        return unsupported(format!("SPIR-V {}, which needs Vulkan 1.{minor}", interface.version));
+    }
+    limits::check(gpu, code)?;
+    meshes::check(gpu, interface)?;
+    floats::check(gpu, code)?;
+    matrices::check(gpu, code)?;
+    check_subgroups(gpu, code)?;
+    check_portability(gpu, interface)?;
+    if interface.built_in_inputs.contains(&BuiltIn::FullyCoveredEXT) {
+        let has: vk::PhysicalDeviceConservativeRasterizationPropertiesEXT = gpu.properties();
+        let follows_depth = interface.modes.contains(&ExecutionMode::PostDepthCoverage);
+        if has.fully_covered_fragment_shader_input_variable == vk::FALSE
+            || (follows_depth && has.conservative_rasterization_post_depth_coverage == vk::FALSE)
+        {
+            return unsupported("this use of the built-in FullyCoveredEXT");
+        }
+    }
+    Ok(())
+}
+
+/// Those of the things that steps can add to a module which the device takes.
+pub(super) fn offered(gpu: &Gpu) -> Vec<String> {
+    use Capability::*;
+    let is_met = |need: Result<Need>| need.is_ok_and(|need| need.ways.iter().any(|&way| gpu.offers(way)));
+    let capabilities = [
+        Int8,
+        Int16,
+        Int64,
+        Float16,
+        Float64,
+        GroupNonUniformArithmetic,
+        GroupNonUniformBallot,
+        GroupNonUniformClustered,
+    ];
+    let capabilities = capabilities.into_iter().filter(|&capability| is_met(Need::of_capability(capability as u32)));
+    let mut names: Vec<String> = capabilities.map(|capability| format!("{capability:?}")).collect();
+    let extension = "SPV_KHR_non_semantic_info";
+    names.extend(is_met(Need::of_extension(extension)).then(|| extension.into()));
+    let newest = match gpu.minor {
+        ..=1 => Version::V1_3,
+        2 => Version::V1_5,
+        _ => Version::V1_6,
+    };
+    names.push(format!("spv{newest}"));
+    names
+}
+
+fn check_subgroups(gpu: &Gpu, code: &Code) -> Result<()> {
+    let (interface, has) = (code.stage.interface(), gpu.properties::<vk::PhysicalDeviceSubgroupProperties>());
+    let stage = interface.stage;
+    let is_used = uses_subgroups(interface) || interface.modes.contains(&ExecutionMode::SubgroupUniformControlFlowKHR);
+    if is_used && !has.supported_stages.contains(stage_flag(stage)) {
+        return unsupported(format!("subgroup operations in the {stage:?} stage"));
+    }
+    let has_quads = matches!(stage, ExecutionModel::Fragment | ExecutionModel::GLCompute)
+        || has.quad_operations_in_all_stages == vk::TRUE;
+    if !has_quads && interface.capabilities.contains(&Capability::GroupNonUniformQuad) {
+        return unsupported(format!("quad operations in the {stage:?} stage"));
+    }
+    // These may move an invocation to another subgroup.
+    let repacks = |op| matches!(op, Op::TraceRayKHR | Op::ExecuteCallableKHR | Op::ReportIntersectionKHR);
+    let reconverges = |mode: &&ExecutionMode| {
+        matches!(mode, ExecutionMode::MaximallyReconvergesKHR | ExecutionMode::SubgroupUniformControlFlowKHR)
+    };
+    match interface.modes.iter().find(reconverges) {
+        Some(mode) if code.all.iter().any(|inst| repacks(inst.op)) => {
+            unsupported(format!("{mode:?} in a shader that calls another"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A device of the portability subset may lack these parts of the core.
+fn check_portability(gpu: &Gpu, interface: &Interface) -> Result<()> {
+    let interpolates = interface.capabilities.contains(&Capability::InterpolationFunction);
+    let parts = [
+        (interpolates, feature!(shaderSampleRateInterpolationFunctions)),
+        (interface.modes.contains(&ExecutionMode::Isolines), feature!(tessellationIsolines)),
+        (interface.modes.contains(&ExecutionMode::PointMode), feature!(tessellationPointMode)),
+    ];
+    parts.into_iter().filter(|(is_used, _)| *is_used).try_for_each(|(_, part)| gpu.check_portable(part))
+}
+
+impl Gpu {
+    /// Fails if the device is of the portability subset, and lacks that feature of it.
+    pub(super) fn check_portable(&self, part: super::registry::Feature) -> Result<()> {
+        match self.has_extension(ash::khr::portability_subset::NAME) && !self.offers(Enable::Feature(part)) {
+            true => unsupported(Enable::Feature(part)),
+            false => Ok(()),
+        }
+    }
+}
