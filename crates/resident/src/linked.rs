@@ -12,9 +12,9 @@ use crate::tools::Tool;
 /// What a worker opens of a program's libraries. The C runtime is its own.
 const TAKEN: [&str; 5] = ["libstdc++.", "libc++.", "libSPIRV", "libglslang", "libslang"];
 
-/// The files that the dynamic loader gives `program` under `env`, with each before those that need it. `None` unless
-/// the tool's own library is among them, which it is not for a script or a static build.
-pub(crate) fn libraries(tool: Tool, program: &Path, env: &BTreeMap<String, String>) -> Option<Vec<PathBuf>> {
+/// The files for [`Tool::open`], by what the dynamic loader gives `program` under `env`. A library comes before those
+/// that need it. `None` unless the tool's own library is among them, which it is not for a script or a static build.
+pub(crate) fn files(tool: Tool, program: &Path, env: &BTreeMap<String, String>) -> Option<Vec<PathBuf>> {
     let own = tool.library()?;
     if !cfg!(all(target_os = "linux", target_env = "gnu")) || !is_elf(program) {
         return None;
@@ -37,6 +37,7 @@ pub(crate) fn libraries(tool: Tool, program: &Path, env: &BTreeMap<String, Strin
             has_own |= own.iter().any(|own| name.starts_with(own));
         }
     }
+    taken.extend((tool == Tool::SpirvOpt).then(|| program.to_owned()));
     taken.reverse();
     has_own.then_some(taken)
 }

@@ -104,7 +104,7 @@ impl Residents {
 impl Program {
     fn new(host: &Path, tool: Tool, files: Option<Vec<PathBuf>>, words: &[String], env: &Env) -> Program {
         let program = files.is_none().then(|| PathBuf::from(&words[0]));
-        let files = files.or_else(|| linked::libraries(tool, program.as_ref()?, env));
+        let files = files.or_else(|| linked::files(tool, program.as_ref()?, env));
         let resident = files.as_ref().map(|files| {
             let mut command = Command::new(host);
             command.args([COMMAND, SERVE, tool.name()]).args(files).envs(env);

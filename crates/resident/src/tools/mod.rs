@@ -92,11 +92,14 @@ impl Tool {
         self != Tool::Slangc || slang::can_stay_for(args)
     }
 
-    /// `files` are its libraries, or for Tint, Node and the folder of `webgpu`.
+    /// `files` are its libraries, with the program first for `spirv-opt`. For Tint they are Node and `webgpu`.
     pub(crate) fn open(self, files: &[PathBuf]) -> Result<Box<dyn StandIn>, String> {
         Ok(match self {
             Tool::SpirvVal => Box::new(spirv_val::SpirvVal::new(&Libraries::open(files)?)?),
-            Tool::SpirvOpt => Box::new(spirv_opt::SpirvOpt::new(&Libraries::open(files)?)?),
+            Tool::SpirvOpt => {
+                let (program, libraries) = files.split_first().ok_or("no program is given")?;
+                Box::new(spirv_opt::SpirvOpt::new(program, &Libraries::open(libraries)?)?)
+            }
             Tool::Glslang => Box::new(glslang::Glslang::new(&Libraries::open(files)?)?),
             Tool::Slangc => Box::new(slang::Slang::new(&Libraries::open(files)?)?),
             Tool::Tint => Box::new(tint::Tint::start(files)?),

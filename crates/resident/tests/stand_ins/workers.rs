@@ -121,3 +121,29 @@ fn a_worker_is_replaced_when_it_is_old_or_has_grown() {
         assert_eq!(calls(&bench), (requests, 2));
     }
 }
+
+#[test]
+fn spirv_opt_preserves_the_interface_if_its_program_does() {
+    let real = on_path("spirv-opt").remove(0);
+    let libraries = std::path::Path::new(&real).parent().unwrap().with_file_name("lib");
+    let glslang = Bench::new(on_path("glslang"));
+    let source = "#version 450\nlayout(location = 0) in float unused;\nvoid main() {}";
+    let compiled = glslang.plainly("-V IN -o OUT", &glslang.file("in.vert", source)).output.unwrap();
+    let (input, line) = (glslang.file("in.spv", compiled), "--target-env=vulkan1.1 -O IN -o OUT");
+
+    // A program that is linked to the real library, and adds a flag of its own.
+    let with_flag = |flag: &str| {
+        let mut bench = Bench::new(Vec::new());
+        let run = format!("execl({real:?}, *v, v[1], v[2], v[3], v[4], v[5], {flag:?}, (char *)0)");
+        bench.file("main.c", format!("#include <unistd.h>\nint main(int c, char **v) {{ return {run}; }}"));
+        std::os::unix::fs::symlink(&libraries, bench.path("lib")).unwrap();
+        let link =
+            "-Llib -Wl,--no-as-needed,--allow-shlib-undefined,-rpath,$ORIGIN/lib -lSPIRV-Tools-opt -lSPIRV-Tools";
+        cc(&bench, &format!("main.c -o spirv-opt {link}"));
+        bench.program = vec![bench.path("spirv-opt")];
+        bench
+    };
+    let preserved = with_flag("--preserve-interface").both_ways(line, &input);
+    assert!(preserved.status == 0 && preserved != Bench::new(vec![real.clone()]).both_ways(line, &input));
+    assert_eq!(with_flag("--compact-ids").in_worker(line, &input), None);
+}
