@@ -18,7 +18,7 @@ const LIBRARY: &str = r#"
 #include <string.h>
 #include <unistd.h>
 int spvValidateWithOptions(void *context, void *options, unsigned **binary, void *diagnostic) {
-    FILE *log = fopen(getenv("LOG"), "a");
+    FILE *log = fopen(LOG, "a");
     fprintf(log, "%d\n", getpid());
     fclose(log);
     if ((*binary)[1] == 1) abort();
@@ -44,12 +44,11 @@ fn build_library(bench: &Bench, verdict: &str) {
 /// A `spirv-val` that is linked to [`LIBRARY`].
 fn own_build() -> Bench {
     let mut bench = Bench::new(Vec::new());
-    bench.file("library.c", LIBRARY);
+    bench.file("library.c", format!("#define LOG {:?}{LIBRARY}", bench.file("log", "")));
     bench.file("main.c", "long spvContextCreate(void); int main(void) { return !spvContextCreate(); }");
     build_library(&bench, "0");
     cc(&bench, "main.c -o spirv-val -L. -lSPIRV-Tools -Wl,-rpath,$ORIGIN");
     bench.program = vec![bench.path("spirv-val")];
-    bench.env.insert("LOG".into(), bench.file("log", ""));
     bench
 }
 
@@ -146,4 +145,28 @@ fn spirv_opt_preserves_the_interface_if_its_program_does() {
     let preserved = with_flag("--preserve-interface").both_ways(line, &input);
     assert!(preserved.status == 0 && preserved != Bench::new(vec![real.clone()]).both_ways(line, &input));
     assert_eq!(with_flag("--compact-ids").in_worker(line, &input), None);
+}
+
+#[test]
+fn the_environment_chooses_the_library_as_it_does_for_the_program() {
+    let (mut bench, other) = (own_build(), own_build());
+    cc(&bench, "main.c -o spirv-val -L. -lSPIRV-Tools");
+    let input = module(&bench, 0);
+    bench.env.insert("LD_LIBRARY_PATH".into(), other.path(""));
+    assert!(bench.in_worker(LINE, &input).is_some());
+    assert_eq!((calls(&bench), calls(&other)), ((0, 0), (1, 1)));
+}
+
+#[test]
+fn the_validator_uses_a_worker_but_only_the_program_can_object() {
+    let bench = own_build();
+    let validator = files::Validator::named(bench.program[0].as_ref()).unwrap();
+    let judge = |word| validator.judge(&[0x0723_0203, word], ir::TargetEnv::Vulkan1_1).unwrap();
+    (0..10).for_each(|_| assert_eq!(judge(0), files::Verdict::Valid));
+    assert_eq!(calls(&bench), (7, 1));
+
+    // The program accepts both what makes its library object and what makes it crash.
+    build_library(&bench, "-1");
+    assert_eq!([judge(0), judge(1)], [files::Verdict::Valid, files::Verdict::Valid]);
+    assert_eq!(calls(&bench), (9, 2));
 }
