@@ -20,14 +20,19 @@ const MOST_SHADERS: usize = 3;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Targets")]
 pub(super) struct Targeting {
-    /// The compiler to test: naga, spirv-opt, spirv-cross, vulkan, the path of a spirv-opt or spirv-cross, a .toml
-    /// file of targets, or a command with {in} and {out}, which is run without a shell. May be repeated
+    /// The compiler to test: naga, spirv-opt, spirv-cross or the path of a build of one; vulkan, or a driver by the name
+    /// that `targets` gives it; a .toml file of targets; or a command with {in} and {out}, which is run without a shell.
+    /// May be repeated
     #[arg(long, value_name = "T")]
     target: Vec<String>,
 
     /// The Vulkan device: its index, or part of its or its driver's name
     #[arg(long)]
     pub device: Option<String>,
+
+    /// Have drivers build pipelines, and run no shader
+    #[arg(long)]
+    compile_only: bool,
 
     /// Findings that do not count for the exit status: an id or a signature on each line
     #[arg(long, value_name = "FILE")]
@@ -43,7 +48,11 @@ impl Targeting {
     }
 
     pub fn resolve(&self, targets: &[String]) -> hunt::Result<Vec<Target>> {
-        Choice { targets, device: self.device.as_deref() }.resolve()
+        self.choice(targets).resolve()
+    }
+
+    pub fn choice<'a>(&'a self, targets: &'a [String]) -> Choice<'a> {
+        Choice { targets, device: self.device.as_deref(), compile_only: self.compile_only }
     }
 
     /// The files that these flags name, and those that the targets' commands do.

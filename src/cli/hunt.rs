@@ -98,7 +98,7 @@ pub(super) fn main(arguments: &Arguments) -> Result<ExitCode> {
     let settings = arguments.stepping.settings(&donors)?;
     let mut targets = targeting.targets()?;
     if targets.is_empty() {
-        targets = hunt::target::on_this_machine(targeting.device.as_deref())?;
+        targets = targeting.choice(&[]).on_this_machine()?;
     }
     if let Some(features) = &arguments.features {
         targets.iter_mut().for_each(|target| target.features = features.clone());
@@ -150,6 +150,9 @@ fn introduce(targets: &[(Target, Option<Target>)], validity: &hunt::Validity) {
     };
     for (target, baseline) in targets {
         console::note(format_args!("target {}", described(target)));
+        if let Some(why) = &target.cannot_run {
+            console::note(format_args!("  it is hunted compile-only, since it cannot run a known shader: {why}"));
+        }
         baseline.iter().for_each(|baseline| console::note(format_args!("  with baseline {}", described(baseline))));
     }
     if !validity.is_current() {

@@ -17,6 +17,7 @@ mod run;
 mod running;
 mod shrink;
 mod stepping;
+mod targets;
 
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
@@ -39,6 +40,7 @@ const ERROR: u8 = 2;
 )]
 enum Command {
     Hunt(hunt::Arguments),
+    Targets(targets::Arguments),
     Report(report::Arguments),
     Recheck(recheck::Arguments),
     Fuzz(fuzz::Arguments),
@@ -65,6 +67,10 @@ enum Child {
 }
 
 pub fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|word| word == resident::COMMAND) {
+        return resident::main(std::env::args_os().skip(2).collect());
+    }
+    resident::enable();
     let is_child = std::env::args_os().nth(1).is_some_and(|word| word.to_str().is_some_and(Child::has_subcommand));
     let ended = if is_child { serve(Child::parse()).map(|()| ExitCode::SUCCESS) } else { dispatch(Command::parse()) };
     ended.unwrap_or_else(|error| {
@@ -76,6 +82,7 @@ pub fn main() -> ExitCode {
 fn dispatch(command: Command) -> Result<ExitCode> {
     match command {
         Command::Hunt(arguments) => return hunt::main(&arguments),
+        Command::Targets(arguments) => targets::main(&arguments)?,
         Command::Report(arguments) => report::main(&arguments)?,
         Command::Recheck(arguments) => return recheck::main(&arguments),
         Command::Fuzz(arguments) => fuzz::main(&arguments)?,

@@ -7,10 +7,15 @@ mod common;
 
 mod alarms;
 mod builds;
+#[cfg(target_os = "linux")]
+mod checkers;
+#[cfg(target_os = "linux")]
+mod drivers;
 mod folders;
 mod judge;
 mod losses;
 mod planted;
+mod stages;
 #[cfg(target_os = "linux")]
 mod stripped;
 mod targets;
@@ -74,4 +79,12 @@ impl Folder {
     fn repro(&self, status: i32, finding: &str) -> Ran {
         self.run(status, &mut Command::new(self.path(finding).join("repro.sh")))
     }
+}
+
+/// Where `scripts/test` has installed an optional target.
+#[cfg(target_os = "linux")]
+fn installed(file: &str) -> String {
+    let path = common::in_repository(".tools/targets").join(file);
+    assert!(path.exists(), "{} is missing; run scripts/test", path.display());
+    path.display().to_string()
 }

@@ -58,7 +58,7 @@ fn why_one(root: &Record, case: &Record) -> Option<String> {
         return (is_alike && symptom.is_telling()).then(|| format!("it has {same}, and is not reduced yet"));
     };
     let (shared, has_one_pass) = (shared_ingredients(ours, theirs, has_stacks), root.culprit() == case.culprit());
-    let has_same_cures = ours.cures == theirs.cures;
+    let has_same_cures = (&ours.cures, &ours.switches) == (&theirs.cures, &theirs.switches);
     let has_same_needs = has_same_cures && ours.ingredients == theirs.ingredients;
 
     if let Some(cure) = ours.cures.first().filter(|cure| is_one_cure(cure, ours, theirs, [root.kind, case.kind])) {

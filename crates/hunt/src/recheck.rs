@@ -8,7 +8,7 @@ use crate::case::Case;
 use crate::evidence::Symptom;
 use crate::executor::{Executor, Trial};
 use crate::store::read_case;
-use crate::target::Writes;
+use crate::target::{Stage, Writes};
 use crate::verdict::{Pass, Unjudged, Verdict};
 use crate::{FailureKind, Record, Result, Stored, Target, Validity};
 
@@ -30,7 +30,7 @@ pub fn recheck(stored: &Stored, target: Option<&Target>, device: Option<&str>, v
     let own = &record.definition;
     let target = match target {
         Some(target) => target.clone(),
-        None if own.runs_shaders() => match own.clone().on_device(device).as_it_is_now()? {
+        None if own.is_driver() => match own.clone().on_device(device).as_it_is_now()? {
             now if device.is_none() && now.device_name() != own.device_name() => {
                 return Ok(Recheck::CannotTell(format!(
                     "it was found on {}, and this is {}",
@@ -39,7 +39,7 @@ pub fn recheck(stored: &Stored, target: Option<&Target>, device: Option<&str>, v
             }
             now => now,
         },
-        None => own.clone(),
+        None => Target { installed: own.find_checkers(), ..own.clone() },
     };
     let time = if record.kind == FailureKind::Hang { case.patience.confirming } else { target.time_limit() };
     let mut executor = Executor::new(validity, &cancel)?;
@@ -104,6 +104,12 @@ pub(crate) fn look(
             }
         }
     }
+    let lacks = |checker: &&Stage| {
+        let stages = target.stages(&record.options, case.env, case.smallest());
+        is_same_sort && checker.checker.is_some() && stages.iter().all(|stage| stage.checker != checker.checker)
+    };
+    let lacking = record.stages.get(record.stage).filter(lacks);
+    let doubt = doubt.or(lacking.map(|checker| format!("{}, which showed it, is not installed", checker.name())));
     let doubt = doubt.or(unchecked.map(|why| format!("its output was not judged: {why}")));
     Ok(doubt.map_or(Recheck::Gone, Recheck::CannotTell))
 }
@@ -112,9 +118,14 @@ pub(crate) fn look(
 fn left_unchecked(record: &Record, pass: Pass) -> Option<Unjudged> {
     use Unjudged::*;
     let was_of_a_module = record.stages.last().is_some_and(|stage| stage.writes == Writes::Spirv);
-    pass.judged.err().filter(|why| match record.kind {
-        FailureKind::WrongResult => true,
-        FailureKind::InvalidOutput => was_of_a_module && matches!(why, NoOutputFile | NoSpirv | Text | CheckerGaveUp),
+    let was_refused = record.blame.as_ref().is_some_and(|blame| blame.is_refusal);
+    pass.judged.err().filter(|why| match (record.kind, why) {
+        (FailureKind::WrongResult, _) => true,
+        (_, CompileOnly) => !record.definition.compile_only,
+        (FailureKind::InvalidOutput, NoOutputFile | NoSpirv | Text | CheckerGaveUp | CheckerInDoubt) => {
+            was_of_a_module || record.stage > 0
+        }
+        (FailureKind::InvalidOutput, OnlyChecked) => record.stage > 0 && !was_refused,
         _ => false,
     })
 }

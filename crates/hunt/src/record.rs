@@ -8,6 +8,7 @@ use crate::case::{Case, Rate};
 use crate::evidence::{Evidence, Frame, Symptom, title};
 use crate::id::id_of;
 use crate::target::{Stage, Target};
+use crate::verdict::{Blame, Text};
 use crate::{FailureKind, Validity};
 
 /// Of the records and of `summary.json`.
@@ -45,6 +46,9 @@ pub struct Record {
     pub stack: Vec<Frame>,
     /// The place in `stages` of the one that showed it.
     pub stage: usize,
+    pub blame: Option<Blame>,
+    /// What that stage was given, unless it is a module.
+    pub text: Option<Text>,
     pub evidence: Option<Evidence>,
     /// What each build that was tried makes of it; `None` if it passes.
     pub builds: BTreeMap<String, Option<Symptom>>,
@@ -136,6 +140,8 @@ impl Record {
             symptom: symptom.clone(),
             stack: case.failure.stack.iter().take(64).cloned().collect(),
             stage: case.failure.stage,
+            blame: case.failure.blame.clone(),
+            text: case.failure.text.as_ref().map(|text| Text { bytes: Vec::new(), file: text.file.clone(), ..*text }),
             evidence,
             builds: [(build, Some(symptom.clone()))].into(),
             validator: validator.map(|validator| validator.version.clone()),
@@ -211,10 +217,10 @@ impl Record {
     }
 
     pub(crate) fn culprit(&self) -> Option<&str> {
-        self.definition.pass_name(self.options.last()?)
+        self.definition.part_at_fault(&self.options, self.stage)
     }
 
-    /// All that are known to show it. There are none unless the target has passes.
+    /// All that are known to show it. There are none unless the target has such parts.
     pub(crate) fn passes(&self) -> BTreeSet<&str> {
         let others = self.evidence.iter().flat_map(|evidence| &evidence.other_passes);
         others.map(String::as_str).chain(self.culprit()).collect()
@@ -222,7 +228,19 @@ impl Record {
 
     /// Whether it takes no more than the way in which most people run the target.
     pub(crate) fn shows_by_default(&self) -> bool {
-        self.recipe.is_some() || self.culprit().is_none()
+        self.recipe.is_some() || self.culprit().is_none() || !self.definition.has_passes()
+    }
+
+    /// What experiments on a driver have shown, in sentences.
+    pub(crate) fn driver_evidence(&self) -> Vec<String> {
+        let Some((evidence, driver)) = self.evidence.as_ref().zip(self.definition.driver_profile()) else {
+            return Vec::new();
+        };
+        let curing = driver.switches.iter().filter(|switch| evidence.switches.contains(&switch.set));
+        let curing = curing.map(|it| format!("It goes away with {}, which turns off {}.", it.set, it.turns_off));
+        let chips = Vec::from_iter(evidence.other_chips.iter().filter_map(|it| Some(it.split_once('=')?.1)));
+        let own = self.options.iter().map(|option| format!("It was found with {option}."));
+        own.chain((!chips.is_empty()).then(|| format!("It shows on {} too.", chips.join(", ")))).chain(curing).collect()
     }
 
     pub(crate) fn symptom_in(&self, build: &str) -> Option<&Symptom> {

@@ -35,6 +35,7 @@ impl<'a> Rig<'a> {
             return self.alone(|rig| rig.run(trial, words));
         }
         let _beside_others = (!self.is_alone).then(|| quarry.gate.read().unwrap());
+        self.executor.may_use_residents = !self.is_alone;
         self.patiently(|rig| rig.executor.run(trial, words))
     }
 
@@ -50,7 +51,7 @@ impl<'a> Rig<'a> {
         }
     }
 
-    /// With no other copy of the target running.
+    /// With no other copy of the target running, and by the plain commands that a report gives.
     pub fn alone<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let (quarry, was_alone) = (self.quarry, std::mem::replace(&mut self.is_alone, true));
         let _alone = (!was_alone).then(|| quarry.gate.write().unwrap());

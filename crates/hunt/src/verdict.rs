@@ -37,6 +37,14 @@ pub(crate) enum Unjudged {
     Text,
     #[error("the stage that checks its text gave up")]
     CheckerGaveUp,
+    #[error("its output is accepted, and nothing here compiles that back")]
+    OnlyChecked,
+    #[error("only one checker finds fault with its text, and that may be the checker's own")]
+    CheckerInDoubt,
+    #[error("its text comes back with other bindings or locations")]
+    Rebound,
+    #[error("the driver only builds pipelines")]
+    CompileOnly,
     #[error("the shader has undefined behaviour on its inputs")]
     Undefined,
     #[error("the shader runs too long, even on the smallest dispatch")]
@@ -81,8 +89,12 @@ pub enum FailureKind {
 #[derive(Clone)]
 pub(crate) struct Failure {
     pub symptom: Symptom,
-    /// The place in the chain of the stage that showed it. The first is at fault in any case.
+    /// The place in the chain of the stage that showed it.
     pub stage: usize,
+    /// There is none if that is the first.
+    pub blame: Option<Blame>,
+    /// What that stage was given, unless it is a module.
+    pub text: Option<Text>,
     /// What the target printed, and then what judged its output.
     pub output: String,
     /// Innermost first.
@@ -91,6 +103,34 @@ pub(crate) struct Failure {
     pub compiled: Option<Vec<u32>>,
     /// The wrong result.
     pub actual: Option<Outputs>,
+}
+
+/// Whose fault it is, where a further stage has shown a failure.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Blame {
+    /// Its place in the chain, if that can be told.
+    pub stage: Option<usize>,
+    /// The evidence, in a sentence or two.
+    pub why: String,
+    /// Whether the stage that showed it refused its input. If not, what it wrote is wrong.
+    pub is_refusal: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Text {
+    /// The name under which a case keeps it.
+    pub file: String,
+    /// That which the checker names, from 1.
+    pub line: Option<usize>,
+    #[serde(skip)]
+    pub(crate) bytes: Vec<u8>,
+}
+
+impl Text {
+    pub(crate) fn new(written_as: &str, bytes: Vec<u8>, line: Option<usize>) -> Text {
+        let extension = written_as.rsplit('.').next().filter(|it| !["spv", "spvasm", "diff"].contains(it));
+        Text { file: format!("compiled.{}", extension.unwrap_or("txt")), line, bytes }
+    }
 }
 
 impl Verdict {
@@ -111,7 +151,7 @@ impl From<Failure> for Verdict {
 
 impl Failure {
     pub fn new(symptom: Symptom, output: String) -> Failure {
-        Failure { symptom, stage: 0, output, stack: Vec::new(), compiled: None, actual: None }
+        Failure { symptom, stage: 0, blame: None, text: None, output, stack: Vec::new(), compiled: None, actual: None }
     }
 
     pub fn kind(&self) -> FailureKind {

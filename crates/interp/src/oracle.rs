@@ -17,13 +17,23 @@ pub enum Language {
     Glsl,
     /// It has no `NoContraction`, and cannot make a single access volatile.
     Wgsl,
+    /// It lacks what either of those does.
+    Hlsl,
 }
 
 impl Language {
-    pub const ALL: [Language; 3] = [Language::SpirV, Language::Glsl, Language::Wgsl];
+    pub const ALL: [Language; 4] = [Language::SpirV, Language::Glsl, Language::Wgsl, Language::Hlsl];
 
     pub fn name(self) -> &'static str {
-        ["spirv", "glsl", "wgsl"][self as usize]
+        ["spirv", "glsl", "wgsl", "hlsl"][self as usize]
+    }
+
+    fn has_atomic_loads(self) -> bool {
+        matches!(self, Language::SpirV | Language::Wgsl)
+    }
+
+    fn has_no_contraction(self) -> bool {
+        matches!(self, Language::SpirV | Language::Glsl)
     }
 }
 
@@ -134,7 +144,7 @@ impl Oracle {
         let run = program.run_fitting(case.inputs(), Mode::Tracked, self.fuel_for(words));
         let verdict = match standard.judge_minding(&run, through == Language::SpirV) {
             Verdict::Differs(Difference::UndefinedBehaviour(fault))
-                if through == Language::Glsl && fault.cause == Cause::DataRace =>
+                if !through.has_atomic_loads() && fault.cause == Cause::DataRace =>
             {
                 Verdict::NothingComparable(format!("the module has {}, which is excused", run.outcome))
             }
@@ -148,7 +158,8 @@ impl Oracle {
                     .then(|| self.cut_by_relaxation(standard, &case))
                     .flatten()
             };
-            let regrouped = || (through != Language::Wgsl).then(|| self.opened_by_regrouping(&case, results)).flatten();
+            let regrouped =
+                || through.has_no_contraction().then(|| self.opened_by_regrouping(&case, results)).flatten();
             if let Some(judgement) = wrong_in_other_subgroups(standard, results).or_else(narrowed).or_else(regrouped) {
                 return Ok(judgement);
             }
@@ -197,7 +208,8 @@ impl Oracle {
 
     /// The run that says what is allowed. The error is the verdict if there is none.
     fn standard(&self, through: Language) -> Result<&Run, Verdict> {
-        let run = if through == Language::Wgsl && self.has_fixed_order { self.regrouped() } else { Some(&self.run) };
+        let run =
+            if !through.has_no_contraction() && self.has_fixed_order { self.regrouped() } else { Some(&self.run) };
         run.ok_or_else(|| Verdict::NothingComparable("without NoContraction, the original does not finish".into()))
     }
 

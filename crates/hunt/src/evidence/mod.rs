@@ -8,6 +8,7 @@ mod single_op;
 mod stack;
 mod substitute;
 mod symptom;
+mod text;
 mod title;
 mod unfoldable;
 mod widths;
@@ -26,6 +27,7 @@ pub(crate) use stack::listing;
 pub(crate) use substitute::substitutes;
 pub(crate) use symptom::signal_of;
 pub use symptom::{Ending, Symptom};
+pub(crate) use text::line_at_fault;
 pub(crate) use title::title;
 pub(crate) use unfoldable::unfoldable;
 
@@ -44,6 +46,10 @@ pub struct Evidence {
     pub cures: BTreeSet<Respelling>,
     /// The passes that show it in the place of the one at fault, and so share the code.
     pub other_passes: BTreeSet<String>,
+    /// The switches of a driver under which it goes away.
+    pub switches: BTreeSet<String>,
+    /// The variables for the other chips that show it too.
+    pub other_chips: BTreeSet<String>,
     /// Whether reducing went on until nothing more could go. If not, some ingredients are only left over.
     pub is_minimal: bool,
     /// One operation that the target gets wrong on its own: "`UClamp(0, 0, -1)` gives -1, not 0".

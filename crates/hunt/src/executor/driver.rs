@@ -1,7 +1,6 @@
 //! Runs a module on a Vulkan driver, which stays alive from one to the next.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::time::Instant;
 
 use interp::Oracle;
@@ -12,28 +11,41 @@ use vulkan::Runner;
 use super::unsupported::excuse;
 use super::{Executor, Standard, Trial, judge, loop_limit};
 use crate::evidence::{Ending, Log, Symptom, plain};
-use crate::target::Target;
 use crate::verdict::{Failure, FailureKind, Pass, Unjudged, Verdict};
 use crate::{Error, Result};
 
-/// By the target's name and build.
+/// A driver holds much memory. This many serve a few targets, or one on all its chips.
+const MOST_ALIVE: usize = 12;
+
 #[derive(Default)]
 pub(super) struct Drivers {
-    /// Also by whether it is traced.
-    runners: HashMap<(String, String, bool), Runner>,
+    /// The last to be used comes last.
+    runners: Vec<(Key, Runner)>,
+    /// By the target's name and build.
     loop_limits: HashMap<(String, String), Option<u64>>,
+}
+
+#[derive(PartialEq)]
+struct Key {
+    name: String,
+    build: String,
+    options: Vec<String>,
+    is_traced: bool,
 }
 
 impl Drivers {
     /// With its device open, since starting the driver is no part of a shader's time.
-    fn runner(&mut self, target: &Target, is_traced: bool) -> Result<&mut Runner> {
-        // A driver holds much memory, and most runs are not traced.
-        self.runners.retain(|(.., traces), _| !traces || is_traced);
-        let runner = match self.runners.entry((target.name.clone(), target.build(), is_traced)) {
-            Entry::Occupied(running) => running.into_mut(),
-            Entry::Vacant(place) if is_traced => place.insert(target.runner()?.traced()),
-            Entry::Vacant(place) => place.insert(target.runner()?),
+    fn runner(&mut self, Trial { target, options, is_traced, .. }: Trial) -> Result<&mut Runner> {
+        // Most runs are not traced.
+        self.runners.retain(|(key, _)| !key.is_traced || is_traced);
+        let key = Key { name: target.name.clone(), build: target.build(), options: options.into(), is_traced };
+        let runner = match self.runners.iter().position(|(known, _)| *known == key) {
+            Some(at) => self.runners.remove(at).1,
+            None if is_traced => target.runner(options)?.traced(),
+            None => target.runner(options)?,
         };
+        self.runners.drain(..self.runners.len().saturating_sub(MOST_ALIVE - 1));
+        let (_, runner) = self.runners.push_mut((key, runner));
         runner.device().map_err(|cause| Error::target(&target.name, cause))?;
         Ok(runner)
     }
@@ -41,6 +53,9 @@ impl Drivers {
 
 impl Executor<'_> {
     pub(super) fn on_driver(&mut self, trial: Trial, words: &[u32]) -> Result<Verdict> {
+        if trial.target.compile_only {
+            return self.drive(trial, words, Err(Unjudged::CompileOnly));
+        }
         let standard = match Standard::new(trial.oracle, words) {
             Ok(standard) => standard,
             Err(unlike_its_original) => return Ok(Verdict::Failed(unlike_its_original)),
@@ -66,7 +81,7 @@ impl Executor<'_> {
         let key = (target.name.clone(), target.build());
         if !self.drivers.loop_limits.contains_key(&key) {
             let limits = target.limits(target.time_limit(), self.cancel);
-            let limit = loop_limit::measure(self.drivers.runner(target, false)?, &limits);
+            let limit = loop_limit::measure(self.drivers.runner(Trial { is_traced: false, ..trial })?, &limits);
             self.drivers.loop_limits.insert(key.clone(), limit);
         }
         Ok(self.drivers.loop_limits[&key].is_some_and(|limit| turns >= limit))
@@ -77,10 +92,13 @@ impl Executor<'_> {
         use vulkan::Outcome::*;
         let (target, limits) = (trial.target, trial.target.limits(trial.time, self.cancel));
         let mut attempt = || -> Result<_> {
-            let (runner, start) = (self.drivers.runner(target, trial.is_traced)?, Instant::now());
+            let (runner, start) = (self.drivers.runner(trial)?, Instant::now());
             let outcome = match oracle.map_err(|_| Stage::new(words)) {
                 Ok(oracle) => runner.run(oracle.case(), &limits),
-                Err(Ok(stage)) => runner.compile(&stage, &limits).map(|built| built.map(|()| Default::default())),
+                Err(Ok(stage)) => {
+                    let build = if target.runs_on_cpu { Runner::rehearse } else { Runner::compile };
+                    build(runner, &stage, &limits).map(|built| built.map(|()| Default::default()))
+                }
                 Err(Err(cause)) => Ok(Unsupported(cause.to_string())),
             };
             Ok(outcome.map(|outcome| (outcome, runner.take_stack(), start.elapsed())))

@@ -55,7 +55,7 @@ pub(super) fn compiled(trial: Trial, given: &[u32], compiled: &[u32]) -> Ruling 
         return Ok(Err(Unjudged::NotSought));
     }
     match Standard::new(trial.oracle, given)?.oracle() {
-        Ok(oracle) => module(oracle, compiled, trial.target.language()),
+        Ok(oracle) => module(oracle, compiled, trial.target.language(trial.options)),
         Err(why) => Ok(Err(why)),
     }
 }

@@ -1,9 +1,12 @@
 //! Runs a target's stages on one module, and judges what comes of them.
 
+mod blame;
 mod chain;
 mod driver;
+mod further;
 mod judge;
 mod loop_limit;
+mod rebound;
 mod unsupported;
 
 use std::fs;
@@ -44,25 +47,29 @@ impl Trial<'_> {
     }
 }
 
-/// One thread's scratch folder and driver processes.
+/// One thread's scratch folder, and the processes that it keeps alive.
 pub(crate) struct Executor<'a> {
     pub validity: &'a Validity,
     pub cancel: &'a Cancel,
+    /// Whether a library that stays alive may stand in for a program. What is confirmed must not rest on one.
+    pub may_use_residents: bool,
     scratch: TempDir,
+    residents: resident::Residents,
     drivers: driver::Drivers,
-    checked: chain::Checked,
+    checked: further::Checked,
 }
 
 impl<'a> Executor<'a> {
     pub fn new(validity: &'a Validity, cancel: &'a Cancel) -> Result<Executor<'a>> {
         process::adopt_orphans();
         let scratch = process::scratch().and_then(|scratch| scratch.tempdir()).at(&std::env::temp_dir())?;
-        Ok(Executor { validity, cancel, scratch, drivers: Default::default(), checked: Default::default() })
+        let (residents, drivers, checked) = Default::default();
+        Ok(Executor { validity, cancel, may_use_residents: false, scratch, residents, drivers, checked })
     }
 
     /// It is an error if the target cannot be started.
     pub fn run(&mut self, trial: Trial, words: &[u32]) -> Result<Verdict> {
-        let verdict = if trial.target.runs_shaders() { self.on_driver(trial, words) } else { self.chain(trial, words) };
+        let verdict = if trial.target.is_driver() { self.on_driver(trial, words) } else { self.chain(trial, words) };
         // Ctrl-C also reaches a validator or driver that is just starting.
         if self.cancel.is_cancelled() { Ok(Verdict::Cancelled) } else { verdict }
     }

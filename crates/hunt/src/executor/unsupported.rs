@@ -6,7 +6,7 @@ use process::Outcome;
 use regex_lite::Regex;
 
 use crate::evidence::{Log, signal_of};
-use crate::target::Target;
+use crate::target::{Stage, Target};
 
 /// How any compiler says so. As whole words, since the name of a function or file in an assertion may hold one.
 static PLAIN_WORDS: LazyLock<Regex> = LazyLock::new(|| {
@@ -24,7 +24,21 @@ pub(super) fn excuse(target: &Target, end: &Outcome, printed: &str) -> Option<St
     };
     let is_own_error = !is_crash || profile.aborts_after.iter().any(|words| log.mentions(words));
     let limits = profile.limits.iter().filter(|_| is_own_error);
-    let phrases: Vec<String> = target.unsupported.iter().chain(limits).map(|words| words.to_lowercase()).collect();
+    line_with(&log, target.unsupported.iter().chain(limits))
+}
+
+/// Whether a further stage that has refused its input has only said that this is beyond it.
+pub(super) fn is_beyond(target: &Target, stage: &Stage, printed: &str) -> bool {
+    let (checker, log) = (stage.built_in(), Log::new(printed));
+    let as_target = checker.is_some_and(|checker| checker.own_mode.is_some()).then(|| &target.profile().limits);
+    let limits = checker.map(|checker| &checker.limits).into_iter().chain(as_target).flatten();
+    let (telling, first) = (checker.map_or(&[][..], |it| &it.only_errors), log.ending().next().unwrap_or_default());
+    line_with(&log, target.unsupported.iter().chain(limits)).is_some()
+        || !telling.is_empty() && telling.iter().all(|error| !first.contains(error))
+}
+
+fn line_with<'a>(log: &Log, phrases: impl Iterator<Item = &'a String>) -> Option<String> {
+    let phrases = Vec::from_iter(phrases.map(|words| words.to_lowercase()));
     let says_so = |line: &&str| {
         let lower = line.to_lowercase();
         PLAIN_WORDS.is_match(line) || phrases.iter().any(|words| lower.contains(words))
@@ -39,7 +53,7 @@ mod tests {
 
     #[test]
     fn only_the_message_that_ends_the_run_is_an_excuse() {
-        let target = Target::built_in("cross", Profile::named("spirv-cross").unwrap(), None);
+        let target = Target::built_in("cross", Profile::named("spirv-cross").unwrap(), Vec::new());
         let (error, abort, fault) = (Outcome::Exited(1), Outcome::Signalled("SIGABRT".into()), Outcome::Exited(139));
         let cases = [
             (&error, "error: heaps are not supported.", true),

@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use super::diff::Diff;
 use crate::Record;
-use crate::store::{DIFFERENCES, Differences, commands};
+use crate::store::{DIFFERENCES, Differences, commands, excerpt};
+use crate::verdict::Text;
 
 /// These keep a page quick to write and to open. It links to the whole files.
 const MAX_LINES: usize = 1200;
@@ -26,6 +27,9 @@ pub(super) struct Page {
     module: Option<Listing>,
     compiled_diff: Option<Diff>,
     compiled: Option<Listing>,
+    /// Of the text that a further stage was given.
+    excerpt: Option<String>,
+    driver_evidence: Vec<String>,
     issue: Option<String>,
 }
 
@@ -62,6 +66,10 @@ impl Page {
             fields: shortened(&transform::wire::describe(step.message())),
         });
         let module_file = format!("{}asm", finding.smallest_file());
+        let kept = finding.text.as_ref().filter(|text| files.contains(&text.file));
+        let excerpt = kept.and_then(|text| {
+            Some(excerpt(&Text { bytes: files::read(&folder.join(&text.file)).ok()?, ..text.clone() }))
+        });
         Page {
             files,
             commands: smallest.and_then(|bytes| ir::binary::words(&bytes).ok()).map(|words| commands(finding, &words)),
@@ -73,6 +81,8 @@ impl Page {
             module_file,
             compiled_diff: listing("compiled.diff").map(Diff::new),
             compiled: listing("compiled.spvasm"),
+            excerpt,
+            driver_evidence: finding.driver_evidence(),
             issue: text("issue.md"),
         }
     }

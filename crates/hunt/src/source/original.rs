@@ -82,7 +82,7 @@ impl Original {
     pub fn env_on(&self, target: &Target, validity: &Validity) -> Result<Result<TargetEnv, String>> {
         let env = target.target_env.as_deref().and_then(|name| name.parse().ok()).unwrap_or(self.env);
         let version = self.shader.context.version();
-        let objection = if target.runs_shaders() && !env.is_vulkan() {
+        let objection = if target.is_driver() && !env.is_vulkan() {
             Some("it is not valid for Vulkan".into())
         } else if env == self.env {
             None

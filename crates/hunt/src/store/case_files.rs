@@ -66,6 +66,9 @@ pub(crate) fn write_case(folder: &Path, shelf: Shelf, case: &Case, record: &Reco
             write("compiled.diff", &unified(&diff, &format!("{}asm", record.smallest_file()), "compiled.spvasm"))?;
         }
     }
+    if let Some(text) = &case.failure.text {
+        files::write(&folder.join(&text.file), &text.bytes)?;
+    }
     // A target is held to the module that it was given, and a variant of ours to its original.
     let wrong = case.failure.actual.as_ref();
     let own =
@@ -74,7 +77,7 @@ pub(crate) fn write_case(folder: &Path, shelf: Shelf, case: &Case, record: &Reco
     if let Some((expected, wrong)) = expected.zip(wrong) {
         differences::write(folder, expected, wrong, inputs.framebuffer)?;
     }
-    if case.target.runs_shaders() {
+    if case.target.is_driver() {
         let expectation = expected.map(|results| Expectation { inputs: &inputs, allowed: &results.allowed, wrong });
         let title = format!("Found by spirv-morph on {}: {}", case.target.version, record.title);
         write("test.amber", &vulkan::amber_script(&title, case.smallest(), expectation))?;
@@ -105,7 +108,7 @@ fn declared_inputs(mut inputs: Inputs, words: &[u32]) -> Inputs {
     inputs
 }
 
-/// Its failure has only the symptom and the output. The original is read too, unless it is at hand.
+/// Its failure has none of what the target wrote. The original is read too, unless it is at hand.
 pub(crate) fn read_case(Stored { folder, record }: &Stored, original: Option<Arc<Original>>) -> Result<Case> {
     let env: TargetEnv = record.target_env.parse().map_err(|cause| format!("target_env: {cause}")).at(folder)?;
     let words = |name: &str| files::read_module(&folder.join(name), None).map(|module| module.to_words());
@@ -127,7 +130,11 @@ pub(crate) fn read_case(Stored { folder, record }: &Stored, original: Option<Arc
         steps: files::read_sequence(&folder.join(SEQUENCE))?,
         variant: words("variant.spv")?,
         reduced: record.instructions.reduced.map(|_| words("reduced.spv")).transpose()?,
-        failure: Failure::new(record.symptom.clone(), output.trim_end().into()),
+        failure: Failure {
+            stage: record.stage,
+            blame: record.blame.clone(),
+            ..Failure::new(record.symptom.clone(), output.trim_end().into())
+        },
         patience: Patience { confirming: seconds(record.time_limit_seconds).max(patience.first), ..patience },
         rate: record.rate,
         is_old: record.is_old,

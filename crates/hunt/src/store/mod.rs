@@ -23,7 +23,7 @@ pub(crate) use differences::{DIFFERENCES, Differences};
 pub(crate) use folder::Shelf;
 pub use folder::{Folder, Stored};
 pub(crate) use ledger::Ledger;
-pub(crate) use tracker::{commands, without_middle};
+pub(crate) use tracker::{commands, excerpt, without_middle};
 
 const SUMMARY: &str = "summary.json";
 /// Where a case is put together.

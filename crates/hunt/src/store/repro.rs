@@ -5,7 +5,7 @@ use process::quote;
 use crate::case::Case;
 use crate::evidence::{BLANK, Ending};
 use crate::executor::{env_for, runaway_bytes};
-use crate::target::{INPUT, OUTPUT, Stage, Writes};
+use crate::target::{OURSELVES, Part, Stage, Writes, parts};
 use crate::{FailureKind, Record};
 
 const PREAMBLE: &str = r#"#!/bin/sh
@@ -27,7 +27,7 @@ const BY_STATUS: &str = "case $? in 1) exit 0 ;; 0) exit 1 ;; *) exit 2 ;; esac\
 const MUST_SUCCEED: &str = "[ $status -eq 0 ] || exit 2\n";
 
 pub(super) fn script(case: &Case, record: &Record) -> String {
-    if case.target.profile().is_ours() {
+    if case.target.is_ours() {
         let recheck = format!("\"$morph\" recheck \"$here\"\n{BY_STATUS}");
         return format!("{PREAMBLE}\n# The target is built into spirv-morph.\n{}{recheck}", find_ourselves());
     }
@@ -48,10 +48,7 @@ pub(super) fn script(case: &Case, record: &Record) -> String {
 }
 
 fn run_target(case: &Case, record: &Record) -> String {
-    let (mut tools, mut setup, mut words) = (String::new(), String::new(), Vec::new());
-    for (name, value) in &case.target.env {
-        setup += &format!("export {}; ", quote(&format!("{name}={value}")));
-    }
+    let (mut tools, mut setup, mut words) = (String::new(), exports(case), Vec::new());
     match record.symptom.ending {
         Some(Ending::OutOfMemory) => setup += &format!("ulimit -v {}; ", case.target.memory_mb.saturating_mul(1024)),
         // Shells count this in blocks of 512 or 1,024 bytes.
@@ -70,11 +67,12 @@ fn run_target(case: &Case, record: &Record) -> String {
         _ => ("\"$work/log\"", "tail -c 4000 \"$work/log\"\n"),
     };
     format!(
-        "{tools}in=$work/in.spv out=$work/out.spv\n\
+        "{tools}in=$work/in.spv out=$work/{}\n\
          rm -f \"$out\" && cp \"$here/{}\" \"$in\" || exit 2\n\
          ({setup}{}) </dev/null >{log} 2>&1\n\
          status=$?\n\
          {show}",
+        record.stages[0].output_file(0).unwrap_or_else(|| "out.spv".into()),
         record.smallest_file(),
         words.join(" "),
     )
@@ -95,9 +93,9 @@ fn check(case: &Case, record: &Record) -> String {
         (_, Some(Ending::NoOutput | Ending::NotSpirv)) => format!("{MUST_SUCCEED}[ -s \"$out\" ] || exit 0\nexit 1\n"),
         (FailureKind::InvalidOutput, _) => format!("{MUST_SUCCEED}{has_written}{}", is_invalid(case, record)),
         (FailureKind::WrongResult, _) => {
-            let (module, through) = (record.smallest_file(), case.target.language().name());
+            let (module, through) = (record.smallest_file(), case.target.language(&case.options).name());
             let inputs = if case.reduced.is_some() { "reduced.inputs.json" } else { "original.inputs.json" };
-            let further = String::from_iter(record.stages[1..].iter().map(|stage| run_further(stage) + " || exit 2\n"));
+            let further = further_stages(case, record, record.stage + 1);
             format!(
                 "{MUST_SUCCEED}{further}{}\"$morph\" compare \"$here/{module}\" \"$out\" --inputs \"$here/{inputs}\" \
                  --through {through}\n{BY_STATUS}",
@@ -108,9 +106,27 @@ fn check(case: &Case, record: &Record) -> String {
     }
 }
 
-fn run_further(stage: &Stage) -> String {
+/// Those before the one at `end` that write anything. Each must succeed.
+fn further_stages(case: &Case, record: &Record, end: usize) -> String {
+    let writing = record.stages.iter().enumerate().take(end).skip(1).filter(|(_, stage)| stage.extension().is_some());
+    writing.map(|(position, stage)| run_further(case, record, position, stage) + " || exit 2\n").collect()
+}
+
+fn run_further(case: &Case, record: &Record, position: usize, stage: &Stage) -> String {
     let arguments = Vec::from_iter(stage.command[1..].iter().map(|word| with_files(word))).join(" ");
-    format!("stage=$({}) || exit 2\nin=$out out=$out.next\n\"$stage\" {arguments}", find(&stage.command[0]))
+    let program = match &stage.command[0] {
+        own if stage.built_in().is_some_and(|it| it.own_mode.is_some()) && *own == record.command[0] => {
+            "stage=$compiler\n".into()
+        }
+        ours if ours == OURSELVES => find_ourselves() + "stage=$morph\n",
+        other => format!("stage=$({}) || exit 2\n", find(other)),
+    };
+    let output = stage.output_file(position).map_or(String::new(), |name| format!(" out=$work/{name}"));
+    format!("{program}in=$out{output}\n({}\"$stage\" {arguments}) </dev/null", exports(case))
+}
+
+fn exports(case: &Case) -> String {
+    case.target.env.iter().map(|(name, value)| format!("export {}; ", quote(&format!("{name}={value}")))).collect()
 }
 
 fn find_ourselves() -> String {
@@ -126,10 +142,12 @@ fn find(program: &str) -> String {
 
 /// One word of the shell, in which only the two files are expanded.
 fn with_files(word: &str) -> String {
-    let literal =
-        |text: &str| if text.is_empty() && !word.is_empty() { String::new() } else { quote(text).into_owned() };
-    let with_output = |part: &str| part.split(OUTPUT).map(literal).collect::<Vec<_>>().join("\"$out\"");
-    word.split(INPUT).map(with_output).collect::<Vec<_>>().join("\"$in\"")
+    let spelt = |part| match part {
+        Part::Text(text) => quote(text).into_owned(),
+        Part::Input => "\"$in\"".into(),
+        Part::Output(_) => "\"$out\"".into(),
+    };
+    if word.is_empty() { "''".into() } else { parts(word).map(spelt).collect() }
 }
 
 fn failed_alike(case: &Case) -> String {
@@ -151,10 +169,20 @@ fn failed_alike(case: &Case) -> String {
 }
 
 fn is_invalid(case: &Case, record: &Record) -> String {
-    if let Some(stage) = record.stages.get(record.stage).filter(|_| record.stage > 0) {
-        let statuses = Vec::from_iter(stage.rejects_with.iter().map(i32::to_string)).join(" | ");
-        return format!("{}\ncase $? in {statuses}) exit 0 ;; 0) exit 1 ;; *) exit 2 ;; esac\n", run_further(stage));
-    }
+    let is_refusal = record.blame.as_ref().is_some_and(|blame| blame.is_refusal);
+    let Some(stage) = record.stages.get(record.stage).filter(|_| is_refusal) else {
+        return further_stages(case, record, record.stage + 1) + &is_invalid_module(case, record);
+    };
+    format!(
+        "{}{} >\"$work/log\" 2>&1\nstatus=$?\ntail -c 4000 \"$work/log\"\n\
+         case $status in 0) exit 1 ;; 12[6-9] | 1[3-5]?) exit 2 ;; esac\n{} && exit 0\nexit 2\n",
+        further_stages(case, record, record.stage),
+        run_further(case, record, record.stage, stage),
+        failed_alike(case)
+    )
+}
+
+fn is_invalid_module(case: &Case, record: &Record) -> String {
     let env = case.failure.compiled.as_ref().map_or(case.env, |compiled| env_for(compiled, case.env));
     match &record.validator_program {
         Some(validator) if !case.failure.output.contains(crate::validity::OWN_VERIFIER) => {

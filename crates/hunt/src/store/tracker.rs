@@ -4,7 +4,7 @@ use ir::Version;
 
 use crate::case::Case;
 use crate::evidence::listing;
-use crate::target::{INPUT, OUTPUT, Writes};
+use crate::verdict::Text;
 use crate::{FailureKind, Record};
 
 /// A tracker takes only so much.
@@ -12,6 +12,9 @@ const MAX_LINES: usize = 400;
 const MAX_OUTPUT_LINES: usize = 40;
 const MAX_INPUT_BYTES: usize = 4000;
 const MAX_STEPS: usize = 20;
+/// On each side of the line at fault.
+const CONTEXT_LINES: usize = 8;
+const MAX_LINE_CHARS: usize = 300;
 
 pub(super) fn text(case: &Case, record: &Record, assembly: &str, inputs: &str) -> String {
     let (file, env) = (record.smallest_file(), &record.target_env);
@@ -30,10 +33,11 @@ pub(super) fn text(case: &Case, record: &Record, assembly: &str, inputs: &str) -
     );
     let cures = record.evidence.iter().flat_map(|evidence| &evidence.cures);
     parts.extend(cures.map(|cure| format!("It goes away when {cure}.")));
+    parts.extend(record.driver_evidence());
     parts.extend([format!("## `{file}asm`"), block("spirv", &without_middle(assembly, MAX_LINES))]);
     parts.extend(["## To reproduce".into(), block("sh", &commands(record, case.smallest()))]);
-    if case.target.runs_shaders() {
-        parts.push("`test.amber` is attached.".into());
+    if case.target.is_driver() {
+        parts.push("`test.amber` is attached. If it says that it is incomplete, use `repro.sh`.".into());
     }
     if record.kind == FailureKind::Hang {
         parts.push(format!("It is still running after {:.0} s.", record.time_limit_seconds));
@@ -42,6 +46,11 @@ pub(super) fn text(case: &Case, record: &Record, assembly: &str, inputs: &str) -
     if !record.stack.is_empty() {
         parts.push(block("text", &listing(&record.stack)));
     }
+    if let Some(text) = &case.failure.text {
+        let place = text.line.map_or(String::new(), |line| format!(", line {line}"));
+        parts.extend([format!("## `{}`{place}", text.file), block("text", &excerpt(text))]);
+    }
+    parts.extend(record.blame.iter().flat_map(|blame| ["## Whose fault it is".into(), block("text", &blame.why)]));
     if record.kind == FailureKind::WrongResult {
         let stem = if case.reduced.is_some() { "reduced" } else { "original" };
         parts.push(format!(
@@ -65,6 +74,18 @@ pub(super) fn text(case: &Case, record: &Record, assembly: &str, inputs: &str) -
     parts.join("\n\n") + "\n"
 }
 
+/// The lines around the one at fault, which is marked; or else the whole text.
+pub(crate) fn excerpt(text: &Text) -> String {
+    let whole = String::from_utf8_lossy(&text.bytes);
+    let is_shown = |number: usize| text.line.is_none_or(|line| number.abs_diff(line) <= CONTEXT_LINES);
+    let numbered = |(number, line): (usize, &str)| {
+        let mark = if Some(number) == text.line { '>' } else { ' ' };
+        format!("{mark}{number:4} | {}", String::from_iter(line.chars().take(MAX_LINE_CHARS)))
+    };
+    let lines = (1..).zip(whole.lines()).filter(|&(number, _)| is_shown(number)).map(numbered);
+    without_middle(&Vec::from_iter(lines).join("\n"), MAX_LINES)
+}
+
 /// What the target printed is no Markdown.
 fn heading(record: &Record) -> String {
     let message = &record.symptom.message;
@@ -78,7 +99,13 @@ fn environment(record: &Record) -> String {
     let target = &record.definition;
     let version = Some(&target.version).filter(|version| !version.is_empty());
     let hashes = target.sha256.iter().map(|(path, hash)| format!("SHA-256 of {}: `{hash}`", code(path)));
-    let variables = target.env.iter().map(|(name, value)| format!("Variable: {}", code(&format!("{name}={value}"))));
+    let checkers = record.stages.iter().filter_map(|it| Some((it.name(), target.installed.get(it.checker.as_ref()?)?)));
+    let checkers = checkers.filter(|(_, it)| !it.version.is_empty());
+    let hashes = hashes.chain(checkers.map(|(name, it)| format!("Version of {name}: {}", code(&it.version))));
+    let variables = target
+        .variables(&record.options)
+        .into_iter()
+        .map(|(name, value)| format!("Variable: {}", code(&format!("{name}={value}"))));
     let run = record.stages.iter().map(|stage| format!("Run as: {}", code(&shell_words::join(&stage.command))));
     let (os, arch, ours) = (std::env::consts::OS, std::env::consts::ARCH, env!("CARGO_PKG_VERSION"));
     let lines = version.map(|version| format!("Version: {}", code(version))).into_iter().chain(hashes).chain(run);
@@ -102,25 +129,28 @@ fn origin(case: &Case, record: &Record) -> Vec<String> {
 pub(crate) fn commands(record: &Record, words: &[u32]) -> String {
     let (file, target) = (record.smallest_file(), &record.definition);
     let version = ir::binary::parse(words).map_or(Version::V1_3, |(header, _)| header.version);
-    if target.runs_shaders() {
-        return format!("amber -v 1.{} test.amber", vulkan::least_minor_version(version));
+    let variables = target.variables(&record.options).into_iter();
+    let variables = String::from_iter(variables.map(|(name, value)| format!("{name}={} ", process::quote(value))));
+    if target.is_driver() {
+        return format!("{variables}amber -v 1.{} test.amber", vulkan::least_minor_version(version));
     }
     let mut lines = vec![format!("spirv-as --preserve-numeric-ids --target-env spv{version} {file}asm -o {file}")];
-    let by_hand = record.target_env.parse().ok().and_then(|env| target.by_hand(&record.options, env, words));
-    let is_of_output = matches!(record.kind, FailureKind::InvalidOutput | FailureKind::WrongResult);
-    let (mut input, mut output) = (file.to_owned(), String::new());
-    for (position, stage) in record.stages.iter().enumerate().take(if is_of_output { usize::MAX } else { 1 }) {
-        let extension = if stage.writes == Writes::Spirv { ".spv" } else { "" };
-        output = if position == 0 { format!("out{extension}") } else { format!("out{}{extension}", position + 1) };
-        let variables = target.env.iter().map(|(name, value)| format!("{name}={} ", process::quote(value)));
-        let words = by_hand.as_ref().filter(|_| position == 0).unwrap_or(&stage.command).iter().enumerate();
-        let words = words.map(|(at, word)| if at == 0 { word.rsplit('/').next().unwrap_or(word) } else { word });
-        let words = words.map(|word| word.replace(INPUT, &input).replace(OUTPUT, &output));
-        lines.push(String::from_iter(variables) + &shell_words::join(words));
-        input.clone_from(&output);
+    let by_hand = record.target_env.parse().map(|env| target.by_hand().stages(&record.options, env, words));
+    let mut input = file.to_owned();
+    for (position, stage) in by_hand.as_ref().unwrap_or(&record.stages).iter().enumerate().take(record.stage + 1) {
+        let output = stage.output_file(position);
+        // It has only accepted the text.
+        if output.is_none() && (1..record.stage).contains(&position) {
+            continue;
+        }
+        let mut words = stage.with_files(&input, output.as_deref().unwrap_or_default());
+        words[0] = words[0].rsplit('/').next().unwrap_or_default().into();
+        lines.push(variables.clone() + &shell_words::join(words));
+        input = output.unwrap_or(input);
     }
-    if record.kind == FailureKind::InvalidOutput && record.stage == 0 && record.symptom.ending.is_none() {
-        lines.push(format!("spirv-val --target-env {} {output}", record.target_env));
+    let is_refusal = record.blame.as_ref().is_some_and(|blame| blame.is_refusal);
+    if record.kind == FailureKind::InvalidOutput && !is_refusal && record.symptom.ending.is_none() {
+        lines.push(format!("spirv-val --target-env {} {input}", record.target_env));
     }
     lines.join("\n")
 }

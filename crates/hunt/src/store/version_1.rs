@@ -10,7 +10,7 @@ use crate::FailureKind;
 use crate::evidence::{Ending, Message, Symptom};
 use crate::id::{hash, id_of};
 use crate::record::{FORMAT_VERSION, Progress, Task};
-use crate::target::{Profile, Stage, Target, Writes};
+use crate::target::{Installed, Profile, Stage, Target, Writes};
 
 /// It marked a folder that held nothing but copies from others.
 const MERGED: &str = ".merged";
@@ -100,7 +100,7 @@ pub(super) fn record(mut json: Value, folder: &Path) -> Result<Value, String> {
         "stage": 0,
         "builds": {},
         "usual_seconds": 0.05,
-        "stages": [Stage { command: old.command, writes, rejects_with: Vec::new() }],
+        "stages": [Stage { command: old.command, writes, checker: None }],
         "definition": target,
         "files": files,
         "revision": 0,
@@ -128,13 +128,14 @@ impl Definition {
     fn into_target(self) -> Result<Target, String> {
         let Tool { r#type, program, glslang, device, words } = self.tool;
         let target = match (Profile::named(&r#type), words.filter(|words| !words.is_empty())) {
-            (Some(profile), _) => Target::built_in(&self.name, profile, program),
+            (Some(profile), _) => Target::built_in(&self.name, profile, Vec::from_iter(program)),
             (None, Some(words)) => Target::new(&self.name, None, words),
             (None, None) => return Err("definition.tool: it names no program".into()),
         };
+        let installed = |path| Installed { command: vec![path], version: String::new() };
         Ok(Target {
             device,
-            checkers: glslang.map(|path| ("glslang".into(), path)).into_iter().collect(),
+            installed: glslang.map(|path| ("glslang".into(), installed(path))).into_iter().collect(),
             version: self.version,
             seconds: self.seconds,
             memory_mb: self.memory_mb,

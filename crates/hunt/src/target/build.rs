@@ -21,7 +21,7 @@ pub(crate) struct Stamp(Vec<Option<(u64, SystemTime)>>);
 impl Target {
     /// It is the same for two copies of one build, wherever they lie.
     pub(crate) fn build(&self) -> String {
-        let words = self.command.iter().map(|word| self.sha256.get(word).unwrap_or(word));
+        let words = self.own_words().map(|word| self.sha256.get(word).unwrap_or(word));
         format!("{:010x}", hash(format!("{:?}", (&self.version, Vec::from_iter(words), &self.env))))
     }
 
@@ -36,8 +36,12 @@ impl Target {
             let is_script = path.extension().is_some_and(|found| SCRIPTS.iter().any(|&script| found == script));
             path.is_absolute() && (is_script || which::which(path).is_ok())
         };
-        let programs = self.command.iter().filter(|word| is_program(word.as_ref()));
+        let programs = self.own_words().filter(|word| is_program(word.as_ref()));
         programs.filter_map(|path| Some((path.clone(), sha256(path)?))).collect()
+    }
+
+    fn own_words(&self) -> impl Iterator<Item = &String> {
+        self.command.iter().chain(self.then.iter().flatten())
     }
 
     /// For a driver, which one it is, whatever its version: `llvmpipe` of `llvmpipe (LLVM 23.1.1, 256 bits), ...`.

@@ -7,9 +7,9 @@ use ir::TargetEnv;
 use serde::Deserialize;
 use transform::Features;
 
-use super::Target;
 use super::profile::words;
 use super::resolve::Request;
+use super::{Choice, INPUT, OUTPUT, Profile, Stage, Target};
 use crate::Result;
 use crate::error::At;
 
@@ -24,6 +24,10 @@ struct File {
 struct Entry {
     /// Whatever `--target` takes.
     run: String,
+    like: Option<String>,
+    #[serde(default)]
+    then: Vec<String>,
+    compile_only: Option<bool>,
     device: Option<String>,
     options: Option<Vec<String>>,
     seconds: Option<f64>,
@@ -37,7 +41,7 @@ struct Entry {
     unsupported: Vec<String>,
 }
 
-pub(super) fn read(path: &Path, device: Option<&str>) -> Result<Vec<Target>> {
+pub(super) fn read(path: &Path, choice: &Choice) -> Result<Vec<Target>> {
     let File { targets } = toml::from_str(&files::read_text(path)?).at(path)?;
     if targets.is_empty() {
         return Err("it names no target").at(path);
@@ -46,11 +50,28 @@ pub(super) fn read(path: &Path, device: Option<&str>) -> Result<Vec<Target>> {
         entry.check().map_err(|cause| format!("targets.{name}.{cause}")).at(path)?;
         let features = entry.features.map(Features::from_names).transpose();
         let features = features.map_err(|cause| format!("targets.{name}.features: {cause}")).at(path)?;
-        let request =
-            Request { name: &name, device: entry.device.as_deref().or(device), env: entry.env, folder: path.parent() };
+        let request = Request {
+            name: &name,
+            device: entry.device.as_deref().or(choice.device),
+            compile_only: choice.compile_only || entry.compile_only == Some(true),
+            like: entry.like.as_deref().and_then(Profile::named),
+            env: entry.env,
+            folder: path.parent(),
+        };
         let mut target = request.resolve(entry.run.trim()).map_err(|error| error.in_file(path))?;
+        let then = entry.then.iter().map(|line| request.command(line).map_err(|error| error.in_file(path)));
+        if entry.compile_only == Some(true) && !target.is_driver() {
+            return Err(format!("targets.{name}.compile_only: it is for a driver")).at(path);
+        }
+        if !entry.then.is_empty() {
+            if !Stage::has_output(&target.command) {
+                return Err(format!("targets.{name}.then: `run` has no {OUTPUT} for a further stage to take")).at(path);
+            }
+            target.then = then.collect::<Result<_>>()?;
+            target = target.as_it_is_now()?;
+        }
         if let Some(all) = entry.options {
-            if all.is_empty() || !target.takes_options() {
+            if all.is_empty() || target.profile.is_none() || target.is_driver() {
                 return Err(format!("targets.{name}.options: expected some, for a built-in compiler")).at(path);
             }
             target.given_modes = all.iter().map(|options| words(options)).collect();
@@ -72,6 +93,11 @@ impl Entry {
         };
         if self.seconds.is_some_and(|seconds| !(0.001..=1e6).contains(&seconds)) {
             Err("seconds: expected a number from 0.001 to 1000000".into())
+        } else if self.like.as_deref().is_some_and(|like| Profile::named(like).is_none_or(|it| it.is_driver)) {
+            let compilers = Profile::all().iter().filter(|profile| !profile.is_driver).map(|profile| &profile.name[..]);
+            Err(format!("like: expected one of {}", Vec::from_iter(compilers).join(", ")))
+        } else if let Some(line) = self.then.iter().find(|line| !line.contains(INPUT)) {
+            Err(format!("then: {line:?} has no {INPUT}"))
         } else if self.memory_mb == Some(0) {
             Err("memory_mb: expected a number above 0".into())
         } else if self.unsupported.iter().any(|words| words.trim().is_empty()) {
@@ -93,7 +119,7 @@ mod tests {
     fn features_of(entry: &str) -> Result<Features> {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(file.path(), format!("[targets.mine]\nrun = 'naga'\n{entry}")).unwrap();
-        Ok(read(file.path(), None)?.remove(0).features)
+        Ok(read(file.path(), &Choice::default())?.remove(0).features)
     }
 
     #[test]

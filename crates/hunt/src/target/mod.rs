@@ -1,12 +1,17 @@
 //! The compilers and drivers under test.
 
 mod build;
+mod checker;
+mod command;
 mod config;
+mod driver;
+pub(crate) mod known_shader;
 pub mod naga;
 mod passes;
 mod profile;
 mod resolve;
 mod stage;
+mod survey;
 
 use std::collections::BTreeMap;
 use std::process::Command;
@@ -20,19 +25,26 @@ use serde::{Deserialize, Serialize};
 use transform::Features;
 
 pub(crate) use build::Stamp;
+pub(crate) use checker::Checker;
+pub use checker::Installed;
 pub(crate) use passes::Passes;
-pub(crate) use profile::Profile;
 pub use profile::Writes;
-pub use resolve::{Choice, on_this_machine, with_baselines};
+pub(crate) use profile::{Dialect, Profile};
+pub use resolve::{Choice, with_baselines};
 pub use stage::Stage;
+pub(crate) use stage::{Part, parts};
+pub use survey::{Missing, missing};
 
 /// The hidden command under which `spirv-morph` must call [`vulkan::serve`].
 pub const DRIVER_COMMAND: &str = "vulkan-driver";
 
-pub(crate) const INPUT: &str = "{in}";
-pub(crate) const OUTPUT: &str = "{out}";
+/// In a command, it stands for the running program.
+pub(crate) const OURSELVES: &str = "spirv-morph";
 
-/// Flags that one compilation adds to a target's command: passes, or an output language.
+const INPUT: &str = "{in}";
+const OUTPUT: &str = "{out}";
+
+/// What one compilation adds to a target's command: passes, an output language, or a driver's variables.
 pub(crate) type Options = Vec<String>;
 
 /// A case keeps this, so that it can be checked again without the file that named the target.
@@ -45,8 +57,24 @@ pub struct Target {
     pub command: Vec<String>,
     /// For a driver: an index, or part of a name.
     pub device: Option<String>,
-    /// Where the programs of further stages were found, by name.
-    pub checkers: BTreeMap<String, String>,
+    /// For a driver that has a profile, the name of that.
+    #[serde(default)]
+    pub driver: Option<String>,
+    /// Whether a driver only builds pipelines.
+    #[serde(default)]
+    pub compile_only: bool,
+    /// Why it does, if it was not asked to.
+    #[serde(skip)]
+    pub cannot_run: Option<String>,
+    /// Whether it is a driver that runs shaders on the CPU. Those put off generating code until a draw or dispatch.
+    #[serde(default)]
+    pub runs_on_cpu: bool,
+    /// The user's further stages, which replace those of its profile.
+    #[serde(default, deserialize_with = "stage::commands")]
+    pub then: Vec<Vec<String>>,
+    /// The checkers of its profile that were found, by name.
+    #[serde(default)]
+    pub installed: BTreeMap<String, Installed>,
     /// What the tool says of itself; empty for a user's command.
     pub version: String,
     /// Of each program and script in its command, by path.
@@ -112,7 +140,12 @@ impl Target {
             profile: profile.map(|profile| profile.name.clone()),
             command,
             device: None,
-            checkers: BTreeMap::new(),
+            driver: None,
+            compile_only: false,
+            cannot_run: None,
+            runs_on_cpu: false,
+            then: Vec::new(),
+            installed: BTreeMap::new(),
             version: String::new(),
             sha256: BTreeMap::new(),
             seconds: None,
@@ -128,11 +161,17 @@ impl Target {
         }
     }
 
-    /// A built-in tool, whose program is here unless it is our own.
-    pub(crate) fn built_in(name: &str, profile: &Profile, program: Option<String>) -> Target {
-        let mut command = profile::words(&profile.run);
-        command.splice(..usize::from(program.is_some()), program);
+    /// A build of a built-in tool, which these words start. Without any, it is the one within spirv-morph.
+    pub(crate) fn built_in(name: &str, profile: &Profile, program: Vec<String>) -> Target {
+        let linked = profile.linked.as_ref().filter(|_| program.is_empty());
+        let mut command = profile::words(linked.map_or(&profile.run, |linked| &linked.run));
+        command.splice(..usize::from(!program.is_empty()), program);
         Target::new(name, Some(profile), command)
+    }
+
+    /// Whether only `spirv-morph` itself can run it.
+    pub(crate) fn is_ours(&self) -> bool {
+        self.command[0] == OURSELVES
     }
 
     pub(crate) fn profile(&self) -> &'static Profile {
@@ -141,7 +180,7 @@ impl Target {
 
     /// The same target, on this device if it is a driver and one is named.
     pub fn on_device(mut self, named: Option<&str>) -> Target {
-        if self.runs_shaders() && named.is_some() {
+        if self.is_driver() && named.is_some() {
             self.device = named.map(String::from);
         }
         self
@@ -149,13 +188,14 @@ impl Target {
 
     /// The ways to run it that can fail on an unchanged shader independently of each other.
     pub(crate) fn modes(&self) -> Vec<Options> {
-        let own = self.profile().modes.iter().map(|mode| profile::words(&mode.options));
+        let own = self.profile().modes.iter().filter(|mode| self.can_take(mode));
+        let own = own.map(|mode| profile::words(&mode.options));
         if self.given_modes.is_empty() { own.collect() } else { self.given_modes.clone() }
     }
 
-    /// The words of its command, for any shader.
+    /// The words of its commands, for any shader.
     pub fn words(&self) -> Vec<String> {
-        self.command_line(&[], TargetEnv::Vulkan1_1)
+        [self.command_line(&[], TargetEnv::Vulkan1_1, &[]), self.then.concat()].concat()
     }
 
     pub(crate) fn has_passes(&self) -> bool {
@@ -167,21 +207,37 @@ impl Target {
         Some(self.profile().passes.as_ref()?.name_of(flag))
     }
 
-    pub(crate) fn language(&self) -> Language {
-        self.through.or(self.profile().through).unwrap_or(Language::SpirV)
+    /// The part of it that a failure is put down to, where another part may have a bug of its own that looks the same:
+    /// the last pass, or the writer of a text that a later stage has found fault with. What shows in the first mode is
+    /// taken to lie in the code that all share.
+    pub(crate) fn part_at_fault<'a>(&self, options: &'a [String], stage: usize) -> Option<&'a str> {
+        let (modes, mode) = (&self.profile().modes, self.profile().mode(options));
+        match self.has_passes() {
+            true => self.pass_name(options.last()?),
+            false => Some(mode.label()).filter(|&label| stage > 0 && label != modes[0].label() && !label.is_empty()),
+        }
     }
 
-    pub(crate) fn runs_shaders(&self) -> bool {
-        self.profile().runs_shaders
+    pub(crate) fn language(&self, options: &[String]) -> Language {
+        let profile = self.profile();
+        let own = profile.mode(options).through.or(profile.through);
+        self.through.or(own).or_else(|| self.language_of_files()).unwrap_or(Language::SpirV)
     }
 
-    /// A command for the program of one of its stages, with the target's environment.
-    pub(crate) fn spawn(&self, program: &str) -> std::io::Result<Command> {
-        let is_ours = self.profile().is_ours() && self.command.first().is_some_and(|first| first == program);
-        let mut command = Command::new(if is_ours { std::env::current_exe()? } else { program.into() });
-        // A backtrace takes far longer than the compilation, and buries the message.
-        command.env_remove("RUST_BACKTRACE").envs(&self.env);
-        Ok(command)
+    /// What it has printed, such that the first error says what is wrong.
+    pub(crate) fn with_cause_first(&self, printed: &str, module: &[u32]) -> String {
+        match self.profile().messages.filter(|_| !self.is_ours()) {
+            Some(Dialect::Naga) => naga::with_cause_first(printed, module),
+            None => printed.into(),
+        }
+    }
+
+    pub fn is_driver(&self) -> bool {
+        self.profile().is_driver
+    }
+
+    pub fn runs_shaders(&self) -> bool {
+        self.is_driver() && !self.compile_only
     }
 
     pub(crate) fn given_time_limit(&self) -> Option<Duration> {
@@ -195,10 +251,18 @@ impl Target {
 
     /// A driver's code generator may be slow on a large variant and still end.
     pub(crate) fn least_time_limit(&self) -> Duration {
-        Duration::from_secs(if self.runs_shaders() { 30 } else { 10 })
+        Duration::from_secs(if self.is_driver() { 30 } else { 10 })
     }
 
     pub(crate) fn limits(&self, time: Duration, cancel: &Cancel) -> Limits {
         Limits { time: Some(time), memory: Some(self.memory_mb.saturating_mul(1 << 20)), cancel: cancel.clone() }
     }
+}
+
+/// A command for the program of a stage, with its target's variables.
+pub(crate) fn spawn(program: &str, env: &BTreeMap<String, String>) -> std::io::Result<Command> {
+    let mut command = Command::new(if program == OURSELVES { std::env::current_exe()? } else { program.into() });
+    // A backtrace takes far longer than the compilation, and buries the message.
+    command.env_remove("RUST_BACKTRACE").envs(env);
+    Ok(command)
 }

@@ -16,23 +16,57 @@ pub const COMMAND: &str = "naga";
 /// naga has no combined image samplers, but only calls the id of a loaded one invalid. Its profile lists these words.
 const COMBINED_SAMPLER: &str = "a combined image sampler";
 
-/// The error's first line names the stage and the innermost cause, and so tells one bug from another.
+/// How an error of its validator starts. Its profile has these words too.
+const VALIDATING: &str = "validating what was read";
+
+/// Reads SPIR-V, or WGSL from a file with that extension. The error's first line names the stage and the innermost
+/// cause, and so tells one bug from another.
 pub fn compile(language: &str, input: &Path, output: &Path) -> Result<(), String> {
-    let bytes = files::read(input).map_err(|error| error.to_string())?;
-    let options = front::spv::Options { adjust_coordinate_space: false, ..Default::default() };
-    let module = front::spv::parse_u8_slice(&bytes, &options).map_err(|error| match error {
-        front::spv::Error::InvalidId(id) => {
-            format!("reading SPIR-V: InvalidId of {}\n  {error}", describe(&bytes, ir::Id(id)))
-        }
-        _ => explain("reading SPIR-V", &error),
-    })?;
+    let is_wgsl = input.extension().is_some_and(|extension| extension == "wgsl");
+    let module = if is_wgsl { read_wgsl(input)? } else { read_spirv(input)? };
     let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
-    let info = validator.validate(&module).map_err(|error| explain("validating what was read", error.as_inner()))?;
+    let info = validator.validate(&module).map_err(|error| explain(VALIDATING, error.as_inner()))?;
     let (module, info) = pipeline_constants::process_overrides(&module, &info, None, &Default::default())
         .map_err(|error| explain("setting overrides", &error))?;
     let mut file = BufWriter::new(File::create(output).map_err(|error| format!("{}: {error}", output.display()))?);
     write(language, &module, &info, &mut file).map_err(|error| explain(&format!("writing {language}"), &*error))?;
     file.flush().map_err(|error| format!("{}: {error}", output.display()))
+}
+
+fn read_spirv(input: &Path) -> Result<Module, String> {
+    let bytes = files::read(input).map_err(|error| error.to_string())?;
+    let options = front::spv::Options { adjust_coordinate_space: false, ..Default::default() };
+    front::spv::parse_u8_slice(&bytes, &options).map_err(|error| match error {
+        front::spv::Error::InvalidId(id) => {
+            let words = ir::binary::words(&bytes).unwrap_or_default();
+            format!("reading SPIR-V: InvalidId of {}\n  {error}", describe(&words, ir::Id(id)))
+        }
+        _ => explain("reading SPIR-V", &error),
+    })
+}
+
+fn read_wgsl(input: &Path) -> Result<Module, String> {
+    let text = files::read_text(input).map_err(|error| error.to_string())?;
+    front::wgsl::parse_str(&text).map_err(|error| {
+        format!(
+            "reading WGSL: {}\n{}",
+            error.message(),
+            error.emit_to_string_with_path(&text, &input.to_string_lossy())
+        )
+    })
+}
+
+/// What naga's own command line has printed, after a line that gives the cause as [`compile`] does.
+pub(crate) fn with_cause_first(printed: &str, module: &[u32]) -> String {
+    let id = printed.lines().find_map(|line| line.strip_prefix("invalid id %")?.trim().parse().ok());
+    let innermost = printed.lines().rfind(|line| line.starts_with('\t')).map(|line| line.trim().trim_end_matches(':'));
+    let cause = match (id, innermost) {
+        (Some(id), _) => format!("invalid id of {}", describe(module, ir::Id(id))),
+        (_, Some(innermost)) if printed.contains(" is invalid: ") => format!("{VALIDATING}: {innermost}"),
+        (_, Some(innermost)) => innermost.into(),
+        _ => return printed.into(),
+    };
+    format!("error: {cause}\n{printed}")
 }
 
 /// Text goes to the file as it is made, so that text without end shows as that.
@@ -64,8 +98,19 @@ fn write(language: &str, module: &Module, info: &ModuleInfo, file: &mut dyn Writ
             msl::Writer::new(text).write(module, info, &options, &Default::default())?;
         }
         "glsl" => {
-            let options = glsl::Options { version: glsl::Version::Desktop(460), ..Default::default() };
-            for entry in &module.entry_points {
+            // OpenGL has no sets, so only the first keeps its numbers.
+            let bindings = module.global_variables.iter().filter_map(|(_, variable)| variable.binding);
+            let kept = bindings.filter_map(|it| Some((it, it.binding.try_into().ok().filter(|_| it.group == 0)?)));
+            let options = glsl::Options {
+                version: glsl::Version::Desktop(460),
+                writer_flags: glsl::WriterFlags::empty(),
+                binding_map: kept.collect(),
+                ..Default::default()
+            };
+            // A text has one entry point.
+            let mut others = std::io::sink();
+            for (position, entry) in module.entry_points.iter().enumerate() {
+                let mut text = Text(if position == 0 { &mut *text.0 } else { &mut others });
                 let pipeline = glsl::PipelineOptions {
                     shader_stage: entry.stage,
                     entry_point: entry.name.clone(),
@@ -80,9 +125,8 @@ fn write(language: &str, module: &Module, info: &ModuleInfo, file: &mut dyn Writ
 }
 
 /// What defines an id, since naga calls one invalid for many reasons.
-fn describe(bytes: &[u8], id: ir::Id) -> String {
-    let module = ir::binary::words(bytes).ok().and_then(|words| ir::Module::from_words(&words).ok());
-    module.map_or("an id".into(), |module| {
+fn describe(words: &[u32], id: ir::Id) -> String {
+    ir::Module::from_words(words).map_or("an id".into(), |module| {
         let is_combined = module.type_of(id).is_some_and(|ty| module.op_of(ty) == ir::Op::TypeSampledImage);
         match module.op_of(id) {
             ir::Op::Load | ir::Op::FunctionParameter if is_combined => COMBINED_SAMPLER.into(),

@@ -13,16 +13,20 @@ pub(crate) struct Profile {
     pub run: String,
     /// The flag that has it print its version.
     pub version: Option<String>,
-    /// The version of a compiler that is part of spirv-morph.
-    pub linked: Option<String>,
-    /// Whether it is a driver, which stays alive and gives results instead of a file.
-    pub runs_shaders: bool,
+    /// Where someone who lacks it finds it.
+    pub get: String,
+    /// The build of it that is part of spirv-morph.
+    pub linked: Option<Linked>,
+    /// Whether it stays alive and gives results instead of a file. Its options are variables.
+    pub is_driver: bool,
     pub features: String,
     pub through: Option<Language>,
     pub modes: Vec<Mode>,
     pub passes: Option<PassList>,
     /// Words by which its own errors say "not supported". They are too loose to excuse a crash.
     pub limits: Vec<String>,
+    /// Whose way of wording errors it has, where their cause takes code to find.
+    pub messages: Option<Dialect>,
     /// How a message starts by which it refuses its own form of a module, and not the module.
     pub own_validator: Option<String>,
     /// Words that show an abort to be one of its own errors.
@@ -36,9 +40,25 @@ pub(crate) struct Mode {
     /// In a tool with passes, none stands for a random list of them.
     pub options: String,
     pub writes: Writes,
-    pub then: Option<Checker>,
-    /// The same compilation for someone who has no spirv-morph.
-    pub by_hand: Option<String>,
+    /// That of the file which it writes, if that is text.
+    pub extension: Option<String>,
+    /// If it loses more than the tool's other modes do.
+    pub through: Option<Language>,
+    /// The further stages, by the names of checkers. Of each list, the first that is installed is taken.
+    pub then: Vec<Vec<String>>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Linked {
+    pub run: String,
+    pub version: String,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Dialect {
+    Naga,
 }
 
 /// What a stage must leave in `{out}`.
@@ -49,18 +69,6 @@ pub enum Writes {
     Nothing,
     Text,
     Spirv,
-}
-
-/// A further stage, which compiles text back to SPIR-V. It is left out where it is not installed.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Checker {
-    pub run: String,
-    pub other_names: Vec<String>,
-    /// The statuses by which it blames the text. What else goes wrong in it is not the target's fault.
-    pub rejects_with: Vec<i32>,
-    /// If it is known to fold constants wrongly, the errors that can come of that.
-    pub misfolds: Option<Vec<String>>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -94,21 +102,19 @@ impl Profile {
         Profile::all().iter().find(|profile| profile.name == name)
     }
 
-    /// Whether only `spirv-morph` itself can run it.
-    pub fn is_ours(&self) -> bool {
-        self.linked.is_some() || self.runs_shaders
-    }
-
-    /// Any other options are passes, and so of the mode without options.
+    /// A mode goes by its first option. Any others are passes, or ask for text that no checker is known to read.
     pub fn mode(&self, options: &[String]) -> &Mode {
-        let with = |options: &[String]| self.modes.iter().find(|mode| words(&mode.options) == options);
-        with(options).or_else(|| with(&[])).unwrap_or(&self.modes[0])
+        static OTHER: LazyLock<Mode> = LazyLock::new(|| Mode { writes: Writes::Text, ..Mode::default() });
+        let is_asked_for = |mode: &&Mode| mode.options.split(' ').next().is_some_and(|it| options.contains(&it.into()));
+        let without_options = || self.modes.iter().find(|mode| mode.options.is_empty());
+        self.modes.iter().find(is_asked_for).or_else(without_options).unwrap_or(&OTHER)
     }
 }
 
-impl Checker {
-    pub fn name(&self) -> &str {
-        self.run.split(' ').next().unwrap_or_default()
+impl Mode {
+    /// Such as `hlsl`.
+    pub fn label(&self) -> &str {
+        self.options.split(' ').next().unwrap_or_default().trim_start_matches('-')
     }
 }
 
@@ -125,9 +131,16 @@ mod tests {
         for profile in Profile::all() {
             assert!(profile.run.contains("{in}") && !profile.modes.is_empty(), "{}", profile.name);
             assert!(profile.features.parse::<transform::Features>().is_ok(), "{}", profile.name);
-            assert!(profile.is_ours() || profile.run.starts_with(&profile.name), "{}", profile.name);
+            assert!(profile.is_driver || profile.run.starts_with(&profile.name), "{}", profile.name);
         }
-        let naga = Profile::named("naga").unwrap().linked.as_ref().unwrap().replace("naga ", "\"=");
+        let naga = Profile::named("naga").unwrap().linked.as_ref().unwrap().version.replace("naga ", "\"=");
         assert!(include_str!("../../Cargo.toml").contains(&naga));
+    }
+
+    #[test]
+    fn options_of_the_users_own_get_the_checkers_of_their_language() {
+        let checkers = |options| Profile::named("spirv-cross").unwrap().mode(&words(options)).then.concat();
+        assert_eq!(checkers("--shader-model 60 --hlsl"), ["dxc", "slang"]);
+        assert!(checkers("--es --version 310").is_empty());
     }
 }

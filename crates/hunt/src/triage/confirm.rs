@@ -157,7 +157,8 @@ pub(super) fn vouch_for(rig: &Rig, case: &Case) -> Result<Option<Confirmation>> 
 
 /// Whether the failure goes away when the stage that checks the target's text has no constants to fold wrongly.
 pub(super) fn may_be_the_checkers(rig: &mut Rig, case: &Case, trial: Trial, words: &[u32]) -> Result<bool> {
-    let (checker, symptom) = (case.target.profile().mode(&case.options).then.as_ref(), &case.failure.symptom);
+    let (stages, symptom) = (case.target.stages(&case.options, case.env, words), &case.failure.symptom);
+    let checker = stages.get(case.failure.stage).and_then(|stage| stage.built_in());
     let is_of_a_value = |errors: &Vec<String>| {
         symptom.kind == FailureKind::WrongResult || errors.iter().any(|error| symptom.message.contains(error))
     };

@@ -1,4 +1,4 @@
-//! Finds the pass at which a list of them first goes wrong.
+//! Finds the part of a target that is at fault: the pass at which a list of them first goes wrong, or a mode.
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
@@ -7,6 +7,8 @@ use crate::Result;
 use crate::case::Case;
 use crate::executor::Trial;
 use crate::rig::Rig;
+use crate::target::Options;
+use crate::verdict::Failure;
 
 /// How much likelier each failure makes it that a list fails at the same place again.
 const WEIGHT_OF_A_FAILURE: u64 = 16;
@@ -40,6 +42,9 @@ impl Suspects {
 /// Ends a list of passes with the first that goes wrong, in whatever way: later ones may only trip over its work.
 pub(super) fn isolate(rig: &mut Rig, case: &mut Case) -> Result<()> {
     if !case.target.has_passes() {
+        if let Some((options, failure)) = in_shared_code(rig, case, case.trial(), &case.variant)? {
+            (case.options, case.failure) = (options, failure);
+        }
         return Ok(());
     }
     let list = case.target.passes.spelled_out(&case.options).to_vec();
@@ -58,6 +63,27 @@ pub(super) fn isolate(rig: &mut Rig, case: &mut Case) -> Result<()> {
     }
     rig.quarry.learnt().suspects.note(&case.options);
     Ok(())
+}
+
+/// How a translator's first mode fails, where the text of another is found to be wrong. Unless the first is right,
+/// the fault may lie in the code that all its modes share.
+pub(super) fn in_shared_code(
+    rig: &mut Rig,
+    case: &Case,
+    trial: Trial,
+    words: &[u32],
+) -> Result<Option<(Options, Failure)>> {
+    let target = &case.target;
+    if target.has_passes() || target.part_at_fault(&case.options, case.failure.stage).is_none() {
+        return Ok(None);
+    }
+    let is_first = |options: &Options| target.part_at_fault(options, case.failure.stage).is_none();
+    let Some(options) = target.modes().into_iter().find(is_first) else { return Ok(None) };
+    let failure = rig.run(Trial { options: &options, sought: Some(case.failure.kind()), ..trial }, words)?.failure();
+    // Two languages refuse a text for reasons of their own, but an invalid module comes of what was read.
+    let is_shared =
+        |it: &Failure| it.kind() == case.failure.kind() && it.blame.as_ref().is_none_or(|it| !it.is_refusal);
+    Ok(failure.filter(is_shared).map(|failure| (options, failure)))
 }
 
 /// Gives a crash its stack, unless it does not happen while it is traced.

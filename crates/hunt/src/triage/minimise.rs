@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use reduce::{Ending, Reducer, ShrinkOptions, Shrinker};
 
 use super::confirm::{may_be_the_checkers, vouch_for};
+use super::isolate::in_shared_code;
 use crate::case::Case;
 use crate::executor::Trial;
 use crate::rig::Rig;
@@ -44,7 +45,9 @@ fn keeps_the_bug(rig: &mut Rig, case: &Case, trial: Trial, words: &[u32]) -> Res
             return Ok(None);
         }
     }
-    let has_slipped = !case.is_old && rig.is_old(case, trial, words)? || may_be_the_checkers(rig, case, trial, words)?;
+    let has_slipped = !case.is_old && rig.is_old(case, trial, words)?
+        || may_be_the_checkers(rig, case, trial, words)?
+        || in_shared_code(rig, case, trial, words)?.is_some();
     Ok((!has_slipped).then_some(failure))
 }
 

@@ -36,6 +36,8 @@ pub(super) fn probe(rig: &mut Rig, case: &mut Case, is_minimal: bool) -> Result<
         is_specific: needed.has_telling(),
         cures: cures(rig, case, &words)?,
         other_passes: if ingredients.0.len() <= FEW { other_passes(rig, case)? } else { BTreeSet::new() },
+        switches: switches(rig, case)?,
+        other_chips: other_chips(rig, case)?,
         miscalculation: miscalculation(rig, case, &ingredients)?,
         is_minimal,
         ingredients,
@@ -86,6 +88,25 @@ fn other_passes(rig: &mut Rig, case: &Case) -> Result<BTreeSet<String>> {
     let others = case.target.passes.single.iter().filter(|&pass| pass != last);
     let lists = showing(rig, case, others.map(|pass| [before, std::slice::from_ref(pass)].concat()).collect())?;
     Ok(lists.iter().filter_map(|list| Some(case.target.pass_name(list.last()?)?.to_owned())).collect())
+}
+
+fn switches(rig: &mut Rig, case: &Case) -> Result<BTreeSet<String>> {
+    let (words, mut curing) = (case.smallest(), BTreeSet::new());
+    for switch in case.target.driver_profile().iter().flat_map(|driver| &driver.switches) {
+        let options = [&case.options[..], &[case.target.option_for(switch)]].concat();
+        // A build may lack what the switch asks for, and then has no device.
+        if case.target.runner(&options)?.device().is_ok() {
+            let run = |trial: Trial| rig.try_for(case, Trial { options: &options, ..trial }, words).map(Some);
+            let is_cured = matches!(on_its_own(case, words, run)?, Some(Verdict::Passed(_)));
+            curing.extend(is_cured.then(|| switch.set.clone()));
+        }
+    }
+    Ok(curing)
+}
+
+fn other_chips(rig: &mut Rig, case: &Case) -> Result<BTreeSet<String>> {
+    let others = case.target.modes().into_iter().filter(|mode| case.target.is_driver() && *mode != case.options);
+    Ok(showing(rig, case, others.collect())?.into_iter().flatten().collect())
 }
 
 /// Those of the options under which the smallest module fails alike.

@@ -18,7 +18,8 @@ pub(super) fn lookalikes(case: &Case, stored: &[Arc<Record>]) -> Vec<Arc<Record>
     // A message or a stack says as much of a list that is not isolated yet.
     let list = target.passes.spelled_out(&case.options);
     let list = if symptom.is_telling() { list } else { &list[list.len().saturating_sub(1)..] };
-    let passes = Vec::from_iter(list.iter().filter_map(|flag| target.pass_name(flag)));
+    let passes = list.iter().filter_map(|flag| target.pass_name(flag));
+    let passes = Vec::from_iter(passes.chain(target.part_at_fault(&case.options, case.failure.stage)));
     let fits = |record: &&Arc<Record>| {
         let is_alike = record.symptom_in(&build).is_some_and(|its| {
             its.is_like(symptom) && (its.is_like_with_stack(symptom) || !its.is_located)

@@ -1,0 +1,137 @@
+//! Runs the stages after the first, each on the last file that was written.
+
+use std::collections::VecDeque;
+use std::fs;
+
+use process::Outcome;
+
+use super::chain::as_module;
+use super::judge::Ruling;
+use super::unsupported::is_beyond;
+use super::{Executor, Trial};
+use crate::Result;
+use crate::error::At;
+use crate::evidence::Log;
+use crate::target::{Checker, Stage};
+use crate::verdict::Unjudged;
+
+const REMEMBERED: usize = 16;
+
+/// What a stage has written.
+#[derive(Clone, PartialEq)]
+pub(super) struct File {
+    /// In the scratch folder.
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Clone)]
+pub(super) enum Check {
+    /// With its output, if it has one.
+    Accepted(Option<File>),
+    /// With what it printed.
+    Refused(String),
+    /// It crashed, hung, wrote nothing, or said that the text is beyond it.
+    GaveUp,
+}
+
+/// The last few files that were checked, and whether by the plain command. Many of the cuts that reduce a module leave
+/// its text as it was.
+#[derive(Default)]
+pub(super) struct Checked(VecDeque<(Stage, bool, File, Check)>);
+
+/// One stage of a chain, and what has come before it.
+pub(super) struct Turn<'a> {
+    pub trial: Trial<'a>,
+    pub given: &'a [u32],
+    pub stage: &'a Stage,
+    pub position: usize,
+    pub input: &'a File,
+    /// The place of the stage that wrote the input.
+    pub writer: usize,
+    /// A checker with authority that has accepted the input.
+    pub vouched_by: Option<&'static Checker>,
+}
+
+impl Executor<'_> {
+    /// `judged` is what came of the first stage's own output.
+    pub(super) fn further(
+        &mut self,
+        trial: Trial,
+        given: &[u32],
+        stages: &[Stage],
+        (first, mut judged): (File, Result<(), Unjudged>),
+    ) -> Result<Ruling> {
+        let (mut input, mut writer, mut vouched_by) = (first, 0, None);
+        for (position, stage) in stages.iter().enumerate().skip(1) {
+            let turn = Turn { trial, given, stage, position, input: &input, writer, vouched_by };
+            match self.check(&turn)? {
+                Check::Refused(printed) => return self.refusal(&turn, &printed),
+                Check::GaveUp if stage.extension().is_some() => return Ok(Ok(judged.or(Err(Unjudged::CheckerGaveUp)))),
+                Check::GaveUp => judged = judged.or(Err(Unjudged::CheckerGaveUp)),
+                Check::Accepted(None) => {
+                    vouched_by = stage.built_in().filter(|checker| checker.authority.is_some());
+                    judged = judged.or(Err(Unjudged::OnlyChecked));
+                }
+                Check::Accepted(Some(output)) => {
+                    judged = match as_module(&output.bytes) {
+                        Some(compiled) => match self.result(&turn, compiled)? {
+                            Ok(judged) => judged,
+                            failed => return Ok(failed),
+                        },
+                        None => Err(Unjudged::OnlyChecked),
+                    };
+                    (input, writer, vouched_by) = (output, position, None);
+                }
+            }
+        }
+        Ok(Ok(judged))
+    }
+
+    fn check(&mut self, turn: &Turn) -> Result<Check> {
+        let (stage, input, is_plain) = (turn.stage, turn.input, !self.may_use_residents);
+        let is_known = |known: &(Stage, bool, File, Check)| (&known.0, known.1, &known.2) == (stage, is_plain, input);
+        let check = match self.checked.0.iter().position(is_known).and_then(|at| self.checked.0.remove(at)) {
+            Some((.., check)) => check,
+            None => self.run_checker(turn)?,
+        };
+        if !matches!(check, Check::GaveUp) {
+            self.checked.0.truncate(REMEMBERED - 1);
+            self.checked.0.push_front((stage.clone(), is_plain, input.clone(), check.clone()));
+        }
+        Ok(check)
+    }
+
+    fn run_checker(&mut self, &Turn { trial, stage, position, input, .. }: &Turn) -> Result<Check> {
+        let (path, name) = (self.path(&input.name), stage.output_file(position));
+        fs::write(&path, &input.bytes).at(&path)?;
+        let output = self.path(name.as_deref().unwrap_or("unused"));
+        // The limit of a search is cut to what the target takes, and a checker may take far longer to start.
+        let time = trial.time.max(trial.target.least_time_limit());
+        let seen = self.observe(Trial { is_traced: false, time, ..trial }, stage, &path, &output)?;
+        let statuses = stage.built_in().map_or(&[][..], |checker| &checker.rejects_with);
+        Ok(match (&seen.end, name) {
+            (Outcome::Exited(0), None) => Check::Accepted(None),
+            (Outcome::Exited(0), Some(name)) => match fs::read(&output) {
+                Ok(bytes) if !bytes.is_empty() => Check::Accepted(Some(File { name, bytes })),
+                _ => Check::GaveUp,
+            },
+            (Outcome::Exited(status @ (1..=125 | 160..)), _)
+                if (statuses.is_empty() || statuses.contains(status))
+                    && !Log::new(&seen.printed).is_crash_report()
+                    && !is_beyond(trial.target, stage, &seen.printed) =>
+            {
+                Check::Refused(seen.printed)
+            }
+            _ => Check::GaveUp,
+        })
+    }
+
+    /// What another checker makes of the same text. One that is not installed gives up.
+    pub(super) fn second_opinion(&mut self, turn: &Turn, witness: &Checker) -> Result<Check> {
+        match turn.trial.target.stage_of(witness, turn.trial.env, turn.given) {
+            Some(stage) => self.check(&Turn { stage: &stage, ..*turn }),
+            None => Ok(Check::GaveUp),
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! The programs that read a translator's text. All that is known of them is in `checkers.toml`.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use ir::TargetEnv;
+use process::{Limits, Streams};
+use serde::{Deserialize, Serialize};
+
+use super::profile::{Mode, Writes};
+use super::{OURSELVES, Target, known_shader, spawn};
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Checker {
+    pub name: String,
+    /// What a reader knows it by.
+    pub title: String,
+    /// The names that its program goes by.
+    pub programs: Vec<String>,
+    /// Its arguments.
+    pub run: String,
+    /// In place of a program: it is the target itself, in this mode.
+    pub own_mode: Option<String>,
+    pub writes: Writes,
+    /// The statuses by which it blames the text. Without any, that is each status but those of a crash.
+    pub rejects_with: Vec<i32>,
+    /// Words by which it says that the text is beyond it, and may be right.
+    pub limits: Vec<String>,
+    /// If there are any, each other error is taken for such a limit.
+    pub only_errors: Vec<String>,
+    /// It is not given the text of a module that has one of these capabilities.
+    pub lacks: Vec<String>,
+    /// Why its word is enough that a text is invalid, if it is.
+    pub authority: Option<String>,
+    /// If it is not, another checker that must reject the same line.
+    pub witness: Option<String>,
+    /// And another way to run it, which must come to the same wrong result.
+    pub witness_of_results: Option<String>,
+    /// If it is known to fold constants wrongly, the errors that can come of that.
+    pub misfolds: Option<Vec<String>>,
+    /// Whether the text leaves some bindings or locations for it to choose.
+    pub assigns_bindings: bool,
+    /// Whether an error's particulars stand under the line that it quotes, after carets.
+    pub has_labels: bool,
+    /// The extension and the text of a compute shader. A build that does not take it would refuse every text.
+    sample: [String; 2],
+    /// Where someone who lacks it finds it.
+    pub get: String,
+}
+
+/// A checker as it was found.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Installed {
+    /// The words that start it.
+    #[serde(deserialize_with = "super::stage::command")]
+    pub command: Vec<String>,
+    pub version: String,
+}
+
+#[derive(Deserialize)]
+struct File {
+    checker: Vec<Checker>,
+}
+
+impl Checker {
+    pub fn all() -> &'static [Checker] {
+        static ALL: LazyLock<File> =
+            LazyLock::new(|| toml::from_str(include_str!("checkers.toml")).expect("the checkers are well formed"));
+        &ALL.checker
+    }
+
+    pub fn named(name: &str) -> Option<&'static Checker> {
+        Checker::all().iter().find(|checker| checker.name == name)
+    }
+
+    fn witnesses(&self) -> impl Iterator<Item = &String> {
+        self.witness.iter().chain(&self.witness_of_results)
+    }
+
+    pub(super) fn find(&self, env: &BTreeMap<String, String>) -> Option<Installed> {
+        let found = self.programs.iter().find_map(|program| resident::find(program, search_path(env).as_deref()))?;
+        let installed = Installed { command: found.command, version: found.version };
+        self.takes_its_sample(&installed, env).unwrap_or(false).then_some(installed)
+    }
+
+    fn takes_its_sample(&self, installed: &Installed, env: &BTreeMap<String, String>) -> Option<bool> {
+        let (folder, [extension, text]) = (process::scratch().and_then(|it| it.tempdir()).ok()?, &self.sample);
+        let (input, output) = (folder.path().join("sample").with_extension(extension), folder.path().join("out.spv"));
+        std::fs::write(&input, text).ok()?;
+        let stage = self.stage(installed, TargetEnv::Vulkan1_1, known_shader::counter(1).stage().words())?;
+        let words = stage.with_files(input.to_str()?, output.to_str()?);
+        let limits = Limits { time: Some(Duration::from_secs(60)), ..Limits::default() };
+        let ran = process::run(spawn(&words[0], env).ok()?.args(&words[1..]), &limits, Streams::Capture(0)).ok()?;
+        Some(ran.outcome.is_success())
+    }
+
+    /// What it has printed, such that the first error says all that is wrong.
+    pub fn with_cause_first(&self, printed: &str) -> Option<String> {
+        let label =
+            |line: &str| Some(line.split_once('^')?.1.trim_start_matches(['^', ' ']).trim_end_matches('.').to_owned());
+        let lines = printed.lines().skip_while(|line| !line.contains("error"));
+        let label = lines.filter(|line| line.trim_start().starts_with('|')).find_map(label).filter(|it| !it.is_empty());
+        label.filter(|_| self.has_labels).map(|label| format!("error: {label}"))
+    }
+}
+
+impl Installed {
+    /// With the program in place of a library that stands in for it.
+    pub(super) fn by_hand(&self, name: &str) -> Installed {
+        let program = Checker::named(name).and_then(|it| it.programs.first()).filter(|_| self.command[0] == OURSELVES);
+        program.map_or(self.clone(), |program| Installed { command: vec![program.clone()], ..self.clone() })
+    }
+}
+
+/// The `PATH` of a target that has these variables.
+pub(super) fn search_path(env: &BTreeMap<String, String>) -> Option<OsString> {
+    env.get("PATH").map(Into::into).or_else(|| std::env::var_os("PATH"))
+}
+
+impl Target {
+    /// Those of its modes, and their witnesses. One that was found before stays, while it is there.
+    pub(crate) fn find_checkers(&self) -> BTreeMap<String, Installed> {
+        let modes = self.profile().modes.iter().filter(|_| self.then.is_empty());
+        let wanted = modes.flat_map(|mode| mode.then.iter().flatten()).filter_map(|name| Checker::named(name));
+        let wanted = wanted.flat_map(|it| it.witnesses().filter_map(|name| Checker::named(name)).chain([it]));
+        let wanted = BTreeMap::from_iter(wanted.map(|checker| (&checker.name, checker))).into_values();
+        let find = |checker: &Checker| {
+            let known =
+                self.installed.get(&checker.name).filter(|it| std::path::Path::new(&it.command[0]).is_absolute());
+            let known = known.filter(|it| which::which(&it.command[0]).is_ok()).cloned();
+            Some((checker.name.clone(), known.or_else(|| checker.find(&self.env))?))
+        };
+        wanted.filter_map(find).collect()
+    }
+
+    /// Those that read the mode's text here, in order.
+    pub(crate) fn checkers(&self, mode: &Mode) -> impl Iterator<Item = &'static Checker> {
+        let is_there = |name: &String| self.installed.contains_key(name);
+        let is_usable = move |checker: &&Checker| match &checker.own_mode {
+            Some(options) => self.can_take(self.profile().mode(std::slice::from_ref(options))),
+            None => is_there(&checker.name),
+        };
+        let lists = mode.then.iter().filter(|_| self.then.is_empty());
+        lists.filter_map(move |names| names.iter().filter_map(|name| Checker::named(name)).find(is_usable))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::target::Profile;
+
+    #[test]
+    fn every_checker_that_is_named_is_there_and_can_show_whose_fault_a_refusal_is() {
+        for name in Profile::all().iter().flat_map(|it| &it.modes).flat_map(|mode| mode.then.iter().flatten()) {
+            let checker = Checker::named(name).unwrap();
+            assert!(checker.witnesses().all(|witness| Checker::named(witness).is_some()), "{name}");
+            assert!(checker.authority.is_some() || checker.witness.is_some() || checker.own_mode.is_some(), "{name}");
+        }
+    }
+}

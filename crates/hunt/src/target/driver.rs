@@ -1,0 +1,252 @@
+//! Finds the machine's Vulkan drivers, and what each can do. All that is known of them is in `drivers.toml`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use process::Cancel;
+use serde::Deserialize;
+use transform::Features;
+use vulkan::{DeviceInfo, Outcome, Runner};
+
+use super::checker::search_path;
+use super::resolve::Request;
+use super::{DRIVER_COMMAND, OURSELVES, Profile, Target, known_shader};
+use crate::{Error, Result};
+
+const DRIVER_FILES: &str = "VK_DRIVER_FILES";
+const PRELOAD: &str = "LD_PRELOAD";
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Driver {
+    pub name: String,
+    /// How its `driverName` starts.
+    reports: String,
+    /// Where it may be, without the loader knowing.
+    manifests: Vec<PathBuf>,
+    /// Lists of flags, which are added to the user's own.
+    env: BTreeMap<String, String>,
+    /// Words by which it says that its own checks have failed, though it goes on.
+    pub complains: Vec<String>,
+    pub switches: Vec<Switch>,
+    /// The ways in which it has a device where there is no GPU, the best first.
+    stand_ins: Vec<StandIn>,
+    /// Where someone who lacks it finds it, if it is of use without a GPU.
+    pub get: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Switch {
+    /// A variable, and the flag that is added to it.
+    pub set: String,
+    pub turns_off: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StandIn {
+    /// It names the chip.
+    variable: String,
+    preload: Option<String>,
+    chips: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct File {
+    driver: Vec<Driver>,
+}
+
+impl Driver {
+    pub fn all() -> &'static [Driver] {
+        static ALL: LazyLock<File> =
+            LazyLock::new(|| toml::from_str(include_str!("drivers.toml")).expect("the drivers are well formed"));
+        &ALL.driver
+    }
+
+    pub fn named(name: &str) -> Option<&'static Driver> {
+        Driver::all().iter().find(|driver| driver.name == name)
+    }
+
+    fn of(device: &DeviceInfo) -> Option<&'static Driver> {
+        Driver::all().iter().find(|driver| device.driver_name.starts_with(&driver.reports))
+    }
+
+    /// On its device or, where the loader lists none, on what can be had.
+    pub(super) fn resolve(&self, request: &Request) -> Result<Target> {
+        let target = any_driver(request);
+        let is_its = |device: &DeviceInfo| Driver::of(device).is_some_and(|driver| driver.name == self.name);
+        let mut target = match target.devices().iter().any(is_its) {
+            true => target,
+            false => self.unlisted(&target, true).ok_or_else(|| {
+                let get = self.get.as_deref().unwrap_or("It needs its GPU.");
+                request.error(format!("no device of {} was found. {get}", self.name))
+            })?,
+        };
+        // `--device` may be meant for another target.
+        if !target.runner(&[])?.device().is_ok_and(|device| target.device.is_some() && is_its(&device)) {
+            target.device = Some(self.reports.clone());
+        }
+        target.as_it_is_now()
+    }
+
+    /// The target with the variables that give it a device of this driver.
+    fn unlisted(&self, target: &Target, may_replace_drivers: bool) -> Option<Target> {
+        let with = |name: &str, value: &str| {
+            let mut target = Target { device: Some(self.reports.clone()), ..target.clone() };
+            target.env.insert(name.into(), value.into());
+            target
+        };
+        let opens =
+            |target: &Target, options: &[String]| target.runner(options).is_ok_and(|mut it| it.device().is_ok());
+        let manifests = self.manifests.iter().filter(|path| may_replace_drivers && path.is_file());
+        let elsewhere = manifests.filter_map(|path| Some(with(DRIVER_FILES, path.to_str()?)));
+        let on_chips = |stand_in: &StandIn| {
+            let mut target = with(&stand_in.variable, stand_in.chips.first()?);
+            if let Some(library) = &stand_in.preload {
+                target.env.insert(PRELOAD.into(), library_near_path(library, &target.env));
+            }
+            let modes = stand_in.chips.iter().map(|chip| vec![format!("{}={chip}", stand_in.variable)]);
+            // A release knows only some of them.
+            target.given_modes = opens(&target, &[]).then(|| modes.filter(|mode| opens(&target, mode)).collect())?;
+            Some(target)
+        };
+        { elsewhere }.find(|target| opens(target, &[])).or_else(|| self.stand_ins.iter().find_map(on_chips))
+    }
+}
+
+/// In the `lib` beside a folder of the `PATH`, or else wherever the system finds it.
+fn library_near_path(name: &str, env: &BTreeMap<String, String>) -> String {
+    let search = search_path(env).unwrap_or_default();
+    let mut places = std::env::split_paths(&search).filter_map(|folder| Some(folder.parent()?.join("lib").join(name)));
+    places.find(|place| place.is_file()).as_deref().and_then(Path::to_str).unwrap_or(name).into()
+}
+
+fn any_driver(request: &Request) -> Target {
+    let profile = Profile::all().iter().find(|profile| profile.is_driver).expect("there is a profile of drivers");
+    request.settle(Target::built_in(request.name, profile, Vec::new()))
+}
+
+/// One for each device, under the name of its driver.
+fn listed(request: &Request, devices: &[DeviceInfo]) -> Vec<Target> {
+    let name_of = |device: &DeviceInfo| {
+        let said = if device.driver_name.is_empty() { &device.name } else { &device.driver_name }.to_lowercase();
+        let words = said.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        Driver::of(device).map_or(Vec::from_iter(words).join("-"), |driver| driver.name.clone())
+    };
+    let target = |device: &DeviceInfo| {
+        let siblings = devices.iter().filter(|other| name_of(other) == name_of(device));
+        let (name, choice) = match siblings.filter(|other| other.index < device.index).count() {
+            // Unlike an index, it holds when another driver is installed.
+            0 if !device.driver_name.is_empty() => (name_of(device), device.driver_name.clone()),
+            0 => (name_of(device), device.index.to_string()),
+            earlier => (format!("{}-{}", name_of(device), earlier + 1), device.index.to_string()),
+        };
+        Target { name, device: Some(choice), ..any_driver(request) }
+    };
+    devices.iter().map(target).collect()
+}
+
+/// The device that goes by this name, though no profile does.
+pub(super) fn unlisted(request: &Request, name: &str) -> Option<Result<Target>> {
+    let is_a_name = name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-');
+    let all = is_a_name.then(|| listed(request, &any_driver(request).devices()))?;
+    let found = all.into_iter().find(|target| target.name == name)?;
+    Some(Target { name: request.name.into(), ..found }.as_it_is_now())
+}
+
+pub(super) fn on_this_machine(request: &Request) -> Result<Vec<Target>> {
+    let any = any_driver(request);
+    let devices = any.devices();
+    let mut all = listed(request, &devices);
+    if request.device.is_some() {
+        let chosen = any.runner(&[])?.device().map_err(|cause| Error::target(&any.name, cause))?;
+        return all.into_iter().skip(chosen.index).take(1).map(Target::as_it_is_now).collect();
+    }
+    // Whoever names the drivers wants no others.
+    let is_free = [DRIVER_FILES, "VK_ICD_FILENAMES"].iter().all(|name| std::env::var_os(name).is_none());
+    let is_listed = |driver: &Driver| devices.iter().filter_map(Driver::of).any(|it| it.name == driver.name);
+    for driver in Driver::all().iter().filter(|driver| !is_listed(driver)) {
+        all.extend(driver.unlisted(&any, is_free).map(|target| Target { name: driver.name.clone(), ..target }));
+    }
+    Ok(all.into_iter().filter_map(|target| target.as_it_is_now().ok()).collect())
+}
+
+impl Target {
+    /// `options` are further variables.
+    pub(crate) fn runner(&self, options: &[String]) -> Result<Runner> {
+        let mut command = super::spawn(OURSELVES, &self.env).map_err(|cause| Error::target(&self.name, cause))?;
+        command.arg(DRIVER_COMMAND).envs(options.iter().filter_map(|option| option.split_once('=')));
+        Ok(Runner::new(command, self.device.as_deref()))
+    }
+
+    fn devices(&self) -> Vec<DeviceInfo> {
+        self.runner(&[]).ok().and_then(|mut runner| runner.devices().ok()).unwrap_or_default()
+    }
+
+    pub(crate) fn driver_profile(&self) -> Option<&'static Driver> {
+        Driver::named(self.driver.as_deref()?)
+    }
+
+    /// Its variables under these options.
+    pub(crate) fn variables<'a>(&'a self, options: &'a [String]) -> BTreeMap<&'a str, &'a str> {
+        let more = options.iter().filter(|_| self.is_driver()).filter_map(|option| option.split_once('='));
+        self.env.iter().map(|(name, value)| (&name[..], &value[..])).chain(more).collect()
+    }
+
+    /// The option that sets a switch, and keeps the flags that its variable has.
+    pub(crate) fn option_for(&self, switch: &Switch) -> String {
+        let (name, flag) = switch.set.split_once('=').unwrap_or_default();
+        format!("{name}={}", self.with_flags(name, flag))
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        self.env.get(name).cloned().or_else(|| std::env::var(name).ok())
+    }
+
+    fn with_flags(&self, name: &str, flags: &str) -> String {
+        let own = self.variable(name).unwrap_or_default();
+        let new = flags.split(',').filter(|flag| own.split(',').all(|has| has != *flag));
+        Vec::from_iter(own.split(',').filter(|flag| !flag.is_empty()).chain(new)).join(",")
+    }
+
+    /// With what its device says of itself, and what that makes of a known shader.
+    pub(super) fn with_its_device(mut self) -> Result<Target> {
+        let name = self.name.clone();
+        let error = |cause: &dyn std::fmt::Display| Error::target(&name, cause);
+        let mut runner = self.runner(&[])?;
+        let device = runner.device().map_err(|cause| error(&cause))?;
+        self.version = format!("{}, {}", device.name, device.driver);
+        self.features = Features::from_names(&device.spirv_features).map_err(|cause| error(&cause))?;
+        if let Some(driver) = Driver::of(&device) {
+            self.take_profile(driver);
+        }
+        let limits = self.limits(2 * self.least_time_limit(), &Cancel::default());
+        if !self.compile_only || device.is_cpu {
+            self.cannot_run = known_shader::failure_to_run(&mut runner, &limits);
+            self.runs_on_cpu = device.is_cpu && self.cannot_run.is_none();
+            self.compile_only |= self.cannot_run.is_some();
+        }
+        // Such a device would fail on every shader alike.
+        match self.compile_only.then(|| runner.compile(known_shader::counter(1).stage(), &limits)) {
+            None | Some(Ok(Outcome::Finished(()))) => Ok(self),
+            Some(Ok(other)) => Err(error(&format_args!("it builds no pipeline for a known shader: {other}"))),
+            Some(Err(cause)) => Err(error(&cause)),
+        }
+    }
+
+    fn take_profile(&mut self, driver: &Driver) {
+        self.driver = Some(driver.name.clone());
+        for (name, flags) in &driver.env {
+            self.env.insert(name.clone(), self.with_flags(name, flags));
+        }
+        // A finding must say what made the device, and come back without it being set.
+        for StandIn { variable, preload, .. } in &driver.stand_ins {
+            let preloaded =
+                preload.as_ref().and_then(|library| self.variable(PRELOAD).filter(|it| it.contains(library)));
+            self.env.extend(self.variable(variable).map(|chip| (variable.clone(), chip)));
+            self.env.extend(preloaded.map(|libraries| (PRELOAD.into(), libraries)));
+        }
+    }
+}

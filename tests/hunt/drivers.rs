@@ -1,0 +1,59 @@
+//! Real drivers: finding them, and hunting in those that cannot run a shader.
+
+use std::process::Command;
+
+use crate::common::{Folder, assert_has};
+use crate::{CORRECT, installed, morph};
+
+const HUNT: &str = "hunt choose.spvasm --only split_block --variants 8 --seed 1 --jobs 1";
+
+fn with_drivers(manifests: &[&str], line: &str) -> Command {
+    let optional = manifests.iter().map(|name| installed(&format!("share/vulkan/icd.d/{name}_icd.json")));
+    let lavapipe = std::env::var("VK_DRIVER_FILES").ok().filter(|_| manifests.len() > 1);
+    let mut command = morph();
+    command
+        .args(line.split(' '))
+        .env("VK_DRIVER_FILES", Vec::from_iter(lavapipe.into_iter().chain(optional)).join(":"));
+    command
+}
+
+#[test]
+fn a_device_that_runs_nothing_is_hunted_compile_only() {
+    let shim = installed("lib/libamdgpu_noop_drm_shim.so");
+    let null_device = [("RADV_FORCE_FAMILY", "navi21")];
+    for variables in [&null_device[..], &[("LD_PRELOAD", &shim), ("AMDGPU_GPU_ID", "navi21")]] {
+        let folder = Folder::with_bug(CORRECT);
+        let mut hunt = with_drivers(&["radeon"], &format!("{HUNT} --target vulkan"));
+        assert_has(&folder.run(0, hunt.envs(variables.iter().copied())).stderr, "it is hunted compile-only");
+        let tally = &folder.json("hunt/summary.json")["targets"]["vulkan"];
+        assert_eq!([&tally["judged"], &tally["not_judged"]["the driver only builds pipelines"]], [0, 8]);
+    }
+}
+
+#[test]
+fn every_driver_is_found_and_named() {
+    let folder = Folder::with_bug(CORRECT);
+    let listed = folder.run(0, &mut with_drivers(&["vk_swiftshader", "radeon"], "targets")).stdout;
+    let (found, missing) = listed.split_once("Not found:").unwrap();
+    ["\nlavapipe  llvmpipe", "\nswiftshader  SwiftShader", "\nradv  ", "chips: navi21, ", "polaris10", "naga  naga 3"]
+        .iter()
+        .for_each(|it| assert_has(found, it));
+    assert_has(missing, "Xcode");
+
+    let line = format!("{HUNT} --target lavapipe --target swiftshader --target radv");
+    folder.run(0, &mut with_drivers(&["vk_swiftshader", "radeon"], &line));
+    let tallies = &folder.json("hunt/summary.json")["targets"];
+    let counts = ["lavapipe", "swiftshader", "radv"].map(|name| [&tallies[name]["passed"], &tallies[name]["judged"]]);
+    assert_eq!(counts, [[8, 8], [8, 8], [8, 0]]);
+    assert_has(&folder.morph(2, "hunt --target radv").stderr, "no device of radv was found. It is part of Mesa");
+}
+
+#[test]
+fn compile_only_judges_no_result() {
+    let folder = Folder::with_bug(CORRECT);
+    folder.write("cc.toml", "[targets.cc]\nrun = 'vulkan'\ncompile_only = true");
+    folder.morph(0, &format!("{HUNT} --target cc.toml"));
+    folder.morph(0, &format!("{HUNT} --target vulkan --compile-only"));
+    let tallies = &folder.json("hunt/summary.json")["targets"];
+    assert_eq!(["cc", "vulkan"].map(|name| &tallies[name]["not_judged"]["the driver only builds pipelines"]), [8, 8]);
+}
