@@ -200,6 +200,18 @@ fn a_draw_has_the_primitive_that_the_subject_takes() {
 }
 
 #[test]
+fn an_input_too_large_to_spell_out_is_refused() {
+    let source = "layout(points) in; layout(points, max_vertices = 1) out;
+        in gl_PerVertex { vec4 gl_Position; float gl_ClipDistance[7]; } gl_in[];
+        void main() { gl_Position = vec4(gl_in[0].gl_ClipDistance[0]); }";
+    let text = ir::text::disassemble(&glsl("geom", source)).unwrap();
+    let length = text.lines().find(|line| line.contains("OpConstant") && line.ends_with(" 7")).unwrap();
+    let text = text.replace(length, &format!("{length}00000000"));
+    let refusal = Stages::around(&stage(&ir::text::assemble(&text, ir::Version::V1_5).unwrap()), None).unwrap_err();
+    assert!(refusal.to_string().contains("over 4096 parts"), "{refusal}");
+}
+
+#[test]
 fn untyped_variables_get_their_descriptors() {
     let source = r#"OpCapability Shader
         OpCapability UntypedPointersKHR

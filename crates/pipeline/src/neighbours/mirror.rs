@@ -12,6 +12,8 @@ use crate::interface::{Rate, StageVariable};
 use crate::types::{self, Kind, Type};
 use crate::{Stage, StageError};
 
+const MAX_PARTS: u32 = 1 << 12;
+
 /// Those that must match, and whether each has a literal.
 const MATCHED: [(Decoration, bool); 7] = [
     (Decoration::Location, true),
@@ -152,6 +154,10 @@ impl Neighbour {
         let shape = match &ty.shape {
             types::Shape::Scalar(_, 1 | 8) if is_stage_variable => {
                 return Err(Refusal("an input or output of Booleans or of 8-bit scalars".into()));
+            }
+            // A value of it is spelled out, and reflection bounds neither built-ins nor parts without scalars.
+            _ if is_stage_variable && (ty.nodes > MAX_PARTS || (ty.cells == 0 && ty.parts > 1)) => {
+                return Err(Refusal(format!("an input or output of over {MAX_PARTS} parts, or with empty ones")));
             }
             types::Shape::Scalar(Kind::Bool, _) => Shape::Bool,
             &types::Shape::Scalar(Kind::Float, width) => Shape::Float { width: width.into() },

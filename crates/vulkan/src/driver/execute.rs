@@ -76,7 +76,7 @@ impl Gpu {
         // What the subject lacks says more than what a stage that was made for it does.
         codes.sort_by_key(|code| !std::ptr::eq(code.stage, stages.subject()));
         let mut all = codes.iter().map(needs::of_stage).collect::<Result<Vec<_>>>()?.concat();
-        all.extend(further);
+        all.extend(further.chain(needs::commonplace()));
         let bindings = bindings(stages.subject().interface())?;
         if let Some(mixed) = first_mixed(&bindings) {
             if !self.offers(Enable::Feature(feature!(mutableDescriptorType))) {

@@ -15,7 +15,7 @@ use crate::protocol::{DeviceInfo, Failure};
 /// The newest version that the runner asks for. What later ones add, it takes as extensions.
 const API_VERSION: u32 = vk::API_VERSION_1_3;
 /// How many logical devices are kept, each for one set of features.
-const KEPT_DEVICES: usize = 4;
+const KEPT_DEVICES: usize = 8;
 
 /// It lives as long as the process.
 pub(crate) struct Instance {

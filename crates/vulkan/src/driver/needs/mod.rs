@@ -93,6 +93,34 @@ pub fn least_minor_version(version: Version) -> u32 {
     [Version::V1_3, Version::V1_5].iter().filter(|last| version > **last).count() as u32 + 1
 }
 
+/// Features that only allow more, and that one shader or variant needs and the next does not. They are on wherever a
+/// device has them, so that few logical devices serve a hunt: lavapipe takes a tenth of a second to make one.
+pub(super) fn commonplace() -> impl Iterator<Item = Need> {
+    [
+        feature!(shaderInt8),
+        feature!(shaderInt16),
+        feature!(shaderInt64),
+        feature!(shaderFloat16),
+        feature!(shaderFloat64),
+        feature!(shaderSubgroupExtendedTypes),
+        feature!(shaderTerminateInvocation),
+        feature!(shaderDemoteToHelperInvocation),
+        feature!(shaderUniformBufferArrayDynamicIndexing),
+        feature!(shaderStorageBufferArrayDynamicIndexing),
+        feature!(shaderSampledImageArrayDynamicIndexing),
+        feature!(shaderStorageImageArrayDynamicIndexing),
+        feature!(descriptorBindingPartiallyBound),
+        feature!(fragmentStoresAndAtomics),
+        feature!(vertexPipelineStoresAndAtomics),
+        feature!(independentBlend),
+        feature!(tessellationShader),
+        feature!(geometryShader),
+        feature!(maintenance4),
+    ]
+    .into_iter()
+    .map(Need::optional)
+}
+
 pub(super) fn of_stage(code: &Code) -> Result<Vec<Need>> {
     let interface = code.stage.interface();
     let (undeclared, features) = instructions::needs(code)?;
