@@ -73,6 +73,8 @@ pub enum Language {
     Glsl,
     /// It has no `NoContraction`.
     Wgsl,
+    /// It lacks what either of those does.
+    Hlsl,
 }
 
 impl Run {
@@ -121,6 +123,7 @@ impl Run {
         match language {
             Language::Glsl => self.judge(words, interp::Language::Glsl),
             Language::Wgsl => self.judge(words, interp::Language::Wgsl),
+            Language::Hlsl => self.judge(words, interp::Language::Hlsl),
         }
     }
 

@@ -78,6 +78,12 @@ impl Worker {
         self.running.as_ref().map_or(0, |running| running.group.resident_bytes())
     }
 
+    /// What the child that stays has written to standard error since the last request began. A pipe is read in the
+    /// background, so words that came just before the answer may be missing.
+    pub fn take_stderr(&mut self) -> Captured {
+        self.running.as_ref().map(|running| running.stderr.take()).unwrap_or_default()
+    }
+
     /// Ends the child, so that the next request gets a fresh one. Gives its standard error since the last request
     /// began.
     pub fn stop(&mut self) -> Captured {

@@ -6,7 +6,7 @@ use super::judge::{self, Ruling};
 use super::{Executor, env_for, rebound};
 use crate::Result;
 use crate::evidence::{Log, Symptom, line_at_fault};
-use crate::target::Checker;
+use crate::target::{Checker, has_any};
 use crate::verdict::{Blame, Failure, FailureKind, Text, Unjudged};
 
 #[derive(Clone, Copy)]
@@ -73,9 +73,12 @@ impl Executor<'_> {
         };
         let witness = checker.witness_of_results.as_deref().and_then(Checker::named);
         let (suspect, mut evidence) = match (&checker.authority, witness) {
+            _ if has_any(turn.given, &checker.misreads) => return Ok(Ok(Err(Unjudged::CheckerInDoubt))),
             (Some(authority), _) => (Suspect::Writer, format!("{} compiled the text, and {authority}", checker.title)),
+            // What HLSL defines and SPIR-V does not is easily lost, so only wrong words count.
             (_, Some(witness))
-                if let Check::Accepted(Some(other)) = self.second_opinion(turn, witness)?
+                if wrong.actual.is_some()
+                    && let Check::Accepted(Some(other)) = self.second_opinion(turn, witness)?
                     && let Some(other) = as_module(&other.bytes)
                     && self.wrong_result(turn, checker, &other)?.is_err_and(|its| its.actual == wrong.actual) =>
             {

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::fs;
+use std::time::Duration;
 
 use process::Outcome;
 
@@ -16,6 +17,8 @@ use crate::target::{Checker, Stage};
 use crate::verdict::Unjudged;
 
 const REMEMBERED: usize = 16;
+/// A checker may hang too. Outside of confirming, that is not worth waiting for.
+const HASTY: Duration = Duration::from_secs(2);
 
 /// What a stage has written.
 #[derive(Clone, PartialEq)]
@@ -107,7 +110,7 @@ impl Executor<'_> {
         fs::write(&path, &input.bytes).at(&path)?;
         let output = self.path(name.as_deref().unwrap_or("unused"));
         // The limit of a search is cut to what the target takes, and a checker may take far longer to start.
-        let time = trial.time.max(trial.target.least_time_limit());
+        let time = trial.time.max(if self.may_use_residents { HASTY } else { trial.target.least_time_limit() });
         let seen = self.observe(Trial { is_traced: false, time, ..trial }, stage, &path, &output)?;
         let statuses = stage.built_in().map_or(&[][..], |checker| &checker.rejects_with);
         Ok(match (&seen.end, name) {

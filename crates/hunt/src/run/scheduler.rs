@@ -32,6 +32,8 @@ pub(super) struct Lane {
     pub steering: Steering,
     /// What it has had of the hunt, without triage.
     pub spent: Duration,
+    /// What each mode has had of that.
+    pub spent_on: HashMap<Options, Duration>,
     /// By shader. They hold for one of the quarry's epochs.
     pub standings: HashMap<usize, Standing>,
     pub epoch: u64,

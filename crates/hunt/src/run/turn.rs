@@ -50,11 +50,13 @@ pub(super) fn take<'q>(hunt: &'q Hunt, rig: &mut Rig<'q>) -> Result<()> {
                 hunt.triage.ledger().own().variants += u64::from(!std::mem::replace(&mut is_counted, true));
                 // Seeds pick the strategy by their remainder, so the set goes by something else.
                 let original = &sets[(seed.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as usize % sets.len()];
-                let (target, Some((mode, usual))) = (rig.quarry.target(), modes.choose(&mut rng)) else { continue };
+                let (target, start) = (rig.quarry.target(), Instant::now());
+                let Some((mode, usual)) = choose_mode(hunt, lane, &modes, &mut rng) else { continue };
                 let options =
                     if target.has_passes() && mode.is_empty() { target.passes.random(&mut rng) } else { mode.clone() };
                 let attempt = Attempt { patience: Patience::new(&target, *usual), target, original, options, env };
                 try_variant(hunt, rig, lane, &attempt, seed, &mut rng)?;
+                *hunt.scheduler.lane(lane).spent_on.entry(mode.clone()).or_default() += start.elapsed();
             }
             // Another thread may be finding out about the only shader that is left.
             (Some(Standing::Pending), _) => std::thread::sleep(Duration::from_millis(1)),
@@ -62,6 +64,21 @@ pub(super) fn take<'q>(hunt: &'q Hunt, rig: &mut Rig<'q>) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The one that has had least time, since one checker may take a hundred times as long as another. With a number of
+/// variants to make, no clock decides.
+fn choose_mode<'m>(
+    hunt: &Hunt,
+    lane: usize,
+    modes: &'m [(Options, Duration)],
+    rng: &mut impl Rng,
+) -> Option<&'m (Options, Duration)> {
+    let lane = hunt.scheduler.lane(lane);
+    match hunt.plan.variants {
+        Some(_) => modes.choose(rng),
+        None => modes.iter().min_by_key(|(mode, _)| lane.spent_on.get(mode)),
+    }
 }
 
 fn try_variant(

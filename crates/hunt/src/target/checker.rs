@@ -5,9 +5,11 @@ use std::ffi::OsString;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use ir::TargetEnv;
+use ir::binary::RawInstruction;
+use ir::{Op, TargetEnv};
 use process::{Limits, Streams};
 use serde::{Deserialize, Serialize};
+use spirv::{BuiltIn, Capability, Decoration};
 
 use super::profile::{Mode, Writes};
 use super::{OURSELVES, Target, known_shader, spawn};
@@ -31,8 +33,10 @@ pub(crate) struct Checker {
     pub limits: Vec<String>,
     /// If there are any, each other error is taken for such a limit.
     pub only_errors: Vec<String>,
-    /// It is not given the text of a module that has one of these capabilities.
+    /// It is not given the text of a module that has one of these capabilities, opcodes or built-ins.
     pub lacks: Vec<String>,
+    /// Its wrong result does not count for a module that has one of these.
+    pub misreads: Vec<String>,
     /// Why its word is enough that a text is invalid, if it is.
     pub authority: Option<String>,
     /// If it is not, another checker that must reject the same line.
@@ -113,6 +117,18 @@ impl Installed {
         let program = Checker::named(name).and_then(|it| it.programs.first()).filter(|_| self.command[0] == OURSELVES);
         program.map_or(self.clone(), |program| Installed { command: vec![program.clone()], ..self.clone() })
     }
+}
+
+/// Whether the module has a capability, an opcode or a built-in of one of these names.
+pub(crate) fn has_any(module: &[u32], names: &[String]) -> bool {
+    let name_of = |inst: RawInstruction| match (inst.op, inst.operands) {
+        (Op::Capability, &[capability]) => Capability::from_u32(capability).map(|it| format!("{it:?}")),
+        (Op::Decorate, &[_, kind, built_in]) | (Op::MemberDecorate, &[_, _, kind, built_in]) => {
+            BuiltIn::from_u32(built_in).filter(|_| kind == Decoration::BuiltIn as u32).map(|it| format!("{it:?}"))
+        }
+        (op, _) => names.iter().any(|name| name.starts_with("Op")).then(|| op.to_string()),
+    };
+    !names.is_empty() && ir::binary::instructions(module).filter_map(name_of).any(|name| names.contains(&name))
 }
 
 /// The `PATH` of a target that has these variables.

@@ -25,8 +25,8 @@ use serde::{Deserialize, Serialize};
 use transform::Features;
 
 pub(crate) use build::Stamp;
-pub(crate) use checker::Checker;
 pub use checker::Installed;
+pub(crate) use checker::{Checker, has_any};
 pub(crate) use passes::Passes;
 pub use profile::Writes;
 pub(crate) use profile::{Dialect, Profile};

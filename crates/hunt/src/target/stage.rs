@@ -7,10 +7,10 @@ use ir::{Op, TargetEnv};
 use regex_lite::Regex;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
-use spirv::{Capability, ExecutionModel};
+use spirv::ExecutionModel;
 
 use super::profile::{self, Mode, Writes};
-use super::{Checker, INPUT, Installed, OUTPUT, Target};
+use super::{Checker, INPUT, Installed, OUTPUT, Target, has_any};
 
 pub(super) const OPTIONS: &str = "{options}";
 const SPIRV: &str = "spv";
@@ -107,10 +107,11 @@ pub(super) fn commands<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Vec<Str
 impl Checker {
     pub(super) fn stage(&self, installed: &Installed, env: TargetEnv, module: &[u32]) -> Option<Stage> {
         let command = [installed.command.clone(), filled(&self.run, env, module)?].concat();
-        let declared = ir::binary::parse(module).ok()?.1.map_while(Result::ok).take_while(|it| it.op == Op::Capability);
-        let mut capabilities = declared.filter_map(|inst| Capability::from_u32(*inst.operands.first()?));
-        let is_within = capabilities.all(|capability| !self.lacks.contains(&format!("{capability:?}")));
-        is_within.then(|| Stage { command, writes: self.writes, checker: Some(self.name.clone()) })
+        (!has_any(module, &self.lacks)).then(|| Stage {
+            command,
+            writes: self.writes,
+            checker: Some(self.name.clone()),
+        })
     }
 }
 
