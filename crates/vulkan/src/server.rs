@@ -5,13 +5,14 @@ use std::panic::{self, AssertUnwindSafe};
 
 use pipeline::{Stage, TestCase};
 
-use crate::driver::{Gpu, Instance};
+use crate::driver::{Gpu, Instance, leave_faults_unhandled};
 use crate::protocol::{Answer, Failure, Request, Response, Work};
 
 /// Answers a [`Runner`](crate::Runner) on standard input and output, until it is done.
 pub fn serve() -> io::Result<()> {
     // Without it, lavapipe crashes on a 16-bit `sin` here but not in the programs of those we would report it to.
     process::export_math_library();
+    leave_faults_unhandled();
     let mut gpu = None;
     process::serve(|request| {
         // A panic is our fault, and must not pass for the driver's crash.

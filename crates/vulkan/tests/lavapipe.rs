@@ -295,6 +295,18 @@ fn a_crash_is_an_outcome_and_the_driver_restarts() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_driver_that_overflows_its_stack_crashes_as_in_any_program() {
+    let mut runner = runner_of(process::shell(format!("ulimit -c 0; ulimit -s 256; exec {}", process::quote(WORKER))));
+    let loops: String =
+        (0..500).map(|depth| format!("for (uint i{depth} = 0; i{depth} < word; i{depth}++) ")).collect();
+    let words =
+        glsl("comp", &format!("layout(binding = 0) buffer B {{ uint word; }}; void main() {{ {loops} word++; }}"));
+    let outcome = runner.compile(&stage(&words), &patient()).unwrap();
+    assert_eq!((&*outcome.to_string(), outcome.stderr()), ("the driver's process was killed by SIGSEGV", ""));
+}
+
+#[test]
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 fn a_traced_driver_gives_the_stack_of_its_crash() {
     let folder = tempfile::tempdir().unwrap();

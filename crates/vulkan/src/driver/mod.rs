@@ -50,6 +50,15 @@ impl From<pipeline::StageError> for Failure {
     }
 }
 
+/// Rust's own handler would turn a driver's stack overflow into an abort with Rust's message, as if it were ours.
+pub(crate) fn leave_faults_unhandled() {
+    #[cfg(unix)]
+    for signal in [libc::SIGSEGV, libc::SIGBUS] {
+        // SAFETY: the default action runs none of our code.
+        unsafe { libc::signal(signal, libc::SIG_DFL) };
+    }
+}
+
 fn unsupported<T>(feature: impl ToString) -> Result<T> {
     Err(Failure::Unsupported(feature.to_string()))
 }
