@@ -57,3 +57,33 @@ fn compile_only_judges_no_result() {
     let tallies = &folder.json("hunt/summary.json")["targets"];
     assert_eq!(["cc", "vulkan"].map(|name| &tallies[name]["not_judged"]["the driver only builds pipelines"]), [8, 8]);
 }
+
+#[test]
+fn a_shader_of_any_stage_reaches_a_driver() {
+    let folder = Folder::with(&[]);
+    folder.write("in/a.vert", "#version 450\nlayout(location = 0) in vec4 at;\nvoid main() { gl_Position = at; }");
+    folder.write("in/b.tesc", "#version 450\nlayout(vertices = 3) out;\nvoid main() { gl_TessLevelInner[0] = 2.0; }");
+    folder.morph(0, "hunt in --target vulkan --only split_block --variants 4 --seed 1 --jobs 1");
+    let tally = &folder.json("hunt/summary.json")["targets"]["vulkan"];
+    assert_eq!([&tally["passed"], &tally["judged"], &tally["shaders_left_out"]], [4, 0, 0]);
+}
+
+#[test]
+fn a_failed_check_of_radvs_is_a_finding_though_it_goes_on() {
+    let folder = Folder::with_bug(CORRECT);
+    // No small shader is known to fail one. So RADV prints the shader, whose entry point has those words as its name.
+    folder.write(
+        "choose.spvasm",
+        folder.text("choose.spvasm").replace("\"main\"", "\"main\"\nOpName %main \"ACO ERROR: planted\""),
+    );
+    folder.write("cc.toml", "[targets.cc]\nrun = 'radv'\nenv = { RADV_DEBUG = 'shaders' }");
+    folder.run(1, &mut with_drivers(&["radeon"], &format!("{HUNT} --target cc.toml")));
+    let (path, finding) = folder.only_finding("hunt");
+    assert_has(finding["title"].as_str().unwrap(), "ACO ERROR: planted");
+    let issue = folder.text(&format!("{path}/issue.md"));
+    ["ACO_DEBUG=validateir,validatera", "It was found with RADV_FORCE_FAMILY=navi21", "It shows on ", "polaris10"]
+        .iter()
+        .for_each(|it| assert_has(&issue, it));
+    assert_has(&folder.text(&format!("{path}/test.amber")), "PIPELINE compute");
+    folder.run(1, &mut with_drivers(&["radeon"], "recheck hunt"));
+}

@@ -45,6 +45,8 @@ pub(crate) enum Unjudged {
     Rebound,
     #[error("the driver only builds pipelines")]
     CompileOnly,
+    #[error("the driver can build a pipeline for the shader, but not run it")]
+    OnlyBuilt,
     #[error("the shader has undefined behaviour on its inputs")]
     Undefined,
     #[error("the shader runs too long, even on the smallest dispatch")]

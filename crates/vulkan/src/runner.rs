@@ -130,6 +130,11 @@ impl Runner {
         self.worker.take_stack()
     }
 
+    /// What the driver printed during the last request, if that finished.
+    pub fn take_stderr(&mut self) -> String {
+        self.worker.take_stderr().text()
+    }
+
     pub fn devices(&mut self) -> Result<Vec<DeviceInfo>, Error> {
         self.ask_about_devices(&Request::ListDevices, &Cancel::default())
     }

@@ -112,14 +112,14 @@ impl Log {
         let start = self.start_of_ending().filter(|_| !matches!(self.telling, Some((_, 0))));
         let lines = start.map_or(&[][..], |start| &self.lines[start..]);
         // What follows a failed check is a stack, or output that was held back.
-        let length = if self.is_failed_check() { 1 + usize::from(announces(lines)) } else { lines.len() };
+        let length = if self.is_failed_check() { length_of_message(lines) } else { lines.len() };
         lines.iter().take(length).map(String::as_str).filter(|line| !GOES_ON.is_match(line))
     }
 
     /// The line that says what went wrong, without ids, numbers, addresses, paths and the names that `module` has.
     pub fn message(&self, module: &[u32]) -> Message {
         let Some(lines) = self.start_of_ending().map(|start| &self.lines[start..]) else { return Message::default() };
-        let line = lines[..lines.len().min(1 + usize::from(announces(lines)))].join(" ");
+        let line = lines[..lines.len().min(length_of_message(lines))].join(" ");
         let line = line.find("panicked at").map_or(&line[..], |start| &line[start..]);
         let names = words_in_names(module);
         let line = QUOTED.replace_all(line, |found: &Captures| {
@@ -149,9 +149,11 @@ pub(crate) fn of_validator(message: &str, module: &[u32]) -> Message {
     Log::new(&INSTRUCTION.replace(message, "")).message(module)
 }
 
-/// A line that ends in a colon, as Rust's panics do, announces the next.
-fn announces(lines: &[String]) -> bool {
-    lines.first().is_some_and(|line| line.ends_with(':'))
+/// In lines. One that ends in a colon, as Rust's panics do, announces the next, and so does one that is only a place.
+fn length_of_message(lines: &[String]) -> usize {
+    let announces = lines.first().is_some_and(|line| line.ends_with(':'));
+    let is_place = announces && lines.get(1).is_some_and(|line| line.starts_with("In file "));
+    1 + usize::from(announces) + usize::from(is_place)
 }
 
 /// Compilers number the names that they copy, so digits are no part of a word.
@@ -205,6 +207,10 @@ mod tests {
             ("warning: line 0: The function '%5' could not be inlined", ""),
             ("cc: in.spv:3: warning: assertion ignored\n[WARN] an error is near", ""),
             ("\x1b[1merror:\x1b[0m at word \x1b[1m12\x1b[0m of './scratch-Xk2/in'", "at word # of #"),
+            (
+                "CC ERROR:\n  In file ../src/check.cpp:85\n  Bad operand\nmore",
+                "CC ERROR: In file check.cpp Bad operand",
+            ),
             (" \n", ""),
         ];
         for (printed, expected) in cases {

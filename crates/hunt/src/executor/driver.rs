@@ -91,6 +91,7 @@ impl Executor<'_> {
     fn drive(&mut self, trial: Trial, words: &[u32], oracle: Result<&Oracle, Unjudged>) -> Result<Verdict> {
         use vulkan::Outcome::*;
         let (target, limits) = (trial.target, trial.target.limits(trial.time, self.cancel));
+        let complaints = target.driver_profile().map_or(&[][..], |driver| &driver.complains);
         let mut attempt = || -> Result<_> {
             let (runner, start) = (self.drivers.runner(trial)?, Instant::now());
             let outcome = match oracle.map_err(|_| Stage::new(words)) {
@@ -101,6 +102,12 @@ impl Executor<'_> {
                 }
                 Err(Err(cause)) => Ok(Unsupported(cause.to_string())),
             };
+            let outcome = outcome.map(|outcome| match (outcome, runner.take_stderr()) {
+                (Finished(_), said) if let Some(stderr) = complaint(&said, complaints) => {
+                    Rejected { error: "its own check has failed, though it built the pipeline".into(), stderr }
+                }
+                (outcome, _) => outcome,
+            });
             Ok(outcome.map(|outcome| (outcome, runner.take_stack(), start.elapsed())))
         };
         // An error of Vulkan that is not about the shader, such as a lack of memory, ends the driver's process. The
@@ -118,6 +125,7 @@ impl Executor<'_> {
                 Ok(judged) => Verdict::Passed(Pass { time, judged }),
                 Err(failure) => Verdict::Failed(failure),
             },
+            Unsupported(_) if oracle.is_ok() => return self.drive(trial, words, Err(Unjudged::OnlyBuilt)),
             Unsupported(feature) => Verdict::Unsupported(feature.clone()),
             Cancelled => Verdict::Cancelled,
             Rejected { .. } if let Some(why) = excuse(target, &Outcome::Exited(1), &printed) => {
@@ -142,4 +150,9 @@ impl Executor<'_> {
             OutOfMemory { .. } => Failure::of_process(&Outcome::OutOfMemory, &printed, None, words).into(),
         })
     }
+}
+
+/// What a driver has printed from the first of these words on.
+fn complaint(printed: &str, complaints: &[String]) -> Option<String> {
+    complaints.iter().filter_map(|words| printed.find(words)).min().map(|start| printed[start..].into())
 }

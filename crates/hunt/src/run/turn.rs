@@ -22,6 +22,9 @@ use crate::target::{Options, Target};
 use crate::triage::Fate;
 use crate::verdict::{Failure, Verdict};
 
+/// A mode whose text nothing reads shows few bugs, so its time counts this many times.
+const UNREAD_COST: u32 = 8;
+
 pub(super) struct Shader {
     pub index: usize,
     /// It on each set of its inputs, or why it cannot be used.
@@ -56,7 +59,8 @@ pub(super) fn take<'q>(hunt: &'q Hunt, rig: &mut Rig<'q>) -> Result<()> {
                     if target.has_passes() && mode.is_empty() { target.passes.random(&mut rng) } else { mode.clone() };
                 let attempt = Attempt { patience: Patience::new(&target, *usual), target, original, options, env };
                 try_variant(hunt, rig, lane, &attempt, seed, &mut rng)?;
-                *hunt.scheduler.lane(lane).spent_on.entry(mode.clone()).or_default() += start.elapsed();
+                let cost = start.elapsed() * if attempt.target.leaves_text_unread(mode) { UNREAD_COST } else { 1 };
+                *hunt.scheduler.lane(lane).spent_on.entry(mode.clone()).or_default() += cost;
             }
             // Another thread may be finding out about the only shader that is left.
             (Some(Standing::Pending), _) => std::thread::sleep(Duration::from_millis(1)),
@@ -90,7 +94,8 @@ fn try_variant(
     rng: &mut impl Rng,
 ) -> Result<()> {
     let start = Instant::now();
-    let course = if hunt.plan.steers { hunt.scheduler.lane(lane).steering.course(rng) } else { Course::default() };
+    let steered = hunt.plan.steers.then(|| hunt.scheduler.lane(lane).steering.course(attempt.target.is_driver(), rng));
+    let course = steered.unwrap_or_default();
     let (steps, words) = fuzz(hunt, attempt, seed, course);
     let verdict = rig.run(attempt.trial(), &words)?;
     hunt.scheduler.lane(lane).spent += start.elapsed();

@@ -152,6 +152,11 @@ impl Target {
         wanted.filter_map(find).collect()
     }
 
+    pub(crate) fn leaves_text_unread(&self, options: &[String]) -> bool {
+        let mode = self.profile().mode(options);
+        mode.writes == Writes::Text && self.then.is_empty() && self.checkers(mode).next().is_none()
+    }
+
     /// Those that read the mode's text here, in order.
     pub(crate) fn checkers(&self, mode: &Mode) -> impl Iterator<Item = &'static Checker> {
         let is_there = |name: &String| self.installed.contains_key(name);
