@@ -28,7 +28,7 @@ pub(super) struct Targeting {
 
     /// The Vulkan device: its index, or part of its or its driver's name
     #[arg(long)]
-    pub device: Option<String>,
+    device: Option<String>,
 
     /// Have drivers build pipelines, and run no shader
     #[arg(long)]

@@ -98,7 +98,7 @@ pub(super) fn main(arguments: &Arguments) -> Result<ExitCode> {
     let settings = arguments.stepping.settings(&donors)?;
     let mut targets = targeting.targets()?;
     if targets.is_empty() {
-        targets = targeting.choice(&[]).on_this_machine()?;
+        targets = targeting.choice(&[]).on_this_machine(console::warning)?;
     }
     if let Some(features) = &arguments.features {
         targets.iter_mut().for_each(|target| target.features = features.clone());

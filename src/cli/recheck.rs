@@ -54,7 +54,7 @@ fn recheck(Arguments { folder, targeting }: &Arguments) -> Result<ExitCode> {
         // It is gone only if every case of it is.
         let mut outcome = Recheck::Gone;
         for case in cases {
-            match hunt::recheck(case, target, targeting.device.as_deref(), &validity)? {
+            match hunt::recheck(case, target, &targeting.choice(&[]), &validity)? {
                 Recheck::Gone => {}
                 doubt @ Recheck::CannotTell(_) => outcome = doubt,
                 reproduces => {

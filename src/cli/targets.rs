@@ -18,7 +18,7 @@ pub(super) struct Arguments {
 
 pub(super) fn main(Arguments { target: named }: &Arguments) -> Result<()> {
     let choice = Choice { targets: named, ..Choice::default() };
-    let found = if named.is_empty() { choice.on_this_machine()? } else { choice.resolve()? };
+    let found = if named.is_empty() { choice.on_this_machine(console::warning)? } else { choice.resolve()? };
     for target in &found {
         console::result(format!("{}  {}", target.name, target.version).trim_end())?;
         target.what_is_judged().iter().try_for_each(|line| console::result(format_args!("    {line}")))?;

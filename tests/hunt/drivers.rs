@@ -71,11 +71,9 @@ fn a_shader_of_any_stage_reaches_a_driver() {
 #[test]
 fn a_failed_check_of_radvs_is_a_finding_though_it_goes_on() {
     let folder = Folder::with_bug(CORRECT);
-    // No small shader is known to fail one. So RADV prints the shader, whose entry point has those words as its name.
-    folder.write(
-        "choose.spvasm",
-        folder.text("choose.spvasm").replace("\"main\"", "\"main\"\nOpName %main \"ACO ERROR: planted\""),
-    );
+    // No small shader is known to fail one. So RADV prints the shader, which has those words as a name.
+    let named = "OpName %data \"ACO ERROR: planted\"\nOpDecorate %Data Block";
+    folder.write("choose.spvasm", folder.text("choose.spvasm").replace("OpDecorate %Data Block", named));
     folder.write("cc.toml", "[targets.cc]\nrun = 'radv'\nenv = { RADV_DEBUG = 'shaders' }");
     folder.run(1, &mut with_drivers(&["radeon"], &format!("{HUNT} --target cc.toml")));
     let (path, finding) = folder.only_finding("hunt");

@@ -59,7 +59,9 @@ fn why_one(root: &Record, case: &Record) -> Option<String> {
     };
     let (shared, has_one_pass) = (shared_ingredients(ours, theirs, has_stacks), root.culprit() == case.culprit());
     let has_same_cures = (&ours.cures, &ours.switches) == (&theirs.cures, &theirs.switches);
-    let has_same_needs = has_same_cures && ours.ingredients == theirs.ingredients;
+    // A loop can give a wrong result in many ways, and nothing else here would tell them apart.
+    let is_vague = !symptom.is_telling() && ours.ingredients.is_bare_control_flow() && ours.contents != theirs.contents;
+    let has_same_needs = has_same_cures && ours.ingredients == theirs.ingredients && !is_vague;
 
     if let Some(cure) = ours.cures.first().filter(|cure| is_one_cure(cure, ours, theirs, [root.kind, case.kind])) {
         Some(format!("both go away when {cure}"))

@@ -8,7 +8,7 @@ use crate::case::Case;
 use crate::evidence::Symptom;
 use crate::executor::{Executor, Trial};
 use crate::store::read_case;
-use crate::target::{Stage, Writes};
+use crate::target::{Choice, Stage, Writes};
 use crate::verdict::{Pass, Unjudged, Verdict};
 use crate::{FailureKind, Record, Result, Stored, Target, Validity};
 
@@ -24,13 +24,14 @@ pub enum Recheck {
     CannotTell(String),
 }
 
-/// Without a target, on the one that it was found on, as that is now. `device` picks another device for a driver.
-pub fn recheck(stored: &Stored, target: Option<&Target>, device: Option<&str>, validity: &Validity) -> Result<Recheck> {
+/// Without a target, on the one that it was found on, as that is now. `choice` may pick another device for a driver.
+pub fn recheck(stored: &Stored, target: Option<&Target>, choice: &Choice, validity: &Validity) -> Result<Recheck> {
     let (record, case, cancel) = (&stored.record, read_case(stored, None)?, Cancel::default());
-    let own = &record.definition;
+    let (own, device) = (&record.definition, choice.device);
+    let compile_only = own.compile_only || choice.compile_only;
     let target = match target {
         Some(target) => target.clone(),
-        None if own.is_driver() => match own.clone().on_device(device).as_it_is_now()? {
+        None if own.is_driver() => match (Target { compile_only, ..own.clone() }).on_device(device).as_it_is_now()? {
             now if device.is_none() && now.device_name() != own.device_name() => {
                 return Ok(Recheck::CannotTell(format!(
                     "it was found on {}, and this is {}",

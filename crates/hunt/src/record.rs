@@ -47,7 +47,7 @@ pub struct Record {
     /// The place in `stages` of the one that showed it.
     pub stage: usize,
     pub blame: Option<Blame>,
-    /// What that stage was given, unless it is a module.
+    /// The last text that was written.
     pub text: Option<Text>,
     pub evidence: Option<Evidence>,
     /// What each build that was tried makes of it; `None` if it passes.

@@ -95,7 +95,7 @@ pub(crate) struct Failure {
     pub stage: usize,
     /// There is none if that is the first.
     pub blame: Option<Blame>,
-    /// What that stage was given, unless it is a module.
+    /// The last text that was written.
     pub text: Option<Text>,
     /// What the target printed, and then what judged its output.
     pub output: String,

@@ -78,8 +78,8 @@ impl Worker {
         self.running.as_ref().map_or(0, |running| running.group.resident_bytes())
     }
 
-    /// What the child that stays has written to standard error since the last request began. A pipe is read in the
-    /// background, so words that came just before the answer may be missing.
+    /// What the child that stays has written to standard error since the last request began. The pipe is read in the
+    /// background, so the last of it may come only with a later call.
     pub fn take_stderr(&mut self) -> Captured {
         self.running.as_ref().map(|running| running.stderr.take()).unwrap_or_default()
     }

@@ -6,6 +6,9 @@ use std::fmt;
 use pipeline::{Inputs, Place};
 use serde::{Deserialize, Serialize};
 
+/// Follows what a driver has printed for a shader that it has finished, since the answer may overtake that.
+pub(crate) const END_OF_PRINTING: char = '\0';
+
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Request<'a> {
     ListDevices,

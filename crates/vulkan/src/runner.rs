@@ -3,15 +3,17 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pipeline::{Outputs, Stage, TestCase};
 use process::{Cancel, Limits, Reply, Worker};
 
-use crate::protocol::{Answer, DeviceInfo, Failure, Request, Response, Work};
+use crate::protocol::{Answer, DeviceInfo, END_OF_PRINTING, Failure, Request, Response, Work};
 
 /// Loading a driver does not count against a shader's time, but it must end too.
 const START_TIME: Duration = Duration::from_secs(60);
+/// For what is already in a pipe to be read.
+const PRINTING_TIME: Duration = Duration::from_secs(2);
 
 /// A cached pipeline would hide a compiler's crash the second time. These are Mesa's, NVIDIA's and AMD's switches.
 const NO_SHADER_CACHE: [(&str, &str); 3] =
@@ -105,6 +107,8 @@ pub struct Runner {
     choice: Option<String>,
     /// The device that the running process has open.
     open: Option<DeviceInfo>,
+    /// For the last shader that finished.
+    printed: String,
 }
 
 impl Runner {
@@ -117,7 +121,7 @@ impl Runner {
                 command.env(name, value);
             }
         }
-        Runner { worker: Worker::new(command), choice: device.map(String::from), open: None }
+        Runner { worker: Worker::new(command), choice: device.map(String::from), open: None, printed: String::new() }
     }
 
     /// Has the driver's process traced, so that [`Runner::take_stack`] can say where it crashed.
@@ -132,7 +136,7 @@ impl Runner {
 
     /// What the driver printed during the last request, if that finished.
     pub fn take_stderr(&mut self) -> String {
-        self.worker.take_stderr().text()
+        std::mem::take(&mut self.printed)
     }
 
     pub fn devices(&mut self) -> Result<Vec<DeviceInfo>, Error> {
@@ -177,10 +181,22 @@ impl Runner {
         opened?;
         let request = Request::Execute { words: stage.words().into(), work };
         match self.ask(&request, limits)? {
-            Outcome::Finished(Answer::Outputs(places)) => Ok(Outcome::Finished(places.into_iter().collect())),
+            Outcome::Finished(Answer::Outputs(places)) => {
+                self.printed = self.await_printing();
+                Ok(Outcome::Finished(places.into_iter().collect()))
+            }
             Outcome::Finished(_) => Err(Error::Runner("the answer holds no outputs".into())),
             other => Ok(other.map(|_| Outputs::default())),
         }
+    }
+
+    fn await_printing(&mut self) -> String {
+        let (start, mut printed) = (Instant::now(), self.worker.take_stderr().text());
+        while !printed.contains(END_OF_PRINTING) && start.elapsed() < PRINTING_TIME {
+            std::thread::sleep(Duration::from_micros(100));
+            printed += &self.worker.take_stderr().text();
+        }
+        printed.replace(END_OF_PRINTING, "")
     }
 
     fn ask_about_devices(&mut self, request: &Request, cancel: &Cancel) -> Result<Vec<DeviceInfo>, Error> {

@@ -6,7 +6,7 @@ use std::panic::{self, AssertUnwindSafe};
 use pipeline::{Stage, TestCase};
 
 use crate::driver::{Gpu, Instance, leave_faults_unhandled};
-use crate::protocol::{Answer, Failure, Request, Response, Work};
+use crate::protocol::{Answer, END_OF_PRINTING, Failure, Request, Response, Work};
 
 /// Answers a [`Runner`](crate::Runner) on standard input and output, until it is done.
 pub fn serve() -> io::Result<()> {
@@ -18,6 +18,9 @@ pub fn serve() -> io::Result<()> {
         // A panic is our fault, and must not pass for the driver's crash.
         let response = panic::catch_unwind(AssertUnwindSafe(|| answer(&mut gpu, request)));
         let response = response.unwrap_or_else(|_| Err(Failure::Runner("it panicked".into())));
+        if let Ok(Answer::Outputs(_)) = response {
+            eprint!("{END_OF_PRINTING}");
+        }
         serde_json::to_vec(&response).expect("plain data")
     })
 }

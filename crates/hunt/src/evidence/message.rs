@@ -38,13 +38,15 @@ static CRASH_REPORT: LazyLock<Regex> = LazyLock::new(|| {
 /// A line with one of these says that the compiler went on.
 static GOES_ON: LazyLock<Regex> = LazyLock::new(|| regex(r"(?i)\b(ignor|skipp)(ed|ing)\b|\bfalling back\b"));
 
-/// A file of the compiler's own source is kept, without its folders, since it tells one failed check from another.
+/// A file of the compiler's own source is kept, without its folders, since it tells one failed check from another. So
+/// are types and codes of errors, which look like numbered registers and labels.
 static VARYING: LazyLock<Regex> = LazyLock::new(|| {
     regex(
         r#"(?x)
         (?: [^\s:'"(]*[/\\] )? (?<file> [\w-]+ \. (?: rs|c|cc|cpp|cxx|h|hpp ) ) : (?<line> \d+ ) (?: :\d+ )?
         | (?: \B [.~]* | \b[A-Z]: ) [/\\] [^\s:'"`)]+ (?: :\d+ )*
         | [\w.-]+ (?: [/\\] [\w.-]+ )* [/\\] [\w-]+ \. \w+ (?: :\d+ )*
+        | \b (?<kept> [iuf](?:8|16|32|64) | [A-Z]\d{4,5} ) \b | \b (?: [A-Za-z]{1,2} | block | ssa ) _? \d+ \b
         | unexpected \s [A-Z][A-Z\d_]+ \b
         | \d+\[%[^\]]*\] | %\w+
         | \b (?: 0x[[:xdigit:]]+ | [[:xdigit:]]{8,} | _\w*\d\w* ) \b
@@ -130,7 +132,7 @@ impl Log {
         let mut source_line = None;
         let blanked = VARYING.replace_all(&line, |found: &Captures| {
             source_line = source_line.or_else(|| found.name("line")?.as_str().parse().ok());
-            found.name("file").map_or(BLANK, |file| file.as_str()).to_owned()
+            found.name("file").or(found.name("kept")).map_or(BLANK, |file| file.as_str()).to_owned()
         });
         let blanked = blanked.replace("'#'", BLANK).replace("\"#\"", BLANK).replace(char::is_control, " ");
         let blanked = REPEATED_BLANKS.replace_all(&blanked, BLANK);
@@ -211,6 +213,7 @@ mod tests {
                 "CC ERROR:\n  In file ../src/check.cpp:85\n  Bad operand\nmore",
                 "CC ERROR: In file check.cpp Bad operand",
             ),
+            ("error X3004: bad u32 in BB150, s0: ssa_7", "error X3004: bad u32 in #"),
             (" \n", ""),
         ];
         for (printed, expected) in cases {

@@ -1,7 +1,7 @@
 //! Whether what a further stage shows is a failure, and whose. A checker has bugs and limits too.
 
 use super::chain::as_module;
-use super::further::{Check, File, Turn};
+use super::further::{Check, Turn};
 use super::judge::{self, Ruling};
 use super::{Executor, env_for, rebound};
 use crate::Result;
@@ -41,10 +41,10 @@ impl Executor<'_> {
             },
         };
         let said = match checker {
-            Some(Checker { own_mode: Some(_), .. }) => Some(turn.trial.target.with_cause_first(printed, &[])),
-            _ => checker.and_then(|checker| checker.with_cause_first(printed)),
+            Some(Checker { own_mode: Some(_), .. }) => turn.trial.target.with_cause_first(printed, &[]),
+            _ => checker.map_or(printed.into(), |checker| checker.reworded(printed)),
         };
-        let message = Log::new(said.as_deref().unwrap_or(printed)).message(turn.given);
+        let message = Log::new(&said).message(turn.given);
         let symptom = Symptom::saying(FailureKind::InvalidOutput, message);
         let failure = Failure::new(symptom, format!("The output is rejected by {name}:\n{}", printed.trim_end()));
         Ok(turn.shows(failure, Blame { is_refusal: true, ..turn.blame(suspect, &evidence) }, line))
@@ -57,7 +57,11 @@ impl Executor<'_> {
         }
         // This stage is under test too.
         Ok(self.judge_module(turn.trial, turn.given, compiled)?.or_else(|failure| {
+            let misreads = turn.stage.built_in().map_or(&[][..], |checker| &checker.misreads);
             let blame = match (failure.kind(), as_module(&turn.input.bytes)) {
+                (FailureKind::WrongResult, _) if has_any(turn.given, misreads) => {
+                    return Ok(Err(Unjudged::CheckerInDoubt));
+                }
                 (FailureKind::InvalidOutput, _) => turn.blame(Suspect::Reader, "it wrote an invalid module"),
                 (_, Some(_)) => turn.blame(Suspect::Reader, "nothing was found wrong with the module that it took"),
                 _ => turn.blame(Suspect::Either, "the text shows which"),
@@ -120,11 +124,8 @@ impl Turn<'_> {
     }
 
     fn shows(&self, failure: Failure, blame: Blame, line: Option<usize>) -> Ruling {
-        let File { name, bytes } = self.input;
-        let (text, compiled) = match as_module(bytes) {
-            Some(module) => (None, failure.compiled.or(Some(module))),
-            None => (Some(Text::new(name, bytes.clone(), line)), failure.compiled),
-        };
+        let text = self.text.map(|text| Text::new(&text.name, text.bytes.clone(), line.filter(|_| text == self.input)));
+        let compiled = failure.compiled.or_else(|| as_module(&self.input.bytes));
         Err(Failure { stage: self.position, blame: Some(blame), text, compiled, ..failure }.into())
     }
 }

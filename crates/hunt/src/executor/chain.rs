@@ -13,7 +13,7 @@ use super::{Executor, Trial, env_for};
 use crate::error::At;
 use crate::evidence::{Ending, Symptom, plain};
 use crate::target::{Stage, Writes, spawn};
-use crate::verdict::{Failure, FailureKind, Pass, Unjudged, Verdict};
+use crate::verdict::{Failure, FailureKind, Pass, Text, Unjudged, Verdict};
 use crate::{Error, Result};
 
 /// How much of each stream is kept.
@@ -118,9 +118,13 @@ impl Executor<'_> {
             None if trial.target.profile.is_none() && first.extension() == Some("spv") => Ok(Err(Unjudged::NoSpirv)),
             None => Ok(Err(Unjudged::Text)),
         };
+        let file = File { name, bytes };
         match ruling {
-            Ok(judged) => self.further(trial, given, stages, (File { name, bytes }, judged)),
-            failed => Ok(failed),
+            Ok(judged) => self.further(trial, given, stages, (file, judged)),
+            Err(failure) => {
+                let text = (size > 0 && file.is_text()).then(|| Text::new(&file.name, file.bytes, None));
+                Ok(Err(Failure { text, ..*failure }.into()))
+            }
         }
     }
 

@@ -28,13 +28,21 @@ pub(super) struct File {
     pub bytes: Vec<u8>,
 }
 
+impl File {
+    pub fn is_text(&self) -> bool {
+        !self.name.ends_with(".spv") || as_module(&self.bytes).is_none()
+    }
+}
+
 #[derive(Clone)]
 pub(super) enum Check {
     /// With its output, if it has one.
     Accepted(Option<File>),
     /// With what it printed.
     Refused(String),
-    /// It crashed, hung, wrote nothing, or said that the text is beyond it.
+    /// It has refused the text for a reason that accuses no one. The text may then mean anything to a later stage.
+    Excused,
+    /// It crashed, hung or wrote nothing.
     GaveUp,
 }
 
@@ -52,6 +60,8 @@ pub(super) struct Turn<'a> {
     pub input: &'a File,
     /// The place of the stage that wrote the input.
     pub writer: usize,
+    /// The last file before it that is, or is named as, a text.
+    pub text: Option<&'a File>,
     /// A checker with authority that has accepted the input.
     pub vouched_by: Option<&'static Checker>,
 }
@@ -66,11 +76,14 @@ impl Executor<'_> {
         (first, mut judged): (File, Result<(), Unjudged>),
     ) -> Result<Ruling> {
         let (mut input, mut writer, mut vouched_by) = (first, 0, None);
+        let mut earlier_text = None;
         for (position, stage) in stages.iter().enumerate().skip(1) {
-            let turn = Turn { trial, given, stage, position, input: &input, writer, vouched_by };
+            let text = input.is_text().then_some(&input).or(earlier_text.as_ref());
+            let turn = Turn { trial, given, stage, position, input: &input, writer, text, vouched_by };
             match self.check(&turn)? {
                 Check::Refused(printed) => return self.refusal(&turn, &printed),
                 Check::GaveUp if stage.extension().is_some() => return Ok(Ok(judged.or(Err(Unjudged::CheckerGaveUp)))),
+                Check::Excused => return Ok(Ok(judged.or(Err(Unjudged::CheckerGaveUp)))),
                 Check::GaveUp => judged = judged.or(Err(Unjudged::CheckerGaveUp)),
                 Check::Accepted(None) => {
                     vouched_by = stage.built_in().filter(|checker| checker.authority.is_some());
@@ -84,6 +97,7 @@ impl Executor<'_> {
                         },
                         None => Err(Unjudged::OnlyChecked),
                     };
+                    earlier_text = text.cloned();
                     (input, writer, vouched_by) = (output, position, None);
                 }
             }
@@ -120,11 +134,13 @@ impl Executor<'_> {
                 _ => Check::GaveUp,
             },
             (Outcome::Exited(status @ (1..=125 | 160..)), _)
-                if (statuses.is_empty() || statuses.contains(status))
-                    && !Log::new(&seen.printed).is_crash_report()
-                    && !is_beyond(trial.target, stage, &seen.printed) =>
+                if (statuses.is_empty() || statuses.contains(status)) && !Log::new(&seen.printed).is_crash_report() =>
             {
-                Check::Refused(seen.printed)
+                if is_beyond(trial.target, stage, &seen.printed) {
+                    Check::Excused
+                } else {
+                    Check::Refused(seen.printed)
+                }
             }
             _ => Check::GaveUp,
         })

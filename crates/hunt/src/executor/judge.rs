@@ -55,7 +55,9 @@ pub(super) fn compiled(trial: Trial, given: &[u32], compiled: &[u32]) -> Ruling 
         return Ok(Err(Unjudged::NotSought));
     }
     match Standard::new(trial.oracle, given)?.oracle() {
-        Ok(oracle) => module(oracle, compiled, trial.target.language(trial.options)),
+        Ok(oracle) => module(oracle, compiled, trial.target.language(trial.options)).map_err(|failure| {
+            Failure { output: failure.output.replacen(": the module ", ": the compiled module ", 1), ..*failure }.into()
+        }),
         Err(why) => Ok(Err(why)),
     }
 }

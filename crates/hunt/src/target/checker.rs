@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 use std::time::Duration;
 
 use ir::binary::RawInstruction;
 use ir::{Op, TargetEnv};
 use process::{Limits, Streams};
+use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 use spirv::{BuiltIn, Capability, Decoration};
 
@@ -49,6 +50,8 @@ pub(crate) struct Checker {
     pub assigns_bindings: bool,
     /// Whether an error's particulars stand under the line that it quotes, after carets.
     pub has_labels: bool,
+    /// A pattern for the parts of its errors that differ between cases of one bug.
+    erases: Option<String>,
     /// The extension and the text of a compute shader. A build that does not take it would refuse every text.
     sample: [String; 2],
     /// Where someone who lacks it finds it.
@@ -85,9 +88,15 @@ impl Checker {
     }
 
     pub(super) fn find(&self, env: &BTreeMap<String, String>) -> Option<Installed> {
-        let found = self.programs.iter().find_map(|program| resident::find(program, search_path(env).as_deref()))?;
-        let installed = Installed { command: found.command, version: found.version };
-        self.takes_its_sample(&installed, env).unwrap_or(false).then_some(installed)
+        // Trying one takes up to a second, and `recheck` asks for each case.
+        type Search = (String, BTreeMap<String, String>);
+        static FOUND: Mutex<BTreeMap<Search, Option<Installed>>> = Mutex::new(BTreeMap::new());
+        let find = || {
+            let found = self.programs.iter().find_map(|name| resident::find(name, search_path(env).as_deref()))?;
+            let installed = Installed { command: found.command, version: found.version };
+            self.takes_its_sample(&installed, env)?.then_some(installed)
+        };
+        FOUND.lock().unwrap().entry((self.name.clone(), env.clone())).or_insert_with(find).clone()
     }
 
     fn takes_its_sample(&self, installed: &Installed, env: &BTreeMap<String, String>) -> Option<bool> {
@@ -101,13 +110,15 @@ impl Checker {
         Some(ran.outcome.is_success())
     }
 
-    /// What it has printed, such that the first error says all that is wrong.
-    pub fn with_cause_first(&self, printed: &str) -> Option<String> {
-        let label =
-            |line: &str| Some(line.split_once('^')?.1.trim_start_matches(['^', ' ']).trim_end_matches('.').to_owned());
-        let lines = printed.lines().skip_while(|line| !line.contains("error"));
-        let label = lines.filter(|line| line.trim_start().starts_with('|')).find_map(label).filter(|it| !it.is_empty());
-        label.filter(|_| self.has_labels).map(|label| format!("error: {label}"))
+    /// What it has printed, such that the first error says what is wrong and no more.
+    pub fn reworded(&self, printed: &str) -> String {
+        let label = |line: &str| Some(line.split_once('^')?.1.trim_matches(['^', ' ', '.']).to_owned());
+        let quoted = printed.lines().skip_while(|line| !line.contains("error")).filter(|it| it.trim().starts_with('|'));
+        match (quoted.filter_map(label).next().filter(|label| self.has_labels && !label.is_empty()), &self.erases) {
+            (Some(label), _) => format!("error: {label}"),
+            (_, Some(pattern)) => Regex::new(pattern).expect("it is well formed").replace_all(printed, "").into(),
+            _ => printed.into(),
+        }
     }
 }
 
@@ -173,6 +184,19 @@ impl Target {
 mod tests {
     use super::*;
     use crate::target::Profile;
+
+    #[test]
+    fn cases_of_one_bug_get_one_message() {
+        let errors = [
+            "'assign' :  cannot convert from ' global highp 2-component vector of uint8_t' to ' temp int16_t'",
+            "'=' :  cannot convert from 'layout( column_major std140 offset=4) uniform uint' to ' out highp int'",
+        ];
+        for (name, error) in ["glslang", "glslang-opengl"].into_iter().zip(errors) {
+            assert_eq!(Checker::named(name).unwrap().reworded(error), "cannot convert from ' uint' to ' int'");
+        }
+        let labelled = "error[E1]: undefined\n --> a:1:5\n  |\n1 | a ^ f();\n  |     ^ undefined 'f'.\n";
+        assert_eq!(Checker::named("slang").unwrap().reworded(labelled), "error: undefined 'f'");
+    }
 
     #[test]
     fn every_checker_that_is_named_is_there_and_can_show_whose_fault_a_refusal_is() {

@@ -156,13 +156,14 @@ pub(super) fn unlisted(request: &Request, name: &str) -> Option<Result<Target>> 
     Some(Target { name: request.name.into(), ..found }.as_it_is_now())
 }
 
-pub(super) fn on_this_machine(request: &Request) -> Result<Vec<Target>> {
+/// Each device is a target, or else why it cannot be one.
+pub(super) fn on_this_machine(request: &Request) -> Result<Vec<Result<Target>>> {
     let any = any_driver(request);
     let devices = any.devices();
     let mut all = listed(request, &devices);
     if request.device.is_some() {
         let chosen = any.runner(&[])?.device().map_err(|cause| Error::target(&any.name, cause))?;
-        return all.into_iter().skip(chosen.index).take(1).map(Target::as_it_is_now).collect();
+        return all.into_iter().skip(chosen.index).take(1).map(|target| target.as_it_is_now().map(Ok)).collect();
     }
     // Whoever names the drivers wants no others.
     let is_free = [DRIVER_FILES, "VK_ICD_FILENAMES"].iter().all(|name| std::env::var_os(name).is_none());
@@ -170,7 +171,7 @@ pub(super) fn on_this_machine(request: &Request) -> Result<Vec<Target>> {
     for driver in Driver::all().iter().filter(|driver| !is_listed(driver)) {
         all.extend(driver.unlisted(&any, is_free).map(|target| Target { name: driver.name.clone(), ..target }));
     }
-    Ok(all.into_iter().filter_map(|target| target.as_it_is_now().ok()).collect())
+    Ok(all.into_iter().map(Target::as_it_is_now).collect())
 }
 
 impl Target {

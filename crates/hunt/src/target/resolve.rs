@@ -25,11 +25,13 @@ impl Choice<'_> {
         Request { name, device: self.device, compile_only: self.compile_only, ..Request::default() }
     }
 
-    /// The built-in compilers that work here, and every driver. A device that is named must be there, and is the only one.
-    pub fn on_this_machine(&self) -> Result<Vec<Target>> {
+    /// The built-in compilers that are here, and every driver. `warn` is told of a driver that is of no use. A device
+    /// that is named must be there, and is the only one.
+    pub fn on_this_machine(&self, warn: impl Fn(Error)) -> Result<Vec<Target>> {
         let compilers = Profile::all().iter().filter(|profile| !profile.is_driver);
         let compilers = compilers.filter_map(|profile| self.request(&profile.name).resolve(&profile.name).ok());
-        Ok(compilers.chain(driver::on_this_machine(&self.request("vulkan"))?).collect())
+        let drivers = driver::on_this_machine(&self.request("vulkan"))?;
+        Ok(compilers.chain(drivers.into_iter().filter_map(|driver| driver.map_err(&warn).ok())).collect())
     }
 
     /// Each is a built-in name, the path of a build of a built-in tool, a TOML file or a command.

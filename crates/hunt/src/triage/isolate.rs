@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use crate::Result;
 use crate::case::Case;
 use crate::executor::Trial;
 use crate::rig::Rig;
 use crate::target::Options;
 use crate::verdict::Failure;
+use crate::{FailureKind, Result};
 
 /// How much likelier each failure makes it that a list fails at the same place again.
 const WEIGHT_OF_A_FAILURE: u64 = 16;
@@ -74,15 +74,20 @@ pub(super) fn in_shared_code(
     words: &[u32],
 ) -> Result<Option<(Options, Failure)>> {
     let target = &case.target;
-    if target.has_passes() || target.part_at_fault(&case.options, case.failure.stage).is_none() {
+    // Each language refuses a text for reasons of its own.
+    let is_refusal = |failure: &Failure| failure.blame.as_ref().is_some_and(|blame| blame.is_refusal);
+    if target.has_passes()
+        || is_refusal(&case.failure)
+        || target.part_at_fault(&case.options, case.failure.stage).is_none()
+    {
         return Ok(None);
     }
     let is_first = |options: &Options| target.part_at_fault(options, case.failure.stage).is_none();
     let Some(options) = target.modes().into_iter().find(is_first) else { return Ok(None) };
     let failure = rig.run(Trial { options: &options, sought: Some(case.failure.kind()), ..trial }, words)?.failure();
-    // Two languages refuse a text for reasons of their own, but an invalid module comes of what was read.
+    // Where a wrong result is sought, a module is found to be invalid only if its result is wrong too.
     let is_shared =
-        |it: &Failure| it.kind() == case.failure.kind() && it.blame.as_ref().is_none_or(|it| !it.is_refusal);
+        |it: &Failure| matches!(it.kind(), FailureKind::WrongResult | FailureKind::InvalidOutput) && !is_refusal(it);
     Ok(failure.filter(is_shared).map(|failure| (options, failure)))
 }
 

@@ -39,6 +39,7 @@ c_api!(Api {
     fn glslang_shader_create(*const Input) -> Handle;
     fn glslang_shader_delete(Handle);
     fn glslang_shader_set_options(Handle, c_int);
+    fn glslang_shader_set_preamble(Handle, *const c_char);
     fn glslang_shader_set_preprocessed_code(Handle, *const c_char);
     fn glslang_shader_parse(Handle, *const Input) -> c_int;
     fn glslang_shader_get_info_log(Handle) -> *const c_char;
@@ -83,11 +84,14 @@ struct Job<'a> {
     vulkan_minor: c_int,
     spirv_minor: c_int,
     options: c_int,
+    /// Lines that come before the source.
+    preamble: CString,
 }
 
 impl Job<'_> {
     fn parse(args: &[String]) -> Result<Job<'_>, String> {
         let (mut input, mut output, mut stage, mut env, mut options) = (None, None, None, None, 0);
+        let mut preamble = String::new();
         let mut args = args.iter().map(String::as_str);
         while let Some(arg) = args.next() {
             match arg {
@@ -99,6 +103,9 @@ impl Job<'_> {
                 "--auto-map-bindings" | "--amb" => options |= AUTO_MAP_BINDINGS,
                 "--auto-map-locations" | "--aml" => options |= AUTO_MAP_LOCATIONS,
                 "-R" => options |= VULKAN_RULES_RELAXED,
+                _ if let Some(name) = arg.strip_prefix("-U").filter(|name| !name.is_empty()) => {
+                    preamble += &format!("#undef {name}\n");
+                }
                 // By these endings the program reads another language, or its limits.
                 _ if arg.ends_with(".hlsl") || arg.ends_with(".conf") => return Err(unknown(arg)),
                 _ => set_once(&mut input, Some(arg))?,
@@ -108,7 +115,8 @@ impl Job<'_> {
         let (stage, _) = (0..).zip(STAGES).find(|(_, name)| Some(*name) == stage).ok_or_else(|| unknown("-S"))?;
         let env = (0..).zip(ENVIRONMENTS).find(|(_, (name, _))| Some(*name) == env);
         let (vulkan_minor, (_, spirv_minor)) = env.ok_or_else(|| unknown("--target-env"))?;
-        Ok(Job { input, output, stage, vulkan_minor, spirv_minor, options })
+        let preamble = CString::new(preamble).map_err(|error| error.to_string())?;
+        Ok(Job { input, output, stage, vulkan_minor, spirv_minor, options, preamble })
     }
 
     /// The program names the file where the library says "0".
@@ -134,7 +142,7 @@ impl Glslang {
     /// Gives the module too, unless it fails.
     fn compile(&self, job: &Job, source: &CString) -> (Exit, Option<Vec<u32>>) {
         let api = &self.0;
-        // SAFETY: `input` and `source` outlive the shader, which outlives the program. Logs are copied at once, and
+        // SAFETY: `input`, `job` and `source` outlive the shader, which outlives the program. Logs are copied at once, and
         // the module's buffer has the size that the library asks for.
         unsafe {
             let input = Input {
@@ -155,6 +163,7 @@ impl Glslang {
             };
             let (shader, program) = ((api.glslang_shader_create)(&input), (api.glslang_program_create)());
             (api.glslang_shader_set_options)(shader, job.options);
+            (api.glslang_shader_set_preamble)(shader, job.preamble.as_ptr());
             // Parsing preprocesses too, and the program does no more.
             (api.glslang_shader_set_preprocessed_code)(shader, source.as_ptr());
             let is_compiled = (api.glslang_shader_parse)(shader, &input) != 0;

@@ -99,6 +99,8 @@ fn glslang_maps_and_relaxes_when_it_is_asked_to() {
     let relaxed = bench.both_ways(&format!("-R --auto-map-bindings --auto-map-locations {line}"), &input);
     assert_eq!(relaxed.status, 0, "{relaxed:?}");
     assert_eq!(bench.both_ways(line, &input).status, 2);
+    let naming = bench.file("macro.glsl", "#version 450\nvoid main() { int VULKAN; }");
+    assert_eq!(["", "-UVULKAN "].map(|flag| bench.both_ways(&format!("{flag}{line}"), &naming).status), [2, 0]);
     assert_eq!(bench.in_worker(&format!("-g {line}"), &input), None);
     let including = bench.file("other.glsl", "#version 450\n#extension GL_GOOGLE_include_directive : require\n");
     assert_eq!(bench.in_worker(line, &including), None);
