@@ -85,3 +85,15 @@ fn a_failed_check_of_radvs_is_a_finding_though_it_goes_on() {
     assert_has(&folder.text(&format!("{path}/test.amber")), "PIPELINE compute");
     folder.run(1, &mut with_drivers(&["radeon"], "recheck hunt"));
 }
+
+#[test]
+fn a_switch_shows_which_part_of_a_driver_is_at_fault() {
+    let folder = Folder::with(&["tests/hunt/undefined-branch"]);
+    let mut hunt = with_drivers(&["radeon"], "hunt undefined-branch.spvasm --target radv --variants 1 --jobs 1");
+    folder.run(1, hunt.env("RADV_FORCE_FAMILY", "bonaire"));
+    let (path, finding) = folder.only_finding("hunt");
+    assert_eq!(finding["evidence"]["switches"], serde_json::json!(["RADV_DEBUG=llvm"]));
+    assert_has(&folder.text(&format!("{path}/issue.md")), "RADV_DEBUG=llvm, which turns off all of ACO");
+    // The finding knows its chip.
+    folder.run(1, &mut with_drivers(&["radeon"], "recheck hunt"));
+}

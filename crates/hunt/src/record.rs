@@ -240,7 +240,10 @@ impl Record {
         let curing = curing.map(|it| format!("It goes away with {}, which turns off {}.", it.set, it.turns_off));
         let chips = Vec::from_iter(evidence.other_chips.iter().filter_map(|it| Some(it.split_once('=')?.1)));
         let own = self.options.iter().map(|option| format!("It was found with {option}."));
-        own.chain((!chips.is_empty()).then(|| format!("It shows on {} too.", chips.join(", ")))).chain(curing).collect()
+        own.chain((!chips.is_empty()).then(|| format!("It shows on {} too.", chips.join(", "))))
+            .chain(curing)
+            .chain(driver.advice.clone())
+            .collect()
     }
 
     pub(crate) fn symptom_in(&self, build: &str) -> Option<&Symptom> {

@@ -34,6 +34,8 @@ pub enum Ending {
     StackOverflow,
     OutOfMemory,
     DeviceLost,
+    /// A driver has said that its own work is wrong, and has gone on.
+    FailedCheck,
     TimedOut,
     RunawayOutput,
     NoOutput,
@@ -198,6 +200,7 @@ impl fmt::Display for Ending {
             Ending::StackOverflow => "overflows its stack",
             Ending::OutOfMemory => "goes over its memory limit",
             Ending::DeviceLost => "the device is lost",
+            Ending::FailedCheck => "fails its own check",
             Ending::TimedOut => "does not end",
             Ending::RunawayOutput => "its output grows without bound",
             Ending::NoOutput => "it writes no output",

@@ -11,6 +11,7 @@ use vulkan::Runner;
 use super::unsupported::excuse;
 use super::{Executor, Standard, Trial, judge, loop_limit};
 use crate::evidence::{Ending, Log, Symptom, plain};
+use crate::target::Target;
 use crate::verdict::{Failure, FailureKind, Pass, Unjudged, Verdict};
 use crate::{Error, Result};
 
@@ -91,7 +92,6 @@ impl Executor<'_> {
     fn drive(&mut self, trial: Trial, words: &[u32], oracle: Result<&Oracle, Unjudged>) -> Result<Verdict> {
         use vulkan::Outcome::*;
         let (target, limits) = (trial.target, trial.target.limits(trial.time, self.cancel));
-        let complaints = target.driver_profile().map_or(&[][..], |driver| &driver.complains);
         let mut attempt = || -> Result<_> {
             let (runner, start) = (self.drivers.runner(trial)?, Instant::now());
             let outcome = match oracle.map_err(|_| Stage::new(words)) {
@@ -102,24 +102,25 @@ impl Executor<'_> {
                 }
                 Err(Err(cause)) => Ok(Unsupported(cause.to_string())),
             };
-            let outcome = outcome.map(|outcome| match (outcome, runner.take_stderr()) {
-                (Finished(_), said) if let Some(stderr) = complaint(&said, complaints) => {
-                    Rejected { error: "its own check has failed, though it built the pipeline".into(), stderr }
-                }
-                (outcome, _) => outcome,
-            });
-            Ok(outcome.map(|outcome| (outcome, runner.take_stack(), start.elapsed())))
+            Ok(outcome.map(|outcome| (outcome, runner.take_stderr(), runner.take_stack(), start.elapsed())))
         };
         // An error of Vulkan that is not about the shader, such as a lack of memory, ends the driver's process. The
         // second attempt gets a fresh one.
-        let (outcome, stack, time) = match attempt()?.map_or_else(|_| attempt(), |done| Ok(Ok(done)))? {
+        let (outcome, aside, stack, time) = match attempt()?.map_or_else(|_| attempt(), |done| Ok(Ok(done)))? {
             Ok(done) => done,
             Err(vulkan::Error::Runner(why)) => return Ok(Verdict::Unsupported(format!("it could not be run: {why}"))),
             Err(cause) => return Err(Error::target(&target.name, cause)),
         };
         let printed = plain(outcome.stderr());
         let told = |symptom| Verdict::from(Failure::new(symptom, format!("{printed}{outcome}")));
+        // It has the features that it claims, so its own checks are no excuse, whatever they say.
+        let excuse = |end| excuse(target, end, &printed).filter(|_| complaint(target, &printed).is_none());
         Ok(match &outcome {
+            Finished(_) if let Some(said) = complaint(target, &aside) => {
+                let symptom = Symptom::saying(FailureKind::Crash, Log::new(said).message(words));
+                let output = format!("{}\nThe driver went on, and built the pipeline.", plain(said).trim_end());
+                Failure::new(Symptom { ending: Some(Ending::FailedCheck), ..symptom }, output).into()
+            }
             Finished(outputs) => match oracle.map_or_else(|why| Ok(Err(why)), |oracle| judge::outputs(oracle, outputs))
             {
                 Ok(judged) => Verdict::Passed(Pass { time, judged }),
@@ -128,10 +129,8 @@ impl Executor<'_> {
             Unsupported(_) if oracle.is_ok() => return self.drive(trial, words, Err(Unjudged::OnlyBuilt)),
             Unsupported(feature) => Verdict::Unsupported(feature.clone()),
             Cancelled => Verdict::Cancelled,
-            Rejected { .. } if let Some(why) = excuse(target, &Outcome::Exited(1), &printed) => {
-                Verdict::Unsupported(why)
-            }
-            Crashed { end, .. } if let Some(why) = excuse(target, end, &printed) => Verdict::Unsupported(why),
+            Rejected { .. } if let Some(why) = excuse(&Outcome::Exited(1)) => Verdict::Unsupported(why),
+            Crashed { end, .. } if let Some(why) = excuse(end) => Verdict::Unsupported(why),
             Rejected { error, .. } => {
                 let mut message = Log::new(&printed).message(words);
                 if message.text.is_empty() {
@@ -152,7 +151,8 @@ impl Executor<'_> {
     }
 }
 
-/// What a driver has printed from the first of these words on.
-fn complaint(printed: &str, complaints: &[String]) -> Option<String> {
-    complaints.iter().filter_map(|words| printed.find(words)).min().map(|start| printed[start..].into())
+/// What a driver has printed from the first of its own checks that failed.
+fn complaint<'a>(target: &Target, printed: &'a str) -> Option<&'a str> {
+    let start = target.driver_profile()?.complains.iter().filter_map(|words| printed.find(words)).min()?;
+    Some(&printed[start..])
 }

@@ -38,6 +38,7 @@ pub(super) fn text(case: &Case, record: &Record, assembly: &str, inputs: &str) -
     parts.extend(["## To reproduce".into(), block("sh", &commands(record, case.smallest()))]);
     if case.target.is_driver() {
         parts.push("`test.amber` is attached. If it says that it is incomplete, use `repro.sh`.".into());
+        parts.extend(case.target.compile_only.then(|| "Building the pipeline is enough; no shader was run.".into()));
     }
     if record.kind == FailureKind::Hang {
         parts.push(format!("It is still running after {:.0} s.", record.time_limit_seconds));
@@ -106,7 +107,8 @@ fn environment(record: &Record) -> String {
         .variables(&record.options)
         .into_iter()
         .map(|(name, value)| format!("Variable: {}", code(&format!("{name}={value}"))));
-    let run = record.stages.iter().map(|stage| format!("Run as: {}", code(&shell_words::join(&stage.command))));
+    let run = record.stages.iter().filter(|_| !target.compile_only);
+    let run = run.map(|stage| format!("Run as: {}", code(&shell_words::join(&stage.command))));
     let (os, arch, ours) = (std::env::consts::OS, std::env::consts::ARCH, env!("CARGO_PKG_VERSION"));
     let lines = version.map(|version| format!("Version: {}", code(version))).into_iter().chain(hashes).chain(run);
     let lines = lines.chain(variables).chain([format!("System: {os} on {arch}, with spirv-morph {ours}")]);

@@ -29,6 +29,8 @@ pub(crate) struct Driver {
     env: BTreeMap<String, String>,
     /// Words by which it says that its own checks have failed, though it goes on.
     pub complains: Vec<String>,
+    /// What the reader of any of its findings should know.
+    pub advice: Option<String>,
     pub switches: Vec<Switch>,
     /// The ways in which it has a device where there is no GPU, the best first.
     stand_ins: Vec<StandIn>,

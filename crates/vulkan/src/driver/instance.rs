@@ -159,7 +159,8 @@ impl Gpu {
         if can_ask || gpu.minor >= 2 {
             let driver: vk::PhysicalDeviceDriverProperties = gpu.properties();
             gpu.info.driver_name = text(driver.driver_name_as_c_str());
-            gpu.info.driver = format!("{} {}", gpu.info.driver_name, text(driver.driver_info_as_c_str()));
+            let release = Some(text(driver.driver_info_as_c_str())).filter(|release| !release.is_empty());
+            gpu.info.driver = format!("{} {}", gpu.info.driver_name, release.as_ref().unwrap_or(&gpu.info.driver));
         }
         if gpu.minor >= 1 {
             gpu.info.spirv_features = super::support::offered(&gpu);
