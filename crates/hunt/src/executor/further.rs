@@ -17,7 +17,7 @@ use crate::target::{Checker, Stage};
 use crate::verdict::Unjudged;
 
 const REMEMBERED: usize = 16;
-/// A checker may hang too. Outside of confirming, that is not worth waiting for.
+/// A built-in checker may hang too. Outside of confirming, that is not worth waiting for.
 const HASTY: Duration = Duration::from_secs(2);
 
 /// What a stage has written.
@@ -112,7 +112,8 @@ impl Executor<'_> {
             Some((.., check)) => check,
             None => self.run_checker(turn)?,
         };
-        if !matches!(check, Check::GaveUp) {
+        // A stage that is under test may be rebuilt, or fail only now and then.
+        if !matches!(check, Check::GaveUp) && stage.built_in().is_some_and(|checker| checker.own_mode.is_none()) {
             self.checked.0.truncate(REMEMBERED - 1);
             self.checked.0.push_front((stage.clone(), is_plain, input.clone(), check.clone()));
         }
@@ -123,8 +124,9 @@ impl Executor<'_> {
         let (path, name) = (self.path(&input.name), stage.output_file(position));
         fs::write(&path, &input.bytes).at(&path)?;
         let output = self.path(name.as_deref().unwrap_or("unused"));
-        // The limit of a search is cut to what the target takes, and a checker may take far longer to start.
-        let time = trial.time.max(if self.may_use_residents { HASTY } else { trial.target.least_time_limit() });
+        // The trial's limit is cut to what the first stage takes, and this one may take far longer.
+        let is_hasty = self.may_use_residents && stage.built_in().is_some();
+        let time = trial.time.max(if is_hasty { HASTY } else { trial.target.time_limit() });
         let seen = self.observe(Trial { is_traced: false, time, ..trial }, stage, &path, &output)?;
         let statuses = stage.built_in().map_or(&[][..], |checker| &checker.rejects_with);
         Ok(match (&seen.end, name) {

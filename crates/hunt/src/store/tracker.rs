@@ -139,14 +139,16 @@ pub(crate) fn commands(record: &Record, words: &[u32]) -> String {
     let mut lines = vec![format!("spirv-as --preserve-numeric-ids --target-env spv{version} {file}asm -o {file}")];
     let by_hand = record.target_env.parse().map(|env| target.by_hand().stages(&record.options, env, words));
     let mut input = file.to_owned();
-    for (position, stage) in by_hand.as_ref().unwrap_or(&record.stages).iter().enumerate().take(record.stage + 1) {
+    for (position, stage) in
+        by_hand.as_ref().unwrap_or(&record.stages).iter().enumerate().take(record.stage.saturating_add(1))
+    {
         let output = stage.output_file(position);
         // It has only accepted the text.
         if output.is_none() && (1..record.stage).contains(&position) {
             continue;
         }
         let mut words = stage.with_files(&input, output.as_deref().unwrap_or_default());
-        words[0] = words[0].rsplit('/').next().unwrap_or_default().into();
+        words.first_mut().into_iter().for_each(|path| *path = path.rsplit('/').next().unwrap_or_default().into());
         lines.push(variables.clone() + &shell_words::join(words));
         input = output.unwrap_or(input);
     }

@@ -4,6 +4,7 @@ mod build;
 mod checker;
 mod command;
 mod config;
+mod device;
 mod driver;
 pub(crate) mod known_shader;
 pub mod naga;

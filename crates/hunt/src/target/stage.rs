@@ -172,7 +172,8 @@ impl Target {
 
     /// The same target for someone who has no spirv-morph.
     pub(crate) fn by_hand(&self) -> Target {
-        let command = if self.is_ours() { profile::words(&self.profile().run) } else { self.command.clone() };
+        let is_linked = self.is_ours() && self.profile().linked.is_some();
+        let command = if is_linked { profile::words(&self.profile().run) } else { self.command.clone() };
         let installed = self.installed.iter().map(|(name, it)| (name.clone(), it.by_hand(name))).collect();
         Target { command, installed, ..self.clone() }
     }
