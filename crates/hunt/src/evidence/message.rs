@@ -46,7 +46,7 @@ static VARYING: LazyLock<Regex> = LazyLock::new(|| {
         (?: [^\s:'"(]*[/\\] )? (?<file> [\w-]+ \. (?: rs|c|cc|cpp|cxx|h|hpp ) ) : (?<line> \d+ ) (?: :\d+ )?
         | (?: \B [.~]* | \b[A-Z]: ) [/\\] [^\s:'"`)]+ (?: :\d+ )*
         | [\w.-]+ (?: [/\\] [\w.-]+ )* [/\\] [\w-]+ \. \w+ (?: :\d+ )*
-        | \b (?<kept> [iuf](?:8|16|32|64) | [A-Z]\d{4,5} ) \b | \b (?: [A-Za-z]{1,2} | block | ssa ) _? \d+ \b
+        | \b (?<kept> [iufIUF](?:8|16|32|64) | [A-Z]\d{4,5} ) \b | \b (?: [A-Za-z]{1,2} | block | ssa ) _? \d+ \b
         | unexpected \s [A-Z][A-Z\d_]+ \b
         | \d+\[%[^\]]*\] | %\w+
         | \b (?: 0x[[:xdigit:]]+ | [[:xdigit:]]{8,} | _\w*\d\w* ) \b

@@ -50,7 +50,7 @@ pub(crate) struct Checker {
     pub assigns_bindings: bool,
     /// Whether an error's particulars stand under the line that it quotes, after carets.
     pub has_labels: bool,
-    /// A pattern for the parts of its errors that differ between cases of one bug.
+    /// A pattern for the parts of its errors that differ between cases of one bug. Its group `kept` stays.
     erases: Option<String>,
     /// The extension and the text of a compute shader. A build that does not take it would refuse every text.
     sample: [String; 2],
@@ -116,7 +116,7 @@ impl Checker {
         let quoted = printed.lines().skip_while(|line| !line.contains("error")).filter(|it| it.trim().starts_with('|'));
         match (quoted.filter_map(label).next().filter(|label| self.has_labels && !label.is_empty()), &self.erases) {
             (Some(label), _) => format!("error: {label}"),
-            (_, Some(pattern)) => Regex::new(pattern).expect("it is well formed").replace_all(printed, "").into(),
+            (_, Some(pattern)) => Regex::new(pattern).expect("it is well formed").replace_all(printed, "$kept").into(),
             _ => printed.into(),
         }
     }
@@ -192,8 +192,9 @@ mod tests {
             "'=' :  cannot convert from 'layout( column_major std140 offset=4) uniform uint' to ' out highp int'",
         ];
         for (name, error) in ["glslang", "glslang-opengl"].into_iter().zip(errors) {
-            assert_eq!(Checker::named(name).unwrap().reworded(error), "cannot convert from ' uint' to ' int'");
+            assert_eq!(Checker::named(name).unwrap().reworded(error), "cannot convert from uint to int");
         }
+        assert_eq!(Checker::named("glslang").unwrap().reworded("'yx' : out of range"), "'yx' : out of range");
         let labelled = "error[E1]: undefined\n --> a:1:5\n  |\n1 | a ^ f();\n  |     ^ undefined 'f'.\n";
         assert_eq!(Checker::named("slang").unwrap().reworded(labelled), "error: undefined 'f'");
     }

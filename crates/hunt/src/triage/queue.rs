@@ -14,7 +14,7 @@ use crate::{FailureKind, Record};
 const SHARE: f64 = 0.31;
 /// A short hunt meets little but new bugs, and is of no use unless they are made small.
 const EARLY_SHARE: f64 = 2.0 / 3.0;
-const EARLY_SECONDS: f64 = 40.0;
+const EARLY_SECONDS: f64 = 100.0;
 /// Past so many failures that wait, making more is of no use.
 const BACKLOG: usize = 3000;
 
@@ -99,6 +99,6 @@ mod tests {
     #[test]
     fn triage_gets_most_of_a_short_hunt_and_under_a_third_of_a_long_one() {
         let share = |seconds| budget(Duration::from_secs(seconds)) / seconds as f64;
-        assert!(share(30) > 0.6 && share(150) < 0.32 && share(36_000) > 0.3);
+        assert!(share(120) > 0.6 && share(360) < 0.32 && share(36_000) > 0.3);
     }
 }
