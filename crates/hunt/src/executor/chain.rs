@@ -13,6 +13,7 @@ use super::{Executor, Trial, env_for};
 use crate::error::At;
 use crate::evidence::{Ending, Symptom, plain};
 use crate::target::{Stage, Writes, spawn};
+use crate::validity::OWN_VERIFIER;
 use crate::verdict::{Failure, FailureKind, Pass, Text, Unjudged, Verdict};
 use crate::{Error, Result};
 
@@ -137,7 +138,7 @@ impl Executor<'_> {
             && let Some(why) = self.validity.objection(&compiled, env_for(&compiled, trial.env))?
         {
             let symptom = Symptom::of_invalid_output(&why, given, &compiled);
-            ruling = Err(Failure::new(symptom, format!("The validator rejects its output: {why}")).into());
+            ruling = Err(Failure::new(symptom, format!("{} rejects its output: {why}", judge_of(&why))).into());
         }
         Ok(ruling.map_err(|failure| Failure { compiled: Some(compiled), ..*failure }.into()))
     }
@@ -158,6 +159,10 @@ fn run_plainly(trial: Trial, words: &[String], limits: &Limits) -> Result<Observ
         file_bytes: 0,
         stream_bytes: finished.stdout.dropped + finished.stderr.dropped,
     })
+}
+
+fn judge_of(objection: &str) -> &'static str {
+    if objection.ends_with(OWN_VERIFIER) { "Though spirv-val may accept it, a verifier" } else { "The validator" }
 }
 
 fn invalid(ending: Ending, output: String) -> Ruling {

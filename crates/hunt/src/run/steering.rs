@@ -27,14 +27,14 @@ pub(super) struct Course {
 }
 
 impl Steering {
-    pub fn course(&self, is_driver: bool, rng: &mut impl Rng) -> Course {
+    /// `ceiling` is on the steps of a target that large variants slow down.
+    pub fn course(&self, ceiling: Option<u16>, rng: &mut impl Rng) -> Course {
         if self.variants < WARM_UP {
             return Course::default();
         }
-        // A compiler that takes nearly everything shows more bugs on large variants. A driver's code generator takes
-        // much longer on them.
-        let steps = (is_driver || self.smallness > 0.5)
-            .then(|| MOST_STEPS / (self.smallness + 2.0 * rng.random::<f64>()).exp());
+        // A compiler that takes nearly everything shows more bugs on large variants.
+        let most = ceiling.map(f64::from).or((self.smallness > 0.5).then_some(MOST_STEPS));
+        let steps = most.map(|most| most / (self.smallness + 2.0 * rng.random::<f64>()).exp());
         Course { steps: steps.map(|steps| steps as usize), skipped: self.avoidance.draw_skipped(rng) }
     }
 
@@ -55,16 +55,16 @@ mod tests {
 
     use super::*;
 
-    fn sizes_after(is_wasted: bool, is_driver: bool) -> Vec<Option<usize>> {
+    fn sizes_after(is_wasted: bool, ceiling: Option<u16>) -> Vec<Option<usize>> {
         let (mut steering, mut rng) = (Steering::default(), Pcg64Mcg::seed_from_u64(1));
         (0..2 * WARM_UP).for_each(|_| steering.observe(&[], is_wasted, &[]));
-        (0..300).map(|_| steering.course(is_driver, &mut rng).steps).collect()
+        (0..300).map(|_| steering.course(ceiling, &mut rng).steps).collect()
     }
 
     #[test]
     fn a_target_that_wastes_variants_gets_smaller_ones() {
-        assert!(sizes_after(true, false).iter().all(|steps| matches!(steps, Some(10..100))));
-        assert!(sizes_after(false, false).iter().all(Option::is_none));
-        assert!(sizes_after(false, true).iter().all(|steps| matches!(steps, Some(135..=1000))));
+        assert!(sizes_after(true, None).iter().all(|steps| matches!(steps, Some(10..100))));
+        assert!(sizes_after(false, None).iter().all(Option::is_none));
+        assert!(sizes_after(false, Some(1000)).iter().all(|steps| matches!(steps, Some(135..=1000))));
     }
 }

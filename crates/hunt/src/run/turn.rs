@@ -94,7 +94,7 @@ fn try_variant(
     rng: &mut impl Rng,
 ) -> Result<()> {
     let start = Instant::now();
-    let steered = hunt.plan.steers.then(|| hunt.scheduler.lane(lane).steering.course(attempt.target.is_driver(), rng));
+    let steered = hunt.plan.steers.then(|| hunt.scheduler.lane(lane).steering.course(attempt.target.most_steps(), rng));
     let course = steered.unwrap_or_default();
     let (steps, words) = fuzz(hunt, attempt, seed, course);
     let verdict = rig.run(attempt.trial(), &words)?;

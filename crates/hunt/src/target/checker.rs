@@ -116,7 +116,7 @@ impl Checker {
         let quoted = printed.lines().skip_while(|line| !line.contains("error")).filter(|it| it.trim().starts_with('|'));
         match (quoted.filter_map(label).next().filter(|label| self.has_labels && !label.is_empty()), &self.erases) {
             (Some(label), _) => format!("error: {label}"),
-            (_, Some(pattern)) => Regex::new(pattern).expect("it is well formed").replace_all(printed, "$kept").into(),
+            (_, Some(pattern)) => Regex::new(pattern).expect("it is well formed").replace_all(printed, " $kept").into(),
             _ => printed.into(),
         }
     }
@@ -187,14 +187,15 @@ mod tests {
 
     #[test]
     fn cases_of_one_bug_get_one_message() {
+        let plain = "'abs' : can't use a const out of range";
         let errors = [
             "'assign' :  cannot convert from ' global highp 2-component vector of uint8_t' to ' temp int16_t'",
             "'=' :  cannot convert from 'layout( column_major std140 offset=4) uniform uint' to ' out highp int'",
         ];
         for (name, error) in ["glslang", "glslang-opengl"].into_iter().zip(errors) {
-            assert_eq!(Checker::named(name).unwrap().reworded(error), "cannot convert from uint to int");
+            assert_eq!(Checker::named(name).unwrap().reworded(error).trim(), "cannot convert from uint to int");
         }
-        assert_eq!(Checker::named("glslang").unwrap().reworded("'yx' : out of range"), "'yx' : out of range");
+        assert_eq!(Checker::named("glslang").unwrap().reworded(plain), plain);
         let labelled = "error[E1]: undefined\n --> a:1:5\n  |\n1 | a ^ f();\n  |     ^ undefined 'f'.\n";
         assert_eq!(Checker::named("slang").unwrap().reworded(labelled), "error: undefined 'f'");
     }

@@ -26,6 +26,11 @@ impl Target {
         Driver::named(self.driver.as_deref()?)
     }
 
+    /// A driver's code generator takes much longer on a large variant, and so does triage.
+    pub(crate) fn most_steps(&self) -> Option<u16> {
+        self.is_driver().then(|| self.driver_profile().and_then(|driver| driver.most_steps).unwrap_or(1000))
+    }
+
     /// Its variables under these options.
     pub(crate) fn variables<'a>(&'a self, options: &'a [String]) -> BTreeMap<&'a str, &'a str> {
         let more = options.iter().filter(|_| self.is_driver()).filter_map(|option| option.split_once('='));

@@ -29,6 +29,8 @@ pub(crate) struct Driver {
     pub complains: Vec<String>,
     /// What the reader of any of its findings should know.
     pub advice: Option<String>,
+    /// The size of its variants, if another than that of most drivers shows more bugs in the same time.
+    pub most_steps: Option<u16>,
     pub switches: Vec<Switch>,
     /// The ways in which it has a device where there is no GPU, the best first.
     pub(super) stand_ins: Vec<StandIn>,
