@@ -119,14 +119,13 @@ pub(crate) fn look(
 fn left_unchecked(record: &Record, pass: Pass) -> Option<Unjudged> {
     use Unjudged::*;
     let was_of_a_module = record.stages.last().is_some_and(|stage| stage.writes == Writes::Spirv);
-    let was_refused = record.blame.as_ref().is_some_and(|blame| blame.is_refusal);
     pass.judged.err().filter(|why| match (record.kind, why) {
         (FailureKind::WrongResult, _) => true,
         (_, CompileOnly) => !record.definition.compile_only,
         (FailureKind::InvalidOutput, NoOutputFile | NoSpirv | Text | CheckerGaveUp | CheckerInDoubt) => {
             was_of_a_module || record.stage > 0
         }
-        (FailureKind::InvalidOutput, OnlyChecked) => record.stage > 0 && !was_refused,
+        (FailureKind::InvalidOutput, OnlyChecked) => record.stage > 0 && !record.is_refusal(),
         _ => false,
     })
 }

@@ -231,6 +231,11 @@ impl Record {
         self.recipe.is_some() || self.culprit().is_none() || !self.definition.has_passes()
     }
 
+    /// Whether a further stage has refused its input.
+    pub(crate) fn is_refusal(&self) -> bool {
+        self.blame.as_ref().is_some_and(|blame| blame.is_refusal)
+    }
+
     /// What experiments on a driver have shown, in sentences.
     pub(crate) fn driver_evidence(&self) -> Vec<String> {
         let Some((evidence, driver)) = self.evidence.as_ref().zip(self.definition.driver_profile()) else {

@@ -20,7 +20,7 @@ pub use residents::{Ran, Residents};
 pub const COMMAND: &str = "resident";
 
 /// Stands for the binary that has [`COMMAND`], in a command line.
-const OWN_NAME: &str = "spirv-morph";
+pub const OWN_NAME: &str = "spirv-morph";
 
 /// With this set to `0`, every command is run plainly.
 const SWITCH: &str = "SPIRV_MORPH_RESIDENT";

@@ -52,7 +52,7 @@ impl Executor<'_> {
 
     /// Of the module that the stage has written.
     pub(super) fn result(&mut self, turn: &Turn, compiled: Vec<u32>) -> Result<Ruling> {
-        if let Some(checker) = turn.stage.built_in().filter(|checker| checker.own_mode.is_none()) {
+        if let Some(checker) = turn.stage.independent_checker() {
             return self.checkers_result(turn, checker, compiled);
         }
         // This stage is under test too.

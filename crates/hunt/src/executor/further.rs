@@ -113,7 +113,7 @@ impl Executor<'_> {
             None => self.run_checker(turn)?,
         };
         // A stage that is under test may be rebuilt, or fail only now and then.
-        if !matches!(check, Check::GaveUp) && stage.built_in().is_some_and(|checker| checker.own_mode.is_none()) {
+        if !matches!(check, Check::GaveUp) && stage.independent_checker().is_some() {
             self.checked.0.truncate(REMEMBERED - 1);
             self.checked.0.push_front((stage.clone(), is_plain, input.clone(), check.clone()));
         }

@@ -169,8 +169,7 @@ fn failed_alike(case: &Case) -> String {
 }
 
 fn is_invalid(case: &Case, record: &Record) -> String {
-    let is_refusal = record.blame.as_ref().is_some_and(|blame| blame.is_refusal);
-    let Some(stage) = record.stages.get(record.stage).filter(|_| is_refusal) else {
+    let Some(stage) = record.stages.get(record.stage).filter(|_| record.is_refusal()) else {
         return further_stages(case, record, record.stage + 1) + &is_invalid_module(case, record);
     };
     format!(

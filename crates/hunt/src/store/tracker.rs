@@ -152,8 +152,7 @@ pub(crate) fn commands(record: &Record, words: &[u32]) -> String {
         lines.push(variables.clone() + &shell_words::join(words));
         input = output.unwrap_or(input);
     }
-    let is_refusal = record.blame.as_ref().is_some_and(|blame| blame.is_refusal);
-    if record.kind == FailureKind::InvalidOutput && !is_refusal && record.symptom.ending.is_none() {
+    if record.kind == FailureKind::InvalidOutput && !record.is_refusal() && record.symptom.ending.is_none() {
         lines.push(format!("spirv-val --target-env {} {input}", record.target_env));
     }
     lines.join("\n")

@@ -132,12 +132,13 @@ impl Installed {
 
 /// Whether the module has a capability, an opcode or a built-in of one of these names.
 pub(crate) fn has_any(module: &[u32], names: &[String]) -> bool {
+    let names_opcodes = names.iter().any(|name| name.starts_with("Op"));
     let name_of = |inst: RawInstruction| match (inst.op, inst.operands) {
         (Op::Capability, &[capability]) => Capability::from_u32(capability).map(|it| format!("{it:?}")),
         (Op::Decorate, &[_, kind, built_in]) | (Op::MemberDecorate, &[_, _, kind, built_in]) => {
             BuiltIn::from_u32(built_in).filter(|_| kind == Decoration::BuiltIn as u32).map(|it| format!("{it:?}"))
         }
-        (op, _) => names.iter().any(|name| name.starts_with("Op")).then(|| op.to_string()),
+        (op, _) => names_opcodes.then(|| op.to_string()),
     };
     !names.is_empty() && ir::binary::instructions(module).filter_map(name_of).any(|name| names.contains(&name))
 }
@@ -153,7 +154,6 @@ impl Target {
         let modes = self.profile().modes.iter().filter(|_| self.then.is_empty());
         let wanted = modes.flat_map(|mode| mode.then.iter().flatten()).filter_map(|name| Checker::named(name));
         let wanted = wanted.flat_map(|it| it.witnesses().filter_map(|name| Checker::named(name)).chain([it]));
-        let wanted = BTreeMap::from_iter(wanted.map(|checker| (&checker.name, checker))).into_values();
         let find = |checker: &Checker| {
             let known =
                 self.installed.get(&checker.name).filter(|it| std::path::Path::new(&it.command[0]).is_absolute());
@@ -170,10 +170,9 @@ impl Target {
 
     /// Those that read the mode's text here, in order.
     pub(crate) fn checkers(&self, mode: &Mode) -> impl Iterator<Item = &'static Checker> {
-        let is_there = |name: &String| self.installed.contains_key(name);
         let is_usable = move |checker: &&Checker| match &checker.own_mode {
             Some(options) => self.can_take(self.profile().mode(std::slice::from_ref(options))),
-            None => is_there(&checker.name),
+            None => self.installed.contains_key(&checker.name),
         };
         let lists = mode.then.iter().filter(|_| self.then.is_empty());
         lists.filter_map(move |names| names.iter().filter_map(|name| Checker::named(name)).find(is_usable))

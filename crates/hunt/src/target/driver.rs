@@ -87,7 +87,7 @@ impl Driver {
             })?,
         };
         // `--device` may be meant for another target.
-        if !target.runner(&[])?.device().is_ok_and(|device| target.device.is_some() && is_its(&device)) {
+        if target.device.is_none() || !target.runner(&[])?.device().is_ok_and(|device| is_its(&device)) {
             target.device = Some(self.reports.clone());
         }
         target.as_it_is_now()

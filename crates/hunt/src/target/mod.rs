@@ -40,7 +40,7 @@ pub use survey::{Missing, missing};
 pub const DRIVER_COMMAND: &str = "vulkan-driver";
 
 /// In a command, it stands for the running program.
-pub(crate) const OURSELVES: &str = "spirv-morph";
+pub(crate) const OURSELVES: &str = resident::OWN_NAME;
 
 const INPUT: &str = "{in}";
 const OUTPUT: &str = "{out}";

@@ -87,6 +87,11 @@ impl Stage {
         Checker::named(self.checker.as_deref()?)
     }
 
+    /// The built-in checker that it is, unless that is the target itself and so under test too.
+    pub(crate) fn independent_checker(&self) -> Option<&'static Checker> {
+        self.built_in().filter(|checker| checker.own_mode.is_none())
+    }
+
     /// What a reader knows it by.
     pub(crate) fn name(&self) -> &str {
         let program = self.command[0].rsplit(['/', '\\']).next().unwrap_or_default();
