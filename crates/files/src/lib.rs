@@ -1,5 +1,6 @@
 //! The files that spirv-morph reads and writes. Every error names the file and the cause.
 
+pub mod amber;
 mod bytes;
 mod c_array;
 mod colour;

@@ -7,15 +7,15 @@ use ir::binary::RawInstruction;
 use ir::{Op, Version};
 use rustc_hash::FxHashSet;
 
-use crate::{Declarations, Inputs, InputsError, Interface, Refusal, Stages};
+use crate::{Declarations, Inputs, InputsError, Interface, Refusal, Selection, Stages};
 
-/// A module and the entry point that runs: the first compute, fragment or vertex one, or else the first of all. It is
-/// cheap to clone.
+/// A module as a pipeline takes it. It is cheap to clone.
 #[derive(Clone)]
 pub struct Stage(Arc<Reflected>);
 
 struct Reflected {
     words: Vec<u32>,
+    selection: Selection,
     declarations: Declarations,
     interface: Interface,
 }
@@ -38,6 +38,15 @@ impl From<Refusal> for StageError {
 
 impl Stage {
     pub fn new(words: &[u32]) -> Result<Stage, StageError> {
+        Stage::with(words, Selection::default())
+    }
+
+    /// The same module, taken in another way.
+    pub fn selected(&self, selection: &Selection) -> Result<Stage, StageError> {
+        if self.selection() == selection { Ok(self.clone()) } else { Stage::with(self.words(), selection.clone()) }
+    }
+
+    pub fn with(words: &[u32], selection: Selection) -> Result<Stage, StageError> {
         let (version, instructions) = parse(words).map_err(|error| StageError::Invalid(error.to_string()))?;
         let mut defined = FxHashSet::with_capacity_and_hasher(instructions.len(), Default::default());
         if let Some(twice) = instructions.iter().filter_map(|inst| inst.result.given()).find(|&id| !defined.insert(id))
@@ -45,9 +54,9 @@ impl Stage {
             return Err(StageError::Invalid(format!("{twice} is defined twice")));
         }
         let (globals, code) = Stage::split(&instructions);
-        let declarations = Declarations::new(globals);
-        let interface = Interface::new(version, globals, code, &declarations)?;
-        Ok(Stage(Arc::new(Reflected { words: words.to_vec(), declarations, interface })))
+        let declarations = Declarations::new(globals, &selection.specialisation);
+        let interface = Interface::new(version, globals, code, &declarations, &selection)?;
+        Ok(Stage(Arc::new(Reflected { words: words.to_vec(), selection, declarations, interface })))
     }
 
     /// The instructions before the first function, and the rest.
@@ -57,6 +66,10 @@ impl Stage {
 
     pub fn words(&self) -> &[u32] {
         &self.0.words
+    }
+
+    pub fn selection(&self) -> &Selection {
+        &self.0.selection
     }
 
     pub fn declarations(&self) -> &Declarations {
@@ -87,9 +100,10 @@ pub struct TestCase {
 }
 
 impl TestCase {
-    /// A case on complete inputs.
+    /// A case on complete inputs. They say how the module is taken.
     pub fn new(stage: Stage, inputs: impl Into<Arc<Inputs>>) -> Result<TestCase, InputsError> {
         let inputs = inputs.into();
+        let stage = inputs.select(&stage)?;
         inputs.check(stage.interface())?;
         Ok(TestCase { stage, inputs })
     }
@@ -98,6 +112,7 @@ impl TestCase {
     /// declares is made up: it may still have a binding that a compiler has removed from the old one. A block that
     /// has grown is padded, so that a wrong layout shows as wrong words.
     pub fn with_stage(&self, stage: Stage) -> Result<TestCase, InputsError> {
+        let stage = self.inputs.select(&stage)?;
         TestCase::new(stage.clone(), self.inputs.clone()).or_else(|_| {
             let inputs =
                 Inputs::clone(&self.inputs).padded_for(stage.interface()).completed(stage.interface(), 0, &[])?;

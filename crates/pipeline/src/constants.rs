@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ir::binary::RawInstruction;
 use ir::{Id, Op};
 
+use crate::Specialised;
 use crate::declarations::{Declarations, Refusal, Result};
 use crate::scalar::{IntOp, Width, from_f64, mask, quantized, to_f64};
 use crate::types::Type;
@@ -46,6 +47,18 @@ impl Constant {
 }
 
 impl Declarations {
+    /// The value that a pipeline gives a constant, if it gives one.
+    pub(crate) fn specialised(&self, inst: &RawInstruction, values: &[Specialised]) -> Option<Constant> {
+        let id = self.decorations.get(inst.result, None, spirv::Decoration::SpecId)?;
+        let (ty, given) = (self.ty(inst.ty).ok()?.clone(), values.iter().find(|value| value.id == id)?.bits);
+        let bits = match inst.op {
+            Op::SpecConstantTrue | Op::SpecConstantFalse => (given as u32 != 0).into(),
+            Op::SpecConstant => given & mask(ty.scalar()?.1),
+            _ => return None,
+        };
+        Some(Constant { ty, components: vec![Component::Bits(bits)] })
+    }
+
     pub(crate) fn evaluate(&mut self, inst: &RawInstruction) -> Result<Constant> {
         let (ty, odd) = (self.ty(inst.ty)?.clone(), || Refusal::of_form(inst.op));
         let filled = |component| Ok(Constant { ty: ty.clone(), components: vec![component] });

@@ -7,7 +7,7 @@ use ir::{Id, Op};
 use rustc_hash::FxHashMap;
 
 use crate::types::Type;
-use crate::{Constant, Decorations};
+use crate::{Constant, Decorations, Specialised};
 
 /// Names the feature that keeps a declaration or an instruction from being understood.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,8 +22,8 @@ impl Refusal {
 
 pub(crate) type Result<T> = std::result::Result<T, Refusal>;
 
-/// A declaration that is not understood does no harm until it is asked for. Specialisation constants have their
-/// default values.
+/// A declaration that is not understood does no harm until it is asked for. Specialisation constants have the
+/// values that the pipeline gives them, or else their defaults.
 pub struct Declarations {
     pub decorations: Decorations,
     types: FxHashMap<Id, Result<Arc<Type>>>,
@@ -33,7 +33,7 @@ pub struct Declarations {
 }
 
 impl Declarations {
-    pub(crate) fn new(globals: &[RawInstruction]) -> Declarations {
+    pub(crate) fn new(globals: &[RawInstruction], specialisation: &[Specialised]) -> Declarations {
         let mut this = Declarations {
             decorations: Decorations::new(globals),
             types: FxHashMap::default(),
@@ -47,7 +47,7 @@ impl Declarations {
                 }
                 (op, _) if op.is_type() => drop(this.types.insert(inst.result, this.read_type(inst).map(Arc::new))),
                 (op, _) if op.is_constant() || op == Op::Undef => {
-                    let constant = this.evaluate(inst);
+                    let constant = this.specialised(inst, specialisation).map_or_else(|| this.evaluate(inst), Ok);
                     this.constants.insert(inst.result, constant);
                 }
                 _ => {}

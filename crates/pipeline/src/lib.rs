@@ -16,6 +16,8 @@ mod lengths;
 mod neighbours;
 mod outputs;
 pub mod scalar;
+pub mod scene;
+mod selection;
 pub mod types;
 
 pub use allowed::{Allowed, Tally};
@@ -29,3 +31,5 @@ pub use layout::{Layout, MatrixLayout, Number, Scalar};
 pub use lengths::miscounted_array;
 pub use neighbours::{Primitive, Stages};
 pub use outputs::{Outputs, Place};
+pub use scene::Scene;
+pub use selection::{EntryPoint, STAGES, Selection, Specialised, Subgroups, stage_name};

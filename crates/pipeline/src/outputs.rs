@@ -30,12 +30,18 @@ pub enum Place {
     VertexOutput(u32),
     /// A vertex shader's built-in output, by its number: all its words, vertex by vertex.
     VertexBuiltIn(u32),
+    /// One of [`Inputs::memory`](crate::Inputs::memory), whole.
+    Memory(u32),
+    /// A resource of a scene, with all its words.
+    Resource(crate::scene::ResourceId),
 }
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Place::Buffer(slot) => write!(f, "the buffer at {slot}"),
+            Place::Memory(index) => write!(f, "memory {index}"),
+            Place::Resource(id) => write!(f, "resource {}", id.0),
             Place::Pixels => write!(f, "the pixels"),
             Place::Target(location) => write!(f, "the colour target at location {location}"),
             Place::Depth => write!(f, "the depth target"),
@@ -84,6 +90,8 @@ impl<W: Serialize> Outputs<W> {
                     object.insert(if *place == Place::Pixels { "pixels" } else { "depth" }.into(), json!(words));
                     continue;
                 }
+                Place::Memory(index) => ("memory", json!({"index": index, "words": words})),
+                Place::Resource(id) => ("resources", json!({"index": id, "words": words})),
                 Place::Buffer(slot) => ("buffers", bound(slot)),
                 Place::Image(slot) => ("images", bound(slot)),
                 Place::Target(location) => ("targets", json!({"location": location, "words": words})),

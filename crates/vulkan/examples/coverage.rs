@@ -18,10 +18,10 @@ const USAGE: &str = "usage: coverage compile|rehearse MODULE...";
 
 fn main() -> Result<ExitCode, Box<dyn Error>> {
     let arguments: Vec<String> = env::args().skip(1).collect();
-    let (attempt, paths): (fn(&mut _, &_, &_) -> _, _) = match arguments.split_first() {
+    let (rehearses, paths) = match arguments.split_first() {
         Some((first, _)) if first == "serve" => return Ok(serve().map(|()| ExitCode::SUCCESS)?),
-        Some((first, paths)) if first == "compile" => (Runner::compile, paths),
-        Some((first, paths)) if first == "rehearse" => (Runner::rehearse, paths),
+        Some((first, paths)) if first == "compile" => (false, paths),
+        Some((first, paths)) if first == "rehearse" => (true, paths),
         _ => return Err(USAGE.into()),
     };
     let mut command = Command::new(env::current_exe()?);
@@ -33,7 +33,8 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     let (mut causes, mut failures, start) = (BTreeMap::<String, Vec<&str>>::new(), 0, Instant::now());
     for path in paths {
         let outcome = match Stage::new(&ir::binary::words(&fs::read(path)?)?) {
-            Ok(stage) => attempt(&mut runner, &stage, &limits),
+            Ok(stage) if rehearses => runner.rehearse(&stage, &limits),
+            Ok(stage) => runner.compile(&stage, &limits),
             Err(cause) => Ok(Outcome::Unsupported(cause.to_string())),
         };
         let cause = match outcome {

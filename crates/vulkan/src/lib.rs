@@ -10,7 +10,7 @@ mod server;
 
 pub use driver::{Expectation, amber_script, least_minor_version};
 pub use protocol::DeviceInfo;
-pub use runner::{Error, Outcome, Runner};
+pub use runner::{Error, Outcome, Runner, Subject};
 pub use server::serve;
 
 /// The environment variable that names the Vulkan loader's file, if the system's is not wanted.

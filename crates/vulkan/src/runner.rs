@@ -111,6 +111,19 @@ pub struct Runner {
     printed: String,
 }
 
+/// What is to be built: a stage in the pipelines of its scene or, without one, among stages that are made for it.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub stage: &'a Stage,
+    pub scene: Option<&'a pipeline::Scene>,
+}
+
+impl<'a> From<&'a Stage> for Subject<'a> {
+    fn from(stage: &'a Stage) -> Subject<'a> {
+        Subject { stage, scene: None }
+    }
+}
+
 impl Runner {
     /// `command` starts a program that calls [`serve`](crate::serve); its environment may pick the driver, with
     /// `VK_DRIVER_FILES`. `device` is an index, or a part of a device's or its driver's name, in any case. The
@@ -163,14 +176,14 @@ impl Runner {
 
     /// Only builds the pipeline, for any stage: no memory is allocated, and no command recorded. A driver may put off
     /// part of its work until a run, as lavapipe does.
-    pub fn compile(&mut self, stage: &Stage, limits: &Limits) -> Result<Outcome<()>, Error> {
-        Ok(self.execute(stage, Work::Compile, limits)?.map(drop))
+    pub fn compile<'a>(&mut self, stage: impl Into<Subject<'a>>, limits: &Limits) -> Result<Outcome<()>, Error> {
+        Ok(self.execute(stage.into().stage, Work::Compile, limits)?.map(drop))
     }
 
     /// Builds the pipeline and, where that is safe, has the driver do the work that it puts off. No invocation of the
     /// shader runs.
-    pub fn rehearse(&mut self, stage: &Stage, limits: &Limits) -> Result<Outcome<()>, Error> {
-        Ok(self.execute(stage, Work::Rehearse, limits)?.map(drop))
+    pub fn rehearse<'a>(&mut self, stage: impl Into<Subject<'a>>, limits: &Limits) -> Result<Outcome<()>, Error> {
+        Ok(self.execute(stage.into().stage, Work::Rehearse, limits)?.map(drop))
     }
 
     fn execute(&mut self, stage: &Stage, work: Work, limits: &Limits) -> Result<Outcome, Error> {

@@ -22,7 +22,7 @@ pub fn encode(format: Format, cell: Cell, mode: Mode) -> Cell {
         Encoding::Signed | Encoding::Unsigned if u64::from(format.decode(bits as u32)) != cell.bits => Cell::UNDEFINED,
         _ if mode == Mode::Strict => Cell::exact(bits),
         Encoding::Signed | Encoding::Unsigned if cell.settled().is_exact() => Cell::exact(bits),
-        Encoding::Signed | Encoding::Unsigned => Cell::unknown(bits),
+        Encoding::Signed | Encoding::Unsigned | Encoding::Srgb => Cell::unknown(bits),
         // Denormals, NaNs and the sign of zero need not survive.
         Encoding::Float | Encoding::Depth if width == 32 => Approx::cell(approx, bits, 32),
         Encoding::Float | Encoding::Depth => {

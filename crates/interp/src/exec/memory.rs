@@ -243,6 +243,7 @@ impl Machine<'_> {
             }
             Region::Handle(slot) => {
                 let (ty, image) = (*self.interface.image_at(slot)?, self.inputs.image(slot)?);
+                let ty = ImageType { format: image.format.unwrap_or(ty.format), ..ty };
                 let place = ty.storage.then_some(Place::Image(slot));
                 (Store { slot: Some(slot), place, image: Some((ty, image.size)), ..Store::default() }, &image.words)
             }

@@ -128,8 +128,8 @@ pub struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub fn run(code: &'a Code, interface: &'a Interface, inputs: &'a Inputs, choices: &'a Choices) -> (Run, Findings) {
-        let mut machine = Machine {
+    fn new(code: &'a Code, interface: &'a Interface, inputs: &'a Inputs, choices: &'a Choices) -> Machine<'a> {
+        Machine {
             code,
             interface,
             inputs,
@@ -149,21 +149,42 @@ impl<'a> Machine<'a> {
             findings: Findings::default(),
             violation: None,
             random: rand_pcg::Pcg64Mcg::seed_from_u64(choices.seed),
-        };
-        let outcome = match machine.run_stage() {
-            Ok(()) => Outcome::Finished(machine.results()),
-            Err(Stop::UndefinedBehaviour(fault)) => Outcome::UndefinedBehaviour(fault),
-            Err(Stop::OutOfFuel) => Outcome::OutOfFuel,
-            Err(Stop::Unsupported(feature)) => Outcome::Unsupported(feature),
-        };
-        let reached = code.blocks.iter().zip(&machine.reached).filter(|(_, reached)| **reached);
+        }
+    }
+
+    /// The record of all that it has run.
+    fn finish(self, outcome: Outcome) -> (Run, Findings) {
+        let (code, choices) = (self.code, self.choices);
+        let reached = code.blocks.iter().zip(&self.reached).filter(|(_, reached)| **reached);
         let mut reached: Vec<_> = reached.map(|(block, _)| block.label).collect();
         reached.sort_unstable();
-        let Machine { fuel_left, violation, doubtful, findings, held, most_loop_turns, .. } = machine;
+        let Machine { fuel_left, violation, doubtful, findings, held, most_loop_turns, .. } = self;
         let constant = |(&(id, _), held)| if let Held::Always(bits) = held { Some((id, bits)) } else { None };
         let constants = code.watched.iter().zip(held).filter_map(constant).collect();
         let (fuel_used, used_subgroups) = (choices.fuel - fuel_left, findings.used_subgroups);
         (Run { outcome, fuel_used, reached, violation, doubtful, used_subgroups, constants, most_loop_turns }, findings)
+    }
+
+    /// An invocation at its start, with no inputs yet.
+    fn new_lane(&mut self, invocation: Invocation, (subgroup, seat): (u32, u32), helper: bool) -> Lane {
+        let lane = Lane {
+            frame: self.spare_frames.pop().unwrap_or_else(|| self.code.frame.clone()),
+            pc: 0,
+            calls: Vec::new(),
+            invocation,
+            serial: self.started,
+            subgroup,
+            seat,
+            helper,
+            fenced: Fenced::default(),
+            doubt: None,
+            may_discard: false,
+            loop_turns: 0,
+            path: 0,
+        };
+        // A helper takes no number, so the others' do not depend on whether the shader needs helpers.
+        self.started = self.started.wrapping_add(u32::from(!helper));
+        lane
     }
 
     fn tracks(&self) -> bool {

@@ -1,11 +1,11 @@
 //! Starts the invocations of each stage, with their inputs.
 
-use super::{Lane, Machine, Stop};
-use crate::Invocation;
-use crate::code::Fenced;
+use super::{Choices, Findings, Lane, Machine, Stop};
+use crate::code::Code;
 use crate::value::{Approx, Cell};
-use pipeline::Number;
+use crate::{Invocation, Outcome, Run};
 use pipeline::interface::StageComponent;
+use pipeline::{Inputs, Interface, Number};
 use smallvec::SmallVec;
 use spirv::{BuiltIn, ExecutionModel};
 
@@ -46,7 +46,18 @@ fn volume(size: [u32; 3]) -> u64 {
 }
 
 impl Machine<'_> {
-    pub(super) fn run_stage(&mut self) -> Result<(), Stop> {
+    pub fn run(code: &Code, interface: &Interface, inputs: &Inputs, choices: &Choices) -> (Run, Findings) {
+        let mut machine = Machine::new(code, interface, inputs, choices);
+        let outcome = match machine.run_stage() {
+            Ok(()) => Outcome::Finished(machine.results()),
+            Err(Stop::UndefinedBehaviour(fault)) => Outcome::UndefinedBehaviour(fault),
+            Err(Stop::OutOfFuel) => Outcome::OutOfFuel,
+            Err(Stop::Unsupported(feature)) => Outcome::Unsupported(feature),
+        };
+        machine.finish(outcome)
+    }
+
+    fn run_stage(&mut self) -> Result<(), Stop> {
         self.set_up_targets()?;
         if let Some(groups) = self.inputs.dispatch {
             let size = self.interface.workgroup_size;
@@ -88,23 +99,7 @@ impl Machine<'_> {
     }
 
     fn start(&mut self, invocation: Invocation, (subgroup, seat): (u32, u32), helper: bool) -> Lane {
-        let mut lane = Lane {
-            frame: self.spare_frames.pop().unwrap_or_else(|| self.code.frame.clone()),
-            pc: 0,
-            calls: Vec::new(),
-            invocation,
-            serial: self.started,
-            subgroup,
-            seat,
-            helper,
-            fenced: Fenced::default(),
-            doubt: None,
-            may_discard: false,
-            loop_turns: 0,
-            path: 0,
-        };
-        // A helper takes no number, so the others' do not depend on whether the shader needs helpers.
-        self.started = self.started.wrapping_add(u32::from(!helper));
+        let mut lane = self.new_lane(invocation, (subgroup, seat), helper);
         for variable in &self.code.built_in_inputs {
             let cells = self.built_in(&lane, variable.built_in).into_iter().chain(std::iter::repeat(Cell::UNDEFINED));
             lane.frame[variable.base.span(variable.len)].iter_mut().zip(cells).for_each(|(place, cell)| *place = cell);

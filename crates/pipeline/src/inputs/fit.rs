@@ -6,8 +6,8 @@ use std::fmt::Display;
 use spirv::{Dim, ExecutionModel};
 
 use super::{Buffer, Image, Inputs, InputsError, MAX_DISPATCH, MAX_EXTENT, MAX_VERTICES, MAX_WORDS, Sampler};
-use crate::Layout;
 use crate::interface::{Descriptor, Encoding, ImageType, Interface, Slot};
+use crate::{Layout, Specialised, Subgroups};
 
 macro_rules! ensure {
     ($condition:expr, $($message:tt)+) => {
@@ -16,20 +16,20 @@ macro_rules! ensure {
         }
     };
 }
-pub(super) use ensure;
+pub(crate) use ensure;
 
 impl Inputs {
     /// Checks that everything the shader needs is there and has the right size. Inputs for bindings that the module
     /// does not declare are allowed, because a compiler may have removed them.
     pub fn check(&self, interface: &Interface) -> Result<(), InputsError> {
         self.check_limits()?;
-        for (key, given, stage) in self.stage_keys() {
-            ensure!(given || interface.stage != stage, "{key}: missing, and the shader's stage is {stage:?}");
-            ensure!(
-                !given || interface.stage == stage,
-                "{key}: given, but the shader's stage is {:?}",
-                interface.stage
-            );
+        if self.scene.is_some() {
+            return Ok(());
+        }
+        let stage = interface.stage;
+        for (key, given, stages) in self.stage_keys() {
+            ensure!(given || !stages.contains(&stage), "{key}: missing, and the shader's stage is {stage:?}");
+            ensure!(!given || stages.contains(&stage), "{key}: given, but the shader's stage is {stage:?}");
         }
         for descriptor in &interface.descriptors {
             descriptor.slots().try_for_each(|slot| self.check_descriptor(interface, descriptor, slot))?;
@@ -82,11 +82,15 @@ impl Inputs {
         self
     }
 
-    fn stage_keys(&self) -> [(&'static str, bool, ExecutionModel); 3] {
+    fn stage_keys(&self) -> [(&'static str, bool, &'static [ExecutionModel]); 3] {
         [
-            ("dispatch", self.dispatch.is_some(), ExecutionModel::GLCompute),
-            ("framebuffer", self.framebuffer.is_some(), ExecutionModel::Fragment),
-            ("vertices", self.vertices.is_some(), ExecutionModel::Vertex),
+            (
+                "dispatch",
+                self.dispatch.is_some(),
+                &[ExecutionModel::GLCompute, ExecutionModel::TaskEXT, ExecutionModel::MeshEXT],
+            ),
+            ("framebuffer", self.framebuffer.is_some(), &[ExecutionModel::Fragment]),
+            ("vertices", self.vertices.is_some(), &[ExecutionModel::Vertex]),
         ]
     }
 
@@ -94,10 +98,27 @@ impl Inputs {
     pub fn word_count(&self) -> u64 {
         let buffers = self.buffers.iter().map(|buffer| buffer.words.len());
         let images = self.images.iter().map(|image| image.words.len());
-        (buffers.chain(images).sum::<usize>() + self.push_constants.len()) as u64
+        let memory = self.memory.iter().map(|memory| memory.words.len());
+        let own = buffers.chain(images).chain(memory).sum::<usize>() + self.push_constants.len();
+        self.scene.as_ref().map_or(own as u64, crate::Scene::word_count)
     }
 
     pub(super) fn check_limits(&self) -> Result<(), InputsError> {
+        if let Some(scene) = &self.scene {
+            let is_alone = self.dispatch.is_none() && self.framebuffer.is_none() && self.vertices.is_none();
+            let lists = [self.buffers.len(), self.push_constants.len(), self.images.len(), self.samplers.len()];
+            let more = [self.stage_inputs.len(), self.memory.len(), self.pointers.len(), self.specialisation.len()];
+            let is_alone = is_alone && [lists, more] == [[0; 4]; 2] && self.entry_point.is_none();
+            ensure!(is_alone && self.subgroups.is_any(), "scene: it says all that is run, and takes no key beside it");
+            let subjects = scene.shaders.iter().filter(|shader| shader.words.is_none()).count();
+            ensure!(
+                subjects == 1,
+                "scene: one shader must have no words, as the one under test, and {subjects} have none"
+            );
+            ensure!(scene.subject_selection().is_some(), "scene: no pipeline has the shader under test");
+            return scene.check().map_err(|cause| InputsError(format!("scene: {cause}")));
+        }
+        check_selection(&self.specialisation, self.subgroups)?;
         check_range("dispatch", self.dispatch.iter().flatten(), MAX_DISPATCH)?;
         check_range("framebuffer", self.framebuffer.iter().flatten(), MAX_EXTENT)?;
         check_range("vertices", &self.vertices, MAX_VERTICES)?;
@@ -131,14 +152,27 @@ impl Inputs {
     }
 }
 
-fn check_range<'a>(key: impl Display, values: impl IntoIterator<Item = &'a u32>, max: u32) -> Result<(), InputsError> {
+pub(crate) fn check_selection(specialisation: &[Specialised], subgroups: Subgroups) -> Result<(), InputsError> {
+    let size = subgroups.size.unwrap_or(1);
+    ensure!(size.is_power_of_two() && size <= 128, "subgroups: the size {size} is no power of two up to 128");
+    check_distinct("specialisation: id", specialisation.iter().map(|value| value.id))
+}
+
+pub(crate) fn check_range<'a>(
+    key: impl Display,
+    values: impl IntoIterator<Item = &'a u32>,
+    max: u32,
+) -> Result<(), InputsError> {
     for value in values {
         ensure!((1..=max).contains(value), "{key}: {value} is not from 1 to {max}");
     }
     Ok(())
 }
 
-fn check_distinct<T: Ord + Copy + Display>(key: &str, places: impl Iterator<Item = T>) -> Result<(), InputsError> {
+pub(crate) fn check_distinct<T: Ord + Copy + Display>(
+    key: &str,
+    places: impl Iterator<Item = T>,
+) -> Result<(), InputsError> {
     let mut seen = BTreeSet::new();
     for place in places {
         ensure!(seen.insert(place), "{key} {place} is given twice");
@@ -164,12 +198,17 @@ fn check_image(image: &Image, ty: &ImageType) -> Result<(), InputsError> {
         (_, false) => (layers == 1, "[width, height, 1]"),
     };
     ensure!(fits, "images: the size at {slot} must be {shape}");
-    let (given, channels) = (image.words.len() as u64, ty.format.channels);
+    let format = image.format.unwrap_or(ty.format);
+    let is_alike = format.bits <= 32 && format.number() == ty.format.number();
+    let is_fixed = (ty.storage && ty.states_format) || ty.format.encoding == Encoding::Depth;
+    let is_same = format == ty.format || (format.encoding, ty.format.encoding) == (Encoding::Depth, Encoding::Depth);
+    ensure!(is_alike && (is_same || !is_fixed), "images: {slot}: the module cannot take the format {format}");
+    let (given, channels) = (image.words.len() as u64, format.channels);
     let needed = [width, height, layers, channels].into_iter().map(u64::from).product::<u64>();
     ensure!(given == needed, "images: {slot}: {given} words are given, and {needed} are needed, {channels} a texel");
-    for &word in &image.words {
-        ensure!(word <= ty.format.mask(), "images: {slot}: {word} does not fit a channel of {} bits", ty.format.bits);
-        let in_range = ty.format.encoding != Encoding::Depth || word <= 1f32.to_bits();
+    for (&word, channel) in image.words.iter().zip((0..channels).map(|at| format.channel(at)).cycle()) {
+        ensure!(word <= channel.mask(), "images: {slot}: {word} does not fit a channel of {} bits", channel.bits);
+        let in_range = channel.encoding != Encoding::Depth || word <= 1f32.to_bits();
         ensure!(in_range, "images: {slot}: {word} is not the bits of a depth from 0 to 1");
     }
     Ok(())

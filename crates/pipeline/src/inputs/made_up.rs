@@ -91,8 +91,13 @@ impl Inputs {
         lists_scalars: bool,
     ) -> Result<Vec<MadeUpScalar>, InputsError> {
         self.check_limits()?;
+        if self.scene.is_some() {
+            return Ok(Vec::new());
+        }
         match interface.stage {
-            ExecutionModel::GLCompute => self.dispatch = self.dispatch.or(Some([1; 3])),
+            ExecutionModel::GLCompute | ExecutionModel::TaskEXT | ExecutionModel::MeshEXT => {
+                self.dispatch = self.dispatch.or(Some([1; 3]))
+            }
             ExecutionModel::Fragment => self.framebuffer = self.framebuffer.or(Some([SIDE; 2])),
             ExecutionModel::Vertex => self.vertices = self.vertices.or(Some(VERTICES)),
             _ => {}
@@ -322,7 +327,7 @@ impl<'a> Maker<'a> {
             _ => format.encode((self.draw(source, position, (1, 16)) as f32 / 16.0).to_bits()),
         };
         let Slot { set, binding, element } = slot;
-        Ok(Image { set, binding, element, size, words: (0..count).map(channel).collect() })
+        Ok(Image { set, binding, element, size, format: None, words: (0..count).map(channel).collect() })
     }
 
     fn stage_input(&mut self, inputs: &[StageComponent]) -> StageInput {

@@ -13,20 +13,24 @@
 //! **Vertex.** One instance of [`Inputs::vertices`] vertices. `VertexIndex` counts from 0, and the other built-in
 //! inputs are 0.
 //!
-//! Buffers are bound whole, so the number of their words sets the length of a runtime array. Specialisation
-//! constants keep their defaults. Robust access is off.
+//! **Task and mesh.** One draw of [`Inputs::dispatch`] workgroups.
+//!
+//! Buffers are bound whole, so the number of their words sets the length of a runtime array. Robust access is off.
+//! With an [`Inputs::scene`], that alone says what is run.
 
-mod fit;
+mod addressed;
+pub(crate) mod fit;
 mod made_up;
 mod wide;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Number;
 #[cfg(doc)]
-use crate::interface::{Format, Interface};
-use crate::interface::{Slot, StageComponent};
+use crate::interface::Interface;
+use crate::interface::{Format, Slot, StageComponent};
+use crate::{EntryPoint, Number, Scene, Selection, Specialised, Stage, Subgroups};
 
+pub use addressed::{Holder, Memory, Pointer};
 pub use made_up::KnownUniform;
 pub use wide::{MadeUpScalar, Sign};
 
@@ -58,12 +62,26 @@ pub struct Inputs {
     pub samplers: Vec<Sampler>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stage_inputs: Vec<StageInput>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub memory: Vec<Memory>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pointers: Vec<Pointer>,
+    /// These three are a [`Selection`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub entry_point: Option<EntryPoint>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub specialisation: Vec<Specialised>,
+    #[serde(skip_serializing_if = "Subgroups::is_any")]
+    pub subgroups: Subgroups,
+    /// In place of all the rest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scene: Option<Scene>,
 }
 
 /// Names the key or the binding at fault.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct InputsError(String);
+pub struct InputsError(pub(crate) String);
 
 impl Inputs {
     pub fn from_json(bytes: &[u8]) -> Result<Inputs, InputsError> {
@@ -80,6 +98,26 @@ impl Inputs {
 
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("inputs are plain data")
+    }
+
+    pub fn of_scene(scene: Scene) -> Inputs {
+        Inputs { scene: Some(scene), ..Inputs::default() }
+    }
+
+    /// How the shader under test is taken: in a scene, by the first pipeline that has it.
+    pub fn selection(&self) -> Selection {
+        self.scene.as_ref().and_then(Scene::subject_selection).cloned().unwrap_or_else(|| Selection {
+            entry_point: self.entry_point.clone(),
+            specialisation: self.specialisation.clone(),
+            subgroups: self.subgroups,
+        })
+    }
+
+    /// The stage's module, taken as these inputs say.
+    pub fn select(&self, stage: &Stage) -> Result<Stage, InputsError> {
+        stage
+            .selected(&self.selection())
+            .map_err(|why| InputsError(format!("with this entry point and specialisation: {why}")))
     }
 
     pub fn buffer(&self, slot: Slot) -> Option<&Buffer> {
@@ -125,7 +163,10 @@ pub struct Image {
     /// Width, height, and the depth or the number of layers. A cube takes six layers: +X, -X, +Y, -Y, +Z, -Z. What
     /// the type has no use for is 1.
     pub size: [u32; 3],
-    /// One for each channel of the [`Format`] that the interface gives, texel by texel, row by row, layer by layer.
+    /// In place of the one that the interface gives.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub format: Option<Format>,
+    /// One for each channel of the format, texel by texel, row by row, layer by layer.
     pub words: Vec<u32>,
 }
 

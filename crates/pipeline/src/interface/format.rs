@@ -5,32 +5,104 @@ use spirv::ImageFormat;
 
 use crate::Number;
 
-/// A texel format whose channels, in the order RGBA, are all alike.
+/// A format of texels or vertices.
 ///
-/// Inputs and outputs hold one word for each channel of each texel, with the stored bits at its low end.
+/// Inputs and outputs hold one word for each channel of each texel, in the order RGBA, with the stored bits at its low
+/// end. Channels need not be alike, so conversions are for the format of one [`Format::channel`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Format {
-    /// 1, 2 or 4. Reading a channel that is not there gives zero, or one for alpha.
+    /// From 1 to 4. Reading a channel that is not there gives zero, or one for alpha.
     pub channels: u32,
-    /// 8, 16 or 32.
+    /// Those of the first channel. Only vertices have 64.
     pub bits: u32,
     pub encoding: Encoding,
+    pub order: Order,
+}
+
+/// How the channels lie in a device's memory: one after another, or packed into a word from its highest bit down.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    Rgba,
+    Bgra,
+    A8b8g8r8,
+    A2r10g10b10,
+    A2b10g10r10,
+    B10g11r11,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
+    /// One of 10 or 11 bits is a half without its sign and its lowest bits.
     Float,
     Unorm,
+    /// Alpha is [`Encoding::Unorm`].
+    Srgb,
     Snorm,
     Signed,
     Unsigned,
-    /// A float from 0 to 1, in a depth format.
+    /// From 0 to 1, in a depth format: a 32-bit float, or 16 bits of UNORM.
     Depth,
 }
 
 impl Format {
-    pub const DEPTH: Format = Format { channels: 1, bits: 32, encoding: Encoding::Depth };
-    pub const RGBA8: Format = Format { channels: 4, bits: 8, encoding: Encoding::Unorm };
+    pub const DEPTH: Format = Format::new(1, 32, Encoding::Depth);
+    pub const RGBA8: Format = Format::new(4, 8, Encoding::Unorm);
+
+    pub const fn new(channels: u32, bits: u32, encoding: Encoding) -> Format {
+        Format { channels, bits, encoding, order: Order::Rgba }
+    }
+
+    /// One channel, as a format by itself.
+    pub fn channel(self, channel: u32) -> Format {
+        let bits = match (self.order, channel) {
+            (Order::A2r10g10b10 | Order::A2b10g10r10, 3) => 2,
+            (Order::B10g11r11, 2) => 10,
+            _ => self.bits,
+        };
+        let encoding = match self.encoding {
+            Encoding::Srgb if channel == 3 => Encoding::Unorm,
+            Encoding::Depth if bits == 16 => Encoding::Unorm,
+            other => other,
+        };
+        Format::new(1, bits, encoding)
+    }
+
+    /// Where a channel starts in a texel, in bits.
+    pub fn offset(self, channel: u32) -> u32 {
+        let is_reversed = matches!(self.order, Order::Bgra | Order::A2r10g10b10) && channel < 3;
+        self.bits * if is_reversed { 2 - channel } else { channel }
+    }
+
+    pub fn texel_bytes(self) -> u32 {
+        (0..self.channels).map(|channel| self.channel(channel).bits).sum::<u32>() / 8
+    }
+
+    /// What a shader takes it for.
+    pub fn number(self) -> Number {
+        match self.encoding {
+            Encoding::Signed => Number::Signed,
+            Encoding::Unsigned => Number::Unsigned,
+            _ => Number::Float,
+        }
+    }
+
+    /// Texels as they lie in a device's memory, from a word for each channel.
+    pub fn pack(self, words: &[u32]) -> Vec<u8> {
+        let texel = |channels: &[u32]| {
+            let bits = (0..).zip(channels).fold(0, |bits, (at, &word)| bits | u128::from(word) << self.offset(at));
+            u128::to_le_bytes(bits).into_iter().take(self.texel_bytes() as usize)
+        };
+        words.chunks(self.channels as usize).flat_map(texel).collect()
+    }
+
+    /// The reverse of [`Format::pack`]. Neither takes channels of 64 bits.
+    pub fn unpack(self, bytes: &[u8]) -> Vec<u32> {
+        let texel = |bytes: &[u8]| {
+            let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
+            (0..self.channels).map(move |at| (bits >> self.offset(at)) as u32 & self.channel(at).mask())
+        };
+        bytes.chunks_exact(self.texel_bytes() as usize).flat_map(texel).collect()
+    }
 
     /// Four 32-bit channels, which keep every value of a shader as it is.
     pub fn wide(number: Number) -> Format {
@@ -39,7 +111,7 @@ impl Format {
             Number::Signed => Encoding::Signed,
             Number::Unsigned | Number::Address => Encoding::Unsigned,
         };
-        Format { channels: 4, bits: 32, encoding }
+        Format::new(4, 32, encoding)
     }
 
     /// `None` for the packed and the 64-bit formats.
@@ -65,7 +137,7 @@ impl Format {
             R16f | R16 | R16Snorm | R16i | R16ui => (1, 16),
             _ => (1, 8),
         };
-        Some(Format { channels, bits, encoding })
+        Some(Format::new(channels, bits, encoding))
     }
 
     /// The bits of a word that a channel stores.
@@ -73,11 +145,20 @@ impl Format {
         u32::MAX >> (32 - self.bits)
     }
 
+    /// The low bits of a half that a float of up to 16 bits lacks.
+    fn dropped(self) -> u32 {
+        15u32.saturating_sub(self.bits)
+    }
+
     /// The 32-bit value that a shader reads from a stored channel.
     pub fn decode(self, stored: u32) -> u32 {
         let signed = (stored << (32 - self.bits)) as i32 >> (32 - self.bits);
         match self.encoding {
-            Encoding::Float if self.bits == 16 => f16::from_bits(stored as u16).to_f32().to_bits(),
+            Encoding::Float if self.bits <= 16 => f16::from_bits((stored << self.dropped()) as u16).to_f32().to_bits(),
+            Encoding::Srgb => match f64::from(stored) / 255.0 {
+                level @ ..=0.04045 => ((level / 12.92) as f32).to_bits(),
+                level => (((level + 0.055) / 1.055).powf(2.4) as f32).to_bits(),
+            },
             Encoding::Float | Encoding::Depth | Encoding::Unsigned => stored,
             Encoding::Signed => signed as u32,
             Encoding::Unorm => (stored as f32 / self.mask() as f32).to_bits(),
@@ -91,6 +172,11 @@ impl Format {
         let float = f32::from_bits(value);
         let stored = match self.encoding {
             Encoding::Float if self.bits == 16 => f16::from_f32(float).to_bits().into(),
+            Encoding::Float if self.bits < 16 => u32::from(f16::from_f32(float.max(0.0)).to_bits()) >> self.dropped(),
+            Encoding::Srgb => match f64::from(float.clamp(0.0, 1.0)) {
+                light @ ..=0.0031308 => (255.0 * 12.92 * light).round_ties_even() as u32,
+                light => (255.0 * (1.055 * light.powf(1.0 / 2.4) - 0.055)).round_ties_even() as u32,
+            },
             Encoding::Float | Encoding::Depth | Encoding::Signed | Encoding::Unsigned => value,
             Encoding::Unorm => (float.clamp(0.0, 1.0) * self.mask() as f32).round_ties_even() as u32,
             Encoding::Snorm => (float.clamp(-1.0, 1.0) * (self.mask() >> 1) as f32).round_ties_even() as i32 as u32,

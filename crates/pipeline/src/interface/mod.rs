@@ -1,6 +1,7 @@
 //! What a shader takes from its pipeline and what it gives back, found by reflection.
 
 mod format;
+mod format_names;
 mod kind;
 mod reflect;
 mod usage;
@@ -15,8 +16,8 @@ use serde::{Deserialize, Serialize};
 use spirv::{BuiltIn, Capability, Dim, ExecutionMode, ExecutionModel};
 
 use crate::types::Type;
-use crate::{Layout, Number, Refusal, Scalar};
-pub use format::{Encoding, Format};
+use crate::{Layout, Number, Refusal, Scalar, Subgroups};
+pub use format::{Encoding, Format, Order};
 pub use kind::DescriptorKind;
 pub use variables::{Rate, StageVariable};
 
@@ -32,6 +33,8 @@ pub struct Interface {
     pub stage: ExecutionModel,
     pub entry: Id,
     pub entry_name: String,
+    /// What the pipeline asks of a driver.
+    pub subgroups: Subgroups,
     pub modes: Vec<ExecutionMode>,
     /// The operands of each of `modes`.
     mode_operands: Vec<Vec<u32>>,
@@ -111,6 +114,7 @@ impl Interface {
 pub struct Slot {
     pub set: u32,
     pub binding: u32,
+    #[serde(default)]
     pub element: u32,
 }
 
@@ -197,6 +201,7 @@ pub struct ImageType {
     pub storage: bool,
     /// The declared format. Where there is none, it is four 32-bit channels of the sampled type.
     pub format: Format,
+    pub states_format: bool,
 }
 
 impl ImageType {

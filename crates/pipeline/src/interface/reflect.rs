@@ -12,7 +12,7 @@ use super::{Descriptor, DescriptorKind, Format, ImageType, Interface, MAX_DESCRI
 use crate::declarations::{Declarations, Refusal, Result};
 use crate::layout::std430;
 use crate::types::{DeclaredImage, Shape, Type};
-use crate::{Layout, Scalar};
+use crate::{EntryPoint, Layout, Scalar, Selection, stage_name};
 
 /// What a decoration is on: an id, or a member of a struct type.
 pub(super) type Target = (Id, Option<u32>);
@@ -23,9 +23,10 @@ impl Interface {
         globals: &[RawInstruction],
         code: &[RawInstruction],
         declarations: &Declarations,
+        selection: &Selection,
     ) -> Result<Interface> {
         let reflector = Reflector { globals, declarations, usage: Usage::new(globals, code, declarations) };
-        let (mut interface, listed) = reflector.entry_point(version)?;
+        let (mut interface, listed) = reflector.entry_point(version, selection)?;
         reflector.add_module_settings(&mut interface)?;
         reflector.add_variables(&mut interface, listed)?;
         Ok(interface)
@@ -40,21 +41,32 @@ pub(super) struct Reflector<'a> {
 
 impl<'a> Reflector<'a> {
     /// An interface with only its entry point filled in, and the variables that the entry point lists.
-    fn entry_point(&self, version: Version) -> Result<(Interface, &'a [u32])> {
+    fn entry_point(&self, version: Version, selection: &Selection) -> Result<(Interface, &'a [u32])> {
         use ExecutionModel::{Fragment, GLCompute, Vertex};
         let entries = self.globals.iter().filter_map(|inst| match (inst.op, inst.operands) {
             (Op::EntryPoint, [model, entry, rest @ ..]) => Some((ExecutionModel::from_u32(*model)?, Id(*entry), rest)),
             _ => None,
         });
-        let (stage, entry, rest) = entries
-            .min_by_key(|(stage, ..)| !matches!(stage, GLCompute | Fragment | Vertex))
-            .ok_or_else(|| Refusal("a module without an entry point".into()))?;
+        let (stage, entry, rest) = match &selection.entry_point {
+            None => entries
+                .min_by_key(|(stage, ..)| !matches!(stage, GLCompute | Fragment | Vertex))
+                .ok_or_else(|| Refusal("a module without an entry point".into()))?,
+            Some(EntryPoint { stage, name }) => {
+                let mut fitting: Vec<_> = entries.filter(|(model, ..)| model == stage).collect();
+                if fitting.len() > 1 {
+                    fitting.retain(|(.., rest)| ir::literal_string(rest).0 == *name);
+                }
+                let missing = || Refusal(format!("a module without the {} entry point {name:?}", stage_name(*stage)));
+                fitting.pop().ok_or_else(missing)?
+            }
+        };
         let (entry_name, name_words) = ir::literal_string(rest);
         let interface = Interface {
             version,
             stage,
             entry,
             entry_name,
+            subgroups: selection.subgroups,
             modes: Vec::new(),
             mode_operands: Vec::new(),
             preserved_widths: Vec::new(),
@@ -246,5 +258,6 @@ fn image(declared: &DeclaredImage, compares_depth: bool) -> Result<ImageType> {
     let DeclaredImage { ref texel, dim, arrayed, multisampled, unsampled, format: stated } = *declared;
     let format = if compares_depth { Some(Format::DEPTH) } else { Format::declared(stated, scalar(texel)?.number) };
     let format = format.ok_or_else(|| Refusal(format!("the image format {stated:?}")))?;
-    Ok(ImageType { dim, arrayed, multisampled, storage: unsampled && dim != Dim::DimSubpassData, format })
+    let (storage, states_format) = (unsampled && dim != Dim::DimSubpassData, stated != spirv::ImageFormat::Unknown);
+    Ok(ImageType { dim, arrayed, multisampled, storage, format, states_format })
 }

@@ -1,29 +1,14 @@
 //! Buffers and images, and the way of their words to the device and back.
 
 use ash::vk::{self, ImageLayout, MemoryPropertyFlags};
-use pipeline::interface::{Encoding, Format};
+use pipeline::interface::Format;
 
 use super::device::Job;
 use super::{Gpu, Result, unsupported};
 
 pub(super) fn vulkan_format(format: Format) -> vk::Format {
-    use vk::Format as F;
-    let by_channels = match (format.encoding, format.bits) {
-        (Encoding::Depth, _) => return F::D32_SFLOAT,
-        (Encoding::Float, 16) => [F::R16_SFLOAT, F::R16G16_SFLOAT, F::R16G16B16A16_SFLOAT],
-        (Encoding::Float, _) => [F::R32_SFLOAT, F::R32G32_SFLOAT, F::R32G32B32A32_SFLOAT],
-        (Encoding::Unorm, 8) => [F::R8_UNORM, F::R8G8_UNORM, F::R8G8B8A8_UNORM],
-        (Encoding::Unorm, _) => [F::R16_UNORM, F::R16G16_UNORM, F::R16G16B16A16_UNORM],
-        (Encoding::Snorm, 8) => [F::R8_SNORM, F::R8G8_SNORM, F::R8G8B8A8_SNORM],
-        (Encoding::Snorm, _) => [F::R16_SNORM, F::R16G16_SNORM, F::R16G16B16A16_SNORM],
-        (Encoding::Signed, 8) => [F::R8_SINT, F::R8G8_SINT, F::R8G8B8A8_SINT],
-        (Encoding::Signed, 16) => [F::R16_SINT, F::R16G16_SINT, F::R16G16B16A16_SINT],
-        (Encoding::Signed, _) => [F::R32_SINT, F::R32G32_SINT, F::R32G32B32A32_SINT],
-        (Encoding::Unsigned, 8) => [F::R8_UINT, F::R8G8_UINT, F::R8G8B8A8_UINT],
-        (Encoding::Unsigned, 16) => [F::R16_UINT, F::R16G16_UINT, F::R16G16B16A16_UINT],
-        (Encoding::Unsigned, _) => [F::R32_UINT, F::R32G32_UINT, F::R32G32B32A32_UINT],
-    };
-    by_channels[format.channels as usize / 2]
+    let (name, mut core) = (format.to_string(), (0..=vk::Format::D32_SFLOAT.as_raw()).map(vk::Format::from_raw));
+    core.find(|each| format!("{each:?}") == name).expect("each of our formats is one of Vulkan 1.0")
 }
 
 fn allocate(

@@ -170,7 +170,7 @@ fn any_integer(format: Format) -> Option<Range> {
     match format.encoding {
         Encoding::Float | Encoding::Depth => None,
         Encoding::Signed | Encoding::Snorm => Some([-half, half - 1.0]),
-        Encoding::Unsigned | Encoding::Unorm => Some([0.0, format.mask().into()]),
+        Encoding::Unsigned | Encoding::Unorm | Encoding::Srgb => Some([0.0, format.mask().into()]),
     }
 }
 
@@ -185,7 +185,7 @@ pub(super) fn value_of(format: Format, stored: u32) -> f64 {
         Encoding::Signed | Encoding::Snorm => {
             (Format { encoding: Encoding::Signed, ..format }.decode(stored) as i32).into()
         }
-        Encoding::Unsigned | Encoding::Unorm => stored.into(),
+        Encoding::Unsigned | Encoding::Unorm | Encoding::Srgb => stored.into(),
     }
 }
 

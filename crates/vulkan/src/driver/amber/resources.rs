@@ -11,7 +11,7 @@ use crate::driver::bindings::{bindings, first_mixed};
 use crate::driver::pipelines::uses_heaps;
 
 /// A buffer is given as plain words, whatever its layout.
-pub(super) const WORD: Format = Format { channels: 1, bits: 32, encoding: Encoding::Unsigned };
+pub(super) const WORD: Format = Format::new(1, 32, Encoding::Unsigned);
 
 impl Script {
     /// Says whether everything that the shader uses is bound.
@@ -145,15 +145,6 @@ impl Script {
     }
 }
 
-pub(super) fn format_name(Format { channels, bits, encoding }: Format) -> String {
-    let suffix = match encoding {
-        Encoding::Depth => return "D32_SFLOAT".into(),
-        Encoding::Float => "SFLOAT",
-        Encoding::Unorm => "UNORM",
-        Encoding::Snorm => "SNORM",
-        Encoding::Signed => "SINT",
-        Encoding::Unsigned => "UINT",
-    };
-    let channels: String = "RGBA".chars().take(channels as usize).map(|name| format!("{name}{bits}")).collect();
-    format!("{channels}_{suffix}")
+pub(super) fn format_name(format: Format) -> String {
+    format.to_string()
 }
