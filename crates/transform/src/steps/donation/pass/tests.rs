@@ -65,7 +65,7 @@ fn assert_calls_finish(variant: &Variant, bits: u32) {
 #[test]
 fn every_bundled_shader_gives_functions_that_live_code_can_call() {
     let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../shaders")).unwrap();
-    let paths = folder.map(|entry| entry.unwrap().path()).filter(|path| path.extension().unwrap() == "spv");
+    let paths = folder.map(|entry| entry.unwrap().path()).filter(|path| path.extension() == Some("spv".as_ref()));
     let (case, mut count) = (recipient(Stage::Compute, Version::V1_3), 0);
     for path in paths {
         let donor = Module::from_words(&ir::binary::words(&std::fs::read(&path).unwrap()).unwrap()).unwrap();
