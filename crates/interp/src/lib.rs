@@ -4,6 +4,7 @@
 //! wrong only if no correct implementation could give it, and allowed only if it checked a word that the shader wrote.
 //! Beneath it, a [`Program`] gives single [`Run`]s, for checking our own steps.
 
+mod cause;
 mod choose;
 mod code;
 mod compare;
@@ -19,9 +20,10 @@ mod value;
 mod verdict;
 mod volatile;
 
+pub use cause::Cause;
 pub use exec::Seating;
 pub use oracle::{JudgeError, Judgement, Language, Oracle, well_formed};
-pub use outcome::{Cause, Fault, Instruction, Invocation, Outcome, Results, Run, Stop};
+pub use outcome::{Fault, Instruction, Invocation, Outcome, Results, Run, Stop};
 pub use panel::Panel;
 pub use probes::{Part, Probes, Violation};
 pub use program::{DEFAULT_FUEL, Mode, Program};

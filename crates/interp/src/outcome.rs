@@ -1,8 +1,8 @@
 //! How a run ends.
 
-use crate::Violation;
 use crate::exec::Seating;
 use crate::volatile::Trace;
+use crate::{Cause, Violation};
 use ir::{Id, Op};
 use pipeline::{Allowed, Outputs, Place, Tally};
 use serde_json::Value;
@@ -128,6 +128,17 @@ pub struct Fault {
     pub subgroups: Option<Seating>,
 }
 
+impl Fault {
+    pub(crate) fn new(
+        instruction: Instruction,
+        invocation: Invocation,
+        cause: Cause,
+        subgroups: Option<Seating>,
+    ) -> Fault {
+        Fault { instruction, invocation, cause, subgroups }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Instruction {
     pub op: Op,
@@ -142,41 +153,6 @@ pub enum Invocation {
     Compute { workgroup: [u32; 3], local: [u32; 3] },
     Fragment { x: u32, y: u32 },
     Vertex(u32),
-}
-
-/// A kind of undefined behaviour.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
-pub enum Cause {
-    #[error("an access out of bounds")]
-    OutOfBounds,
-    #[error("an access through a null pointer, or to an image of another type")]
-    BadPointer,
-    #[error("an undefined value in an address")]
-    UndefinedAddress,
-    #[error("a branch on an undefined value")]
-    UndefinedBranch,
-    #[error("integer division by zero")]
-    DivisionByZero,
-    #[error("integer division by an undefined value")]
-    UndefinedDivisor,
-    #[error("signed division that overflows")]
-    DivisionOverflow,
-    #[error("conversion of a float that the integer type cannot hold")]
-    ConversionOutOfRange,
-    #[error("an overflow despite NoSignedWrap or NoUnsignedWrap")]
-    Wrap,
-    #[error("a cluster that is larger than its subgroup")]
-    WideCluster,
-    #[error("a data race with another invocation")]
-    DataRace,
-    #[error("code that is declared unreachable")]
-    Unreachable,
-    #[error("an assumption that does not hold")]
-    FalseAssumption,
-    #[error("a barrier in divergent control flow")]
-    DivergentBarrier,
-    #[error("a derivative in divergent control flow")]
-    DivergentDerivative,
 }
 
 impl fmt::Display for Instruction {
