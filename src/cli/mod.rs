@@ -89,7 +89,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Replay(arguments) => replay::main(&arguments)?,
         Command::Shrink(arguments) => shrink::main(&arguments)?,
         Command::Reduce(arguments) => reduce::main(&arguments)?,
-        Command::Run(arguments) => run::main(&arguments)?,
+        Command::Run(arguments) => return run::main(&arguments),
         Command::Compare(arguments) => return compare::main(&arguments),
         Command::List => list::main()?,
         Command::Completions(arguments) => manual::completions(&arguments)?,

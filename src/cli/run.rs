@@ -37,7 +37,7 @@ pub(super) struct Arguments {
     running: Running,
 }
 
-pub(super) fn main(Arguments { input, png, save_inputs, running }: &Arguments) -> Result<()> {
+pub(super) fn main(Arguments { input, png, save_inputs, running }: &Arguments) -> Result<std::process::ExitCode> {
     let picture = || png.iter().map(|png| Output::file(png, "the picture"));
     let protected = running.given().shader(input);
     protected.protect_from(picture())?;
@@ -69,7 +69,8 @@ pub(super) fn main(Arguments { input, png, save_inputs, running }: &Arguments) -
     match png.iter().chain(save_inputs).find(|path| files::is_stream(path)) {
         Some(stream) => console::result_beside(stream, json),
         None => console::result(json),
-    }
+    }?;
+    Ok(std::process::ExitCode::SUCCESS)
 }
 
 /// Where it can, the interpreter chooses what is made up, so that a driver runs on the same inputs. Also gives the

@@ -9,6 +9,7 @@ mod donors;
 mod folder;
 mod forms;
 mod given;
+pub mod glsl;
 mod hex_dump;
 mod hunt_folder;
 mod image;

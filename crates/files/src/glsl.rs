@@ -1,0 +1,1 @@
+//! GLSL, and `glslang`, which compiles it.
