@@ -4,22 +4,34 @@ use ir::Op;
 use ir::build::{Body, Pointer, Shape, Value};
 use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 
+use super::Made;
 use super::mirror::{Mirror, Neighbour};
 use crate::interface::Rate;
 use crate::{Stage, StageError};
 
-type Made = Result<Stage, StageError>;
+/// The domain, the spacing and the order of vertices, each with its default first.
+pub(super) const TESSELLATION_CHOICES: [&[ExecutionMode]; 3] = {
+    use ExecutionMode::*;
+    [
+        &[Triangles, Quads, Isolines],
+        &[SpacingEqual, SpacingFractionalEven, SpacingFractionalOdd],
+        &[VertexOrderCcw, VertexOrderCw],
+    ]
+};
 
-/// Its colour is the sum of the subject's outputs, or zero if it follows another stage.
-pub(super) fn fragment(subject: Option<&Stage>) -> Made {
+/// The start of a fragment shader that takes all the subject's outputs.
+pub(super) fn fragment_taking(subject: &Stage) -> Made<(Neighbour, Vec<Mirror<'_>>)> {
     let mut stage = Neighbour::new(ExecutionModel::Fragment);
     stage.mode(ExecutionMode::OriginUpperLeft, &[]);
-    let mirrors = match subject {
-        Some(subject) => stage.mirror(subject, &subject.interface().output_variables, StorageClass::Input, |_| None)?,
-        None => Vec::new(),
-    };
+    let mirrors = stage.mirror(subject, &subject.interface().output_variables, StorageClass::Input, |_| None)?;
     // Integers and doubles must be flat, and the stages need not agree on it.
     mirrors.iter().for_each(|mirror| stage.builder.decorate(mirror.variable, Decoration::Flat, ()));
+    Ok((stage, mirrors))
+}
+
+/// Its colour is the sum of the subject's outputs.
+pub(super) fn fragment(subject: &Stage) -> Made {
+    let (mut stage, mirrors) = fragment_taking(subject)?;
     let vector = stage.builder.vector(Shape::FLOAT, 4);
     let colour = stage.builder.variable(StorageClass::Output, vector);
     stage.builder.decorate(colour, Decoration::Location, 0);
@@ -52,13 +64,7 @@ pub(super) fn evaluation(subject: &Stage) -> Made {
 /// One of the two tessellation stages must make each of three choices, and they must not differ. This makes those
 /// that are not `left` to the other stage, as it does in `followed` or else by default.
 pub(super) fn complete_tessellation_modes(stage: &mut Neighbour, left: &[ExecutionMode], followed: &[ExecutionMode]) {
-    use ExecutionMode::*;
-    let choices: [&[ExecutionMode]; 3] = [
-        &[Triangles, Quads, Isolines],
-        &[SpacingEqual, SpacingFractionalEven, SpacingFractionalOdd],
-        &[VertexOrderCcw, VertexOrderCw],
-    ];
-    for choice in choices.into_iter().filter(|choice| !choice.iter().any(|mode| left.contains(mode))) {
+    for choice in TESSELLATION_CHOICES.into_iter().filter(|choice| !choice.iter().any(|mode| left.contains(mode))) {
         stage.mode(*choice.iter().find(|mode| followed.contains(mode)).unwrap_or(&choice[0]), &[]);
     }
 }

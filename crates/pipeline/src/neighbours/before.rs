@@ -5,11 +5,10 @@ use ir::build::{Body, Pointer, Shape, Ty, Value};
 use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 
 use super::mirror::{Mirror, Neighbour};
+use super::{Made, scalars};
 use crate::interface::{Rate, StageComponent};
 use crate::scalar::from_f64;
 use crate::{Inputs, Stage, StageError};
-
-type Made = Result<Stage, StageError>;
 
 /// The triangle that covers the framebuffer, in units of its size.
 const CORNERS: [[f32; 2]; 3] = [[0.0, 0.0], [2.0, 0.0], [0.0, 2.0]];
@@ -83,7 +82,7 @@ pub(super) fn control(subject: &Stage) -> Made {
     })
 }
 
-/// One triangle of no area, for a fragment shader with inputs that are per primitive.
+/// One triangle of no area, for a fragment shader.
 pub(super) fn mesh(subject: &Stage) -> Made {
     let (mut stage, interface) = (Neighbour::new(ExecutionModel::MeshEXT), subject.interface());
     let count = |rate| Some(if rate == Rate::Primitive { 1 } else { 3 });
@@ -117,10 +116,7 @@ pub(super) fn mesh(subject: &Stage) -> Made {
 
 /// Finishes a mesh shader. `write` stores whatever it has beside the triangle, which has no area.
 pub(super) fn one_triangle(mut stage: Neighbour, write: impl FnOnce(&mut Body)) -> Made {
-    stage.mode(ExecutionMode::LocalSize, &[1, 1, 1]);
-    stage.mode(ExecutionMode::OutputVertices, &[3]);
-    stage.mode(ExecutionMode::OutputPrimitivesEXT, &[1]);
-    stage.mode(ExecutionMode::OutputTrianglesEXT, &[]);
+    stage.make_room_for_a_triangle();
     let (vector, triple) = (stage.builder.vector(Shape::FLOAT, 4), stage.builder.vector(Shape::UINT, 3));
     let [positions, indices] = [(vector, 3, BuiltIn::Position), (triple, 1, BuiltIn::PrimitiveTriangleIndicesEXT)].map(
         |(element, length, built_in)| {
@@ -142,16 +138,44 @@ pub(super) fn one_triangle(mut stage: Neighbour, write: impl FnOnce(&mut Body)) 
     })
 }
 
-/// Starts one workgroup of a mesh shader, with the payload that it expects.
-pub(super) fn task(subject: &Stage) -> Made {
+/// Starts workgroups of a mesh shader, with the payload that it expects. Its integers are small enough for indices.
+pub(super) fn task(subject: &Stage, groups: [u32; 3]) -> Made {
+    if subject.interface().built_in_inputs.contains(&BuiltIn::DrawIndex) {
+        return Err(StageError::Unsupported("DrawIndex in a mesh shader that follows a task shader".into()));
+    }
     let mut stage = Neighbour::new(ExecutionModel::TaskEXT);
     stage.mode(ExecutionMode::LocalSize, &[1, 1, 1]);
-    let ty = subject.interface().payload.clone().map(|ty| stage.copy_type(subject, &*ty?, false)).transpose()?;
-    let payload = ty.map(|ty| stage.builder.variable(StorageClass::TaskPayloadWorkgroupEXT, ty));
+    let payload = stage.payload(subject)?;
     stage.finish(|body| {
-        let one = body.uint(1);
-        body.effect(Op::EmitMeshTasksEXT, ([one; 3], payload));
+        if let Some(payload) = payload {
+            let first = body.uint(1);
+            scalars::each(body, payload, first, &mut |body, scalar, number| {
+                let value = tame(body, scalar.pointee, number);
+                body.store(scalar, value);
+            });
+        }
+        let groups = groups.map(|count| body.uint(count));
+        body.effect(Op::EmitMeshTasksEXT, (groups, payload));
     })
+}
+
+/// A scalar that varies with `number`: an integer up to 2, or an exact float from an eighth to one.
+fn tame(body: &mut Body, ty: Ty, number: Value) -> Value {
+    let shape = body.shape(ty).clone();
+    let [one, period] = [1, if let Shape::Float { .. } = shape { 8 } else { 3 }].map(|each| body.uint(each));
+    let small = body.value(Op::UMod, number.ty, (number, period));
+    match shape {
+        Shape::UINT => small,
+        Shape::INT => body.value(Op::Bitcast, ty, small),
+        Shape::Int { .. } => body.value(Op::SConvert, ty, small),
+        Shape::Float { width } => {
+            let positive = body.value(Op::IAdd, number.ty, (small, one));
+            let eighths = body.value(Op::ConvertUToF, ty, positive);
+            let eighth = body.scalar(ty, from_f64(0.125, width as u8));
+            body.value(Op::FMul, ty, (eighths, eighth))
+        }
+        _ => body.value(Op::IEqual, ty, (small, one)),
+    }
 }
 
 fn corner_position(body: &mut Body, corner: u32) -> Value {

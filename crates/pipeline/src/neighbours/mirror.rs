@@ -13,6 +13,8 @@ use crate::types::{self, Kind, Type};
 use crate::{Stage, StageError};
 
 const MAX_PARTS: u32 = 1 << 12;
+/// No device has room for a payload of more scalars and composites.
+const MAX_PAYLOAD: u32 = 1 << 17;
 
 /// Those that must match, and whether each has a literal.
 const MATCHED: [(Decoration, bool); 7] = [
@@ -70,6 +72,7 @@ impl Neighbour {
         });
         match model {
             TessellationControl | TessellationEvaluation => builder.capability(Capability::Tessellation),
+            Geometry => builder.capability(Capability::Geometry),
             MeshEXT | TaskEXT => enable_meshes(&mut builder),
             RayGenerationKHR => {
                 builder.capability(Capability::RayTracingKHR);
@@ -88,6 +91,24 @@ impl Neighbour {
         let variable = self.builder.variable(class, ty);
         self.builder.decorate(variable, Decoration::BuiltIn, built_in as u32);
         variable
+    }
+
+    /// The modes of a mesh shader of one invocation.
+    pub fn make_room_for_a_triangle(&mut self) {
+        self.mode(ExecutionMode::LocalSize, &[1, 1, 1]);
+        self.mode(ExecutionMode::OutputVertices, &[3]);
+        self.mode(ExecutionMode::OutputPrimitivesEXT, &[1]);
+        self.mode(ExecutionMode::OutputTrianglesEXT, &[]);
+    }
+
+    /// The counterpart of a task or mesh shader's payload, if it has one.
+    pub fn payload(&mut self, subject: &Stage) -> Result<Option<Pointer>> {
+        let Some(ty) = subject.interface().payload.clone().transpose()? else { return Ok(None) };
+        if ty.parts > MAX_PARTS || ty.nodes > MAX_PAYLOAD {
+            return Err(Refusal(format!("a payload of over {MAX_PARTS} members or {MAX_PAYLOAD} parts")));
+        }
+        let ty = self.copy_type(subject, &ty, false)?;
+        Ok(Some(self.builder.variable(StorageClass::TaskPayloadWorkgroupEXT, ty)))
     }
 
     /// Counterparts in the storage class `class` of those `variables` that pass from one stage to the other. `count`
@@ -133,6 +154,10 @@ impl Neighbour {
             _ if [self.model, interface.stage].contains(&ExecutionModel::Fragment) => return false,
             BuiltIn::Position => return true,
             BuiltIn::PointSize if self.model == ExecutionModel::Vertex => return true,
+            BuiltIn::PointSize if self.model == ExecutionModel::Geometry => {
+                self.builder.capability(Capability::GeometryPointSize);
+                return true;
+            }
             BuiltIn::PointSize => Capability::TessellationPointSize,
             BuiltIn::ClipDistance => Capability::ClipDistance,
             BuiltIn::CullDistance => Capability::CullDistance,

@@ -1,106 +1,144 @@
-//! The stages that a pipeline needs beside the one under test, made from its interface.
+//! The stages that a pipeline lacks, made from the interfaces of those that it has.
 //!
 //! A driver links the stages: it folds an input that is constant, and drops an output that nothing reads, with all the
 //! code behind it. So a stage before writes values that vary, and a stage after reads everything.
 
 mod after;
+mod alone;
 mod before;
 mod mirror;
 mod rays;
+mod scalars;
+mod scenes;
+pub(crate) mod showing;
+pub(crate) mod state;
 
-use spirv::{BuiltIn, ExecutionMode, ExecutionModel};
+use spirv::{ExecutionMode, ExecutionModel};
 
 use crate::interface::Rate;
-use crate::{Inputs, Interface, Stage, StageError};
+use crate::{Inputs, Interface, Stage, StageError, stage_name};
+pub use alone::{Primitive, Stages};
 
-/// What a draw puts its vertices together into.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Primitive {
-    Point,
-    Line,
-    LineWithAdjacency,
-    Triangle,
-    TriangleWithAdjacency,
-    /// With its number of control points.
-    Patch(u32),
+type Made<T = Stage> = Result<T, StageError>;
+
+/// The stages in the order of their pipeline, with those that they lack. With `inputs`, a fragment shader gets the
+/// triangle that covers their framebuffer. Without, it gets a triangle of no area, and so never runs.
+pub(crate) fn whole(real: &[Stage], inputs: Option<&Inputs>) -> Made<Vec<Stage>> {
+    with_fragment(fed(real, inputs)?, if inputs.is_some() { showing::fragment } else { after::fragment })
 }
 
-impl Primitive {
-    pub fn vertices(self) -> u32 {
-        match self {
-            Primitive::Point => 1,
-            Primitive::Line => 2,
-            Primitive::Triangle => 3,
-            Primitive::LineWithAdjacency => 4,
-            Primitive::TriangleWithAdjacency => 6,
-            Primitive::Patch(points) => points,
+pub(crate) fn find(stages: &[Stage], model: ExecutionModel) -> Option<&Stage> {
+    stages.iter().find(|stage| stage.interface().stage == model)
+}
+
+fn is_graphics(stage: &Stage) -> bool {
+    use ExecutionModel::*;
+    let model = stage.interface().stage;
+    matches!(model, Vertex | TessellationControl | TessellationEvaluation | Geometry | TaskEXT | MeshEXT | Fragment)
+}
+
+fn is_for_rays(stage: &Stage) -> bool {
+    use ExecutionModel::*;
+    let model = stage.interface().stage;
+    matches!(model, RayGenerationKHR | AnyHitKHR | ClosestHitKHR | IntersectionKHR | MissKHR | CallableKHR)
+}
+
+/// Adds all that Vulkan demands, which a fragment shader is not.
+fn fed(real: &[Stage], inputs: Option<&Inputs>) -> Made<Vec<Stage>> {
+    use ExecutionModel::*;
+    match real {
+        [only] if only.interface().stage == GLCompute => return Ok(real.to_vec()),
+        [first, ..] if real.iter().all(is_for_rays) => {
+            let generation = find(real, RayGenerationKHR).is_none().then(|| rays::generation(first)).transpose()?;
+            return Ok(generation.into_iter().chain(real.iter().cloned()).collect());
         }
+        _ => {}
+    }
+    let own = |model| find(real, model).cloned();
+    let (classic, meshes) =
+        ([Vertex, TessellationControl, TessellationEvaluation, Geometry].map(own), [TaskEXT, MeshEXT].map(own));
+    let (fragment, count) = (own(Fragment), |stages: &[Option<Stage>]| stages.iter().flatten().count());
+    // Any other is of another kind of pipeline, or is there twice.
+    if real.is_empty() || count(&classic).max(count(&meshes)) + fragment.iter().count() != real.len() {
+        let names: Vec<_> = real.iter().map(|stage| stage_name(stage.interface().stage)).collect();
+        return Err(StageError::Unsupported(format!("a pipeline of these stages: {}", names.join(", "))));
+    }
+    let wants_mesh = fragment.as_ref().is_some_and(|fragment| takes_primitives(fragment.interface()));
+    let mut all = match count(&meshes) > 0 || (count(&classic) == 0 && wants_mesh) {
+        true => mesh_stages(meshes, fragment.as_ref(), inputs)?,
+        false => vertex_stages(classic, fragment.as_ref(), inputs)?,
+    };
+    all.extend(fragment);
+    all.windows(2).try_for_each(|pair| pair[1].interface().follows(pair[0].interface()))?;
+    Ok(all)
+}
+
+fn mesh_stages(
+    [task, mesh]: [Option<Stage>; 2],
+    fragment: Option<&Stage>,
+    inputs: Option<&Inputs>,
+) -> Made<Vec<Stage>> {
+    let mesh = match (mesh, fragment) {
+        (Some(mesh), _) => mesh,
+        (None, Some(fragment)) => before::mesh(fragment)?,
+        (None, None) => after::mesh()?,
+    };
+    let groups = inputs.and_then(|inputs| inputs.dispatch);
+    let task = match task {
+        None if mesh.interface().payload.is_some() => Some(before::task(&mesh, groups.unwrap_or([1; 3]))?),
+        task => task,
+    };
+    Ok(task.into_iter().chain([mesh]).collect())
+}
+
+fn vertex_stages(real: [Option<Stage>; 4], fragment: Option<&Stage>, inputs: Option<&Inputs>) -> Made<Vec<Stage>> {
+    let [vertex, control, evaluation, geometry] = real;
+    let vertex = match vertex {
+        Some(vertex) => vertex,
+        None if control.is_none() && evaluation.is_some() => before::vertex(None, inputs)?,
+        None => before::vertex(control.as_ref().or(geometry.as_ref()).or(fragment), inputs)?,
+    };
+    let tessellation = match (control, evaluation) {
+        (None, None) => Vec::new(),
+        (Some(control), Some(evaluation)) => vec![control, evaluation],
+        (None, Some(evaluation)) => vec![before::control(&evaluation)?, evaluation],
+        (Some(control), None) => {
+            let evaluation = after::evaluation(&control)?;
+            vec![control, evaluation]
+        }
+    };
+    check_tessellation(&tessellation, geometry.as_ref())?;
+    Ok([vertex].into_iter().chain(tessellation).chain(geometry).collect())
+}
+
+/// The two stages must make each of their choices once, or alike, and give what a geometry shader takes.
+fn check_tessellation(stages: &[Stage], geometry: Option<&Stage>) -> Made<()> {
+    use ExecutionMode::*;
+    let has = |mode: &ExecutionMode| stages.iter().any(|stage| has_mode(stage, *mode));
+    let [domains, spacings, orders] =
+        after::TESSELLATION_CHOICES.map(|modes| modes.iter().filter(|it| has(it)).count());
+    let mut sizes: Vec<u32> = stages.iter().filter_map(|stage| stage.interface().mode_number(OutputVertices)).collect();
+    sizes.dedup();
+    let given = [(PointMode, InputPoints), (Isolines, InputLines)].into_iter().find(|(mode, _)| has(mode));
+    let is_taken = geometry.is_none_or(|geometry| has_mode(geometry, given.map_or(Triangles, |(_, taken)| taken)));
+    match stages.is_empty() || (domains == 1 && spacings <= 1 && orders <= 1 && sizes.len() == 1 && is_taken) {
+        true => Ok(()),
+        false => Err(StageError::Unsupported("stages whose modes of tessellation do not fit together".into())),
     }
 }
 
-/// All the stages of a pipeline. Only the subject has descriptors or push constants.
-#[derive(Clone, Debug)]
-pub struct Stages {
-    all: Vec<Stage>,
-    subject: usize,
-    /// `None` if there is no vertex stage.
-    pub primitive: Option<Primitive>,
+/// Ends a graphics pipeline with a fragment shader.
+fn with_fragment(mut stages: Vec<Stage>, fragment: fn(&Stage) -> Made) -> Made<Vec<Stage>> {
+    let lacks_one = |last: &&Stage| is_graphics(last) && last.interface().stage != ExecutionModel::Fragment;
+    if let Some(last) = stages.last().filter(lacks_one) {
+        stages.push(fragment(last)?);
+    }
+    Ok(stages)
 }
 
-impl Stages {
-    /// With `inputs`, a fragment shader gets the triangle that covers their framebuffer. Without, it gets a triangle
-    /// of no area, and so never runs.
-    pub fn around(subject: &Stage, inputs: Option<&Inputs>) -> Result<Stages, StageError> {
-        use ExecutionModel::*;
-        let interface = subject.interface();
-        let fragment = || after::fragment(Some(subject));
-        let (before, after, primitive) = match interface.stage {
-            GLCompute | RayGenerationKHR => (vec![], vec![], None),
-            Vertex => (vec![], vec![fragment()?], Some(Primitive::Triangle)),
-            TessellationControl => {
-                let after = vec![after::evaluation(subject)?, after::fragment(None)?];
-                (vec![before::vertex(Some(subject), None)?], after, Some(Primitive::Patch(patch_size(interface))))
-            }
-            TessellationEvaluation => {
-                let before = vec![before::vertex(None, None)?, before::control(subject)?];
-                (before, vec![fragment()?], Some(Primitive::Patch(3)))
-            }
-            Geometry => (vec![before::vertex(Some(subject), None)?], vec![fragment()?], Some(taken_by(interface)?)),
-            Fragment if interface.input_variables.iter().any(is_from_mesh) => {
-                (vec![before::mesh(subject)?], vec![], None)
-            }
-            Fragment => (vec![before::vertex(Some(subject), inputs)?], vec![], Some(Primitive::Triangle)),
-            TaskEXT => (vec![], vec![after::mesh()?, after::fragment(None)?], None),
-            MeshEXT if interface.payload.is_none() => (vec![], vec![fragment()?], None),
-            MeshEXT if interface.built_in_inputs.contains(&BuiltIn::DrawIndex) => {
-                return Err(StageError::Unsupported("DrawIndex in a mesh shader that follows a task shader".into()));
-            }
-            MeshEXT => (vec![before::task(subject)?], vec![fragment()?], None),
-            AnyHitKHR | ClosestHitKHR | IntersectionKHR | MissKHR | CallableKHR => {
-                (vec![rays::generation(subject)?], vec![], None)
-            }
-            other => return Err(StageError::Unsupported(format!("the {other:?} stage"))),
-        };
-        Ok(Stages { subject: before.len(), all: [before, vec![subject.clone()], after].concat(), primitive })
-    }
-
-    /// In the order of the pipeline.
-    pub fn all(&self) -> &[Stage] {
-        &self.all
-    }
-
-    /// The stage under test.
-    pub fn subject(&self) -> &Stage {
-        &self.all[self.subject]
-    }
-
-    pub fn find(&self, model: ExecutionModel) -> Option<&Stage> {
-        self.all.iter().find(|stage| stage.interface().stage == model)
-    }
-}
-
-fn is_from_mesh(input: &crate::interface::StageVariable) -> bool {
-    input.rate == Rate::Primitive && input.built_ins.is_empty()
+/// Whether a fragment shader has inputs that only a mesh shader can give.
+pub(crate) fn takes_primitives(fragment: &Interface) -> bool {
+    fragment.input_variables.iter().any(|input| input.rate == Rate::Primitive && input.built_ins.is_empty())
 }
 
 /// As many control points as a tessellation shader's inputs have room for.
@@ -108,15 +146,6 @@ fn patch_size(interface: &Interface) -> u32 {
     interface.input_variables.iter().filter_map(|input| input.count).min().unwrap_or(3)
 }
 
-fn taken_by(geometry: &Interface) -> Result<Primitive, StageError> {
-    let primitive = |mode: &ExecutionMode| match mode {
-        ExecutionMode::InputPoints => Some(Primitive::Point),
-        ExecutionMode::InputLines => Some(Primitive::Line),
-        ExecutionMode::InputLinesAdjacency => Some(Primitive::LineWithAdjacency),
-        ExecutionMode::Triangles => Some(Primitive::Triangle),
-        ExecutionMode::InputTrianglesAdjacency => Some(Primitive::TriangleWithAdjacency),
-        _ => None,
-    };
-    let missing = || StageError::Unsupported("a geometry shader that names no input primitive".into());
-    geometry.modes.iter().find_map(primitive).ok_or_else(missing)
+fn has_mode(stage: &Stage, mode: ExecutionMode) -> bool {
+    stage.interface().modes.contains(&mode)
 }
