@@ -14,13 +14,16 @@ shared uint bins[4];
 uint fold(uint h, uint v) { return (h ^ h >> 15) * 0x2c1b3c6du + v * 0x297a2d39u + 7u; }
 
 void add(uint key, uint value) {
+  uint sum;
+  bool leads;
   for (;;) {
     if (key == subgroupBroadcastFirst(key)) {
-      uint sum = subgroupAdd(value);
-      if (subgroupElect()) atomicAdd(bins[key], sum);
+      sum = subgroupAdd(value);
+      leads = subgroupElect();
       break;
     }
   }
+  if (leads) atomicAdd(bins[key], sum);
 }
 
 void main() [[maximally_reconverges]] {

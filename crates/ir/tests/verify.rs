@@ -274,6 +274,21 @@ fn structured_control_flow() {
     ]);
 }
 
+#[test]
+fn maximal_reconvergence() {
+    for (short, cause) in [
+        ("if m, fork a b a: go m b: go m m:", ""),
+        ("if m, switch a 1 b a: go b b: go m m:", ""),
+        ("if m, fork a a a: go m m:", "must differ"),
+        ("if m, fork a b a: go c b: go c c: go m m:", "paths may join only"),
+    ] {
+        let plain = BASE.replace(";code", &flow(short));
+        let maximal = (plain.replace(";capabilities", "OpExtension \"SPV_KHR_maximal_reconvergence\""))
+            .replace(";decorations", "OpExecutionMode %main MaximallyReconvergesKHR");
+        check(BASE, &[(&plain, ""), (&maximal, cause)]);
+    }
+}
+
 fn repeated(count: usize, piece: impl Fn(usize) -> String) -> String {
     (0..count).map(piece).collect()
 }

@@ -99,6 +99,9 @@ bitflags::bitflags! {
         const INT8 = 1 << 15;
         const INT16 = 1 << 16;
         const FLOAT16 = 1 << 17;
+        const COOPERATIVE_MATRIX = 1 << 18;
+        /// A pointer that is no buffer address.
+        const LOGICAL_POINTER = 1 << 19;
     }
 }
 
@@ -242,6 +245,22 @@ impl Module {
         self.find_type(Op::TypeVector, (component, count))
     }
 
+    /// The storage class of a pointer type, typed or not.
+    pub fn pointer_class(&self, ty: Id) -> Option<StorageClass> {
+        let def = self.def(ty).filter(|&def| matches!(self.op(def), Op::TypePointer | Op::TypeUntypedPointerKHR))?;
+        StorageClass::from_u32(*self.operands(def).first()?)
+    }
+
+    /// The storage class of a variable, typed or not, and the type that it is declared to hold.
+    pub fn variable_contents(&self, variable: Inst) -> Option<(StorageClass, Id)> {
+        let ty = self.result_type(variable)?;
+        match (self.op(variable), self.ty(ty)) {
+            (Op::Variable, Type::Pointer { class, pointee }) => Some((class, pointee)),
+            (Op::UntypedVariableKHR, _) => self.pointer_class(ty).zip(self.ids(variable).get(1).copied()),
+            _ => None,
+        }
+    }
+
     /// The first of the pointer types with this class and pointee.
     pub fn pointer_type(&self, class: StorageClass, pointee: Id) -> Option<Id> {
         self.find_type(Op::TypePointer, (class, pointee))
@@ -289,10 +308,15 @@ impl Module {
         self.type_summaries.push(summary);
     }
 
+    fn pointer_summary(&self, ty: Id) -> TypeSummary {
+        let is_address = self.pointer_class(ty) == Some(StorageClass::PhysicalStorageBuffer);
+        TypeSummary::leaf(if is_address { Contains::POINTER } else { Contains::POINTER | Contains::LOGICAL_POINTER })
+    }
+
     fn undecorated_summary(&self, ty: Id) -> TypeSummary {
         let nothing = Contains::empty();
         let part = |part: Id| match self.op_of(part) {
-            Op::TypePointer => TypeSummary::leaf(Contains::POINTER),
+            Op::TypePointer => self.pointer_summary(part),
             _ => self.type_summary(part),
         };
         match self.ty(ty) {
@@ -319,8 +343,10 @@ impl Module {
                     depth: all.depth.max(member.depth + 1),
                 })
             }
-            Type::Pointer { .. } | Type::Other(Op::TypePointer | Op::TypeUntypedPointerKHR) => {
-                TypeSummary::leaf(Contains::POINTER)
+            Type::Pointer { .. } | Type::Other(Op::TypePointer | Op::TypeUntypedPointerKHR) => self.pointer_summary(ty),
+            Type::Other(Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV) => {
+                let component = self.def(ty).and_then(|def| self.ids(def).first().copied()).unwrap_or_default();
+                TypeSummary::leaf(Contains::OPAQUE | Contains::COOPERATIVE_MATRIX | part(component).contains)
             }
             Type::Other(_) => TypeSummary::leaf(Contains::OPAQUE),
         }

@@ -77,6 +77,7 @@ impl Verifier<'_> {
         }
         self.modes()?;
         self.interfaces()?;
+        self.reconvergence()?;
         if module.has_capability(Capability::Shader) {
             self.no_recursion()?;
         }

@@ -43,6 +43,7 @@ mod images;
 mod invocations;
 mod memory;
 mod pointers;
+mod reconvergence;
 mod references;
 mod shape;
 mod site;

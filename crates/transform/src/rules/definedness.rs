@@ -39,14 +39,17 @@ pub(crate) enum Definedness {
     Sure,
     /// Unless a signed remainder has a negative operand.
     ButForRemainders,
+    /// Unless something undefined is stored in a buffer by another name.
+    ButForAliases,
     Doubtful,
 }
 
 impl Definedness {
-    /// Stored sequences have steps that rest on a remainder, so those are hazards and not refused.
+    /// Stored sequences have steps that rest on a remainder or an aliased buffer, so those are hazards and not refused.
     pub(crate) fn check(self, refusal: &'static str, hazards: &mut Hazards) -> Check {
         let reason = "it rests on a signed remainder, which is undefined if an operand is negative";
         hazards.when(self == Definedness::ButForRemainders, reason);
+        hazards.when(self == Definedness::ButForAliases, "it rests on a buffer that is written by another name");
         require(self != Definedness::Doubtful, refusal)
     }
 }
@@ -117,6 +120,9 @@ impl Context {
             Definedness::Doubtful
         } else if defs().any(|def| is_remainder(self.op(def)) && self.may_yield_undefined(def)) {
             Definedness::ButForRemainders
+        } else if search.ids.iter().any(|&id| self.is_global(id) && self.has_decoration(id, spirv::Decoration::Aliased))
+        {
+            Definedness::ButForAliases
         } else {
             Definedness::Sure
         }

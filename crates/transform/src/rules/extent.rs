@@ -70,8 +70,7 @@ impl Extent {
 /// The rules for any block whose constructs a step rebuilds.
 pub(crate) fn require_live_and_structured(cx: &Context, block: Block) -> Check {
     require(cx.may_run(block) && cx.is_structurally_reachable(block), "the block is not live code of a shader")?;
-    require(cx.nesting(block).depth < MAX_DEPTH, "it would nest too deeply")?;
-    require(!cx.reconverges_maximally(), "the module relies on maximal reconvergence")
+    require(cx.nesting(block).depth < MAX_DEPTH, "it would nest too deeply")
 }
 
 /// Whether it matters that invocations which ran this instruction together now run it apart. They

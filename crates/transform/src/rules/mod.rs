@@ -3,6 +3,7 @@
 pub(crate) mod branches;
 mod call_cost;
 mod constants;
+pub(crate) mod cooperative;
 pub(crate) mod cuts;
 mod decorations;
 mod definedness;

@@ -1,6 +1,6 @@
 //! What a pointer leads to, and when a new access through it is safe.
 
-use ir::{Contains, Id, Inst, Op, Type};
+use ir::{Contains, EntryPoint, Id, Inst, Op, Type};
 use spirv::{BuiltIn, Decoration, ExecutionModel, StorageClass};
 
 use super::effects::is_chain;
@@ -121,6 +121,14 @@ impl Context {
         }
     }
 
+    /// Whether an address or another variable may lead to the memory of a buffer variable.
+    pub(crate) fn may_have_other_name(&self, buffer: Id) -> bool {
+        let place = |id| [Decoration::DescriptorSet, Decoration::Binding].map(|kind| self.decoration(id, kind));
+        let mut others = self.globals().filter_map(|inst| self.result(inst)).filter(|&id| id != buffer);
+        self.has_capability(spirv::Capability::PhysicalStorageBufferAddresses)
+            || others.any(|id| self.is_global_variable(id) && place(id) == place(buffer))
+    }
+
     /// Whether a `Uniform` variable is a storage buffer, or an array of them.
     pub(crate) fn is_buffer_block(&self, variable: Id) -> bool {
         self.pointer(variable).is_some_and(|Pointer { pointee, .. }| {
@@ -201,9 +209,15 @@ impl Context {
 
     /// The further rules for a new read through `pointer`, atomic or not.
     pub(crate) fn check_new_read(&self, pointer: Pointer, site: Inst, hazards: &mut Hazards) {
-        let stages = || self.function_of(site).into_iter().flat_map(|function| self.entry_points_reaching(function));
-        let in_stage =
-            |models: &[ExecutionModel]| stages().any(|entry| entry.model.is_some_and(|model| models.contains(&model)));
+        // Any entry point that lists the variable may yet come to call the function.
+        let lists_it = |entry: &EntryPoint| {
+            let variable = self.root_of(pointer.id).filter(|&root| self.is_global_variable(root));
+            variable.is_none_or(|variable| entry.interface.contains(&variable))
+        };
+        let in_stage = |models: &[ExecutionModel]| {
+            self.entry_points()
+                .any(|entry| entry.model.is_some_and(|model| models.contains(&model)) && lists_it(&entry))
+        };
         let is_output = pointer.class == StorageClass::Output;
         let is_unreadable = is_output && in_stage(&[ExecutionModel::MeshEXT])
             || pointer.class != StorageClass::UniformConstant

@@ -12,7 +12,12 @@ pub(crate) fn operand(cx: &Context, value: Id, site: Inst, hazards: &mut Hazards
     let ty = cx.operand_type(value, site)?;
     if matches!(
         cx.op_of(value),
-        Op::Variable | Op::UntypedVariableKHR | Op::ConstantComposite | Op::SpecConstantComposite
+        Op::Variable
+            | Op::UntypedVariableKHR
+            | Op::ConstantComposite
+            | Op::SpecConstantComposite
+            | Op::ConstantCompositeReplicateEXT
+            | Op::SpecConstantCompositeReplicateEXT
     ) {
         let function = cx.function_around(site)?;
         cx.check_static_use(value, function, hazards)?;
@@ -38,10 +43,8 @@ pub(crate) fn check_composite_type(cx: &Context, ty: Id, hazards: &mut Hazards) 
     require(cx.ty(ty).is_composite(), "the type is not a composite")?;
     cx.require_full_support(ty)?;
     hazards.when(cx.type_contains(ty, Contains::OPAQUE), "images and samplers may not be moved about");
-    let has_physical_pointers =
-        || cx.has_capability(Capability::PhysicalStorageBufferAddresses) || cx.has_capability(Capability::Addresses);
     hazards.when(
-        cx.type_contains(ty, Contains::POINTER) && !has_physical_pointers(),
+        cx.type_contains(ty, Contains::LOGICAL_POINTER) && !cx.has_capability(Capability::Addresses),
         "a composite may not hold a logical pointer",
     );
     Ok(())

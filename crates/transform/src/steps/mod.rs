@@ -5,6 +5,8 @@ pub(crate) mod constants;
 pub mod control_flow;
 pub(crate) mod declarations;
 pub mod donation;
+#[cfg(test)]
+mod feature_tests;
 pub(crate) mod folding;
 pub(crate) mod forms;
 pub(crate) mod functions;

@@ -53,8 +53,9 @@ pub(super) const OPTIONS: Pass = Pass {
     list: |module, scope| {
         let sections = [Section::Annotations, Section::ExecutionModes, Section::Capabilities, Section::Extensions];
         // Much of what memory and its types need of the capabilities is left to the environments.
-        let has_memory =
-            module.globals().any(|inst| module.op(inst) == Op::Variable || module.op(inst) == Op::TypeImage);
+        let has_memory = module
+            .globals()
+            .any(|inst| matches!(module.op(inst), Op::Variable | Op::UntypedVariableKHR | Op::TypeImage));
         let all = sections.into_iter().flat_map(|section| module.section(section));
         Site::all(all.filter(|&inst| is_large_workgroup(module, inst) || is_optional(module, inst, scope, has_memory)))
     },
@@ -100,6 +101,8 @@ fn is_large_workgroup(module: &Module, inst: Inst) -> bool {
     module.op(inst) == Op::ExecutionMode
         && matches!(module.operands(inst), [_, mode, extent @ ..] if *mode == ExecutionMode::LocalSize as u32 && extent != [1; 3])
         && !module.section(Section::ExecutionModes).any(|mode| is_derivative_group(module, mode))
+        // A cooperative matrix needs whole subgroups.
+        && !module.globals().any(|inst| module.op(inst) == Op::TypeCooperativeMatrixKHR)
 }
 
 fn states_workgroup_size(module: &Module, inst: Inst) -> bool {

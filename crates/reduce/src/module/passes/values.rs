@@ -46,12 +46,13 @@ pub(super) const FORWARD: Pass = Pass {
     mostly_succeeds: false,
 };
 
-/// A variable loses its initialiser, a branch its weights, or a load or store of a variable its memory operands.
+/// A variable loses its initialiser, a branch its weights, a task its payload, or a load or store of a variable its
+/// memory operands.
 pub(super) const DROP_OPTIONAL_OPERANDS: Pass = Pass {
     list: |module, scope| {
         let required = |inst| match module.op(inst) {
             Op::Variable => Some(1),
-            Op::BranchConditional => Some(3),
+            Op::BranchConditional | Op::EmitMeshTasksEXT => Some(3),
             op @ (Op::Load | Op::Store) if module.op_of(module.ids(inst)[0]) == Op::Variable => {
                 (scope == Scope::Module).then_some(if op == Op::Load { 1 } else { 2 })
             }

@@ -86,6 +86,7 @@ fn check_instruction(cx: &Context, inst: Inst, may_run: bool, hazards: &mut Haza
     let (op, result) = (cx.op(inst), cx.result(inst).unwrap_or_default());
     require(!cx.facts.has_registered_part(result), "a result of an arm has a synonym")?;
     if !is_guarded(op) {
+        cx.check_may_run_apart(is_pure(op).then_some(inst), hazards);
         // A clamp keeps an index in range only if that is defined, which a placeholder need not be.
         let is_clamped = matches!(
             op,

@@ -124,6 +124,7 @@ impl Transformation for DuplicateRegionWithSelection {
                 !is_uniform && region.body(cx).any(|inst| cx.is_or_calls_convergent(inst) && cx.inst_may_run(inst)),
                 "invocations may diverge around a convergent operation",
             );
+            cx.check_may_run_apart(region.body(cx).filter(|_| !is_uniform), hazards);
         }
         CallCost::with_copies(cx, region.body(cx)).check(CallCost::TOLERABLE, hazards);
         Ok(Plan { region, source, originals })
@@ -188,7 +189,8 @@ impl Fuzzer<'_> {
 
     fn duplicate(&mut self, region: Region, source: Block) -> Option<()> {
         // With a computed condition, both the region and its copy may run.
-        let is_convergent = region.body(self).any(|inst| self.is_or_calls_convergent(inst));
+        let is_convergent =
+            region.body(self).any(|inst| self.is_or_calls_convergent(inst) || self.is_cooperative(inst));
         let computed = self
             .bool_type()
             .filter(|_| !is_convergent)

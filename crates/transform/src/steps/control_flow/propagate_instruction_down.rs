@@ -110,6 +110,8 @@ impl Transformation for PropagateInstructionDown {
             sinking.receivers.iter().any(is_new_path) && cx.may_trap(sinking.subject),
             "an instruction that can have undefined behaviour runs where it did not",
         );
+        let keeps_company = cx.branch_target(block).is_some() && !sinking.receivers.iter().any(is_new_path);
+        cx.check_may_run_apart((!keeps_company).then_some(sinking.subject), hazards);
         Ok(sinking)
     }
 

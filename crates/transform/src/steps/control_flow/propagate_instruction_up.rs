@@ -101,6 +101,8 @@ impl Transformation for PropagateInstructionUp {
             cx.result(subject).is_some_and(|id| cx.needs_decorations(id, true)) && cx.may_run(block),
             "an instruction loses decorations that it needs",
         );
+        let keeps_company = matches!(predecessors[..], [only] if cx.branch_target(only).is_some());
+        cx.check_may_run_apart((!keeps_company).then_some(subject), hazards);
         let phis = cx.id_operands(subject).filter_map(|(_, id)| cx.def_if(id, Op::Phi));
         phis.filter(|&phi| cx.block_of(phi) == Some(block)).for_each(|phi| cx.check_bypass_of(phi, hazards));
         Ok(Plan { block, subject, copies })

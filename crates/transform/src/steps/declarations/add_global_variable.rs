@@ -75,19 +75,17 @@ fn check_workgroup_memory(cx: &Context, ty: Id, hazards: &mut Hazards) {
         cx.env.is_vulkan() && cx.type_contains(ty, Contains::LAYOUT),
         "Vulkan allows no explicit layout in workgroup memory",
     );
-    let variables =
-        cx.globals().filter(|&inst| cx.op(inst) == Op::Variable).filter_map(|inst| cx.pointer(cx.result(inst)?));
-    let held = variables
-        .filter(|variable| variable.class == StorageClass::Workgroup)
-        .map(|variable| variable.pointee)
-        .chain([ty]);
+    let held_in = |class| cx.globals().filter_map(|inst| cx.variable_contents(inst)).filter(move |it| it.0 == class);
+    let held: Vec<Id> = held_in(StorageClass::Workgroup).map(|(_, ty)| ty).chain([ty]).collect();
     hazards.when(
-        held.clone().any(|ty| cx.type_contains(ty, Contains::BLOCK)),
+        held.iter().any(|&ty| cx.type_contains(ty, Contains::BLOCK)),
         "workgroup variables may not be mixed with blocks",
     );
-    let scalars = held.clone().fold(0u64, |sum, ty| sum.saturating_add(cx.type_summary(ty).scalars));
+    // A payload counts against a limit together with workgroup memory.
+    let held: Vec<Id> = held_in(StorageClass::TaskPayloadWorkgroupEXT).map(|(_, ty)| ty).chain(held).collect();
+    let scalars = held.iter().fold(0u64, |sum, &ty| sum.saturating_add(cx.type_summary(ty).scalars));
     let may_overflow =
-        scalars > MAX_WORKGROUP_SCALARS || held.clone().any(|ty| cx.type_contains(ty, Contains::SPEC_LENGTH));
+        scalars > MAX_WORKGROUP_SCALARS || held.iter().any(|&ty| cx.type_contains(ty, Contains::SPEC_LENGTH));
     hazards.when(may_overflow, "workgroup memory may exceed the device's limit");
 }
 

@@ -32,6 +32,10 @@ pub(super) fn check_may_call(
                 "the callee's control flow does not suit maximal reconvergence",
             )?;
             hazards.when(
+                cx.reconverges_maximally() && cx.blocks(function).any(|block| has_equal_targets(cx, block)),
+                "the callee has a branch with equal targets, which maximal reconvergence forbids",
+            );
+            hazards.when(
                 has_fast_math_default(cx, entry)
                     && cx.function_body(function).any(|inst| clashes_with_default(cx, inst)),
                 "the callee has a decoration that the entry point's FPFastMathDefault forbids",
@@ -64,6 +68,11 @@ fn clashes_with_default(cx: &Context, inst: Inst) -> bool {
         found.is(Decoration::NoContraction)
             || found.is(Decoration::FPFastMathMode) && found.arguments.iter().any(is_fast)
     })
+}
+
+fn has_equal_targets(cx: &Context, block: Block) -> bool {
+    let branch = cx.terminator(block);
+    cx.op(branch) == Op::BranchConditional && cx.ids(branch)[1] == cx.ids(branch)[2]
 }
 
 /// Under maximal reconvergence, paths may join only where a header says so.

@@ -77,6 +77,7 @@ fn check_callee(cx: &Context, block: Block, callee: Function, limit: CallCost, h
             tree.iter().any(|&function| runs_convergent_operation(cx, function)),
             "the callee holds a barrier, derivative or subgroup operation",
         );
+        cx.check_may_run_apart(cx.function_body(callee), hazards);
         hazards.when(
             tree.iter().any(|&function| overwrites_shared_variable(cx, function, &tree)),
             "the callee overwrites a global variable that other code uses",

@@ -127,6 +127,11 @@ fn check_call(cx: &Context, inst: Inst, hazards: &mut Hazards) -> Check<Call> {
         require(!is_left_out(cx, inst) || cx.uses(id).next().is_none(), "the callee uses its debug information")?;
         loses_decorations |= cx.needs_decorations(id, true) && cx.inst_may_run(inst);
         has_stale_variable |= depends_on_initializer(cx, inst, id);
+        // Without `AliasedPointer`, two variables promise different addresses, which two calls need not have had.
+        let holds_address = cx.variable_contents(inst).is_some_and(|(_, ty)| {
+            cx.type_contains(ty, Contains::POINTER) && !cx.type_contains(ty, Contains::LOGICAL_POINTER)
+        });
+        hazards.when(is_live && holds_address, "a variable that holds an address would come to alias another");
     }
     hazards.when(is_live && loses_decorations, "the copy lacks a decoration that limits what the code may do");
     hazards.when(

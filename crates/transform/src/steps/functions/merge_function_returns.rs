@@ -6,6 +6,7 @@ use super::early_terminators::{returns, wrapper_of};
 use super::renaming::{require_known_instructions, require_room_to_nest};
 use super::return_routes::{Rerouted, Routes};
 use super::{AddEarlyTerminatorWrapper, WrapEarlyTerminatorInFunction};
+use crate::rules::cooperative::PARTS_MATRIX;
 use crate::steps::prelude::*;
 
 message! {
@@ -87,6 +88,7 @@ impl Transformation for MergeFunctionReturns {
         let (mut relays, mut any_returnable) = (Vec::new(), Id::NONE);
         if !routes.relays.is_empty() {
             if let Some(ty) = return_type {
+                hazards.when(cx.type_contains(ty, Contains::COOPERATIVE_MATRIX), PARTS_MATRIX);
                 let site = cx.terminator(first_block);
                 any_returnable = placeholder(cx, Some(self.any_returnable_val_id), ty, site, hazards)?;
             }

@@ -1,6 +1,7 @@
 use super::arguments::require_declaration;
 use super::border::{Crossing, outlinable_region};
 use super::renaming::{Renaming, require_known_instructions};
+use crate::rules::cooperative::PARTS_MATRIX;
 use crate::rules::limits::{MAX_MEMBERS, MAX_PARAMETERS, MAX_STRUCT_DEPTH};
 use crate::rules::region::Region;
 use crate::steps::prelude::*;
@@ -64,6 +65,9 @@ impl Transformation for OutlineFunction {
             misses_decorations && cx.may_run(region.entry),
             "within the new function, a value lacks a decoration that limits what the code may do",
         );
+        // The call takes it even where the branch that uses it is not taken.
+        let takes_matrix = crossing.inputs.iter().any(|&id| cx.holds_cooperative_matrix(id));
+        hazards.when(takes_matrix && region.entry != region.exit && cx.may_run(region.entry), PARTS_MATRIX);
         let return_type = match crossing.outputs.is_empty() {
             true => cx.find_type(Op::TypeVoid, ()).or_refuse("void is not declared")?,
             false => self.new_function_struct_return_type_id.0,

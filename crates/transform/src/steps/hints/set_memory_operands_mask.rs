@@ -87,6 +87,8 @@ fn check_source_loses(cx: &Context, copy: Inst, lost: MemoryAccess, hazards: &mu
     let is_physical =
         cx.pointer(cx.ids(copy)[1]).is_some_and(|source| source.class == StorageClass::PhysicalStorageBuffer);
     require(!is_physical, "a physical pointer needs an alignment")?;
+    let class = cx.type_of(cx.ids(copy)[1]).and_then(|ty| cx.pointer_class(ty));
+    hazards.when(class == Some(StorageClass::PhysicalStorageBuffer), "an untyped physical pointer loses its alignment");
     hazards.when(
         lost.intersects(MemoryAccess::VOLATILE | MemoryAccess::NON_PRIVATE_POINTER) && cx.inst_may_run(copy),
         "the source loses Volatile or NonPrivatePointer",

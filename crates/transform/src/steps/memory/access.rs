@@ -3,6 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 use spirv::{FunctionControl, MemorySemantics, Scope};
 
+use crate::rules::cooperative::PARTS_MATRIX;
 use crate::steps::prelude::*;
 
 /// The search for a write gives up after this many pointers.
@@ -43,6 +44,8 @@ impl Context {
                 matches!(self.op_of(element), Op::TypeRayQueryKHR | Op::TypeHitObjectNV | Op::TypeHitObjectEXT);
             require(!is_pinned, "a ray query or hit object cannot be loaded or stored")?;
         }
+        let is_matrix = self.type_contains(pointer.pointee, Contains::COOPERATIVE_MATRIX);
+        hazards.when(is_matrix && self.inst_may_run(site), PARTS_MATRIX);
         hazards.when(self.is_descriptor_array(pointer), "it accesses a whole array of descriptors");
         hazards.when(
             self.type_contains(pointer.pointee, Contains::BUILT_IN),

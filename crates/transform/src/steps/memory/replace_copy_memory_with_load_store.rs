@@ -42,6 +42,7 @@ impl Transformation for ReplaceCopyMemoryWithLoadStore {
         let (target, source) = cx.copy_ends(cx.ids(copy)[0], cx.ids(copy)[1])?;
         let loses_operands = cx.inst_may_run(copy) && cx.has_binding_memory_operands(copy);
         hazards.when(loses_operands, "it drops the copy's Volatile or memory-model operands");
+        cx.check_may_run_apart([copy], hazards);
         Ok(Plan { copy, target, source, value })
     }
 

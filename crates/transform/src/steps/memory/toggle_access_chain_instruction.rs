@@ -28,6 +28,12 @@ impl Transformation for ToggleAccessChainInstruction {
         }
         let may_be_false = cx.inst_may_run(chain) && !cx.indices_are_in_range(chain) && !is_relied_on(cx, chain);
         hazards.when(may_be_false, "it promises that an index is in bounds, which it may not be");
+        let is_address =
+            cx.result_type(chain).and_then(|ty| cx.pointer_class(ty)) == Some(StorageClass::PhysicalStorageBuffer);
+        hazards.when(
+            is_address && cx.inst_may_run(chain) && !is_accessed_at_once(cx, chain),
+            "it promises that an address is in a buffer, which it may not be",
+        );
         Ok((chain, Op::InBoundsAccessChain))
     }
 
@@ -40,11 +46,14 @@ impl Transformation for ToggleAccessChainInstruction {
 /// robust access does not protect.
 fn is_relied_on(cx: &Context, chain: Inst) -> bool {
     let Some(pointer) = cx.result(chain).and_then(|id| cx.pointer(id)) else { return false };
+    (pointer.is_invocation_private() || pointer.class == StorageClass::Workgroup) && is_accessed_at_once(cx, chain)
+}
+
+fn is_accessed_at_once(cx: &Context, chain: Inst) -> bool {
     let is_access = |inst: Inst| matches!(cx.op(inst), Op::Load | Op::Store);
     let mut straight_on =
         cx.onwards(chain).take(LOOK_AHEAD).take_while(|&inst| is_pure(cx.op(inst)) || is_access(inst));
-    (pointer.is_invocation_private() || pointer.class == StorageClass::Workgroup)
-        && straight_on.any(|inst| is_access(inst) && cx.ids(inst)[0] == pointer.id)
+    straight_on.any(|inst| is_access(inst) && Some(cx.ids(inst)[0]) == cx.result(chain))
 }
 
 pub(super) const PASS: Pass = Pass {

@@ -52,7 +52,7 @@ fn is_counted_once(cx: &Context, variable: Id) -> bool {
     match StorageClass::from_u32(class) {
         Some(StorageClass::TaskPayloadWorkgroupEXT) => true,
         Some(StorageClass::Workgroup) => {
-            cx.pointer(variable).is_some_and(|it| cx.is_block_struct(it.pointee))
+            cx.def(variable).and_then(|def| cx.variable_contents(def)).is_some_and(|(_, ty)| cx.is_block_struct(ty))
                 && !cx.has_decoration(variable, Decoration::Aliased)
         }
         _ => cx.decoration(variable, Decoration::BuiltIn) == Some(&[BuiltIn::CullPrimitiveEXT as u32]),

@@ -24,6 +24,10 @@ impl Transformation for RaiseVersion {
         let is_plain = cx.entry_points().all(|entry| matches!(entry.model, Some(Vertex | Fragment | GLCompute)));
         require(is_plain, "the rules of another stage may depend on the version")?;
         hazards.when(cx.off_limits.is_some(), "what is newer than this program may depend on the version");
+        hazards.when(
+            new >= Version::V1_6 && cx.has_cooperative_matrices(),
+            "from SPIR-V 1.6, the subgroups that share a cooperative matrix may have another size",
+        );
         let mut verdict = Ok(());
         cx.for_each_inst(|inst| match first_version_against(cx, inst) {
             Some((first, reason)) if old < first && first <= new => verdict = Err(Refusal(reason)),

@@ -57,6 +57,12 @@ impl Access {
         [self.reads, self.writes].into_iter().flatten().filter_map(|id| cx.pointer(id))
     }
 
+    /// Such a pointer leads to a buffer or a workgroup's block, but its type does not say to which part.
+    fn is_untyped(self, cx: &Context) -> bool {
+        let mut pointers = [self.reads, self.writes].into_iter().flatten();
+        pointers.any(|id| cx.ty_of(id) == Type::Other(Op::TypeUntypedPointerKHR))
+    }
+
     fn is_to_storage_image(self, cx: &Context) -> bool {
         matches!(cx.op(self.inst), Op::ImageRead | Op::ImageSparseRead | Op::ImageWrite)
     }
@@ -64,14 +70,17 @@ impl Access {
     /// Whether its place among other accesses may be observed.
     pub fn is_ordered(self, cx: &Context) -> bool {
         let op = cx.op(self.inst);
+        let is_volatile = |id| cx.decorations(id).any(|found| found.is(Decoration::Volatile));
         op.class() == Class::Atomic
             || self.is_to_storage_image(cx)
             || matches!(op, Op::Load | Op::Store | Op::CopyMemory) && cx.has_binding_memory_operands(self.inst)
             || self.pointers(cx).any(|pointer| cx.is_volatile(pointer))
+            || self.is_untyped(cx) && cx.globals().filter_map(|inst| cx.result(inst)).any(is_volatile)
     }
 
     /// Whether another invocation may write what it touches, or read what it writes.
     pub fn is_shared(self, cx: &Context) -> bool {
-        self.pointers(cx).any(|pointer| !pointer.is_invocation_private() && !cx.is_constant_memory(pointer))
+        self.is_untyped(cx)
+            || self.pointers(cx).any(|pointer| !pointer.is_invocation_private() && !cx.is_constant_memory(pointer))
     }
 }

@@ -11,9 +11,10 @@ message! {
 }
 
 /// Invocations that continue apart are not sure to meet again before the loop ends.
-fn check_continue(cx: &Context, looping: Inst, target: Block) -> Check {
+fn check_continue(cx: &Context, looping: Inst, target: Block, hazards: &mut Hazards) -> Check {
     require(cx.merged_by(target).is_none(), "the continue target is also a merge block")?;
     let extent = Extent::before(cx, cx.header_of(looping), cx.labelled(cx.ids(looping)[0])?)?;
+    cx.check_may_run_apart(extent.body(cx), hazards);
     require(!extent.body(cx).any(|inst| needs_company(cx, inst)), "invocations could diverge where that matters")
 }
 
@@ -27,7 +28,7 @@ impl Transformation for BreakDirectly {
     /// The block, the merge block that it passes, and where that leads.
     type Plan = (Block, Block, Block);
 
-    fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Self::Plan> {
+    fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Self::Plan> {
         let block = cx.labelled(self.block)?;
         let nesting = cx.nesting(block);
         let passed = cx.branch_target(block).filter(|&passed| cx.merged_by(passed).is_some());
@@ -43,7 +44,7 @@ impl Transformation for BreakDirectly {
         require(cx.incoming(passed).all(|from| cx.block_rank(from) < limit), "a block would precede its dominator")?;
         let [breaking, continuing] = declared_by(cx, nesting.innermost_loop);
         match nesting.innermost_loop.filter(|_| continuing == Some(target)) {
-            Some(looping) => check_continue(cx, looping, target)?,
+            Some(looping) => check_continue(cx, looping, target, hazards)?,
             None => {
                 let is_break = [breaking, declared_by(cx, nesting.switch)[0]].contains(&Some(target));
                 require(is_break, "the block cannot break to where the merge block leads")?;

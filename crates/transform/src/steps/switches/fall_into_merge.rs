@@ -41,7 +41,7 @@ impl Transformation for FallIntoMerge {
 
     type Plan = (Switch, Inst);
 
-    fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Self::Plan> {
+    fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Self::Plan> {
         cx.fresh(self.merge_label)?;
         let switch = Switch::ending(cx, self.header)?;
         check_shape(cx, &switch)?;
@@ -50,6 +50,7 @@ impl Transformation for FallIntoMerge {
             !stretch.escapes() && !stretch.body(cx).any(|inst| needs_company(cx, inst)),
             "invocations could diverge where that matters",
         )?;
+        cx.check_may_run_apart(cx.phis(switch.merge).chain(stretch.body(cx)), hazards);
         Ok((switch, stretch.until))
     }
 

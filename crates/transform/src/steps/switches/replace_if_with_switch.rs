@@ -112,6 +112,10 @@ mod tests {
         let selector = TwoWaySelector { if_false: Id(11), ..one_or_two() };
         case.refuses(ReplaceIfWithSwitch { selector, ..replace(20) }, "not two values");
         case.irrelevant(&[12]).refuses(replace(20), "not a relevant");
-        Case::new(&format!("{MAXIMAL_RECONVERGENCE}{DIAMOND}")).refuses(replace(20), "maximal reconvergence");
+    }
+
+    #[test]
+    fn applies_under_maximal_reconvergence() {
+        Case::new(&format!("{MAXIMAL_RECONVERGENCE}{DIAMOND}")).then(replace(20));
     }
 }

@@ -39,6 +39,7 @@ impl Transformation for WrapInSwitch {
             require(is_relevant_word(cx, self.selector), refusal)?;
             cx.definedness(self.selector).check(refusal, hazards)?;
             require(allows_divergence(cx, &stretch), "invocations could diverge where that matters")?;
+            cx.check_may_run_apart(stretch.body(cx), hazards);
         }
         Ok(stretch)
     }

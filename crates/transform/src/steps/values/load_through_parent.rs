@@ -44,12 +44,18 @@ impl Transformation for LoadThroughParent {
 
     type Plan = Parent;
 
-    fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Parent> {
+    fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Parent> {
         cx.all_fresh([self.fresh_pointer_id, self.fresh_parent_id])?;
         let load = cx.def_if(self.load_id, Op::Load).filter(|_| cx.is_at_most_relaxed(self.load_id));
         let parent = Parent::of(cx, load.or_refuse("the id is not a plain load")?, self.levels)?;
         require(may_read_whole(cx, &parent), "another invocation may write the other parts")?;
         parent.pointer_type(cx)?;
+        let is_shared = !parent.base.is_invocation_private() && !cx.is_constant_memory(parent.base);
+        let has_other_name = is_shared && cx.root_of(parent.base.id).is_some_and(|root| cx.may_have_other_name(root));
+        hazards.when(
+            has_other_name && cx.inst_may_run(parent.access),
+            "the other parts may be written through an address or another variable",
+        );
         Ok(parent)
     }
 
