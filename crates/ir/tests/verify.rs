@@ -277,10 +277,10 @@ fn structured_control_flow() {
 #[test]
 fn maximal_reconvergence() {
     for (short, cause) in [
-        ("if m, fork a b a: go m b: go m m:", ""),
-        ("if m, switch a 1 b a: go b b: go m m:", ""),
-        ("if m, fork a a a: go m m:", "must differ"),
-        ("if m, fork a b a: go c b: go c c: go m m:", "paths may join only"),
+        ("if z, fork a b a: go z b: go z z:", ""),
+        ("if z, switch a 1 b a: go b b: go z z:", ""),
+        ("if z, fork a a a: go z z:", "must differ"),
+        ("if z, fork a b a: go c b: go c c: go z z:", "paths may join only"),
     ] {
         let plain = BASE.replace(";code", &flow(short));
         let maximal = (plain.replace(";capabilities", "OpExtension \"SPV_KHR_maximal_reconvergence\""))
