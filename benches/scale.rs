@@ -1,14 +1,16 @@
-//! Times the two binaries on modules and sequences of two sizes, one ten times the other, and exits with 1 if a goal is
-//! missed.
+//! Times the two binaries on modules and sequences of two sizes, one ten times the other, and on a large capture. Exits
+//! with 1 if a goal is missed.
 //!
-//! `cargo bench --bench scale -- [SEEDS [SHAPE...]]`
+//! `cargo bench --bench scale -- [SEEDS [SHAPE|capture...]]`
 
+mod game;
 mod shapes;
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
+use std::time::Instant;
 
 use shapes::{SHAPES, Shape};
 use wait4::Wait4;
@@ -28,6 +30,9 @@ const MAX_MEGABYTES: f64 = 300.0;
 const MIN_STEPS: usize = 200;
 /// A seed picks other passes for each module, so the two totals differ a little by chance.
 const MIN_STEP_RATIO: f64 = 0.9;
+
+const PIPELINES: u64 = 50_000;
+const MAX_CAPTURE_MEGABYTES: f64 = 200.0;
 
 /// What one process took.
 #[derive(Clone, Copy)]
@@ -53,6 +58,9 @@ fn main() -> ExitCode {
     let verdict = if has_fewer_steps { "  MISSED: the number of steps" } else { "" };
     println!("Steps in all: {} on the small modules, {} on the large{verdict}", steps[0], steps[1]);
     misses += usize::from(has_fewer_steps);
+    if names.is_empty() || names.iter().any(|name| name == "capture") {
+        misses += measure_capture(seeds);
+    }
     println!("Goals missed: {misses}");
     ExitCode::from(u8::from(misses > 0))
 }
@@ -106,6 +114,30 @@ fn measure_shape(shape: &Shape, seeds: u64, steps: &mut [usize; 2]) -> usize {
     let [short, long] =
         STEPS.map(|steps| fuzz_and_replay(&modules[0], &["--steps", &steps.to_string()], seeds.div_ceil(2)));
     misses + report("fuzz, by steps", &[short.0, long.0], false) + report("replay, by steps", &[short.1, long.1], false)
+}
+
+/// From the start of the process to the end of its first variant, by the clock, since a hunt also waits.
+fn measure_capture(seeds: u64) -> usize {
+    let mut file = BufWriter::new(File::create("game.foz").unwrap());
+    game::write(&mut file, PIPELINES).and_then(|()| file.flush()).unwrap();
+    println!("A capture of {PIPELINES} pipelines, {} MB", fs::metadata("game.foz").unwrap().len() / 1_000_000);
+    let hunt = ["hunt", "game.foz", "--variants", "1", "--target", "cp {in} {out}", "--out"];
+    let is_missed = |job: &[&str]| {
+        let run = |seed: u64| {
+            let (start, out) = (Instant::now(), format!("{}-{seed}.spv", job[0]));
+            let cost = measure(MORPH, &[job, &[&out, "--seed", &seed.to_string()]].concat());
+            (start.elapsed().as_secs_f64(), cost.megabytes)
+        };
+        let (seconds, megabytes) = (0..seeds).map(run).fold((0.0, 0.0), |a, b| (b.0.max(a.0), b.1.max(a.1)));
+        let is_missed = seconds >= MAX_SECONDS || megabytes >= MAX_CAPTURE_MEGABYTES;
+        println!(
+            "  {:26}{seconds:7.3} s {megabytes:4.0} MB at most{}",
+            job[0],
+            if is_missed { "  MISSED" } else { "" }
+        );
+        is_missed
+    };
+    [&["fuzz", "game.foz", "--out"][..], &hunt].into_iter().filter(|job| is_missed(job)).count()
 }
 
 /// Gives the name of the binary module.

@@ -1,4 +1,6 @@
 //! The shaders that are built into spirv-morph. They are a crate because a package holds only its own folder.
+//!
+//! Those in `features/` are not built in. Each uses a feature that few targets have, for the tests and the sweep.
 
 pub struct BuiltIn {
     pub name: &'static str,

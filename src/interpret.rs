@@ -8,7 +8,7 @@ use pipeline::StageError;
 
 use crate::{Error, ErrorKind, Inputs, Outputs, Result, Shader};
 
-/// The reference interpreter, for compute, fragment and vertex shaders.
+/// The reference interpreter, for compute, vertex, task, mesh and fragment shaders.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Interpreter {

@@ -74,7 +74,8 @@ fn donors_are_built_in_unless_some_are_named() {
     folder.morph(0, &format!("{fuzz} -o built-in.spv"));
     assert!(folder.steps("built-in").iter().any(|step| step.get("addFunction").is_some()));
 
-    folder.run(0, morph().args(fuzz.split(' ')).args(["-o", "named.spv", "--donors"]).arg(in_repository("shaders")));
+    let named = built_in_files().into_iter().flat_map(|path| ["--donors".into(), path]);
+    folder.run(0, morph().args(fuzz.split(' ')).args(["-o", "named.spv"]).args(named));
     assert_eq!(folder.read("named.spv"), folder.read("built-in.spv"));
 
     let ran = folder.morph(2, &format!("{fuzz} -o out.spv --donors heap-sort.comp"));
@@ -142,9 +143,15 @@ fn odd_paths_work_and_the_stem_ends_in_the_last_component() {
     assert_eq!(folder.steps("a.b c/変種").len(), 5);
 }
 
+fn built_in_files() -> Vec<std::path::PathBuf> {
+    let folder = in_repository("shaders");
+    let all = files::modules_in(std::slice::from_ref(&folder)).unwrap();
+    all.into_iter().filter(|path| path.parent() == Some(&folder)).collect()
+}
+
 #[test]
 fn the_built_in_shaders_are_those_of_the_repository() {
-    let paths = files::modules_in(&[in_repository("shaders")]).unwrap();
+    let paths = built_in_files();
     let built_in = files::Shader::built_in(None).unwrap();
     assert_eq!(built_in.len(), paths.len());
     for (shader, path) in built_in.iter().zip(paths) {

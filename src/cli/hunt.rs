@@ -35,7 +35,7 @@ const LOG_EVERY: Duration = Duration::from_secs(30);
     spirv-morph hunt --target './my-compiler {in} -o {out}' --known known.txt\n  \
     spirv-morph hunt --target build/spirv-opt --baseline release/spirv-opt --time 10m")]
 pub(super) struct Arguments {
-    /// Modules, GLSL files, or folders of them [default: the built-in shaders]
+    /// Modules, GLSL files, .amber scripts, .foz captures, or folders of them [default: the built-in shaders]
     shaders: Vec<PathBuf>,
 
     /// The folder of findings
@@ -92,7 +92,7 @@ pub(super) fn main(arguments: &Arguments) -> Result<ExitCode> {
     let (known, validity) = (targeting.known()?, targeting.validity()?);
     let (env, own_output) = (targeting.validity.target_env, OwnOutput::Folder(out));
     let shaders = collect(Search { env, takes_glsl: true, own_output }, &arguments.shaders)?;
-    let mut originals = Originals::new(&shaders.sources, env)?;
+    let mut originals = Originals::new(&shaders, env)?;
     originals.learns_facts = !arguments.no_learning;
     let (donors, donor_files) = arguments.stepping.donors(own_output)?;
     let settings = arguments.stepping.settings(&donors)?;
@@ -184,7 +184,9 @@ impl<'a> Display<'a> {
                 let verb = if earlier_variants > 0 { "going on" } else { "hunting" };
                 let until =
                     if self.plan.time.is_none() && self.plan.variants.is_none() { ", until Ctrl-C" } else { "" };
-                let (shaders, out) = (counted(self.plan.originals.count(), "shader"), self.plan.out.display());
+                let sorts = self.plan.originals.counts().into_iter().filter(|(count, _)| *count > 0);
+                let shaders = Vec::from_iter(sorts.map(|(count, sort)| counted(count, sort)));
+                let (shaders, out) = (shaders.join(", "), self.plan.out.display());
                 self.bar
                     .suspend(|| console::note(format_args!("{verb} in {out} with {shaders} and seed {seed}{until}")));
             }

@@ -35,7 +35,8 @@ const ERROR: u8 = 2;
     name = "spirv-morph",
     version,
     after_help = "To start, run `spirv-morph hunt --time 1m`, and open hunt/report/index.html.\n\n\
-                  A module is a SPIR-V binary or assembly text. NAME.facts and NAME.inputs.json beside it are picked up.\n\n\
+                  A module is a SPIR-V binary or assembly text. NAME.facts and NAME.inputs.json beside it are picked up. \
+                  One shader of an Amber script or a Fossilize capture is FILE#NAME.\n\n\
                   Exit status is 0 for success and 2 for an error; a command's --help gives any others."
 )]
 enum Command {

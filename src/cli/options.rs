@@ -34,7 +34,15 @@ impl Validity {
 
     /// Reads a shader, and has the named validator check it. What the user should know is in its warnings.
     pub fn read<'a>(&self, path: &Path, validator: Option<&'a Validator>) -> Result<(Shader, Judge<'a>), files::Error> {
-        let mut shader = Shader::load(path, self.target_env)?;
+        self.judge(Shader::load(path, self.target_env)?, validator)
+    }
+
+    /// The same for a shader that is at hand.
+    pub fn judge<'a>(
+        &self,
+        mut shader: Shader,
+        validator: Option<&'a Validator>,
+    ) -> Result<(Shader, Judge<'a>), files::Error> {
         let own = shader.context.env;
         let env =
             validator.map_or(Ok(own), |validator| validator.environment_for(&shader, self.target_env.is_none()))?;

@@ -36,7 +36,7 @@ impl Stepping {
             return Ok((Donors::built_in(), Given::default()));
         }
         let found = collect(Search { own_output, ..Search::default() }, &self.donors)?;
-        Ok((Donors::from_files(found.paths().map(PathBuf::from))?, found.given()))
+        Ok((Donors::from_files(found.paths().map(PathBuf::from))?.and_bundles(&found.bundles), found.given()))
     }
 
     pub fn settings<'a>(&self, donors: &'a Donors) -> Result<Settings<'a>> {

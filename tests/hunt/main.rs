@@ -14,6 +14,7 @@ mod drivers;
 mod folders;
 mod judge;
 mod losses;
+mod pipelines;
 mod planted;
 mod stages;
 #[cfg(target_os = "linux")]

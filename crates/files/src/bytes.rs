@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 pub const STANDARD_STREAM: &str = "-";
 
 /// No larger file is read. It also ends the reading of an endless one.
-const SIZE_LIMIT: u64 = 256 << 20;
+pub(crate) const SIZE_LIMIT: u64 = 256 << 20;
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{}: {cause}", path.display())]
@@ -22,6 +22,12 @@ impl Error {
     #[cold]
     pub fn new(path: &Path, cause: impl fmt::Display) -> Error {
         Error { path: path.to_owned(), cause: cause.to_string() }
+    }
+
+    /// As a warning that `path` is not used. The error may be about another file, such as its facts.
+    pub fn leaving_out(&self, path: &Path) -> Error {
+        let name = if self.path == path { Path::new("it") } else { path };
+        Error::new(&self.path, format_args!("{}; {} is left out", self.cause, name.display()))
     }
 
     pub(crate) fn unwritable(path: &Path, cause: io::Error) -> Error {

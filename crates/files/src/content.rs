@@ -16,6 +16,8 @@ pub(crate) enum Content {
     Facts,
     Inputs,
     Glsl,
+    Script,
+    Archive,
     LfsPointer,
     Nothing,
     OtherJson,
@@ -31,13 +33,17 @@ impl Content {
         let (found, wanted) = (Content::of(bytes), self.name());
         match (found, self) {
             (Glsl, Module) => format!("this is GLSL, not {wanted}; compile it first, with `glslang -V`"),
+            (Script, Module) => format!("this is an Amber script, not {wanted}; its name must end in .amber"),
+            (Archive, Module) => format!("this is a Fossilize archive, not {wanted}; its name must end in .foz"),
             (LfsPointer, _) => format!("this is a Git LFS pointer, not {wanted}; fetch it with `git lfs pull`"),
             (Nothing, Module | Sequence | Inputs) => format!("the file is empty, not {wanted}"),
             (OtherText, Sequence) => {
                 format!("this is not {wanted}: it is text, but does not start with the `{{` of JSON")
             }
             (OtherBinary, Module) => format!("not {wanted}: it is not text, and does not start with the magic number"),
-            (Module | Sequence | Facts | Inputs | Glsl, _) | (OtherJson, Module) if found != self => {
+            (Module | Sequence | Facts | Inputs | Glsl | Script | Archive, _) | (OtherJson, Module)
+                if found != self =>
+            {
                 format!("this is {}, not {wanted}", found.name())
             }
             _ => error.to_string(),
@@ -50,6 +56,10 @@ impl Content {
         let starts_list = |key: &str| text.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with(key));
         if binary::has_magic(bytes) {
             Content::Module
+        } else if bytes.starts_with(crate::fossilize::MAGIC) {
+            Content::Archive
+        } else if text.starts_with("#!amber") {
+            Content::Script
         } else if text.is_empty() {
             Content::Nothing
         } else if starts_list(&format!("\"{}\"", sequence::LIST_KEY)) || wire::decode_list::<Step>(bytes).is_ok() {
@@ -81,6 +91,8 @@ impl Content {
             Content::Facts => "a JSON list of facts",
             Content::Inputs => "a JSON file of inputs",
             Content::Glsl => "GLSL",
+            Content::Script => "an Amber script",
+            Content::Archive => "a Fossilize archive",
             Content::OtherJson => "JSON",
             Content::LfsPointer | Content::Nothing | Content::OtherText | Content::OtherBinary => "something else",
         }

@@ -1,6 +1,6 @@
 //! Which shaders some files and folders give, and the names that they are known by.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use ir::TargetEnv;
@@ -10,7 +10,7 @@ use crate::module::{read_module, starts_as_module};
 use crate::names::{self, glsl_stage, is_named_as_module};
 use crate::place::is_same_place;
 use crate::walk::{OwnOutput, Walk, walk};
-use crate::{Error, Given};
+use crate::{Bundle, Error, Given, Shader};
 
 /// How to look for shaders.
 #[derive(Clone, Copy, Default)]
@@ -40,6 +40,8 @@ pub struct Source {
 pub enum Language {
     SpirV,
     Glsl,
+    /// A script or a capture.
+    Bundles,
 }
 
 /// What a search found.
@@ -47,12 +49,15 @@ pub enum Language {
 pub struct Collection {
     /// In the order given, and within a folder in order of path.
     pub sources: Vec<Source>,
+    /// The scripts, and the pipelines of the captures. Their files are not among the sources.
+    pub bundles: Vec<Bundle>,
     /// For each folder, how many of its files were taken and why the others were not.
     pub notes: Vec<String>,
     /// What may be a shader, and is left out.
     pub warnings: Vec<Error>,
     /// Shaders in the folders that are not taken, such as the GLSL beside a binary.
     unread: Vec<PathBuf>,
+    containers: Vec<Source>,
 }
 
 /// Replaces each folder by its modules, as a default [`Search`] does.
@@ -61,6 +66,24 @@ pub fn modules_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
 }
 
 impl Source {
+    pub(crate) fn named(path: &Path, takes_glsl: bool) -> Source {
+        let is_glsl = || takes_glsl && glsl_stage(path).is_some() && !starts_as_module(path).unwrap_or(false);
+        let language = match crate::holds_several(path) {
+            true => Language::Bundles,
+            false if is_glsl() => Language::Glsl,
+            false => Language::SpirV,
+        };
+        let name = path.file_name().map_or(path.into(), PathBuf::from);
+        Source { path: path.into(), stem: name.clone(), name, language, is_in_folder: false }
+    }
+
+    pub fn load(&self, env: Option<TargetEnv>) -> Result<Shader, Error> {
+        match self.language {
+            Language::Glsl => Shader::compiled_from(&self.path, &crate::glsl::compile_file(&self.path, env)?, env),
+            Language::SpirV | Language::Bundles => Shader::load(&self.path, env),
+        }
+    }
+
     /// `STEM.SEED.spv`.
     pub fn variant_name(&self, seed: u64) -> PathBuf {
         let mut name = self.stem.clone().into_os_string();
@@ -76,7 +99,30 @@ impl Collection {
 
     /// Every shader that was found, taken or not.
     pub fn given(&self) -> Given {
-        self.paths().fold(Given::default(), Given::shader).files("the shader", &self.unread)
+        let paths = self.paths().chain(self.containers.iter().map(|source| &*source.path));
+        paths.fold(Given::default(), Given::shader).files("the shader", &self.unread)
+    }
+
+    /// The files of the bundles.
+    pub fn containers(&self) -> &[Source] {
+        &self.containers
+    }
+
+    /// The sources that their names make a pipeline of, such as `a.vert` and `a.frag`, or `a.mesh` and `a.frag`.
+    pub fn pairs(&self) -> Vec<Bundle> {
+        let mut by_name = BTreeMap::<_, HashMap<_, _>>::new();
+        for source in &self.sources {
+            if let Some((name, stage)) = names::stage_in_name(&source.path) {
+                by_name.entry(name).or_default().entry(stage).or_insert(source);
+            }
+        }
+        let pipelines = by_name.values().flat_map(|stages| {
+            let files =
+                |names: &[&str]| names.iter().map(|name| stages.get(name).copied().cloned()).collect::<Option<_>>();
+            let meshes: [&[_]; 3] = [&["task", "mesh", "frag"], &["mesh", "frag"], &["task", "mesh"]];
+            [files(&["vert", "frag"]), meshes.into_iter().find_map(files)]
+        });
+        pipelines.flatten().map(Bundle::of_files).collect()
     }
 }
 
@@ -97,10 +143,7 @@ impl Search<'_> {
                 self.add_folder(path, check, &mut found)?;
                 continue;
             }
-            let is_glsl = self.takes_glsl && glsl_stage(path).is_some() && !starts_as_module(path).unwrap_or(false);
-            let language = if is_glsl { Language::Glsl } else { Language::SpirV };
-            let name = path.file_name().map_or(path.clone(), PathBuf::from);
-            found.sources.push(Source { path: path.clone(), stem: name.clone(), name, language, is_in_folder: false });
+            found.sources.push(Source::named(path, self.takes_glsl));
         }
         let mut first_of_name = HashMap::new();
         found.sources.retain(|Source { name, path, .. }| {
@@ -109,6 +152,13 @@ impl Search<'_> {
             first.is_none_or(|first| !is_same_place(&first, path))
         });
         shorten_stems(&mut found.sources);
+        found.containers = found.sources.extract_if(.., |source| source.language == Language::Bundles).collect();
+        let (bundles, warnings) = Bundle::all_in(found.containers.clone())?;
+        if let Some(only) = warnings.last().filter(|_| bundles.is_empty() && found.sources.is_empty()) {
+            return Err(only.clone());
+        }
+        found.warnings.extend(warnings);
+        found.bundles = bundles;
         Ok(found)
     }
 
@@ -119,7 +169,7 @@ impl Search<'_> {
         let usable = files.iter().zip(&languages).filter(|(_, language)| matches!(language, Ok(Some(_))));
         let modules = NamedModules::among(usable.map(|(path, _)| &**path));
 
-        let mut warnings = Vec::from_iter(unreadable.into_iter().map(|error| left_out(&error.path, &error)));
+        let mut warnings = Vec::from_iter(unreadable.into_iter().map(|error| error.leaving_out(&error.path)));
         let mut counts = Counts { earlier_variants, ..Counts::default() };
         for (path, language) in files.iter().zip(languages) {
             match language {
@@ -129,7 +179,7 @@ impl Search<'_> {
                 }
                 _ if modules.have_binary_of(path) => counts.other_forms += 1,
                 Err(error) => {
-                    warnings.push(left_out(path, &error));
+                    warnings.push(error.leaving_out(path));
                     counts.left_out += 1;
                 }
                 Ok(Some(language)) if modules.have_form_of(path, language, self.env) => counts.other_forms += 1,
@@ -164,12 +214,6 @@ impl Search<'_> {
     }
 }
 
-/// The error may be about another file, such as its facts.
-fn left_out(path: &Path, error: &Error) -> Error {
-    let name = if error.path == path { Path::new("it") } else { path };
-    Error::new(&error.path, format_args!("{}; {} is left out", error.cause, name.display()))
-}
-
 /// An extension stays where it tells shaders apart, as for `a.asm.vert` and `a.asm.frag`, or for `a.bin.spv` beside
 /// `a.bin`. In a folder, any but `.spv` and `.spvasm` stays, so that a new file renames no variants.
 fn shorten_stems(sources: &mut [Source]) {
@@ -200,8 +244,11 @@ fn checked_languages(files: &[PathBuf], check: Check) -> Vec<Result<Option<Langu
 fn language_of(path: &Path) -> Result<Option<Language>, Error> {
     // macOS keeps the attributes of `a.spv` in `._a.spv`, where the file system has no place for them.
     let is_attributes = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"._"));
-    if is_attributes || names::is_named_as_steps(path) || !path.is_file() {
+    if is_attributes || names::is_named_as_steps(path) || names::is_named_as_inputs(path) || !path.is_file() {
         return Ok(None);
+    }
+    if crate::holds_several(path) {
+        return Ok(Some(Language::Bundles));
     }
     if is_named_as_module(path) || starts_as_module(path)? {
         return Ok(Some(Language::SpirV));

@@ -38,12 +38,13 @@ impl<'a> NamedModules<'a> {
             Language::Glsl => read_module(module, env).is_ok_and(|module| {
                 module.entry_points().any(|entry| entry.model.and_then(extension_of) == glsl_stage(path))
             }),
+            Language::Bundles => false,
         };
         !is_named_as_module(path) && namesakes.any(is_form)
     }
 }
 
-fn extension_of(model: ExecutionModel) -> Option<&'static str> {
+pub(crate) fn extension_of(model: ExecutionModel) -> Option<&'static str> {
     use ExecutionModel::*;
     Some(match model {
         Vertex => "vert",

@@ -47,7 +47,10 @@ impl Given {
 
     /// With its facts and its inputs, which are its own even where this command does not read them.
     pub fn shader(self, path: &Path) -> Given {
-        self.files("the shader", [path]).side_files(path)
+        match crate::bundle::container_of(path) {
+            Some(whole) => self.files(if whole.is_capture { "the capture" } else { "the script" }, [whole.file]),
+            None => self.files("the shader", [path]).side_files(path),
+        }
     }
 
     fn side_files(self, module: &Path) -> Given {

@@ -8,6 +8,7 @@ use transform::facts::Fact;
 
 use crate::bytes::read_if_present;
 use crate::content::Content;
+use crate::shader::OwnInputs;
 use crate::{Error, Shader, inputs_beside, text};
 
 /// What a shader's inputs file and facts say about its inputs. That may be nothing.
@@ -22,10 +23,11 @@ impl Shader {
     /// Reads the file that is `named`, else `NAME.inputs.json` if it is there.
     pub fn given_inputs(&self, named: Option<&Path>) -> Result<GivenInputs, Error> {
         let path = named.map_or_else(|| inputs_beside(&self.path), Path::to_owned);
-        let json = match (named, self.built_in_inputs) {
+        let json = match (named, &self.inputs) {
             (Some(named), _) => Some(crate::read(named)?),
-            (None, Some(built_in)) => Some(built_in.to_vec()),
-            (None, None) => read_if_present(&path)?,
+            (None, OwnInputs::Given(inputs)) => return Ok(self.giving(Inputs::clone(inputs))),
+            (None, OwnInputs::BuiltIn(built_in)) => Some(built_in.to_vec()),
+            (None, OwnInputs::Beside) => read_if_present(&path)?,
         };
         let Some(json) = json else { return Ok(self.giving(Inputs::default())) };
         let inputs = parse_inputs(&json).map_err(|cause| Error::new(&path, cause))?;

@@ -54,6 +54,8 @@ impl Shader {
             && !run.used_subgroups
             && self.context.entry_points().count() == 1
             && !self.facts.iter().any(is_licence)
+            // At the edges of its triangles, a scene has helper invocations that only a driver runs.
+            && (inputs.scene.is_none() || interface.stage != spirv::ExecutionModel::Fragment)
             && inputs.framebuffer.is_none_or(|size| helpers_follow_fragments(&self.context, interface, size))
     }
 }

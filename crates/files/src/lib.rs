@@ -1,6 +1,7 @@
 //! The files that spirv-morph reads and writes. Every error names the file and the cause.
 
 pub mod amber;
+mod bundle;
 mod bytes;
 mod c_array;
 mod colour;
@@ -8,6 +9,7 @@ mod content;
 mod donors;
 mod folder;
 mod forms;
+mod fossilize;
 mod given;
 pub mod glsl;
 mod hex_dump;
@@ -19,6 +21,7 @@ mod module;
 mod names;
 mod output;
 mod place;
+mod selections;
 mod sequence;
 mod shader;
 mod shell_line;
@@ -26,6 +29,7 @@ mod text;
 mod validator;
 mod walk;
 
+pub use bundle::{Bundle, Member, Opened};
 pub use bytes::{Error, STANDARD_STREAM, is_stream, read, write};
 pub use donors::Donors;
 pub use folder::{Collection, Language, Search, Source, modules_in};
@@ -33,7 +37,7 @@ pub use given::Given;
 pub use image::write_png;
 pub use inputs::{GivenInputs, parse_inputs};
 pub use module::{read_module, read_words, write_module};
-pub use names::{glsl_stage, inputs_beside, seed_in_name};
+pub use names::{glsl_stage, holds_several, inputs_beside, seed_in_name};
 pub use output::{Output, check_writable, write_together};
 pub use place::{is_same_place, names_in};
 pub use sequence::{Recording, VariantFiles, read_sequence, sequence_json, write_steps, write_variant};

@@ -21,11 +21,17 @@ const MAX_TYPE_DEPTH: u32 = 1023;
 ///
 /// `env` gives the version of text that has no header, and refuses a newer module.
 pub fn read_module(path: &Path, env: Option<TargetEnv>) -> Result<Module, Error> {
+    if crate::holds_several(path) {
+        return Ok(crate::bundle::load_member(path, env, false)?.context.module);
+    }
     parse_module(&crate::read(path)?, env, Relaxations::default()).map_err(|cause| Error::new(path, cause))
 }
 
 /// The words that a file spells in any of the forms, whether or not they make a module.
 pub fn read_words(path: &Path, env: Option<TargetEnv>) -> Result<Vec<u32>, Error> {
+    if crate::holds_several(path) {
+        return Ok(read_module(path, env)?.to_words());
+    }
     let within_limits = |words: Vec<u32>| {
         let valid = Module::from_words(&words).ok().filter(|module| verify::module(module).is_ok());
         valid.map_or(Ok(()), |module| limit_depth(&module)).map(|()| words)

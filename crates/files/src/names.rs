@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) const BINARY: &str = "spv";
 pub(crate) const ASSEMBLY: &str = "spvasm";
+pub(crate) const CAPTURE: &str = "foz";
 pub(crate) const STEPS: &str = "transformations";
 pub(crate) const JSON_STEPS: &str = "transformations_json";
 
@@ -24,10 +25,27 @@ pub(crate) fn is_named_as_steps(path: &Path) -> bool {
     has_extension(path, STEPS) || has_extension(path, JSON_STEPS)
 }
 
+/// A scene in such a file lists the words of its other shaders, as a C array would.
+pub(crate) fn is_named_as_inputs(path: &Path) -> bool {
+    has_extension(path, "json") && has_extension(&path.with_extension(""), "inputs")
+}
+
 /// `frag`, of `a.frag` or `a.frag.glsl`.
 pub fn glsl_stage(path: &Path) -> Option<&'static str> {
     let name = if has_extension(path, "glsl") { Path::new(path.file_stem()?) } else { path };
     GLSL_STAGES.into_iter().find(|stage| has_extension(name, stage))
+}
+
+/// The path up to the stage, and the stage, of `a.frag`, `a.frag.glsl`, `a.frag.spv` or `a.frag.spvasm`.
+pub(crate) fn stage_in_name(path: &Path) -> Option<(PathBuf, &'static str)> {
+    let is_wrapped = is_named_as_module(path) || has_extension(path, "glsl");
+    let inner = if is_wrapped { path.with_extension("") } else { path.to_owned() };
+    Some((inner.with_extension(""), glsl_stage(&inner)?))
+}
+
+/// Whether the path is that of a script or a capture, or of something in one.
+pub fn holds_several(path: &Path) -> bool {
+    crate::bundle::container_of(path).is_some()
 }
 
 /// The seed in `STEM.SEED.spv`, the name of a variant, or in that of its steps.

@@ -1,9 +1,11 @@
 //! A module with the facts that lie beside it.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use ir::TargetEnv;
 use ir::verify::Relaxations;
+use pipeline::Inputs;
 use shaders::BuiltIn;
 use transform::Context;
 use transform::facts::{self, Fact};
@@ -24,22 +26,43 @@ pub struct Shader {
     pub facts: Vec<Fact>,
     /// The facts that were left out, and why.
     pub warnings: Vec<Error>,
-    pub(crate) built_in_inputs: Option<&'static [u8]>,
+    pub(crate) inputs: OwnInputs,
+}
+
+/// Where a shader's inputs are, unless others are named.
+#[derive(Clone)]
+pub(crate) enum OwnInputs {
+    Beside,
+    BuiltIn(&'static [u8]),
+    Given(Arc<Inputs>),
 }
 
 impl Shader {
-    /// Reads `NAME.spv` or the like, and `NAME.facts` if it is there. Without `env`, the module implies one.
+    /// Reads `NAME.spv` or the like, and `NAME.facts` if it is there, or a member of a script or a capture. Without
+    /// `env`, the module implies one.
     pub fn load(path: &Path, env: Option<TargetEnv>) -> Result<Shader, Error> {
         Shader::load_relaxed(path, env, Relaxations::default())
     }
 
     /// The same, for a module that need not meet every rule.
     pub fn load_relaxed(path: &Path, env: Option<TargetEnv>, relaxations: Relaxations) -> Result<Shader, Error> {
+        if crate::holds_several(path) {
+            return crate::bundle::load_member(path, env, true);
+        }
         Shader::parse(path, &crate::read(path)?, env, relaxations)?.with_facts_beside()
     }
 
+    pub fn without_facts(self) -> Shader {
+        Shader { context: Context::new(self.context.module, self.context.env), facts: Vec::new(), ..self }
+    }
+
+    /// With these in place of the inputs beside it.
+    pub fn with_inputs(self, inputs: impl Into<Arc<Inputs>>) -> Shader {
+        Shader { inputs: OwnInputs::Given(inputs.into()), ..self }
+    }
+
     /// The same, for the module that the source at `path` was compiled to.
-    pub fn compiled_from(path: &Path, module: &[u8], env: Option<TargetEnv>) -> Result<Shader, Error> {
+    pub(crate) fn compiled_from(path: &Path, module: &[u8], env: Option<TargetEnv>) -> Result<Shader, Error> {
         Shader::parse(path, module, env, Relaxations::default())?.with_facts_beside()
     }
 
@@ -65,7 +88,7 @@ impl Shader {
         let load = |files: &BuiltIn| {
             let mut shader = Shader::parse(files.name.as_ref(), files.module, env, Relaxations::default())?;
             shader.add_facts(files.name.as_ref(), files.facts)?;
-            Ok(Shader { built_in_inputs: Some(files.inputs), ..shader })
+            Ok(Shader { inputs: OwnInputs::BuiltIn(files.inputs), ..shader })
         };
         shaders::SHADERS.iter().map(load).collect()
     }
@@ -75,7 +98,13 @@ impl Shader {
         let module = parse_module(bytes, env, relaxations).map_err(|cause| Error::new(path, cause))?;
         let env = env.unwrap_or_else(|| TargetEnv::of(&module));
         let context = Context::new(module, env);
-        Ok(Shader { path: path.to_owned(), context, facts: Vec::new(), warnings: Vec::new(), built_in_inputs: None })
+        Ok(Shader {
+            path: path.to_owned(),
+            context,
+            facts: Vec::new(),
+            warnings: Vec::new(),
+            inputs: OwnInputs::Beside,
+        })
     }
 
     pub fn add_facts(&mut self, path: &Path, json: &[u8]) -> Result<(), Error> {

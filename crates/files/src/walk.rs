@@ -90,7 +90,7 @@ pub(crate) fn walk(root: &Path, own: OwnOutput) -> Result<Walk, Error> {
 
 /// A shader of the user's that only has such a name has no steps beside it.
 fn is_earlier_variant(path: &Path, output: &Path, is_root_the_output: bool) -> bool {
-    is_named_as_module(path)
+    (is_named_as_module(path) || crate::amber::is_script(path))
         && path.with_extension(names::STEPS).is_file()
         && if is_root_the_output { names::seed_in_name(path).is_some() } else { is_same_place(path, output) }
 }

@@ -39,6 +39,8 @@ pub(crate) struct Case {
     pub steps: Vec<Step>,
     pub variant: Vec<u32>,
     pub reduced: Option<Vec<u32>>,
+    /// The reduced module on inputs of its own, if the original's scene could be cut down too.
+    pub stripped: Option<Arc<Original>>,
     /// Of the smallest module.
     pub failure: Failure,
     pub patience: Patience,
@@ -87,10 +89,14 @@ impl Case {
         self.reduced.as_deref().unwrap_or(&self.variant)
     }
 
+    /// What gives the smallest module its inputs.
+    pub fn around_smallest(&self) -> &Original {
+        self.stripped.as_ref().filter(|_| self.reduced.is_some()).unwrap_or(&self.original)
+    }
+
     /// For the variant, or any other of the same original.
     pub fn trial(&self) -> Trial<'_> {
-        let (target, options, oracle) = (&*self.target, &self.options[..], self.original.oracle());
-        Trial { target, options, env: self.env, oracle, time: self.patience.first, sought: None, is_traced: false }
+        Trial::new(&self.target, &self.options, self.env, &self.original, self.patience.first)
     }
 
     pub fn words_after(&self, steps: &[Step]) -> Vec<u32> {

@@ -68,14 +68,17 @@ pub(crate) fn look(
     target
         .writes
         .raise(record.definition.writes.get().min(record.stages.first().map_or(Writes::Nothing, |it| it.writes)));
-    let own = case.reduced.as_ref().map(|reduced| case.original.oracle_of(reduced));
+    let own = case.reduced.as_ref().map(|reduced| case.around_smallest().oracle_of(reduced));
     let oracle = own.as_ref().map_or(case.original.oracle(), |own| own.as_ref().map_err(|&why| why));
-    let variant = (tries_variant && own.is_some()).then_some((&case.variant[..], case.original.oracle()));
+    let variant =
+        (tries_variant && own.is_some()).then_some((&case.variant[..], case.original.oracle(), &*case.original));
     let (symptom, tries) = (&record.symptom, case.rate.map_or(LEAST_TRIES, |rate| 2 * rate.tries()));
     let (mut doubt, mut unchecked) = (None, Some(Unjudged::NotSought));
-    for (position, (words, oracle)) in [(case.smallest(), oracle)].into_iter().chain(variant).enumerate() {
+    for (position, (words, oracle, around)) in
+        [(case.smallest(), oracle, case.around_smallest())].into_iter().chain(variant).enumerate()
+    {
         for options in modes.iter().flat_map(|options| std::iter::repeat_n(options, tries as usize)) {
-            let trial = Trial { target, options, env: case.env, oracle, time, sought: None, is_traced: false };
+            let trial = Trial { oracle, ..Trial::new(target, options, case.env, around, time) };
             let why = match run(trial, words)? {
                 Verdict::Failed(mut failure) => {
                     if failure.symptom.is_signal() {

@@ -43,6 +43,8 @@ pub(crate) enum Unjudged {
     CheckerInDoubt,
     #[error("its text comes back with other bindings or locations")]
     Rebound,
+    #[error("it has fixed the specialisation constants, or picked an entry point, other than the pipeline does")]
+    Specialised,
     #[error("the driver only builds pipelines")]
     CompileOnly,
     #[error("the driver can build a pipeline for the shader, but not run it")]

@@ -3,6 +3,8 @@
 //! The targets in `fuzz/` and the seeded tests of this crate share all of it. `ODD_INPUT_SHADERS` names a folder of
 //! shaders to start from instead of the repository's.
 
+mod bundles;
+pub mod capture;
 pub mod damage;
 mod hunt_folder;
 mod readers;
@@ -13,12 +15,13 @@ pub mod subjects;
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 
+pub use bundles::{CAPTURE, SCRIPT};
 pub use hunt_folder::HUNT_FOLDER;
 pub use readers::{ASSEMBLY, BINARY, FACTS, INPUTS, SEQUENCE};
 pub use replay::{STEPS, replayed_without_hazards};
 pub use step_mutator::StepMutator;
 
-pub const PROPERTIES: [Property; 7] = [BINARY, ASSEMBLY, SEQUENCE, FACTS, INPUTS, HUNT_FOLDER, STEPS];
+pub const PROPERTIES: [Property; 9] = [BINARY, ASSEMBLY, SEQUENCE, FACTS, INPUTS, SCRIPT, CAPTURE, HUNT_FOLDER, STEPS];
 
 /// One fuzz target. A case is a file's content, after any bytes that choose what the file belongs to.
 pub struct Property {

@@ -6,7 +6,7 @@ use std::path::Path;
 use files::Shader;
 use interp::{Mode, Program};
 use ir::{Id, Module, Op, binary, text};
-use pipeline::Inputs;
+use pipeline::{Inputs, Stage};
 use tempfile::TempDir;
 use transform::facts::{self, Fact, FunctionIsLivesafe, IdEquation, IdIsIrrelevant, PointeeIsIrrelevant};
 use transform::{OnHazard, wire};
@@ -14,8 +14,8 @@ use transform::{OnHazard, wire};
 use crate::subjects::{self, SHADERS, fuzz, in_repository};
 use crate::{Property, case, damage, damage_content, split};
 
-const FUEL: u64 = 2_000;
-const STEPS: usize = 30;
+pub(crate) const FUEL: u64 = 2_000;
+pub(crate) const STEPS: usize = 30;
 
 pub const BINARY: Property = Property {
     name: "binary",
@@ -40,7 +40,7 @@ pub const FACTS: Property =
 pub const INPUTS: Property =
     Property { name: "inputs", check: inputs, seeds: || for_each_shader(inputs_of), damage: damage_content };
 
-fn folder_with(files: &[(&str, &[u8])]) -> TempDir {
+pub(crate) fn folder_with(files: &[(&str, &[u8])]) -> TempDir {
     let folder = TempDir::new().unwrap();
     files.iter().for_each(|(name, content)| fs::write(folder.path().join(name), content).unwrap());
     folder
@@ -90,10 +90,9 @@ fn inputs(case: &[u8]) -> bool {
 }
 
 /// Whether the inputs fit.
-fn run(shader: &Shader, inputs: Option<&Path>) -> bool {
-    let (Ok(program), Ok(mut given)) = (Program::new(&shader.context.words()), shader.given_inputs(inputs)) else {
-        return false;
-    };
+pub(crate) fn run(shader: &Shader, inputs: Option<&Path>) -> bool {
+    let Ok(mut given) = shader.given_inputs(inputs) else { return false };
+    let Some(program) = program(shader, &given.inputs) else { return false };
     given.drop_contradicted_facts(program.interface());
     let Ok(inputs) = given.completed(program.interface(), 0) else { return false };
     let [strict, tracked] = [Mode::Strict, Mode::Tracked].map(|mode| program.run(&inputs, mode, FUEL).unwrap());
@@ -126,8 +125,12 @@ fn inputs_of(shader: &Shader) -> Vec<Vec<u8>> {
 }
 
 fn complete_inputs(shader: &Shader) -> Option<Inputs> {
-    let program = Program::new(&shader.context.words()).ok()?;
-    shader.given_inputs(None).ok()?.completed(program.interface(), 0).ok()
+    let given = shader.given_inputs(None).ok()?;
+    given.completed(program(shader, &given.inputs)?.interface(), 0).ok()
+}
+
+fn program(shader: &Shader, inputs: &Inputs) -> Option<Program> {
+    Program::of(&Stage::with(&shader.context.words(), inputs.selection()).ok()?).ok()
 }
 
 /// Those that are learned, and some of each kind that is not.

@@ -1,7 +1,9 @@
 //! What a pipeline says of a stage beside its module.
 
 use serde::{Deserialize, Serialize};
-use spirv::ExecutionModel;
+use spirv::{Decoration, ExecutionModel};
+
+use crate::Inputs;
 
 /// The default leaves everything as the module has it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,7 +53,55 @@ impl Subgroups {
     }
 }
 
-/// The stages of Vulkan, each with its name in our files and its `VkShaderStageFlagBits`.
+impl Inputs {
+    /// Inputs that say nothing else.
+    pub fn selecting(Selection { entry_point, specialisation, subgroups }: Selection) -> Inputs {
+        Inputs { entry_point, specialisation, subgroups, ..Inputs::default() }
+    }
+
+    /// How the shader under test is taken, in each pipeline that has it.
+    pub fn selections(&self) -> Vec<Selection> {
+        let Some(scene) = &self.scene else { return vec![self.selection()] };
+        let stages = scene.pipelines.iter().flat_map(|pipeline| &pipeline.stages);
+        stages.filter(|stage| Some(stage.shader) == scene.subject()).map(|stage| stage.selection.clone()).collect()
+    }
+
+    /// Changes how the shader under test is taken, in each pipeline that has it.
+    pub fn change_selection(&mut self, change: impl Fn(&mut Selection)) {
+        let Some(scene) = &mut self.scene else {
+            let mut selection = self.selection();
+            change(&mut selection);
+            Selection {
+                entry_point: self.entry_point,
+                specialisation: self.specialisation,
+                subgroups: self.subgroups,
+            } = selection;
+            return;
+        };
+        let (subject, stages) = (scene.subject(), scene.pipelines.iter_mut().flat_map(|it| &mut it.stages));
+        stages.filter(|stage| Some(stage.shader) == subject).for_each(|stage| change(&mut stage.selection));
+    }
+
+    /// Without the values for ids that the module lacks, one of which a step might give to a new constant.
+    pub fn specialising_only(mut self, module: &[u32]) -> Inputs {
+        let ids = Specialised::ids_in(module);
+        self.change_selection(|selection| selection.specialisation.retain(|value| ids.contains(&value.id)));
+        self
+    }
+}
+
+impl Specialised {
+    pub fn ids_in(module: &[u32]) -> Vec<u32> {
+        let instructions = ir::binary::parse(module).into_iter().flat_map(|(_, all)| all.map_while(Result::ok));
+        let id = |inst: ir::binary::RawInstruction| match (inst.op, inst.operands) {
+            (ir::Op::Decorate, &[_, kind, id]) if kind == Decoration::SpecId as u32 => Some(id),
+            _ => None,
+        };
+        instructions.take_while(|inst| inst.op != ir::Op::Function).filter_map(id).collect()
+    }
+}
+
+/// The stages of Vulkan in the order of a pipeline, each with its name in our files and its `VkShaderStageFlagBits`.
 pub const STAGES: [(ExecutionModel, &str, u32); 14] = [
     (ExecutionModel::Vertex, "vertex", 0x1),
     (ExecutionModel::TessellationControl, "tessellation_control", 0x2),

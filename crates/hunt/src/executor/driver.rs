@@ -94,11 +94,12 @@ impl Executor<'_> {
         let (target, limits) = (trial.target, trial.target.limits(trial.time, self.cancel));
         let mut attempt = || -> Result<_> {
             let (runner, start) = (self.drivers.runner(trial)?, Instant::now());
-            let outcome = match oracle.map_err(|_| Stage::new(words)) {
+            let outcome = match oracle.map_err(|_| Stage::with(words, trial.inputs.selection())) {
                 Ok(oracle) => runner.run(oracle.case(), &limits),
                 Err(Ok(stage)) => {
                     let build = if target.runs_on_cpu { Runner::rehearse } else { Runner::compile };
-                    build(runner, &stage, &limits).map(|built| built.map(|()| Default::default()))
+                    let subject = vulkan::Subject { stage: &stage, scene: trial.inputs.scene.as_ref() };
+                    build(runner, subject, &limits).map(|built| built.map(|()| Default::default()))
                 }
                 Err(Err(cause)) => Ok(Unsupported(cause.to_string())),
             };

@@ -4,7 +4,7 @@ use interp::{Difference, Judgement, Language, Latitude, Oracle, Stop, Verdict};
 use ir::TargetEnv;
 use pipeline::Outputs;
 
-use super::Trial;
+use super::{Trial, rebound};
 use crate::evidence::{Message, Symptom};
 use crate::source::fuel_for_variants;
 use crate::verdict::{Failure, FailureKind, Unjudged};
@@ -54,8 +54,12 @@ pub(super) fn compiled(trial: Trial, given: &[u32], compiled: &[u32]) -> Ruling 
     if !trial.seeks(FailureKind::WrongResult) {
         return Ok(Err(Unjudged::NotSought));
     }
-    match Standard::new(trial.oracle, given)?.oracle() {
-        Ok(oracle) => module(oracle, compiled, trial.target.language(trial.options)).map_err(|failure| {
+    let (standard, through) = (Standard::new(trial.oracle, given)?, trial.target.language(trial.options));
+    match standard.oracle().map(|oracle| (oracle, module(oracle, compiled, through))) {
+        Ok((oracle, Err(_))) if rebound::is_specialised(oracle.case(), compiled, through) => {
+            Ok(Err(Unjudged::Specialised))
+        }
+        Ok((_, ruling)) => ruling.map_err(|failure| {
             Failure { output: failure.output.replacen(": the module ", ": the compiled module ", 1), ..*failure }.into()
         }),
         Err(why) => Ok(Err(why)),

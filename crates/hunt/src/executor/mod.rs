@@ -15,10 +15,12 @@ use std::time::Duration;
 
 use interp::Oracle;
 use ir::TargetEnv;
+use pipeline::Inputs;
 use process::Cancel;
 use tempfile::TempDir;
 
 use crate::error::At;
+use crate::source::Original;
 use crate::target::Target;
 use crate::verdict::{FailureKind, Unjudged, Verdict};
 use crate::{Result, Validity};
@@ -34,6 +36,8 @@ pub(crate) struct Trial<'a> {
     pub env: TargetEnv,
     /// The original's. Without one, no result is judged and a driver only builds the pipeline.
     pub oracle: Result<&'a Oracle, Unjudged>,
+    /// The original's, which say how that pipeline is built.
+    pub inputs: &'a Inputs,
     pub time: Duration,
     /// If only one kind of failure matters, others may go unnoticed. That spares shrinking most of the judging.
     pub sought: Option<FailureKind>,
@@ -41,7 +45,19 @@ pub(crate) struct Trial<'a> {
     pub is_traced: bool,
 }
 
-impl Trial<'_> {
+impl<'a> Trial<'a> {
+    /// For `original` or a variant of it.
+    pub fn new(
+        target: &'a Target,
+        options: &'a [String],
+        env: TargetEnv,
+        original: &'a Original,
+        time: Duration,
+    ) -> Self {
+        let (oracle, inputs) = (original.oracle(), &*original.inputs);
+        Trial { target, options, env, oracle, inputs, time, sought: None, is_traced: false }
+    }
+
     fn seeks(&self, kind: FailureKind) -> bool {
         self.sought.is_none_or(|sought| sought == kind)
     }

@@ -1,7 +1,9 @@
-//! Whether a module that has been through a text still takes its inputs from the same places.
+//! Whether a compiled module can still be taken as the pipeline takes the one that was given.
 
-use pipeline::Stage;
+use interp::Language;
+use ir::Op;
 use pipeline::interface::{Descriptor, Resource, StageComponent};
+use pipeline::{Specialised, Stage, TestCase};
 
 /// HLSL and OpenGL's GLSL do not say all that SPIR-V does of bindings, so whoever compiles them chooses the rest.
 pub(super) fn is_rebound(given: &[u32], compiled: &[u32]) -> bool {
@@ -20,4 +22,23 @@ pub(super) fn is_rebound(given: &[u32], compiled: &[u32]) -> bool {
         || given.push_constants.is_some() != compiled.push_constants.is_some()
         || places(&given.inputs) != places(&compiled.inputs)
         || places(&given.outputs) != places(&compiled.outputs)
+}
+
+/// A compiler is not told what the pipeline will choose, and may be meant to choose for itself: the default values, or
+/// the first entry point. One that works on SPIR-V and keeps any `SpecId` has not set out to fix them.
+pub(super) fn is_specialised(case: &TestCase, compiled: &[u32], through: Language) -> bool {
+    let (given, kept) = (case.stage().words(), Specialised::ids_in(compiled));
+    let (declared, inputs) = (Specialised::ids_in(given), case.inputs());
+    let has_fixed = |value: &Specialised| {
+        declared.contains(&value.id) && !kept.contains(&value.id) && (kept.is_empty() || through != Language::SpirV)
+    };
+    let selections = inputs.selections();
+    selections.iter().flat_map(|selection| &selection.specialisation).any(has_fixed)
+        || selections.iter().any(|selection| selection.entry_point.is_some())
+            && entry_points(compiled) < entry_points(given)
+}
+
+fn entry_points(module: &[u32]) -> usize {
+    let instructions = ir::binary::parse(module).into_iter().flat_map(|(_, all)| all.map_while(Result::ok));
+    instructions.filter(|inst| inst.op == Op::EntryPoint).count()
 }

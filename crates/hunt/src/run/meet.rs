@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 use ir::TargetEnv;
 
 use super::Hunt;
-use super::scheduler::Standing;
-use super::turn::{Attempt, Shader};
+use super::scheduler::{Standing, Usable};
+use super::turn::Attempt;
 use crate::case::Patience;
 use crate::quarry::Control;
 use crate::rig::Rig;
-use crate::source::Original;
+use crate::source::{Original, Picked};
 use crate::triage::Fate;
 use crate::verdict::Verdict;
 use crate::{FailureKind, Result};
@@ -29,30 +29,35 @@ enum Meeting {
 }
 
 /// `None` leaves it for another turn.
-pub(super) fn standing(hunt: &Hunt, rig: &mut Rig, lane: usize, shader: &Shader) -> Result<Option<Standing>> {
+pub(super) fn standing(hunt: &Hunt, rig: &mut Rig, lane: usize, shader: &Picked) -> Result<Option<Standing>> {
     let (epoch, mut state) = (rig.quarry.learnt().epoch, hunt.scheduler.lane(lane));
     if std::mem::replace(&mut state.epoch, epoch) != epoch {
         state.standings.retain(|_, standing| !matches!(standing, Standing::Usable(..)));
     }
-    if let Some(known) = state.standings.get(&shader.index) {
+    let key = (shader.source, shader.member);
+    if let Some(known) = state.standings.get(&key) {
         return Ok(Some(known.clone()));
     }
-    state.standings.insert(shader.index, Standing::Pending);
+    state.standings.insert(key, Standing::Pending);
     drop(state);
     let met = meet(hunt, rig, lane, shader)?;
     let mut state = hunt.scheduler.lane(lane);
     let Some((standing, why)) = met else {
-        state.standings.remove(&shader.index);
+        state.standings.remove(&key);
         return Ok(None);
     };
-    state.left_out += usize::from(matches!(standing, Standing::LeftOut));
-    state.standings.insert(shader.index, standing.clone());
-    hunt.triage.ledger().tally(&rig.quarry.name).leave_out(hunt.plan.originals.name(shader.index), why);
+    state.standings.insert(key, standing.clone());
+    let is_left_out = |member| matches!(state.standings.get(&(shader.source, member)), Some(Standing::LeftOut));
+    state.left_out += usize::from((0..shader.members).all(is_left_out));
+    hunt.triage.ledger().tally(&rig.quarry.name).leave_out(shader.name.clone(), why);
     Ok(Some(standing))
 }
 
 /// Also why it is left out of any mode.
-fn meet(hunt: &Hunt, rig: &mut Rig, lane: usize, shader: &Shader) -> Result<Option<(Standing, Option<String>)>> {
+fn meet(hunt: &Hunt, rig: &mut Rig, lane: usize, shader: &Picked) -> Result<Option<(Standing, Option<String>)>> {
+    if shader.sets.as_ref().is_ok_and(Vec::is_empty) {
+        return Ok(Some((Standing::LeftOut, None)));
+    }
     let target = rig.quarry.target();
     let (sets, env) = match shader.sets.as_ref().map(|sets| (sets, sets[0].env_on(&target, &hunt.plan.validity))) {
         Ok((sets, Ok(Ok(env)))) => (sets, env),
@@ -61,25 +66,33 @@ fn meet(hunt: &Hunt, rig: &mut Rig, lane: usize, shader: &Shader) -> Result<Opti
         Err(why) => return Ok(Some((Standing::LeftOut, Some(why.clone())))),
     };
     let (mut usable, mut reasons) = (Vec::new(), Vec::<(String, Vec<String>)>::new());
-    'modes: for mode in target.modes() {
-        let mut longest = Duration::ZERO;
-        for original in sets {
-            match try_unchanged(hunt, rig, lane, original, &mode, env)? {
-                Meeting::Passed(time) => longest = longest.max(time),
-                Meeting::PutOff => return Ok(None),
-                Meeting::LeftOut(why) => {
-                    match reasons.iter_mut().find(|(other, _)| *other == why) {
-                        Some((_, modes)) => modes.push(mode.join(" ")),
-                        None => reasons.push((why, vec![mode.join(" ")])),
+    let numbered = Vec::from_iter(sets.iter().enumerate());
+    for mode in target.modes() {
+        let (mut usual, mut passed, mut refusal) = (Duration::ZERO, Vec::new(), None);
+        'settings: for setting in numbered.chunk_by(|(_, a), (_, b)| a.setting == b.setting) {
+            for (_, original) in setting {
+                match try_unchanged(hunt, rig, lane, original, &mode, env)? {
+                    Meeting::Passed(time) => usual = usual.max(time),
+                    Meeting::PutOff => return Ok(None),
+                    Meeting::LeftOut(why) => {
+                        refusal = refusal.or((original.setting == 0).then_some(why));
+                        continue 'settings;
                     }
-                    continue 'modes;
                 }
             }
+            passed.extend(setting.iter().map(|(set, _)| *set));
         }
-        usable.push((mode, longest));
+        if let Some(why) = refusal {
+            match reasons.iter_mut().find(|(other, _)| *other == why) {
+                Some((_, modes)) => modes.push(mode.join(" ")),
+                None => reasons.push((why, vec![mode.join(" ")])),
+            }
+        }
+        usable.extend((!passed.is_empty()).then_some(Usable { mode, usual, sets: passed }));
     }
     // What people ship goes through one pass as it is, far more often than a variant would put it there.
-    let is_due = hunt.plan.originals.is_users(shader.index) && usable.iter().any(|(mode, _)| mode.is_empty());
+    let is_due =
+        hunt.plan.originals.is_users(shader.source) && usable.iter().any(|it| it.mode.is_empty() && it.sets[0] == 0);
     for pass in target.passes.single.iter().filter(|_| is_due) {
         if let Meeting::PutOff = try_unchanged(hunt, rig, lane, &sets[0], std::slice::from_ref(pass), env)? {
             return Ok(None);

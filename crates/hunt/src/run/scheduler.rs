@@ -18,7 +18,7 @@ pub(super) struct Scheduler {
     seed: u64,
     shard: Shard,
     most_variants: Option<u64>,
-    /// The order in which shaders take their turns.
+    /// The order in which sources take their turns.
     order: Vec<usize>,
     position: AtomicU64,
     /// Variants begun by this run.
@@ -34,9 +34,10 @@ pub(super) struct Lane {
     pub spent: Duration,
     /// What each mode has had of that.
     pub spent_on: HashMap<Options, Duration>,
-    /// By shader. They hold for one of the quarry's epochs.
-    pub standings: HashMap<usize, Standing>,
+    /// By source and member. They hold for one of the quarry's epochs.
+    pub standings: HashMap<(usize, usize), Standing>,
     pub epoch: u64,
+    /// How many sources have no member left.
     pub left_out: usize,
     /// The longest that an unchanged shader took.
     pub slowest: Option<Duration>,
@@ -49,9 +50,18 @@ pub(super) struct Lane {
 pub(super) enum Standing {
     /// A thread is finding out.
     Pending,
-    /// With the modes in which it passes, and the time of each.
-    Usable(TargetEnv, Vec<(Options, Duration)>),
+    Usable(TargetEnv, Vec<Usable>),
     LeftOut,
+}
+
+/// A mode in which an unchanged shader passes.
+#[derive(Clone)]
+pub(super) struct Usable {
+    pub mode: Options,
+    /// The longest that it took.
+    pub usual: Duration,
+    /// The sets of its inputs on which it does. Never empty.
+    pub sets: Vec<usize>,
 }
 
 impl Scheduler {
@@ -78,14 +88,15 @@ impl Scheduler {
         (position_key(self.seed, self.shard), self.position.load(Ordering::Relaxed))
     }
 
-    /// The next shader, and the seed of its variant.
-    pub fn next_turn(&self) -> (usize, u64) {
+    /// The next source, a number that goes up by one with each of its turns, and the seed of the variant.
+    pub fn next_turn(&self) -> (usize, u64, u64) {
         let (position, Shard { index, count }) = (self.position.fetch_add(1, Ordering::Relaxed), self.shard);
         let shaders = self.order.len() as u64;
         let shader = self.order[(position.wrapping_add(index * shaders / count) % shaders) as usize];
         // Hunts with seeds that are close must not meet each other's variants.
         let offset = position.wrapping_mul(count).wrapping_add(index);
-        (shader, self.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(offset))
+        let turn = (position / shaders).wrapping_add(self.seed).wrapping_add(index).wrapping_add(shader as u64);
+        (shader, turn, self.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(offset))
     }
 
     /// The target that has had least time. With a number of variants to make, every target, so that no clock decides.

@@ -10,7 +10,7 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use transform::{Settings, Step, Strategy};
 
-use super::scheduler::Standing;
+use super::scheduler::{Standing, Usable};
 use super::steering::Course;
 use super::{Event, Hunt, meet};
 use crate::Result;
@@ -25,12 +25,6 @@ use crate::verdict::{Failure, Verdict};
 /// A mode whose text nothing reads shows few bugs, so its time counts this many times.
 const UNREAD_COST: u32 = 8;
 
-pub(super) struct Shader {
-    pub index: usize,
-    /// It on each set of its inputs, or why it cannot be used.
-    pub sets: Result<Vec<Arc<Original>>, String>,
-}
-
 /// One compilation that is about to be tried.
 pub(super) struct Attempt<'a> {
     pub target: Arc<Target>,
@@ -42,19 +36,23 @@ pub(super) struct Attempt<'a> {
 
 /// The variants of one turn count as one.
 pub(super) fn take<'q>(hunt: &'q Hunt, rig: &mut Rig<'q>) -> Result<()> {
-    let (index, seed) = hunt.scheduler.next_turn();
+    let (source, turn, seed) = hunt.scheduler.next_turn();
     let warn = |warning| (hunt.triage.tell)(Event::Warning(warning));
-    let shader = Shader { index, sets: hunt.plan.originals.get(index, &hunt.plan.validity, &warn) };
+    let shader = hunt.plan.originals.pick(source, turn, &hunt.plan.validity, &warn);
     let (mut rng, mut is_counted) = (Pcg64Mcg::seed_from_u64(!seed), false);
     for lane in hunt.scheduler.due() {
         rig.quarry = &hunt.quarries[lane];
         match (meet::standing(hunt, rig, lane, &shader)?, &shader.sets) {
             (Some(Standing::Usable(env, modes)), Ok(sets)) if is_counted || hunt.scheduler.begin_variant() => {
                 hunt.triage.ledger().own().variants += u64::from(!std::mem::replace(&mut is_counted, true));
-                // Seeds pick the strategy by their remainder, so the set goes by something else.
-                let original = &sets[(seed.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as usize % sets.len()];
                 let (target, start) = (rig.quarry.target(), Instant::now());
-                let Some((mode, usual)) = choose_mode(hunt, lane, &modes, &mut rng) else { continue };
+                let Some(Usable { mode, usual, sets: passed }) = choose_mode(hunt, lane, &modes, &mut rng) else {
+                    continue;
+                };
+                // Seeds pick the strategy by their remainder, so the set goes by something else.
+                let set = passed[(seed.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as usize % passed.len()];
+                // A file that is read again may have changed.
+                let original = sets.get(set).unwrap_or(&sets[0]);
                 let options =
                     if target.has_passes() && mode.is_empty() { target.passes.random(&mut rng) } else { mode.clone() };
                 let attempt = Attempt { patience: Patience::new(&target, *usual), target, original, options, env };
@@ -72,16 +70,11 @@ pub(super) fn take<'q>(hunt: &'q Hunt, rig: &mut Rig<'q>) -> Result<()> {
 
 /// The one that has had least time, since one checker may take a hundred times as long as another. With a number of
 /// variants to make, no clock decides.
-fn choose_mode<'m>(
-    hunt: &Hunt,
-    lane: usize,
-    modes: &'m [(Options, Duration)],
-    rng: &mut impl Rng,
-) -> Option<&'m (Options, Duration)> {
+fn choose_mode<'m>(hunt: &Hunt, lane: usize, modes: &'m [Usable], rng: &mut impl Rng) -> Option<&'m Usable> {
     let lane = hunt.scheduler.lane(lane);
     match hunt.plan.variants {
         Some(_) => modes.choose(rng),
-        None => modes.iter().min_by_key(|(mode, _)| lane.spent_on.get(mode)),
+        None => modes.iter().min_by_key(|usable| lane.spent_on.get(&usable.mode)),
     }
 }
 
@@ -145,8 +138,7 @@ fn fuzz(hunt: &Hunt, attempt: &Attempt, seed: u64, course: Course) -> (Vec<Step>
 
 impl Attempt<'_> {
     pub fn trial(&self) -> Trial<'_> {
-        let (target, options, oracle) = (&*self.target, &self.options[..], self.original.oracle());
-        Trial { target, options, env: self.env, oracle, time: self.patience.first, sought: None, is_traced: false }
+        Trial::new(&self.target, &self.options, self.env, self.original, self.patience.first)
     }
 
     pub fn case(&self, steps: Vec<Step>, variant: Vec<u32>, failure: Failure) -> Case {
@@ -159,6 +151,7 @@ impl Attempt<'_> {
             steps,
             variant,
             reduced: None,
+            stripped: None,
             failure,
             patience: self.patience,
             rate: None,

@@ -1,9 +1,11 @@
 //! One shader on one set of inputs.
 
+use std::sync::Arc;
+
 use files::{GivenInputs, Shader};
 use interp::{Oracle, Program, Stop};
 use ir::TargetEnv;
-use pipeline::Inputs;
+use pipeline::{Inputs, Stage};
 use spirv::ExecutionModel;
 
 use crate::target::Target;
@@ -23,19 +25,32 @@ pub(crate) struct Original {
     pub words: Vec<u32>,
     /// There is none unless it finishes cleanly on the interpreter.
     pub oracle: Result<Oracle, Unjudged>,
+    /// Those of the oracle. Without one, they say only how a pipeline is built.
+    pub inputs: Arc<Inputs>,
+    /// Sets that differ only in what is made up have the same number. Others differ in their pipelines, and a target
+    /// may take one and not another.
+    pub setting: usize,
 }
 
 impl Original {
     /// One for each set of its inputs, since facts are learned from those. Never empty.
     pub fn on_each_set(shader: Shader, env: TargetEnv) -> Result<Vec<Original>> {
-        let (words, given) = (shader.context.words(), shader.given_inputs(None)?);
-        let oracles = match Program::new(&words).ok().map(|program| oracles(&program, given)) {
+        let (words, mut given) = (shader.context.words(), shader.given_inputs(None)?);
+        given.inputs = given.inputs.specialising_only(&words);
+        let built =
+            given.inputs.scene.clone().map_or_else(|| Inputs::selecting(given.inputs.selection()), Inputs::of_scene);
+        let program = Stage::with(&words, built.selection()).ok().and_then(|stage| Program::of(&stage).ok());
+        let oracles = match program.map(|program| oracles(&program, given)) {
             Some(Err(error)) if error.path != shader.path => return Err(error.into()),
             Some(Ok(Ok(oracles))) => oracles.into_iter().map(Ok).collect(),
             Some(Ok(Err(stop))) => vec![Err(Unjudged::from(stop))],
             _ => vec![Err(Unjudged::BeyondInterpreter)],
         };
-        let original = |oracle| Original { shader: shader.clone(), env, words: words.clone(), oracle };
+        let built = Arc::new(built);
+        let original = |oracle: Result<Oracle, _>| {
+            let inputs = oracle.as_ref().map_or(&built, |oracle| oracle.case().inputs()).clone();
+            Original { shader: shader.clone(), env, words: words.clone(), oracle, inputs, setting: 0 }
+        };
         Ok(oracles.into_iter().map(original).collect())
     }
 
@@ -44,7 +59,15 @@ impl Original {
         let name = format!("{} (cut down)", self.name().trim_end_matches(" (cut down)"));
         let shader =
             Shader::parse(name.as_ref(), &ir::binary::bytes(words), Some(self.env), Default::default()).ok()?;
-        Some(Original { words: shader.context.words(), shader, env: self.env, oracle: self.oracle_of(words) })
+        let (oracle, inputs) = (self.oracle_of(words), self.inputs.clone());
+        Some(Original { words: shader.context.words(), shader, env: self.env, oracle, inputs, setting: 0 })
+    }
+
+    /// Another module, or other inputs, on each set that those give.
+    pub fn with(&self, name: &str, words: &[u32], inputs: Inputs) -> Vec<Original> {
+        let env = crate::env_for(words, self.env);
+        let shader = Shader::parse(name.as_ref(), &ir::binary::bytes(words), Some(env), Default::default());
+        shader.ok().and_then(|shader| Original::on_each_set(shader.with_inputs(inputs), env).ok()).unwrap_or_default()
     }
 
     pub fn name(&self) -> String {
@@ -53,10 +76,6 @@ impl Original {
 
     pub fn oracle(&self) -> Result<&Oracle, Unjudged> {
         self.oracle.as_ref().map_err(|&why| why)
-    }
-
-    pub fn inputs(&self) -> Inputs {
-        self.oracle().map(|oracle| Inputs::clone(oracle.case().inputs())).unwrap_or_default()
     }
 
     /// Enough for it, and for any of its variants that is judged.
@@ -75,7 +94,10 @@ impl Original {
             let outputs: usize = oracle.results().outputs.words.values().map(Vec::len).sum();
             32 * outputs + 4 * oracle.case().inputs().word_count() as usize
         };
-        BYTES_PER_INSTRUCTION * self.shader.context.age() + self.oracle().map_or(0, of_run)
+        let others = self.inputs.scene.iter().flat_map(|scene| &scene.shaders).flat_map(|shader| &shader.words);
+        BYTES_PER_INSTRUCTION * self.shader.context.age()
+            + 4 * others.map(Vec::len).sum::<usize>()
+            + self.oracle().map_or(0, of_run)
     }
 
     /// The environment in which the target is to take this shader, or why it is not to take it at all.
@@ -109,6 +131,7 @@ fn oracles(program: &Program, mut given: GivenInputs) -> Result<Result<Vec<Oracl
     }
     let inputs = &mut given.inputs;
     match program.interface().stage {
+        _ if inputs.scene.is_some() => {}
         ExecutionModel::Fragment => inputs.framebuffer = Some([2, 2]),
         ExecutionModel::Vertex => inputs.vertices = Some(3),
         _ => inputs.dispatch = Some([1, 1, 1]),

@@ -36,7 +36,7 @@ pub(crate) fn write_case(folder: &Path, shelf: Shelf, case: &Case, record: &Reco
         write(&format!("{name}.spvasm"), &text)?;
         Ok(text)
     };
-    let (original, inputs) = (&case.original, case.original.inputs());
+    let (original, inputs) = (&case.original, &*case.original.inputs);
     let before = write_module("original", &original.words)?;
     files::write(&folder.join("original.facts"), &transform::facts::to_json(&original.shader.facts))?;
     write("original.inputs.json", &inputs.to_json())?;
@@ -51,6 +51,7 @@ pub(crate) fn write_case(folder: &Path, shelf: Shelf, case: &Case, record: &Reco
     files::write_steps(&folder.join("variant.spv"), &case.steps)?;
     write("variant.diff", &unified(&compare(&before, &after), "original.spvasm", "variant.spvasm"))?;
 
+    let (around, inputs) = (case.around_smallest(), &*case.around_smallest().inputs);
     let (smallest, its_inputs) = match &case.reduced {
         Some(reduced) => {
             let its_inputs = declared_inputs(inputs.clone(), reduced).to_json();
@@ -71,14 +72,13 @@ pub(crate) fn write_case(folder: &Path, shelf: Shelf, case: &Case, record: &Reco
     }
     // A target is held to the module that it was given, and a variant of ours to its original.
     let wrong = case.failure.actual.as_ref();
-    let own =
-        (wrong.is_some() || case.target.runs_shaders()).then(|| original.oracle_of(case.smallest()).ok()).flatten();
+    let own = (wrong.is_some() || case.target.runs_shaders()).then(|| around.oracle_of(case.smallest()).ok()).flatten();
     let expected = if shelf == Shelf::Faults { original.oracle().ok() } else { own.as_ref() }.map(Oracle::results);
     if let Some((expected, wrong)) = expected.zip(wrong) {
-        differences::write(folder, expected, wrong, inputs.framebuffer)?;
+        differences::write(folder, expected, wrong, inputs)?;
     }
     if case.target.is_driver() {
-        let expectation = expected.map(|results| Expectation { inputs: &inputs, allowed: &results.allowed, wrong });
+        let expectation = expected.map(|results| Expectation { inputs, allowed: &results.allowed, wrong });
         let title = format!("Found by spirv-morph on {}: {}", case.target.version, record.title);
         write("test.amber", &vulkan::amber_script(&title, case.smallest(), expectation))?;
     }
@@ -96,7 +96,7 @@ fn unified(diff: &TextDiff<str>, old_name: &str, new_name: &str) -> String {
 
 /// Without those for the bindings that reducing has removed.
 fn declared_inputs(mut inputs: Inputs, words: &[u32]) -> Inputs {
-    if let Ok(stage) = Stage::new(words) {
+    if let Ok(stage) = Stage::with(words, inputs.selection()) {
         let interface = stage.interface();
         let is_declared = |slot| interface.descriptors_at(slot).next().is_some();
         inputs.buffers.retain(|buffer| is_declared(buffer.slot()));
@@ -112,8 +112,8 @@ fn declared_inputs(mut inputs: Inputs, words: &[u32]) -> Inputs {
 pub(crate) fn read_case(Stored { folder, record }: &Stored, original: Option<Arc<Original>>) -> Result<Case> {
     let env: TargetEnv = record.target_env.parse().map_err(|cause| format!("target_env: {cause}")).at(folder)?;
     let words = |name: &str| files::read_module(&folder.join(name), None).map(|module| module.to_words());
-    let read_original = || -> Result<_> {
-        let shader = Shader::load(&folder.join("original.spv"), Some(env))?;
+    let read_original = |name: &str| -> Result<_> {
+        let shader = Shader::load(&folder.join(name), Some(env))?;
         let mut original = Original::on_each_set(shader, env)?.swap_remove(0);
         original.shader.path = record.shader.clone().into();
         Ok(Arc::new(original))
@@ -121,15 +121,19 @@ pub(crate) fn read_case(Stored { folder, record }: &Stored, original: Option<Arc
     let seconds = |seconds: f64| Duration::try_from_secs_f64(seconds.min(1e6)).unwrap_or_default();
     let patience = Patience::new(&record.definition, seconds(record.usual_seconds));
     let output = files::read_text(&folder.join("output.txt")).unwrap_or_default();
+    let original = original.map_or_else(|| read_original("original.spv"), Ok)?;
+    let reduced = record.instructions.reduced.map(|_| words("reduced.spv")).transpose()?;
+    let may_be_stripped = reduced.is_some() && original.inputs.scene.is_some();
     Ok(Case {
-        original: original.map_or_else(read_original, Ok)?,
+        stripped: may_be_stripped.then(|| read_original("reduced.spv")).transpose()?,
+        original,
         target: record.definition.clone().into(),
         options: record.options.clone(),
         recipe: record.recipe.clone(),
         env,
         steps: files::read_sequence(&folder.join(SEQUENCE))?,
         variant: words("variant.spv")?,
-        reduced: record.instructions.reduced.map(|_| words("reduced.spv")).transpose()?,
+        reduced,
         failure: Failure {
             stage: record.stage,
             blame: record.blame.clone(),

@@ -1,9 +1,11 @@
-//! A wrong result beside the right one: `differences.json`, and pictures of a fragment shader's pixels.
+//! A wrong result beside the right one: `differences.json`, and pictures of a fragment shader's pixels or of a scene's image.
 
 use std::path::Path;
 
 use interp::Results;
-use pipeline::{Allowed, Outputs, Place};
+use pipeline::interface::Format;
+use pipeline::scene::{Shape, Texels};
+use pipeline::{Allowed, Inputs, Number, Outputs, Place};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -32,32 +34,64 @@ struct Word {
     actual: String,
 }
 
-pub(super) fn write(folder: &Path, expected: &Results, actual: &Outputs, framebuffer: Option<[u32; 2]>) -> Result<()> {
+pub(super) fn write(folder: &Path, expected: &Results, actual: &Outputs, inputs: &Inputs) -> Result<()> {
     files::write(&folder.join("expected.json"), expected.to_json().to_string().as_bytes())?;
     files::write(&folder.join("actual.json"), actual.to_json().to_string().as_bytes())?;
-    let mut all = Vec::new();
+    let (mut all, mut has_pictures) = (Vec::new(), false);
     for (place, allowed) in &expected.allowed.words {
         let Some(words) = actual.words.get(place).filter(|words| words.len() == allowed.len()) else { continue };
         let is_wrong = |index: &usize| !allowed[*index].admits(words[*index]);
         let wrong: Vec<usize> = (0..words.len()).filter(is_wrong).collect();
-        let size = framebuffer.filter(|_| *place == Place::Pixels);
-        if let Some(size) = size.filter(|_| !wrong.is_empty()) {
-            let mask: Vec<u32> =
-                (0..words.len()).map(|index| if is_wrong(&index) { WRONG_PIXEL } else { RIGHT_PIXEL }).collect();
-            files::write_png(&folder.join("expected.png"), size, &expected.outputs.words[place])?;
-            files::write_png(&folder.join("actual.png"), size, words)?;
+        let resource =
+            if let Place::Resource(id) = *place { inputs.scene.as_ref().map(|scene| &scene[id]) } else { None };
+        let (texels, size) =
+            (resource.and_then(|it| it.texels), inputs.framebuffer.filter(|_| *place == Place::Pixels));
+        let picture = texels.filter(is_picture).map(|Texels { size: [width, height, _], .. }| [width, height]).or(size);
+        if let Some(size) = picture.filter(|_| !wrong.is_empty() && !std::mem::replace(&mut has_pictures, true)) {
+            let (channels, format) = (texels.map_or(1, |it| it.format.channels as usize), texels.map(|it| it.format));
+            let mut mask = vec![RIGHT_PIXEL; words.len() / channels];
+            wrong.iter().for_each(|index| mask[index / channels] = WRONG_PIXEL);
+            let pixels = |words: &[u32]| format.map_or_else(|| words.to_vec(), |format| as_pixels(format, words));
+            files::write_png(&folder.join("expected.png"), size, &pixels(&expected.outputs.words[place]))?;
+            files::write_png(&folder.join("actual.png"), size, &pixels(words))?;
             files::write_png(&folder.join("difference.png"), size, &mask)?;
         }
-        let first = wrong.iter().take(MAX_LISTED).map(|&index| match size {
-            Some([width, _]) => Word::of_pixel(index, width as usize, allowed[index], words[index]),
-            None => Word::new(index, allowed[index], words[index]),
+        let first = wrong.iter().take(MAX_LISTED).map(|&index| match (size, texels) {
+            (Some([width, _]), _) => Word::of_pixel(index, width as usize, allowed[index], words[index]),
+            (_, Some(texels)) => {
+                Word { at: channel_at(texels, index), ..Word::new(index, allowed[index], words[index]) }
+            }
+            _ => Word::new(index, allowed[index], words[index]),
         });
         let first: Vec<Word> = first.collect();
         if !first.is_empty() {
-            all.push(Differences { place: place.to_string(), words: words.len(), wrong: wrong.len(), first });
+            all.push(Differences {
+                place: resource.map_or_else(|| place.to_string(), |it| it.name.clone()),
+                words: words.len(),
+                wrong: wrong.len(),
+                first,
+            });
         }
     }
     super::write_json(&folder.join(DIFFERENCES), &all)
+}
+
+fn is_picture(texels: &Texels) -> bool {
+    texels.shape == Shape::D2 && texels.size[2] == 1 && texels.format.number() == Number::Float
+}
+
+/// Opaque, since a target's alpha seldom says what is to be seen.
+fn as_pixels(format: Format, words: &[u32]) -> Vec<u32> {
+    let pixel = |texel: &[u32]| {
+        let byte = |(channel, &word)| Format::RGBA8.encode(format.channel(channel).decode(word)) << (8 * channel);
+        (0..3).zip(texel).map(byte).fold(0xff00_0000, |pixel, byte| pixel | byte)
+    };
+    words.chunks(format.channels as usize).map(pixel).collect()
+}
+
+fn channel_at(Texels { format, size: [width, height, _], .. }: Texels, index: usize) -> String {
+    let (texel, channel) = (index as u32 / format.channels, ["R", "G", "B", "A"][index % format.channels as usize]);
+    format!("{channel} of texel ({}, {}, {})", texel % width, texel / width % height, texel / width / height)
 }
 
 impl Word {

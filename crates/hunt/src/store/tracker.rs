@@ -71,6 +71,8 @@ pub(super) fn text(case: &Case, record: &Record, assembly: &str, inputs: &str) -
     parts.extend(["## Environment".into(), environment(record)]);
     if !case.steps.is_empty() {
         parts.extend(origin(case, record));
+    } else if case.original.inputs.scene.is_some() || record.shader.contains('#') {
+        parts.push(format!("## Origin\n\nIt shows on {} as that is.", code(&record.shader)));
     }
     parts.join("\n\n") + "\n"
 }

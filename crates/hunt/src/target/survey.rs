@@ -28,7 +28,9 @@ impl Target {
             let what = match (&self.cannot_run, self.compile_only) {
                 (Some(why), _) => format!("builds pipelines only, as it cannot run a known shader: {why}"),
                 (None, true) => "builds pipelines only".into(),
-                (None, false) => "builds pipelines; the results of compute and fragment shaders are judged".into(),
+                (None, false) => {
+                    "builds pipelines; results are judged for all but tessellation, geometry and ray stages".into()
+                }
             };
             let chips = Vec::from_iter(self.given_modes.iter().flatten().filter_map(|it| Some(it.split_once('=')?.1)));
             return [what]

@@ -67,8 +67,8 @@ pub(super) fn confirm(rig: &mut Rig, case: &mut Case) -> Result<Confirmation> {
 
 fn passes(rig: &mut Rig, control: Option<&Control>) -> Result<bool> {
     let Some(Control { original, options, env, patience }) = control else { return Ok(true) };
-    let (target, oracle) = (&rig.quarry.target(), original.oracle());
-    let trial = Trial { target, options, env: *env, oracle, time: patience.first, sought: None, is_traced: false };
+    let target = rig.quarry.target();
+    let trial = Trial::new(&target, options, *env, original, patience.first);
     Ok(matches!(rig.run(trial, &original.words)?, Verdict::Passed(_)))
 }
 

@@ -8,9 +8,11 @@ use reduce::{Ending, Reducer, ShrinkOptions, Shrinker};
 
 use super::confirm::{may_be_the_checkers, vouch_for};
 use super::isolate::in_shared_code;
+use super::strip::{hand_over, strip};
 use crate::case::Case;
 use crate::executor::Trial;
 use crate::rig::Rig;
+use crate::source::Original;
 use crate::verdict::{Failure, Verdict};
 use crate::{FailureKind, Result};
 
@@ -23,17 +25,22 @@ pub(super) type Progress<'a> = &'a mut dyn FnMut(&Rig, &Case) -> Result<()>;
 
 /// For a search, in which a hang cannot be waited for.
 pub(super) fn hasty(case: &Case) -> Trial<'_> {
+    hasty_on(case, case.around_smallest())
+}
+
+pub(super) fn hasty_on<'a>(case: &'a Case, original: &'a Original) -> Trial<'a> {
     let time = if case.failure.kind() == FailureKind::Hang { case.patience.shrinking } else { case.patience.first };
-    Trial { time, ..case.trial() }
+    Trial::new(&case.target, &case.options, crate::env_for(&original.words, case.env), original, time)
 }
 
 /// Whether a target's run of the module is judged, so that it must be as well defined as the start.
 pub(super) fn is_run(case: &Case) -> bool {
-    (case.failure.kind() == FailureKind::WrongResult || case.target.runs_shaders()) && case.original.oracle.is_ok()
+    (case.failure.kind() == FailureKind::WrongResult || case.target.runs_shaders())
+        && case.around_smallest().oracle.is_ok()
 }
 
 /// The module's failure, if it is still the same bug, and as harmful.
-fn keeps_the_bug(rig: &mut Rig, case: &Case, trial: Trial, words: &[u32]) -> Result<Option<Failure>> {
+pub(super) fn keeps_the_bug(rig: &mut Rig, case: &Case, trial: Trial, words: &[u32]) -> Result<Option<Failure>> {
     let failure = match rig.try_for(case, trial, words)? {
         Verdict::Failed(failure) if failure.symptom.is_like(&case.failure.symptom) => *failure,
         Verdict::Failed(other) => return note_stray(rig, case, trial, words, *other).map(|()| None),
@@ -61,12 +68,13 @@ fn note_stray(rig: &mut Rig, case: &Case, trial: Trial, words: &[u32], failure: 
         .any(|seen| seen.is_like_with_stack(&failure.symptom) || seen.is_at_the_place_of(&failure.symptom));
     if !is_seen
         && rig.executor.validity.objection(words, case.env)?.is_none()
-        && let Some(original) = case.original.cut_down_to(words)
+        && std::ptr::eq(trial.inputs, &*case.around_smallest().inputs)
+        && let Some(original) = case.around_smallest().cut_down_to(words)
     {
         rig.quarry.learnt().seen.push(failure.symptom.clone());
         let (variant, options) = (original.words.clone(), trial.options.to_vec());
         let stray = Case { original: original.into(), steps: Vec::new(), variant, options, failure, ..case.clone() };
-        rig.strays.push(Case { reduced: None, recipe: None, rate: None, ..stray });
+        rig.strays.push(Case { reduced: None, stripped: None, recipe: None, rate: None, ..stray });
     }
     Ok(())
 }
@@ -74,7 +82,7 @@ fn note_stray(rig: &mut Rig, case: &Case, trial: Trial, words: &[u32], failure: 
 /// The last pass is the one at fault, and stays.
 fn drop_passes(rig: &mut Rig, case: &mut Case) -> Result<()> {
     let mut run = if case.target.has_passes() { case.options.len().saturating_sub(1) } else { 0 };
-    let own = case.reduced.as_ref().map(|reduced| case.original.oracle_of(reduced));
+    let own = case.reduced.as_ref().map(|reduced| case.around_smallest().oracle_of(reduced));
     while run > 0 {
         let mut end = case.options.len() - 1;
         while end > 0 {
@@ -95,7 +103,7 @@ fn drop_passes(rig: &mut Rig, case: &mut Case) -> Result<()> {
 pub(super) fn shrink(rig: &mut Rig, case: &mut Case, progress: Progress) -> Result<()> {
     drop_passes(rig, case)?;
     if case.steps.is_empty() {
-        return Ok(());
+        return hand_over(rig, case);
     }
     if let Some(failure) = keeps_the_bug(rig, case, hasty(case), &case.original.words)? {
         (case.steps, case.variant, case.failure) = (Vec::new(), case.original.words.clone(), failure);
@@ -117,8 +125,16 @@ pub(super) fn shrink(rig: &mut Rig, case: &mut Case, progress: Progress) -> Resu
 
 /// Whether it went on until nothing more could go.
 pub(super) fn reduce(rig: &mut Rig, case: &mut Case, progress: Progress) -> Result<bool> {
+    strip(rig, case)?;
+    let is_minimal = reduce_module(rig, case, progress)?;
+    // A stage can go once the module takes nothing from it, and then so can what the module gave it.
+    if strip(rig, case)? { reduce_module(rig, case, progress) } else { Ok(is_minimal) }
+}
+
+fn reduce_module(rig: &mut Rig, case: &mut Case, progress: Progress) -> Result<bool> {
     let start = case.clone();
-    let inputs = start.original.oracle().ok().filter(|_| is_run(&start)).map(|oracle| &**oracle.case().inputs());
+    let inputs =
+        start.around_smallest().oracle().ok().filter(|_| is_run(&start)).map(|oracle| &**oracle.case().inputs());
     let Ok(reducer) = Reducer::new(start.smallest(), inputs) else { return Ok(false) };
     let search = Search::new(rig, case, REDUCING_TIME, progress);
     let mut test = |words: &[u32]| {
@@ -140,7 +156,7 @@ pub(super) fn on_its_own<T>(
     words: &[u32],
     test: impl FnOnce(Trial) -> Result<Option<T>>,
 ) -> Result<Option<T>> {
-    match is_run(case).then(|| case.original.oracle_of(words)) {
+    match is_run(case).then(|| case.around_smallest().oracle_of(words)) {
         Some(Ok(own)) => test(Trial { oracle: Ok(&own), ..hasty(case) }),
         Some(Err(_)) => Ok(None),
         None => test(Trial { oracle: Err(crate::verdict::Unjudged::NotSought), ..hasty(case) }),

@@ -9,6 +9,7 @@ mod queue;
 mod repeat;
 mod resume;
 mod sift;
+mod strip;
 
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};

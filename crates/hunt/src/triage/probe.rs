@@ -135,7 +135,11 @@ fn miscalculation(rig: &mut Rig, case: &Case, ingredients: &Ingredients) -> Resu
         let Some(oracle) = inputs.and_then(|inputs| Oracle::of_words(&single.words, inputs, 1000).ok()) else {
             continue;
         };
-        let failure = rig.fails_alike(case, Trial { oracle: Ok(&oracle), ..hasty(case) }, &single.words)?;
+        let failure = rig.fails_alike(
+            case,
+            Trial { oracle: Ok(&oracle), inputs: oracle.case().inputs(), ..hasty(case) },
+            &single.words,
+        )?;
         if let Some(sentence) = failure.and_then(|failure| single.sentence(oracle.results(), &failure.actual?)) {
             return Ok(Some(sentence));
         }

@@ -83,7 +83,7 @@ impl Triage<'_> {
                 && case.reduced.take().is_some()
                 && let Some(failure) = rig.run(case.trial(), &case.variant)?.failure()
             {
-                rig.strays.push(Case { failure, rate: None, ..case });
+                rig.strays.push(Case { failure, rate: None, stripped: None, ..case });
             }
         }
         Ok(())

@@ -56,6 +56,16 @@ fn inputs() {
 }
 
 #[test]
+fn script() {
+    holds(odd_input::SCRIPT, 400);
+}
+
+#[test]
+fn capture() {
+    holds(odd_input::CAPTURE, 150);
+}
+
+#[test]
 fn hunt_folder() {
     holds(odd_input::HUNT_FOLDER, 100);
 }

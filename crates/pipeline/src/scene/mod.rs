@@ -10,7 +10,9 @@
 //! [`Scene::outputs`] names, as [`Place::Resource`](crate::Place::Resource).
 
 mod check;
+mod cuts;
 mod graphics;
+mod made_up;
 
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +21,7 @@ use crate::interface::{Format, Slot};
 use crate::{Selection, Stage, StageError};
 pub use check::{MAX_COMMANDS, MAX_INSTANCES};
 pub use graphics::{Attribute, Colour, Compare, Cull, Depth, Graphics, Topology};
+pub use made_up::Attempt;
 
 macro_rules! index {
     ($(#[$doc:meta] $name:ident into $field:ident: $item:ty;)*) => {$(

@@ -1,5 +1,7 @@
 //! `spirv-morph fuzz`
 
+mod bundles;
+
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,7 +10,7 @@ use anyhow::{Context as _, Result, ensure};
 use clap::value_parser;
 use files::{Donors, Given, Output, OwnOutput, Search, Shader, Source, VariantFiles};
 use rayon::prelude::*;
-use transform::{Features, Settings};
+use transform::{Features, Settings, Step};
 
 use super::console::{self, counted};
 use super::options::{Judge, Validity, describe};
@@ -22,12 +24,15 @@ const STACK_BYTES: usize = 8 << 20;
 /// Writes OUT, and beside it the steps that were applied, as .transformations and .transformations_json. With a
 /// folder, several inputs or --count, OUT is a folder of STEM.SEED.spv, and `--seed SEED` makes any one of them again.
 /// The subfolders of an input are searched, and its variants go to the same subfolders of OUT.
+///
+/// Each shader of an Amber script or a Fossilize capture gives STEM.NAME.SEED.spv, with its pipeline in the .inputs.json
+/// beside it; a script's also gives the script with that variant in it. If OUT is one file, the seed picks the shader.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
     spirv-morph fuzz shader.spv -o variant.spv\n  \
     spirv-morph fuzz shaders/ -o variants/ --count 100 --seed 1")]
 pub(super) struct Arguments {
-    /// Modules, or folders of them
+    /// Modules, .amber scripts, .foz captures, or folders of them
     #[arg(value_name = "IN", required = true)]
     inputs: Vec<PathBuf>,
 
@@ -66,7 +71,12 @@ pub(super) fn main(arguments: &Arguments) -> Result<()> {
     let settings = arguments.stepping.settings(&donors)?;
     let fuzzing = Fuzzing { arguments, donors: &donors, settings, seed };
     let made = match (&arguments.inputs[..], arguments.count) {
-        ([input], None) if !input.is_dir() => fuzzing.one(input, given)?,
+        ([input], None)
+            if files::holds_several(input) && !input.is_dir() && bundles::is_one_file(&arguments.output) =>
+        {
+            fuzzing.one_member(input, given)?
+        }
+        ([input], None) if !files::holds_several(input) && !input.is_dir() => fuzzing.one(input, given)?,
         (_, count) => {
             let threads = rayon::ThreadPoolBuilder::new().num_threads(arguments.jobs.unwrap_or(0).into());
             threads.stack_size(STACK_BYTES).build()?.install(|| fuzzing.many(count.unwrap_or(1).into(), given))?
@@ -110,13 +120,14 @@ impl Fuzzing<'_> {
             all.into_iter().map(|one| one.map(|entry| kept.extend([entry]))).collect()
         };
         let found = search.collect_checked(inputs, &mut keep).inspect(describe)?;
-        found.given().and(given).protect_from(self.outputs_at_stake(&found.sources, count)?)?;
+        let (given, all_files) = (found.given().and(given), [&found.sources[..], found.containers()].concat());
+        given.protect_from(self.outputs_at_stake(&all_files, count)?)?;
         // All are read before anything is written, and the error is the first in order.
         let shaders = Vec::from_iter(found.paths().map(|path| (path, kept.remove(path))));
         let shaders: Vec<_> = shaders.into_par_iter().map(|(path, kept)| kept.map_or_else(|| read(path), Ok)).collect();
         let shaders = shaders.into_iter().collect::<Result<Vec<_>, _>>()?;
         shaders.iter().flat_map(|(shader, _)| &shader.warnings).for_each(console::warning);
-        for folder in BTreeSet::from_iter(found.sources.iter().map(|source| self.folder_for(source))) {
+        for folder in BTreeSet::from_iter(all_files.iter().map(|source| self.folder_for(source))) {
             fs::create_dir_all(&folder).with_context(|| format!("{}: cannot make the folder", folder.display()))?;
         }
         self.show_seed();
@@ -129,7 +140,13 @@ impl Fuzzing<'_> {
             let path = output.join(found.sources[position].variant_name(seed));
             self.variant(shader, judge, seed, &path).inspect(|_| progress.inc(1))
         };
-        (0..total).into_par_iter().map(make).try_reduce(Made::default, |a, b| Ok(a.and(b)))
+        let made = (0..total).into_par_iter().map(make).try_reduce(Made::default, |a, b| Ok(a.and(b)))?;
+        drop(progress);
+        let (more, passed_over) = self.members(&found.bundles, count, &given)?;
+        match (made.and(more), passed_over) {
+            (Made { variants: 0, .. }, Some(error)) => Err(error.into()),
+            (made, _) => Ok(made),
+        }
     }
 
     fn folder_for(&self, source: &Source) -> PathBuf {
@@ -159,16 +176,17 @@ impl Fuzzing<'_> {
     }
 
     fn variant(&self, shader: &Shader, judge: &Judge, seed: u64, output: &Path) -> Result<Made> {
+        let (words, steps) = self.fuzz(shader, judge, seed)?;
+        files::write_variant(output, &words, &steps)?;
+        judge.check(output, &words).map(|()| Made::of(&steps))
+    }
+
+    fn fuzz(&self, shader: &Shader, judge: &Judge, seed: u64) -> Result<(Vec<u32>, Vec<Step>)> {
         let features = self.arguments.features.clone().unwrap_or_default().within(judge.env);
         let settings = Settings { seed, features, ..self.settings.clone() };
         let variant = transform::fuzz(shader.context.clone(), &settings);
         self.donors.check()?;
-        let words = variant.context.words();
-        files::write_variant(output, &words, &variant.steps)?;
-        judge.check(output, &words)?;
-        let mut kinds = BTreeSet::new();
-        kinds.extend(variant.steps.iter().map(|step| step.kind().number()));
-        Ok(Made { variants: 1, steps: variant.steps.len(), kinds })
+        Ok((variant.context.words(), variant.steps))
     }
 }
 
@@ -181,6 +199,12 @@ struct Made {
 }
 
 impl Made {
+    fn of(steps: &[Step]) -> Made {
+        let mut kinds = BTreeSet::new();
+        kinds.extend(steps.iter().map(|step| step.kind().number()));
+        Made { variants: 1, steps: steps.len(), kinds }
+    }
+
     fn and(mut self, other: Made) -> Made {
         self.kinds.extend(other.kinds);
         Made { variants: self.variants + other.variants, steps: self.steps + other.steps, kinds: self.kinds }

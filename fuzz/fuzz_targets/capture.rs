@@ -1,0 +1,3 @@
+#![no_main]
+
+spirv_morph_fuzz::target!(CAPTURE);
