@@ -2,11 +2,13 @@
 //!
 //! `scripts/tools cargo run --profile quick -p spirv-morph-vulkan --example agreement FIRST..END MODULE...`
 //!
-//! The range is of seeds. The modules must be valid for Vulkan. The exit status is 1 if there is an exception.
+//! The range is of seeds, and `DEVICE` in the environment picks a device. A module with a `NAME.inputs.json` beside it starts from those. The modules must be valid for
+//! Vulkan. The exit status is 1 if there is an exception.
 
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::ops::Range;
+use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::time::Duration;
 use std::{env, fs};
@@ -14,7 +16,7 @@ use std::{env, fs};
 use interp::{Oracle, Program, Run, Verdict};
 use pipeline::{Inputs, StageError, TestCase};
 use process::Limits;
-use spirv::ExecutionModel;
+use spirv::ExecutionModel::{Fragment, GLCompute, MeshEXT, TaskEXT, Vertex};
 use spirv_morph_vulkan::{Outcome, Runner};
 
 const USAGE: &str = "usage: agreement FIRST..END MODULE...";
@@ -47,16 +49,18 @@ impl Check {
             false => ir::binary::words(&bytes)?,
         };
         let stage = pipeline::Stage::new(&words).map(|stage| stage.interface().stage);
-        if stage.is_ok_and(|stage| !matches!(stage, ExecutionModel::GLCompute | ExecutionModel::Fragment)) {
+        if stage.is_ok_and(|stage| !matches!(stage, GLCompute | Vertex | Fragment | TaskEXT | MeshEXT)) {
             return Ok((Class::OtherStage, String::new()));
         }
+        let given = fs::read(Path::new(path).with_extension("inputs.json")).ok();
+        let given = given.map(|json| Inputs::from_json(&json)).transpose()?.unwrap_or_default();
         let program = match Program::new(&words) {
             Err(StageError::Unsupported(feature)) => return Ok((Class::InterpreterUnsupported, feature)),
             other => other?,
         };
         let (mut tried, mut worst) = (Vec::new(), (Class::OtherStage, String::new()));
         for seed in self.seeds.clone() {
-            let (inputs, run) = program.best_inputs(&Inputs::default(), seed, &[], FUEL)?;
+            let (inputs, run) = program.best_inputs(&given, seed, &[], FUEL)?;
             if !tried.contains(&inputs) {
                 let (class, details) = self.run(&program, &inputs, run)?;
                 worst = worst.max((class, format!("seed {seed}: {details}")));
@@ -99,7 +103,8 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     let (start, end) = first.split_once("..").ok_or(USAGE)?;
     let mut worker = Command::new(env::current_exe()?);
     worker.arg("serve");
-    let mut check = Check { runner: Runner::new(worker, None), seeds: start.parse()?..end.parse()?, runs: 0, words: 0 };
+    let runner = Runner::new(worker, env::var("DEVICE").ok().as_deref());
+    let mut check = Check { runner, seeds: start.parse()?..end.parse()?, runs: 0, words: 0 };
     eprintln!("device {}", check.runner.device()?);
     let mut counts = BTreeMap::<Class, u32>::new();
     for path in arguments {

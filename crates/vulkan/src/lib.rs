@@ -1,5 +1,5 @@
-//! Builds a pipeline for a shader of any stage on a Vulkan driver, and runs compute and fragment shaders as
-//! [`pipeline::inputs`] lays down.
+//! Builds the pipelines of a [`pipeline::Scene`] on a Vulkan driver, and carries out its commands. A case of one shader
+//! is lowered to a scene first.
 //!
 //! The driver lives in a child process, which calls [`serve`]. A [`Runner`] talks to it, and restarts it as needed.
 

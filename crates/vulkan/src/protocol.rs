@@ -1,9 +1,10 @@
-//! The messages between a runner and the driver's process, as JSON.
+//! The messages between a runner and the driver's process: JSON, and then any long runs of words as they are.
 
 use std::borrow::Cow;
 use std::fmt;
 
-use pipeline::{Inputs, Place};
+use pipeline::{Inputs, Place, Scene, Selection};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 /// Follows what a driver has printed for a shader that it has finished, since the answer may overtake that.
@@ -14,24 +15,26 @@ pub(crate) enum Request<'a> {
     ListDevices,
     /// Picks the device for the requests that follow.
     Open(Option<String>),
-    Execute {
-        words: Cow<'a, [u32]>,
-        work: Work<'a>,
-    },
+    /// Asks for the first of these names that the device lacks.
+    Lacks(Cow<'a, [String]>),
+    /// The module's words follow.
+    Execute(Cow<'a, Selection>, Work<'a>),
 }
 
 /// How far to go with a shader.
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Work<'a> {
-    Compile,
-    Rehearse,
+    Compile(Option<Scene>),
+    Rehearse(Option<Scene>),
     Run(Cow<'a, Inputs>),
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Answer {
     Devices(Vec<DeviceInfo>),
-    Outputs(Vec<(Place, Vec<u32>)>),
+    Lack(Option<String>),
+    /// With how many of the words that follow are each one's.
+    Outputs(Vec<(Place, usize)>),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -47,6 +50,27 @@ pub(crate) enum Failure {
 }
 
 pub(crate) type Response = Result<Answer, Failure>;
+
+/// Both processes are on one machine, so words keep its order of bytes.
+pub(crate) fn encode<'a>(head: &impl Serialize, runs: impl IntoIterator<Item = &'a [u32]>) -> Vec<u8> {
+    let mut message = serde_json::to_vec(head).expect("plain data");
+    runs.into_iter().for_each(|words| message.extend_from_slice(bytemuck::cast_slice(words)));
+    message
+}
+
+/// The head of a message, and the bytes of the words that follow.
+pub(crate) fn decode<T: DeserializeOwned>(message: &[u8]) -> Result<(T, &[u8]), String> {
+    let mut values = serde_json::Deserializer::from_slice(message).into_iter();
+    let head = values.next().ok_or("a message is empty")?.map_err(|error| error.to_string())?;
+    Ok((head, &message[values.byte_offset()..]))
+}
+
+/// The whole words of some bytes, which need not be aligned.
+pub(crate) fn words(bytes: &[u8]) -> Vec<u32> {
+    let mut words = vec![0; bytes.len() / 4];
+    bytemuck::cast_slice_mut(&mut words).copy_from_slice(&bytes[..bytes.len() / 4 * 4]);
+    words
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct DeviceInfo {

@@ -5,10 +5,10 @@ use std::fmt;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use pipeline::{Outputs, Stage, TestCase};
+use pipeline::{Outputs, Place, Scene, Stage, TestCase};
 use process::{Cancel, Limits, Reply, Worker};
 
-use crate::protocol::{Answer, DeviceInfo, END_OF_PRINTING, Failure, Request, Response, Work};
+use crate::protocol::{self, Answer, DeviceInfo, END_OF_PRINTING, Failure, Request, Response, Work};
 
 /// Loading a driver does not count against a shader's time, but it must end too.
 const START_TIME: Duration = Duration::from_secs(60);
@@ -115,7 +115,7 @@ pub struct Runner {
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
     pub stage: &'a Stage,
-    pub scene: Option<&'a pipeline::Scene>,
+    pub scene: Option<&'a Scene>,
 }
 
 impl<'a> From<&'a Stage> for Subject<'a> {
@@ -161,6 +161,17 @@ impl Runner {
         self.open(&Cancel::default())
     }
 
+    /// The first of these that the device plainly lacks. A name is an extension's, or it ends in that of a feature, or it
+    /// is one such as `SubgroupSupportedOperations.vote`, `SubgroupSupportedStages.fragment` or
+    /// `FloatControlsProperties.shaderDenormPreserveFloat16`.
+    pub fn lacks(&mut self, names: &[String]) -> Result<Option<String>, Error> {
+        self.device()?;
+        match self.ask(&Request::Lacks(names.into()), &[], &Limits { time: Some(START_TIME), ..Limits::default() })? {
+            Outcome::Finished((Answer::Lack(name), _)) => Ok(name),
+            other => Err(Error::Runner(format!("on asking for features, {other}"))),
+        }
+    }
+
     fn open(&mut self, cancel: &Cancel) -> Result<DeviceInfo, Error> {
         if self.open.is_none() || !self.worker.is_running() {
             self.open = None;
@@ -174,16 +185,18 @@ impl Runner {
         self.execute(case.stage(), Work::Run(Cow::Borrowed(case.inputs())), limits)
     }
 
-    /// Only builds the pipeline, for any stage: no memory is allocated, and no command recorded. A driver may put off
-    /// part of its work until a run, as lavapipe does.
-    pub fn compile<'a>(&mut self, stage: impl Into<Subject<'a>>, limits: &Limits) -> Result<Outcome<()>, Error> {
-        Ok(self.execute(stage.into().stage, Work::Compile, limits)?.map(drop))
+    /// Only builds the pipelines that have the stage: no memory is allocated, and no command recorded. A driver may put
+    /// off part of its work until a run, as lavapipe does.
+    pub fn compile<'a>(&mut self, subject: impl Into<Subject<'a>>, limits: &Limits) -> Result<Outcome<()>, Error> {
+        let Subject { stage, scene } = subject.into();
+        Ok(self.execute(stage, Work::Compile(scene.map(Scene::outline)), limits)?.map(drop))
     }
 
-    /// Builds the pipeline and, where that is safe, has the driver do the work that it puts off. No invocation of the
+    /// Builds the pipelines and, where that is safe, has the driver do the work that it puts off. No invocation of the
     /// shader runs.
-    pub fn rehearse<'a>(&mut self, stage: impl Into<Subject<'a>>, limits: &Limits) -> Result<Outcome<()>, Error> {
-        Ok(self.execute(stage.into().stage, Work::Rehearse, limits)?.map(drop))
+    pub fn rehearse<'a>(&mut self, subject: impl Into<Subject<'a>>, limits: &Limits) -> Result<Outcome<()>, Error> {
+        let Subject { stage, scene } = subject.into();
+        Ok(self.execute(stage, Work::Rehearse(scene.map(Scene::outline)), limits)?.map(drop))
     }
 
     fn execute(&mut self, stage: &Stage, work: Work, limits: &Limits) -> Result<Outcome, Error> {
@@ -192,11 +205,13 @@ impl Runner {
             return Ok(Outcome::Cancelled);
         }
         opened?;
-        let request = Request::Execute { words: stage.words().into(), work };
-        match self.ask(&request, limits)? {
-            Outcome::Finished(Answer::Outputs(places)) => {
+        match self.ask(&Request::Execute(Cow::Borrowed(stage.selection()), work), stage.words(), limits)? {
+            Outcome::Finished((Answer::Outputs(places), words)) => {
                 self.printed = self.await_printing();
-                Ok(Outcome::Finished(places.into_iter().collect()))
+                let mut rest = &words[..];
+                let take = |(place, count): (Place, usize)| Some((place, rest.split_off(..count)?.to_vec()));
+                let outputs: Option<Outputs> = places.into_iter().map(take).collect();
+                outputs.map(Outcome::Finished).ok_or_else(|| Error::Runner("the answer is cut short".into()))
             }
             Outcome::Finished(_) => Err(Error::Runner("the answer holds no outputs".into())),
             other => Ok(other.map(|_| Outputs::default())),
@@ -213,17 +228,21 @@ impl Runner {
     }
 
     fn ask_about_devices(&mut self, request: &Request, cancel: &Cancel) -> Result<Vec<DeviceInfo>, Error> {
-        match self.ask(request, &Limits { time: Some(START_TIME), memory: None, cancel: cancel.clone() })? {
-            Outcome::Finished(Answer::Devices(devices)) => Ok(devices),
+        match self.ask(request, &[], &Limits { time: Some(START_TIME), memory: None, cancel: cancel.clone() })? {
+            Outcome::Finished((Answer::Devices(devices), _)) => Ok(devices),
             other => Err(Error::Unavailable(format!("on starting, {other}\n{}", other.stderr()).trim_end().into())),
         }
     }
 
-    fn ask(&mut self, request: &Request, limits: &Limits) -> Result<Outcome<Answer>, Error> {
+    /// Words follow the request, and the answer.
+    fn ask(&mut self, request: &Request, words: &[u32], limits: &Limits) -> Result<Outcome<(Answer, Vec<u32>)>, Error> {
         // A process that has to be started has no device open.
         self.open.take_if(|_| !self.worker.is_running());
-        let response: Response = match self.worker.request(serde_json::to_vec(request).expect("plain data"), limits)? {
-            Reply::Answer(bytes) => serde_json::from_slice(&bytes).map_err(|error| Error::Runner(error.to_string()))?,
+        let (response, words): (Response, _) = match self.worker.request(protocol::encode(request, [words]), limits)? {
+            Reply::Answer(bytes) => {
+                let (response, rest) = protocol::decode(&bytes).map_err(Error::Runner)?;
+                (response, protocol::words(rest))
+            }
             Reply::Ended { outcome, stderr } => {
                 let stderr = stderr.text();
                 return Ok(match outcome {
@@ -237,7 +256,7 @@ impl Runner {
         // After any failure of the driver's, the next shader gets a fresh process.
         let mut stop = || self.worker.stop().text();
         match response {
-            Ok(answer) => Ok(Outcome::Finished(answer)),
+            Ok(answer) => Ok(Outcome::Finished((answer, words))),
             Err(Failure::Unsupported(feature)) => Ok(Outcome::Unsupported(feature)),
             Err(Failure::Rejected(error)) => Ok(Outcome::Rejected { error, stderr: stop() }),
             Err(Failure::DeviceLost) => Ok(Outcome::DeviceLost { stderr: stop() }),

@@ -3,10 +3,10 @@
 use std::io;
 use std::panic::{self, AssertUnwindSafe};
 
-use pipeline::{Stage, TestCase};
+use pipeline::{Outputs, Stage, TestCase};
 
 use crate::driver::{Gpu, Instance, leave_faults_unhandled};
-use crate::protocol::{Answer, END_OF_PRINTING, Failure, Request, Response, Work};
+use crate::protocol::{self, Answer, END_OF_PRINTING, Failure, Request, Response, Work};
 
 /// Answers a [`Runner`](crate::Runner) on standard input and output, until it is done.
 pub fn serve() -> io::Result<()> {
@@ -15,18 +15,22 @@ pub fn serve() -> io::Result<()> {
     leave_faults_unhandled();
     let mut gpu = None;
     process::serve(|request| {
+        let mut outputs = Outputs::default();
         // A panic is our fault, and must not pass for the driver's crash.
-        let response = panic::catch_unwind(AssertUnwindSafe(|| answer(&mut gpu, request)));
+        let response = panic::catch_unwind(AssertUnwindSafe(|| answer(&mut gpu, request, &mut outputs)));
         let response = response.unwrap_or_else(|_| Err(Failure::Runner("it panicked".into())));
         if let Ok(Answer::Outputs(_)) = response {
             eprint!("{END_OF_PRINTING}");
         }
-        serde_json::to_vec(&response).expect("plain data")
+        protocol::encode(&response, outputs.words.values().map(Vec::as_slice))
     })
 }
 
-fn answer(gpu: &mut Option<Gpu>, request: &[u8]) -> Response {
-    match serde_json::from_slice(request).map_err(|error| Failure::Runner(error.to_string()))? {
+/// `outputs` gets the words that are to follow the response.
+fn answer(gpu: &mut Option<Gpu>, request: &[u8], outputs: &mut Outputs) -> Response {
+    let (request, module) = protocol::decode(request).map_err(Failure::Runner)?;
+    let closed = || Failure::Runner("no device is open".into());
+    match request {
         Request::ListDevices => {
             Ok(Answer::Devices(Instance::get()?.gpus()?.into_iter().map(|gpu| gpu.info.clone()).collect()))
         }
@@ -34,14 +38,22 @@ fn answer(gpu: &mut Option<Gpu>, request: &[u8]) -> Response {
             let gpu = gpu.insert(Instance::get()?.choose(choice.as_deref())?);
             Ok(Answer::Devices(vec![gpu.info.clone()]))
         }
-        Request::Execute { words, work } => {
-            let gpu = gpu.as_mut().ok_or_else(|| Failure::Runner("no device is open".into()))?;
-            let stage = Stage::new(&words)?;
-            let Work::Run(inputs) = work else {
-                return gpu.build(&stage, matches!(work, Work::Rehearse)).map(|()| Answer::Outputs(Vec::new()));
-            };
-            let case = TestCase::new(stage, inputs.into_owned()).map_err(|error| Failure::Runner(error.to_string()))?;
-            Ok(Answer::Outputs(gpu.run(&case)?))
+        Request::Lacks(names) => {
+            let gpu = gpu.as_ref().ok_or_else(closed)?;
+            Ok(Answer::Lack(names.iter().find(|name| gpu.lacks(name)).cloned()))
+        }
+        Request::Execute(selection, work) => {
+            let gpu = gpu.as_mut().ok_or_else(closed)?;
+            let stage = Stage::with(&protocol::words(module), selection.into_owned())?;
+            match work {
+                Work::Compile(scene) => gpu.build(&stage, scene.as_ref(), false)?,
+                Work::Rehearse(scene) => gpu.build(&stage, scene.as_ref(), true)?,
+                Work::Run(inputs) => {
+                    let case = TestCase::new(stage, inputs.into_owned());
+                    *outputs = gpu.run(&case.map_err(|error| Failure::Runner(error.to_string()))?)?;
+                }
+            }
+            Ok(Answer::Outputs(outputs.words.iter().map(|(place, words)| (*place, words.len())).collect()))
         }
     }
 }

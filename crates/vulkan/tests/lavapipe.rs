@@ -221,7 +221,7 @@ fn what_is_unsupported_is_named() {
 #[test]
 fn what_inputs_cannot_feed_is_built_but_not_run() {
     let cases = [
-        ("vert", "void main() {}", "the Vertex stage"),
+        ("tese", "layout(quads) in; void main() {}", "the tessellation evaluation stage"),
         (
             "comp",
             "layout(binding = 0) buffer B { int i; }; layout(binding = 0) uniform U { int j; }; void main() { i = j; }",
@@ -229,16 +229,16 @@ fn what_inputs_cannot_feed_is_built_but_not_run() {
         ),
         (
             "comp",
-            "#extension GL_EXT_buffer_reference : require
-            layout(buffer_reference) buffer B { int i; }; layout(push_constant) uniform P { B b; };
-            void main() { b.i = 1; }",
-            "PhysicalStorageBufferAddresses",
+            "#extension GL_EXT_buffer_reference_uvec2 : require
+            #extension GL_EXT_buffer_reference : require
+            layout(buffer_reference) buffer B { int i; }; void main() { B(gl_WorkGroupID.xy).i = 1; }",
+            "inputs that hold no pointer",
         ),
         (
             "frag",
             "layout(binding = 0) uniform sampler2DMS many; layout(location = 0) out vec4 colour;
             void main() { colour = texelFetch(many, ivec2(0), 1); }",
-            "multisampled images",
+            "a multisampled image",
         ),
     ];
     let mut runner = runner();
@@ -350,5 +350,31 @@ fn a_missing_loader_or_driver_is_explained() {
         command.env(variable, "/no/such/file");
         let error = Runner::new(command, None).device().unwrap_err();
         assert!(matches!(&error, Error::Unavailable(why) if why.contains(explanation)), "{error}");
+    }
+}
+
+#[test]
+fn the_first_requirement_that_the_device_lacks_is_named() {
+    let mut runner = runner();
+    let had = [
+        "VK_KHR_16bit_storage",
+        "VK_EXT_debug_utils",
+        "shaderInt64",
+        "Float16Int8Features.shaderFloat16",
+        "SubgroupSupportedOperations.vote",
+        "SubgroupSupportedStages.fragment",
+        "FloatControlsProperties.shaderRoundingModeRTEFloat32",
+        "aFeatureOfTomorrow",
+    ]
+    .map(String::from);
+    assert_eq!(runner.lacks(&had).unwrap(), None);
+    for lack in [
+        "VK_ARM_tensors",
+        "Tensors.shaderTensorAccess",
+        "SubgroupSupportedStages.tessellationControl",
+        "FloatControlsProperties.shaderRoundingModeRTZFloat32",
+    ] {
+        let names = [&had[..], &[lack.into(), "VK_later".into()]].concat();
+        assert_eq!(runner.lacks(&names).unwrap().as_deref(), Some(lack));
     }
 }

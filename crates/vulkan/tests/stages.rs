@@ -6,7 +6,8 @@ use std::fs;
 use std::process::Command;
 
 use common::{WORKER, glsl, patient, runner, runner_of, stage};
-use pipeline::{Primitive, Stage, Stages};
+use pipeline::scene::{PipelineId, Topology};
+use pipeline::{Scene, Stage};
 use spirv::ExecutionModel::{self, *};
 use spirv_morph_vulkan::Outcome;
 
@@ -169,16 +170,16 @@ fn every_stage_is_built_and_rehearsed_and_no_invocation_runs() {
 fn the_other_stages_are_valid_and_match_the_subject() {
     let file = tempfile::NamedTempFile::new().unwrap();
     for (subject, models) in samples() {
-        let stages = Stages::around(&subject, None).unwrap();
-        assert_eq!(stages.all().iter().map(|stage| stage.interface().stage).collect::<Vec<_>>(), models);
-        assert_eq!(stages.subject().words(), subject.words());
-        for stage in stages.all() {
+        let stages = Scene::around(&subject).unwrap().stages(PipelineId(0), &subject).unwrap();
+        assert_eq!(stages.iter().map(|stage| stage.interface().stage).collect::<Vec<_>>(), models);
+        assert!(stages.iter().any(|stage| stage.words() == subject.words()));
+        for stage in &stages {
             fs::write(&file, ir::binary::bytes(stage.words())).unwrap();
             let judged =
                 Command::new("spirv-val").args(["--target-env", "vulkan1.2"]).arg(file.path()).output().unwrap();
             assert!(judged.status.success(), "{models:?}: {}", String::from_utf8_lossy(&judged.stderr));
         }
-        for pair in stages.all().windows(2) {
+        for pair in stages.windows(2) {
             let [given, taken] = [&pair[0].interface().outputs, &pair[1].interface().inputs].map(|scalars| {
                 scalars.iter().map(|each| (each.location, each.component, each.scalar)).collect::<Vec<_>>()
             });
@@ -190,13 +191,13 @@ fn the_other_stages_are_valid_and_match_the_subject() {
 
 #[test]
 fn a_draw_has_the_primitive_that_the_subject_takes() {
-    let primitive = |subject: Stage| Stages::around(&subject, None).unwrap().primitive;
+    let primitive = |subject: Stage| Scene::around(&subject).unwrap().pipelines.remove(0).graphics.unwrap().topology;
     let points = shader("geom", "layout(points) in; layout(points, max_vertices = 1) out;", "");
-    assert_eq!(primitive(points.clone()), Some(Primitive::Point));
+    assert_eq!(primitive(points.clone()), Topology::PointList);
     // No draw has too few vertices for a point, so this is only built.
     assert_eq!(runner().rehearse(&points, &patient()).unwrap(), Outcome::Finished(()));
     let patches = shader("tesc", "layout(vertices = 1) out;", "gl_TessLevelOuter[0] = gl_in[31].gl_Position.x;");
-    assert_eq!(primitive(patches), Some(Primitive::Patch(32)));
+    assert_eq!(primitive(patches), Topology::PatchList(32));
 }
 
 #[test]
@@ -207,7 +208,7 @@ fn an_input_too_large_to_spell_out_is_refused() {
     let text = ir::text::disassemble(&glsl("geom", source)).unwrap();
     let length = text.lines().find(|line| line.contains("OpConstant") && line.ends_with(" 7")).unwrap();
     let text = text.replace(length, &format!("{length}00000000"));
-    let refusal = Stages::around(&stage(&ir::text::assemble(&text, ir::Version::V1_5).unwrap()), None).unwrap_err();
+    let refusal = Scene::around(&stage(&ir::text::assemble(&text, ir::Version::V1_5).unwrap())).unwrap_err();
     assert!(refusal.to_string().contains("over 4096 parts"), "{refusal}");
 }
 

@@ -1,14 +1,14 @@
-//! The descriptor bindings that a shader uses.
+//! The descriptor bindings that the stages of a pipeline use.
 
-use ash::vk::{self, DescriptorType as Type};
-use pipeline::Interface;
+use ash::vk::{self, DescriptorType as Type, ShaderStageFlags};
 use pipeline::interface::{Descriptor, DescriptorKind as Kind, ImageType, Resource, Slot};
-use spirv::ExecutionModel;
+use pipeline::{Interface, Stage};
 
+use super::pipelines::stage_flag;
 use super::{Gpu, Result, unsupported, within};
 
 /// Drivers keep a table that is as long as the highest binding number.
-const MAX_BINDING: u32 = 65_535;
+pub(super) const MAX_BINDING: u32 = 65_535;
 
 /// All the used variables at one set and binding.
 #[derive(Clone, Debug)]
@@ -18,7 +18,12 @@ pub(super) struct Binding {
     pub(super) count: u32,
     /// More than one only where its variables differ, which takes a mutable descriptor.
     pub(super) types: Vec<Type>,
+    pub(super) stages: ShaderStageFlags,
+    /// Whether a shader uses it. A program's layout may have others, which are left unwritten.
+    pub(super) is_used: bool,
     pub(super) image: Option<ImageType>,
+    /// Whether its variables take that image in different ways.
+    pub(super) has_other_images: bool,
     pub(super) compares_depth: bool,
 }
 
@@ -31,7 +36,7 @@ impl Binding {
         if let [only] = self.types[..] { only } else { Type::MUTABLE_EXT }
     }
 
-    fn of(descriptor: &Descriptor) -> Result<Binding> {
+    fn of(descriptor: &Descriptor, stage: ShaderStageFlags) -> Result<Binding> {
         let ty = match (descriptor.kind, &descriptor.resource) {
             _ if descriptor.binding > MAX_BINDING => {
                 return unsupported(format!("{}, which has no binding up to {MAX_BINDING}", descriptor.variable));
@@ -52,23 +57,41 @@ impl Binding {
         };
         let Descriptor { set, binding, array_length, compares_depth, .. } = *descriptor;
         let (count, image) = (array_length.unwrap_or(1), descriptor.image().copied());
-        Ok(Binding { set, binding, count, types: vec![ty], image, compares_depth })
+        // In a module of several entry points, another stage may seem to use it.
+        let stages = if ty == Type::INPUT_ATTACHMENT { ShaderStageFlags::FRAGMENT } else { stage };
+        let (types, is_used, has_other_images) = (vec![ty], true, false);
+        Ok(Binding { set, binding, count, types, stages, is_used, image, has_other_images, compares_depth })
     }
 
     fn merge(&mut self, other: Binding) {
         self.types.extend(other.types);
         self.types.sort();
         self.types.dedup();
+        self.stages |= other.stages;
+        self.has_other_images |= self.image.zip(other.image).is_some_and(|(own, other)| own != other);
         (self.count, self.image) = (self.count.max(other.count), self.image.or(other.image));
         self.compares_depth |= other.compares_depth;
     }
 }
 
-/// In order of set and binding.
 pub(super) fn bindings(interface: &Interface) -> Result<Vec<Binding>> {
+    merged(std::iter::once(interface))
+}
+
+/// In order of set and binding.
+pub(super) fn of_stages(stages: &[Stage]) -> Result<Vec<Binding>> {
+    merged(stages.iter().map(Stage::interface))
+}
+
+fn merged<'a>(interfaces: impl Iterator<Item = &'a Interface>) -> Result<Vec<Binding>> {
+    let of_stage = |interface: &'a Interface| {
+        let used = interface.descriptors.iter().filter(|descriptor| descriptor.used);
+        used.map(|descriptor| Binding::of(descriptor, stage_flag(interface.stage)))
+    };
+    let mut all = interfaces.flat_map(of_stage).collect::<Result<Vec<_>>>()?;
+    all.sort_by_key(|binding| binding.slot(0));
     let mut bindings = Vec::<Binding>::new();
-    for descriptor in interface.descriptors.iter().filter(|descriptor| descriptor.used) {
-        let binding = Binding::of(descriptor)?;
+    for binding in all {
         match bindings.last_mut().filter(|last| last.slot(0) == binding.slot(0)) {
             Some(last) => last.merge(binding),
             None => bindings.push(binding),
@@ -88,44 +111,82 @@ pub(super) fn first_mixed(bindings: &[Binding]) -> Option<String> {
     Some(format!("variables of different types at {}", mixed.slot(0)))
 }
 
-/// The device meets the shader's needs.
-pub(super) fn check_limits(gpu: &Gpu, interface: &Interface, bindings: &[Binding]) -> Result<()> {
-    let limits = &gpu.limits;
-    let count = |types: &[Type]| -> u32 {
-        bindings
-            .iter()
-            .filter(|binding| binding.types.iter().any(|ty| types.contains(ty)))
-            .map(|binding| binding.count)
-            .sum()
+const SAMPLERS: &[Type] = &[Type::SAMPLER, Type::COMBINED_IMAGE_SAMPLER];
+const UNIFORMS: &[Type] = &[Type::UNIFORM_BUFFER, Type::UNIFORM_BUFFER_DYNAMIC];
+const BUFFERS: &[Type] = &[Type::STORAGE_BUFFER, Type::STORAGE_BUFFER_DYNAMIC];
+const SAMPLED: &[Type] = &[Type::SAMPLED_IMAGE, Type::COMBINED_IMAGE_SAMPLER, Type::UNIFORM_TEXEL_BUFFER];
+const STORED: &[Type] = &[Type::STORAGE_IMAGE, Type::STORAGE_TEXEL_BUFFER];
+const ATTACHMENTS: &[Type] = &[Type::INPUT_ATTACHMENT];
+const SCENES: &[Type] = &[Type::ACCELERATION_STRUCTURE_KHR];
+
+/// The device meets the stages' needs. The fragment stage has so many colour `targets` too.
+pub(super) fn check_limits(gpu: &Gpu, bindings: &[Binding], targets: u64) -> Result<()> {
+    let has = &gpu.limits;
+    let count = |types: &[Type], stages: ShaderStageFlags| -> u64 {
+        let counts = |each: &&Binding| each.stages.intersects(stages) && each.types.iter().any(|ty| types.contains(ty));
+        bindings.iter().filter(counts).map(|binding| u64::from(binding.count)).sum()
     };
     let sets = bindings.last().map_or(0, |last| u64::from(last.set) + 1);
-    within("maxBoundDescriptorSets", sets, limits.max_bound_descriptor_sets)?;
-    let samplers = count(&[Type::SAMPLER, Type::COMBINED_IMAGE_SAMPLER]);
-    within("maxPerStageDescriptorSamplers", samplers, limits.max_per_stage_descriptor_samplers)?;
-    let uniforms = count(&[Type::UNIFORM_BUFFER]);
-    within("maxPerStageDescriptorUniformBuffers", uniforms, limits.max_per_stage_descriptor_uniform_buffers)?;
-    let buffers = count(&[Type::STORAGE_BUFFER]);
-    within("maxPerStageDescriptorStorageBuffers", buffers, limits.max_per_stage_descriptor_storage_buffers)?;
-    let sampled = count(&[Type::SAMPLED_IMAGE, Type::COMBINED_IMAGE_SAMPLER, Type::UNIFORM_TEXEL_BUFFER]);
-    within("maxPerStageDescriptorSampledImages", sampled, limits.max_per_stage_descriptor_sampled_images)?;
-    let stored = count(&[Type::STORAGE_IMAGE, Type::STORAGE_TEXEL_BUFFER]);
-    within("maxPerStageDescriptorStorageImages", stored, limits.max_per_stage_descriptor_storage_images)?;
-    let attachments = count(&[Type::INPUT_ATTACHMENT]);
-    within("maxPerStageDescriptorInputAttachments", attachments, limits.max_per_stage_descriptor_input_attachments)?;
-    if let scenes @ 1.. = count(&[Type::ACCELERATION_STRUCTURE_KHR]) {
-        let has: vk::PhysicalDeviceAccelerationStructurePropertiesKHR = gpu.properties();
-        within(
-            "maxPerStageDescriptorAccelerationStructures",
-            scenes,
-            has.max_per_stage_descriptor_acceleration_structures,
-        )?;
+    within("maxBoundDescriptorSets", sets, has.max_bound_descriptor_sets)?;
+    let all = bindings.iter().fold(ShaderStageFlags::empty(), |all, binding| all | binding.stages);
+    let scenes: vk::PhysicalDeviceAccelerationStructurePropertiesKHR =
+        if count(SCENES, all) > 0 { gpu.properties() } else { Default::default() };
+    let kinds = [
+        ("Samplers", SAMPLERS, has.max_per_stage_descriptor_samplers, has.max_descriptor_set_samplers),
+        (
+            "UniformBuffers",
+            UNIFORMS,
+            has.max_per_stage_descriptor_uniform_buffers,
+            has.max_descriptor_set_uniform_buffers,
+        ),
+        (
+            "StorageBuffers",
+            BUFFERS,
+            has.max_per_stage_descriptor_storage_buffers,
+            has.max_descriptor_set_storage_buffers,
+        ),
+        ("SampledImages", SAMPLED, has.max_per_stage_descriptor_sampled_images, has.max_descriptor_set_sampled_images),
+        ("StorageImages", STORED, has.max_per_stage_descriptor_storage_images, has.max_descriptor_set_storage_images),
+        (
+            "InputAttachments",
+            ATTACHMENTS,
+            has.max_per_stage_descriptor_input_attachments,
+            has.max_descriptor_set_input_attachments,
+        ),
+        (
+            "AccelerationStructures",
+            SCENES,
+            scenes.max_per_stage_descriptor_acceleration_structures,
+            scenes.max_descriptor_set_acceleration_structures,
+        ),
+        (
+            "UniformBuffersDynamic",
+            &[Type::UNIFORM_BUFFER_DYNAMIC],
+            u32::MAX,
+            has.max_descriptor_set_uniform_buffers_dynamic,
+        ),
+        (
+            "StorageBuffersDynamic",
+            &[Type::STORAGE_BUFFER_DYNAMIC],
+            u32::MAX,
+            has.max_descriptor_set_storage_buffers_dynamic,
+        ),
+    ];
+    let stages = pipeline::STAGES.into_iter().map(|(model, ..)| stage_flag(model)).filter(|stage| all.contains(*stage));
+    for stage in stages {
+        for (name, types, limit, _) in kinds {
+            within(format_args!("maxPerStageDescriptor{name}"), count(types, stage), limit)?;
+        }
+        let mut resources: u64 =
+            [UNIFORMS, BUFFERS, SAMPLED, STORED, ATTACHMENTS].map(|it| count(it, stage)).iter().sum();
+        if stage == ShaderStageFlags::FRAGMENT {
+            let outputs = count(BUFFERS, stage) + count(STORED, stage) + targets;
+            within("maxFragmentCombinedOutputResources", outputs, has.max_fragment_combined_output_resources)?;
+            resources += targets;
+        }
+        within("maxPerStageResources", resources, has.max_per_stage_resources)?;
     }
-    let mut resources = uniforms + buffers + sampled + stored + attachments;
-    if interface.stage == ExecutionModel::Fragment {
-        let targets = interface.colour_targets().len() as u32;
-        let outputs = buffers + stored + targets;
-        within("maxFragmentCombinedOutputResources", outputs, limits.max_fragment_combined_output_resources)?;
-        resources += targets;
-    }
-    within("maxPerStageResources", resources, limits.max_per_stage_resources)
+    let within_layout =
+        |(name, types, _, limit)| within(format_args!("maxDescriptorSet{name}"), count(types, all), limit);
+    kinds.into_iter().try_for_each(within_layout)
 }

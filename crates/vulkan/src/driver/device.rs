@@ -106,6 +106,32 @@ impl<'a> Job<'a> {
     }
 }
 
+/// The commands of a job. They are submitted only when the host needs to touch what they use.
+pub(super) struct Queue<'a> {
+    job: &'a Job<'a>,
+    pending: Option<vk::CommandBuffer>,
+}
+
+impl<'a> Queue<'a> {
+    pub(super) fn new(job: &'a Job) -> Queue<'a> {
+        Queue { job, pending: None }
+    }
+
+    /// Where to record commands that see all that the ones before have written.
+    pub(super) fn next(&mut self) -> Result<vk::CommandBuffer> {
+        let commands = self.pending.map_or_else(|| self.job.begin(), Ok)?;
+        self.job.barrier(commands);
+        Ok(*self.pending.insert(commands))
+    }
+
+    /// Waits for all that is recorded.
+    pub(super) fn finish(&mut self) -> Result<()> {
+        let Some(commands) = self.pending.take() else { return Ok(()) };
+        self.job.barrier(commands);
+        self.job.submit(commands)
+    }
+}
+
 impl Deref for Job<'_> {
     type Target = ash::Device;
 

@@ -1,98 +1,104 @@
 //! One request, from a module's words to its outputs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ash::vk;
 use pipeline::interface::{DescriptorKind, Resource};
-use pipeline::{Inputs, Interface, Place, Stage, Stages, TestCase};
+use pipeline::scene::{Attached, Command, PipelineId, ResourceId};
+use pipeline::{Interface, Outputs, Scene, Stage, TestCase};
 use spirv::{Capability, ExecutionModel};
 
-use super::bindings::{self, Binding, bindings, first_mixed};
-use super::code::Code;
-use super::device::Job;
-use super::features::Enabled;
-use super::needs::{self, Need};
-use super::pipelines::{Layout, Pipeline, bind_point};
-use super::registry::Enable;
+use super::bindings::{bindings, first_mixed};
+use super::commands::{Player, Ready};
+use super::descriptors::Writer;
+use super::device::{Job, Queue};
+use super::needs::Need;
+use super::pipelines::{Layout, Pipeline};
+use super::plan::Plan;
 use super::rehearsal::Rehearsal;
 use super::resources::Resources;
-use super::{Gpu, Result, support, unsupported};
-
-type Places = Vec<(Place, Vec<u32>)>;
-
-/// The framebuffer of a pipeline that is built and not run.
-const IDLE_FRAMEBUFFER: vk::Extent2D = vk::Extent2D { width: 16, height: 16 };
+use super::{Gpu, Result, runnable, unsupported};
 
 impl Gpu {
-    /// Builds the pipeline around `stage`. Unless it `rehearses`, it allocates no memory and records no command.
-    pub(crate) fn build(&mut self, stage: &Stage, rehearses: bool) -> Result<()> {
-        let stages = Stages::around(stage, None)?;
-        let rehearsal = Rehearsal::plan(self, &stages).filter(|_| rehearses);
-        let bindings = self.prepare(&stages, rehearsal.into_iter().flat_map(Rehearsal::features).map(Need::from))?;
-        let job = Job::new(self);
-        let flags = rehearsal.map(|_| vk::DescriptorBindingFlags::PARTIALLY_BOUND).unwrap_or_default();
-        let layout = Layout::new(&job, stage.interface(), &bindings, flags)?;
-        let pipeline = Pipeline::new(&job, &stages, layout, IDLE_FRAMEBUFFER)?;
-        rehearsal.map_or(Ok(()), |rehearsal| rehearsal.perform(&job, &stages, &pipeline, &bindings))
+    /// Builds each pipeline of the scene that has the stage, or else one around it. Unless it `rehearses`, it allocates
+    /// no memory and records no command.
+    pub(crate) fn build(&mut self, stage: &Stage, given: Option<&Scene>, rehearses: bool) -> Result<()> {
+        let scene = given.map_or_else(|| Scene::around(stage), |scene| scene.for_building(stage))?;
+        let ids = (0..scene.pipelines.len()).map(PipelineId);
+        let plans = ids.map(|id| Plan::new(&scene, id, scene.stages(id, stage)?)).collect::<Result<Vec<_>>>()?;
+        if plans.is_empty() {
+            return unsupported("a scene in which no pipeline has the shader");
+        }
+        let is_generated = |stage: &Attached| stage.shader.0 >= given.map_or(1, |scene| scene.shaders.len());
+        for plan in distinct(&plans).0 {
+            let is_idle = matches!(&plan.pipeline.stages[..], [before, _] if is_generated(before));
+            let rehearsal = Rehearsal::plan(self, plan, is_idle).filter(|_| rehearses);
+            self.prepare(&[plan], rehearsal.into_iter().flat_map(Rehearsal::features).map(Need::from))?;
+            let job = Job::new(self);
+            let flags = rehearsal.map(|_| vk::DescriptorBindingFlags::PARTIALLY_BOUND).unwrap_or_default();
+            let pipeline = Pipeline::new(&job, plan, Layout::new(&job, plan, flags)?)?;
+            rehearsal.map_or(Ok(()), |rehearsal| rehearsal.perform(&job, plan, &pipeline))?;
+        }
+        Ok(())
     }
 
-    pub(crate) fn run(&mut self, case: &TestCase) -> Result<Places> {
-        let (interface, inputs) = (case.stage().interface(), &**case.inputs());
-        check_runnable(interface)?;
-        let stages = case.stages()?;
-        // Vulkan 1.3 has these for some formats even without the feature, but only the feature promises ours.
-        let for_formats = interface.capabilities.iter().filter_map(|capability| match capability {
-            Capability::StorageImageReadWithoutFormat => Some(feature!(shaderStorageImageReadWithoutFormat).into()),
-            Capability::StorageImageWriteWithoutFormat => Some(feature!(shaderStorageImageWriteWithoutFormat).into()),
-            _ => None,
-        });
-        let bindings = self.prepare(&stages, for_formats)?;
+    pub(crate) fn run(&mut self, case: &TestCase) -> Result<Outputs> {
+        let lowered = case.scene()?;
+        let scene = &lowered.scene;
+        let ids: BTreeSet<PipelineId> = scene.commands.iter().filter_map(Command::pipeline).collect();
+        if scene.commands.is_empty() {
+            return unsupported("running a scene without commands");
+        }
+        let plan = |&id: &PipelineId| {
+            let stages = scene.stages(id, case.stage())?;
+            // The geometry stage that shows a lone vertex shader's outputs is the only one that is run.
+            let is_shown = case.inputs().scene.is_none() && case.stage().interface().stage == ExecutionModel::Vertex;
+            runnable::check_stages(scene, id, if is_shown { &stages[..1] } else { &stages })?;
+            let plan = Plan::new(scene, id, stages)?;
+            runnable::check_bindings(&plan).map(|()| plan)
+        };
+        let plans = ids.iter().map(plan).collect::<Result<Vec<_>>>()?;
+        let wanted: BTreeSet<ResourceId> = lowered.places().map(|(_, id)| id).collect();
+        Ok(lowered.to_case(&self.carry_out(scene, &ids, &plans, &Vec::from_iter(wanted))?))
+    }
+
+    /// There is a plan for each of `ids`.
+    fn carry_out(
+        &mut self,
+        scene: &Scene,
+        ids: &BTreeSet<PipelineId>,
+        plans: &[Plan],
+        wanted: &[ResourceId],
+    ) -> Result<Outputs> {
+        let (built, served_by) = distinct(plans);
+        self.prepare(&built, runnable::needs(scene, &built).into_iter())?;
         let job = &Job::new(self);
-        let layout = Layout::new(job, interface, &bindings, Default::default())?;
-        let extent = inputs.framebuffer.map_or(IDLE_FRAMEBUFFER, |[width, height]| vk::Extent2D { width, height });
-        let pipeline = Pipeline::new(job, &stages, layout, extent)?;
-
-        let (commands, sets) = (job.begin()?, pipeline.layout.allocate(job, &bindings)?);
-        let mut resources = Resources::new(job, commands, inputs);
-        resources.fill(&sets, &bindings)?;
-        pipeline.bind(job, commands, &sets, &inputs.push_constants);
-        if let Some(pass) = &pipeline.pass {
-            let views = pass.attachments.iter().map(|each| resources.target(each)).collect::<Result<Vec<_>>>()?;
-            // SAFETY: see `Job`.
-            pass.record(job, commands, &views, || unsafe { job.cmd_draw(commands, 3, 1, 0, 0) })?;
-        } else if let Some([x, y, z]) = inputs.dispatch {
-            job.barrier(commands);
-            // SAFETY: see `Job`.
-            unsafe { job.cmd_dispatch(commands, x, y, z) };
-        }
-        let mut outputs = storage(interface, inputs);
-        outputs.extend(resources.submit()?);
-        Ok(outputs.into_iter().collect())
+        let mut queue = Queue::new(job);
+        let resources = &Resources::new(job, &mut queue, scene, &Vec::from_iter(plans))?;
+        let layouts =
+            built.iter().map(|plan| Layout::new(job, plan, Default::default())).collect::<Result<Vec<_>>>()?;
+        let sets = |(plan, &index): (_, &usize)| Writer { job, scene, plan, resources }.sets(&layouts[index]);
+        let sets = plans.iter().zip(&served_by).map(sets).collect::<Result<Vec<_>>>()?;
+        // The pipelines come last, so that the driver does not see a shader whose resources it lacks.
+        let pipelines = built.iter().zip(layouts).map(|(plan, layout)| Pipeline::new(job, plan, layout));
+        let pipelines = pipelines.collect::<Result<Vec<_>>>()?;
+        let ready = |((plan, sets), index): (_, usize)| Ready { plan, pipeline: &pipelines[index], sets };
+        let ready = ids.iter().copied().zip(plans.iter().zip(sets).zip(served_by).map(ready));
+        let player = Player { job, scene, resources, pipelines: BTreeMap::from_iter(ready) };
+        scene.commands.iter().try_for_each(|command| player.play(&mut queue, command))?;
+        resources.outputs(&mut queue, wanted)
     }
+}
 
-    /// Makes [`Gpu::device`] one that takes the stages and meets `further` needs, and gives the subject's bindings.
-    fn prepare(&mut self, stages: &Stages, further: impl Iterator<Item = Need>) -> Result<Vec<Binding>> {
-        let mut codes: Vec<Code> = stages.all().iter().map(Code::new).collect();
-        // What the subject lacks says more than what a stage that was made for it does.
-        codes.sort_by_key(|code| !std::ptr::eq(code.stage, stages.subject()));
-        let mut all = codes.iter().map(needs::of_stage).collect::<Result<Vec<_>>>()?.concat();
-        all.extend(further.chain(needs::commonplace()));
-        let bindings = bindings(stages.subject().interface())?;
-        if let Some(mixed) = first_mixed(&bindings) {
-            if !self.offers(Enable::Feature(feature!(mutableDescriptorType))) {
-                return unsupported(mixed);
-            }
-            all.push(feature!(mutableDescriptorType).into());
-        }
-        let enabled = Enabled::meeting(self, &all)?;
-        codes.iter().try_for_each(|code| support::check(self, code))?;
-        bindings::check_limits(self, stages.subject().interface(), &bindings)?;
-        self.enable(enabled)?;
-        if bind_point(stages) == vk::PipelineBindPoint::GRAPHICS && !self.device().can_draw() {
-            return unsupported("a queue for graphics work");
-        }
-        Ok(bindings)
+/// The plans that are not like an earlier one, and for each plan the index of its like among those.
+fn distinct<'p, 'a>(plans: &'p [Plan<'a>]) -> (Vec<&'p Plan<'a>>, Vec<usize>) {
+    let (mut distinct, mut likes) = (Vec::<&Plan>::new(), Vec::new());
+    for plan in plans {
+        let like = distinct.iter().position(|other| other.is_like(plan));
+        likes.push(like.unwrap_or(distinct.len()));
+        distinct.extend(like.is_none().then_some(plan));
     }
+    (distinct, likes)
 }
 
 /// Fails if the shader takes something that [`Inputs`] do not give to a driver.
@@ -122,15 +128,4 @@ pub(super) fn check_runnable(interface: &Interface) -> Result<()> {
         }
     }
     first_mixed(&bindings(interface)?).map_or(Ok(()), |mixed| refuse(&mixed))
-}
-
-/// The storage buffers and images as they start, which is how the unused ones end.
-fn storage(interface: &Interface, inputs: &Inputs) -> BTreeMap<Place, Vec<u32>> {
-    let slots = interface.descriptors.iter().flat_map(|each| each.slots().map(move |slot| (&each.resource, slot)));
-    let content = |(resource, slot): (&Resource, _)| match *resource {
-        Resource::StorageBuffer(_) => Some((Place::Buffer(slot), inputs.buffer(slot)?.words.clone())),
-        Resource::Image(ty) if ty.storage => Some((Place::Image(slot), inputs.image(slot)?.words.clone())),
-        _ => None,
-    };
-    slots.filter_map(content).collect()
 }

@@ -1,7 +1,9 @@
-//! Buffers and images, and the way of their words to the device and back.
+//! Buffers and images, and the way of their bytes to the device and back.
 
 use ash::vk::{self, ImageLayout, MemoryPropertyFlags};
-use pipeline::interface::Format;
+use pipeline::inputs::Pointer;
+use pipeline::interface::{Encoding, Format};
+use pipeline::scene::{Shape, Texels};
 
 use super::device::Job;
 use super::{Gpu, Result, unsupported};
@@ -33,139 +35,91 @@ fn allocate(
     }
 }
 
-/// A buffer that the host has mapped, and sees as words of which it stores only the low `word_bytes`.
+/// A buffer that the host has mapped. The host touches it only while the device has no work.
 #[derive(Clone, Copy)]
 pub(super) struct Buffer<'a> {
-    pub(super) handle: vk::Buffer,
+    pub handle: vk::Buffer,
+    /// Where its bytes start in `handle`.
+    pub start: u64,
+    pub bytes: usize,
+    /// That of its first byte, or zero if its usage gives it none.
+    pub address: u64,
     mapped: *mut u8,
-    bytes: usize,
-    word_bytes: usize,
     _job: &'a Job<'a>,
 }
 
 impl<'a> Buffer<'a> {
-    pub(super) fn new(job: &'a Job, words: &[u32], word_bits: u32, usage: vk::BufferUsageFlags) -> Result<Buffer<'a>> {
-        let word_bytes = word_bits as usize / 8;
-        let content: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes().into_iter().take(word_bytes)).collect();
-        // SAFETY: see `Job`. The mapping is at least as long as the buffer.
+    pub fn new(job: &'a Job, content: &[u8], usage: vk::BufferUsageFlags) -> Result<Buffer<'a>> {
+        let has_address = usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS);
+        let alignment = u64::from(Pointer::ALIGNMENT);
+        // SAFETY: see `Job`. The mapping is as long as the buffer, which has room for `start`.
         unsafe {
-            let info = vk::BufferCreateInfo::default().size(content.len() as u64).usage(usage);
+            let size = content.len() as u64 + if has_address { alignment } else { 0 };
+            let info = vk::BufferCreateInfo::default().size(size).usage(usage);
             let handle = job.own(job.create_buffer(&info, None)?, ash::Device::destroy_buffer);
             let flags = MemoryPropertyFlags::HOST_VISIBLE | MemoryPropertyFlags::HOST_COHERENT;
-            let has_address = usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS);
             let memory = allocate(job, job.get_buffer_memory_requirements(handle), flags, has_address)?;
             job.bind_buffer_memory(handle, memory, 0)?;
-            let mapped = job.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default())?.cast::<u8>();
-            mapped.copy_from_nonoverlapping(content.as_ptr(), content.len());
-            Ok(Buffer { handle, mapped, bytes: content.len(), word_bytes, _job: job })
+            let base = if has_address { address_of(job, handle) } else { 0 };
+            // The base is aligned as the buffer's uses demand, so this is a valid offset for each of them.
+            let start = base.next_multiple_of(alignment) - base;
+            let mapped =
+                job.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default())?.cast::<u8>().add(start as usize);
+            let buffer = Buffer { handle, start, bytes: content.len(), address: base + start, mapped, _job: job };
+            buffer.write(0, content);
+            Ok(buffer)
         }
     }
 
-    /// Changes some bytes, before the device has it.
-    pub(super) fn write(&self, offset: usize, bytes: &[u8]) {
+    pub fn write(&self, offset: usize, bytes: &[u8]) {
         // SAFETY: the memory stays mapped until the job ends, and nothing else refers to it now.
         let all = unsafe { std::slice::from_raw_parts_mut(self.mapped, self.bytes) };
         all[offset..][..bytes.len()].copy_from_slice(bytes);
     }
 
-    /// What it holds, once the device is done.
-    pub(super) fn words(&self) -> Vec<u32> {
+    pub fn read(&self) -> Vec<u8> {
         // SAFETY: the memory stays mapped until the job ends.
-        let bytes = unsafe { std::slice::from_raw_parts(self.mapped, self.bytes) };
-        let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, byte| word << 8 | u32::from(*byte));
-        bytes.chunks_exact(self.word_bytes).map(word).collect()
+        unsafe { std::slice::from_raw_parts(self.mapped, self.bytes) }.to_vec()
     }
 }
 
-pub(super) struct ImageSpec {
-    pub(super) format: Format,
-    pub(super) view_type: vk::ImageViewType,
-    /// Width, height, and the depth or the number of layers.
-    pub(super) size: [u32; 3],
-    pub(super) usage: vk::ImageUsageFlags,
-    pub(super) samples: vk::SampleCountFlags,
-}
-
-/// An image that stays in the general layout, with a buffer that its texels pass through.
-#[derive(Clone, Copy)]
-pub(super) struct Image<'a> {
-    pub(super) view: vk::ImageView,
-    pub(super) staging: Buffer<'a>,
-    handle: vk::Image,
-    whole: vk::BufferImageCopy,
-}
-
-impl<'a> Image<'a> {
-    /// Records the commands that fill it with `words`, each of `word_bits`.
-    pub(super) fn new(
-        job: &'a Job,
-        commands: vk::CommandBuffer,
-        spec: &ImageSpec,
-        (words, word_bits): (&[u32], u32),
-    ) -> Result<Image<'a>> {
-        let (info, (handle, view)) = (spec.create_info(job.gpu)?, blank_image(job, commands, spec)?);
-        let layers = vk::ImageSubresourceLayers::default().aspect_mask(spec.aspect()).layer_count(info.array_layers);
-        let whole = vk::BufferImageCopy::default().image_subresource(layers).image_extent(info.extent);
-        let transfer = vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST;
-        let staging = Buffer::new(job, words, word_bits, transfer)?;
-        // SAFETY: see `Job`. `Inputs::check` has made sure that `words` covers the image.
-        unsafe { job.cmd_copy_buffer_to_image(commands, staging.handle, handle, ImageLayout::GENERAL, &[whole]) };
-        Ok(Image { view, staging, handle, whole })
-    }
-
-    /// Records the copy back into `staging`.
-    pub(super) fn download(&self, job: &Job, commands: vk::CommandBuffer) {
-        let buffer = self.staging.handle;
-        // SAFETY: see `Job`.
-        unsafe { job.cmd_copy_image_to_buffer(commands, self.handle, ImageLayout::GENERAL, buffer, &[self.whole]) };
-    }
-}
-
-/// An image of undefined texels, and its view. Records the command that takes it to the general layout.
-pub(super) fn blank_image(
-    job: &Job,
-    commands: vk::CommandBuffer,
-    spec: &ImageSpec,
-) -> Result<(vk::Image, vk::ImageView)> {
-    let info = spec.create_info(job.gpu)?;
-    let range =
-        vk::ImageSubresourceRange::default().aspect_mask(spec.aspect()).level_count(1).layer_count(info.array_layers);
-    // SAFETY: see `Job`.
+fn address_of(job: &Job, buffer: vk::Buffer) -> u64 {
+    let info = vk::BufferDeviceAddressInfo::default().buffer(buffer);
+    // SAFETY: see `Job`. The device has buffer addresses, which before Vulkan 1.2 come from the extension.
     unsafe {
-        let handle = job.own(job.create_image(&info, None)?, ash::Device::destroy_image);
-        let memory = allocate(job, job.get_image_memory_requirements(handle), MemoryPropertyFlags::empty(), false)?;
-        job.bind_image_memory(handle, memory, 0)?;
-        let view = vk::ImageViewCreateInfo::default().image(handle).view_type(spec.view_type).format(info.format);
-        let view = job.create_image_view(&view.subresource_range(range), None)?;
-        let to_general = vk::ImageMemoryBarrier::default()
-            .image(handle)
-            .subresource_range(range)
-            .new_layout(ImageLayout::GENERAL)
-            .dst_access_mask(vk::AccessFlags::TRANSFER_WRITE);
-        let (before, after) = (vk::PipelineStageFlags::TOP_OF_PIPE, vk::PipelineStageFlags::TRANSFER);
-        job.cmd_pipeline_barrier(commands, before, after, Default::default(), &[], &[], &[to_general]);
-        Ok((handle, job.own(view, ash::Device::destroy_image_view)))
+        match job.gpu.minor {
+            2.. => job.get_buffer_device_address(&info),
+            _ => {
+                ash::khr::buffer_device_address::Device::new(&job.gpu.instance.vk, job).get_buffer_device_address(&info)
+            }
+        }
     }
+}
+
+#[derive(PartialEq)]
+pub(super) struct ImageSpec {
+    pub texels: Texels,
+    pub usage: vk::ImageUsageFlags,
+    pub is_cube: bool,
+    pub samples: vk::SampleCountFlags,
 }
 
 impl ImageSpec {
-    fn aspect(&self) -> vk::ImageAspectFlags {
-        if self.format == Format::DEPTH { vk::ImageAspectFlags::DEPTH } else { vk::ImageAspectFlags::COLOR }
+    pub fn new(texels: Texels, usage: vk::ImageUsageFlags) -> ImageSpec {
+        ImageSpec { texels, usage, is_cube: false, samples: vk::SampleCountFlags::TYPE_1 }
     }
 
     /// Fails if the device has no such image.
-    pub(super) fn create_info(&self, gpu: &Gpu) -> Result<vk::ImageCreateInfo<'static>> {
-        use vk::{ImageCreateFlags as Flags, ImageType as Type, ImageViewType as View};
-        let [width, height, third] = self.size;
-        let (ty, flags) = match self.view_type {
-            View::TYPE_1D | View::TYPE_1D_ARRAY => (Type::TYPE_1D, Flags::empty()),
-            View::TYPE_3D => (Type::TYPE_3D, Flags::empty()),
-            View::CUBE | View::CUBE_ARRAY => (Type::TYPE_2D, Flags::CUBE_COMPATIBLE),
-            _ => (Type::TYPE_2D, Flags::empty()),
+    pub fn create_info(&self, gpu: &Gpu) -> Result<vk::ImageCreateInfo<'static>> {
+        let Texels { shape, format, size: size @ [width, height, third] } = self.texels;
+        let (ty, depth, layers) = match shape {
+            Shape::D1 => (vk::ImageType::TYPE_1D, 1, third),
+            Shape::D3 => (vk::ImageType::TYPE_3D, third, 1),
+            Shape::D2 | Shape::Buffer => (vk::ImageType::TYPE_2D, 1, third),
         };
-        let (depth, layers) = if ty == Type::TYPE_3D { (third, 1) } else { (1, third) };
+        let flags = if self.is_cube { vk::ImageCreateFlags::CUBE_COMPATIBLE } else { Default::default() };
         let usage = self.usage | vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST;
-        let (format, tiling) = (vulkan_format(self.format), vk::ImageTiling::OPTIMAL);
+        let (format, tiling) = (vulkan_format(format), vk::ImageTiling::OPTIMAL);
         // SAFETY: the handle came from this instance.
         let most = unsafe {
             gpu.instance.vk.get_physical_device_image_format_properties(gpu.handle, format, ty, tiling, usage, flags)
@@ -178,7 +132,7 @@ impl ImageSpec {
                 && sample_counts.contains(self.samples)
         };
         if !most.is_ok_and(fits) {
-            return unsupported(format!("a {:?} image of {format:?} and size {:?}", self.usage, self.size));
+            return unsupported(format!("a {:?} image of {format:?} and size {size:?}", self.usage));
         }
         Ok(vk::ImageCreateInfo::default()
             .flags(flags)
@@ -190,5 +144,62 @@ impl ImageSpec {
             .samples(self.samples)
             .tiling(tiling)
             .usage(usage))
+    }
+}
+
+/// An image that stays in the general layout.
+#[derive(Clone, Copy)]
+pub(super) struct Image {
+    handle: vk::Image,
+    format: vk::Format,
+    range: vk::ImageSubresourceRange,
+    whole: vk::BufferImageCopy,
+}
+
+impl Image {
+    /// Its texels are undefined. Records the command that takes it to the general layout.
+    pub fn blank(job: &Job, commands: vk::CommandBuffer, spec: &ImageSpec) -> Result<Image> {
+        let info = spec.create_info(job.gpu)?;
+        let is_depth = spec.texels.format.encoding == Encoding::Depth;
+        let aspect = if is_depth { vk::ImageAspectFlags::DEPTH } else { vk::ImageAspectFlags::COLOR };
+        let range =
+            vk::ImageSubresourceRange::default().aspect_mask(aspect).level_count(1).layer_count(info.array_layers);
+        let layers = vk::ImageSubresourceLayers::default().aspect_mask(aspect).layer_count(info.array_layers);
+        let whole = vk::BufferImageCopy::default().image_subresource(layers).image_extent(info.extent);
+        // SAFETY: see `Job`.
+        unsafe {
+            let handle = job.own(job.create_image(&info, None)?, ash::Device::destroy_image);
+            let memory = allocate(job, job.get_image_memory_requirements(handle), MemoryPropertyFlags::empty(), false)?;
+            job.bind_image_memory(handle, memory, 0)?;
+            let to_general = vk::ImageMemoryBarrier::default()
+                .image(handle)
+                .subresource_range(range)
+                .new_layout(ImageLayout::GENERAL)
+                .dst_access_mask(vk::AccessFlags::TRANSFER_WRITE);
+            let (before, after) = (vk::PipelineStageFlags::TOP_OF_PIPE, vk::PipelineStageFlags::TRANSFER);
+            job.cmd_pipeline_barrier(commands, before, after, Default::default(), &[], &[], &[to_general]);
+            Ok(Image { handle, format: info.format, range, whole })
+        }
+    }
+
+    /// Of all its layers.
+    pub fn view(&self, job: &Job, ty: vk::ImageViewType) -> Result<vk::ImageView> {
+        let info = vk::ImageViewCreateInfo::default().image(self.handle).view_type(ty).format(self.format);
+        // SAFETY: see `Job`.
+        let view = unsafe { job.create_image_view(&info.subresource_range(self.range), None)? };
+        Ok(job.own(view, ash::Device::destroy_image_view))
+    }
+
+    /// Records the copy from a buffer that has all its texels.
+    pub fn upload(&self, job: &Job, commands: vk::CommandBuffer, from: &Buffer) {
+        // SAFETY: see `Job`.
+        unsafe {
+            job.cmd_copy_buffer_to_image(commands, from.handle, self.handle, ImageLayout::GENERAL, &[self.whole])
+        };
+    }
+
+    pub fn download(&self, job: &Job, commands: vk::CommandBuffer, to: &Buffer) {
+        // SAFETY: see `Job`.
+        unsafe { job.cmd_copy_image_to_buffer(commands, self.handle, ImageLayout::GENERAL, to.handle, &[self.whole]) };
     }
 }

@@ -11,6 +11,8 @@ mod registry;
 mod amber;
 mod bindings;
 mod code;
+mod commands;
+mod descriptors;
 mod device;
 mod execute;
 mod features;
@@ -18,8 +20,10 @@ mod instance;
 mod memory;
 mod needs;
 mod pipelines;
+mod plan;
 mod rehearsal;
 mod resources;
+mod runnable;
 mod support;
 
 use ash::vk;
@@ -50,6 +54,12 @@ impl From<pipeline::StageError> for Failure {
     }
 }
 
+impl From<pipeline::Refusal> for Failure {
+    fn from(pipeline::Refusal(feature): pipeline::Refusal) -> Failure {
+        Failure::Unsupported(feature)
+    }
+}
+
 /// Rust's own handler would turn a driver's stack overflow into an abort with Rust's message, as if it were ours.
 pub(crate) fn leave_faults_unhandled() {
     #[cfg(unix)]
@@ -64,7 +74,7 @@ fn unsupported<T>(feature: impl ToString) -> Result<T> {
 }
 
 /// Checks an amount against the device's limit of that `name`.
-fn within(name: &str, needed: impl Into<u64>, limit: u32) -> Result<()> {
+fn within(name: impl std::fmt::Display, needed: impl Into<u64>, limit: u32) -> Result<()> {
     match needed.into() {
         needed if needed > limit.into() => unsupported(format!("{name} of {needed}; the device's is {limit}")),
         _ => Ok(()),

@@ -4,13 +4,12 @@
 //! whose source shows it.
 
 use ash::vk;
-use pipeline::Stages;
-use spirv::ExecutionModel;
+use pipeline::scene::Topology;
 
-use super::bindings::Binding;
 use super::device::Job;
-use super::memory::{Buffer, blank_image};
-use super::pipelines::{Pipeline, VERTEX_BYTES, attributes, bind_point, uses_heaps};
+use super::memory::{Buffer, Image};
+use super::pipelines::{Pipeline, bind_point};
+use super::plan::{Plan, State};
 use super::registry::{Enable, Feature};
 use super::{Gpu, Result};
 
@@ -26,19 +25,20 @@ pub(super) enum Rehearsal {
 }
 
 impl Rehearsal {
-    /// `None` if there is nothing left for the driver to do, or no safe way to have it done.
-    pub(super) fn plan(gpu: &Gpu, stages: &Stages) -> Option<Rehearsal> {
-        let subject = stages.subject().interface();
-        let rehearsal = match (&*gpu.info.driver_name, bind_point(stages), stages.primitive) {
-            _ if uses_heaps(subject) => return None,
+    /// `None` if there is nothing left for the driver to do, or no safe way to have it done. The plan `is_idle` if it has
+    /// only a fragment shader, and the stage that is made for that.
+    pub(super) fn plan(gpu: &Gpu, plan: &Plan, is_idle: bool) -> Option<Rehearsal> {
+        let topology = plan.state.as_ref().and_then(State::topology);
+        let rehearsal = match (&*gpu.info.driver_name, bind_point(&plan.stages), topology) {
+            _ if plan.uses_heaps() => return None,
             // It compiles all bound stages, and only then looks at how much work there is. But it skips a draw of no
             // vertices.
             ("llvmpipe", vk::PipelineBindPoint::COMPUTE, _) => Rehearsal::NoWorkgroups,
             ("llvmpipe", vk::PipelineBindPoint::RAY_TRACING_KHR, _) => Rehearsal::NoRays,
             ("llvmpipe", _, None) => Rehearsal::NoMeshWorkgroups,
-            ("llvmpipe", _, Some(primitive)) if primitive.vertices() > 1 => Rehearsal::OneVertex,
+            ("llvmpipe", _, Some(topology)) if topology.vertices() > 1 => Rehearsal::OneVertex,
             // It compiles a compute shader with the pipeline, and skips a draw of no primitives.
-            ("SwiftShader driver", _, Some(_)) if subject.stage == ExecutionModel::Fragment => Rehearsal::Triangle,
+            ("SwiftShader driver", _, Some(Topology::TriangleList)) if is_idle => Rehearsal::Triangle,
             _ => return None,
         };
         rehearsal.features().all(|feature| gpu.offers(Enable::Feature(feature))).then_some(rehearsal)
@@ -50,13 +50,12 @@ impl Rehearsal {
         [feature!(descriptorBindingPartiallyBound)].into_iter().chain(for_table)
     }
 
-    pub(super) fn perform(self, job: &Job, stages: &Stages, pipeline: &Pipeline, bindings: &[Binding]) -> Result<()> {
-        let (commands, sets) = (job.begin()?, pipeline.layout.allocate(job, bindings)?);
-        pipeline.bind(job, commands, &sets, &vec![0; pipeline.layout.push_constant_words]);
-        if stages.find(ExecutionModel::Vertex).is_some_and(|vertex| !attributes(vertex.interface()).is_empty()) {
-            let vertex = Buffer::new(job, &[0; VERTEX_BYTES as usize / 4], 32, vk::BufferUsageFlags::VERTEX_BUFFER)?;
-            // SAFETY: see `Job`.
-            unsafe { job.cmd_bind_vertex_buffers(commands, 0, &[vertex.handle], &[0]) };
+    pub(super) fn perform(self, job: &Job, plan: &Plan, pipeline: &Pipeline) -> Result<()> {
+        let (commands, sets) = (job.begin()?, pipeline.layout.allocate(job)?);
+        pipeline.bind(job, commands, &sets, &[]);
+        if let Some(vertices) = plan.state.as_ref().and_then(|state| state.vertices.as_ref()) {
+            let zeros = Buffer::new(job, &vec![0; vertices.first_vertex_bytes()], vk::BufferUsageFlags::VERTEX_BUFFER)?;
+            vertices.bind(job, commands, |_| zeros);
         }
         let generation = (self == Rehearsal::NoRays).then(|| generation_table(job, pipeline)).transpose()?;
         let instance = &job.gpu.instance.vk;
@@ -76,11 +75,14 @@ impl Rehearsal {
                 }
             }
         };
-        match &pipeline.pass {
+        match pipeline.pass.as_ref().zip(plan.state.as_ref()) {
             None => record(),
-            Some(pass) => {
-                let views = pass.attachments.iter().map(|each| Ok(blank_image(job, commands, &each.image)?.1));
-                pass.record(job, commands, &views.collect::<Result<Vec<_>>>()?, record)?;
+            Some((pass, state)) => {
+                let images = state.attachments.all.iter().map(|each| Image::blank(job, commands, &each.image));
+                let views = images.map(|image| image?.view(job, vk::ImageViewType::TYPE_2D));
+                let views = views.collect::<Result<Vec<_>>>()?;
+                job.barrier(commands);
+                pass.record(job, commands, &views, record)?;
             }
         }
         job.submit(commands)
@@ -93,16 +95,11 @@ fn generation_table(job: &Job, pipeline: &Pipeline) -> Result<vk::StridedDeviceA
     let (size, alignment) = (has.shader_group_handle_size as usize, u64::from(has.shader_group_base_alignment));
     let stride = u64::from(has.shader_group_handle_size.next_multiple_of(has.shader_group_handle_alignment));
     let usage = vk::BufferUsageFlags::SHADER_BINDING_TABLE_KHR | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS;
-    let buffer = Buffer::new(job, &vec![0; (alignment + stride) as usize], 8, usage)?;
+    let buffer = Buffer::new(job, &vec![0; (alignment + stride) as usize], usage)?;
     let functions = ash::khr::ray_tracing_pipeline::Device::new(&job.gpu.instance.vk, job);
-    // SAFETY: see `Job`. The device has the extension, and buffer addresses.
-    let (handle, start) = unsafe {
-        (
-            functions.get_ray_tracing_shader_group_handles(pipeline.handle, 0, 1, size)?,
-            job.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(buffer.handle)),
-        )
-    };
-    let device_address = start.next_multiple_of(alignment);
-    buffer.write((device_address - start) as usize, &handle);
+    // SAFETY: see `Job`. The device has the extension.
+    let handle = unsafe { functions.get_ray_tracing_shader_group_handles(pipeline.handle, 0, 1, size)? };
+    let device_address = buffer.address.next_multiple_of(alignment);
+    buffer.write((device_address - buffer.address) as usize, &handle);
     Ok(vk::StridedDeviceAddressRegionKHR { device_address, stride, size: stride })
 }

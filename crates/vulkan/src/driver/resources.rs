@@ -1,183 +1,188 @@
-//! Turns inputs into descriptor sets, and remembers which of them are outputs too.
+//! A scene's buffers and images on the device.
 
-use ash::vk::{self, BufferUsageFlags, DescriptorType as Type, FormatFeatureFlags, ImageUsageFlags, ImageViewType};
-use pipeline::inputs::{Address, Filter};
-use pipeline::interface::{ImageType, Slot};
-use pipeline::{Inputs, Place};
+use std::collections::BTreeMap;
+
+use ash::vk::{self, BufferUsageFlags, DescriptorType as Type, ImageUsageFlags};
+use pipeline::interface::{Format, Order};
+use pipeline::scene::{Command, Pointer, Resource, ResourceId, Shape};
+use pipeline::{Outputs, Place, Scene};
 use spirv::Dim;
 
-use super::bindings::Binding;
-use super::device::Job;
+use super::descriptors::bound;
+use super::device::{Job, Queue};
 use super::memory::{Buffer, Image, ImageSpec, vulkan_format};
-use super::pipelines::Attachment;
+use super::plan::Plan;
 use super::{Result, unsupported, within};
+use crate::protocol::words;
 
+/// Only those that a command or a pointer reaches are made.
 pub(super) struct Resources<'a> {
     job: &'a Job<'a>,
-    commands: vk::CommandBuffer,
-    inputs: &'a Inputs,
-    /// Where each output is, once the work is done.
-    outputs: Vec<(Place, Buffer<'a>)>,
-    written_images: Vec<Image<'a>>,
+    scene: &'a Scene,
+    /// An image's is the one that its texels pass through.
+    buffers: BTreeMap<ResourceId, Buffer<'a>>,
+    images: BTreeMap<ResourceId, Image>,
 }
 
-/// Where an array of images shares a binding with a shorter one of samplers, or the reverse, the first element
-/// fills the places that the shader cannot reach.
-fn given<T>(input: impl Fn(Slot) -> Option<T>, slot: Slot) -> T {
-    input(slot).or_else(|| input(Slot { element: 0, ..slot })).expect("the inputs are checked")
+/// What a resource is used for. Only the flags of its own kind count.
+#[derive(Default)]
+struct Usage {
+    buffer: BufferUsageFlags,
+    image: ImageUsageFlags,
+    is_cube: bool,
 }
 
 impl<'a> Resources<'a> {
-    /// Uploads are recorded in `commands`.
-    pub(super) fn new(job: &'a Job, commands: vk::CommandBuffer, inputs: &'a Inputs) -> Resources<'a> {
-        Resources { job, commands, inputs, outputs: Vec::new(), written_images: Vec::new() }
+    pub fn new(job: &'a Job, queue: &mut Queue, scene: &'a Scene, plans: &[&Plan]) -> Result<Resources<'a>> {
+        let mut this = Resources { job, scene, buffers: BTreeMap::new(), images: BTreeMap::new() };
+        let (usages, commands) = (usages(scene, plans), queue.next()?);
+        let allocations = usages.len() + usages.keys().filter(|id| scene[**id].texels.is_some()).count();
+        within("maxMemoryAllocationCount", allocations as u64, job.gpu.limits.max_memory_allocation_count)?;
+        for (id, usage) in usages {
+            let transfer = BufferUsageFlags::TRANSFER_SRC | BufferUsageFlags::TRANSFER_DST;
+            let image = match scene[id].texels {
+                None => None,
+                Some(texels) if texels.shape == Shape::Buffer => {
+                    check_texel_buffer(job, texels.format, usage.buffer).map(|()| None)?
+                }
+                Some(texels) => {
+                    let spec = ImageSpec { is_cube: usage.is_cube, ..ImageSpec::new(texels, usage.image) };
+                    Some(Image::blank(job, commands, &spec)?)
+                }
+            };
+            let usage = if image.is_some() { transfer } else { transfer | usage.buffer };
+            let buffer = Buffer::new(job, &bytes(&scene[id], &scene[id].words), usage)?;
+            image.iter().for_each(|image| image.upload(job, commands, &buffer));
+            this.images.extend(image.map(|image| (id, image)));
+            this.buffers.insert(id, buffer);
+        }
+        for (id, buffer) in &this.buffers {
+            for pointer in &scene[*id].pointers {
+                buffer.write(4 * pointer.word as usize, &this.address(pointer).to_le_bytes());
+            }
+        }
+        Ok(this)
     }
 
-    /// Writes every descriptor of `bindings`.
-    pub(super) fn fill(&mut self, sets: &[vk::DescriptorSet], bindings: &[Binding]) -> Result<()> {
-        for binding in bindings {
-            (0..binding.count).try_for_each(|element| self.write(sets[binding.set as usize], binding, element))?;
+    pub fn buffer(&self, id: ResourceId) -> Buffer<'a> {
+        self.buffers[&id]
+    }
+
+    pub fn view(&self, id: ResourceId, ty: vk::ImageViewType) -> Result<vk::ImageView> {
+        self.images[&id].view(self.job, ty)
+    }
+
+    pub fn address(&self, pointer: &Pointer) -> u64 {
+        self.buffers[&pointer.to].address + u64::from(pointer.offset)
+    }
+
+    /// What it holds after the commands so far.
+    pub fn read(&self, queue: &mut Queue, id: ResourceId) -> Result<Vec<u8>> {
+        self.download(queue, [id])?;
+        Ok(self.buffers[&id].read())
+    }
+
+    /// Changes some bytes of a buffer, or all of an image's, after the commands so far.
+    pub fn write(&self, queue: &mut Queue, id: ResourceId, offset: usize, bytes: &[u8]) -> Result<()> {
+        queue.finish()?;
+        self.buffers[&id].write(offset, bytes);
+        if let Some(image) = self.images.get(&id) {
+            image.upload(self.job, queue.next()?, &self.buffers[&id]);
         }
         Ok(())
     }
 
-    fn write(&mut self, set: vk::DescriptorSet, binding: &Binding, element: u32) -> Result<()> {
-        let slot = binding.slot(element);
-        let write = vk::WriteDescriptorSet::default()
-            .dst_set(set)
-            .dst_binding(binding.binding)
-            .dst_array_element(element)
-            .descriptor_type(binding.ty());
-        let (buffers, views, images);
-        let write = match (binding.ty(), binding.image) {
-            (Type::UNIFORM_BUFFER | Type::STORAGE_BUFFER, _) => {
-                let buffer = self.buffer(slot, binding.ty() == Type::STORAGE_BUFFER)?;
-                buffers = [vk::DescriptorBufferInfo::default().buffer(buffer).range(vk::WHOLE_SIZE)];
-                write.buffer_info(&buffers)
-            }
-            (Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER, Some(ty)) => {
-                views = [self.texel_buffer(slot, &ty)?];
-                write.texel_buffer_view(&views)
-            }
-            (_, image) => {
-                let mut info = vk::DescriptorImageInfo::default().image_layout(vk::ImageLayout::GENERAL);
-                if let Some(ty) = image {
-                    info.image_view = self.image(slot, &ty)?;
+    /// A copy keeps the bits, where Vulkan's clear would convert them.
+    pub fn clear(&self, queue: &mut Queue, id: ResourceId, texel: [u32; 4]) -> Result<()> {
+        let channels = self.scene[id].texels.map_or(1, |texels| texels.format.channels);
+        self.write(queue, id, 0, &bytes(&self.scene[id], &texel[..channels as usize]))
+    }
+
+    /// The words of these resources at the end.
+    pub fn outputs(&self, queue: &mut Queue, ids: &[ResourceId]) -> Result<Outputs> {
+        self.download(queue, ids.iter().copied())?;
+        let content = |id: &ResourceId| match (self.buffers.get(id), self.scene[*id].texels) {
+            (None, _) => self.scene[*id].content().collect(),
+            (Some(buffer), Some(texels)) if !is_words(texels.format) => texels.format.unpack(&buffer.read()),
+            (Some(buffer), _) => words(&buffer.read()),
+        };
+        Ok(ids.iter().map(|id| (Place::Resource(*id), content(id))).collect())
+    }
+
+    fn download(&self, queue: &mut Queue, ids: impl IntoIterator<Item = ResourceId>) -> Result<()> {
+        for id in ids {
+            let Some(image) = self.images.get(&id) else { continue };
+            image.download(self.job, queue.next()?, &self.buffers[&id]);
+        }
+        queue.finish()
+    }
+}
+
+/// Whether each channel lies in memory as the word that it is given as.
+fn is_words(format: Format) -> bool {
+    format.bits == 32 && format.order == Order::Rgba
+}
+
+/// All the bytes of a resource that has these words, over and over.
+fn bytes(resource: &Resource, words: &[u32]) -> Vec<u8> {
+    let once = match resource.texels {
+        Some(texels) if !is_words(texels.format) => texels.format.pack(words),
+        _ => bytemuck::cast_slice(words).to_vec(),
+    };
+    let (needed, given) = (resource.word_count(), words.len() as u64);
+    let mut all = once.repeat(needed.div_ceil(given) as usize);
+    all.truncate((once.len() as u64 * needed / given) as usize);
+    all
+}
+
+fn check_texel_buffer(job: &Job, format: Format, usage: BufferUsageFlags) -> Result<()> {
+    let offered = job.gpu.format_properties(vulkan_format(format)).buffer_features;
+    let kinds = [
+        (BufferUsageFlags::STORAGE_TEXEL_BUFFER, vk::FormatFeatureFlags::STORAGE_TEXEL_BUFFER),
+        (BufferUsageFlags::UNIFORM_TEXEL_BUFFER, vk::FormatFeatureFlags::UNIFORM_TEXEL_BUFFER),
+    ];
+    let lack = kinds.into_iter().find(|&(kind, needed)| usage.contains(kind) && !offered.contains(needed));
+    lack.map_or(Ok(()), |(kind, _)| unsupported(format!("a {kind:?} of {format}")))
+}
+
+fn usages(scene: &Scene, plans: &[&Plan]) -> BTreeMap<ResourceId, Usage> {
+    let mut all = BTreeMap::<ResourceId, Usage>::new();
+    for plan in plans {
+        for binding in &plan.bindings {
+            for id in (0..binding.count).filter_map(|element| bound(plan.pipeline, binding, element).0) {
+                let usage = all.entry(id).or_default();
+                usage.is_cube |= binding.image.is_some_and(|image| image.dim == Dim::DimCube);
+                match binding.ty() {
+                    Type::UNIFORM_BUFFER => usage.buffer |= BufferUsageFlags::UNIFORM_BUFFER,
+                    Type::STORAGE_BUFFER => usage.buffer |= BufferUsageFlags::STORAGE_BUFFER,
+                    Type::UNIFORM_TEXEL_BUFFER => usage.buffer |= BufferUsageFlags::UNIFORM_TEXEL_BUFFER,
+                    Type::STORAGE_TEXEL_BUFFER => usage.buffer |= BufferUsageFlags::STORAGE_TEXEL_BUFFER,
+                    Type::STORAGE_IMAGE => usage.image |= ImageUsageFlags::STORAGE,
+                    Type::INPUT_ATTACHMENT => usage.image |= ImageUsageFlags::INPUT_ATTACHMENT,
+                    _ => usage.image |= ImageUsageFlags::SAMPLED,
                 }
-                if matches!(binding.ty(), Type::SAMPLER | Type::COMBINED_IMAGE_SAMPLER) {
-                    info.sampler = self.sampler(slot, binding.compares_depth)?;
-                }
-                images = [info];
-                write.image_info(&images)
             }
-        };
-        // SAFETY: see `Job`.
-        unsafe { self.job.update_descriptor_sets(&[write], &[]) };
-        Ok(())
-    }
-
-    fn buffer(&mut self, slot: Slot, storage: bool) -> Result<vk::Buffer> {
-        let (words, limits) = (&given(|slot| self.inputs.buffer(slot), slot).words, &self.job.gpu.limits);
-        let (usage, name, limit) = match storage {
-            true => (BufferUsageFlags::STORAGE_BUFFER, "maxStorageBufferRange", limits.max_storage_buffer_range),
-            false => (BufferUsageFlags::UNIFORM_BUFFER, "maxUniformBufferRange", limits.max_uniform_buffer_range),
-        };
-        within(name, 4 * words.len() as u64, limit)?;
-        let buffer = Buffer::new(self.job, words, 32, usage)?;
-        self.outputs.extend(storage.then_some((Place::Buffer(slot), buffer)));
-        Ok(buffer.handle)
-    }
-
-    fn texel_buffer(&mut self, slot: Slot, ty: &ImageType) -> Result<vk::BufferView> {
-        let (job, texels, format) = (self.job, given(|slot| self.inputs.image(slot), slot), vulkan_format(ty.format));
-        let (usage, needed) = match ty.storage {
-            true => (BufferUsageFlags::STORAGE_TEXEL_BUFFER, FormatFeatureFlags::STORAGE_TEXEL_BUFFER),
-            false => (BufferUsageFlags::UNIFORM_TEXEL_BUFFER, FormatFeatureFlags::UNIFORM_TEXEL_BUFFER),
-        };
-        if !job.gpu.format_properties(format).buffer_features.contains(needed) {
-            return unsupported(format!("a {usage:?} of {format:?}"));
         }
-        let buffer = Buffer::new(job, &texels.words, ty.format.bits, usage)?;
-        self.outputs.extend(ty.storage.then_some((Place::Image(slot), buffer)));
-        let info = vk::BufferViewCreateInfo::default().buffer(buffer.handle).format(format).range(vk::WHOLE_SIZE);
-        // SAFETY: see `Job`.
-        Ok(job.own(unsafe { job.create_buffer_view(&info, None)? }, ash::Device::destroy_buffer_view))
-    }
-
-    fn image(&mut self, slot: Slot, ty: &ImageType) -> Result<vk::ImageView> {
-        let view_type = match (ty.dim, ty.arrayed) {
-            (Dim::Dim1D, false) => ImageViewType::TYPE_1D,
-            (Dim::Dim1D, true) => ImageViewType::TYPE_1D_ARRAY,
-            (Dim::Dim2D, false) => ImageViewType::TYPE_2D,
-            (Dim::Dim2D, true) => ImageViewType::TYPE_2D_ARRAY,
-            (Dim::Dim3D, false) => ImageViewType::TYPE_3D,
-            (Dim::DimCube, false) => ImageViewType::CUBE,
-            (Dim::DimCube, true) => ImageViewType::CUBE_ARRAY,
-            (dim, _) => return unsupported(format!("the {dim:?} image at {slot}")),
-        };
-        // A shader may pair any image with any sampler.
-        let filtered = !ty.storage && self.inputs.samplers.iter().any(|sampler| sampler.filter == Filter::Linear);
-        let format = vulkan_format(ty.format);
-        let offered = self.job.gpu.format_properties(format).optimal_tiling_features;
-        if filtered && !offered.contains(FormatFeatureFlags::SAMPLED_IMAGE_FILTER_LINEAR) {
-            return unsupported(format!("linear filtering of {format:?}"));
+        let Some(state) = &plan.state else { continue };
+        for (id, attachment) in state.attachments.all.iter().filter_map(|each| Some((each.resource?, each))) {
+            all.entry(id).or_default().image |= attachment.image.usage;
         }
-        let texels = given(|slot| self.inputs.image(slot), slot);
-        let usage = if ty.storage { ImageUsageFlags::STORAGE } else { ImageUsageFlags::SAMPLED };
-        let spec =
-            ImageSpec { format: ty.format, view_type, size: texels.size, usage, samples: vk::SampleCountFlags::TYPE_1 };
-        let image = Image::new(self.job, self.commands, &spec, (&texels.words, ty.format.bits))?;
-        if ty.storage {
-            self.add_output(Place::Image(slot), image);
+        for id in state.vertices.iter().flat_map(|vertices| vertices.resources()) {
+            all.entry(id).or_default().buffer |= BufferUsageFlags::VERTEX_BUFFER;
         }
-        Ok(image.view)
     }
-
-    fn sampler(&self, slot: Slot, compares_depth: bool) -> Result<vk::Sampler> {
-        if compares_depth {
-            self.job.gpu.check_portable(feature!(mutableComparisonSamplers))?;
+    let mut add = |id, usage| all.entry(id).or_default().buffer |= usage;
+    let pointers = scene.resources.iter().flat_map(|resource| &resource.pointers);
+    for pointer in pointers.chain(plans.iter().flat_map(|plan| &plan.pipeline.push_pointers)) {
+        add(pointer.to, BufferUsageFlags::SHADER_DEVICE_ADDRESS);
+    }
+    for command in &scene.commands {
+        match *command {
+            Command::Dispatch { .. } => {}
+            Command::Draw(draw) => draw.indices.into_iter().for_each(|id| add(id, BufferUsageFlags::INDEX_BUFFER)),
+            Command::Clear { resource, .. } | Command::Write { resource, .. } => add(resource, Default::default()),
+            Command::Copy { from, to } => [from, to].into_iter().for_each(|id| add(id, Default::default())),
         }
-        let sampler = given(|slot| self.inputs.sampler(slot), slot);
-        let filter = match sampler.filter {
-            Filter::Nearest => vk::Filter::NEAREST,
-            Filter::Linear => vk::Filter::LINEAR,
-        };
-        let address = match sampler.address {
-            Address::ClampToEdge => vk::SamplerAddressMode::CLAMP_TO_EDGE,
-            Address::Repeat => vk::SamplerAddressMode::REPEAT,
-        };
-        let info = vk::SamplerCreateInfo::default()
-            .mag_filter(filter)
-            .min_filter(filter)
-            .address_mode_u(address)
-            .address_mode_v(address)
-            .address_mode_w(address)
-            .compare_enable(compares_depth)
-            .compare_op(vk::CompareOp::LESS_OR_EQUAL);
-        // SAFETY: see `Job`.
-        Ok(self.job.own(unsafe { self.job.create_sampler(&info, None)? }, ash::Device::destroy_sampler))
     }
-
-    /// A colour or depth target, full of zeros.
-    pub(super) fn target(&mut self, Attachment { place, image: spec }: &Attachment) -> Result<vk::ImageView> {
-        let [width, height, _] = spec.size.map(|side| side as usize);
-        let zeros = vec![0; width * height * (spec.format.channels * spec.format.bits / 32) as usize];
-        let image = Image::new(self.job, self.commands, spec, (&zeros, 32))?;
-        place.iter().for_each(|place| self.add_output(*place, image));
-        Ok(image.view)
-    }
-
-    fn add_output(&mut self, place: Place, image: Image<'a>) {
-        self.outputs.push((place, image.staging));
-        self.written_images.push(image);
-    }
-
-    /// Runs the recorded commands, and gives what the shader could write.
-    pub(super) fn submit(self) -> Result<Vec<(Place, Vec<u32>)>> {
-        self.job.barrier(self.commands);
-        self.written_images.iter().for_each(|image| image.download(self.job, self.commands));
-        self.job.barrier(self.commands);
-        self.job.submit(self.commands)?;
-        Ok(self.outputs.iter().map(|(place, buffer)| (*place, buffer.words())).collect())
-    }
+    all
 }

@@ -55,7 +55,7 @@ impl Need {
         Need { ways: ways.into(), is_optional: false }
     }
 
-    fn optional(feature: Feature) -> Need {
+    pub(super) fn optional(feature: Feature) -> Need {
         Need { is_optional: true, ..feature.into() }
     }
 
@@ -185,9 +185,10 @@ pub(super) fn uses_subgroups(interface: &Interface) -> bool {
     })
 }
 
-/// Whether the stage must be built with full subgroups, which SPIR-V 1.6 has without asking.
+/// Whether the stage must be built with full subgroups. For cooperative matrices, SPIR-V 1.6 has them without asking.
 pub(super) fn wants_full_subgroups(interface: &Interface) -> bool {
-    interface.version < Version::V1_6 && interface.capabilities.contains(&Capability::CooperativeMatrixKHR)
+    let has_matrices = interface.capabilities.contains(&Capability::CooperativeMatrixKHR);
+    interface.subgroups.full || (has_matrices && interface.version < Version::V1_6)
 }
 
 /// Features that no capability announces.
@@ -230,6 +231,7 @@ fn of_interface(interface: &Interface) -> impl Iterator<Item = Feature> {
         (declares(&[RayTracingKHR, RayQueryKHR]), feature!(accelerationStructure)),
         (uses_subgroups(interface) && declares(&[Int8, Int16, Int64, Float16]), feature!(shaderSubgroupExtendedTypes)),
         (wants_full_subgroups(interface), feature!(computeFullSubgroups)),
+        (interface.subgroups.size.is_some(), feature!(subgroupSizeControl)),
         (has_mode(&[LocalSizeId]), feature!(maintenance4)),
         (has_mode(&[MaximallyReconvergesKHR]), feature!(shaderMaximalReconvergence)),
         (has_mode(&[SubgroupUniformControlFlowKHR]), feature!(shaderSubgroupUniformControlFlow)),

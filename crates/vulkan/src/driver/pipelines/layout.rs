@@ -1,40 +1,53 @@
 //! The layout of a pipeline's descriptors and push constants.
 
-use ash::vk;
-use pipeline::Interface;
+use ash::vk::{self, DescriptorType as Type, PushConstantRange};
 
-use super::{stage_flag, uses_heaps};
+use super::{given, stage_flag};
 use crate::driver::bindings::Binding;
 use crate::driver::device::Job;
+use crate::driver::plan::Plan;
 use crate::driver::{Result, unsupported};
+use crate::protocol::Failure;
 
 #[derive(Default)]
 pub(in crate::driver) struct Layout {
     /// Null for a shader that uses heaps.
     pub handle: vk::PipelineLayout,
-    pub sets: Vec<vk::DescriptorSetLayout>,
-    pub push_constant_words: usize,
-    pub stage: vk::ShaderStageFlags,
+    /// In order of set and binding.
+    pub bindings: Vec<Binding>,
+    sets: Vec<vk::DescriptorSetLayout>,
+    ranges: Vec<PushConstantRange>,
 }
 
 impl Layout {
-    /// Each binding gets `flags`.
-    pub fn new(
+    /// The program's own, if that will do, or else the least that the stages need. Each binding gets `flags`.
+    pub fn new(job: &Job, plan: &Plan, flags: vk::DescriptorBindingFlags) -> Result<Layout> {
+        match (plan.uses_heaps(), &plan.bindings[..]) {
+            (true, []) => return Ok(Layout::default()),
+            (true, _) => return unsupported("bindings beside descriptor heaps"),
+            (false, _) => {}
+        }
+        match given::layout(job.gpu, plan).map(|(bindings, ranges)| Layout::of(job, bindings, ranges, flags)) {
+            None | Some(Err(Failure::Unsupported(_))) => {}
+            Some(layout) => return layout,
+        }
+        let mut range = PushConstantRange::default();
+        for interface in plan.stages.iter().map(pipeline::Stage::interface) {
+            let Some(block) = &interface.push_constants else { continue };
+            range.stage_flags |= stage_flag(interface.stage);
+            range.size = range.size.max(block.size(0).next_multiple_of(4) as u32);
+        }
+        Layout::of(job, plan.bindings.clone(), (range.size > 0).then_some(range).into_iter().collect(), flags)
+    }
+
+    fn of(
         job: &Job,
-        interface: &Interface,
-        bindings: &[Binding],
+        bindings: Vec<Binding>,
+        ranges: Vec<PushConstantRange>,
         flags: vk::DescriptorBindingFlags,
     ) -> Result<Layout> {
-        if uses_heaps(interface) {
-            return if bindings.is_empty() {
-                Ok(Layout::default())
-            } else {
-                unsupported("bindings beside descriptor heaps")
-            };
-        }
-        let stage = stage_flag(interface.stage);
         let entry = |binding: &Binding| {
-            let entry = vk::DescriptorSetLayoutBinding::default().binding(binding.binding).stage_flags(stage);
+            let entry = vk::DescriptorSetLayoutBinding::default().binding(binding.binding).stage_flags(binding.stages);
             entry.descriptor_type(binding.ty()).descriptor_count(binding.count)
         };
         let mut sets = Vec::new();
@@ -57,21 +70,19 @@ impl Layout {
             let layout = unsafe { job.create_descriptor_set_layout(&info, None)? };
             sets.push(job.own(layout, ash::Device::destroy_descriptor_set_layout));
         }
-        let words = interface.push_constants.as_ref().map_or(0, |layout| layout.size(0).div_ceil(4) as u32);
-        let range = (words > 0).then_some(vk::PushConstantRange { stage_flags: stage, offset: 0, size: 4 * words });
-        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(range.as_slice());
+        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&ranges);
         // SAFETY: see `Job`.
         let handle = job.own(unsafe { job.create_pipeline_layout(&info, None)? }, ash::Device::destroy_pipeline_layout);
-        Ok(Layout { handle, sets, push_constant_words: words as usize, stage })
+        Ok(Layout { handle, bindings, sets, ranges })
     }
 
     /// One set for each of `sets`, with nothing written to it.
-    pub fn allocate(&self, job: &Job, bindings: &[Binding]) -> Result<Vec<vk::DescriptorSet>> {
-        if bindings.is_empty() {
+    pub fn allocate(&self, job: &Job) -> Result<Vec<vk::DescriptorSet>> {
+        if self.bindings.is_empty() {
             return Ok(Vec::new());
         }
         let size = |binding: &Binding| vk::DescriptorPoolSize { ty: binding.ty(), descriptor_count: binding.count };
-        let sizes: Vec<_> = bindings.iter().map(size).collect();
+        let sizes: Vec<_> = self.bindings.iter().map(size).collect();
         let info = vk::DescriptorPoolCreateInfo::default().max_sets(self.sets.len() as u32).pool_sizes(&sizes);
         // SAFETY: see `Job`.
         unsafe {
@@ -89,18 +100,28 @@ fn choices(binding: &Binding) -> vk::MutableDescriptorTypeListEXT<'_> {
 }
 
 impl super::Pipeline {
-    /// `constants` has at least as many words as the layout.
+    /// Push constants past the end of `constants` are zero.
     pub fn bind(&self, job: &Job, commands: vk::CommandBuffer, sets: &[vk::DescriptorSet], constants: &[u32]) {
-        let (layout, constants) = (&self.layout, ir::binary::bytes(&constants[..self.layout.push_constant_words]));
+        let Layout { handle, bindings, ranges, .. } = &self.layout;
+        let is_dynamic = |it: &&Binding| matches!(it.ty(), Type::UNIFORM_BUFFER_DYNAMIC | Type::STORAGE_BUFFER_DYNAMIC);
+        let offsets = vec![0; bindings.iter().filter(is_dynamic).map(|binding| binding.count as usize).sum()];
         // SAFETY: see `Job`.
         unsafe {
             job.cmd_bind_pipeline(commands, self.point, self.handle);
             if !sets.is_empty() {
-                job.cmd_bind_descriptor_sets(commands, self.point, layout.handle, 0, sets, &[]);
+                job.cmd_bind_descriptor_sets(commands, self.point, *handle, 0, sets, &offsets);
             }
-            if !constants.is_empty() {
-                job.cmd_push_constants(commands, layout.handle, layout.stage, 0, &constants);
-            }
+        }
+        // A push must name just the stages whose ranges have its bytes.
+        let mut edges: Vec<u32> = ranges.iter().flat_map(|range| [range.offset, range.offset + range.size]).collect();
+        edges.sort();
+        edges.dedup();
+        for &[start, end] in edges.array_windows() {
+            let holding = ranges.iter().filter(|range| (range.offset..range.offset + range.size).contains(&start));
+            let Some(stages) = holding.map(|range| range.stage_flags).reduce(|all, each| all | each) else { continue };
+            let words: Vec<u32> = (start / 4..end / 4).map(|at| *constants.get(at as usize).unwrap_or(&0)).collect();
+            // SAFETY: see `Job`.
+            unsafe { job.cmd_push_constants(commands, *handle, stages, start, bytemuck::cast_slice(&words)) };
         }
     }
 }

@@ -1,23 +1,25 @@
 //! Builds a pipeline from its stages. Nothing here allocates memory or records a command.
 
+mod given;
 mod graphics;
 mod layout;
 mod pass;
 mod rays;
-
-use std::ffi::CString;
+mod shader;
+mod vertices;
 
 use ash::vk;
-use pipeline::{Interface, Stage, Stages};
+use pipeline::{Interface, Stage};
 use spirv::{Capability, ExecutionModel};
 
 use super::Result;
 use super::device::Job;
-use super::needs::wants_full_subgroups;
+use super::plan::Plan;
 use crate::protocol::Failure;
-pub(super) use graphics::{Attribute, VERTEX_BYTES, attributes};
 pub(super) use layout::Layout;
-pub(super) use pass::{Attachment, Pass};
+pub(super) use pass::{Attachments, Pass};
+use shader::Shader;
+pub(super) use vertices::{Attribute, VertexInput, attributes};
 
 /// `VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT`, which is newer than our bindings.
 const DESCRIPTOR_HEAP: vk::PipelineCreateFlags2KHR = vk::PipelineCreateFlags2KHR::from_raw(1 << 36);
@@ -39,16 +41,17 @@ pub(super) fn stage_flag(model: ExecutionModel) -> vk::ShaderStageFlags {
         ClosestHitKHR => Flags::CLOSEST_HIT_KHR,
         MissKHR => Flags::MISS_KHR,
         CallableKHR => Flags::CALLABLE_KHR,
-        // No `Stages` has one of these.
+        // No whole pipeline has one of these.
         Kernel | TaskNV | MeshNV => Flags::empty(),
     }
 }
 
-pub(super) fn bind_point(stages: &Stages) -> vk::PipelineBindPoint {
-    match stages.all()[0].interface().stage {
-        ExecutionModel::GLCompute => vk::PipelineBindPoint::COMPUTE,
-        ExecutionModel::RayGenerationKHR => vk::PipelineBindPoint::RAY_TRACING_KHR,
-        _ => vk::PipelineBindPoint::GRAPHICS,
+pub(super) fn bind_point(stages: &[Stage]) -> vk::PipelineBindPoint {
+    use ExecutionModel::*;
+    match stages[0].interface().stage {
+        GLCompute => vk::PipelineBindPoint::COMPUTE,
+        Vertex | TaskEXT | MeshEXT => vk::PipelineBindPoint::GRAPHICS,
+        _ => vk::PipelineBindPoint::RAY_TRACING_KHR,
     }
 }
 
@@ -66,25 +69,22 @@ pub(super) struct Pipeline {
 }
 
 impl Pipeline {
-    /// The fixed state comes first, so that the driver never sees a shader for which that is unsupported.
-    pub(super) fn new(job: &Job, stages: &Stages, layout: Layout, extent: vk::Extent2D) -> Result<Pipeline> {
-        let point = bind_point(stages);
-        let state = stages.find(ExecutionModel::Fragment).map(|fragment| -> Result<_> {
-            Ok((Pass::new(job, fragment.interface(), extent)?, graphics::vertex_input(job.gpu, stages)?))
-        });
-        let state = state.transpose()?;
-        let shaders = stages.all().iter().map(|stage| Shader::new(job, stage)).collect::<Result<Vec<_>>>()?;
-        let shaders: Vec<_> = shaders.iter().map(Shader::info).collect();
+    /// This is where the driver first sees the shaders.
+    pub(super) fn new(job: &Job, plan: &Plan, layout: Layout) -> Result<Pipeline> {
+        let point = bind_point(&plan.stages);
+        let pass = plan.state.as_ref().map(|state| Pass::new(job, state)).transpose()?;
+        let shaders = plan.stages.iter().map(|stage| Shader::new(job, stage)).collect::<Result<Vec<_>>>()?;
+        let mut details: Vec<_> = shaders.iter().map(Shader::details).collect();
+        let shaders: Vec<_> = shaders.iter().zip(&mut details).map(|(shader, details)| shader.info(details)).collect();
         let mut flags = vk::PipelineCreateFlags2CreateInfoKHR::default().flags(DESCRIPTOR_HEAP);
-        let flags = uses_heaps(stages.subject().interface()).then_some(&mut flags);
+        let flags = plan.uses_heaps().then_some(&mut flags);
         let common = Common { shaders: &shaders, layout: layout.handle, flags };
-        let handle = match (&state, point) {
-            (Some((pass, attributes)), _) => graphics::build(job, common, stages.primitive, pass, attributes)?,
+        let handle = match (plan.state.as_ref().zip(pass.as_ref()), point) {
+            (Some((state, pass)), _) => graphics::build(job, common, state, pass)?,
             (None, vk::PipelineBindPoint::COMPUTE) => compute(job, common)?,
             (None, _) => rays::build(job, common)?,
         };
-        let handle = job.own(handle, ash::Device::destroy_pipeline);
-        Ok(Pipeline { handle, point, layout, pass: state.map(|(pass, _)| pass) })
+        Ok(Pipeline { handle: job.own(handle, ash::Device::destroy_pipeline), point, layout, pass })
     }
 }
 
@@ -99,35 +99,6 @@ fn rejected(call: &str, result: vk::Result) -> Failure {
     match result {
         vk::Result::ERROR_DEVICE_LOST => Failure::DeviceLost,
         _ => Failure::Rejected(format!("{call} gave VK_{result:?}")),
-    }
-}
-
-struct Shader<'a> {
-    module: vk::ShaderModule,
-    entry: CString,
-    interface: &'a Interface,
-}
-
-impl<'a> Shader<'a> {
-    fn new(job: &Job, stage: &'a Stage) -> Result<Shader<'a>> {
-        let (info, interface) = (vk::ShaderModuleCreateInfo::default().code(stage.words()), stage.interface());
-        // SAFETY: see `Job`. What the driver does with the words is what this process is there to find out.
-        let module = unsafe { job.create_shader_module(&info, None) };
-        let module = module.map_err(|result| rejected("vkCreateShaderModule", result))?;
-        Ok(Shader {
-            module: job.own(module, ash::Device::destroy_shader_module),
-            entry: CString::new(&*interface.entry_name).expect("a literal string ends at its first NUL"),
-            interface,
-        })
-    }
-
-    fn info(&self) -> vk::PipelineShaderStageCreateInfo<'_> {
-        let info = vk::PipelineShaderStageCreateInfo::default().module(self.module).name(&self.entry);
-        let info = info.stage(stage_flag(self.interface.stage));
-        match wants_full_subgroups(self.interface) {
-            true => info.flags(vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS),
-            false => info,
-        }
     }
 }
 

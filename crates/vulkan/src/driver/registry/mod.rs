@@ -138,10 +138,15 @@ impl Platform<'_> {
     /// For another extension's purposes, the core stands in for one that was promoted.
     fn dependency(&self, wanted: Enable) -> Option<Vec<&'static CStr>> {
         match wanted {
-            Enable::Extension(name) if extension(name)?.core.is_some_and(|core| core <= self.minor) => Some(Vec::new()),
+            Enable::Extension(name) if is_core(name, self.minor) => Some(Vec::new()),
             _ => self.extensions_for(wanted),
         }
     }
+}
+
+/// Whether an extension is part of Vulkan 1.`minor`.
+pub(super) fn is_core(name: &CStr, minor: u32) -> bool {
+    extension(name).and_then(|extension| extension.core).is_some_and(|core| core <= minor)
 }
 
 fn extension(name: &CStr) -> Option<&'static Extension> {

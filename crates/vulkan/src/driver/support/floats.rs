@@ -51,10 +51,21 @@ pub(super) fn check(gpu: &Gpu, code: &Code) -> Result<()> {
     if needed.is_empty() {
         return Ok(());
     }
-    let can_ask = gpu.minor >= 2 || gpu.offers(Enable::Extension(ash::khr::shader_float_controls::NAME));
     let declared = code.all.iter().filter(|inst| inst.op == Op::TypeFloat).map(|inst| code.widths(inst.result));
     let declared = declared.fold(Widths::default(), Widths::with).floats;
-    check_against(&if can_ask { gpu.properties() } else { Properties::default() }, &needed, declared)
+    check_against(&properties(gpu), &needed, declared)
+}
+
+fn properties(gpu: &Gpu) -> Properties {
+    let can_ask = gpu.minor >= 2 || gpu.offers(Enable::Extension(ash::khr::shader_float_controls::NAME));
+    if can_ask { gpu.properties() } else { Properties::default() }
+}
+
+/// Whether `name` is that of a property, such as `shaderDenormPreserveFloat16`, which the device lacks.
+pub(super) fn lacks(gpu: &Gpu, name: &str) -> bool {
+    let modes = [DenormPreserve, DenormFlushToZero, SignedZeroInfNanPreserve, RoundingModeRTE, RoundingModeRTZ];
+    let mut all = modes.into_iter().flat_map(|mode| WIDTHS.map(|width| (mode, width)));
+    all.any(|(mode, width)| name == format!("shader{mode:?}Float{width}") && !supports(&properties(gpu), mode, width))
 }
 
 /// `declared` has the widths of the module's floats.

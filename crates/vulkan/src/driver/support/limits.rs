@@ -49,9 +49,9 @@ pub(super) fn check(gpu: &Gpu, code: &Code) -> Result<()> {
 
 pub(super) fn check_workgroup(stage: &str, size: [u32; 3], sides: [u32; 3], invocations: u32) -> Result<()> {
     for (side, limit) in size.into_iter().zip(sides) {
-        within(&format!("max{stage}WorkGroupSize"), side, limit)?;
+        within(format_args!("max{stage}WorkGroupSize"), side, limit)?;
     }
-    within(&format!("max{stage}WorkGroupInvocations"), size.into_iter().fold(1, u32::saturating_mul), invocations)
+    within(format_args!("max{stage}WorkGroupInvocations"), size.into_iter().fold(1, u32::saturating_mul), invocations)
 }
 
 pub(super) fn built_in_scalars(variables: &[StageVariable], counts: impl Fn(BuiltIn) -> bool) -> u64 {

@@ -1,8 +1,8 @@
 //! Cooperative matrices, which a device has only in the shapes that it lists.
 
 use ash::vk::{self, ComponentTypeKHR as Listed};
+use ir::Op;
 use ir::binary::RawInstruction;
-use ir::{Op, Version};
 use spirv::{Capability, CooperativeMatrixOperands as Operands, CooperativeMatrixUse as Use, FPEncoding, Scope};
 
 use crate::driver::code::Code;
@@ -67,11 +67,7 @@ pub(super) fn check(gpu: &Gpu, code: &Code) -> Result<()> {
     if !has.cooperative_matrix_supported_stages.contains(stage_flag(interface.stage)) {
         return unsupported(format!("cooperative matrices in the {:?} stage", interface.stage));
     }
-    // From SPIR-V 1.6 on, the driver picks the size of a subgroup.
-    let subgroup = match interface.version {
-        Version::V1_6 => gpu.properties::<vk::PhysicalDeviceSubgroupSizeControlProperties>().max_subgroup_size,
-        _ => gpu.properties::<vk::PhysicalDeviceSubgroupProperties>().subgroup_size,
-    };
+    let subgroup = super::subgroups::largest(gpu, interface);
     if !interface.workgroup_size[0].is_multiple_of(subgroup) {
         return unsupported(format!("cooperative matrices in a workgroup whose width is no multiple of {subgroup}"));
     }

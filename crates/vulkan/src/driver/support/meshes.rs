@@ -54,6 +54,17 @@ pub(super) fn check(gpu: &Gpu, interface: &Interface) -> Result<()> {
     )
 }
 
+/// For a draw whose `first` stage is a task or mesh shader.
+pub(in crate::driver) fn check_mesh_workgroups(gpu: &Gpu, first: ExecutionModel, groups: [u32; 3]) -> Result<()> {
+    let has: vk::PhysicalDeviceMeshShaderPropertiesEXT = gpu.properties();
+    // Every device takes as many along one axis as a scene can ask for.
+    let total: u64 = groups.into_iter().map(u64::from).product();
+    match first {
+        ExecutionModel::TaskEXT => within("maxTaskWorkGroupTotalCount", total, has.max_task_work_group_total_count),
+        _ => within("maxMeshWorkGroupTotalCount", total, has.max_mesh_work_group_total_count),
+    }
+}
+
 /// How many locations each vertex or primitive takes, with its built-ins. The indices take none.
 fn locations(interface: &Interface, rate: Rate) -> u64 {
     use BuiltIn::{PrimitiveLineIndicesEXT, PrimitivePointIndicesEXT, PrimitiveTriangleIndicesEXT};

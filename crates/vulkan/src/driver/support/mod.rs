@@ -4,19 +4,21 @@ mod floats;
 mod limits;
 mod matrices;
 mod meshes;
+mod named;
+mod subgroups;
 
 use ash::vk;
-use ir::{Op, Version};
+use ir::Version;
 use pipeline::Interface;
-use spirv::{BuiltIn, Capability, ExecutionMode, ExecutionModel};
+use spirv::{BuiltIn, Capability, ExecutionMode};
 
 use super::code::Code;
-use super::needs::{Need, least_minor_version, uses_subgroups};
-use super::pipelines::stage_flag;
+use super::needs::{Need, least_minor_version};
 use super::registry::Enable;
 use super::{Gpu, Result, unsupported};
 
 pub(super) use floats::float_properties;
+pub(super) use meshes::check_mesh_workgroups;
 
 /// The device meets the stage's [needs](super::needs), and so knows the structures that are asked for here.
 pub(super) fn check(gpu: &Gpu, code: &Code) -> Result<()> {
@@ -28,8 +30,8 @@ pub(super) fn check(gpu: &Gpu, code: &Code) -> Result<()> {
     limits::check(gpu, code)?;
     meshes::check(gpu, interface)?;
     floats::check(gpu, code)?;
+    subgroups::check(gpu, code)?;
     matrices::check(gpu, code)?;
-    check_subgroups(gpu, code)?;
     check_portability(gpu, interface)?;
     if interface.built_in_inputs.contains(&BuiltIn::FullyCoveredEXT) {
         let has: vk::PhysicalDeviceConservativeRasterizationPropertiesEXT = gpu.properties();
@@ -68,31 +70,6 @@ pub(super) fn offered(gpu: &Gpu) -> Vec<String> {
     };
     names.push(format!("spv{newest}"));
     names
-}
-
-fn check_subgroups(gpu: &Gpu, code: &Code) -> Result<()> {
-    let (interface, has) = (code.stage.interface(), gpu.properties::<vk::PhysicalDeviceSubgroupProperties>());
-    let stage = interface.stage;
-    let is_used = uses_subgroups(interface) || interface.modes.contains(&ExecutionMode::SubgroupUniformControlFlowKHR);
-    if is_used && !has.supported_stages.contains(stage_flag(stage)) {
-        return unsupported(format!("subgroup operations in the {stage:?} stage"));
-    }
-    let has_quads = matches!(stage, ExecutionModel::Fragment | ExecutionModel::GLCompute)
-        || has.quad_operations_in_all_stages == vk::TRUE;
-    if !has_quads && interface.capabilities.contains(&Capability::GroupNonUniformQuad) {
-        return unsupported(format!("quad operations in the {stage:?} stage"));
-    }
-    // These may move an invocation to another subgroup.
-    let repacks = |op| matches!(op, Op::TraceRayKHR | Op::ExecuteCallableKHR | Op::ReportIntersectionKHR);
-    let reconverges = |mode: &&ExecutionMode| {
-        matches!(mode, ExecutionMode::MaximallyReconvergesKHR | ExecutionMode::SubgroupUniformControlFlowKHR)
-    };
-    match interface.modes.iter().find(reconverges) {
-        Some(mode) if code.all.iter().any(|inst| repacks(inst.op)) => {
-            unsupported(format!("{mode:?} in a shader that calls another"))
-        }
-        _ => Ok(()),
-    }
 }
 
 /// A device of the portability subset may lack these parts of the core.
