@@ -28,6 +28,12 @@ pub enum Cause {
     Unreachable,
     #[error("an assumption that does not hold")]
     FalseAssumption,
+    #[error("an access through an address that is not aligned")]
+    Misaligned,
+    #[error("counts of mesh outputs or tasks that are not set once, by the whole workgroup, within their limits")]
+    MeshCounts,
+    #[error("a cooperative matrix operation that its subgroup does not make together")]
+    DivergentMatrix,
     #[error("a barrier in divergent control flow")]
     DivergentBarrier,
     #[error("a derivative in divergent control flow")]

@@ -3,6 +3,10 @@
 //! Shaders cannot recurse, so every value and every private variable has one fixed place in an invocation's frame.
 //! Vector and matrix operations are broken into scalar steps, which leaves few operations to evaluate and to bound.
 
+mod group;
+
+pub use group::*;
+
 use crate::value::float::FloatOp;
 use crate::value::tracked::select;
 use crate::value::{Cell, Operation, Width};
@@ -52,7 +56,7 @@ pub struct Num {
 /// Indices into the lists of [`Code`].
 pub type Pc = u32;
 pub type BlockIndex = u32;
-pub type LoopIndex = u32;
+pub type ConstructIndex = u32;
 pub type RegionIndex = u32;
 
 /// A region and an offset: in bytes for a buffer, and in scalars for other memory. An image or a sampler is a
@@ -103,6 +107,17 @@ pub enum Region {
         len: u32,
         zeroed: bool,
     },
+    /// Workgroup memory with an explicit layout. Blocks that alias are one region.
+    Block {
+        words: u32,
+    },
+    Payload {
+        len: u32,
+    },
+    /// It has room for as many vertices or primitives as the workgroup has announced.
+    MeshOutput,
+    /// Stands for all that addresses lead to. At run time, each of those is a region after the code's own.
+    Addressed,
     Buffer(Slot),
     /// An image, a sampler, or both.
     Handle(Slot),
@@ -163,6 +178,21 @@ pub enum Step {
         stride: u32,
         extent: Extent,
     },
+    /// The same step from an address.
+    Offset {
+        to: Reg,
+        base: Reg,
+        index: Num,
+        stride: u32,
+        extent: Extent,
+    },
+    /// Gives the pointer to where an address leads.
+    Resolve {
+        to: Reg,
+        address: Reg,
+        alignment: u32,
+    },
+    CopyBytes(u32),
     Load(Access),
     Store(Access),
     Atomic(u32),
@@ -177,7 +207,7 @@ pub enum Step {
     /// Waits for other invocations.
     Gather {
         gathering: u32,
-        within: Option<LoopIndex>,
+        within: Option<ConstructIndex>,
     },
 
     Jump(BlockIndex),
@@ -193,7 +223,7 @@ pub enum Step {
     },
     Call {
         function: u32,
-        within: Option<LoopIndex>,
+        within: Option<ConstructIndex>,
     },
     Return,
     Finish,
@@ -268,6 +298,13 @@ impl Field {
     }
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct CopyBytes {
+    /// The value of each is the number of bytes.
+    pub target: Access,
+    pub source: Access,
+}
+
 /// An operation that merges two scalars.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Combine {
@@ -290,71 +327,6 @@ pub struct Atomic {
     pub access: Access,
     pub result: Num,
     pub relaxed: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Fenced {
-    pub workgroup: bool,
-    /// Buffers and images.
-    pub device: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Gathering {
-    Barrier {
-        workgroup_wide: bool,
-        fenced: Fenced,
-    },
-    /// `bit` is the one that tells neighbours in a quad apart: 1 across and 2 down.
-    Derivative {
-        to: Reg,
-        from: Num,
-        len: u32,
-        bit: usize,
-        fine: bool,
-    },
-    Subgroup {
-        op: SubgroupOp,
-        to: Reg,
-        to_len: u32,
-        from: Num,
-        len: u32,
-        operand: Reg,
-    },
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum SubgroupOp {
-    Elect,
-    First,
-    Ballot,
-    InverseBallot,
-    BallotBit,
-    BallotCount(Scan),
-    BallotLowest,
-    BallotHighest,
-    Read(Source),
-    Combine { op: Combine, identity: u64, scan: Scan, relaxed: bool },
-}
-
-/// Which invocation of the subgroup a value is read from, given the operand.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Source {
-    Index,
-    Xor,
-    Up,
-    Down,
-    Rotate { cluster: Option<u32> },
-    QuadIndex,
-    QuadSwap,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Scan {
-    All,
-    Inclusive,
-    Exclusive,
-    Clustered(u32),
 }
 
 #[derive(Clone, Debug)]
@@ -402,14 +374,6 @@ pub struct Block {
     pub successors: smallvec::SmallVec<[BlockIndex; 2]>,
 }
 
-/// Kept only where invocations have to find out whether they are in the same iteration.
-#[derive(Clone, Copy, Debug)]
-pub struct Loop {
-    pub start: Pc,
-    pub counter: Reg,
-    pub parent: Option<LoopIndex>,
-}
-
 #[derive(Clone, Debug)]
 pub struct Switch {
     pub cases: Vec<(u64, Pc)>,
@@ -430,6 +394,18 @@ pub struct BuiltInVariable {
     pub len: u32,
 }
 
+#[derive(Clone, Debug)]
+pub struct MeshOutput {
+    pub variable: Id,
+    pub region: RegionIndex,
+    pub is_per_primitive: bool,
+    /// How many vertices or primitives it is declared for, and how many scalars each has.
+    pub count: u32,
+    pub each: u32,
+    /// Where each lies among those scalars.
+    pub built_ins: Vec<(BuiltIn, Range<u32>)>,
+}
+
 /// A decoded entry point. An invocation starts at step 0.
 #[derive(Clone, Debug, Default)]
 pub struct Code {
@@ -443,12 +419,15 @@ pub struct Code {
     /// The blocks of each function, in an order where a construct's blocks lie between its header and its merge.
     pub functions: Vec<Range<BlockIndex>>,
     pub blocks: Vec<Block>,
-    pub loops: Vec<Loop>,
+    pub constructs: Vec<Construct>,
     pub switches: Vec<Switch>,
     pub regions: Vec<Region>,
     /// The regions whose pointers are passed around, so that a store with no root may reach them.
     pub escaping: Vec<RegionIndex>,
     pub fields: Vec<Field>,
+    /// The scalars of [`Region::Block`]s that start as zero.
+    pub zeroed: Vec<(RegionIndex, Field)>,
+    pub copies: Vec<CopyBytes>,
     pub atomics: Vec<Atomic>,
     pub images: Vec<ImageStep>,
     pub gatherings: Vec<Gathering>,
@@ -459,6 +438,10 @@ pub struct Code {
     pub built_in_outputs: Vec<BuiltInVariable>,
     /// Where each input and output variable starts.
     pub stage_variables: FxHashMap<Id, Reg>,
+    /// A mesh shader's outputs are here instead.
+    pub mesh_outputs: Vec<MeshOutput>,
+    /// The entry point's [`Region::Payload`].
+    pub payload: Option<RegionIndex>,
     pub has_narrow_fields: bool,
     pub has_volatile: bool,
     /// Whether some arithmetic may not be rearranged.

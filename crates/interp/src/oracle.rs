@@ -197,6 +197,7 @@ impl Oracle {
     /// module declares.
     fn program_of(&self, case: &TestCase, reading: Reading) -> Result<Program, Refusal> {
         let mut program = Program::decode(case.stage(), reading, None)?;
+        program.strict = Seating::strict(self.case.stage().interface());
         program.seatings = Seating::others(self.case.stage().interface()).collect();
         program.forgives_idle_pointers = true;
         Ok(program)

@@ -24,6 +24,7 @@ pub struct Program {
     stage: Stage,
     pub(crate) code: Code,
     seed: u64,
+    pub(crate) strict: Seating,
     /// The splits of a workgroup that a tracked run tries beside the strict one.
     pub(crate) seatings: Vec<Seating>,
     /// Whether a pointer may be out of bounds so long as it is not used.
@@ -47,7 +48,8 @@ impl Program {
         Program::supports(stage)?;
         let code = decode::decode(stage, reading, probes)?;
         let (seed, seatings) = (probes.map_or(0, |probes| probes.seed), Seating::others(stage.interface()).collect());
-        Ok(Program { stage: stage.clone(), code, seed, seatings, forgives_idle_pointers: false })
+        let strict = Seating::strict(stage.interface());
+        Ok(Program { stage: stage.clone(), code, seed, strict, seatings, forgives_idle_pointers: false })
     }
 
     /// Refuses what would make any run meaningless.
@@ -78,7 +80,7 @@ impl Program {
 
     /// For inputs that have been checked.
     pub(crate) fn run_fitting(&self, inputs: &Inputs, mode: Mode, fuel: u64) -> Run {
-        let mut run = self.run_seated(inputs, mode, fuel, Seating::STRICT);
+        let mut run = self.run_seated(inputs, mode, fuel, self.strict);
         if mode == Mode::Strict || !run.used_subgroups {
             return run;
         }

@@ -28,7 +28,7 @@ pub enum Component {
 #[derive(Clone, Debug)]
 pub struct Constant {
     pub ty: Arc<Type>,
-    /// One for each scalar, or just one if they are all alike.
+    /// They repeat, up to the scalars of the type.
     components: Vec<Component>,
 }
 
@@ -71,11 +71,23 @@ impl Declarations {
                 let bits = words.iter().take(2).rev().fold(0, |bits, &word| bits << 32 | u64::from(word));
                 return filled(Component::Bits(bits & mask(width)));
             }
+            (Op::ConstantComposite | Op::SpecConstantComposite, &[part]) if ty.cooperative().is_some() => {
+                return self.replicated(&ty, part).and_then(|constant| constant.ok_or_else(odd));
+            }
+            (Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT, &[part]) => {
+                return self.replicated(&ty, part).and_then(|constant| constant.ok_or_else(odd));
+            }
             (Op::ConstantComposite | Op::SpecConstantComposite, parts) => self.joined(parts)?,
             (Op::SpecConstantOp, [op, operands @ ..]) => self.operation(Op(*op as u16), &ty, operands)?,
             (op, _) => return Err(Refusal(op.to_string())),
         };
         if components.len() == ty.cells as usize { Ok(Constant { ty, components }) } else { Err(odd()) }
+    }
+
+    /// `None` if no number of the part fills the type.
+    fn replicated(&mut self, ty: &Arc<Type>, part: u32) -> Result<Option<Constant>> {
+        let components = self.joined(&[part])?;
+        Ok(ty.cells.is_multiple_of(components.len() as u32).then(|| Constant { ty: ty.clone(), components }))
     }
 
     /// The scalars of these constants, one after another.

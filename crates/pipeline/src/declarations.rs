@@ -28,6 +28,8 @@ pub struct Declarations {
     pub decorations: Decorations,
     types: FxHashMap<Id, Result<Arc<Type>>>,
     constants: FxHashMap<Id, Result<Constant>>,
+    /// What each typed pointer leads to.
+    pointees: FxHashMap<Id, Id>,
     /// How many more scalars of constants may be spelled out.
     pub(crate) room: u32,
 }
@@ -38,9 +40,13 @@ impl Declarations {
             decorations: Decorations::new(globals),
             types: FxHashMap::default(),
             constants: FxHashMap::default(),
+            pointees: FxHashMap::default(),
             room: crate::constants::MAX_SCALARS,
         };
         for inst in globals {
+            if let (Op::TypePointer, &[_, pointee]) = (inst.op, inst.operands) {
+                this.pointees.insert(inst.result, Id(pointee));
+            }
             match (inst.op, inst.operands) {
                 (Op::TypeForwardPointer, &[pointer, ..]) => {
                     this.types.insert(Id(pointer), Ok(Arc::new(Type::address(Id(pointer)))));
@@ -58,6 +64,12 @@ impl Declarations {
 
     pub fn ty(&self, id: Id) -> Result<&Arc<Type>> {
         look_up(&self.types, id, "type")
+    }
+
+    /// What a pointer of any kind leads to. `None` if it is untyped, or no pointer.
+    pub fn pointee<'a>(&'a self, pointer: &'a Type) -> Option<Result<&'a Arc<Type>>> {
+        let declared = || self.pointees.get(&pointer.id).map(|&pointee| self.ty(pointee));
+        pointer.pointer().map(|(_, pointee)| Ok(pointee)).or_else(declared)
     }
 
     /// The value of a constant, or of an `OpUndef` outside functions.

@@ -37,7 +37,7 @@ impl Scalar {
             // Vulkan has no Booleans in buffers, but other environments give them a word.
             Shape::Scalar(Kind::Bool, _) => (Number::Unsigned, 32),
             Shape::Scalar(_, width) => (Number::Unsigned, width.into()),
-            Shape::Address | Shape::Pointer { .. } => (Number::Address, 64),
+            Shape::Address | Shape::Pointer { .. } | Shape::Untyped { .. } => (Number::Address, 64),
             _ => return None,
         };
         Some(Scalar { number, bits })

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ir::binary::RawInstruction;
 use ir::{Id, Op};
-use spirv::{Decoration, Dim, ImageFormat, StorageClass};
+use spirv::{Decoration, Dim, ImageFormat, Scope, StorageClass};
 
 use crate::declarations::{Declarations, Refusal, Result};
 use crate::scalar::Width;
@@ -13,6 +13,8 @@ use crate::{Layout, MatrixLayout};
 
 /// The specification's limit on the nesting of structs.
 const MAX_DEPTH: u32 = 255;
+/// The most rows, and the most columns, of a cooperative matrix.
+const MAX_MATRIX_SIDE: u32 = 64;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Type {
@@ -38,8 +40,6 @@ pub struct Holds {
     /// A member with that decoration.
     pub relaxed: bool,
     pub volatile: bool,
-    /// A pointer into physical storage, or a pointer to one.
-    pub address: bool,
     /// An image or a sampler.
     pub opaque: bool,
     pub runtime_array: bool,
@@ -52,7 +52,6 @@ impl BitOr for Holds {
         Holds {
             relaxed: self.relaxed || other.relaxed,
             volatile: self.volatile || other.volatile,
-            address: self.address || other.address,
             opaque: self.opaque || other.opaque,
             runtime_array: self.runtime_array || other.runtime_array,
         }
@@ -86,8 +85,19 @@ pub enum Shape {
         pointee: Arc<Type>,
         stride: Option<u32>,
     },
-    /// A pointer into physical storage.
+    /// A pointer that leaves it to each instruction what it leads to.
+    Untyped {
+        class: StorageClass,
+        stride: Option<u32>,
+    },
+    /// A pointer into physical storage. Such types may be recursive, so [`Declarations::pointee`] has the rest.
     Address,
+    /// A matrix that a subgroup holds. Its scalars count row by row.
+    Cooperative {
+        component: Arc<Type>,
+        rows: u32,
+        columns: u32,
+    },
     Image(DeclaredImage),
     Sampler,
     SampledImage(DeclaredImage),
@@ -122,6 +132,16 @@ impl Type {
         Type::new(id, Shape::Address, false)
     }
 
+    /// A pointer type that no instruction declares.
+    pub fn pointer_to(class: StorageClass, pointee: Arc<Type>) -> Type {
+        Type::new(Id::NONE, Shape::Pointer { class, pointee, stride: None }, false)
+    }
+
+    /// The same for a runtime array.
+    pub(crate) fn run_of(element: Arc<Type>, stride: u32) -> Type {
+        Type::new(Id::NONE, Shape::Array { element, count: None, stride: Some(stride) }, false)
+    }
+
     fn new(id: Id, shape: Shape, is_block: bool) -> Type {
         let mut holds = Holds::default();
         let (cells, held, repeats): (u32, Vec<&Type>, u32) = match &shape {
@@ -130,6 +150,7 @@ impl Type {
             | Shape::Array { element: part, count: Some(count), .. } => {
                 (part.cells.saturating_mul(*count), vec![part], *count)
             }
+            Shape::Cooperative { component, rows, columns } => (rows * columns, vec![component], rows * columns),
             Shape::Array { element, .. } => {
                 holds.runtime_array = true;
                 (u32::MAX, vec![element], 1)
@@ -142,8 +163,6 @@ impl Type {
             }
             leaf => {
                 holds.opaque = matches!(leaf, Shape::Image(_) | Shape::Sampler | Shape::SampledImage(_));
-                holds.address = matches!(leaf, Shape::Address)
-                    || matches!(leaf, Shape::Pointer { pointee, .. } if pointee.holds.address);
                 (1 + u32::from(matches!(leaf, Shape::SampledImage(_))), Vec::new(), 1)
             }
         };
@@ -171,11 +190,27 @@ impl Type {
         }
     }
 
+    /// The storage class of any kind of pointer.
+    pub fn class(&self) -> Option<StorageClass> {
+        match self.shape {
+            Shape::Pointer { class, .. } | Shape::Untyped { class, .. } => Some(class),
+            Shape::Address => Some(StorageClass::PhysicalStorageBuffer),
+            _ => None,
+        }
+    }
+
+    /// The rows and columns of a cooperative matrix.
+    pub fn cooperative(&self) -> Option<[u32; 2]> {
+        if let Shape::Cooperative { rows, columns, .. } = self.shape { Some([rows, columns]) } else { None }
+    }
+
     /// The scalar of a scalar, vector or matrix.
     pub fn scalar(&self) -> Option<(Kind, Width)> {
         match &self.shape {
             Shape::Scalar(kind, width) => Some((*kind, *width)),
-            Shape::Vector(part, _) | Shape::Matrix(part, _) => part.scalar(),
+            Shape::Vector(part, _) | Shape::Matrix(part, _) | Shape::Cooperative { component: part, .. } => {
+                part.scalar()
+            }
             _ => None,
         }
     }
@@ -234,6 +269,7 @@ impl Type {
         match (&self.shape, self.elements()) {
             _ if self.cells == 0 => Vec::new(),
             (Shape::Scalar(kind, width), _) => vec![(*kind, *width)],
+            (Shape::Cooperative { component, .. }, _) => component.scalars().repeat(self.cells as usize),
             (Shape::Struct(members), _) => members.iter().flat_map(|member| member.layout.ty.scalars()).collect(),
             (_, Some((element, count))) => element.scalars().repeat(count.unwrap_or(0) as usize),
             _ => vec![(Kind::Handle, 64); self.cells as usize],
@@ -276,6 +312,21 @@ impl Declarations {
                 Some(class) => Shape::Pointer { class, pointee: part(pointee)?, stride: stride() },
                 None => return Err(Refusal(format!("the storage class {class}"))),
             },
+            (Op::TypeUntypedPointerKHR, &[class]) => match StorageClass::from_u32(class).ok_or_else(odd)? {
+                StorageClass::PhysicalStorageBuffer => Shape::Address,
+                class => Shape::Untyped { class, stride: stride() },
+            },
+            (Op::TypeCooperativeMatrixKHR, &[component, scope, rows, columns, _]) => {
+                let (component, rows, columns) = (part(component)?, self.number(Id(rows))?, self.number(Id(columns))?);
+                if self.number(Id(scope))? != Scope::Subgroup as u32 || rows.max(columns) > MAX_MATRIX_SIDE {
+                    let what = "cooperative matrices that no subgroup holds, or with sides";
+                    return Err(Refusal(format!("{what} over {MAX_MATRIX_SIDE}")));
+                }
+                match component.shape {
+                    Shape::Scalar(_, 8..) if rows.min(columns) > 0 => Shape::Cooperative { component, rows, columns },
+                    _ => return Err(odd()),
+                }
+            }
             (Op::TypeImage, &[texel, dim, _, arrayed, multisampled, sampled, format, ..]) => {
                 Shape::Image(DeclaredImage {
                     texel: part(texel)?,

@@ -112,11 +112,12 @@ impl Decoder<'_> {
 
     /// A float that is cast, either way, need not keep the bits of a NaN, an infinity or -0.
     fn bitcast(&mut self) -> Result<()> {
-        let (operand, (kind, width)) = (self.relaxed_operand(0)?, self.result_scalar()?);
+        let operand = self.relaxed_operand(0)?;
+        let (kind, width) = self.bits_of(&*self.result_type()?)?;
         let moved = |this: &mut Self, nums: Nums, is_float: bool| -> Nums {
             nums.into_iter().map(|num| if is_float { this.unary(FloatOp::Move, num) } else { num }).collect()
         };
-        let nums = self.nums_of(&operand)?;
+        let nums = self.bits_in(&operand)?;
         let nums = moved(self, nums, operand.ty.float().is_some());
         let nums = self.repacked(&nums, width);
         let nums = moved(self, nums, kind == Kind::Float);

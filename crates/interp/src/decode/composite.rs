@@ -15,7 +15,7 @@ impl Decoder<'_> {
             Op::CopyObject | Op::CopyLogical | Op::ExpectKHR => {
                 let value = self.operand(0)?;
                 self.ensure(value.ty.cells == ty.cells)?;
-                if ty.pointer().is_none() {
+                if ty.class().is_none() {
                     return self.define(value.reg);
                 }
                 self.values.insert(self.inst.result, Value { ty, ..value });
@@ -32,6 +32,7 @@ impl Decoder<'_> {
                 let reg = self.joined(runs.iter().copied())?;
                 self.define(reg)
             }
+            Op::CompositeConstructReplicateEXT => self.replicate(),
             Op::CompositeExtract => {
                 let whole = self.operand(0)?;
                 let Some((part, first)) = whole.ty.part(self.words_from(1)) else { return self.out_of_bounds() };
@@ -94,8 +95,23 @@ impl Decoder<'_> {
         }
     }
 
+    /// Fills the result with copies of the one operand.
+    pub(super) fn replicate(&mut self) -> Result<()> {
+        let (part, cells) = (self.operand(0)?, self.result_type()?.cells);
+        self.ensure(cells.is_multiple_of(part.ty.cells))?;
+        self.escape(&part);
+        let (reg, mut filled) = (self.allocate(cells)?, part.ty.cells.min(cells));
+        self.copy(reg, part.reg, filled);
+        while filled < cells {
+            let more = filled.min(cells - filled);
+            self.copy(reg + filled, reg, more);
+            filled += more;
+        }
+        self.define(reg)
+    }
+
     /// A literal index may lie past the end of an array whose length is a specialisation constant.
-    fn out_of_bounds(&mut self) -> Result<()> {
+    pub(super) fn out_of_bounds(&mut self) -> Result<()> {
         let (condition, cells) = (self.literal(0, 1).reg, self.result_type()?.cells);
         self.emit(Step::Require { condition, cause: Cause::OutOfBounds });
         let reg = self.allocate(cells)?;

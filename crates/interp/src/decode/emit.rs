@@ -212,7 +212,7 @@ impl Decoder<'_> {
             for (index, &part) in (1..).zip(&parts[1..]) {
                 let wide = self.resized(part, width);
                 let shifted = self.int_with(IntOp::ShiftLeft, wide, index * u64::from(from));
-                whole = self.int(IntOp::Or, whole, shifted);
+                whole = self.int(IntOp::Add, whole, shifted);
             }
             packed.push(whole);
         }

@@ -1,9 +1,9 @@
 //! Functions, blocks and the edges between them.
 
 use super::{Decoder, Pointee, Result, Value, push};
-use crate::code::{Block, BlockIndex, Loop, LoopIndex, Num, Pc, Reg, Step, Switch};
-use crate::graph;
+use crate::code::{Block, BlockIndex, Construct, ConstructIndex, Num, Pc, Reg, Step, Switch};
 use crate::value::{Operation, mask};
+use crate::{Cause, graph};
 use ir::binary::RawInstruction;
 use ir::grammar::Class;
 use ir::{Id, Op};
@@ -34,27 +34,24 @@ pub(super) struct Functions<'a> {
     called: Vec<Id>,
     /// Whether invocations may meet, so that loops have to count their iterations.
     counts_iterations: bool,
-    /// The loops around the current block, each with the position of its merge block.
-    open_loops: Vec<(LoopIndex, u32)>,
+    /// The loops and switches around the current block, each with the position of its merge block.
+    open: Vec<(ConstructIndex, u32)>,
 }
 
 impl<'a> Functions<'a> {
     pub(super) fn new(code: Instructions<'a>) -> Self {
         let bodies = code.chunk_by(|_, next| next.op != Op::Function).map(|body| (body[0].result, body)).collect();
-        let meets =
-            |op: Op| matches!(op.class(), Class::Barrier | Class::Derivative | Class::NonUniform | Class::Image);
+        let meets = |op: Op| {
+            matches!(op.class(), Class::Barrier | Class::Derivative | Class::NonUniform | Class::Image)
+                || matches!(op, Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixStoreKHR)
+                || matches!(op, Op::SetMeshOutputsEXT | Op::EmitMeshTasksEXT)
+        };
         let counts_iterations = code.iter().any(|inst| meets(inst.op));
-        Functions {
-            bodies,
-            signatures: FxHashMap::default(),
-            called: Vec::new(),
-            counts_iterations,
-            open_loops: Vec::new(),
-        }
+        Functions { bodies, signatures: FxHashMap::default(), called: Vec::new(), counts_iterations, open: Vec::new() }
     }
 
-    pub(super) fn innermost_loop(&self) -> Option<LoopIndex> {
-        self.open_loops.last().map(|(index, _)| *index)
+    pub(super) fn innermost_construct(&self) -> Option<ConstructIndex> {
+        self.open.last().map(|(index, _)| *index)
     }
 }
 
@@ -84,6 +81,11 @@ impl<'a> Decoder<'a> {
         self.code.start_cost = 1 + std::mem::take(&mut self.moved) / SCALARS_PER_FUEL;
         let function = self.signature(self.interface.entry)?.index;
         self.emit(Step::Call { function, within: None });
+        if self.interface.stage == spirv::ExecutionModel::TaskEXT {
+            // A task shader ends by emitting, never by returning.
+            let condition = self.literal(0, 1).reg;
+            self.emit(Step::Require { condition, cause: Cause::MeshCounts });
+        }
         self.emit(Step::Finish);
         while let Some(&id) = self.functions.called.get(self.code.functions.len()) {
             let first = self.code.blocks.len() as u32;
@@ -132,7 +134,7 @@ impl<'a> Decoder<'a> {
             self.escape(&argument);
             self.copy_value(reg, len, &argument)?;
         }
-        self.emit(Step::Call { function, within: self.functions.innermost_loop() });
+        self.emit(Step::Call { function, within: self.functions.innermost_construct() });
         self.relaxed |= self.decorations.is_relaxed(callee);
         let reg = self.copied(result.0, result.1)?;
         self.define(reg)
@@ -205,7 +207,7 @@ impl<'a> Decoder<'a> {
         let successors: Vec<SmallVec<[u32; 2]>> =
             order.iter().map(|&number| targets[number as usize].iter().filter_map(position_of).collect()).collect();
         self.probe_function(&successors);
-        self.functions.open_loops.clear();
+        self.functions.open.clear();
         for (position, successors) in (0..).zip(successors) {
             let start = self.pc();
             let parameters =
@@ -226,11 +228,9 @@ impl<'a> Decoder<'a> {
         targets: &[(u64, Id)],
     ) -> u32 {
         let block = layout.blocks[position as usize];
-        self.functions.open_loops.retain(|(_, end)| position < *end);
+        self.functions.open.retain(|(_, end)| position < *end);
         if let Some(counter) = layout.counters[position as usize] {
-            let end = merge(block).and_then(|inst| layout.positions.get(&Id(*inst.operands.first()?)));
-            let this = Loop { start: self.pc(), counter, parent: self.functions.innermost_loop() };
-            self.functions.open_loops.push((push(&mut self.code.loops, this), end.copied().unwrap_or(0)));
+            self.open_construct(layout, position, true, counter);
         }
         self.begin(block[0]);
         self.probe_block();
@@ -244,7 +244,7 @@ impl<'a> Decoder<'a> {
                 }
                 Op::ExtInst | Op::ExtInstWithForwardRefsKHR if self.is_non_semantic(inst.operands.first()) => continue,
                 Op::Phi | Op::FunctionParameter => self.relax_in_place(),
-                Op::Variable | Op::Undef => {
+                Op::Variable | Op::UntypedVariableKHR | Op::Undef => {
                     self.declaration();
                     Ok(())
                 }
@@ -264,6 +264,15 @@ impl<'a> Decoder<'a> {
             self.emit_refusal(refusal);
         }
         cost + std::mem::take(&mut self.moved) / SCALARS_PER_FUEL
+    }
+
+    fn open_construct(&mut self, layout: &Layout<'a>, header: u32, is_loop: bool, value: Reg) {
+        let end =
+            merge(layout.blocks[header as usize]).and_then(|inst| layout.positions.get(&Id(*inst.operands.first()?)));
+        let (end, parent) = (end.copied().unwrap_or(0), self.functions.innermost_construct());
+        let this =
+            Construct { is_loop, value, start: self.pc(), blocks: layout.first + header..layout.first + end, parent };
+        self.functions.open.push((push(&mut self.code.constructs, this), end));
     }
 
     fn relax_in_place(&mut self) -> Result<()> {
@@ -286,6 +295,7 @@ impl<'a> Decoder<'a> {
                 self.emit(Step::Return);
             }
             (Op::Kill | Op::TerminateInvocation, _) => self.emit(Step::Kill),
+            (Op::EmitMeshTasksEXT, _) => self.emit_mesh_tasks()?,
             (Op::Unreachable, _) => self.emit(Step::Unreachable),
             (Op::Branch, [(_, target)]) => drop(self.edge(layout, position, *target)),
             (Op::BranchConditional, [(_, yes), (_, no)]) => {
@@ -297,6 +307,9 @@ impl<'a> Decoder<'a> {
             }
             (Op::Switch, [(_, default), cases @ ..]) => {
                 let selector = self.num(0)?.reg;
+                if self.functions.counts_iterations {
+                    self.open_construct(layout, position, false, selector);
+                }
                 self.emit(Step::Switch { selector, table: self.code.switches.len() as u32, block });
                 let mut edges = FxHashMap::default();
                 let mut edge = |label: Id| *edges.entry(label).or_insert_with(|| self.edge(layout, position, label));

@@ -1,16 +1,27 @@
 //! Constants and variables.
 
 use super::{Decoder, Pointee, Refusal, Result, Value, push};
-use crate::code::{BuiltInVariable, Pointer, Reg, Region, Step};
+use crate::code::{BuiltInVariable, Field, Pointer, Reg, Region, RegionIndex, Step};
 use crate::exec::supplies_built_in;
 use crate::value::float::FloatOp;
 use crate::value::{Cell, Operation};
 use ir::binary::RawInstruction;
 use ir::{Id, Op};
-use pipeline::Component;
 use pipeline::interface::Resource;
 use pipeline::types::Type;
-use spirv::{BuiltIn, Capability, Decoration, StorageClass};
+use pipeline::{Component, Layout};
+use spirv::{BuiltIn, Decoration, ExecutionModel, StorageClass};
+use std::sync::Arc;
+
+/// The size of a variable that a workgroup shares, if it is within the limit.
+pub(super) fn shared(cells: u64) -> Result<u32> {
+    let limit = crate::code::MAX_FRAME as u64;
+    if cells > limit {
+        Err(Refusal(format!("a workgroup's variable of over {limit} scalars")))
+    } else {
+        Ok(cells as u32)
+    }
+}
 
 impl<'a> Decoder<'a> {
     /// Decodes an instruction that comes before the functions. Any steps are those that start an invocation.
@@ -29,7 +40,7 @@ impl<'a> Decoder<'a> {
     /// Decodes something that does no harm unless it is used.
     pub(super) fn declaration(&mut self) {
         let declared = match self.inst.op {
-            Op::Variable => self.variable(),
+            Op::Variable | Op::UntypedVariableKHR => self.variable(),
             op if op == Op::Undef || op.is_constant() => self.declare_constant(),
             _ => Err(self.unsupported()),
         };
@@ -67,10 +78,23 @@ impl<'a> Decoder<'a> {
 
     fn variable(&mut self) -> Result<()> {
         let (id, pointer) = (self.inst.result, self.result_type()?);
-        let (class, ty) = pointer.pointer().ok_or_else(|| self.odd())?;
-        let initializer = self.inst.operands.get(1).map(|id| self.value(Id(*id))).transpose()?;
-        let root = self.code.regions.len() as u32;
+        let class = pointer.class().ok_or_else(|| self.odd())?;
+        let (ty, rest) = match (pointer.pointer(), self.inst.operands) {
+            (Some((_, ty)), _) => (ty, self.words_from(1)),
+            (None, [_, data, rest @ ..]) if self.is_explicit(class) => (self.declarations.ty(Id(*data))?, rest),
+            (None, _) => return Err(Refusal(format!("untyped pointers to the storage class {class:?}"))),
+        };
+        let initializer = rest.first().map(|id| self.value(Id(*id))).transpose()?;
+        let mut root = self.code.regions.len() as u32;
         match class {
+            StorageClass::Output if self.interface.stage == ExecutionModel::MeshEXT => {
+                self.ensure(initializer.is_none())?;
+                self.mesh_output(ty)?;
+            }
+            StorageClass::TaskPayloadWorkgroupEXT => self.payload(ty)?,
+            StorageClass::Workgroup if self.is_explicit(class) => {
+                root = self.block_region(ty, initializer.is_some())?
+            }
             StorageClass::Function | StorageClass::Private | StorageClass::Output | StorageClass::Input => {
                 let (base, len) = (self.allocate(ty.cells)?, ty.cells);
                 if matches!(class, StorageClass::Input | StorageClass::Output) {
@@ -90,11 +114,10 @@ impl<'a> Decoder<'a> {
                 push(&mut self.code.regions, Region::Private { base, len });
             }
             StorageClass::Workgroup => {
-                let explicit = self.interface.capabilities.contains(&Capability::WorkgroupMemoryExplicitLayoutKHR);
-                if explicit || ty.cells as usize > crate::code::MAX_FRAME {
-                    return Err(Refusal("workgroup memory with an explicit layout, or of over 2^20 scalars".into()));
-                }
-                push(&mut self.code.regions, Region::Workgroup { len: ty.cells, zeroed: initializer.is_some() });
+                push(
+                    &mut self.code.regions,
+                    Region::Workgroup { len: shared(ty.cells.into())?, zeroed: initializer.is_some() },
+                );
             }
             StorageClass::PushConstant => self.code.regions.push(Region::PushConstants),
             StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant => {
@@ -113,6 +136,28 @@ impl<'a> Decoder<'a> {
         self.code.has_volatile |= volatile;
         let pointer = Pointer(Pointer::to(root).0 | if volatile { Pointer::VOLATILE } else { 0 });
         self.define_pointer(pointer, Pointee { root, relaxed: self.relaxed, ..Pointee::default() })
+    }
+
+    /// The workgroup's blocks that are `Aliased` all start at one place.
+    fn block_region(&mut self, ty: &Arc<Type>, is_zeroed: bool) -> Result<RegionIndex> {
+        self.ensure(ty.is_block)?;
+        let layout = Layout { ty: ty.clone(), matrix: Default::default() };
+        let (needed, is_aliased) =
+            (shared(layout.size(0).div_ceil(4))?, self.decorations.has(self.inst.result, Decoration::Aliased));
+        let region = match self.code.regions[self.aliased as usize] {
+            Region::Block { ref mut words } if is_aliased => {
+                *words = needed.max(*words);
+                self.aliased
+            }
+            _ => push(&mut self.code.regions, Region::Block { words: needed }),
+        };
+        self.aliased = if is_aliased { region } else { self.aliased };
+        if is_zeroed {
+            self.visit(ty)?;
+            let zeroed = &mut self.code.zeroed;
+            layout.walk(0, u64::MAX, |_, at, scalar| zeroed.push((region, Field::plain(at as u32, scalar.bits as u8))));
+        }
+        Ok(region)
     }
 
     fn stage_variable(&mut self, class: StorageClass, base: Reg, ty: &Type) -> Result<()> {

@@ -76,9 +76,9 @@ impl Decoder<'_> {
         self.define_nums(&nums)
     }
 
-    fn gather(&mut self, gathering: Gathering) {
+    pub(super) fn gather(&mut self, gathering: Gathering) {
         let gathering = push(&mut self.code.gatherings, gathering);
-        self.emit(Step::Gather { gathering, within: self.functions.innermost_loop() });
+        self.emit(Step::Gather { gathering, within: self.functions.innermost_construct() });
     }
 
     fn fenced(&self, position: usize) -> Result<Fenced> {
@@ -86,6 +86,7 @@ impl Decoder<'_> {
         Ok(Fenced {
             workgroup: semantics.contains(MemorySemantics::WORKGROUP_MEMORY),
             device: semantics.intersects(MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY),
+            outputs: semantics.contains(MemorySemantics::OUTPUT_MEMORY),
         })
     }
 

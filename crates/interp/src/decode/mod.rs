@@ -4,6 +4,8 @@
 //! executed. Every step's registers are checked here, which is why the executor can index a frame directly.
 
 mod arithmetic;
+mod atomic;
+mod chain;
 mod composite;
 mod emit;
 mod function;
@@ -11,7 +13,10 @@ mod globals;
 mod glsl;
 mod group;
 mod image;
+mod matrix;
 mod memory;
+mod mesh;
+mod pointer;
 mod precision;
 mod probes;
 
@@ -48,6 +53,8 @@ struct Pointee {
     matrix: MatrixLayout,
     /// For an image too.
     relaxed: bool,
+    /// Whether an address leads into a volatile member. Other pointers carry that with them.
+    volatile: bool,
 }
 
 struct Decoder<'a> {
@@ -73,6 +80,9 @@ struct Decoder<'a> {
     /// Why each id that is no value could not be decoded.
     refused: FxHashMap<Id, Refusal>,
     literals: FxHashMap<u64, Reg>,
+    /// The regions of [`Region::Addressed`] and of the workgroup's aliased blocks, or 0.
+    addressed: RegionIndex,
+    aliased: RegionIndex,
     functions: function::Functions<'a>,
     probing: Option<probes::Probing<'a>>,
 }
@@ -104,6 +114,8 @@ pub fn decode(stage: &Stage, reading: Reading, probes: Option<&Probes>) -> Resul
         values: FxHashMap::with_capacity_and_hasher(room, Default::default()),
         refused: FxHashMap::default(),
         literals: FxHashMap::default(),
+        addressed: 0,
+        aliased: 0,
         functions: function::Functions::new(functions),
         probing: probes.map(probes::Probing::new),
     };
@@ -149,10 +161,7 @@ impl<'a> Decoder<'a> {
     }
 
     fn ty(&self, id: Id) -> Result<Arc<Type>> {
-        match self.declarations.ty(id)? {
-            ty if ty.holds.address => Err(Refusal("physical storage buffer pointers".into())),
-            ty => Ok(ty.clone()),
-        }
+        self.declarations.ty(id).cloned()
     }
 
     fn result_type(&self) -> Result<Arc<Type>> {
@@ -227,7 +236,7 @@ impl<'a> Decoder<'a> {
 
     fn define_pointer(&mut self, pointer: Pointer, pointee: Pointee) -> Result<()> {
         let (reg, ty) = (self.literal(pointer.0, 64).reg, self.result_type()?);
-        self.ensure(ty.pointer().is_some())?;
+        self.ensure(ty.class().is_some())?;
         self.values.insert(self.inst.result, Value { reg, ty, constant: true, pointee });
         Ok(())
     }
@@ -236,7 +245,12 @@ impl<'a> Decoder<'a> {
     fn instruction(&mut self) -> Result<()> {
         use ir::grammar::Class;
         self.allocate(0)?;
+        if self.interface.capabilities.contains(&spirv::Capability::CooperativeMatrixKHR) && self.cooperative()? {
+            return Ok(());
+        }
         match (self.inst.op, self.inst.op.class()) {
+            (Op::SetMeshOutputsEXT, _) => self.set_mesh_outputs(),
+            (Op::ConvertUToPtr | Op::ConvertPtrToU, _) => self.convert_address(),
             (Op::FunctionCall, _) => self.call(),
             (Op::ExtInst, _) => self.extended(),
             (Op::DemoteToHelperInvocation, _) => {

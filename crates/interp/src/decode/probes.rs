@@ -116,7 +116,7 @@ impl Decoder<'_> {
     }
 
     pub(super) fn probe_use(&mut self, id: Id, value: Value) -> Result<Value> {
-        if value.ty.pointer().is_some() || !self.probing.as_ref().is_some_and(|probing| probing.values.contains(&id)) {
+        if value.ty.class().is_some() || !self.probing.as_ref().is_some_and(|probing| probing.values.contains(&id)) {
             return Ok(value);
         }
         Ok(Value { reg: self.scrambled(value.reg, &value.ty)?, constant: false, ..value })

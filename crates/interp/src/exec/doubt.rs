@@ -18,9 +18,13 @@ pub struct Doubt {
     pub join: Option<BlockIndex>,
     registers: Vec<Range<usize>>,
     regions: Vec<RegionIndex>,
+    /// The subgroup operations on them.
+    gatherings: Vec<u32>,
+    /// Whether they may meet in different iterations of a loop.
+    shifts_iterations: bool,
     writes_images: bool,
     discards: bool,
-    /// A barrier that only some invocations might reach, or an instruction that cannot be decoded.
+    /// Something that all must reach and only some might, such as a barrier, or an instruction that cannot be decoded.
     spoils_all: bool,
 }
 
@@ -29,9 +33,23 @@ pub struct Doubts {
     by_branch: FxHashMap<BlockIndex, Rc<Doubt>>,
     /// For each function, by its first block, the immediate post-dominators of its blocks.
     joins: FxHashMap<BlockIndex, Vec<Option<u32>>>,
+    /// The subgroup operations that some invocation of this workgroup may or may not have come to.
+    gatherings: FxHashSet<u32>,
+    /// Whether one may be in another iteration of a loop than this run has it in.
+    pub shift_iterations: bool,
 }
 
 impl Doubts {
+    pub fn start_group(&mut self) {
+        self.gatherings.clear();
+        self.shift_iterations = false;
+    }
+
+    /// Whether, on another driver, more invocations may take part in a gathering.
+    pub fn may_join(&self, gathering: u32) -> bool {
+        self.gatherings.contains(&gathering)
+    }
+
     fn at(&mut self, code: &Code, branch: BlockIndex) -> Rc<Doubt> {
         if let Some(doubt) = self.by_branch.get(&branch) {
             return doubt.clone();
@@ -73,6 +91,10 @@ impl Doubt {
                 steps(block).iter().for_each(|step| doubt.note(code, step, &mut pending));
             }
         }
+        doubt.shifts_iterations = join.is_some_and(|join| {
+            let around = code.constructs.iter().filter(|each| each.is_loop && each.blocks.contains(&join));
+            around.map(|each| each.blocks.start).any(|header| header != join && seen.contains(&header))
+        });
         if doubt.regions.contains(&0) {
             doubt.regions.extend(&code.escaping);
         }
@@ -100,6 +122,8 @@ impl Doubt {
             Step::Copy { to, len, .. } | Step::Undefine { to, len } | Step::Select { to, len, .. } => writes(to, len),
             Step::Int { to, .. } | Step::Float { to, .. } | Step::IsHelper { to } => writes(to, 1),
             Step::Member { to, .. } | Step::Element { to, .. } | Step::ArrayLength { to, .. } => writes(to, 1),
+            Step::Offset { to, .. } | Step::Resolve { to, .. } => writes(to, 1),
+            Step::CopyBytes(index) => self.regions.push(code.copies[index as usize].target.root),
             Step::Load(access) => writes(access.value, access.len),
             Step::Store(access) => self.regions.push(access.root),
             Step::Atomic(index) => {
@@ -113,8 +137,12 @@ impl Doubt {
                 image => writes(image.value.reg, image.len),
             },
             Step::Gather { gathering, .. } => match code.gatherings[gathering as usize] {
-                Gathering::Barrier { .. } => self.spoils_all = true,
-                Gathering::Derivative { to, len, .. } | Gathering::Subgroup { to, to_len: len, .. } => writes(to, len),
+                Gathering::Derivative { to, len, .. } => writes(to, len),
+                Gathering::Subgroup { to, to_len, .. } => {
+                    writes(to, to_len);
+                    self.gatherings.push(gathering);
+                }
+                _ => self.spoils_all = true,
             },
             Step::Call { function, .. } => pending.push(code.functions[function as usize].start),
             Step::Kill | Step::Demote => self.discards = true,
@@ -134,6 +162,8 @@ impl Machine<'_> {
         }
         let doubt = self.doubts.at(self.code, branch);
         self.lost |= doubt.spoils_all;
+        self.doubts.gatherings.extend(&doubt.gatherings);
+        self.doubts.shift_iterations |= doubt.shifts_iterations;
         lane.may_discard |= doubt.discards;
         for store in 0..self.memory.stores.len() {
             let written = |&region: &RegionIndex| self.memory.may_reach(self.code, region, store);
@@ -143,7 +173,7 @@ impl Machine<'_> {
             }
         }
         // Forgetting takes time, which must not be free.
-        let forgotten: usize = doubt.registers.iter().map(Range::len).sum();
+        let forgotten = doubt.registers.iter().map(Range::len).sum::<usize>() + 16 * doubt.gatherings.len();
         self.fuel_left = self.fuel_left.saturating_sub(forgotten as u64 / 256);
         lane.doubt = Some((doubt, lane.calls.len()));
     }

@@ -2,7 +2,7 @@
 
 use super::{Lane, MAX_CELLS, Machine, Pause, Stop};
 use crate::Cause;
-use crate::code::{Code, Fenced, Gathering, Num, Pc, Reg, Scan, Source, Step, SubgroupOp};
+use crate::code::{Code, Construct, Fenced, Gathering, Num, Pc, Reg, Scan, Source, Step, SubgroupOp};
 use crate::value::float::FloatOp;
 use crate::value::tracked::either;
 use crate::value::{Cell, Operation};
@@ -15,31 +15,44 @@ type Position = SmallVec<[u64; 8]>;
 struct Waiting {
     lane: Lane,
     position: Position,
-    gathering: Gathering,
+    gathering: u32,
+}
+
+impl Lane {
+    /// For each call in progress and then for the gathering that it waits at: the step, and the constructs around
+    /// that from the inside out.
+    fn whereabouts<'c>(&self, code: &'c Code) -> impl Iterator<Item = (Pc, impl Iterator<Item = &'c Construct>)> {
+        self.calls.iter().chain([&self.pc]).map(move |&next| {
+            let within = match code.steps[next as usize - 1] {
+                Step::Gather { within, .. } | Step::Call { within, .. } => within,
+                _ => None,
+            };
+            let indices = std::iter::successors(within, |&index| code.constructs[index as usize].parent);
+            (next - 1, indices.map(|index| &code.constructs[index as usize]))
+        })
+    }
+
+    /// The values by which it has entered the switches that it waits in.
+    pub(super) fn selectors(&self, code: &Code) -> impl Iterator<Item = Cell> {
+        let constructs = self.whereabouts(code).flat_map(|(_, constructs)| constructs);
+        constructs.filter(|each| !each.is_loop).map(|switch| self.frame[switch.value.index()])
+    }
 }
 
 impl Waiting {
     fn new(code: &Code, lane: Lane) -> Waiting {
-        let (mut position, mut found) = (Position::new(), 0);
-        for &next in lane.calls.iter().chain([&lane.pc]) {
-            let pc: Pc = next - 1;
-            let within = match code.steps[pc as usize] {
-                Step::Gather { gathering, within } => {
-                    found = gathering;
-                    within
-                }
-                Step::Call { within, .. } => within,
-                _ => None,
-            };
+        let mut position = Position::new();
+        for (pc, constructs) in lane.whereabouts(code) {
             let outer = position.len();
-            for each in std::iter::successors(within, |&index| code.loops[index as usize].parent) {
-                let each = code.loops[each as usize];
-                position.extend([lane.frame[each.counter.index()].bits, each.start.into()]);
+            for each in constructs.filter(|each| each.is_loop) {
+                position.extend([lane.frame[each.value.index()].bits, each.start.into()]);
             }
             position[outer..].reverse();
             position.push(pc.into());
         }
-        Waiting { lane, position, gathering: code.gatherings[found as usize] }
+        let gathering =
+            if let Step::Gather { gathering, .. } = code.steps[lane.pc as usize - 1] { gathering } else { 0 };
+        Waiting { lane, position, gathering }
     }
 }
 
@@ -48,6 +61,8 @@ impl Machine<'_> {
     pub(super) fn run_group(&mut self, count: u32, start: impl Fn(&mut Self, u32) -> Option<Lane>) -> Result<(), Stop> {
         let cleared = self.memory.start_group();
         self.spend((cleared / 32) as u32)?;
+        self.counts = None;
+        self.doubts.start_group();
         let mut waiting = Vec::new();
         for number in 0..count {
             self.spend(self.code.start_cost)?;
@@ -92,15 +107,12 @@ impl Machine<'_> {
         if whole {
             lanes.iter_mut().for_each(|lane| lane.path = 0);
         }
-        match gathering {
+        match self.code.gatherings[gathering as usize] {
             Gathering::Barrier { workgroup_wide: true, .. } if !whole => {
                 return Err(self.fault(&lanes[0], Cause::DivergentBarrier));
             }
             Gathering::Barrier { workgroup_wide: true, fenced } => {
-                let fenced = Fenced {
-                    workgroup: fenced.workgroup || lanes.iter().any(|lane| lane.fenced.workgroup),
-                    device: fenced.device || lanes.iter().any(|lane| lane.fenced.device),
-                };
+                let fenced = lanes.iter().fold(fenced, |fenced, lane| fenced | lane.fenced);
                 lanes.iter_mut().for_each(|lane| lane.fenced = Fenced::default());
                 self.memory.clock.pass_barrier(fenced);
             }
@@ -112,7 +124,7 @@ impl Machine<'_> {
                 });
             }
             Gathering::Subgroup { op, to, to_len, from, len, operand } => {
-                self.findings.used_subgroups |= self.interface.stage == spirv::ExecutionModel::GLCompute;
+                self.findings.used_subgroups |= self.interface.has_workgroups();
                 if let SubgroupOp::Combine { scan: Scan::Clustered(size), .. }
                 | SubgroupOp::Read(Source::Rotate { cluster: Some(size) }) = op
                     && size > self.subgroup_size()
@@ -120,7 +132,19 @@ impl Machine<'_> {
                     return Err(self.fault(&lanes[0], Cause::WideCluster));
                 }
                 for subgroup in lanes.chunk_by_mut(|a, b| a.subgroup == b.subgroup) {
-                    self.subgroup(subgroup, count, op, to.span(to_len), from, len, operand);
+                    self.subgroup(subgroup, count, gathering, op, to.span(to_len), from, len, operand);
+                }
+            }
+            Gathering::MeshCounts(counts) => {
+                self.set_mesh_counts(&lanes, whole, counts).map_err(|cause| self.fault(&lanes[0], cause))?;
+            }
+            Gathering::Launch(groups) => {
+                self.set_launch(&lanes, whole, groups).map_err(|cause| self.fault(&lanes[0], cause))?;
+            }
+            Gathering::Matrix(op) => {
+                self.findings.used_subgroups = true;
+                for subgroup in lanes.chunk_by_mut(|a, b| a.subgroup == b.subgroup) {
+                    self.matrix(subgroup, count, gathering, op).map_err(|cause| self.fault(&subgroup[0], cause))?;
                 }
             }
         }

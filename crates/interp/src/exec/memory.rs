@@ -1,42 +1,23 @@
 //! The memory that invocations share, and loads and stores.
 
+mod set_up;
+
 use super::race::{Clock, Contention, Shadow, Use};
-use super::{Contended, Lane, MAX_CELLS, Machine, Stop};
+pub use super::store::Store;
+use super::{Contended, Lane, Machine};
 use crate::Cause;
-use crate::code::{Access, Code, Field, Pointer, Region, RegionIndex};
-use crate::value::tracked::{integer_bounds, moved};
-use crate::value::{Cell, Know, Lack, mask};
+use crate::code::{Access, Code, CopyBytes, Field, ImageOp, Pointer, Region, RegionIndex};
+use crate::code::{AtomicOp, Gathering, MatrixOp, Step};
+use crate::value::tracked::moved;
+use crate::value::{Cell, Know};
 use crate::volatile::{Touch, Trace};
-use pipeline::Place;
-use pipeline::interface::{ImageType, Resource, Slot};
-use rustc_hash::FxHashMap;
 use spirv::ExecutionModel;
 use std::ops::Range;
-
-/// A buffer or image, with a cell for each word, or a workgroup variable, with one for each scalar.
-#[derive(Default)]
-pub struct Store {
-    pub cells: Vec<Cell>,
-    pub slot: Option<Slot>,
-    /// Set if it is an output.
-    pub place: Option<Place>,
-    /// For an output, whether each cell has been written.
-    pub written: Vec<bool>,
-    pub image: Option<(ImageType, [u32; 3])>,
-    /// For workgroup memory, what each cell holds at the start.
-    fresh: Option<Cell>,
-    /// Whether a write that not every driver makes may have gone anywhere in it.
-    pub poisoned: bool,
-    /// Empty until it is touched. A buffer has one for each byte if the shader has scalars narrower than a word.
-    shadows: Vec<Shadow>,
-    /// For each cell, whether a read and whether a write was not volatile.
-    plain: Vec<[bool; 2]>,
-}
 
 #[derive(Default)]
 pub struct Memory {
     pub stores: Vec<Store>,
-    /// By region.
+    /// By region, and then by the number of an [`Allocation`](crate::value::Allocation).
     store_of: Vec<Option<usize>>,
     pub clock: Clock,
     /// Whether there is more than one invocation.
@@ -44,109 +25,14 @@ pub struct Memory {
     pub trace: Trace,
 }
 
-impl Store {
-    fn is_writable(&self) -> bool {
-        self.place.is_some() || self.fresh.is_some()
-    }
-
-    #[inline]
-    pub fn note_written(&mut self, cells: Range<usize>) {
-        self.written.get_mut(cells).into_iter().flatten().for_each(|written| *written = true);
-    }
-
-    /// The bytes of a scalar at an offset, or of its cell in workgroup memory.
-    #[inline]
-    pub fn bytes(&self, offset: u32, field: Field) -> Result<Range<usize>, Cause> {
-        let start = offset as usize + field.offset as usize;
-        let bytes =
-            if self.fresh.is_some() { 4 * start..4 * start + 4 } else { start..start + usize::from(field.width / 8) };
-        let aligned = !bytes.is_empty() && bytes.start.is_multiple_of(bytes.len().min(4));
-        if aligned && bytes.end <= 4 * self.cells.len() { Ok(bytes) } else { Err(Cause::OutOfBounds) }
-    }
-
-    #[inline]
-    pub fn read(&self, bytes: &Range<usize>) -> Cell {
-        let word = self.cells[bytes.start / 4];
-        let cell = match bytes.len() {
-            4 if !matches!(word.know, Know::Bytes { .. }) => word,
-            4 => word.settled(),
-            8 => {
-                let (low, high) = (word.settled(), self.cells[bytes.start / 4 + 1].settled());
-                let know = match (low.know, high.know) {
-                    (Know::Exact, Know::Exact) => Know::Exact,
-                    (Know::Undefined(_), _) | (_, Know::Undefined(_)) => Know::Undefined(Lack::Either),
-                    _ => Know::Unknown,
-                };
-                Cell { bits: high.bits << 32 | low.bits, know }
-            }
-            len => {
-                let ((undefined, unknown), part) = (byte_masks(word), part_mask(bytes));
-                let know = match (undefined & part, unknown & part) {
-                    (0, 0) => Know::Exact,
-                    (0, _) => Know::Unknown,
-                    _ => Know::Undefined(Lack::Either),
-                };
-                Cell { bits: word.bits >> (8 * (bytes.start % 4)) & mask(8 * len as u8), know }
-            }
-        };
-        if self.poisoned { Cell::unknown(cell.bits) } else { cell }
-    }
-
-    #[inline]
-    pub fn write(&mut self, bytes: &Range<usize>, cell: Cell) {
-        let at = bytes.start / 4;
-        self.note_written(at..bytes.end.div_ceil(4));
-        match bytes.len() {
-            4 => self.cells[at] = cell,
-            8 => self.cells[at..at + 2].copy_from_slice(&halves(cell)),
-            len => {
-                let (word, part, shift) = (self.cells[at], part_mask(bytes), 8 * (bytes.start % 4));
-                let (old, mut new) = (byte_masks(word), byte_masks(cell));
-                // A half that is only roughly known often has a known upper byte.
-                if integer_bounds(cell.settled(), 16, false)
-                    .is_some_and(|(low, high)| len == 2 && low >> 8 == high >> 8)
-                {
-                    new.1 &= 0b0101;
-                }
-                let know = match (old.0 & !part | new.0 & part, old.1 & !part | new.1 & part) {
-                    (0, 0) => Know::Exact,
-                    (undefined, unknown) => Know::Bytes { undefined, unknown },
-                };
-                let field = mask(8 * len as u8) << shift;
-                self.cells[at] = Cell { bits: word.bits & !field | cell.bits << shift & field, know };
-            }
-        }
-    }
-}
-
-/// The two words of a 64-bit scalar, the low one first.
-pub fn halves(cell: Cell) -> [Cell; 2] {
-    let settled = cell.settled();
-    let bits = [cell.bits & mask(32), cell.bits >> 32];
-    if settled.is_exact() || settled.is_undefined() {
-        return bits.map(|bits| Cell { bits, ..settled });
-    }
-    [Cell::unknown(bits[0]), cell.high_word()]
-}
-
-/// A bit for each byte of its word that a narrow scalar takes.
-fn part_mask(bytes: &Range<usize>) -> u8 {
-    ((1 << bytes.len()) - 1) << (bytes.start % 4)
-}
-
-/// Which bytes are undefined, and which unknown.
-fn byte_masks(cell: Cell) -> (u8, u8) {
-    match (cell.know, cell.settled().know) {
-        (Know::Bytes { undefined, unknown }, _) => (undefined, unknown),
-        (_, Know::Exact) => (0, 0),
-        (_, Know::Undefined(_)) => (0b1111, 0),
-        _ => (0, 0b1111),
-    }
-}
-
 impl Memory {
     pub fn store_of(&self, region: RegionIndex) -> Result<usize, Cause> {
         self.store_of.get(region as usize).copied().flatten().ok_or(Cause::BadPointer)
+    }
+
+    pub fn addressed_region(&self, code: &Code, number: u32) -> Result<RegionIndex, Cause> {
+        let region = number.saturating_add(code.regions.len() as u32);
+        self.store_of(region).map(|_| region)
     }
 
     /// Whether a pointer that starts from the variable at `root` may lead into a store.
@@ -155,12 +41,18 @@ impl Memory {
             (Region::Buffer(root) | Region::Handle(root), Some(slot)) => {
                 (root.set, root.binding) == (slot.set, slot.binding)
             }
+            (Region::Buffer(first), None) if self.stores[store].is_addressed => {
+                let is_element = |region: &Region| matches!(region, Region::Buffer(it) if (it.set, it.binding) == (first.set, first.binding));
+                let elements = code.regions[root as usize..].iter().take_while(|region| is_element(region));
+                (root..).zip(elements).any(|(region, _)| self.store_of(region) == Ok(store))
+            }
+            (Region::Addressed, _) => self.stores[store].is_addressed,
             _ => self.store_of(root) == Ok(store),
         }
     }
 
     pub fn epoch(&self, store: usize) -> u32 {
-        self.clock.epoch(self.stores[store].fresh.is_some())
+        self.clock.epoch(self.stores[store].sharing)
     }
 
     /// Gives a workgroup its own memory, and says how many scalars that is.
@@ -168,9 +60,10 @@ impl Memory {
         self.clock.start_group();
         let mut cleared = 0;
         for store in &mut self.stores {
-            if let Some(fresh) = store.fresh {
-                store.cells.fill(fresh);
+            if let Some(fresh) = &store.fresh {
+                store.cells.clone_from(fresh);
                 store.shadows.clear();
+                store.poisoned = false;
                 cleared += store.cells.len();
             }
         }
@@ -195,60 +88,30 @@ pub enum Target {
 }
 
 impl Machine<'_> {
-    pub(super) fn set_up_memory(&mut self, racy: bool) -> Result<(), Stop> {
-        // Narrow scalars take four times the shadows.
-        let limit = if self.code.has_narrow_fields { MAX_CELLS / 4 } else { MAX_CELLS };
-        let (mut by_slot, mut room) = (FxHashMap::default(), limit);
-        self.memory.racy = racy;
-        for &region in &self.code.regions {
-            let key = match region {
-                Region::Buffer(slot) => Some((slot, true)),
-                Region::Handle(slot) => Some((slot, false)),
-                _ => None,
-            };
-            if let Some(&store) = key.and_then(|key| by_slot.get(&key)) {
-                self.memory.store_of.push(Some(store));
-                continue;
-            }
-            let Some((mut store, words, len)) = self.describe(region) else {
-                self.memory.store_of.push(None);
-                continue;
-            };
-            room =
-                room.checked_sub(len).ok_or_else(|| Stop::Unsupported(format!("more than {limit} words of memory")))?;
-            store.cells = words.iter().map(|&word| Cell::exact(word.into())).collect();
-            store.cells.resize(len, Cell::UNDEFINED);
-            store.written = vec![false; if store.place.is_some() { len } else { 0 }];
-            by_slot.extend(key.map(|key| (key, self.memory.stores.len())));
-            self.memory.store_of.push(Some(self.memory.stores.len()));
-            self.memory.stores.push(store);
-        }
-        Ok(())
-    }
-
-    /// The empty store for a region, the words that it starts with, and its length.
-    fn describe(&self, region: Region) -> Option<(Store, &[u32], usize)> {
-        let (store, words) = match region {
-            Region::Null | Region::Private { .. } => return None,
-            Region::Workgroup { len, zeroed } => {
-                let fresh = Some(if zeroed { Cell::exact(0) } else { Cell::UNDEFINED });
-                return Some((Store { fresh, ..Store::default() }, &[], len as usize));
-            }
-            Region::PushConstants => (Store::default(), &self.inputs.push_constants),
-            Region::Buffer(slot) => {
-                let storage =
-                    self.interface.descriptors_at(slot).any(|each| matches!(each.resource, Resource::StorageBuffer(_)));
-                let place = storage.then_some(Place::Buffer(slot));
-                (Store { slot: Some(slot), place, ..Store::default() }, &self.inputs.buffer(slot)?.words)
-            }
-            Region::Handle(slot) => {
-                let (ty, image) = (*self.interface.image_at(slot)?, self.inputs.image(slot)?);
-                let ty = ImageType { format: image.format.unwrap_or(ty.format), ..ty };
-                let place = ty.storage.then_some(Place::Image(slot));
-                (Store { slot: Some(slot), place, image: Some((ty, image.size)), ..Store::default() }, &image.words)
-            }
+    /// Whether any step of the code could write a store.
+    pub(super) fn may_write(&self, store: usize) -> bool {
+        let (code, is_image) = (self.code, self.memory.stores[store].image.is_some());
+        let reaches = |root: RegionIndex| match root {
+            0 => code.escaping.iter().any(|&root| self.memory.may_reach(code, root, store)),
+            root => self.memory.may_reach(code, root, store),
         };
-        Some((store, words, words.len()))
+        let writes = |step: &Step| match *step {
+            Step::Store(access) => reaches(access.root),
+            Step::CopyBytes(index) => reaches(code.copies[index as usize].target.root),
+            Step::Atomic(index) => {
+                let atomic = &code.atomics[index as usize];
+                !matches!(atomic.op, AtomicOp::Load)
+                    && (reaches(atomic.access.root) || (is_image && atomic.access.root == 0))
+            }
+            Step::Image(index) => is_image && code.images[index as usize].op == ImageOp::Write,
+            Step::Gather { gathering, .. } => match code.gatherings[gathering as usize] {
+                Gathering::Matrix(MatrixOp::Transfer(transfer)) => transfer.is_store && reaches(transfer.root),
+                _ => false,
+            },
+            Step::Unsupported(_) => true,
+            _ => false,
+        };
+        self.memory.stores[store].is_writable() && code.steps.iter().any(writes)
     }
 
     pub(super) fn poison(&mut self, index: usize) {
@@ -284,7 +147,12 @@ impl Machine<'_> {
         usage: Use,
         volatile: bool,
     ) -> Result<Contention, Cause> {
-        let write = matches!(usage, Use::Write | Use::AtomicWrite { .. });
+        let write = matches!(usage, Use::Write | Use::SharedWrite | Use::AtomicWrite { .. });
+        if !matches!(usage, Use::Write | Use::SharedWrite)
+            && let Some(read) = self.memory.stores[index].read.get_mut(bytes.start / 4..bytes.end.div_ceil(4))
+        {
+            read.fill(true);
+        }
         if lane.helper {
             return Ok(Contention::default());
         }
@@ -302,9 +170,9 @@ impl Machine<'_> {
         }
         let mut contention = Contention::default();
         if *racy && store.is_writable() {
-            let shift = if self.code.has_narrow_fields && store.fresh.is_none() { 0 } else { 2 };
+            let shift = if self.code.has_narrow_fields && !store.has_scalars { 0 } else { 2 };
             store.shadows.resize((4 * store.cells.len()) >> shift, Shadow::default());
-            let view = clock.view(lane.serial, store.fresh.is_some());
+            let view = clock.view(lane.serial, store.sharing);
             for shadow in &mut store.shadows[bytes.start >> shift..=(bytes.end - 1) >> shift] {
                 contention = shadow.touch(view, usage)?;
             }
@@ -319,9 +187,9 @@ impl Machine<'_> {
     }
 
     fn field(&self, store: usize, access: &Access, index: u32) -> Result<Field, Cause> {
-        match self.memory.stores[store].fresh {
-            Some(_) => Ok(Field::plain(index, 32)),
-            None => self.code.fields.get((access.fields + index) as usize).copied().ok_or(Cause::BadPointer),
+        match self.memory.stores[store].has_scalars {
+            true => Ok(Field::plain(index, 32)),
+            false => self.code.fields.get((access.fields + index) as usize).copied().ok_or(Cause::BadPointer),
         }
     }
 
@@ -380,6 +248,42 @@ impl Machine<'_> {
         }
         if rough {
             self.spoil(lane, pointer);
+        }
+        Ok(())
+    }
+
+    pub(super) fn copy_bytes(
+        &mut self,
+        lane: &mut Lane,
+        &CopyBytes { target, source }: &CopyBytes,
+    ) -> Result<(), Cause> {
+        let [size, from, to] = [source.value, source.pointer, target.pointer].map(|reg| lane.frame[reg.index()]);
+        let (is_size_open, reading, writing) = (self.address_part(size)?, self.follow(from, 0)?, self.follow(to, 0)?);
+        let (Target::Shared { store: origin, offset: start }, Target::Shared { store, offset }) =
+            (reading.0, writing.0)
+        else {
+            return Err(Cause::BadPointer);
+        };
+        let size = u32::try_from(size.bits).map_err(|_| Cause::OutOfBounds)?;
+        // A whole word keeps more of what is known about it.
+        let unit = if (size | start | offset).is_multiple_of(4) { 4 } else { 1 };
+        let (fields, mut cells) = ((0..size).step_by(unit.into()).map(|at| Field::plain(at, 8 * unit)), Vec::new());
+        let is_volatile =
+            |access: Access, pointer: Cell| access.volatile || Pointer(pointer.bits).has(Pointer::VOLATILE);
+        for field in fields.clone() {
+            let bytes = self.memory.stores[origin].bytes(start, field)?;
+            self.touch(lane, origin, &bytes, Use::Read, is_volatile(source, from))?;
+            let cell = self.memory.stores[origin].read(&bytes);
+            cells.push(if reading.1 { Cell::unknown(cell.bits) } else { cell });
+        }
+        self.fuel_left = self.fuel_left.saturating_sub(cells.len() as u64);
+        for (field, cell) in fields.zip(cells).filter(|_| !lane.helper) {
+            let bytes = self.memory.stores[store].bytes(offset, field)?;
+            self.touch(lane, store, &bytes, Use::Write, is_volatile(target, to))?;
+            self.memory.stores[store].write(&bytes, cell);
+        }
+        if writing.1 || is_size_open {
+            self.spoil(lane, to);
         }
         Ok(())
     }

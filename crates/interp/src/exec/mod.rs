@@ -1,14 +1,18 @@
 //! Runs [`Code`]. Each invocation runs alone until it ends or has to meet others.
 
+mod address;
 mod atomic;
 mod doubt;
 mod group;
 mod image;
+mod matrix;
 mod memory;
+mod mesh;
 mod race;
 mod sample;
 mod seating;
 mod stage;
+mod store;
 mod subgroup;
 mod targets;
 
@@ -109,6 +113,8 @@ pub struct Machine<'a> {
     choices: &'a Choices,
     memory: Memory,
     targets: Targets,
+    /// What the workgroup has announced: its vertices and primitives, or the workgroups that it launches.
+    counts: Option<[Cell; 3]>,
     fuel_left: u64,
     reached: Vec<bool>,
     held: Vec<Held>,
@@ -136,6 +142,7 @@ impl<'a> Machine<'a> {
             choices,
             memory: Memory::default(),
             targets: Targets::default(),
+            counts: None,
             fuel_left: choices.fuel,
             reached: vec![false; code.blocks.len()],
             held: vec![Held::Nothing; code.watched.len()],
@@ -217,13 +224,8 @@ impl<'a> Machine<'a> {
             }
             _ => false,
         };
-        let subgroups = Some(self.choices.seating).filter(|&seating| seating != Seating::STRICT);
-        Stop::UndefinedBehaviour(Fault {
-            instruction: self.code.origins[at],
-            invocation: lane.invocation,
-            cause,
-            subgroups,
-        })
+        let subgroups = Some(self.choices.seating).filter(|&seating| seating != Seating::strict(self.interface));
+        Stop::UndefinedBehaviour(Fault::new(self.code.origins[at], lane.invocation, cause, subgroups))
     }
 
     #[inline(always)]
@@ -348,10 +350,14 @@ impl<'a> Machine<'a> {
             }
             Step::Atomic(index) => self.atomic(lane, &self.code.atomics[index as usize])?,
             Step::Image(index) => self.image(lane, &self.code.images[index as usize])?,
-            Step::Fence(fenced) => {
-                lane.fenced.workgroup |= fenced.workgroup;
-                lane.fenced.device |= fenced.device;
+            Step::Offset { to, base, index, stride, extent } => {
+                lane.frame[to.index()] = self.offset(lane, base, index, stride, extent)?;
             }
+            Step::Resolve { to, address, alignment } => {
+                lane.frame[to.index()] = self.resolve(lane.frame[address.index()], alignment)?;
+            }
+            Step::CopyBytes(index) => self.copy_bytes(lane, &self.code.copies[index as usize])?,
+            Step::Fence(fenced) => lane.fenced = lane.fenced | fenced,
             Step::Demote => {
                 lane.helper = true;
                 self.note_demotion(lane);

@@ -3,14 +3,22 @@
 use crate::Cause;
 use crate::code::Fenced;
 
+/// The kinds of memory that a barrier may order.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Sharing {
+    #[default]
+    Device,
+    Workgroup,
+    Outputs,
+}
+
 /// Time moves on at each barrier and with each new workgroup, quad or vertex.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Clock {
     now: u32,
     group_start: u32,
     /// The times of the last barriers that ordered each kind of memory.
-    workgroup_synced: u32,
-    device_synced: u32,
+    synced: [u32; 3],
 }
 
 impl Clock {
@@ -21,22 +29,18 @@ impl Clock {
 
     pub fn pass_barrier(&mut self, fenced: Fenced) {
         self.now = self.now.saturating_add(1);
-        if fenced.workgroup {
-            self.workgroup_synced = self.now;
-        }
-        if fenced.device {
-            self.device_synced = self.now;
+        for (synced, is_fenced) in self.synced.iter_mut().zip([fenced.device, fenced.workgroup, fenced.outputs]) {
+            *synced = if is_fenced { self.now } else { *synced };
         }
     }
 
     /// When this kind of memory was last ordered. Atomics of one workgroup contend only between two such times.
-    pub fn epoch(self, workgroup_memory: bool) -> u32 {
-        self.view(0, workgroup_memory).synced.max(self.group_start)
+    pub fn epoch(self, sharing: Sharing) -> u32 {
+        self.synced[sharing as usize].max(self.group_start)
     }
 
-    pub fn view(self, invocation: u32, workgroup_memory: bool) -> View {
-        let synced = if workgroup_memory { self.workgroup_synced } else { self.device_synced };
-        View { invocation, now: self.now, group_start: self.group_start, synced }
+    pub fn view(self, invocation: u32, sharing: Sharing) -> View {
+        View { invocation, now: self.now, group_start: self.group_start, synced: self.synced[sharing as usize] }
     }
 }
 
@@ -99,6 +103,8 @@ pub struct Shadow {
 pub enum Use {
     Read,
     Write,
+    /// By some invocation of a subgroup, so that none of them is sure to see it.
+    SharedWrite,
     AtomicRead,
     /// Writes of the same kind commute.
     AtomicWrite {
@@ -124,7 +130,7 @@ impl Shadow {
         let after_atomic_write = view.sees_write(self.atomic_write);
         let ordered = match usage {
             Use::Read => after_atomic_write,
-            Use::Write => after_read && after_atomic_read && after_atomic_write,
+            Use::Write | Use::SharedWrite => after_read && after_atomic_read && after_atomic_write,
             Use::AtomicRead => true,
             Use::AtomicWrite { .. } => after_read,
         };
@@ -137,6 +143,7 @@ impl Shadow {
         match usage {
             Use::Read => self.read = view.merged(self.read, after_read),
             Use::Write => self.write = view.merged(self.write, true),
+            Use::SharedWrite => self.write = Stamp { invocation: SEVERAL, time: view.now },
             Use::AtomicRead => self.atomic_read = view.merged(self.atomic_read, after_atomic_read),
             Use::AtomicWrite { kind } => {
                 self.kinds =

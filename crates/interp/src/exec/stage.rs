@@ -7,7 +7,7 @@ use crate::{Invocation, Outcome, Run};
 use pipeline::interface::StageComponent;
 use pipeline::{Inputs, Interface, Number};
 use smallvec::SmallVec;
-use spirv::{BuiltIn, ExecutionModel};
+use spirv::BuiltIn;
 
 /// No device has larger workgroups.
 const MAX_WORKGROUP: u64 = 1 << 16;
@@ -156,7 +156,7 @@ impl Machine<'_> {
         match (built_in, lane.invocation) {
             _ if is_always_zero(built_in) => words(&[0]),
             _ if depends_on_subgroups(built_in) => {
-                let sure = !self.tracks() || self.interface.stage == ExecutionModel::GLCompute;
+                let sure = !self.tracks() || self.interface.has_workgroups();
                 let cells = words(&self.subgroup_built_in(lane, built_in));
                 cells.into_iter().map(|cell| if sure { cell } else { cell.blurred() }).collect()
             }

@@ -4,13 +4,13 @@ use super::{Lane, Machine};
 use crate::code::{Num, Reg, Scan, Source, SubgroupOp};
 use crate::value::{Cell, Know};
 use smallvec::{SmallVec, smallvec};
-use spirv::ExecutionModel;
+use spirv::{ExecutionMode, ExecutionModel};
 use std::ops::Range;
 
 type Cells = SmallVec<[Cell; 4]>;
 
 /// A value that depends on all of `parts`, and is known only as well as the least known of them.
-fn derived(bits: u64, parts: impl IntoIterator<Item = Cell>) -> Cell {
+pub(super) fn derived(bits: u64, parts: impl IntoIterator<Item = Cell>) -> Cell {
     let worse = |know, part: Cell| match (know, part.settled().know) {
         (Know::Undefined(_), _) | (_, Know::Undefined(_)) => Cell::UNDEFINED.know,
         (Know::Exact, Know::Exact) => Know::Exact,
@@ -54,20 +54,17 @@ impl Machine<'_> {
         &mut self,
         lanes: &mut [Lane],
         count: u32,
+        gathering: u32,
         op: SubgroupOp,
         to: Range<usize>,
         from: Num,
         len: u32,
         operand: Reg,
     ) {
-        let is_compute = self.interface.stage == ExecutionModel::GLCompute;
-        let members = if is_compute { self.choices.seating.members(lanes[0].subgroup, count) } else { count };
         let in_quad = self.interface.stage == ExecutionModel::Fragment
             && matches!(op, SubgroupOp::Read(Source::QuadIndex | Source::QuadSwap));
-        // Vulkan does not say who is active once control flow has diverged, nor how other stages fill a subgroup.
-        let together = lanes.len() == members as usize
-            && (self.reconverges() || lanes.iter().all(|lane| lane.path == lanes[0].path));
-        let sure = (is_compute || in_quad) && together && !lanes.iter().any(Lane::is_in_doubt);
+        // Vulkan does not say how other stages fill a subgroup.
+        let sure = (self.interface.has_workgroups() || in_quad) && self.is_tangle(lanes, count, gathering);
         let results: Vec<Cells> =
             lanes.iter().map(|lane| self.subgroup_result(lanes, lane, op, from, len, operand)).collect();
         self.fuel_left = self.fuel_left.saturating_sub((lanes.len() * lanes.len() / 16) as u64);
@@ -78,10 +75,27 @@ impl Machine<'_> {
         }
     }
 
-    /// Whether a subgroup that has diverged meets again where it can. Otherwise only a whole workgroup has to.
-    fn reconverges(&self) -> bool {
-        use spirv::ExecutionMode::{MaximallyReconvergesKHR, SubgroupUniformControlFlowKHR};
-        self.interface.modes.iter().any(|mode| matches!(mode, MaximallyReconvergesKHR | SubgroupUniformControlFlowKHR))
+    /// Whether just these invocations of a subgroup execute a gathering together, on every driver.
+    ///
+    /// They are those that are there under maximal reconvergence. With less than that, it must be all of them, and they
+    /// must never have parted since their workgroup last met, unless control flow is uniform by subgroups.
+    pub(super) fn is_tangle(&self, lanes: &[Lane], count: u32, gathering: u32) -> bool {
+        let (interface, has) = (self.interface, |mode| self.interface.modes.contains(&mode));
+        let members =
+            if interface.has_workgroups() { self.choices.seating.members(lanes[0].subgroup, count) } else { count };
+        let is_settled = match (lanes.len() == members as usize, has(ExecutionMode::MaximallyReconvergesKHR)) {
+            (true, true) => true,
+            (true, false) => {
+                has(ExecutionMode::SubgroupUniformControlFlowKHR) || lanes.iter().all(|lane| lane.path == lanes[0].path)
+            }
+            (false, is_maximal) => is_maximal && interface.has_workgroups() && !self.doubts.may_join(gathering),
+        };
+        // Those that enter a switch by different values may or may not be together in it.
+        let agrees = |lane: &Lane| {
+            let mut both = lane.selectors(self.code).zip(lanes[0].selectors(self.code));
+            both.all(|(own, first)| own.settled().is_exact() && own.bits == first.bits)
+        };
+        is_settled && !self.doubts.shift_iterations && lanes.iter().all(|lane| !lane.is_in_doubt() && agrees(lane))
     }
 
     fn subgroup_result(&self, lanes: &[Lane], own: &Lane, op: SubgroupOp, from: Num, len: u32, operand: Reg) -> Cells {

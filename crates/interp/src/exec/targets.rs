@@ -1,7 +1,6 @@
 //! Collects what each invocation outputs, and then the results of the run.
 
 use super::image::encode;
-use super::memory::halves;
 use super::{Lane, MAX_CELLS, Machine, Stop};
 use crate::value::float::FloatOp;
 use crate::value::{Approx, Cell, Operation};
@@ -90,8 +89,8 @@ impl Machine<'_> {
             cells[at] = match (width, output.scalar.number) {
                 (32, _) => cell,
                 (64, _) => {
-                    cells[at | 1] = halves(cell)[1];
-                    halves(cell)[0]
+                    cells[at | 1] = cell.halves()[1];
+                    cell.halves()[0]
                 }
                 (_, Number::Float) if widen => {
                     Operation { out: 32, ..Operation::new(FloatOp::Convert, width) }.apply_total(cell, cell, mode)
@@ -182,7 +181,7 @@ impl Machine<'_> {
             }
             let before = before.iter().chain(std::iter::repeat(&0));
             // The next stage sees nothing of an output that is dropped, even if it was to be zero.
-            let is_sent = !matches!(place, Place::Buffer(_) | Place::Image(_))
+            let is_sent = !matches!(place, Place::Buffer(_) | Place::Image(_) | Place::Memory(_))
                 && allowed.iter().zip(&written).any(|(allowed, &written)| written && allowed.is_known());
             if is_sent || allowed.iter().zip(before).any(|(allowed, &before)| !allowed.admits(before)) {
                 results.changed.insert(place);
@@ -198,6 +197,7 @@ impl Machine<'_> {
             let before = match store.place {
                 Some(Place::Buffer(slot)) => self.inputs.buffer(slot).map(|buffer| &buffer.words),
                 Some(Place::Image(slot)) => self.inputs.image(slot).map(|image| &image.words),
+                Some(Place::Memory(index)) => self.inputs.memory.get(index as usize).map(|memory| &memory.words),
                 _ => None,
             };
             if let Some((place, before)) = store.place.zip(before) {

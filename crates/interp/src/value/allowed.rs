@@ -1,6 +1,6 @@
 //! What an output word may be, given its cell.
 
-use super::{Approx, Cell, Know, Lack, tracked};
+use super::{Approx, Cell, Know, tracked};
 use pipeline::Allowed;
 
 impl Cell {
@@ -10,7 +10,7 @@ impl Cell {
         match self.know {
             Know::Exact => Allowed::Exact(word),
             Know::Undefined(_) => Allowed::Undefined,
-            Know::Unknown => Allowed::Unknown,
+            Know::Unknown | Know::Address(_) => Allowed::Unknown,
             Know::Near { below, above } => {
                 Allowed::Between { low: word.wrapping_sub(below), high: word.wrapping_add(above) }
             }
@@ -20,14 +20,7 @@ impl Cell {
                 Some((low, high)) => Allowed::Float { low: low as f32, high: high as f32 },
                 None => Allowed::Unknown,
             },
-            Know::Bytes { undefined, unknown } => Cell::allowed_of_bytes(std::array::from_fn(|byte| {
-                let know = match (undefined >> byte & 1, unknown >> byte & 1) {
-                    (0, 0) => Know::Exact,
-                    (0, _) => Know::Unknown,
-                    _ => Know::Undefined(Lack::Either),
-                };
-                Cell { bits: self.bits >> (8 * byte) & 0xFF, know }
-            })),
+            Know::Bytes { low, high, undefined } => of_bounds(low, high, undefined),
         }
     }
 
@@ -36,11 +29,15 @@ impl Cell {
         let bounds = bytes.map(|byte| tracked::integer_bounds(byte, 8, false).unwrap_or((0, 255)));
         let (low, high) = (bounds.map(|(low, _)| low as u8), bounds.map(|(_, high)| high as u8));
         let undefined = bytes.iter().rev().fold(0, |mask, byte| mask << 1 | u8::from(byte.is_undefined()));
-        match undefined {
-            0b1111 => Allowed::Undefined,
-            0 if low == high => Allowed::Exact(u32::from_le_bytes(low)),
-            0 if (low, high) == ([0; 4], [255; 4]) => Allowed::Unknown,
-            _ => Allowed::Bytes { low, high, undefined },
-        }
+        of_bounds(low, high, undefined)
+    }
+}
+
+fn of_bounds(low: [u8; 4], high: [u8; 4], undefined: u8) -> Allowed {
+    match undefined {
+        0b1111 => Allowed::Undefined,
+        0 if low == high => Allowed::Exact(u32::from_le_bytes(low)),
+        0 if (low, high) == ([0; 4], [255; 4]) => Allowed::Unknown,
+        _ => Allowed::Bytes { low, high, undefined },
     }
 }

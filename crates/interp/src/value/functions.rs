@@ -107,8 +107,15 @@ impl Approx {
     /// The value times two to a power.
     pub fn scaled(self, exponent: i64) -> Option<Approx> {
         let least = i64::from(self.precision.least_exponent());
-        if !(least..=-least).contains(&exponent) {
+        if exponent > -least {
             return None;
+        }
+        if exponent < least {
+            // The result may be flushed to zero, however large it is.
+            let scaled = |x: f64| libm::ldexp(x, exponent.max(-4096) as i32);
+            let ((low, high), tiny) = (self.bounds(), self.precision.tiny());
+            let bounds = ((scaled(low) - tiny).min(0.0), (scaled(high) + tiny).max(0.0));
+            return Approx::between(scaled(self.value), bounds, self.precision);
         }
         self.sealed()?.times(self.constant(power_of_two(exponent as i32))?)?.sealed()
     }

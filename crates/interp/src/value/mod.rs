@@ -1,13 +1,16 @@
 //! Scalars, what is known about them, and the operations on them.
 
+mod address;
 mod allowed;
 pub mod float;
 mod functions;
 mod precision;
 mod rounding;
 pub mod tracked;
+mod words;
 
 use crate::Cause;
+pub use address::{Address, Allocation};
 pub use pipeline::scalar::{Width, mask, signed};
 pub use rounding::{Approx, Rounding};
 
@@ -32,12 +35,18 @@ pub enum Know {
     },
     /// The result of float arithmetic.
     Float(Rounding),
-    /// A word of a buffer that was written in parts. Each mask has a bit per byte.
+    /// A word of a buffer that was written in parts: the bounds of each byte, and a bit for each that is undefined.
     Bytes {
+        low: [u8; 4],
+        high: [u8; 4],
         undefined: u8,
-        unknown: u8,
     },
+    /// It hangs on where a driver has put a buffer.
+    Address(Address),
 }
+
+// Frames are copied a lot.
+const _: () = assert!(size_of::<Cell>() == 24);
 
 /// How a value comes to be undefined, from the mildest. It decides what is left after `& 0` and the like.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -96,21 +105,11 @@ impl Cell {
             Know::Float(rounding) => rounding.as_integer(self.bits),
             Know::Bytes { undefined: 0, .. } => Know::Unknown,
             Know::Bytes { .. } => Know::Undefined(Lack::Either),
+            Know::Address(Address::Test { .. }) => Know::Near { below: 1, above: 0 },
+            Know::Address(_) => Know::Unknown,
             know => know,
         };
         Cell { know, ..self }
-    }
-
-    /// The upper half of an inexact 64-bit scalar. That of a double still has its sign, exponent and first digits.
-    pub fn high_word(self) -> Cell {
-        let word = self.bits >> 32;
-        match Approx::of(self, 64).map(|approx| approx.bounds()) {
-            Some((low, high)) if low > 0.0 || high < 0.0 => {
-                let (one, other) = (low.to_bits() >> 32, high.to_bits() >> 32);
-                tracked::near(word, word.saturating_sub(one.min(other)), one.max(other).saturating_sub(word), 32)
-            }
-            _ => Cell::unknown(word),
-        }
     }
 
     /// The cell with nothing known about it, unless it is undefined.

@@ -69,12 +69,18 @@ impl Operation<IntOp> {
         if a.is_exact() && b.is_exact() && !self.relaxed {
             outcome(self.strict(a.bits, b.bits))
         } else {
-            self.apply_inexact(a.settled(), b.settled(), mode)
+            self.apply_inexact(a, b, mode)
         }
     }
 
     #[inline(never)]
     fn apply_inexact(self, a: Cell, b: Cell, mode: Mode) -> Result<Cell, Cause> {
+        if matches!((a.know, b.know), (Know::Address(_), _) | (_, Know::Address(_)))
+            && let Some(result) = self.on_addresses(a, b)
+        {
+            return Ok(result);
+        }
+        let (a, b) = (a.settled(), b.settled());
         if let Some(absorbing) = self.op.absorbing(self.width).map(Cell::exact).filter(|&cell| a == cell || b == cell) {
             return Ok(in_spite_of(if a == absorbing { b } else { a }, absorbing, mode));
         }
@@ -104,6 +110,9 @@ impl Operation<IntOp> {
         match self.op {
             IntOp::Add => return Some(near(bits, a_below + b_below, a_above + b_above, self.out)),
             IntOp::Sub => return Some(near(bits, a_below + b_above, a_above + b_below, self.out)),
+            IntOp::UConvert if self.out >= self.width && integer_bounds(a, self.width, false).is_some() => {
+                return Some(near(bits, a_below, a_above, self.out));
+            }
             _ => {}
         }
         if (a_below + a_above + 1).saturating_mul(b_below + b_above + 1) > MOST_PAIRS {
@@ -233,6 +242,11 @@ pub fn select(condition: Cell, yes: Cell, no: Cell, scalar: Option<(Kind, Width)
         (Know::Near { .. }, Some((Kind::Float, width))) => either(chosen, other, Some(width)),
         (Know::Near { .. }, Some((Kind::Bool | Kind::Signed | Kind::Unsigned, width))) => {
             either_integer(chosen, other, width)
+        }
+        (Know::Address(_), Some((Kind::Signed | Kind::Unsigned, 32)))
+            if let Some(sum) = condition.chosen_by_carry(yes, no) =>
+        {
+            sum
         }
         (Know::Undefined(_), _) if chosen != other => condition,
         _ => in_spite_of(condition, either(chosen, other, None), mode),

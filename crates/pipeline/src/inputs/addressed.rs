@@ -1,7 +1,12 @@
 //! Memory that a shader reaches by device addresses.
 
+use std::fmt;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use super::fit::ensure;
+use super::{Inputs, InputsError};
 use crate::interface::Slot;
 
 /// A buffer that is bound to no descriptor. It is an output too.
@@ -38,4 +43,43 @@ pub struct Pointer {
 
 impl Pointer {
     pub const ALIGNMENT: u32 = 256;
+}
+
+impl fmt::Display for Holder {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Holder::Buffer(slot) => write!(f, "the buffer at {slot}"),
+            Holder::PushConstants => write!(f, "the push constants"),
+            Holder::Memory(index) => write!(f, "memory {index}"),
+        }
+    }
+}
+
+impl Inputs {
+    /// The words of each holder that is given.
+    pub fn holders(&self) -> FxHashMap<Holder, &[u32]> {
+        let buffers = self.buffers.iter().map(|buffer| (Holder::Buffer(buffer.slot()), &buffer.words[..]));
+        let memory = (0..).zip(&self.memory).map(|(index, memory)| (Holder::Memory(index), &memory.words[..]));
+        buffers.chain(memory).chain([(Holder::PushConstants, &self.push_constants[..])]).collect()
+    }
+
+    pub(super) fn check_pointers(&self) -> Result<(), InputsError> {
+        if self.pointers.is_empty() {
+            return Ok(());
+        }
+        let (holders, mut taken) = (self.holders(), FxHashSet::default());
+        for (index, &Pointer { at, word, to, offset }) in self.pointers.iter().enumerate() {
+            let missing = |holder| InputsError(format!("pointers[{index}]: {holder} is not given"));
+            let length = |holder| holders.get(&holder).map(|words| words.len() as u64).ok_or_else(|| missing(holder));
+            ensure!(to != Holder::PushConstants, "pointers[{index}]: push constants have no address");
+            let (words, bytes) = (length(at)?, 4 * length(to)?);
+            let is_inside = u64::from(word) + 2 <= words;
+            ensure!(is_inside, "pointers[{index}]: it takes word {word} and the next, of only {words} in {at}");
+            let is_inside = bytes > 0 && u64::from(offset) <= bytes;
+            ensure!(is_inside, "pointers[{index}]: the offset {offset} is outside the {bytes} bytes of {to}");
+            let is_alone = taken.insert((at, word)) && taken.insert((at, word + 1));
+            ensure!(is_alone, "pointers[{index}]: it overlaps another, at word {word} of {at}");
+        }
+        Ok(())
+    }
 }

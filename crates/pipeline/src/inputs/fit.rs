@@ -6,6 +6,7 @@ use std::fmt::Display;
 use spirv::{Dim, ExecutionModel};
 
 use super::{Buffer, Image, Inputs, InputsError, MAX_DISPATCH, MAX_EXTENT, MAX_VERTICES, MAX_WORDS, Sampler};
+use super::{MAX_MEMORIES, MAX_POINTERS};
 use crate::interface::{Descriptor, Encoding, ImageType, Interface, Slot};
 use crate::{Layout, Specialised, Subgroups};
 
@@ -40,7 +41,7 @@ impl Inputs {
         for location in interface.inputs.iter().map(|input| input.location) {
             ensure!(self.stage_input(location).is_some(), "stage_inputs: nothing at location {location}");
         }
-        Ok(())
+        self.check_pointers()
     }
 
     /// Checks that the module declares everything that is given, which catches a user's slip.
@@ -126,6 +127,11 @@ impl Inputs {
             check_range(format_args!("images: the size at {}", image.slot()), &image.size, MAX_EXTENT)?;
         }
         ensure!(self.word_count() <= MAX_WORDS, "buffers and images: over the limit of {MAX_WORDS} words in all");
+        ensure!(self.memory.len() <= MAX_MEMORIES, "memory: over the limit of {MAX_MEMORIES} entries");
+        ensure!(self.pointers.len() <= MAX_POINTERS, "pointers: over the limit of {MAX_POINTERS} entries");
+        for (index, memory) in self.memory.iter().enumerate() {
+            ensure!(!memory.words.is_empty(), "memory[{index}]: it has no words, and Vulkan has no empty buffers");
+        }
         for input in &self.stage_inputs {
             let finite = input.step_x.iter().chain(&input.step_y).all(|step| step.is_finite());
             ensure!(finite, "stage_inputs: a step at location {} is too large for a float", input.location);
@@ -143,7 +149,11 @@ impl Inputs {
             check_length(format_args!("buffers: {slot}"), &buffer.words, layout)?;
         }
         if let Some(ty) = descriptor.image().and(interface.image_at(slot)) {
-            check_image(self.image(slot).ok_or_else(|| missing("images"))?, ty)?;
+            let image = self.image(slot).ok_or_else(|| missing("images"))?;
+            check_image(image, ty)?;
+            let [width, height] = self.framebuffer.filter(|_| ty.dim == Dim::DimSubpassData).unwrap_or_default();
+            let covers = image.size[0] >= width && image.size[1] >= height;
+            ensure!(covers, "images: the input attachment at {slot} is smaller than the framebuffer");
         }
         if descriptor.has_sampler() {
             self.sampler(slot).ok_or_else(|| missing("samplers"))?;

@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use spirv::{Dim, ExecutionModel};
 
 use super::fit::ensure;
+use super::made_up_memory::Wanted;
 use super::{Address, Buffer, Filter, Image, Inputs, InputsError, MAX_WORDS, MadeUpScalar, Sampler, StageInput};
 use crate::interface::{Descriptor, Encoding, ImageType, Interface, Slot, StageComponent};
 use crate::{Layout, Number, Scalar};
@@ -115,6 +116,7 @@ impl Inputs {
                 self.stage_inputs.push(maker.stage_input(inputs));
             }
         }
+        self.make_up_memory(&mut maker)?;
         self.check(interface)?;
         known.iter().try_for_each(|uniform| self.agree_with(interface, uniform, &given))?;
         self.buffers.sort_by_key(Buffer::slot);
@@ -124,7 +126,9 @@ impl Inputs {
     fn complete_slot(&mut self, maker: &mut Maker, descriptor: &Descriptor, slot: Slot) -> Result<(), InputsError> {
         let (interface, Slot { set, binding, element }) = (maker.interface, slot);
         if descriptor.buffer().is_some() && self.buffer(slot).is_none() {
-            let layouts: Vec<_> = interface.descriptors_at(slot).filter_map(Descriptor::buffer).collect();
+            let single = interface.descriptors_at(slot).filter(|each| each.array_length.is_none());
+            let views = single.filter_map(|each| interface.views.get(&each.variable)).flatten();
+            let layouts: Vec<_> = interface.descriptors_at(slot).filter_map(Descriptor::buffer).chain(views).collect();
             self.buffers.push(Buffer { set, binding, element, words: maker.block(&layouts, Source::Buffer(slot))? });
         }
         if let Some(ty) = descriptor.image().and(interface.image_at(slot)).filter(|_| self.image(slot).is_none()) {
@@ -191,6 +195,7 @@ pub(super) enum Source {
     Image(Slot),
     PushConstants,
     Location(u32),
+    Memory(u32),
 }
 
 /// A SplitMix64 hash of the seed and the place.
@@ -199,6 +204,7 @@ pub(super) fn hash(seed: u64, source: Source, position: u64) -> u64 {
         Source::Buffer(slot) | Source::Image(slot) => [0, slot.set, slot.binding, slot.element],
         Source::PushConstants => [1, 0, 0, 0],
         Source::Location(location) => [2, location, 0, 0],
+        Source::Memory(index) => [3, index, 0, 0],
     };
     place.map(u64::from).into_iter().chain([position]).fold(seed, |hash, part| {
         let hash = (hash ^ part).wrapping_add(0x9E37_79B9_7F4A_7C15);
@@ -208,8 +214,8 @@ pub(super) fn hash(seed: u64, source: Source, position: u64) -> u64 {
     })
 }
 
-struct Maker<'a> {
-    interface: &'a Interface,
+pub(super) struct Maker<'a> {
+    pub(super) interface: &'a Interface,
     seed: u64,
     style: &'static Style,
     /// The invocations or pixels in each dimension, which arrays and images should have room for.
@@ -217,6 +223,8 @@ struct Maker<'a> {
     words_left: u64,
     /// Those made so far, if they are wanted.
     scalars: Option<Vec<MadeUpScalar>>,
+    /// The addresses in the blocks so far.
+    pub(super) wanted: Vec<Wanted>,
 }
 
 impl<'a> Maker<'a> {
@@ -234,6 +242,7 @@ impl<'a> Maker<'a> {
             grid,
             words_left: MAX_WORDS - given.word_count(),
             scalars: lists_scalars.then(Vec::new),
+            wanted: Vec::new(),
         }
     }
 
@@ -274,6 +283,7 @@ impl<'a> Maker<'a> {
     fn reserve(&mut self, words: u64, source: Source) -> Result<(), InputsError> {
         let name = match source {
             Source::Buffer(slot) | Source::Image(slot) => slot.to_string(),
+            Source::Memory(index) => format!("memory[{index}]"),
             _ => "push_constants".into(),
         };
         ensure!(words <= self.words_left, "{name}: needs {words} words, and the limit for all inputs is {MAX_WORDS}");
@@ -281,21 +291,38 @@ impl<'a> Maker<'a> {
         Ok(())
     }
 
-    /// A block that is large enough for all its layouts. Where they overlap, the first decides the type.
-    fn block(&mut self, layouts: &[&Layout], source: Source) -> Result<Vec<u32>, InputsError> {
+    pub(super) fn invocations(&self) -> u32 {
+        self.grid.into_iter().fold(1, u32::saturating_mul)
+    }
+
+    /// How long the runtime arrays of a block are, and how many words it then has.
+    pub(super) fn measure(&self, layouts: &[&Layout]) -> (u32, u64) {
         let size = |length| layouts.iter().map(|layout| layout.size(length)).max().unwrap_or(0);
-        let invocations = self.grid.into_iter().fold(1, u32::saturating_mul);
+        let invocations = self.invocations();
         let mut length = invocations.saturating_mul(4).max(RUNTIME_ARRAY_LENGTH);
         while length / 2 >= invocations.max(SIDE) && size(length) > ROOMY_BYTES {
             length /= 2;
         }
-        let count = size(length).div_ceil(4).max(1);
+        (length, size(length).div_ceil(4).max(1))
+    }
+
+    /// A block that is large enough for all its layouts. Where they overlap, the first decides the type.
+    pub(super) fn block(&mut self, layouts: &[&Layout], source: Source) -> Result<Vec<u32>, InputsError> {
+        let (length, count) = self.measure(layouts);
         self.reserve(count, source)?;
         let mut words = vec![0; count as usize];
-        let is_used = self.is_used(source);
+        let (is_used, mut address) = (self.is_used(source), 0..0);
         for (index, layout) in layouts.iter().enumerate().rev() {
             layout.walk(length, 16 * count + 1024, |path, offset, scalar| {
                 if index == 0 && is_used {
+                    if self.want_memory(source, layout, path, offset) {
+                        address = offset..offset + 8;
+                    }
+                    // An address that gets no memory is null.
+                    if address.contains(&offset) {
+                        store(&mut words, offset, scalar, 0);
+                        return;
+                    }
                     self.note(source, || layout.field(path), offset, scalar);
                 }
                 store(&mut words, offset, scalar, self.scalar(source, offset, scalar));

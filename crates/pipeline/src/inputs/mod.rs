@@ -21,6 +21,7 @@
 mod addressed;
 pub(crate) mod fit;
 mod made_up;
+mod made_up_memory;
 mod wide;
 
 use serde::{Deserialize, Serialize};
@@ -41,6 +42,8 @@ pub const MAX_DISPATCH: u32 = 65_535;
 /// The longest side of a framebuffer or image, which every Vulkan device takes for a 2D image.
 pub const MAX_EXTENT: u32 = 4096;
 pub const MAX_VERTICES: u32 = 65_536;
+pub const MAX_MEMORIES: usize = 4096;
+pub const MAX_POINTERS: usize = 16_384;
 
 /// The content of an inputs file. [`Inputs::completed`] makes up whatever is left out.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

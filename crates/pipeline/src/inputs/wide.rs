@@ -92,6 +92,7 @@ impl Inputs {
         let words = match source {
             Source::Buffer(slot) => self.buffers.iter_mut().find(|it| it.slot() == slot).map(|it| &mut it.words[..]),
             Source::Image(slot) => self.images.iter_mut().find(|it| it.slot() == slot).map(|it| &mut it.words[..]),
+            Source::Memory(index) => self.memory.get_mut(index as usize).map(|it| &mut it.words[..]),
             Source::PushConstants => Some(&mut self.push_constants[..]),
             Source::Location(at) => {
                 self.stage_inputs.iter_mut().find(|it| it.location == at).map(|it| &mut it.words[..])

@@ -1,5 +1,7 @@
 //! What a shader takes from its pipeline and what it gives back, found by reflection.
 
+mod address_flow;
+mod addresses;
 mod format;
 mod format_names;
 mod kind;
@@ -11,12 +13,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use ir::{Id, Version};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use spirv::{BuiltIn, Capability, Dim, ExecutionMode, ExecutionModel};
 
 use crate::types::Type;
 use crate::{Layout, Number, Refusal, Scalar, Subgroups};
+pub(crate) use addresses::Addresses;
 pub use format::{Encoding, Format, Order};
 pub use kind::DescriptorKind;
 pub use variables::{Rate, StageVariable};
@@ -44,12 +47,17 @@ pub struct Interface {
     pub workgroup_size: [u32; 3],
     /// How many bytes a driver may give to the `Workgroup` variables in use.
     pub workgroup_bytes: u64,
+    /// Whether those are blocks, with an explicit layout.
+    pub has_workgroup_blocks: bool,
     pub capabilities: Vec<Capability>,
     pub extensions: Vec<String>,
     /// One for each variable, used or not, in order of set and binding. Several may share a binding: they then
     /// see the same buffer, image or sampler.
     pub descriptors: Vec<Descriptor>,
     pub push_constants: Option<Layout>,
+    /// The other layouts that access chains see an untyped variable in.
+    pub(crate) views: FxHashMap<Id, Vec<Layout>>,
+    pub(crate) addresses: Addresses,
     /// The pointers and images that may come from one with `RelaxedPrecision`.
     pub may_be_relaxed: FxHashSet<Id>,
     /// The entry point's inputs other than built-ins, in order of location and component. Of a variable that has an
@@ -64,12 +72,23 @@ pub struct Interface {
     pub output_variables: Vec<StageVariable>,
     /// What a task shader hands to a mesh shader, or what a ray or a call brings to this shader.
     pub payload: Option<Result<Arc<Type>, Refusal>>,
+    /// The variable of a task's payload.
+    pub payload_variable: Option<Id>,
     /// The std430 sizes of a task payload and of the attributes of a hit.
     pub task_payload_bytes: u64,
     pub hit_attribute_bytes: u64,
 }
 
 impl Interface {
+    pub fn has_workgroups(&self) -> bool {
+        matches!(self.stage, ExecutionModel::GLCompute | ExecutionModel::TaskEXT | ExecutionModel::MeshEXT)
+    }
+
+    /// Whether a pipeline must have full subgroups, whose size then divides the width of a workgroup.
+    pub fn needs_full_subgroups(&self) -> bool {
+        self.subgroups.full || self.capabilities.contains(&Capability::CooperativeMatrixKHR)
+    }
+
     /// The entry point's execution modes with their operands. Some may be there once for each width of float.
     pub fn modes_with_operands(&self) -> impl Iterator<Item = (ExecutionMode, &[u32])> {
         self.modes.iter().copied().zip(self.mode_operands.iter().map(Vec::as_slice))

@@ -8,7 +8,7 @@ use spirv::{BuiltIn, Capability, Decoration, Dim, ExecutionMode, ExecutionModel,
 
 use super::kind::Kinds;
 use super::usage::Usage;
-use super::{Descriptor, DescriptorKind, Format, ImageType, Interface, MAX_DESCRIPTORS, Resource};
+use super::{Addresses, Descriptor, DescriptorKind, Format, ImageType, Interface, MAX_DESCRIPTORS, Resource};
 use crate::declarations::{Declarations, Refusal, Result};
 use crate::layout::std430;
 use crate::types::{DeclaredImage, Shape, Type};
@@ -29,6 +29,12 @@ impl Interface {
         let (mut interface, listed) = reflector.entry_point(version, selection)?;
         reflector.add_module_settings(&mut interface)?;
         reflector.add_variables(&mut interface, listed)?;
+        if interface.capabilities.contains(&Capability::UntypedPointersKHR) {
+            interface.views = super::usage::views(code, declarations, &reflector.usage.used);
+        }
+        if interface.capabilities.contains(&Capability::PhysicalStorageBufferAddresses) {
+            interface.addresses = Addresses::new(globals, code, declarations);
+        }
         Ok(interface)
     }
 }
@@ -72,10 +78,13 @@ impl<'a> Reflector<'a> {
             preserved_widths: Vec::new(),
             workgroup_size: [1; 3],
             workgroup_bytes: 0,
+            has_workgroup_blocks: false,
             capabilities: Vec::new(),
             extensions: Vec::new(),
             descriptors: Vec::new(),
             push_constants: None,
+            views: Default::default(),
+            addresses: Addresses::default(),
             may_be_relaxed: self.usage.may_be_relaxed.clone(),
             inputs: Vec::new(),
             outputs: Vec::new(),
@@ -84,6 +93,7 @@ impl<'a> Reflector<'a> {
             input_variables: Vec::new(),
             output_variables: Vec::new(),
             payload: None,
+            payload_variable: None,
             task_payload_bytes: 0,
             hit_attribute_bytes: 0,
         };
@@ -91,8 +101,7 @@ impl<'a> Reflector<'a> {
     }
 
     fn add_module_settings(&self, interface: &mut Interface) -> Result<()> {
-        use ExecutionModel::{GLCompute, MeshEXT, TaskEXT};
-        let has_workgroups = matches!(interface.stage, GLCompute | TaskEXT | MeshEXT);
+        let has_workgroups = interface.has_workgroups();
         for inst in self.globals {
             match (inst.op, inst.operands) {
                 (Op::Capability, &[number]) => {
@@ -118,6 +127,7 @@ impl<'a> Reflector<'a> {
                 }
                 // This constant follows the modes, and overrides them.
                 (Op::ConstantComposite | Op::SpecConstantComposite, &[x, y, z])
+                | (Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT, &[x @ y @ z])
                     if has_workgroups
                         && self.decoration((inst.result, None), Decoration::BuiltIn)
                             == Some(BuiltIn::WorkgroupSize as u32) =>
@@ -133,6 +143,8 @@ impl<'a> Reflector<'a> {
     fn add_variables(&self, interface: &mut Interface, listed: &[u32]) -> Result<()> {
         use StorageClass::*;
         let (compared, kinds, mut push_constants) = (self.usage.compared(), Kinds::new(self.globals), Vec::new());
+        let allows_blocks = interface.capabilities.contains(&Capability::WorkgroupMemoryExplicitLayoutKHR);
+        let mut aliased_bytes = 0;
         for inst in self.globals {
             let (class, data) = match (inst.op, inst.operands) {
                 (Op::Variable, &[class, ..]) => (class, kinds.pointee(inst.ty)),
@@ -149,7 +161,8 @@ impl<'a> Reflector<'a> {
             match StorageClass::from_u32(class) {
                 Some(UniformConstant) if self.has((variable, None), Decoration::BuiltIn) => {}
                 Some(class @ (Uniform | StorageBuffer | UniformConstant)) => {
-                    let typed = if inst.op == Op::Variable { pointee } else { Err(Refusal("untyped pointers".into())) };
+                    let is_heap = inst.op != Op::Variable && class == UniformConstant;
+                    let typed = if is_heap { Err(Refusal("untyped pointers to descriptors".into())) } else { pointee };
                     let shape = data.and_then(|data| kinds.describe(self.declarations, variable, class, data));
                     interface.descriptors.push(self.descriptor(
                         variable,
@@ -160,6 +173,15 @@ impl<'a> Reflector<'a> {
                     ));
                 }
                 Some(PushConstant) => push_constants.push((used, Layout::of(pointee?)?)),
+                Some(Workgroup) if allows_blocks && pointee.as_ref().is_ok_and(|ty| ty.is_block) => {
+                    interface.has_workgroup_blocks |= is_own();
+                    let bytes = if used { pointee?.bytes } else { 0 };
+                    if self.has((variable, None), Decoration::Aliased) {
+                        aliased_bytes = bytes.max(aliased_bytes);
+                    } else {
+                        interface.workgroup_bytes = interface.workgroup_bytes.saturating_add(bytes);
+                    }
+                }
                 Some(Workgroup) if used => {
                     interface.workgroup_bytes = interface.workgroup_bytes.saturating_add(bytes())
                 }
@@ -170,6 +192,7 @@ impl<'a> Reflector<'a> {
                 }
                 Some(TaskPayloadWorkgroupEXT) if is_own() => {
                     (interface.task_payload_bytes, interface.payload) = (bytes(), Some(pointee.cloned()));
+                    interface.payload_variable = Some(variable);
                 }
                 Some(IncomingRayPayloadKHR | IncomingCallableDataKHR) if is_own() => {
                     interface.payload = Some(pointee.cloned());
@@ -180,6 +203,7 @@ impl<'a> Reflector<'a> {
                 _ => {}
             }
         }
+        interface.workgroup_bytes = interface.workgroup_bytes.saturating_add(aliased_bytes);
         // Each entry point may have a block of its own.
         let largest = push_constants.into_iter().max_by_key(|(used, layout)| (*used, layout.size(0)));
         interface.push_constants = largest.map(|(_, layout)| layout);

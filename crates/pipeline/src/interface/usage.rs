@@ -5,7 +5,10 @@ use ir::{Id, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Decoration;
 
-use crate::Declarations;
+use crate::{Declarations, Layout};
+
+/// No more layouts of one untyped variable are kept.
+const MAX_VIEWS: usize = 16;
 
 const DEPTH_COMPARISONS: [Op; 8] = [
     Op::ImageSampleDrefImplicitLod,
@@ -17,6 +20,30 @@ const DEPTH_COMPARISONS: [Op; 8] = [
     Op::ImageSparseSampleDrefExplicitLod,
     Op::ImageSparseDrefGather,
 ];
+
+/// The base types of the untyped instructions on each of these variables.
+pub(super) fn views(
+    code: &[RawInstruction],
+    declarations: &Declarations,
+    variables: &FxHashSet<Id>,
+) -> FxHashMap<Id, Vec<Layout>> {
+    let mut views = FxHashMap::<Id, Vec<Layout>>::default();
+    for inst in code {
+        if let (
+            Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR | Op::UntypedArrayLengthKHR,
+            &[ty, base, ..],
+        ) = (inst.op, inst.operands)
+            && variables.contains(&Id(base))
+            && let Ok(layout) = declarations.ty(Id(ty)).and_then(Layout::of)
+        {
+            let known = views.entry(Id(base)).or_default();
+            if known.len() < MAX_VIEWS && known.iter().all(|each| each.ty.id != Id(ty)) {
+                known.push(layout);
+            }
+        }
+    }
+    views
+}
 
 #[derive(Default)]
 pub(super) struct Usage {
@@ -60,6 +87,7 @@ impl Usage {
                 | Op::UntypedInBoundsPtrAccessChainKHR
                 | Op::UntypedArrayLengthKHR
                 | Op::UntypedImageTexelPointerEXT => inst.operands.get(1..2),
+                Op::EmitMeshTasksEXT => inst.operands.get(3..),
                 Op::UntypedVariableKHR => inst.operands.get(2..),
                 Op::ExtInst => inst.operands.get(2..),
                 Op::Variable => inst.operands.get(1..),
@@ -107,7 +135,7 @@ impl Usage {
         declarations: &Declarations,
     ) {
         let typed = all.filter_map(|inst| Some((inst.result, (inst, declarations.ty(inst.ty).ok()?))));
-        let handles: FxHashMap<_, _> = typed.filter(|(_, (_, ty))| ty.pointer().is_some() || ty.holds.opaque).collect();
+        let handles: FxHashMap<_, _> = typed.filter(|(_, (_, ty))| ty.class().is_some() || ty.holds.opaque).collect();
         let has_relaxed_members = |id: &u32| {
             handles.get(&Id(*id)).and_then(|(_, ty)| ty.pointer()).is_some_and(|(_, pointee)| pointee.holds.relaxed)
         };
