@@ -1,8 +1,8 @@
 //! Chooses, by trying them, the made-up inputs that show the most.
 
-use crate::{Mode, Program, Run};
+use crate::{Mode, Program, Run, Stop};
 use pipeline::inputs::{MadeUpScalar, Sign};
-use pipeline::{Inputs, InputsError, KnownUniform};
+use pipeline::{Inputs, InputsError, KnownUniform, Refusal};
 use std::collections::VecDeque;
 
 /// Seeds that differ modulo this number give different sorts of inputs.
@@ -17,6 +17,26 @@ impl Program {
     /// Values start small, since they may be indices and counts. By the seed, they stay so, or as many integers as
     /// possible get all their bits, or floats do too and the signs are the other way round.
     pub fn best_inputs(
+        &self,
+        given: &Inputs,
+        seed: u64,
+        known: &[KnownUniform],
+        fuel: u64,
+    ) -> Result<(Inputs, Run), InputsError> {
+        if given.scene.is_some() {
+            return Ok((given.clone(), self.run(given, Mode::Tracked, fuel)?));
+        }
+        let stage = given.select(self.stage())?;
+        match self.of_selected(&stage) {
+            Ok(program) => program.best_selected_inputs(given, seed, known, fuel),
+            Err(Refusal(feature)) => {
+                let inputs = given.clone().completed(stage.interface(), seed, known)?;
+                Ok((inputs, Run::stopped(Stop::Unsupported(feature))))
+            }
+        }
+    }
+
+    fn best_selected_inputs(
         &self,
         given: &Inputs,
         seed: u64,

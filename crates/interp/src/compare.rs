@@ -1,7 +1,8 @@
 //! Compares a run, or a driver's outputs, with a run of the original.
 
 use crate::{Difference, Mismatch, Outcome, Results, Run, Verdict};
-use pipeline::{Allowed, Outputs};
+use pipeline::scene::Shape;
+use pipeline::{Allowed, Outputs, Place};
 
 impl Run {
     /// The fuel to give a variant of about the original's size. One that uses this up has far outrun the original.
@@ -29,15 +30,15 @@ impl Run {
         match &variant.outcome {
             Outcome::Finished(results) => match original.judge_words(&results.outputs, Some(&results.allowed)) {
                 Verdict::Differs(difference) => Verdict::Differs(difference),
-                _ if minds_volatile && sure && !original.volatile.is_kept_by(&results.volatile) => {
-                    Verdict::Differs(Difference::Volatile {
-                        original: original.volatile.len(),
-                        variant: results.volatile.len(),
-                    })
+                _ if minds_volatile && sure && !original.keeps_volatile(results) => {
+                    let count = |results: &Results| results.volatile.iter().map(|trace| trace.len()).sum();
+                    Verdict::Differs(Difference::Volatile { original: count(original), variant: count(results) })
                 }
                 verdict => verdict,
             },
-            Outcome::UndefinedBehaviour(fault) if sure => Verdict::Differs(Difference::UndefinedBehaviour(*fault)),
+            Outcome::UndefinedBehaviour(fault) if sure => {
+                Verdict::Differs(Difference::UndefinedBehaviour(fault.clone()))
+            }
             Outcome::OutOfFuel if sure && variant.fuel_used >= self.fuel_for_variant() => {
                 Verdict::Differs(Difference::OutOfFuel { original: self.fuel_used, variant: variant.fuel_used })
             }
@@ -59,11 +60,41 @@ impl Run {
 }
 
 impl Results {
+    fn keeps_volatile(&self, variant: &Results) -> bool {
+        self.volatile.iter().zip(&variant.volatile).all(|(ours, theirs)| ours.is_kept_by(theirs))
+    }
+
+    /// A word of a scene's resource, as its user knows it.
+    pub(crate) fn name_of(&self, place: Place, index: usize) -> Option<String> {
+        let Place::Resource(id) = place else { return None };
+        let (name, texels) = self.resources.get(&id)?;
+        let Some(texels) = texels else { return Some(format!("word {index} of {name:?}")) };
+        let ([width, height, layers], channels) =
+            (texels.size.map(|side| side as usize), texels.format.channels as usize);
+        let (texel, channel) = (index / channels, ["R", "G", "B", "A"][index % channels]);
+        let (x, y, z) = (texel % width, texel / width % height, texel / width / height);
+        let at = match texels.shape {
+            _ if layers > 1 => format!("({x}, {y}, {z})"),
+            Shape::Buffer | Shape::D1 => x.to_string(),
+            _ => format!("({x}, {y})"),
+        };
+        Some(if channels == 1 {
+            format!("texel {at} of {name:?}")
+        } else {
+            format!("{channel} of texel {at} of {name:?}")
+        })
+    }
+
     /// `bounds` says what else the words might have been, if they come from the interpreter.
     pub(crate) fn judge_words(&self, actual: &Outputs, bounds: Option<&Outputs<Allowed>>) -> Verdict {
         let (mut wrong, mut compared, mut skipped) = (Vec::new(), 0, 0);
+        let is_driver = bounds.is_none();
         for ((&place, expected), written) in self.allowed.words.iter().zip(self.written.words.values()) {
             let (words, bounds) = (actual.words.get(&place), bounds.and_then(|bounds| bounds.words.get(&place)));
+            // No driver can show these.
+            if is_driver && words.is_none() && place.is_mesh_output() {
+                continue;
+            }
             for (index, (&expected, &written)) in expected.iter().zip(written).enumerate() {
                 let actual = match words.and_then(|words| words.get(index)) {
                     Some(&word) => match bounds.map_or(Allowed::Exact(word), |bounds| bounds[index]) {
@@ -77,9 +108,13 @@ impl Results {
                     None if words.is_none() && self.changed.contains(&place) => Allowed::Undefined,
                     None => Allowed::Unknown,
                 };
+                if matches!((expected, actual), (Allowed::Exact(one), Allowed::Exact(other)) if one == other) {
+                    compared += u64::from(written);
+                    continue;
+                }
                 if !expected.agrees_with(actual) {
                     compared += 1;
-                    wrong.push(Mismatch { place, index, expected, actual });
+                    wrong.push(Mismatch { place, index, expected, actual, name: None });
                 } else if expected.is_known() && actual.is_known() {
                     // A word that is left alone must stay as it is, but its doing so shows nothing.
                     compared += u64::from(written);
@@ -88,7 +123,7 @@ impl Results {
                 }
             }
         }
-        match (Difference::of_words(wrong, compared, skipped), compared, skipped) {
+        match (Difference::of_words(self, wrong, compared, skipped), compared, skipped) {
             (Some(difference), ..) => Verdict::Differs(difference),
             (None, 0, 0) => Verdict::NothingComparable("the shader writes no output".into()),
             (None, 0, _) => {

@@ -16,6 +16,8 @@ mod outcome;
 mod panel;
 mod probes;
 mod program;
+mod scene;
+mod texel;
 mod value;
 mod verdict;
 mod volatile;

@@ -1,11 +1,12 @@
 //! The one judge of compilers and drivers.
 
 use crate::decode::Reading;
-use crate::{Cause, Difference, Latitude, Mismatch, Mode, Program, Results, Run, Seating, Stop, Verdict};
-use ir::Module;
+use crate::{Cause, Difference, Latitude, Mismatch, Mode, Program, Results, Run, Stop, Verdict};
 use ir::grammar::Class;
+use ir::{Module, Op};
 use pipeline::{Allowed, Inputs, InputsError, Outputs, Refusal, Stage, StageError, TestCase, miscounted_array};
 use serde::{Deserialize, Serialize};
+use spirv::ExecutionMode;
 use std::sync::{Arc, OnceLock};
 
 /// What a compiler takes a shader through on its way back to SPIR-V. It is not blamed for what that cannot say.
@@ -82,7 +83,9 @@ impl Oracle {
 
     /// The same for a module and its complete inputs.
     pub fn of_words(words: &[u32], inputs: impl Into<Arc<Inputs>>, fuel: u64) -> Result<Oracle, Stop> {
-        Oracle::new(TestCase::new(Stage::new(words).map_err(cannot_run)?, inputs).map_err(cannot_run)?, fuel)
+        let inputs = inputs.into();
+        let stage = Stage::with(words, inputs.selection()).map_err(cannot_run)?;
+        Oracle::new(TestCase::new(stage, inputs).map_err(cannot_run)?, fuel)
     }
 
     /// For a tracked run of the case that is already at hand.
@@ -105,7 +108,7 @@ impl Oracle {
 
     /// The oracle for another module on the same inputs, if that finishes cleanly within `fuel`.
     pub fn for_module(&self, words: &[u32], fuel: u64) -> Result<Oracle, Stop> {
-        Oracle::new(self.case.with_stage(Stage::new(words).map_err(cannot_run)?).map_err(cannot_run)?, fuel)
+        Oracle::new(self.case.with_stage(self.stage_of(words).map_err(cannot_run)?).map_err(cannot_run)?, fuel)
     }
 
     /// Whether a driver may give these outputs for the case.
@@ -160,7 +163,9 @@ impl Oracle {
             };
             let regrouped =
                 || through.has_no_contraction().then(|| self.opened_by_regrouping(&case, results)).flatten();
-            if let Some(judgement) = wrong_in_other_subgroups(standard, results).or_else(narrowed).or_else(regrouped) {
+            let diverged = || (through == Language::SpirV).then(|| self.opened_by_divergence(&case, results)).flatten();
+            let opened = wrong_in_other_subgroups(standard, results).or_else(narrowed).or_else(regrouped);
+            if let Some(judgement) = opened.or_else(diverged) {
                 return Ok(judgement);
             }
         }
@@ -182,25 +187,23 @@ impl Oracle {
         if let Some(op) = { excused }.find(|op| op.class() != Class::Debug) {
             return cannot_tell(format!("not supported: an {op} that is newer than our tables"));
         }
-        match Stage::new(words).and_then(|stage| Ok(Program::supports(&stage).map(|()| stage)?)) {
+        match self.stage_of(words).and_then(|stage| Ok(Program::supports(&stage).map(|()| stage)?)) {
             Ok(stage) => Ok(Ok(self.case.with_stage(stage).map_err(JudgeError::Misfit)?)),
             Err(lack) => cannot_tell(lack.to_string()),
         }
+    }
+
+    /// Another module, taken as the case takes its own.
+    fn stage_of(&self, words: &[u32]) -> Result<Stage, StageError> {
+        Stage::with(words, self.case.stage().selection().clone())
     }
 
     pub(crate) fn fuel_for(&self, module: &[u32]) -> u64 {
         self.run.fuel_for_grown_variant(self.case.stage().words().len(), module.len())
     }
 
-    /// A compiler may hoist an access chain to where its index is out of bounds or undefined. The specification forbids
-    /// that too, but no result depends on it. The subgroups are the case's, since the device is the same whatever the
-    /// module declares.
     fn program_of(&self, case: &TestCase, reading: Reading) -> Result<Program, Refusal> {
-        let mut program = Program::decode(case.stage(), reading, None)?;
-        program.strict = Seating::strict(self.case.stage().interface());
-        program.seatings = Seating::others(self.case.stage().interface()).collect();
-        program.forgives_idle_pointers = true;
-        Ok(program)
+        Ok(Program::decode(case.stage(), reading, None)?.in_place_of(self.case.stage()))
     }
 
     fn rerun(&self, case: &TestCase, reading: Reading, mode: Mode) -> Option<Run> {
@@ -235,19 +238,44 @@ impl Oracle {
         if !self.has_fixed_order || has_own_flags {
             return None;
         }
-        let is_fixed =
-            |results: &Results, word: &Mismatch| results.word(word.place, word.index).is_some_and(Allowed::is_fixed);
-        let mut words: Vec<Mismatch> = (self.results().words())
-            .filter_map(|(place, index, expected)| {
-                Some(Mismatch { place, index, expected, actual: results.word(place, index)? })
-            })
-            .filter(|word| word.expected.is_fixed() && !word.actual.is_fixed())
-            .collect();
+        let mut words = self.opened_words(results);
         words.retain(|word| self.regrouped().and_then(Run::results).is_none_or(|free| !is_fixed(free, word)));
-        let in_order = (!words.is_empty()).then(|| self.rerun(other, Reading::AllFixed, Mode::Tracked))??;
-        words.retain(|word| in_order.results().is_some_and(|in_order| is_fixed(in_order, word)));
-        let shown = Box::new(Difference::of_words(words, self.results().known_written() as u64, 0)?);
-        Some(Verdict::Differs(Difference::Opened { by: Latitude::NoContraction, shown }).into())
+        self.fixed_again(words, Latitude::NoContraction, || self.rerun(other, Reading::AllFixed, Mode::Tracked))
+    }
+
+    /// Finds the words that the other module leaves open, and would fix again with the case's mode of reconvergence.
+    fn opened_by_divergence(&self, other: &TestCase, results: &Results) -> Option<Judgement> {
+        use ExecutionMode::{MaximallyReconvergesKHR, SubgroupUniformControlFlowKHR};
+        let (ours, theirs) = (self.case.stage().interface(), other.stage().interface());
+        let mut modes = [MaximallyReconvergesKHR, SubgroupUniformControlFlowKHR].into_iter();
+        let lost = modes.find(|mode| ours.modes.contains(mode) && !theirs.modes.contains(mode))?;
+        self.fixed_again(self.opened_words(results), Latitude::Reconvergence, || {
+            let mut words = other.stage().words().to_vec();
+            let after = ir::binary::instructions(&words).filter(|inst| inst.op == Op::EntryPoint).last()?;
+            let at = after.offset + 1 + after.operands.len();
+            words.splice(at..at, [3 << 16 | spirv::Op::ExecutionMode as u32, theirs.entry.0, lost as u32]);
+            self.rerun(&other.with_stage(self.stage_of(&words).ok()?).ok()?, Reading::AsWritten, Mode::Tracked)
+        })
+    }
+
+    /// The words that the case fixes and other results do not.
+    fn opened_words(&self, results: &Results) -> Vec<Mismatch> {
+        let words = self.results().words().filter_map(|(place, index, expected)| {
+            Some(Mismatch { place, index, expected, actual: results.word(place, index)?, name: None })
+        });
+        words.filter(|word| word.expected.is_fixed() && !word.actual.is_fixed()).collect()
+    }
+
+    fn fixed_again(
+        &self,
+        mut words: Vec<Mismatch>,
+        by: Latitude,
+        run: impl FnOnce() -> Option<Run>,
+    ) -> Option<Judgement> {
+        let mended = (!words.is_empty()).then(run)??;
+        words.retain(|word| mended.results().is_some_and(|mended| is_fixed(mended, word)));
+        let shown = Box::new(Difference::of_words(self.results(), words, self.results().known_written() as u64, 0)?);
+        Some(Verdict::Differs(Difference::Opened { by, shown }).into())
     }
 
     /// Whether another case, cut down from this one, is as fit to accuse: it is no more in doubt, it leaves no word
@@ -283,6 +311,10 @@ fn wrong_in_other_subgroups(standard: &Run, other: &Results) -> Option<Judgement
         let difference = Difference::Opened { by: Latitude::Subgroups(*seating), shown: Box::new(shown) };
         Some(Judgement { verdict: Verdict::Differs(difference), outputs: Some(outputs.clone()) })
     })
+}
+
+fn is_fixed(results: &Results, word: &Mismatch) -> bool {
+    results.word(word.place, word.index).is_some_and(Allowed::is_fixed)
 }
 
 fn cannot_run(cause: impl ToString) -> Stop {

@@ -4,9 +4,10 @@ use crate::exec::Seating;
 use crate::volatile::Trace;
 use crate::{Cause, Violation};
 use ir::{Id, Op};
+use pipeline::scene::{ResourceId, Texels};
 use pipeline::{Allowed, Outputs, Place, Tally};
 use serde_json::Value;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 #[derive(Clone, Debug)]
@@ -14,7 +15,8 @@ pub struct Run {
     pub outcome: Outcome,
     /// About the number of instructions executed.
     pub fuel_used: u64,
-    /// The labels of the blocks that some invocation entered, in order of id.
+    /// The labels of the blocks that some invocation entered, in order of id. In a scene this, `violation` and
+    /// `constants` concern only the shader under test.
     pub reached: Vec<Id>,
     /// The first probe that failed. The run goes on after it.
     pub violation: Option<Violation>,
@@ -54,14 +56,49 @@ impl Outcome {
     pub fn stop(&self) -> Option<Stop> {
         match self {
             Outcome::Finished(_) => None,
-            Outcome::UndefinedBehaviour(fault) => Some(Stop::UndefinedBehaviour(*fault)),
+            Outcome::UndefinedBehaviour(fault) => Some(Stop::UndefinedBehaviour(fault.clone())),
             Outcome::OutOfFuel => Some(Stop::OutOfFuel),
             Outcome::Unsupported(feature) => Some(Stop::Unsupported(feature.clone())),
         }
     }
 }
 
+impl From<Stop> for Outcome {
+    fn from(stop: Stop) -> Outcome {
+        match stop {
+            Stop::UndefinedBehaviour(fault) => Outcome::UndefinedBehaviour(fault),
+            Stop::OutOfFuel => Outcome::OutOfFuel,
+            Stop::Unsupported(feature) => Outcome::Unsupported(feature),
+        }
+    }
+}
+
+impl Stop {
+    /// Adds a part of a scene to where a fault lies, from the innermost on.
+    pub(crate) fn within(mut self, part: impl FnOnce() -> String) -> Stop {
+        if let Stop::UndefinedBehaviour(Fault { site, .. }) = &mut self {
+            let inner = site.take().map_or(String::new(), |inner| format!("{inner} of "));
+            *site = Some((inner + &part()).into());
+        }
+        self
+    }
+}
+
 impl Run {
+    /// One that ends before anything has run.
+    pub(crate) fn stopped(stop: Stop) -> Run {
+        Run {
+            outcome: stop.into(),
+            fuel_used: 0,
+            reached: Vec::new(),
+            violation: None,
+            doubtful: false,
+            used_subgroups: false,
+            constants: Vec::new(),
+            most_loop_turns: 0,
+        }
+    }
+
     pub fn results(&self) -> Option<&Results> {
         if let Outcome::Finished(results) = &self.outcome { Some(results) } else { None }
     }
@@ -73,11 +110,15 @@ pub struct Results {
     pub outputs: Outputs,
     /// What each word may be. Strict mode gives only exact and undefined ones.
     pub allowed: Outputs<Allowed>,
-    /// Whether each word was written, or is only what it was at the start.
+    /// Whether each word was written, or is only what it was at the start. In a scene, only writes count that rest on
+    /// the shader under test.
     pub(crate) written: Outputs<bool>,
     /// The strict words under the splits of the workgroup that give other ones.
     pub(crate) with_other_subgroups: Vec<(Seating, Outputs)>,
-    pub(crate) volatile: Trace,
+    /// One for each time that the shader is run.
+    pub(crate) volatile: Vec<Trace>,
+    /// The name and the form of each resource of a scene.
+    pub(crate) resources: BTreeMap<ResourceId, (String, Option<Texels>)>,
     /// The places where some known word is no longer what it was at the start, or is a stage's output.
     pub(crate) changed: BTreeSet<Place>,
 }
@@ -119,13 +160,16 @@ impl Results {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
+    /// An `OpNop` if it lies between stages.
     pub instruction: Instruction,
     pub invocation: Invocation,
     pub cause: Cause,
     /// Set if it takes another split of the workgroup than the usual one.
     pub subgroups: Option<Seating>,
+    /// In a scene, the shader, the pipeline and the command, in words.
+    pub site: Option<Box<str>>,
 }
 
 impl Fault {
@@ -135,7 +179,11 @@ impl Fault {
         cause: Cause,
         subgroups: Option<Seating>,
     ) -> Fault {
-        Fault { instruction, invocation, cause, subgroups }
+        Fault { instruction, invocation, cause, subgroups, site: None }
+    }
+
+    pub(crate) fn between_stages(invocation: Invocation, cause: Cause) -> Fault {
+        Fault::new(Instruction { op: Op::Nop, result: Id::NONE, offset: 0 }, invocation, cause, None)
     }
 }
 
@@ -150,9 +198,17 @@ pub struct Instruction {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Invocation {
-    Compute { workgroup: [u32; 3], local: [u32; 3] },
-    Fragment { x: u32, y: u32 },
+    Compute {
+        workgroup: [u32; 3],
+        local: [u32; 3],
+    },
+    Fragment {
+        x: u32,
+        y: u32,
+    },
     Vertex(u32),
+    /// One that a mesh workgroup has made.
+    Primitive(u32),
 }
 
 impl fmt::Display for Instruction {
@@ -170,13 +226,19 @@ impl fmt::Display for Invocation {
             Invocation::Compute { workgroup, local } => write!(f, "invocation {local:?} of workgroup {workgroup:?}"),
             Invocation::Fragment { x, y } => write!(f, "the fragment at ({x}, {y})"),
             Invocation::Vertex(index) => write!(f, "vertex {index}"),
+            Invocation::Primitive(index) => write!(f, "primitive {index}"),
         }
     }
 }
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} at {}, in {}", self.cause, self.instruction, self.invocation)?;
+        write!(f, "{}", self.cause)?;
+        if self.instruction.op != Op::Nop {
+            write!(f, " at {}", self.instruction)?;
+        }
+        write!(f, ", in {}", self.invocation)?;
+        self.site.iter().try_for_each(|site| write!(f, ", in {site}"))?;
         self.subgroups.map_or(Ok(()), |seating| write!(f, ", with {seating}"))
     }
 }

@@ -18,6 +18,8 @@ impl Panel {
         fuel: u64,
     ) -> Result<Result<Panel, Stop>, InputsError> {
         let mut oracles: Vec<(u64, Oracle)> = Vec::new();
+        let selected = program.for_inputs(given).ok();
+        let program = selected.as_ref().unwrap_or(program);
         let sorts = if given.check(program.interface()).is_ok() { 1 } else { SORTS };
         for seed in (0..sorts).map(|step| seed.wrapping_add(step)) {
             let (inputs, run) = program.best_inputs(given, seed, known, fuel)?;

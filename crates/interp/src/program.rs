@@ -1,11 +1,12 @@
 //! A decoded shader, and the runs that make up one result.
 
-use crate::code::Code;
+use crate::code::{Code, Reg};
 use crate::decode::{self, Reading};
 use crate::exec::{Choices, Machine, Seating};
-use crate::{Outcome, Probes, Run};
+use crate::{Outcome, Probes, Run, Stop, scene};
 use pipeline::{Inputs, InputsError, Interface, Refusal, Stage, StageError};
-use spirv::ExecutionModel;
+use spirv::{BuiltIn, ExecutionModel};
+use std::sync::Arc;
 
 /// Fuel for an original: about a second's worth.
 pub const DEFAULT_FUEL: u64 = 100_000_000;
@@ -18,17 +19,18 @@ pub enum Mode {
     Tracked,
 }
 
-/// A compute, fragment or vertex stage, ready to run.
+/// A compute, task, mesh, vertex or fragment stage, ready to run. It is cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Program {
     stage: Stage,
-    pub(crate) code: Code,
-    seed: u64,
+    pub(crate) code: Arc<Code>,
+    reading: Reading,
+    probes: Option<Arc<Probes>>,
+    /// The split of a workgroup that strict mode has, and the others that a tracked run tries.
     pub(crate) strict: Seating,
-    /// The splits of a workgroup that a tracked run tries beside the strict one.
     pub(crate) seatings: Vec<Seating>,
-    /// Whether a pointer may be out of bounds so long as it is not used.
-    pub(crate) forgives_idle_pointers: bool,
+    /// The stage that a compiler has made this one of.
+    original: Option<Stage>,
 }
 
 impl Program {
@@ -37,25 +39,53 @@ impl Program {
     }
 
     pub fn with_probes(words: &[u32], probes: &Probes) -> Result<Program, StageError> {
-        Ok(Program::decode(&Stage::new(words)?, Reading::AsWritten, Some(probes))?)
+        Ok(Program::decode(&Stage::new(words)?, Reading::AsWritten, Some(Arc::new(probes.clone())))?)
     }
 
     pub fn of(stage: &Stage) -> Result<Program, Refusal> {
         Program::decode(stage, Reading::AsWritten, None)
     }
 
-    pub(crate) fn decode(stage: &Stage, reading: Reading, probes: Option<&Probes>) -> Result<Program, Refusal> {
+    pub(crate) fn decode(stage: &Stage, reading: Reading, probes: Option<Arc<Probes>>) -> Result<Program, Refusal> {
         Program::supports(stage)?;
-        let code = decode::decode(stage, reading, probes)?;
-        let (seed, seatings) = (probes.map_or(0, |probes| probes.seed), Seating::others(stage.interface()).collect());
-        let strict = Seating::strict(stage.interface());
-        Ok(Program { stage: stage.clone(), code, seed, strict, seatings, forgives_idle_pointers: false })
+        let code = Arc::new(decode::decode(stage, reading, probes.as_deref())?);
+        let (strict, seatings) = (Seating::strict(stage.interface()), Seating::others(stage.interface()).collect());
+        Ok(Program { stage: stage.clone(), code, reading, probes, strict, seatings, original: None })
+    }
+
+    /// The program as what a compiler has made of `original`.
+    ///
+    /// A compiler may hoist an access chain to where its index is out of bounds or undefined. The specification forbids
+    /// that too, but no result depends on it. The subgroups are the original's, since the device is the same whatever
+    /// the module declares.
+    pub(crate) fn in_place_of(self, original: &Stage) -> Program {
+        let (strict, seatings) =
+            (Seating::strict(original.interface()), Seating::others(original.interface()).collect());
+        Program { strict, seatings, original: Some(original.clone()), ..self }
+    }
+
+    /// The same module with the entry point, the specialisation and the subgroups that these inputs ask for. Whatever
+    /// takes inputs does this by itself, so it only saves decoding the module each time.
+    pub fn for_inputs(&self, inputs: &Inputs) -> Result<Program, StageError> {
+        Ok(self.of_selected(&self.stage.selected(&inputs.selection())?)?)
+    }
+
+    /// For a stage of the same module.
+    pub(crate) fn of_selected(&self, stage: &Stage) -> Result<Program, Refusal> {
+        if stage.selection() == self.stage.selection() {
+            return Ok(self.clone());
+        }
+        let program = Program::decode(stage, self.reading, self.probes.clone())?;
+        let Some(original) = &self.original else { return Ok(program) };
+        let original = original.selected(stage.selection()).map_err(|error| Refusal(error.to_string()))?;
+        Ok(program.in_place_of(&original))
     }
 
     /// Refuses what would make any run meaningless.
     pub(crate) fn supports(stage: &Stage) -> Result<(), Refusal> {
+        use ExecutionModel::{Fragment, GLCompute, MeshEXT, TaskEXT, Vertex};
         let model = stage.interface().stage;
-        if !matches!(model, ExecutionModel::GLCompute | ExecutionModel::Fragment | ExecutionModel::Vertex) {
+        if !matches!(model, GLCompute | TaskEXT | MeshEXT | Vertex | Fragment) {
             return Err(Refusal(format!("the {model:?} stage")));
         }
         if let Some(kind) = stage.declarations().decorations.unknown {
@@ -72,14 +102,34 @@ impl Program {
         self.stage.interface()
     }
 
-    /// Runs every invocation, until about `fuel` instructions have been executed.
-    pub fn run(&self, inputs: &Inputs, mode: Mode, fuel: u64) -> Result<Run, InputsError> {
-        inputs.check(self.interface())?;
-        Ok(self.run_fitting(inputs, mode, fuel))
+    /// Where one scalar of a built-in output lies.
+    pub(crate) fn built_in_output(&self, built_in: BuiltIn, index: u32) -> Option<Reg> {
+        let listed = self.interface().output_variables.iter();
+        let listed = listed.filter(|variable| variable.built_ins.iter().any(|(each, _)| *each == built_in));
+        let mut spans = listed.filter_map(|it| Some(self.code.stage_variables.get(&it.variable)?.span(it.ty.cells)));
+        let span = spans.next()?;
+        let mut variables = self.code.built_in_outputs.iter().filter(|each| span.contains(&each.base.index()));
+        variables.find(|each| each.built_in == built_in && index < each.len).map(|each| each.base + index)
     }
 
-    /// For inputs that have been checked.
+    /// Runs every invocation, or the scene of the inputs, until about `fuel` instructions have been executed.
+    pub fn run(&self, inputs: &Inputs, mode: Mode, fuel: u64) -> Result<Run, InputsError> {
+        let stage = inputs.select(&self.stage)?;
+        inputs.check(stage.interface())?;
+        Ok(match self.of_selected(&stage) {
+            Ok(program) => program.run_fitting(inputs, mode, fuel),
+            Err(Refusal(feature)) => Run::stopped(Stop::Unsupported(feature)),
+        })
+    }
+
+    /// For inputs that have been checked, and that take the module as this program does.
     pub(crate) fn run_fitting(&self, inputs: &Inputs, mode: Mode, fuel: u64) -> Run {
+        if let Some(scene) = &inputs.scene {
+            return scene::run(self, scene, mode, fuel);
+        }
+        if matches!(self.interface().stage, ExecutionModel::TaskEXT | ExecutionModel::MeshEXT) {
+            return scene::run_alone(self, inputs, mode, fuel);
+        }
         let mut run = self.run_seated(inputs, mode, fuel, self.strict);
         if mode == Mode::Strict || !run.used_subgroups {
             return run;
@@ -100,15 +150,19 @@ impl Program {
         run
     }
 
-    fn run_seated(&self, inputs: &Inputs, mode: Mode, fuel: u64, seating: Seating) -> Run {
-        let mut choices = Choices {
+    pub(crate) fn choices(&self, mode: Mode, fuel: u64, seating: Seating) -> Choices {
+        Choices {
             mode,
             fuel,
             seating,
-            seed: self.seed,
-            forgives_idle_pointers: self.forgives_idle_pointers,
+            seed: self.probes.as_ref().map_or(0, |probes| probes.seed),
+            forgives_idle_pointers: self.original.is_some(),
             contended: Default::default(),
-        };
+        }
+    }
+
+    fn run_seated(&self, inputs: &Inputs, mode: Mode, fuel: u64, seating: Seating) -> Run {
+        let mut choices = self.choices(mode, fuel, seating);
         // What an atomic returns depends on accesses that come later in our schedule, so a second run takes them into
         // account. That can put more branches in doubt, and so more memory, until nothing is new.
         loop {

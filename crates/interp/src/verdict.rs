@@ -1,6 +1,6 @@
 //! What a judge says.
 
-use crate::{Fault, Seating};
+use crate::{Fault, Results, Seating};
 use pipeline::{Allowed, Place};
 use std::fmt;
 
@@ -62,16 +62,20 @@ pub enum Latitude {
     RelaxedPrecision,
     /// It has lost the decoration.
     NoContraction,
+    /// It has lost the execution mode that says where invocations meet again.
+    Reconvergence,
     /// It is right only for some other split of the workgroup.
     Subgroups(Seating),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Mismatch {
     pub place: Place,
     pub index: usize,
     pub expected: Allowed,
     pub actual: Allowed,
+    /// What a word of a scene is called.
+    pub name: Option<String>,
 }
 
 impl Verdict {
@@ -82,8 +86,9 @@ impl Verdict {
 
 impl Mismatch {
     fn describe(&self, framebuffer: Option<[u32; 2]>) -> String {
-        let Mismatch { place, index, expected, actual } = *self;
+        let Mismatch { place, index, expected, actual, ref name } = *self;
         let at = match (place, framebuffer) {
+            _ if let Some(name) = name => name.clone(),
             (Place::Pixels, Some([width, _])) => {
                 format!("pixel ({}, {})", index % width as usize, index / width as usize)
             }
@@ -97,12 +102,14 @@ impl Mismatch {
 impl Difference {
     /// `None` if there are no such words.
     pub(crate) fn of_words(
+        results: &Results,
         words: impl IntoIterator<Item = Mismatch>,
         compared: u64,
         skipped: u64,
     ) -> Option<Difference> {
         let mut words = words.into_iter();
-        let first: Vec<Mismatch> = words.by_ref().take(MAX_LISTED).collect();
+        let named = |word: Mismatch| Mismatch { name: results.name_of(word.place, word.index), ..word };
+        let first: Vec<Mismatch> = words.by_ref().take(MAX_LISTED).map(named).collect();
         let differing = (first.len() + words.count()) as u64;
         (differing > 0).then_some(Difference::Words { first, differing, compared: compared.max(differing), skipped })
     }
@@ -130,6 +137,12 @@ impl Difference {
             Difference::Opened { by: Latitude::NoContraction, shown } => {
                 format!(
                     "the module has lost NoContraction. Where a driver may regroup arithmetic, {}",
+                    shown.describe(framebuffer)
+                )
+            }
+            Difference::Opened { by: Latitude::Reconvergence, shown } => {
+                format!(
+                    "the module has lost its mode of reconvergence. Where a subgroup need not meet again, {}",
                     shown.describe(framebuffer)
                 )
             }

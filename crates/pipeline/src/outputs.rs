@@ -30,10 +30,23 @@ pub enum Place {
     VertexOutput(u32),
     /// A vertex shader's built-in output, by its number: all its words, vertex by vertex.
     VertexBuiltIn(u32),
+    /// The numbers of vertices and of primitives of each mesh workgroup.
+    MeshCounts,
+    /// A mesh shader's output, as a vertex shader's. Each workgroup has room for the most vertices, or primitives,
+    /// that the shader declares, and is zero past its own.
+    MeshOutput(u32),
+    MeshBuiltIn(u32),
     /// One of [`Inputs::memory`](crate::Inputs::memory), whole.
     Memory(u32),
     /// A resource of a scene, with all its words.
     Resource(crate::scene::ResourceId),
+}
+
+impl Place {
+    /// Only the interpreter sees these. A driver shows what is drawn with them.
+    pub fn is_mesh_output(self) -> bool {
+        matches!(self, Place::MeshCounts | Place::MeshOutput(_) | Place::MeshBuiltIn(_))
+    }
 }
 
 impl fmt::Display for Place {
@@ -46,8 +59,13 @@ impl fmt::Display for Place {
             Place::Target(location) => write!(f, "the colour target at location {location}"),
             Place::Depth => write!(f, "the depth target"),
             Place::Image(slot) => write!(f, "the image at {slot}"),
-            Place::VertexOutput(location) => write!(f, "the output at location {location}"),
-            Place::VertexBuiltIn(number) => write!(f, "the built-in {}", built_in_name(*number)),
+            Place::MeshCounts => write!(f, "the counts of vertices and primitives"),
+            Place::VertexOutput(location) | Place::MeshOutput(location) => {
+                write!(f, "the output at location {location}")
+            }
+            Place::VertexBuiltIn(number) | Place::MeshBuiltIn(number) => {
+                write!(f, "the built-in {}", built_in_name(*number))
+            }
         }
     }
 }
@@ -86,8 +104,13 @@ impl<W: Serialize> Outputs<W> {
                 _ => json!({"set": set, "binding": binding, "element": element, "words": words}),
             };
             let (key, entry) = match *place {
-                Place::Pixels | Place::Depth => {
-                    object.insert(if *place == Place::Pixels { "pixels" } else { "depth" }.into(), json!(words));
+                Place::Pixels | Place::Depth | Place::MeshCounts => {
+                    let key = match place {
+                        Place::Pixels => "pixels",
+                        Place::Depth => "depth",
+                        _ => "mesh_counts",
+                    };
+                    object.insert(key.into(), json!(words));
                     continue;
                 }
                 Place::Memory(index) => ("memory", json!({"index": index, "words": words})),
@@ -97,6 +120,8 @@ impl<W: Serialize> Outputs<W> {
                 Place::Target(location) => ("targets", json!({"location": location, "words": words})),
                 Place::VertexOutput(location) => ("vertex_outputs", json!({"location": location, "words": words})),
                 Place::VertexBuiltIn(id) => ("vertex_outputs", json!({"built_in": built_in_name(id), "words": words})),
+                Place::MeshOutput(location) => ("mesh_outputs", json!({"location": location, "words": words})),
+                Place::MeshBuiltIn(id) => ("mesh_outputs", json!({"built_in": built_in_name(id), "words": words})),
             };
             lists.entry(key).or_default().push(entry);
         }

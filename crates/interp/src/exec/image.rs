@@ -1,71 +1,13 @@
-//! Reads, writes and queries of images, and the conversions between texels and values.
+//! Reads, writes and queries of images.
 
 use super::race::Use;
 use super::{Lane, Machine};
 use crate::code::{ImageOp, ImageStep, Num, Pointer};
-use crate::value::float::FloatOp;
-use crate::value::tracked::{integer_bounds, near};
-use crate::value::{Approx, Cell, Operation, signed};
-use crate::{Cause, Invocation, Mode};
-use pipeline::interface::{Encoding, Format, ImageType};
+use crate::texel::{absent, decode, encode};
+use crate::value::{Cell, signed};
+use crate::{Cause, Invocation};
+use pipeline::interface::ImageType;
 use spirv::Dim;
-
-/// What a channel stores for a shader's value.
-pub fn encode(format: Format, cell: Cell, mode: Mode) -> Cell {
-    let bits = u64::from(format.encode(cell.bits as u32));
-    if cell.is_undefined() {
-        return Cell::UNDEFINED;
-    }
-    let (width, approx) = (format.bits as u8, Approx::of(cell, 32));
-    match format.encoding {
-        Encoding::Signed | Encoding::Unsigned if width == 32 => cell,
-        Encoding::Signed | Encoding::Unsigned if u64::from(format.decode(bits as u32)) != cell.bits => Cell::UNDEFINED,
-        _ if mode == Mode::Strict => Cell::exact(bits),
-        Encoding::Signed | Encoding::Unsigned if cell.settled().is_exact() => Cell::exact(bits),
-        Encoding::Signed | Encoding::Unsigned | Encoding::Srgb => Cell::unknown(bits),
-        // Denormals, NaNs and the sign of zero need not survive.
-        Encoding::Float | Encoding::Depth if width == 32 => Approx::cell(approx, bits, 32),
-        Encoding::Float | Encoding::Depth => {
-            Operation { out: 16, ..Operation::new(FloatOp::Convert, 32) }.apply_total(cell, cell, mode).settled()
-        }
-        Encoding::Unorm | Encoding::Snorm => {
-            let Some((low, high)) = approx.map(|approx| approx.bounds()) else { return Cell::unknown(bits) };
-            let is_signed = format.encoding == Encoding::Snorm;
-            let top = f64::from(format.mask() >> u32::from(is_signed));
-            let (bottom, level) = if is_signed { (-top, signed(bits, width) as f64) } else { (0.0, bits as f64) };
-            let (low, high) = ((low * top).clamp(bottom, top), (high * top).clamp(bottom, top));
-            // Vulkan recommends the nearest level, and allows either neighbour.
-            let (low, high) = (low.floor(), high.ceil());
-            match near(bits, (level - low) as u64, (high - level) as u64, width) {
-                // A range of signed levels may wrap within the channel, which a range of words cannot say.
-                cell if is_signed && low < 0.0 && high >= 0.0 => cell.blurred(),
-                cell => cell,
-            }
-        }
-    }
-}
-
-/// What a shader reads from a stored channel.
-fn decode(format: Format, cell: Cell, mode: Mode) -> Cell {
-    let bits = u64::from(format.decode(cell.bits as u32));
-    let is_float = !matches!(format.encoding, Encoding::Signed | Encoding::Unsigned);
-    match format.encoding {
-        _ if cell.is_undefined() => cell,
-        _ if mode == Mode::Strict => Cell::exact(bits),
-        _ if format.bits == 32 && !is_float => cell,
-        _ if format.bits == 32 => Approx::cell(Approx::of(cell, 32), bits, 32),
-        Encoding::Unorm | Encoding::Snorm => {
-            let value = |level: i128| Approx::of(Cell::exact(format.decode(level as u32 & format.mask()).into()), 32);
-            let levels = integer_bounds(cell.settled(), format.bits as u8, format.encoding == Encoding::Snorm);
-            let range = levels.and_then(|(low, high)| value(cell.bits.into())?.or(value(low)?)?.or(value(high)?));
-            // Hardware converts with little more precision than the format has.
-            Approx::cell(range.and_then(|range| range.widened(2.0, 0.125 / f64::from(format.mask()))), bits, 32)
-        }
-        _ if !cell.settled().is_exact() => Cell::unknown(bits),
-        Encoding::Float => Approx::cell(Approx::of(Cell::exact(cell.bits), 16), bits, 32),
-        _ => Cell::exact(bits),
-    }
-}
 
 #[derive(Clone, Copy)]
 pub struct Image {
@@ -98,19 +40,11 @@ impl Machine<'_> {
     /// One channel of the texel that starts at a cell.
     pub(super) fn channel(&self, image: &Image, texel: usize, channel: u32) -> Cell {
         let format = image.ty.format;
-        if channel < format.channels {
-            let at = 4 * (texel + channel as usize);
-            return decode(format, self.memory.stores[image.store].read(&(at..at + 4)), self.choices.mode);
+        if channel >= format.channels {
+            return absent(format, channel, self.choices.mode);
         }
-        match (format.encoding, channel) {
-            // Drivers differ on what a depth format has in its other channels.
-            (Encoding::Depth, _) if self.tracks() => {
-                Cell::unknown(if channel == 3 { 1f32.to_bits().into() } else { 0 })
-            }
-            (Encoding::Signed | Encoding::Unsigned, 3) => Cell::exact(1),
-            (_, 3) => Cell::exact(1f32.to_bits().into()),
-            _ => Cell::exact(0),
-        }
+        let at = 4 * (texel + channel as usize);
+        decode(format.channel(channel), self.memory.stores[image.store].read(&(at..at + 4)), self.choices.mode)
     }
 
     pub(super) fn image(&mut self, lane: &mut Lane, step: &ImageStep) -> Result<(), Cause> {
@@ -121,7 +55,10 @@ impl Machine<'_> {
         let image = Image { store, ty, size };
         let mut cells = [Cell::UNDEFINED; 4];
         match step.op {
-            ImageOp::Sample { .. } | ImageOp::Gather { .. } => cells = self.sample(lane, step, &image)?,
+            ImageOp::Sample { .. } | ImageOp::Gather { .. } => {
+                self.targets.sampled.get_mut(store).into_iter().for_each(|is_sampled| *is_sampled = true);
+                cells = self.sample(lane, step, &image)?;
+            }
             ImageOp::Lod => cells.fill(if self.tracks() { Cell::unknown(0) } else { Cell::exact(0) }),
             ImageOp::Size => {
                 let level = step.detail.map_or(Cell::exact(0), |level| lane.frame[level.reg.index()].settled());
@@ -204,8 +141,9 @@ impl Machine<'_> {
             lane.frame[step.value.reg.span(step.len)].iter().copied().chain(std::iter::repeat(Cell::UNDEFINED));
         let (store, cells) = (&mut self.memory.stores[image.store], texel..texel + format.channels as usize);
         store.note_written(cells.clone());
-        let channels = &mut store.cells[cells];
-        channels.iter_mut().zip(values).for_each(|(place, value)| *place = encode(format, value, self.choices.mode));
+        for ((place, value), channel) in store.cells[cells].iter_mut().zip(values).zip(0..) {
+            *place = encode(format.channel(channel), value, self.choices.mode);
+        }
         Ok(())
     }
 }

@@ -106,7 +106,7 @@ impl Machine<'_> {
                 side => texel[axis].clamp(0, side - 1),
             });
             let value = self.channel(image, image.cell_of(inside).unwrap_or(0), channel);
-            reference.map_or(value, |reference| self.depth_test(reference, value))
+            reference.map_or(value, |reference| self.depth_test(reference, value, image))
         };
         let first = if let ImageOp::Gather { channel, .. } = step.op { channel } else { 0 };
         let mut cells = [Cell::UNDEFINED; 4];
@@ -117,7 +117,12 @@ impl Machine<'_> {
         Ok(cells)
     }
 
-    fn depth_test(&self, reference: Cell, depth: Cell) -> Cell {
+    fn depth_test(&self, reference: Cell, mut depth: Cell, image: &Image) -> Cell {
+        // A driver may round the reference to the levels of the format.
+        if image.ty.format.bits == 16 && self.tracks() && !depth.is_undefined() {
+            let level = 1.0 / f64::from(u16::MAX);
+            depth = Approx::cell(Approx::of(depth, 32).and_then(|it| it.widened(0.0, level)), depth.bits, 32);
+        }
         let compare = Operation { out: 1, ..Operation::new(FloatOp::Compare(LESS | EQUAL), 32) };
         let passed = compare.apply_total(reference, depth, self.choices.mode);
         let result = |passed: bool| Cell::exact(from_f64(f64::from(u8::from(passed)), 32));

@@ -1,7 +1,12 @@
 //! Starts the invocations of each stage, with their inputs.
 
+mod feeding;
+mod lending;
+
+pub use feeding::Taps;
+
 use super::{Choices, Findings, Lane, Machine, Stop};
-use crate::code::Code;
+use crate::code::{BuiltInVariable, Code};
 use crate::value::{Approx, Cell};
 use crate::{Invocation, Outcome, Run};
 use pipeline::interface::StageComponent;
@@ -50,9 +55,7 @@ impl Machine<'_> {
         let mut machine = Machine::new(code, interface, inputs, choices);
         let outcome = match machine.run_stage() {
             Ok(()) => Outcome::Finished(machine.results()),
-            Err(Stop::UndefinedBehaviour(fault)) => Outcome::UndefinedBehaviour(fault),
-            Err(Stop::OutOfFuel) => Outcome::OutOfFuel,
-            Err(Stop::Unsupported(feature)) => Outcome::Unsupported(feature),
+            Err(stop) => stop.into(),
         };
         machine.finish(outcome)
     }
@@ -60,20 +63,8 @@ impl Machine<'_> {
     fn run_stage(&mut self) -> Result<(), Stop> {
         self.set_up_targets()?;
         if let Some(groups) = self.inputs.dispatch {
-            let size = self.interface.workgroup_size;
-            if !(1..=MAX_WORKGROUP).contains(&volume(size)) {
-                return Err(Stop::Unsupported(format!("workgroups of {} invocations", volume(size))));
-            }
-            let count = volume(size) as u32;
-            self.set_up_memory(volume(groups) > 1 || count > 1)?;
-            self.findings.used_subgroups =
-                self.code.built_in_inputs.iter().any(|each| depends_on_subgroups(each.built_in));
-            for workgroup in (0..volume(groups)).map(|number| point(number, groups)) {
-                self.run_group(count, |this, number| {
-                    let invocation = Invocation::Compute { workgroup, local: point(number.into(), size) };
-                    Some(this.start(invocation, this.choices.seating.place(number, count), false))
-                })?;
-            }
+            self.set_up_memory(volume(groups) > 1 || volume(self.interface.workgroup_size) > 1)?;
+            self.run_workgroups(groups, |_| Ok(()))?;
         } else if let Some([width, height]) = self.inputs.framebuffer {
             self.set_up_memory(width * height > 1)?;
             for (left, top) in (0..height).step_by(2).flat_map(|y| (0..width).step_by(2).map(move |x| (x, y))) {
@@ -94,22 +85,48 @@ impl Machine<'_> {
         Ok(())
     }
 
+    /// Calls `then` after each workgroup.
+    pub fn run_workgroups(
+        &mut self,
+        groups: [u32; 3],
+        mut then: impl FnMut(&mut Self) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        let size = self.interface.workgroup_size;
+        if !(1..=MAX_WORKGROUP).contains(&volume(size)) {
+            return Err(Stop::Unsupported(format!("workgroups of {} invocations", volume(size))));
+        }
+        let count = volume(size) as u32;
+        self.findings.used_subgroups |=
+            self.code.built_in_inputs.iter().any(|each| depends_on_subgroups(each.built_in));
+        self.targets.groups = groups;
+        for workgroup in (0..volume(groups)).map(|number| point(number, groups)) {
+            self.run_group(count, |this, number| {
+                let invocation = Invocation::Compute { workgroup, local: point(number.into(), size) };
+                Some(this.start(invocation, this.choices.seating.place(number, count), false))
+            })?;
+            then(self)?;
+        }
+        Ok(())
+    }
+
     pub(super) fn subgroup_size(&self) -> u32 {
         self.choices.seating.size()
     }
 
     fn start(&mut self, invocation: Invocation, (subgroup, seat): (u32, u32), helper: bool) -> Lane {
         let mut lane = self.new_lane(invocation, (subgroup, seat), helper);
-        for variable in &self.code.built_in_inputs {
-            let cells = self.built_in(&lane, variable.built_in).into_iter().chain(std::iter::repeat(Cell::UNDEFINED));
-            lane.frame[variable.base.span(variable.len)].iter_mut().zip(cells).for_each(|(place, cell)| *place = cell);
-        }
+        self.code.built_in_inputs.iter().for_each(|variable| self.supply(&mut lane, variable));
         for input in &self.interface.inputs {
             if let Some(&base) = self.code.stage_variables.get(&input.variable) {
                 lane.frame[(base + input.index).index()] = self.stage_input(invocation, input);
             }
         }
         lane
+    }
+
+    fn supply(&self, lane: &mut Lane, variable: &BuiltInVariable) {
+        let cells = self.built_in(lane, variable.built_in).into_iter().chain(std::iter::repeat(Cell::UNDEFINED));
+        lane.frame[variable.base.span(variable.len)].iter_mut().zip(cells).for_each(|(place, cell)| *place = cell);
     }
 
     pub(super) fn note_demotion(&self, lane: &mut Lane) {
@@ -131,7 +148,7 @@ impl Machine<'_> {
         let (x, y) = match invocation {
             Invocation::Fragment { x, y } => (x as f32 + 0.5, y as f32 + 0.5),
             Invocation::Vertex(index) => return Cell::exact(input.value(component, index as f32, 0.0)),
-            Invocation::Compute { .. } => return Cell::UNDEFINED,
+            Invocation::Compute { .. } | Invocation::Primitive(_) => return Cell::UNDEFINED,
         };
         let (bits, [width, height]) = (input.value(component, x, y), self.inputs.framebuffer.unwrap_or_default());
         if component.flat || component.scalar.number != Number::Float || !self.tracks() {
@@ -160,7 +177,7 @@ impl Machine<'_> {
                 let cells = words(&self.subgroup_built_in(lane, built_in));
                 cells.into_iter().map(|cell| if sure { cell } else { cell.blurred() }).collect()
             }
-            (BuiltIn::NumWorkgroups, _) => words(&self.inputs.dispatch.unwrap_or_default()),
+            (BuiltIn::NumWorkgroups, _) => words(&self.targets.groups),
             (BuiltIn::WorkgroupSize, _) => words(&size),
             (BuiltIn::WorkgroupId, Invocation::Compute { workgroup, .. }) => words(&workgroup),
             (BuiltIn::LocalInvocationId, Invocation::Compute { local, .. }) => words(&local),

@@ -1,13 +1,12 @@
 //! Collects what each invocation outputs, and then the results of the run.
 
-use super::image::encode;
+use super::stage::Taps;
 use super::{Lane, MAX_CELLS, Machine, Stop};
-use crate::value::float::FloatOp;
-use crate::value::{Approx, Cell, Operation};
+use crate::texel::{encode, widened};
+use crate::value::{Approx, Cell};
 use crate::{Invocation, Results};
 use pipeline::interface::{ColourTarget, Format, StageComponent};
-use pipeline::scalar::IntOp;
-use pipeline::{Allowed, Number, Outputs, Place};
+use pipeline::{Allowed, Number, Outputs, Place, Scalar};
 use spirv::BuiltIn;
 
 #[derive(Clone, Copy)]
@@ -26,6 +25,12 @@ impl Word {
 pub struct Targets {
     words: Outputs<Word>,
     colours: Vec<ColourTarget>,
+    /// The workgroups of the dispatch in progress, or of the task.
+    pub(super) groups: [u32; 3],
+    /// In a scene, these take the outputs instead.
+    pub(super) taps: Option<Taps>,
+    /// In a scene, whether each store has been sampled.
+    pub(super) sampled: Vec<bool>,
 }
 
 impl Targets {
@@ -81,30 +86,22 @@ impl Machine<'_> {
     fn location(&self, lane: &Lane, location: u32, widen: bool) -> [Cell; 4] {
         let mut cells = [Cell::UNDEFINED; 4];
         for output in self.interface.outputs.iter().filter(|output| output.location == location) {
-            let (cell, at, width) = (self.output(lane, output), output.component as usize, output.scalar.bits as u8);
-            let mode = self.choices.mode;
-            let extend = |op| {
-                Operation { out: 32, ..Operation::<IntOp>::new(op, width) }.apply(cell, cell, mode).unwrap_or(cell)
-            };
-            cells[at] = match (width, output.scalar.number) {
-                (32, _) => cell,
-                (64, _) => {
-                    cells[at | 1] = cell.halves()[1];
-                    cell.halves()[0]
-                }
-                (_, Number::Float) if widen => {
-                    Operation { out: 32, ..Operation::new(FloatOp::Convert, width) }.apply_total(cell, cell, mode)
-                }
-                (_, Number::Signed) if widen => extend(IntOp::SConvert),
-                _ => extend(IntOp::UConvert),
-            };
+            let (cell, at) = (self.output(lane, output), output.component as usize);
+            let number = if widen { output.scalar.number } else { Number::Unsigned };
+            match output.scalar.bits {
+                64 => [cells[at], cells[at | 1]] = cell.halves(),
+                bits => cells[at] = widened(cell, Scalar { number, bits }, self.choices.mode),
+            }
         }
         cells
     }
 
     pub(super) fn collect_outputs(&mut self, lane: &Lane) {
+        if let Some(taps) = &mut self.targets.taps {
+            return taps.take(lane);
+        }
         match lane.invocation {
-            Invocation::Compute { .. } => {}
+            Invocation::Compute { .. } | Invocation::Primitive(_) => {}
             Invocation::Fragment { x, y } => {
                 let [width, height] = self.inputs.framebuffer.unwrap_or_default();
                 if x < width && y < height {
@@ -172,7 +169,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn results(&mut self) -> Results {
-        let mut results = Results { volatile: self.memory.finish_trace(), ..Results::default() };
+        let mut results = Results { volatile: vec![self.memory.finish_trace()], ..Results::default() };
         let mut add = |place, words: &mut dyn Iterator<Item = Word>, before: &[u32], unknown: bool| {
             let (strict, mut allowed, written): (Vec<u32>, Vec<Allowed>, Vec<bool>) =
                 words.map(|word| (word.strict, word.allowed, word.written)).collect();

@@ -1,0 +1,88 @@
+//! Invocations whose inputs come from a scene, and whose outputs go back to it.
+
+use super::depends_on_subgroups;
+use crate::code::{BuiltInVariable, Code, Reg};
+use crate::exec::{Lane, Machine};
+use crate::scene::{Chance, Feed, Source};
+use crate::value::Cell;
+use crate::{Invocation, Stop};
+
+/// The registers that outputs are taken from, and what was last taken for each seat of a quad.
+#[derive(Default)]
+pub struct Taps {
+    registers: Vec<Option<Reg>>,
+    cells: Vec<Cell>,
+    kept: [Chance; 4],
+}
+
+impl Taps {
+    pub fn take(&mut self, lane: &Lane) {
+        let seat = if let Invocation::Fragment { x, y } = lane.invocation { x % 2 + 2 * (y % 2) } else { 0 } as usize;
+        for (cell, register) in self.cells[seat * self.registers.len()..].iter_mut().zip(&self.registers) {
+            *cell = register.map_or(Cell::UNDEFINED, |register| lane.frame[register.index()]);
+        }
+        self.kept[seat] = Chance::new(!lane.helper, !lane.may_discard);
+    }
+}
+
+impl Machine<'_> {
+    /// Says where the outputs lie. One that the code lacks is undefined.
+    pub fn tap(&mut self, registers: Vec<Option<Reg>>) {
+        let cells = vec![Cell::UNDEFINED; 4 * registers.len()];
+        self.targets.taps = Some(Taps { registers, cells, ..Taps::default() });
+    }
+
+    /// Runs a vertex or a quad, with its inputs put in `ports`.
+    pub fn run_fed(&mut self, ports: &[Reg], feeds: &[Option<Feed>]) -> Result<(), Stop> {
+        self.run_group(feeds.len() as u32, |this, seat| {
+            let feed = feeds[seat as usize].as_ref()?;
+            let mut lane = this.new_lane(feed.invocation, (0, seat), feed.helper);
+            lane.may_discard = feed.in_doubt;
+            for (port, &cell) in ports.iter().zip(feed.cells) {
+                lane.frame[port.index()] = cell;
+            }
+            let built_ins = this.code.built_in_inputs.iter();
+            built_ins.filter(|each| depends_on_subgroups(each.built_in)).for_each(|each| this.supply(&mut lane, each));
+            Some(lane)
+        })
+    }
+
+    /// The built-in inputs that a scene has to give.
+    pub fn fed_built_ins(code: &Code) -> impl Iterator<Item = &BuiltInVariable> {
+        code.built_in_inputs.iter().filter(|each| !depends_on_subgroups(each.built_in))
+    }
+
+    /// The counts and the payload of the task workgroup that has just run.
+    pub fn emitted(&self) -> ([Cell; 3], Vec<Cell>) {
+        let launch = self.launch();
+        (launch.groups, launch.payload)
+    }
+
+    /// Runs the mesh workgroups of one task, and calls `then` after each with its numbers of vertices and primitives.
+    pub fn run_meshes(
+        &mut self,
+        groups: [u32; 3],
+        payload: &[Cell],
+        mut then: impl FnMut(&mut Self, [Cell; 2]) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        self.give_payload(payload);
+        self.run_workgroups(groups, |this| then(this, this.mesh_counts()))
+    }
+
+    /// A scalar of a vertex or a primitive of the mesh workgroup that has just run.
+    pub fn mesh_source(&self, source: &Source, element: u32) -> Cell {
+        match *source {
+            Source::Output(ref output) => self.mesh_output(output, element),
+            Source::BuiltIn(built_in, index) => {
+                let cells = self.mesh_built_in(built_in, element);
+                cells.and_then(|cells| cells.get(index as usize).copied()).unwrap_or(Cell::UNDEFINED)
+            }
+        }
+    }
+
+    /// The outputs of a seat, and whether its invocation was still no helper at its end.
+    pub fn tapped(&self, seat: usize) -> (&[Cell], Chance) {
+        let taps = self.targets.taps.as_ref().expect("outputs are tapped before anything runs");
+        (&taps.cells[seat * taps.registers.len()..][..taps.registers.len()], taps.kept[seat])
+    }
+}

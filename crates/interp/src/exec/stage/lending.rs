@@ -1,0 +1,115 @@
+//! A stage that runs on the resources of a scene.
+
+use crate::code::{Code, Region};
+use crate::exec::{Choices, Findings, Held, MAX_CELLS, Machine};
+use crate::scene::{Loan, View, Work};
+use crate::value::Cell;
+use crate::{Outcome, Results, Run, Stop};
+use pipeline::scene::ResourceId;
+use pipeline::{Interface, Place};
+
+impl Machine<'_> {
+    /// Does a job on copies of the resources in view. The run's results are empty, but for its volatile accesses.
+    pub fn run_on<'c, T>(
+        (code, interface): (&Code, &Interface),
+        view: &View,
+        choices: &Choices,
+        cells: impl Fn(ResourceId) -> &'c [Cell],
+        job: impl FnOnce(&mut Machine) -> Result<T, Stop>,
+    ) -> (Run, Findings, Option<Work<T>>) {
+        let mut machine = Machine::new(code, interface, &view.inputs, choices);
+        let done = machine.borrow_resources(view, cells).and_then(|lent| Ok((job(&mut machine)?, lent)));
+        let (outcome, work) = match done {
+            Ok((product, lent)) => {
+                let results = Results { volatile: vec![machine.memory.finish_trace()], ..Results::default() };
+                let loans = lent.into_iter().map(|(store, resource)| machine.give_back(store, resource)).collect();
+                let watched = code.watched.iter().zip(&machine.held);
+                let various = watched.filter(|(_, held)| **held == Held::Various).map(|((id, _), _)| *id).collect();
+                (Outcome::Finished(results), Some(Work { product, loans, ran: machine.started > 0, various }))
+            }
+            Err(stop) => (stop.into(), None),
+        };
+        let (run, findings) = machine.finish(outcome);
+        (run, findings, work)
+    }
+
+    /// Gives each store that is a resource, with that resource.
+    fn borrow_resources<'c>(
+        &mut self,
+        view: &View,
+        cells: impl Fn(ResourceId) -> &'c [Cell],
+    ) -> Result<Vec<(usize, ResourceId)>, Stop> {
+        self.charge((self.code.regions.len() * (1 + view.bound.len() / 16) + self.code.frame.len() / 16) as u64)?;
+        self.set_up_memory_sharing(true, |slot| view.memory_at(slot))?;
+        let bound = (0..).zip(&self.code.regions).filter_map(|(index, region)| match region {
+            Region::Buffer(slot) | Region::Handle(slot) => {
+                Some((self.memory.store_of(index).ok()?, *view.bound.get(slot)?))
+            }
+            _ => None,
+        });
+        let addressed = self.memory.stores.iter().enumerate().filter_map(|(index, store)| match store.place {
+            Some(Place::Memory(resource)) if !store.cells.is_empty() => Some((index, ResourceId(resource as usize))),
+            _ => None,
+        });
+        let mut lent: Vec<_> = bound.chain(addressed).collect();
+        lent.sort_unstable();
+        lent.dedup();
+        let words: usize = lent.iter().map(|&(_, resource)| cells(resource).len()).sum();
+        // Narrow scalars take four times the shadows.
+        let limit = if self.code.has_narrow_fields { MAX_CELLS / 4 } else { MAX_CELLS };
+        if words > limit {
+            return Err(Stop::Unsupported(format!("more than {limit} words of memory")));
+        }
+        self.charge(words as u64 / Loan::WORDS_A_UNIT + (lent.len() * self.code.steps.len() / 64) as u64)?;
+        for &(index, resource) in &lent {
+            let store = &mut self.memory.stores[index];
+            store.cells = cells(resource).to_vec();
+            (store.read, store.written) = (vec![false; store.cells.len()], vec![false; store.cells.len()]);
+        }
+        self.targets.sampled = vec![false; self.memory.stores.len()];
+        Ok(lent)
+    }
+
+    fn give_back(&mut self, index: usize, resource: ResourceId) -> Loan {
+        let is_writable = self.memory.stores[index].place.is_some();
+        let poisoned = (self.lost && is_writable) || (self.memory.stores[index].poisoned && self.may_write(index));
+        let store = &mut self.memory.stores[index];
+        let mut read = std::mem::take(&mut store.read);
+        // An access to a texel is noted at its first channel.
+        if let Some((ty, _)) = store.image {
+            let is_sampled = self.targets.sampled[index];
+            for texel in read.chunks_mut(ty.format.channels as usize) {
+                texel.fill(is_sampled || texel[0]);
+            }
+        }
+        let (cells, written) = (std::mem::take(&mut store.cells), std::mem::take(&mut store.written));
+        Loan { resource, cells, read, written, poisoned }
+    }
+
+    pub fn charge(&mut self, fuel: u64) -> Result<(), Stop> {
+        self.spend(fuel.try_into().unwrap_or(u32::MAX))
+    }
+
+    /// Whether nothing can be said of what the stage hands on.
+    pub fn is_lost(&self) -> bool {
+        self.lost
+    }
+
+    pub fn doubt(&mut self) {
+        self.doubtful |= self.tracks();
+    }
+
+    /// The buffers and images that the shader has a way to write.
+    pub fn written_stores(&self) -> Vec<usize> {
+        let stores = 0..self.memory.stores.len();
+        stores.filter(|&store| self.memory.stores[store].place.is_some() && self.may_write(store)).collect()
+    }
+
+    /// For invocations that not every driver runs.
+    pub fn doubt_stores(&mut self, stores: &[usize]) {
+        if self.tracks() {
+            self.doubtful |= !stores.is_empty();
+            stores.iter().for_each(|&store| self.poison(store));
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! What the last stage before the rasteriser hands on, and how each input of the fragment shader comes of that.
+
+use crate::code::Reg;
+use crate::exec::Machine;
+use crate::value::Cell;
+use crate::{Invocation, Program, Stop};
+use ir::{Id, Op};
+use pipeline::interface::{Rate, StageComponent, StageVariable};
+use pipeline::{Number, Scalar, Stage};
+use spirv::{BuiltIn, Decoration, ExecutionModel};
+
+/// An invocation that is to be started.
+pub struct Feed<'a> {
+    pub invocation: Invocation,
+    pub helper: bool,
+    /// Whether what it shares with its quad may be otherwise on a driver.
+    pub in_doubt: bool,
+    /// One for each port.
+    pub cells: &'a [Cell],
+}
+
+/// One scalar of an output.
+#[derive(Clone, Copy)]
+pub enum Source {
+    BuiltIn(BuiltIn, u32),
+    Output(StageComponent),
+}
+
+/// Where a scalar lies among those that are kept for each vertex, or for each primitive.
+#[derive(Clone, Copy)]
+pub enum Held {
+    Vertex(usize),
+    Primitive(usize),
+}
+
+#[derive(Clone, Copy)]
+pub enum Input {
+    Fixed(Cell),
+    /// From the primitive, or its provoking vertex.
+    Flat(Held, Scalar),
+    Smooth(Smooth),
+    /// A component of `FragCoord`.
+    Coordinate(u32),
+    PointCoordinate(u32),
+    FrontFacing,
+    /// The count of primitives in an instance.
+    PrimitiveId,
+    Helper,
+    SampleMask,
+}
+
+#[derive(Clone, Copy)]
+pub struct Smooth {
+    pub at: usize,
+    pub width: u8,
+    pub perspective: bool,
+    pub relaxed: bool,
+}
+
+#[derive(Default)]
+pub struct Link {
+    /// These start with the position.
+    pub per_vertex: Vec<Source>,
+    pub per_primitive: Vec<Source>,
+    pub point_size: Option<usize>,
+    pub clip_distances: Vec<usize>,
+    pub cull_distances: Vec<usize>,
+    /// The layer and the viewport, of which a scene has only number 0.
+    pub routes: Vec<Held>,
+    pub culled: Option<Held>,
+    /// The register of each of `inputs`.
+    pub ports: Vec<Reg>,
+    pub inputs: Vec<Input>,
+}
+
+const UINT: Scalar = Scalar { number: Number::Unsigned, bits: 32 };
+
+impl Link {
+    pub fn new(before: &Program, fragment: Option<&Program>) -> Result<Link, Stop> {
+        let (mut link, stage) = (Link::default(), before.stage());
+        link.per_vertex.extend((0..4).map(|index| Source::BuiltIn(BuiltIn::Position, index)));
+        let used = used_built_ins(stage);
+        let length = |built_in| used.iter().find(|(each, _)| *each == built_in).map_or(0, |&(_, length)| length);
+        let mut per_vertex = |built_in| {
+            let start = link.per_vertex.len();
+            link.per_vertex.extend((0..length(built_in).min(MAX_DISTANCES)).map(|at| Source::BuiltIn(built_in, at)));
+            (start..link.per_vertex.len()).collect::<Vec<usize>>()
+        };
+        let [size, clips, culls] =
+            [BuiltIn::PointSize, BuiltIn::ClipDistance, BuiltIn::CullDistance].map(&mut per_vertex);
+        (link.point_size, link.clip_distances, link.cull_distances) = (size.first().copied(), clips, culls);
+        let is_mesh = stage.interface().stage == ExecutionModel::MeshEXT;
+        let mut single = |built_in| (length(built_in) > 0).then(|| link.hold(Source::BuiltIn(built_in, 0), is_mesh));
+        let [layer, viewport, culled, id] =
+            [BuiltIn::Layer, BuiltIn::ViewportIndex, BuiltIn::CullPrimitiveEXT, BuiltIn::PrimitiveId].map(&mut single);
+        (link.routes, link.culled) = (layer.into_iter().chain(viewport).collect(), culled);
+        let Some(fragment) = fragment else { return Ok(link) };
+        let id = match id {
+            Some(held) => Input::Flat(held, UINT),
+            None if is_mesh => Input::Fixed(Cell::UNDEFINED),
+            None => Input::PrimitiveId,
+        };
+        for variable in Machine::fed_built_ins(&fragment.code) {
+            for index in 0..variable.len {
+                let input = if variable.built_in == BuiltIn::PrimitiveId {
+                    id
+                } else {
+                    link.built_in(variable.built_in, index)
+                };
+                link.inputs.push(input);
+                link.ports.push(variable.base + index);
+            }
+        }
+        if fragment.interface().input_variables.iter().any(|variable| variable.count.is_some()) {
+            return Err(Stop::Unsupported("a fragment shader with inputs that are per vertex".into()));
+        }
+        for input in &fragment.interface().inputs {
+            let Some(&base) = fragment.code.stage_variables.get(&input.variable) else { continue };
+            let varying = link.varying(stage, fragment.stage(), input);
+            link.inputs.push(varying);
+            link.ports.push(base + input.index);
+        }
+        Ok(link)
+    }
+
+    fn hold(&mut self, source: Source, is_per_primitive: bool) -> Held {
+        let list = if is_per_primitive { &mut self.per_primitive } else { &mut self.per_vertex };
+        list.push(source);
+        if is_per_primitive { Held::Primitive(list.len() - 1) } else { Held::Vertex(list.len() - 1) }
+    }
+
+    fn built_in(&self, built_in: BuiltIn, index: u32) -> Input {
+        let distance = |held: &[usize]| match held.get(index as usize) {
+            Some(&at) => Input::Smooth(Smooth { at, width: 32, perspective: true, relaxed: false }),
+            None => Input::Fixed(Cell::UNDEFINED),
+        };
+        match built_in {
+            BuiltIn::FragCoord => Input::Coordinate(index),
+            BuiltIn::PointCoord => Input::PointCoordinate(index),
+            BuiltIn::FrontFacing => Input::FrontFacing,
+            BuiltIn::HelperInvocation => Input::Helper,
+            BuiltIn::SampleMask if index == 0 => Input::SampleMask,
+            BuiltIn::SamplePosition => Input::Fixed(Cell::exact(0.5f32.to_bits().into())),
+            BuiltIn::ClipDistance => distance(&self.clip_distances),
+            BuiltIn::CullDistance => distance(&self.cull_distances),
+            BuiltIn::SampleId | BuiltIn::Layer | BuiltIn::ViewportIndex | BuiltIn::ViewIndex | BuiltIn::DeviceIndex => {
+                Input::Fixed(Cell::exact(0))
+            }
+            _ => Input::Fixed(Cell::UNDEFINED),
+        }
+    }
+
+    fn varying(&mut self, before: &Stage, fragment: &Stage, input: &StageComponent) -> Input {
+        let mut outputs = before.interface().outputs.iter();
+        let Some(output) = outputs.find(|each| (each.location, each.component) == (input.location, input.component))
+        else {
+            return Input::Fixed(Cell::UNDEFINED);
+        };
+        let is_per_primitive = rate_of(before, output.variable) == Rate::Primitive;
+        let has = |decoration| is_decorated(fragment, input, decoration);
+        let is_smooth = !input.flat && input.scalar.number == Number::Float && input.scalar.bits < 64;
+        match self.hold(Source::Output(*output), is_per_primitive) {
+            Held::Vertex(at) if is_smooth => Input::Smooth(Smooth {
+                at,
+                width: input.scalar.bits as u8,
+                perspective: !has(Decoration::NoPerspective),
+                relaxed: has(Decoration::RelaxedPrecision),
+            }),
+            held => Input::Flat(held, input.scalar),
+        }
+    }
+}
+
+/// No device has more clip or cull distances.
+const MAX_DISTANCES: u32 = 64;
+
+pub fn rate_of(stage: &Stage, output: Id) -> Rate {
+    let variable = stage.interface().output_variables.iter().find(|each| each.variable == output);
+    variable.map_or(Rate::Vertex, |variable| variable.rate)
+}
+
+/// Whether an input has a decoration, on its variable or on the member of a block that it lies in.
+fn is_decorated(stage: &Stage, input: &StageComponent, decoration: Decoration) -> bool {
+    let decorations = &stage.declarations().decorations;
+    let on_member = |variable: &StageVariable| {
+        let block = variable.ty.innermost();
+        let member = block.members().iter().rposition(|member| member.first_cell <= input.index % block.cells.max(1));
+        member.is_some_and(|member| decorations.get(block.id, Some(member as u32), decoration).is_some())
+    };
+    decorations.has(input.variable, decoration)
+        || stage.interface().input_variables.iter().filter(|each| each.variable == input.variable).any(on_member)
+}
+
+/// The built-in outputs that some instruction may write, each with its number of scalars. A block often declares
+/// more, and those have no effect.
+fn used_built_ins(stage: &Stage) -> Vec<(BuiltIn, u32)> {
+    let mut used = Vec::new();
+    let variables = stage.interface().output_variables.iter().filter(|variable| !variable.built_ins.is_empty());
+    let variables: Vec<&StageVariable> = variables.collect();
+    for inst in ir::binary::instructions(stage.words()) {
+        let (pointers, indices) = match inst.op {
+            Op::AccessChain | Op::InBoundsAccessChain => inst.operands.split_at(inst.operands.len().min(1)),
+            Op::Store | Op::CopyMemory | Op::CopyObject => (&inst.operands[..inst.operands.len().min(1)], &[][..]),
+            Op::FunctionCall | Op::Select | Op::Phi => (inst.operands, &[][..]),
+            Op::Variable if inst.operands.len() > 1 => (std::slice::from_ref(&inst.result.0), &[][..]),
+            _ => continue,
+        };
+        for variable in variables.iter().filter(|variable| pointers.contains(&variable.variable.0)) {
+            let index = indices.get(usize::from(variable.count.is_some()));
+            let index = index.and_then(|&index| stage.declarations().number(Id(index)).ok());
+            let member = index.and_then(|index| variable.ty.members().get(index as usize));
+            let is_named = |each: &&(BuiltIn, u32)| member.is_none_or(|member| member.built_in == Some(each.0 as u32));
+            for &built_in in variable.built_ins.iter().filter(is_named) {
+                if !used.contains(&built_in) {
+                    used.push(built_in);
+                }
+            }
+        }
+    }
+    used
+}

@@ -1,0 +1,241 @@
+//! Runs task and mesh workgroups, and collects their primitives.
+
+use super::geometry::{Geometry, Primitive};
+use super::link::{Link, Source, rate_of};
+use super::runner::Product;
+use crate::exec::Machine;
+use crate::texel::widened;
+use crate::value::Cell;
+use crate::{Cause, Fault, Invocation, Mode, Program, Results, Stop};
+use pipeline::interface::Rate;
+use pipeline::{Allowed, Number, Place, Scalar};
+use spirv::{BuiltIn, ExecutionMode};
+use std::collections::BTreeMap;
+
+/// The most scalars in all payloads, and in all that is shown of meshes.
+const MAX_CELLS: usize = 1 << 22;
+
+/// The mesh workgroups that are started, task by task.
+pub struct Launches {
+    groups: Vec<[u32; 3]>,
+    payloads: Vec<Vec<Cell>>,
+    /// Whether the tasks lie in one row, and so have an order.
+    is_ordered: bool,
+    /// Whether a driver may start others.
+    is_open: bool,
+}
+
+/// Vulkan orders workgroups from lower to higher, and does not say what that is in a grid.
+fn is_row(groups: [u32; 3]) -> bool {
+    groups.iter().filter(|&&count| count > 1).count() <= 1
+}
+
+impl Launches {
+    pub fn direct(groups: [u32; 3]) -> Launches {
+        Launches { groups: vec![groups], payloads: vec![Vec::new()], is_ordered: true, is_open: false }
+    }
+}
+
+impl Product for Launches {
+    fn merge(&mut self, other: Launches) -> bool {
+        self.is_open |= other.is_open || self.groups != other.groups;
+        self.payloads.merge(other.payloads) || self.groups != other.groups
+    }
+}
+
+pub fn run_tasks(machine: &mut Machine, groups: [u32; 3]) -> Result<Launches, Stop> {
+    let mut all = Launches { groups: Vec::new(), payloads: Vec::new(), is_ordered: is_row(groups), is_open: false };
+    let mut size = 0;
+    machine.run_workgroups(groups, |machine| {
+        let (groups, payload) = machine.emitted();
+        size += 4 + payload.len();
+        machine.charge(payload.len() as u64 / 4)?;
+        all.is_open |= groups.iter().any(|count| !count.is_exact());
+        all.groups.push(groups.map(|count| count.bits as u32));
+        all.payloads.push(payload);
+        within_limit(size, "payloads")
+    })?;
+    all.is_open |= machine.is_lost();
+    Ok(all)
+}
+
+fn within_limit(size: usize, what: &str) -> Result<(), Stop> {
+    if size > MAX_CELLS { Err(Stop::Unsupported(format!("more than {MAX_CELLS} scalars of {what}"))) } else { Ok(()) }
+}
+
+pub struct Job<'a> {
+    pub launches: &'a Launches,
+    pub link: &'a Link,
+    /// Whether the outputs themselves are wanted.
+    pub shows: bool,
+    pub mode: Mode,
+}
+
+pub struct Made {
+    pub geometry: Geometry,
+    pub shown: Option<Shown>,
+}
+
+impl Product for Made {
+    fn merge(&mut self, other: Made) -> bool {
+        let shown = self.shown.iter_mut().flat_map(|shown| shown.words.values_mut());
+        let others = other.shown.into_iter().flat_map(|shown| shown.words.into_values());
+        let differs = shown.zip(others).fold(false, |differs, (ours, theirs)| ours.cells.merge(theirs.cells) | differs);
+        self.geometry.merge(other.geometry) | differs
+    }
+}
+
+impl Job<'_> {
+    pub fn run(&self, machine: &mut Machine, program: &Program) -> Result<Made, Stop> {
+        let has = |mode| program.interface().modes.contains(&mode);
+        let (corners, indices) = match () {
+            _ if has(ExecutionMode::OutputPoints) => (1, BuiltIn::PrimitivePointIndicesEXT),
+            _ if has(ExecutionMode::OutputLinesEXT) => (2, BuiltIn::PrimitiveLineIndicesEXT),
+            _ => (3, BuiltIn::PrimitiveTriangleIndicesEXT),
+        };
+        let (mut geometry, mut shown) = (Geometry::new(self.link, corners), self.shows.then(Shown::default));
+        let is_ordered = self.launches.is_ordered && self.launches.groups.iter().all(|&groups| is_row(groups));
+        let mut batch = 0;
+        for (&groups, payload) in self.launches.groups.iter().zip(&self.launches.payloads) {
+            machine.charge(1 + payload.len() as u64 / 4)?;
+            machine.run_meshes(groups, payload, |machine, counts| {
+                batch += u32::from(!is_ordered);
+                shown.iter_mut().try_for_each(|shown| shown.add(machine, counts, program, self.mode))?;
+                self.collect(machine, counts, &mut geometry, indices, batch)
+            })?;
+        }
+        if self.launches.is_open {
+            machine.doubt();
+            machine.doubt_stores(&machine.written_stores());
+        }
+        if self.launches.is_open || machine.is_lost() {
+            geometry.is_open = true;
+            let words = shown.iter_mut().flat_map(|shown| shown.words.values_mut());
+            words.flat_map(|words| &mut words.cells).for_each(|cell| *cell = Cell::unknown(cell.bits));
+        }
+        Ok(Made { geometry, shown })
+    }
+
+    /// Takes the primitives of the workgroup that has just run.
+    fn collect(
+        &self,
+        machine: &mut Machine,
+        counts: [Cell; 2],
+        geometry: &mut Geometry,
+        indices: BuiltIn,
+        batch: u32,
+    ) -> Result<(), Stop> {
+        let (link, base) = (self.link, geometry.vertex_count());
+        let [vertices, primitives] = counts.map(|count| count.bits as u32);
+        machine.charge(
+            u64::from(vertices) * link.per_vertex.len() as u64
+                + u64::from(primitives) * (4 + link.per_primitive.len() as u64),
+        )?;
+        geometry.is_open |= counts.iter().any(|count| !count.is_exact());
+        let read = |source: &Source, element| machine.mesh_source(source, element);
+        for vertex in 0..vertices {
+            geometry.add_vertex(link.per_vertex.iter().map(|source| read(source, vertex)), base + vertex)?;
+        }
+        let mut missing = None;
+        for id in 0..primitives {
+            let last = geometry.corners as u32 - 1;
+            let cells = [0, 1, 2].map(|corner| read(&Source::BuiltIn(indices, corner.min(last)), id).settled());
+            let is_open = cells.iter().any(|cell| !cell.is_exact() && !cell.is_undefined());
+            geometry.is_open |= is_open;
+            if cells.iter().any(|cell| cell.is_undefined() || cell.bits >= vertices.into()) {
+                // The indices of a primitive that is culled need not be written.
+                let culled = link.culled.map(|_| read(&Source::BuiltIn(BuiltIn::CullPrimitiveEXT, 0), id).settled());
+                if culled == Some(Cell::exact(1)) {
+                    continue;
+                }
+                geometry.is_open |= culled.is_some_and(|culled| !culled.is_exact() && !culled.is_undefined());
+                missing = Some(id);
+                break;
+            }
+            let primitive = Primitive { vertices: cells.map(|cell| base + cell.bits as u32), id, batch };
+            geometry.add_primitive(primitive, link.per_primitive.iter().map(|source| read(source, id)))?;
+        }
+        if geometry.is_open {
+            machine.doubt();
+        }
+        let fault = |id| Fault::between_stages(Invocation::Primitive(id), Cause::MissingVertex);
+        missing.map_or(Ok(()), |id| Err(Stop::UndefinedBehaviour(fault(id))))
+    }
+}
+
+#[derive(Default)]
+struct Words {
+    cells: Vec<Cell>,
+    written: Vec<bool>,
+}
+
+/// The outputs of a mesh shader, workgroup by workgroup. What lies past the counts is zero.
+#[derive(Default)]
+pub struct Shown {
+    words: BTreeMap<Place, Words>,
+}
+
+impl Shown {
+    fn add(&mut self, machine: &mut Machine, counts: [Cell; 2], program: &Program, mode: Mode) -> Result<(), Stop> {
+        let interface = program.interface();
+        let before: usize = self.words.values().map(|words| words.cells.len()).sum();
+        let is_open = counts.iter().any(|count| !count.is_exact());
+        let mut size = before;
+        let mut put = |place, is_per_primitive: bool, len: usize, cells: &dyn Fn(u32) -> Vec<Cell>| {
+            let most =
+                if is_per_primitive { ExecutionMode::OutputPrimitivesEXT } else { ExecutionMode::OutputVertices };
+            let (most, words) = (interface.mode_number(most).unwrap_or(0), self.words.entry(place).or_default());
+            size = size.saturating_add(most as usize * len);
+            within_limit(size, "mesh outputs")?;
+            let (start, count) =
+                (words.cells.len(), counts[usize::from(is_per_primitive)].bits.min(most.into()) as u32);
+            words.cells.extend((0..count).flat_map(cells));
+            words.written.resize(words.cells.len(), true);
+            words.cells.resize(start + most as usize * len, Cell::exact(0));
+            words.written.resize(words.cells.len(), false);
+            if is_open {
+                words.cells[start..].iter_mut().for_each(|cell| *cell = Cell::unknown(cell.bits));
+            }
+            Ok(())
+        };
+        for outputs in interface.outputs.chunk_by(|a, b| a.location == b.location) {
+            let location = |element| {
+                let mut cells = vec![Cell::UNDEFINED; 4];
+                for output in outputs {
+                    let (cell, at) =
+                        (machine.mesh_source(&Source::Output(*output), element), output.component as usize);
+                    match output.scalar.bits {
+                        64 => [cells[at], cells[at | 1]] = cell.halves(),
+                        bits => cells[at] = widened(cell, Scalar { number: Number::Unsigned, bits }, mode),
+                    }
+                }
+                cells
+            };
+            let is_per_primitive = rate_of(program.stage(), outputs[0].variable) == Rate::Primitive;
+            put(Place::MeshOutput(outputs[0].location), is_per_primitive, 4, &location)?;
+        }
+        for &(built_in, len) in interface.output_variables.iter().flat_map(|variable| &variable.built_ins) {
+            use BuiltIn::{ClipDistance, CullDistance, PointSize, Position};
+            let is_per_primitive = !matches!(built_in, Position | PointSize | ClipDistance | CullDistance);
+            let cells =
+                |element| (0..len).map(|at| machine.mesh_source(&Source::BuiltIn(built_in, at), element)).collect();
+            put(Place::MeshBuiltIn(built_in as u32), is_per_primitive, len as usize, &cells)?;
+        }
+        let words = self.words.entry(Place::MeshCounts).or_default();
+        words.cells.extend(counts);
+        words.written.extend([true; 2]);
+        machine.charge((size - before) as u64 / 4)
+    }
+
+    pub fn add_to(self, results: &mut Results) {
+        for (place, Words { cells, written }) in self.words {
+            let allowed: Vec<Allowed> = cells.iter().map(|cell| cell.allowed()).collect();
+            if allowed.iter().zip(&written).any(|(allowed, &written)| written && allowed.is_known()) {
+                results.changed.insert(place);
+            }
+            results.outputs.words.insert(place, cells.iter().map(|cell| cell.bits as u32).collect());
+            results.allowed.words.insert(place, allowed);
+            results.written.words.insert(place, written);
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Carries out a [`Scene`]: its commands in order, and between the stages of a draw all that is not a shader.
+
+mod alone;
+mod chance;
+mod command;
+mod framebuffer;
+mod geometry;
+mod interpolation;
+mod link;
+mod mesh;
+mod raster;
+mod resources;
+mod runner;
+mod shape;
+mod triangle;
+mod vertices;
+mod view;
+
+pub use alone::run_alone;
+pub use chance::Chance;
+pub use link::{Feed, Source};
+pub use resources::Loan;
+pub use runner::Work;
+pub use view::View;
+
+use crate::exec::Seating;
+use crate::{Mode, Outcome, Program, Results, Run, Stop};
+use command::Progress;
+use pipeline::scene::{Attached, Command, PipelineId};
+use pipeline::{Scene, Stage, StageError};
+use resources::Resources;
+use runner::{Member, Runner};
+
+/// How many decoded stages are kept for later commands.
+const MOST_PROGRAMS: usize = 16;
+
+/// For a scene that has been checked.
+pub fn run(subject: &Program, scene: &Scene, mode: Mode, fuel: u64) -> Run {
+    run_showing(subject, scene, mode, fuel, false)
+}
+
+/// With `shows_meshes`, the outputs of a mesh shader are among the results.
+fn run_showing(subject: &Program, scene: &Scene, mode: Mode, fuel: u64, shows_meshes: bool) -> Run {
+    let play = |mode, seating: Option<Seating>| {
+        let mut player = Player { subject, scene, shows_meshes, programs: Vec::new() };
+        let mut runner = Runner::new(mode, fuel, seating);
+        let results = player.play(&mut runner);
+        (std::mem::take(&mut runner.telling), runner.finish(results))
+    };
+    let (telling, mut run) = play(mode, None);
+    if let Outcome::Finished(results) = &mut run.outcome {
+        for seating in telling {
+            if let Outcome::Finished(other) = play(Mode::Strict, Some(seating)).1.outcome {
+                results.with_other_subgroups.push((seating, other.outputs));
+            }
+        }
+    }
+    run
+}
+
+struct Player<'a> {
+    subject: &'a Program,
+    scene: &'a Scene,
+    shows_meshes: bool,
+    programs: Vec<(&'a Attached, Program)>,
+}
+
+impl<'a> Player<'a> {
+    fn play(&mut self, runner: &mut Runner) -> Result<Results, Stop> {
+        let scene = self.scene;
+        if scene.commands.is_empty() {
+            return Err(Stop::Unsupported("a scene without commands, whose pipelines can only be built".into()));
+        }
+        let (mut resources, mut meshes) = (Resources::new(scene, runner.mode)?, None);
+        runner.charge(scene.word_count() / Loan::WORDS_A_UNIT)?;
+        let (mut is_checked, mut last) = (vec![false; scene.pipelines.len()], None);
+        for (command, number) in scene.commands.iter().zip(1..) {
+            let words = match *command {
+                Command::Clear { resource, texel } => {
+                    let channels = scene[resource].texels.map_or(1, |texels| texels.format.channels);
+                    resources.clear(resource, &texel[..channels as usize]);
+                    scene[resource].word_count()
+                }
+                Command::Copy { from, to } => {
+                    resources.copy(from, to);
+                    scene[to].word_count()
+                }
+                Command::Write { resource, offset, ref bytes } => {
+                    resources.write(resource, offset, bytes);
+                    bytes.len() as u64
+                }
+                Command::Dispatch { pipeline, .. } | Command::Draw(pipeline::scene::Draw { pipeline, .. }) => {
+                    let members = match last.take() {
+                        Some((id, members)) if id == pipeline => members,
+                        _ => self.members(pipeline, &mut is_checked[pipeline.0], runner)?,
+                    };
+                    let members = &last.insert((pipeline, members)).1;
+                    let progress = Progress::new(scene, &scene[pipeline], &mut resources, runner);
+                    let shown = progress.carry_out(command, members, self.shows_meshes);
+                    let site = || format!("the pipeline {:?}, at command {number}", scene[pipeline].name);
+                    meshes = shown.map_err(|stop| stop.within(site))?;
+                    0
+                }
+            };
+            runner.charge(1 + words / Loan::WORDS_A_UNIT)?;
+        }
+        let mut results = resources.into_results(scene);
+        meshes.into_iter().for_each(|meshes| meshes.add_to(&mut results));
+        Ok(results)
+    }
+
+    fn members(&mut self, id: PipelineId, is_checked: &mut bool, runner: &mut Runner) -> Result<Vec<Member>, Stop> {
+        let (scene, mut stages) = (self.scene, Vec::new());
+        let unsupported = |error| match error {
+            StageError::Unsupported(feature) => Stop::Unsupported(feature),
+            invalid => Stop::Unsupported(format!("the pipeline {:?} has an {invalid}", scene[id].name)),
+        };
+        for attached in &scene[id].stages {
+            let kept = self.programs.iter().find(|(each, _)| *each == attached).map(|(_, program)| program.clone());
+            let stage = match (&kept, &scene[attached.shader].words) {
+                (Some(program), _) => Ok(program.stage().clone()),
+                (None, Some(words)) => Stage::with(words, attached.selection.clone()),
+                (None, None) => self.subject.stage().selected(&attached.selection),
+            };
+            let stage = stage.map_err(unsupported)?;
+            runner.charge(if kept.is_some() { 0 } else { stage.words().len() as u64 })?;
+            stages.push((stage, kept));
+        }
+        if !std::mem::replace(is_checked, true) {
+            let stages: Vec<Stage> = stages.iter().map(|(stage, _)| stage.clone()).collect();
+            runner.charge((scene[id].bindings.len().pow(2) + scene.commands.len()) as u64 / 16)?;
+            scene.check_runnable(id, &stages).map_err(|refusal| Stop::Unsupported(refusal.0))?;
+        }
+        let mut members = Vec::new();
+        for (attached, (stage, kept)) in scene[id].stages.iter().zip(stages) {
+            let shader = &scene[attached.shader];
+            let is_subject = shader.words.is_none();
+            let program = match kept {
+                Some(program) => program,
+                None => {
+                    let program = if is_subject { self.subject.of_selected(&stage) } else { Program::of(&stage) };
+                    let program = program.map_err(|refusal| Stop::Unsupported(refusal.0))?;
+                    self.programs.truncate(MOST_PROGRAMS - 1);
+                    self.programs.insert(0, (attached, program.clone()));
+                    program
+                }
+            };
+            let view = View::new(scene, &scene[id], program.interface());
+            let pointers: usize = scene.resources.iter().map(|resource| 1 + resource.pointers.len()).sum();
+            runner.charge((pointers as u64 + view.inputs.word_count()) / 16)?;
+            members.push(Member { program, view, is_subject, name: shader.name.clone() });
+        }
+        Ok(members)
+    }
+}

@@ -1,0 +1,185 @@
+//! Takes a quad through the depth test and the fragment shader.
+
+use super::{Current, Rasteriser, Seat, Shader};
+use crate::code::{Gathering, Reg, Step};
+use crate::scene::Chance;
+use crate::scene::interpolation::{Fragment, either_input};
+use crate::scene::link::{Feed, Input, Link};
+use crate::scene::shape::Form;
+use crate::value::Cell;
+use crate::value::tracked::either;
+use crate::{Invocation, Mode, Stop};
+use pipeline::scene::{Compare, Graphics};
+use spirv::{BuiltIn, ExecutionMode};
+
+/// The fuel for a fragment, beside its shader and a unit for each input.
+const FRAGMENT_COST: u64 = 4;
+
+/// What is known of a fragment shader before it runs.
+#[derive(Default)]
+pub struct Shading {
+    pub tests_early: bool,
+    replaces_depth: bool,
+    /// Whether a driver may also test the interpolated depth, since the shader says which way it moves that.
+    may_test_twice: bool,
+    needs_helpers: bool,
+    /// Whether values pass between the fragments of a quad.
+    shares: bool,
+    /// Whether it can tell which of those are helpers.
+    sees_helpers: bool,
+    /// The stores that it may write, until they are in doubt.
+    stores: Vec<usize>,
+    /// Its outputs are the colours, and then these.
+    colours: usize,
+    has_mask: bool,
+    /// The inputs of each seat, and those from a twin.
+    cells: Vec<Cell>,
+}
+
+impl Shading {
+    pub fn new(shader: &mut Shader, graphics: &Graphics, link: &Link, mut taps: Vec<Option<Reg>>) -> Shading {
+        let Shader::Fragment(machine, program) = shader else {
+            return Shading { tests_early: true, ..Shading::default() };
+        };
+        let (interface, code, colours) = (program.interface(), &program.code, taps.len());
+        let has = |mode| interface.modes.contains(&mode);
+        let mask = program.built_in_output(BuiltIn::SampleMask, 0);
+        taps.extend([program.built_in_output(BuiltIn::FragDepth, 0), mask]);
+        machine.tap(taps);
+        let tests_early = has(ExecutionMode::EarlyFragmentTests)
+            || (has(ExecutionMode::EarlyAndLateFragmentTestsAMD) && !interface.replaces_depth());
+        let replaces_depth = interface.replaces_depth() && !tests_early;
+        let promise = match graphics.depth.map(|depth| depth.compare) {
+            Some(Compare::Less | Compare::LessOrEqual) => ExecutionMode::DepthGreater,
+            Some(Compare::Greater | Compare::GreaterOrEqual) => ExecutionMode::DepthLess,
+            _ => ExecutionMode::DepthUnchanged,
+        };
+        let asks = link.inputs.iter().any(|input| matches!(input, Input::Helper | Input::SampleMask));
+        let shares = code.gatherings.iter().any(|gathering| !matches!(gathering, Gathering::Derivative { len: 0, .. }));
+        Shading {
+            tests_early,
+            replaces_depth,
+            may_test_twice: replaces_depth && (has(promise) || has(ExecutionMode::DepthUnchanged)),
+            needs_helpers: !code.gatherings.is_empty(),
+            shares,
+            sees_helpers: shares && (asks || code.steps.iter().any(|step| matches!(step, Step::IsHelper { .. }))),
+            stores: machine.written_stores(),
+            colours,
+            has_mask: mask.is_some(),
+            cells: vec![Cell::UNDEFINED; 5 * link.inputs.len()],
+        }
+    }
+
+    /// For a fragment that not every driver runs.
+    pub fn doubt_effects(&mut self, shader: &mut Shader) {
+        if let Shader::Fragment(machine, _) = shader {
+            machine.doubt_stores(&std::mem::take(&mut self.stores));
+        }
+    }
+}
+
+impl Rasteriser<'_, '_, '_> {
+    pub(super) fn shade(&mut self, current: &Current, mut quad: [Seat; 4]) -> Result<(), Stop> {
+        let mut depths = [Cell::UNDEFINED; 4];
+        let mut is_open = false;
+        for (seat, depth) in quad.iter_mut().zip(&mut depths) {
+            is_open |= seat.twin.is_some();
+            if seat.chance != Chance::NEVER && self.framebuffer.has_depth() {
+                *depth = current.drawn.depth(seat.point());
+                if let Some((edge, _)) = seat.twin
+                    && let Some(Some(twin)) = &current.twins[edge]
+                {
+                    *depth = either(*depth, twin.depth(seat.point()), Some(32));
+                }
+                if self.shading.tests_early {
+                    let (passes, stored) = self.framebuffer.test(self.pixel(seat), *depth);
+                    seat.chance = seat.chance.and(passes);
+                    self.framebuffer.write_depth(self.pixel(seat), seat.chance, stored);
+                }
+            }
+            if !seat.chance.is_sure() {
+                is_open = true;
+                self.shading.doubt_effects(&mut self.shader);
+            }
+        }
+        let live = quad.iter().filter(|seat| seat.chance != Chance::NEVER).count() as u64;
+        self.shader.charge(live * (FRAGMENT_COST + self.link.inputs.len() as u64))?;
+        if live == 0 || matches!(self.shader, Shader::None(_)) {
+            return Ok(());
+        }
+        self.run_quad(current, &quad, is_open)?;
+        for (number, seat) in quad.iter().enumerate().filter(|(_, seat)| seat.chance != Chance::NEVER) {
+            self.finish_fragment(number, seat, depths[number]);
+        }
+        Ok(())
+    }
+
+    /// A fragment that only other drivers have runs as a helper, so that its undefined behaviour is seen.
+    fn run_quad(&mut self, current: &Current, quad: &[Seat; 4], is_open: bool) -> Result<(), Stop> {
+        let Shader::Fragment(machine, _) = &mut self.shader else { return Ok(()) };
+        let Shading { needs_helpers, shares, sees_helpers, ref mut cells, .. } = self.shading;
+        let (link, tracks) = (self.link, self.mode == Mode::Tracked);
+        let (cells, others) = cells.split_at_mut(4 * link.inputs.len());
+        let runs = |seat: &Seat| needs_helpers || seat.chance.strict || (tracks && seat.chance != Chance::NEVER);
+        let covered = || quad.iter().filter(|seat| seat.chance != Chance::NEVER);
+        let is_front = covered().max_by_key(|seat| seat.chance.strict).is_none_or(|seat| seat.is_front);
+        for (number, seat) in quad.iter().enumerate().filter(|(_, seat)| runs(seat)) {
+            let own = &mut cells[number * link.inputs.len()..][..link.inputs.len()];
+            let fragment = Fragment { point: seat.point(), is_front, helper: !seat.chance.strict, is_shared: shares };
+            current.drawn.inputs(link, fragment, own);
+            // A fragment of the twin has the twin's values around it too.
+            let sharers = if shares { &quad[..] } else { std::slice::from_ref(seat) };
+            for (edge, is_front) in sharers.iter().filter(|it| it.chance != Chance::NEVER).filter_map(|it| it.twin) {
+                let Some(Some(twin)) = &current.twins[edge] else { continue };
+                twin.inputs(link, Fragment { is_front, ..fragment }, others);
+                for ((own, &other), input) in own.iter_mut().zip(&*others).zip(&link.inputs) {
+                    *own = either_input(input, *own, other);
+                }
+            }
+        }
+        let is_split = matches!(&current.drawn.shape.form, Form::Triangle(triangle) if triangle.may_be_split());
+        let in_doubt = tracks && sees_helpers && (is_open || is_split);
+        let feed = |number: usize| {
+            let (seat, cells) = (&quad[number], &cells[number * link.inputs.len()..][..link.inputs.len()]);
+            let invocation = Invocation::Fragment { x: seat.x, y: seat.y };
+            runs(seat).then_some(Feed { invocation, helper: !seat.chance.strict, in_doubt, cells })
+        };
+        let done = machine.run_fed(&link.ports, &[feed(0), feed(1), feed(2), feed(3)]);
+        if done.is_err() && is_open {
+            machine.doubt();
+        }
+        done
+    }
+
+    fn finish_fragment(&mut self, number: usize, seat: &Seat, mut depth: Cell) {
+        let pixel = self.pixel(seat);
+        let Shader::Fragment(machine, _) = &self.shader else { return };
+        let (shading, (outputs, kept)) = (&self.shading, machine.tapped(number));
+        let (mut chance, mut runs) = (seat.chance, Chance::ALWAYS);
+        if chance.strict {
+            chance = chance.and(kept);
+            // A mask that is never written has no effect.
+            let mask = outputs[shading.colours + 1];
+            if shading.has_mask {
+                let has_sample = Chance::of(mask, |bits| bits & 1 != 0);
+                chance = chance.and(if mask.is_undefined() { Chance::ALWAYS.opened() } else { has_sample });
+            }
+        }
+        if self.framebuffer.has_depth() && !shading.tests_early {
+            if shading.may_test_twice && self.framebuffer.test(pixel, depth).0 != Chance::ALWAYS {
+                runs = runs.opened();
+            }
+            if shading.replaces_depth {
+                let replaced = self.framebuffer.replaced(outputs[shading.colours]);
+                depth = if seat.chance.strict { replaced } else { Cell::unknown(0) };
+            }
+            let (passes, stored) = self.framebuffer.test(pixel, depth);
+            chance = chance.and(passes).and(runs).in_mode(self.mode);
+            self.framebuffer.write_depth(pixel, chance, stored);
+        }
+        self.framebuffer.write_colours(pixel, chance.in_mode(self.mode), outputs);
+        if !runs.is_sure() {
+            self.shading.doubt_effects(&mut self.shader);
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! What the resources of a scene hold between its commands, and which of that the shader under test has a part in.
+
+use crate::value::{Allocation, Cell, Know};
+use crate::{Mode, Results, Stop};
+use pipeline::scene::ResourceId;
+use pipeline::{Allowed, Place, Scene};
+
+/// The most words in all resources.
+const MAX_WORDS: u64 = 1 << 22;
+
+/// A stage's copy of a resource, and what the stage did with it.
+#[derive(Clone)]
+pub struct Loan {
+    pub resource: ResourceId,
+    pub cells: Vec<Cell>,
+    pub read: Vec<bool>,
+    pub written: Vec<bool>,
+    /// Whether a write that not every driver makes may have gone anywhere in it.
+    pub poisoned: bool,
+}
+
+impl Loan {
+    /// How many words are copied for a unit of fuel.
+    pub const WORDS_A_UNIT: u64 = 4;
+
+    /// Whether it may matter which of two uses of a resource came first. What this one has poisoned is unknown to a
+    /// later one in any case.
+    pub fn conflicts_with(&self, later: &Loan) -> bool {
+        let overlap = |a: &[bool], b: &[bool]| a.iter().zip(b).any(|(a, b)| *a && *b);
+        let is_seen = || overlap(&self.written, &later.read) || overlap(&self.written, &later.written);
+        self.resource == later.resource
+            && (overlap(&self.read, &later.written)
+                || (later.poisoned && self.read.contains(&true))
+                || (!self.poisoned && is_seen()))
+    }
+
+    pub fn is_touched(&self) -> bool {
+        self.poisoned || self.read.contains(&true) || self.written.contains(&true)
+    }
+}
+
+struct Contents {
+    cells: Vec<Cell>,
+    /// For each word, whether it was written by work that rests on the shader under test.
+    influenced: Vec<bool>,
+}
+
+pub struct Resources(Vec<Contents>);
+
+impl Resources {
+    pub fn new(scene: &Scene, mode: Mode) -> Result<Resources, Stop> {
+        if scene.word_count() > MAX_WORDS {
+            return Err(Stop::Unsupported(format!("a scene of more than {MAX_WORDS} words")));
+        }
+        let contents = scene.resources.iter().map(|resource| {
+            let mut cells = Vec::with_capacity(resource.word_count() as usize);
+            cells.extend(resource.content().map(|word| Cell::exact(word.into())));
+            for pointer in &resource.pointers {
+                let allocation = Allocation::of_memory(pointer.to.0 as u32, scene[pointer.to].words.len());
+                cells[pointer.word as usize..][..2].copy_from_slice(&Cell::address(allocation, pointer.offset, mode));
+            }
+            Contents { influenced: vec![false; cells.len()], cells }
+        });
+        Ok(Resources(contents.collect()))
+    }
+
+    pub fn cells(&self, id: ResourceId) -> &[Cell] {
+        &self.0[id.0].cells
+    }
+
+    /// For a use that does not go through a shader. One that only reads needs no cells of its own.
+    pub fn loan(&self, resource: ResourceId, writes: bool) -> Loan {
+        let flags = vec![false; self.cells(resource).len()];
+        let cells = if writes { self.cells(resource).to_vec() } else { Vec::new() };
+        Loan { resource, cells, read: flags.clone(), written: flags, poisoned: false }
+    }
+
+    /// Whether a stage has read a known word that rests on the shader under test.
+    pub fn influence(&self, loan: &Loan) -> bool {
+        let Contents { cells, influenced } = &self.0[loan.resource.0];
+        influenced.contains(&true)
+            && (0..cells.len()).any(|at| influenced[at] && loan.read[at] && cells[at].allowed().is_known())
+    }
+
+    /// Takes over the words that were written. The loan keeps only its record.
+    pub fn take_back(&mut self, loan: &mut Loan, is_influenced: bool) {
+        let Contents { cells, influenced } = &mut self.0[loan.resource.0];
+        for (at, cell) in std::mem::take(&mut loan.cells).into_iter().enumerate() {
+            if loan.written[at] {
+                (cells[at], influenced[at]) = (cell, is_influenced);
+            }
+        }
+        if loan.poisoned {
+            self.forget(loan.resource);
+        }
+    }
+
+    pub fn forget(&mut self, id: ResourceId) {
+        self.0[id.0].cells.iter_mut().for_each(|cell| cell.know = Know::Unknown);
+    }
+
+    pub fn clear(&mut self, id: ResourceId, texel: &[u32]) {
+        let Contents { cells, influenced } = &mut self.0[id.0];
+        let texel: Vec<Cell> = texel.iter().map(|&word| Cell::exact(word.into())).collect();
+        cells.chunks_exact_mut(texel.len()).for_each(|cells| cells.copy_from_slice(&texel));
+        influenced.fill(false);
+    }
+
+    pub fn copy(&mut self, from: ResourceId, to: ResourceId) {
+        let Contents { cells, influenced } = &self.0[from.0];
+        self.0[to.0] = Contents { cells: cells.clone(), influenced: influenced.clone() };
+    }
+
+    pub fn write(&mut self, id: ResourceId, offset: u32, bytes: &[u8]) {
+        let Contents { cells, influenced } = &mut self.0[id.0];
+        for (at, &byte) in (offset as usize..).zip(bytes) {
+            cells[at / 4] = cells[at / 4].with_bytes(at % 4, 1, Cell::exact(byte.into()));
+            influenced[at / 4] = false;
+        }
+    }
+
+    pub fn into_results(mut self, scene: &Scene) -> Results {
+        let mut results = Results::default();
+        for id in scene.outputs() {
+            let (cells, place) = (std::mem::take(&mut self.0[id.0].cells), Place::Resource(id));
+            let allowed: Vec<Allowed> = cells.iter().map(|cell| cell.allowed()).collect();
+            if allowed.iter().zip(scene[id].content()).any(|(allowed, before)| !allowed.admits(before)) {
+                results.changed.insert(place);
+            }
+            results.outputs.words.insert(place, cells.iter().map(|cell| cell.bits as u32).collect());
+            results.allowed.words.insert(place, allowed);
+            results.written.words.insert(place, std::mem::take(&mut self.0[id.0].influenced));
+            results.resources.insert(id, (scene[id].name.clone(), scene[id].texels));
+        }
+        results
+    }
+}
