@@ -78,11 +78,11 @@ pub(super) fn main(Arguments { original, variant, through, running }: &Arguments
 
 /// The inner error says why the shader can accuse no one.
 fn panel_of(shader: &Shader, running: &Running) -> Result<Result<Panel, String>> {
-    let program = match Program::new(&shader.context.to_words()) {
+    let decoded = running.stage_and_inputs(shader)?.and_then(|(stage, given)| Ok((Program::of(&stage)?, given)));
+    let (program, given) = match decoded {
         Err(lack @ StageError::Unsupported(_)) => return Ok(Err(lack.to_string())),
-        program => program.with_context(|| shader.path.display().to_string())?,
+        decoded => decoded.with_context(|| shader.path.display().to_string())?,
     };
-    let given = running.given_inputs(shader, program.interface())?;
     Ok(given.panel(&program, running.seed, running.fuel)?.map_err(|outcome| outcome.to_string()))
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result};
 use files::{Output, Shader, Validator};
 use interp::Program;
-use pipeline::Inputs;
+use pipeline::{Inputs, Stage};
 use reduce::Reducer;
 
 use super::console::{self, counted};
@@ -94,9 +94,10 @@ pub(super) fn main(arguments: &Arguments) -> Result<()> {
 }
 
 fn inputs_of(shader: &Shader, arguments: &Arguments) -> Result<Inputs> {
-    let program = Program::new(&shader.context.to_words());
-    let program = program.with_context(|| format!("{}: the interpreter cannot run it", shader.path.display()))?;
     let mut given = shader.given_inputs(arguments.inputs.as_deref())?;
+    let stage = Stage::with(&shader.context.to_words(), given.inputs.selection());
+    let program = stage.and_then(|stage| Ok(Program::of(&stage)?));
+    let program = program.with_context(|| format!("{}: the interpreter cannot run it", shader.path.display()))?;
     given.drop_contradicted_facts(program.interface());
     let (case, _) = given.best(&program, 0, interp::DEFAULT_FUEL)?;
     if !given.are_complete(program.interface()) {

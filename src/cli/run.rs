@@ -1,6 +1,10 @@
 //! `spirv-morph run`
 
+mod picture;
+mod script;
+
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use files::{GivenInputs, Output};
@@ -11,21 +15,30 @@ use serde_json::Value;
 
 use super::console;
 use super::running::{On, Running, driver_failure};
+use picture::Target;
 
-/// Run a shader, and print its outputs as JSON
+/// Run a shader and print its outputs as JSON, or check an Amber script
 ///
 /// The interpreter runs compute, fragment and vertex shaders, and says under "knowledge" how far correct drivers may
 /// differ from its words. A shader that has undefined behaviour or does not finish is an error.
+///
+/// A script (.amber, in AmberScript or VkScript) is run as it says, and its expectations are checked.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
     spirv-morph run shader.spv --inputs inputs.json\n  \
-    spirv-morph run shader.spv --on vulkan --device llvmpipe --png image.png")]
+    spirv-morph run shader.spv --on vulkan --device llvmpipe --png image.png\n  \
+    spirv-morph run test.amber --on vulkan\n\n\
+    Exit status for a script:\n  \
+    0  every expectation is met\n  \
+    1  one is not, or the driver crashes\n  \
+    2  an error\n  \
+    3  cannot tell: a value is left open, a feature is not supported, or nothing is expected")]
 pub(super) struct Arguments {
-    /// The module
+    /// The module or the script
     #[arg(value_name = "IN")]
     input: PathBuf,
 
-    /// Also draw a fragment shader's pixels to this file
+    /// Also draw a fragment shader's pixels, or a pipeline's first colour target, to this file
     #[arg(long, value_name = "FILE")]
     png: Option<PathBuf>,
 
@@ -37,15 +50,22 @@ pub(super) struct Arguments {
     running: Running,
 }
 
-pub(super) fn main(Arguments { input, png, save_inputs, running }: &Arguments) -> Result<std::process::ExitCode> {
+pub(super) fn main(arguments: &Arguments) -> Result<ExitCode> {
+    if files::amber::is_script(&arguments.input) {
+        return script::main(arguments);
+    }
+    run_module(arguments).map(|()| ExitCode::SUCCESS)
+}
+
+fn run_module(Arguments { input, png, save_inputs, running }: &Arguments) -> Result<()> {
     let picture = || png.iter().map(|png| Output::file(png, "the picture"));
     let protected = running.given().shader(input);
     protected.protect_from(picture())?;
     let (shader, _) = running.load(input, running.on)?;
-    let stage = Stage::new(&shader.context.to_words()).with_context(|| input.display().to_string())?;
+    let (stage, given) = running.stage_and_inputs(&shader)?.with_context(|| input.display().to_string())?;
     let no_picture = || anyhow!("{}: --png needs a fragment shader with a float output at location 0", input.display());
-    let given = running.given_inputs(&shader, stage.interface())?;
-    if png.is_some() {
+    let target = png.as_ref().and(given.inputs.scene.as_ref()).map(|scene| Target::of(input, scene)).transpose()?;
+    if png.is_some() && target.is_none() {
         let is_fragment = given.completed(stage.interface(), running.seed)?.framebuffer.is_some();
         ensure!(is_fragment && stage.interface().colour_targets().iter().any(ColourTarget::is_pixels), no_picture());
     }
@@ -62,15 +82,16 @@ pub(super) fn main(Arguments { input, png, save_inputs, running }: &Arguments) -
             failure => bail!("{}: {}", input.display(), driver_failure(&failure)),
         },
     };
-    if let Some(png) = png {
+    if let Some((png, target)) = png.as_ref().zip(target) {
+        target.draw(png, &outputs)?;
+    } else if let Some(png) = png {
         let (size, pixels) = case.inputs().framebuffer.zip(outputs.words.get(&Place::Pixels)).ok_or_else(no_picture)?;
         files::write_png(png, size, pixels)?;
     }
     match png.iter().chain(save_inputs).find(|path| files::is_stream(path)) {
         Some(stream) => console::result_beside(stream, json),
         None => console::result(json),
-    }?;
-    Ok(std::process::ExitCode::SUCCESS)
+    }
 }
 
 /// Where it can, the interpreter chooses what is made up, so that a driver runs on the same inputs. Also gives the

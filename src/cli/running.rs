@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
 use clap::{ValueEnum, value_parser};
-use files::{Given, GivenInputs, Shader};
+use files::amber::Script;
+use files::{Given, GivenInputs, Shader, Validator};
 use ir::TargetEnv;
-use pipeline::{Interface, Stage, TestCase};
+use pipeline::{Interface, Stage, StageError, TestCase};
 use process::Limits;
 use vulkan::{Outcome, Runner};
 
@@ -35,7 +36,7 @@ pub(super) enum On {
 pub(super) struct Running {
     /// The inputs, as JSON; what it leaves out is made up [default: NAME.inputs.json, if it is there]
     #[arg(long, value_name = "FILE")]
-    inputs: Option<PathBuf>,
+    pub inputs: Option<PathBuf>,
 
     /// The seed of the inputs that are made up
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -71,10 +72,29 @@ impl Running {
         self.validity.given().files("the inputs", &self.inputs)
     }
 
+    fn validator(&self) -> Result<Option<Validator>> {
+        ensure!(self.device.is_none() || self.on == On::Vulkan, "--device needs --on vulkan");
+        self.validity.named_validator()
+    }
+
+    /// Reads a script. As in Amber, a driver gets only shaders that `spirv-val` accepts, if there is a current one.
+    pub fn load_script(&self, path: &Path) -> Result<Script> {
+        let for_driver = || (self.on == On::Vulkan).then(Validator::on_path).flatten().filter(Validator::is_current);
+        let (validator, script) =
+            (self.validator()?.or_else(for_driver), Script::read(path, self.validity.target_env)?);
+        for shader in script.shaders.iter().filter(|shader| !shader.is_passthrough && script.beyond.is_none()) {
+            let Ok(words) = &shader.words else { continue };
+            let name = PathBuf::from(format!("{}: line {}: shader `{}`", path.display(), shader.line, shader.name));
+            let module = Shader::parse(&name, &ir::binary::bytes(words), None, Default::default())?;
+            let judged = validator.as_ref().map(|it| it.environment_for(&module, self.on == On::Interpreter));
+            require_fit(&name, judged.transpose()?.unwrap_or(module.context.env), self.on)?;
+        }
+        Ok(script)
+    }
+
     /// Reads a shader that is to run on the interpreter or on a driver, and gives the environment that it is valid in.
     pub fn load(&self, path: &Path, on: On) -> Result<(Shader, TargetEnv)> {
-        ensure!(self.device.is_none() || self.on == On::Vulkan, "--device needs --on vulkan");
-        let validator = self.validity.named_validator()?;
+        let validator = self.validator()?;
         let (shader, judge) = self.validity.load(path, validator.as_ref())?;
         require_fit(path, judge.env, on)?;
         Ok((shader, judge.env))
@@ -98,8 +118,16 @@ impl Running {
         })
     }
 
-    pub fn given_inputs(&self, shader: &Shader, interface: &Interface) -> Result<GivenInputs> {
-        let mut given = shader.given_inputs(self.inputs.as_deref())?;
+    /// The shader as its inputs select it, with those inputs.
+    pub fn stage_and_inputs(&self, shader: &Shader) -> Result<Result<(Stage, GivenInputs), StageError>> {
+        let given = shader.given_inputs(self.inputs.as_deref())?;
+        Ok(match Stage::with(&shader.context.to_words(), given.inputs.selection()) {
+            Ok(stage) => Ok((stage.clone(), self.checked(given, stage.interface())?)),
+            Err(error) => Err(error),
+        })
+    }
+
+    fn checked(&self, mut given: GivenInputs, interface: &Interface) -> Result<GivenInputs> {
         for contradiction in given.drop_contradicted_facts(interface) {
             console::warning(format_args!("{contradiction}, so a variant may rightly differ on these inputs"));
         }

@@ -8,7 +8,7 @@ mod protocol;
 mod runner;
 mod server;
 
-pub use driver::{Expectation, amber_script, least_minor_version};
+pub use driver::{amber_requirements, least_minor_version};
 pub use protocol::DeviceInfo;
 pub use runner::{Error, Outcome, Runner, Subject};
 pub use server::serve;

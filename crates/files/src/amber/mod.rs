@@ -2,6 +2,7 @@
 //!
 //! Either is parsed into a [`Plan`](plan::Plan), which keeps Amber's view of things, and that is lowered to a [`Scene`].
 //! What is malformed or past a limit is an error. What is valid and has no place in a scene is *beyond* us.
+//! An [`Export`] goes the other way, from a scene to AmberScript.
 
 mod amber_script;
 mod data_files;
@@ -16,6 +17,7 @@ mod shaders;
 mod tokens;
 mod verdict;
 mod vk_script;
+mod write;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -30,6 +32,7 @@ use data_files::DataFiles;
 pub use expect::Expectation;
 use plan::{Fault, Plan};
 pub use verdict::Verdict;
+pub use write::{Expected, Export};
 
 /// Of a script's text, with each `REPEAT` written out.
 const MAX_TEXT_BYTES: usize = 32 << 20;

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use files::Shader;
+use files::amber::{Expected, Export};
 use interp::Oracle;
 use ir::TargetEnv;
 use pipeline::{Inputs, Stage};
 use similar::TextDiff;
-use vulkan::Expectation;
 
 use super::{Shelf, Stored, differences, repro, tracker};
 use crate::case::{Case, Patience};
@@ -78,9 +78,13 @@ pub(crate) fn write_case(folder: &Path, shelf: Shelf, case: &Case, record: &Reco
         differences::write(folder, expected, wrong, inputs)?;
     }
     if case.target.is_driver() {
-        let expectation = expected.map(|results| Expectation { inputs, allowed: &results.allowed, wrong });
+        let expected = expected.map(|results| Expected { allowed: &results.allowed, wrong });
         let title = format!("Found by spirv-morph on {}: {}", case.target.version, record.title);
-        write("test.amber", &vulkan::amber_script(&title, case.smallest(), expectation))?;
+        let requirements = vulkan::amber_requirements;
+        write(
+            "test.amber",
+            &Export { title: &title, words: case.smallest(), inputs, expected, requirements }.script(),
+        )?;
     }
     write("issue.md", &tracker::text(case, record, &smallest, &its_inputs))?;
     process::write_script(folder.join("repro.sh"), &repro::script(case, record)).at(folder)

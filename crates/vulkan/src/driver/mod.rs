@@ -28,7 +28,7 @@ mod support;
 
 use ash::vk;
 
-pub use amber::{Expectation, amber_script};
+pub use amber::amber_requirements;
 pub(crate) use instance::{Gpu, Instance};
 pub use needs::least_minor_version;
 

@@ -132,7 +132,12 @@ impl Parser<'_> {
             }
         }
         let declared = &self.plan[pipeline];
-        let attributes = declared.attributes.values().min_by_key(|data| data.per_instance).map(|data| data.buffer);
+        let attributes = declared.attributes.values();
+        let attributes = match count {
+            Some(_) => attributes.max_by_key(|data| self.plan[data.buffer].elements()),
+            None => attributes.min_by_key(|data| data.per_instance),
+        };
+        let attributes = attributes.map(|data| data.buffer);
         let (source, noun) = if is_indexed { (declared.indices, "INDEX_DATA") } else { (attributes, "VERTEX_DATA") };
         let given = self.plan[source.ok_or_else(|| format!("the pipeline has no {noun}"))?].elements();
         let left = given.saturating_sub(first as usize) as u32;

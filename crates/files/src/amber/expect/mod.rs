@@ -223,6 +223,12 @@ impl Expectation {
 
 fn value(contents: &Contents, Field { offset, scalar }: Field, comparison: Comparison, expected: Number) -> Standing {
     let held = contents.at(8 * offset, scalar);
+    // A range for each channel is the only way to leave one out.
+    let ends = [0, scalar.mask() >> 1, scalar.mask() ^ scalar.mask() >> 1, scalar.mask()];
+    let is_bound = matches!(comparison, Comparison::LessOrEqual | Comparison::GreaterOrEqual) && !scalar.is_float();
+    if is_bound && ends.iter().all(|&end| comparison.holds(scalar.decode(end), expected)) {
+        return Standing::Met;
+    }
     // Amber reads a 16-bit denormal as zero.
     let is_flushed = |got: Number| scalar == Scalar::Float(16) && got.to_f64().abs() < LEAST_HALF;
     let holds =

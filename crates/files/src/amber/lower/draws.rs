@@ -128,6 +128,9 @@ impl Lowering<'_> {
             let resource = bound.buffer.map(|(buffer, _)| self.resource(buffer)).transpose()?;
             written.extend(resource.filter(|_| bound.buffer.is_some_and(|(_, usage)| is_storage(usage))));
             let sampler = bound.sampler.map(|sampler| sampling(sampler, axes)).transpose()?;
+            // A shader may declare a texel buffer with a sampler, which has no part in fetching from it.
+            let has_texels = bound.buffer.is_some_and(|(_, usage)| usage == Usage::UniformTexels);
+            let sampler = sampler.or(has_texels.then(Sampling::default));
             pipeline.bindings.push(Binding { slot, resource, sampler });
         }
         if let Some(buffer) = declared.push_constants {

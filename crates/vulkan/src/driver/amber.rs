@@ -1,9 +1,10 @@
-//! The features, properties and extensions that a script asks for.
+//! The features, properties and extensions that an Amber script asks for.
+
+use std::collections::BTreeSet;
 
 use pipeline::Stage;
 use spirv::ExecutionModel;
 
-use super::Script;
 use crate::driver::code::Code;
 use crate::driver::needs::{self, Need};
 use crate::driver::registry::{Enable, Feature, Platform};
@@ -31,8 +32,25 @@ const STRUCTURES: [(&str, &str); 11] = [
 const SUBGROUP_OPERATIONS: [&str; 8] =
     ["basic", "vote", "arithmetic", "ballot", "shuffle", "shuffleRelative", "clustered", "quad"];
 
+/// The lines that ask for what a stage needs. An error is a need that Amber has no word for.
+pub fn amber_requirements(stage: &Stage) -> Vec<Result<String, String>> {
+    let mut script = Script::default();
+    script.require(stage);
+    if stage.interface().stage == ExecutionModel::RayGenerationKHR {
+        // Amber finds its tables by their addresses.
+        script.meet(&feature!(bufferDeviceAddress).into());
+    }
+    script.requirements.into_iter().map(Ok).chain(script.gaps.into_iter().map(Err)).collect()
+}
+
+#[derive(Default)]
+struct Script {
+    requirements: BTreeSet<String>,
+    gaps: BTreeSet<String>,
+}
+
 impl Script {
-    pub(super) fn require(&mut self, stage: &Stage) {
+    fn require(&mut self, stage: &Stage) {
         let code = Code::new(stage);
         match needs::of_stage(&code) {
             Ok(needs) => needs.iter().filter(|need| !need.is_optional).for_each(|need| self.meet(need)),
@@ -61,7 +79,7 @@ impl Script {
         self.requirements.insert(format!("DEVICE_FEATURE SubgroupSupportedStages.{name}"));
     }
 
-    pub(super) fn meet(&mut self, need: &Need) {
+    fn meet(&mut self, need: &Need) {
         if need.ways.iter().any(|way| matches!(way, Enable::Version(..=1))) {
             return;
         }
