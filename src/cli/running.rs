@@ -146,6 +146,11 @@ impl Running {
         self.with_runner(path, |runner, limits| runner.run(case, limits))
     }
 
+    /// The first of a script's requirements that the device lacks.
+    pub fn lacks(&self, script: &Script) -> Result<Option<String>> {
+        self.with_runner(&script.path, |runner, _| runner.lacks(&script.requirements))
+    }
+
     /// Whether the driver gets as far as a pipeline.
     pub fn builds(&self, path: &Path, stage: &Stage) -> Result<bool> {
         Ok(self.with_runner(path, |runner, limits| runner.compile(stage, limits))? == Outcome::Finished(()))

@@ -49,6 +49,9 @@ fn on_driver(script: &Script, running: &Running) -> Result<(Verdict, Option<Outp
         Ok(case) => case,
         Err(why) => return Ok((Verdict::CannotTell(why), None)),
     };
+    if let Some(name) = running.lacks(script)? {
+        return Ok((Verdict::CannotTell(format!("the script requires {name}, which the device lacks")), None));
+    }
     Ok(match running.on_driver(&script.path, &case)? {
         Outcome::Finished(outputs) => (script.judge_driver(Ok(&outputs), running.fuel), Some(outputs)),
         failure @ (Outcome::Rejected { .. } | Outcome::Crashed { .. } | Outcome::DeviceLost { .. }) => {

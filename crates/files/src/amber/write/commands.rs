@@ -96,7 +96,7 @@ impl Writer<'_> {
 
     /// The arguments of `CLEAR_COLOR` and `CLEAR_DEPTH` that do the clears of all its targets, if there are any.
     fn clear_values(&self, graphics: &Graphics) -> Option<([u8; 4], Option<f32>)> {
-        let texel = |id| self.scene[id].texels.map(|texels| texels.format).zip(self.clears.get(&id));
+        let texel = |id: ResourceId| self.scene[id].texels.map(|texels| texels.format).zip(self.clears.get(&id));
         let mut colour = [None; 4];
         for target in &graphics.colours {
             let (format, texel) = texel(target.resource)?;
