@@ -92,7 +92,7 @@ fn a_script_is_hunted_with_all_its_commands() {
 
 #[test]
 fn other_specialisation_values_are_tried() {
-    let folder = Folder::with_sed("s/(OpStore %[0-9]+) %A$/\\1 %B/");
+    let folder = Folder::with_sed(r"H;1h;$!d;x;/%B = /s/(OpStore %[0-9]+) %A\n/\1 %B\n/");
     folder.write("a.comp", SPECIALISED);
     folder.morph(1, &format!("hunt a.comp --target cc.toml {HUNT}"));
     let (path, _) = folder.only_finding("hunt");

@@ -88,6 +88,7 @@ fn rule(oracle: &Oracle, Judgement { verdict, outputs }: Judgement) -> Ruling {
         Difference::Opened { by: Latitude::NoContraction, .. } => "NoContraction is lost",
         Difference::Opened { by: Latitude::RelaxedPrecision, .. } => "RelaxedPrecision is gained",
         Difference::Opened { by: Latitude::Subgroups(_), .. } => "a size of subgroup is assumed",
+        Difference::Opened { by: Latitude::Reconvergence, .. } => "a mode of reconvergence is lost",
         Difference::Volatile { .. } => "a volatile access is not kept",
         _ => "",
     };
