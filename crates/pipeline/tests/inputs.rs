@@ -166,3 +166,30 @@ fn the_shipped_inputs_fit_their_shaders_as_they_are() {
         assert_eq!(inputs.check(interface).and(inputs.check_declared(interface)), Ok(()), "{}", module.display());
     }
 }
+
+#[test]
+fn a_pointer_must_lie_in_what_is_given_and_lead_into_it() {
+    let interface = reflect("", "").unwrap();
+    let checked = |memory: &str, pointers: &str| {
+        let text = format!(r#"{{"dispatch": [1, 1, 1], "memory": [{{"words": [{memory}]}}], "pointers": [{pointers}]}}"#);
+        Inputs::from_json(text.as_bytes()).and_then(|inputs| inputs.check(&interface)).map_err(|error| error.to_string())
+    };
+    let pointer = |word: u32, to: &str, offset: u32| {
+        format!(r#"{{"at": {{"memory": 0}}, "word": {word}, "to": {to}, "offset": {offset}}}"#)
+    };
+    let own = r#"{"memory": 0}"#;
+    assert_eq!(checked("0, 0, 0", &pointer(1, own, 12)), Ok(()));
+    for (memory, pointers, cause) in [
+        ("", String::new(), "memory[0]: it has no words"),
+        ("0, 0, 0", pointer(2, own, 0), "pointers[0]: it takes word 2 and the next"),
+        ("0, 0, 0", pointer(u32::MAX, own, 0), "of only 3 in memory 0"),
+        ("0, 0, 0", pointer(0, own, 13), "the offset 13 is outside the 12 bytes"),
+        ("0, 0, 0", pointer(0, r#"{"memory": 1}"#, 0), "memory 1 is not given"),
+        ("0, 0, 0", pointer(0, r#""push_constants""#, 0), "push constants have no address"),
+        ("0, 0, 0", [0, 1].map(|word| pointer(word, own, 0)).join(","), "pointers[1]: it overlaps another"),
+        ("0, 0", vec![pointer(0, own, 0); 16_385].join(","), "pointers: over the limit of 16384"),
+    ] {
+        let error = checked(memory, &pointers).unwrap_err();
+        assert!(error.contains(cause), "{error}");
+    }
+}

@@ -14,6 +14,8 @@ pub const BUFFER: Place = Place::Buffer(Slot { set: 0, binding: 0, element: 0 })
 const GLSL_HEAD: &str = "#version 460
     #extension GL_EXT_shader_explicit_arithmetic_types : require
     #extension GL_EXT_demote_to_helper_invocation : enable
+    #extension GL_EXT_buffer_reference2 : require
+    #extension GL_EXT_buffer_reference_uvec2 : require
     #extension GL_KHR_memory_scope_semantics : require
     #extension GL_KHR_shader_subgroup_arithmetic : require
     #extension GL_KHR_shader_subgroup_ballot : require
@@ -34,7 +36,7 @@ pub struct Shader {
     given: Value,
 }
 
-fn glsl(stage: &str, declarations: &str, body: &str) -> Shader {
+pub fn glsl(stage: &str, declarations: &str, body: &str) -> Shader {
     let folder = tempfile::tempdir().unwrap();
     let (input, output) = (folder.path().join(format!("shader.{stage}")), folder.path().join("shader.spv"));
     std::fs::write(&input, format!("{GLSL_HEAD}\n{declarations}\nvoid main() {{\n{body}\n}}")).unwrap();
@@ -67,9 +69,14 @@ pub fn vertex(declarations: &str, body: &str) -> Shader {
 /// A compute shader with one invocation, valid or not. `%w0` to `%w3` point into its buffer, and `%a` and `%b` are the
 /// first two words. `body` may end a block, or go on into other functions.
 pub fn unchecked(decorations: &str, declarations: &str, body: &str) -> Shader {
+    with_preamble("", decorations, declarations, body)
+}
+
+fn with_preamble(preamble: &str, decorations: &str, declarations: &str, body: &str) -> Shader {
     let source = format!(
         r#"OpCapability Shader
         OpCapability VariablePointers
+        {preamble}
         OpMemoryModel Logical GLSL450
         OpEntryPoint GLCompute %main "main"
         OpExecutionMode %main LocalSize 1 1 1
@@ -117,6 +124,14 @@ pub fn assembly(decorations: &str, declarations: &str, body: &str) -> Shader {
     shader
 }
 
+/// The same with one more capability, and its extension.
+pub fn extended([capability, extension]: [&str; 2], decorations: &str, declarations: &str, body: &str) -> Shader {
+    let preamble = format!("OpCapability {capability}\nOpExtension \"{extension}\"");
+    let shader = with_preamble(&preamble, decorations, declarations, body);
+    validated(&shader.words, "spv1.3");
+    shader
+}
+
 /// The bytes of a module that `spirv-val` accepts.
 pub fn validated(words: &[u32], environment: &str) -> Vec<u8> {
     let (bytes, file) =
@@ -150,6 +165,24 @@ impl Shader {
 
     pub fn buffer(&self, words: &[u32]) -> Shader {
         self.given("buffers", json!([{"set": 0, "binding": 0, "words": words}]))
+    }
+
+    /// Asks for subgroups of one size.
+    pub fn sized(&self, size: u32, full: bool) -> Shader {
+        self.given("subgroups", json!({"size": size, "full": full}))
+    }
+
+    /// Gives the entry point an execution mode of an extension.
+    pub fn with_mode(&self, mode: &str, extension: &str) -> Shader {
+        let text = ir::text::disassemble(&self.words).unwrap();
+        let line = text.lines().find(|line| line.contains("OpExecutionMode")).unwrap();
+        let entry = line.split_whitespace().nth(1).unwrap();
+        let text = text.replacen(line, &format!("{line}\nOpExecutionMode {entry} {mode}"), 1);
+        let import = text.lines().find(|line| line.contains("OpExtInstImport")).unwrap();
+        let text = text.replacen(import, &format!("OpExtension \"{extension}\"\n{import}"), 1);
+        let words = ir::text::assemble(&text, ir::Version::V1_5).unwrap();
+        validated(&words, "vulkan1.2");
+        Shader { words, ..self.clone() }
     }
 
     /// Gives `RelaxedPrecision` to the results of these instructions, and to nothing else.

@@ -164,3 +164,22 @@ fn an_index_in_doubt_spoils_what_it_reads_and_the_array_that_it_writes() {
 fn a_choice_in_doubt_covers_both_values() {
     assert_bounded(known("mix(b, c, a / 2 < 3)", [6.0, 1.0, 2.0]), 2.0, 3.0);
 }
+
+#[test]
+fn a_result_of_a_very_negative_exponent_may_be_zero() {
+    let scaled = known("ldexp(a, int(b))", [1e30, -130.0, 0.0]);
+    assert_bounded(scaled, 1e30 * 2f32.powi(-65) * 2f32.powi(-65), 1e-8);
+    assert!(scaled.admits(0), "{scaled}");
+}
+
+#[test]
+fn halves_and_doubles_keep_their_bounds_in_a_buffer() {
+    let views = "layout(binding = 0) buffer Halves { float16_t h[]; }; layout(binding = 0) buffer Doubles { double d[]; };";
+    let body = "float a = F(0), b = F(1);
+        h[0] = float16_t(a / b); h[1] = float16_t(a) - float16_t(a); d[1] = double(a) / b - double(a) / b;";
+    let allowed = compute(views, body).buffer(&floats(&[1.0, 3.0, 0.0, 0.0])).allowed();
+    // A third is 0x3555 as a half, and the difference is either zero.
+    assert_eq!([0x3555, 0x8000_3556, 0x3655, 0x0001_3555].map(|word| allowed[0].admits(word)), [true, true, false, false]);
+    let high = |value: f64| allowed[3].admits((value.to_bits() >> 32) as u32);
+    assert_eq!([0.0, -1e-8, 1e-8, 0.5].map(high), [true, true, true, false]);
+}

@@ -1,6 +1,7 @@
 //! The interpreter from outside. `scripts/test` provides glslang and the SPIR-V tools.
 
 mod absurd;
+mod addresses;
 mod arithmetic;
 mod detections;
 mod fragments;
@@ -8,10 +9,14 @@ mod groups;
 mod harness;
 mod images;
 mod latitude;
+mod layouts;
 mod made_up;
+mod matrices;
 mod memory;
+mod meshes;
 mod oracle;
 mod probes;
 mod regrouping;
 mod shaders;
+mod tangles;
 mod verdicts;

@@ -74,3 +74,13 @@ fn a_watched_value_is_constant_if_it_is_exact_and_the_same_in_every_turn() {
     let run = probed(&assembly("", "", body).buffer(&[4, 0]), &probes);
     assert_eq!((run.constants, run.most_loop_turns), (vec![(Id(501), 5)], 2));
 }
+
+#[test]
+fn a_load_through_an_untyped_pointer_may_be_scrambled() {
+    let body = "%500 = OpUntypedAccessChainKHR %any %Buffer %buffer %zero %one\n%x = OpLoad %uint %500\nOpStore %w0 %x";
+    let any = "%any = OpTypeUntypedPointerKHR StorageBuffer";
+    let shader = extended(["UntypedPointersKHR", "SPV_KHR_untyped_pointers"], "", any, body).buffer(&[0, 0x1234_5678]);
+    let first = |probes: Probes| probed(&shader, &probes).results().unwrap().outputs.words[&BUFFER][0];
+    assert_eq!(first(Probes { scrambled_values: vec![Id(500)], ..Probes::default() }), 0x1234_5678);
+    assert_ne!(first(Probes { scrambled_pointees: vec![Id(500)], ..Probes::default() }), 0x1234_5678);
+}

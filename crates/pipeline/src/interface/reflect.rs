@@ -60,10 +60,12 @@ impl<'a> Reflector<'a> {
             Some(EntryPoint { stage, name }) => {
                 let mut fitting: Vec<_> = entries.filter(|(model, ..)| model == stage).collect();
                 if fitting.len() > 1 {
-                    fitting.retain(|(.., rest)| ir::literal_string(rest).0 == *name);
+                    // A compiler that renames several adds to their names.
+                    fitting.retain(|(.., rest)| ir::literal_string(rest).0.starts_with(name.as_str()));
+                    fitting.sort_by_cached_key(|(.., rest)| ir::literal_string(rest).0 != *name);
                 }
                 let missing = || Refusal(format!("a module without the {} entry point {name:?}", stage_name(*stage)));
-                fitting.pop().ok_or_else(missing)?
+                fitting.first().copied().ok_or_else(missing)?
             }
         };
         let (entry_name, name_words) = ir::literal_string(rest);
