@@ -171,8 +171,11 @@ fn the_shipped_inputs_fit_their_shaders_as_they_are() {
 fn a_pointer_must_lie_in_what_is_given_and_lead_into_it() {
     let interface = reflect("", "").unwrap();
     let checked = |memory: &str, pointers: &str| {
-        let text = format!(r#"{{"dispatch": [1, 1, 1], "memory": [{{"words": [{memory}]}}], "pointers": [{pointers}]}}"#);
-        Inputs::from_json(text.as_bytes()).and_then(|inputs| inputs.check(&interface)).map_err(|error| error.to_string())
+        let text =
+            format!(r#"{{"dispatch": [1, 1, 1], "memory": [{{"words": [{memory}]}}], "pointers": [{pointers}]}}"#);
+        Inputs::from_json(text.as_bytes())
+            .and_then(|inputs| inputs.check(&interface))
+            .map_err(|error| error.to_string())
     };
     let pointer = |word: u32, to: &str, offset: u32| {
         format!(r#"{{"at": {{"memory": 0}}, "word": {word}, "to": {to}, "offset": {offset}}}"#)

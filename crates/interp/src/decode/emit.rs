@@ -146,6 +146,7 @@ impl Decoder<'_> {
 
     pub(super) fn nums_of(&self, value: &Value) -> Result<Nums> {
         let (_, width) = value.ty.scalar().ok_or_else(|| self.odd())?;
+        self.ensure(value.ty.cooperative().is_none() || super::matrix::takes_matrices(self.inst.op))?;
         Ok((0..value.ty.cells).map(|index| Num { reg: value.reg + index, width }).collect())
     }
 

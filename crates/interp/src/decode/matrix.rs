@@ -16,6 +16,17 @@ use spirv::{CooperativeMatrixLayout, CooperativeMatrixOperands};
 /// The most that a row or a column must be aligned to, in bytes.
 const LINE_ALIGNMENT: u32 = 16;
 
+/// How many moved scalars a step for one component costs as much fuel as.
+const COMPONENT_COST: u32 = 16;
+
+/// Whether an instruction may work on all the components of a cooperative matrix.
+pub(super) fn takes_matrices(op: Op) -> bool {
+    op.class() == Class::Conversion
+        || matches!(op, Op::CooperativeMatrixStoreKHR | Op::CooperativeMatrixMulAddKHR | Op::MatrixTimesScalar)
+        || matches!(op, Op::FNegate | Op::FAdd | Op::FSub | Op::FMul | Op::FDiv)
+        || matches!(op, Op::SNegate | Op::IAdd | Op::ISub | Op::IMul | Op::SDiv | Op::UDiv)
+}
+
 impl Decoder<'_> {
     /// Does what an instruction needs for the matrices in it, and says whether that was all of it.
     pub(super) fn cooperative(&mut self) -> Result<bool> {
@@ -35,11 +46,18 @@ impl Decoder<'_> {
                 self.replicate()?;
             }
             (_, Class::Arithmetic | Class::Conversion) if makes_one => {
+                self.pay_for(&*self.result_type()?)?;
                 return self.together(MatrixOp::Meet).map(|()| false);
             }
             _ => return Ok(false),
         }
         Ok(true)
+    }
+
+    /// For a step on each component.
+    fn pay_for(&mut self, matrix: &Type) -> Result<()> {
+        self.moved = self.moved.saturating_add(COMPONENT_COST * matrix.cells);
+        self.visit(matrix)
     }
 
     fn together(&mut self, op: MatrixOp) -> Result<()> {
@@ -63,7 +81,7 @@ impl Decoder<'_> {
             let component = self.unary(FloatOp::Forget, Num { reg: whole.reg + first + index, width });
             self.define_nums(&[component])?;
         } else {
-            self.visit(&matrix)?;
+            self.pay_for(&matrix)?;
             let (new, reg) = (self.num(0)?, self.copied(whole.reg, whole.ty.cells)?);
             self.copy(reg + first + index, new.reg, 1);
             let forget = |at| self.unary(FloatOp::Forget, Num { reg: reg + first + at, width });
@@ -79,7 +97,7 @@ impl Decoder<'_> {
     /// order of memory. `position` is that of the layout.
     fn transfer(&mut self, ty: &Type, position: usize) -> Result<(Transfer, Vec<usize>)> {
         let ([rows, columns], (kind, width)) = ty.cooperative().zip(ty.scalar()).ok_or_else(|| self.odd())?;
-        self.visit(ty)?;
+        self.pay_for(ty)?;
         let (lines, length, across, along) = match CooperativeMatrixLayout::from_u32(self.constant_operand(position)?) {
             Some(CooperativeMatrixLayout::RowMajorKHR) => (rows, columns, columns, 1),
             Some(CooperativeMatrixLayout::ColumnMajorKHR) => (columns, rows, 1, columns),

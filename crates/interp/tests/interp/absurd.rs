@@ -98,13 +98,30 @@ fn corrupted_modules_never_panic() {
     let shipped =
         crate::shaders::shaders().into_iter().map(|path| ir::binary::words(&std::fs::read(path).unwrap()).unwrap());
     let modules: Vec<_> = shipped.chain(std::iter::repeat_n(mixed.words, 16)).collect();
+    corrupt(&modules);
+}
+
+#[test]
+fn nor_do_those_with_addresses_matrices_and_the_like() {
+    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../shaders/features")).unwrap();
+    let mut paths: Vec<_> = folder.map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    let module = |path: &std::path::PathBuf| match path.extension()?.to_str()? {
+        "spv" => ir::binary::words(&std::fs::read(path).unwrap()).ok(),
+        "spvasm" => Some(ir::text::assemble(&std::fs::read_to_string(path).unwrap(), ir::Version::V1_5).unwrap()),
+        _ => None,
+    };
+    corrupt(&paths.iter().filter_map(module).collect::<Vec<_>>());
+}
+
+fn corrupt(modules: &[Vec<u32>]) {
     let rounds = std::env::var("CORRUPTIONS").map_or(3000, |rounds| rounds.parse().unwrap());
     let (mut random, mut finished) = (rand_pcg::Pcg64Mcg::seed_from_u64(1), 0);
     for original in modules.iter().cycle().take(rounds) {
         let (mut words, mut below) = (original.clone(), |limit: usize| random.next_u32() as usize % limit);
         for _ in 0..=below(3) {
             let (at, other) = (below(words.len()), words[below(words.len())]);
-            let opcode = words[at] & 0xFFFF_0000 | below(400) as u32;
+            let opcode = words[at] & 0xFFFF_0000 | [below(400), below(400), 4417 + below(47)][below(3)] as u32;
             words[at] = [0, u32::MAX, words[at] ^ 1, other & 0xFF, other, opcode][below(6)];
         }
         let Ok(program) = Program::new(&words) else { continue };

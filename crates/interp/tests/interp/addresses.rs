@@ -58,7 +58,8 @@ fn what_holds_wherever_the_buffers_lie_is_known() {
 #[test]
 fn what_hangs_on_where_they_lie_is_not() {
     let open = ["A", "A >> 32", "A & 256", "A % 24", "B - A", "A < B", "A + 512 == B", "A - 256 == 0", "A * 3"];
-    let in_words = ["uvec2(a).x == 0", "uvec2(a).y == 0", "uint(A) < uint(A + 256)", "uint(A >> 32) == uint((A + 256) >> 32)"];
+    let in_words =
+        ["uvec2(a).x == 0", "uvec2(a).y == 0", "uint(A) < uint(A + 256)", "uint(A >> 32) == uint((A + 256) >> 32)"];
     for (text, allowed) in open.iter().chain(&in_words).zip(known("", &[&open[..], &in_words].concat())) {
         assert!(allowed.admits(0) && allowed.admits(1), "{text}: {allowed}");
     }
@@ -84,7 +85,8 @@ fn an_address_still_leads_there_after_it_was_taken_apart() {
 
 #[test]
 fn an_address_in_memory_is_an_unknown_output_that_still_works() {
-    let shader = addressing(1, "uvec2 p = uvec2(b); a.at[0] = p.x; a.at[1] = p.y; w[0] = Run(uvec2(a.at[0], a.at[1])).at[1];");
+    let shader =
+        addressing(1, "uvec2 p = uvec2(b); a.at[0] = p.x; a.at[1] = p.y; w[0] = Run(uvec2(a.at[0], a.at[1])).at[1];");
     assert_eq!(shader.allowed()[0], Allowed::Exact(71));
     assert_eq!(shader.allowed_at(Place::Memory(0))[..3], [Allowed::Unknown, Allowed::Unknown, Allowed::Exact(2)]);
 }
@@ -92,7 +94,9 @@ fn an_address_in_memory_is_an_unknown_output_that_still_works() {
 #[test]
 fn an_address_and_a_descriptor_may_be_the_same_buffer() {
     let pointer = json!([{"at": "push_constants", "word": 0, "to": {"buffer": {"set": 0, "binding": 0}}, "offset": 4}]);
-    let shader = |invocations| addressing(invocations, "if (ID == 0) a.at[1] = 8; else w[0] = w[2];").given("pointers", pointer.clone());
+    let shader = |invocations| {
+        addressing(invocations, "if (ID == 0) a.at[1] = 8; else w[0] = w[2];").given("pointers", pointer.clone())
+    };
     assert_eq!(shader(1).allowed(), exact(&[0, 0, 8, 0]));
     assert_eq!(shader(2).cause(), Cause::DataRace);
 }
@@ -102,9 +106,9 @@ fn an_access_must_be_inside_its_buffer_and_aligned() {
     for (body, cause) in [
         ("w[0] = b.at[2];", Cause::OutOfBounds),
         ("One(A - 4).value = 1;", Cause::OutOfBounds),
-        ("w[0] = One(0ul).value;", Cause::BadPointer),
+        ("w[0] = One(uint64_t(w[3])).value;", Cause::BadPointer),
         ("w[0] = One(A + 2).value;", Cause::Misaligned),
-        ("w[0] = Four(A + 8).value.x;", Cause::Misaligned),
+        ("Four(A + 8).value = uvec4(1);", Cause::Misaligned),
         ("One unset; w[0] = unset.value;", Cause::UndefinedAddress),
         ("a.at[0] = ID;", Cause::DataRace),
     ] {
@@ -136,7 +140,8 @@ fn a_made_up_list_ends_only_if_the_shader_can_tell() {
         layout(push_constant) uniform Head { Node head; };";
     let (nodes, counted) = made_up(list, "for (Node it = head; uint64_t(it) != 0; it = it.next) w[0]++;");
     assert_eq!((nodes, counted[0]), (8, Allowed::Exact(8)));
-    let (nodes, sum) = made_up(list, "Node it = head; for (int i = 0; i < 50; i++) { w[0] += it.value; it = it.next; }");
+    let (nodes, sum) =
+        made_up(list, "Node it = head; for (int i = 0; i < 50; i++) { w[0] += it.value; it = it.next; }");
     assert!(nodes == 8 && matches!(sum[0], Allowed::Exact(50..=150)), "{nodes} nodes, {}", sum[0]);
 }
 
@@ -146,6 +151,7 @@ fn integers_that_become_addresses_get_made_up_memory() {
         layout(buffer_reference) buffer Table { Entry entry; };
         layout(binding = 1) uniform Roots { uvec2 table; uint64_t unused; };
         uint element(uint64_t start, uint64_t index) { return One(4 * index + start).value; }";
-    let (memories, words) = made_up(declarations, "Entry it = Table(table).entry; w[0] = element(it.address, it.number + 20);");
+    let (memories, words) =
+        made_up(declarations, "Entry it = Table(table).entry; w[0] = element(it.address, it.number + 20);");
     assert!(memories == 2 && matches!(words[0], Allowed::Exact(1..=3)), "{memories} memories, {}", words[0]);
 }

@@ -174,12 +174,16 @@ fn a_result_of_a_very_negative_exponent_may_be_zero() {
 
 #[test]
 fn halves_and_doubles_keep_their_bounds_in_a_buffer() {
-    let views = "layout(binding = 0) buffer Halves { float16_t h[]; }; layout(binding = 0) buffer Doubles { double d[]; };";
+    let views =
+        "layout(binding = 0) buffer Halves { float16_t h[]; }; layout(binding = 0) buffer Doubles { double d[]; };";
     let body = "float a = F(0), b = F(1);
         h[0] = float16_t(a / b); h[1] = float16_t(a) - float16_t(a); d[1] = double(a) / b - double(a) / b;";
     let allowed = compute(views, body).buffer(&floats(&[1.0, 3.0, 0.0, 0.0])).allowed();
     // A third is 0x3555 as a half, and the difference is either zero.
-    assert_eq!([0x3555, 0x8000_3556, 0x3655, 0x0001_3555].map(|word| allowed[0].admits(word)), [true, true, false, false]);
+    assert_eq!(
+        [0x3555, 0x8000_3556, 0x3655, 0x0001_3555].map(|word| allowed[0].admits(word)),
+        [true, true, false, false]
+    );
     let high = |value: f64| allowed[3].admits((value.to_bits() >> 32) as u32);
     assert_eq!([0.0, -1e-8, 1e-8, 0.5].map(high), [true, true, true, false]);
 }

@@ -6,28 +6,32 @@ use spirv_morph_interp::{Cause, Program};
 
 const UNTYPED: [&str; 2] = ["UntypedPointersKHR", "SPV_KHR_untyped_pointers"];
 
-fn blocks(invocations: u32, initialiser: &str, body: &str) -> Shader {
-    let declarations = format!(
-        "#extension GL_EXT_shared_memory_block : require
-        #extension GL_EXT_null_initializer : require
-        shared AsWords {{ uint at[4]; }} words {initialiser};
-        shared AsBytes {{ layout(offset = 4) uint8_t at[16]; }} bytes;"
-    );
-    workgroup(invocations, &declarations, body)
+fn blocks(invocations: u32, body: &str) -> Shader {
+    let declarations = "#extension GL_EXT_shared_memory_block : require
+        shared AsWords { uint at[4]; } words;
+        shared AsBytes { layout(offset = 4) uint8_t at[16]; } bytes;";
+    workgroup(invocations, declarations, body)
 }
 
 #[test]
 fn the_blocks_of_a_workgroup_are_views_of_one_memory() {
-    let shader = blocks(4, "", "bytes.at[ID] = uint8_t(ID + 1); barrier(); w[ID] = words.at[1 + ID / 3];");
+    let shader = blocks(4, "bytes.at[ID] = uint8_t(ID + 1); barrier(); w[ID] = words.at[1 + ID / 3];");
     assert_eq!(shader.allowed(), [&exact(&[0x0403_0201; 3])[..], &[Allowed::Undefined]].concat());
     assert_eq!(Program::new(&shader.words).unwrap().interface().workgroup_bytes, 20);
-    assert_eq!(blocks(2, "", "if (ID == 0) bytes.at[2] = uint8_t(1); else w[0] = words.at[1];").cause(), Cause::DataRace);
+    assert_eq!(blocks(2, "if (ID == 0) bytes.at[2] = uint8_t(1); else w[0] = words.at[1];").cause(), Cause::DataRace);
 }
 
 #[test]
 fn an_initialiser_clears_its_own_block_for_each_workgroup() {
     let body = "w[2 * gl_WorkGroupID.x] = bytes.at[11]; w[2 * gl_WorkGroupID.x + 1] = bytes.at[12]; words.at[3] = ~0u;";
-    let shader = blocks(1, "= {}", body).buffer(&[9; 4]).given("dispatch", serde_json::json!([2, 1, 1]));
+    let mut shader = blocks(1, body).buffer(&[9; 4]).given("dispatch", serde_json::json!([2, 1, 1]));
+    // GLSL cannot say it.
+    let text = ir::text::disassemble(&shader.words).unwrap();
+    let named = |name| text.lines().find_map(|line| line.strip_suffix(name)?.split_whitespace().nth(1)).unwrap();
+    let variable = text.lines().find(|line| line.trim().starts_with(&format!("{} = ", named("\"words\"")))).unwrap();
+    let initialised = format!("%null = OpConstantNull {}\n{variable} %null", named("\"AsWords\""));
+    shader.words = ir::text::assemble(&text.replace(variable, &initialised), ir::Version::V1_5).unwrap();
+    validated(&shader.words, "vulkan1.2");
     assert_eq!(shader.allowed(), [Allowed::Exact(0), Allowed::Undefined].repeat(2));
 }
 
@@ -64,7 +68,8 @@ fn an_untyped_pointer_takes_the_type_of_each_access() {
 
 #[test]
 fn a_sized_copy_moves_bytes() {
-    let shader = untyped("%far = OpUntypedPtrAccessChainKHR %any %pair %untyped %one\nOpCopyMemorySized %far %untyped %a");
+    let shader =
+        untyped("%far = OpUntypedPtrAccessChainKHR %any %pair %untyped %one\nOpCopyMemorySized %far %untyped %a");
     assert_eq!(shader.buffer(&[8, 7, 1, 1]).allowed(), exact(&[8, 7, 8, 7]));
     assert_eq!(shader.buffer(&[6, 0x1111_2222, 1, 0x3333_4444]).allowed()[2..], exact(&[6, 0x3333_2222]));
     assert_eq!(shader.buffer(&[12, 0, 0, 0]).cause(), Cause::OutOfBounds);

@@ -72,7 +72,12 @@ fn workgroup_memory_may_have_another_type_than_the_components() {
 
 #[test]
 fn whatever_shows_who_holds_a_component_is_unknown() {
-    for body in ["c[0] = 1;", "for (int i = 0; i < c.length(); i++) c[i] += 1;", "c = MATRIX(uint, Accumulator)(a[0]);", "c *= uint(c.length());"] {
+    for body in [
+        "c[0] = 1;",
+        "for (int i = 0; i < c.length(); i++) c[i] += 1;",
+        "c = MATRIX(uint, Accumulator)(a[0]);",
+        "c *= uint(c.length());",
+    ] {
         let shader = matrices("uint", &SMALL, body);
         assert_eq!(result(&shader), [Allowed::Unknown; 4], "{body}");
         assert_eq!(shader.allowed()[..8], exact(&SMALL[..8]), "{body}");

@@ -39,7 +39,10 @@ fn a_subgroup_meets_again_at_a_merge_if_its_control_flow_is_uniform() {
 fn iterations_stay_apart_even_on_the_way_out() {
     assert_eq!(maximal("for (uint i = 0; i <= SEAT; i++) n = 10 * n + COUNT;"), [4, 43, 432, 4321]);
     assert_eq!(maximal("for (uint i = 0; ; i++) if (i == SEAT / 3) { n = COUNT; break; }"), [3, 3, 3, 1]);
-    assert_eq!(maximal("for (uint i = 0; i < 2; n += COUNT, i++) { if (SEAT == i) continue; n += 10 * COUNT; }"), [38, 38, 68, 68]);
+    assert_eq!(
+        maximal("for (uint i = 0; i < 2; n += COUNT, i++) { if (SEAT == i) continue; n += 10 * COUNT; }"),
+        [38, 38, 68, 68]
+    );
 }
 
 #[test]

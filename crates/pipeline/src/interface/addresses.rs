@@ -55,7 +55,8 @@ impl Addresses {
             let Some(part) = member.or(ty.elements().map(|(element, _)| element)) else { return Vec::new() };
             (parent, ty) = (ty, part);
         }
-        if !is_wide(ty) && !(is_pair(parent) && path.last() == Some(&0)) {
+        let starts_pair = is_pair(parent) && path.last() == Some(&0);
+        if !is_wide(ty) && !starts_pair {
             return Vec::new();
         }
         let declared = self.declared.get(&ty.id);
