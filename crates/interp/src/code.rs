@@ -444,6 +444,8 @@ pub struct Code {
     pub payload: Option<RegionIndex>,
     pub has_narrow_fields: bool,
     pub has_volatile: bool,
+    /// As [`Probes::trusts_tangles`](crate::Probes::trusts_tangles).
+    pub trusts_tangles: bool,
     /// Whether some arithmetic may not be rearranged.
     pub has_fixed_order: bool,
 }

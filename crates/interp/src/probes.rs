@@ -17,6 +17,8 @@ pub struct Probes {
     pub scrambled_pointees: Vec<Id>,
     /// Scalars to watch, for [`Run::constants`](crate::Run::constants).
     pub watched: Vec<Id>,
+    /// Takes the invocations at a subgroup operation to be together on every driver, to show what rests on that.
+    pub trusts_tangles: bool,
     pub seed: u64,
 }
 

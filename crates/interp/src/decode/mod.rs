@@ -99,6 +99,7 @@ pub fn decode(stage: &Stage, reading: Reading, probes: Option<&Probes>) -> Resul
             origins: Vec::with_capacity(room),
             frame: vec![Cell::UNDEFINED, Cell::POISON],
             regions: vec![Region::Null],
+            trusts_tangles: probes.is_some_and(|probes| probes.trusts_tangles),
             ..Code::default()
         },
         inst: RawInstruction { op: Op::Nop, ty: Id::NONE, result: Id::NONE, operands: &[], offset: 0 },

@@ -80,6 +80,9 @@ impl Machine<'_> {
     /// They are those that are there under maximal reconvergence. With less than that, it must be all of them, and they
     /// must never have parted since their workgroup last met, unless control flow is uniform by subgroups.
     pub(super) fn is_tangle(&self, lanes: &[Lane], count: u32, gathering: u32) -> bool {
+        if self.code.trusts_tangles {
+            return true;
+        }
         let (interface, has) = (self.interface, |mode| self.interface.modes.contains(&mode));
         let members =
             if interface.has_workgroups() { self.choices.seating.members(lanes[0].subgroup, count) } else { count };

@@ -84,3 +84,14 @@ fn a_load_through_an_untyped_pointer_may_be_scrambled() {
     assert_eq!(first(Probes { scrambled_values: vec![Id(500)], ..Probes::default() }), 0x1234_5678);
     assert_ne!(first(Probes { scrambled_pointees: vec![Id(500)], ..Probes::default() }), 0x1234_5678);
 }
+
+#[test]
+fn a_tangle_may_be_taken_on_trust() {
+    let shader = workgroup(4, "", "if (ID < 3) w[ID] = subgroupAdd(1u);").sized(4, true);
+    let is_known = |trusts_tangles| {
+        let program = Program::with_probes(&shader.words, &Probes { trusts_tangles, ..Probes::default() }).unwrap();
+        let run = program.run(&shader.inputs(&program), Mode::Tracked, FUEL).unwrap();
+        run.results().unwrap().allowed.words[&BUFFER][0].is_known()
+    };
+    assert_eq!([false, true].map(is_known), [false, true]);
+}
