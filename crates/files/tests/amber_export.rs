@@ -1,12 +1,11 @@
-//! The text of AmberScript tests. Amber itself is in no package registry, so none of them is run.
+//! The text of exported tests, and that they read back. Amber itself is in no package registry, so it runs none.
 
-use std::fs;
-use std::process::Command;
-
+use interp::{DEFAULT_FUEL, Mode, Program};
 use pipeline::interface::Slot;
+use pipeline::scene::ShaderId;
 use pipeline::{Allowed, Inputs, Outputs, Place, Stage};
 use serde_json::json;
-use spirv_morph_vulkan::{Expectation, amber_script};
+use spirv_morph_files::amber::{Expected, Export, Script, Verdict};
 
 fn glsl(stage: &str, source: &str) -> Vec<u32> {
     glsl_for("vulkan1.1", stage, source)
@@ -14,12 +13,25 @@ fn glsl(stage: &str, source: &str) -> Vec<u32> {
 
 fn glsl_for(environment: &str, stage: &str, source: &str) -> Vec<u32> {
     let folder = tempfile::tempdir().unwrap();
-    let input = format!("shader.{stage}");
-    fs::write(folder.path().join(&input), format!("#version 460\n{source}")).unwrap();
-    let arguments = ["-V", "--target-env", environment, "-o", "out.spv", &input];
-    let built = Command::new("glslang").args(arguments).current_dir(&folder).output().expect("run scripts/test");
-    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stdout));
-    ir::binary::words(&fs::read(folder.path().join("out.spv")).unwrap()).unwrap()
+    let path = folder.path().join(format!("shader.{stage}"));
+    std::fs::write(&path, format!("#version 460\n{source}")).unwrap();
+    ir::binary::words(&spirv_morph_files::glsl::compile_file(&path, environment.parse().ok()).unwrap()).unwrap()
+}
+
+struct Expectation<'a> {
+    inputs: &'a Inputs,
+    allowed: &'a Outputs<Allowed>,
+    wrong: Option<&'a Outputs>,
+}
+
+/// Each script must read back.
+fn amber_script(title: &str, words: &[u32], expectation: Option<Expectation>) -> String {
+    let none = Inputs::default();
+    let inputs = expectation.as_ref().map_or(&none, |it| it.inputs);
+    let expected = expectation.map(|Expectation { allowed, wrong, .. }| Expected { allowed, wrong });
+    let script = Export { title, words, inputs, expected, requirements: |_| Vec::new() }.script();
+    Script::parse_alone(script.as_bytes()).unwrap_or_else(|error| panic!("{error}\n{script}"));
+    script
 }
 
 fn inputs(json: serde_json::Value) -> Inputs {
@@ -68,14 +80,6 @@ fn a_buffer_is_checked_as_far_as_it_is_known() {
     let expected = "#!amber
 # a title RUN
 
-DEVICE_EXTENSION VK_KHR_shader_float16_int8
-DEVICE_EXTENSION VK_KHR_shader_subgroup_extended_types
-DEVICE_FEATURE Float16Int8Features.shaderInt8
-DEVICE_FEATURE ShaderSubgroupExtendedTypesFeatures.shaderSubgroupExtendedTypes
-DEVICE_FEATURE SubgroupSupportedOperations.basic
-DEVICE_FEATURE SubgroupSupportedOperations.vote
-DEVICE_FEATURE SubgroupSupportedStages.compute
-
 SHADER compute compute_shader SPIRV-ASM TARGET_ENV spv1.3
 
 BUFFER push_constants DATA_TYPE uint32 DATA
@@ -123,17 +127,17 @@ fn a_fragment_shader_gets_its_triangle_images_and_targets() {
     let expected = "#!amber
 # title
 
-DEVICE_FEATURE independentBlend
-
 SHADER vertex vertex_shader SPIRV-ASM TARGET_ENV spv1.3
 SHADER fragment fragment_shader SPIRV-ASM TARGET_ENV spv1.3
 
-# The vertex shader goes by the vertex's index alone.
-BUFFER vertices DATA_TYPE float SIZE 3 FILL 0.0
-BUFFER indices DATA_TYPE uint32 DATA 0 2 1 END
-BUFFER framebuffer FORMAT R8G8B8A8_UNORM
-BUFFER target_1 FORMAT R8G8B8A8_UNORM
-BUFFER target_2 FORMAT R32G32B32A32_SINT
+BUFFER indices DATA_TYPE uint32 DATA
+  0 2 1
+END
+# No shader reads this. It only counts vertices.
+BUFFER vertices DATA_TYPE uint32 SIZE 3 FILL 0
+IMAGE target_0 FORMAT R8G8B8A8_UNORM DIM_2D WIDTH 3 HEIGHT 1 FILL 0
+BUFFER unused_1 FORMAT R8G8B8A8_UNORM
+IMAGE target_2 FORMAT R32G32B32A32_SINT DIM_2D WIDTH 3 HEIGHT 1 FILL 0
 SAMPLER sampler_0_0 MAG_FILTER linear MIN_FILTER linear ADDRESS_MODE_U repeat ADDRESS_MODE_V repeat \
 ADDRESS_MODE_W repeat MAX_LOD 0.0
 IMAGE image_0_0 FORMAT R32G32B32A32_SFLOAT DIM_2D WIDTH 1 HEIGHT 1 DATA
@@ -146,8 +150,8 @@ PIPELINE graphics pipeline
   VERTEX_DATA vertices LOCATION 0
   INDEX_DATA indices
   FRAMEBUFFER_SIZE 3 1
-  BIND BUFFER framebuffer AS color LOCATION 0
-  BIND BUFFER target_1 AS color LOCATION 1
+  BIND BUFFER target_0 AS color LOCATION 0
+  BIND BUFFER unused_1 AS color LOCATION 1
   BIND BUFFER target_2 AS color LOCATION 2
   BIND BUFFER image_0_0 AS combined_image_sampler SAMPLER sampler_0_0 DESCRIPTOR_SET 0 BINDING 0
 END
@@ -155,9 +159,9 @@ END
 CLEAR_COLOR pipeline 0 0 0 0
 CLEAR pipeline
 RUN pipeline DRAW_ARRAY AS TRIANGLE_LIST INDEXED START_IDX 0 COUNT 3
-EXPECT framebuffer IDX 0 0 SIZE 2 1 EQ_RGBA 255 0 0 255
-EXPECT framebuffer IDX 8 GE 127 1 0 0
-EXPECT framebuffer IDX 8 LE 128 1 0 255
+EXPECT target_0 IDX 0 0 SIZE 2 1 EQ_RGBA 255 0 0 255
+EXPECT target_0 IDX 8 GE 127 1 0 0
+EXPECT target_0 IDX 8 LE 128 1 0 255
 EXPECT target_2 IDX 0 EQ -3
 ";
     let expectation = Expectation { inputs: &inputs, allowed: &allowed, wrong: None };
@@ -168,16 +172,15 @@ EXPECT target_2 IDX 0 EQ -3
 fn what_amber_lacks_is_said_at_the_top() {
     let words = glsl(
         "frag",
-        "#extension GL_EXT_demote_to_helper_invocation : require
-        layout(set = 1, binding = 3) uniform samplerCube sky;
+        "layout(set = 1, binding = 3) uniform samplerCube sky;
         layout(location = 0) out vec4 colour;
-        void main() { colour = texture(sky, vec3(1)); demote; }",
+        void main() { colour = texture(sky, vec3(1)); }",
     );
     let script = amber_script("title", &words, None);
     let head = "#!amber\n# title\n#\n# INCOMPLETE. This script does not express:
 #   - a RUN, which needs every resource; so as it stands, this builds and checks nothing
 #   - a cube image at set 1, binding 3
-#   - the feature shaderDemoteToHelperInvocation\n\n";
+\n";
     assert!(script.starts_with(head), "{script}");
     let mesh = "#extension GL_EXT_mesh_shader : require
         layout(points, max_vertices = 1, max_primitives = 1) out; void main() {}";
@@ -258,46 +261,19 @@ fn a_script_names_the_version_of_vulkan_that_it_needs() {
 }
 
 #[test]
-fn the_memory_model_zeroed_memory_and_float_controls_are_asked_for() {
-    let source = "#extension GL_KHR_memory_scope_semantics : require
-        #extension GL_EXT_null_initializer : require
-        #extension GL_EXT_spirv_intrinsics : require
-        #pragma use_vulkan_memory_model
-        spirv_execution_mode(extensions = [\"SPV_KHR_float_controls\"], capabilities = [4468], 4463, 32);
-        shared uint near = {}; layout(binding = 0) buffer B { uint far; };
-        void main() { atomicStore(far, near, gl_ScopeDevice, 0, 0); }";
-    let script = amber_script("title", &glsl("comp", source), None);
-    let expected = "#!amber
-# title
-
-DEVICE_EXTENSION VK_KHR_shader_float_controls
-DEVICE_EXTENSION VK_KHR_vulkan_memory_model
-DEVICE_EXTENSION VK_KHR_zero_initialize_workgroup_memory
-DEVICE_FEATURE VulkanMemoryModelFeatures.vulkanMemoryModel
-DEVICE_FEATURE VulkanMemoryModelFeatures.vulkanMemoryModelDeviceScope
-DEVICE_FEATURE ZeroInitializeWorkgroupMemoryFeatures.shaderZeroInitializeWorkgroupMemory
-DEVICE_PROPERTY FloatControlsProperties.shaderRoundingModeRTZFloat32
-
-";
-    assert!(script.starts_with(expected), "{script}");
-}
-
-#[test]
 fn a_stage_that_is_only_built_comes_with_the_others() {
     let control = "layout(vertices = 4) out; layout(location = 0) in vec2 given[]; void main() { gl_TessLevelOuter[0] = given[0].x; }";
     let expected = "#!amber
 # title
-
-DEVICE_FEATURE tessellationShader
 
 SHADER vertex vertex_shader SPIRV-ASM TARGET_ENV spv1.3
 SHADER tessellation_control tessellation_control_shader SPIRV-ASM TARGET_ENV spv1.3
 SHADER tessellation_evaluation tessellation_evaluation_shader SPIRV-ASM TARGET_ENV spv1.3
 SHADER fragment fragment_shader SPIRV-ASM TARGET_ENV spv1.3
 
-# The vertex shader goes by the vertex's index alone.
-BUFFER vertices DATA_TYPE float SIZE 3 FILL 0.0
-BUFFER framebuffer FORMAT R8G8B8A8_UNORM
+# No shader reads this. It only counts vertices.
+BUFFER vertices DATA_TYPE uint32 SIZE 3 FILL 0
+IMAGE target_0 FORMAT R8G8B8A8_UNORM DIM_2D WIDTH 16 HEIGHT 16 FILL 0
 
 PIPELINE graphics pipeline
   ATTACH vertex_shader
@@ -306,8 +282,8 @@ PIPELINE graphics pipeline
   ATTACH fragment_shader
   VERTEX_DATA vertices LOCATION 0
   PATCH_CONTROL_POINTS 32
-  FRAMEBUFFER_SIZE 1 1
-  BIND BUFFER framebuffer AS color LOCATION 0
+  FRAMEBUFFER_SIZE 16 16
+  BIND BUFFER target_0 AS color LOCATION 0
 END
 
 # Amber builds the pipeline at a draw, and takes no fewer vertices than one.
@@ -322,11 +298,13 @@ RUN pipeline DRAW_ARRAY AS PATCH_LIST START_IDX 0 COUNT 1
         "layout(location = 1) in ivec2 i; layout(location = 2) in dvec3 d; layout(location = 4) in double e[2];
         void main() { gl_Position = vec4(i, d.z, e[1]); }";
     let script = amber_script("title", &glsl("vert", vertex), None);
-    let buffers: Vec<&str> =
-        script.lines().filter_map(|line| line.strip_prefix("BUFFER attribute_")?.split(" SIZE").next()).collect();
+    let attributes: Vec<&str> = script
+        .lines()
+        .filter_map(|line| line.split_once(" LOCATION ")?.1.strip_suffix(" OFFSET 0 STRIDE 32"))
+        .collect();
     assert_eq!(
-        buffers,
-        ["1 DATA_TYPE vec4<int32>", "2 DATA_TYPE vec3<double>", "4 DATA_TYPE double", "5 DATA_TYPE double"]
+        attributes,
+        ["1 FORMAT R32G32B32A32_SINT", "2 FORMAT R64G64B64_SFLOAT", "4 FORMAT R64_SFLOAT", "5 FORMAT R64_SFLOAT"]
     );
 }
 
@@ -349,7 +327,6 @@ END
 RUN pipeline RAYGEN generation 0 0 0
 ";
     assert!(script.ends_with(end) && !script.contains("INCOMPLETE"), "{script}");
-    assert!(script.contains("\nDEVICE_EXTENSION VK_KHR_deferred_host_operations\n"), "{script}");
 }
 
 #[test]
@@ -358,21 +335,125 @@ fn only_several_descriptors_are_bound_as_an_array() {
         void main() { one[0].i = two[1].i; }";
     let script = amber_script("title", &glsl("comp", source), None);
     assert!(script.contains("BIND BUFFER buffer_0_0 AS storage"), "{script}");
-    assert!(script.contains("BIND BUFFER_ARRAY buffer_0_1_0 buffer_0_1_1 AS storage"), "{script}");
+    assert!(script.contains("BIND BUFFER_ARRAY buffer_0_1 buffer_0_1_1 AS storage"), "{script}");
+}
+
+/// The script of what the interpreter allows.
+fn exported(words: &[u32], inputs: &Inputs) -> String {
+    let program = Program::of(&Stage::with(words, inputs.selection()).unwrap()).unwrap();
+    let inputs = &inputs.clone().completed(program.interface(), 1, &[]).unwrap();
+    let run = program.run(inputs, Mode::Tracked, DEFAULT_FUEL).unwrap();
+    let allowed = &run.results().unwrap_or_else(|| panic!("{}", run.outcome)).allowed;
+    amber_script("title", words, Some(Expectation { inputs, allowed, wrong: None }))
+}
+
+fn verdict(script: &str) -> Verdict {
+    Script::parse_alone(script.as_bytes()).unwrap().interpret(DEFAULT_FUEL)
 }
 
 #[test]
-fn an_atomic_needs_the_feature_for_its_memory_and_type() {
-    let head = "#extension GL_EXT_shader_atomic_float : require\n#extension GL_KHR_memory_scope_semantics : require
-        layout(binding = 0, r32f) uniform image2D picture; layout(binding = 1) buffer B { double wide; };
-        shared float near;";
-    for (statement, feature) in [
-        ("imageAtomicAdd(picture, ivec2(0), 1.0)", "shaderImageFloat32AtomicAdd"),
-        ("imageAtomicExchange(picture, ivec2(0), 1.0)", "shaderImageFloat32Atomics"),
-        ("atomicExchange(wide, 1.0lf)", "shaderBufferFloat64Atomics"),
-        ("atomicStore(near, 1.0, gl_ScopeWorkgroup, 0, 0)", "shaderSharedFloat32Atomics"),
-    ] {
-        let script = amber_script("title", &glsl("comp", &format!("{head} void main() {{ {statement}; }}")), None);
-        assert!(script.contains(&format!("the feature {feature}\n")), "{script}");
+fn the_built_in_shaders_meet_their_own_scripts() {
+    for shader in shaders::SHADERS.iter().step_by(3) {
+        let script = exported(&ir::binary::words(shader.module).unwrap(), &Inputs::from_json(shader.inputs).unwrap());
+        assert_eq!(verdict(&script), Verdict::Met, "{}", shader.name);
     }
+}
+
+#[test]
+fn faces_depths_samplers_and_missing_channels_read_back() {
+    let source = "layout(binding = 0) uniform sampler2DShadow shadow; layout(binding = 1) uniform samplerBuffer texels;
+        layout(binding = 2) uniform texture3D volume; layout(binding = 3) uniform sampler nearest;
+        layout(location = 0) in vec3 at; layout(location = 0) out vec3 colour; layout(location = 1) out vec4 wide;
+        void main() {
+            colour = gl_FrontFacing ? vec3(0.3, 1, 0) : vec3(0);
+            wide = texelFetch(texels, 1) + texture(sampler3D(volume, nearest), at) + texture(shadow, at);
+            gl_FragDepth = 0.25;
+        }";
+    let script = exported(&glsl("frag", source), &Inputs::default());
+    assert!(!script.contains("INCOMPLETE") && script.contains("\nEXPECT depth IDX 0 EQ 0.25 "), "{script}");
+    assert_eq!(verdict(&script), Verdict::Met, "{script}");
+    assert!(matches!(verdict(&script.replace("\n  0 2 1\n", "\n  0 1 2\n")), Verdict::NotMet(_)));
+}
+
+#[test]
+fn specialisation_subgroups_and_the_letters_that_end_a_shader_are_kept() {
+    let source = "layout(constant_id = 4) const int ENDS = 1; layout(constant_id = 5) const double wide = 1;
+        layout(local_size_x = 16) in; layout(binding = 0) buffer B { int all[]; };
+        void main() { all[gl_LocalInvocationIndex] = ENDS + int(wide); }";
+    let (words, subgroups) = (glsl("comp", source), json!({"size": 16, "full": true}));
+    let given = inputs(json!({"specialisation": [{"id": 4, "bits": 6}], "subgroups": subgroups}));
+    let text = exported(&words, &given);
+    let script = Script::parse_alone(text.as_bytes()).unwrap();
+    let selection = &script.scene.pipelines[0].stages[0].selection;
+    assert_eq!((&selection.specialisation, selection.subgroups), (&given.specialisation, given.subgroups));
+    assert_eq!((script.shaders[0].words.as_ref(), script.interpret(DEFAULT_FUEL)), (Ok(&words), Verdict::Met));
+    assert!(text.contains("DEVICE_FEATURE SubgroupSizeControl.computeFullSubgroups\n") && text.contains(" EQ 7 7 "));
+
+    let text = exported(&words, &inputs(json!({"specialisation": [{"id": 5, "bits": 0}]})));
+    assert!(text.contains("#   - the specialisation of constant 5, which has 64 bits\n") && !text.contains("\nRUN"));
+}
+
+#[test]
+fn a_whole_scene_reads_back_with_its_commands() {
+    let text = "#!amber
+        SHADER vertex place GLSL
+        #version 450
+        layout(location = 0) in vec2 corner; layout(location = 1) in float shift;
+        void main() { gl_Position = vec4(corner.x + shift, corner.y, 0.5, 1); }
+        END
+        SHADER fragment paint GLSL
+        #version 450
+        layout(binding = 0) buffer B { uint level; }; layout(location = 0) out vec4 colour;
+        void main() { colour = vec4(level, 0, 0, 1); }
+        END
+        SHADER compute raise GLSL
+        #version 450
+        layout(binding = 0) buffer B { uint level; }; void main() { level += 1; }
+        END
+        BUFFER corners DATA_TYPE vec2<float> DATA 9 9 -1 -1 -0.5 -1 -1 1 -0.5 1 END
+        BUFFER shifts DATA_TYPE float DATA 9 0 1 END
+        BUFFER order DATA_TYPE uint32 DATA 0 1 2 3 0 END
+        BUFFER level DATA_TYPE uint32 DATA 0 END
+        BUFFER picture FORMAT B8G8R8A8_UNORM
+        BUFFER depths FORMAT D16_UNORM
+        PIPELINE compute raising
+          ATTACH raise
+          BIND BUFFER level AS storage DESCRIPTOR_SET 0 BINDING 0
+        END
+        PIPELINE graphics painting
+          ATTACH place
+          ATTACH paint
+          FRAMEBUFFER_SIZE 4 2
+          VERTEX_DATA corners LOCATION 0
+          VERTEX_DATA shifts LOCATION 1 RATE instance
+          INDEX_DATA order
+          DEPTH TEST on WRITE on COMPARE_OP less END
+          BIND BUFFER level AS storage DESCRIPTOR_SET 0 BINDING 0
+          BIND BUFFER picture AS color LOCATION 0
+          BIND BUFFER depths AS depth_stencil
+        END
+        RUN raising 1 1 1
+        CLEAR_COLOR painting 0 0 255 255
+        CLEAR painting
+        RUN painting DRAW_ARRAY AS TRIANGLE_STRIP INDEXED START_IDX 1 COUNT 4 START_INSTANCE 1 INSTANCE_COUNT 2
+        EXPECT picture IDX 2 0 SIZE 1 2 EQ_RGBA 255 0 0 255
+        EXPECT picture IDX 3 0 SIZE 1 2 EQ_RGBA 0 0 255 255
+        CLEAR_COLOR painting 1 2 3 4
+        CLEAR painting";
+    let first = Script::parse("scene.amber".as_ref(), text.as_bytes(), None).unwrap();
+    assert_eq!(first.interpret(DEFAULT_FUEL), Verdict::Met);
+    let (words, scene) = first.scene.with_subject(ShaderId(1));
+    let inputs = Inputs::of_scene(scene);
+    let script = exported(&words, &inputs);
+    assert_eq!(verdict(&script), Verdict::Met, "{script}");
+    for part in ["\nCLEAR_COLOR painting 0 0 255 255\n", "IDX 2 1 SIZE 1 1 EQ_RGBA 255 0 0 255", "EQ_RGBA 1 2 3 4\n"] {
+        assert!(script.contains(part) && !script.contains("INCOMPLETE"), "{part} in {script}");
+    }
+    assert!(matches!(verdict(&script.replace("RUN raising 1 1 1\n", "")), Verdict::NotMet(_)));
+
+    let built =
+        Export { title: "", words: &words, inputs: &inputs, expected: None, requirements: |_| Vec::new() }.script();
+    let runs: Vec<&str> = built.lines().filter(|line| line.starts_with("RUN")).collect();
+    assert_eq!(runs, ["RUN painting DRAW_ARRAY AS TRIANGLE_STRIP START_IDX 0 COUNT 1"]);
+    assert_eq!(Script::parse_alone(built.as_bytes()).unwrap().beyond, None);
 }
