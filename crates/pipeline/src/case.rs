@@ -7,7 +7,7 @@ use ir::binary::RawInstruction;
 use ir::{Op, Version};
 use rustc_hash::FxHashSet;
 
-use crate::{Declarations, Inputs, InputsError, Interface, Refusal, Selection, Stages};
+use crate::{Declarations, Inputs, InputsError, Interface, Refusal, Selection};
 
 /// A module as a pipeline takes it. It is cheap to clone.
 #[derive(Clone)]
@@ -123,11 +123,6 @@ impl TestCase {
     /// The stage whose outputs are the case's.
     pub fn stage(&self) -> &Stage {
         &self.stage
-    }
-
-    /// The whole pipeline. Only a driver needs the other stages, so they are made on request.
-    pub fn stages(&self) -> Result<Stages, StageError> {
-        Stages::around(&self.stage, Some(&self.inputs))
     }
 
     pub fn inputs(&self) -> &Arc<Inputs> {

@@ -31,7 +31,6 @@ pub use interface::Interface;
 pub use layout::{Layout, MatrixLayout, Number, Scalar};
 pub use lengths::miscounted_array;
 pub use lowering::{Lowered, Word};
-pub use neighbours::{Primitive, Stages};
 pub use outputs::{Outputs, Place};
 pub use scene::Scene;
 pub use selection::{EntryPoint, STAGES, Selection, Specialised, Subgroups, stage_name};

@@ -11,7 +11,7 @@ use spirv::ExecutionModel;
 
 use crate::interface::Format;
 use crate::neighbours::showing::{self, Storing};
-use crate::neighbours::{state, takes_primitives, whole};
+use crate::neighbours::{around, state, takes_primitives};
 use crate::scene::{Attribute, Binding, Command, Draw, Graphics, PipelineId, Resource, ResourceId, Topology};
 use crate::{Inputs, Place, Scene, Stage, StageError, TestCase, stage_name};
 use places::Source;
@@ -60,7 +60,7 @@ impl Lowered {
                 "running a shader with inputs that are per primitive by itself".into(),
             ));
         }
-        let all = whole(slice::from_ref(subject), Some(inputs))?;
+        let all = around(subject, inputs)?;
         let graphics =
             self.targets(subject, inputs.framebuffer.unwrap_or([1; 2]), interface.replaces_depth(), |own| own);
         self.set_up(subject, &all, graphics);
@@ -97,7 +97,7 @@ impl Lowered {
         if groups.into_iter().map(u64::from).product::<u64>() > MAX_MESH_WORKGROUPS {
             return Err(StageError::Unsupported(format!("more than {MAX_MESH_WORKGROUPS} mesh workgroups")));
         }
-        let all = whole(slice::from_ref(subject), Some(inputs))?;
+        let all = around(subject, inputs)?;
         let shown: Vec<u32> = showing::shown_locations(subject).map(|outputs| outputs[0].location).collect();
         let graphics = self.targets(&all[all.len() - 1], state::FRAMEBUFFER, true, |own| shown[own as usize - 1]);
         self.set_up(subject, &all, graphics);

@@ -4,7 +4,6 @@
 //! code behind it. So a stage before writes values that vary, and a stage after reads everything.
 
 mod after;
-mod alone;
 mod before;
 mod mirror;
 mod rays;
@@ -17,17 +16,15 @@ use spirv::{ExecutionMode, ExecutionModel};
 
 use crate::interface::Rate;
 use crate::{Inputs, Interface, Stage, StageError, stage_name};
-pub use alone::{Primitive, Stages};
 
 type Made<T = Stage> = Result<T, StageError>;
 
-/// The stages in the order of their pipeline, with those that they lack. With `inputs`, a fragment shader gets the
-/// triangle that covers their framebuffer. Without, it gets a triangle of no area, and so never runs.
-pub(crate) fn whole(real: &[Stage], inputs: Option<&Inputs>) -> Made<Vec<Stage>> {
-    with_fragment(fed(real, inputs)?, if inputs.is_some() { showing::fragment } else { after::fragment })
+/// The pipeline that runs a fragment or mesh shader on these inputs.
+pub(crate) fn around(subject: &Stage, inputs: &Inputs) -> Made<Vec<Stage>> {
+    with_fragment(fed(std::slice::from_ref(subject), Some(inputs))?, showing::fragment)
 }
 
-pub(crate) fn find(stages: &[Stage], model: ExecutionModel) -> Option<&Stage> {
+fn find(stages: &[Stage], model: ExecutionModel) -> Option<&Stage> {
     stages.iter().find(|stage| stage.interface().stage == model)
 }
 
@@ -43,7 +40,8 @@ fn is_for_rays(stage: &Stage) -> bool {
     matches!(model, RayGenerationKHR | AnyHitKHR | ClosestHitKHR | IntersectionKHR | MissKHR | CallableKHR)
 }
 
-/// Adds all that Vulkan demands, which a fragment shader is not.
+/// The stages in the order of their pipeline, with all others that Vulkan demands, which a fragment shader is not. With
+/// `inputs`, a fragment shader gets the triangle that covers their framebuffer. Without, it gets one of no area.
 fn fed(real: &[Stage], inputs: Option<&Inputs>) -> Made<Vec<Stage>> {
     use ExecutionModel::*;
     match real {

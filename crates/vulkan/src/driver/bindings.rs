@@ -74,21 +74,13 @@ impl Binding {
     }
 }
 
-pub(super) fn bindings(interface: &Interface) -> Result<Vec<Binding>> {
-    merged(std::iter::once(interface))
-}
-
 /// In order of set and binding.
-pub(super) fn of_stages(stages: &[Stage]) -> Result<Vec<Binding>> {
-    merged(stages.iter().map(Stage::interface))
-}
-
-fn merged<'a>(interfaces: impl Iterator<Item = &'a Interface>) -> Result<Vec<Binding>> {
+pub(super) fn of_stages<'a>(stages: &'a [Stage]) -> Result<Vec<Binding>> {
     let of_stage = |interface: &'a Interface| {
         let used = interface.descriptors.iter().filter(|descriptor| descriptor.used);
         used.map(|descriptor| Binding::of(descriptor, stage_flag(interface.stage)))
     };
-    let mut all = interfaces.flat_map(of_stage).collect::<Result<Vec<_>>>()?;
+    let mut all = stages.iter().map(Stage::interface).flat_map(of_stage).collect::<Result<Vec<_>>>()?;
     all.sort_by_key(|binding| binding.slot(0));
     let mut bindings = Vec::<Binding>::new();
     for binding in all {

@@ -3,12 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ash::vk;
-use pipeline::interface::{DescriptorKind, Resource};
 use pipeline::scene::{Attached, Command, PipelineId, ResourceId};
-use pipeline::{Interface, Outputs, Scene, Stage, TestCase};
-use spirv::{Capability, ExecutionModel};
+use pipeline::{Outputs, Scene, Stage, TestCase};
+use spirv::ExecutionModel;
 
-use super::bindings::{bindings, first_mixed};
 use super::commands::{Player, Ready};
 use super::descriptors::Writer;
 use super::device::{Job, Queue};
@@ -54,8 +52,7 @@ impl Gpu {
             // The geometry stage that shows a lone vertex shader's outputs is the only one that is run.
             let is_shown = case.inputs().scene.is_none() && case.stage().interface().stage == ExecutionModel::Vertex;
             runnable::check_stages(scene, id, if is_shown { &stages[..1] } else { &stages })?;
-            let plan = Plan::new(scene, id, stages)?;
-            runnable::check_bindings(&plan).map(|()| plan)
+            Plan::new(scene, id, stages)
         };
         let plans = ids.iter().map(plan).collect::<Result<Vec<_>>>()?;
         let wanted: BTreeSet<ResourceId> = lowered.places().map(|(_, id)| id).collect();
@@ -99,33 +96,4 @@ fn distinct<'p, 'a>(plans: &'p [Plan<'a>]) -> (Vec<&'p Plan<'a>>, Vec<usize>) {
         distinct.extend(like.is_none().then_some(plan));
     }
     (distinct, likes)
-}
-
-/// Fails if the shader takes something that [`Inputs`] do not give to a driver.
-pub(super) fn check_runnable(interface: &Interface) -> Result<()> {
-    use Capability::{
-        DescriptorHeapEXT, FragmentBarycentricKHR, MeshShadingEXT, PhysicalStorageBufferAddresses, RayQueryKHR,
-    };
-    let refuse = |what: &dyn std::fmt::Display| unsupported(format!("running a shader with {what}"));
-    if !matches!(interface.stage, ExecutionModel::GLCompute | ExecutionModel::Fragment) {
-        return unsupported(format!("running the {:?} stage on Vulkan", interface.stage));
-    }
-    let unfed =
-        [PhysicalStorageBufferAddresses, RayQueryKHR, DescriptorHeapEXT, FragmentBarycentricKHR, MeshShadingEXT];
-    if let Some(capability) = interface.capabilities.iter().find(|each| unfed.contains(each)) {
-        return refuse(&format!("the capability {capability:?}"));
-    }
-    for descriptor in interface.descriptors.iter().filter(|descriptor| descriptor.used) {
-        let slot = descriptor.slot(0);
-        match (&descriptor.resource, descriptor.kind, descriptor.image()) {
-            (Resource::Unsupported(feature), ..) => return refuse(feature),
-            (_, Some(DescriptorKind::InputAttachment(_)), _) => return refuse(&"input attachments"),
-            (.., Some(image)) if image.multisampled => return refuse(&"multisampled images"),
-            (.., Some(image)) if Some(image) != interface.image_at(slot) => {
-                return refuse(&format!("variables of different types at {slot}"));
-            }
-            _ => {}
-        }
-    }
-    first_mixed(&bindings(interface)?).map_or(Ok(()), |mixed| refuse(&mixed))
 }

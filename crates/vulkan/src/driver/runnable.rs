@@ -5,7 +5,7 @@ use pipeline::scene::PipelineId;
 use pipeline::{Scene, Stage};
 use spirv::{Capability, StorageClass};
 
-use super::bindings::first_mixed;
+use super::bindings::{self, Binding, first_mixed};
 use super::needs::Need;
 use super::plan::Plan;
 use super::{Result, unsupported};
@@ -28,6 +28,7 @@ pub(super) fn check_stages(scene: &Scene, id: PipelineId, stages: &[Stage]) -> R
             return refuse("buffer addresses, on inputs that hold no pointer");
         }
     }
+    check_bindings(&bindings::of_stages(stages)?)?;
     scene.check_runnable(id, stages)?;
     if scene[id].graphics.as_ref().is_some_and(|graphics| !graphics.suits(stages)) {
         return refuse("a topology or an attribute that does not suit it");
@@ -46,10 +47,10 @@ pub(super) fn check_stages(scene: &Scene, id: PipelineId, stages: &[Stage]) -> R
 }
 
 /// Fails if no one descriptor serves all the variables of a binding.
-pub(super) fn check_bindings(plan: &Plan) -> Result<()> {
-    let other = plan.bindings.iter().find(|binding| binding.has_other_images);
+fn check_bindings(bindings: &[Binding]) -> Result<()> {
+    let other = bindings.iter().find(|binding| binding.has_other_images);
     let other = other.map(|binding| format!("variables of different types at {}", binding.slot(0)));
-    first_mixed(&plan.bindings).or(other).map_or(Ok(()), refuse)
+    first_mixed(bindings).or(other).map_or(Ok(()), refuse)
 }
 
 pub(super) fn needs(scene: &Scene, plans: &[&Plan]) -> Vec<Need> {

@@ -6,6 +6,7 @@ mod commands;
 #[path = "../common/mod.rs"]
 mod common;
 mod draws;
+mod features;
 mod selection;
 
 use common::{patient, runner, stage};

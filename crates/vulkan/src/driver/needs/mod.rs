@@ -187,8 +187,7 @@ pub(super) fn uses_subgroups(interface: &Interface) -> bool {
 
 /// Whether the stage must be built with full subgroups. For cooperative matrices, SPIR-V 1.6 has them without asking.
 pub(super) fn wants_full_subgroups(interface: &Interface) -> bool {
-    let has_matrices = interface.capabilities.contains(&Capability::CooperativeMatrixKHR);
-    interface.subgroups.full || (has_matrices && interface.version < Version::V1_6)
+    interface.needs_full_subgroups() && (interface.subgroups.full || interface.version < Version::V1_6)
 }
 
 /// Features that no capability announces.

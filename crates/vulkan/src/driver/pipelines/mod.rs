@@ -19,7 +19,7 @@ use crate::protocol::Failure;
 pub(super) use layout::Layout;
 pub(super) use pass::{Attachments, Pass};
 use shader::Shader;
-pub(super) use vertices::{Attribute, VertexInput, attributes};
+pub(super) use vertices::VertexInput;
 
 /// `VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT`, which is newer than our bindings.
 const DESCRIPTOR_HEAP: vk::PipelineCreateFlags2KHR = vk::PipelineCreateFlags2KHR::from_raw(1 << 36);

@@ -1,9 +1,9 @@
 //! Where a vertex shader's inputs come from.
 
 use ash::vk::{self, VertexInputAttributeDescription, VertexInputBindingDescription};
-use pipeline::interface::{Order, StageComponent};
+use pipeline::interface::Order;
 use pipeline::scene::{self, Graphics, ResourceId};
-use pipeline::{Interface, Number, Scene};
+use pipeline::{Interface, Scene};
 
 use crate::driver::device::Job;
 use crate::driver::memory::{Buffer, vulkan_format};
@@ -109,22 +109,4 @@ impl VertexInput {
             unsafe { job.cmd_bind_vertex_buffers(commands, binding, &[buffer.handle], &[buffer.start]) };
         }
     }
-}
-
-/// What a vertex shader takes at one location.
-pub(in crate::driver) struct Attribute {
-    pub location: u32,
-    pub number: Number,
-    /// How many 64-bit components it has. Any narrower ones come as four of 32 bits.
-    pub wide_components: Option<usize>,
-}
-
-pub(in crate::driver) fn attributes(vertex: &Interface) -> Vec<Attribute> {
-    let attribute = |scalars: &[StageComponent]| {
-        let (first, last) = (scalars[0], scalars[scalars.len() - 1]);
-        let count = 2 * (last.location - first.location) + last.component / 2 + 1;
-        let wide_components = (first.scalar.bits == 64).then_some(count.min(4) as usize);
-        Attribute { location: first.location, number: first.scalar.number, wide_components }
-    };
-    vertex.inputs.chunk_by(|a, b| a.location == b.location || b.overflows).map(attribute).collect()
 }

@@ -42,7 +42,6 @@ fn check_operations(gpu: &Gpu, code: &Code) -> Result<()> {
 
 fn check_request(gpu: &Gpu, interface: &Interface) -> Result<()> {
     let stage = interface.stage;
-    let has_workgroups = matches!(stage, ExecutionModel::GLCompute | ExecutionModel::TaskEXT | ExecutionModel::MeshEXT);
     if let Some(size) = interface.subgroups.size {
         let has: vk::PhysicalDeviceSubgroupSizeControlProperties = gpu.properties();
         let (least, most) = (has.min_subgroup_size, has.max_subgroup_size);
@@ -59,7 +58,7 @@ fn check_request(gpu: &Gpu, interface: &Interface) -> Result<()> {
         return Ok(());
     }
     match largest(gpu, interface) {
-        _ if !has_workgroups => unsupported(format!("full subgroups in the {stage:?} stage")),
+        _ if !interface.has_workgroups() => unsupported(format!("full subgroups in the {stage:?} stage")),
         size if interface.workgroup_size[0].is_multiple_of(size) => Ok(()),
         size => unsupported(format!("full subgroups in a workgroup whose width is no multiple of {size}")),
     }
