@@ -52,7 +52,11 @@ fn unary_float(op: Op) -> Option<FloatOp> {
 
 impl Decoder<'_> {
     pub(super) fn arithmetic(&mut self) -> Result<()> {
-        let op = self.inst.op;
+        let op = match self.inst.op {
+            // Only a cooperative matrix holds integers.
+            Op::MatrixTimesScalar if self.result_type()?.float().is_none() => Op::IMul,
+            op => op,
+        };
         if let Some((op, swapped)) = IntOp::of(op) {
             if matches!(op, IntOp::UConvert | IntOp::SConvert | IntOp::BitCount | IntOp::BitReverse) {
                 let (_, out) = self.result_scalar()?;

@@ -31,6 +31,7 @@ impl<'a> Decoder<'a> {
             (Op::ExtInstImport, name) => {
                 self.instruction_sets.insert(inst.result, ir::literal_string(name).0);
             }
+            (Op::TypeArray | Op::TypeRuntimeArray, _) => self.note_padding(),
             (op, _) if op.is_type() => {}
             _ if inst.result != Id::NONE => self.declaration(),
             _ => {}

@@ -28,7 +28,7 @@ use ir::{Id, Op};
 use pipeline::types::Type;
 use pipeline::{Declarations, Decorations, Interface, MatrixLayout, Refusal, Stage};
 pub use precision::Reading;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
 /// The most parts in all the values that a module moves part by part, such as to and from buffers.
@@ -83,6 +83,8 @@ struct Decoder<'a> {
     /// The regions of [`Region::Addressed`] and of the workgroup's aliased blocks, or 0.
     addressed: RegionIndex,
     aliased: RegionIndex,
+    /// The types that some array has room between.
+    padded: FxHashSet<Id>,
     functions: function::Functions<'a>,
     probing: Option<probes::Probing<'a>>,
 }
@@ -117,6 +119,7 @@ pub fn decode(stage: &Stage, reading: Reading, probes: Option<&Probes>) -> Resul
         literals: FxHashMap::default(),
         addressed: 0,
         aliased: 0,
+        padded: FxHashSet::default(),
         functions: function::Functions::new(functions),
         probing: probes.map(probes::Probing::new),
     };

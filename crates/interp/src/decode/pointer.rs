@@ -6,6 +6,7 @@ use super::{Decoder, Pointee, Refusal, Result, Value, push};
 use crate::code::{Num, Pointer, Region, Step};
 use crate::value::{Cell, Width};
 use ir::Op;
+use pipeline::Layout;
 use pipeline::scalar::IntOp;
 use pipeline::types::{Kind, Shape, Type};
 use spirv::{Decoration, StorageClass};
@@ -13,6 +14,10 @@ use std::sync::Arc;
 
 pub(super) fn is_address(ty: &Type) -> bool {
     matches!(ty.shape, Shape::Address)
+}
+
+fn packed_size(ty: &Arc<Type>) -> u64 {
+    Layout { ty: ty.clone(), matrix: Default::default() }.size(0)
 }
 
 impl Decoder<'_> {
@@ -92,9 +97,23 @@ impl Decoder<'_> {
         self.select(is_rough, blurred, place, Kind::Handle)
     }
 
-    /// What `OpPtrDiff` counts in. Untyped pointers count in bytes, and may be taken otherwise if they have a stride.
+    /// For the declaration of an array type.
+    pub(super) fn note_padding(&mut self) {
+        if let Ok(Shape::Array { element, stride: Some(stride), .. }) =
+            self.declarations.ty(self.inst.result).map(|ty| &ty.shape)
+            && packed_size(element) != u64::from(*stride)
+        {
+            self.padded.insert(element.id);
+        }
+    }
+
+    /// What `OpPtrDiff` counts in. Without a stride that is the size of an element, if no array says otherwise. Untyped
+    /// pointers count in bytes, and may be taken otherwise if they have a stride.
     fn unit_of_difference(&self, pointer: &Value) -> Result<u32> {
-        match (self.declarations.pointee(&pointer.ty), self.pointer_stride(pointer)) {
+        match (self.declarations.pointee(&pointer.ty).transpose()?, self.pointer_stride(pointer)) {
+            (Some(element), Err(refusal)) if !self.padded.contains(&element.id) => {
+                packed_size(element).try_into().ok().filter(|&bytes| bytes > 0).ok_or(refusal)
+            }
             (Some(_), stride) => stride,
             (None, Ok(2..)) => Err(Refusal("OpPtrDiff on untyped pointers with a stride".into())),
             (None, _) => Ok(1),

@@ -59,6 +59,7 @@ fn arithmetic_and_conversions_go_component_by_component() {
         for (int i = 0; i < 2; i++) f = f * 0.5 - MATRIX(float, Accumulator)(float(i));
         c = MATRIX(uint, Accumulator)(f) + c / MATRIX(uint, Accumulator)(100);";
     assert_eq!(result(&matrices("uint", &SMALL, body)), exact(&[25, 51, 77, 103]));
+    assert_eq!(result(&matrices("uint", &SMALL, "c *= 1u << 24;")), exact(&[100, 200, 44, 144].map(|top| top << 24)));
 }
 
 #[test]

@@ -146,3 +146,15 @@ fn there_are_push_constants_for_the_largest_block_in_use() {
     let shader = assembly(decorations, declarations, body);
     assert_ne!(shader.words()[0], 0);
 }
+
+#[test]
+fn pointers_without_a_stride_differ_by_elements_unless_an_array_is_padded() {
+    let body = "%fourth = OpAccessChain %plain %buffer %zero %three
+        %second = OpAccessChain %plain %buffer %zero %one
+        %distance = OpPtrDiff %uint %fourth %second
+        OpStore %w0 %distance";
+    let declarations = "%plain = OpTypePointer StorageBuffer %uint\n%Other = OpTypeArray %uint %two";
+    let shader = |stride: u32| unchecked(&format!("OpDecorate %Other ArrayStride {stride}"), declarations, body);
+    assert_eq!(shader(4).allowed()[0], pipeline::Allowed::Exact(2));
+    assert!(shader(16).unsupported().contains("ArrayStride"));
+}
