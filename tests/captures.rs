@@ -157,6 +157,10 @@ fn damage_is_named_with_its_entry() {
             "module 0000000000000010: its coded words",
         ),
         (replaced(1, "\"binding\":3", "\"binding\":-3"), "set layout 0000000000000011: "),
+        (
+            replaced(3, "\"stage\":{", "\"stages\":[{\"stage\":32,\"module\":\"10\",\"name\":\"main\"}],\"stage\":{"),
+            "pipeline 00000000000000c0: it has more than one compute stage",
+        ),
         (replaced(3, "\"offset\":4", "\"offset\":6"), "pipeline 00000000000000c0: the value of constant 7 lies past"),
     ] {
         folder.write("a.foz", file);

@@ -105,7 +105,11 @@ fn is_used_freely(module: &Module, constant: Id) -> bool {
         for user in module.users(id) {
             let op = module.op(user);
             let is_free = match op {
-                Op::SpecConstantOp | Op::SpecConstantComposite | Op::TypeArray | Op::TypeStruct => {
+                Op::SpecConstantOp
+                | Op::SpecConstantComposite
+                | Op::SpecConstantCompositeReplicateEXT
+                | Op::TypeArray
+                | Op::TypeStruct => {
                     waiting.extend(module.result(user).filter(|&result| seen.insert(result)));
                     true
                 }

@@ -57,6 +57,8 @@ pub(crate) enum Unjudged {
     LongVariant,
     #[error("the interpreter cannot run the shader")]
     BeyondInterpreter,
+    #[error("its pipeline has a stage or a state that is only built, not run")]
+    PipelineNotRun,
     #[error("no word that the shader writes is known")]
     NothingKnown,
     #[error("the interpreter cannot judge what it wrote")]

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use ir::TargetEnv;
 use pipeline::scene::{Layout, ShaderId};
-use pipeline::{STAGES, Selection, Stage};
+use pipeline::{STAGES, Selection, Stage, stage_name};
+use spirv::ExecutionModel;
 
 use crate::amber::Script;
 use crate::forms::extension_of;
@@ -63,6 +64,12 @@ impl Opened {
     }
 }
 
+/// Such stages are not linked to each other, and a pipeline may have thousands.
+pub(super) fn is_ray(stage: ExecutionModel) -> bool {
+    use ExecutionModel::*;
+    matches!(stage, RayGenerationKHR | AnyHitKHR | ClosestHitKHR | MissKHR | IntersectionKHR | CallableKHR)
+}
+
 fn within(file: &Path, member: &str) -> PathBuf {
     let mut path = file.as_os_str().to_owned();
     path.push(format!("#{member}"));
@@ -94,6 +101,9 @@ pub(super) fn pipeline(capture: &Capture, place: Place, path: &Path, env: Option
     pipeline.stages.sort_by_key(|(selection, _)| STAGES.iter().position(|(each, ..)| Some(*each) == model(selection)));
     let mut all = Vec::new();
     for alike in pipeline.stages.chunk_by(|(a, _), (b, _)| model(a) == model(b)) {
+        if let Some(twice) = model(&alike[0].0).filter(|&stage| alike.len() > 1 && !is_ray(stage)) {
+            return Err(capture.error(place, format_args!("it has more than one {} stage", stage_name(twice))));
+        }
         for ((selection, module), number) in alike.iter().zip(1..) {
             let stage = model(selection).and_then(extension_of).map_or(String::new(), |stage| format!(".{stage}"));
             let name = if alike.len() > 1 { format!("{hash}{stage}{number}") } else { format!("{hash}{stage}") };
@@ -102,7 +112,7 @@ pub(super) fn pipeline(capture: &Capture, place: Place, path: &Path, env: Option
             all.push((name, shader, selection.clone()));
         }
     }
-    Ok(of_stages(hash, all, pipeline.layout, true))
+    Ok(Opened { warnings: pipeline.warnings, ..of_stages(hash, all, pipeline.layout, true) })
 }
 
 /// With no members, and a warning, unless they fit. One that cannot be read is complained of by itself.
@@ -139,7 +149,12 @@ fn of_stages(
     let (mut members, mut stages) = (Vec::new(), Vec::new());
     for (index, (name, shader, selection)) in all.into_iter().enumerate() {
         let reflected = shader.and_then(|shader| match Stage::with(&shader.context.words(), selection) {
-            Ok(stage) => Ok((stage, shader)),
+            Ok(stage) => match stage.selection().entry_point.as_ref().map(|entry| &entry.name) {
+                Some(name) if *name != stage.interface().entry_name => {
+                    Err(Error::new(&shader.path, format_args!("the module has no entry point {name:?}")))
+                }
+                _ => Ok((stage, shader)),
+            },
             Err(cause) => Err(Error::new(&shader.path, cause)),
         });
         // Facts hold on a shader's own inputs, and here it has others.

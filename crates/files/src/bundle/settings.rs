@@ -5,7 +5,7 @@ use pipeline::scene::{Attempt, Layout, ShaderId};
 use pipeline::{Inputs, Scene, Stage};
 use spirv::ExecutionModel;
 
-use super::open::{Linked, Member, Opened, Whole};
+use super::open::{Linked, Member, Opened, Whole, is_ray};
 use crate::{Error, Shader};
 
 /// For each run that chooses among made-up inputs.
@@ -44,15 +44,11 @@ fn in_script(scene: Scene, id: ShaderId, shader: &Shader, is_beyond: bool) -> In
 }
 
 fn in_pipeline(name: &str, stages: &[Linked], subject: ShaderId, layout: &Option<Layout>) -> Scene {
-    use ExecutionModel::*;
-    // Ray stages are not linked to each other, and a pipeline may have thousands.
-    let is_linked = |stage: &Stage| {
-        let model = stage.interface().stage;
-        matches!(model, Vertex | TessellationControl | TessellationEvaluation | Geometry | TaskEXT | MeshEXT | Fragment)
-    };
     let present =
         stages.iter().enumerate().filter_map(|(index, each)| Some((index, &*each.name, each.stage.as_ref()?)));
-    let present = Vec::from_iter(present.filter(|(index, _, (stage, _))| *index == subject.0 || is_linked(stage)));
+    let present = Vec::from_iter(
+        present.filter(|(index, _, (stage, _))| *index == subject.0 || !is_ray(stage.interface().stage)),
+    );
     let place = present.iter().position(|(index, ..)| *index == subject.0).unwrap_or_default();
     let built = Scene::of_stages(name, present.iter().map(|(_, name, (stage, _))| (*name, stage)), layout.clone());
     let built = built.with_subject(ShaderId(place)).1;

@@ -43,6 +43,8 @@ pub(crate) struct Pipeline {
     pub stages: Vec<(Selection, Result<Vec<u8>, Error>)>,
     /// `None` if the capture lacks any part of it.
     pub layout: Option<Layout>,
+    /// The libraries that it lacks.
+    pub warnings: Vec<Error>,
 }
 
 impl Capture {
@@ -55,7 +57,7 @@ impl Capture {
         for (entry, index) in archive.entries.iter().zip(0..) {
             self.places.entry(entry.key).or_insert(Place { archive: number as u32, entry: index });
         }
-        let cut = |at| format!("it is cut short, so the entries before byte {at} are taken");
+        let cut = |at| format!("it is cut short, or a length is damaged, so the entries before byte {at} are taken");
         let warning = archive.cut_at.map(|at| Error::new(path, cut(at)));
         self.archives.push(archive);
         Ok((number, warning))
@@ -111,16 +113,24 @@ impl Capture {
     pub fn pipeline(&self, place: Place) -> Result<Pipeline, Error> {
         let tag = self.key(place).tag;
         if tag == Tag::Module {
-            return Ok(Pipeline { stages: vec![(Selection::default(), self.module(place))], layout: None });
+            return Ok(Pipeline {
+                stages: vec![(Selection::default(), self.module(place))],
+                layout: None,
+                warnings: Vec::new(),
+            });
         }
-        let (mut stages, mut layout) = (Vec::new(), Handle::default());
+        let (mut stages, mut layout, mut warnings) = (Vec::new(), Handle::default(), Vec::new());
         let (mut waiting, mut seen) = (VecDeque::from([place]), BTreeSet::from([Handle(self.hash(place))]));
         while let Some(next) = waiting.pop_front() {
             let part: objects::Pipeline = self.read(next, |part, _| Ok(part))?;
             layout = if next == place { part.layout } else { layout };
             for library in part.libraries().filter(|&library| seen.insert(library)) {
-                let missing = || format!("it is linked from pipeline {:016x}, which is not in the capture", library.0);
-                waiting.push_back(self.find(tag, library).ok_or_else(|| self.error(place, missing()))?);
+                let missing =
+                    format_args!("it is linked from pipeline {:016x}, which is not in the capture", library.0);
+                match self.find(tag, library) {
+                    Some(found) => waiting.push_back(found),
+                    None => warnings.push(self.error(place, missing)),
+                }
             }
             stages.extend(part.stage.into_iter().chain(part.stages));
             if stages.len() > MAX_STAGES || seen.len() > MAX_LIBRARIES {
@@ -137,7 +147,11 @@ impl Capture {
             Ok::<_, String>((stage.selection()?, module))
         };
         let stages = stages.iter().map(&mut unpack).collect::<Result<_, _>>();
-        Ok(Pipeline { stages: stages.map_err(|cause| self.error(place, cause))?, layout: self.layout(layout)? })
+        Ok(Pipeline {
+            stages: stages.map_err(|cause| self.error(place, cause))?,
+            layout: self.layout(layout)?,
+            warnings,
+        })
     }
 
     fn layout(&self, handle: Handle) -> Result<Option<Layout>, Error> {

@@ -41,6 +41,9 @@ impl Original {
             given.inputs.scene.clone().map_or_else(|| Inputs::selecting(given.inputs.selection()), Inputs::of_scene);
         let program = Stage::with(&words, built.selection()).ok().and_then(|stage| Program::of(&stage).ok());
         let oracles = match program.map(|program| oracles(&program, given)) {
+            _ if built.scene.as_ref().is_some_and(|scene| scene.commands.is_empty()) => {
+                vec![Err(Unjudged::PipelineNotRun)]
+            }
             Some(Err(error)) if error.path != shader.path => return Err(error.into()),
             Some(Ok(Ok(oracles))) => oracles.into_iter().map(Ok).collect(),
             Some(Ok(Err(stop))) => vec![Err(Unjudged::from(stop))],
