@@ -3,7 +3,7 @@
 use crate::Mode;
 use crate::value::float::FloatOp;
 use crate::value::tracked::{integer_bounds, near};
-use crate::value::{Approx, Cell, Operation, signed};
+use crate::value::{Approx, Cell, Know, Operation, signed};
 use pipeline::interface::{Encoding, Format};
 use pipeline::scalar::IntOp;
 use pipeline::{Number, Scalar};
@@ -46,7 +46,9 @@ pub fn encode(format: Format, cell: Cell, mode: Mode) -> Cell {
         // Denormals, NaNs and the sign of zero need not survive.
         Encoding::Float | Encoding::Depth if width == 32 => Approx::cell(Approx::of(cell, 32), bits, 32),
         Encoding::Float if width == 16 => {
-            Operation { out: 16, ..Operation::new(FloatOp::Convert, 32) }.apply_total(cell, cell, mode).settled()
+            let half = resized(cell, Scalar { number: Number::Float, bits: 32 }, 16, mode);
+            let is_around_zero = half.settled().know == Know::Unknown && Approx::of(half, 16).is_some();
+            if is_around_zero { Cell::exact(0).with_bytes(0, 2, half) } else { half.settled() }
         }
         _ => {
             let is_signed = format.encoding == Encoding::Snorm;

@@ -81,9 +81,16 @@ impl Machine<'_> {
                     lane.frame[step.value.reg.index()] = Cell { bits, ..handle };
                     return Ok(());
                 }
-                let texel = texel.ok_or(Cause::OutOfBounds)?;
-                self.touch(lane, store, &(4 * texel..4 * texel + 4), Use::Read, step.volatile)?;
-                cells = [0, 1, 2, 3].map(|channel| self.channel(&image, texel, channel));
+                let [width, height] = self.inputs.framebuffer.unwrap_or_default();
+                let is_outside = matches!(lane.invocation, Invocation::Fragment { x, y } if x >= width || y >= height);
+                if ty.dim == Dim::DimSubpassData && is_outside {
+                    // A helper that fills a quad past the framebuffer has no pixel of its own.
+                    cells.fill(if self.tracks() { Cell::unknown(0) } else { Cell::exact(0) });
+                } else {
+                    let texel = texel.ok_or(Cause::OutOfBounds)?;
+                    self.touch(lane, store, &(4 * texel..4 * texel + 4), Use::Read, step.volatile)?;
+                    cells = [0, 1, 2, 3].map(|channel| self.channel(&image, texel, channel));
+                }
             }
         }
         for (place, cell) in lane.frame[step.value.reg.span(step.len)].iter_mut().zip(cells) {

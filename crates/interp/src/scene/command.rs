@@ -40,8 +40,9 @@ impl<'a> Progress<'a> {
         };
         let fragment = members.last().filter(|last| last.program.interface().stage == ExecutionModel::Fragment);
         let before = &members[members.len() - 1 - usize::from(fragment.is_some())];
-        let link = Link::new(&before.program, fragment.map(|fragment| &fragment.program))?;
-        self.runner.charge(members.iter().map(|member| member.program.stage().words().len() as u64 / 16).sum())?;
+        let after = fragment.map(|fragment| &fragment.program);
+        self.runner.charge(Link::cost(&before.program, after))?;
+        let link = Link::new(&before.program, after)?;
         let (geometry, shown) = match command {
             Command::Draw(draw) => {
                 let job = vertices::Job { graphics, draw, link: &link, resources: self.resources, mode };

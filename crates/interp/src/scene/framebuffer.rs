@@ -4,11 +4,12 @@ use super::Chance;
 use super::geometry::Ranged;
 use super::resources::{Loan, Resources};
 use crate::code::Reg;
-use crate::value::tracked::integer_bounds;
+use crate::value::tracked::{integer_bounds, near, select};
 use crate::value::{Approx, Cell};
 use crate::{Mode, Program, texel};
 use pipeline::interface::Format;
 use pipeline::scene::{Compare, Depth, Graphics, ResourceId};
+use pipeline::types::Kind;
 use pipeline::{Scalar, Scene};
 use std::ops::Range;
 
@@ -109,12 +110,21 @@ impl Framebuffer {
         (Chance::new(strict, is_sure).in_mode(self.mode), new)
     }
 
-    pub fn write_depth(&mut self, pixel: usize, chance: Chance, stored: Cell) {
-        if let (Some((Depth { write: true, .. }, _)), Some(target)) = (self.depth, self.targets.last_mut())
-            && chance != Chance::NEVER
-        {
-            (target.cells[pixel], target.written[pixel]) = (chance.choose(stored, target.cells[pixel]), true);
-        }
+    /// For a fragment that gets to the test by one chance, and passes it by another.
+    pub fn write_depth(&mut self, pixel: usize, arrives: Chance, passes: Chance, new: Cell) {
+        let chance = arrives.and(passes).in_mode(self.mode);
+        let (Some((Depth { write: true, .. }, format)), Some(target)) = (self.depth, self.targets.last_mut()) else {
+            return;
+        };
+        let old = target.cells[pixel];
+        target.written[pixel] |= chance != Chance::NEVER;
+        target.cells[pixel] = if arrives == Chance::ALWAYS && chance == chance.opened() {
+            // Whichever way the test goes, it is one of the two.
+            let (kind, width) = (if format.bits < 32 { Kind::Unsigned } else { Kind::Float }, format.bits as u8);
+            select(near(chance.strict.into(), 1, 0, 1), new, old, Some((kind, width)), self.mode)
+        } else {
+            chance.choose(new, old)
+        };
     }
 
     pub fn write_colours(&mut self, pixel: usize, chance: Chance, outputs: &[Cell]) {
@@ -135,7 +145,7 @@ impl Framebuffer {
     pub fn spoil(&mut self, pixels: Range<usize>, chance: Chance) {
         let chance = chance.and(if chance == Chance::UNDEFINED { chance } else { Chance::new(false, false) });
         for pixel in pixels {
-            self.write_depth(pixel, chance, Cell::UNDEFINED);
+            self.write_depth(pixel, chance, Chance::ALWAYS, Cell::UNDEFINED);
             for channel in &self.channels {
                 let (target, at) = (&mut self.targets[channel.target], pixel * channel.stride + channel.at);
                 (target.cells[at], target.written[at]) = (chance.choose(Cell::UNDEFINED, target.cells[at]), true);

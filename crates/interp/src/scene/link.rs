@@ -7,6 +7,7 @@ use crate::{Invocation, Program, Stop};
 use ir::{Id, Op};
 use pipeline::interface::{Rate, StageComponent, StageVariable};
 use pipeline::{Number, Scalar, Stage};
+use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, Decoration, ExecutionModel};
 
 /// An invocation that is to be started.
@@ -73,9 +74,18 @@ pub struct Link {
     pub inputs: Vec<Input>,
 }
 
+/// No device has more clip or cull distances.
+const MAX_DISTANCES: u32 = 64;
 const UINT: Scalar = Scalar { number: Number::Unsigned, bits: 32 };
 
 impl Link {
+    /// The fuel for making one.
+    pub fn cost(before: &Program, fragment: Option<&Program>) -> u64 {
+        let inputs = fragment.map_or(0, |fragment| fragment.interface().inputs.len() as u64);
+        let pairs = inputs * (inputs + before.interface().outputs.len() as u64);
+        (pairs + before.stage().words().len() as u64) / 16
+    }
+
     pub fn new(before: &Program, fragment: Option<&Program>) -> Result<Link, Stop> {
         let (mut link, stage) = (Link::default(), before.stage());
         link.per_vertex.extend((0..4).map(|index| Source::BuiltIn(BuiltIn::Position, index)));
@@ -171,9 +181,6 @@ impl Link {
     }
 }
 
-/// No device has more clip or cull distances.
-const MAX_DISTANCES: u32 = 64;
-
 pub fn rate_of(stage: &Stage, output: Id) -> Rate {
     let variable = stage.interface().output_variables.iter().find(|each| each.variable == output);
     variable.map_or(Rate::Vertex, |variable| variable.rate)
@@ -196,7 +203,7 @@ fn is_decorated(stage: &Stage, input: &StageComponent, decoration: Decoration) -
 fn used_built_ins(stage: &Stage) -> Vec<(BuiltIn, u32)> {
     let mut used = Vec::new();
     let variables = stage.interface().output_variables.iter().filter(|variable| !variable.built_ins.is_empty());
-    let variables: Vec<&StageVariable> = variables.collect();
+    let variables: FxHashMap<u32, &StageVariable> = variables.map(|each| (each.variable.0, each)).collect();
     for inst in ir::binary::instructions(stage.words()) {
         let (pointers, indices) = match inst.op {
             Op::AccessChain | Op::InBoundsAccessChain => inst.operands.split_at(inst.operands.len().min(1)),
@@ -205,7 +212,7 @@ fn used_built_ins(stage: &Stage) -> Vec<(BuiltIn, u32)> {
             Op::Variable if inst.operands.len() > 1 => (std::slice::from_ref(&inst.result.0), &[][..]),
             _ => continue,
         };
-        for variable in variables.iter().filter(|variable| pointers.contains(&variable.variable.0)) {
+        for variable in pointers.iter().filter_map(|pointer| variables.get(pointer)) {
             let index = indices.get(usize::from(variable.count.is_some()));
             let index = index.and_then(|&index| stage.declarations().number(Id(index)).ok());
             let member = index.and_then(|index| variable.ty.members().get(index as usize));

@@ -4,8 +4,11 @@ use pipeline::inputs::{Buffer, Holder, Image, Memory, Pointer, Sampler};
 use pipeline::interface::Slot;
 use pipeline::scene::{Binding, Pipeline, ResourceId, Sampling};
 use pipeline::{Inputs, Interface, Scene};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Capability;
+
+/// Far more than any device has.
+const MAX_PUSH_WORDS: u64 = 1 << 14;
 
 pub struct View {
     /// These have no words of their own, as the resources are lent. The index of a memory is that of its resource.
@@ -17,7 +20,7 @@ impl View {
     pub fn new(scene: &Scene, pipeline: &Pipeline, interface: &Interface) -> View {
         let (mut inputs, mut bound) = (Inputs::default(), FxHashMap::default());
         let used = interface.descriptors.iter().filter(|descriptor| descriptor.used);
-        let used: rustc_hash::FxHashSet<Slot> = used.flat_map(|descriptor| descriptor.slots()).collect();
+        let used: FxHashSet<Slot> = used.flat_map(|descriptor| descriptor.slots()).collect();
         let mut uses = vec![0; scene.resources.len()];
         for &Binding { slot, resource, sampler } in pipeline.bindings.iter().filter(|each| used.contains(&each.slot)) {
             let Slot { set, binding, element } = slot;
@@ -50,6 +53,7 @@ impl View {
         let count = is_memory.iter().rposition(|&is_memory| is_memory).map_or(0, |last| last + 1);
         let length = |index: usize| if is_memory[index] { scene.resources[index].words.len() } else { 0 };
         inputs.memory = (0..count).map(|index| Memory { words: vec![0; length(index)] }).collect();
+        inputs.framebuffer = pipeline.graphics.as_ref().map(|graphics| graphics.framebuffer);
         inputs.push_constants = pipeline.push_constants.clone();
         let needed = interface.push_constants.as_ref().map_or(0, |layout| layout.size(0).div_ceil(4));
         inputs.push_constants.resize(inputs.push_constants.len().max(needed.min(MAX_PUSH_WORDS) as usize), 0);
@@ -62,6 +66,3 @@ impl View {
         self.inputs.memory.get(index).filter(|memory| !memory.words.is_empty()).map(|_| index as u32)
     }
 }
-
-/// Far more than any device has.
-const MAX_PUSH_WORDS: u64 = 1 << 14;

@@ -34,7 +34,8 @@ fn a_test_that_rounding_decides_is_open() {
 #[test]
 fn a_fragment_that_passes_stores_its_depth() {
     let (mut picture, depth) = tested("D16_UNORM", Compare::Less, "", "");
-    let stored = [Allowed::Between { low: 16383, high: 16384 }, Allowed::Unknown, Allowed::Exact(32768)];
+    let between = |low| Allowed::Between { low, high: low + 1 };
+    let stored = [between(16383), between(32767), Allowed::Exact(32768)];
     assert_eq!(picture.setting.allowed(depth), stored);
     picture.setting.scene.pipelines[0].stages.pop();
     assert_eq!((picture.setting.allowed(depth), picture.rows()), (stored.to_vec(), vec!["...".into()]));

@@ -61,6 +61,13 @@ fn a_small_float_may_round_either_way() {
 }
 
 #[test]
+fn a_half_that_is_zero_may_have_either_sign() {
+    let texel = stored(storing(), "R16G16_SFLOAT", [0.0, 1.0, 0.0, 0.0]);
+    assert_eq!([0, 0x8000, 1, 0x10000].map(|word| texel[0].admits(word)), [true, true, false, false]);
+    assert_eq!(texel[1], Allowed::Exact(0x3C00));
+}
+
+#[test]
 fn what_is_stored_in_any_format_reads_back_about_the_same() {
     let (shader, picture, colour) = (fetching(), storing(), [0.3, 0.55, 0.8, 1.0]);
     let is_colour = |format: &Format| format.bits <= 32 && format.encoding != Encoding::Depth;

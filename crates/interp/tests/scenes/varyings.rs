@@ -75,6 +75,11 @@ fn an_input_attachment_is_read_at_the_own_pixel() {
     (binding.slot.binding, binding.resource) = (1, Some(image));
     picture.setting.scene.pipelines[0].bindings.push(binding);
     assert_eq!(picture.rows(), ["12", "45"]);
+    let deriving = fragment(attachment, "o = subpassLoad(below).x + uint(dFdxFine(gl_FragCoord.x));");
+    picture.setting.scene.shaders[1].words = Some(deriving);
+    picture.graphics().framebuffer = [3, 2];
+    picture.setting.scene[picture.target].texels.as_mut().unwrap().size = [3, 2, 1];
+    assert_eq!(picture.rows(), ["234", "56."]);
 }
 
 #[test]

@@ -40,6 +40,7 @@ impl Machine<'_> {
         cells: impl Fn(ResourceId) -> &'c [Cell],
     ) -> Result<Vec<(usize, ResourceId)>, Stop> {
         self.charge((self.code.regions.len() * (1 + view.bound.len() / 16) + self.code.frame.len() / 16) as u64)?;
+        self.charge(view.inputs.push_constants.len() as u64 / Loan::WORDS_A_UNIT)?;
         self.set_up_memory_sharing(true, |slot| view.memory_at(slot))?;
         let bound = (0..).zip(&self.code.regions).filter_map(|(index, region)| match region {
             Region::Buffer(slot) | Region::Handle(slot) => {

@@ -93,8 +93,8 @@ impl Rasteriser<'_, '_, '_> {
                 }
                 if self.shading.tests_early {
                     let (passes, stored) = self.framebuffer.test(self.pixel(seat), *depth);
+                    self.framebuffer.write_depth(self.pixel(seat), seat.chance, passes, stored);
                     seat.chance = seat.chance.and(passes);
-                    self.framebuffer.write_depth(self.pixel(seat), seat.chance, stored);
                 }
             }
             if !seat.chance.is_sure() {
@@ -174,8 +174,8 @@ impl Rasteriser<'_, '_, '_> {
                 depth = if seat.chance.strict { replaced } else { Cell::unknown(0) };
             }
             let (passes, stored) = self.framebuffer.test(pixel, depth);
-            chance = chance.and(passes).and(runs).in_mode(self.mode);
-            self.framebuffer.write_depth(pixel, chance, stored);
+            self.framebuffer.write_depth(pixel, chance, passes.and(runs), stored);
+            chance = chance.and(passes).and(runs);
         }
         self.framebuffer.write_colours(pixel, chance.in_mode(self.mode), outputs);
         if !runs.is_sure() {
