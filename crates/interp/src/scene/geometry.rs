@@ -135,18 +135,17 @@ impl Geometry {
 
     /// Whether a primitive gets past culling by the shader's outputs.
     pub fn presence(&self, primitive: usize, link: &Link) -> Chance {
-        let culled = link.culled.map(|held| Chance::of(self.flat(primitive, held), |bits| bits == 0));
-        let mut chance = culled.unwrap_or(Chance::ALWAYS);
+        // Where such an output is left unwritten, some drivers take it for unused.
+        let is_zero = |held| match Chance::of(self.flat(primitive, held), |bits| bits == 0) {
+            Chance::UNDEFINED => Chance::ALWAYS.opened(),
+            chance => chance,
+        };
+        let mut chance = link.culled.map_or(Chance::ALWAYS, is_zero);
         for &at in &link.cull_distances {
-            let cells = self.at_corners(primitive, at);
-            let is_behind = cells.map(|cell| Ranged::of(cell, 32).not_negative().negated());
-            chance = chance.and(match cells.iter().any(|cell| cell.is_undefined()) {
-                true => Chance::UNDEFINED,
-                false => is_behind.into_iter().fold(Chance::ALWAYS, Chance::and).negated(),
-            });
+            let is_behind = self.at_corners(primitive, at).map(|cell| Ranged::of(cell, 32).not_negative().negated());
+            chance = chance.and(is_behind.into_iter().fold(Chance::ALWAYS, Chance::and).negated());
         }
-        for &held in &link.routes {
-            let is_first = Chance::of(self.flat(primitive, held), |bits| bits == 0);
+        for is_first in link.routes.iter().map(|&held| is_zero(held)) {
             chance = chance.and(if is_first == Chance::NEVER { Chance::UNDEFINED } else { is_first });
         }
         chance

@@ -4,10 +4,9 @@ use crate::code::Reg;
 use crate::exec::Machine;
 use crate::value::Cell;
 use crate::{Invocation, Program, Stop};
-use ir::{Id, Op};
+use ir::Id;
 use pipeline::interface::{Rate, StageComponent, StageVariable};
 use pipeline::{Number, Scalar, Stage};
-use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, Decoration, ExecutionModel};
 
 /// An invocation that is to be started.
@@ -89,7 +88,7 @@ impl Link {
     pub fn new(before: &Program, fragment: Option<&Program>) -> Result<Link, Stop> {
         let (mut link, stage) = (Link::default(), before.stage());
         link.per_vertex.extend((0..4).map(|index| Source::BuiltIn(BuiltIn::Position, index)));
-        let used = used_built_ins(stage);
+        let used = super::built_ins::used_outputs(stage);
         let length = |built_in| used.iter().find(|(each, _)| *each == built_in).map_or(0, |&(_, length)| length);
         let mut per_vertex = |built_in| {
             let start = link.per_vertex.len();
@@ -196,33 +195,4 @@ fn is_decorated(stage: &Stage, input: &StageComponent, decoration: Decoration) -
     };
     decorations.has(input.variable, decoration)
         || stage.interface().input_variables.iter().filter(|each| each.variable == input.variable).any(on_member)
-}
-
-/// The built-in outputs that some instruction may write, each with its number of scalars. A block often declares
-/// more, and those have no effect.
-fn used_built_ins(stage: &Stage) -> Vec<(BuiltIn, u32)> {
-    let mut used = Vec::new();
-    let variables = stage.interface().output_variables.iter().filter(|variable| !variable.built_ins.is_empty());
-    let variables: FxHashMap<u32, &StageVariable> = variables.map(|each| (each.variable.0, each)).collect();
-    for inst in ir::binary::instructions(stage.words()) {
-        let (pointers, indices) = match inst.op {
-            Op::AccessChain | Op::InBoundsAccessChain => inst.operands.split_at(inst.operands.len().min(1)),
-            Op::Store | Op::CopyMemory | Op::CopyObject => (&inst.operands[..inst.operands.len().min(1)], &[][..]),
-            Op::FunctionCall | Op::Select | Op::Phi => (inst.operands, &[][..]),
-            Op::Variable if inst.operands.len() > 1 => (std::slice::from_ref(&inst.result.0), &[][..]),
-            _ => continue,
-        };
-        for variable in pointers.iter().filter_map(|pointer| variables.get(pointer)) {
-            let index = indices.get(usize::from(variable.count.is_some()));
-            let index = index.and_then(|&index| stage.declarations().number(Id(index)).ok());
-            let member = index.and_then(|index| variable.ty.members().get(index as usize));
-            let is_named = |each: &&(BuiltIn, u32)| member.is_none_or(|member| member.built_in == Some(each.0 as u32));
-            for &built_in in variable.built_ins.iter().filter(is_named) {
-                if !used.contains(&built_in) {
-                    used.push(built_in);
-                }
-            }
-        }
-    }
-    used
 }

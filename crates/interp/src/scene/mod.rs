@@ -1,6 +1,7 @@
 //! Carries out a [`Scene`]: its commands in order, and between the stages of a draw all that is not a shader.
 
 mod alone;
+mod built_ins;
 mod chance;
 mod command;
 mod framebuffer;

@@ -111,8 +111,7 @@ impl Shape {
     pub fn new(geometry: &Geometry, index: usize, link: &Link, graphics: &Graphics) -> Result<Shape, Chance> {
         let (presence, size) = (geometry.presence(index, link), graphics.framebuffer.map(f64::from));
         let cells = geometry.primitives[index].vertices.map(|vertex| geometry.vertex(vertex));
-        let mut slots = (0..4).chain(link.clip_distances.iter().copied());
-        if presence == Chance::NEVER || slots.any(|at| cells.iter().any(|cells| cells[at].is_undefined())) {
+        if presence == Chance::NEVER || cells.iter().flat_map(|cells| &cells[..4]).any(|cell| cell.is_undefined()) {
             return Err(presence.and(Chance::UNDEFINED));
         }
         let mut positions = cells.map(|cells| [0, 1, 2, 3].map(|axis| Ranged::of(cells[axis], 32)));

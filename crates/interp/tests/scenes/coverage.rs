@@ -101,6 +101,32 @@ fn planes_and_distances_cut_a_primitive() {
     assert_eq!(row("gl_CullDistance[0] = p.x - 2;"), ".....");
     assert_eq!(row("gl_CullDistance[0] = p.x;"), "11111");
     assert_eq!(row("gl_Position = -p;"), ".....");
+    assert_eq!(row("if (p.w > 1) gl_ClipDistance[0] = 1;"), "?????");
+}
+
+#[test]
+fn a_distance_is_in_use_only_if_a_pointer_leads_to_it() {
+    let text = ir::text::disassemble(&vertex("", "")).unwrap();
+    let chain = text.lines().find(|line| line.contains("OpAccessChain")).unwrap();
+    let block = chain.split_whitespace().nth(4).unwrap();
+    let declared = text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
+    let pointer = { declared }.find(|words| words.first() == Some(&block)).unwrap()[3];
+    let float = text.lines().find_map(|line| line.split_once(" = OpTypeFloat")).unwrap().0;
+    let int = text.lines().find_map(|line| line.split_once(" = OpTypeInt 32 1")).unwrap().0;
+    let declarations = format!(
+        "%900 = OpTypePointer Output {float}\n%901 = OpConstant {int} 2\n%902 = OpConstant {int} 0
+         %903 = OpConstant {float} -1"
+    );
+    let main = text.lines().find(|line| line.contains("= OpFunction ")).unwrap();
+    let row = |more: &str| {
+        let copies = format!("%910 = OpCopyObject {pointer} {block}\n%911 = OpAccessChain {pointer} %910\n{more}");
+        let text = text.replace(chain, &format!("{copies}\n{chain}")).replace(main, &format!("{declarations}\n{main}"));
+        let text = text.replace("OpCapability Shader", "OpCapability Shader\nOpCapability ClipDistance");
+        let vertex = ir::text::assemble(&text, ir::Version::V1_5).unwrap();
+        Picture::rectangle(&[&vertex, &fragment("", "o = 1;")], [2, 1]).rows()
+    };
+    assert_eq!(row(""), ["11"]);
+    assert_eq!(row("%912 = OpAccessChain %900 %911 %901 %902\nOpStore %912 %903"), [".."]);
 }
 
 #[test]
