@@ -204,6 +204,7 @@ pub enum Step {
     Image(u32),
     /// Orders the invocation's accesses to this memory at the next control barrier.
     Fence(Fenced),
+    Course(Course),
     /// Waits for other invocations.
     Gather {
         gathering: u32,

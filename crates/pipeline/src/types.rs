@@ -294,10 +294,14 @@ impl Declarations {
             (Op::TypeInt, &[width @ (8 | 16 | 32 | 64), _]) => Shape::Scalar(Kind::Signed, width as u8),
             (Op::TypeFloat, &[width @ (16 | 32 | 64)]) => Shape::Scalar(Kind::Float, width as u8),
             (Op::TypeFloat, _) => return Err(Refusal("floats that are not of 16, 32 or 64 IEEE bits".into())),
-            (Op::TypeVector, &[component, count @ 2..=16]) => match part(component)? {
-                component if matches!(component.shape, Shape::Scalar(..)) => Shape::Vector(component, count),
-                _ => return Err(odd()),
-            },
+            (Op::TypeVector | Op::TypeVectorIdEXT, &[component, count]) => {
+                match (part(component)?, if inst.op == Op::TypeVector { count } else { self.number(Id(count))? }) {
+                    (component, count @ 2..=16) if matches!(component.shape, Shape::Scalar(..)) => {
+                        Shape::Vector(component, count)
+                    }
+                    _ => return Err(odd()),
+                }
+            }
             (Op::TypeMatrix, &[column, count @ 2..=4]) => match part(column)? {
                 column if matches!(column.shape, Shape::Vector(_, ..=4)) => Shape::Matrix(column, count),
                 _ => return Err(odd()),

@@ -16,6 +16,18 @@ pub struct Construct {
     pub parent: Option<ConstructIndex>,
 }
 
+/// Keeps a hash of the continues and returns that an invocation has taken, and that no merge block has made up for.
+/// Short of maximal reconvergence, invocations that differ in it need not have met again.
+#[derive(Clone, Copy, Debug)]
+pub enum Course {
+    /// On entering a selection or a loop.
+    Save(Reg),
+    /// At its merge block.
+    Restore(Reg),
+    /// On a continue or a return, from this block.
+    Leave(BlockIndex),
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Fenced {
     pub workgroup: bool,

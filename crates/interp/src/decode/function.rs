@@ -1,5 +1,6 @@
 //! Functions, blocks and the edges between them.
 
+use super::course::Courses;
 use super::{Decoder, Pointee, Result, Value, push};
 use crate::code::{Block, BlockIndex, Construct, ConstructIndex, Num, Pc, Reg, Step, Switch};
 use crate::value::{Operation, mask};
@@ -34,6 +35,8 @@ pub(super) struct Functions<'a> {
     called: Vec<Id>,
     /// Whether invocations may meet, so that loops have to count their iterations.
     counts_iterations: bool,
+    /// Whether subgroups work together.
+    has_tangles: bool,
     /// The loops and switches around the current block, each with the position of its merge block.
     open: Vec<(ConstructIndex, u32)>,
 }
@@ -43,11 +46,19 @@ impl<'a> Functions<'a> {
         let bodies = code.chunk_by(|_, next| next.op != Op::Function).map(|body| (body[0].result, body)).collect();
         let meets = |op: Op| {
             matches!(op.class(), Class::Barrier | Class::Derivative | Class::NonUniform | Class::Image)
-                || matches!(op, Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixStoreKHR)
+                || moves_matrix(op)
                 || matches!(op, Op::SetMeshOutputsEXT | Op::EmitMeshTasksEXT)
         };
         let counts_iterations = code.iter().any(|inst| meets(inst.op));
-        Functions { bodies, signatures: FxHashMap::default(), called: Vec::new(), counts_iterations, open: Vec::new() }
+        let has_tangles = code.iter().any(|inst| inst.op.class() == Class::NonUniform || moves_matrix(inst.op));
+        Functions {
+            bodies,
+            has_tangles,
+            signatures: FxHashMap::default(),
+            called: Vec::new(),
+            counts_iterations,
+            open: Vec::new(),
+        }
     }
 
     pub(super) fn innermost_construct(&self) -> Option<ConstructIndex> {
@@ -63,7 +74,12 @@ struct Layout<'a> {
     first: BlockIndex,
     /// For each loop header, its counter.
     counters: Vec<Option<Reg>>,
+    courses: Courses,
     result: (Reg, u32),
+}
+
+fn moves_matrix(op: Op) -> bool {
+    matches!(op, Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixStoreKHR)
 }
 
 fn phis<'a>(block: Instructions<'a>) -> impl Iterator<Item = &'a RawInstruction<'a>> {
@@ -189,12 +205,15 @@ impl<'a> Decoder<'a> {
         });
         let order = graph::reverse_postorder(&structural.collect::<Vec<_>>(), 0);
         let blocks: Vec<_> = order.iter().map(|&number| written[number as usize]).collect();
-        let counts = self.functions.counts_iterations;
+        let Functions { counts_iterations: counts, has_tangles, .. } = self.functions;
         let is_header = |block: &Instructions<'a>| counts && merge(block).is_some_and(|inst| inst.op == Op::LoopMerge);
         let layout = Layout {
             positions: blocks.iter().map(|block| block[0].result).zip(0..).collect(),
             first: self.code.blocks.len() as u32,
             counters: blocks.iter().map(|block| is_header(block).then(|| self.allocate(1).ok()).flatten()).collect(),
+            courses: self.courses(
+                blocks.iter().filter(|_| has_tangles).filter_map(|block| Some((block[0].result, merge(block)?))),
+            ),
             result: self.functions.signatures[&id].result,
             blocks,
         };
@@ -233,6 +252,7 @@ impl<'a> Decoder<'a> {
             self.open_construct(layout, position, true, counter);
         }
         self.begin(block[0]);
+        self.emit_all(layout.courses.at_start(block[0].result));
         self.probe_block();
         let (last, rest) = (block[block.len() - 1], &block[..block.len() - 1]);
         let mut cost = 1;
@@ -260,6 +280,7 @@ impl<'a> Decoder<'a> {
             }
         }
         self.begin(last);
+        self.emit_all(layout.courses.at_end(block[0].result, last.op, layout.first + position));
         if let Err(refusal) = self.terminator(layout, position, targets) {
             self.emit_refusal(refusal);
         }
@@ -360,6 +381,7 @@ impl<'a> Decoder<'a> {
                 self.copy(counter, one, 1);
             }
         }
+        self.emit_all(layout.courses.on_edge(label, layout.first + from, to <= from));
         self.emit(Step::Jump(layout.first + to));
         Ok(())
     }

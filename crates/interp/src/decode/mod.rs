@@ -7,6 +7,7 @@ mod arithmetic;
 mod atomic;
 mod chain;
 mod composite;
+mod course;
 mod emit;
 mod function;
 mod globals;
@@ -217,6 +218,10 @@ impl<'a> Decoder<'a> {
         let RawInstruction { op, result, offset, .. } = self.inst;
         self.code.steps.push(step);
         self.code.origins.push(Instruction { op, result, offset: offset as u32 });
+    }
+
+    fn emit_all(&mut self, steps: impl IntoIterator<Item = Step>) {
+        steps.into_iter().for_each(|step| self.emit(step));
     }
 
     fn pc(&self) -> u32 {

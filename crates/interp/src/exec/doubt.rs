@@ -3,8 +3,8 @@
 //! The run follows the strict value. Whatever any path from the branch could write, up to where all paths meet again,
 //! is unknown from then on.
 
-use super::{Lane, Machine};
-use crate::code::{BlockIndex, Code, Gathering, ImageOp, Reg, Region, RegionIndex, Step};
+use super::{Lane, Machine, hashed};
+use crate::code::{BlockIndex, Code, Course, Gathering, ImageOp, Reg, Region, RegionIndex, Step};
 use crate::graph;
 use crate::value::Know;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -22,6 +22,8 @@ pub struct Doubt {
     gatherings: Vec<u32>,
     /// Whether they may meet in different iterations of a loop.
     shifts_iterations: bool,
+    /// Whether one of them continues or returns.
+    leaves: bool,
     writes_images: bool,
     discards: bool,
     /// Something that all must reach and only some might, such as a barrier, or an instruction that cannot be decoded.
@@ -145,6 +147,7 @@ impl Doubt {
                 _ => self.spoils_all = true,
             },
             Step::Call { function, .. } => pending.push(code.functions[function as usize].start),
+            Step::Course(Course::Leave(_)) => self.leaves = true,
             Step::Kill | Step::Demote => self.discards = true,
             Step::Unsupported(_) => self.spoils_all = true,
             _ => {}
@@ -183,6 +186,10 @@ impl Lane {
     #[inline(never)]
     pub(super) fn leave_doubt(&mut self) {
         let Some((doubt, _)) = self.doubt.take() else { return };
+        if doubt.leaves {
+            // Its course is like no other's.
+            self.course = hashed(self.course, !u64::from(self.seat));
+        }
         for range in &doubt.registers {
             self.frame[range.clone()].iter_mut().for_each(|cell| cell.know = Know::Unknown);
         }

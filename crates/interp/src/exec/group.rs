@@ -104,8 +104,11 @@ impl Machine<'_> {
         self.spend(waiting.len() as u32 / 8)?;
         lanes.sort_by_key(|lane| (lane.subgroup, lane.seat));
         let whole = lanes.len() == count as usize;
-        if whole {
-            lanes.iter_mut().for_each(|lane| lane.path = 0);
+        // A barrier brings invocations together even if nothing else would.
+        let is_barrier =
+            matches!(self.code.gatherings[gathering as usize], Gathering::Barrier { workgroup_wide: true, .. });
+        if whole && (is_barrier || lanes.iter().all(|lane| lane.course == lanes[0].course)) {
+            lanes.iter_mut().for_each(|lane| (lane.path, lane.course) = (0, 0));
         }
         match self.code.gatherings[gathering as usize] {
             Gathering::Barrier { workgroup_wide: true, .. } if !whole => {

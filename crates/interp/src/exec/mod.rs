@@ -19,7 +19,7 @@ mod targets;
 pub use seating::Seating;
 pub use stage::supplies_built_in;
 
-use crate::code::{BlockIndex, Code, Fenced, Pc, Pointer, Reg, Step};
+use crate::code::{BlockIndex, Code, Course, Fenced, Pc, Pointer, Reg, Step};
 use crate::value::{Approx, Cell, Know, mask, signed};
 use crate::{Cause, Fault, Invocation, Mode, Outcome, Run, Stop, Violation};
 use doubt::{Doubt, Doubts};
@@ -97,6 +97,8 @@ struct Lane {
     loop_turns: u64,
     /// A hash of the way that it has gone since its whole workgroup last met.
     path: u64,
+    /// See [`Course`].
+    course: u64,
 }
 
 /// How an invocation gives up its turn.
@@ -188,6 +190,7 @@ impl<'a> Machine<'a> {
             may_discard: false,
             loop_turns: 0,
             path: 0,
+            course: 0,
         };
         // A helper takes no number, so the others' do not depend on whether the shader needs helpers.
         self.started = self.started.wrapping_add(u32::from(!helper));
@@ -233,7 +236,7 @@ impl<'a> Machine<'a> {
         let block = &self.code.blocks[index as usize];
         self.spend(block.cost)?;
         self.reached[index as usize] = true;
-        lane.path = (lane.path.rotate_left(23) ^ u64::from(index)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        lane.path = hashed(lane.path, index.into());
         if lane.doubt.as_ref().is_some_and(|(doubt, _)| doubt.join == Some(index)) {
             lane.leave_doubt();
         }
@@ -358,6 +361,9 @@ impl<'a> Machine<'a> {
             }
             Step::CopyBytes(index) => self.copy_bytes(lane, &self.code.copies[index as usize])?,
             Step::Fence(fenced) => lane.fenced = lane.fenced | fenced,
+            Step::Course(Course::Save(to)) => lane.frame[to.index()].bits = lane.course,
+            Step::Course(Course::Restore(from)) => lane.course = lane.frame[from.index()].bits,
+            Step::Course(Course::Leave(block)) => lane.course = hashed(lane.course, u64::from(block) + 1),
             Step::Demote => {
                 lane.helper = true;
                 self.note_demotion(lane);
@@ -416,6 +422,11 @@ impl<'a> Machine<'a> {
         }
         Ok(())
     }
+}
+
+#[inline(always)]
+fn hashed(so_far: u64, next: u64) -> u64 {
+    (so_far.rotate_left(23) ^ next).wrapping_mul(0x9E37_79B9_7F4A_7C15)
 }
 
 impl Lane {

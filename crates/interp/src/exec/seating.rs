@@ -26,6 +26,12 @@ enum Order {
     /// Moves each on by so many seats, and about as many subgroups.
     Turned(u8),
     Shuffled(u8),
+    /// Tile by tile, of a workgroup whose rows are this long.
+    Tiled {
+        row: u16,
+        width: u8,
+        height: u8,
+    },
 }
 
 const USUAL_SIZE: u8 = 8;
@@ -70,6 +76,7 @@ impl Seating {
         let mut others: Vec<_> = reordered.map(|order| Seating { order, ..strict }).collect();
         if interface.subgroups.size.is_some() {
             others.extend(strict.of_same_size(interface.workgroup_size.into_iter().fold(1, u32::saturating_mul)));
+            others.extend(strict.tiled(interface.workgroup_size));
         } else {
             // A device that has either of these has subgroups of 4 or more.
             let has_quads = interface.capabilities.contains(&Capability::GroupNonUniformQuad)
@@ -91,6 +98,17 @@ impl Seating {
         let partial = lonely_seats.map(|first| (1, first)).chain([(size / 2, 0), (size - 1, 1)]);
         let partial = partial.filter(move |(used, _)| (1..size).contains(used));
         turned.chain(partial.map(move |(used, first)| Seating { used, first, ..self }))
+    }
+
+    /// Quads, and each shape of tile that is a subgroup, where they divide the workgroup.
+    fn tiled(self, [x, y, z]: [u32; 3]) -> impl Iterator<Item = Seating> {
+        let shapes = (0..self.size.ilog2()).map(move |bits| (1 << bits, self.size >> bits)).chain([(2, 2)]);
+        let fits = move |&(width, height): &(u8, u8)| {
+            x > width.into() && x.is_multiple_of(width.into()) && y.saturating_mul(z).is_multiple_of(height.into())
+        };
+        shapes.filter(fits).filter_map(move |(width, height)| {
+            Some(Seating { order: Order::Tiled { row: x.try_into().ok()?, width, height }, ..self })
+        })
     }
 
     pub(super) fn size(self) -> u32 {
@@ -115,6 +133,13 @@ impl Seating {
                 (number + u32::from(turn) * if count.is_multiple_of(used) { used + 1 } else { 1 }) % count
             }
             Order::Shuffled(key) => shuffled(number, count, key),
+            Order::Tiled { row, width, height } => {
+                let (row, width, height) = (u32::from(row), u32::from(width), u32::from(height));
+                let (x, y) = (number % row, number / row);
+                let turn = (y / height * (row / width) + x / width) * width * height + y % height * width + x % width;
+                // A compiler may have changed the size of the workgroup.
+                if count.is_multiple_of(row * height) { turn } else { number }
+            }
         };
         (turn / used, turn % used + u32::from(self.first))
     }

@@ -78,7 +78,8 @@ impl Machine<'_> {
     /// Whether just these invocations of a subgroup execute a gathering together, on every driver.
     ///
     /// They are those that are there under maximal reconvergence. With less than that, it must be all of them, and they
-    /// must never have parted since their workgroup last met, unless control flow is uniform by subgroups.
+    /// must never have parted since their workgroup last met, unless control flow is uniform by subgroups and they
+    /// have met again at a merge block.
     pub(super) fn is_tangle(&self, lanes: &[Lane], count: u32, gathering: u32) -> bool {
         if self.code.trusts_tangles {
             return true;
@@ -89,7 +90,8 @@ impl Machine<'_> {
         let is_settled = match (lanes.len() == members as usize, has(ExecutionMode::MaximallyReconvergesKHR)) {
             (true, true) => true,
             (true, false) => {
-                has(ExecutionMode::SubgroupUniformControlFlowKHR) || lanes.iter().all(|lane| lane.path == lanes[0].path)
+                let merges = has(ExecutionMode::SubgroupUniformControlFlowKHR);
+                lanes.iter().all(|lane| lane.course == lanes[0].course && (merges || lane.path == lanes[0].path))
             }
             (false, is_maximal) => is_maximal && interface.has_workgroups() && !self.doubts.may_join(gathering),
         };

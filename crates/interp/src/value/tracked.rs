@@ -209,8 +209,9 @@ impl Operation<FloatOp> {
         let is_signed = self.op == FloatOp::FromSigned;
         let (low, high) = integer_bounds(cell, self.width, is_signed)?;
         let value = if is_signed { signed(cell.bits, self.width) as f64 } else { cell.bits as f64 };
-        // Past 53 bits the bounds themselves have been rounded.
-        let slack = if value.abs() >= 9e15 { value.abs() * f64::EPSILON } else { 0.0 };
+        // Past 53 bits the bounds themselves may have been rounded.
+        let is_whole = low == high && value as i128 == low;
+        let slack = if value.abs() >= 9e15 && !is_whole { value.abs() * f64::EPSILON } else { 0.0 };
         let bounds = (low as f64 - slack, high as f64 + slack);
         Approx::between(value, bounds, Precision::Double)?.converted(self.precision(self.out))
     }

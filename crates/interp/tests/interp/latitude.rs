@@ -187,3 +187,12 @@ fn halves_and_doubles_keep_their_bounds_in_a_buffer() {
     let high = |value: f64| allowed[3].admits((value.to_bits() >> 32) as u32);
     assert_eq!([0.0, -1e-8, 1e-8, 0.5].map(high), [true, true, true, false]);
 }
+
+#[test]
+fn a_wide_integer_that_a_float_holds_is_converted_exactly() {
+    let converted = |low: u32| {
+        compute("", "w[0] = BITS(float(pack64(uvec2(w[0], w[1]))));").buffer(&[low, 0xFF00_0000]).allowed()[0]
+    };
+    assert_eq!(converted(0), Allowed::Exact((0xFF00_0000_0000_0000u64 as f32).to_bits()));
+    assert!(!converted(1).is_fixed());
+}

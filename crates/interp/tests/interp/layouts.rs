@@ -111,3 +111,15 @@ fn a_replicated_composite_repeats_its_part() {
     let shader = extended(["ReplicatedCompositesEXT", "SPV_EXT_replicated_composites"], "", declarations, body);
     assert_eq!(shader.buffer(&[10, 11, 0, 0]).allowed(), exact(&[11, 10, 3, 5]));
 }
+
+#[test]
+fn a_vector_may_have_a_constant_for_its_length() {
+    let declarations = "%six = OpSpecConstant %uint 6\n%long = OpTypeVectorIdEXT %uint %six";
+    let body = "%first = OpCompositeConstruct %long %a %b %zero %one %two %three
+        %turned = OpVectorShuffle %long %first %first 11 0 1 2 3 4
+        %sum = OpIAdd %long %first %turned
+        %x = OpCompositeExtract %uint %sum 0
+        OpStore %w0 %x";
+    let shader = extended(["LongVectorEXT", "SPV_EXT_long_vector"], "", declarations, body);
+    assert_eq!(shader.buffer(&[10, 20]).allowed()[0], Allowed::Exact(13));
+}

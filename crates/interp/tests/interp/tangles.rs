@@ -94,3 +94,36 @@ fn every_seating_gives_each_invocation_a_seat_of_its_own() {
         assert_eq!(shader.allowed()[0], Allowed::Exact(count), "{count} invocations in subgroups of {size}");
     }
 }
+
+#[test]
+fn a_continue_or_a_return_is_made_up_for_only_at_a_merge_around_it() {
+    let function = "uint early(bool leaves) { if (leaves) return 1; return 2; }";
+    let known = |body: &str| {
+        let declarations = format!("#define COUNT subgroupAdd(1u)\n{function}");
+        let plain = workgroup(4, &declarations, &format!("uint n = 0; bool odd = ID % 2 == 1; {body} w[ID] = n;"));
+        let [uniform, maximal] = [UNIFORM, MAXIMAL].map(|[mode, extension]| plain.with_mode(mode, extension));
+        [plain, uniform, maximal].map(|shader| shader.buffer(&[0; 5]).sized(4, true).allowed()[0] == Allowed::Exact(4))
+    };
+    for apart in [
+        "for (uint i = 0; i < 2; i++) { n = COUNT; if (odd) continue; }",
+        "for (uint i = 0; i < 2; i++) { n = COUNT; if (sin(float(w[4]) + 100.0) > 0.0) continue; }",
+        "early(odd); n = COUNT;",
+    ] {
+        assert_eq!(known(apart), [false, false, true], "{apart}");
+    }
+    for together in [
+        "for (uint i = 0; i < 2; i++) { n = COUNT; if (i == w[4]) continue; early(i == 1); }",
+        "for (uint i = 0; i < 2; i++) { if (odd) continue; early(ID == 0); } n = COUNT;",
+        "if (w[4] == 0) early(odd); n = COUNT;",
+        "early(odd); barrier(); n = COUNT;",
+    ] {
+        assert_eq!(known(together), [true; 3], "{together}");
+    }
+}
+
+#[test]
+fn a_subgroup_may_be_a_tile_of_its_workgroup() {
+    let body = "w[ID] = uint(subgroupAllEqual(gl_LocalInvocationID.xy / 4));";
+    let shader = compute("layout(local_size_x = 8, local_size_y = 8) in;", body).buffer(&[0; 64]).sized(8, true);
+    assert_eq!(shader.allowed(), [Allowed::Unknown; 64]);
+}
