@@ -457,3 +457,11 @@ fn a_whole_scene_reads_back_with_its_commands() {
     assert_eq!(runs, ["RUN painting DRAW_ARRAY AS TRIANGLE_STRIP START_IDX 0 COUNT 1"]);
     assert_eq!(Script::parse_alone(built.as_bytes()).unwrap().beyond, None);
 }
+
+/// Version 0.1.0 wrote it, for a fragment shader with images, two targets and a depth.
+#[test]
+fn a_script_of_an_earlier_release_reads_back() {
+    let script = include_str!("amber_released.amber");
+    assert_eq!(verdict(script), Verdict::Met);
+    assert!(matches!(verdict(&script.replace("depth IDX 0 EQ 0.25", "depth IDX 0 EQ 0.5")), Verdict::NotMet(_)));
+}
