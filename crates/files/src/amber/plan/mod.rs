@@ -1,22 +1,21 @@
 //! A script as Amber sees it, in either language: typed buffers whose use is yet to be seen, pipelines, and steps.
 
-use std::collections::BTreeMap;
+mod declared;
+
 use std::fmt::Display;
 use std::sync::Arc;
 
-use pipeline::inputs::{Address, Filter, MAX_WORDS};
-use pipeline::interface::{Format, Slot};
-use pipeline::scene::{Attached, Compare, Cull, MAX_COMMANDS, ShaderId, Shape, Topology};
-use pipeline::{EntryPoint, Selection};
-use spirv::ExecutionModel;
+use pipeline::inputs::MAX_WORDS;
+use pipeline::scene::{MAX_COMMANDS, ShaderId, Shape, Topology};
 
 use super::expect::Check;
 use super::layout::{Layout, Rules, Type};
-use super::names::{self, Usage};
+use super::names;
 use super::number::{Number, Scalar};
 use super::rewrite::Loaded;
 use super::shaders::Source;
 use super::tokens::Parsed;
+pub(super) use declared::{Bound, Declared, Kind, Sampler, VertexData};
 
 const MAX_SHADERS: usize = 256;
 pub(super) const MAX_DATA_BYTES: usize = 4 * MAX_WORDS as usize;
@@ -68,61 +67,6 @@ pub(super) struct Buffer {
     pub extent: Option<(Shape, [u32; 3])>,
     /// The layout is then that of the depth alone.
     pub has_stencil: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
-    Compute,
-    Graphics,
-    RayTracing,
-}
-
-/// A pipeline, as the script declares it.
-#[derive(Clone)]
-pub(super) struct Declared {
-    pub name: String,
-    pub line: usize,
-    pub kind: Kind,
-    /// By [`names::stage_index`].
-    pub stages: BTreeMap<usize, Attached>,
-    pub bindings: BTreeMap<Slot, Bound>,
-    pub push_constants: Option<BufferId>,
-    pub framebuffer: [u32; 2],
-    /// By location, as are the attributes.
-    pub colours: BTreeMap<u32, BufferId>,
-    pub depth: Option<BufferId>,
-    pub tests_depth: bool,
-    pub writes_depth: bool,
-    pub depth_compare: Compare,
-    pub attributes: BTreeMap<u32, VertexData>,
-    pub indices: Option<BufferId>,
-    pub patch_points: u32,
-    pub clockwise: bool,
-    pub cull: Cull,
-    /// x, y, width, height, and the least and the greatest depth.
-    pub viewport: Option<[f32; 6]>,
-}
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Bound {
-    pub buffer: Option<(BufferId, Usage)>,
-    pub sampler: Option<Sampler>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Sampler {
-    pub filter: Filter,
-    /// For each axis.
-    pub addresses: [Option<Address>; 3],
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct VertexData {
-    pub buffer: BufferId,
-    pub format: Option<Format>,
-    pub offset: u32,
-    pub stride: u32,
-    pub per_instance: bool,
 }
 
 pub(super) enum Step {
@@ -199,55 +143,6 @@ impl Buffer {
 
     pub fn elements(&self) -> usize {
         self.bytes.len() / self.layout.size
-    }
-}
-
-impl Declared {
-    pub fn new(name: &str, line: usize, kind: Kind) -> Declared {
-        Declared {
-            name: name.into(),
-            line,
-            kind,
-            stages: BTreeMap::new(),
-            bindings: BTreeMap::new(),
-            push_constants: None,
-            framebuffer: [250; 2],
-            colours: BTreeMap::new(),
-            depth: None,
-            tests_depth: false,
-            writes_depth: false,
-            depth_compare: Compare::Always,
-            attributes: BTreeMap::new(),
-            indices: None,
-            patch_points: 3,
-            clockwise: false,
-            cull: Cull::None,
-            viewport: None,
-        }
-    }
-
-    /// In place of any shader of that stage.
-    pub fn attach(&mut self, shader: ShaderId, stage: ExecutionModel, entry_point: &str) -> &mut Selection {
-        let entry_point = Some(EntryPoint { stage, name: entry_point.into() });
-        let attached = Attached { shader, selection: Selection { entry_point, ..Selection::default() } };
-        let entry = self.stages.entry(names::stage_index(stage).unwrap_or_default()).insert_entry(attached);
-        &mut entry.into_mut().selection
-    }
-
-    /// A rectangle of pixels, in clip space.
-    pub fn area(&self, [x, y, width, height]: [f32; 4]) -> [f32; 4] {
-        let [columns, rows] = self.framebuffer.map(|side| side as f32);
-        [x / columns * 2.0 - 1.0, y / rows * 2.0 - 1.0, width / columns * 2.0, height / rows * 2.0]
-    }
-
-    /// About the words that a copy takes.
-    pub fn weight(&self) -> usize {
-        let selection = |each: &Attached| {
-            each.selection.specialisation.len()
-                + each.selection.entry_point.as_ref().map_or(0, |entry| entry.name.len())
-        };
-        let items = self.bindings.len() + self.attributes.len() + self.colours.len() + self.name.len();
-        32 * (items + self.stages.values().map(selection).sum::<usize>())
     }
 }
 
