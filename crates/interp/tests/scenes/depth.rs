@@ -51,12 +51,14 @@ fn a_shader_may_replace_the_depth_within_its_range() {
 }
 
 #[test]
-fn a_broken_promise_about_depth_is_open_only_where_a_driver_may_use_it() {
-    let row = |layout: &str| {
+fn a_broken_promise_about_depth_is_open_where_the_interpolated_depth_fares_otherwise() {
+    let row = |(layout, depth): (&str, f32)| {
         let declarations = format!("layout({layout}) out float gl_FragDepth;");
-        tested("D32_SFLOAT", Compare::Less, &declarations, "gl_FragDepth = 0.125;").0.rows().remove(0)
+        tested("D32_SFLOAT", Compare::Less, &declarations, &format!("gl_FragDepth = {depth};")).0.rows().remove(0)
     };
-    assert_eq!(["depth_less", "depth_greater", "depth_unchanged"].map(row), ["111", "1??", "1??"]);
+    let near = [("depth_less", 0.125), ("depth_greater", 0.125), ("depth_unchanged", 0.125)];
+    assert_eq!(near.map(row), ["111", "1??", "1??"]);
+    assert_eq!([("depth_less", 0.875), ("depth_greater", 0.875)].map(row), ["??.", "..."]);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use super::{Current, Rasteriser, Seat, Shader};
 use crate::code::{Gathering, Reg, Step};
 use crate::scene::Chance;
+use crate::scene::geometry::Ranged;
 use crate::scene::interpolation::{Fragment, either_input};
 use crate::scene::link::{Feed, Input, Link};
 use crate::scene::shape::Form;
@@ -20,7 +21,9 @@ const FRAGMENT_COST: u64 = 4;
 pub struct Shading {
     pub tests_early: bool,
     replaces_depth: bool,
-    /// Whether a driver may also test the interpolated depth, since the shader says which way it moves that.
+    /// Which way the shader says that it moves the depth.
+    promise: Option<ExecutionMode>,
+    /// Whether that lets a driver skip a fragment whose interpolated depth fails.
     may_test_twice: bool,
     needs_helpers: bool,
     /// Whether values pass between the fragments of a quad.
@@ -49,7 +52,9 @@ impl Shading {
         let tests_early = has(ExecutionMode::EarlyFragmentTests)
             || (has(ExecutionMode::EarlyAndLateFragmentTestsAMD) && !interface.replaces_depth());
         let replaces_depth = interface.replaces_depth() && !tests_early;
-        let promise = match graphics.depth.map(|depth| depth.compare) {
+        let promises = [ExecutionMode::DepthUnchanged, ExecutionMode::DepthGreater, ExecutionMode::DepthLess];
+        let promise = promises.into_iter().find(|&mode| replaces_depth && has(mode));
+        let telling = match graphics.depth.map(|depth| depth.compare) {
             Some(Compare::Less | Compare::LessOrEqual) => ExecutionMode::DepthGreater,
             Some(Compare::Greater | Compare::GreaterOrEqual) => ExecutionMode::DepthLess,
             _ => ExecutionMode::DepthUnchanged,
@@ -59,7 +64,8 @@ impl Shading {
         Shading {
             tests_early,
             replaces_depth,
-            may_test_twice: replaces_depth && (has(promise) || has(ExecutionMode::DepthUnchanged)),
+            promise,
+            may_test_twice: [Some(telling), Some(ExecutionMode::DepthUnchanged)].contains(&promise),
             needs_helpers: !code.gatherings.is_empty(),
             shares,
             sees_helpers: shares && (asks || code.steps.iter().any(|step| matches!(step, Step::IsHelper { .. }))),
@@ -151,11 +157,11 @@ impl Rasteriser<'_, '_, '_> {
         done
     }
 
-    fn finish_fragment(&mut self, number: usize, seat: &Seat, mut depth: Cell) {
+    fn finish_fragment(&mut self, number: usize, seat: &Seat, interpolated: Cell) {
         let pixel = self.pixel(seat);
         let Shader::Fragment(machine, _) = &self.shader else { return };
         let (shading, (outputs, kept)) = (&self.shading, machine.tapped(number));
-        let (mut chance, mut runs) = (seat.chance, Chance::ALWAYS);
+        let (mut chance, mut may_be_skipped) = (seat.chance, false);
         if chance.strict {
             chance = chance.and(kept);
             // A mask that is never written has no effect.
@@ -166,19 +172,30 @@ impl Rasteriser<'_, '_, '_> {
             }
         }
         if self.framebuffer.has_depth() && !shading.tests_early {
-            if shading.may_test_twice && self.framebuffer.test(pixel, depth).0 != Chance::ALWAYS {
-                runs = runs.opened();
+            let depth = match (shading.replaces_depth, seat.chance.strict) {
+                (false, _) => interpolated,
+                (true, true) => self.framebuffer.replaced(outputs[shading.colours]),
+                (true, false) => Cell::unknown(0),
+            };
+            let (mut passes, stored) = self.framebuffer.test(pixel, depth);
+            if let Some(promise) = shading.promise {
+                let (before, after) = (Ranged::of(interpolated, 32), Ranged::of(depth, 32));
+                let is_kept = match promise {
+                    ExecutionMode::DepthGreater => before.is_within(after) == Chance::ALWAYS,
+                    ExecutionMode::DepthLess => after.is_within(before) == Chance::ALWAYS,
+                    _ => false,
+                };
+                // A driver that trusts the promise may go by the interpolated depth.
+                let early = self.framebuffer.test(pixel, interpolated).0;
+                passes =
+                    if is_kept || early == passes || passes == Chance::UNDEFINED { passes } else { passes.opened() };
+                may_be_skipped = shading.may_test_twice && early != Chance::ALWAYS;
             }
-            if shading.replaces_depth {
-                let replaced = self.framebuffer.replaced(outputs[shading.colours]);
-                depth = if seat.chance.strict { replaced } else { Cell::unknown(0) };
-            }
-            let (passes, stored) = self.framebuffer.test(pixel, depth);
-            self.framebuffer.write_depth(pixel, chance, passes.and(runs), stored);
-            chance = chance.and(passes).and(runs);
+            self.framebuffer.write_depth(pixel, chance, passes, stored);
+            chance = chance.and(passes);
         }
         self.framebuffer.write_colours(pixel, chance.in_mode(self.mode), outputs);
-        if !runs.is_sure() {
+        if may_be_skipped {
             self.shading.doubt_effects(&mut self.shader);
         }
     }
