@@ -68,9 +68,13 @@ fn a_capture_and_a_pair_are_judged_on_a_driver() {
         let tally = &folder.json(&format!("{out}/summary.json"))["targets"]["vulkan"];
         assert_eq!([&tally["judged"], &tally["shaders_left_out"]], [8, 0]);
     }
-    folder.write("a.frag", FRAGMENT.replace("location = 0) flat", "location = 1) flat"));
-    let ran = folder.morph(0, &format!("hunt a.vert a.frag --target vulkan {HUNT}"));
-    assert_has(&ran.stderr, "a.frag: it is not hunted together with a.vert, since it has an input at location 1");
+    for (old, new) in
+        [("location = 0) flat", "location = 1) flat"), ("flat in uint colour", "in V { flat uint colour; }")]
+    {
+        folder.write("a.frag", FRAGMENT.replace(old, new));
+        let ran = folder.morph(0, "hunt a.vert a.frag --target vulkan --variants 3 --steps 1");
+        assert_has(&ran.stderr, "a.frag: it is not hunted together with a.vert, since it has an input at location");
+    }
 }
 
 #[test]
@@ -110,4 +114,25 @@ fn a_compiler_that_fixes_the_defaults_is_not_blamed() {
     let tally = &folder.json("hunt/summary.json")["targets"]["cc"];
     assert!(tally["judged"].as_u64() > Some(0));
     assert_has(&tally["not_judged"].to_string(), "it has fixed the specialisation constants");
+}
+
+#[test]
+fn no_value_is_tried_that_would_make_the_module_invalid() {
+    let folder = Folder::with(&[]);
+    let tried = |declarations: &str, body: &str| {
+        let buffer = "layout(binding = 0) buffer D { int o, a[4]; };";
+        folder.write("a.comp", format!("#version 450\n{declarations}\n{buffer}\nvoid main() {{ o = K; {body} }}"));
+        folder.tool(0, "glslang -V a.comp -o a.spv");
+        let shader = files::Shader::load(&folder.path("a.spv"), None).unwrap();
+        let program = interp::Program::new(&shader.context.words()).unwrap();
+        let panel = shader.given_inputs(None).unwrap().panel(&program, 0, 1000).unwrap().unwrap();
+        let others = shader.other_selections(panel.first()).into_iter();
+        Vec::from_iter(
+            others.flat_map(|other| other.given_inputs(None).unwrap().inputs.specialisation).map(|it| it.bits),
+        )
+    };
+    let k = "layout(constant_id = 0) const int K = 2;";
+    assert_eq!(tried(k, "int own[K]; own[0] = 1; o += own[0];"), [3, 4]);
+    assert_eq!(tried(k, "if (K < 3) o += a[2 - K];"), [1]);
+    assert_eq!(tried(&format!("{k} layout(binding = 1) buffer E {{ int b[K], c; }};"), "c = 1;"), [0u64; 0]);
 }

@@ -3,7 +3,7 @@
 use interp::{Oracle, Program};
 use ir::grammar::Class;
 use ir::{Id, Module, Op, Type};
-use pipeline::scalar::{from_f64, mask, to_f64};
+use pipeline::scalar::{from_f64, mask, signed, to_f64};
 use pipeline::{Inputs, Selection, Specialised, Stage, Subgroups};
 use rustc_hash::FxHashSet;
 use spirv::{Capability, Decoration, StorageClass};
@@ -60,16 +60,27 @@ fn has_workgroups(stage: &Stage) -> bool {
     stage.interface().stage == spirv::ExecutionModel::GLCompute
 }
 
-/// Literal indices stay in range as long as no array shrinks.
+/// Literal indices stay in range as long as no array shrinks. A negative index is invalid even where it never runs.
 fn keeps_its_shape(module: &Module, old: &Stage, new: &Stage) -> bool {
     let length = |stage: &Stage, inst| stage.declarations().number(module.ids(inst)[1]).ok();
     let mut arrays = module.globals().filter(|&inst| module.op(inst) == Op::TypeArray);
     let invocations =
         |stage: &Stage| stage.interface().workgroup_size.map(u64::from).into_iter().fold(1, u64::saturating_mul);
-    arrays.all(|inst| {
-        length(new, inst) >= length(old, inst)
-            && length(new, inst) <= length(old, inst).map(|old| old.saturating_mul(4))
-    }) && (1..=MOST_INVOCATIONS.max(invocations(old))).contains(&invocations(new))
+    let chains = module
+        .all_blocks()
+        .flat_map(|block| module.body(block))
+        .filter(|&inst| module.op(inst).class() == Class::Memory);
+    let is_negative = |stage: &Stage, id| {
+        let constant = stage.declarations().constant(id).ok();
+        constant.and_then(|it| Some(signed(it.bits()?, it.ty.scalar()?.1))).is_some_and(|index| index < 0)
+    };
+    let mut indices = chains.filter(|&inst| module.op(inst) != Op::Store).flat_map(|inst| module.id_operands(inst));
+    !indices.any(|(_, id)| is_negative(new, id) && !is_negative(old, id))
+        && arrays.all(|inst| {
+            length(new, inst) >= length(old, inst)
+                && length(new, inst) <= length(old, inst).map(|old| old.saturating_mul(4))
+        })
+        && (1..=MOST_INVOCATIONS.max(invocations(old))).contains(&invocations(new))
 }
 
 /// The `SpecId`s that are not given, with their constants, where no rule of validity rests on the value.
@@ -81,8 +92,13 @@ fn free_constants(module: &Module, stage: &Stage) -> Vec<(u32, Id)> {
             && stage.selection().specialisation.iter().all(|given| given.id != number)
             && is_used_freely(module, id)
     };
-    // The shape of a matrix and the size of a workgroup must suit each other and the device.
-    let is_tied = module.has_capability(Capability::CooperativeMatrixKHR) || !stage.selection().subgroups.is_any();
+    // Matrices, groups for derivatives and full subgroups each have rules on the size of a workgroup.
+    let tying = [
+        Capability::CooperativeMatrixKHR,
+        Capability::ComputeDerivativeGroupLinearKHR,
+        Capability::ComputeDerivativeGroupQuadsKHR,
+    ];
+    let is_tied = tying.into_iter().any(|each| module.has_capability(each)) || !stage.selection().subgroups.is_any();
     all.iter().take(if is_tied { 0 } else { 256 }).filter(is_free).copied().collect()
 }
 
@@ -143,7 +159,7 @@ fn other_values(module: &Module, free: &[(u32, Id)], round: u64) -> Vec<Speciali
             Type::Bool if round == 1 && index.is_multiple_of(2) => return None,
             Type::Bool => (module.op(inst) == Op::SpecConstantFalse).into(),
             Type::Int { width, .. } => {
-                [default.wrapping_add(1), default.wrapping_mul(2), default.wrapping_sub(1)][turn % 3]
+                [default.wrapping_add(1), default.wrapping_mul(2), default.checked_sub(1).unwrap_or(2)][turn % 3]
                     & mask(width as u8)
             }
             Type::Float { width, encoded: false } => {

@@ -128,7 +128,7 @@ pub(super) fn files(sources: &[Source], env: Option<TargetEnv>) -> Opened {
         all.iter().zip(stages).all(|(interface, linked)| extension_of(interface.stage) == Some(&linked.name))
     };
     let fits = match interfaces.as_deref().filter(is_as_named) {
-        Some([.., before, last]) => last.follows(before).map_err(Some),
+        Some([.., before, last]) => last.matches(before).map_err(Some),
         _ => Err(None),
     };
     if let Err(why) = fits {

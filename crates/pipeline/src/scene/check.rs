@@ -240,19 +240,6 @@ impl Scene {
     }
 }
 
-impl Interface {
-    /// Checks that each input of this stage is an output of the one before.
-    pub fn follows(&self, before: &Interface) -> Result<(), Refusal> {
-        for input in &self.inputs {
-            let place = |each: &interface::StageComponent| (each.location, each.component, each.scalar);
-            if !before.outputs.iter().any(|output| place(output) == place(input)) {
-                return Err(Refusal(format!("an input at location {} that the stage before lacks", input.location)));
-            }
-        }
-        Ok(())
-    }
-}
-
 fn is_view_of(ty: &ImageType, descriptor: &Descriptor, texels: Texels, framebuffer: [u32; 2]) -> bool {
     let Texels { shape, format, size: [width, height, layers] } = texels;
     let has_shape = match (ty.dim, shape) {

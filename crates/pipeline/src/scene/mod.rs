@@ -13,6 +13,7 @@ mod check;
 mod cuts;
 mod graphics;
 mod made_up;
+mod matching;
 
 use serde::{Deserialize, Serialize};
 
