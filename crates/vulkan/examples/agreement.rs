@@ -2,8 +2,8 @@
 //!
 //! `scripts/tools cargo run --profile quick -p spirv-morph-vulkan --example agreement FIRST..END MODULE...`
 //!
-//! The range is of seeds, and `DEVICE` in the environment picks a device. A module with a `NAME.inputs.json` beside it starts from those. The modules must be valid for
-//! Vulkan. The exit status is 1 if there is an exception.
+//! The range is of seeds, and `DEVICE` in the environment picks a device. A module with a `NAME.inputs.json` beside it
+//! starts from those. The modules must be valid for Vulkan. The exit status is 1 if there is an exception.
 
 use std::collections::BTreeMap;
 use std::error::Error;

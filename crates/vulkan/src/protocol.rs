@@ -26,7 +26,7 @@ pub(crate) enum Request<'a> {
 pub(crate) enum Work<'a> {
     Compile(Option<Scene>),
     Rehearse(Option<Scene>),
-    Run(Cow<'a, Inputs>),
+    Run(Box<Cow<'a, Inputs>>),
 }
 
 #[derive(Serialize, Deserialize)]

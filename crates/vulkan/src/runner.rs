@@ -161,8 +161,8 @@ impl Runner {
         self.open(&Cancel::default())
     }
 
-    /// The first of these that the device plainly lacks. A name is an extension's, or it ends in that of a feature, or it
-    /// is one such as `SubgroupSupportedOperations.vote`, `SubgroupSupportedStages.fragment` or
+    /// The first of these that the device plainly lacks. A name is an extension's, or it ends in that of a feature, or
+    /// it is one such as `SubgroupSupportedOperations.vote`, `SubgroupSupportedStages.fragment` or
     /// `FloatControlsProperties.shaderDenormPreserveFloat16`.
     pub fn lacks(&mut self, names: &[String]) -> Result<Option<String>, Error> {
         self.device()?;
@@ -182,7 +182,7 @@ impl Runner {
 
     /// Runs a case, whose modules must be valid for Vulkan.
     pub fn run(&mut self, case: &TestCase, limits: &Limits) -> Result<Outcome, Error> {
-        self.execute(case.stage(), Work::Run(Cow::Borrowed(case.inputs())), limits)
+        self.execute(case.stage(), Work::Run(Box::new(Cow::Borrowed(case.inputs()))), limits)
     }
 
     /// Only builds the pipelines that have the stage: no memory is allocated, and no command recorded. A driver may put

@@ -25,8 +25,8 @@ pub(super) enum Rehearsal {
 }
 
 impl Rehearsal {
-    /// `None` if there is nothing left for the driver to do, or no safe way to have it done. The plan `is_idle` if it has
-    /// only a fragment shader, and the stage that is made for that.
+    /// `None` if there is nothing left for the driver to do, or no safe way to have it done. The plan `is_idle` if it
+    /// has only a fragment shader, and the stage that is made for that.
     pub(super) fn plan(gpu: &Gpu, plan: &Plan, is_idle: bool) -> Option<Rehearsal> {
         let topology = plan.state.as_ref().and_then(State::topology);
         let rehearsal = match (&*gpu.info.driver_name, bind_point(&plan.stages), topology) {

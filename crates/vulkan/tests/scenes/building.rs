@@ -100,7 +100,11 @@ fn laid_out(change: impl FnOnce(&mut Value)) -> TestCase {
         layout(location = 0) flat in uint sum; layout(location = 0) out uvec2 both;
         void main() {{ both = uvec2(sum, base + b + c); }}"
     );
-    let entry = |set, binding, ty, count, stages: u32| json!({"set": set, "binding": binding, "descriptor_type": ty, "count": count, "stages": stages});
+    let entry = |set, binding, ty, count, stages: u32| {
+        json!({
+            "set": set, "binding": binding, "descriptor_type": ty, "count": count, "stages": stages,
+        })
+    };
     let mut layout = json!({
         "bindings": [entry(0, 1, 8, 2, 0x7FFF_FFFF), entry(0, 0, 2, 4321, 0x10), entry(2, 5, 9, 1, 0x20)],
         "push_constant_ranges": [{"stages": 1, "offset": 0, "size": 8}, {"stages": 0x10, "offset": 4, "size": 60}],

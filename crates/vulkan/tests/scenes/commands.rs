@@ -14,7 +14,11 @@ const SCALE: &str =
 
 #[test]
 fn each_command_sees_what_the_ones_before_have_written() {
-    let pipeline = |buffer, push: &[u32]| json!({"stages": [{"shader": 0}], "bindings": [bind(0, buffer)], "push_constants": push});
+    let pipeline = |buffer, push: &[u32]| {
+        json!({
+            "stages": [{"shader": 0}], "bindings": [bind(0, buffer)], "push_constants": push,
+        })
+    };
     let case = scene(
         &[&glsl("comp", SCALE)],
         json!({

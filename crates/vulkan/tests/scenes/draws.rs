@@ -17,7 +17,11 @@ fn columns(change: impl FnOnce(&mut Value)) -> TestCase {
         void main() { index[4] = 3; index[5] = 1; index[6] = last; }";
     let instances = [0x01_02_03, 0x04_05_06, 0x07_08_09, 0x0A_0B_0C].into_iter().zip(floats(&[0.0, 0.25, 0.75, 0.5]));
     let instances: Vec<u32> = instances.flat_map(<[u32; 2]>::from).collect();
-    let per_instance = |location, format, offset| json!({"location": location, "resource": 1, "format": format, "offset": offset, "stride": 8, "per_instance": true});
+    let per_instance = |location, format, offset| {
+        json!({
+            "location": location, "resource": 1, "format": format, "offset": offset, "stride": 8, "per_instance": true,
+        })
+    };
     let graphics = json!({
         "framebuffer": [4, 1],
         "colours": [{"location": 0, "resource": 4}],
@@ -105,7 +109,11 @@ fn one_draws_target_is_the_next_ones_input_attachment() {
     let first = "layout(location = 2) out uint place; void main() { place = uint(gl_FragCoord.x) + 5; }";
     let second = "layout(binding = 0, input_attachment_index = 1) uniform usubpassInput earlier;
         layout(location = 0) out uint twice; void main() { twice = 2 * subpassLoad(earlier).x; }";
-    let target = |location: u32, resource: u32| json!({"framebuffer": [2, 1], "colours": [{"location": location, "resource": resource}]});
+    let target = |location: u32, resource: u32| {
+        json!({
+            "framebuffer": [2, 1], "colours": [{"location": location, "resource": resource}],
+        })
+    };
     let case = scene(
         &[&glsl("frag", second), &glsl("frag", first), &glsl("vert", COVER)],
         json!({

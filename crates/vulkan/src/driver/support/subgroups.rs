@@ -64,7 +64,8 @@ fn check_request(gpu: &Gpu, interface: &Interface) -> Result<()> {
     }
 }
 
-/// The largest subgroup that the stage may get. From SPIR-V 1.6 on, the driver picks the size unless it is asked for one.
+/// The largest subgroup that the stage may get. From SPIR-V 1.6 on, the driver picks the size unless it is asked for
+/// one.
 pub(super) fn largest(gpu: &Gpu, interface: &Interface) -> u32 {
     interface.subgroups.size.unwrap_or_else(|| match interface.version {
         Version::V1_6 => gpu.properties::<vk::PhysicalDeviceSubgroupSizeControlProperties>().max_subgroup_size,
