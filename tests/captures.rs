@@ -86,6 +86,9 @@ fn each_stage_gets_variants_that_replay_and_are_judged_in_their_pipeline() {
     assert_has(&folder.morph(2, "run a.foz").stderr, "name one, as in a.foz#00000000000000a0.vert");
     assert_has(&folder.morph(2, "run a.foz#a1.vert").stderr, "a.foz: it has no pipeline \"a1\"");
     assert_has(&folder.morph(2, "reduce a.foz#c0 -o a.foz -- true").stderr, "would destroy the capture a.foz");
+    for line in ["fuzz a.foz -o b.foz", "reduce a.foz#c0 -o b.amber -- true"] {
+        assert_has(&folder.morph(2, line).stderr, "name the output .spv or .spvasm");
+    }
     folder.morph(0, "fuzz a.foz -o one.spv --donors a.foz");
 }
 

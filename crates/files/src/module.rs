@@ -105,6 +105,7 @@ pub fn write_module(path: &Path, words: &[u32]) -> Result<(), Error> {
 }
 
 pub(crate) fn module_bytes<'a>(path: &Path, words: &'a [u32]) -> Result<Cow<'a, [u8]>, Error> {
+    names::check_is_for_module(path)?;
     if has_extension(path, names::ASSEMBLY) {
         Ok(text::disassemble(words).map_err(|error| Error::new(path, error))?.into_bytes().into())
     } else if cfg!(target_endian = "little") {

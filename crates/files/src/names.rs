@@ -48,6 +48,14 @@ pub fn holds_several(path: &Path) -> bool {
     crate::bundle::container_of(path).is_some()
 }
 
+/// Under the name of a script or a capture, a module could not be read again.
+pub(crate) fn check_is_for_module(path: &Path) -> Result<(), crate::Error> {
+    match holds_several(path) {
+        true => Err(crate::Error::new(path, "a module is written, so name the output .spv or .spvasm")),
+        false => Ok(()),
+    }
+}
+
 /// The seed in `STEM.SEED.spv`, the name of a variant, or in that of its steps.
 pub fn seed_in_name(path: &Path) -> Option<u64> {
     Path::new(path.file_stem()?).extension().and_then(OsStr::to_str)?.parse().ok()

@@ -57,6 +57,7 @@ pub struct VariantFiles<'a> {
 
 impl<'a> VariantFiles<'a> {
     pub fn at(module: &'a Path) -> Result<VariantFiles<'a>, Error> {
+        names::check_is_for_module(module)?;
         if names::is_named_as_steps(module) {
             return Err(Error::new(
                 module,

@@ -14,7 +14,7 @@ use crate::cli::options::{Judge, collect};
 pub(super) fn is_one_file(output: &Path) -> bool {
     let is_module =
         output.extension().is_some_and(|end| ["spv", "spvasm"].iter().any(|it| end.eq_ignore_ascii_case(it)));
-    files::is_stream(output) || !output.is_dir() && (is_module || files::amber::is_script(output))
+    files::is_stream(output) || !output.is_dir() && (is_module || files::holds_several(output))
 }
 
 impl Fuzzing<'_> {

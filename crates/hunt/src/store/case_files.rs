@@ -109,7 +109,7 @@ fn declared_inputs(mut inputs: Inputs, words: &[u32]) -> Inputs {
         inputs.stage_inputs.retain(|given| interface.inputs.iter().any(|input| input.location == given.location));
         inputs.push_constants.retain(|_| interface.push_constants.is_some());
     }
-    inputs
+    inputs.specialising_only(words)
 }
 
 /// Its failure has none of what the target wrote. The original is read too, unless it is at hand.

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use pipeline::scene::ShaderId;
 use pipeline::{Inputs, Scene};
 
-use super::minimise::{hasty_on, keeps_the_bug};
+use super::minimise::{hasty_on, is_run, keeps_the_bug};
 use crate::case::Case;
 use crate::rig::Rig;
 use crate::source::Original;
@@ -48,6 +48,11 @@ pub(super) fn strip(rig: &mut Rig, case: &mut Case) -> Result<bool> {
         let alone = (!is_smaller).then(|| Inputs::selecting(around.inputs.selection()));
         let smaller = alone.into_iter().chain(scene.cuts().map(Inputs::of_scene));
         let candidates = smaller.flat_map(|inputs| around.with(&around.name(), words, inputs));
+        // A script's own few words read better than many that are made up.
+        let is_gain = |new: &Original| {
+            scene.shaders.len() > 1 || !is_run(case) || new.inputs.word_count() <= around.inputs.word_count()
+        };
+        let candidates = candidates.filter(is_gain);
         let Some((smaller, failure)) = first_failing(rig, case, candidates, end)? else { return Ok(is_smaller) };
         (case.reduced, case.failure, is_smaller) = (Some(smaller.words.clone()), failure, true);
         case.stripped = Some(Arc::new(smaller));
