@@ -123,7 +123,8 @@ impl Decoder<'_> {
         };
         let nums = self.bits_in(&operand)?;
         let nums = moved(self, nums, operand.ty.float().is_some());
-        let nums = self.repacked(&nums, width);
+        let packs_halves = (operand.ty.float(), width) == (Some(16), 32);
+        let nums = if packs_halves { self.packed_halves(&nums) } else { self.repacked(&nums, width) };
         let nums = moved(self, nums, kind == Kind::Float);
         self.define_nums(&nums)
     }

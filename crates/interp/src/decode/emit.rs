@@ -197,6 +197,11 @@ impl Decoder<'_> {
         Ok((0..).zip(ty.scalars()).map(|(index, (kind, width))| (kind, Num { reg: reg + index, width })).collect())
     }
 
+    /// Floats of 16 bits, two to a word.
+    pub(super) fn packed_halves(&mut self, halves: &[Num]) -> Nums {
+        halves.chunks_exact(2).map(|pair| self.float_to(FloatOp::Pack, pair[0], pair[1], 32)).collect()
+    }
+
     /// The same bits as scalars of another width, the low ones first.
     pub(super) fn repacked(&mut self, nums: &[Num], width: Width) -> Nums {
         let from = nums[0].width;

@@ -233,7 +233,7 @@ impl Decoder<'_> {
             Glsl::UnpackSnorm2x16 => self.unpack_normalized(&x, 16, true),
             Glsl::PackHalf2x16 => {
                 let halves: Nums = x.into_iter().map(|x| self.float_to(FloatOp::Convert, x, x, 16)).collect();
-                self.repacked(&halves, 32)
+                self.packed_halves(&halves)
             }
             Glsl::UnpackHalf2x16 => {
                 self.repacked(&x, 16).into_iter().map(|half| self.float_to(FloatOp::Convert, half, half, 32)).collect()

@@ -64,6 +64,8 @@ pub enum FloatOp {
     Seal,
     /// Drivers differ on the value.
     Forget,
+    /// Two halves as a word, the first in its low bytes.
+    Pack,
     Convert,
     ToSigned,
     ToUnsigned,
@@ -100,6 +102,7 @@ impl Operation<FloatOp> {
         }
         let value = match self.op {
             Relax | Move | Seal | Forget => return Ok(a),
+            Pack => return Ok(b << 16 | a),
             IsNan => return Ok(x.is_nan().into()),
             IsInf => return Ok(x.is_infinite().into()),
             Compare(relations) => return Ok((relations & relation(x, y) != 0).into()),

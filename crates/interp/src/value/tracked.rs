@@ -178,6 +178,7 @@ impl Operation<FloatOp> {
             FloatOp::FromSigned | FloatOp::FromUnsigned => return float(self.integer_operand(a.settled())),
             FloatOp::Relax => return Approx::cell(Approx::as_computed(a, 32).and_then(Approx::relaxed), bits, 32),
             FloatOp::Move => return moved(a, self.width),
+            FloatOp::Pack => return Cell::packed(a, b),
             FloatOp::Forget => return Cell::unknown(bits),
             _ => {}
         }

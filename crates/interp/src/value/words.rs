@@ -72,6 +72,15 @@ impl Cell {
         Cell { bits: high.bits << 32 | low.bits, know }
     }
 
+    /// The word of two halves. A range of words says more than bounds on bytes, where one will do.
+    pub(super) fn packed(low: Cell, high: Cell) -> Cell {
+        let word = Cell::exact(0).with_bytes(0, 2, low).with_bytes(2, 2, high);
+        match integer_bounds(low.settled(), 16, false).filter(|_| high.settled().is_exact()) {
+            Some(_) => Cell { bits: word.bits, ..low.settled() },
+            None => word,
+        }
+    }
+
     /// The scalar of `len` bytes in a word, from the byte `at`.
     pub fn bytes(self, at: usize, len: usize) -> Cell {
         let bits = self.bits >> (8 * at) & mask(8 * len as u8);

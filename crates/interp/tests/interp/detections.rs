@@ -76,8 +76,8 @@ fn poison_survives_a_mask_of_zero_and_an_undef_does_not() {
 #[test]
 fn what_is_not_supported_is_named_and_not_called_a_fault_of_the_module() {
     let strideless = "%bare = OpTypePointer StorageBuffer %uint";
-    let body = "%p = OpAccessChain %bare %buffer %zero %two\n%d = OpPtrDiff %uint %p %p";
-    assert_eq!(unchecked("", strideless, body).unsupported(), "OpPtrDiff on a pointer with no ArrayStride");
+    let body = "%p = OpAccessChain %bare %buffer %zero %two\n%next = OpPtrAccessChain %bare %p %one";
+    assert_eq!(unchecked("", strideless, body).unsupported(), "OpPtrAccessChain on a pointer with no ArrayStride");
     let pair = "%pair = OpTypeVector %float 2\n%to_pair = OpTypePointer Workgroup %pair
         %shared = OpVariable %to_pair Workgroup\n%none = OpConstantNull %pair";
     let atomic = unchecked("", pair, "%old = OpAtomicFAddEXT %pair %shared %one %zero %none");

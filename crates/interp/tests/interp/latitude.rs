@@ -196,3 +196,12 @@ fn a_wide_integer_that_a_float_holds_is_converted_exactly() {
     assert_eq!(converted(0), Allowed::Exact((0xFF00_0000_0000_0000u64 as f32).to_bits()));
     assert!(!converted(1).is_fixed());
 }
+
+#[test]
+fn a_zero_that_is_packed_leaves_only_its_sign_open() {
+    for pack in ["packHalf2x16(vec2(F(0) - F(0), F(0)))", "packFloat2x16(f16vec2(F(0) - F(0), F(0)))"] {
+        let packed = compute("", &format!("w[0] = {pack};")).buffer(&floats(&[1.0])).allowed()[0];
+        let admitted = [0x3C00_0000, 0x3C00_8000, 0x3C00_0001, 0x3C01_0000].map(|word| packed.admits(word));
+        assert_eq!(admitted, [true, true, false, false], "{pack}: {packed}");
+    }
+}
