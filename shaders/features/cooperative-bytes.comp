@@ -1,6 +1,6 @@
 #version 460
 // glslang -V --target-env vulkan1.3 cooperative-bytes.comp -o cooperative-bytes.spv
-// Each of two subgroups multiplies bytes from workgroup memory, and changes every element of the product alike.
+// Each of two subgroups multiplies bytes from workgroup memory, and adds up the products.
 #pragma use_vulkan_memory_model
 #extension GL_KHR_cooperative_matrix : require
 #extension GL_KHR_memory_scope_semantics : require
@@ -18,11 +18,6 @@ shared uvec4 staged[12];
 
 uint fold(uint h, uint v) { return (h ^ h >> 15) * 0x2c1b3c6du + v * 0x297a2d39u + 7u; }
 
-uint squash(uint value) {
-  if (value % 4u == 0u) return value / 4u;
-  return fold(value, u.limit);
-}
-
 void main() {
   uint lane = gl_LocalInvocationIndex;
   if (lane < 12u) {
@@ -38,7 +33,11 @@ void main() {
   sums[0] = Sum(u.one);
   sums[1] = Sum(7u);
   for (uint i = 0u; i < 3u; i += u.one) sums[i % 2u] = coopMatMulAdd(left, right, sums[i % 2u]);
-  Sum sum = sums[0] + sums[1] * 3u;
-  for (int i = 0; i < sum.length(); i++) sum[i] = squash(sum[i]);
+  Sum sum = sums[0];
+  if (u.limit > 100u) sum += sums[1] * 3u;
+  // Which invocation holds which element is open, so this is never run.
+  if (u.one == 0u) {
+    for (int i = 0; i < sum.length(); i++) sum[i] = fold(sum[i], u.limit);
+  }
   coopMatStore(sum, data, 16u + 64u * gl_SubgroupID, 8u, gl_CooperativeMatrixLayoutRowMajor);
 }

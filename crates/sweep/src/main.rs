@@ -4,19 +4,19 @@ use std::collections::BTreeMap;
 use std::error::Error;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::{Mutex, OnceLock};
+use std::sync::Mutex;
 
 use clap::Parser;
 use files::{Donors, OwnOutput, Search, Validator};
 use rayon::prelude::*;
-use sweep::{Failure, Subject, Trial};
+use sweep::{Failure, Originals, Treatment, Trial};
 use transform::{Features, Kind, OnHazard, Settings, Strategy};
 
 /// Fuzzes shaders, and validates, replays and runs each variant, checking its facts as it runs.
 /// For each failure it names the first bad step, and leaves a small case. Exits 1 if there is any.
 #[derive(Parser)]
 struct Arguments {
-    /// Modules, or folders of them
+    /// Modules, Amber scripts, Fossilize captures, or folders of them
     #[arg(required = true)]
     shaders: Vec<PathBuf>,
     /// How many variants to make in all, going round the shaders
@@ -59,7 +59,7 @@ struct Arguments {
     /// Threads; 0 means one for each core
     #[arg(long, default_value_t = 0)]
     jobs: usize,
-    /// Print how often each kind of step occurred
+    /// Print how often each kind of step occurred, and the originals whose variants cannot be judged
     #[arg(long)]
     counts: bool,
 }
@@ -72,6 +72,8 @@ fn kind_named(name: &str) -> Result<&'static Kind, &'static str> {
 struct Totals {
     variants: u64,
     interpreted: u64,
+    /// Those of which the oracle compared a word.
+    judged: u64,
     subsequences: u64,
     steps: BTreeMap<&'static str, u64>,
     /// By the kind of the first bad step, and the class of fault.
@@ -98,15 +100,16 @@ fn sweep(arguments: &Arguments) -> Result<bool, Box<dyn Error>> {
     rayon::ThreadPoolBuilder::new().num_threads(arguments.jobs).build_global()?;
     let validator =
         Validator::on_path().filter(Validator::is_current).ok_or("a spirv-val from 2025 or later must be on PATH")?;
-    let modules_in = |paths: &[PathBuf], env| {
+    let search = |paths: &[PathBuf], env| {
         let found = Search { env, takes_glsl: false, own_output: OwnOutput::Folder(&arguments.out) }.collect(paths)?;
         found.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
         found.notes.iter().for_each(|note| eprintln!("note: {note}"));
-        Ok::<_, files::Error>(Vec::from_iter(found.paths().map(PathBuf::from)))
+        Ok::<_, files::Error>(found)
     };
-    let paths = modules_in(&arguments.shaders, arguments.target_env)?;
-    let subjects: Vec<OnceLock<_>> = paths.iter().map(|_| OnceLock::new()).collect();
-    let donors = Donors::from_files(modules_in(&arguments.donors, None)?)?;
+    let treatment =
+        Treatment { env: arguments.target_env, learns_facts: arguments.learn, keeps_known: arguments.keep_known };
+    let originals = Originals::new(&search(&arguments.shaders, arguments.target_env)?, treatment, &validator);
+    let donors = Donors::from_files(search(&arguments.donors, None)?.paths().map(PathBuf::from))?;
     let settings = Settings {
         only: arguments.only.clone(),
         skip: arguments.skip.clone(),
@@ -120,36 +123,36 @@ fn sweep(arguments: &Arguments) -> Result<bool, Box<dyn Error>> {
         if totals.lock().unwrap().failure_count() >= arguments.max_failures {
             return Ok(());
         }
-        // A stride keeps a short sweep from seeing only the start of a folder.
-        let position = (seed.wrapping_mul(7919) % paths.len() as u64) as usize;
-        let subject = subjects[position]
-            .get_or_init(|| {
-                let loaded = Subject::load_for(&paths[position], arguments.target_env, &validator);
-                let loaded = loaded.map(|subject| subject.keeping_known(arguments.keep_known));
-                if arguments.learn { loaded.map(Subject::with_learned_facts) } else { loaded }
-            })
-            .as_ref()
-            .map_err(Clone::clone)?;
+        let nothing = || files::Error::new(&arguments.shaders[0], "it gives no shader");
+        let subject = originals.pick(seed)?.ok_or_else(nothing)?;
         let trial = Trial { subject, seed, on_hazard: OnHazard::Skip };
-        let round = seed / paths.len() as u64 + seed;
+        let round = seed / originals.round() + seed;
         let strategy = [Strategy::Looped, Strategy::Random, Strategy::Looped, Strategy::Random, Strategy::Simple]
             [(round % 5) as usize];
         let is_thinned = round.is_multiple_of(arguments.thin_every);
-        let outcome = trial.variant(&Settings { strategy, ..settings.clone() }).and_then(|steps| {
+        let outcome = trial.variant(&Settings { strategy, ..settings.clone() }).and_then(|(steps, compared)| {
             let mut totals = totals.lock().unwrap();
             steps.iter().for_each(|step| *totals.steps.entry(step.kind().name()).or_default() += 1);
+            totals.judged += u64::from(compared > 0);
             totals.subsequences += u64::from(is_thinned);
             drop(totals);
             if is_thinned { trial.subsequence(&steps) } else { Ok(()) }
         });
         let mut counted = totals.lock().unwrap();
         counted.variants += 1;
-        counted.interpreted += u64::from(subject.baseline.is_some());
+        counted.interpreted += u64::from(subject.baseline.is_ok());
         drop(counted);
         outcome.or_else(|failure| report(&trial, failure, arguments, &totals))
     })?;
 
     let totals = totals.into_inner()?;
+    for subject in originals.picked().filter(|_| arguments.counts) {
+        match &subject.baseline {
+            Err(why) => println!("not interpreted: {}: {why}", subject.shader.path.display()),
+            Ok(_) if subject.known_words() == 0 => println!("no word is known: {}", subject.shader.path.display()),
+            Ok(_) => {}
+        }
+    }
     print_totals(&totals, arguments.counts);
     Ok(totals.failures.is_empty())
 }
@@ -187,9 +190,10 @@ fn print_totals(totals: &Totals, with_counts: bool) {
         println!("{count:>10} failed at {kind}: {class}");
     }
     println!(
-        "{} variants ({} interpreted) and {} subsequences, {} steps of {} kinds: {} failures",
+        "{} variants ({} interpreted, {} judged) and {} subsequences, {} steps of {} kinds: {} failures",
         totals.variants,
         totals.interpreted,
+        totals.judged,
         totals.subsequences,
         totals.steps.values().sum::<u64>(),
         totals.steps.len(),

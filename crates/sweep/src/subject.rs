@@ -3,14 +3,14 @@
 use std::fmt;
 use std::path::Path;
 
-use files::{Error, Shader, Validator};
+use files::{Error, GivenInputs, Shader, Validator};
 use interp::{Difference, Language, Mode, Oracle, Outcome, Probes, Program, Run, Verdict};
 use ir::TargetEnv;
 use ir::grammar::Class;
-use pipeline::{Inputs, KnownUniform, miscounted_array};
+use pipeline::{Inputs, Stage, miscounted_array};
 use transform::Context;
 
-use crate::probes;
+use crate::{contract, probes};
 
 /// An original that needs more is only validated, which keeps a long sweep moving.
 const FUEL: u64 = 5_000_000;
@@ -40,8 +40,8 @@ pub struct Subject<'a> {
     validator: &'a Validator,
     /// The universal environment, if the validator accepts the original in no other.
     pub env: TargetEnv,
-    /// The inputs and the strict run, if the original finishes.
-    pub baseline: Option<(Inputs, Run)>,
+    /// The inputs and the strict run, or why the original does not finish.
+    pub baseline: Result<(Inputs, Run), String>,
     oracle: Option<Oracle>,
     keeps_known: bool,
 }
@@ -53,16 +53,19 @@ impl<'a> Subject<'a> {
 
     /// The same, in an environment other than the one that the module implies.
     pub fn load_for(path: &Path, env: Option<TargetEnv>, validator: &'a Validator) -> Result<Subject<'a>, Error> {
-        let shader = Shader::load(path, env)?;
+        Subject::new(Shader::load(path, env)?, validator)
+    }
+
+    pub fn new(shader: Shader, validator: &'a Validator) -> Result<Subject<'a>, Error> {
         let (words, mut env) = (shader.context.words(), shader.context.env);
         if validator.judge(&words, env)? != files::Verdict::Valid {
             env = TargetEnv::Universal(shader.context.version());
             if let files::Verdict::Invalid(why) = validator.judge(&words, env)? {
-                return Err(Error::new(path, why));
+                return Err(Error::new(&shader.path, why));
             }
         }
-        let baseline = baseline(&shader.context, &shader.given_inputs(None)?.inputs);
-        let oracle = baseline.as_ref().and_then(|(inputs, _)| Oracle::of_words(&words, inputs.clone(), FUEL).ok());
+        let baseline = baseline(&words, &shader.given_inputs(None)?);
+        let oracle = baseline.as_ref().ok().and_then(|(inputs, _)| Oracle::of_words(&words, inputs.clone(), FUEL).ok());
         Ok(Subject { shader, words, validator, env, baseline, oracle, keeps_known: false })
     }
 
@@ -73,14 +76,20 @@ impl<'a> Subject<'a> {
 
     /// Adds the facts that hold on the baseline's inputs.
     pub fn with_learned_facts(mut self) -> Subject<'a> {
-        if let Some((inputs, _)) = &self.baseline {
+        if let Ok((inputs, _)) = &self.baseline {
             self.shader.learn_facts(inputs, FUEL);
         }
         self
     }
 
-    /// Validates a variant, compares its result with the original's, and checks its facts.
-    pub fn judge(&self, variant: &Context, seed: u64) -> Result<(), Fault> {
+    /// The shader with the other specialisation values and subgroup sizes that a hunt tries.
+    pub fn other_selections(&self) -> Vec<Shader> {
+        self.oracle.as_ref().map(|oracle| self.shader.other_selections(oracle)).unwrap_or_default()
+    }
+
+    /// Validates a variant, compares its result with the original's, and checks its facts. Gives the number of words
+    /// that the oracle compared.
+    pub fn judge(&self, variant: &Context, seed: u64) -> Result<u64, Fault> {
         let words = variant.words();
         let verified = ir::verify::module(variant);
         match self
@@ -94,31 +103,56 @@ impl<'a> Subject<'a> {
         if let Some(why) = miscounted_array(&words).filter(|_| miscounted_array(&self.words).is_none()) {
             return Err(Fault::new("invalid by our verifier alone", why));
         }
+        contract::check(&self.shader.context, variant).map_err(|why| Fault::new("unfit for the pipeline", why))?;
         self.run(&words, &probes::observing(variant), "other result")?;
-        self.ask_oracle(&words)?;
+        let compared = self.ask_oracle(&words)?;
         let scrambling = probes::scrambling(variant, seed);
-        if scrambling.scrambled_values.is_empty() && scrambling.scrambled_pointees.is_empty() {
-            return Ok(());
+        if !scrambling.scrambled_values.is_empty() || !scrambling.scrambled_pointees.is_empty() {
+            self.run(&words, &scrambling, "other result with irrelevant values scrambled")?;
         }
-        self.run(&words, &scrambling, "other result with irrelevant values scrambled")
+        Ok(compared)
     }
 
-    /// Strict runs do not see what a variant lets a driver do, as by losing `NoContraction`.
-    fn ask_oracle(&self, words: &[u32]) -> Result<(), Fault> {
-        let Some(oracle) = &self.oracle else { return Ok(()) };
-        let judgement =
-            oracle.judge(words, Language::SpirV).map_err(|error| Fault::new("needs other inputs", error))?;
-        let known = oracle.results().known_written() as u64;
-        match judgement.verdict {
-            Verdict::Differs(difference) => Err(Fault::new("wrong by the oracle", difference)),
-            Verdict::Allowed { compared, .. } if compared == known => Ok(()),
-            verdict if self.keeps_known && known > 0 => Err(Fault::new("leaves words open", verdict)),
+    /// How many words the original writes and fixes.
+    pub fn known_words(&self) -> u64 {
+        self.oracle.as_ref().map_or(0, |oracle| oracle.results().known_written() as u64)
+    }
+
+    /// Invocations that are no longer sure to be together give the same strict words. Tracking leaves those open, and
+    /// fixes them again if it takes that on trust.
+    pub fn check_guarantees(&self, variant: &Context, compared: u64) -> Result<(), Fault> {
+        let may_have_lost = |oracle: &&Oracle| oracle.run().used_subgroups && compared < self.known_words();
+        let Some(oracle) = self.oracle.as_ref().filter(may_have_lost) else { return Ok(()) };
+        let words = variant.words();
+        let trusting = Program::with_probes(&words, &Probes { trusts_tangles: true, ..Probes::default() });
+        let fuel = oracle.run().fuel_for_grown_variant(self.words.len(), words.len());
+        let run = trusting.ok().and_then(|program| program.run(oracle.case().inputs(), Mode::Tracked, fuel).ok());
+        match run.map(|run| oracle.run().judge(&run)) {
+            Some(Verdict::Allowed { compared: trusted, .. }) if trusted > compared => {
+                let detail = format_args!("{} words rest on invocations that may be apart", trusted - compared);
+                Err(Fault::new("loses a guarantee", detail))
+            }
             _ => Ok(()),
         }
     }
 
+    /// Strict runs do not see what a variant lets a driver do, as by losing `NoContraction`.
+    fn ask_oracle(&self, words: &[u32]) -> Result<u64, Fault> {
+        let Some(oracle) = &self.oracle else { return Ok(0) };
+        let judgement =
+            oracle.judge(words, Language::SpirV).map_err(|error| Fault::new("needs other inputs", error))?;
+        let known = self.known_words();
+        match judgement.verdict {
+            Verdict::Differs(difference) => Err(Fault::new("wrong by the oracle", difference)),
+            Verdict::Allowed { compared, .. } if compared == known => Ok(compared),
+            verdict if self.keeps_known && known > 0 => Err(Fault::new("leaves words open", verdict)),
+            Verdict::Allowed { compared, .. } => Ok(compared),
+            _ => Ok(0),
+        }
+    }
+
     fn run(&self, words: &[u32], probes: &Probes, class: &'static str) -> Result<(), Fault> {
-        let Some((inputs, expected)) = &self.baseline else { return Ok(()) };
+        let Ok((inputs, expected)) = &self.baseline else { return Ok(()) };
         let program = Program::with_probes(words, probes).map_err(|error| Fault::new("cannot be run", error))?;
         let fuel = expected.fuel_for_grown_variant(self.words.len(), words.len());
         let actual =
@@ -149,15 +183,11 @@ fn count(words: &[u32], classes: &[Class]) -> usize {
     ir::binary::instructions(words).filter(|instruction| classes.contains(&instruction.op.class())).count()
 }
 
-fn baseline(cx: &Context, given: &Inputs) -> Option<(Inputs, Run)> {
-    let known = cx.facts.uniforms().iter().map(|uniform| KnownUniform {
-        set: uniform.descriptor.descriptor_set,
-        binding: uniform.descriptor.binding,
-        path: uniform.descriptor.index.clone(),
-        words: uniform.words.clone(),
-    });
-    let program = Program::new(&cx.words()).ok()?;
-    let (inputs, _) = program.best_inputs(given, 0, &known.collect::<Vec<_>>(), FUEL).ok()?;
-    let run = program.run(&inputs, Mode::Strict, FUEL).ok()?;
-    run.results().is_some().then_some((inputs, run))
+/// The inputs and the strict run, or why the original does not finish.
+fn baseline(words: &[u32], given: &GivenInputs) -> Result<(Inputs, Run), String> {
+    let stage = Stage::with(words, given.inputs.selection()).map_err(|error| error.to_string())?;
+    let program = Program::of(&stage).map_err(|refusal| refusal.0)?;
+    let inputs = Inputs::clone(given.best(&program, 0, FUEL).map_err(|error| error.to_string())?.0.inputs());
+    let run = program.run(&inputs, Mode::Strict, FUEL).map_err(|error| error.to_string())?;
+    if run.results().is_some() { Ok((inputs, run)) } else { Err(run.outcome.to_string()) }
 }

@@ -21,8 +21,9 @@ pub struct Failure {
 }
 
 impl Trial<'_> {
-    /// Fuzzes, and checks the variant and that its recorded steps lead to it.
-    pub fn variant(&self, settings: &Settings) -> Result<Vec<Step>, Failure> {
+    /// Fuzzes, and checks the variant and that its recorded steps lead to it. Gives those, and the number of words that
+    /// were compared.
+    pub fn variant(&self, settings: &Settings) -> Result<(Vec<Step>, u64), Failure> {
         let features = settings.features.clone().within(self.subject.env);
         let settings = Settings { seed: self.seed, features, ..settings.clone() };
         let variant = without_panic(|| Ok(transform::fuzz(self.subject.shader.context.clone(), &settings)));
@@ -37,10 +38,10 @@ impl Trial<'_> {
             if replayed.words() != variant.context.words() {
                 return Err(Fault::new("does not replay", "the module differs"));
             }
-            self.subject.judge(&replayed, self.seed)
+            self.judge_variant(&replayed, &recorded)
         });
         match checked {
-            Ok(()) => Ok(variant.steps),
+            Ok(compared) => Ok((variant.steps, compared)),
             Err(fault) => Err(Failure { fault, steps: variant.steps }),
         }
     }
@@ -100,7 +101,7 @@ impl Trial<'_> {
         files::write_module(&folder.join("original.spv"), &shader.context.words())?;
         files::write(&folder.join("original.facts"), &transform::facts::to_json(&shader.facts))?;
         files::write(&folder.join("steps.transformations"), &wire::encode_list(&failure.steps))?;
-        if let Some((inputs, _)) = &self.subject.baseline {
+        if let Ok((inputs, _)) = &self.subject.baseline {
             files::write(&folder.join("original.inputs.json"), inputs.to_json().as_bytes())?;
         }
         for (name, dropped) in [("before.spvasm", 1), ("after.spvasm", 0)] {
@@ -113,7 +114,16 @@ impl Trial<'_> {
     }
 
     fn judge(&self, steps: &[Step]) -> Result<(), Fault> {
-        without_panic(|| self.subject.judge(&self.replay(steps).0, self.seed))
+        without_panic(|| self.judge_variant(&self.replay(steps).0, steps).map(drop))
+    }
+
+    fn judge_variant(&self, variant: &Context, steps: &[Step]) -> Result<u64, Fault> {
+        let compared = self.subject.judge(variant, self.seed)?;
+        // Its operation needs no company, which the interpreter cannot see once the constant operand is disguised.
+        if steps.iter().all(|step| step.kind().name() != "detour_through_subgroup") {
+            self.subject.check_guarantees(variant, compared)?;
+        }
+        Ok(compared)
     }
 
     fn replay(&self, steps: &[Step]) -> (Context, Vec<Outcome>) {

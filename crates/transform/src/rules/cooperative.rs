@@ -28,7 +28,7 @@ impl Context {
                 || callee().is_some_and(|callee| self.call_tree(callee).into_iter().any(does_within)))
     }
 
-    fn works_on_matrix(&self, inst: Inst) -> bool {
+    pub(super) fn works_on_matrix(&self, inst: Inst) -> bool {
         if self.op(inst) == Op::CopyMemory {
             let target = self.pointer(self.ids(inst)[0]);
             return target.is_some_and(|it| self.type_contains(it.pointee, Contains::COOPERATIVE_MATRIX));

@@ -8,6 +8,7 @@ pub(crate) mod cuts;
 mod decorations;
 mod definedness;
 mod descriptors;
+pub(crate) mod divergence;
 pub(crate) mod effects;
 pub(crate) mod extent;
 mod globals;

@@ -24,6 +24,8 @@ pub(crate) fn operand(cx: &Context, value: Id, site: Inst, hazards: &mut Hazards
         let is_used_here = || cx.users(value).any(|user| cx.function_of(user) == Some(function));
         hazards.when(cx.has_decoration(value, Decoration::BuiltIn) && !is_used_here(), "it adds a use of a built-in");
     }
+    let is_whole_block = cx.pointer(value).is_some_and(|it| cx.type_contains(it.pointee, Contains::BUILT_IN));
+    hazards.when(is_whole_block, "it may count as a use of every built-in of a block");
     Ok(ty)
 }
 

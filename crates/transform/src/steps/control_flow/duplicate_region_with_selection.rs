@@ -124,7 +124,10 @@ impl Transformation for DuplicateRegionWithSelection {
                 !is_uniform && region.body(cx).any(|inst| cx.is_or_calls_convergent(inst) && cx.inst_may_run(inst)),
                 "invocations may diverge around a convergent operation",
             );
-            cx.check_may_run_apart(region.body(cx).filter(|_| !is_uniform), hazards);
+            if !is_uniform {
+                cx.check_may_run_apart(region.body(cx), hazards);
+                cx.check_may_part(cx.terminator(region.entry), hazards);
+            }
         }
         CallCost::with_copies(cx, region.body(cx)).check(CallCost::TOLERABLE, hazards);
         Ok(Plan { region, source, originals })

@@ -59,6 +59,9 @@ impl Transformation for MergeBlocks {
             cx.phis(second).any(|phi| decorates_its_value(cx, phi)),
             "the decorations of a phi pass to a value that has other uses",
         );
+        if cx.merged_by(second).is_some() {
+            cx.check_may_return_apart(cx.body(first).filter_map(|inst| cx.live_callee(inst)), hazards);
+        }
         cx.phis(second).for_each(|phi| cx.check_bypass_of(phi, hazards));
         Ok((first, second))
     }

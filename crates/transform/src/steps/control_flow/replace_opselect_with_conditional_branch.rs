@@ -39,6 +39,9 @@ impl Transformation for ReplaceOpSelectWithConditionalBranch {
         let (header, merge) = header_and_merge(cx, select)?;
         require(!cx.is_laid_out_after(condition, header), "the condition is defined after the predecessor")?;
         hazards.when(cx.may_run(merge) && cx.may_run(header) && cx.is_unfit_to_branch_on(condition), UNFIT_CONDITION);
+        if !cx.op_of(condition).is_constant() {
+            cx.check_may_part(select, hazards);
+        }
         Ok((select, header, merge))
     }
 

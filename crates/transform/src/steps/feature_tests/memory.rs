@@ -28,12 +28,6 @@ fn addressing(text: &str) -> Case {
     under("PhysicalStorageBuffer64 GLSL450", &format!("{declarations}\n{text}"))
 }
 
-#[track_caller]
-fn assert_no_hazard(case: &Case, step: impl Transformation) {
-    let outcome = crate::Step::new(step).attempt(&mut case.cx.clone(), |_| false);
-    assert!(outcome.is_applied(), "{outcome:?}");
-}
-
 #[test]
 fn an_address_is_in_bounds_only_if_it_is_accessed() {
     let case = addressing(

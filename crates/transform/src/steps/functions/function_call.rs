@@ -78,6 +78,10 @@ fn check_callee(cx: &Context, block: Block, callee: Function, limit: CallCost, h
             "the callee holds a barrier, derivative or subgroup operation",
         );
         cx.check_may_run_apart(cx.function_body(callee), hazards);
+        if cx.call_tree_has(callee, |op| matches!(op, Op::BranchConditional | Op::Switch)) {
+            cx.check_may_part(cx.terminator(block), hazards);
+            cx.check_may_return_apart([callee].into_iter(), hazards);
+        }
         hazards.when(
             tree.iter().any(|&function| overwrites_shared_variable(cx, function, &tree)),
             "the callee overwrites a global variable that other code uses",

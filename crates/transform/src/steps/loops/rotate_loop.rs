@@ -98,7 +98,7 @@ impl Transformation for RotateLoop {
 
     type Plan = (Loop, Test, [Copies; 2]);
 
-    fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Self::Plan> {
+    fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Self::Plan> {
         let looped = Loop::headed_by(cx, self.header)?;
         let test = Test::of(cx, &looped)?;
         let (results, mut fresh_ids) = (test.results(cx), cx.fresh_ids());
@@ -107,6 +107,7 @@ impl Transformation for RotateLoop {
         let mut next = Copies::claim(&results, &self.next_copies, &mut fresh_ids)?;
         self.loop_merge.check(cx, looped.merge, &mut fresh_ids)?;
         require_closed(cx, &looped)?;
+        cx.check_may_return_apart(test.insts.iter().filter_map(|&inst| cx.live_callee(inst)), hazards);
         for phi in cx.phis(looped.header) {
             let (id, values) = (cx.result(phi).unwrap_or_default(), looped.values_of(cx, phi));
             first.0.insert(id, values[0]);

@@ -143,7 +143,7 @@ mod tests {
             case.invalidates(add("fn"), "count a variable twice");
         }
         compute(&format!("OpDecorate %32 Aliased{block}")).then(add("fn"));
-        mesh(STORE).cannot_run("MeshEXT").then(add("fn"));
+        mesh(STORE).then(add("fn"));
     }
 
     #[test]

@@ -76,14 +76,9 @@ fn first_version_against(cx: &Context, inst: Inst) -> Option<(Version, &'static 
             (Version::V1_6, "from SPIR-V 1.6, a buffer image cannot be sampled")
         }
         (Op::Decorate, [_, BUILT_IN, HELPER]) => (Version::V1_6, "from SPIR-V 1.6, HelperInvocation is volatile"),
-        (Op::MemoryModel, _) if has_subgroups(cx) => (Version::V1_6, "from SPIR-V 1.6, the subgroup size may vary"),
+        (Op::MemoryModel, _) if cx.has_subgroups() => (Version::V1_6, "from SPIR-V 1.6, the subgroup size may vary"),
         _ => return None,
     })
-}
-
-fn has_subgroups(cx: &Context) -> bool {
-    use Capability::{GroupNonUniform, Groups, SubgroupBallotKHR, SubgroupVoteKHR};
-    [GroupNonUniform, Groups, SubgroupBallotKHR, SubgroupVoteKHR].into_iter().any(|it| cx.has_capability(it))
 }
 
 /// From SPIR-V 1.4 an entry point lists, once each, all global variables that it uses. Private ones

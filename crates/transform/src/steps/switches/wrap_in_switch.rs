@@ -40,6 +40,7 @@ impl Transformation for WrapInSwitch {
             cx.definedness(self.selector).check(refusal, hazards)?;
             require(allows_divergence(cx, &stretch), "invocations could diverge where that matters")?;
             cx.check_may_run_apart(stretch.body(cx), hazards);
+            cx.check_may_part(stretch.from, hazards);
         }
         Ok(stretch)
     }

@@ -247,11 +247,10 @@ mod tests {
             %28 = OpLabel
             %21 = OpUntypedAccessChainKHR %30 %15 %17 %10
             %22 = OpUntypedAccessChainKHR %30 %14 %21 %11
+                  OpStore %22 %12
                   OpReturn";
         let user = at(22, Op::UntypedAccessChainKHR);
-        let copied = Case::new(shader)
-            .cannot_run("OpUntypedAccessChainKHR")
-            .then(AddSynonym { insert_before: user, ..add(21, SynonymType::COPY_OBJECT) });
+        let copied = Case::new(shader).then(AddSynonym { insert_before: user, ..add(21, SynonymType::COPY_OBJECT) });
         let replace = ReplaceIdWithSynonym { id_use_descriptor: use_of(21, user, 1), synonymous_id: Id(50) };
         copied.warns(replace, "variable itself");
     }

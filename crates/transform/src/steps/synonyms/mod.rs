@@ -18,6 +18,8 @@ pub(crate) use add_bit_instruction_synonym::AddBitInstructionSynonym;
 pub(crate) use add_loop_to_create_int_constant_synonym::AddLoopToCreateIntConstantSynonym;
 pub(crate) use add_opphi_synonym::AddOpPhiSynonym;
 pub(crate) use add_synonym::AddSynonym;
+#[cfg(test)]
+pub(crate) use add_synonym::SynonymType;
 pub(crate) use composite_construct::CompositeConstruct;
 pub(crate) use composite_extract::CompositeExtract;
 pub(crate) use composite_insert::CompositeInsert;
