@@ -108,8 +108,27 @@ fn no_one_is_blamed_for_what_is_undefined_and_nothing_passes_unchecked() {
         let robust = script("", "DEVICE_FEATURE robustBufferAccess\nEXPECT words IDX 0 EQ 1");
         assert_has(&run(3, &robust, on), "beyond what can be run: line 17: robustBufferAccess");
     }
+    let early = script("words[0] = 9;", "").replace("RUN", "EXPECT words IDX 0 EQ 1\nRUN");
+    assert_has(&run(0, &early, ""), "no expectation depends on what a shader does");
+    assert!(!run(0, &script("words[0] = 9;", "EXPECT words IDX 0 EQ 9"), "").contains("warning"));
     let demanding = script("", "DEVICE_EXTENSION VK_NV_cuda_kernel_launch\nEXPECT words IDX 0 EQ 1");
     assert_has(&run(3, &demanding, "--on vulkan"), "requires VK_NV_cuda_kernel_launch, which the device lacks");
+}
+
+#[test]
+fn nothing_is_made_up_for_what_a_script_fails_to_give() {
+    let declared = |body| {
+        let text = script(body, "EXPECT words IDX 0 EQ 1");
+        text.replace("void main", "layout(push_constant) uniform P { uint pushed; }; void main")
+    };
+    run(0, &declared(""), "");
+    assert_has(&run(3, &declared("words[0] += pushed;"), ""), "4 bytes of push constants, of which 0 are given");
+    let uniform = declared("words[1] = 0;").replace("words AS storage", "words AS uniform");
+    assert_has(&run(3, &uniform, ""), "a descriptor of another type than the shader's");
+    let empty = declared("")
+        .replace("size_x = 1", "size_x_id = 0")
+        .replace("ATTACH shader", "ATTACH shader SPECIALIZE 0 AS uint32 0");
+    assert_has(&run(2, &empty, "--on vulkan"), "line 11: shader `shader` has workgroups of no invocations");
 }
 
 #[test]

@@ -35,6 +35,9 @@ pub(super) fn main(Arguments { input, png, save_inputs, running }: &Arguments) -
         (Some(png), None) => console::warning(format_args!("{}: there is nothing to draw", png.display())),
         (None, _) => {}
     }
+    if verdict == Verdict::Met && !script.expectations.iter().any(|expectation| expectation.sees_shader) {
+        console::warning(format_args!("{}: no expectation depends on what a shader does", input.display()));
+    }
     let (status, line) = match verdict {
         Verdict::Met => (0, format!("met: {}", counted(script.expectations.len(), "expectation"))),
         Verdict::NotMet(_) => (NOT_MET, verdict.to_string()),

@@ -19,6 +19,8 @@ use held::{Contents, Held};
 #[derive(Clone, Debug)]
 pub struct Expectation {
     pub line: usize,
+    /// Whether it could fail for what a shader does.
+    pub sees_shader: bool,
     /// A second one is what the first is compared with.
     pub(super) views: Vec<View>,
     pub(super) check: Check,

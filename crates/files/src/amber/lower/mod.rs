@@ -2,18 +2,18 @@
 
 mod draws;
 mod resources;
+mod stages;
 
 use std::sync::Arc;
 
+use pipeline::Scene;
 use pipeline::interface::Encoding;
 use pipeline::scene::{Command, MAX_COMMANDS, Pipeline, PipelineId, ResourceId, Shader, Topology};
-use pipeline::{Scene, Stage, StageError};
 
 use super::ScriptShader;
 use super::expect::{Check, Expectation, View};
 use super::layout::Layout;
 use super::plan::{BufferId, ClearValues, Declared, DeclaredId, Fault, Kind, Plan, Step, limit};
-use super::tokens::quoted;
 use resources::Form;
 
 enum Stop {
@@ -49,6 +49,7 @@ pub(super) fn lower(plan: &mut Plan, shaders: &[ScriptShader]) -> Result<(Scene,
             built: Vec::new(),
             expectations: Vec::new(),
             watchers: Vec::new(),
+            from_shaders: Vec::new(),
             words: 0,
         };
         let (ended, line) = (lowering.steps(), lowering.line);
@@ -92,6 +93,8 @@ struct Lowering<'a> {
     expectations: Vec<Expectation>,
     /// By resource, the expectations that look at it as it now is.
     watchers: Vec<Vec<usize>>,
+    /// By resource, whether it may now hold something that a shader wrote.
+    from_shaders: Vec<bool>,
     words: u64,
 }
 
@@ -127,27 +130,6 @@ impl Lowering<'_> {
         (0..self.scene.pipelines.len()).try_for_each(|index| self.check_runnable(PipelineId(index)))
     }
 
-    fn check_runnable(&mut self, id: PipelineId) -> Lowered {
-        let ((declared, _), _) = self.built[id.0];
-        self.line = self.plan[declared].line;
-        let mut stages = Vec::new();
-        for attached in &self.scene[id].stages {
-            let words = self.scene[attached.shader].words.as_deref().unwrap_or_default();
-            self.plan.spend(words.len())?;
-            stages.push(Stage::with(words, attached.selection.clone()).map_err(|error| match error {
-                StageError::Unsupported(what) => Stop::Beyond(what),
-                invalid => Stop::Malformed(invalid.to_string()),
-            })?);
-            let wanted = attached.selection.entry_point.as_ref().map(|entry| &entry.name);
-            if let Some(wanted) = wanted.filter(|&name| *name != stages[stages.len() - 1].interface().entry_name) {
-                let name = quoted(&self.scene[attached.shader].name);
-                return Err(format!("shader {name} has no entry point {}", quoted(wanted)).into());
-            }
-        }
-        self.check_lengths(declared, &stages)?;
-        self.scene.check_runnable(id, &stages).or_else(|refusal| beyond(refusal.0))
-    }
-
     /// Adds a command, after a copy of whatever it would change under an expectation.
     fn command(&mut self, command: Command) -> Lowered {
         let written = match command {
@@ -157,7 +139,13 @@ impl Lowering<'_> {
             _ => command.pipeline().map(|id| self.built[id.0].1.clone()).unwrap_or_default(),
         };
         self.plan.spend(written.len())?;
+        let is_from_shader = match command {
+            Command::Copy { from, .. } => self.from_shaders[from.0],
+            Command::Write { resource, .. } => self.from_shaders[resource.0],
+            _ => command.pipeline().is_some(),
+        };
         for from in written {
+            self.from_shaders[from.0] = is_from_shader;
             let watchers = std::mem::take(&mut self.watchers[from.0]);
             let Some(&first) = watchers.first() else { continue };
             let to = self.snapshot(from, self.expectations[first].line)?;
@@ -216,7 +204,9 @@ impl Lowering<'_> {
             return beyond("a probe of colours in a buffer that has none");
         }
         self.plan.spend(16 + check.fit(&views)?)?;
-        self.expectations.push(Expectation { line: self.line, views, check });
+        let is_with_itself = matches!(buffers, [first, second] if first == second);
+        let sees_shader = !is_with_itself && views.iter().any(|view| self.from_shaders[view.resource.0]);
+        self.expectations.push(Expectation { line: self.line, sees_shader, views, check });
         Ok(())
     }
 }

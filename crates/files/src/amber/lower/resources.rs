@@ -1,7 +1,5 @@
 //! A buffer of Amber is only bytes. Its uses tell whether it is a plain buffer, a texel buffer or an image.
 
-use ir::Op;
-use pipeline::Stage;
 use pipeline::inputs::MAX_WORDS;
 use pipeline::scene::{Resource, ResourceId, Shape, Texels};
 
@@ -163,6 +161,7 @@ impl Lowering<'_> {
         self.words += resource.word_count();
         limit(self.words as usize, MAX_WORDS as usize, "words in buffers, images and their copies for expectations")?;
         self.watchers.push(Vec::new());
+        self.from_shaders.push(false);
         Ok(self.scene.add_resource(resource))
     }
 
@@ -171,20 +170,5 @@ impl Lowering<'_> {
         let Resource { name, words, texels, .. } = &self.scene[of];
         let words = vec![0; texels.map_or(words.len(), |texels| texels.format.channels as usize)];
         self.add(Resource { name: format!("{name} at line {line}"), words, texels: *texels, pointers: Vec::new() })
-    }
-
-    /// A scene's buffers are whole words, which a shader can tell only by asking for the length of an array.
-    pub(super) fn check_lengths(&self, id: DeclaredId, stages: &[Stage]) -> Lowered {
-        let mut buffers = self.plan[id].bindings.values().filter_map(|bound| bound.buffer);
-        let is_ragged = |(buffer, usage): (BufferId, Usage)| {
-            usage == Usage::Storage && !self.plan[buffer].bytes.len().is_multiple_of(4)
-        };
-        let asks = |stage: &Stage| {
-            ir::binary::parse(stage.words()).is_ok_and(|(_, all)| all.flatten().any(|inst| inst.op == Op::ArrayLength))
-        };
-        if buffers.any(is_ragged) && stages.iter().any(asks) {
-            return beyond("the length of an array in a buffer that is not whole words");
-        }
-        Ok(())
     }
 }

@@ -47,6 +47,8 @@ fn sections(text: &str) -> Result<Vec<Section<'_>>, Fault> {
             sections.push(Section { name: name.trim(), line, span: at..end, body: end..end });
         } else if let Some(section) = sections.last_mut() {
             (section.span.end, section.body.end) = (end, end);
+        } else if trimmed.starts_with("#!amber") {
+            return Err(Fault { line, cause: "`#!amber` must be the first line".into() });
         } else if !trimmed.is_empty() && !trimmed.starts_with('#') {
             return Err(Fault { line, cause: unexpected(EITHER_START, Some(trimmed)) });
         }
