@@ -1,5 +1,6 @@
 //! Shaders that are given as GLSL, and `glslang`, which compiles them.
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::Path;
 use std::process::Command;
@@ -34,7 +35,12 @@ pub fn compile_file(path: &Path, env: Option<TargetEnv>) -> Result<Vec<u8>, Erro
         let stage = glsl_stage(path).ok_or("the name has no extension of a stage, such as .comp")?;
         let default = if NEWER_STAGES.contains(&stage) { TargetEnv::Vulkan1_2 } else { TargetEnv::Vulkan1_1 };
         let env = env.filter(|&env| env.is_vulkan() && env != TargetEnv::Vulkan1_1Spirv1_4).unwrap_or(default);
-        compile(&source, stage, env, TIME_LIMIT)
+        let bytes = crate::read(&source).map_err(|error| error.cause)?;
+        match crate::text::decode(&bytes) {
+            text if text.as_bytes() == bytes => compile(&source, None, stage, env, TIME_LIMIT),
+            // glslang takes neither UTF-16 nor every end of a line.
+            text => compile(copy_of(&text)?.as_ref(), source.parent(), stage, env, TIME_LIMIT),
+        }
     };
     compiled().map_err(|Complaint { line, cause }| match line {
         Some(line) => Error::new(path, format_args!("line {line}: {cause}")),
@@ -44,12 +50,22 @@ pub fn compile_file(path: &Path, env: Option<TargetEnv>) -> Result<Vec<u8>, Erro
 
 /// `stage` is an extension, such as `comp`.
 pub(crate) fn compile_text(text: &str, stage: &str, env: TargetEnv, time: Duration) -> Result<Vec<u8>, Complaint> {
-    let mut source = process::scratch()?.tempfile()?;
-    source.write_all(text.as_bytes())?;
-    compile(source.path(), stage, env, time)
+    compile(copy_of(text)?.as_ref(), None, stage, env, time)
 }
 
-fn compile(source: &Path, stage: &str, env: TargetEnv, time: Duration) -> Result<Vec<u8>, Complaint> {
+fn copy_of(text: &str) -> std::io::Result<impl AsRef<Path> + use<>> {
+    let mut file = process::scratch()?.tempfile()?;
+    file.write_all(text.as_bytes()).map(|()| file)
+}
+
+/// What the source includes is also looked for in `folder`.
+fn compile(
+    source: &Path,
+    folder: Option<&Path>,
+    stage: &str,
+    env: TargetEnv,
+    time: Duration,
+) -> Result<Vec<u8>, Complaint> {
     let glslang = ["glslang", "glslangValidator"].iter().find_map(|name| which::which(name).ok());
     let mut command = Command::new(glslang.ok_or("this is GLSL, and glslang is not on PATH to compile it")?);
     let vulkan = match env {
@@ -63,6 +79,7 @@ fn compile(source: &Path, stage: &str, env: TargetEnv, time: Duration) -> Result
     if vulkan.version() != env.version() {
         command.args(["--target-env", &format!("spirv{}", env.version())]);
     }
+    command.args(folder.map(|folder| OsString::from_iter(["-I".as_ref(), folder.as_os_str()])));
     let output = process::scratch()?.tempfile()?;
     command.arg("-o").arg(output.path()).arg(source);
     let finished =

@@ -290,3 +290,17 @@ fn a_variant_of_vkscript_keeps_its_version() {
     let words = ir::text::assemble(&source, Version::V1_5).unwrap();
     assert_eq!(read(&script.with_shader(ShaderId(0), &words).unwrap()).shaders[0].words, Ok(words));
 }
+
+#[test]
+fn a_file_of_glsl_is_the_same_however_it_is_saved() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("body.glsl"), "void main() {}\n").unwrap();
+    let text = "#version 450\n#extension GL_GOOGLE_include_directive : require\n#include \"body.glsl\"\n";
+    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let utf16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let [clean, others @ ..] = [text.as_bytes(), windows.as_bytes(), &utf16].map(|saved| {
+        fs::write(folder.path().join("a.comp"), saved).unwrap();
+        spirv_morph_files::glsl::compile_file(&folder.path().join("a.comp"), None).unwrap()
+    });
+    assert_eq!(others, [clean.clone(), clean]);
+}
