@@ -161,7 +161,7 @@ impl Runner {
         self.open(&Cancel::default())
     }
 
-    /// The first of these that the device plainly lacks. A name is an extension's, or it ends in that of a feature, or
+    /// The first of these that the device may lack. A name is an extension's, or it ends in that of a feature, or
     /// it is one such as `SubgroupSupportedOperations.vote`, `SubgroupSupportedStages.fragment` or
     /// `FloatControlsProperties.shaderDenormPreserveFloat16`.
     pub fn lacks(&mut self, names: &[String]) -> Result<Option<String>, Error> {

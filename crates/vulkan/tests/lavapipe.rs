@@ -364,12 +364,12 @@ fn the_first_requirement_that_the_device_lacks_is_named() {
         "SubgroupSupportedOperations.vote",
         "SubgroupSupportedStages.fragment",
         "FloatControlsProperties.shaderRoundingModeRTEFloat32",
-        "aFeatureOfTomorrow",
     ]
     .map(String::from);
     assert_eq!(runner.lacks(&had).unwrap(), None);
     for lack in [
         "VK_ARM_tensors",
+        "aFeatureOfTomorrow",
         "Tensors.shaderTensorAccess",
         "SubgroupSupportedStages.tessellationControl",
         "FloatControlsProperties.shaderRoundingModeRTZFloat32",

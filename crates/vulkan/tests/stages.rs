@@ -1,11 +1,14 @@
 //! Pipelines for every stage, on lavapipe.
 
 mod common;
+#[cfg(unix)]
+#[path = "common/dump.rs"]
+mod dump;
 
 use std::fs;
 use std::process::Command;
 
-use common::{WORKER, glsl, patient, runner, runner_of, stage};
+use common::{glsl, patient, runner, stage};
 use pipeline::scene::{PipelineId, Topology};
 use pipeline::{Scene, Stage};
 use spirv::ExecutionModel::{self, *};
@@ -243,17 +246,11 @@ fn untyped_variables_get_their_descriptors() {
     assert_eq!(runner().rehearse(&subject, &patient()).unwrap(), Outcome::Finished(()));
 }
 
-/// Lavapipe can print the LLVM IR that it generates.
 #[test]
 #[cfg(unix)]
 fn a_rehearsal_generates_the_code_that_building_puts_off() {
     let log = tempfile::NamedTempFile::new().unwrap();
-    let line = format!(
-        "GALLIVM_DEBUG=ir exec {} 2>>{}",
-        process::quote(WORKER),
-        process::quote(&log.path().to_string_lossy())
-    );
-    let mut runner = runner_of(process::shell(line));
+    let mut runner = dump::dumping_runner(log.path());
     let mesh = "layout(points, max_vertices = 1, max_primitives = 1) out;";
     let stages = [
         ("comp", ""),

@@ -6,19 +6,17 @@ use pipeline::TestCase;
 use serde_json::{Value, json};
 use spirv_morph_vulkan::{Outcome, Runner, Subject};
 
-use crate::common::{WORKER, glsl, patient, runner, runner_of};
+use crate::common::{glsl, patient, runner};
 use crate::{COVER, bind, draw, finish, image, resource, scene};
 
 fn rehearse(runner: &mut Runner, case: &TestCase) -> Outcome<()> {
     runner.rehearse(Subject { stage: case.stage(), scene: case.inputs().scene.as_ref() }, &patient()).unwrap()
 }
 
-/// Lavapipe can print the LLVM IR that it generates.
 #[cfg(unix)]
 fn generated_code(case: &TestCase) -> String {
     let log = tempfile::NamedTempFile::new().unwrap();
-    let (worker, file) = (process::quote(WORKER), process::quote(log.path().to_str().unwrap()));
-    let mut runner = runner_of(process::shell(format!("GALLIVM_DEBUG=ir exec {worker} 2>>{file}")));
+    let mut runner = crate::dump::dumping_runner(log.path());
     assert_eq!(rehearse(&mut runner, case), Outcome::Finished(()));
     String::from_utf8_lossy(&fs::read(&log).unwrap()).into()
 }

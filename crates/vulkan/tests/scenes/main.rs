@@ -6,6 +6,9 @@ mod commands;
 #[path = "../common/mod.rs"]
 mod common;
 mod draws;
+#[cfg(unix)]
+#[path = "../common/dump.rs"]
+mod dump;
 mod features;
 mod selection;
 

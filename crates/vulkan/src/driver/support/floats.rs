@@ -61,11 +61,11 @@ fn properties(gpu: &Gpu) -> Properties {
     if can_ask { gpu.properties() } else { Properties::default() }
 }
 
-/// Whether `name` is that of a property, such as `shaderDenormPreserveFloat16`, which the device lacks.
-pub(super) fn lacks(gpu: &Gpu, name: &str) -> bool {
+/// Whether `name` is that of a property, such as `shaderDenormPreserveFloat16`, which the device has.
+pub(super) fn has(gpu: &Gpu, name: &str) -> bool {
     let modes = [DenormPreserve, DenormFlushToZero, SignedZeroInfNanPreserve, RoundingModeRTE, RoundingModeRTZ];
     let mut all = modes.into_iter().flat_map(|mode| WIDTHS.map(|width| (mode, width)));
-    all.any(|(mode, width)| name == format!("shader{mode:?}Float{width}") && !supports(&properties(gpu), mode, width))
+    all.any(|(mode, width)| name == format!("shader{mode:?}Float{width}") && supports(&properties(gpu), mode, width))
 }
 
 /// `declared` has the widths of the module's floats.

@@ -14,20 +14,20 @@ const SUBGROUP_OPERATIONS: [&str; 8] =
     ["basic", "vote", "arithmetic", "ballot", "shuffle", "shuffleRelative", "clustered", "quad"];
 
 impl Gpu {
-    /// A feature or a property that is not known is not taken to be lacking.
+    /// What we have no name for counts as lacking, since nothing shows that the device has it.
     pub(crate) fn lacks(&self, name: &str) -> bool {
         match name.rsplit_once('.').unwrap_or(("", name)) {
             _ if name.starts_with("VK_") => !self.has_any_extension(name),
             ("SubgroupSupportedOperations", operation) => {
                 let bit = SUBGROUP_OPERATIONS.iter().position(|each| *each == operation);
-                bit.is_some_and(|bit| !self.offers(Enable::Subgroups(1 << bit)))
+                bit.is_none_or(|bit| !self.offers(Enable::Subgroups(1 << bit)))
             }
             ("SubgroupSupportedStages", stage) => {
                 let has = self.properties::<vk::PhysicalDeviceSubgroupProperties>().supported_stages.as_raw();
-                STAGES.iter().any(|(_, each, bit)| each.replace('_', "").eq_ignore_ascii_case(stage) && has & bit == 0)
+                !STAGES.iter().any(|(_, each, bit)| each.replace('_', "").eq_ignore_ascii_case(stage) && has & bit != 0)
             }
-            ("FloatControlsProperties", property) => floats::lacks(self, property),
-            (_, feature) => Feature::named(feature).is_some_and(|feature| !self.offers(Enable::Feature(feature))),
+            ("FloatControlsProperties", property) => !floats::has(self, property),
+            (_, feature) => Feature::named(feature).is_none_or(|feature| !self.offers(Enable::Feature(feature))),
         }
     }
 
