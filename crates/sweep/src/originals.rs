@@ -13,6 +13,8 @@ enum Source {
     Bundle(Bundle),
 }
 
+type Subjects<'a> = Result<Vec<Subject<'a>>, Error>;
+
 /// How each original is taken.
 #[derive(Clone, Copy, Default)]
 pub struct Treatment {
@@ -23,7 +25,7 @@ pub struct Treatment {
 
 /// Each file, pair, script or captured pipeline is read when it is first picked.
 pub struct Originals<'a> {
-    sources: Vec<(Source, OnceLock<Result<Vec<Subject<'a>>, Error>>)>,
+    sources: Vec<(Source, OnceLock<Subjects<'a>>)>,
     treatment: Treatment,
     validator: &'a Validator,
 }
@@ -62,7 +64,7 @@ impl<'a> Originals<'a> {
     }
 
     /// A bad member of a bundle is left out, since a test suite holds such on purpose.
-    fn subjects_of(&self, source: &Source) -> Result<Vec<Subject<'a>>, Error> {
+    fn subjects_of(&self, source: &Source) -> Subjects<'a> {
         let warn = |error: Error| eprintln!("warning: {error}; it is left out");
         let opened = match source {
             Source::File(path) => return self.taken(vec![Shader::load(path, self.treatment.env)?]),
@@ -76,7 +78,7 @@ impl<'a> Originals<'a> {
     }
 
     /// `settings` are one shader with each of the inputs that come with it.
-    fn taken(&self, settings: Vec<Shader>) -> Result<Vec<Subject<'a>>, Error> {
+    fn taken(&self, settings: Vec<Shader>) -> Subjects<'a> {
         let subject = |shader| Subject::new(shader, self.validator);
         let mut subjects = settings.into_iter().map(subject).collect::<Result<Vec<_>, _>>()?;
         for other in subjects.last().map(Subject::other_selections).unwrap_or_default() {
