@@ -136,3 +136,14 @@ fn no_value_is_tried_that_would_make_the_module_invalid() {
     assert_eq!(tried(k, "if (K < 3) o += a[2 - K];"), [1]);
     assert_eq!(tried(&format!("{k} layout(binding = 1) buffer E {{ int b[K], c; }};"), "c = 1;"), [0u64; 0]);
 }
+
+#[test]
+fn a_large_draw_is_hunted_on_few_pixels() {
+    let folder = Folder::with_sed("s/OpStore %[0-9]+ %[0-9]+$//");
+    folder.copy("tests/scripts/depth.amber", "a.amber");
+    let large = folder.text("a.amber").replace("WIDTH 8 HEIGHT 8", "WIDTH 200 HEIGHT 200");
+    folder.write("a.amber", large.replace("FRAMEBUFFER_SIZE 8 8", "FRAMEBUFFER_SIZE 200 200"));
+    folder.morph(1, &format!("hunt a.amber --target cc.toml {HUNT}"));
+    let inputs = folder.json(&format!("{}/original.inputs.json", folder.only_finding("hunt").0));
+    assert_eq!(inputs["scene"]["pipelines"][0]["graphics"]["framebuffer"], json!([16, 16]));
+}

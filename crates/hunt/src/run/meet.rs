@@ -72,7 +72,7 @@ fn meet(hunt: &Hunt, rig: &mut Rig, lane: usize, shader: &Picked) -> Result<Opti
         'settings: for setting in numbered.chunk_by(|(_, a), (_, b)| a.setting == b.setting) {
             for (_, original) in setting {
                 match try_unchanged(hunt, rig, lane, original, &mode, env)? {
-                    Meeting::Passed(time) => usual = usual.max(time),
+                    Meeting::Passed(time) => usual = usual.max(if original.takes_variants { time } else { usual }),
                     Meeting::PutOff => return Ok(None),
                     Meeting::LeftOut(why) => {
                         refusal = refusal.or((original.setting == 0).then_some(why));
@@ -80,7 +80,7 @@ fn meet(hunt: &Hunt, rig: &mut Rig, lane: usize, shader: &Picked) -> Result<Opti
                     }
                 }
             }
-            passed.extend(setting.iter().map(|(set, _)| *set));
+            passed.extend(setting.iter().filter(|(_, it)| it.takes_variants).map(|(set, _)| *set));
         }
         if let Some(why) = refusal {
             match reasons.iter_mut().find(|(other, _)| *other == why) {

@@ -4,6 +4,7 @@ use files::Shader;
 use ir::{Module, TargetEnv};
 use pipeline::Inputs;
 
+use super::lighter::lighter;
 use super::{Original, Originals};
 use crate::{Result, Validity};
 
@@ -27,16 +28,19 @@ pub(super) fn originals(
     for shader in settings {
         by_setting.push(Original::on_each_set(shader, env)?);
     }
+    let whole = lighter(&by_setting[0][0]).map(|lighter| std::mem::replace(&mut by_setting[0], vec![lighter]));
     // The last is the quickest to run.
     let last = by_setting.last().map(|sets| &sets[0]);
     for shader in last.and_then(|last| Some(last.shader.other_selections(last.oracle().ok()?))).unwrap_or_default() {
         by_setting.push(Original::on_each_set(shader, env)?);
     }
+    let whole = whole.into_iter().flatten().filter(|whole| whole.oracle.is_ok());
+    by_setting.push(whole.map(|whole| Original { takes_variants: false, ..whole }).collect());
     let mut originals = Vec::new();
     for (setting, sets) in by_setting.into_iter().enumerate() {
         for mut original in sets {
             let fuel = original.fuel();
-            if let (Ok(oracle), true) = (&original.oracle, all.learns_facts) {
+            if let (Ok(oracle), true) = (&original.oracle, all.learns_facts && original.takes_variants) {
                 original.shader.learn_facts(oracle.case().inputs(), fuel);
             }
             // Nothing more is read from beside it, and findings call it by this.

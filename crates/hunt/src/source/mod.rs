@@ -1,5 +1,6 @@
 //! The shaders that a hunt starts from.
 
+mod lighter;
 mod load;
 mod original;
 

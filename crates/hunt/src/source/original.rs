@@ -30,6 +30,8 @@ pub(crate) struct Original {
     /// Sets that differ only in what is made up have the same number. Others differ in their pipelines, and a target
     /// may take one and not another.
     pub setting: usize,
+    /// Not if a lighter scene stands in for it. It then only meets each target unchanged.
+    pub takes_variants: bool,
 }
 
 impl Original {
@@ -52,7 +54,15 @@ impl Original {
         let built = Arc::new(built);
         let original = |oracle: Result<Oracle, _>| {
             let inputs = oracle.as_ref().map_or(&built, |oracle| oracle.case().inputs()).clone();
-            Original { shader: shader.clone(), env, words: words.clone(), oracle, inputs, setting: 0 }
+            Original {
+                shader: shader.clone(),
+                env,
+                words: words.clone(),
+                oracle,
+                inputs,
+                setting: 0,
+                takes_variants: true,
+            }
         };
         Ok(oracles.into_iter().map(original).collect())
     }
@@ -63,7 +73,15 @@ impl Original {
         let shader =
             Shader::parse(name.as_ref(), &ir::binary::bytes(words), Some(self.env), Default::default()).ok()?;
         let (oracle, inputs) = (self.oracle_of(words), self.inputs.clone());
-        Some(Original { words: shader.context.words(), shader, env: self.env, oracle, inputs, setting: 0 })
+        Some(Original {
+            words: shader.context.words(),
+            shader,
+            env: self.env,
+            oracle,
+            inputs,
+            setting: 0,
+            takes_variants: true,
+        })
     }
 
     /// Another module, or other inputs, on each set that those give.
@@ -129,12 +147,11 @@ pub(crate) fn fuel_for_variants(original: &Oracle) -> u64 {
 fn oracles(program: &Program, mut given: GivenInputs) -> Result<Result<Vec<Oracle>, Stop>, files::Error> {
     let on = |given: &GivenInputs, fuel| Ok(given.panel(program, 0, fuel)?.map(|panel| panel.into_oracles().collect()));
     let as_given = on(&given, FUEL)?;
-    if !matches!(as_given, Err(Stop::OutOfFuel)) {
+    if !matches!(as_given, Err(Stop::OutOfFuel)) || given.inputs.scene.is_some() {
         return Ok(as_given);
     }
     let inputs = &mut given.inputs;
     match program.interface().stage {
-        _ if inputs.scene.is_some() => {}
         ExecutionModel::Fragment => inputs.framebuffer = Some([2, 2]),
         ExecutionModel::Vertex => inputs.vertices = Some(3),
         _ => inputs.dispatch = Some([1, 1, 1]),
