@@ -65,7 +65,7 @@ fn a_shader_of_any_stage_reaches_a_driver() {
     folder.write("in/b.tesc", "#version 450\nlayout(vertices = 3) out;\nvoid main() { gl_TessLevelInner[0] = 2.0; }");
     folder.morph(0, "hunt in --target vulkan --only split_block --variants 4 --seed 1 --jobs 1");
     let tally = &folder.json("hunt/summary.json")["targets"]["vulkan"];
-    assert_eq!([&tally["passed"], &tally["judged"], &tally["shaders_left_out"]], [4, 0, 0]);
+    assert_eq!([&tally["passed"], &tally["judged"], &tally["shaders_left_out"]], [4, 2, 0]);
 }
 
 #[test]

@@ -133,7 +133,7 @@ fn a_bad_target_is_an_error_before_anything_is_written() {
 fn a_bad_shader_is_an_error_if_named_and_a_warning_in_a_folder() {
     let folder = Folder::with_bug(CORRECT);
     folder.write("broken.comp", "#version 450\nvoid main() { nonsense; }");
-    assert_has(&folder.morph(2, "hunt broken.comp --target cc.toml").stderr, "broken.comp: glslang");
+    assert_has(&folder.morph(2, "hunt broken.comp --target cc.toml").stderr, "broken.comp: line 2: glslang");
     let printed = folder.morph(0, "hunt . --target cc.toml --variants 4").stderr;
     assert_eq!(printed.matches("the shader is left out").count(), 1, "{printed}");
 }
