@@ -37,7 +37,7 @@ pub use given::Given;
 pub use image::write_png;
 pub use inputs::{GivenInputs, parse_inputs};
 pub use module::{read_module, read_words, write_module};
-pub use names::{glsl_stage, holds_several, inputs_beside, seed_in_name};
+pub use names::{glsl_stage, holds_several, inputs_beside, is_named_as_module, seed_in_name};
 pub use output::{Output, check_writable, write_together};
 pub use place::{is_same_place, names_in};
 pub use sequence::{Recording, VariantFiles, read_sequence, sequence_json, write_steps, write_variant};

@@ -17,7 +17,7 @@ pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
 
-pub(crate) fn is_named_as_module(path: &Path) -> bool {
+pub fn is_named_as_module(path: &Path) -> bool {
     has_extension(path, BINARY) || has_extension(path, ASSEMBLY)
 }
 

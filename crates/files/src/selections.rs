@@ -35,7 +35,8 @@ impl Shader {
             tried.push(values.clone());
             is_new.then(|| self.taken_as(oracle, 1, |selection| selection.specialisation.extend(&values)))?
         });
-        let may_ask = oracle.run().used_subgroups && stage.selection().subgroups.is_any() && has_workgroups(stage);
+        let is_compute = stage.interface().stage == spirv::ExecutionModel::GLCompute;
+        let may_ask = oracle.run().used_subgroups && stage.selection().subgroups.is_any() && is_compute;
         let sized = SUBGROUP_SIZES.into_iter().filter(|_| may_ask).filter_map(|size| {
             let subgroups =
                 Subgroups { size: Some(size), full: stage.interface().workgroup_size[0].is_multiple_of(size) };
@@ -49,15 +50,10 @@ impl Shader {
         let (old, mut given) = (oracle.case().stage(), self.given_inputs(None).ok()?);
         given.inputs.change_selection(change);
         let stage = given.inputs.select(old).ok().filter(|new| keeps_its_shape(&self.context.module, old, new))?;
-        let fuel = 4 * oracle.run().fuel_used + 1_000_000;
-        let (case, run) = given.best(&Program::of(&stage).ok()?, 0, fuel).ok()?;
+        let (case, run) = given.best(&Program::of(&stage).ok()?, 0, oracle.fuel_for_like_run()).ok()?;
         let is_fit = run.results()?.known_written() >= least_known && run.doubtful <= oracle.run().doubtful;
         is_fit.then(|| self.clone().with_inputs(Inputs::clone(case.inputs())))
     }
-}
-
-fn has_workgroups(stage: &Stage) -> bool {
-    stage.interface().stage == spirv::ExecutionModel::GLCompute
 }
 
 /// Literal indices stay in range as long as no array shrinks. A negative index is invalid even where it never runs.

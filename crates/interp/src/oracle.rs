@@ -198,6 +198,11 @@ impl Oracle {
         Stage::with(words, self.case.stage().selection().clone())
     }
 
+    /// For a module or inputs that are of use only if they take about as long as the case.
+    pub fn fuel_for_like_run(&self) -> u64 {
+        4 * self.run.fuel_used + 1_000_000
+    }
+
     pub(crate) fn fuel_for(&self, module: &[u32]) -> u64 {
         self.run.fuel_for_grown_variant(self.case.stage().words().len(), module.len())
     }

@@ -33,4 +33,4 @@ pub use lengths::miscounted_array;
 pub use lowering::{Lowered, Word};
 pub use outputs::{Outputs, Place};
 pub use scene::Scene;
-pub use selection::{EntryPoint, STAGES, Selection, Specialised, Subgroups, stage_name};
+pub use selection::{EntryPoint, STAGES, Selection, Specialised, Subgroups, is_ray, stage_name};

@@ -123,6 +123,11 @@ pub fn stage_name(stage: ExecutionModel) -> &'static str {
     STAGES.iter().find(|(each, ..)| *each == stage).map_or("other", |(_, name, _)| name)
 }
 
+pub fn is_ray(stage: ExecutionModel) -> bool {
+    use ExecutionModel::*;
+    matches!(stage, RayGenerationKHR | AnyHitKHR | ClosestHitKHR | MissKHR | IntersectionKHR | CallableKHR)
+}
+
 mod by_name {
     use serde::{Deserialize, Deserializer, Serializer, de::Error};
 

@@ -12,9 +12,7 @@ use crate::cli::options::{Judge, collect};
 
 /// Whether an output is named as one variant, and not as a folder of them.
 pub(super) fn is_one_file(output: &Path) -> bool {
-    let is_module =
-        output.extension().is_some_and(|end| ["spv", "spvasm"].iter().any(|it| end.eq_ignore_ascii_case(it)));
-    files::is_stream(output) || !output.is_dir() && (is_module || files::holds_several(output))
+    files::is_stream(output) || !output.is_dir() && (files::is_named_as_module(output) || files::holds_several(output))
 }
 
 impl Fuzzing<'_> {

@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use pipeline::interface::{Format, Order};
+use pipeline::interface::Format;
 
 use super::names::{SCALARS, meaning};
 use super::number::{Number, Scalar};
@@ -136,7 +136,8 @@ impl Placed {
                     }
                 }
             }
-            &Type::Texel(format) if is_packed(format) => self.field(Scalar::Unsigned(32)),
+            // A script gives such a texel as one number.
+            &Type::Texel(format) if format.is_packed() => self.field(Scalar::Unsigned(32)),
             &Type::Texel(format) => {
                 let (scalar, rows) = (Scalar::of_channel(format, 0), format.channels);
                 self.add(&Type::Numbers { scalar, rows, columns: 1, is_array: false }, rules)?;
@@ -170,11 +171,6 @@ impl Placed {
             None => Ok(()),
         }
     }
-}
-
-/// A script gives such a texel as one number.
-pub(super) fn is_packed(format: Format) -> bool {
-    !matches!(format.order, Order::Rgba | Order::Bgra)
 }
 
 impl Layout {

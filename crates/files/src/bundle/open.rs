@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use ir::TargetEnv;
 use pipeline::scene::{Layout, ShaderId};
-use pipeline::{STAGES, Selection, Stage, stage_name};
-use spirv::ExecutionModel;
+use pipeline::{STAGES, Selection, Stage, is_ray, stage_name};
 
 use crate::amber::Script;
 use crate::forms::extension_of;
@@ -62,12 +61,6 @@ impl Opened {
     fn script(&self) -> Option<&Script> {
         if let Whole::Script(script) = &self.whole { Some(script) } else { None }
     }
-}
-
-/// Such stages are not linked to each other, and a pipeline may have thousands.
-pub(super) fn is_ray(stage: ExecutionModel) -> bool {
-    use ExecutionModel::*;
-    matches!(stage, RayGenerationKHR | AnyHitKHR | ClosestHitKHR | MissKHR | IntersectionKHR | CallableKHR)
 }
 
 fn within(file: &Path, member: &str) -> PathBuf {

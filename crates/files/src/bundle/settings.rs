@@ -2,10 +2,10 @@
 
 use interp::{Mode, Program};
 use pipeline::scene::{Attempt, Layout, ShaderId};
-use pipeline::{Inputs, Scene, Stage};
+use pipeline::{Inputs, Scene, Stage, is_ray};
 use spirv::ExecutionModel;
 
-use super::open::{Linked, Member, Opened, Whole, is_ray};
+use super::open::{Linked, Member, Opened, Whole};
 use crate::{Error, Shader};
 
 /// For each run that chooses among made-up inputs.
@@ -34,16 +34,16 @@ impl Opened {
 /// A shader that no pipeline has is taken alone.
 fn in_script(scene: Scene, id: ShaderId, shader: &Shader, is_beyond: bool) -> Inputs {
     let scene = scene.with_subject(id).1.tidied();
-    match (scene.subject_selection(), Stage::new(&shader.context.words())) {
-        (Some(_), _) => Inputs::of_scene(scene),
-        (None, Ok(stage)) if is_beyond => {
-            Inputs::of_scene(Scene::of_stages("pipeline", [("shader", &stage)], None).with_subject(ShaderId(0)).1)
-        }
-        (None, _) => Inputs::default(),
+    if scene.subject_selection().is_some() {
+        return Inputs::of_scene(scene);
     }
+    let stage = is_beyond.then(|| Stage::new(&shader.context.words()).ok()).flatten();
+    let built = |stage| Scene::of_stages("pipeline", [("shader", &stage)], None).with_subject(ShaderId(0)).1;
+    stage.map(built).map_or_else(Inputs::default, Inputs::of_scene)
 }
 
 fn in_pipeline(name: &str, stages: &[Linked], subject: ShaderId, layout: &Option<Layout>) -> Scene {
+    // Ray stages are not linked to each other, and a pipeline may have thousands.
     let present =
         stages.iter().enumerate().filter_map(|(index, each)| Some((index, &*each.name, each.stage.as_ref()?)));
     let present = Vec::from_iter(

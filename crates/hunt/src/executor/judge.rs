@@ -6,7 +6,6 @@ use pipeline::Outputs;
 
 use super::{Trial, rebound};
 use crate::evidence::{Message, Symptom};
-use crate::source::fuel_for_variants;
 use crate::verdict::{Failure, FailureKind, Unjudged};
 
 /// A failure, or else whether a result was judged.
@@ -28,7 +27,8 @@ impl<'a> Standard<'a> {
             Ok(original) => original,
             Err(why) => return Ok(Standard::None(why)),
         };
-        match original.for_module(words, fuel_for_variants(original)) {
+        // A variant that needs more is compiled, but not judged.
+        match original.for_module(words, original.fuel_for_like_run()) {
             Ok(own) => {
                 let outputs = Some(own.results().outputs.clone());
                 let _ = rule(original, Judgement { verdict: original.run().judge(own.run()), outputs })?;

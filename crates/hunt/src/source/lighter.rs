@@ -25,10 +25,11 @@ pub(super) fn lighter(whole: &Original) -> Option<Original> {
         Ok(oracle) => (oracle.run().fuel_used > LIGHT_FUEL, oracle.run().doubtful),
         Err(why) => (why == Unjudged::TooLong, true),
     };
-    let mut scenes = match is_heavy {
-        true => vec![on_few_pixels(scene), on_few_pixels(&with_less_work(scene)), with_less_work(scene)],
-        false => return None,
-    };
+    if !is_heavy {
+        return None;
+    }
+    let less = with_less_work(scene);
+    let mut scenes = vec![on_few_pixels(scene), on_few_pixels(&less), less];
     scenes.retain(|other| other != scene);
     scenes.dedup();
     let originals =

@@ -22,7 +22,7 @@ pub(super) fn originals(
     let own = first.context.env;
     let env = validity.0.as_ref().map_or(Ok(own), |validator| validator.environment_for(first, all.env.is_none()))?;
     first.warn_if_judged_for(env);
-    *first = among_valid_stages(first.clone(), all.env, validity)?;
+    keep_from_invalid_stages(first, all.env, validity)?;
 
     let mut by_setting = Vec::new();
     for shader in settings {
@@ -52,7 +52,7 @@ pub(super) fn originals(
 }
 
 /// A driver must be given no invalid stage, so beside one the shader is taken alone.
-fn among_valid_stages(mut shader: Shader, env: Option<TargetEnv>, validity: &Validity) -> Result<Shader> {
+fn keep_from_invalid_stages(shader: &mut Shader, env: Option<TargetEnv>, validity: &Validity) -> Result<()> {
     let inputs = shader.given_inputs(None)?.inputs;
     for other in inputs.scene.iter().flat_map(|scene| &scene.shaders) {
         let Some(words) = &other.words else { continue };
@@ -61,8 +61,9 @@ fn among_valid_stages(mut shader: Shader, env: Option<TargetEnv>, validity: &Val
         if let Some(why) = validity.objection(words, env)? {
             let notice = format_args!("it is taken alone, since {} is not valid for {env}: {why}", other.name);
             shader.warnings.push(files::Error::new(&shader.path, notice));
-            return Ok(shader.without_facts().with_inputs(Inputs::selecting(inputs.selection())));
+            *shader = shader.clone().without_facts().with_inputs(Inputs::selecting(inputs.selection()));
+            break;
         }
     }
-    Ok(shader)
+    Ok(())
 }

@@ -13,7 +13,7 @@ use files::{Bundle, Collection, Opened, Shader};
 use ir::TargetEnv;
 
 use crate::{Result, Validity};
-pub(crate) use original::{Original, fuel_for_variants};
+pub(crate) use original::Original;
 
 /// Past this, a shader is read and run again each time that it is picked.
 const CACHE_BYTES: usize = 160 << 20;

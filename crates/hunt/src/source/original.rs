@@ -41,11 +41,10 @@ impl Original {
         given.inputs = given.inputs.specialising_only(&words);
         let built =
             given.inputs.scene.clone().map_or_else(|| Inputs::selecting(given.inputs.selection()), Inputs::of_scene);
-        let program = Stage::with(&words, built.selection()).ok().and_then(|stage| Program::of(&stage).ok());
-        let oracles = match program.map(|program| oracles(&program, given)) {
-            _ if built.scene.as_ref().is_some_and(|scene| scene.commands.is_empty()) => {
-                vec![Err(Unjudged::PipelineNotRun)]
-            }
+        let is_run = built.scene.as_ref().is_none_or(|scene| !scene.commands.is_empty());
+        let program = || Program::of(&Stage::with(&words, built.selection()).ok()?).ok();
+        let oracles = match is_run.then(program).flatten().map(|program| oracles(&program, given)) {
+            None if !is_run => vec![Err(Unjudged::PipelineNotRun)],
             Some(Err(error)) if error.path != shader.path => return Err(error.into()),
             Some(Ok(Ok(oracles))) => oracles.into_iter().map(Ok).collect(),
             Some(Ok(Err(stop))) => vec![Err(Unjudged::from(stop))],
@@ -101,7 +100,7 @@ impl Original {
 
     /// Enough for it, and for any of its variants that is judged.
     pub fn fuel(&self) -> u64 {
-        self.oracle().map_or(FUEL, |oracle| fuel_for_variants(oracle).max(FUEL))
+        self.oracle().map_or(FUEL, |oracle| oracle.fuel_for_like_run().max(FUEL))
     }
 
     /// The oracle of a module that was cut down from a variant, on the same inputs.
@@ -136,11 +135,6 @@ impl Original {
         };
         Ok(objection.map_or(Ok(env), Err))
     }
-}
-
-/// A variant that needs more than this is compiled, but not judged.
-pub(crate) fn fuel_for_variants(original: &Oracle) -> u64 {
-    4 * original.run().fuel_used + 1_000_000
 }
 
 /// On the inputs as given or, if the shader runs too long on those, on one workgroup, quad or triangle of them.

@@ -5,16 +5,10 @@ use crate::Cause;
 use crate::code::{Field, MeshOutput, Reg};
 use crate::value::Cell;
 use pipeline::interface::StageComponent;
-use smallvec::SmallVec;
 use spirv::{BuiltIn, ExecutionMode};
 
 /// The most mesh workgroups that every device can launch at once: in one dimension, and in all.
 const MAX_GROUPS: (u64, u64) = (65_535, 1 << 22);
-
-pub struct Launch {
-    pub groups: [Cell; 3],
-    pub payload: Vec<Cell>,
-}
 
 impl Machine<'_> {
     /// Takes the counts of a workgroup's first invocation. `lanes` are those that are there.
@@ -56,11 +50,11 @@ impl Machine<'_> {
         self.memory.store_of(self.code.payload?).ok()
     }
 
-    /// What the task workgroup that has just run has emitted.
-    pub(super) fn launch(&self) -> Launch {
+    /// The counts and the payload of the task workgroup that has just run.
+    pub fn emitted(&self) -> ([Cell; 3], Vec<Cell>) {
         let store = self.payload_store().map(|store| &self.memory.stores[store]);
         let payload = store.map(|store| (0..store.cells.len()).map(|at| store.read(&(4 * at..4 * at + 4))).collect());
-        Launch { groups: self.counts.unwrap_or([Cell::exact(0); 3]), payload: payload.unwrap_or_default() }
+        (self.counts.unwrap_or([Cell::exact(0); 3]), payload.unwrap_or_default())
     }
 
     /// For the mesh workgroups from now on.
@@ -90,10 +84,10 @@ impl Machine<'_> {
         output.map_or(Cell::UNDEFINED, |output| self.mesh_scalar(output, element, component.index))
     }
 
-    pub(super) fn mesh_built_in(&self, built_in: BuiltIn, element: u32) -> Option<SmallVec<[Cell; 4]>> {
+    pub(super) fn mesh_built_in(&self, built_in: BuiltIn, element: u32, index: u32) -> Option<Cell> {
         self.code.mesh_outputs.iter().find_map(|output| {
             let (_, scalars) = output.built_ins.iter().find(|(each, _)| *each == built_in)?;
-            Some(scalars.clone().map(|index| self.mesh_scalar(output, element, index)).collect())
-        })
+            Some(scalars.clone().nth(index as usize).map(|index| self.mesh_scalar(output, element, index)))
+        })?
     }
 }

@@ -197,6 +197,11 @@ impl<'a> Machine<'a> {
         lane
     }
 
+    /// Narrow scalars take four times the shadows.
+    fn most_words(&self) -> usize {
+        if self.code.has_narrow_fields { MAX_CELLS / 4 } else { MAX_CELLS }
+    }
+
     fn tracks(&self) -> bool {
         self.choices.mode == Mode::Tracked
     }

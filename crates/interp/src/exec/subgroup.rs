@@ -64,13 +64,14 @@ impl Machine<'_> {
         let in_quad = self.interface.stage == ExecutionModel::Fragment
             && matches!(op, SubgroupOp::Read(Source::QuadIndex | Source::QuadSwap));
         // Vulkan does not say how other stages fill a subgroup.
-        let sure = (self.interface.has_workgroups() || in_quad) && self.is_tangle(lanes, count, gathering);
+        let sure =
+            !self.tracks() || (self.interface.has_workgroups() || in_quad) && self.is_tangle(lanes, count, gathering);
         let results: Vec<Cells> =
             lanes.iter().map(|lane| self.subgroup_result(lanes, lane, op, from, len, operand)).collect();
         self.fuel_left = self.fuel_left.saturating_sub((lanes.len() * lanes.len() / 16) as u64);
         for (lane, result) in lanes.iter_mut().zip(results) {
             for (place, cell) in lane.frame[to.clone()].iter_mut().zip(result) {
-                *place = if self.tracks() && !sure { Cell::unknown(cell.bits) } else { cell };
+                *place = if sure { cell } else { Cell::unknown(cell.bits) };
             }
         }
     }

@@ -8,7 +8,7 @@ use crate::code::Reg;
 use crate::exec::Machine;
 use crate::value::{Cell, mask};
 use crate::{Cause, Fault, Invocation, Mode, Program, Stop, texel};
-use pipeline::interface::{Format, Order, StageComponent};
+use pipeline::interface::{Format, StageComponent};
 use pipeline::scene::{Attribute, Draw, Graphics, ResourceId, Topology};
 use pipeline::{Number, Scalar};
 use rustc_hash::FxHashMap;
@@ -156,9 +156,7 @@ impl<'a> Job<'a> {
                 return Err(Stop::Unsupported(format!("no attribute at location {location}")));
             };
             let format = attribute.format;
-            let is_packed = !matches!(format.order, Order::Rgba | Order::Bgra);
-            let alignment = if is_packed { 4 } else { format.bits / 8 };
-            if !(attribute.offset | attribute.stride).is_multiple_of(alignment) {
+            if !(attribute.offset | attribute.stride).is_multiple_of(format.alignment()) {
                 return Err(Stop::Unsupported(format!("an attribute at location {location} that is not aligned")));
             }
             let channel = (component + 4 * u32::from(overflows)) / scalar.bits.div_ceil(32);

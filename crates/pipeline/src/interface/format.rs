@@ -73,6 +73,16 @@ impl Format {
         self.bits * if is_reversed { 2 - channel } else { channel }
     }
 
+    /// Whether its channels share one word.
+    pub fn is_packed(self) -> bool {
+        !matches!(self.order, Order::Rgba | Order::Bgra)
+    }
+
+    /// That of a vertex attribute, in bytes.
+    pub fn alignment(self) -> u32 {
+        if self.is_packed() { self.texel_bytes() } else { self.bits / 8 }
+    }
+
     pub fn texel_bytes(self) -> u32 {
         (0..self.channels).map(|channel| self.channel(channel).bits).sum::<u32>() / 8
     }

@@ -47,7 +47,7 @@ impl fmt::Display for Format {
             Encoding::Srgb => "SRGB",
         };
         // A name goes from the first byte on, but from the highest bit of a packed word.
-        let is_packed = !matches!(self.order, Order::Rgba | Order::Bgra);
+        let is_packed = self.is_packed();
         let mut channels: Vec<u32> = (0..self.channels).collect();
         channels.sort_by_key(|&channel| if is_packed { !self.offset(channel) } else { self.offset(channel) });
         for channel in channels {

@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use spirv::Dim;
-
 use super::{Lowered, Made, PIPELINE, Source};
 use crate::inputs::{Holder, Image};
 use crate::interface::{self, ImageType, Slot};
-use crate::scene::{Binding, Pointer, Resource, ResourceId, Sampling, Shape, Texels};
+use crate::scene::{Binding, Pointer, Resource, ResourceId, Sampling, Texels};
 use crate::{Inputs, Interface, Place, StageError};
 
 impl Lowered {
@@ -101,12 +99,6 @@ fn name(kind: &str, Slot { set, binding, element }: Slot) -> String {
 }
 
 fn resource_of(image: &Image, ty: &ImageType) -> Resource {
-    let shape = match ty.dim {
-        Dim::DimBuffer => Shape::Buffer,
-        Dim::Dim1D => Shape::D1,
-        Dim::Dim3D => Shape::D3,
-        _ => Shape::D2,
-    };
-    let texels = Some(Texels { shape, format: image.format.unwrap_or(ty.format), size: image.size });
+    let texels = Some(Texels::of(image, ty));
     Resource { name: name("image", image.slot()), words: image.words.clone(), texels, pointers: Vec::new() }
 }

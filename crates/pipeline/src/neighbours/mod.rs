@@ -34,19 +34,13 @@ fn is_graphics(stage: &Stage) -> bool {
     matches!(model, Vertex | TessellationControl | TessellationEvaluation | Geometry | TaskEXT | MeshEXT | Fragment)
 }
 
-fn is_for_rays(stage: &Stage) -> bool {
-    use ExecutionModel::*;
-    let model = stage.interface().stage;
-    matches!(model, RayGenerationKHR | AnyHitKHR | ClosestHitKHR | IntersectionKHR | MissKHR | CallableKHR)
-}
-
 /// The stages in the order of their pipeline, with all others that Vulkan demands, which a fragment shader is not. With
 /// `inputs`, a fragment shader gets the triangle that covers their framebuffer. Without, it gets one of no area.
 fn fed(real: &[Stage], inputs: Option<&Inputs>) -> Made<Vec<Stage>> {
     use ExecutionModel::*;
     match real {
         [only] if only.interface().stage == GLCompute => return Ok(real.to_vec()),
-        [first, ..] if real.iter().all(is_for_rays) => {
+        [first, ..] if real.iter().all(|stage| crate::is_ray(stage.interface().stage)) => {
             let generation = find(real, RayGenerationKHR).is_none().then(|| rays::generation(first)).transpose()?;
             return Ok(generation.into_iter().chain(real.iter().cloned()).collect());
         }

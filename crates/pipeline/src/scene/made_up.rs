@@ -7,7 +7,7 @@ use spirv::ExecutionModel;
 
 use super::*;
 use crate::inputs::{Holder, Inputs};
-use crate::interface::{ImageType, Interface};
+use crate::interface::Interface;
 use crate::types::Shape as TypeShape;
 use crate::{Number, Scalar};
 
@@ -105,10 +105,8 @@ impl Scene {
                     let known = self[id].words.len();
                     self[id].words.extend(tame(&buffer.words, layout).into_iter().skip(known));
                 } else if let Some((ty, image)) = descriptor.image().zip(inputs.image(slot)) {
-                    let texels =
-                        Texels { shape: shape(ty), format: image.format.unwrap_or(ty.format), size: image.size };
                     let (name, words) = (slot.to_string(), image.words.clone());
-                    let image = Resource { name, words, texels: Some(texels), pointers: Vec::new() };
+                    let image = Resource { name, words, texels: Some(Texels::of(image, ty)), pointers: Vec::new() };
                     binding.resource.get_or_insert_with(|| self.add_resource(image));
                 }
                 let sampler = inputs.sampler(slot).map(|it| Sampling { filter: it.filter, address: it.address });
@@ -195,15 +193,6 @@ impl Scene {
         self[PIPELINE].graphics.get_or_insert_default().attributes = attributes;
         let indices = attempt.is_indexed.then(|| self.plain("indices".into(), (0..count).rev().collect()));
         Draw { pipeline: PIPELINE, first: 0, count, first_instance: 0, instances: attempt.instances, indices }
-    }
-}
-
-fn shape(ty: &ImageType) -> Shape {
-    match ty.dim {
-        spirv::Dim::DimBuffer => Shape::Buffer,
-        spirv::Dim::Dim1D => Shape::D1,
-        spirv::Dim::Dim3D => Shape::D3,
-        _ => Shape::D2,
     }
 }
 

@@ -17,8 +17,8 @@ mod matching;
 
 use serde::{Deserialize, Serialize};
 
-use crate::inputs::{Address, Filter};
-use crate::interface::{Format, Slot};
+use crate::inputs::{Address, Filter, Image};
+use crate::interface::{Format, ImageType, Slot};
 use crate::{Selection, Stage, StageError};
 pub use check::{MAX_COMMANDS, MAX_INSTANCES};
 pub use graphics::{Attribute, Colour, Compare, Cull, Depth, Graphics, Topology};
@@ -256,6 +256,17 @@ impl Command {
 }
 
 impl Texels {
+    /// Those of an input that a shader takes as `ty`.
+    pub fn of(image: &Image, ty: &ImageType) -> Texels {
+        let shape = match ty.dim {
+            spirv::Dim::DimBuffer => Shape::Buffer,
+            spirv::Dim::Dim1D => Shape::D1,
+            spirv::Dim::Dim3D => Shape::D3,
+            _ => Shape::D2,
+        };
+        Texels { shape, format: image.format.unwrap_or(ty.format), size: image.size }
+    }
+
     pub fn word_count(&self) -> u64 {
         self.size.into_iter().map(u64::from).fold(self.format.channels.into(), u64::saturating_mul)
     }

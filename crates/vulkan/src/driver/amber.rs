@@ -29,7 +29,7 @@ const STRUCTURES: [(&str, &str); 11] = [
 ];
 
 /// In the order of their bits.
-const SUBGROUP_OPERATIONS: [&str; 8] =
+pub(super) const SUBGROUP_OPERATIONS: [&str; 8] =
     ["basic", "vote", "arithmetic", "ballot", "shuffle", "shuffleRelative", "clustered", "quad"];
 
 /// The lines that ask for what a stage needs. An error is a need that Amber has no word for.

@@ -1,5 +1,7 @@
 //! Buffers and images, and the way of their bytes to the device and back.
 
+use std::sync::LazyLock;
+
 use ash::vk::{self, ImageLayout, MemoryPropertyFlags};
 use pipeline::inputs::Pointer;
 use pipeline::interface::{Encoding, Format};
@@ -9,8 +11,12 @@ use super::device::Job;
 use super::{Gpu, Result, unsupported};
 
 pub(super) fn vulkan_format(format: Format) -> vk::Format {
-    let (name, mut core) = (format.to_string(), (0..=vk::Format::D32_SFLOAT.as_raw()).map(vk::Format::from_raw));
-    core.find(|each| format!("{each:?}") == name).expect("each of our formats is one of Vulkan 1.0")
+    static NAMES: LazyLock<Vec<String>> = LazyLock::new(|| {
+        (0..=vk::Format::D32_SFLOAT.as_raw()).map(|raw| format!("{:?}", vk::Format::from_raw(raw))).collect()
+    });
+    let name = format.to_string();
+    let raw = NAMES.iter().position(|each| *each == name).expect("each of our formats is one of Vulkan 1.0");
+    vk::Format::from_raw(raw as i32)
 }
 
 fn allocate(

@@ -1,9 +1,8 @@
 //! Amber builds a pipeline only at a command, and takes its layout from what is bound. So one that is only to be built
 //! needs resources too.
 
-use pipeline::scene::{Binding, PipelineId, Resource, Sampling, Shape, Texels};
+use pipeline::scene::{Binding, PipelineId, Resource, Sampling, Texels};
 use pipeline::{Inputs, Interface, Scene, Stage};
-use spirv::Dim;
 
 use super::{Expressed, reason};
 
@@ -35,11 +34,8 @@ fn bind(scene: &mut Scene, id: PipelineId, interface: &Interface) -> Expressed {
     let slots = interface.descriptors.iter().filter(|descriptor| descriptor.used).flat_map(|each| each.slots());
     for slot in slots {
         let buffer = inputs.buffer(slot).map(|buffer| ("buffer", &buffer.words, None));
-        let image = inputs.image(slot).zip(interface.image_at(slot)).map(|(image, ty)| {
-            let shapes = [(Dim::DimBuffer, Shape::Buffer), (Dim::Dim1D, Shape::D1), (Dim::Dim3D, Shape::D3)];
-            let shape = shapes.iter().find(|(dim, _)| *dim == ty.dim).map_or(Shape::D2, |&(_, shape)| shape);
-            ("image", &image.words, Some(Texels { shape, format: image.format.unwrap_or(ty.format), size: image.size }))
-        });
+        let image = inputs.image(slot).zip(interface.image_at(slot));
+        let image = image.map(|(image, ty)| ("image", &image.words, Some(Texels::of(image, ty))));
         if scene[id].binding(slot).is_none() {
             let resource = buffer.or(image).map(|(noun, words, texels)| {
                 let element = if slot.element == 0 { String::new() } else { format!("_{}", slot.element) };

@@ -7,7 +7,6 @@ use spirv::ExecutionModel;
 
 use super::Writer;
 use super::resources::WORD;
-use crate::amber::layout::is_packed;
 use crate::amber::number::{LEAST_HALF, Number, Scalar};
 use crate::amber::rewrite::VALUES_A_LINE;
 
@@ -36,7 +35,7 @@ impl Writer<'_> {
             let words = wrong.and_then(|wrong| wrong.words.get(place)).into_iter().flatten();
             for (index, (&word, _)) in words.zip(allowed).enumerate().filter(|(_, (word, each))| !each.admits(**word)) {
                 let (ranges, channel) = (&texels[index / channels], (index % channels) as u32);
-                let is_checked = match is_packed(output.format) {
+                let is_checked = match output.format.is_packed() {
                     true => !ranges.is_empty(),
                     false => ranges
                         .get(output.position(channel))
@@ -59,7 +58,7 @@ impl Writer<'_> {
         let (name, texels) = (self.resources.get(&id)?.clone(), self.scene[id].texels);
         let format = texels.map_or(WORD, |texels| texels.format);
         let is_colour =
-            (format.channels, format.bits, format.encoding) == (4, 8, Encoding::Unorm) && !is_packed(format);
+            (format.channels, format.bits, format.encoding) == (4, 8, Encoding::Unorm) && !format.is_packed();
         let width =
             texels.filter(|it| is_colour && (it.shape, it.size[2]) == (Shape::D2, 1)).map(|it| it.size[0] as usize);
         Some(Output { name, format, width, kept: self.kept_channels(id) })
@@ -82,7 +81,7 @@ impl Writer<'_> {
 impl Output {
     /// What a script gives: a channel, or a packed texel.
     fn scalar(&self) -> Scalar {
-        if is_packed(self.format) { Scalar::Unsigned(32) } else { Scalar::of_channel(self.format, 0) }
+        if self.format.is_packed() { Scalar::Unsigned(32) } else { Scalar::of_channel(self.format, 0) }
     }
 
     /// A script gives channels as they lie in memory. This also turns such a position into its channel.
@@ -94,7 +93,7 @@ impl Output {
     fn texels(&self, allowed: &[Allowed]) -> Vec<Vec<Range>> {
         let texel = |channels: &[Allowed]| {
             let kept = |channel: usize| channels.get(channel).copied().filter(|_| self.kept >> channel & 1 == 1);
-            if is_packed(self.format) {
+            if self.format.is_packed() {
                 let exact = |channel| if let Some(Allowed::Exact(word)) = kept(channel) { Some(word) } else { None };
                 let words: Option<Vec<u32>> = (0..self.format.channels as usize).map(exact).collect();
                 let packed = words

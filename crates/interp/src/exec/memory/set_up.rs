@@ -1,7 +1,7 @@
 //! Makes the stores of a run from its inputs.
 
 use super::super::race::Sharing;
-use super::super::{MAX_CELLS, Machine, Stop};
+use super::super::{Machine, Stop};
 use super::Store;
 use crate::code::Region;
 use crate::value::{Allocation, Cell};
@@ -37,8 +37,7 @@ impl Machine<'_> {
         racy: bool,
         memory_of: impl Fn(Slot) -> Option<u32>,
     ) -> Result<(), Stop> {
-        // Narrow scalars take four times the shadows.
-        let limit = if self.code.has_narrow_fields { MAX_CELLS / 4 } else { MAX_CELLS };
+        let limit = self.most_words();
         let (mut made, mut images) = (Made { holders: FxHashMap::default(), room: limit, limit }, FxHashMap::default());
         self.memory.racy = racy;
         for (index, &region) in (0..).zip(&self.code.regions) {

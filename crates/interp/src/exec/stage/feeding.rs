@@ -52,12 +52,6 @@ impl Machine<'_> {
         code.built_in_inputs.iter().filter(|each| !depends_on_subgroups(each.built_in))
     }
 
-    /// The counts and the payload of the task workgroup that has just run.
-    pub fn emitted(&self) -> ([Cell; 3], Vec<Cell>) {
-        let launch = self.launch();
-        (launch.groups, launch.payload)
-    }
-
     /// Runs the mesh workgroups of one task, and calls `then` after each with its numbers of vertices and primitives.
     pub fn run_meshes(
         &mut self,
@@ -73,10 +67,7 @@ impl Machine<'_> {
     pub fn mesh_source(&self, source: &Source, element: u32) -> Cell {
         match *source {
             Source::Output(ref output) => self.mesh_output(output, element),
-            Source::BuiltIn(built_in, index) => {
-                let cells = self.mesh_built_in(built_in, element);
-                cells.and_then(|cells| cells.get(index as usize).copied()).unwrap_or(Cell::UNDEFINED)
-            }
+            Source::BuiltIn(built_in, index) => self.mesh_built_in(built_in, element, index).unwrap_or(Cell::UNDEFINED),
         }
     }
 

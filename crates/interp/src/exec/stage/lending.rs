@@ -1,7 +1,7 @@
 //! A stage that runs on the resources of a scene.
 
 use crate::code::{Code, Region};
-use crate::exec::{Choices, Findings, Held, MAX_CELLS, Machine};
+use crate::exec::{Choices, Findings, Held, Machine};
 use crate::scene::{Loan, View, Work};
 use crate::value::Cell;
 use crate::{Outcome, Results, Run, Stop};
@@ -56,8 +56,7 @@ impl Machine<'_> {
         lent.sort_unstable();
         lent.dedup();
         let words: usize = lent.iter().map(|&(_, resource)| cells(resource).len()).sum();
-        // Narrow scalars take four times the shadows.
-        let limit = if self.code.has_narrow_fields { MAX_CELLS / 4 } else { MAX_CELLS };
+        let limit = self.most_words();
         if words > limit {
             return Err(Stop::Unsupported(format!("more than {limit} words of memory")));
         }

@@ -25,25 +25,8 @@ pub(super) use vertices::VertexInput;
 const DESCRIPTOR_HEAP: vk::PipelineCreateFlags2KHR = vk::PipelineCreateFlags2KHR::from_raw(1 << 36);
 
 pub(super) fn stage_flag(model: ExecutionModel) -> vk::ShaderStageFlags {
-    use {ExecutionModel::*, vk::ShaderStageFlags as Flags};
-    match model {
-        GLCompute => Flags::COMPUTE,
-        Vertex => Flags::VERTEX,
-        TessellationControl => Flags::TESSELLATION_CONTROL,
-        TessellationEvaluation => Flags::TESSELLATION_EVALUATION,
-        Geometry => Flags::GEOMETRY,
-        Fragment => Flags::FRAGMENT,
-        TaskEXT => Flags::TASK_EXT,
-        MeshEXT => Flags::MESH_EXT,
-        RayGenerationKHR => Flags::RAYGEN_KHR,
-        IntersectionKHR => Flags::INTERSECTION_KHR,
-        AnyHitKHR => Flags::ANY_HIT_KHR,
-        ClosestHitKHR => Flags::CLOSEST_HIT_KHR,
-        MissKHR => Flags::MISS_KHR,
-        CallableKHR => Flags::CALLABLE_KHR,
-        // No whole pipeline has one of these.
-        Kernel | TaskNV | MeshNV => Flags::empty(),
-    }
+    let known = pipeline::STAGES.iter().find(|(each, ..)| *each == model);
+    vk::ShaderStageFlags::from_raw(known.map_or(0, |&(.., bit)| bit))
 }
 
 pub(super) fn bind_point(stages: &[Stage]) -> vk::PipelineBindPoint {

@@ -1,7 +1,6 @@
 //! Where a vertex shader's inputs come from.
 
 use ash::vk::{self, VertexInputAttributeDescription, VertexInputBindingDescription};
-use pipeline::interface::Order;
 use pipeline::scene::{self, Graphics, ResourceId};
 use pipeline::{Interface, Scene};
 
@@ -45,8 +44,7 @@ impl VertexInput {
             }
             within("maxVertexInputAttributeOffset", offset, gpu.limits.max_vertex_input_attribute_offset)?;
             within("maxVertexInputBindingStride", stride, gpu.limits.max_vertex_input_binding_stride)?;
-            let is_packed = !matches!(format.order, Order::Rgba | Order::Bgra);
-            let alignment = if is_packed { format.texel_bytes() } else { format.bits / 8 };
+            let alignment = format.alignment();
             if !(offset | stride).is_multiple_of(alignment) {
                 return unsupported(format!(
                     "an attribute at location {location} that is not aligned to {alignment} bytes"

@@ -7,11 +7,8 @@ use pipeline::STAGES;
 
 use super::floats;
 use crate::driver::Gpu;
+use crate::driver::amber::SUBGROUP_OPERATIONS;
 use crate::driver::registry::{self, Enable, Feature};
-
-/// In the order of their bits.
-const SUBGROUP_OPERATIONS: [&str; 8] =
-    ["basic", "vote", "arithmetic", "ballot", "shuffle", "shuffleRelative", "clustered", "quad"];
 
 impl Gpu {
     /// What we have no name for counts as lacking, since nothing shows that the device has it.
