@@ -102,7 +102,7 @@ macro_rules! enumerant_operands {
         }
     )*};
 }
-enumerant_operands!(StorageClass Decoration Capability);
+enumerant_operands!(StorageClass Decoration Capability BuiltIn ExecutionMode GroupOperation Dim ImageFormat);
 
 macro_rules! tuple_operands {
     ($(($($kind:ident $field:tt),*))*) => {$(
@@ -114,4 +114,4 @@ macro_rules! tuple_operands {
         }
     )*};
 }
-tuple_operands!(() (A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3) (A 0, B 1, C 2, D 3, E 4));
+tuple_operands!(() (A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3) (A 0, B 1, C 2, D 3, E 4) (A 0, B 1, C 2, D 3, E 4, F 5) (A 0, B 1, C 2, D 3, E 4, F 5, G 6));

@@ -3,6 +3,7 @@
 mod analysis;
 pub mod binary;
 pub mod build;
+mod features;
 pub mod grammar;
 mod id;
 mod instruction;
@@ -13,6 +14,7 @@ pub mod verify;
 mod version;
 
 pub use analysis::{DominatorTree, FunctionSummary, Nesting};
+pub use features::{Features, UnknownFeature};
 pub use grammar::{Op, literal_string, string_words};
 pub use id::Id;
 pub use instruction::{Instruction, Operands, Words};

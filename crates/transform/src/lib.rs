@@ -2,7 +2,6 @@
 
 mod context;
 pub mod facts;
-mod features;
 mod fuzzer;
 mod off_limits;
 mod outcome;
@@ -17,8 +16,8 @@ mod testing;
 pub mod wire;
 
 pub use context::Context;
-pub use features::{Features, UnknownFeature};
 pub use fuzzer::{Donors, Settings, Strategy, Variant, fuzz, fuzz_checked};
+pub use ir::{Features, UnknownFeature};
 pub use outcome::{Check, Hazards, Outcome, Refusal};
 pub use render_red::force_render_red;
 pub use replay::{Numbered, OnHazard, applied_hazards, applied_steps, replay, replay_range};

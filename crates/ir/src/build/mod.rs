@@ -3,37 +3,38 @@
 //! The builder keeps the sections in order, declares each type and constant once, adds the capabilities that widths
 //! need, and lists an entry point's variables. Whether the result is valid is still the verifier's to say.
 
-mod body;
+mod code;
 
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 use spirv::{AddressingModel, Capability, Decoration, ExecutionMode, ExecutionModel, MemoryModel, StorageClass};
 
-use crate::{Header, Id, Instruction, Op, Operands, Version, Words, string_words};
-pub use body::{Body, Label};
+use crate::{Header, Id, Instruction, Op, Operands, Section, Version, Words, string_words};
+use code::Body;
+pub use code::{Label, Phi};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Ty(Id);
+pub struct Ty(pub Id);
 
 /// A constant, or the result of an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Value {
-    id: Id,
+    pub id: Id,
     pub ty: Ty,
 }
 
 /// A variable, or a part of one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pointer {
-    id: Id,
+    pub id: Id,
     pub class: StorageClass,
     pub pointee: Ty,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Function {
-    id: Id,
+    pub id: Id,
     pub result: Ty,
 }
 
@@ -42,13 +43,21 @@ pub struct Function {
 pub enum Shape {
     Void,
     Bool,
-    Int { width: u32, signed: bool },
-    Float { width: u32 },
+    Int {
+        width: u32,
+        signed: bool,
+    },
+    Float {
+        width: u32,
+    },
     Vector(Ty, u32),
     Matrix(Ty, u32),
     Array(Ty, u32),
+    RuntimeArray(Ty),
     Struct(Vec<Ty>),
-    AccelerationStructure,
+    Pointer(StorageClass, Ty),
+    /// An image or a sampler, say, by its opcode and operands.
+    Other(Op, Words),
 }
 
 macro_rules! handles {
@@ -68,39 +77,53 @@ macro_rules! handles {
 }
 handles!(Ty.0, Value.id, Pointer.id, Function.id, Label.0);
 
-/// A module with logical addressing and the GLSL450 memory model.
+/// A module, and the functions of it that are being written.
 pub struct Builder {
+    pub addressing: AddressingModel,
+    pub memory_model: MemoryModel,
     version: Version,
     bound: u32,
     capabilities: BTreeSet<Capability>,
     extensions: BTreeSet<&'static str>,
-    entry_points: Vec<(ExecutionModel, Function, String)>,
-    modes: Vec<Instruction>,
-    decorations: Vec<Instruction>,
-    declarations: Vec<Instruction>,
+    imports: Vec<(&'static str, Id)>,
+    entry_points: Vec<(ExecutionModel, Id, String)>,
+    /// By their places in [`Section::ALL`].
+    sections: [Vec<Instruction>; Section::ALL.len()],
     code: Vec<Instruction>,
-    variables: Vec<Pointer>,
+    /// The last is the one that instructions go to.
+    open: Vec<Body>,
+    /// How many instructions functions have been given.
+    emitted: usize,
+    variables: Vec<(Id, StorageClass)>,
     shapes: FxHashMap<Ty, Shape>,
     /// Types other than structs, and constants, by their opcode, type and operands.
     shared: FxHashMap<(Op, Id, Words), Id>,
 }
 
 impl Builder {
+    /// With logical addressing and the GLSL450 memory model.
     pub fn new(version: Version) -> Builder {
         Builder {
+            addressing: AddressingModel::Logical,
+            memory_model: MemoryModel::GLSL450,
             version,
             bound: 1,
             capabilities: [Capability::Shader].into(),
             extensions: BTreeSet::new(),
+            imports: Vec::new(),
             entry_points: Vec::new(),
-            modes: Vec::new(),
-            decorations: Vec::new(),
-            declarations: Vec::new(),
+            sections: Default::default(),
             code: Vec::new(),
+            open: Vec::new(),
+            emitted: 0,
             variables: Vec::new(),
             shapes: FxHashMap::default(),
             shared: FxHashMap::default(),
         }
+    }
+
+    pub fn version(&self) -> Version {
+        self.version
     }
 
     /// Raises the version, if it is lower.
@@ -116,28 +139,73 @@ impl Builder {
         self.extensions.insert(name);
     }
 
-    fn fresh(&mut self) -> Id {
-        self.bound += 1;
-        Id(self.bound - 1)
+    pub fn has_capability(&self, capability: Capability) -> bool {
+        self.capabilities.contains(&capability)
     }
 
-    fn declare(&mut self, op: Op, ty: Id, operands: impl Operands) -> Id {
-        let id = self.fresh();
-        self.declarations.push(Instruction::value(op, ty, id, operands));
-        id
-    }
-
-    fn declare_once(&mut self, op: Op, ty: Id, operands: impl Operands) -> Id {
-        let key = (op, ty, operands.into_words());
-        self.shared.get(&key).copied().unwrap_or_else(|| {
-            let id = self.declare(op, ty, &key.2[..]);
-            self.shared.insert(key, id);
+    /// A set of extended instructions.
+    pub fn import(&mut self, name: &'static str) -> Id {
+        self.imports.iter().find(|(known, _)| *known == name).map(|&(_, id)| id).unwrap_or_else(|| {
+            let id = self.fresh();
+            self.imports.push((name, id));
+            self.append(Section::Imports, Instruction::declare(Op::ExtInstImport, id, &string_words(name)));
             id
         })
     }
 
+    pub fn fresh(&mut self) -> Id {
+        self.bound += 1;
+        Id(self.bound - 1)
+    }
+
+    /// Any instruction that stands before the functions.
+    pub fn append(&mut self, section: Section, instruction: Instruction) {
+        self.sections[section as usize].push(instruction);
+    }
+
+    /// Any global with a result, even if the module has one like it.
+    pub fn declare(&mut self, op: Op, ty: Ty, operands: impl Operands) -> Value {
+        let id = self.fresh();
+        self.append(Section::Globals, Instruction::value(op, ty.0, id, operands));
+        Value { id, ty }
+    }
+
+    /// The same, unless this has declared one like it.
+    pub fn declare_once(&mut self, op: Op, ty: Ty, operands: impl Operands) -> Value {
+        let key = (op, ty.0, operands.into_words());
+        let id = self.shared.get(&key).copied().unwrap_or_else(|| {
+            let id = self.declare(op, ty, &key.2[..]).id;
+            self.shared.insert(key, id);
+            id
+        });
+        Value { id, ty }
+    }
+
     /// A struct is new each time, since its decorations tell it from others.
     pub fn ty(&mut self, shape: Shape) -> Ty {
+        let (op, operands) = self.spell(&shape);
+        if op == Op::TypeStruct {
+            return self.new_ty(shape);
+        }
+        let ty = Ty(self.declare_once(op, Ty::NONE, &operands[..]).id);
+        self.shapes.entry(ty).or_insert(shape);
+        ty
+    }
+
+    /// An aggregate or a pointer type that no other use shares, so that it may get a stride.
+    pub fn new_ty(&mut self, shape: Shape) -> Ty {
+        let ((op, operands), id) = (self.spell(&shape), self.fresh());
+        self.define_ty(id, shape, op, &operands[..])
+    }
+
+    /// A type that was named ahead, or is not spelt as its shape is: an array with a specialised length, say.
+    pub fn define_ty(&mut self, id: Id, shape: Shape, op: Op, operands: impl Operands) -> Ty {
+        self.append(Section::Globals, Instruction::declare(op, id, operands));
+        self.shapes.insert(Ty(id), shape);
+        Ty(id)
+    }
+
+    fn spell(&mut self, shape: &Shape) -> (Op, Words) {
         self.capabilities.extend(match shape {
             Shape::Int { width: 8, .. } => Some(Capability::Int8),
             Shape::Int { width: 16, .. } => Some(Capability::Int16),
@@ -146,22 +214,19 @@ impl Builder {
             Shape::Float { width: 64 } => Some(Capability::Float64),
             _ => None,
         });
-        let ty = Ty(match shape {
-            Shape::Void => self.declare_once(Op::TypeVoid, Id::NONE, ()),
-            Shape::Bool => self.declare_once(Op::TypeBool, Id::NONE, ()),
-            Shape::Int { width, signed } => self.declare_once(Op::TypeInt, Id::NONE, (width, u32::from(signed))),
-            Shape::Float { width } => self.declare_once(Op::TypeFloat, Id::NONE, width),
-            Shape::Vector(part, count) => self.declare_once(Op::TypeVector, Id::NONE, (part, count)),
-            Shape::Matrix(part, count) => self.declare_once(Op::TypeMatrix, Id::NONE, (part, count)),
-            Shape::Array(part, count) => {
-                let length = self.uint(count);
-                self.declare_once(Op::TypeArray, Id::NONE, (part, length))
-            }
-            Shape::Struct(ref members) => self.declare(Op::TypeStruct, Id::NONE, members),
-            Shape::AccelerationStructure => self.declare_once(Op::TypeAccelerationStructureKHR, Id::NONE, ()),
-        });
-        self.shapes.insert(ty, shape);
-        ty
+        match *shape {
+            Shape::Void => (Op::TypeVoid, Words::new()),
+            Shape::Bool => (Op::TypeBool, Words::new()),
+            Shape::Int { width, signed } => (Op::TypeInt, (width, u32::from(signed)).into_words()),
+            Shape::Float { width } => (Op::TypeFloat, width.into_words()),
+            Shape::Vector(part, count) => (Op::TypeVector, (part, count).into_words()),
+            Shape::Matrix(part, count) => (Op::TypeMatrix, (part, count).into_words()),
+            Shape::Array(part, count) => (Op::TypeArray, (part, self.uint(count)).into_words()),
+            Shape::RuntimeArray(part) => (Op::TypeRuntimeArray, part.into_words()),
+            Shape::Struct(ref members) => (Op::TypeStruct, members.into_words()),
+            Shape::Pointer(class, pointee) => (Op::TypePointer, (class, pointee).into_words()),
+            Shape::Other(op, ref operands) => (op, operands.clone()),
+        }
     }
 
     pub fn vector(&mut self, component: Shape, count: u32) -> Ty {
@@ -186,19 +251,21 @@ impl Builder {
 
     /// The constant of a scalar type whose bits are the low ones of `bits`.
     pub fn scalar(&mut self, ty: Ty, bits: u64) -> Value {
+        match self.shape(ty) {
+            Shape::Bool => self.declare_once(if bits & 1 == 1 { Op::ConstantTrue } else { Op::ConstantFalse }, ty, ()),
+            _ => self.declare_once(Op::Constant, ty, &self.literal(ty, bits)[..]),
+        }
+    }
+
+    /// The words of such a number in a constant or a switch.
+    pub fn literal(&self, ty: Ty, bits: u64) -> Words {
         let (low, high) = (bits as u32, (bits >> 32) as u32);
-        let (op, words) = match *self.shape(ty) {
-            Shape::Bool => (if bits & 1 == 1 { Op::ConstantTrue } else { Op::ConstantFalse }, Words::new()),
-            Shape::Int { width: 64, .. } | Shape::Float { width: 64 } => (Op::Constant, (low, high).into_words()),
-            Shape::Int { width, signed: true } => {
-                (Op::Constant, (((low << (32 - width)) as i32 >> (32 - width)) as u32).into_words())
-            }
-            Shape::Int { width, .. } | Shape::Float { width } => {
-                (Op::Constant, (low & u32::MAX >> (32 - width)).into_words())
-            }
-            ref other => panic!("{other:?} is no scalar"),
-        };
-        Value { id: self.declare_once(op, ty.0, &words[..]), ty }
+        match *self.shape(ty) {
+            Shape::Int { width: 64, .. } | Shape::Float { width: 64 } => (low, high).into_words(),
+            Shape::Int { width, signed: true } => (((low << (32 - width)) as i32 >> (32 - width)) as u32).into_words(),
+            Shape::Int { width, .. } | Shape::Float { width } => (low & u32::MAX >> (32 - width)).into_words(),
+            ref other => panic!("{other:?} is no number"),
+        }
     }
 
     pub fn uint(&mut self, value: u32) -> Value {
@@ -213,58 +280,74 @@ impl Builder {
 
     /// A constant, from constants.
     pub fn composite(&mut self, ty: Ty, parts: &[Value]) -> Value {
-        Value { id: self.declare_once(Op::ConstantComposite, ty.0, parts), ty }
-    }
-
-    fn pointer_type(&mut self, class: StorageClass, pointee: Ty) -> Id {
-        self.declare_once(Op::TypePointer, Id::NONE, (class, pointee))
+        self.declare_once(Op::ConstantComposite, ty, parts)
     }
 
     /// A variable outside functions. Every entry point lists it, where the version has it listed.
     pub fn variable(&mut self, class: StorageClass, pointee: Ty) -> Pointer {
-        let ty = self.pointer_type(class, pointee);
-        let variable = Pointer { id: self.declare(Op::Variable, ty, class), class, pointee };
-        self.variables.push(variable);
+        let id = self.fresh();
+        self.define_variable(Pointer { id, class, pointee }, None)
+    }
+
+    /// The same for one that was named ahead, or has an initializer.
+    pub fn define_variable(&mut self, variable: Pointer, initializer: Option<Value>) -> Pointer {
+        let Pointer { id, class, pointee } = variable;
+        let ty = self.ty(Shape::Pointer(class, pointee));
+        self.append(Section::Globals, Instruction::value(Op::Variable, ty.0, id, (class, initializer)));
+        self.list(id, class);
         variable
     }
 
+    /// For a variable of another opcode than `OpVariable`.
+    pub fn list(&mut self, variable: Id, class: StorageClass) {
+        self.variables.push((variable, class));
+    }
+
     pub fn decorate(&mut self, target: impl Into<Id>, decoration: Decoration, literals: impl Operands) {
-        self.decorations.push(Instruction::new(Op::Decorate, (target.into(), decoration, literals)));
+        self.append(Section::Annotations, Instruction::new(Op::Decorate, (target.into(), decoration, literals)));
     }
 
     pub fn decorate_member(&mut self, ty: Ty, member: u32, decoration: Decoration, literals: impl Operands) {
-        self.decorations.push(Instruction::new(Op::MemberDecorate, (ty, member, decoration, literals)));
+        self.append(Section::Annotations, Instruction::new(Op::MemberDecorate, (ty, member, decoration, literals)));
     }
 
-    pub fn entry_point(&mut self, model: ExecutionModel, function: Function, name: &str) {
-        self.entry_points.push((model, function, name.into()));
+    pub fn entry_point(&mut self, model: ExecutionModel, function: impl Into<Id>, name: &str) {
+        self.entry_points.push((model, function.into(), name.into()));
     }
 
-    pub fn mode(&mut self, entry: Function, mode: ExecutionMode, literals: impl Operands) {
-        self.modes.push(Instruction::new(Op::ExecutionMode, (entry, mode as u32, literals)));
+    pub fn mode(&mut self, entry: impl Into<Id>, mode: ExecutionMode, literals: impl Operands) {
+        self.append(Section::ExecutionModes, Instruction::new(Op::ExecutionMode, (entry.into(), mode, literals)));
     }
 
-    pub fn finish(self) -> Vec<u32> {
-        let is_listed = |variable: &&Pointer| {
-            self.version >= Version::V1_4 || matches!(variable.class, StorageClass::Input | StorageClass::Output)
-        };
-        let listed: Vec<Pointer> = self.variables.iter().filter(is_listed).copied().collect();
-        let capabilities = self.capabilities.iter().map(|&capability| Instruction::new(Op::Capability, capability));
-        let extensions = self.extensions.iter().map(|name| Instruction::new(Op::Extension, &string_words(name)));
-        let model = Instruction::new(Op::MemoryModel, (AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32));
-        let entry_points = self.entry_points.iter().map(|(model, function, name)| {
-            Instruction::new(Op::EntryPoint, (*model as u32, *function, &string_words(name), &listed))
-        });
-        let head = capabilities.chain(extensions).chain([model]).chain(entry_points);
-        let rest = [self.modes, self.decorations, self.declarations, self.code].into_iter().flatten();
+    pub fn finish(mut self) -> Vec<u32> {
+        let is_listed =
+            |class| self.version >= Version::V1_4 || matches!(class, StorageClass::Input | StorageClass::Output);
+        let listed: Vec<Id> = self.variables.iter().filter(|(_, class)| is_listed(*class)).map(|&(id, _)| id).collect();
+        for capability in std::mem::take(&mut self.capabilities) {
+            self.append(Section::Capabilities, Instruction::new(Op::Capability, capability));
+        }
+        for name in std::mem::take(&mut self.extensions) {
+            self.append(Section::Extensions, Instruction::new(Op::Extension, &string_words(name)));
+        }
+        let models = (self.addressing as u32, self.memory_model as u32);
+        self.append(Section::MemoryModel, Instruction::new(Op::MemoryModel, models));
+        for (model, function, name) in std::mem::take(&mut self.entry_points) {
+            let operands = (model as u32, function, &string_words(&name), &listed);
+            self.append(Section::EntryPoints, Instruction::new(Op::EntryPoint, operands));
+        }
 
         let mut words =
             Header { version: self.version, generator: 0, bound: self.bound, schema: 0 }.to_words().to_vec();
-        for Instruction { op, ty, result, operands } in head.chain(rest) {
-            crate::binary::append(&mut words, op, &(ty.given(), result.given(), &operands[..]).into_words());
+        for Instruction { op, ty, result, operands } in self.sections.iter().flatten().chain(&self.code) {
+            crate::binary::append(&mut words, *op, &(ty.given(), result.given(), &operands[..]).into_words());
         }
         words
     }
+}
+
+impl Ty {
+    /// For an instruction that has a result and no type.
+    pub const NONE: Ty = Ty(Id::NONE);
 }
 
 impl Shape {

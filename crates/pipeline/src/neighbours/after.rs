@@ -1,7 +1,7 @@
 //! The stages that take what the subject gives.
 
 use ir::Op;
-use ir::build::{Body, Pointer, Shape, Value};
+use ir::build::{Builder, Pointer, Shape, Value};
 use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 
 use super::Made;
@@ -75,7 +75,7 @@ pub(super) fn mesh() -> Made {
 }
 
 /// Fills a vector of four floats with the sum of variables, or of their elements for one vertex.
-fn store_sum<'a>(body: &mut Body, to: Pointer, read: impl Iterator<Item = (&'a Mirror<'a>, Option<Value>)>) {
+fn store_sum<'a>(body: &mut Builder, to: Pointer, read: impl Iterator<Item = (&'a Mirror<'a>, Option<Value>)>) {
     let mut sum = body.float(0.0);
     for (mirror, vertex) in read {
         let whole = vertex.map_or(mirror.variable, |vertex| body.element(mirror.variable, vertex));
@@ -88,7 +88,7 @@ fn store_sum<'a>(body: &mut Body, to: Pointer, read: impl Iterator<Item = (&'a M
     body.store(to, all);
 }
 
-fn add(body: &mut Body, sum: Value, value: Value) -> Value {
+fn add(body: &mut Builder, sum: Value, value: Value) -> Value {
     let term = match *body.shape(value.ty) {
         Shape::FLOAT => value,
         Shape::Float { .. } => body.value(Op::FConvert, sum.ty, value),

@@ -1,7 +1,7 @@
 //! The stages that feed the subject.
 
 use ir::Op;
-use ir::build::{Body, Pointer, Shape, Ty, Value};
+use ir::build::{Builder, Pointer, Shape, Ty, Value};
 use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 
 use super::mirror::{Mirror, Neighbour};
@@ -115,7 +115,7 @@ pub(super) fn mesh(subject: &Stage) -> Made {
 }
 
 /// Finishes a mesh shader. `write` stores whatever it has beside the triangle, which has no area.
-pub(super) fn one_triangle(mut stage: Neighbour, write: impl FnOnce(&mut Body)) -> Made {
+pub(super) fn one_triangle(mut stage: Neighbour, write: impl FnOnce(&mut Builder)) -> Made {
     stage.make_room_for_a_triangle();
     let (vector, triple) = (stage.builder.vector(Shape::FLOAT, 4), stage.builder.vector(Shape::UINT, 3));
     let [positions, indices] = [(vector, 3, BuiltIn::Position), (triple, 1, BuiltIn::PrimitiveTriangleIndicesEXT)].map(
@@ -160,7 +160,7 @@ pub(super) fn task(subject: &Stage, groups: [u32; 3]) -> Made {
 }
 
 /// A scalar that varies with `number`: an integer up to 2, or an exact float from an eighth to one.
-fn tame(body: &mut Body, ty: Ty, number: Value) -> Value {
+fn tame(body: &mut Builder, ty: Ty, number: Value) -> Value {
     let shape = body.shape(ty).clone();
     let [one, period] = [1, if let Shape::Float { .. } = shape { 8 } else { 3 }].map(|each| body.uint(each));
     let small = body.value(Op::UMod, number.ty, (number, period));
@@ -178,7 +178,7 @@ fn tame(body: &mut Body, ty: Ty, number: Value) -> Value {
     }
 }
 
-fn corner_position(body: &mut Body, corner: u32) -> Value {
+fn corner_position(body: &mut Builder, corner: u32) -> Value {
     let [x, y] = CORNERS[corner as usize];
     let (ty, parts) =
         (body.vector(Shape::FLOAT, 4), [2.0 * x - 1.0, 2.0 * y - 1.0, 0.0, 1.0].map(|part| body.float(part)));
@@ -186,7 +186,7 @@ fn corner_position(body: &mut Body, corner: u32) -> Value {
 }
 
 /// Stores what `inputs` give a fragment shader's variable at a corner.
-fn store_given(body: &mut Body, mirror: &Mirror, subject: &Stage, inputs: &Inputs, corner: u32) {
+fn store_given(body: &mut Builder, mirror: &Mirror, subject: &Stage, inputs: &Inputs, corner: u32) {
     let ([x, y], [width, height]) = (CORNERS[corner as usize], inputs.framebuffer.unwrap_or([1; 2]));
     let mut scalars: Vec<&StageComponent> =
         subject.interface().inputs.iter().filter(|input| input.variable == mirror.of.variable).collect();
@@ -199,7 +199,7 @@ fn store_given(body: &mut Body, mirror: &Mirror, subject: &Stage, inputs: &Input
 }
 
 /// Stores one vertex's value, which differs from that of another `case`.
-fn store_made_up(body: &mut Body, mirror: &Mirror, to: Pointer, case: u32) {
+fn store_made_up(body: &mut Builder, mirror: &Mirror, to: Pointer, case: u32) {
     // Two variables that are alike would be merged.
     let first = case + 3 * (mirror.of.variable.0 % 256);
     for (part, built_in) in mirror.parts(body, to).into_iter().zip(mirror.built_ins()) {
@@ -209,7 +209,7 @@ fn store_made_up(body: &mut Body, mirror: &Mirror, to: Pointer, case: u32) {
 }
 
 /// A constant whose scalars count up from `first + 1`.
-fn made_up(body: &mut Body, ty: Ty, first: u32) -> Value {
+fn made_up(body: &mut Builder, ty: Ty, first: u32) -> Value {
     let mut number = u64::from(first);
     constant(body, ty, &mut |shape| {
         number += 1;
@@ -218,7 +218,7 @@ fn made_up(body: &mut Body, ty: Ty, first: u32) -> Value {
 }
 
 /// A constant, from the bits of each of its scalars in turn.
-fn constant(body: &mut Body, ty: Ty, bits: &mut dyn FnMut(&Shape) -> u64) -> Value {
+fn constant(body: &mut Builder, ty: Ty, bits: &mut dyn FnMut(&Shape) -> u64) -> Value {
     if let scalar @ (Shape::Int { .. } | Shape::Float { .. }) = body.shape(ty) {
         let bits = bits(scalar);
         return body.scalar(ty, bits);

@@ -2,7 +2,7 @@
 //!
 //! Vulkan matches two stages by type and decoration as well as by location, so those are copied.
 
-use ir::build::{Body, Builder, Pointer, Shape, Ty};
+use ir::build::{Builder, Pointer, Shape, Ty};
 use ir::{Id, Version};
 use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, StorageClass};
@@ -46,7 +46,7 @@ pub(super) struct Mirror<'a> {
 
 impl Mirror<'_> {
     /// The parts of one vertex's value that are to be written or read.
-    pub fn parts(&self, body: &mut Body, value: Pointer) -> Vec<Pointer> {
+    pub fn parts(&self, body: &mut Builder, value: Pointer) -> Vec<Pointer> {
         match &self.members {
             Some(members) => members.iter().map(|&member| body.part(value, member)).collect(),
             None => vec![value],
@@ -228,7 +228,7 @@ impl Neighbour {
         }
     }
 
-    pub fn finish(mut self, write: impl FnOnce(&mut Body)) -> std::result::Result<Stage, StageError> {
+    pub fn finish(mut self, write: impl FnOnce(&mut Builder)) -> std::result::Result<Stage, StageError> {
         let main = self.builder.function(Shape::Void, &[], |body, _| write(body));
         self.builder.entry_point(self.model, main, "main");
         self.modes.iter().for_each(|(mode, literals)| self.builder.mode(main, *mode, literals));

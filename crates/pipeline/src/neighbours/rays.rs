@@ -26,7 +26,8 @@ pub(super) fn generation(subject: &Stage) -> Result<Stage, StageError> {
         if is_called {
             return body.effect(Op::ExecuteCallableKHR, (zero, payload));
         }
-        let (pair, scene) = (body.vector(Shape::UINT, 2), body.ty(Shape::AccelerationStructure));
+        let (pair, scene) =
+            (body.vector(Shape::UINT, 2), body.ty(Shape::Other(Op::TypeAccelerationStructureKHR, Default::default())));
         let address = body.value(Op::VectorShuffle, pair, (launch, launch, [0, 1]));
         let scene = body.value(Op::ConvertUToAccelerationStructureKHR, scene, address);
         let (vector, mask) = (body.vector(Shape::FLOAT, 3), body.uint(0xFF));

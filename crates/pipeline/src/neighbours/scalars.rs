@@ -1,10 +1,10 @@
 //! Code that goes over the scalars of a value or a variable.
 
 use ir::Op;
-use ir::build::{Body, Builder, Pointer, Shape, Ty, Value};
+use ir::build::{Builder, Pointer, Shape, Ty, Value};
 
 /// The scalars of a value, depth first.
-pub(super) fn of(body: &mut Body, value: Value) -> Vec<Value> {
+pub(super) fn of(body: &mut Builder, value: Value) -> Vec<Value> {
     if is_scalar(body.shape(value.ty)) {
         return vec![value];
     }
@@ -17,7 +17,12 @@ pub(super) fn of(body: &mut Body, value: Value) -> Vec<Value> {
 }
 
 /// Visits the scalars of a variable, each with its place among [`word_count`] words from `first`. Arrays take a loop.
-pub(super) fn each(body: &mut Body, whole: Pointer, first: Value, visit: &mut dyn FnMut(&mut Body, Pointer, Value)) {
+pub(super) fn each(
+    body: &mut Builder,
+    whole: Pointer,
+    first: Value,
+    visit: &mut dyn FnMut(&mut Builder, Pointer, Value),
+) {
     match *body.shape(whole.pointee) {
         ref shape if is_scalar(shape) => visit(body, whole, first),
         Shape::Array(element, length) => repeat(body, length, |body, index| {
@@ -49,7 +54,7 @@ pub(super) fn word_count(builder: &Builder, ty: Ty) -> u32 {
 }
 
 /// The bits of a scalar as unsigned words, the low one first. A narrow one is extended with zeros.
-pub(super) fn words(body: &mut Body, scalar: Value) -> Vec<Value> {
+pub(super) fn words(body: &mut Builder, scalar: Value) -> Vec<Value> {
     let uint = body.ty(Shape::UINT);
     match *body.shape(scalar.ty) {
         Shape::UINT => vec![scalar],
@@ -72,7 +77,7 @@ pub(super) fn words(body: &mut Body, scalar: Value) -> Vec<Value> {
     }
 }
 
-pub(super) fn plus(body: &mut Body, number: Value, more: u32) -> Value {
+pub(super) fn plus(body: &mut Builder, number: Value, more: u32) -> Value {
     if more == 0 {
         return number;
     }
@@ -84,7 +89,7 @@ fn is_scalar(shape: &Shape) -> bool {
     matches!(shape, Shape::Bool | Shape::Int { .. } | Shape::Float { .. })
 }
 
-fn repeat(body: &mut Body, turns: u32, write: impl FnOnce(&mut Body, Value)) {
+fn repeat(body: &mut Builder, turns: u32, write: impl FnOnce(&mut Builder, Value)) {
     let (zero, turns, boolean) = (body.uint(0), body.uint(turns), body.ty(Shape::Bool));
     let (counter, [header, work, next, merge]) = (body.local(zero.ty), [(); 4].map(|()| body.label()));
     body.store(counter, zero);

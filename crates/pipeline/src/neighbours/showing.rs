@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ir::Op;
-use ir::build::{Body, Builder, Pointer, Shape, Value};
+use ir::build::{Builder, Pointer, Shape, Value};
 use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Scope, StorageClass};
 
 use super::mirror::{Mirror, Neighbour};
@@ -105,7 +105,7 @@ pub(crate) fn geometry(subject: &Stage, vertices: u32) -> Made<(Storing, Ranges)
     let vertex = stage.built_in(StorageClass::Input, uint, BuiltIn::PrimitiveId);
     let stage = stage.finish(|body| {
         let vertex = body.load(vertex);
-        let store = |body: &mut Body, place: Place, first: u32, scalar: Value| {
+        let store = |body: &mut Builder, place: Place, first: u32, scalar: Value| {
             let Some((_, range)) = ranges.iter().find(|(each, _)| *each == place) else { return };
             let width = body.uint(range.len() as u32 / vertices);
             let before = body.value(Op::IMul, uint, (vertex, width));
@@ -171,7 +171,7 @@ pub(crate) fn mesh(subject: &Stage, several: bool) -> Made<Storing> {
 struct Taken(Vec<(ir::Id, Vec<Value>)>);
 
 impl Taken {
-    fn load<'a>(body: &mut Body, inputs: impl Iterator<Item = (&'a Mirror<'a>, Pointer)>) -> Taken {
+    fn load<'a>(body: &mut Builder, inputs: impl Iterator<Item = (&'a Mirror<'a>, Pointer)>) -> Taken {
         let load = |(mirror, input): (&Mirror, Pointer)| {
             let value = body.load(input);
             (mirror.of.variable, scalars::of(body, value))
@@ -205,7 +205,7 @@ impl Words {
     }
 
     /// Stores a scalar's words from `start`, or `adds` them atomically.
-    fn put(&self, body: &mut Body, start: Value, scalar: Value, adds: bool) {
+    fn put(&self, body: &mut Builder, start: Value, scalar: Value, adds: bool) {
         for (half, word) in (0..).zip(scalars::words(body, scalar)) {
             let (array, index) = (body.part(self.0, 0), scalars::plus(body, start, half));
             let element = body.element(array, index);

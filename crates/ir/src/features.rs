@@ -4,16 +4,19 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 
-use ir::grammar::{OperandKind, implied_capabilities};
-use ir::{TargetEnv, Version};
 use spirv::Capability;
 
-/// The capabilities, extensions and SPIR-V version that steps may add to a module. By default, none.
+use crate::grammar::{OperandKind, implied_capabilities};
+use crate::{TargetEnv, Version};
+
+/// The name for every capability, extension and version.
+const ALL: &str = "all";
+
+/// The capabilities, extensions and SPIR-V version that may be added to a module. By default, none.
 /// A capability brings the extension that it needs, and the capabilities that it implies.
-///
-/// Only passes ask: replay applies a recorded step whatever the features.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Features {
+    has_all: bool,
     capabilities: BTreeSet<u32>,
     extensions: BTreeSet<String>,
     version: Option<Version>,
@@ -22,7 +25,7 @@ pub struct Features {
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
     "`{0}` is not a capability such as Int64, an extension such as SPV_KHR_non_semantic_info, \
-     or a version from spv1.0 to spv1.6"
+     a version from spv1.0 to spv1.6, or `all`"
 )]
 pub struct UnknownFeature(String);
 
@@ -34,11 +37,11 @@ impl Features {
     }
 
     pub fn has_capability(&self, capability: Capability) -> bool {
-        self.capabilities.contains(&(capability as u32))
+        self.has_all || self.capabilities.contains(&(capability as u32))
     }
 
     pub fn has_extension(&self, name: &str) -> bool {
-        self.extensions.contains(name)
+        self.has_all || self.extensions.contains(name)
     }
 
     /// The newest version to which a module may be raised.
@@ -53,7 +56,9 @@ impl Features {
 
     fn add(&mut self, name: &str) -> Result<(), UnknownFeature> {
         let is_word = || name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        if let Some(capability) = OperandKind::Capability.enumerant_named(name) {
+        if name == ALL {
+            (self.has_all, self.version) = (true, Some(Version::V1_6));
+        } else if let Some(capability) = OperandKind::Capability.enumerant_named(name) {
             self.add_capability(capability.value());
         } else if let Ok(TargetEnv::Universal(version)) = name.parse() {
             self.version = self.version.max(Some(version));
@@ -83,6 +88,9 @@ impl FromStr for Features {
 
 impl fmt::Display for Features {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.has_all {
+            return f.write_str(ALL);
+        }
         let capabilities = self.capabilities.iter().filter_map(|&number| OperandKind::Capability.enumerant(number));
         let mut names: Vec<String> = capabilities.map(|entry| entry.name().into()).collect();
         names.extend(self.extensions.iter().cloned().chain(self.version.map(|version| format!("spv{version}"))));
@@ -103,6 +111,8 @@ mod tests {
         assert_eq!(features.to_string(), "Int64,Int64Atomics,SPV_KHR_non_semantic_info,spv1.5");
         assert_eq!(features.within(TargetEnv::Vulkan1_1).version(), Some(Version::V1_3));
         assert_eq!("".parse(), Ok(Features::default()));
+        let all: Features = "all".parse().unwrap();
+        assert!(all.has_capability(Capability::RayQueryKHR) && all.has_extension("SPV_KHR_maximal_reconvergence"));
     }
 
     #[test]

@@ -1,0 +1,8 @@
+//! To be written.
+
+use crate::prelude::*;
+
+#[derive(Default)]
+pub(crate) struct State {}
+
+pub(crate) const AREA: Area = Area { name: "subgroups", open: |_| {}, forms: &[], statements: &[], close: |_| {} };
