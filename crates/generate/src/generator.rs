@@ -110,10 +110,10 @@ impl<'a> Generator<'a> {
         }
     }
 
-    pub fn part(&mut self, number: u32) {
+    pub fn write_part(&mut self, number: u32) {
         self.rng = stream(self.settings.seed, number.into());
         self.part_ends_at = self.emitted() + PART_SIZE;
-        self.scope(Generator::statement);
+        self.scope(stages::part);
     }
 
     pub fn close(mut self, parts: Vec<u32>) -> Shader {

@@ -78,12 +78,12 @@ pub fn generate(settings: &Settings) -> Shader {
     match &settings.parts {
         Parts::Filling(size) => {
             while g.emitted() < *size {
-                g.part(parts.len() as u32);
+                g.write_part(parts.len() as u32);
                 parts.push(parts.len() as u32);
             }
         }
         Parts::Only(numbers) => {
-            numbers.iter().for_each(|&number| g.part(number));
+            numbers.iter().for_each(|&number| g.write_part(number));
             parts.clone_from(numbers);
         }
     }

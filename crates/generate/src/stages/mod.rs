@@ -1,40 +1,132 @@
-//! The stage: its entry point, which invocation runs, and where outputs go.
+//! The stage: its entry point, which invocation runs, and what it takes from other stages and hands on.
+
+mod built_in_outputs;
+mod built_ins;
+mod fragment;
+mod inputs;
+mod outputs;
+mod ports;
+mod workgroup;
 
 use ir::build::Function;
-use spirv::{BuiltIn, ExecutionMode, ExecutionModel, FunctionControl};
+use ir::grammar::OperandKind;
+use spirv::ExecutionModel::{self, *};
+use spirv::{BuiltIn, ExecutionMode, FunctionControl, MemoryModel};
 
+use crate::Construct;
 use crate::block::Role;
+use crate::operands::Source;
 use crate::prelude::*;
 
 pub(crate) struct State {
     pub model: ExecutionModel,
-    /// How many run. In a stage with workgroups they are all in one, and in a fragment shader they are whole quads.
+    /// How many run. In a stage with workgroups they are all in one. In a fragment shader they are whole quads, one
+    /// below the other: the number of an invocation is `x + 2 * y`.
     pub invocations: u32,
     pub entry: Id,
     built_ins: Vec<(BuiltIn, Pointer)>,
+    modes: Vec<ExecutionMode>,
+    /// How many vertices the inputs have a value for, and the outputs, where those are arrays.
+    vertices: [Option<u32>; 2],
+    workgroup: workgroup::State,
+    fragment: fragment::State,
+    inputs: Vec<inputs::Input>,
+    outputs: outputs::State,
+    built_in_outputs: built_in_outputs::State,
 }
 
 impl Default for State {
     fn default() -> State {
-        State { model: ExecutionModel::GLCompute, invocations: 1, entry: Id::NONE, built_ins: Vec::new() }
+        State {
+            model: GLCompute,
+            invocations: 1,
+            entry: Id::NONE,
+            built_ins: Vec::new(),
+            modes: Vec::new(),
+            vertices: [None; 2],
+            workgroup: Default::default(),
+            fragment: Default::default(),
+            inputs: Vec::new(),
+            outputs: Default::default(),
+            built_in_outputs: Default::default(),
+        }
     }
 }
 
-pub(crate) const AREA: Area = Area { name: "stages", open, forms: &[], statements: &[], close };
+/// With their weights where the shader is judged and where it is not, and what they need.
+const MODELS: [(Construct, [u32; 2], ExecutionModel, &[Capability]); 3] = [
+    ("compute shaders", [72, 34], GLCompute, &[]),
+    ("fragment shaders", [19, 17], Fragment, &[]),
+    ("vertex shaders", [9, 4], Vertex, &[]),
+];
+
+const FORMS: [Form; 3] = [
+    ("built-ins", 4, built_ins::form),
+    ("stage inputs", 8, inputs::form),
+    ("the size of the workgroup", 1, workgroup::size),
+];
+
+const STATEMENTS: [Statement; 7] = [
+    ("built-ins", 6, built_ins::statement),
+    ("stage inputs", 6, inputs::statement),
+    ("stage outputs", 5, outputs::statement),
+    ("built-in outputs", 6, built_in_outputs::statement),
+    ("discards", 4, fragment::discard),
+    ("helper invocations", 1, fragment::is_helper),
+    ("UniformId", 1, uniform_value),
+];
+
+pub(crate) const AREA: Area = Area { name: "stages", open, forms: &FORMS, statements: &STATEMENTS, close };
+
+/// The share of parts that are about the stage, in any but compute.
+const PERCENT_OWN_PARTS: u32 = 25;
 
 fn open(g: &mut Generator) {
-    g.stage.invocations = g.any(&[1, 2, 4, 4, 4, 8]);
+    let column = usize::from(!g.is_judged);
+    let models = MODELS.map(|(name, weights, model, needs)| (name, weights[column], (model, needs)));
+    let model = g.first_that(&models, |g, &(.., (model, needs))| g.require(needs).map(|()| model));
+    g.stage.model = model.unwrap_or(GLCompute);
+    g.stage.entry = g.fresh();
+    g.stage.invocations = match g.stage.model {
+        _ if g.has_workgroup() => workgroup::open(g),
+        Fragment => fragment::open(g),
+        Vertex => {
+            let vertices = g.any(&[2, 3, 4, 4]);
+            *g.inputs.vertices.insert(vertices)
+        }
+        _ => 2,
+    };
     g.flow.runs = vec![true; g.stage.invocations as usize].into();
-    let main = Function { id: g.fresh(), result: g.ty(Shape::Void) };
-    g.stage.entry = main.id;
+    let main = Function { id: g.stage.entry, result: g.ty(Shape::Void) };
     g.begin_function(main, FunctionControl::NONE, &[]);
+    inputs::open(g);
+    outputs::open(g);
+    built_in_outputs::open(g);
+}
+
+/// Writes a part, which is often the stage's own where that has much to offer.
+pub(crate) fn part(g: &mut Generator) {
+    let depth = std::mem::replace(&mut g.depth, 1);
+    let is_own = g.stage.model != GLCompute && g.chance(PERCENT_OWN_PARTS) && !g.is_avoided(AREA.name);
+    let written = is_own.then(|| g.first_that(&STATEMENTS, |g, statement| statement.2(g))).flatten();
+    g.depth = depth;
+    written.unwrap_or_else(|| g.statement());
 }
 
 fn close(g: &mut Generator) {
-    let (main, model, size) = (g.end_function(), g.stage.model, [g.stage.invocations, 1, 1]);
+    outputs::close(g);
+    if g.stage.model == Fragment {
+        fragment::close(g);
+    }
+    if g.memory_model != MemoryModel::Vulkan {
+        for (built_in, variable) in g.stage.built_ins.clone() {
+            if g.is_volatile(built_in) {
+                g.decorate(variable, Decoration::Volatile, ());
+            }
+        }
+    }
+    let (main, model) = (g.end_function(), g.stage.model);
     g.entry_point(model, main, "main");
-    g.mode(main, ExecutionMode::LocalSize, size);
-    g.inputs.dispatch = Some([1, 1, 1]);
 }
 
 /// Adds to the finished module what changes no result.
@@ -42,14 +134,33 @@ pub(crate) fn annotate(_: &mut Generator, words: Vec<u32>) -> Vec<u32> {
     words
 }
 
+/// A value that is said to be the same across the subgroup, as it is.
+fn uniform_value(g: &mut Generator) -> Option<()> {
+    (g.version() >= Version::V1_4).then_some(())?;
+    let (said, other) = (g.leaf_from(Source::Uniform, Num::UINT, |rng| rng.random()), g.expr(Num::UINT));
+    if g.chance(75) {
+        let (scope, at) = (g.uint(spirv::Scope::Subgroup as u32), ir::Section::Annotations);
+        g.append(at, ir::Instruction::new(Op::DecorateId, (&said, Decoration::UniformId, scope)));
+    } else {
+        g.decorate(&said, Decoration::Uniform, ());
+    }
+    let sum = g.int(Op::IAdd, &said, &other);
+    g.output(&sum);
+    Some(())
+}
+
+fn name_of(kind: OperandKind, value: u32) -> Construct {
+    kind.enumerant(value).expect("the generator's enumerants are in the grammar").name()
+}
+
 impl Generator<'_> {
     pub fn has_workgroup(&self) -> bool {
-        matches!(self.stage.model, ExecutionModel::GLCompute | ExecutionModel::TaskEXT | ExecutionModel::MeshEXT)
+        matches!(self.stage.model, GLCompute | TaskEXT | MeshEXT)
     }
 
     /// Whether the stage may write to buffers and images, and the interpreter then knows what they hold.
     pub fn may_store(&self) -> bool {
-        self.stage.model != ExecutionModel::Vertex
+        self.stage.model != Vertex
     }
 
     /// The one input variable for a built-in.
@@ -57,9 +168,33 @@ impl Generator<'_> {
         self.stage.built_ins.iter().find(|(known, _)| *known == built_in).map(|known| known.1).unwrap_or_else(|| {
             let variable = self.variable(StorageClass::Input, ty);
             self.decorate(variable, Decoration::BuiltIn, built_in);
+            let scalar = self.parts(ty).first().copied().unwrap_or(ty);
+            if self.stage.model == Fragment && matches!(self.shape(scalar), Shape::Int { .. }) {
+                self.decorate(variable, Decoration::Flat, ());
+            }
             self.stage.built_ins.push((built_in, variable));
             variable
         })
+    }
+
+    /// Whether a built-in may change while the invocation runs. Its variable is decorated so, unless the module has the
+    /// Vulkan memory model: then each load must be volatile.
+    pub fn is_volatile(&self, built_in: BuiltIn) -> bool {
+        use BuiltIn::*;
+        match built_in {
+            HelperInvocation => self.version() >= Version::V1_6,
+            RayTmaxKHR => self.stage.model == IntersectionKHR,
+            SubgroupSize
+            | SubgroupLocalInvocationId
+            | SubgroupEqMask
+            | SubgroupGeMask
+            | SubgroupGtMask
+            | SubgroupLeMask
+            | SubgroupLtMask => {
+                matches!(self.stage.model, RayGenerationKHR | ClosestHitKHR | MissKHR | IntersectionKHR | CallableKHR)
+            }
+            _ => false,
+        }
     }
 
     /// The number of the invocation, from 0, as an unsigned 32-bit integer.
@@ -67,15 +202,36 @@ impl Generator<'_> {
         if let Some(known) = &self.flow.invocation {
             return known.clone();
         }
-        let ty = self.ty_of(Num::UINT);
-        let variable = self.built_in(BuiltIn::LocalInvocationIndex, ty);
+        let value = self.in_prologue(built_ins::invocation);
         let lanes = [Track::Exact((0..self.stage.invocations.into()).collect())].into_iter().collect();
-        let val = self.in_prologue(|g| g.emit(Op::Load, Num::UINT, variable, lanes));
-        self.flow.invocation.insert(val).clone()
+        self.flow.invocation.insert(Val { value, num: Num::UINT, lanes }).clone()
     }
 
     /// A new output for this invocation, of 32- or 64-bit lanes. It holds a known value, and may be loaded.
     pub fn output_place(&mut self, num: Num) -> Pointer {
-        self.member(Role::Outputs, num, &[])
+        if self.may_store() { self.member(Role::Outputs, num, &[]) } else { outputs::place(self, num) }
+    }
+
+    /// Gives the entry point a mode, unless it has that.
+    fn set_mode(&mut self, mode: ExecutionMode, literals: impl Operands) {
+        if !self.stage.modes.contains(&mode) {
+            self.stage.modes.push(mode);
+            let entry = self.stage.entry;
+            self.mode(entry, mode, literals);
+        }
+    }
+
+    fn pick_mode<const N: usize>(&mut self, modes: [ExecutionMode; N]) -> ExecutionMode {
+        self.pick(&modes.map(|mode| (name_of(OperandKind::ExecutionMode, mode as u32), mode))).1
+    }
+
+    /// A selection without an else. `write` may draw leaves, but no expression, since the flow is not tracked.
+    fn only_if(&mut self, condition: Value, write: impl FnOnce(&mut Self)) {
+        let (then, merge) = (self.label(), self.label());
+        self.effect(Op::SelectionMerge, (merge, 0));
+        self.effect(Op::BranchConditional, (condition, then, merge));
+        self.begin(then);
+        self.scope(write);
+        self.begin(merge);
     }
 }
