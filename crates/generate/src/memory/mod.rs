@@ -1,8 +1,152 @@
-//! To be written.
+//! Aggregates, variables, buffers, pointers, atomics and barriers.
+//!
+//! A part draws a [`Plan`], declares variables of it, and runs random steps on them. A [`Model`] follows what they
+//! hold, so loads give tracked values. Memory that several invocations can reach has a row for each, which rules out
+//! races. Rows change hands only at barriers.
+
+mod addresses;
+mod atomics;
+mod barriers;
+mod buffers;
+mod model;
+mod objects;
+mod places;
+mod plan;
+mod pointers;
+mod spaces;
+mod steps;
+mod types;
+mod variables;
+
+use model::Model;
+use objects::Object;
+use plan::Plan;
+use spaces::{Home, Space};
 
 use crate::prelude::*;
 
 #[derive(Default)]
-pub(crate) struct State {}
+pub(crate) struct State {
+    /// If so, every variable of workgroup memory must be a block, and they all start at one address.
+    pub has_workgroup_blocks: bool,
+    /// How much of those blocks has been given out.
+    workgroup_bytes: u32,
+}
 
-pub(crate) const AREA: Area = Area { name: "memory", open: |_| {}, forms: &[], statements: &[], close: |_| {} };
+const FORMS: [Form; 3] = [
+    ("values through aggregates", 3, objects::through_aggregate),
+    ("values through variables", 3, through_variable),
+    ("table look-ups", 2, look_up),
+];
+
+const STATEMENTS: [Statement; 7] = [
+    ("edits of aggregates", 5, objects::edits),
+    ("sequences of accesses", 14, sequence),
+    ("arrays of overridden length", 1, overridden),
+    ("sequences with pointers", 2, with_pointers),
+    ("sequences of atomics", 3, atomics::sequence),
+    ("contended atomics", 2, atomics::contention),
+    ("exchanges at barriers", 4, barriers::exchange),
+];
+
+pub(crate) const AREA: Area = Area { name: "memory", open, forms: &FORMS, statements: &STATEMENTS, close: |_| {} };
+
+const LOCAL: [Home; 2] = [Home::Function, Home::Private];
+const ANYWHERE: [Home; 7] =
+    [Home::Function, Home::Private, Home::Workgroup, Home::Uniform, Home::ReadOnly, Home::Storage, Home::Physical];
+
+fn open(g: &mut Generator) {
+    let model = Capability::VulkanMemoryModel;
+    if g.version() >= Version::V1_3 && g.allows(model) && g.sometimes("the Vulkan memory model", 12) {
+        g.require(&[model]);
+        g.memory_model = spirv::MemoryModel::Vulkan;
+    }
+    g.memory.has_workgroup_blocks = g.version() >= Version::V1_4
+        && g.has_workgroup()
+        && g.allows(Capability::WorkgroupMemoryExplicitLayoutKHR)
+        && g.sometimes("workgroup blocks", 15);
+}
+
+/// Variables of one plan, in these spaces.
+fn populate(g: &mut Generator, spaces: &[Space], leaves: u32) -> Model {
+    let (palette, mut model) = (spaces::palette(g, spaces), Model::default());
+    let plan = Plan::draw(g, &palette, leaves);
+    spaces.iter().for_each(|&space| _ = variables::add(g, &mut model, &plan, space));
+    model
+}
+
+fn sequence(g: &mut Generator) -> Option<()> {
+    let mut spaces = vec![Space::draw(g, &ANYWHERE)?];
+    if g.chance(if spaces[0].is_writable { 35 } else { 60 }) {
+        spaces.extend(Space::draw(g, &ANYWHERE));
+    }
+    let (leaves, count) = (2 + g.below(if spaces.len() == 1 { 7 } else { 4 }), 2 + g.below(6));
+    let model = &mut populate(g, &spaces, leaves);
+    steps::run(g, model, count);
+    steps::load(g, model);
+    model.finish(g);
+    Some(())
+}
+
+fn overridden(g: &mut Generator) -> Option<()> {
+    let (space, palette, model) = (Space::draw(g, &LOCAL)?, spaces::palette(g, &[]), &mut Model::default());
+    let element = if g.chance(60) { Plan::Num(palette[0]) } else { Plan::draw(g, &palette, 2) };
+    let plan = element.overridden(g);
+    for _ in 0..1 + g.below(2) {
+        variables::add(g, model, &plan, space);
+    }
+    steps::run(g, model, 3);
+    model.finish(g);
+    Some(())
+}
+
+fn with_pointers(g: &mut Generator) -> Option<()> {
+    (g.version() >= Version::V1_3 && g.allows(Capability::VariablePointersStorageBuffer)).then_some(())?;
+    let space = Space::draw(g, &[Home::Workgroup, Home::ReadOnly, Home::Storage, Home::Physical])?;
+    let (palette, model) = (spaces::palette(g, &[space]), &mut Model::default());
+    let element = if g.chance(60) { Plan::Num(palette[0]) } else { Plan::draw(g, &palette, 2) };
+    let plan = element.array(2 + g.below(3));
+    variables::add(g, model, &plan, space);
+    let ways: [(_, fn(&mut Generator, &mut Model) -> Option<()>); 2] =
+        [("variable pointers", pointers::step), ("pointer arithmetic", pointers::arithmetic)];
+    for _ in 0..1 + g.below(3) {
+        g.first_that(&ways, |g, way| way.1(g, model));
+        steps::run(g, model, 1);
+    }
+    steps::load(g, model);
+    model.finish(g);
+    Some(())
+}
+
+/// A new variable that holds such a number somewhere, and one place where it does.
+fn holder(g: &mut Generator, num: Num, homes: &[Home], leaves: u32) -> Option<(Model, places::Place)> {
+    let space = Space::draw(g, homes)?;
+    space.admit(g, num)?;
+    let (plan, mut model) = (Plan::draw(g, &[num], leaves), Model::default());
+    variables::add(g, &mut model, &plan, space);
+    let place = model.find(g, |_| true, &|of| of.num() == Some(num)).expect("the plan has the type");
+    Some((model, place))
+}
+
+/// An expression is stored and loaded again, after a store that may alias it came first or last.
+fn through_variable(g: &mut Generator, num: Num) -> Option<Val> {
+    let (mut model, place) = holder(g, num, &LOCAL, 3)?;
+    let val = g.expr(num);
+    model.store(g, &place, &Object::new(&val, &place.of));
+    if g.chance(50) {
+        let other = model.roots[0].walk(g, &|of| of.num() == Some(num));
+        let same = g.evaluate([&place.first, &other.first], |[a, b]| Some((a == b).into()));
+        // The expression must be seen at some point.
+        if same.and_then(|same| same.constant()) != Some(1) {
+            let object = Object::draw(g, &other.of);
+            model.store(g, &other, &object);
+        }
+    }
+    model.load(g, &place).val()
+}
+
+fn look_up(g: &mut Generator, num: Num) -> Option<Val> {
+    let homes: &[_] = if g.chance(15) { &[Home::Uniform, Home::ReadOnly] } else { &LOCAL };
+    let (model, place) = holder(g, num, homes, 6)?;
+    model.load(g, &place).val()
+}
