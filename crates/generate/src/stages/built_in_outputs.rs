@@ -74,19 +74,24 @@ pub(super) fn open(g: &mut Generator) {
     g.stage.built_in_outputs.has_block = VERTICES.contains(&g.stage.model) && g.sometimes("gl_PerVertex", 60);
 }
 
-fn block(g: &mut Generator) -> Pointer {
+/// A variable of the block `gl_PerVertex`.
+pub(super) fn per_vertex(g: &mut Generator, class: StorageClass, vertices: Option<u32>) -> Pointer {
     let members = ROWS[..PER_VERTEX].iter().map(|row| row.2.ty(g)).collect();
-    let (ty, vertices) = (g.ty(Shape::Struct(members)), g.stage.vertices[1]);
+    let ty = g.ty(Shape::Struct(members));
     g.decorate(ty, Decoration::Block, ());
     (0..).zip(&ROWS[..PER_VERTEX]).for_each(|(member, row)| g.decorate_member(ty, member, Decoration::BuiltIn, row.0));
     let whole = arrayed(g, ty, vertices);
-    g.variable(StorageClass::Output, whole)
+    g.variable(class, whole)
+}
+
+pub(super) fn is_written(g: &Generator, built_in: BuiltIn) -> bool {
+    g.stage.built_in_outputs.written.iter().any(|known| known.0 == built_in)
 }
 
 fn declare(g: &mut Generator, built_in: BuiltIn, port: Port, vertices: Option<u32>) -> (Pointer, Option<u32>) {
     let member = ROWS[..PER_VERTEX].iter().position(|row| row.0 == built_in).map(|member| member as u32);
     if member.is_some() && g.stage.built_in_outputs.has_block {
-        let block = g.stage.built_in_outputs.block.unwrap_or_else(|| block(g));
+        let block = g.stage.built_in_outputs.block.unwrap_or_else(|| per_vertex(g, StorageClass::Output, vertices));
         return (*g.stage.built_in_outputs.block.insert(block), member);
     }
     let ty = port.ty(g);

@@ -6,6 +6,7 @@ use spirv::ExecutionModel::{self, *};
 use spirv::{MemoryAccess, MemoryModel};
 
 use super::ports::{Aggregate, Port, UVEC3, VEC2, VEC3, VEC4};
+use super::rays::STAGES as LAUNCHED;
 use crate::Construct;
 use crate::choice::Named;
 use crate::prelude::*;
@@ -35,8 +36,6 @@ impl Named for Row {
 const WORKGROUPS: &[ExecutionModel] = &[GLCompute, TaskEXT, MeshEXT];
 const TESSELLATION: &[ExecutionModel] = &[TessellationControl, TessellationEvaluation];
 const GRAPHICS: &[ExecutionModel] = &[Vertex, TessellationControl, TessellationEvaluation, Geometry, Fragment];
-const LAUNCHED: &[ExecutionModel] =
-    &[RayGenerationKHR, IntersectionKHR, AnyHitKHR, ClosestHitKHR, MissKHR, CallableKHR];
 const TRACED: &[ExecutionModel] = &[IntersectionKHR, AnyHitKHR, ClosestHitKHR, MissKHR];
 const HITS: &[ExecutionModel] = &[IntersectionKHR, AnyHitKHR, ClosestHitKHR];
 

@@ -1,11 +1,15 @@
 //! The stage: its entry point, which invocation runs, and what it takes from other stages and hands on.
 
+mod annotate;
 mod built_in_outputs;
 mod built_ins;
 mod fragment;
 mod inputs;
 mod outputs;
 mod ports;
+mod primitives;
+mod queries;
+mod rays;
 mod workgroup;
 
 use ir::build::Function;
@@ -17,6 +21,7 @@ use crate::Construct;
 use crate::block::Role;
 use crate::operands::Source;
 use crate::prelude::*;
+pub(crate) use annotate::annotate;
 
 pub(crate) struct State {
     pub model: ExecutionModel,
@@ -30,6 +35,9 @@ pub(crate) struct State {
     vertices: [Option<u32>; 2],
     workgroup: workgroup::State,
     fragment: fragment::State,
+    primitives: primitives::State,
+    rays: rays::State,
+    has_queries: bool,
     inputs: Vec<inputs::Input>,
     outputs: outputs::State,
     built_in_outputs: built_in_outputs::State,
@@ -46,6 +54,9 @@ impl Default for State {
             vertices: [None; 2],
             workgroup: Default::default(),
             fragment: Default::default(),
+            primitives: Default::default(),
+            rays: Default::default(),
+            has_queries: false,
             inputs: Vec::new(),
             outputs: Default::default(),
             built_in_outputs: Default::default(),
@@ -54,10 +65,21 @@ impl Default for State {
 }
 
 /// With their weights where the shader is judged and where it is not, and what they need.
-const MODELS: [(Construct, [u32; 2], ExecutionModel, &[Capability]); 3] = [
-    ("compute shaders", [72, 34], GLCompute, &[]),
-    ("fragment shaders", [19, 17], Fragment, &[]),
+const MODELS: [(Construct, [u32; 2], ExecutionModel, &[Capability]); 14] = [
+    ("compute shaders", [72, 32], GLCompute, &[]),
+    ("fragment shaders", [19, 15], Fragment, &[]),
     ("vertex shaders", [9, 4], Vertex, &[]),
+    ("tessellation control shaders", [0, 5], TessellationControl, &[Capability::Tessellation]),
+    ("tessellation evaluation shaders", [0, 6], TessellationEvaluation, &[Capability::Tessellation]),
+    ("geometry shaders", [0, 7], Geometry, &[Capability::Geometry]),
+    ("task shaders", [0, 3], TaskEXT, &[Capability::MeshShadingEXT]),
+    ("mesh shaders", [0, 7], MeshEXT, &[Capability::MeshShadingEXT]),
+    ("ray generation shaders", [0, 4], RayGenerationKHR, &[Capability::RayTracingKHR]),
+    ("intersection shaders", [0, 4], IntersectionKHR, &[Capability::RayTracingKHR]),
+    ("any-hit shaders", [0, 4], AnyHitKHR, &[Capability::RayTracingKHR]),
+    ("closest-hit shaders", [0, 5], ClosestHitKHR, &[Capability::RayTracingKHR]),
+    ("miss shaders", [0, 3], MissKHR, &[Capability::RayTracingKHR]),
+    ("callable shaders", [0, 1], CallableKHR, &[Capability::RayTracingKHR]),
 ];
 
 const FORMS: [Form; 3] = [
@@ -66,7 +88,7 @@ const FORMS: [Form; 3] = [
     ("the size of the workgroup", 1, workgroup::size),
 ];
 
-const STATEMENTS: [Statement; 7] = [
+const STATEMENTS: [Statement; 14] = [
     ("built-ins", 6, built_ins::statement),
     ("stage inputs", 6, inputs::statement),
     ("stage outputs", 5, outputs::statement),
@@ -74,17 +96,27 @@ const STATEMENTS: [Statement; 7] = [
     ("discards", 4, fragment::discard),
     ("helper invocations", 1, fragment::is_helper),
     ("UniformId", 1, uniform_value),
+    ("vertices that are handed on", 4, primitives::vertex),
+    ("task payloads", 6, primitives::payload),
+    ("records of rays", 6, rays::given),
+    ("OpTraceRayKHR", 4, rays::trace),
+    ("OpExecuteCallableKHR", 2, rays::call),
+    ("OpReportIntersectionKHR", 8, rays::report),
+    ("OpRayQueryInitializeKHR", 6, queries::statement),
 ];
 
 pub(crate) const AREA: Area = Area { name: "stages", open, forms: &FORMS, statements: &STATEMENTS, close };
 
-/// The share of parts that are about the stage, in any but compute.
+/// The share of parts that are about the stage, in any but a plain compute shader.
 const PERCENT_OWN_PARTS: u32 = 25;
 
 fn open(g: &mut Generator) {
     let column = usize::from(!g.is_judged);
     let models = MODELS.map(|(name, weights, model, needs)| (name, weights[column], (model, needs)));
-    let model = g.first_that(&models, |g, &(.., (model, needs))| g.require(needs).map(|()| model));
+    let model = g.first_that(&models, |g, &(.., (model, needs))| {
+        let is_recent = matches!(model, TaskEXT | MeshEXT) || rays::STAGES.contains(&model);
+        (!is_recent || g.version() >= Version::V1_4).then(|| g.require(needs))?.map(|()| model)
+    });
     g.stage.model = model.unwrap_or(GLCompute);
     g.stage.entry = g.fresh();
     g.stage.invocations = match g.stage.model {
@@ -99,6 +131,8 @@ fn open(g: &mut Generator) {
     g.flow.runs = vec![true; g.stage.invocations as usize].into();
     let main = Function { id: g.stage.entry, result: g.ty(Shape::Void) };
     g.begin_function(main, FunctionControl::NONE, &[]);
+    primitives::open(g);
+    g.stage.has_queries = queries::open(g);
     inputs::open(g);
     outputs::open(g);
     built_in_outputs::open(g);
@@ -107,7 +141,8 @@ fn open(g: &mut Generator) {
 /// Writes a part, which is often the stage's own where that has much to offer.
 pub(crate) fn part(g: &mut Generator) {
     let depth = std::mem::replace(&mut g.depth, 1);
-    let is_own = g.stage.model != GLCompute && g.chance(PERCENT_OWN_PARTS) && !g.is_avoided(AREA.name);
+    let is_own =
+        (g.stage.model != GLCompute || g.stage.has_queries) && g.chance(PERCENT_OWN_PARTS) && !g.is_avoided(AREA.name);
     let written = is_own.then(|| g.first_that(&STATEMENTS, |g, statement| statement.2(g))).flatten();
     g.depth = depth;
     written.unwrap_or_else(|| g.statement());
@@ -118,6 +153,8 @@ fn close(g: &mut Generator) {
     if g.stage.model == Fragment {
         fragment::close(g);
     }
+    rays::close(g);
+    primitives::close(g);
     if g.memory_model != MemoryModel::Vulkan {
         for (built_in, variable) in g.stage.built_ins.clone() {
             if g.is_volatile(built_in) {
@@ -127,11 +164,16 @@ fn close(g: &mut Generator) {
     }
     let (main, model) = (g.end_function(), g.stage.model);
     g.entry_point(model, main, "main");
+    if model == GLCompute && !g.is_judged && g.sometimes("several entry points", 15) {
+        add_entry_point(g);
+    }
 }
 
-/// Adds to the finished module what changes no result.
-pub(crate) fn annotate(_: &mut Generator, words: Vec<u32>) -> Vec<u32> {
-    words
+/// One that does nothing, so that all that it lists is unused there. It is never the one that runs.
+fn add_entry_point(g: &mut Generator) {
+    let other = g.function(Shape::Void, &[], |_, _| {});
+    g.entry_point(GLCompute, other, "other");
+    g.mode(other, ExecutionMode::LocalSize, [1; 3]);
 }
 
 /// A value that is said to be the same across the subgroup, as it is.

@@ -83,8 +83,8 @@ pub(super) fn place(g: &mut Generator, num: Num) -> Pointer {
 
 /// Has an output, or a member of one, start at zero, so that it is known where no part writes it.
 pub(super) fn clear(g: &mut Generator, variable: Pointer, member: Option<u32>) {
-    let ty = member.map_or(variable.pointee, |member| g.parts(variable.pointee)[member as usize]);
     if matches!(g.stage.model, Vertex | TessellationEvaluation | Fragment) {
+        let ty = member.map_or(variable.pointee, |member| g.parts(variable.pointee)[member as usize]);
         let null = g.declare_once(Op::ConstantNull, ty, ());
         g.stage.outputs.starts.push((variable, member, null));
     }
