@@ -55,7 +55,8 @@ const STATEMENTS: [Statement; 5] = [
     ("cooperative matrices", 60, matrices::product),
 ];
 
-pub(crate) const AREA: Area = Area { name: "subgroups", open: |_| {}, forms: &FORMS, statements: &STATEMENTS, close };
+pub(crate) const AREA: Area =
+    Area { name: "subgroups", open: matrices::open, forms: &FORMS, statements: &STATEMENTS, close };
 
 fn close(g: &mut Generator) {
     if g.subgroups.reconverges {
