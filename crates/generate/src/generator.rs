@@ -121,6 +121,7 @@ impl<'a> Generator<'a> {
         AREAS.iter().rev().for_each(|area| (area.close)(&mut self));
         self.close_blocks();
         let words = std::mem::replace(&mut self.builder, Builder::new(Version::V1_0)).finish();
+        let words = flow::reorder(&self, words);
         let words = stages::annotate(&mut self, words);
         self.constructs.sort_unstable();
         self.constructs.dedup();
