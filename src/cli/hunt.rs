@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use clap::value_parser;
 use files::{OwnOutput, Search};
-use hunt::{Error, Event, Finding, Folder, Originals, Plan, Shard, Summary, Target};
+use hunt::{Error, Event, Finding, Folder, Origin, Originals, Plan, Shard, Summary, Target};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use process::Cancel;
 use transform::Features;
@@ -24,9 +24,9 @@ const LOG_EVERY: Duration = Duration::from_secs(30);
 
 /// Hunt for compiler bugs, and keep one small finding for each
 ///
-/// Makes variants of shaders, gives them to the targets, and judges what comes back. It runs until --time or
-/// --variants is used up, or until Ctrl-C, and then writes OUT/report/index.html. Run again on the same folder, it
-/// goes on where it stopped.
+/// Makes new shaders and variants of shaders, gives them to the targets, and judges what comes back. It runs until
+/// --time or --variants is used up, or until Ctrl-C, and then writes OUT/report/index.html. Run again on the same
+/// folder, it goes on where it stopped.
 #[derive(clap::Args)]
 #[command(after_help = "Exit status is 1 if the folder has a finding that is not fixed, old or listed by --known.\n\n\
     Examples:\n  \
@@ -35,7 +35,7 @@ const LOG_EVERY: Duration = Duration::from_secs(30);
     spirv-morph hunt --target './my-compiler {in} -o {out}' --known known.txt\n  \
     spirv-morph hunt --target build/spirv-opt --baseline release/spirv-opt --time 10m")]
 pub(super) struct Arguments {
-    /// Modules, GLSL files, .amber scripts, .foz captures, or folders of them [default: the built-in shaders]
+    /// Modules, GLSL files, .amber scripts, .foz captures, or folders of them [default: built-in and generated shaders]
     shaders: Vec<PathBuf>,
 
     /// The folder of findings
@@ -73,16 +73,20 @@ pub(super) struct Arguments {
     #[command(flatten)]
     stepping: Stepping,
 
-    /// Capabilities, extensions and a SPIR-V version that steps may add for every target, such as Int64,Float16,spv1.3
-    /// [default: each target's own; none for a command]
+    /// Capabilities, extensions and a SPIR-V version that steps and new shaders may use on every target, such as
+    /// Int64,Float16,spv1.3, or `all` [default: each target's own; none for a command]
     #[arg(long, value_name = "LIST")]
     features: Option<Features>,
+
+    /// Make no new shaders: neither generated ones beside the built-in shaders, nor mutants of yours
+    #[arg(long)]
+    no_generate: bool,
 
     /// Do not learn facts by running the shaders, so that variants rest on .facts files alone
     #[arg(long)]
     no_learning: bool,
 
-    /// Do not avoid the kinds of step and the sizes of variant that only lead to known bugs and missing features
+    /// Do not avoid the kinds of step, the constructs and the sizes that only lead to known bugs and missing features
     #[arg(long)]
     no_steering: bool,
 }
@@ -94,6 +98,7 @@ pub(super) fn main(arguments: &Arguments) -> Result<ExitCode> {
     let shaders = collect(Search { env, takes_glsl: true, own_output }, &arguments.shaders)?;
     let mut originals = Originals::new(&shaders, env)?;
     originals.learns_facts = !arguments.no_learning;
+    originals.new_origin.take_if(|_| arguments.no_generate);
     let (donors, donor_files) = arguments.stepping.donors(own_output)?;
     let settings = arguments.stepping.settings(&donors)?;
     let mut targets = targeting.targets()?;
@@ -186,7 +191,12 @@ impl<'a> Display<'a> {
                     if self.plan.time.is_none() && self.plan.variants.is_none() { ", until Ctrl-C" } else { "" };
                 let sorts = self.plan.originals.counts().into_iter().filter(|(count, _)| *count > 0);
                 let shaders = Vec::from_iter(sorts.map(|(count, sort)| counted(count, sort)));
-                let (shaders, out) = (shaders.join(", "), self.plan.out.display());
+                let new = match self.plan.originals.new_origin {
+                    Some(Origin::Generated) => ", generated ones",
+                    Some(Origin::Mutant) => ", mutants",
+                    _ => "",
+                };
+                let (shaders, out) = (shaders.join(", ") + new, self.plan.out.display());
                 self.bar
                     .suspend(|| console::note(format_args!("{verb} in {out} with {shaders} and seed {seed}{until}")));
             }

@@ -4,6 +4,7 @@ mod compare;
 mod console;
 mod findings;
 mod fuzz;
+mod generate;
 mod hunt;
 mod interestingness;
 mod list;
@@ -44,6 +45,7 @@ enum Command {
     Targets(targets::Arguments),
     Report(report::Arguments),
     Recheck(recheck::Arguments),
+    Generate(generate::Arguments),
     Fuzz(fuzz::Arguments),
     Replay(replay::Arguments),
     Shrink(shrink::Arguments),
@@ -86,6 +88,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Targets(arguments) => targets::main(&arguments)?,
         Command::Report(arguments) => report::main(&arguments)?,
         Command::Recheck(arguments) => return recheck::main(&arguments),
+        Command::Generate(arguments) => generate::main(&arguments)?,
         Command::Fuzz(arguments) => fuzz::main(&arguments)?,
         Command::Replay(arguments) => replay::main(&arguments)?,
         Command::Shrink(arguments) => shrink::main(&arguments)?,

@@ -14,6 +14,7 @@ mod drivers;
 mod folders;
 mod judge;
 mod losses;
+mod new_shaders;
 mod pipelines;
 mod planted;
 mod stages;
@@ -30,7 +31,7 @@ use serde_json::Value;
 
 /// Only the variants have an `OpLogicalNot`, which is what sets off each planted bug.
 const HUNT: &str =
-    "hunt choose.spvasm --only swap_conditional_branch_operands,split_block --steps 20 --seed 1 --jobs 1";
+    "hunt choose.spvasm --only swap_conditional_branch_operands,split_block --steps 20 --seed 1 --jobs 1 --no-generate";
 
 const CORRECT: &str = "";
 const CRASH: &str = r#"echo "cannot fold %$$ in $1" >&2; kill -s ABRT $$"#;

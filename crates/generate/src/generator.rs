@@ -94,10 +94,9 @@ impl<'a> Generator<'a> {
             subgroups: Default::default(),
         };
         g.is_judged = g.chance(PERCENT_JUDGED) || g.take("beyond the interpreter").is_none();
-        let newest = settings.features.version().unwrap_or(Version::V1_3);
         let drawn = Version { major: 1, minor: g.any(&[0, 1, 2, 3, 3, 3, 3, 4, 4, 5, 5, 5, 6, 6, 6, 6]) };
         // Much of what the interpreter lacks needs SPIR-V 1.4.
-        let version = if g.is_judged { drawn } else { drawn.max(Version::V1_4) }.min(newest);
+        let version = if g.is_judged { drawn } else { drawn.max(Version::V1_4) }.min(settings.newest);
         g.require_version(version);
         g
     }

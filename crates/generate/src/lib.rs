@@ -24,7 +24,7 @@ mod stages;
 mod subgroups;
 mod value;
 
-use ir::Features;
+use ir::{Features, Version};
 use pipeline::Inputs;
 
 use generator::Generator;
@@ -37,8 +37,10 @@ pub type Construct = &'static str;
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub seed: u64,
-    /// Without any, a shader has only the capability `Shader`, and is SPIR-V 1.3 or older.
+    /// Without any, a shader has only the capability `Shader`.
     pub features: Features,
+    /// The newest SPIR-V that it may be: at first that of the features, or else 1.3.
+    pub newest: Version,
     /// They are left out wherever there is another choice.
     pub avoided: Vec<Construct>,
     pub parts: Parts,
@@ -56,7 +58,8 @@ impl Settings {
     pub const USUAL_SIZE: usize = 400;
 
     pub fn new(seed: u64, features: Features) -> Settings {
-        Settings { seed, features, avoided: Vec::new(), parts: Parts::Filling(Settings::USUAL_SIZE) }
+        let newest = features.version().unwrap_or(Version::V1_3);
+        Settings { seed, features, newest, avoided: Vec::new(), parts: Parts::Filling(Settings::USUAL_SIZE) }
     }
 }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use transform::{Context, OnHazard, Step};
 
 use crate::executor::Trial;
-use crate::source::Original;
+use crate::source::{Origin, Original};
 use crate::target::{Options, Target};
 use crate::verdict::Failure;
 
@@ -87,6 +87,11 @@ impl Rate {
 impl Case {
     pub fn smallest(&self) -> &[u32] {
         self.reduced.as_deref().unwrap_or(&self.variant)
+    }
+
+    /// Whether it is the failure of one as it was given, with no step.
+    pub fn is_of_a_given_shader(&self) -> bool {
+        self.steps.is_empty() && self.original.origin == Origin::Given
     }
 
     /// What gives the smallest module its inputs.

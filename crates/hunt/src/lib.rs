@@ -36,7 +36,7 @@ pub use recheck::{Recheck, recheck};
 pub use record::{Progress, Record};
 pub use report::write_report;
 pub use run::{Event, Plan, Shard, hunt};
-pub use source::Originals;
+pub use source::{Origin, Originals};
 pub use store::{Folder, Stored};
 pub use summary::{Summary, Tally};
 pub use target::Target;

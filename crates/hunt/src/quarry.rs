@@ -7,7 +7,7 @@ use ir::TargetEnv;
 
 use crate::case::{Case, Patience};
 use crate::evidence::Symptom;
-use crate::source::Original;
+use crate::source::{Origin, Original};
 use crate::target::{Options, Stamp, Target};
 use crate::triage::Suspects;
 
@@ -37,6 +37,8 @@ pub(crate) struct Learnt {
     /// The symptoms that triage has been given.
     pub seen: Vec<Symptom>,
     pub suspects: Suspects,
+    /// Where the first case of each finding of this run came from.
+    pub origins: Vec<Origin>,
 }
 
 /// A run that is known to pass. While it does not, something else is wrong than a shader.
@@ -60,6 +62,7 @@ impl Quarry {
             is_serial: false,
             seen: Vec::new(),
             suspects: Suspects::default(),
+            origins: Vec::new(),
         };
         Quarry { name: target.name.clone(), baseline: baseline.cloned(), gate: RwLock::new(()), learnt: learnt.into() }
     }

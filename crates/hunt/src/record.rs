@@ -9,7 +9,7 @@ use crate::evidence::{Evidence, Frame, Symptom, title};
 use crate::id::id_of;
 use crate::target::{Stage, Target};
 use crate::verdict::{Blame, Text};
-use crate::{FailureKind, Validity};
+use crate::{FailureKind, Origin, Validity};
 
 /// Of the records and of `summary.json`.
 pub(crate) const FORMAT_VERSION: u32 = 2;
@@ -35,6 +35,8 @@ pub struct Record {
     pub is_fixed: bool,
     pub is_old: bool,
     pub shader: String,
+    #[serde(default)]
+    pub origin: Origin,
     pub steps: Vec<String>,
     pub key_kinds: Vec<String>,
     pub rests_on_facts: bool,
@@ -127,6 +129,7 @@ impl Record {
             is_fixed: false,
             is_old: case.is_old,
             shader: case.original.name(),
+            origin: case.original.origin,
             steps: case.steps.iter().map(|step| step.kind().name().into()).collect(),
             key_kinds: case.key_kinds(),
             rests_on_facts: false,

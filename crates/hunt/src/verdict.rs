@@ -140,6 +140,11 @@ impl Text {
 }
 
 impl Verdict {
+    /// Whether the target has stopped at something, so that the rest of the module went untested.
+    pub fn is_wasted(&self) -> bool {
+        matches!(self, Verdict::Failed(_) | Verdict::Unsupported(_))
+    }
+
     pub fn failure(self) -> Option<Failure> {
         if let Verdict::Failed(failure) = self { Some(*failure) } else { None }
     }

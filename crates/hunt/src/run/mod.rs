@@ -1,9 +1,12 @@
 //! A running hunt: its threads and its clock. Each thread does a task of triage if one is due, and else takes a turn.
 
 mod avoidance;
+mod blame;
 mod meet;
+mod new_turn;
 mod plan;
 mod scheduler;
+mod shares;
 mod steering;
 mod turn;
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use ir::TargetEnv;
@@ -10,8 +10,10 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_pcg::Pcg64Mcg;
 
+use super::shares::Shares;
 use super::steering::Steering;
 use super::{Plan, Shard};
+use crate::source::Original;
 use crate::target::Options;
 
 pub(super) struct Scheduler {
@@ -30,6 +32,9 @@ pub(super) struct Scheduler {
 #[derive(Default)]
 pub(super) struct Lane {
     pub steering: Steering,
+    pub shares: Shares,
+    /// The next mutant may take code from it.
+    pub last_parent: Option<Arc<Original>>,
     /// What it has had of the hunt, without triage.
     pub spent: Duration,
     /// What each mode has had of that.

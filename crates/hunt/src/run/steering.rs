@@ -1,9 +1,13 @@
 //! Keeps known bugs and missing features from wasting a target's variants.
 
+use std::time::Duration;
+
+use generate::{Construct, Parts, Settings};
 use rand::{Rng, RngExt};
 use transform::{Kind, Step};
 
 use super::avoidance::Avoidance;
+use super::blame::Blame;
 
 /// Until a target has had this many variants, nearly everything is new and nothing stands out.
 const WARM_UP: u64 = 30;
@@ -14,9 +18,23 @@ const MOST_STEPS: f64 = 1000.0;
 pub(super) struct Steering {
     avoidance: Avoidance,
     variants: u64,
-    /// A target stops at the first thing that it cannot do, so one that wastes many variants gets smaller ones: by
-    /// a factor of e to this power.
-    smallness: f64,
+    smallness: Smallness,
+    blame: Blame,
+    new_smallness: Smallness,
+    /// A running mean of the time that it takes to pass a new original.
+    usual_for_new: Duration,
+}
+
+/// A target stops at the first thing that it cannot do, so one that wastes many modules gets smaller ones: by a factor
+/// of e to this power.
+#[derive(Clone, Copy, Default)]
+struct Smallness(f64);
+
+impl Smallness {
+    /// It settles where a quarter are wasted.
+    fn observe(&mut self, is_wasted: bool) {
+        self.0 = (self.0 + if is_wasted { 0.09 } else { -0.03 }).clamp(0.0, 2.5);
+    }
 }
 
 /// How to make one variant.
@@ -33,8 +51,8 @@ impl Steering {
             return Course::default();
         }
         // A compiler that takes nearly everything shows more bugs on large variants.
-        let most = ceiling.map(f64::from).or((self.smallness > 0.5).then_some(MOST_STEPS));
-        let steps = most.map(|most| most / (self.smallness + 2.0 * rng.random::<f64>()).exp());
+        let most = ceiling.map(f64::from).or((self.smallness.0 > 0.5).then_some(MOST_STEPS));
+        let steps = most.map(|most| most / (self.smallness.0 + 2.0 * rng.random::<f64>()).exp());
         Course { steps: steps.map(|steps| steps as usize), skipped: self.avoidance.draw_skipped(rng) }
     }
 
@@ -43,8 +61,26 @@ impl Steering {
         self.variants += 1;
         self.avoidance.observe(steps, is_wasted);
         self.avoidance.blame(blamed);
-        // It settles where a quarter are wasted.
-        self.smallness = (self.smallness + if is_wasted { 0.09 } else { -0.03 }).clamp(0.0, 2.5);
+        self.smallness.observe(is_wasted);
+    }
+
+    pub fn steer_new(&self, settings: &mut Settings, rng: &mut impl Rng) {
+        settings.avoided = self.blame.draw_avoided(rng);
+        settings.parts = Parts::Filling((Settings::USUAL_SIZE as f64 / self.new_smallness.0.exp()) as usize);
+    }
+
+    /// There are no `culprits` unless the new original was wasted.
+    pub fn observe_new(&mut self, constructs: &[Construct], culprits: &[Construct]) {
+        self.blame.observe(constructs, culprits);
+        self.new_smallness.observe(!culprits.is_empty());
+    }
+
+    pub fn time_new(&mut self, time: Duration) {
+        self.usual_for_new = (7 * self.usual_for_new + time) / 8;
+    }
+
+    pub fn usual_for_new(&self) -> Duration {
+        self.usual_for_new
     }
 }
 

@@ -6,13 +6,12 @@ use std::time::{Duration, Instant};
 
 use ir::TargetEnv;
 use rand::seq::IndexedRandom;
-use rand::{Rng, SeedableRng};
+use rand::{Rng, RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use transform::{Settings, Step, Strategy};
 
 use super::scheduler::{Standing, Usable};
-use super::steering::Course;
-use super::{Event, Hunt, meet};
+use super::{Event, Hunt, meet, new_turn};
 use crate::Result;
 use crate::case::{Case, Patience};
 use crate::executor::Trial;
@@ -32,6 +31,17 @@ pub(super) struct Attempt<'a> {
     pub options: Options,
     pub env: TargetEnv,
     pub patience: Patience,
+}
+
+pub(super) struct Variant {
+    pub steps: Vec<Step>,
+    pub words: Vec<u32>,
+}
+
+impl Variant {
+    pub fn unchanged(original: &Original) -> Variant {
+        Variant { steps: Vec::new(), words: original.words.clone() }
+    }
 }
 
 /// The variants of one turn count as one.
@@ -56,7 +66,7 @@ pub(super) fn take<'q>(hunt: &'q Hunt, rig: &mut Rig<'q>) -> Result<()> {
                 let options =
                     if target.has_passes() && mode.is_empty() { target.passes.random(&mut rng) } else { mode.clone() };
                 let attempt = Attempt { patience: Patience::new(&target, *usual), target, original, options, env };
-                try_variant(hunt, rig, lane, &attempt, seed, &mut rng)?;
+                try_one(hunt, rig, lane, &attempt, seed, &mut rng)?;
                 let cost = start.elapsed() * if attempt.target.leaves_text_unread(mode) { UNREAD_COST } else { 1 };
                 *hunt.scheduler.lane(lane).spent_on.entry(mode.clone()).or_default() += cost;
             }
@@ -78,20 +88,36 @@ fn choose_mode<'m>(hunt: &Hunt, lane: usize, modes: &'m [Usable], rng: &mut impl
     }
 }
 
-fn try_variant(
+/// A variant of the given shader, or a new original in its place.
+fn try_one(hunt: &Hunt, rig: &mut Rig, lane: usize, attempt: &Attempt, seed: u64, rng: &mut impl Rng) -> Result<()> {
+    let (start, is_new) = (Instant::now(), is_new_due(hunt, rig, lane, rng));
+    if !(is_new && new_turn::try_new(hunt, rig, lane, attempt, seed, rng)?) {
+        let variant = fuzz(hunt, lane, attempt, seed, rng);
+        let verdict = rig.run(attempt.trial(), &variant.words)?;
+        hunt.scheduler.lane(lane).spent += start.elapsed();
+        settle(hunt, rig, lane, attempt, variant, verdict)?;
+    }
+    hunt.scheduler.lane(lane).shares.charge(is_new, start.elapsed());
+    Ok(())
+}
+
+/// With a number of variants to make, no clock decides.
+fn is_new_due(hunt: &Hunt, rig: &Rig, lane: usize, rng: &mut impl Rng) -> bool {
+    let shares = &mut hunt.scheduler.lane(lane).shares;
+    shares.catch_up(&rig.quarry.learnt().origins);
+    hunt.plan.originals.new_origin.is_some()
+        && if hunt.plan.variants.is_some() { rng.random_bool(0.5) } else { shares.is_new_due() }
+}
+
+/// Counts the verdict, and hands a failure to triage.
+pub(super) fn settle(
     hunt: &Hunt,
     rig: &mut Rig,
     lane: usize,
     attempt: &Attempt,
-    seed: u64,
-    rng: &mut impl Rng,
+    Variant { steps, words }: Variant,
+    verdict: Verdict,
 ) -> Result<()> {
-    let start = Instant::now();
-    let steered = hunt.plan.steers.then(|| hunt.scheduler.lane(lane).steering.course(attempt.target.most_steps(), rng));
-    let course = steered.unwrap_or_default();
-    let (steps, words) = fuzz(hunt, attempt, seed, course);
-    let verdict = rig.run(attempt.trial(), &words)?;
-    hunt.scheduler.lane(lane).spent += start.elapsed();
     let mut ledger = hunt.triage.ledger();
     let tally = ledger.tally(&rig.quarry.name);
     match &verdict {
@@ -111,11 +137,15 @@ fn try_variant(
         }
         verdict => (matches!(verdict, Verdict::Unsupported(_)), Vec::new()),
     };
-    hunt.scheduler.lane(lane).steering.observe(&steps, is_wasted, &blamed);
+    if !steps.is_empty() {
+        hunt.scheduler.lane(lane).steering.observe(&steps, is_wasted, &blamed);
+    }
     Ok(())
 }
 
-fn fuzz(hunt: &Hunt, attempt: &Attempt, seed: u64, course: Course) -> (Vec<Step>, Vec<u32>) {
+pub(super) fn fuzz(hunt: &Hunt, lane: usize, attempt: &Attempt, seed: u64, rng: &mut impl Rng) -> Variant {
+    let steered = hunt.plan.steers.then(|| hunt.scheduler.lane(lane).steering.course(attempt.target.most_steps(), rng));
+    let course = steered.unwrap_or_default();
     let (given, original) = (&hunt.plan.settings, attempt.original);
     let settings = Settings {
         seed,
@@ -127,11 +157,11 @@ fn fuzz(hunt: &Hunt, attempt: &Attempt, seed: u64, course: Course) -> (Vec<Step>
     };
     // A bug of ours in one pass must not cost the user the rest of a long hunt.
     match catch_unwind(AssertUnwindSafe(|| transform::fuzz(original.shader.context.clone(), &settings))) {
-        Ok(transform::Variant { context, steps }) => (steps, context.words()),
+        Ok(transform::Variant { context, steps }) => Variant { steps, words: context.words() },
         Err(_) => {
             let warning = format!("a bug in spirv-morph: fuzzing {} with seed {seed} failed", original.name());
             (hunt.triage.tell)(Event::Warning(warning));
-            (Vec::new(), original.words.clone())
+            Variant::unchanged(original)
         }
     }
 }

@@ -39,9 +39,8 @@ pub(super) fn originals(
     let mut originals = Vec::new();
     for (setting, sets) in by_setting.into_iter().enumerate() {
         for mut original in sets {
-            let fuel = original.fuel();
-            if let (Ok(oracle), true) = (&original.oracle, all.learns_facts && original.takes_variants) {
-                original.shader.learn_facts(oracle.case().inputs(), fuel);
+            if all.learns_facts && original.takes_variants {
+                original.learn_facts();
             }
             // Nothing more is read from beside it, and findings call it by this.
             original.shader.path = name.into();

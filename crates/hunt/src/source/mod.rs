@@ -2,6 +2,7 @@
 
 mod lighter;
 mod load;
+mod new;
 mod original;
 
 use std::collections::HashMap;
@@ -13,6 +14,8 @@ use files::{Bundle, Collection, Opened, Shader};
 use ir::TargetEnv;
 
 use crate::{Result, Validity};
+pub(crate) use new::New;
+pub use new::Origin;
 pub(crate) use original::Original;
 
 /// Past this, a shader is read and run again each time that it is picked.
@@ -42,10 +45,12 @@ enum State {
 pub struct Originals {
     /// The members are not known until then.
     sources: Vec<(Source, Mutex<Option<Vec<Member>>>)>,
-    env: Option<TargetEnv>,
+    pub(crate) env: Option<TargetEnv>,
     kept_bytes: AtomicUsize,
     /// Whether facts are learned by running each shader. They are unless this is cleared.
     pub learns_facts: bool,
+    /// Generated shaders go with the built-in ones, and mutants with the user's, unless this is cleared.
+    pub new_origin: Option<Origin>,
 }
 
 /// The shader whose turn it is.
@@ -64,7 +69,8 @@ impl Originals {
     /// one in a folder, or a bad pipeline in a capture, is passed over with a warning.
     pub fn new(found: &Collection, env: Option<TargetEnv>) -> Result<Originals> {
         let mut sources = Vec::new();
-        if found.sources.is_empty() && found.containers().is_empty() {
+        let has_none = found.sources.is_empty() && found.containers().is_empty();
+        if has_none {
             let fits = |shader: &Shader| env.is_none_or(|env| shader.context.version() <= env.version());
             for mut shader in Shader::built_in(None)?.into_iter().filter(fits) {
                 shader.context.env = env.unwrap_or(shader.context.env);
@@ -91,7 +97,8 @@ impl Originals {
         }
         sources.extend(found.pairs().into_iter().map(|pair| Source::Bundle(pair.clone(), name(&pair.source).into())));
         let sources = sources.into_iter().map(|source| (source, Mutex::default())).collect();
-        Ok(Originals { sources, env, kept_bytes: AtomicUsize::new(0), learns_facts: true })
+        let new_origin = Some(if has_none { Origin::Generated } else { Origin::Mutant });
+        Ok(Originals { sources, env, kept_bytes: AtomicUsize::new(0), learns_facts: true, new_origin })
     }
 
     pub(crate) fn count(&self) -> usize {

@@ -8,6 +8,7 @@ use ir::TargetEnv;
 use pipeline::{Inputs, Stage};
 use spirv::ExecutionModel;
 
+use super::Origin;
 use crate::target::Target;
 use crate::verdict::Unjudged;
 use crate::{Result, Validity};
@@ -20,6 +21,7 @@ const BYTES_PER_INSTRUCTION: usize = 256;
 
 pub(crate) struct Original {
     pub shader: Shader,
+    pub origin: Origin,
     /// The environment in which it and its variants are judged.
     pub env: TargetEnv,
     pub words: Vec<u32>,
@@ -55,6 +57,7 @@ impl Original {
             let inputs = oracle.as_ref().map_or(&built, |oracle| oracle.case().inputs()).clone();
             Original {
                 shader: shader.clone(),
+                origin: Origin::Given,
                 env,
                 words: words.clone(),
                 oracle,
@@ -69,15 +72,20 @@ impl Original {
     /// A module that was cut down from one of its variants, as an original of its own on the same inputs.
     pub fn cut_down_to(&self, words: &[u32]) -> Option<Original> {
         let name = format!("{} (cut down)", self.name().trim_end_matches(" (cut down)"));
+        self.on_its_inputs(&name, words, self.oracle_of(words))
+    }
+
+    /// Another module, whose oracle on those is at hand.
+    pub fn on_its_inputs(&self, name: &str, words: &[u32], oracle: Result<Oracle, Unjudged>) -> Option<Original> {
         let shader =
             Shader::parse(name.as_ref(), &ir::binary::bytes(words), Some(self.env), Default::default()).ok()?;
-        let (oracle, inputs) = (self.oracle_of(words), self.inputs.clone());
         Some(Original {
             words: shader.context.words(),
             shader,
+            origin: self.origin,
             env: self.env,
             oracle,
-            inputs,
+            inputs: self.inputs.clone(),
             setting: 0,
             takes_variants: true,
         })
@@ -88,6 +96,14 @@ impl Original {
         let env = crate::env_for(words, self.env);
         let shader = Shader::parse(name.as_ref(), &ir::binary::bytes(words), Some(env), Default::default());
         shader.ok().and_then(|shader| Original::on_each_set(shader.with_inputs(inputs), env).ok()).unwrap_or_default()
+    }
+
+    /// Records what holds on its inputs, for steps to rest on.
+    pub fn learn_facts(&mut self) {
+        let fuel = self.fuel();
+        if let Ok(oracle) = &self.oracle {
+            self.shader.learn_facts(oracle.case().inputs(), fuel);
+        }
     }
 
     pub fn name(&self) -> String {
@@ -122,7 +138,7 @@ impl Original {
 
     /// The environment in which the target is to take this shader, or why it is not to take it at all.
     pub fn env_on(&self, target: &Target, validity: &Validity) -> Result<Result<TargetEnv, String>> {
-        let env = target.target_env.as_deref().and_then(|name| name.parse().ok()).unwrap_or(self.env);
+        let env = target.named_env().unwrap_or(self.env);
         let version = self.shader.context.version();
         let objection = if target.is_driver() && !env.is_vulkan() {
             Some("it is not valid for Vulkan".into())

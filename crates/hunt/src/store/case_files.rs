@@ -119,7 +119,7 @@ pub(crate) fn read_case(Stored { folder, record }: &Stored, original: Option<Arc
     let read_original = |name: &str| -> Result<_> {
         let shader = Shader::load(&folder.join(name), Some(env))?;
         let mut original = Original::on_each_set(shader, env)?.swap_remove(0);
-        original.shader.path = record.shader.clone().into();
+        (original.shader.path, original.origin) = (record.shader.clone().into(), record.origin);
         Ok(Arc::new(original))
     };
     let seconds = |seconds: f64| Duration::try_from_secs_f64(seconds.min(1e6)).unwrap_or_default();

@@ -233,6 +233,11 @@ impl Target {
         }
     }
 
+    /// The one for which all its shaders are judged, if the user has named one.
+    pub(crate) fn named_env(&self) -> Option<ir::TargetEnv> {
+        self.target_env.as_deref()?.parse().ok()
+    }
+
     pub fn is_driver(&self) -> bool {
         self.profile().is_driver
     }

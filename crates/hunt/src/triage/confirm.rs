@@ -48,7 +48,7 @@ pub(super) fn confirm(rig: &mut Rig, case: &mut Case) -> Result<Confirmation> {
             if !await_control(rig, control.as_ref())? {
                 // This build fails on what it used to pass, and the unchanged shaders will show that.
                 rig.quarry.forget_passes();
-                if !case.steps.is_empty() || rig.is_cancelled() {
+                if !case.is_of_a_given_shader() || rig.is_cancelled() {
                     break;
                 }
                 control = None;

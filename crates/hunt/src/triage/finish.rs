@@ -14,7 +14,7 @@ use crate::record::{Progress, Task};
 use crate::rig::Rig;
 use crate::store::Shelf;
 use crate::verdict::Failure;
-use crate::{Event, Record, Result};
+use crate::{Event, Origin, Record, Result};
 
 /// Saving may take this share of a search's time.
 const SAVING: u32 = 20;
@@ -80,12 +80,12 @@ impl Triage<'_> {
             return self.ledger().amend(&stored.case, learn).map(|()| true);
         }
         save(&case, None, Some(evidence))?;
-        self.announce(&stored.case);
+        self.announce(rig, &stored.case, stored.origin);
         Ok(true)
     }
 
     /// If the case is the first of its finding to be finished.
-    fn announce(&self, case: &str) {
+    fn announce(&self, rig: &Rig, case: &str, origin: Origin) {
         let ledger = self.ledger();
         let is_finished =
             |case: &str| ledger.get(Shelf::Cases, case).is_some_and(|it| it.progress == Progress::Finished);
@@ -93,7 +93,10 @@ impl Triage<'_> {
         let finding =
             finding.filter(|finding| finding.cases.iter().all(|it| it.case == case || !is_finished(&it.case)));
         drop(ledger);
-        finding.inspect(|finding| (self.tell)(Event::Found(finding)));
+        if let Some(finding) = finding {
+            rig.quarry.learnt().origins.push(origin);
+            (self.tell)(Event::Found(&finding));
+        }
     }
 
     /// Makes a presumed repeat small, and stores it if its evidence then sets it apart from the case that it was counted as.
@@ -125,7 +128,7 @@ impl Triage<'_> {
         let is_apart = group_of(of) != group_of(&record.case);
         if is_apart && !rig.is_cancelled() && !rig.quarry.is_rebuilt() {
             let case = self.store_new(rig, case, Task::Reduce, Some(evidence))?;
-            self.announce(&case);
+            self.announce(rig, &case, record.origin);
         }
         Ok(())
     }

@@ -67,8 +67,12 @@ pub(super) fn by_experiment(rig: &mut Rig, case: &mut Case, lookalikes: &[Arc<Re
     {
         (case.steps, case.variant, case.failure) = (Vec::new(), case.original.words.clone(), failure);
     }
-    let is_its_shader = |record: &&Arc<Record>| record.steps.is_empty() && record.shader == case.original.name();
-    Ok(lookalikes.iter().find(is_its_shader).filter(|_| case.steps.is_empty()).cloned())
+    // A new shader is small by now, so it is seldom chance that it holds all that a case needs. A second look tells.
+    let is_new = !case.is_of_a_given_shader();
+    let explains = |record: &&Arc<Record>| {
+        record.steps.is_empty() && record.shader == case.original.name() || is_new && needs(record) > 0
+    };
+    Ok(lookalikes.iter().filter(explains).max_by_key(|record| needs(record)).filter(|_| case.steps.is_empty()).cloned())
 }
 
 /// Whether it still fails without the kinds of step that these cases are put down to. If so, it goes on without them.
@@ -88,7 +92,8 @@ pub(super) fn stays_without(rig: &mut Rig, case: &mut Case, records: &[Arc<Recor
 pub(super) fn is_brought_about_alike(case: &Case, record: &Record) -> bool {
     let added = Contents::of(&case.variant).beyond(&Contents::of(&case.original.words));
     let is_added = record.evidence.as_ref().is_some_and(|it| !it.needs.0.is_empty() && added.holds(&it.needs));
-    is_added || record.evidence.as_ref().is_some_and(|it| !it.is_minimal) && record.key_kinds == case.key_kinds()
+    let has_same_steps = record.key_kinds == case.key_kinds() && !case.steps.is_empty();
+    is_added || record.evidence.as_ref().is_some_and(|it| !it.is_minimal) && has_same_steps
 }
 
 fn is_blamed_for(record: &Record, steps: &[Step]) -> bool {

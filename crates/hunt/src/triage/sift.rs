@@ -148,7 +148,9 @@ impl Triage<'_> {
         let is_doubted = count.is_power_of_two() || count <= DOUBTED && !record.symptom.is_telling();
         let is_other_shader = case.steps.is_empty() && case.original.name() != record.shader;
         let is_its_own = case.steps.is_empty() && !is_other_shader;
-        if (is_doubted || is_other_shader)
+        // New shaders never end, so where a message or a stack has matched they are doubted only as variants are.
+        let is_unlike = is_other_shader && (case.is_of_a_given_shader() || !record.symptom.is_telling());
+        if (is_doubted || is_unlike)
             && !is_its_own
             && record.rate.is_none()
             && !record.symptom.is_slow()

@@ -96,29 +96,45 @@ pub fn least_minor_version(version: Version) -> u32 {
 /// Features that only allow more, and that one shader or variant needs and the next does not. They are on wherever a
 /// device has them, so that few logical devices serve a hunt: lavapipe takes a tenth of a second to make one.
 pub(super) fn commonplace() -> impl Iterator<Item = Need> {
-    [
-        feature!(shaderInt8),
-        feature!(shaderInt16),
-        feature!(shaderInt64),
-        feature!(shaderFloat16),
-        feature!(shaderFloat64),
+    let features = [
         feature!(shaderSubgroupExtendedTypes),
         feature!(shaderTerminateInvocation),
-        feature!(shaderDemoteToHelperInvocation),
-        feature!(shaderUniformBufferArrayDynamicIndexing),
-        feature!(shaderStorageBufferArrayDynamicIndexing),
-        feature!(shaderSampledImageArrayDynamicIndexing),
-        feature!(shaderStorageImageArrayDynamicIndexing),
+        feature!(shaderZeroInitializeWorkgroupMemory),
+        feature!(shaderMaximalReconvergence),
         feature!(descriptorBindingPartiallyBound),
+        feature!(runtimeDescriptorArray),
         feature!(fragmentStoresAndAtomics),
         feature!(vertexPipelineStoresAndAtomics),
+        feature!(imageCubeArray),
         feature!(independentBlend),
+        feature!(sampleRateShading),
         feature!(tessellationShader),
         feature!(geometryShader),
         feature!(maintenance4),
-    ]
-    .into_iter()
-    .map(Need::optional)
+    ];
+    let first_ways = |ways: &[Enable]| Vec::from_iter(ways.iter().copied().take_while(only_allows_more_code));
+    let for_code = registry::ways_for_spirv().map(first_ways).filter(|ways| !ways.is_empty());
+    features.into_iter().map(Need::optional).chain(for_code.map(|ways| Need { ways, is_optional: true }))
+}
+
+/// Those of one vendor are left out, and so are those that bring duties.
+fn only_allows_more_code(way: &Enable) -> bool {
+    let starts_with = |name: &str, starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
+    let is_common = |source: &Enable| match source {
+        Enable::Extension(name) => starts_with(&name.to_string_lossy(), &["VK_KHR_", "VK_EXT_"]),
+        _ => true,
+    };
+    match *way {
+        Enable::Version(_) | Enable::Subgroups(_) => true,
+        Enable::Extension(name) => {
+            name != ash::ext::shader_viewport_index_layer::NAME
+                && starts_with(&name.to_string_lossy(), &["VK_KHR_shader_", "VK_EXT_shader_", "VK_GOOGLE_"])
+        }
+        Enable::Feature(feature) => {
+            let starts = ["shader", "storage", "uniformAndStorage", "variablePointers", "workgroupMemory"];
+            starts_with(feature.name(), &starts) && feature.structure().sources.iter().any(is_common)
+        }
+    }
 }
 
 pub(super) fn of_stage(code: &Code) -> Result<Vec<Need>> {

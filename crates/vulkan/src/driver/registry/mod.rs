@@ -101,6 +101,20 @@ impl Feature {
     }
 }
 
+/// The names of those that Vulkan allows.
+pub(super) fn capabilities() -> impl Iterator<Item = &'static str> {
+    CAPABILITIES.iter().map(|(name, _)| *name)
+}
+
+pub(super) fn spirv_extensions() -> impl Iterator<Item = &'static str> {
+    SPIRV_EXTENSIONS.iter().map(|(name, _)| *name)
+}
+
+/// Those for each capability and extension of SPIR-V.
+pub(super) fn ways_for_spirv() -> impl Iterator<Item = &'static [Enable]> {
+    CAPABILITIES.iter().chain(SPIRV_EXTENSIONS).map(|(_, ways)| *ways)
+}
+
 /// The ways to have a capability of SPIR-V. There are none if Vulkan does not allow it.
 pub(super) fn for_capability(number: u32) -> &'static [Enable] {
     let is_it = |name| OperandKind::Capability.enumerant_named(name).is_some_and(|entry| entry.value() == number);

@@ -1,4 +1,4 @@
-//! Whether a stage is within a device's properties and limits, and what steps may add for it.
+//! Whether a stage is within a device's properties and limits, and what shaders may use on it.
 
 mod floats;
 mod limits;
@@ -9,12 +9,13 @@ mod subgroups;
 
 use ash::vk;
 use ir::Version;
+use ir::grammar::{OperandKind, implied_capabilities};
 use pipeline::Interface;
 use spirv::{BuiltIn, Capability, ExecutionMode};
 
 use super::code::Code;
 use super::needs::{Need, least_minor_version};
-use super::registry::Enable;
+use super::registry::{self, Enable};
 use super::{Gpu, Result, unsupported};
 
 pub(super) use floats::float_properties;
@@ -45,24 +46,15 @@ pub(super) fn check(gpu: &Gpu, code: &Code) -> Result<()> {
     Ok(())
 }
 
-/// Those of the things that steps can add to a module which the device takes.
+/// The capabilities, extensions and newest version of SPIR-V that the device takes.
 pub(super) fn offered(gpu: &Gpu) -> Vec<String> {
-    use Capability::*;
     let is_met = |need: Result<Need>| need.is_ok_and(|need| need.ways.iter().any(|&way| gpu.offers(way)));
-    let capabilities = [
-        Int8,
-        Int16,
-        Int64,
-        Float16,
-        Float64,
-        GroupNonUniformArithmetic,
-        GroupNonUniformBallot,
-        GroupNonUniformClustered,
-    ];
-    let capabilities = capabilities.into_iter().filter(|&capability| is_met(Need::of_capability(capability as u32)));
-    let mut names: Vec<String> = capabilities.map(|capability| format!("{capability:?}")).collect();
-    let extension = "SPV_KHR_non_semantic_info";
-    names.extend(is_met(Need::of_extension(extension)).then(|| extension.into()));
+    let has = |number| is_met(Need::of_capability(number));
+    let capabilities = registry::capabilities().filter_map(|name| OperandKind::Capability.enumerant_named(name));
+    let capabilities =
+        capabilities.filter(|it| has(it.value()) && implied_capabilities(it.value()).iter().copied().all(has));
+    let extensions = registry::spirv_extensions().filter(|name| is_met(Need::of_extension(name)));
+    let mut names = Vec::from_iter(capabilities.map(|entry| entry.name()).chain(extensions).map(String::from));
     let newest = match gpu.minor {
         ..=1 => Version::V1_3,
         2 => Version::V1_5,

@@ -1,0 +1,152 @@
+//! A turn with a new original: a generated shader, or a mutant of a given one.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::Instant;
+
+use generate::{Construct, Parts, Settings};
+use ir::TargetEnv;
+use rand::{Rng, RngExt};
+
+use super::turn::{Attempt, Variant, fuzz, settle};
+use super::{Event, Hunt};
+use crate::case::Patience;
+use crate::executor::Trial;
+use crate::rig::Rig;
+use crate::source::{New, Origin, Original};
+use crate::verdict::Verdict;
+use crate::{FailureKind, Result};
+
+/// The share of new originals that get steps. The others are tried as they are, which is quicker.
+const WITH_STEPS: f64 = 0.15;
+
+/// A shader that a target did not pass.
+struct Wasted {
+    original: Arc<Original>,
+    constructs: Vec<Construct>,
+    parts: Vec<u32>,
+    verdict: Verdict,
+}
+
+struct Turn<'a> {
+    hunt: &'a Hunt<'a>,
+    /// That of the given shader whose turn this is. The target has passed it in this mode.
+    given: &'a Attempt<'a>,
+    settings: Settings,
+    /// The environment that the user has named.
+    env: Option<TargetEnv>,
+    patience: Patience,
+}
+
+/// Says whether there was a new original to try.
+pub(super) fn try_new(
+    hunt: &Hunt,
+    rig: &mut Rig,
+    lane: usize,
+    given: &Attempt,
+    seed: u64,
+    rng: &mut impl Rng,
+) -> Result<bool> {
+    let (start, turn) = (Instant::now(), Turn::new(hunt, lane, given, seed, rng));
+    let Some(New { mut original, constructs, parts }) = turn.make(lane)? else { return Ok(false) };
+    let has_steps = rng.random_bool(WITH_STEPS);
+    if has_steps && hunt.plan.originals.learns_facts {
+        original.learn_facts();
+    }
+    let original = Arc::new(original);
+    let attempt = turn.attempt(&original);
+    let variant = if has_steps { fuzz(hunt, lane, &attempt, seed, rng) } else { Variant::unchanged(&original) };
+    let verdict = rig.run(attempt.trial(), &variant.words)?;
+    // What goes wrong is put down to steps only if their original passes.
+    let (variant, verdict) = match has_steps && verdict.is_wasted() {
+        true => match rig.run(attempt.trial(), &original.words)? {
+            Verdict::Passed(_) => (variant, verdict),
+            unchanged => (Variant::unchanged(&original), unchanged),
+        },
+        false => (variant, verdict),
+    };
+    let observe = |culprits: &[Construct]| {
+        let mut state = hunt.scheduler.lane(lane);
+        state.spent += start.elapsed();
+        state.steering.observe_new(&constructs, culprits);
+    };
+    if variant.steps.is_empty() && verdict.is_wasted() {
+        let whole = Wasted { original: original.clone(), constructs: constructs.clone(), parts, verdict };
+        let Wasted { original, constructs, verdict, .. } = turn.narrow(rig, whole)?;
+        observe(&constructs);
+        settle(hunt, rig, lane, &turn.attempt(&original), Variant::unchanged(&original), verdict)?;
+    } else {
+        observe(&[]);
+        if let (Verdict::Passed(pass), false) = (&verdict, has_steps) {
+            hunt.scheduler.lane(lane).steering.time_new(pass.time);
+        }
+        settle(hunt, rig, lane, &attempt, variant, verdict)?;
+    }
+    Ok(true)
+}
+
+impl<'a> Turn<'a> {
+    fn new(hunt: &'a Hunt, lane: usize, given: &'a Attempt, seed: u64, rng: &mut impl Rng) -> Turn<'a> {
+        let (target, state) = (&given.target, hunt.scheduler.lane(lane));
+        let env = target.named_env().or(hunt.plan.originals.env);
+        let mut settings = Settings::new(seed, target.features.clone());
+        settings.newest = env.map_or(settings.newest, |env| env.version().min(settings.newest));
+        if hunt.plan.steers {
+            state.steering.steer_new(&mut settings, rng);
+        }
+        let patience = Patience::new(target, given.patience.usual.max(state.steering.usual_for_new()));
+        Turn { hunt, given, settings, env, patience }
+    }
+
+    fn make(&self, lane: usize) -> Result<Option<New>> {
+        let Turn { hunt, given, settings, .. } = self;
+        let make = || match hunt.plan.originals.new_origin {
+            Some(Origin::Mutant) => {
+                let other = hunt.scheduler.lane(lane).last_parent.replace(given.original.clone());
+                let settings = Settings { features: settings.features.clone().within(given.env), ..settings.clone() };
+                New::mutant(given.original, other.as_deref(), &settings, given.env, &hunt.plan.validity)
+            }
+            _ => Ok(New::generated(settings, self.env)),
+        };
+        // A bug of ours must not cost the user the rest of a long hunt.
+        catch_unwind(AssertUnwindSafe(make)).unwrap_or_else(|_| {
+            let warning = format!("a bug in spirv-morph: making a new shader with seed {} failed", settings.seed);
+            (hunt.triage.tell)(Event::Warning(warning));
+            Ok(None)
+        })
+    }
+
+    fn attempt<'o>(&self, original: &'o Arc<Original>) -> Attempt<'o> {
+        let env = if original.origin == Origin::Mutant { self.given.env } else { original.env };
+        let (target, options) = (self.given.target.clone(), self.given.options.clone());
+        Attempt { target, original, options, env, patience: self.patience }
+    }
+
+    /// Halves a generated shader while a half is wasted too. What is left is quick to triage, and shows what to avoid.
+    fn narrow(&self, rig: &mut Rig, mut wasted: Wasted) -> Result<Wasted> {
+        while !wasted.parts.is_empty() {
+            let (first, second) = wasted.parts.split_at(wasted.parts.len() / 2);
+            let less = match self.try_parts(rig, first, &wasted.verdict)? {
+                None if !first.is_empty() => self.try_parts(rig, second, &wasted.verdict)?,
+                less => less,
+            };
+            let Some(less) = less else { break };
+            wasted = less;
+        }
+        Ok(wasted)
+    }
+
+    /// Any failure stands for a failure, since it is new or known all the same.
+    fn try_parts(&self, rig: &mut Rig, parts: &[u32], whole: &Verdict) -> Result<Option<Wasted>> {
+        let settings = Settings { parts: Parts::Only(parts.into()), ..self.settings.clone() };
+        let Some(New { original, constructs, parts }) = New::generated(&settings, self.env) else { return Ok(None) };
+        let original = Arc::new(original);
+        let attempt = self.attempt(&original);
+        let is_hang = matches!(whole, Verdict::Failed(failure) if failure.kind() == FailureKind::Hang);
+        let time = if is_hang { self.patience.shrinking } else { self.patience.first };
+        let verdict = rig.run(Trial { time, ..attempt.trial() }, &original.words)?;
+        let is_wasted =
+            matches!((whole, &verdict), (_, Verdict::Failed(_)) | (Verdict::Unsupported(_), Verdict::Unsupported(_)));
+        Ok(is_wasted.then(|| Wasted { original: original.clone(), constructs, parts, verdict }))
+    }
+}
