@@ -38,6 +38,8 @@ pub(crate) struct State {
     primitives: primitives::State,
     rays: rays::State,
     has_queries: bool,
+    /// Whether inputs and outputs may have 16 bits, which many devices lack.
+    has_narrow_ports: bool,
     inputs: Vec<inputs::Input>,
     outputs: outputs::State,
     built_in_outputs: built_in_outputs::State,
@@ -57,6 +59,7 @@ impl Default for State {
             primitives: Default::default(),
             rays: Default::default(),
             has_queries: false,
+            has_narrow_ports: false,
             inputs: Vec::new(),
             outputs: Default::default(),
             built_in_outputs: Default::default(),
@@ -133,6 +136,8 @@ fn open(g: &mut Generator) {
     g.begin_function(main, FunctionControl::NONE, &[]);
     primitives::open(g);
     g.stage.has_queries = queries::open(g);
+    g.stage.has_narrow_ports =
+        g.stage.model != GLCompute && g.allows(Capability::StorageInputOutput16) && g.sometimes("StorageInputOutput16", 8);
     inputs::open(g);
     outputs::open(g);
     built_in_outputs::open(g);

@@ -58,9 +58,8 @@ impl Port {
             Class::Float => (Capability::Float16, Capability::Float64),
             _ => (Capability::Int16, Capability::Int64),
         };
-        let has_narrow = g.allows(Capability::StorageInputOutput16) && g.allows(narrow);
         let mut num = Num { class, width: 32, lanes: 1 + g.below(4) };
-        if has_narrow && g.sometimes("StorageInputOutput16", 8) {
+        if g.stage.has_narrow_ports && g.allows(narrow) && g.chance(40) {
             num.width = 16;
         } else if !is_at_end && g.allows(wide) && g.sometimes("64-bit stage variables", 8) {
             num = Num { class, width: 64, lanes: num.lanes.div_ceil(2) };
