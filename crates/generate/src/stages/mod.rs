@@ -136,8 +136,9 @@ fn open(g: &mut Generator) {
     g.begin_function(main, FunctionControl::NONE, &[]);
     primitives::open(g);
     g.stage.has_queries = queries::open(g);
-    g.stage.has_narrow_ports =
-        g.stage.model != GLCompute && g.allows(Capability::StorageInputOutput16) && g.sometimes("StorageInputOutput16", 8);
+    g.stage.has_narrow_ports = g.stage.model != GLCompute
+        && g.allows(Capability::StorageInputOutput16)
+        && g.sometimes("StorageInputOutput16", 8);
     inputs::open(g);
     outputs::open(g);
     built_in_outputs::open(g);

@@ -116,8 +116,8 @@ impl Sections {
     }
 
     /// A set of instructions that a compiler may drop.
-    fn non_semantic(&mut self, g: &Generator, name: &str) -> Option<Id> {
-        if !self.is_at_least(Version::V1_6) {
+    fn non_semantic(&mut self, g: &mut Generator, name: &str) -> Option<Id> {
+        if !self.is_at_least(Version::V1_6) || !g.sometimes("non-semantic sets without their extension", 30) {
             self.extension(g, "SPV_KHR_non_semantic_info")?;
         }
         let (id, at) = (self.fresh(), self.head.iter().position(|it| it.op == Op::MemoryModel)?);
