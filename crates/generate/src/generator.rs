@@ -112,6 +112,7 @@ impl<'a> Generator<'a> {
     pub fn write_part(&mut self, number: u32) {
         self.rng = stream(self.settings.seed, number.into());
         self.part_ends_at = self.emitted() + PART_SIZE;
+        self.floats.begin_part();
         self.scope(stages::part);
     }
 

@@ -1,0 +1,138 @@
+//! The execution modes and decorations that say how floats are computed. No estimate rests on one.
+
+use ir::{Instruction, Section};
+use spirv::{ExecutionMode, FPFastMathMode, FPRoundingMode, GlslStd450Op as Glsl};
+
+use super::leaves::Domain;
+use super::operations::Code;
+use crate::prelude::*;
+
+/// How the instructions of one expression are decorated.
+#[derive(Clone, Copy)]
+pub(super) enum Hints {
+    Plain,
+    NoContraction,
+    FastMath,
+}
+
+/// The buffer of 16-bit floats that conversions with a rounding mode are stored in, as they must be.
+pub(super) struct Halves {
+    variable: Pointer,
+    count: u32,
+}
+
+type Mode = (&'static str, (ExecutionMode, Capability));
+
+const DENORMALS: [Mode; 2] = [
+    ("DenormPreserve", (ExecutionMode::DenormPreserve, Capability::DenormPreserve)),
+    ("DenormFlushToZero", (ExecutionMode::DenormFlushToZero, Capability::DenormFlushToZero)),
+];
+const ROUNDING: [Mode; 2] = [
+    ("RoundingModeRTE", (ExecutionMode::RoundingModeRTE, Capability::RoundingModeRTE)),
+    ("RoundingModeRTZ", (ExecutionMode::RoundingModeRTZ, Capability::RoundingModeRTZ)),
+];
+const SPECIALS: [Mode; 1] =
+    [("SignedZeroInfNanPreserve", (ExecutionMode::SignedZeroInfNanPreserve, Capability::SignedZeroInfNanPreserve))];
+
+pub(super) fn open(g: &mut Generator) {
+    let optional = [(16, Capability::Float16), (64, Capability::Float64)];
+    let widths = Vec::from_iter(optional.iter().filter(|it| g.allows(it.1)).map(|it| it.0).chain([32]));
+    let entry = g.stage.entry;
+    g.floats.has_defaults = g.version() >= Version::V1_2
+        && g.allows(Capability::FloatControls2)
+        && g.sometimes("FPFastMathDefault", 6)
+        && g.require(&[Capability::FloatControls2]).is_some();
+    if g.floats.has_defaults {
+        for &width in &widths {
+            let flags = fast_math(g).bits();
+            let (ty, flags) = (g.ty_of(Num::FLOAT.with_width(width)), g.uint(flags));
+            let operands = (entry, ExecutionMode::FPFastMathDefault, ty, flags);
+            g.append(Section::ExecutionModes, Instruction::new(Op::ExecutionModeId, operands));
+        }
+    }
+    let kinds: [&[Mode]; 3] = [&DENORMALS, &ROUNDING, if g.floats.has_defaults { &[] } else { &SPECIALS }];
+    for modes in kinds {
+        let declare = |g: &mut Generator, &(_, (mode, needs)): &Mode| g.require(&[needs]).map(|()| mode);
+        // A device need not let the widths differ.
+        if let Some(mode) = g.chance(8).then(|| g.first_that(modes, declare)).flatten() {
+            widths.iter().for_each(|&width| g.mode(entry, mode, u32::from(width)));
+        }
+    }
+}
+
+pub(super) fn close(g: &mut Generator) {
+    if let Some(Halves { variable, count }) = g.floats.halves.take() {
+        g.bind_buffer(variable, vec![0; count.div_ceil(2) as usize]);
+    }
+}
+
+fn fast_math(g: &mut Generator) -> FPFastMathMode {
+    let reorders = FPFastMathMode::ALLOW_CONTRACT | FPFastMathMode::ALLOW_REASSOC;
+    let orders = [
+        FPFastMathMode::NONE,
+        FPFastMathMode::ALLOW_CONTRACT,
+        FPFastMathMode::ALLOW_REASSOC,
+        reorders,
+        reorders | FPFastMathMode::ALLOW_TRANSFORM,
+    ];
+    let any_assumptions = g.below(16);
+    g.any(&orders) | FPFastMathMode::from_bits_retain(g.any(&[0, 15, any_assumptions]))
+}
+
+/// Stores a conversion with `FPRoundingMode`.
+pub(super) fn rounded_store(g: &mut Generator) -> Option<()> {
+    (g.may_store() && !g.flow.repeats && !g.is_avoided("16-bit floats")).then_some(())?;
+    g.require(&[Capability::Float16, Capability::StorageBuffer16BitAccess])?;
+    let half = g.ty_of(Num::FLOAT.with_width(16));
+    let Halves { variable, count } = g.floats.halves.take().unwrap_or_else(|| {
+        let (array, (class, decoration)) = (g.new_ty(Shape::RuntimeArray(half)), g.storage_buffer());
+        let block = g.ty(Shape::Struct(vec![array]));
+        g.decorate(array, Decoration::ArrayStride, 2);
+        g.decorate(block, decoration, ());
+        g.decorate_member(block, 0, Decoration::Offset, 0);
+        Halves { variable: g.variable(class, block), count: 0 }
+    });
+    g.floats.halves = Some(Halves { variable, count: count + g.stage.invocations });
+
+    let (wide, mode) =
+        (g.leaf_in(Domain::Any, Num::FLOAT, Some(12)), g.any(&[FPRoundingMode::RTE, FPRoundingMode::RTZ]));
+    let narrow = g.value(Op::FConvert, half, &wide);
+    g.decorate(narrow, Decoration::FPRoundingMode, mode as u32);
+    let (invocation, first, member) = (g.invocation(), g.uint(count), g.uint(0));
+    let index = g.value(Op::IAdd, first.ty, (&invocation, first));
+    let place = g.chain(variable, variable.class, (member, index), half);
+    g.store(place, narrow);
+    g.output(&wide);
+    Some(())
+}
+
+impl Generator<'_> {
+    pub(super) fn draw_hints(&mut self) -> Hints {
+        let has_defaults = self.floats.has_defaults;
+        if !has_defaults && self.sometimes("NoContraction", 10) {
+            Hints::NoContraction
+        } else if self.has_capability(Capability::FloatControls2) && self.sometimes("FPFastMathMode", 40) {
+            Hints::FastMath
+        } else {
+            Hints::Plain
+        }
+    }
+
+    /// Decorates most results of instructions on floats.
+    pub(super) fn hint(&mut self, hints: Hints, code: Code, result: Value) {
+        let is_arithmetic = match code {
+            Code::Core(op) => (Op::FNegate.0..=Op::Dot.0).contains(&op.0),
+            _ => code == Code::Extended(Glsl::Fma),
+        };
+        match hints {
+            Hints::NoContraction if is_arithmetic && self.chance(80) => {
+                self.decorate(result, Decoration::NoContraction, ())
+            }
+            Hints::FastMath if self.chance(70) => {
+                let flags = fast_math(self).bits();
+                self.decorate(result, Decoration::FPFastMathMode, flags);
+            }
+            _ => {}
+        }
+    }
+}
