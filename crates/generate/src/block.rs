@@ -24,8 +24,8 @@ pub(crate) enum Role {
 struct Block {
     role: Role,
     variable: Id,
-    /// With their offsets.
-    members: Vec<(Num, u32)>,
+    /// With their offsets and alignments.
+    members: Vec<(Ty, u32, u32)>,
     rows: Vec<Vec<u32>>,
 }
 
@@ -53,17 +53,35 @@ impl Generator<'_> {
         }
     }
 
-    /// A new member, of 32- or 64-bit lanes, and a pointer to the invocation's own. `lanes` has the first bits of
-    /// each, by invocation or for all.
-    pub fn member(&mut self, role: Role, num: Num, lanes: &[Track]) -> Pointer {
-        let has_rows = matches!(role, Role::Varying | Role::Outputs);
+    fn block_for(&mut self, role: Role) -> &mut Block {
         let at = self.blocks.0.iter().position(|block| block.role == role).unwrap_or_else(|| {
+            let has_rows = matches!(role, Role::Varying | Role::Outputs);
             let rows = vec![Vec::new(); if has_rows { self.stage.invocations as usize } else { 1 }];
             let variable = self.fresh();
             self.blocks.0.push(Block { role, variable, members: Vec::new(), rows });
             self.blocks.0.len() - 1
         });
-        let block = &mut self.blocks.0[at];
+        &mut self.blocks.0[at]
+    }
+
+    /// Adds a struct to the push constants, if there is room. Gives their variable, and the number of the member.
+    pub fn push_struct(&mut self, ty: Ty, alignment: u32, words: &[u32]) -> Option<(Id, u32)> {
+        let size = 4 * words.len() as u32;
+        let block = (size <= PUSH_CONSTANT_BYTES).then(|| self.block_for(Role::PushConstants))?;
+        let offset = (4 * block.rows[0].len() as u32).next_multiple_of(alignment);
+        (offset + size <= PUSH_CONSTANT_BYTES).then_some(())?;
+        block.rows[0].resize(offset as usize / 4, UNWRITTEN);
+        block.rows[0].extend(words);
+        block.members.push((ty, offset, alignment));
+        Some((block.variable, block.members.len() as u32 - 1))
+    }
+
+    /// A new member, of 32- or 64-bit lanes, and a pointer to the invocation's own. `lanes` has the first bits of
+    /// each, by invocation or for all.
+    pub fn member(&mut self, role: Role, num: Num, lanes: &[Track]) -> Pointer {
+        let has_rows = matches!(role, Role::Varying | Role::Outputs);
+        let ty = self.ty_of(num);
+        let block = self.block_for(role);
         let offset = (4 * block.rows[0].len() as u32).next_multiple_of(alignment(num));
         let end = offset + u32::from(num.width / 8) * num.lanes;
         if role == Role::PushConstants && end > PUSH_CONSTANT_BYTES {
@@ -76,22 +94,22 @@ impl Generator<'_> {
             }
             row.resize(end as usize / 4, UNWRITTEN);
         }
-        block.members.push((num, offset));
+        block.members.push((ty, offset, alignment(num)));
         let (variable, index) = (block.variable, block.members.len() as u32 - 1);
-        let (class, index, ty) = (self.class_of(role).0, self.uint(index), self.ty_of(num));
+        let (class, index) = (self.class_of(role).0, self.uint(index));
         let row = has_rows.then(|| (self.uint(0), self.invocation().value));
         self.chain(variable, class, (row, index), ty)
     }
 
     pub fn close_blocks(&mut self) {
         for Block { role, variable, members, mut rows } in std::mem::take(&mut self.blocks.0) {
-            let types = members.iter().map(|&(num, _)| self.ty_of(num)).collect();
+            let types = members.iter().map(|&(ty, ..)| ty).collect();
             let mut ty = self.ty(Shape::Struct(types));
-            for (index, &(_, offset)) in (0..).zip(&members) {
+            for (index, &(_, offset, _)) in (0..).zip(&members) {
                 self.decorate_member(ty, index, Decoration::Offset, offset);
             }
             let least = if role == Role::Uniforms { 16 } else { 4 };
-            let aligned = members.iter().map(|&(num, _)| alignment(num)).fold(least, u32::max);
+            let aligned = members.iter().map(|&(.., alignment)| alignment).fold(least, u32::max);
             let size = (4 * rows[0].len() as u32).next_multiple_of(aligned);
             rows.iter_mut().for_each(|row| row.resize(size as usize / 4, UNWRITTEN));
             let mut member_count = members.len() as u32;
