@@ -33,21 +33,23 @@ enum Around {
 impl Block {
     pub fn declare(g: &mut Generator, plan: &Plan, space: Space) -> Block {
         let count = g.stage.invocations;
-        let (around, last) = if space.is_shared || (space.is_writable && count > 1) || g.chance(35) {
-            let is_runtime = space.home != Home::Uniform && g.sometimes("runtime arrays", 50);
-            let length = if is_runtime { Length::Runtime } else { Length::Literal };
-            (Around::Rows, Plan::Array(Rc::new(plan.clone()), count, length))
-        } else {
-            (if matches!(plan, Plan::Struct(_)) { Around::Nothing } else { Around::Member }, plan.clone())
-        };
+        let (around, last) =
+            if space.is_shared || (space.is_writable && count > 1) || (space.home != Home::Pushed && g.chance(35)) {
+                let is_runtime = space.is_storage() && g.sometimes("runtime arrays", 50);
+                let length = if is_runtime { Length::Runtime } else { Length::Literal };
+                (Around::Rows, Plan::Array(Rc::new(plan.clone()), count, length))
+            } else {
+                (if matches!(plan, Plan::Struct(_)) { Around::Nothing } else { Around::Member }, plan.clone())
+            };
         let unused = g.chance(40).then(|| Plan::Num(Num::UINT.with_lanes(1 + g.below(4))));
         let whole =
             if around == Around::Nothing { last } else { Plan::Struct(unused.into_iter().chain([last]).collect()) };
         let layout = Layout::draw(g, space.home == Home::Uniform);
         let of = Type::declare(g, &whole, Some(layout));
-        let is_plain = matches!(space.home, Home::Uniform | Home::Physical);
-        let decoration = if is_plain { Decoration::Block } else { g.storage_buffer().1 };
-        g.decorate(of.ty, decoration, ());
+        if space.home != Home::Pushed {
+            let decoration = space.block_decoration(g);
+            g.decorate(of.ty, decoration, ());
+        }
         let block = Block { of, around };
         block.qualify(g, space);
         block
@@ -56,7 +58,7 @@ impl Block {
     fn qualify(&self, g: &mut Generator, space: Space) {
         let is_older = space.is_writable && !has_vulkan_model(g);
         let qualifiers = [
-            (Decoration::NonWritable, !space.is_writable && space.home != Home::Uniform),
+            (Decoration::NonWritable, !space.is_writable && space.is_storage()),
             (Decoration::Coherent, is_older && (space.is_shared || g.sometimes("Coherent", 15))),
             (Decoration::Volatile, is_older && g.sometimes("Volatile", 5)),
         ];
@@ -136,13 +138,17 @@ pub fn add(g: &mut Generator, model: &mut Model, plan: &Plan, mut space: Space) 
     let is_restricted = !is_aliased && space.home != Home::Uniform && g.sometimes("Restrict", 20);
     space.is_pinned = is_aliased || is_restricted;
     let (words, first) = block.fill(g, model, space);
-    let place = Place { first: Track::of(first), ..variable(g, &block.of, space) };
+    let declare = |g: &mut Generator| Place {
+        first: Track::of(first),
+        ..Place::variable(variable(g, block.of.ty, space), &block.of, space)
+    };
+    let place = declare(g);
     let slot = g.bind_buffer(place.base.0, words);
     if is_restricted {
         g.decorate(place.base.0, Decoration::Restrict, ());
     }
     if is_aliased {
-        let twin = Place { first: Track::of(first), ..variable(g, &block.of, space) };
+        let twin = declare(g);
         g.bind_at(twin.base.0, slot);
         [&place, &twin].iter().for_each(|each| g.decorate(each.base.0, Decoration::Aliased, ()));
         block.enter(g, model, twin);
@@ -159,14 +165,27 @@ pub fn may_be_untyped(g: &mut Generator, percent: u32) -> bool {
         && g.require(&[Capability::UntypedPointersKHR]).is_some()
 }
 
-pub fn variable(g: &mut Generator, of: &Rc<Type>, space: Space) -> Place {
+pub fn variable(g: &mut Generator, block: Ty, space: Space) -> Id {
     if !space.is_untyped {
-        return Place::variable(g.variable(space.class, of.ty).id, of, space);
+        return g.variable(space.class, block).id;
     }
     let ty = untyped_pointer(g, space.class);
-    let id = g.declare(Op::UntypedVariableKHR, ty, (space.class, of.ty)).id;
+    let id = g.declare(Op::UntypedVariableKHR, ty, (space.class, block)).id;
     g.list(id, space.class);
-    Place::variable(id, of, space)
+    id
+}
+
+/// As [`add`], with a struct among the push constants. If they have no room for it, it is in a buffer.
+pub fn push(g: &mut Generator, model: &mut Model, plan: &Plan, space: Space) -> Option<Place> {
+    let block = Block::declare(g, plan, space);
+    let (words, first) = block.fill(g, model, space);
+    let Some((variable, index)) = g.push_struct(block.of.ty, block.of.alignment, &words) else {
+        let space = Space::of(g, Home::ReadOnly)?;
+        return add(g, model, plan, space);
+    };
+    // Only an untyped chain would name the type of the whole.
+    let place = Place::member((variable, Ty::NONE), g.uint(index), &block.of, space);
+    block.enter(g, model, Place { first: Track::of(first), ..place })
 }
 
 /// Adds two roots, which may be the same buffer.

@@ -8,6 +8,9 @@ mod addresses;
 mod atomics;
 mod barriers;
 mod buffers;
+mod control;
+mod edits;
+mod heaps;
 mod model;
 mod objects;
 mod places;
@@ -15,8 +18,10 @@ mod plan;
 mod pointers;
 mod spaces;
 mod steps;
+mod tables;
 mod types;
 mod variables;
+mod views;
 
 use model::Model;
 use objects::Object;
@@ -31,29 +36,43 @@ pub(crate) struct State {
     pub has_workgroup_blocks: bool,
     /// How much of those blocks has been given out.
     workgroup_bytes: u32,
+    /// The variable for the heap of resources, and how many of its descriptors have been given out.
+    heap: Option<Id>,
+    descriptors: u32,
 }
 
-const FORMS: [Form; 3] = [
-    ("values through aggregates", 3, objects::through_aggregate),
+const FORMS: [Form; 4] = [
+    ("values through aggregates", 3, edits::through_aggregate),
     ("values through variables", 3, through_variable),
-    ("table look-ups", 2, look_up),
+    ("look-ups in aggregates", 2, look_up),
+    ("look-ups in tables", 1, tables::look_up),
 ];
 
-const STATEMENTS: [Statement; 7] = [
-    ("edits of aggregates", 5, objects::edits),
+const STATEMENTS: [Statement; 9] = [
+    ("edits of aggregates", 5, edits::series),
     ("sequences of accesses", 14, sequence),
     ("arrays of overridden length", 1, overridden),
     ("sequences with pointers", 2, with_pointers),
     ("sequences of atomics", 3, atomics::sequence),
     ("contended atomics", 2, atomics::contention),
     ("exchanges at barriers", 4, barriers::exchange),
+    ("views of the same bytes", 3, views::punning),
+    ("descriptor heaps", 2, heaps::sequence),
 ];
 
 pub(crate) const AREA: Area = Area { name: "memory", open, forms: &FORMS, statements: &STATEMENTS, close: |_| {} };
 
 const LOCAL: [Home; 2] = [Home::Function, Home::Private];
-const ANYWHERE: [Home; 7] =
-    [Home::Function, Home::Private, Home::Workgroup, Home::Uniform, Home::ReadOnly, Home::Storage, Home::Physical];
+const ANYWHERE: [Home; 8] = [
+    Home::Function,
+    Home::Private,
+    Home::Workgroup,
+    Home::Uniform,
+    Home::Pushed,
+    Home::ReadOnly,
+    Home::Storage,
+    Home::Physical,
+];
 
 fn open(g: &mut Generator) {
     let model = Capability::VulkanMemoryModel;
@@ -146,7 +165,7 @@ fn through_variable(g: &mut Generator, num: Num) -> Option<Val> {
 }
 
 fn look_up(g: &mut Generator, num: Num) -> Option<Val> {
-    let homes: &[_] = if g.chance(15) { &[Home::Uniform, Home::ReadOnly] } else { &LOCAL };
+    let homes: &[_] = if g.chance(15) { &[Home::Uniform, Home::Pushed, Home::ReadOnly] } else { &LOCAL };
     let (model, place) = holder(g, num, homes, 6)?;
     model.load(g, &place).val()
 }

@@ -4,8 +4,7 @@ use std::rc::Rc;
 
 use rand::seq::SliceRandom;
 
-use super::plan::Plan;
-use super::types::Type;
+use super::types::{Part, Type};
 use crate::operands::{Source, interesting};
 use crate::prelude::*;
 
@@ -16,19 +15,6 @@ pub struct Object {
     pub of: Rc<Type>,
     pub cells: Vec<Track>,
 }
-
-type Edit = fn(&mut Generator, &Object) -> Option<Object>;
-
-const EDITS: [(crate::Construct, u32, Edit); 5] = [
-    ("inserts into aggregates", 6, overwritten),
-    ("copies of aggregates", 1, |g, it| Some(it.alike(g, Op::CopyObject, it.value, it.cells.clone()))),
-    ("selects of aggregates", 2, selected),
-    ("reassembled aggregates", 2, reassembled),
-    ("aggregates of twin types", 2, |g, it| {
-        let twin = Type::declare(g, &it.of.plan, None);
-        (twin.ty != it.of.ty).then(|| it.adapted(g, &twin))
-    }),
-];
 
 impl Object {
     pub fn new(val: &Val, of: &Rc<Type>) -> Object {
@@ -45,10 +31,6 @@ impl Object {
         let object = Object { value: g.value(op, of.ty, operands), of: of.clone(), cells };
         g.pool.extend(object.val());
         object
-    }
-
-    fn alike(&self, g: &mut Generator, op: Op, operands: impl Operands, cells: Vec<Track>) -> Object {
-        Object::emit(g, op, &self.of, operands, cells)
     }
 
     /// Any value of the type. It has no operation on numbers, so no part of it needs to be used.
@@ -71,7 +53,16 @@ impl Object {
 
     pub fn constant(g: &mut Generator, of: &Rc<Type>) -> Object {
         let is_specialised = g.sometimes("specialised aggregates", 8);
-        constant(g, of, is_specialised)
+        let mut object = constant(g, of, is_specialised);
+        let path = if is_specialised && !of.plan.is_overridden() { path_to(g, of, &|_| true) } else { Vec::new() };
+        if !path.is_empty() && g.sometimes("inserts into specialised aggregates", 40) {
+            let (part, first) = follow(of, &path);
+            let part = constant(g, part, true);
+            let operands = (u32::from(Op::CompositeInsert.0), part.value, object.value, &path);
+            object.value = g.declare(Op::SpecConstantOp, of.ty, operands);
+            object.cells[first..][..part.cells.len()].clone_from_slice(&part.cells);
+        }
+        object
     }
 
     pub fn extract(&self, g: &mut Generator, path: &[u32]) -> Object {
@@ -95,7 +86,7 @@ impl Object {
         }
         let mut cells = self.cells.clone();
         cells[follow(&self.of, path).1..][..part.cells.len()].clone_from_slice(&part.cells);
-        self.alike(g, Op::CompositeInsert, (part.value, self.value, path), cells)
+        Object::emit(g, Op::CompositeInsert, &self.of, (part.value, self.value, path), cells)
     }
 
     /// The same contents in a type of the same plan.
@@ -106,14 +97,9 @@ impl Object {
         if g.version() >= Version::V1_4 && g.sometimes("OpCopyLogical", 70) {
             return Object::emit(g, Op::CopyLogical, to, self.value, self.cells.clone());
         }
-        let adapt = |(at, part): (u32, &super::types::Part)| self.extract(g, &[at]).adapted(g, &part.of);
+        let adapt = |(at, part): (u32, &Part)| self.extract(g, &[at]).adapted(g, &part.of);
         let parts = Vec::from_iter((0..).zip(&to.parts).map(adapt));
         construct(g, to, &parts)
-    }
-
-    /// After one random operation, which may give it another type of the same plan.
-    pub fn edited(&self, g: &mut Generator) -> Object {
-        g.first_that(&EDITS, |g, edit| edit.2(g, self)).unwrap_or_else(|| self.clone())
     }
 
     /// Each of its scalars and vectors.
@@ -153,11 +139,6 @@ pub fn path_to(g: &mut Generator, mut of: &Type, is_wanted: &dyn Fn(&Type) -> bo
     }
 }
 
-/// An exact condition, which may differ between invocations.
-pub fn condition(g: &mut Generator) -> Val {
-    g.leaf_with(Num::BOOL, |rng| rng.random_range(0..2))
-}
-
 fn may_replicate(g: &mut Generator, of: &Type) -> bool {
     !of.is_struct()
         && g.allows(Capability::ReplicatedCompositesEXT)
@@ -187,7 +168,7 @@ fn constant(g: &mut Generator, of: &Rc<Type>, is_specialised: bool) -> Object {
     Object { value: g.declare_once(op, of.ty, &values), of: of.clone(), cells }
 }
 
-fn construct(g: &mut Generator, of: &Rc<Type>, parts: &[Object]) -> Object {
+pub fn construct(g: &mut Generator, of: &Rc<Type>, parts: &[Object]) -> Object {
     if parts.is_empty() && !g.sometimes("constructed empty structs", 20) {
         return Object::null(g, of);
     }
@@ -222,68 +203,4 @@ fn inserted(g: &mut Generator, of: &Rc<Type>) -> Object {
         object = object.insert(g, &[at], &part);
     }
     object
-}
-
-/// One part is replaced, by a new value or by another part.
-fn overwritten(g: &mut Generator, object: &Object) -> Option<Object> {
-    let path = path_to(g, &object.of, &|_| true);
-    let of = (!path.is_empty()).then(|| follow(&object.of, &path).0)?;
-    let other = path_to(g, &object.of, &|other| other.ty == of.ty);
-    let part = if other != path && g.chance(40) { object.extract(g, &other) } else { Object::draw(g, of) };
-    Some(object.insert(g, &path, &part))
-}
-
-fn selected(g: &mut Generator, object: &Object) -> Option<Object> {
-    (g.version() >= Version::V1_4).then_some(())?;
-    let other = overwritten(g, object).unwrap_or_else(|| Object::constant(g, &object.of));
-    let condition = condition(g);
-    let choose = |(yes, no)| Track::chosen(&condition.lanes[0], &[no, yes]);
-    let cells = object.cells.iter().zip(&other.cells).map(choose).collect();
-    Some(object.alike(g, Op::Select, (&condition, object.value, other.value), cells))
-}
-
-/// From its own parts, which makes a copy unless two have changed places.
-fn reassembled(g: &mut Generator, object: &Object) -> Option<Object> {
-    let count = Some(object.of.parts.len() as u32).filter(|&count| count > 0)?;
-    let mut parts = Vec::from_iter((0..count).map(|at| object.extract(g, &[at])));
-    let (a, b) = (g.below(count) as usize, g.below(count) as usize);
-    if parts[a].of.ty == parts[b].of.ty {
-        parts.swap(a, b);
-    }
-    Some(construct(g, &object.of, &parts))
-}
-
-/// An expression goes into an aggregate, and comes out again after other parts have changed.
-pub fn through_aggregate(g: &mut Generator, num: Num) -> Option<Val> {
-    let plan = Plan::draw(g, &[num], 4);
-    let (of, is_wanted) = (Type::declare(g, &plan, None), |of: &Type| of.num() == Some(num));
-    let (path, val) = (path_to(g, &of, &is_wanted), g.expr(num));
-    let mut object = Object::draw(g, &of).insert(g, &path, &Object::new(&val, follow(&of, &path).0));
-    for _ in 0..g.below(3) {
-        let other = path_to(g, &of, &|_| true);
-        if !path.starts_with(&other) && !other.starts_with(&path) {
-            let part = Object::draw(g, follow(&of, &other).0);
-            object = object.insert(g, &other, &part);
-        }
-    }
-    object.extract(g, &path).val()
-}
-
-/// A series of edits, of which the last result is output, and sometimes an earlier one.
-pub fn edits(g: &mut Generator) -> Option<()> {
-    let (palette, leaves) = (super::spaces::palette(g, &[]), 2 + g.below(5));
-    let plan = Plan::draw(g, &palette, leaves);
-    let of = Type::declare(g, &plan, None);
-    let mut versions = vec![Object::draw(g, &of)];
-    for _ in 0..1 + g.below(5) {
-        let next = versions[versions.len() - 1].edited(g);
-        versions.push(next);
-    }
-    versions.pop()?.output(g);
-    if g.chance(50) {
-        let earlier = g.any(&versions);
-        let path = path_to(g, &earlier.of, &|of| of.num().is_some());
-        earlier.extract(g, &path).output(g);
-    }
-    Some(())
 }

@@ -13,7 +13,7 @@ use crate::operands::Source;
 use crate::prelude::*;
 
 /// Past this, no alignment is promised.
-pub const MOST_ALIGNMENT: u32 = 16;
+const MOST_ALIGNMENT: u32 = 16;
 
 /// A pointer, whose access chain may be still to come.
 #[derive(Clone)]
@@ -41,6 +41,11 @@ impl Place {
     pub fn variable(id: Id, of: &Rc<Type>, space: Space) -> Place {
         let (base, first) = ((id, of.ty), Track::of(0));
         Place { base, indices: Vec::new(), of: of.clone(), first, alignment: MOST_ALIGNMENT, is_variable: true, space }
+    }
+
+    /// A member of a block that has no [`Type`].
+    pub fn member(block: (Id, Ty), index: Value, of: &Rc<Type>, space: Space) -> Place {
+        Place { base: block, indices: vec![index], ..Place::variable(block.0, of, space) }
     }
 
     /// The same place through another pointer.
@@ -94,7 +99,12 @@ impl Place {
             if place.of.is_struct() || place.of.plan.is_overridden() || !g.sometimes("dynamic indices", 55) {
                 return place.part(g, at);
             }
-            let index = index(g, place.of.parts.len() as u32);
+            let count = place.of.parts.len() as u32;
+            let index = match place.space.home {
+                // Vulkan lets no index of push constants differ between invocations.
+                Home::Pushed => g.leaf_from(Source::Uniform, Num::UINT, |rng| rng.random_range(0..count).into()),
+                _ => index(g, count),
+            };
             place.element(g, &index)
         })
     }
@@ -142,12 +152,12 @@ impl Place {
     }
 
     /// The mask of an access, and what follows it.
-    pub fn operands(&self, g: &mut Generator, access: Access) -> Words {
+    pub fn operands(&self, g: &mut Generator, access: Access, must_align: bool) -> Words {
         let (mut mask, mut alignment, mut scope) = (MemoryAccess::NONE, None, None);
         mask.set(MemoryAccess::VOLATILE, g.sometimes("volatile accesses", 2));
         mask.set(MemoryAccess::NONTEMPORAL, g.sometimes("Nontemporal", 1));
         let is_physical = self.space.home == Home::Physical;
-        if is_physical || (self.space.is_laid_out && g.sometimes("Aligned", 1)) {
+        if is_physical || must_align || (self.space.is_laid_out && g.sometimes("Aligned", 1)) {
             let widest = self.of.scalars(0).into_iter().map(|(num, _)| bytes(num)).max();
             mask |= MemoryAccess::ALIGNED;
             alignment = Some(if is_physical && g.chance(60) { self.alignment } else { widest.unwrap_or(4) });
@@ -167,12 +177,12 @@ impl Place {
 
     /// Only emits the instruction, as does the next. The model is the caller's to keep.
     pub fn load(&self, g: &mut Generator) -> Value {
-        let (pointer, operands) = (self.pointer(g), self.operands(g, Access::Read));
+        let (pointer, operands) = (self.pointer(g), self.operands(g, Access::Read, false));
         g.value(Op::Load, self.of.ty, (pointer, unless_plain(&operands)))
     }
 
     pub fn store(&self, g: &mut Generator, value: Value) {
-        let (pointer, operands) = (self.pointer(g), self.operands(g, Access::Write));
+        let (pointer, operands) = (self.pointer(g), self.operands(g, Access::Write, false));
         g.effect(Op::Store, (pointer, value, unless_plain(&operands)));
     }
 }

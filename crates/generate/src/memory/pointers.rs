@@ -1,15 +1,12 @@
 //! Pointers that are chosen, kept, moved and compared while the shader runs.
 
-use ir::build::Function;
-use spirv::FunctionControl;
-
 use super::addresses::{LONG, PAIR, through_variable};
+use super::control::{by_phi, call, condition};
 use super::model::Model;
-use super::objects::{Object, condition};
+use super::objects::Object;
 use super::places::{Place, index, index_type};
 use super::plan::Plan;
 use super::spaces::{Home, Space};
-use super::steps::only_if;
 use super::types::Type;
 use crate::Construct;
 use crate::operands::Source;
@@ -20,7 +17,7 @@ type Choice = fn(&mut Generator, &Val, [Value; 2], Space) -> Value;
 
 const CHOICES: [(Construct, u32, Choice); 3] = [
     ("selects of pointers", 3, |g, condition, both, _| g.value(Op::Select, both[0].ty, (condition, both))),
-    ("phis of pointers", 2, by_phi),
+    ("phis of pointers", 2, |g, condition, both, _| by_phi(g, condition, both)),
     ("returned pointers", 1, by_call),
 ];
 
@@ -82,21 +79,13 @@ pub fn step(g: &mut Generator, model: &mut Model) -> Option<()> {
     Some(())
 }
 
-fn by_phi(g: &mut Generator, condition: &Val, [yes, no]: [Value; 2], _: Space) -> Value {
-    let [header, then] = only_if(g, condition, |_| {});
-    g.value(Op::Phi, yes.ty, (yes, then, no, header))
-}
-
 fn by_call(g: &mut Generator, condition: &Val, [yes, no]: [Value; 2], space: Space) -> Value {
-    let callee = Function { id: g.fresh(), result: yes.ty };
-    let parameters = g.begin_function(callee, FunctionControl::NONE, &[condition.value.ty, yes.ty, no.ty]);
-    if space.class != StorageClass::Workgroup {
-        parameters[1..].iter().for_each(|&parameter| g.decorate(parameter, Decoration::Aliased, ()));
-    }
-    let chosen = g.value(Op::Select, yes.ty, &parameters);
-    g.effect(Op::ReturnValue, chosen);
-    g.end_function();
-    g.call(callee, &[condition.value, yes, no])
+    call(g, yes.ty, &[condition.value, yes, no], |g, parameters| {
+        if space.class != StorageClass::Workgroup {
+            parameters[1..].iter().for_each(|&parameter| g.decorate(parameter, Decoration::Aliased, ()));
+        }
+        g.value(Op::Select, yes.ty, parameters)
+    })
 }
 
 /// Moves from one element of an array to another, and may compare the two pointers.

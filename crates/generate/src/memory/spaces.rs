@@ -10,6 +10,8 @@ pub enum Home {
     Private,
     Workgroup,
     Uniform,
+    /// Among the push constants.
+    Pushed,
     /// A storage buffer that is only read.
     ReadOnly,
     Storage,
@@ -40,6 +42,7 @@ impl Space {
             Home::Private => StorageClass::Private,
             Home::Workgroup => g.has_workgroup().then_some(StorageClass::Workgroup)?,
             Home::Uniform => StorageClass::Uniform,
+            Home::Pushed => StorageClass::PushConstant,
             Home::ReadOnly => g.storage_buffer().0,
             Home::Storage => g.may_store().then(|| g.storage_buffer().0)?,
             Home::Physical => {
@@ -52,7 +55,7 @@ impl Space {
         let (is_writable, is_laid_out) = match home {
             Home::Function | Home::Private => (true, false),
             Home::Workgroup => (true, g.memory.has_workgroup_blocks),
-            Home::Uniform | Home::ReadOnly => (false, true),
+            Home::Uniform | Home::Pushed | Home::ReadOnly => (false, true),
             Home::Storage | Home::Physical => (g.may_store(), true),
         };
         let (is_shared, is_untyped, is_non_uniform, is_pinned) = Default::default();
@@ -61,11 +64,12 @@ impl Space {
 
     /// Any of these, by its name.
     pub fn draw(g: &mut Generator, homes: &[Home]) -> Option<Space> {
-        const HOMES: [(crate::Construct, u32, Home); 7] = [
+        const HOMES: [(crate::Construct, u32, Home); 8] = [
             ("data in function variables", 10, Home::Function),
             ("data in private variables", 5, Home::Private),
             ("data in workgroup memory", 5, Home::Workgroup),
             ("data in uniform buffers", 3, Home::Uniform),
+            ("data in push constants", 2, Home::Pushed),
             ("data in read-only buffers", 2, Home::ReadOnly),
             ("data in storage buffers", 8, Home::Storage),
             ("data at addresses", 2, Home::Physical),
@@ -78,6 +82,14 @@ impl Space {
         self.is_writable && !matches!(self.home, Home::Function | Home::Private)
     }
 
+    pub fn is_storage(self) -> bool {
+        matches!(self.home, Home::ReadOnly | Home::Storage | Home::Physical)
+    }
+
+    pub fn block_decoration(self, g: &Generator) -> Decoration {
+        if matches!(self.home, Home::ReadOnly | Home::Storage) { g.storage_buffer().1 } else { Decoration::Block }
+    }
+
     /// Declares what it needs to hold such a number, if the target has that.
     pub fn admit(self, g: &mut Generator, num: Num) -> Option<()> {
         use Capability::*;
@@ -87,6 +99,10 @@ impl Space {
                 [WorkgroupMemoryExplicitLayout8BitAccessKHR, WorkgroupMemoryExplicitLayout16BitAccessKHR]
             }
             Home::Uniform => [UniformAndStorageBuffer8BitAccess, UniformAndStorageBuffer16BitAccess],
+            // What finds no room there goes in a buffer.
+            Home::Pushed => Space { home: Home::ReadOnly, ..self }
+                .admit(g, num)
+                .map(|()| [StoragePushConstant8, StoragePushConstant16])?,
             _ => [StorageBuffer8BitAccess, StorageBuffer16BitAccess],
         };
         match num.width {

@@ -1,11 +1,12 @@
 //! Sequences of loads and stores that may alias.
 
-use ir::build::{Function, Label};
 use rand::seq::SliceRandom;
-use spirv::{FunctionControl, MemorySemantics};
+use spirv::MemorySemantics;
 
+use super::control::{call, condition, only_if, repeat};
+use super::edits::edited;
 use super::model::Model;
-use super::objects::{Object, condition, path_to};
+use super::objects::{Object, path_to};
 use super::places::{Access, Place, unless_plain};
 use super::plan::Plan;
 use super::spaces::Home;
@@ -16,10 +17,11 @@ use crate::prelude::*;
 
 type Step = fn(&mut Generator, &mut Model) -> Option<()>;
 
-const STEPS: [(Construct, u32, Step); 13] = [
+const STEPS: [(Construct, u32, Step); 14] = [
     ("stores into aggregates", 10, store),
     ("loads from aggregates", 8, load),
     ("copies in memory", 6, copy),
+    ("copies part by part", 3, copy_parts),
     ("updates in memory", 5, update),
     ("stores of earlier loads", 3, store_held),
     ("conditional stores", 4, conditional_store),
@@ -77,6 +79,22 @@ fn copy(g: &mut Generator, model: &mut Model) -> Option<()> {
     Some(())
 }
 
+/// Nearly a copy of the whole, which a compiler may take it for: a part may be left out, or a store come between.
+fn copy_parts(g: &mut Generator, model: &mut Model) -> Option<()> {
+    let target = model.find_writable(g, &|of| of.num().is_none() && of.parts.len() > 1)?;
+    let source = model.find(g, |_| true, &|of| of.plan == target.of.plan).unwrap_or_else(|| target.clone());
+    for at in 0..target.of.parts.len() as u32 {
+        if g.chance(90) {
+            let (to, from) = (target.part(g, at), source.part(g, at));
+            copy_between(g, model, &to, &from);
+        }
+        if g.chance(12) {
+            store(g, model);
+        }
+    }
+    Some(())
+}
+
 /// The two have one plan.
 pub fn copy_between(g: &mut Generator, model: &mut Model, target: &Place, source: &Place) {
     let same = g.evaluate([&target.first, &source.first], |[a, b]| Some((a == b).into()));
@@ -90,7 +108,10 @@ pub fn copy_between(g: &mut Generator, model: &mut Model, target: &Place, source
         return model.store(g, target, &object);
     }
     let ends = (target.pointer(g), source.pointer(g));
-    let masks = has_two_masks.then(|| [target.operands(g, Access::Write), source.operands(g, Access::Read)].concat());
+    // `spirv-val` wants an alignment for both ends if one is an address.
+    let must_align = target.space.home == Home::Physical || source.space.home == Home::Physical;
+    let both = [(target, Access::Write), (source, Access::Read)];
+    let masks = has_two_masks.then(|| both.map(|(end, access)| end.operands(g, access, must_align)).concat());
     g.effect(Op::CopyMemory, (ends, unless_plain(&masks.unwrap_or_default())));
     let cells = model.read(&source.first, source.of.cells);
     model.note_store(g, target, &cells);
@@ -104,7 +125,7 @@ fn update(g: &mut Generator, model: &mut Model) -> Option<()> {
             let (op, operand) = (g.any(&[Op::IAdd, Op::ISub, Op::BitwiseXor]), g.leaf(old.num));
             Object::new(&g.int(op, &old, &operand), &place.of)
         }
-        None => old.edited(g),
+        None => edited(g, &old),
     };
     model.store(g, &place, &new);
     Some(())
@@ -116,17 +137,6 @@ fn store_held(g: &mut Generator, model: &mut Model) -> Option<()> {
     let place = model.find_writable(g, &|of| of.plan == object.of.plan)?;
     model.store(g, &place, &object);
     Some(())
-}
-
-/// Runs straight code, which must add nothing to the pool, if the condition holds. Gives the two blocks that lead on.
-pub fn only_if(g: &mut Generator, condition: &Val, write: impl FnOnce(&mut Generator)) -> [Label; 2] {
-    let (header, then, merge) = (g.block(), g.label(), g.label());
-    g.effect(Op::SelectionMerge, (merge, 0));
-    g.effect(Op::BranchConditional, (condition, then, merge));
-    g.begin(then);
-    write(g);
-    g.begin(merge);
-    [header, then]
 }
 
 fn conditional_store(g: &mut Generator, model: &mut Model) -> Option<()> {
@@ -168,26 +178,14 @@ fn shift(g: &mut Generator, model: &mut Model) -> Option<()> {
     let array = model.find_writable(g, &is_array)?;
     let (element, turns) = (array.of.parts[0].of.clone(), array.of.parts.len() as u32 - 1);
     let addend = element.num().filter(|num| num.is_int()).map(|num| g.leaf(num));
-    let (is_upward, num) = (g.chance(50), g.any(&[Num::INT, Num::UINT]));
-    let [zero, one, limit] = [0, 1, turns].map(|bits| g.splat(num, bits.into()).value);
-    let (before, [header, body, latch, merge]) = (g.block(), [(); 4].map(|()| g.label()));
-    g.begin(header);
-    let (counter, bool) = (g.phi(zero.ty), g.ty_of(Num::BOOL));
-    let goes_on = g.value(Op::SLessThan, bool, (counter.value, limit));
-    let control = if g.chance(40) { spirv::LoopControl::UNROLL } else { spirv::LoopControl::NONE };
-    g.effect(Op::LoopMerge, (merge, latch, control.bits()));
-    g.effect(Op::BranchConditional, (goes_on, body, merge));
-    g.begin(body);
-    let next = g.value(Op::IAdd, zero.ty, (counter.value, one));
-    let (from, to) = if is_upward { (counter.value, next) } else { (next, counter.value) };
-    let moved = array.row(from).load(g);
-    let moved = addend.as_ref().map_or(moved, |addend| g.value(Op::IAdd, moved.ty, (moved, addend)));
-    array.row(to).store(g, moved);
-    g.begin(latch);
-    g.effect(Op::Branch, header);
-    g.incoming(counter, zero, before);
-    g.incoming(counter, next, latch);
-    g.begin(merge);
+    let is_upward = g.chance(50);
+    repeat(g, turns, None, |g, [turn, next], _| {
+        let (from, to) = if is_upward { (turn, next) } else { (next, turn) };
+        let moved = array.row(from).load(g);
+        let moved = addend.as_ref().map_or(moved, |addend| g.value(Op::IAdd, moved.ty, (moved, addend)));
+        array.row(to).store(g, moved);
+        None
+    });
     for turn in 0..turns {
         let (from, to) = if is_upward { (turn, turn + 1) } else { (turn + 1, turn) };
         let mut cells = model.read(&array.first_of(from), element.cells);
@@ -214,18 +212,15 @@ fn store_in_callee(g: &mut Generator, model: &mut Model) -> Option<()> {
     let is_passed = root.space.home == Home::Function || (root.space.home == Home::Private && g.chance(50));
     let pointer = is_passed.then(|| Value { id: root.base.0, ty: root.pointer_ty(g) });
     let arguments = Vec::from_iter([Some(object.value), pointer, row].into_iter().flatten());
-    let callee = Function { id: g.fresh(), result: place.of.ty };
-    let types = Vec::from_iter(arguments.iter().map(|argument| argument.ty));
-    let parameters = g.begin_function(callee, FunctionControl::NONE, &types);
-    let renamed = |id: Id| arguments[1..].iter().position(|it| it.id == id).map_or(id, |at| parameters[1 + at].id);
-    let indices = place.indices.iter().map(|&index| Value { id: renamed(index.id), ..index }).collect();
-    let inner = Place { base: (renamed(place.base.0), place.base.1), indices, ..place.clone() }.settled(g);
-    let old = inner.load(g);
-    inner.store(g, parameters[0]);
-    g.effect(Op::ReturnValue, old);
-    g.end_function();
-    let cells = model.read(&place.first, place.of.cells);
-    model.held.push(Object { value: g.call(callee, &arguments), of: place.of.clone(), cells });
+    let value = call(g, place.of.ty, &arguments, |g, parameters| {
+        let renamed = |id: Id| arguments[1..].iter().position(|it| it.id == id).map_or(id, |at| parameters[1 + at].id);
+        let indices = place.indices.iter().map(|&index| Value { id: renamed(index.id), ..index }).collect();
+        let inner = Place { base: (renamed(place.base.0), place.base.1), indices, ..place.clone() }.settled(g);
+        let old = inner.load(g);
+        inner.store(g, parameters[0]);
+        old
+    });
+    model.held.push(Object { value, of: place.of.clone(), cells: model.read(&place.first, place.of.cells) });
     model.note_store(g, &place, &object.cells);
     Some(())
 }

@@ -113,8 +113,16 @@ impl Type {
         }
     }
 
+    /// A new block, of which it is the one member.
+    pub fn block(&self, g: &mut Generator, offset: u32, decoration: Decoration) -> Ty {
+        let block = g.ty(Shape::Struct(vec![self.ty]));
+        g.decorate(block, decoration, ());
+        self.lay_out(g, block, 0, offset);
+        block
+    }
+
     /// States its layout as a member of a struct.
-    pub fn lay_out(&self, g: &mut Generator, within: Ty, member: u32, offset: u32) {
+    fn lay_out(&self, g: &mut Generator, within: Ty, member: u32, offset: u32) {
         g.decorate_member(within, member, Decoration::Offset, offset);
         if let Some((order, stride)) = self.matrix {
             g.decorate_member(within, member, order, ());

@@ -20,11 +20,14 @@ pub fn add(g: &mut Generator, model: &mut Model, plan: &Plan, space: Space) -> O
             let layout = (may_lay_out && g.sometimes("layouts in variables", 10)).then(|| Layout::draw(g, false));
             let twin = model.roots.iter().find(|root| !root.space.is_laid_out && root.of.plan == *plan);
             let of = twin.map(|root| root.of.clone()).unwrap_or_else(|| Type::declare(g, plan, layout));
-            local(g, model, &of, space);
+            let initialiser = g.sometimes("initialised aggregates", 40).then(|| Object::constant(g, &of));
+            let variable = local(g, &of, space, initialiser.as_ref().map(|object| object.value));
+            adopt(g, model, variable, initialiser.map(|object| object.cells));
             None
         }
         Home::Workgroup => Some(workgroup(g, model, plan, space)),
         Home::Physical => addresses::add(g, model, plan, space),
+        Home::Pushed => buffers::push(g, model, plan, space),
         Home::Uniform | Home::ReadOnly | Home::Storage => buffers::add(g, model, plan, space),
     }
 }
@@ -33,16 +36,15 @@ fn has_booleans(plan: &Plan) -> bool {
     plan.holds(&|plan| matches!(plan, Plan::Num(num) if num.class == Class::Bool))
 }
 
-fn local(g: &mut Generator, model: &mut Model, of: &Rc<Type>, space: Space) {
-    let initialiser = g.sometimes("initialised aggregates", 40).then(|| Object::constant(g, of));
-    let value = initialiser.as_ref().map(|object| object.value);
+/// In the function, or private.
+pub fn local(g: &mut Generator, of: &Rc<Type>, space: Space, initialiser: Option<Value>) -> Place {
     let variable = if space.home == Home::Function {
-        g.local_with(of.ty, value)
+        g.local_with(of.ty, initialiser)
     } else {
         let id = g.fresh();
-        g.define_variable(Pointer { id, class: space.class, pointee: of.ty }, value)
+        g.define_variable(Pointer { id, class: space.class, pointee: of.ty }, initialiser)
     };
-    adopt(g, model, Place::variable(variable.id, of, space), initialiser.map(|object| object.cells));
+    Place::variable(variable.id, of, space)
 }
 
 fn workgroup(g: &mut Generator, model: &mut Model, plan: &Plan, space: Space) -> Place {
@@ -73,12 +75,10 @@ pub fn reserve_in_workgroup(g: &mut Generator, size: u32) -> u32 {
 /// The one member of a new block.
 pub fn workgroup_block(g: &mut Generator, of: &Rc<Type>, offset: u32, space: Space) -> Place {
     g.require(&[Capability::WorkgroupMemoryExplicitLayoutKHR]).expect("it was allowed when the shader was opened");
-    let block = g.ty(Shape::Struct(vec![of.ty]));
-    g.decorate(block, Decoration::Block, ());
-    of.lay_out(g, block, 0, offset);
+    let block = of.block(g, offset, Decoration::Block);
     let variable = g.variable(space.class, block);
     g.decorate(variable, Decoration::Aliased, ());
-    Place { base: (variable.id, block), indices: vec![g.uint(0)], ..Place::variable(variable.id, of, space) }
+    Place::member((variable.id, block), g.uint(0), of, space)
 }
 
 /// Makes a root of a place, and fills it unless it starts with contents. Gives the number of its first scalar.
