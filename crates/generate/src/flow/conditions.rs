@@ -39,14 +39,26 @@ const CONDITIONS: [Condition; 8] = [
         Some(g.leaf_from(source, Num::BOOL, |rng| interesting(rng, Num::BOOL)))
     }),
     ("constant conditions", 1, |routine, g| Some(if routine.is_sealed { constant(g, Num::BOOL) } else { flag(g) })),
-    ("short circuits", 3, |routine, g| routine.may_call_out(g).then(|| routine.short_circuit(g))),
+    ("short circuits", 3, |routine, g| {
+        routine.may_call_out(g).then_some(())?;
+        deeper(g, |g| routine.short_circuit(g))
+    }),
     ("combined conditions", 3, |routine, g| {
-        (!g.is_spent() && g.chance(60)).then_some(())?;
-        let op = g.any(&[Op::LogicalAnd, Op::LogicalOr, Op::LogicalNotEqual]);
-        let (a, b) = (routine.condition(g), routine.condition(g));
-        Some(g.int(op, &a, &b))
+        deeper(g, |g| {
+            let op = g.any(&[Op::LogicalAnd, Op::LogicalOr, Op::LogicalNotEqual]);
+            let (a, b) = (routine.condition(g), routine.condition(g));
+            g.int(op, &a, &b)
+        })
     }),
 ];
+
+/// A condition that is made of others takes a level of the expression, if one is left.
+fn deeper(g: &mut Generator, write: impl FnOnce(&mut Generator) -> Val) -> Option<Val> {
+    g.depth = g.depth.checked_sub(1)?;
+    let val = write(g);
+    g.depth += 1;
+    Some(val)
+}
 
 pub(super) fn is_exact(val: &Val) -> bool {
     matches!(val.lanes[..], [Track::Exact(_)])
