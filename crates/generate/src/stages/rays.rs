@@ -23,8 +23,10 @@ const CALLERS: &[ExecutionModel] = &[RayGenerationKHR, ClosestHitKHR, MissKHR, C
 pub(super) const STAGES: &[ExecutionModel] =
     &[RayGenerationKHR, IntersectionKHR, AnyHitKHR, ClosestHitKHR, MissKHR, CallableKHR];
 
-/// The records that a stage is given, and whether it may write them.
-const GIVEN: [(Construct, (StorageClass, &[ExecutionModel], bool)); 4] = [
+/// A record, the stages that are given it, and whether they may write it.
+type Given = (StorageClass, &'static [ExecutionModel], bool);
+
+const GIVEN: [(Construct, Given); 4] = [
     ("IncomingRayPayloadKHR", (IncomingRayPayloadKHR, &[AnyHitKHR, ClosestHitKHR, MissKHR], true)),
     ("IncomingCallableDataKHR", (IncomingCallableDataKHR, &[CallableKHR], true)),
     ("HitAttributeKHR", (HitAttributeKHR, &[AnyHitKHR, ClosestHitKHR], false)),
