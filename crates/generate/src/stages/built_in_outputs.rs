@@ -143,5 +143,5 @@ fn write(g: &mut Generator, &Row(built_in, stages, port, takes, needs): &Row) ->
 }
 
 pub(super) fn statement(g: &mut Generator) -> Option<()> {
-    (0..if g.is_judged { 1 } else { 3 }).try_for_each(|_| g.first_that(ROWS, write))
+    (0..if g.is_judged { 1 } else { 4 }).try_for_each(|_| g.first_that(ROWS, write))
 }

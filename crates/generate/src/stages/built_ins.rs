@@ -165,7 +165,7 @@ pub(super) fn statement(g: &mut Generator) -> Option<()> {
         Op::ISub,
         Op::IMul,
     ];
-    for _ in 0..if g.is_judged { 1 + g.below(2) } else { 5 } {
+    for _ in 0..if g.is_judged { 1 + g.below(2) } else { 6 } {
         let mut val = g.first_that(ROWS, read)?;
         if val.num.is_int() && g.chance(60) {
             let bound = g.stage.invocations.saturating_sub(g.below(3)).max(1);

@@ -69,14 +69,14 @@ impl Default for State {
 
 /// With their weights where the shader is judged and where it is not, and what they need.
 const MODELS: [(Construct, [u32; 2], ExecutionModel, &[Capability]); 14] = [
-    ("compute shaders", [72, 32], GLCompute, &[]),
+    ("compute shaders", [72, 34], GLCompute, &[]),
     ("fragment shaders", [19, 15], Fragment, &[]),
     ("vertex shaders", [9, 4], Vertex, &[]),
     ("tessellation control shaders", [0, 5], TessellationControl, &[Capability::Tessellation]),
-    ("tessellation evaluation shaders", [0, 6], TessellationEvaluation, &[Capability::Tessellation]),
-    ("geometry shaders", [0, 7], Geometry, &[Capability::Geometry]),
+    ("tessellation evaluation shaders", [0, 7], TessellationEvaluation, &[Capability::Tessellation]),
+    ("geometry shaders", [0, 8], Geometry, &[Capability::Geometry]),
     ("task shaders", [0, 3], TaskEXT, &[Capability::MeshShadingEXT]),
-    ("mesh shaders", [0, 7], MeshEXT, &[Capability::MeshShadingEXT]),
+    ("mesh shaders", [0, 8], MeshEXT, &[Capability::MeshShadingEXT]),
     ("ray generation shaders", [0, 4], RayGenerationKHR, &[Capability::RayTracingKHR]),
     ("intersection shaders", [0, 4], IntersectionKHR, &[Capability::RayTracingKHR]),
     ("any-hit shaders", [0, 4], AnyHitKHR, &[Capability::RayTracingKHR]),
@@ -110,8 +110,8 @@ const STATEMENTS: [Statement; 14] = [
 
 pub(crate) const AREA: Area = Area { name: "stages", open, forms: &FORMS, statements: &STATEMENTS, close };
 
-/// The share of parts that are about the stage, in any but a plain compute shader.
-const PERCENT_OWN_PARTS: u32 = 25;
+/// The share of parts that are about the stage, in any but a plain compute shader: if it is judged, and if not.
+const PERCENT_OWN_PARTS: [u32; 2] = [22, 45];
 
 fn open(g: &mut Generator) {
     let column = usize::from(!g.is_judged);
@@ -147,8 +147,8 @@ fn open(g: &mut Generator) {
 /// Writes a part, which is often the stage's own where that has much to offer.
 pub(crate) fn part(g: &mut Generator) {
     let depth = std::mem::replace(&mut g.depth, 1);
-    let is_own =
-        (g.stage.model != GLCompute || g.stage.has_queries) && g.chance(PERCENT_OWN_PARTS) && !g.is_avoided(AREA.name);
+    let percent = PERCENT_OWN_PARTS[usize::from(!g.is_judged)];
+    let is_own = (g.stage.model != GLCompute || g.stage.has_queries) && g.chance(percent) && !g.is_avoided(AREA.name);
     let written = is_own.then(|| g.first_that(&STATEMENTS, |g, statement| statement.2(g))).flatten();
     g.depth = depth;
     written.unwrap_or_else(|| g.statement());

@@ -78,7 +78,7 @@ fn open_geometry(g: &mut Generator) {
     });
     let invocations = g.any(&[1u32, 1, 2, 5]);
     g.set_mode(Invocations, invocations);
-    set_one_of(g, [OutputTriangleStrip, OutputLineStrip, OutputPoints]);
+    set_one_of(g, [OutputTriangleStrip, OutputTriangleStrip, OutputLineStrip, OutputPoints]);
     g.stage.primitives.has_streams = g.allows(Capability::GeometryStreams) && g.sometimes("GeometryStreams", 20);
 }
 
