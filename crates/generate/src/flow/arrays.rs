@@ -1,8 +1,7 @@
 //! Loops over small arrays, with and without dependences between turns. They invite fission and fusion.
 
-use super::counter::Counter;
 use super::locals::{Storage, constant};
-use super::loops::Loop;
+use super::loops::{Counter, Loop};
 use super::routine::{Routine, combine};
 use crate::prelude::*;
 

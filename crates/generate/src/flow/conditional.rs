@@ -1,4 +1,4 @@
-//! Branches and the points that take them, for any area.
+//! Branches, and the points that take them.
 
 use std::rc::Rc;
 

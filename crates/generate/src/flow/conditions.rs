@@ -60,7 +60,7 @@ fn deeper(g: &mut Generator, write: impl FnOnce(&mut Generator) -> Val) -> Optio
     Some(val)
 }
 
-pub(super) fn is_exact(val: &Val) -> bool {
+fn is_exact(val: &Val) -> bool {
     matches!(val.lanes[..], [Track::Exact(_)])
 }
 
@@ -68,6 +68,11 @@ pub(super) fn is_exact(val: &Val) -> bool {
 pub(super) fn running(g: &Generator, val: &Val) -> Vec<u64> {
     let points = val.lanes[0].exact().expect("a routine branches only on what is exact");
     (0..g.flow.runs.len()).filter(|&point| g.flow.runs[point]).map(|point| at(points, point)).collect()
+}
+
+pub(super) fn negated(g: &mut Generator, condition: &Val) -> Val {
+    let lanes = g.evaluate_lanes([condition], |[bits]| Some(bits ^ 1)).expect("it has no domain");
+    g.emit(Op::LogicalNot, Num::BOOL, condition, lanes)
 }
 
 fn flag(g: &mut Generator) -> Val {
@@ -112,8 +117,7 @@ impl Routine {
         let made = g.first_that(&CONDITIONS, |g, condition| condition.2(self, g));
         let mut condition = made.unwrap_or_else(|| constant(g, Num::BOOL));
         if g.sometimes("OpLogicalNot", 8) {
-            let lanes = g.evaluate_lanes([&condition], |[bits]| Some(bits ^ 1)).expect("it has no domain");
-            condition = g.emit(Op::LogicalNot, Num::BOOL, &condition, lanes);
+            condition = negated(g, &condition);
         }
         if g.sometimes("OpExpectKHR", 2) && g.require(&[Capability::ExpectAssumeKHR]).is_some() {
             let expected = constant(g, Num::BOOL);

@@ -6,7 +6,6 @@
 mod arrays;
 mod conditional;
 mod conditions;
-mod counter;
 mod functions;
 mod joins;
 mod locals;
@@ -43,7 +42,8 @@ const FORMS: [Form; 7] = [
     ("functions", 4, functions::value),
 ];
 
-const STATEMENTS: [Statement; 7] = [
+const STATEMENTS: [Statement; 8] = [
+    ("conditional statements", 2, conditional_statement),
     ("selections", 5, |g| statement(g, Routine::selection)),
     ("switches", 4, |g| statement(g, Routine::switch)),
     ("single-case switches", 1, |g| statement(g, Routine::single_case)),
@@ -75,6 +75,18 @@ fn statement(g: &mut Generator, build: Build) -> Option<()> {
         routine.nested(g);
     }
     routine.results(g).iter().for_each(|val| g.output(val));
+    Some(())
+}
+
+/// Puts any statement where only some invocations come, while the part still has room for it.
+fn conditional_statement(g: &mut Generator) -> Option<()> {
+    let mut routine = Routine::new(g, 0);
+    routine.has_room(g).then_some(())?;
+    let mut condition = routine.condition(g);
+    if !conditions::running(g, &condition).contains(&1) {
+        condition = conditions::negated(g, &condition);
+    }
+    g.when(&condition, Generator::statement);
     Some(())
 }
 
