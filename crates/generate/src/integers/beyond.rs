@@ -46,7 +46,7 @@ fn intel(g: &mut Generator, num: Num) -> Option<Val> {
 
 /// Arithmetic on a vector of more than four lanes.
 pub(super) fn long_vector(g: &mut Generator) -> Option<()> {
-    (!g.is_judged).then(|| g.require(&[Capability::LongVectorEXT]))??;
+    g.require(&[Capability::LongVectorEXT])?;
     let (num, count) = (g.int_num().scalar(), g.any(&[5, 6, 7, 8, 9, 16]));
     let scalar = g.ty_of(num);
     let ty = if g.sometimes("OpTypeVectorIdEXT", 50) {

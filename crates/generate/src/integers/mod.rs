@@ -24,51 +24,56 @@ pub(crate) struct State {
     /// How many `SpecId`s have been given out.
     pub spec_ids: u32,
     leaves: Leaves,
+    /// Results in the statement that hardly affect the operation that takes them.
+    masked: Vec<Value>,
 }
 
 /// These keep to the kind of [`Leaves`] that is asked for.
-const CLOSED_FORMS: [Form; 7] = [
-    ("single operations", 30, |g, num| Writer::shape_of(g, &SINGLE, num)),
-    ("shapes", 60, shape),
-    ("moves of lanes", 9, lanes::chain),
+const CLOSED_FORMS: [Form; 5] = [
+    ("moves of lanes", 10, lanes::chain),
     ("selections", 2, lanes::selection),
     ("reductions of Booleans", 10, lanes::reduction),
     ("OpBitcast", 4, packed::bitcast),
     ("replicated composites", 1, lanes::replicated),
 ];
 
-const FORMS: [Form; 8] = [
-    ("integer operations", 170, closed_form),
-    ("constant expressions", 12, |g, num| with_leaves(g, Leaves::Constant, num)),
-    ("OpSpecConstantOp", 9, |g, num| with_leaves(g, Leaves::Specialised, num)),
-    ("integer dot products", 5, packed::dot_product),
+const OTHER_FORMS: [Form; 7] = [
+    ("constant expressions", 14, |g, num| with_leaves(g, Leaves::Constant, num)),
+    ("OpSpecConstantOp", 10, |g, num| with_leaves(g, Leaves::Specialised, num)),
+    ("integer dot products", 10, packed::dot_product),
     ("narrow and wide bit counts", 1, packed::bit_count),
-    ("expectations and assumptions", 3, hints::hinted),
+    ("expectations and assumptions", 2, hints::hinted),
     ("undefined values that are not selected", 1, hints::beside_undefined),
     ("vendors' integer instructions", 8, beyond::vendor_operation),
 ];
 
-const STATEMENTS: [Statement; 4] = [
-    ("integer expressions", 30, |g| expression(g, |num| num)),
-    ("Boolean expressions", 7, |g| expression(g, Num::bools)),
-    ("repeated expressions", 4, repeated),
-    ("long vectors", 2, beyond::long_vector),
-];
-
-pub(crate) const AREA: Area =
-    Area { name: "integers", open: |_| {}, forms: &FORMS, statements: &STATEMENTS, close: |_| {} };
+/// The shares of the main forms and statements are fixed, so that no shader's skew leaves only the rare ones.
+pub(crate) const AREA: Area = Area {
+    name: "integers",
+    open: |_| {},
+    forms: &[("integer operations", 1, form)],
+    statements: &[("integer expressions", 1, statement)],
+    close: |_| {},
+};
 
 /// A float is only moved here, which must not crowd out its arithmetic.
 const PERCENT_OF_FLOATS: u32 = 14;
 
-fn closed_form(g: &mut Generator, num: Num) -> Option<Val> {
-    (num.class != Class::Float || g.chance(PERCENT_OF_FLOATS)).then_some(())?;
-    g.first_that(&CLOSED_FORMS, |g, form| form.2(g, num))
+fn form(g: &mut Generator, num: Num) -> Option<Val> {
+    let other = g.chance(13).then(|| g.first_that(&OTHER_FORMS, |g, form| form.2(g, num))).flatten();
+    other.or_else(|| closed_form(g, num))
 }
 
-fn shape(g: &mut Generator, num: Num) -> Option<Val> {
-    (num.class != Class::Float).then_some(())?;
-    g.first_that(&FAMILIES, |g, family| Writer::shape_of(g, family.2, num))
+fn closed_form(g: &mut Generator, num: Num) -> Option<Val> {
+    let is_float = num.class == Class::Float;
+    let made = if g.chance(if is_float { PERCENT_OF_FLOATS } else { 15 }) {
+        g.first_that(&CLOSED_FORMS, |g, form| form.2(g, num))
+    } else if !is_float && g.chance(72) {
+        g.first_that(&FAMILIES, |g, family| Writer::shape_of(g, family.2, num))
+    } else {
+        None
+    };
+    made.or_else(|| Writer::shape_of(g, &SINGLE, num))
 }
 
 fn with_leaves(g: &mut Generator, leaves: Leaves, num: Num) -> Option<Val> {
@@ -92,26 +97,33 @@ fn operand(g: &mut Generator, num: Num) -> Val {
     made.unwrap_or_else(|| leaves::plain(g, num))
 }
 
-fn expression(g: &mut Generator, of: fn(Num) -> Num) -> Option<()> {
-    let (num, depth, known) = (of(g.int_num()), g.any(&[1, 1, 1, 2, 2, 3]), g.pool.len());
-    let val = g.expr_of_depth(num, depth);
-    g.output(&val);
-    // Many rewrites ask whether an inner value has another use.
-    let inner = |it: &&Val| it.value != val.value && it.lanes.iter().all(|lane| lane.exact().is_some());
-    let inner = Vec::from_iter(g.pool[known..].iter().filter(inner).cloned());
-    if inner.len() > 2 && g.sometimes("inner values with two uses", 25) {
-        let val = g.any(&inner);
+fn statement(g: &mut Generator) -> Option<()> {
+    if !g.is_judged && g.sometimes("long vectors", 4) && beyond::long_vector(g).is_some() {
+        return Some(());
+    }
+    let (num, known) = (g.int_num(), g.pool.len());
+    let num = if g.chance(18) { num.bools() } else { num };
+    g.integers.masked.clear();
+    if !g.sometimes("repeated expressions", 9) || repeated(g, num).is_none() {
+        let depth = g.any(&[1, 1, 1, 1, 2, 2, 3]);
+        let val = g.expr_of_depth(num, depth);
         g.output(&val);
+    }
+    // Many rewrites ask whether an inner value has another use, so some get one even though they show.
+    let (shows_masked, shares) = (g.chance(75), g.sometimes("inner values with two uses", 12));
+    for val in g.pool[known..].to_vec() {
+        let is_known = val.lanes.iter().all(|lane| lane.exact().is_some());
+        if shows_masked && g.integers.masked.contains(&val.value) || shares && is_known && g.chance(25) {
+            g.output(&val);
+        }
     }
     Some(())
 }
 
 /// One shape several times on the same leaves, for passes that must tell the same from the nearly same.
-fn repeated(g: &mut Generator) -> Option<()> {
-    let num = g.int_num();
-    let num = if g.chance(20) { num.bools() } else { num };
+fn repeated(g: &mut Generator, num: Num) -> Option<()> {
     let (mut writer, tree) = g.first_that(&FAMILIES, |g, family| Writer::choose(g, family.2, num))?;
-    g.depth -= 1;
+    g.depth = g.depth.saturating_sub(1);
     for _ in 0..2 + g.below(2) {
         let val = writer.write_root(g, tree, num);
         g.output(&val);

@@ -40,6 +40,8 @@ pub(super) struct Writer {
     used: SmallVec<[char; 8]>,
     operations: SmallVec<[(&'static str, Operation); 4]>,
     variables: Vec<(char, Val)>,
+    /// The variables that are expressions of their own.
+    expressions: Vec<Value>,
     subtrees: Vec<(&'static Tree, Val)>,
 }
 
@@ -87,6 +89,7 @@ impl Writer {
             used: SmallVec::new(),
             operations: SmallVec::new(),
             variables: Vec::new(),
+            expressions: Vec::new(),
             subtrees: Vec::new(),
         };
         Some((writer, tree))
@@ -154,7 +157,7 @@ impl Writer {
         let integers = integers.with_class(class.unwrap_or(integers.class));
         let is_mixed = operation.may_mix() && g.sometimes("mixed signedness", 10);
 
-        let mut operands = SmallVec::<[Val; 4]>::new();
+        let (mut operands, mut is_computed) = (SmallVec::<[Val; 4]>::new(), [false; 4]);
         for (position, tree) in trees.iter().enumerate() {
             let (role, before) = (operation.role(position), operands.last());
             let num = match role {
@@ -166,6 +169,7 @@ impl Writer {
                 _ => integers,
             };
             let val = self.write(g, tree, Site { num, integers, role, before });
+            is_computed[position] = matches!(tree, Tree::Apply(..)) || self.expressions.contains(&val.value);
             operands.push(match role {
                 Role::Amount | Role::Offset | Role::Count => resized(g, val, integers.width),
                 _ if is_mixed => val,
@@ -174,10 +178,14 @@ impl Writer {
         }
         if let Some(mirrored) = operation.mirrored().filter(|it| g.chance(30) && it.fits(g, integers.width)) {
             operands.swap(0, 1);
+            is_computed.swap(0, 1);
             g.take(mirrored.name());
             operation = mirrored;
         }
-        operate(g, operation, if site.num.is_int() { integers } else { site.num }, &mut operands)
+        let made = operate(g, operation, if site.num.is_int() { integers } else { site.num }, &mut operands);
+        let masked = (0..trees.len()).filter(|&at| is_computed[at] && is_masked(&operands, at, &made));
+        g.integers.masked.extend(masked.map(|at| operands[at].value));
+        made
     }
 
     /// Mostly there and back, but sometimes through a third.
@@ -231,7 +239,10 @@ impl Writer {
             return val.clone();
         }
         let site = if matches!(name, 'n' | 'm') { Site { role: Role::Amount, ..site } } else { site };
-        let val = self.computed(g, name, site).unwrap_or_else(|| self.input(g, site));
+        let (emitted, computed) = (g.emitted(), self.computed(g, name, site));
+        // A load takes up to three instructions.
+        self.expressions.extend(computed.iter().filter(|_| g.emitted() > emitted + 3).map(|val| val.value));
+        let val = computed.unwrap_or_else(|| self.input(g, site));
         self.variables.push((name, val.clone()));
         val
     }
@@ -280,6 +291,20 @@ impl Writer {
             })
         })
     }
+}
+
+/// Whether the result seems not to depend on this operand: it is another operand, or all its bits are alike.
+fn is_masked(operands: &[Val], position: usize, result: &Val) -> bool {
+    let is_flat = |lane: &Track| lane.constant().is_some_and(|bits| bits == 0 || bits == mask(result.num.width));
+    let is_result = |val: &Val| {
+        val.lanes
+            .iter()
+            .zip(&result.lanes)
+            .all(|(a, b)| a == b || a.constant().is_some() && a.constant() == b.constant())
+    };
+    let is_passed_over = operands.iter().enumerate().any(|(at, other)| at != position && is_result(other));
+    operands[position].lanes.iter().all(|lane| lane.exact().is_some())
+        && (is_passed_over || result.lanes.iter().all(is_flat))
 }
 
 fn is_like_word(num: Num) -> bool {
