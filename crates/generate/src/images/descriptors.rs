@@ -143,6 +143,7 @@ impl Handles<Value> {
 
 /// Decorates each variable, and puts what it is bound to in the inputs.
 pub(super) fn give_contents(g: &mut Generator) {
+    let outer = g.rng.clone();
     for Declared { image, variable: (variable, slot), sampler, claims } in std::mem::take(&mut g.images.declared) {
         g.rng = stream(g.settings.seed, !image.stream);
         decorate(g, &image, variable);
@@ -160,6 +161,7 @@ pub(super) fn give_contents(g: &mut Generator) {
             g.inputs.samplers.push(inputs::Sampler { set, binding, element, filter, address });
         }
     }
+    g.rng = outer;
 }
 
 fn decorate(g: &mut Generator, image: &Image, variable: Pointer) {

@@ -143,7 +143,7 @@ impl Image {
         capabilities.iter().all(|&capability| g.allows(capability)).then(|| self.needs.extend(capabilities))
     }
 
-    fn take_shape(&mut self, g: &Generator, (dim, is_arrayed, is_multisampled): (Dim, bool, bool)) -> Option<()> {
+    fn take_shape(&mut self, g: &mut Generator, (dim, is_arrayed, is_multisampled): (Dim, bool, bool)) -> Option<()> {
         use Capability::*;
         let is_ruled_out = match self.usage {
             Usage::Compared => is_multisampled || matches!(dim, Dim::Dim3D | Dim::DimBuffer),
@@ -151,7 +151,8 @@ impl Image {
             Usage::Written | Usage::Atomic => {
                 (is_multisampled && g.is_judged) || (dim == Dim::DimCube && g.stage.invocations > 4)
             }
-            _ => false,
+            // A driver only builds a shader that has one, which wastes its other parts.
+            _ => is_multisampled && g.is_judged && g.chance(85),
         };
         let needs: &[Capability] = match (dim, is_arrayed, self.is_storage()) {
             _ if is_ruled_out => return None,
