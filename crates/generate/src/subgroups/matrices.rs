@@ -18,20 +18,26 @@ const COMPONENTS: [(&str, (Num, Num)); 4] = [
 const WORDS: [u32; 4] = [0x3C00_4000, 0x4000_3C00, 0x3800_3C00, 0x4200_0000];
 
 fn suits(g: &Generator) -> bool {
-    !g.is_judged && g.stage.model == ExecutionModel::GLCompute && g.allows(Capability::CooperativeMatrixKHR)
+    g.stage.model == ExecutionModel::GLCompute && g.allows(Capability::CooperativeMatrixKHR)
 }
 
-/// They need the Vulkan memory model, which would otherwise leave too few shaders for them.
+/// Few shaders would by chance be unjudged and have the Vulkan memory model, so this makes some both.
 pub(super) fn open(g: &mut Generator) {
-    let model = Capability::VulkanMemoryModel;
-    if suits(g) && g.sometimes("the Vulkan memory model", 40) && g.require(&[model]).is_some() {
-        g.memory_model = MemoryModel::Vulkan;
+    let needs = [Capability::VulkanMemoryModel, Capability::GroupNonUniform];
+    if suits(g)
+        && !g.is_avoided("beyond the interpreter")
+        && g.sometimes("cooperative matrices", 3)
+        && g.require(&needs).is_some()
+    {
+        g.take("beyond the interpreter");
+        (g.is_judged, g.memory_model) = (false, MemoryModel::Vulkan);
     }
 }
 
 /// Loads from the start of a new buffer, multiplies and adds, and stores in a place that the subgroup has to itself.
 pub(super) fn product(g: &mut Generator) -> Option<()> {
-    (suits(g) && g.memory_model == MemoryModel::Vulkan && may_meet(g) && !g.flow.repeats).then_some(())?;
+    (suits(g) && !g.is_judged && g.memory_model == MemoryModel::Vulkan && may_meet(g) && !g.flow.repeats)
+        .then_some(())?;
     let (factor, sum) = g.first_that(&COMPONENTS, |g, &(_, (factor, sum))| {
         let narrow = if factor.is_int() { Capability::Int8 } else { Capability::Float16 };
         g.require(&[Capability::CooperativeMatrixKHR, narrow]).map(|()| (factor, sum))
