@@ -132,6 +132,22 @@ fn mutants_keep_to_the_features_and_leave_out_what_is_avoided() {
 }
 
 #[test]
+fn odd_modules_cause_no_panic() {
+    let folders =
+        ["../docs/bugs", "../tests/hazards", "../crates/ir/tests/modern"].map(|it| Path::new(BUILT_IN).join(it));
+    let entries = folders.iter().flat_map(|folder| fs::read_dir(folder).unwrap());
+    let paths = BTreeSet::from_iter(entries.map(|entry| entry.unwrap().path()));
+    let texts = paths.iter().filter(|path| path.extension().is_some_and(|it| it == "spvasm"));
+    let assemble = |path| ir::text::assemble(&fs::read_to_string(path).unwrap(), Version::V1_3).unwrap();
+    let modules = Vec::from_iter(texts.map(assemble));
+    let made = (0..12 * modules.len()).filter_map(|seed| {
+        let (words, other) = (&modules[seed / 12], &modules[7 * seed % modules.len()]);
+        mutate(words, Some(other), &settings(seed as u64, "all"))
+    });
+    assert!(made.count() > 6 * modules.len());
+}
+
+#[test]
 fn a_seed_fixes_the_mutant() {
     let words = &shaders_in(BUILT_IN.as_ref())[1].1.words;
     let mutant = |seed| mutate(words, None, &settings(seed, "all")).unwrap().words;
