@@ -53,8 +53,9 @@ pub(super) fn open(g: &mut Generator) {
     let kinds: [&[Mode]; 3] = [&DENORMALS, &ROUNDING, if g.floats.has_defaults { &[] } else { &SPECIALS }];
     for modes in kinds {
         let declare = |g: &mut Generator, &(_, (mode, needs)): &Mode| g.require(&[needs]).map(|()| mode);
-        // A device need not let the widths differ.
-        if let Some(mode) = g.chance(8).then(|| g.first_that(modes, declare)).flatten() {
+        if let Some(mode) = g.chance(4).then(|| g.first_that(modes, declare)).flatten() {
+            // Some devices have a mode for one width only, and others do not let the widths differ.
+            let widths = if g.chance(50) { widths.clone() } else { vec![g.any(&widths)] };
             widths.iter().for_each(|&width| g.mode(entry, mode, u32::from(width)));
         }
     }

@@ -78,7 +78,7 @@ impl Estimate {
     }
 
     pub fn is_sound(self) -> bool {
-        let (range, roundings) = self.by_format((16384.0, 100), (1e30, 10_000));
+        let (range, roundings) = self.by_format((15_000.0, 100), (1e30, 10_000));
         (self.value + self.spread).is_finite() && self.ceiling < range && self.roundings < roundings
     }
 

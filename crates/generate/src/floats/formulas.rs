@@ -53,7 +53,7 @@ impl Estimate {
     /// Vulkan bounds a sine or a cosine only within half a turn of zero.
     pub fn wave(self, function: fn(f64) -> f64) -> Estimate {
         let wave = self.mapped(|x| function(self.value) + (x - self.value));
-        wave.widened(0.0, two_to(self.by_format(-7, -11))).only_if(self.abs().high() <= 3.14)
+        wave.widened(0.0, two_to(self.by_format(-7, -11))).only_if(self.abs().high() <= 3.125)
     }
 
     /// The angle jumps across the negative x axis.

@@ -144,7 +144,8 @@ fn compute(
         let sheets = Vec::from_iter(sheets.iter().map(|sheet| (sheet, Some(digits))));
         g.work_out(&sheets, rows * size.columns as usize, |all, at| rule(all, at / rows, at % rows))
     };
-    let relaxed = (width == 32 && g.sometimes("RelaxedPrecision", 6)).then(|| work_out(g, HALF)).flatten();
+    let is_known = !sheets.iter().any(Sheet::is_opaque);
+    let relaxed = (width == 32 && is_known && g.sometimes("RelaxedPrecision", 6)).then(|| work_out(g, HALF)).flatten();
     let (is_relaxed, ty) = (relaxed.is_some(), size.ty(g));
     let sheet: Sheet = relaxed.or_else(|| work_out(g, digits(width))).unwrap_or_default();
     let values = Vec::from_iter(operands.iter().map(|it| it.value));

@@ -234,7 +234,7 @@ impl Plan {
             };
             let sheets: SmallVec<[_; 3]> =
                 operands.iter().map(|&at| (&self.nodes[at].sheet, precision(self.nodes[at].num))).collect();
-            if !operation.is_total && sheets.iter().any(|(sheet, _)| sheet.is_opaque()) {
+            if (is_relaxed || !operation.is_total) && sheets.iter().any(|(sheet, _)| sheet.is_opaque()) {
                 return None;
             }
             let size = two_to(num.width.into());
