@@ -27,7 +27,7 @@ pub(super) struct Leaf {
     class: Class,
     pub lanes: Lanes,
     /// A value that takes its place.
-    pub given: Option<Val>,
+    pub given: Option<Box<Val>>,
 }
 
 pub(super) enum Term {
@@ -209,7 +209,7 @@ impl Plan {
             self.nodes[place].sheet = drawn;
             self.work_out(g, place);
         } else if let Term::Leaf(leaf) = &mut self.nodes[place].term {
-            leaf.given = Some(val.clone());
+            leaf.given = Some(Box::new(val.clone()));
         }
         fits
     }

@@ -125,7 +125,7 @@ impl Generator<'_> {
         for (place, Node { term, num, sheet }) in plan.nodes.iter().enumerate() {
             let val = match term {
                 Term::Leaf(leaf) => {
-                    leaf.given.clone().unwrap_or_else(|| self.place(leaf.source, *num, leaf.lanes.clone()))
+                    leaf.given.as_deref().cloned().unwrap_or_else(|| self.place(leaf.source, *num, leaf.lanes.clone()))
                 }
                 Term::Applied(operation, operands) => {
                     let (operands, lanes) =
