@@ -9,7 +9,7 @@ use super::model::Model;
 use super::objects::{Object, path_to};
 use super::places::{Access, Place, unless_plain};
 use super::plan::Plan;
-use super::spaces::Home;
+use super::spaces::{Home, has_vulkan_model};
 use super::types::Type;
 use super::{atomics, barriers, pointers};
 use crate::Construct;
@@ -98,7 +98,9 @@ fn copy_parts(g: &mut Generator, model: &mut Model) -> Option<()> {
 /// The two have one plan.
 pub fn copy_between(g: &mut Generator, model: &mut Model, target: &Place, source: &Place) {
     let same = g.evaluate([&target.first, &source.first], |[a, b]| Some((a == b).into()));
-    let has_two_masks = g.version() >= Version::V1_4;
+    // `spirv-val` holds both ends to what either mask says: one that is not private, and below, one that is aligned.
+    let may_be_private = has_vulkan_model(g) && !(target.space.is_visible() && source.space.is_visible());
+    let has_two_masks = g.version() >= Version::V1_4 && !may_be_private;
     let may_copy = target.of.ty == source.of.ty
         && same.and_then(|same| same.constant()) == Some(0)
         && !(target.space.is_untyped && source.space.is_untyped)
@@ -108,7 +110,7 @@ pub fn copy_between(g: &mut Generator, model: &mut Model, target: &Place, source
         return model.store(g, target, &object);
     }
     let ends = (target.pointer(g), source.pointer(g));
-    // `spirv-val` wants an alignment for both ends if one is an address.
+
     let must_align = target.space.home == Home::Physical || source.space.home == Home::Physical;
     let both = [(target, Access::Write), (source, Access::Read)];
     let masks = has_two_masks.then(|| both.map(|(end, access)| end.operands(g, access, must_align)).concat());
