@@ -49,7 +49,8 @@ pub fn through_variable(g: &mut Generator, pointer: Value, decoration: Option<De
 /// A pointer to the start of a memory, from a new uniform buffer.
 pub fn address_of(g: &mut Generator, to: Holder, pointee: Ty) -> Value {
     let ty = g.ty(Shape::Pointer(CLASS, pointee));
-    let ways: [(_, fn(&mut Generator, Holder, Ty) -> Option<Value>); 4] = [
+    type Way = fn(&mut Generator, Holder, Ty) -> Option<Value>;
+    let ways: [(_, Way); 4] = [
         ("pointers in buffers", |g, to, ty| Some(given(g, to, ty))),
         ("linked lists", linked),
         ("OpConvertUToPtr", |g, to, ty| g.allows(Capability::Int64).then(|| cast(g, to, LONG, Op::ConvertUToPtr, ty))),

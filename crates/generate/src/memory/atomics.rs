@@ -78,14 +78,14 @@ fn takes_operand(op: Op) -> bool {
 }
 
 /// Gives its result, if it has one.
-fn emit(g: &mut Generator, op: Op, place: &Place, operands: [Option<&Val>; 2], is_contended: bool) -> Option<Value> {
+fn emit(g: &mut Generator, op: Op, place: &Place, operands: [Option<&Val>; 2]) -> Option<Value> {
     let orders: &[_] = match op {
         Op::AtomicLoad => &[MemorySemantics::ACQUIRE],
         Op::AtomicStore => &[MemorySemantics::RELEASE],
         _ => &[MemorySemantics::ACQUIRE, MemorySemantics::RELEASE, MemorySemantics::ACQUIRE_RELEASE],
     };
     let order = g.sometimes("ordered atomics", 30).then(|| g.any(orders));
-    let is_alone = order.is_none() && !is_contended && g.sometimes("atomics of one invocation", 10);
+    let is_alone = order.is_none() && !place.space.is_shared && g.sometimes("atomics of one invocation", 10);
     let scope = if is_alone { g.uint(Scope::Invocation as u32) } else { wide_scope(g, place.space) };
     let mut relaxed = MemorySemantics::RELAXED;
     relaxed.set(MemorySemantics::VOLATILE, has_vulkan_model(g) && g.sometimes("volatile atomics", 10));
@@ -110,10 +110,10 @@ pub fn step(g: &mut Generator, model: &mut Model) -> Option<()> {
     let expected = (op == Op::AtomicCompareExchange).then(|| {
         let likely = old[0].points().unwrap_or(&[0]);
         g.leaf_with(num, |rng| {
-            likely[rng.random_range(0..likely.len() as u32) as usize] ^ rng.random_range(0..4u64) / 3
+            likely[rng.random_range(0..likely.len() as u32) as usize] ^ u64::from(rng.random_ratio(1, 4))
         })
     });
-    let result = emit(g, op, &place, [operand.as_ref(), expected.as_ref()], false);
+    let result = emit(g, op, &place, [operand.as_ref(), expected.as_ref()]);
     let [operand, expected] = [operand, expected].map(|val| val.map_or(Track::of(0), |val| val.lanes[0].clone()));
     let updated = |[old, new, expected]: [u64; 3]| Some(update(old, new, expected, num.width) & mask(num.width));
     let new = g.evaluate([&old[0], &operand, &expected], updated).filter(|_| num.is_int());
@@ -133,7 +133,7 @@ pub fn contend_for(g: &mut Generator, rows: &Place) -> Option<()> {
         let draw =
             |g: &mut Generator| if num.is_int() { g.expr(num) } else { g.leaf_with(num, |rng| interesting(rng, num)) };
         let operand = takes_operand(op).then(|| draw(g));
-        emit(g, op, &place, [operand.as_ref(), None], true);
+        emit(g, op, &place, [operand.as_ref(), None]);
     }
     Some(())
 }

@@ -11,6 +11,9 @@ use super::{atomics, steps, variables};
 use crate::prelude::*;
 use crate::value::at;
 
+/// What follows a barrier, on these rows. It leaves each invocation with a row of its own.
+type Phase = fn(&mut Generator, &mut Model, &Place) -> Option<()>;
+
 /// One that takes in every invocation that can reach the space.
 pub fn wide_scope(g: &mut Generator, space: Space) -> Value {
     let scope = match has_vulkan_model(g) {
@@ -62,7 +65,7 @@ pub fn exchange(g: &mut Generator) -> Option<()> {
     let (palette, leaves, model) = (palette(g, &[space]), 1 + g.below(3), &mut Model::default());
     let plan = if leaves == 1 { Plan::Num(palette[0]) } else { Plan::draw(g, &palette, leaves) };
     let rows = variables::add(g, model, &plan, space).expect("shared memory has rows");
-    let phases: [(_, _, fn(&mut Generator, &mut Model, &Place) -> Option<()>); 3] =
+    let phases: [(_, _, Phase); 3] =
         [("swapped rows", 3, swap), ("reads of other rows", 3, peek), ("atomics between barriers", 2, contend)];
     for _ in 0..1 + g.below(2) {
         let count = g.below(3);

@@ -126,7 +126,7 @@ fn with_pointers(g: &mut Generator) -> Option<()> {
     let element = if g.chance(60) { Plan::Num(palette[0]) } else { Plan::draw(g, &palette, 2) };
     let plan = element.array(2 + g.below(3));
     variables::add(g, model, &plan, space);
-    let ways: [(_, fn(&mut Generator, &mut Model) -> Option<()>); 2] =
+    let ways: [(_, steps::Step); 2] =
         [("variable pointers", pointers::step), ("pointer arithmetic", pointers::arithmetic)];
     for _ in 0..1 + g.below(3) {
         g.first_that(&ways, |g, way| way.1(g, model));

@@ -38,7 +38,8 @@ impl Object {
         if let Some(num) = of.num() {
             return Object::new(&g.leaf(num), of);
         }
-        let ways: [(_, _, fn(&mut Generator, &Rc<Type>) -> Object); 3] = [
+        type Way = fn(&mut Generator, &Rc<Type>) -> Object;
+        let ways: [(_, _, Way); 3] = [
             ("constant aggregates", 3, Object::constant),
             ("constructed aggregates", 4, constructed),
             ("chains of inserts", 2, inserted),

@@ -15,7 +15,8 @@ use super::{atomics, barriers, pointers};
 use crate::Construct;
 use crate::prelude::*;
 
-type Step = fn(&mut Generator, &mut Model) -> Option<()>;
+/// It gives `None`, with nothing emitted, if the model has no place for it.
+pub type Step = fn(&mut Generator, &mut Model) -> Option<()>;
 
 const STEPS: [(Construct, u32, Step); 14] = [
     ("stores into aggregates", 10, store),
@@ -34,6 +35,7 @@ const STEPS: [(Construct, u32, Step); 14] = [
     ("pointer arithmetic", 1, pointers::arithmetic),
 ];
 
+/// Fewer, once the part is large.
 pub fn run(g: &mut Generator, model: &mut Model, count: u32) {
     for done in 0..count {
         if done < 2 || !g.is_spent() {

@@ -111,22 +111,24 @@ fn own_row(g: &mut Generator, base: (Id, Ty), rows: &Rc<Type>, space: Space) -> 
 }
 
 fn view(g: &mut Generator, backing: Backing, rows: &Rc<Type>, space: Space) -> Place {
-    if let Backing::Workgroup(offset) = backing {
-        return variables::workgroup_block(g, rows, offset, space).row(g.invocation().value);
-    }
-    let block = block_of(g, rows, space);
-    let pointer = match backing {
-        Backing::Untyped(variable) => variable,
-        Backing::Address(memory) => addresses::address_of(g, memory, block).id,
+    let base = match backing {
+        Backing::Workgroup(offset) => {
+            return variables::workgroup_block(g, rows, offset, space).row(g.invocation().value);
+        }
+        Backing::Untyped(variable) => (variable, block_of(g, rows, space)),
+        Backing::Address(memory) => {
+            let block = block_of(g, rows, space);
+            (addresses::address_of(g, memory, block).id, block)
+        }
         Backing::Binding(slot) => {
+            let block = block_of(g, rows, space);
             let variable = buffers::variable(g, block, space);
             g.bind_at(variable, slot);
             g.decorate(variable, Decoration::Aliased, ());
-            variable
+            (variable, block)
         }
-        Backing::Workgroup(_) => unreachable!("it has returned"),
     };
-    own_row(g, (pointer, block), rows, space)
+    own_row(g, base, rows, space)
 }
 
 /// The bytes of each scalar, and the number of the first byte.
