@@ -144,3 +144,17 @@ fn promise_no_wrap(g: &mut Generator, operation: Operation, operands: &[Val], ma
         }
     }
 }
+
+/// Whether the result seems not to depend on this operand: it is another operand, or all its bits are alike.
+pub(super) fn is_masked(operands: &[Val], position: usize, result: &Val) -> bool {
+    let is_flat = |lane: &Track| lane.constant().is_some_and(|bits| bits == 0 || bits == mask(result.num.width));
+    let is_result = |val: &Val| {
+        val.lanes
+            .iter()
+            .zip(&result.lanes)
+            .all(|(a, b)| a == b || a.constant().is_some() && a.constant() == b.constant())
+    };
+    let is_passed_over = operands.iter().enumerate().any(|(at, other)| at != position && is_result(other));
+    operands[position].lanes.iter().all(|lane| lane.exact().is_some())
+        && (is_passed_over || result.lanes.iter().all(is_flat))
+}

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::emit::{instruction, operate, selected};
+use super::emit::{instruction, is_masked, operate, selected};
 use super::hints::undefined;
 use super::leaves::{self, Leaves};
 use super::operand;
@@ -67,7 +67,12 @@ impl Chain {
             return if is_undefined { undefined(g, num) } else { self.leaf(g, num) };
         }
         if self.steps_left == 0 || g.chance(if num.lanes == 1 { 55 } else { 10 }) {
-            return self.source(g, num);
+            let val = self.source(g, num);
+            let is_partly_read = needed != all(num) && val.lanes.iter().all(|lane| lane.exact().is_some());
+            if is_partly_read && g.chance(40) {
+                g.integers.masked.push(val.value);
+            }
+            return val;
         }
         self.steps_left -= 1;
         self.step(g, num, needed).unwrap_or_else(|| self.source(g, num))
@@ -234,9 +239,12 @@ pub(super) fn replicated(g: &mut Generator, num: Num) -> Option<Val> {
 pub(super) fn selection(g: &mut Generator, num: Num) -> Option<Val> {
     g.take("OpSelect")?;
     let is_whole = num.lanes > 1 && g.version() >= Version::V1_4 && g.sometimes("one condition for all lanes", 50);
-    let (which, yes, no) =
-        (condition(g, if is_whole { Num::BOOL } else { num.bools() }), operand(g, num), operand(g, num));
-    Some(instruction(g, Op::Select, num, (&which, &yes, &no), selected(&which, &yes, &no)))
+    let which = condition(g, if is_whole { Num::BOOL } else { num.bools() });
+    let options = [operand(g, num), operand(g, num)];
+    let [yes, no] = &options;
+    let made = instruction(g, Op::Select, num, (&which, yes, no), selected(&which, yes, no));
+    g.integers.masked.extend((0..2).filter(|&at| is_masked(&options, at, &made)).map(|at| options[at].value));
+    Some(made)
 }
 
 pub(super) fn reduction(g: &mut Generator, num: Num) -> Option<Val> {
@@ -246,5 +254,6 @@ pub(super) fn reduction(g: &mut Generator, num: Num) -> Option<Val> {
     let all = std::array::from_fn::<_, 4, _>(|lane| &vector.lanes[lane % vector.lanes.len()]);
     let reduce = |bits: [u64; 4]| Some(u64::from(if op == Op::Any { bits.contains(&1) } else { !bits.contains(&0) }));
     let track = g.evaluate(all, reduce).expect("it has no domain");
+    g.integers.masked.extend(track.constant().map(|_| vector.value));
     Some(g.emit(op, num, &vector, Lanes::from_elem(track, 1)))
 }

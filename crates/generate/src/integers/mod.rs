@@ -110,8 +110,8 @@ fn statement(g: &mut Generator) -> Option<()> {
         g.output(&val);
     }
     // Many rewrites ask whether an inner value has another use, so some get one even though they show.
-    let (shows_masked, shares) = (g.chance(75), g.sometimes("inner values with two uses", 12));
-    for val in g.pool[known..].to_vec() {
+    let (shows_masked, shares) = (g.chance(90), g.sometimes("inner values with two uses", 12));
+    for val in Vec::from(&g.pool[known..]) {
         let is_known = val.lanes.iter().all(|lane| lane.exact().is_some());
         if shows_masked && g.integers.masked.contains(&val.value) || shares && is_known && g.chance(25) {
             g.output(&val);

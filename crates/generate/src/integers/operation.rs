@@ -219,3 +219,17 @@ impl Operation {
 fn field(offset: u64, count: u64, width: Width) -> Option<u64> {
     (offset.checked_add(count)? <= width.into()).then(|| if count == 0 { 0 } else { mask(count as Width) << offset })
 }
+
+/// The same bits if the role allows them, and else others that it does. A count comes after `offset`.
+pub(super) fn fitted(bits: u64, role: Role, width: Width, offset: u64) -> u64 {
+    let (bits, count) = (bits & mask(width), u64::from(width));
+    match role {
+        Role::Amount => bits % count,
+        Role::Offset => bits % (count + 1),
+        Role::Count => bits % (count.saturating_sub(offset) + 1),
+        Role::Divisor => bits.max(1),
+        Role::Natural => bits & mask(width) >> 1,
+        Role::Positive => (bits & mask(width) >> 1).max(1),
+        _ => bits,
+    }
+}

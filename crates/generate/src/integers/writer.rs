@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::emit::{cast, operate};
+use super::emit::{cast, is_masked, operate};
 use super::leaves::{self, Leaves, Palette};
 use super::operand;
-use super::operation::{Operation, Role};
+use super::operation::{Operation, Role, fitted};
 use super::template::{AMOUNTS, BOUNDED, CONDITIONS, Family, Operator, Tree, kin};
 use crate::choice::Named;
 use crate::operands::Source;
@@ -258,7 +258,7 @@ impl Writer {
             'f' if is_free => Some(operand(g, num)),
             _ if g.depth > 0 && g.chance(if is_free { 50 } else { 15 }) => Some(operand(g, num)),
             // A compiler knows its range from the size of the workgroup.
-            _ if may_be_any && is_like_word(num) && g.sometimes("arithmetic on the invocation", 5) => {
+            _ if may_be_any && (num.width, num.lanes) == (32, 1) && g.sometimes("arithmetic on the invocation", 5) => {
                 Some(g.invocation())
             }
             _ => (may_be_any && g.chance(8)).then(|| g.earlier(|val| val.num == num))?,
@@ -290,38 +290,6 @@ impl Writer {
                 fitted(bits, role, width, 0)
             })
         })
-    }
-}
-
-/// Whether the result seems not to depend on this operand: it is another operand, or all its bits are alike.
-fn is_masked(operands: &[Val], position: usize, result: &Val) -> bool {
-    let is_flat = |lane: &Track| lane.constant().is_some_and(|bits| bits == 0 || bits == mask(result.num.width));
-    let is_result = |val: &Val| {
-        val.lanes
-            .iter()
-            .zip(&result.lanes)
-            .all(|(a, b)| a == b || a.constant().is_some() && a.constant() == b.constant())
-    };
-    let is_passed_over = operands.iter().enumerate().any(|(at, other)| at != position && is_result(other));
-    operands[position].lanes.iter().all(|lane| lane.exact().is_some())
-        && (is_passed_over || result.lanes.iter().all(is_flat))
-}
-
-fn is_like_word(num: Num) -> bool {
-    num.with_class(Class::Unsigned) == Num::UINT
-}
-
-/// The same bits if the role allows them, and else others that it does.
-fn fitted(bits: u64, role: Role, width: Width, offset: u64) -> u64 {
-    let (bits, count) = (bits & mask(width), u64::from(width));
-    match role {
-        Role::Amount => bits % count,
-        Role::Offset => bits % (count + 1),
-        Role::Count => bits % (count.saturating_sub(offset) + 1),
-        Role::Divisor => bits.max(1),
-        Role::Natural => bits & mask(width) >> 1,
-        Role::Positive => (bits & mask(width) >> 1).max(1),
-        _ => bits,
     }
 }
 
