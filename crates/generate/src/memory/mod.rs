@@ -48,9 +48,10 @@ const FORMS: [Form; 4] = [
     ("look-ups in tables", 1, tables::look_up),
 ];
 
-const STATEMENTS: [Statement; 9] = [
+const STATEMENTS: [Statement; 10] = [
     ("edits of aggregates", 5, edits::series),
     ("sequences of accesses", 14, sequence),
+    ("matrices in buffers", 3, with_matrices),
     ("arrays of overridden length", 1, overridden),
     ("sequences with pointers", 2, with_pointers),
     ("sequences of atomics", 3, atomics::sequence),
@@ -86,12 +87,15 @@ fn open(g: &mut Generator) {
         && g.sometimes("workgroup blocks", 15);
 }
 
-/// Variables of one plan, in these spaces.
-fn populate(g: &mut Generator, spaces: &[Space], leaves: u32) -> Model {
-    let (palette, mut model) = (spaces::palette(g, spaces), Model::default());
-    let plan = Plan::draw(g, &palette, leaves);
-    spaces.iter().for_each(|&space| _ = variables::add(g, &mut model, &plan, space));
-    model
+/// Declares a variable of the plan in each space, and runs random steps on them.
+fn access(g: &mut Generator, plan: &Plan, spaces: &[Space]) {
+    let (model, count) = (&mut Model::default(), 2 + g.below(6));
+    for &space in spaces {
+        variables::add(g, model, plan, space);
+    }
+    steps::run(g, model, count);
+    steps::load(g, model);
+    model.finish(g);
 }
 
 fn sequence(g: &mut Generator) -> Option<()> {
@@ -99,23 +103,36 @@ fn sequence(g: &mut Generator) -> Option<()> {
     if g.chance(if spaces[0].is_writable { 35 } else { 60 }) {
         spaces.extend(Space::draw(g, &ANYWHERE));
     }
-    let (leaves, count) = (2 + g.below(if spaces.len() == 1 { 7 } else { 4 }), 2 + g.below(6));
-    let model = &mut populate(g, &spaces, leaves);
-    steps::run(g, model, count);
-    steps::load(g, model);
-    model.finish(g);
+    let (palette, leaves) = (spaces::palette(g, &spaces), 2 + g.below(if spaces.len() == 1 { 7 } else { 4 }));
+    let plan = Plan::draw(g, &palette, leaves);
+    access(g, &plan, &spaces);
+    Some(())
+}
+
+fn with_matrices(g: &mut Generator) -> Option<()> {
+    let mut spaces =
+        vec![Space::draw(g, &[Home::Uniform, Home::Pushed, Home::ReadOnly, Home::Storage, Home::Physical])?];
+    if g.chance(40) {
+        spaces.extend(Space::draw(g, &ANYWHERE));
+    }
+    let scalar = Num::FLOAT.with_width(g.float_width());
+    let scalar = if spaces.iter().all(|space| space.admit(g, scalar).is_some()) { scalar } else { Num::FLOAT };
+    let mut plan = Plan::matrix(g, scalar);
+    if g.chance(35) {
+        plan = plan.array(2);
+    }
+    if g.chance(50) {
+        plan = Plan::Struct([Plan::Num(scalar), plan].into());
+    }
+    access(g, &plan, &spaces);
     Some(())
 }
 
 fn overridden(g: &mut Generator) -> Option<()> {
-    let (space, palette, model) = (Space::draw(g, &LOCAL)?, spaces::palette(g, &[]), &mut Model::default());
+    let (space, palette) = (Space::draw(g, &LOCAL)?, spaces::palette(g, &[]));
     let element = if g.chance(60) { Plan::Num(palette[0]) } else { Plan::draw(g, &palette, 2) };
-    let plan = element.overridden(g);
-    for _ in 0..1 + g.below(2) {
-        variables::add(g, model, &plan, space);
-    }
-    steps::run(g, model, 3);
-    model.finish(g);
+    let (plan, count) = (element.overridden(g), 1 + g.below(2) as usize);
+    access(g, &plan, &[space; 2][..count]);
     Some(())
 }
 

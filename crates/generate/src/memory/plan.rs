@@ -70,6 +70,10 @@ impl Plan {
         plan
     }
 
+    pub fn matrix(g: &mut Generator, scalar: Num) -> Plan {
+        Plan::Matrix(scalar.with_lanes(2 + g.below(3)), 2 + g.below(3))
+    }
+
     /// An array of these, whose length the pipeline may change.
     pub fn overridden(self, g: &mut Generator) -> Plan {
         let count = 2 + g.below(2);
@@ -84,10 +88,7 @@ fn member(g: &mut Generator, palette: &[Num], sibling: &Plan, used: u32, room: u
     if g.sometimes("empty structs", 3) {
         (Plan::Struct(Rc::new([])), 0)
     } else if room >= 2 && g.sometimes("matrices in aggregates", 25) {
-        let scalar = if num.class == Class::Float { num } else { Num::FLOAT };
-        let columns = 2 + g.below(3);
-        let matrix = Plan::Matrix(scalar.with_lanes(2 + g.below(3)), columns);
-        if room >= 2 * columns && g.chance(40) { (matrix.array(2), 2 * columns) } else { (matrix, columns) }
+        (Plan::matrix(g, if num.class == Class::Float { num } else { Num::FLOAT }), 3)
     } else if room >= used && g.chance(25) {
         (sibling.clone(), used)
     } else if room >= 3 && g.chance(30) {
