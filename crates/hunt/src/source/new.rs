@@ -1,8 +1,10 @@
 //! Originals that no one gave: generated shaders, and mutants of given ones.
 
 use generate::{Construct, Settings};
+use interp::Oracle;
 use ir::TargetEnv;
 use serde::{Deserialize, Serialize};
+use spirv::ExecutionModel;
 
 use super::Original;
 use crate::{Result, Validity};
@@ -47,7 +49,7 @@ impl New {
         env: TargetEnv,
         validity: &Validity,
     ) -> Result<Option<New>> {
-        let Ok(theirs) = parent.oracle() else { return Ok(None) };
+        let Some(theirs) = parent.oracle().ok().filter(|oracle| !may_steer_another(oracle)) else { return Ok(None) };
         for seed in (0..TRIES).map(|again| settings.seed.wrapping_add(again << 48)) {
             let other = other.map(|other| &other.words[..]);
             let Some(mutant) = generate::mutate(&parent.words, other, &Settings { seed, ..settings.clone() }) else {
@@ -67,4 +69,11 @@ impl New {
         }
         Ok(None)
     }
+}
+
+/// A mutant keeps only its own duties, and another shader's may rest on what it writes.
+fn may_steer_another(oracle: &Oracle) -> bool {
+    let is_last =
+        matches!(oracle.case().stage().interface().stage, ExecutionModel::Fragment | ExecutionModel::GLCompute);
+    oracle.case().inputs().scene.as_ref().is_some_and(|scene| scene.pipelines.len() > 1 || !is_last)
 }
