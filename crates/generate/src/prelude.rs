@@ -1,6 +1,6 @@
 //! What nearly every file of the generator needs.
 
-pub(crate) use ir::build::{Pointer, Shape, Ty, Value};
+pub(crate) use ir::build::{Emit as _, Pointer, Shape, Ty, Value};
 pub(crate) use ir::{Id, Op, Operands, Version};
 pub(crate) use pipeline::scalar::{Width, mask};
 pub(crate) use rand::RngExt;

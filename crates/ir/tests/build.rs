@@ -1,7 +1,7 @@
 //! Modules from the builder.
 
 use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
-use spirv_morph_ir::build::{Builder, Shape};
+use spirv_morph_ir::build::{Builder, Emit, Shape};
 use spirv_morph_ir::{Module, Op, Version, binary, verify};
 
 fn operands_of(words: &[u32], op: Op) -> Vec<Vec<u32>> {

@@ -1,8 +1,8 @@
 //! The blocks and instructions of a function that is being built.
 
-use spirv::{FunctionControl, StorageClass};
+use spirv::FunctionControl;
 
-use super::{Builder, Function, Pointer, Shape, Ty, Value};
+use super::{Builder, Emit, Function, Shape, Ty, Value};
 use crate::{Id, Instruction, Op, Operands};
 
 /// A block, which may be named before it is begun.
@@ -20,11 +20,20 @@ pub struct Phi {
 pub(super) struct Body {
     function: Function,
     /// From its `OpFunction` to its last variable.
-    head: Vec<Instruction>,
+    pub head: Vec<Instruction>,
     prologue: Vec<Instruction>,
-    code: Vec<Instruction>,
+    pub code: Vec<Instruction>,
     is_in_prologue: bool,
     block: Label,
+}
+
+impl Body {
+    pub fn put(&mut self, instruction: Instruction) {
+        if instruction.op == Op::Label {
+            self.block = Label(instruction.result);
+        }
+        if self.is_in_prologue { &mut self.prologue } else { &mut self.code }.push(instruction);
+    }
 }
 
 impl Builder {
@@ -56,7 +65,7 @@ impl Builder {
         function
     }
 
-    fn body(&mut self) -> &mut Body {
+    pub(super) fn body(&mut self) -> &mut Body {
         self.open.last_mut().expect("a function is open")
     }
 
@@ -71,97 +80,9 @@ impl Builder {
         self.emitted
     }
 
-    /// Any instruction, such as one whose result was named ahead.
-    pub fn put(&mut self, instruction: Instruction) {
-        self.emitted += 1;
-        let body = self.body();
-        if body.is_in_prologue { &mut body.prologue } else { &mut body.code }.push(instruction);
-    }
-
-    /// Any instruction with a result.
-    pub fn value(&mut self, op: Op, ty: Ty, operands: impl Operands) -> Value {
-        let id = self.fresh();
-        self.put(Instruction::value(op, ty.0, id, operands));
-        Value { id, ty }
-    }
-
-    /// Any instruction without a result, terminators included.
-    pub fn effect(&mut self, op: Op, operands: impl Operands) {
-        self.put(Instruction::new(op, operands));
-    }
-
-    pub fn local(&mut self, pointee: Ty) -> Pointer {
-        self.local_with(pointee, None)
-    }
-
-    pub fn local_with(&mut self, pointee: Ty, initializer: Option<Value>) -> Pointer {
-        let class = StorageClass::Function;
-        let (ty, id) = (self.ty(Shape::Pointer(class, pointee)), self.fresh());
-        self.body().head.push(Instruction::value(Op::Variable, ty.0, id, (class, initializer)));
-        Pointer { id, class, pointee }
-    }
-
-    pub fn load(&mut self, from: Pointer) -> Value {
-        self.value(Op::Load, from.pointee, from)
-    }
-
-    pub fn store(&mut self, to: Pointer, value: Value) {
-        debug_assert_eq!(to.pointee, value.ty);
-        self.effect(Op::Store, (to, value));
-    }
-
-    /// A member or an element, by a constant index.
-    pub fn part(&mut self, whole: Pointer, index: u32) -> Pointer {
-        let (pointee, index) = (self.parts(whole.pointee)[index as usize], self.uint(index));
-        self.chain(whole, whole.class, index, pointee)
-    }
-
-    /// An element of a vector, matrix or array.
-    pub fn element(&mut self, whole: Pointer, index: Value) -> Pointer {
-        match *self.shape(whole.pointee) {
-            Shape::Vector(part, _) | Shape::Matrix(part, _) | Shape::Array(part, _) | Shape::RuntimeArray(part) => {
-                self.chain(whole, whole.class, index, part)
-            }
-            ref other => panic!("{other:?} has no elements"),
-        }
-    }
-
-    /// An access chain into `base`, which is in `class`, to a part of the type `pointee`.
-    pub fn chain(&mut self, base: impl Into<Id>, class: StorageClass, indices: impl Operands, pointee: Ty) -> Pointer {
-        let ty = self.ty(Shape::Pointer(class, pointee));
-        Pointer { id: self.value(Op::AccessChain, ty, (base.into(), indices)).id, class, pointee }
-    }
-
-    pub fn call(&mut self, function: Function, arguments: &[Value]) -> Value {
-        self.value(Op::FunctionCall, function.result, (function, arguments))
-    }
-
-    pub fn label(&mut self) -> Label {
-        Label(self.fresh())
-    }
-
-    /// Goes on in another block. If the last one is open, it branches there.
-    pub fn begin(&mut self, block: Label) {
-        self.end_with(Op::Branch, block);
-        self.put(Instruction::declare(Op::Label, block.0, ()));
-        self.body().block = block;
-    }
-
-    /// The one that was begun last.
+    /// The block that was begun last.
     pub fn block(&self) -> Label {
         self.open.last().expect("a function is open").block
-    }
-
-    /// Whether that still lacks its terminator.
-    pub fn is_open(&self) -> bool {
-        self.open.last().is_some_and(|body| !body.code.last().is_some_and(|last| last.op.is_terminator()))
-    }
-
-    /// Ends the block, if it is open.
-    pub fn end_with(&mut self, op: Op, operands: impl Operands) {
-        if self.is_open() {
-            self.effect(op, operands);
-        }
     }
 
     pub fn phi(&mut self, ty: Ty) -> Phi {

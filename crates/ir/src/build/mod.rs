@@ -1,10 +1,13 @@
-//! Writes a new module, through handles that say what each id is.
+//! Writes SPIR-V through handles that say what each id is.
 //!
-//! The builder keeps the sections in order, declares each type and constant once, adds the capabilities that widths
-//! need, and lists an entry point's variables. Whether the result is valid is still the verifier's to say.
+//! [`Emit`] writes types, constants and code, wherever they go. [`Builder`] makes a new module of them: it keeps the
+//! sections in order, declares each type and constant once, adds the capabilities that widths need, and lists an entry
+//! point's variables. Whether the result is valid is still the verifier's to say.
 
 mod code;
+mod emit;
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
@@ -13,6 +16,7 @@ use spirv::{AddressingModel, Capability, Decoration, ExecutionMode, ExecutionMod
 use crate::{Header, Id, Instruction, Op, Operands, Section, Version, Words, string_words};
 use code::Body;
 pub use code::{Label, Phi};
+pub use emit::Emit;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Ty(pub Id);
@@ -153,48 +157,14 @@ impl Builder {
         })
     }
 
-    pub fn fresh(&mut self) -> Id {
-        self.bound += 1;
-        Id(self.bound - 1)
-    }
-
     /// Any instruction that stands before the functions.
     pub fn append(&mut self, section: Section, instruction: Instruction) {
         self.sections[section as usize].push(instruction);
     }
 
-    /// Any global with a result, even if the module has one like it.
-    pub fn declare(&mut self, op: Op, ty: Ty, operands: impl Operands) -> Value {
-        let id = self.fresh();
-        self.append(Section::Globals, Instruction::value(op, ty.0, id, operands));
-        Value { id, ty }
-    }
-
-    /// The same, unless this has declared one like it.
-    pub fn declare_once(&mut self, op: Op, ty: Ty, operands: impl Operands) -> Value {
-        let key = (op, ty.0, operands.into_words());
-        let id = self.shared.get(&key).copied().unwrap_or_else(|| {
-            let id = self.declare(op, ty, &key.2[..]).id;
-            self.shared.insert(key, id);
-            id
-        });
-        Value { id, ty }
-    }
-
-    /// A struct is new each time, since its decorations tell it from others.
-    pub fn ty(&mut self, shape: Shape) -> Ty {
-        let (op, operands) = self.spell(&shape);
-        if op == Op::TypeStruct {
-            return self.new_ty(shape);
-        }
-        let ty = Ty(self.declare_once(op, Ty::NONE, &operands[..]).id);
-        self.shapes.entry(ty).or_insert(shape);
-        ty
-    }
-
     /// An aggregate or a pointer type that no other use shares, so that it may get a stride.
     pub fn new_ty(&mut self, shape: Shape) -> Ty {
-        let ((op, operands), id) = (self.spell(&shape), self.fresh());
+        let ((op, operands), id) = (self.prepare(&shape), self.fresh());
         self.define_ty(id, shape, op, &operands[..])
     }
 
@@ -205,7 +175,8 @@ impl Builder {
         Ty(id)
     }
 
-    fn spell(&mut self, shape: &Shape) -> (Op, Words) {
+    /// [`Emit::spell`], which also adds the capability that a width needs.
+    fn prepare(&mut self, shape: &Shape) -> (Op, Words) {
         self.capabilities.extend(match shape {
             Shape::Int { width: 8, .. } => Some(Capability::Int8),
             Shape::Int { width: 16, .. } => Some(Capability::Int16),
@@ -214,73 +185,11 @@ impl Builder {
             Shape::Float { width: 64 } => Some(Capability::Float64),
             _ => None,
         });
-        match *shape {
-            Shape::Void => (Op::TypeVoid, Words::new()),
-            Shape::Bool => (Op::TypeBool, Words::new()),
-            Shape::Int { width, signed } => (Op::TypeInt, (width, u32::from(signed)).into_words()),
-            Shape::Float { width } => (Op::TypeFloat, width.into_words()),
-            Shape::Vector(part, count) => (Op::TypeVector, (part, count).into_words()),
-            Shape::Matrix(part, count) => (Op::TypeMatrix, (part, count).into_words()),
-            Shape::Array(part, count) => (Op::TypeArray, (part, self.uint(count)).into_words()),
-            Shape::RuntimeArray(part) => (Op::TypeRuntimeArray, part.into_words()),
-            Shape::Struct(ref members) => (Op::TypeStruct, members.into_words()),
-            Shape::Pointer(class, pointee) => (Op::TypePointer, (class, pointee).into_words()),
-            Shape::Other(op, ref operands) => (op, operands.clone()),
-        }
-    }
-
-    pub fn vector(&mut self, component: Shape, count: u32) -> Ty {
-        let component = self.ty(component);
-        self.ty(Shape::Vector(component, count))
+        self.spell(shape)
     }
 
     pub fn shape(&self, ty: Ty) -> &Shape {
         &self.shapes[&ty]
-    }
-
-    /// The types of a composite's parts, in order. A scalar has none.
-    pub fn parts(&self, ty: Ty) -> Vec<Ty> {
-        match self.shape(ty) {
-            Shape::Vector(part, count) | Shape::Matrix(part, count) | Shape::Array(part, count) => {
-                vec![*part; *count as usize]
-            }
-            Shape::Struct(members) => members.clone(),
-            _ => Vec::new(),
-        }
-    }
-
-    /// The constant of a scalar type whose bits are the low ones of `bits`.
-    pub fn scalar(&mut self, ty: Ty, bits: u64) -> Value {
-        match self.shape(ty) {
-            Shape::Bool => self.declare_once(if bits & 1 == 1 { Op::ConstantTrue } else { Op::ConstantFalse }, ty, ()),
-            _ => self.declare_once(Op::Constant, ty, &self.literal(ty, bits)[..]),
-        }
-    }
-
-    /// The words of such a number in a constant or a switch.
-    pub fn literal(&self, ty: Ty, bits: u64) -> Words {
-        let (low, high) = (bits as u32, (bits >> 32) as u32);
-        match *self.shape(ty) {
-            Shape::Int { width: 64, .. } | Shape::Float { width: 64 } => (low, high).into_words(),
-            Shape::Int { width, signed: true } => (((low << (32 - width)) as i32 >> (32 - width)) as u32).into_words(),
-            Shape::Int { width, .. } | Shape::Float { width } => (low & u32::MAX >> (32 - width)).into_words(),
-            ref other => panic!("{other:?} is no number"),
-        }
-    }
-
-    pub fn uint(&mut self, value: u32) -> Value {
-        let ty = self.ty(Shape::UINT);
-        self.scalar(ty, value.into())
-    }
-
-    pub fn float(&mut self, value: f32) -> Value {
-        let ty = self.ty(Shape::FLOAT);
-        self.scalar(ty, value.to_bits().into())
-    }
-
-    /// A constant, from constants.
-    pub fn composite(&mut self, ty: Ty, parts: &[Value]) -> Value {
-        self.declare_once(Op::ConstantComposite, ty, parts)
     }
 
     /// A variable outside functions. Every entry point lists it, where the version has it listed.
@@ -342,6 +251,55 @@ impl Builder {
             crate::binary::append(&mut words, *op, &(ty.given(), result.given(), &operands[..]).into_words());
         }
         words
+    }
+}
+
+impl Emit for Builder {
+    fn fresh(&mut self) -> Id {
+        self.bound += 1;
+        Id(self.bound - 1)
+    }
+
+    fn put(&mut self, instruction: Instruction) {
+        self.emitted += 1;
+        self.body().put(instruction);
+    }
+
+    fn put_global(&mut self, instruction: Instruction) {
+        self.append(Section::Globals, instruction);
+    }
+
+    fn put_local(&mut self, instruction: Instruction) {
+        self.body().head.push(instruction);
+    }
+
+    fn is_open(&self) -> bool {
+        self.open.last().is_some_and(|body| !body.code.last().is_some_and(|last| last.op.is_terminator()))
+    }
+
+    fn declare_once(&mut self, op: Op, ty: Ty, operands: impl Operands) -> Value {
+        let key = (op, ty.0, operands.into_words());
+        let id = self.shared.get(&key).copied().unwrap_or_else(|| {
+            let id = self.declare(op, ty, &key.2[..]).id;
+            self.shared.insert(key, id);
+            id
+        });
+        Value { id, ty }
+    }
+
+    /// A struct is new each time, since its decorations tell it from others.
+    fn ty(&mut self, shape: Shape) -> Ty {
+        let (op, operands) = self.prepare(&shape);
+        if op == Op::TypeStruct {
+            return self.new_ty(shape);
+        }
+        let ty = Ty(self.declare_once(op, Ty::NONE, &operands[..]).id);
+        self.shapes.entry(ty).or_insert(shape);
+        ty
+    }
+
+    fn shape_of(&self, ty: Ty) -> Cow<'_, Shape> {
+        Cow::Borrowed(self.shape(ty))
     }
 }
 

@@ -1,7 +1,7 @@
 //! The stages that take what the subject gives.
 
 use ir::Op;
-use ir::build::{Builder, Pointer, Shape, Value};
+use ir::build::{Builder, Emit, Pointer, Shape, Value};
 use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 
 use super::Made;

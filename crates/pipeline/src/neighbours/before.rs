@@ -1,7 +1,7 @@
 //! The stages that feed the subject.
 
 use ir::Op;
-use ir::build::{Builder, Pointer, Shape, Ty, Value};
+use ir::build::{Builder, Emit, Pointer, Shape, Ty, Value};
 use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 
 use super::mirror::{Mirror, Neighbour};

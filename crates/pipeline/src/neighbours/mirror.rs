@@ -2,7 +2,7 @@
 //!
 //! Vulkan matches two stages by type and decoration as well as by location, so those are copied.
 
-use ir::build::{Builder, Pointer, Shape, Ty};
+use ir::build::{Builder, Emit, Pointer, Shape, Ty};
 use ir::{Id, Version};
 use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, StorageClass};

@@ -1,7 +1,7 @@
 //! The ray generation shader that reaches the subject. Some drivers compile only what can be reached.
 
 use ir::Op;
-use ir::build::Shape;
+use ir::build::{Emit, Shape};
 use spirv::{BuiltIn, ExecutionModel, StorageClass};
 
 use super::mirror::Neighbour;

@@ -1,7 +1,7 @@
 //! Code that goes over the scalars of a value or a variable.
 
 use ir::Op;
-use ir::build::{Builder, Pointer, Shape, Ty, Value};
+use ir::build::{Builder, Emit, Pointer, Shape, Ty, Value};
 
 /// The scalars of a value, depth first.
 pub(super) fn of(body: &mut Builder, value: Value) -> Vec<Value> {

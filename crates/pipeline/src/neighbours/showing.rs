@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ir::Op;
-use ir::build::{Builder, Pointer, Shape, Value};
+use ir::build::{Builder, Emit, Pointer, Shape, Value};
 use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Scope, StorageClass};
 
 use super::mirror::{Mirror, Neighbour};

@@ -1,188 +1,194 @@
-//! The instructions that a recipe is to add, and the declarations that they need.
+//! What a recipe is to add to the module, written with the message's fresh ids.
+
+use std::borrow::Cow;
 
 use ir::Operands;
+use ir::build::{Emit, Function, Label, Pointer, Shape, Ty, Value};
+use spirv::FunctionControl;
 
-use smallvec::SmallVec;
-use spirv::GlslStd450Op;
-
-use super::Goal;
-use crate::rules::{float_capability, int_capability};
-use crate::steps::module::need_capability;
+use super::edit::Additions;
+use crate::rules::cuts::check_cut;
 use crate::steps::prelude::*;
+
+/// A new function may be called twice, so chains of them are kept short.
+const MAX_CALLERS: usize = 3;
 
 type Supply = Box<dyn FnOnce(&mut Fuzzer) -> Option<Id>>;
 
+/// How a kind uses its list of fresh ids. It follows from how the kind finds its subject, and stored steps rely on it.
+///
+/// A declaration that the module has already still uses up an id, so that the later ones keep their meaning when the
+/// step that declared it is dropped.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Numbering {
+    /// An id for each distinct declaration. Some may be spare.
+    PerDeclaration,
+    /// An id each time that a declaration is asked for. Some may be spare.
+    PerRequest,
+    /// The same, with none to spare.
+    Exact,
+}
+
+/// An [`Emit`] that shares the declarations of a module, and leaves the module as it is.
 pub(crate) struct Draft<'a> {
     pub cx: &'a Context,
     pub hazards: Hazards,
     ids: &'a [Fresh],
     /// How many ids have been taken, which may be more than there are.
-    taken: usize,
-    pub(super) allows_spare_ids: bool,
-    pub(super) globals: Vec<Instruction>,
-    pub(super) code: Vec<Instruction>,
-    /// The latest result.
-    pub(super) last: Id,
+    pub(super) taken: usize,
+    pub(super) numbering: Numbering,
+    /// The module's own types and constants that have been asked for.
+    found: Vec<Instruction>,
+    pub(super) new: Additions,
     /// How a pass can add the declaration for want of which drafting stopped.
     pub(super) missing: Option<Supply>,
 }
 
+impl Emit for Draft<'_> {
+    /// Once the ids have run out, it gives placeholders that no module has.
+    fn fresh(&mut self) -> Id {
+        self.taken += 1;
+        self.ids.get(self.taken - 1).map_or(Id(Id::MAX_BOUND + self.taken as u32), |&Fresh(id)| id)
+    }
+
+    fn put(&mut self, instruction: Instruction) {
+        self.new.code.push(instruction);
+    }
+
+    fn put_global(&mut self, instruction: Instruction) {
+        self.new.globals.push(instruction);
+    }
+
+    fn put_local(&mut self, instruction: Instruction) {
+        self.new.variables.push(instruction);
+    }
+
+    fn is_open(&self) -> bool {
+        !self.new.code.last().is_some_and(|last| last.op.is_terminator())
+    }
+
+    fn declare_once(&mut self, op: Op, ty: Ty, operands: impl Operands) -> Value {
+        let (cx, operands) = (self.cx, operands.into_words());
+        let is_same = |known: &&Instruction| known.op == op && known.ty == ty.0 && known.operands == operands;
+        if let Some(&Instruction { result: id, .. }) = self.found.iter().chain(&self.new.globals).find(is_same) {
+            self.taken += usize::from(self.numbering != Numbering::PerDeclaration);
+            return Value { id, ty };
+        }
+        let is_unique = op.is_type() && !matches!(op, Op::TypeArray | Op::TypeStruct | Op::TypePointer);
+        let is_plain = |&id: &Id| is_unique || !cx.facts.is_declared_irrelevant(id) && !cx.is_decorated(id);
+        let Some(id) = cx.find_globals(op, ty.0, &operands[..]).find(is_plain) else {
+            return self.declare(op, ty, &operands[..]);
+        };
+        self.taken += 1;
+        self.found.push(Instruction { op, ty: ty.0, result: id, operands });
+        Value { id, ty }
+    }
+
+    fn ty(&mut self, shape: Shape) -> Ty {
+        let (op, operands) = self.spell(&shape);
+        Ty(self.declare_once(op, Ty::NONE, &operands[..]).id)
+    }
+
+    fn shape_of(&self, ty: Ty) -> Cow<'_, Shape> {
+        let part = |word| Ty(Id(word));
+        Cow::Owned(match self.declaration(ty.0) {
+            (Op::TypeBool, _) => Shape::Bool,
+            (Op::TypeInt, &[width, signed]) => Shape::Int { width, signed: signed == 1 },
+            (Op::TypeFloat, &[width, ..]) => Shape::Float { width },
+            (Op::TypeVector, &[lane, count]) => Shape::Vector(part(lane), count),
+            (Op::TypeMatrix, &[column, count]) => Shape::Matrix(part(column), count),
+            (Op::TypeArray, &[element, length]) if let (Op::Constant, &[count]) = self.declaration(Id(length)) => {
+                Shape::Array(part(element), count)
+            }
+            (Op::TypeStruct, members) => Shape::Struct(members.iter().copied().map(part).collect()),
+            (op, operands) => Shape::Other(op, operands.into()),
+        })
+    }
+}
+
 impl<'a> Draft<'a> {
     pub(super) fn new(cx: &'a Context, ids: &'a [Fresh]) -> Self {
-        let (globals, code) = (Vec::new(), Vec::with_capacity(ids.len() + 1));
         Draft {
             cx,
             hazards: Hazards::default(),
             ids,
             taken: 0,
-            allows_spare_ids: false,
-            globals,
-            code,
-            last: Id::NONE,
+            numbering: Numbering::PerDeclaration,
+            found: Vec::new(),
+            new: Additions { code: Vec::with_capacity(ids.len()), ..Additions::default() },
             missing: None,
         }
     }
 
-    pub(super) fn id_count(&self, goal: &Goal) -> usize {
-        self.taken - usize::from(matches!(goal, Goal::Replaces(_)))
+    /// The opcode and the operands of a global that is in the module or in the draft.
+    fn declaration(&self, id: Id) -> (Op, &[u32]) {
+        let old = self.cx.def(id).map(|inst| (self.cx.op(inst), self.cx.operands(inst)));
+        let new = || self.new.globals.iter().find(|new| new.result == id).map(|new| (new.op, &new.operands[..]));
+        old.or_else(new).expect("the draft found or declared it")
     }
 
-    /// It is only a placeholder while a pass drafts, so nothing may be looked up by it.
-    fn next_id(&mut self) -> Id {
-        Fresh(self.last) = self.ids.get(self.taken).copied().unwrap_or_default();
-        self.taken += 1;
-        self.last
+    /// A value of the module.
+    pub fn typed(&self, id: Id) -> Value {
+        Value { id, ty: Ty(self.cx.type_of(id).unwrap_or_default()) }
     }
 
-    /// Adds an instruction before the subject, or a variable to its function.
-    pub fn add(&mut self, op: Op, ty: Id, operands: impl Operands) -> Id {
-        let id = self.next_id();
-        self.code.push(Instruction::value(op, ty, id, operands));
-        id
+    /// The block that holds the site, if new blocks may be put there.
+    pub fn entry_label(&self, site: Inst) -> Check<Label> {
+        check_cut(self.cx, site).map(|block| Label(self.cx.label(block)))
     }
 
-    pub fn store(&mut self, pointer: Id, value: Id) {
-        self.code.push(Instruction::new(Op::Store, [pointer, value]));
-    }
-
-    /// Adds an operation whose second operand has these bits in each lane.
-    pub fn add_with(&mut self, op: Op, ty: Id, value: Id, bits: u32) -> Check<Id> {
-        let constant = self.constant(ty, bits)?;
-        Ok(self.add(op, ty, (value, constant)))
-    }
-
-    pub fn glsl(&mut self, op: GlslStd450Op, ty: Id, operands: impl Operands) -> Check<Id> {
-        let set = self.cx.glsl_import();
-        Ok(self.add(Op::ExtInst, ty, (set.or_refuse("the module does not import GLSL.std.450")?, op as u32, operands)))
-    }
-
-    /// A declaration, if it was found. Otherwise `supply` is how a pass adds it.
-    pub fn declared(
+    /// A new `Function` or `Private` variable for the code before `site`.
+    pub fn variable(
         &mut self,
-        found: Option<Id>,
-        supply: impl FnOnce(&mut Fuzzer) -> Option<Id> + 'static,
-    ) -> Check<Id> {
-        let Some(id) = found else {
-            self.missing = Some(Box::new(supply));
-            return Err(Refusal("the module lacks a declaration"));
+        site: Inst,
+        is_private: bool,
+        pointee: Ty,
+        initializer: Option<Value>,
+    ) -> Check<Pointer> {
+        if !is_private {
+            return Ok(self.local_with(pointee, initializer));
+        }
+        self.require_no_promises(site)?;
+        let class = StorageClass::Private;
+        let ty = self.ty(Shape::Pointer(class, pointee));
+        Ok(Pointer { id: self.declare(Op::Variable, ty, (class, initializer)).id, class, pointee })
+    }
+
+    /// For a global variable that no other global mentions.
+    pub fn initialize(&mut self, variable: Id, initializer: Value) {
+        self.new.initialized = Some([variable, initializer.id]);
+    }
+
+    /// A new function of one parameter, to be called before `site`. `body` makes its result from the parameter.
+    pub fn function(
+        &mut self,
+        site: Inst,
+        [takes, result]: [Ty; 2],
+        body: impl FnOnce(&mut Self, Value) -> Value,
+    ) -> Check<Function> {
+        self.require_no_promises(site)?;
+        require(self.callers(site).len() <= MAX_CALLERS, "calls would nest too deeply")?;
+        let (start, signature) = (self.new.code.len(), self.declare_once(Op::TypeFunction, Ty::NONE, [result, takes]));
+        let id = self.value(Op::Function, result, (0, signature)).id;
+        let parameter = self.value(Op::FunctionParameter, takes, ());
+        self.value(Op::Label, Ty::NONE, ());
+        let returned = body(self, parameter);
+        self.effect(Op::ReturnValue, returned);
+        self.new.callee = self.new.code.split_off(start);
+        Ok(Function { id, result })
+    }
+
+    /// A livesafe function may be called between a store and a load that were inlined from it.
+    fn require_no_promises(&self, site: Inst) -> Check {
+        let (cx, pure) = (self.cx, (FunctionControl::PURE | FunctionControl::CONST).bits());
+        let promises = |function| {
+            cx.facts.is_livesafe(cx.function_id(function)) || cx.operands(cx.function_def(function))[0] & pure != 0
         };
-        require(!self.cx.is_decorated(id), "a declaration is decorated").map(|()| id)
+        require(!self.callers(site).into_iter().any(promises), "the function or a caller is livesafe or pure")
     }
 
-    pub fn capability(&mut self, capability: Capability) -> Check {
-        if !self.cx.has_capability(capability) {
-            self.missing = Some(Box::new(move |fz| need_capability(fz, capability).map(|()| Id::NONE)));
-            return Err(Refusal("the module lacks a capability"));
-        }
-        Ok(())
-    }
-
-    pub fn int_type(&mut self, width: u32, is_signed: bool, lanes: u32) -> Check<Id> {
-        match int_capability(width) {
-            Some(needed) => self.capability(needed)?,
-            None => require(width == 32, "no integer has that width")?,
-        }
-        let scalar = self.declared(self.cx.int_type(width, is_signed), move |fz| fz.need_int_type(width, is_signed))?;
-        self.vector_type(scalar, lanes)
-    }
-
-    pub fn float_type(&mut self, width: u32, lanes: u32) -> Check<Id> {
-        match float_capability(width) {
-            Some(needed) => self.capability(needed)?,
-            None => require(width == 32, "no float has that width")?,
-        }
-        let scalar = self.declared(self.cx.float_type(width), move |fz| fz.need_float_type(width))?;
-        self.vector_type(scalar, lanes)
-    }
-
-    /// For one lane, the scalar itself.
-    pub fn vector_type(&mut self, scalar: Id, lanes: u32) -> Check<Id> {
-        let found = if lanes == 1 { Some(scalar) } else { self.cx.vector_type(scalar, lanes) };
-        self.declared(found, move |fz| fz.need_vector_type(scalar, lanes))
-    }
-
-    pub fn lane_count(&self, ty: Id) -> u32 {
-        self.cx.lanes(ty).1
-    }
-
-    /// A constant of a type with 32-bit lanes.
-    pub fn constant(&mut self, ty: Id, bits: u32) -> Check<Id> {
-        let (lane, count) = self.cx.lanes(ty);
-        let found = self.cx.find_scalar(lane, &[bits], Relevant);
-        let scalar = self.declared(found, move |fz| fz.need_scalar(lane, &[bits], Relevant))?;
-        if count == 1 {
-            return Ok(scalar);
-        }
-        let lanes = SmallVec::<[Id; 4]>::from_elem(scalar, count as usize);
-        self.declared(self.cx.find_composite(ty, &lanes, Relevant), move |fz| fz.need_composite(ty, &lanes, Relevant))
-    }
-
-    /// A constant of the type of one lane.
-    pub fn lane_constant(&mut self, ty: Id, bits: u32) -> Check<Id> {
-        self.constant(self.cx.lanes(ty).0, bits)
-    }
-}
-
-/// Declarations that the step itself makes.
-impl Draft<'_> {
-    /// Adds a constant, or with [`Id::NONE`] for `ty` a type.
-    pub fn declare(&mut self, op: Op, ty: Id, operands: impl Operands) -> Id {
-        let id = self.next_id();
-        self.globals.push(Instruction::value(op, ty, id, operands));
-        id
-    }
-
-    /// The same, unless there is such a constant already. It uses up an id either way, so that the later
-    /// ones keep their meaning when the step that declared it is dropped.
-    pub fn own_constant(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
-        let cx = self.cx;
-        let existing = cx.find_globals(op, ty, operands).find(|&id| !cx.is_irrelevant(id) && !cx.is_decorated(id));
-        let is_same = |new: &&Instruction| (new.op, new.ty, &new.operands[..]) == (op, ty, operands);
-        let Some(id) = existing.or_else(|| self.globals.iter().find(is_same).map(|new| new.result)) else {
-            return self.declare(op, ty, operands);
-        };
-        self.taken += 1;
-        id
-    }
-
-    /// A 32-bit scalar or vector whose lanes go through `words` again and again. The zeros of a vector are nulls.
-    pub fn own_lanes(&mut self, ty: Id, words: &[u32]) -> Id {
-        let (scalar, count) = self.cx.lanes(ty);
-        if count == 1 {
-            return self.own_constant(Op::Constant, ty, &words[..1]);
-        }
-        let lane = |&word: &u32| match word {
-            0 => self.own_constant(Op::ConstantNull, scalar, &[]).0,
-            _ => self.own_constant(Op::Constant, scalar, &[word]).0,
-        };
-        let lanes: Vec<u32> = words.iter().take(count as usize).map(lane).collect();
-        let parts: Vec<u32> = lanes.into_iter().cycle().take(count as usize).collect();
-        self.own_constant(Op::ConstantComposite, ty, &parts)
-    }
-
-    /// [`Draft::add_with`], with a constant of its own.
-    pub fn add_with_own(&mut self, op: Op, ty: Id, value: Id, word: u32) -> Id {
-        let constant = self.own_lanes(ty, &[word]);
-        self.add(op, ty, [value, constant])
+    /// The function that holds `site`, and all that call it, directly or not.
+    pub fn callers(&self, site: Inst) -> Vec<ir::Function> {
+        self.cx.function_of(site).map(|function| self.cx.caller_tree(function)).unwrap_or_default()
     }
 }

@@ -14,11 +14,11 @@ const MAX_DECLARATIONS: usize = 24;
 pub(crate) fn complete(fz: &mut Fuzzer, mut step: impl Recipe) -> Option<()> {
     for _ in 0..MAX_DECLARATIONS {
         let mut draft = Draft::new(fz, &[]);
-        let Ok(goal) = step.draft(&mut draft) else {
+        if step.draft(&mut draft).is_err() {
             draft.missing?(fz)?;
             continue;
-        };
-        let count = draft.id_count(&goal);
+        }
+        let count = draft.taken;
         *step.fresh_ids() = fz.fresh_id_list(count);
         return fz.apply(step);
     }

@@ -104,15 +104,9 @@ impl Case {
     /// result known and the same.
     #[track_caller]
     pub(crate) fn keeps_result(&self, step: impl Recipe, texts: &[&str]) -> Case {
-        self.keeps_result_after(|fz| complete(fz, step), texts)
-    }
-
-    /// The same, for steps that are applied in any other way.
-    #[track_caller]
-    pub(crate) fn keeps_result_after(&self, apply: impl FnOnce(&mut Fuzzer) -> Option<()>, texts: &[&str]) -> Case {
         let settings = with_features();
         let mut fz = Fuzzer::new(self.cx.clone(), &settings);
-        apply(&mut fz).expect("the step applies");
+        complete(&mut fz, step).expect("the step applies");
         let after = fz.finish().context;
         judge::assert_valid(&after, after.env);
         judge::assert_same_defined_result(&self.cx, &after);

@@ -65,11 +65,11 @@ fn draft(step: &AddCancellingArithmetic, d: &mut Draft) -> Check<Goal> {
     for link in &step.links {
         let op = link.opcode.op();
         value = match (!link.words.is_empty()).then(|| d.own_lanes(x.ty, &link.words)) {
-            Some(constant) if link.is_constant_first => d.add(op, x.ty, [constant, value]),
-            constant => d.add(op, x.ty, (value, constant)),
+            Some(constant) if link.is_constant_first => d.value(op, x.ty, [constant, value]),
+            constant => d.value(op, x.ty, (value, constant)),
         };
     }
-    Ok(Goal::Feeds(x))
+    Ok(Goal::Feeds(x, value))
 }
 
 /// The inverse of an odd number modulo 2^32. Each round of Newton's method doubles the correct bits, from three.

@@ -27,18 +27,17 @@ fn draft(step: &NegateThroughDivision, d: &mut Draft) -> Check<Goal> {
     let (ty, is_signed) = (x.ty, is_signed(d.cx, x.ty));
     require(is_safe_divisor(step.divisor, is_signed), "the division may be by zero or overflow")?;
     let c = d.own_lanes(ty, &[step.divisor]);
-    let quotient = d.add(if is_signed { Op::SDiv } else { Op::UDiv }, ty, [x.value, c]);
-    let negated = d.add(Op::SNegate, ty, quotient);
+    let quotient = d.value(if is_signed { Op::SDiv } else { Op::UDiv }, ty, [x.value, c]);
+    let negated = d.value(Op::SNegate, ty, quotient);
     let terms = if is_signed {
         // x - (-(x / c) - x / -c), as Vulkan leaves the remainder of a negative number undefined.
-        let by_negation = d.add_with_own(Op::SDiv, ty, x.value, step.divisor.wrapping_neg());
-        [x.value, d.add(Op::ISub, ty, [negated, by_negation])]
+        let by_negation = d.value_with_own(Op::SDiv, ty, x.value, step.divisor.wrapping_neg());
+        [x.value, d.value(Op::ISub, ty, [negated, by_negation])]
     } else {
         // x % c - -(x / c) * c
-        [d.add(Op::UMod, ty, [x.value, c]), d.add(Op::IMul, ty, [negated, c])]
+        [d.value(Op::UMod, ty, [x.value, c]), d.value(Op::IMul, ty, [negated, c])]
     };
-    d.add(Op::ISub, ty, terms);
-    Ok(Goal::Feeds(x))
+    Ok(Goal::Feeds(x, d.value(Op::ISub, ty, terms)))
 }
 
 fn add_division(fz: &mut Fuzzer, operand: IdUseDescriptor, _: Id) -> Option<()> {

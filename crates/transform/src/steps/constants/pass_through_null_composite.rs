@@ -25,22 +25,22 @@ fn draft(step: &PassThroughNullComposite, d: &mut Draft) -> Check<Goal> {
     let (cx, x) = (d.cx, d.data_operand(step.operand)?);
     let mut level = step.composite_type_id;
     require(
-        cx.is_handy_type(level) && !step.path.is_empty() && cx.walk_type(level, &step.path) == Some(x.ty),
+        cx.is_handy_type(level) && !step.path.is_empty() && cx.walk_type(level, &step.path) == Some(x.ty.0),
         "the path leads to no part of the operand's type in plain data",
     )?;
     let null = if step.has_null_parts {
         let parts = (0..).map_while(|index| cx.part_type(level, index));
-        let nulls: Vec<u32> = parts.map(|part| d.own_constant(Op::ConstantNull, part, &[]).0).collect();
-        d.own_constant(Op::ConstantComposite, level, &nulls)
+        let nulls: Vec<Value> = parts.map(|part| d.declare_once(Op::ConstantNull, Ty(part), ())).collect();
+        d.composite(Ty(level), &nulls)
     } else {
-        d.own_constant(Op::ConstantNull, level, &[])
+        d.declare_once(Op::ConstantNull, Ty(level), ())
     };
-    let mut part = d.add(Op::CompositeInsert, level, (x.value, null, &step.path));
+    let mut part = d.value(Op::CompositeInsert, Ty(level), (x.value, null, &step.path));
     for &index in &step.path {
         level = cx.part_type(level, index).unwrap_or_default();
-        part = d.add(Op::CompositeExtract, level, (part, index));
+        part = d.value(Op::CompositeExtract, Ty(level), (part, index));
     }
-    Ok(Goal::Feeds(x))
+    Ok(Goal::Feeds(x, part))
 }
 
 /// Wraps the operand's type in up to three declared composites, from the inside out.

@@ -26,19 +26,17 @@ recipe!(
 
 fn draft(step: &PassThroughSpecSizedArray, d: &mut Draft) -> Check<Goal> {
     let (cx, x) = (d.cx, d.data_operand(step.operand)?);
-    require(step.last_index <= MAX_LAST_INDEX && is_small(cx, x.ty), "the array would not be small")?;
-    let types = cx.int_type(32, false).zip(cx.pointer_type(StorageClass::Function, x.ty));
+    require(step.last_index <= MAX_LAST_INDEX && is_small(cx, x.ty.0), "the array would not be small")?;
+    let types = cx.int_type(32, false).map(Ty).zip(cx.pointer_type(StorageClass::Function, x.ty.0).map(Ty));
     let (index_type, element_pointer_type) = types.or_refuse("the index or pointer type is not declared")?;
     let last = d.declare(Op::SpecConstant, index_type, step.last_index);
-    let one = d.own_constant(Op::Constant, index_type, &[1]);
+    let one = d.declare_once(Op::Constant, index_type, 1);
     let length = d.declare(Op::SpecConstantOp, index_type, (u32::from(Op::IAdd.0), last, one));
-    let array_type = d.declare(Op::TypeArray, Id::NONE, [x.ty, length]);
-    let pointer_type = d.declare(Op::TypePointer, Id::NONE, (StorageClass::Function, array_type));
-    let array = d.add(Op::Variable, pointer_type, StorageClass::Function);
-    let element = d.add(Op::AccessChain, element_pointer_type, [array, last]);
-    d.store(element, x.value);
-    d.add(Op::Load, x.ty, element);
-    Ok(Goal::Feeds(x))
+    let array_type = Ty(d.declare(Op::TypeArray, Ty::NONE, (x.ty, length)).id);
+    let array = d.local(array_type);
+    let element = d.value(Op::AccessChain, element_pointer_type, (array, last));
+    d.effect(Op::Store, [element, x.value]);
+    Ok(Goal::Feeds(x, d.value(Op::Load, x.ty, element)))
 }
 
 pub(super) const PASS: Pass = Pass {

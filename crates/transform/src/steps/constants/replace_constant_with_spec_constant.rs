@@ -30,10 +30,10 @@ impl Transformation for ReplaceConstantWithSpecConstant {
     fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Edit> {
         Edit::new(cx, &[self.fresh_id], hazards, |d| {
             let x = d.data_operand(self.operand)?;
-            let (op, def) =
-                specialisable_form(cx.op_of(x.value)).zip(cx.def(x.value)).or_refuse("the operand is no constant")?;
-            d.declare(op, x.ty, cx.operands(def));
-            Ok(Goal::Feeds(x))
+            let (op, def) = specialisable_form(cx.op_of(x.value.id))
+                .zip(cx.def(x.value.id))
+                .or_refuse("the operand is no constant")?;
+            Ok(Goal::Feeds(x, d.declare(op, x.ty, cx.operands(def))))
         })
     }
 

@@ -69,13 +69,13 @@ recipe!(
 
 fn draft(step: &ReplaceConstantWithSpecExpression, d: &mut Draft) -> Check<Goal> {
     let (cx, x) = (d.cx, d.data_operand(step.operand)?);
-    let wanted = word_of(cx, x.value).or_refuse("the operand is not a 32-bit integer constant")?;
+    let wanted = word_of(cx, x.value.id).or_refuse("the operand is not a 32-bit integer constant")?;
     require((1..=MAX_LINKS).contains(&step.links.len()), "there must be from 1 to 16 links")?;
     let links = step.links.iter().map(|link| (link.first.op(), link.second));
     let word = links.clone().try_fold(step.start, |a, (op, b)| fold(op, a, b, !is_signed(cx, x.ty)));
     require(word.or_refuse("an operation is unknown or undefined")? == wanted, "the expression has another value")?;
     let leaf = |d: &mut Draft, word| match step.is_frozen {
-        true => d.own_constant(Op::Constant, x.ty, &[word]),
+        true => d.declare_once(Op::Constant, x.ty, word),
         false => d.declare(Op::SpecConstant, x.ty, word),
     };
     let mut left = leaf(d, step.start);
@@ -83,13 +83,14 @@ fn draft(step: &ReplaceConstantWithSpecExpression, d: &mut Draft) -> Check<Goal>
         let right = (!matches!(op, Op::SNegate | Op::Not)).then(|| leaf(d, word));
         let operands = (u32::from(op.0), left, right);
         left = if is_comparison(op) {
-            let holds = d.declare(Op::SpecConstantOp, cx.bool_type().or_refuse("bool is not declared")?, operands);
+            let holds =
+                d.declare(Op::SpecConstantOp, cx.bool_type().map(Ty).or_refuse("bool is not declared")?, operands);
             d.declare(Op::SpecConstantOp, x.ty, (u32::from(Op::Select.0), holds, left, right))
         } else {
             d.declare(Op::SpecConstantOp, x.ty, operands)
         };
     }
-    Ok(Goal::Feeds(x))
+    Ok(Goal::Feeds(x, left))
 }
 
 /// Any operations, and then one that makes up the difference.
@@ -99,7 +100,7 @@ fn add_expression(fz: &mut Fuzzer, operand: IdUseDescriptor, ty: Id) -> Option<(
     for _ in 0..fz.between(1..=3) {
         let op = fz.pick(&OPERATIONS).filter(|&op| !is_comparison(op) || fz.bool_type().is_some()).unwrap_or(Op::IMul);
         let second = if is_shift(op) { fz.between(0..=31) } else { awkward_word(fz) };
-        if let Some(next) = fold(op, word, second, !is_signed(fz, ty)) {
+        if let Some(next) = fold(op, word, second, !is_signed(fz, Ty(ty))) {
             links.push(Pair { first: op.into(), second });
             word = next;
         }

@@ -40,10 +40,9 @@ fn draft(step: &SplitAndRejoinBits, d: &mut Draft) -> Check<Goal> {
         spare => [(Op::BitwiseAnd, mask | spare), (Op::BitwiseAnd, mask | !spare)],
     };
     let mut run =
-        |links: &[(Op, u32)]| links.iter().fold(x.value, |value, &(op, word)| d.add_with_own(op, x.ty, value, word));
+        |links: &[(Op, u32)]| links.iter().fold(x.value, |value, &(op, word)| d.value_with_own(op, x.ty, value, word));
     let halves = [run(&high), run(&low)];
-    d.add(step.join.op(), x.ty, halves);
-    Ok(Goal::Feeds(x))
+    Ok(Goal::Feeds(x, d.value(step.join.op(), x.ty, halves)))
 }
 
 fn add_split(fz: &mut Fuzzer, operand: IdUseDescriptor, _: Id) -> Option<()> {

@@ -1,5 +1,6 @@
 //! The check and the edit that all kinds of the family share.
 
+use ir::build;
 use smallvec::SmallVec;
 use spirv::GlslStd450Op;
 
@@ -7,7 +8,7 @@ use super::evaluate::{Value, evaluate};
 use super::operations::Code;
 use super::real::Real;
 use super::shape::{Shape, Sort};
-use crate::recipe::{Draft, Goal};
+use crate::recipe::{Draft, Emit, Goal, Ty};
 use crate::steps::prelude::*;
 use crate::wire::enumeration;
 
@@ -52,7 +53,7 @@ pub(super) fn can_be_guarded(cx: &Context, ty: Id) -> bool {
 /// The operand becomes a selection between itself and a wrong value, on the last term.
 pub(super) fn draft(d: &mut Draft, operand: IdUseDescriptor, source: Id, terms: &[Term]) -> Check<Goal> {
     let (cx, x) = (d.cx, d.data_operand(operand)?);
-    require(can_be_guarded(cx, x.ty), "the operand is not a 32-bit number")?;
+    require(can_be_guarded(cx, x.ty.0), "the operand is not a 32-bit number")?;
     require(cx.has_capability(Capability::Shader), "the module is not a shader")?;
     require(terms.len() <= MAX_TERMS, "there are too many terms")?;
     let mut writer = Writer { cx, code: d, ones: None, written: Vec::with_capacity(terms.len()) };
@@ -60,17 +61,16 @@ pub(super) fn draft(d: &mut Draft, operand: IdUseDescriptor, source: Id, terms: 
         let ty = cx.operand_type(source, x.site)?;
         let refusal = "the source is not a relevant 32-bit integer that is surely defined";
         cx.steadiness(source).check(refusal, &mut writer.code.hazards)?;
-        writer.hide_one(source, ty);
+        writer.hide_one(build::Value { id: source, ty: Ty(ty) });
     }
     terms.iter().try_for_each(|term| writer.term(term))?;
 
     let last = writer.written.pop().filter(|last| last.value.shape == Shape::BOOL);
     let condition = last.or_refuse("the last term is not a bool")?;
-    let wrong = if cx.op_of(x.ty) == Op::TypeFloat { (WRONG as f32).to_bits() } else { WRONG };
-    let wrong = d.own_constant(Op::Constant, x.ty, &[wrong]);
+    let wrong = if cx.op_of(x.ty.0) == Op::TypeFloat { (WRONG as f32).to_bits() } else { WRONG };
+    let wrong = d.declare_once(Op::Constant, x.ty, wrong);
     let arms = if condition.value.scalars[0].bits() == Some(1) { [x.value, wrong] } else { [wrong, x.value] };
-    d.add(Op::Select, x.ty, (condition.id, arms));
-    Ok(Goal::Feeds(x))
+    Ok(Goal::Feeds(x, d.value(Op::Select, x.ty, (condition.id, arms))))
 }
 
 /// For an applied step with a source, whose ids begin with those of [`Writer::hide_one`].
@@ -84,9 +84,9 @@ pub(super) fn record_hidden_one(cx: &mut Context, ids: &[Fresh]) {
 
 #[derive(Clone, Copy)]
 struct Ones {
-    hidden: Id,
-    constant: Id,
-    ty: Id,
+    hidden: build::Value,
+    constant: build::Value,
+    ty: Ty,
 }
 
 struct Written {
@@ -104,11 +104,12 @@ struct Writer<'d, 'a> {
 
 impl Writer<'_, '_> {
     /// `x * x - (x + 1) * (x - 1)`, which takes more algebra than compilers do.
-    fn hide_one(&mut self, x: Id, ty: Id) {
-        let constant = self.code.own_constant(Op::Constant, ty, &[1]);
-        let neighbours = [Op::IAdd, Op::ISub].map(|op| self.code.add(op, ty, [x, constant]));
-        let products = [[x, x], neighbours].map(|factors| self.code.add(Op::IMul, ty, factors));
-        self.ones = Some(Ones { hidden: self.code.add(Op::ISub, ty, products), constant, ty });
+    fn hide_one(&mut self, x: build::Value) {
+        let ty = x.ty;
+        let constant = self.code.declare_once(Op::Constant, ty, 1);
+        let neighbours = [Op::IAdd, Op::ISub].map(|op| self.code.value(op, ty, [x, constant]));
+        let products = [[x, x], neighbours].map(|factors| self.code.value(Op::IMul, ty, factors));
+        self.ones = Some(Ones { hidden: self.code.value(Op::ISub, ty, products), constant, ty });
     }
 
     fn term(&mut self, term: &Term) -> Check {
@@ -133,20 +134,20 @@ impl Writer<'_, '_> {
         let value = evaluate(code, shape, &values, &term.literals, self.cx.version());
         let value = value.or_refuse("an instruction is invalid or undefined, or drivers may differ on it")?;
         let ids: SmallVec<[Id; 4]> = operands.iter().map(|operand| operand.id).collect();
-        let (ty, words, is_constant) = (term.type_id, (&ids[..], &term.literals), term.manner != Manner::PLAIN);
+        let (ty, words, is_constant) = (Ty(term.type_id), (&ids[..], &term.literals), term.manner != Manner::PLAIN);
         let may_be_constant = term.manner == Manner::SPECIALISED
             && code.is_specialisable(shape, ids.len(), self.cx.version())
             && operands.iter().all(|operand| operand.is_constant);
         require(!is_constant || may_be_constant, "an instruction cannot be written in that manner")?;
-        let id = match code {
+        let result = match code {
             Code::Core(Op::CompositeConstruct) if is_constant => {
                 self.code.declare(Op::SpecConstantComposite, ty, words)
             }
             Code::Core(op) if is_constant => self.code.declare(Op::SpecConstantOp, ty, (u32::from(op.0), words)),
-            Code::Core(op) => self.code.add(op, ty, words),
+            Code::Core(op) => self.code.value(op, ty, words),
             Code::Glsl(function) => self.code.glsl(function, ty, words)?,
         };
-        Ok(Written { id, value, is_constant })
+        Ok(Written { id: result.id, value, is_constant })
     }
 
     fn leaf(&mut self, term: &Term, shape: Shape) -> Check<Written> {
@@ -154,21 +155,22 @@ impl Writer<'_, '_> {
         let bits: SmallVec<[u64; 4]> = term.literals.chunks(shape.width.div_ceil(32) as usize).map(join).collect();
         let value = Value::from_bits(shape, &bits).or_refuse("a leaf has the wrong length, or an unusual float")?;
         require(term.manner.0 <= Manner::HIDDEN.0, "a manner is unknown")?;
-        Ok(Written { id: self.spell(shape, &bits, term.manner)?, value, is_constant: term.manner != Manner::HIDDEN })
+        Ok(Written { id: self.spell(shape, &bits, term.manner)?.id, value, is_constant: term.manner != Manner::HIDDEN })
     }
 
-    fn type_of(&self, shape: Shape) -> Check<Id> {
-        shape.find(self.cx).or_refuse("a type is not declared")
+    fn type_of(&self, shape: Shape) -> Check<Ty> {
+        shape.find(self.cx).map(Ty).or_refuse("a type is not declared")
     }
 
-    fn spell(&mut self, shape: Shape, bits: &[u64], manner: Manner) -> Check<Id> {
+    fn spell(&mut self, shape: Shape, bits: &[u64], manner: Manner) -> Check<build::Value> {
         let ty = self.type_of(shape)?;
         if manner == Manner::NULLS && bits.iter().all(|&bits| bits == 0) {
-            return Ok(self.code.own_constant(Op::ConstantNull, ty, &[]));
+            return Ok(self.code.declare_once(Op::ConstantNull, ty, ()));
         }
         let (plain, specialised, operands): (Op, Op, SmallVec<[u32; 4]>) = match (shape.part(), shape.sort) {
             (Some((part, _)), _) => {
-                let parts = bits.chunks(part.scalars()).map(|bits| self.spell(part, bits, manner).map(|id| id.0));
+                let parts =
+                    bits.chunks(part.scalars()).map(|bits| self.spell(part, bits, manner).map(|part| part.id.0));
                 (Op::ConstantComposite, Op::SpecConstantComposite, parts.collect::<Check<_>>()?)
             }
             _ if manner == Manner::HIDDEN => return self.hide(shape, ty, bits[0]),
@@ -180,25 +182,25 @@ impl Writer<'_, '_> {
             }
         };
         Ok(match manner {
-            Manner::HIDDEN => self.code.add(Op::CompositeConstruct, ty, &operands[..]),
+            Manner::HIDDEN => self.code.value(Op::CompositeConstruct, ty, &operands[..]),
             Manner::SPECIALISED => self.code.declare(specialised, ty, &operands[..]),
-            _ => self.code.own_constant(plain, ty, &operands),
+            _ => self.code.declare_once(plain, ty, &operands[..]),
         })
     }
 
     /// Makes a scalar from the hidden one.
-    fn hide(&mut self, shape: Shape, ty: Id, bits: u64) -> Check<Id> {
+    fn hide(&mut self, shape: Shape, ty: Ty, bits: u64) -> Check<build::Value> {
         let one = self.ones.or_refuse("a leaf is hidden, but the step has no source")?;
         Ok(match shape.sort {
             Sort::Bool => {
-                self.code.add(if bits == 0 { Op::INotEqual } else { Op::IEqual }, ty, [one.hidden, one.constant])
+                self.code.value(if bits == 0 { Op::INotEqual } else { Op::IEqual }, ty, [one.hidden, one.constant])
             }
             Sort::Float => {
                 let real = Real::from_bits(bits, shape.width).or_refuse("a leaf has an unusual float")?;
-                let flips = self.code.own_constant(Op::Constant, one.ty, &[Real::encode(real.value, 32) as u32 ^ 1]);
-                let word = self.code.add(Op::BitwiseXor, one.ty, [one.hidden, flips]);
-                let single = self.code.add(Op::Bitcast, self.type_of(Shape::FLOAT)?, word);
-                if shape.width == 32 { single } else { self.code.add(Op::FConvert, ty, single) }
+                let flips = self.code.declare_once(Op::Constant, one.ty, Real::encode(real.value, 32) as u32 ^ 1);
+                let word = self.code.value(Op::BitwiseXor, one.ty, [one.hidden, flips]);
+                let single = self.code.value(Op::Bitcast, self.type_of(Shape::FLOAT)?, word);
+                if shape.width == 32 { single } else { self.code.value(Op::FConvert, ty, single) }
             }
             sort => {
                 let conversion = match sort {
@@ -206,9 +208,9 @@ impl Writer<'_, '_> {
                     Sort::Signed => Op::SConvert,
                     _ => Op::UConvert,
                 };
-                let converted = if ty == one.ty { one.hidden } else { self.code.add(conversion, ty, one.hidden) };
+                let converted = if ty == one.ty { one.hidden } else { self.code.value(conversion, ty, one.hidden) };
                 let flips = self.spell(shape, &[bits ^ 1], Manner::PLAIN)?;
-                self.code.add(Op::BitwiseXor, ty, [converted, flips])
+                self.code.value(Op::BitwiseXor, ty, [converted, flips])
             }
         })
     }

@@ -1,5 +1,5 @@
 use super::chains::plain_pointer;
-use super::route::*;
+use crate::recipe::*;
 use crate::rules::effects::is_chain;
 use crate::steps::prelude::*;
 
@@ -11,8 +11,9 @@ message! {
     }
 }
 
-routed!(
+recipe!(
     AddEmptyAccessChain,
+    draft,
     1134,
     "add_empty_access_chain",
     "Sends the pointer of a load, store, copy or access chain through an access chain with no index."
@@ -22,8 +23,8 @@ fn takes_pointer(op: Op) -> bool {
     is_chain(op) || matches!(op, Op::Load | Op::Store | Op::CopyMemory)
 }
 
-fn lay(step: &AddEmptyAccessChain, r: &mut Route) -> Check<End> {
-    let cx = r.cx;
+fn draft(step: &AddEmptyAccessChain, d: &mut Draft) -> Check<Goal> {
+    let cx = d.cx;
     let site = cx.insertion_site(step.access)?;
     require(takes_pointer(cx.op(site)), "the instruction takes no pointer")?;
     let pointer = plain_pointer(cx, cx.ids(site)[0])?;
@@ -31,8 +32,8 @@ fn lay(step: &AddEmptyAccessChain, r: &mut Route) -> Check<End> {
     let is_interface = matches!(pointer.class, StorageClass::Input | StorageClass::Output);
     require(!is_interface || cx.op_of(pointer.pointee) != Op::TypeArray, "the pointee is an array of the interface")?;
     let mut instruction = cx.instruction(site);
-    instruction.operands[0] = r.add(Op::AccessChain, cx.type_of(pointer.id).unwrap_or_default(), pointer.id).0;
-    Ok(End::Replaces(site, instruction))
+    instruction.operands[0] = d.value(Op::AccessChain, d.typed(pointer.id).ty, pointer.id).id.0;
+    Ok(Goal::Replaces(site, instruction))
 }
 
 pub(super) const PASS: Pass = Pass {

@@ -2,7 +2,7 @@
 
 use spirv::LoopControl;
 
-use super::route::Route;
+use crate::recipe::*;
 use crate::rules::int_capability;
 use crate::steps::module::need_capability;
 use crate::steps::prelude::*;
@@ -64,10 +64,10 @@ pub(super) struct Turns {
 /// The ids that the body of a loop, or the code after it, starts with.
 #[derive(Clone, Copy)]
 pub(super) struct Position {
-    pub label: Id,
-    pub counter: Id,
+    pub label: Label,
+    pub counter: Value,
     /// What is carried from turn to turn, if anything.
-    pub carried: Id,
+    pub carried: Value,
 }
 
 impl Counter {
@@ -131,70 +131,73 @@ impl Counter {
         Err(Refusal("the loop takes too many turns"))
     }
 
-    pub(super) fn ty(&self, r: &mut Route) -> Id {
-        r.ty(Op::TypeInt, [self.width, self.is_signed.into()])
+    pub(super) fn ty(&self, d: &mut Draft) -> Ty {
+        d.ty(Shape::Int { width: self.width, signed: self.is_signed })
     }
 
-    pub(super) fn constant(&self, r: &mut Route, value: i64) -> Id {
-        let ty = self.ty(r);
-        let bits = if self.is_signed { value as u64 } else { value as u64 & u64::MAX >> (64 - self.width) };
-        r.constant(Op::Constant, ty, (bits as u32, (self.width == 64).then_some((bits >> 32) as u32)))
+    pub(super) fn constant(&self, d: &mut Draft, value: i64) -> Value {
+        let ty = self.ty(d);
+        d.scalar(ty, value as u64)
     }
 
-    pub(super) fn compare(&self, r: &mut Route, test: CounterOperation, counter: Id) -> Id {
-        let (ty, bound) = (r.bool_type(), self.constant(r, self.position(test.constant)));
-        r.add(test.opcode.op(), ty, test.ordered(counter, bound))
+    pub(super) fn compare(&self, d: &mut Draft, test: CounterOperation, counter: Value) -> Value {
+        let (ty, bound) = (d.ty(Shape::Bool), self.constant(d, self.position(test.constant)));
+        d.value(test.opcode.op(), ty, test.ordered(counter, bound))
     }
 
-    /// Adds the loop, once [`Counter::turns`] has passed it. `carried` is a type and a first value.
+    /// Adds the loop, once [`Counter::turns`] has passed it. `carried` is the first value to carry.
     /// `body` is also given the id that it must define as the value carried on.
     pub(super) fn lay(
         &self,
-        r: &mut Route,
-        entry: Id,
-        carried: Option<[Id; 2]>,
-        body: impl FnOnce(&mut Route, Position, Id),
+        d: &mut Draft,
+        entry: Label,
+        carried: Option<Value>,
+        body: impl FnOnce(&mut Draft, Position, Id),
     ) -> Position {
-        let [header, first, latch, merge, counter, next, old, new] = [(); 8].map(|()| r.id());
-        let (ty, start, stride) = (self.ty(r), self.constant(r, self.position(self.start)), self.stride());
-        let stride = self.constant(r, stride);
-        let advance = Instruction::value(self.advance.opcode.op(), ty, next, self.advance.ordered(counter, stride));
-        let test = |r: &mut Route| self.compare(r, self.test, if self.tests_next { next } else { counter });
+        let [header, first, latch, merge] = [(); 4].map(|()| d.label());
+        let [counter, next, old, new] = [(); 4].map(|()| d.fresh());
+        let (ty, start, stride) = (self.ty(d), self.constant(d, self.position(self.start)), self.stride());
+        let stride = self.constant(d, stride);
+        let [counter, next] = [counter, next].map(|id| Value { id, ty });
+        let [old, new] = [old, new].map(|id| Value { id, ty: carried.map_or(Ty::NONE, |first| first.ty) });
+        let advance =
+            Instruction::value(self.advance.opcode.op(), ty.0, next.id, self.advance.ordered(counter, stride));
+        let test = |d: &mut Draft| self.compare(d, self.test, if self.tests_next { next } else { counter });
         let targets = |stay| if self.leaves_if { [merge, stay] } else { [stay, merge] };
         let advances_first = self.tests_next && self.test_place != TestPlace::BACK_EDGE;
 
-        r.branch_into(header);
-        r.put(Instruction::value(Op::Phi, ty, counter, [start, entry, next, latch]));
-        if let Some([ty, value]) = carried {
-            r.put(Instruction::value(Op::Phi, ty, old, [value, entry, new, latch]));
+        d.begin(header);
+        d.put(Instruction::value(Op::Phi, ty.0, counter.id, (start, entry, next, latch)));
+        if let Some(value) = carried {
+            d.put(Instruction::value(Op::Phi, old.ty.0, old.id, (value, entry, new, latch)));
         }
         if advances_first {
-            r.put(advance.clone());
+            d.put(advance.clone());
         }
-        let early = (self.test_place == TestPlace::HEADER).then(|| test(r));
-        r.perform(Op::LoopMerge, (merge, latch, if self.asks_to_unroll { LoopControl::UNROLL.bits() } else { 0 }));
+        let early = (self.test_place == TestPlace::HEADER).then(|| test(d));
+        d.effect(Op::LoopMerge, (merge, latch, if self.asks_to_unroll { LoopControl::UNROLL.bits() } else { 0 }));
         let early = early.or_else(|| {
-            let label = (self.test_place == TestPlace::AFTER_HEADER).then(|| r.id())?;
-            r.branch_into(label);
-            Some(test(r))
+            let label = (self.test_place == TestPlace::AFTER_HEADER).then(|| d.label())?;
+            d.begin(label);
+            Some(test(d))
         });
         match early {
-            Some(condition) => r.perform(Op::BranchConditional, (condition, targets(first))),
-            None => r.perform(Op::Branch, first),
+            Some(condition) => d.effect(Op::BranchConditional, (condition, targets(first))),
+            None => d.effect(Op::Branch, first),
         }
-        r.start_block(first);
-        body(r, Position { label: first, counter, carried: old }, new);
-        r.branch_into(latch);
+        d.begin(first);
+        body(d, Position { label: first, counter, carried: old }, new.id);
+        d.begin(latch);
         if !advances_first {
-            r.put(advance);
+            d.put(advance);
         }
         if early.is_some() {
-            r.perform(Op::Branch, header);
+            d.effect(Op::Branch, header);
         } else {
-            let condition = test(r);
-            r.perform(Op::BranchConditional, (condition, targets(header)));
+            let condition = test(d);
+            d.effect(Op::BranchConditional, (condition, targets(header)));
         }
-        r.start_block(merge);
+        d.begin(merge);
         Position { label: merge, counter, carried: if early.is_some() { old } else { new } }
     }
 }
@@ -206,12 +209,12 @@ impl CounterOperation {
 }
 
 /// The label of the block from which a loop before `site` is entered.
-pub(super) fn loop_entry(r: &Route, site: Inst) -> Check<Id> {
-    let cx = r.cx;
+pub(super) fn loop_entry(d: &Draft, site: Inst) -> Check<Label> {
+    let cx = d.cx;
     let depth = |inst| cx.block_of(inst).map_or(0, |block| cx.loop_depth(block));
-    let around_calls = r.callers(site).into_iter().filter_map(|function| cx.callers(function).map(depth).max());
+    let around_calls = d.callers(site).into_iter().filter_map(|function| cx.callers(function).map(depth).max());
     require(depth(site) + around_calls.sum::<usize>() <= MAX_ENCLOSING_LOOPS, "loops would nest too deeply")?;
-    r.entry_label(site)
+    d.entry_label(site)
 }
 
 /// A comparison with a number close to `near`.

@@ -1,8 +1,9 @@
 use std::collections::BTreeSet;
 
+use super::budget::route_operands;
 use super::counter::*;
 use super::opaque::{Opaque, random_witness};
-use super::route::*;
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -35,8 +36,9 @@ message! {
     }
 }
 
-routed!(
+recipe!(
     DetourThroughArrayLoops,
+    draft,
     1131,
     "detour_through_array_loops",
     "Runs adjacent loops that depend on each other through arrays, and adds and subtracts the known sum of their work."
@@ -58,20 +60,21 @@ impl Subscript {
         require(cell.0 < ARRAYS && cell.1 < LENGTH, "a subscript is out of range").map(|()| cell)
     }
 
-    fn index(self, r: &mut Route, ty: Id, counter: Id) -> Id {
+    fn index(self, d: &mut Draft, counter: Value) -> Value {
+        let ty = counter.ty;
         let [scale, offset, back] = [self.scale, self.offset, self.offset.wrapping_neg()];
         let (op, operands) = match (scale, offset as i32) {
-            (0, _) => return r.constant(Op::Constant, ty, offset),
+            (0, _) => return d.scalar(ty, offset.into()),
             (1, 0) => return counter,
-            (1, ..0) => (Op::ISub, [counter, r.constant(Op::Constant, ty, back)]),
-            (1, _) => (Op::IAdd, [counter, r.constant(Op::Constant, ty, offset)]),
-            (u32::MAX, _) => (Op::ISub, [r.constant(Op::Constant, ty, offset), counter]),
+            (1, ..0) => (Op::ISub, [counter, d.scalar(ty, back.into())]),
+            (1, _) => (Op::IAdd, [counter, d.scalar(ty, offset.into())]),
+            (u32::MAX, _) => (Op::ISub, [d.scalar(ty, offset.into()), counter]),
             _ => {
-                let scale = r.constant(Op::Constant, ty, scale);
-                (Op::IAdd, [r.add(Op::IMul, ty, [scale, counter]), r.constant(Op::Constant, ty, offset)])
+                let scale = d.scalar(ty, scale.into());
+                (Op::IAdd, [d.value(Op::IMul, ty, [scale, counter]), d.scalar(ty, offset.into())])
             }
         };
-        r.add(op, ty, operands)
+        d.value(op, ty, operands)
     }
 }
 
@@ -89,47 +92,47 @@ fn simulate(loops: &[ArrayLoop], turns: &Turns) -> Check<(BTreeSet<(usize, usize
     Ok((written, sum))
 }
 
-fn lay(step: &DetourThroughArrayLoops, r: &mut Route) -> Check<End> {
-    let (x, counter) = (r.operand(step.operand)?, step.counter);
-    require(is_word(r.cx, x.ty) && counter.width == 32, "the operand or the counter is not a 32-bit integer")?;
-    let (mut entry, turns) = (loop_entry(r, x.site)?, counter.turns(r.cx)?);
+fn draft(step: &DetourThroughArrayLoops, d: &mut Draft) -> Check<Goal> {
+    let (x, counter) = (d.simple_operand(step.operand)?, step.counter);
+    require(is_word(d.cx, x.ty.0) && counter.width == 32, "the operand or the counter is not a 32-bit integer")?;
+    let (mut entry, turns) = (loop_entry(d, x.site)?, counter.turns(d.cx)?);
     let is_modest = step.loops.len() <= MAX_LOOPS && step.loops.iter().all(|it| it.moves.len() <= MAX_MOVES);
     require(is_modest && !turns.values.is_empty(), "the loops do too much, or never run")?;
     let (written, sum) = simulate(&step.loops, &turns)?;
 
-    let (uint, length, index_type) = (r.uint_type(), r.uint(LENGTH as u32), counter.ty(r));
-    let (array_type, contents) = (r.ty(Op::TypeArray, [uint, length]), FIRST_CONTENTS.map(|word| r.uint(word)));
-    let contents = r.constant(Op::ConstantComposite, array_type, contents);
-    let pointer_type = r.ty(Op::TypePointer, (StorageClass::Function, uint));
-    let mut arrays = [Id::NONE; ARRAYS];
-    for array in &mut arrays {
-        *array = r.variable(x.site, false, array_type, None)?.id;
-        r.perform(Op::Store, [*array, contents]);
-    }
-    let factor = Opaque::new(r, step.witness, x.site)?.uint(r, FACTOR);
+    // Stored steps number the counter's type and the pointer type here, ahead of their first use.
+    let (uint, _) = (d.uint(LENGTH as u32).ty, counter.ty(d));
+    let (array_type, contents) = (d.ty(Shape::Array(uint, LENGTH as u32)), FIRST_CONTENTS.map(|word| d.uint(word)));
+    let contents = d.composite(array_type, &contents);
+    d.ty(Shape::Pointer(StorageClass::Function, uint));
+    let arrays = [(); ARRAYS].map(|()| {
+        let array = d.local(array_type);
+        d.store(array, contents);
+        array
+    });
+    let factor = Opaque::new(d, step.witness, x.site)?.uint(d, FACTOR);
     for ArrayLoop { moves } in &step.loops {
-        let body = |r: &mut Route, turn: Position, _| {
+        let body = |d: &mut Draft, turn: Position, _| {
             for step in moves {
                 let [from, to] = [step.from, step.to].map(|subscript| {
-                    let index = subscript.index(r, index_type, turn.counter);
-                    r.add(Op::AccessChain, pointer_type, [arrays[subscript.array as usize], index])
+                    let index = subscript.index(d, turn.counter);
+                    d.element(arrays[subscript.array as usize], index)
                 });
-                let loaded = r.add(Op::Load, uint, from);
-                let product = r.add(Op::IMul, uint, [loaded, factor]);
-                r.perform(Op::Store, [to, product]);
+                let loaded = d.load(from);
+                let product = d.value(Op::IMul, uint, [loaded, factor]);
+                d.store(to, product);
             }
         };
-        entry = counter.lay(r, entry, None, body).label;
+        entry = counter.lay(d, entry, None, body).label;
     }
-    let mut zero = r.uint(sum);
+    let mut zero = d.uint(sum);
     for (array, index) in written {
-        let index = r.uint(index as u32);
-        let pointer = r.add(Op::AccessChain, pointer_type, [arrays[array], index]);
-        let loaded = r.add(Op::Load, uint, pointer);
-        zero = r.add(Op::ISub, uint, [zero, loaded]);
+        let pointer = d.part(arrays[array], index as u32);
+        let loaded = d.load(pointer);
+        zero = d.value(Op::ISub, uint, [zero, loaded]);
     }
-    let zero = if x.ty == uint { zero } else { r.add(Op::Bitcast, x.ty, zero) };
-    Ok(End::Feeds(x, r.add(Op::IAdd, x.ty, [x.value, zero])))
+    let zero = if x.ty == uint { zero } else { d.value(Op::Bitcast, x.ty, zero) };
+    Ok(Goal::Feeds(x, d.value(Op::IAdd, x.ty, [x.value, zero])))
 }
 
 /// One that stays in range. A scale that would not is replaced by 0.
@@ -195,12 +198,12 @@ mod tests {
         DetourThroughArrayLoops { operand: word(), counter, loops, witness: WITNESS, fresh_ids: Vec::new() }
     }
 
-    example!(DetourThroughArrayLoops, shader().routed_example(reversing(3)));
+    example!(DetourThroughArrayLoops, shader().completed_example(reversing(3)));
 
     #[test]
     fn the_sum_is_known_and_subscripts_stay_in_range() {
         let case = shader();
-        case.routes(reversing(3), &["OpLoopMerge", "OpIMul"]);
+        case.keeps_result(reversing(3), &["OpLoopMerge", "OpIMul"]);
         case.refuses(reversing(2), "out of range");
         case.is_fuzzed_by(&PASS);
     }

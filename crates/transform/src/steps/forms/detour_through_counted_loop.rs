@@ -1,5 +1,6 @@
+use super::budget::route_operands;
 use super::counter::*;
-use super::route::*;
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -14,8 +15,9 @@ message! {
     }
 }
 
-routed!(
+recipe!(
     DetourThroughCountedLoop,
+    draft,
     1130,
     "detour_through_counted_loop",
     "Adds up the counter of a new loop of any width, stride and test on top of an integer, and subtracts the known sum."
@@ -25,10 +27,10 @@ routed!(
 const PER_TURN: u32 = 1000;
 const BONUS: u32 = 100_000;
 
-fn lay(step: &DetourThroughCountedLoop, r: &mut Route) -> Check<End> {
-    let (x, counter) = (r.operand(step.operand)?, step.counter);
-    require(is_word(r.cx, x.ty), "the operand is not a 32-bit integer")?;
-    let (entry, turns) = (loop_entry(r, x.site)?, counter.turns(r.cx)?);
+fn draft(step: &DetourThroughCountedLoop, d: &mut Draft) -> Check<Goal> {
+    let (x, counter) = (d.simple_operand(step.operand)?, step.counter);
+    require(is_word(d.cx, x.ty.0), "the operand is not a 32-bit integer")?;
+    let (entry, turns) = (loop_entry(d, x.site)?, counter.turns(d.cx)?);
     let branch = Some(step.branch).filter(|test| test.opcode != Opcode(0));
     let mut sum = if step.uses_last { turns.last as u32 } else { 0 };
     for &value in &turns.values {
@@ -38,32 +40,32 @@ fn lay(step: &DetourThroughCountedLoop, r: &mut Route) -> Check<End> {
     // A body that never runs must still be valid.
     branch.map(|test| counter.holds(test, 0)).transpose()?;
 
-    let add_counter = |r: &mut Route, to: Id, value: Id| {
+    let add_counter = |d: &mut Draft, to: Value, value: Value| {
         let word = match counter.width {
-            32 if counter.ty(r) == x.ty => value,
-            32 => r.add(Op::Bitcast, x.ty, value),
-            _ => r.add(Op::SConvert, x.ty, value),
+            32 if value.ty == x.ty => value,
+            32 => d.value(Op::Bitcast, x.ty, value),
+            _ => d.value(Op::SConvert, x.ty, value),
         };
-        r.add(Op::IAdd, x.ty, [to, word])
+        d.value(Op::IAdd, x.ty, [to, word])
     };
-    let after = counter.lay(r, entry, Some([x.ty, x.value]), |r, turn, result| {
-        let mut total = add_counter(r, turn.carried, turn.counter);
+    let after = counter.lay(d, entry, Some(x.value), |d, turn, result| {
+        let mut total = add_counter(d, turn.carried, turn.counter);
         if let Some(test) = branch {
-            let (condition, arm, merge) = (counter.compare(r, test, turn.counter), r.id(), r.id());
-            r.perform(Op::SelectionMerge, (merge, 0));
-            r.perform(Op::BranchConditional, [condition, arm, merge]);
-            r.start_block(arm);
-            let bonus = r.constant(Op::Constant, x.ty, BONUS);
-            let raised = r.add(Op::IAdd, x.ty, [total, bonus]);
-            r.branch_into(merge);
-            total = r.add(Op::Phi, x.ty, [total, turn.label, raised, arm]);
+            let (condition, arm, merge) = (counter.compare(d, test, turn.counter), d.label(), d.label());
+            d.effect(Op::SelectionMerge, (merge, 0));
+            d.effect(Op::BranchConditional, (condition, arm, merge));
+            d.begin(arm);
+            let bonus = d.scalar(x.ty, BONUS.into());
+            let raised = d.value(Op::IAdd, x.ty, [total, bonus]);
+            d.begin(merge);
+            total = d.value(Op::Phi, x.ty, (total, turn.label, raised, arm));
         }
-        let per_turn = r.constant(Op::Constant, x.ty, PER_TURN);
-        r.put(Instruction::value(Op::IAdd, x.ty, result, [total, per_turn]));
+        let per_turn = d.scalar(x.ty, PER_TURN.into());
+        d.put(Instruction::value(Op::IAdd, x.ty.0, result, [total, per_turn]));
     });
-    let total = if step.uses_last { add_counter(r, after.carried, after.counter) } else { after.carried };
-    let sum = r.constant(Op::Constant, x.ty, sum);
-    Ok(End::Feeds(x, r.add(Op::ISub, x.ty, [total, sum])))
+    let total = if step.uses_last { add_counter(d, after.carried, after.counter) } else { after.carried };
+    let sum = d.scalar(x.ty, sum.into());
+    Ok(Goal::Feeds(x, d.value(Op::ISub, x.ty, [total, sum])))
 }
 
 fn make(fz: &mut Fuzzer, operand: IdUseDescriptor, _: Id) -> Option<DetourThroughCountedLoop> {
@@ -115,7 +117,7 @@ mod tests {
 
     example!(
         DetourThroughCountedLoop,
-        shader().routed_example(DetourThroughCountedLoop {
+        shader().completed_example(DetourThroughCountedLoop {
             branch: Default::default(),
             uses_last: false,
             ..through(counting(32, 0, operation(Op::ULessThan, 7)))
@@ -126,7 +128,10 @@ mod tests {
     fn the_sum_is_right_wherever_the_test_stands() {
         let (case, counter) = (shader(), counting(32, 0, operation(Op::ULessThan, 7)));
         for (place, tests_next) in [(0, false), (0, true), (1, false), (2, false), (2, true)] {
-            case.routes(through(Counter { test_place: TestPlace(place), tests_next, ..counter }), &["OpLoopMerge"]);
+            case.keeps_result(
+                through(Counter { test_place: TestPlace(place), tests_next, ..counter }),
+                &["OpLoopMerge"],
+            );
         }
         case.is_fuzzed_by(&PASS);
     }
@@ -136,9 +141,9 @@ mod tests {
         let case = Case::new(&format!("OpCapability Int8\nOpCapability Int64{SHADER}"));
         let narrow = counting(8, 120, operation(Op::SGreaterThan, 0));
         assert_eq!(narrow.turns(&case.cx).map(|turns| (turns.values, turns.last)), Ok((vec![120, 123, 126], -127)));
-        case.routes(through(narrow), &["OpSConvert"]);
+        case.keeps_result(through(narrow), &["OpSConvert"]);
         let wide = counting(64, -4i32 as u32, operation(Op::ULessThan, 4));
-        case.routes(through(Counter { high_word: 1, ..wide }), &["OpSConvert"]);
+        case.keeps_result(through(Counter { high_word: 1, ..wide }), &["OpSConvert"]);
     }
 
     #[test]

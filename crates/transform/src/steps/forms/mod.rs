@@ -1,6 +1,7 @@
 //! Steps that send live values through forms that are valid, but that front ends seldom write.
 
 mod add_empty_access_chain;
+mod budget;
 mod chains;
 mod counter;
 mod detour_through_array_loops;
@@ -19,7 +20,6 @@ mod pass_through_twin;
 mod pass_through_variable;
 mod replace_constant_with_initializer;
 mod replace_constant_with_spec_composite;
-mod route;
 #[cfg(test)]
 mod samples;
 mod split_access_chain;

@@ -1,7 +1,9 @@
 //! Composites within composites, with one place for a value. All other parts are decoys.
 
+use ir::build::Pointer;
+
 use super::opaque::Opaque;
-use super::route::{Route, Variable};
+use crate::recipe::*;
 use crate::steps::prelude::*;
 use crate::wire::enumeration;
 
@@ -34,12 +36,12 @@ const MAX_PLACES: u32 = 24;
 
 /// Depth 0 is the whole, and the greatest depth is the value.
 pub(super) struct Nest {
-    pub types: Vec<Id>,
+    pub types: Vec<Ty>,
     pub path: Vec<u32>,
 }
 
 impl Nest {
-    pub fn new(r: &mut Route, layers: &[Layer], innermost: Id) -> Check<Nest> {
+    pub fn new(d: &mut Draft, layers: &[Layer], innermost: Ty) -> Check<Nest> {
         require(
             layers.len() <= MAX_LAYERS
                 && layers.iter().all(|layer| layer.index < layer.count && layer.count <= MAX_PARTS)
@@ -48,7 +50,7 @@ impl Nest {
         )?;
         let mut types = vec![innermost];
         for &layer in layers.iter().rev() {
-            types.insert(0, r.layer_type(layer, types[0])?);
+            types.insert(0, d.layer_type(layer, types[0])?);
         }
         Ok(Nest { types, path: layers.iter().map(|layer| layer.index).collect() })
     }
@@ -64,113 +66,90 @@ impl Nest {
     /// Builds outwards from `value`, which is at the depth `from`. `make` is given each type and its parts.
     pub fn wrap_with(
         &self,
-        r: &mut Route,
-        value: Id,
+        d: &mut Draft,
+        value: Value,
         [from, to]: [usize; 2],
-        make: impl Fn(&mut Route, Id, &[Id]) -> Id,
-    ) -> Id {
+        make: impl Fn(&mut Draft, Ty, &[Value]) -> Value,
+    ) -> Value {
         (to..from).rev().fold(value, |inner, depth| {
-            let types = r.part_types(self.types[depth]).into_iter().zip(0..);
-            let parts: Vec<Id> =
-                types.map(|(ty, at)| if at == self.path[depth] { inner } else { r.decoy(ty) }).collect();
-            make(r, self.types[depth], &parts)
+            let types = d.parts(self.types[depth]).into_iter().zip(0..);
+            let parts: Vec<Value> =
+                types.map(|(ty, at)| if at == self.path[depth] { inner } else { d.decoy(ty) }).collect();
+            make(d, self.types[depth], &parts)
         })
     }
 
     /// Takes what holds the value from one depth to another, by constructing or extracting.
-    pub fn carry(&self, r: &mut Route, value: Id, from: usize, to: usize) -> Id {
+    pub fn carry(&self, d: &mut Draft, value: Value, from: usize, to: usize) -> Value {
         if from < to {
-            return r.add(Op::CompositeExtract, self.types[to], (value, &self.path[from..to]));
+            return d.value(Op::CompositeExtract, self.types[to], (value, &self.path[from..to]));
         }
-        self.wrap_with(r, value, [from, to], |r, ty, parts| r.add(Op::CompositeConstruct, ty, parts))
+        self.wrap_with(d, value, [from, to], |d, ty, parts| d.value(Op::CompositeConstruct, ty, parts))
     }
 
     /// A pointer to that depth of a variable that holds the whole.
-    pub fn point(&self, r: &mut Route, variable: Variable, depth: usize, opaque: Opaque) -> Id {
+    pub fn point(&self, d: &mut Draft, variable: Pointer, depth: usize, opaque: Opaque) -> Pointer {
         if depth == 0 {
-            return variable.id;
+            return variable;
         }
-        let index = |(&ty, &index): (&Id, &u32)| match r.declaration(ty).op {
-            Op::TypeStruct => r.uint(index),
-            _ => opaque.uint(r, index),
+        let index = |(&ty, &index): (&Ty, &u32)| match d.shape_of(ty).into_owned() {
+            Shape::Struct(_) => d.uint(index),
+            _ => opaque.uint(d, index),
         };
-        let indices: Vec<Id> = self.types.iter().zip(&self.path[..depth]).map(index).collect();
-        let ty = r.ty(Op::TypePointer, (variable.class, self.types[depth]));
-        r.add(Op::AccessChain, ty, (variable.id, &indices))
+        let indices: Vec<Value> = self.types.iter().zip(&self.path[..depth]).map(index).collect();
+        d.chain(variable, variable.class, &indices, self.types[depth])
     }
 
     /// Loads at that depth, and extracts the value from there.
-    pub fn read(&self, r: &mut Route, variable: Variable, depth: usize, opaque: Opaque) -> Id {
-        let pointer = self.point(r, variable, depth, opaque);
-        let loaded = r.add(Op::Load, self.types[depth], pointer);
-        self.carry(r, loaded, depth, self.bottom())
+    pub fn read(&self, d: &mut Draft, variable: Pointer, depth: usize, opaque: Opaque) -> Value {
+        let pointer = self.point(d, variable, depth, opaque);
+        let loaded = d.load(pointer);
+        self.carry(d, loaded, depth, self.bottom())
     }
 
     /// Builds a `ty` from the parts of `whole`, one by one.
-    pub fn rebuild(&self, r: &mut Route, whole: Id, ty: Id) -> Id {
-        let types = r.part_types(self.types[0]).into_iter().zip(0u32..);
-        let parts: Vec<Id> = types.map(|(ty, index)| r.add(Op::CompositeExtract, ty, (whole, index))).collect();
-        r.add(Op::CompositeConstruct, ty, &parts)
+    pub fn rebuild(&self, d: &mut Draft, whole: Value, ty: Ty) -> Value {
+        let types = d.parts(self.types[0]).into_iter().zip(0u32..);
+        let parts: Vec<Value> = types.map(|(ty, index)| d.value(Op::CompositeExtract, ty, (whole, index))).collect();
+        d.value(Op::CompositeConstruct, ty, &parts)
     }
 }
 
-impl Route<'_> {
-    fn layer_type(&mut self, Layer { form, count, index }: Layer, inner: Id) -> Check<Id> {
+impl Draft<'_> {
+    fn layer_type(&mut self, Layer { form, count, index }: Layer, inner: Ty) -> Check<Ty> {
         Ok(match form {
-            LayerForm::ARRAY => {
-                let length = self.uint(count);
-                self.ty(Op::TypeArray, [inner, length])
-            }
+            LayerForm::ARRAY => self.ty(Shape::Array(inner, count)),
             LayerForm::STRUCT | LayerForm::MIXED_STRUCT => {
                 let member = |at| if at == index || form == LayerForm::STRUCT { inner } else { self.filler_type(at) };
-                let members: Vec<Id> = (0..count).map(member).collect();
-                self.ty(Op::TypeStruct, &members)
+                let members = (0..count).map(member).collect();
+                self.ty(Shape::Struct(members))
             }
-            LayerForm::LANES if count > 1 => {
-                let Instruction { op, operands, .. } = self.declaration(inner);
-                match op {
-                    Op::TypeBool | Op::TypeInt | Op::TypeFloat => self.ty(Op::TypeVector, (inner, count)),
-                    Op::TypeVector if self.declaration(Id(operands[0])).op == Op::TypeFloat => {
-                        self.ty(Op::TypeMatrix, (inner, count))
-                    }
-                    _ => return Err(Refusal("no vector or matrix has such parts")),
-                }
-            }
+            LayerForm::LANES if count > 1 => self.ty(match *self.shape_of(inner) {
+                Shape::Bool | Shape::Int { .. } | Shape::Float { .. } => Shape::Vector(inner, count),
+                Shape::Vector(lane, _) if *self.shape_of(lane) == Shape::FLOAT => Shape::Matrix(inner, count),
+                _ => return Err(Refusal("no vector or matrix has such parts")),
+            }),
             _ => return Err(Refusal("no composite has that form")),
         })
     }
 
-    fn filler_type(&mut self, position: u32) -> Id {
+    fn filler_type(&mut self, position: u32) -> Ty {
         match position % 3 {
-            0 => self.bool_type(),
-            1 => self.ty(Op::TypeFloat, 32),
-            _ => {
-                let uint = self.uint_type();
-                self.ty(Op::TypeVector, (uint, 3))
-            }
-        }
-    }
-
-    /// For a type of a nest. A scalar has none.
-    pub fn part_types(&self, ty: Id) -> Vec<Id> {
-        let Instruction { op, operands, .. } = self.declaration(ty);
-        match op {
-            Op::TypeStruct => operands.into_iter().map(Id).collect(),
-            Op::TypeArray => vec![Id(operands[0]); self.declaration(Id(operands[1])).operands[0] as usize],
-            Op::TypeVector | Op::TypeMatrix => vec![Id(operands[0]); operands[1] as usize],
-            _ => Vec::new(),
+            0 => self.ty(Shape::Bool),
+            1 => self.ty(Shape::FLOAT),
+            _ => self.vector(Shape::UINT, 3),
         }
     }
 
     /// A constant that a live value is unlikely to equal, so that reading the wrong part shows.
-    pub fn decoy(&mut self, ty: Id) -> Id {
-        match self.declaration(ty).op {
-            Op::TypeBool => self.constant(Op::ConstantFalse, ty, ()),
-            Op::TypeInt => self.constant(Op::Constant, ty, 77),
-            Op::TypeFloat => self.constant(Op::Constant, ty, 7.75f32.to_bits()),
+    pub fn decoy(&mut self, ty: Ty) -> Value {
+        match self.shape_of(ty).into_owned() {
+            Shape::Bool => self.scalar(ty, 0),
+            Shape::Int { .. } => self.scalar(ty, 77),
+            Shape::Float { .. } => self.scalar(ty, 7.75f32.to_bits().into()),
             _ => {
-                let parts: Vec<Id> = self.part_types(ty).into_iter().map(|part| self.decoy(part)).collect();
-                self.constant(Op::ConstantComposite, ty, &parts)
+                let parts: Vec<Value> = self.parts(ty).into_iter().map(|part| self.decoy(part)).collect();
+                self.composite(ty, &parts)
             }
         }
     }

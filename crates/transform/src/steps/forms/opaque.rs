@@ -1,38 +1,36 @@
 //! Indices and conditions that are constant, though a compiler is unlikely to see it.
 
-use super::route::Route;
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 /// A zero that is computed from a witness: any defined integer. Without one, plain constants are used.
 #[derive(Clone, Copy)]
-pub(super) struct Opaque(Option<Id>);
+pub(super) struct Opaque(Option<Value>);
 
 impl Opaque {
     pub const PLAIN: Opaque = Opaque(None);
 
-    pub fn new(r: &mut Route, witness: Id, site: Inst) -> Check<Opaque> {
+    pub fn new(d: &mut Draft, witness: Id, site: Inst) -> Check<Opaque> {
         let Some(witness) = witness.given() else { return Ok(Opaque::PLAIN) };
-        let ty = r.cx.operand_type(witness, site)?;
-        r.cx.steadiness(witness)
-            .check("the witness is not a relevant, surely defined 32-bit integer", &mut r.hazards)?;
-        let (uint, six) = (r.uint_type(), r.uint(6));
-        let bits = if ty == uint { witness } else { r.add(Op::Bitcast, uint, witness) };
-        let count = r.add(Op::BitCount, uint, bits);
-        Ok(Opaque(Some(r.add(Op::ShiftRightLogical, uint, [count, six]))))
+        let ty = Ty(d.cx.operand_type(witness, site)?);
+        d.cx.steadiness(witness)
+            .check("the witness is not a relevant, surely defined 32-bit integer", &mut d.hazards)?;
+        let (uint, six) = (d.ty(Shape::UINT), d.uint(6));
+        let bits = if ty == uint { Value { id: witness, ty } } else { d.value(Op::Bitcast, uint, witness) };
+        let count = d.value(Op::BitCount, uint, bits);
+        Ok(Opaque(Some(d.value(Op::ShiftRightLogical, uint, [count, six]))))
     }
 
-    pub fn uint(self, r: &mut Route, word: u32) -> Id {
-        let (uint, constant) = (r.uint_type(), r.uint(word));
-        self.0.map_or(constant, |zero| r.add(Op::IAdd, uint, [zero, constant]))
+    pub fn uint(self, d: &mut Draft, word: u32) -> Value {
+        let constant = d.uint(word);
+        self.0.map_or(constant, |zero| d.value(Op::IAdd, zero.ty, [zero, constant]))
     }
 
-    pub fn bool(self, r: &mut Route, value: bool) -> Id {
-        let ty = r.bool_type();
-        let Some(zero) = self.0 else {
-            return r.constant(if value { Op::ConstantTrue } else { Op::ConstantFalse }, ty, ());
-        };
-        let constant = r.uint(0);
-        r.add(if value { Op::IEqual } else { Op::INotEqual }, ty, [zero, constant])
+    pub fn bool(self, d: &mut Draft, value: bool) -> Value {
+        let ty = d.ty(Shape::Bool);
+        let Some(zero) = self.0 else { return d.scalar(ty, value.into()) };
+        let constant = d.uint(0);
+        d.value(if value { Op::IEqual } else { Op::INotEqual }, ty, [zero, constant])
     }
 }
 

@@ -1,5 +1,6 @@
+use super::budget::route_operands;
 use super::nest::*;
-use super::route::*;
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -12,21 +13,22 @@ message! {
     }
 }
 
-routed!(
+recipe!(
     PassThroughCall,
+    draft,
     1123,
     "pass_through_call",
     "Sends an operand through a new function that takes and returns nested composites by value."
 );
 
-fn lay(step: &PassThroughCall, r: &mut Route) -> Check<End> {
-    let x = r.operand(step.operand)?;
-    let nest = Nest::new(r, &step.layers, x.ty)?;
+fn draft(step: &PassThroughCall, d: &mut Draft) -> Check<Goal> {
+    let x = d.simple_operand(step.operand)?;
+    let nest = Nest::new(d, &step.layers, x.ty)?;
     let (from, to) = (nest.depth(step.parameter_depth)?, nest.depth(step.result_depth)?);
-    let callee = r.function(x.site, [nest.types[from], nest.types[to]], |r, given| nest.carry(r, given, from, to))?;
-    let argument = nest.carry(r, x.value, nest.bottom(), from);
-    let result = r.add(Op::FunctionCall, nest.types[to], [callee, argument]);
-    Ok(End::Feeds(x, nest.carry(r, result, to, nest.bottom())))
+    let callee = d.function(x.site, [nest.types[from], nest.types[to]], |d, given| nest.carry(d, given, from, to))?;
+    let argument = nest.carry(d, x.value, nest.bottom(), from);
+    let result = d.call(callee, &[argument]);
+    Ok(Goal::Feeds(x, nest.carry(d, result, to, nest.bottom())))
 }
 
 fn make(fz: &mut Fuzzer, operand: IdUseDescriptor, ty: Id) -> Option<PassThroughCall> {
@@ -55,14 +57,14 @@ mod tests {
 
     example!(
         PassThroughCall,
-        shader().routed_example(PassThroughCall { layers: pair(LayerForm::ARRAY), ..call(0, 1) })
+        shader().completed_example(PassThroughCall { layers: pair(LayerForm::ARRAY), ..call(0, 1) })
     );
 
     #[test]
     fn the_callee_wraps_unwraps_or_hands_back() {
         let case = shader();
         for (from, to) in [(3, 1), (0, 2), (1, 1)] {
-            case.routes(call(from, to), &["OpFunctionCall", "OpReturnValue"]);
+            case.keeps_result(call(from, to), &["OpFunctionCall", "OpReturnValue"]);
         }
         case.is_fuzzed_by(&PASS);
     }

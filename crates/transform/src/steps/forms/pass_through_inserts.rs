@@ -1,5 +1,6 @@
+use super::budget::route_operands;
 use super::nest::*;
-use super::route::*;
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -22,8 +23,9 @@ message! {
     }
 }
 
-routed!(
+recipe!(
     PassThroughInserts,
+    draft,
     1120,
     "pass_through_inserts",
     "Inserts an operand into a nested composite, among insertions that overlap at other depths, and extracts it."
@@ -31,12 +33,12 @@ routed!(
 
 const MAX_DECOYS: usize = 5;
 
-fn insert_decoys(r: &mut Route, nest: &Nest, mut whole: Id, paths: &[PartPath]) -> Check<Id> {
+fn insert_decoys(d: &mut Draft, nest: &Nest, mut whole: Value, paths: &[PartPath]) -> Check<Value> {
     require(paths.len() <= MAX_DECOYS, "there are too many insertions")?;
     for PartPath { indices } in paths {
-        let part = indices.iter().try_fold(nest.types[0], |ty, &index| r.part_types(ty).get(index as usize).copied());
-        let decoy = r.decoy(part.filter(|_| !indices.is_empty()).or_refuse("a path leads to no part")?);
-        whole = r.add(Op::CompositeInsert, nest.types[0], (decoy, whole, indices));
+        let part = indices.iter().try_fold(nest.types[0], |ty, &index| d.parts(ty).get(index as usize).copied());
+        let decoy = d.decoy(part.filter(|_| !indices.is_empty()).or_refuse("a path leads to no part")?);
+        whole = d.value(Op::CompositeInsert, nest.types[0], (decoy, whole, indices));
     }
     Ok(whole)
 }
@@ -45,19 +47,19 @@ fn overlaps(path: &PartPath, layers: &[Layer]) -> bool {
     path.indices.iter().zip(layers).all(|(&index, layer)| index == layer.index)
 }
 
-fn lay(step: &PassThroughInserts, r: &mut Route) -> Check<End> {
-    let x = r.operand(step.operand)?;
-    let nest = Nest::new(r, &step.layers, x.ty)?;
+fn draft(step: &PassThroughInserts, d: &mut Draft) -> Check<Goal> {
+    let x = d.simple_operand(step.operand)?;
+    let nest = Nest::new(d, &step.layers, x.ty)?;
     let (ty, inserted, extracted) = (nest.types[0], nest.depth(step.insert_depth)?, nest.depth(step.extract_depth)?);
     require(inserted > 0, "an insertion needs an index")?;
     require(!step.later.iter().any(|path| overlaps(path, &step.layers)), "a later insertion overwrites the value")?;
-    let whole = if step.starts_undefined { r.constant(Op::Undef, ty, ()) } else { r.decoy(ty) };
-    let whole = insert_decoys(r, &nest, whole, &step.earlier)?;
-    let part = nest.carry(r, x.value, nest.bottom(), inserted);
-    let whole = r.add(Op::CompositeInsert, ty, (part, whole, &nest.path[..inserted]));
-    let whole = insert_decoys(r, &nest, whole, &step.later)?;
-    let part = nest.carry(r, whole, 0, extracted);
-    Ok(End::Feeds(x, nest.carry(r, part, extracted, nest.bottom())))
+    let whole = if step.starts_undefined { d.declare_once(Op::Undef, ty, ()) } else { d.decoy(ty) };
+    let whole = insert_decoys(d, &nest, whole, &step.earlier)?;
+    let part = nest.carry(d, x.value, nest.bottom(), inserted);
+    let whole = d.value(Op::CompositeInsert, ty, (part, whole, &nest.path[..inserted]));
+    let whole = insert_decoys(d, &nest, whole, &step.later)?;
+    let part = nest.carry(d, whole, 0, extracted);
+    Ok(Goal::Feeds(x, nest.carry(d, part, extracted, nest.bottom())))
 }
 
 /// Each follows the value's path for a while, and may then turn off it.
@@ -110,14 +112,14 @@ mod tests {
         PassThroughInserts { operand: word(), layers: layers(), earlier, later, insert_depth: 2, ..Default::default() }
     }
 
-    example!(PassThroughInserts, shader().routed_example(among(&[3], &[3, 1, 0])));
+    example!(PassThroughInserts, shader().completed_example(among(&[3], &[3, 1, 0])));
 
     #[test]
     fn only_earlier_insertions_may_overlap_the_value() {
         let case = shader();
-        let after = case.routes(among(&[3], &[3, 1, 0]), &["OpCompositeInsert", "OpTypeStruct %4 %7"]).cx;
+        let after = case.keeps_result(among(&[3], &[3, 1, 0]), &["OpCompositeInsert", "OpTypeStruct %4 %7"]).cx;
         assert!(after.facts.are_sound_synonyms(after.ids(after.def(Id(26)).unwrap())[0], Id(22)));
-        case.routes(PassThroughInserts { starts_undefined: true, ..among(&[3, 1, 2], &[2, 2]) }, &["OpUndef"]);
+        case.keeps_result(PassThroughInserts { starts_undefined: true, ..among(&[3, 1, 2], &[2, 2]) }, &["OpUndef"]);
         case.refuses(among(&[0], &[3, 1]), "overwrites");
         case.refuses(among(&[0, 0], &[0]), "no part");
         case.refuses(among(&[0], &[0]), "too few");

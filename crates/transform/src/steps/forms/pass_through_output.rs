@@ -1,8 +1,10 @@
+use ir::build::Pointer;
 use spirv::ExecutionModel;
 
+use super::budget::route_operands;
 use super::nest::{Layer, LayerForm, Nest};
 use super::opaque::Opaque;
-use super::route::*;
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -14,8 +16,9 @@ message! {
     }
 }
 
-routed!(
+recipe!(
     PassThroughOutput,
+    draft,
     1137,
     "pass_through_output",
     "Makes a constant operand a lane of the initializer of a fragment's output, and loads it as the shader starts."
@@ -30,10 +33,10 @@ fn plain_output(cx: &Context, id: Id) -> Option<Id> {
     Some(pointer.pointee).filter(|&ty| is_plain && cx.op_of(ty) == Op::TypeVector)
 }
 
-fn lay(step: &PassThroughOutput, r: &mut Route) -> Check<End> {
-    let (cx, id, x) = (r.cx, step.variable_id, r.operand(step.operand)?);
+fn draft(step: &PassThroughOutput, d: &mut Draft) -> Check<Goal> {
+    let (cx, id, x) = (d.cx, step.variable_id, d.simple_operand(step.operand)?);
     let (scalar, count) = cx.lanes(plain_output(cx, id).or_refuse("the id is not a plain vector output")?);
-    require(cx.op_of(x.value) == Op::Constant && x.ty == scalar, "the operand is not a constant for a lane")?;
+    require(cx.op_of(x.value.id) == Op::Constant && x.ty.0 == scalar, "the operand is not a constant for a lane")?;
     let first_block = cx.function_of(x.site).and_then(|function| cx.entry_block(function));
     let first_block = first_block.or_refuse("the operand is not in a function")?;
     let main = cx.function_id(cx.block_function(first_block));
@@ -42,13 +45,14 @@ fn lay(step: &PassThroughOutput, r: &mut Route) -> Check<End> {
     };
     require(cx.is_entry_point(main) && cx.entry_points().all(is_owner), "the function is not the one fragment shader")?;
 
-    let nest = Nest::new(r, &[Layer { form: LayerForm::LANES, count, index: step.lane }], x.ty)?;
-    let initializer = nest.wrap_with(r, x.value, [1, 0], |r, ty, parts| r.constant(Op::ConstantComposite, ty, parts));
-    r.initialize(id, initializer);
-    let loaded = nest.read(r, Variable { id, class: StorageClass::Output }, 0, Opaque::PLAIN);
+    let nest = Nest::new(d, &[Layer { form: LayerForm::LANES, count, index: step.lane }], x.ty)?;
+    let initializer = nest.wrap_with(d, x.value, [1, 0], |d, ty, parts| d.composite(ty, parts));
+    d.initialize(id, initializer);
+    let output = Pointer { id, class: StorageClass::Output, pointee: initializer.ty };
+    let loaded = nest.read(d, output, 0, Opaque::PLAIN);
     let site = cx.block_start(first_block);
     require(!cx.onwards(site).any(|inst| cx.op(inst) == Op::Variable), "something stands among the variables")?;
-    Ok(End::Feeds(Operand { site, ..x }, loaded))
+    Ok(Goal::Feeds(Operand { site, ..x }, loaded))
 }
 
 pub(super) const PASS: Pass = Pass {

@@ -1,6 +1,7 @@
+use super::budget::route_operands;
 use super::nest::*;
 use super::opaque::{Opaque, random_witness};
-use super::route::*;
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -16,28 +17,29 @@ message! {
     }
 }
 
-routed!(
+recipe!(
     PassThroughPhi,
+    draft,
     1122,
     "pass_through_phi",
     "Takes an operand from a phi of a nested composite and a copy that a new branch has changed."
 );
 
-fn lay(step: &PassThroughPhi, r: &mut Route) -> Check<End> {
-    let x = r.operand(step.operand)?;
-    let (entry, nest) = (r.entry_label(x.site)?, Nest::new(r, &step.layers, x.ty)?);
-    let (ty, depth, decoy) = (nest.types[0], nest.depth(step.depth)?, r.decoy(x.ty));
+fn draft(step: &PassThroughPhi, d: &mut Draft) -> Check<Goal> {
+    let x = d.simple_operand(step.operand)?;
+    let (entry, nest) = (d.entry_label(x.site)?, Nest::new(d, &step.layers, x.ty)?);
+    let (ty, depth, decoy) = (nest.types[0], nest.depth(step.depth)?, d.decoy(x.ty));
     let [first, second] = if step.condition { [decoy, x.value] } else { [x.value, decoy] };
-    let condition = Opaque::new(r, step.witness, x.site)?.bool(r, step.condition);
-    let (old, arm, merge) = (nest.carry(r, first, nest.bottom(), 0), r.id(), r.id());
-    r.perform(Op::SelectionMerge, (merge, 0));
-    r.perform(Op::BranchConditional, [condition, arm, merge]);
-    r.start_block(arm);
-    let part = nest.carry(r, second, nest.bottom(), depth);
-    let new = if depth == 0 { part } else { r.add(Op::CompositeInsert, ty, (part, old, &nest.path[..depth])) };
-    r.branch_into(merge);
-    let joined = r.add(Op::Phi, ty, [old, entry, new, arm]);
-    Ok(End::Feeds(x, nest.carry(r, joined, 0, nest.bottom())))
+    let condition = Opaque::new(d, step.witness, x.site)?.bool(d, step.condition);
+    let (old, arm, merge) = (nest.carry(d, first, nest.bottom(), 0), d.label(), d.label());
+    d.effect(Op::SelectionMerge, (merge, 0));
+    d.effect(Op::BranchConditional, (condition, arm, merge));
+    d.begin(arm);
+    let part = nest.carry(d, second, nest.bottom(), depth);
+    let new = if depth == 0 { part } else { d.value(Op::CompositeInsert, ty, (part, old, &nest.path[..depth])) };
+    d.begin(merge);
+    let joined = d.value(Op::Phi, ty, (old, entry, new, arm));
+    Ok(Goal::Feeds(x, nest.carry(d, joined, 0, nest.bottom())))
 }
 
 fn make(fz: &mut Fuzzer, operand: IdUseDescriptor, ty: Id) -> Option<PassThroughPhi> {
@@ -66,7 +68,7 @@ mod tests {
 
     example!(
         PassThroughPhi,
-        shader().routed_example(PassThroughPhi {
+        shader().completed_example(PassThroughPhi {
             layers: pair(LayerForm::STRUCT),
             witness: Id::NONE,
             ..join(word(), true, 1)
@@ -76,8 +78,8 @@ mod tests {
     #[test]
     fn the_value_comes_by_either_edge() {
         let case = shader();
-        case.routes(join(word(), true, 2), &["OpPhi", "OpCompositeInsert"]);
-        case.routes(join(constant_vector(), false, 0), &["OpPhi", "OpTypeMatrix"]);
+        case.keeps_result(join(word(), true, 2), &["OpPhi", "OpCompositeInsert"]);
+        case.keeps_result(join(constant_vector(), false, 0), &["OpPhi", "OpTypeMatrix"]);
         case.is_fuzzed_by(&PASS);
     }
 
@@ -95,7 +97,7 @@ mod tests {
              %24 = OpLabel
                    OpReturn",
         );
-        case.routes(join(use_of(12, at(23, Op::Phi), 0), true, 1), &["OpSelectionMerge"]);
+        case.keeps_result(join(use_of(12, at(23, Op::Phi), 0), true, 1), &["OpSelectionMerge"]);
         case.refuses(join(use_of(23, at(23, Op::Store), 1), true, 1), "cannot be cut");
     }
 }

@@ -1,6 +1,7 @@
+use super::budget::route_operands;
 use super::nest::*;
 use super::opaque::Opaque;
-use super::route::*;
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -11,27 +12,28 @@ message! {
     }
 }
 
-routed!(
+recipe!(
     PassThroughPrivateState,
+    draft,
     1124,
     "pass_through_private_state",
     "Hands an operand to a new function that keeps it in a private variable, and returns it from the next call."
 );
 
-fn lay(step: &PassThroughPrivateState, r: &mut Route) -> Check<End> {
-    let x = r.operand(step.operand)?;
-    let nest = Nest::new(r, &step.layers, x.ty)?;
-    let initializer = r.decoy(nest.types[0]);
-    let state = r.variable(x.site, true, nest.types[0], Some(initializer))?;
-    let exchange = r.function(x.site, [x.ty; 2], |r, new| {
-        let pointer = nest.point(r, state, nest.bottom(), Opaque::PLAIN);
-        let old = r.add(Op::Load, x.ty, pointer);
-        r.perform(Op::Store, [pointer, new]);
+fn draft(step: &PassThroughPrivateState, d: &mut Draft) -> Check<Goal> {
+    let x = d.simple_operand(step.operand)?;
+    let nest = Nest::new(d, &step.layers, x.ty)?;
+    let initializer = d.decoy(nest.types[0]);
+    let state = d.variable(x.site, true, nest.types[0], Some(initializer))?;
+    let exchange = d.function(x.site, [x.ty; 2], |d, new| {
+        let pointer = nest.point(d, state, nest.bottom(), Opaque::PLAIN);
+        let old = d.load(pointer);
+        d.store(pointer, new);
         old
     })?;
-    let decoy = r.decoy(x.ty);
-    r.add(Op::FunctionCall, x.ty, [exchange, x.value]);
-    Ok(End::Feeds(x, r.add(Op::FunctionCall, x.ty, [exchange, decoy])))
+    let decoy = d.decoy(x.ty);
+    d.call(exchange, &[x.value]);
+    Ok(Goal::Feeds(x, d.call(exchange, &[decoy])))
 }
 
 /// The new function is called twice, so a route within one doubles its work again.
@@ -65,13 +67,13 @@ mod tests {
 
     example!(
         PassThroughPrivateState,
-        shader().routed_example(PassThroughPrivateState { operand: word(), ..Default::default() })
+        shader().completed_example(PassThroughPrivateState { operand: word(), ..Default::default() })
     );
 
     #[test]
     fn the_second_call_returns_what_the_first_was_given() {
         let step = PassThroughPrivateState { operand: word(), layers: layers(), fresh_ids: Vec::new() };
-        Case::with(Stage::Compute, Version::V1_5, SHADER).routes(step.clone(), &["OpFunctionCall", "Private"]);
+        Case::with(Stage::Compute, Version::V1_5, SHADER).keeps_result(step.clone(), &["OpFunctionCall", "Private"]);
         shader().is_fuzzed_by(&PASS);
         let make_pure = |cx: &mut Context| cx.module.edit(cx.def(MAIN).unwrap(), |main| main.operands[0] = 4);
         shader().knowing(make_pure).refuses(step, "pure");

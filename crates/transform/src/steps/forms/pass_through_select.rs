@@ -1,6 +1,7 @@
+use super::budget::route_operands;
 use super::nest::*;
 use super::opaque::{Opaque, random_witness};
-use super::route::*;
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -13,22 +14,23 @@ message! {
     }
 }
 
-routed!(
+recipe!(
     PassThroughSelect,
+    draft,
     1121,
     "pass_through_select",
     "Puts an operand in a nested composite, which an OpSelect with a scalar condition prefers to another."
 );
 
-fn lay(step: &PassThroughSelect, r: &mut Route) -> Check<End> {
-    require(r.cx.version() >= Version::V1_4, "selecting a composite needs SPIR-V 1.4")?;
-    let x = r.operand(step.operand)?;
-    let nest = Nest::new(r, &step.layers, x.ty)?;
-    let condition = Opaque::new(r, step.witness, x.site)?.bool(r, step.condition);
-    let (whole, decoy) = (nest.carry(r, x.value, nest.bottom(), 0), r.decoy(nest.types[0]));
+fn draft(step: &PassThroughSelect, d: &mut Draft) -> Check<Goal> {
+    require(d.cx.version() >= Version::V1_4, "selecting a composite needs SPIR-V 1.4")?;
+    let x = d.simple_operand(step.operand)?;
+    let nest = Nest::new(d, &step.layers, x.ty)?;
+    let condition = Opaque::new(d, step.witness, x.site)?.bool(d, step.condition);
+    let (whole, decoy) = (nest.carry(d, x.value, nest.bottom(), 0), d.decoy(nest.types[0]));
     let choices = if step.condition { [whole, decoy] } else { [decoy, whole] };
-    let chosen = r.add(Op::Select, nest.types[0], (condition, choices));
-    Ok(End::Feeds(x, nest.carry(r, chosen, 0, nest.bottom())))
+    let chosen = d.value(Op::Select, nest.types[0], (condition, choices));
+    Ok(Goal::Feeds(x, nest.carry(d, chosen, 0, nest.bottom())))
 }
 
 fn make(fz: &mut Fuzzer, operand: IdUseDescriptor, ty: Id) -> Option<PassThroughSelect> {
@@ -61,14 +63,14 @@ mod tests {
     example!(
         PassThroughSelect,
         Case::with(Stage::Compute, Version::V1_4, SHADER)
-            .routed_example(PassThroughSelect { layers: pair(LayerForm::STRUCT), ..select(WITNESS, true) })
+            .completed_example(PassThroughSelect { layers: pair(LayerForm::STRUCT), ..select(WITNESS, true) })
     );
 
     #[test]
     fn the_condition_is_a_constant_or_comes_from_a_defined_witness() {
         let case = Case::with(Stage::Compute, Version::V1_4, SHADER);
-        case.routes(select(Id::NONE, true), &["OpSelect"]);
-        case.routes(select(WITNESS, false), &["OpSelect", "OpBitCount"]);
+        case.keeps_result(select(Id::NONE, true), &["OpSelect"]);
+        case.keeps_result(select(WITNESS, false), &["OpSelect", "OpBitCount"]);
         case.refuses(select(UNDEFINED, true), "witness");
         case.is_fuzzed_by(&PASS);
         case.irrelevant(&[WITNESS.0]).refuses(select(WITNESS, true), "witness");

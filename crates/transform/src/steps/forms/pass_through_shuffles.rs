@@ -1,4 +1,5 @@
-use super::route::*;
+use super::budget::route_operands;
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -18,8 +19,9 @@ message! {
     }
 }
 
-routed!(
+recipe!(
     PassThroughShuffles,
+    draft,
     1135,
     "pass_through_shuffles",
     "Scatters the lanes of an operand through a chain of shuffles and joins of vectors of mixed lengths."
@@ -53,31 +55,31 @@ fn places(contents: &[Option<u32>], lanes: u32) -> Option<Vec<u32>> {
     (0..lanes).map(|lane| contents.iter().position(|&held| held == Some(lane)).map(|at| at as u32)).collect()
 }
 
-fn lay(step: &PassThroughShuffles, r: &mut Route) -> Check<End> {
-    let x = r.operand(step.operand)?;
+fn draft(step: &PassThroughShuffles, d: &mut Draft) -> Check<Goal> {
+    let x = d.simple_operand(step.operand)?;
     require((1..=MAX_SHUFFLES).contains(&step.shuffles.len()), "there are no shuffles, or too many")?;
-    let (scalar, lanes) = r.cx.lanes(x.ty);
-    let ty_with = |r: &mut Route, count| if count == 1 { scalar } else { r.ty(Op::TypeVector, (scalar, count)) };
+    let (scalar, lanes) = d.lanes(x.ty);
+    let ty_with = |d: &mut Draft, count| if count == 1 { scalar } else { d.ty(Shape::Vector(scalar, count)) };
     let (mut contents, mut made, mut last) = (first_contents(lanes), Vec::new(), x.value);
     for shuffle in &step.shuffles {
         let result = shuffle.contents(&contents)?;
         let sources = [shuffle.first, shuffle.second].map(|source| match source {
             0 => x.value,
             1..=4 => {
-                let ty = ty_with(r, source);
-                r.decoy(ty)
+                let ty = ty_with(d, source);
+                d.decoy(ty)
             }
             _ => made[source as usize - 5],
         });
         let op = if shuffle.lanes.is_empty() { Op::CompositeConstruct } else { Op::VectorShuffle };
-        let ty = ty_with(r, result.len() as u32);
-        last = r.add(op, ty, (sources, &shuffle.lanes));
+        let ty = ty_with(d, result.len() as u32);
+        last = d.value(op, ty, (sources, &shuffle.lanes));
         made.push(last);
         contents.push(result);
     }
     let places = contents.last().and_then(|held| places(held, lanes)).or_refuse("a lane of the operand is lost")?;
     let (op, second) = if lanes == 1 { (Op::CompositeExtract, None) } else { (Op::VectorShuffle, Some(last)) };
-    Ok(End::Feeds(x, r.add(op, x.ty, (last, second, &places))))
+    Ok(Goal::Feeds(x, d.value(op, x.ty, (last, second, &places))))
 }
 
 /// It takes the vector at `latest`, and keeps all lanes of the operand.
@@ -132,13 +134,13 @@ mod tests {
         PassThroughShuffles { operand, shuffles, fresh_ids: Vec::new() }
     }
 
-    example!(PassThroughShuffles, shader().routed_example(through(word(), &[0, 5])));
+    example!(PassThroughShuffles, shader().completed_example(through(word(), &[0, 5])));
 
     #[test]
     fn every_lane_must_come_through() {
         let case = shader();
-        case.routes(through(word(), &[0, 5]), &["OpCompositeConstruct", "OpVectorShuffle"]);
-        case.routes(through(constant_vector(), &[6, 1, 5]), &["OpCompositeConstruct", "OpVectorShuffle"]);
+        case.keeps_result(through(word(), &[0, 5]), &["OpCompositeConstruct", "OpVectorShuffle"]);
+        case.keeps_result(through(constant_vector(), &[6, 1, 5]), &["OpCompositeConstruct", "OpVectorShuffle"]);
         case.refuses(through(constant_vector(), &[6, 1]), "lost");
         case.refuses(through(word(), &[6, 5]), "do not make a vector");
         case.is_fuzzed_by(&PASS);

@@ -1,6 +1,7 @@
+use super::budget::route_operands;
 use super::nest::*;
 use super::opaque::{Opaque, random_witness};
-use super::route::*;
+use crate::recipe::*;
 use crate::steps::prelude::*;
 use crate::wire::enumeration;
 
@@ -29,50 +30,51 @@ message! {
     }
 }
 
-routed!(
+recipe!(
     PassThroughSnapshot,
+    draft,
     1126,
     "pass_through_snapshot",
     "Stores an operand in a nested variable, copies that whole, overwrites the original, and reads the copy."
 );
 
-fn lay(step: &PassThroughSnapshot, r: &mut Route) -> Check<End> {
-    let x = r.operand(step.operand)?;
-    let nest = Nest::new(r, &step.layers, x.ty)?;
+fn draft(step: &PassThroughSnapshot, d: &mut Draft) -> Check<Goal> {
+    let x = d.simple_operand(step.operand)?;
+    let nest = Nest::new(d, &step.layers, x.ty)?;
     let (ty, depth) = (nest.types[0], nest.depth(step.overwrite_depth)?);
     require(nest.bottom() > 0 && step.method.0 <= SnapshotMethod::REBUILD.0, "there is no such way to copy")?;
     require(step.is_private || !step.is_overwritten_in_call, "a callee cannot reach a local variable")?;
-    let opaque = Opaque::new(r, step.witness, x.site)?;
-    let (original, whole) = (r.variable(x.site, step.is_private, ty, None)?, nest.carry(r, x.value, nest.bottom(), 0));
-    r.perform(Op::Store, [original.id, whole]);
+    let opaque = Opaque::new(d, step.witness, x.site)?;
+    let (original, whole) = (d.variable(x.site, step.is_private, ty, None)?, nest.carry(d, x.value, nest.bottom(), 0));
+    d.store(original, whole);
 
-    let copy = (step.method != SnapshotMethod::LOAD).then(|| r.variable(x.site, false, ty, None)).transpose()?;
-    let loaded = (step.method != SnapshotMethod::COPY_MEMORY).then(|| r.add(Op::Load, ty, original.id));
+    let copy = (step.method != SnapshotMethod::LOAD).then(|| d.variable(x.site, false, ty, None)).transpose()?;
+    let loaded = (step.method != SnapshotMethod::COPY_MEMORY).then(|| d.load(original));
     match (copy, loaded) {
         (Some(copy), Some(loaded)) => {
-            let stored = if step.method == SnapshotMethod::REBUILD { nest.rebuild(r, loaded, ty) } else { loaded };
-            r.perform(Op::Store, [copy.id, stored]);
+            let stored = if step.method == SnapshotMethod::REBUILD { nest.rebuild(d, loaded, ty) } else { loaded };
+            d.store(copy, stored);
         }
-        (Some(copy), None) => r.perform(Op::CopyMemory, [copy.id, original.id]),
+        (Some(copy), None) => d.effect(Op::CopyMemory, [copy, original]),
         (None, _) => {}
     }
 
-    let overwrite = |r: &mut Route, result| {
-        let (pointer, decoy) = (nest.point(r, original, depth, Opaque::PLAIN), r.decoy(nest.types[depth]));
-        r.perform(Op::Store, [pointer, decoy]);
+    let overwrite = |d: &mut Draft, result| {
+        let (pointer, decoy) = (nest.point(d, original, depth, Opaque::PLAIN), d.decoy(nest.types[depth]));
+        d.store(pointer, decoy);
         result
     };
     if step.is_overwritten_in_call {
-        let callee = r.function(x.site, [x.ty; 2], overwrite)?;
-        r.add(Op::FunctionCall, x.ty, [callee, x.value]);
+        let callee = d.function(x.site, [x.ty; 2], overwrite)?;
+        d.call(callee, &[x.value]);
     } else {
-        overwrite(r, Id::NONE);
+        overwrite(d, x.value);
     }
     let result = match copy {
-        Some(copy) => nest.read(r, copy, nest.bottom(), opaque),
-        None => nest.carry(r, loaded.unwrap_or_default(), 0, nest.bottom()),
+        Some(copy) => nest.read(d, copy, nest.bottom(), opaque),
+        None => nest.carry(d, loaded.expect("what is not copied is loaded"), 0, nest.bottom()),
     };
-    Ok(End::Feeds(x, result))
+    Ok(Goal::Feeds(x, result))
 }
 
 fn make(fz: &mut Fuzzer, operand: IdUseDescriptor, ty: Id) -> Option<PassThroughSnapshot> {
@@ -110,16 +112,16 @@ mod tests {
 
     example!(
         PassThroughSnapshot,
-        shader().routed_example(PassThroughSnapshot { layers: pair(LayerForm::ARRAY), ..snapshot(2, false, false) })
+        shader().completed_example(PassThroughSnapshot { layers: pair(LayerForm::ARRAY), ..snapshot(2, false, false) })
     );
 
     #[test]
     fn each_kind_of_copy_outlasts_the_original() {
         let case = shader();
-        case.routes(snapshot(0, true, true), &["OpFunctionCall"]);
-        case.routes(snapshot(1, true, false), &["Private"]);
-        case.routes(snapshot(2, false, false), &["OpCopyMemory"]);
-        case.routes(snapshot(3, false, false), &["OpCompositeExtract"]);
+        case.keeps_result(snapshot(0, true, true), &["OpFunctionCall"]);
+        case.keeps_result(snapshot(1, true, false), &["Private"]);
+        case.keeps_result(snapshot(2, false, false), &["OpCopyMemory"]);
+        case.keeps_result(snapshot(3, false, false), &["OpCompositeExtract"]);
         case.refuses(snapshot(4, false, false), "no such way");
         case.refuses(snapshot(0, false, true), "cannot reach");
         case.is_fuzzed_by(&PASS);

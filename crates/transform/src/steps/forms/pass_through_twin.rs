@@ -1,6 +1,7 @@
+use super::budget::route_operands;
 use super::nest::*;
 use super::opaque::{Opaque, random_witness};
-use super::route::*;
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -14,25 +15,27 @@ message! {
     }
 }
 
-routed!(
+recipe!(
     PassThroughTwin,
+    draft,
     1127,
     "pass_through_twin",
     "Copies a composite that holds an operand, part by part, to a variable of a second type that is declared alike."
 );
 
-fn lay(step: &PassThroughTwin, r: &mut Route) -> Check<End> {
-    let x = r.operand(step.operand)?;
-    let mut nest = Nest::new(r, &step.layers, x.ty)?;
-    let Instruction { op, operands, .. } = r.declaration(nest.types[0]);
+fn draft(step: &PassThroughTwin, d: &mut Draft) -> Check<Goal> {
+    let x = d.simple_operand(step.operand)?;
+    let mut nest = Nest::new(d, &step.layers, x.ty)?;
+    let shape = d.shape_of(nest.types[0]).into_owned();
+    let (op, operands) = d.spell(&shape);
     require(matches!(op, Op::TypeStruct | Op::TypeArray), "only a struct or an array can have a twin")?;
-    let twin = r.declare(op, Id::NONE, &operands[..]);
-    let whole = nest.carry(r, x.value, nest.bottom(), 0);
-    let (copy, variable) = (nest.rebuild(r, whole, twin), r.variable(x.site, step.is_private, twin, None)?);
-    r.perform(Op::Store, [variable.id, copy]);
+    let twin = Ty(d.declare(op, Ty::NONE, &operands[..]).id);
+    let whole = nest.carry(d, x.value, nest.bottom(), 0);
+    let (copy, variable) = (nest.rebuild(d, whole, twin), d.variable(x.site, step.is_private, twin, None)?);
+    d.store(variable, copy);
     nest.types[0] = twin;
-    let opaque = Opaque::new(r, step.witness, x.site)?;
-    Ok(End::Feeds(x, nest.read(r, variable, nest.depth(step.load_depth)?, opaque)))
+    let opaque = Opaque::new(d, step.witness, x.site)?;
+    Ok(Goal::Feeds(x, nest.read(d, variable, nest.depth(step.load_depth)?, opaque)))
 }
 
 fn make(fz: &mut Fuzzer, operand: IdUseDescriptor, ty: Id) -> Option<PassThroughTwin> {
@@ -57,7 +60,7 @@ mod tests {
 
     example!(
         PassThroughTwin,
-        shader().routed_example(PassThroughTwin {
+        shader().completed_example(PassThroughTwin {
             operand: word(),
             layers: pair(LayerForm::STRUCT),
             ..Default::default()
@@ -67,7 +70,7 @@ mod tests {
     #[test]
     fn the_outermost_type_is_declared_twice() {
         let (case, step) = (shader(), PassThroughTwin { operand: word(), layers: layers(), ..Default::default() });
-        let after = case.routes(step.clone(), &["OpVariable"]).cx;
+        let after = case.keeps_result(step.clone(), &["OpVariable"]).cx;
         let is_twin = |&inst: &Inst| after.op(inst) == Op::TypeStruct && after.operands(inst).len() == 4;
         assert_eq!(after.globals().filter(is_twin).count(), 2);
         case.refuses(PassThroughTwin { layers: vec![layers()[2]], ..step }, "struct or an array");

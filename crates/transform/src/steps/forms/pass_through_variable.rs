@@ -1,6 +1,7 @@
+use super::budget::route_operands;
 use super::nest::*;
 use super::opaque::{Opaque, random_witness};
-use super::route::*;
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -19,24 +20,25 @@ message! {
     }
 }
 
-routed!(
+recipe!(
     PassThroughVariable,
+    draft,
     1125,
     "pass_through_variable",
     "Stores an operand in a nested variable at one depth and loads it at another, once with computed indices."
 );
 
-fn lay(step: &PassThroughVariable, r: &mut Route) -> Check<End> {
-    let x = r.operand(step.operand)?;
-    let nest = Nest::new(r, &step.layers, x.ty)?;
+fn draft(step: &PassThroughVariable, d: &mut Draft) -> Check<Goal> {
+    let x = d.simple_operand(step.operand)?;
+    let nest = Nest::new(d, &step.layers, x.ty)?;
     let (stored, loaded) = (nest.depth(step.store_depth)?, nest.depth(step.load_depth)?);
-    let initializer = step.is_initialized.then(|| r.decoy(nest.types[0]));
-    let variable = r.variable(x.site, step.is_private, nest.types[0], initializer)?;
-    let opaque = Opaque::new(r, step.witness, x.site)?;
+    let initializer = step.is_initialized.then(|| d.decoy(nest.types[0]));
+    let variable = d.variable(x.site, step.is_private, nest.types[0], initializer)?;
+    let opaque = Opaque::new(d, step.witness, x.site)?;
     let [storing, loading] = if step.is_store_dynamic { [opaque, Opaque::PLAIN] } else { [Opaque::PLAIN, opaque] };
-    let (pointer, part) = (nest.point(r, variable, stored, storing), nest.carry(r, x.value, nest.bottom(), stored));
-    r.perform(Op::Store, [pointer, part]);
-    Ok(End::Feeds(x, nest.read(r, variable, loaded, loading)))
+    let (pointer, part) = (nest.point(d, variable, stored, storing), nest.carry(d, x.value, nest.bottom(), stored));
+    d.store(pointer, part);
+    Ok(Goal::Feeds(x, nest.read(d, variable, loaded, loading)))
 }
 
 fn make(fz: &mut Fuzzer, operand: IdUseDescriptor, ty: Id) -> Option<PassThroughVariable> {
@@ -70,7 +72,7 @@ mod tests {
 
     example!(
         PassThroughVariable,
-        shader().routed_example(PassThroughVariable {
+        shader().completed_example(PassThroughVariable {
             operand: word(),
             layers: pair(LayerForm::ARRAY),
             load_depth: 1,
@@ -83,8 +85,8 @@ mod tests {
     fn the_store_may_be_deeper_or_shallower_than_the_load() {
         let case = shader();
         let step = PassThroughVariable { operand: word(), layers: layers(), witness: WITNESS, ..Default::default() };
-        case.routes(PassThroughVariable { store_depth: 3, is_store_dynamic: true, ..step.clone() }, &["OpIAdd"]);
-        case.routes(
+        case.keeps_result(PassThroughVariable { store_depth: 3, is_store_dynamic: true, ..step.clone() }, &["OpIAdd"]);
+        case.keeps_result(
             PassThroughVariable { load_depth: 2, is_private: true, is_initialized: true, ..step },
             &["Private"],
         );

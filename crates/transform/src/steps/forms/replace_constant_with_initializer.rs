@@ -1,6 +1,7 @@
+use super::budget::route_operands;
 use super::nest::*;
 use super::opaque::{Opaque, random_witness};
-use super::route::*;
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -18,29 +19,30 @@ message! {
     }
 }
 
-routed!(
+recipe!(
     ReplaceConstantWithInitializer,
+    draft,
     1128,
     "replace_constant_with_initializer",
     "Replaces a constant operand by a load from a table: a nested variable that has it in its initializer."
 );
 
-fn lay(step: &ReplaceConstantWithInitializer, r: &mut Route) -> Check<End> {
-    let x = r.constant_operand(step.operand)?;
-    let nest = Nest::new(r, &step.layers, x.ty)?;
-    let is_specialized = step.is_specialized || r.cx.op_of(x.value).is_spec_constant();
-    let table = nest.wrap_with(r, x.value, [nest.bottom(), 0], |r, ty, parts| match is_specialized {
-        true => r.declare(Op::SpecConstantComposite, ty, parts),
-        false => r.constant(Op::ConstantComposite, ty, parts),
+fn draft(step: &ReplaceConstantWithInitializer, d: &mut Draft) -> Check<Goal> {
+    let x = d.constant_operand(step.operand)?;
+    let nest = Nest::new(d, &step.layers, x.ty)?;
+    let is_specialized = step.is_specialized || d.cx.op_of(x.value.id).is_spec_constant();
+    let table = nest.wrap_with(d, x.value, [nest.bottom(), 0], |d, ty, parts| match is_specialized {
+        true => d.declare(Op::SpecConstantComposite, ty, parts),
+        false => d.composite(ty, parts),
     });
-    let mut variable = r.variable(x.site, step.is_private, nest.types[0], Some(table))?;
+    let mut variable = d.variable(x.site, step.is_private, nest.types[0], Some(table))?;
     if step.is_copied {
-        let whole = r.add(Op::Load, nest.types[0], variable.id);
-        variable = r.variable(x.site, false, nest.types[0], None)?;
-        r.perform(Op::Store, [variable.id, whole]);
+        let whole = d.load(variable);
+        variable = d.variable(x.site, false, nest.types[0], None)?;
+        d.store(variable, whole);
     }
-    let opaque = Opaque::new(r, step.witness, x.site)?;
-    Ok(End::Feeds(x, nest.read(r, variable, nest.depth(step.load_depth)?, opaque)))
+    let opaque = Opaque::new(d, step.witness, x.site)?;
+    Ok(Goal::Feeds(x, nest.read(d, variable, nest.depth(step.load_depth)?, opaque)))
 }
 
 fn make(fz: &mut Fuzzer, operand: IdUseDescriptor, ty: Id) -> Option<ReplaceConstantWithInitializer> {
@@ -78,7 +80,7 @@ mod tests {
 
     example!(
         ReplaceConstantWithInitializer,
-        shader().routed_example(ReplaceConstantWithInitializer {
+        shader().completed_example(ReplaceConstantWithInitializer {
             layers: pair(LayerForm::ARRAY),
             ..table(constant_vector(), false)
         })
@@ -87,8 +89,8 @@ mod tests {
     #[test]
     fn only_a_constant_can_be_in_a_table() {
         let case = shader();
-        case.routes(table(constant_vector(), false), &["OpVariable", "OpConstantComposite"]);
-        case.routes(table(constant_vector(), true), &["Private", "OpSpecConstantComposite", "OpStore"]);
+        case.keeps_result(table(constant_vector(), false), &["OpVariable", "OpConstantComposite"]);
+        case.keeps_result(table(constant_vector(), true), &["Private", "OpSpecConstantComposite", "OpStore"]);
         case.refuses(table(word(), false), "not a constant");
         case.is_fuzzed_by(&PASS);
     }

@@ -1,5 +1,6 @@
+use super::budget::route_operands;
 use super::nest::*;
-use super::route::*;
+use crate::recipe::*;
 use crate::steps::prelude::*;
 
 message! {
@@ -16,34 +17,36 @@ message! {
     }
 }
 
-routed!(
+recipe!(
     ReplaceConstantWithSpecComposite,
+    draft,
     1129,
     "replace_constant_with_spec_composite",
     "Replaces a constant operand by specialisation expressions that insert, extract and shuffle it in composites."
 );
 
-fn lay(step: &ReplaceConstantWithSpecComposite, r: &mut Route) -> Check<End> {
-    let x = r.constant_operand(step.operand)?;
-    let nest = Nest::new(r, &step.layers, x.ty)?;
+fn draft(step: &ReplaceConstantWithSpecComposite, d: &mut Draft) -> Check<Goal> {
+    let x = d.constant_operand(step.operand)?;
+    let nest = Nest::new(d, &step.layers, x.ty)?;
     let (inserted, extracted) = (nest.depth(step.insert_depth)?, nest.depth(step.extract_depth)?);
     let number = |op: Op| u32::from(op.0);
-    let compose = |r: &mut Route, ty, parts: &[Id]| r.declare(Op::SpecConstantComposite, ty, parts);
-    let mut held = nest.wrap_with(r, x.value, [nest.bottom(), inserted], compose);
+    let compose = |d: &mut Draft, ty, parts: &[Value]| d.declare(Op::SpecConstantComposite, ty, parts);
+    let mut held = nest.wrap_with(d, x.value, [nest.bottom(), inserted], compose);
     if inserted > 0 {
-        let operands = (number(Op::CompositeInsert), held, r.decoy(nest.types[0]), &nest.path[..inserted]);
-        held = r.declare(Op::SpecConstantOp, nest.types[0], operands);
+        let operands = (number(Op::CompositeInsert), held, d.decoy(nest.types[0]), &nest.path[..inserted]);
+        held = d.declare(Op::SpecConstantOp, nest.types[0], operands);
     }
     let ty = nest.types[extracted];
     if extracted > 0 {
-        held = r.declare(Op::SpecConstantOp, ty, (number(Op::CompositeExtract), held, &nest.path[..extracted]));
+        held = d.declare(Op::SpecConstantOp, ty, (number(Op::CompositeExtract), held, &nest.path[..extracted]));
     }
-    if step.is_shuffled && r.declaration(ty).op == Op::TypeVector {
-        let count = r.part_types(ty).len() as u32;
-        let (decoy, lanes) = (r.decoy(ty), Vec::from_iter(count..2 * count));
-        held = r.declare(Op::SpecConstantOp, ty, (number(Op::VectorShuffle), decoy, held, &lanes));
+    if step.is_shuffled
+        && let Shape::Vector(_, count) = d.shape_of(ty).into_owned()
+    {
+        let (decoy, lanes) = (d.decoy(ty), Vec::from_iter(count..2 * count));
+        held = d.declare(Op::SpecConstantOp, ty, (number(Op::VectorShuffle), decoy, held, &lanes));
     }
-    Ok(End::Feeds(x, nest.carry(r, held, extracted, nest.bottom())))
+    Ok(Goal::Feeds(x, nest.carry(d, held, extracted, nest.bottom())))
 }
 
 fn make(fz: &mut Fuzzer, operand: IdUseDescriptor, ty: Id) -> Option<ReplaceConstantWithSpecComposite> {
@@ -74,7 +77,7 @@ mod tests {
 
     example!(
         ReplaceConstantWithSpecComposite,
-        shader().routed_example(ReplaceConstantWithSpecComposite {
+        shader().completed_example(ReplaceConstantWithSpecComposite {
             layers: pair(LayerForm::ARRAY),
             ..spec(constant_vector(), 1)
         })
@@ -83,8 +86,8 @@ mod tests {
     #[test]
     fn the_expressions_give_the_constant_back() {
         let case = shader();
-        case.routes(spec(constant_vector(), 0), &["OpSpecConstantComposite"]);
-        case.routes(spec(constant_vector(), 3), &[" CompositeInsert", " CompositeExtract", " VectorShuffle"]);
+        case.keeps_result(spec(constant_vector(), 0), &["OpSpecConstantComposite"]);
+        case.keeps_result(spec(constant_vector(), 3), &[" CompositeInsert", " CompositeExtract", " VectorShuffle"]);
         case.refuses(spec(word(), 0), "not a constant");
         case.is_fuzzed_by(&PASS);
     }

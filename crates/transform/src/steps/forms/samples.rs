@@ -1,7 +1,6 @@
-//! A test shader, and what every route must do to it.
+//! A test shader for routes, and operands of it.
 
 use super::nest::{Layer, LayerForm};
-use super::route::{Routed, complete, id_count};
 use crate::steps::prelude::*;
 use crate::testing::*;
 
@@ -47,19 +46,4 @@ pub(super) fn layers() -> Vec<Layer> {
 /// One layer, which keeps an example short.
 pub(super) fn pair(form: LayerForm) -> Vec<Layer> {
     vec![Layer { form, count: 2, index: 1 }]
-}
-
-impl Case {
-    /// [`Case::example`], once the step has its fresh ids.
-    #[track_caller]
-    pub(super) fn routed_example(&self, mut step: impl Routed) -> Example {
-        *step.fresh_ids() = fresh_list((50..).take(id_count(&self.cx, &step).unwrap()));
-        self.example(step)
-    }
-
-    /// The step adds each of `texts` to the listing, and leaves every word of the result known and the same.
-    #[track_caller]
-    pub(super) fn routes(&self, step: impl Routed, texts: &[&str]) -> Case {
-        self.keeps_result_after(|fz| complete(fz, step), texts)
-    }
 }

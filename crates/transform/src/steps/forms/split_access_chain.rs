@@ -1,5 +1,5 @@
 use super::chains::plain_pointer;
-use super::route::*;
+use crate::recipe::*;
 use crate::rules::effects::is_chain;
 use crate::steps::prelude::*;
 
@@ -12,20 +12,26 @@ message! {
     }
 }
 
-routed!(SplitAccessChain, 1133, "split_access_chain", "Cuts an access chain in two, the second based on the first.");
+recipe!(
+    SplitAccessChain,
+    draft,
+    1133,
+    "split_access_chain",
+    "Cuts an access chain in two, the second based on the first."
+);
 
-fn lay(step: &SplitAccessChain, r: &mut Route) -> Check<End> {
-    let cx = r.cx;
+fn draft(step: &SplitAccessChain, d: &mut Draft) -> Check<Goal> {
+    let cx = d.cx;
     let chain = cx.def(step.chain_id).filter(|&inst| is_chain(cx.op(inst))).or_refuse("the id is no access chain")?;
     let (base, indices) = (plain_pointer(cx, cx.ids(chain)[0])?, &cx.ids(chain)[1..]);
     plain_pointer(cx, step.chain_id)?;
     require((1..indices.len()).contains(&(step.count as usize)), "one of the chains would have no index")?;
     let (first, rest) = indices.split_at(step.count as usize);
     let middle = first.iter().try_fold(base.pointee, |ty, &index| cx.indexed_type(ty, index));
-    let ty = r.ty(Op::TypePointer, (base.class, middle.or_refuse("the indices lead to no type")?));
-    let middle = r.add(cx.op(chain), ty, (base.id, first));
+    let ty = d.ty(Shape::Pointer(base.class, Ty(middle.or_refuse("the indices lead to no type")?)));
+    let middle = d.value(cx.op(chain), ty, (base.id, first));
     let result_type = cx.result_type(chain).unwrap_or_default();
-    Ok(End::Replaces(chain, Instruction::value(cx.op(chain), result_type, step.chain_id, (middle, rest))))
+    Ok(Goal::Replaces(chain, Instruction::value(cx.op(chain), result_type, step.chain_id, (middle, rest))))
 }
 
 pub(super) const PASS: Pass = Pass {

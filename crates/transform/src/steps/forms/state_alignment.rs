@@ -1,6 +1,6 @@
 use spirv::MemoryAccess;
 
-use super::route::is_simple;
+use crate::recipe::is_simple;
 use crate::steps::prelude::*;
 
 message! {

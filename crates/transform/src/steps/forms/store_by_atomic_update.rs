@@ -1,4 +1,4 @@
-use super::route::*;
+use crate::recipe::*;
 use crate::steps::prelude::*;
 use crate::steps::values::atomic_scope;
 
@@ -10,8 +10,9 @@ message! {
     }
 }
 
-routed!(
+recipe!(
     StoreByAtomicUpdate,
+    draft,
     1132,
     "store_by_atomic_update",
     "Replaces a store to shared memory by a store of another value, and an atomic operation that makes it right."
@@ -34,21 +35,21 @@ const UPDATES: [(Op, u32); 12] = [
 ];
 
 // A plain store has no race, so no other invocation can see what the memory holds in between.
-fn lay(step: &StoreByAtomicUpdate, r: &mut Route) -> Check<End> {
-    let (cx, op) = (r.cx, step.opcode.op());
+fn draft(step: &StoreByAtomicUpdate, d: &mut Draft) -> Check<Goal> {
+    let (cx, op) = (d.cx, step.opcode.op());
     let store = cx.locate_op(step.store, &[Op::Store])?;
-    let (pointer, value) = (cx.ids(store)[0], cx.ids(store)[1]);
-    let (scope, ty) = (atomic_scope(cx, store)?, cx.type_of(value).unwrap_or_default());
+    let (pointer, value) = (cx.ids(store)[0], d.typed(cx.ids(store)[1]));
+    let (scope, ty) = (atomic_scope(cx, store)?, value.ty);
     let (_, word) = UPDATES.into_iter().find(|update| update.0 == op).or_refuse("the opcode is no atomic update")?;
-    let (scope, relaxed, constant) = (r.uint(scope as u32), r.uint(0), r.constant(Op::Constant, ty, word));
+    let (scope, relaxed, constant) = (d.uint(scope as u32), d.uint(0), d.scalar(ty, word.into()));
     let (first, operands) = match op {
         Op::AtomicCompareExchange => (constant, vec![relaxed, value, constant]),
-        Op::AtomicISub => (r.add(Op::IAdd, ty, [value, constant]), vec![constant]),
-        Op::AtomicIDecrement | Op::AtomicIIncrement => (r.add(Op::IAdd, ty, [value, constant]), vec![]),
+        Op::AtomicISub => (d.value(Op::IAdd, ty, [value, constant]), vec![constant]),
+        Op::AtomicIDecrement | Op::AtomicIIncrement => (d.value(Op::IAdd, ty, [value, constant]), vec![]),
         _ => (constant, vec![value]),
     };
-    r.perform(Op::Store, [pointer, first]);
-    Ok(End::Replaces(store, Instruction::value(op, ty, r.id(), (pointer, scope, relaxed, &operands))))
+    d.effect(Op::Store, (pointer, first));
+    Ok(Goal::Replaces(store, Instruction::value(op, ty.0, d.fresh(), (pointer, scope, relaxed, &operands))))
 }
 
 pub(super) const PASS: Pass = Pass {
@@ -79,13 +80,13 @@ mod tests {
         StoreByAtomicUpdate { store: at(26, Op::Store), opcode: op.into(), fresh_ids: Vec::new() }
     }
 
-    example!(StoreByAtomicUpdate, shader().routed_example(by(Op::AtomicISub)));
+    example!(StoreByAtomicUpdate, shader().completed_example(by(Op::AtomicISub)));
 
     #[test]
     fn each_update_leaves_the_value() {
         let case = shader();
         for (op, _) in UPDATES {
-            case.routes(by(op), &[&op.to_string()]);
+            case.keeps_result(by(op), &[&op.to_string()]);
         }
         case.refuses(by(Op::AtomicLoad), "no atomic update");
         case.is_fuzzed_by(&PASS);

@@ -34,12 +34,11 @@ fn draft(step: &BiasComparison, d: &mut Draft) -> Check<Goal> {
     let Instruction { op, ty, mut operands, .. } = cx.instruction(inst);
     let twin = twin(op).or_refuse("the instruction does not order integers")?;
     for operand in &mut operands {
-        let ty = cx.type_of(Id(*operand)).unwrap_or_default();
-        d.require_words(ty)?;
-        *operand = d.add_with(if step.adds { Op::IAdd } else { Op::BitwiseXor }, ty, Id(*operand), 1 << 31)?.0;
+        let old = d.typed(Id(*operand));
+        d.require_words(old.ty)?;
+        *operand = d.value_with(if step.adds { Op::IAdd } else { Op::BitwiseXor }, old.ty, old, 1 << 31)?.id.0;
     }
-    d.add(twin, ty, &operands[..]);
-    Ok(Goal::Replaces(inst))
+    Ok(Goal::Replaces(inst, Instruction::value(twin, ty, step.result_id, &operands[..])))
 }
 
 pub(super) const PASS: Pass = Pass {

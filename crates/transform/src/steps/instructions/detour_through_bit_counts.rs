@@ -40,30 +40,29 @@ fn draft(step: &DetourThroughBitCounts, d: &mut Draft) -> Check<Goal> {
     d.require_defined(value)?;
     let (added, subtracted) = match step.identity {
         BitCountIdentity::ONES_AND_ZEROS => {
-            let (width, inverse) = (d.constant(ty, 32)?, d.add(Op::Not, ty, value));
-            let zeros = d.add(Op::BitCount, ty, inverse);
-            (d.add(Op::BitCount, ty, value), d.add(Op::ISub, ty, (width, zeros)))
+            let (width, inverse) = (d.constant(ty, 32)?, d.value(Op::Not, ty, value));
+            let zeros = d.value(Op::BitCount, ty, inverse);
+            (d.value(Op::BitCount, ty, value), d.value(Op::ISub, ty, (width, zeros)))
         }
         BitCountIdentity::LOWEST_BIT => {
-            let negated = d.add(Op::SNegate, ty, value);
-            let lowest = d.add(Op::BitwiseAnd, ty, (value, negated));
+            let negated = d.value(Op::SNegate, ty, value);
+            let lowest = d.value(Op::BitwiseAnd, ty, (value, negated));
             (d.glsl(FindILsb, ty, value)?, d.glsl(FindUMsb, ty, lowest)?)
         }
         BitCountIdentity::HIGHEST_BIT => {
-            let signs = d.add_with(Op::ShiftRightArithmetic, ty, value, 31)?;
-            let folded = d.add(Op::BitwiseXor, ty, (value, signs));
+            let signs = d.value_with(Op::ShiftRightArithmetic, ty, value, 31)?;
+            let folded = d.value(Op::BitwiseXor, ty, (value, signs));
             (d.glsl(FindSMsb, ty, value)?, d.glsl(FindUMsb, ty, folded)?)
         }
         BitCountIdentity::REVERSAL => {
             d.cx.require_bit_instructions()?;
-            let reversed = d.add(Op::BitReverse, ty, value);
-            (d.add(Op::BitCount, ty, value), d.add(Op::BitCount, ty, reversed))
+            let reversed = d.value(Op::BitReverse, ty, value);
+            (d.value(Op::BitCount, ty, value), d.value(Op::BitCount, ty, reversed))
         }
         _ => return Err(Refusal("there is no such identity")),
     };
-    let sum = d.add(Op::IAdd, ty, (value, added));
-    d.add(Op::ISub, ty, (sum, subtracted));
-    Ok(Goal::Feeds(x))
+    let sum = d.value(Op::IAdd, ty, (value, added));
+    Ok(Goal::Feeds(x, d.value(Op::ISub, ty, (sum, subtracted))))
 }
 
 pub(super) const PASS: Pass = Pass {

@@ -25,11 +25,10 @@ fn draft(step: &DetourThroughBitFields, d: &mut Draft) -> Check<Goal> {
     require(step.offset.saturating_add(step.count) <= 32, "the field is outside the word")?;
     let (offset, count) = (d.lane_constant(x.ty, step.offset)?, d.lane_constant(x.ty, step.count)?);
     let extraction = if step.extends_sign { Op::BitFieldSExtract } else { Op::BitFieldUExtract };
-    let field = d.add(extraction, x.ty, (x.value, offset, count));
+    let field = d.value(extraction, x.ty, (x.value, offset, count));
     let mask = ((1u64 << step.count) - 1) << step.offset;
-    let cleared = d.add_with(Op::BitwiseAnd, x.ty, x.value, !(mask as u32))?;
-    d.add(Op::BitFieldInsert, x.ty, (cleared, field, offset, count));
-    Ok(Goal::Feeds(x))
+    let cleared = d.value_with(Op::BitwiseAnd, x.ty, x.value, !(mask as u32))?;
+    Ok(Goal::Feeds(x, d.value(Op::BitFieldInsert, x.ty, (cleared, field, offset, count))))
 }
 
 /// Empty and whole fields are where shifts by 32 creep into a compiler's lowering.

@@ -27,13 +27,15 @@ fn draft(step: &DetourThroughFloatParts, d: &mut Draft) -> Check<Goal> {
     let x = d.int_operand(step.operand)?;
     through_float(d, x, 32, 16, step.is_negative, |d, float, ty| {
         let second_type = if step.splits_exponent { d.int_type(32, true, d.lane_count(ty))? } else { ty };
-        let members = [ty, second_type];
-        let pair_type = d.declared(d.cx.find_type(Op::TypeStruct, members), move |fz| fz.need_struct_type(&members))?;
-        let quarter = d.add_with(Op::FMul, ty, float, 0.25f32.to_bits())?;
+        let members = [ty.0, second_type.0];
+        let found = d.cx.find_type(Op::TypeStruct, members);
+        let pair_type = Ty(d.declared(found, move |fz| fz.need_struct_type(&members))?);
+        let quarter = d.value_with(Op::FMul, ty, float, 0.25f32.to_bits())?;
         let pair = d.glsl(if step.splits_exponent { FrexpStruct } else { ModfStruct }, pair_type, quarter)?;
-        let parts = (d.add(Op::CompositeExtract, ty, (pair, 0)), d.add(Op::CompositeExtract, second_type, (pair, 1)));
-        let joined = if step.splits_exponent { d.glsl(Ldexp, ty, parts)? } else { d.add(Op::FAdd, ty, parts) };
-        d.add_with(Op::FMul, ty, joined, 4f32.to_bits())
+        let parts =
+            (d.value(Op::CompositeExtract, ty, (pair, 0)), d.value(Op::CompositeExtract, second_type, (pair, 1)));
+        let joined = if step.splits_exponent { d.glsl(Ldexp, ty, parts)? } else { d.value(Op::FAdd, ty, parts) };
+        d.value_with(Op::FMul, ty, joined, 4f32.to_bits())
     })
 }
 

@@ -39,7 +39,7 @@ fn draft(step: &DetourThroughMinMax, d: &mut Draft) -> Check<Goal> {
     let x = d.int_operand(step.operand)?;
     let (min, max, clamp, lowest) =
         if step.is_signed { (SMin, SMax, SClamp, 1 << 31) } else { (UMin, UMax, UClamp, 0) };
-    match step.identity {
+    let same = match step.identity {
         MinMaxIdentity::LIMITS => {
             let (lowest, highest) = (d.constant(x.ty, lowest)?, d.constant(x.ty, !lowest)?);
             let capped = d.glsl(min, x.ty, (x.value, highest))?;
@@ -53,17 +53,17 @@ fn draft(step: &DetourThroughMinMax, d: &mut Draft) -> Check<Goal> {
             d.require_defined(x.value)?;
             let one = d.constant(x.ty, 1)?;
             let extremes = (d.glsl(min, x.ty, (x.value, one))?, d.glsl(max, x.ty, (x.value, one))?);
-            let sum = d.add(Op::IAdd, x.ty, extremes);
-            d.add(Op::ISub, x.ty, (sum, one))
+            let sum = d.value(Op::IAdd, x.ty, extremes);
+            d.value(Op::ISub, x.ty, (sum, one))
         }
         MinMaxIdentity::MAGNITUDE => {
             d.require_defined(x.value)?;
             let factors = (d.glsl(SAbs, x.ty, x.value)?, d.glsl(SSign, x.ty, x.value)?);
-            d.add(Op::IMul, x.ty, factors)
+            d.value(Op::IMul, x.ty, factors)
         }
         _ => return Err(Refusal("there is no such identity")),
     };
-    Ok(Goal::Feeds(x))
+    Ok(Goal::Feeds(x, same))
 }
 
 pub(super) const PASS: Pass = Pass {

@@ -32,8 +32,7 @@ fn draft(step: &DetourThroughPacking, d: &mut Draft) -> Check<Goal> {
     d.require_defined(x.value)?;
     let floats = d.float_type(32, step.field_count)?;
     let unpacked = d.glsl(unpack, floats, x.value)?;
-    d.glsl(pack, x.ty, unpacked)?;
-    Ok(Goal::Feeds(x))
+    Ok(Goal::Feeds(x, d.glsl(pack, x.ty, unpacked)?))
 }
 
 pub(super) const PASS: Pass = Pass {

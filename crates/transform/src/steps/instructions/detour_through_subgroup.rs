@@ -52,13 +52,12 @@ fn draft(step: &DetourThroughSubgroup, d: &mut Draft) -> Check<Goal> {
     // Vulkan promises subgroup operations in no other stage.
     require(d.cx.is_shader_of(ExecutionModel::GLCompute), "an entry point is not a compute shader")?;
     let is_clustered = operation == Some(GroupOperation::ClusteredReduce);
-    require(is_clustered || d.cx.all_lanes(x.value, |_| true), "the value is not a constant")?;
+    require(is_clustered || d.cx.all_lanes(x.value.id, |_| true), "the value is not a constant")?;
     d.capability(capability)?;
     let uint = d.int_type(32, false, 1)?;
     let cluster_size = if is_clustered { Some(d.constant(uint, 1)?) } else { None };
     let scope = d.constant(uint, Scope::Subgroup as u32)?;
-    d.add(op, x.ty, (scope, operation.map(|operation| operation as u32), x.value, cluster_size));
-    Ok(Goal::Feeds(x))
+    Ok(Goal::Feeds(x, d.value(op, x.ty, (scope, operation.map(|operation| operation as u32), x.value, cluster_size))))
 }
 
 pub(super) const PASS: Pass = Pass {

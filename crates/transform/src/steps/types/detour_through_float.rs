@@ -36,7 +36,7 @@ pub(crate) fn through_float(
     width: u32,
     bits: u32,
     is_negative: bool,
-    identity: impl FnOnce(&mut Draft, Id, Id) -> Check<Id>,
+    identity: impl FnOnce(&mut Draft, Value, Ty) -> Check<Value>,
 ) -> Check<Goal> {
     d.require_defined(x.value)?;
     let float_type = d.float_type(width, d.lane_count(x.ty))?;
@@ -45,13 +45,13 @@ pub(crate) fn through_float(
         true => (Op::BitwiseOr, Op::BitwiseAnd, high, Op::ConvertSToF),
         false => (Op::BitwiseAnd, Op::BitwiseOr, !high, Op::ConvertUToF),
     };
-    let low = d.add_with(split, x.ty, x.value, mask)?;
-    let float = d.add(conversion, float_type, low);
+    let low = d.value_with(split, x.ty, x.value, mask)?;
+    let float = d.value(conversion, float_type, low);
     let float = identity(d, float, float_type)?;
-    let back = d.add(if is_negative || is_signed(d.cx, x.ty) { Op::ConvertFToS } else { Op::ConvertFToU }, x.ty, float);
-    let rest = d.add_with(split, x.ty, x.value, !mask)?;
-    d.add(join, x.ty, (rest, back));
-    Ok(Goal::Feeds(x))
+    let back =
+        d.value(if is_negative || is_signed(d.cx, x.ty) { Op::ConvertFToS } else { Op::ConvertFToU }, x.ty, float);
+    let rest = d.value_with(split, x.ty, x.value, !mask)?;
+    Ok(Goal::Feeds(x, d.value(join, x.ty, (rest, back))))
 }
 
 pub(super) const PASS: Pass = Pass {

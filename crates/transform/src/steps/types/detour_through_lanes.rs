@@ -33,13 +33,13 @@ fn draft(step: &DetourThroughLanes, d: &mut Draft) -> Check<Goal> {
     let reversed: SmallVec<[u32; 4]> = (0..lanes).rev().collect();
     let mut value = x.value;
     for _ in 0..lanes.min(2) {
-        value = d.add(Op::Bitcast, other, value);
+        value = d.value(Op::Bitcast, other, value);
         if lanes > 1 {
-            value = d.add(Op::VectorShuffle, other, (value, value, &reversed[..]));
+            value = d.value(Op::VectorShuffle, other, (value, value, &reversed[..]));
         }
-        value = d.add(Op::Bitcast, x.ty, value);
+        value = d.value(Op::Bitcast, x.ty, value);
     }
-    Ok(Goal::Feeds(x))
+    Ok(Goal::Feeds(x, value))
 }
 
 pub(super) const PASS: Pass = Pass {

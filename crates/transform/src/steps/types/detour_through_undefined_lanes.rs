@@ -24,24 +24,24 @@ const UNDEFINED: u32 = u32::MAX;
 
 fn draft(step: &DetourThroughUndefinedLanes, d: &mut Draft) -> Check<Goal> {
     let x = d.operand(step.operand)?;
-    let (scalar, count) = d.cx.lanes(x.ty);
+    let (scalar, count) = d.lanes(x.ty);
     require(count < 4 && step.lane.len() == count as usize, "each lane needs a place, with one to spare")?;
     let mut scatter = [UNDEFINED; 4];
     for (&to, from) in step.lane.iter().zip(0..) {
         *scatter.get_mut(to as usize).filter(|place| **place == UNDEFINED).or_refuse("a place is not free")? = from;
     }
     let wide = d.vector_type(scalar, 4)?;
-    if count == 1 {
-        let undef = d.declared(d.cx.find_globals(Op::Undef, wide, ()).next(), move |fz| fz.need_undef(wide))?;
-        let vector = d.add(Op::CompositeInsert, wide, (x.value, undef, 0));
-        let scattered = d.add(Op::VectorShuffle, wide, (vector, undef, scatter));
-        d.add(Op::CompositeExtract, x.ty, (scattered, step.lane[0]));
+    let gathered = if count == 1 {
+        let undef = d.declared(d.cx.find_globals(Op::Undef, wide.0, ()).next(), move |fz| fz.need_undef(wide.0))?;
+        let vector = d.value(Op::CompositeInsert, wide, (x.value, undef, 0));
+        let scattered = d.value(Op::VectorShuffle, wide, (vector, undef, scatter));
+        d.value(Op::CompositeExtract, x.ty, (scattered, step.lane[0]))
     } else {
-        let scattered = d.add(Op::VectorShuffle, wide, (x.value, x.value, scatter));
+        let scattered = d.value(Op::VectorShuffle, wide, (x.value, x.value, scatter));
         let gather: SmallVec<[u32; 4]> = step.lane.iter().map(|lane| count + lane).collect();
-        d.add(Op::VectorShuffle, x.ty, (x.value, scattered, &gather[..]));
-    }
-    Ok(Goal::Feeds(x))
+        d.value(Op::VectorShuffle, x.ty, (x.value, scattered, &gather[..]))
+    };
+    Ok(Goal::Feeds(x, gathered))
 }
 
 pub(super) const PASS: Pass = Pass {

@@ -25,14 +25,14 @@ fn draft(step: &DetourThroughWidth, d: &mut Draft) -> Check<Goal> {
     let other = d.int_type(step.width, step.is_signed, d.lane_count(x.ty))?;
     // The result of `OpUConvert` must be unsigned.
     let conversion = |is_signed| if step.extends_sign || is_signed { Op::SConvert } else { Op::UConvert };
-    let there = d.add(conversion(step.is_signed), other, x.value);
-    let back = d.add(conversion(is_signed(d.cx, x.ty)), x.ty, there);
+    let there = d.value(conversion(step.is_signed), other, x.value);
+    let mut back = d.value(conversion(is_signed(d.cx, x.ty)), x.ty, there);
     if step.width < 32 {
-        let low = d.add_with(Op::BitwiseAnd, x.ty, back, !(u32::MAX << step.width))?;
-        let high = d.add_with(Op::BitwiseAnd, x.ty, x.value, u32::MAX << step.width)?;
-        d.add(Op::BitwiseOr, x.ty, (high, low));
+        let low = d.value_with(Op::BitwiseAnd, x.ty, back, !(u32::MAX << step.width))?;
+        let high = d.value_with(Op::BitwiseAnd, x.ty, x.value, u32::MAX << step.width)?;
+        back = d.value(Op::BitwiseOr, x.ty, (high, low));
     }
-    Ok(Goal::Feeds(x))
+    Ok(Goal::Feeds(x, back))
 }
 
 pub(super) const PASS: Pass = Pass {

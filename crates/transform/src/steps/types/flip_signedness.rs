@@ -59,22 +59,23 @@ fn draft(step: &FlipSignedness, d: &mut Draft) -> Check<Goal> {
     let first = if op == Op::ExtInst { 2 } else { 0 };
     for (operand, bit) in operands[first..].iter_mut().zip(1..4) {
         if step.flipped >> bit & 1 == 1 {
-            let other = flipped(d, cx.type_of(Id(*operand)).unwrap_or_default())?;
-            *operand = d.add(Op::Bitcast, other, *operand).0;
+            let old = d.typed(Id(*operand));
+            let other = flipped(d, old.ty)?;
+            *operand = d.value(Op::Bitcast, other, old).id.0;
         }
     }
-    if step.flipped & RESULT == 0 {
-        d.add(op, ty, &operands[..]);
+    let last = if step.flipped & RESULT == 0 {
+        Instruction::value(op, ty, step.result_id, &operands[..])
     } else {
-        let other = flipped(d, ty)?;
-        let result = d.add(op, other, &operands[..]);
-        d.add(Op::Bitcast, ty, result);
-    }
-    Ok(Goal::Replaces(inst))
+        let other = flipped(d, Ty(ty))?;
+        let result = d.value(op, other, &operands[..]);
+        Instruction::value(Op::Bitcast, ty, step.result_id, result)
+    };
+    Ok(Goal::Replaces(inst, last))
 }
 
-fn flipped(d: &mut Draft, ty: Id) -> Check<Id> {
-    let Type::Int { width, signed } = d.cx.lane_ty(ty) else { return Err(Refusal("the type has no signedness")) };
+fn flipped(d: &mut Draft, ty: Ty) -> Check<Ty> {
+    let Type::Int { width, signed } = d.cx.lane_ty(ty.0) else { return Err(Refusal("the type has no signedness")) };
     d.int_type(width, !signed, d.lane_count(ty))
 }
 

@@ -37,8 +37,7 @@ fn draft(step: &RetypeCount, d: &mut Draft) -> Check<Goal> {
     let ty = d.int_type(step.width, step.is_signed, d.lane_count(x.ty))?;
     require(ty != x.ty, "the operand has that type already")?;
     // An index counts as signed whatever its type.
-    d.add(if step.width == 32 { Op::Bitcast } else { Op::SConvert }, ty, x.value);
-    Ok(Goal::Feeds(x))
+    Ok(Goal::Feeds(x, d.value(if step.width == 32 { Op::Bitcast } else { Op::SConvert }, ty, x.value)))
 }
 
 pub(super) const PASS: Pass = Pass {
@@ -52,7 +51,8 @@ pub(super) const PASS: Pass = Pass {
         let is_count = |cx: &Context, at, _| !widths(cx, at).is_empty();
         detour_operands(fz, chance, is_count, |fz, operand| {
             let width = fz.pick(&choices)?;
-            let is_signed = if width == 32 { !is_signed(fz, fz.type_of(operand.id_of_interest)?) } else { fz.coin() };
+            let is_signed =
+                if width == 32 { !is_signed(fz, Ty(fz.type_of(operand.id_of_interest)?)) } else { fz.coin() };
             Some(RetypeCount { operand, width, is_signed, fresh_ids: Vec::new() })
         });
     },

@@ -32,18 +32,18 @@ fn draft(step: &WidenOperation, d: &mut Draft) -> Check<Goal> {
     let (cx, inst) = (d.cx, d.rewritable(step.result_id)?);
     let Instruction { op, ty, mut operands, .. } = cx.instruction(inst);
     let (conversion, count) = widening(op, step.is_signed).or_refuse("the operation cannot be widened")?;
-    d.require_words(cx.type_of(Id(operands[0])).unwrap_or_default())?;
-    let wide = d.int_type(64, step.is_signed && conversion == Op::SConvert, d.lane_count(ty))?;
+    d.require_words(d.typed(Id(operands[0])).ty)?;
+    let wide = d.int_type(64, step.is_signed && conversion == Op::SConvert, d.lane_count(Ty(ty)))?;
     for operand in &mut operands[..count] {
-        *operand = d.add(conversion, wide, *operand).0;
+        *operand = d.value(conversion, wide, *operand).id.0;
     }
-    if cx.lane_ty(ty) == Type::Bool {
-        d.add(op, ty, &operands[..]);
+    let last = if cx.lane_ty(ty) == Type::Bool {
+        Instruction::value(op, ty, step.result_id, &operands[..])
     } else {
-        let result = d.add(op, wide, &operands[..]);
-        d.add(if is_signed(cx, ty) { Op::SConvert } else { Op::UConvert }, ty, result);
-    }
-    Ok(Goal::Replaces(inst))
+        let result = d.value(op, wide, &operands[..]);
+        Instruction::value(if is_signed(cx, Ty(ty)) { Op::SConvert } else { Op::UConvert }, ty, step.result_id, result)
+    };
+    Ok(Goal::Replaces(inst, last))
 }
 
 pub(super) const PASS: Pass = Pass {

@@ -24,11 +24,11 @@ recipe!(
 fn draft(step: &ConvertThroughTwinType, d: &mut Draft) -> Check<Goal> {
     require(d.cx.version() >= Version::V1_4, "OpCopyLogical needs SPIR-V 1.4")?;
     let (cx, x) = (d.cx, d.data_operand(step.operand)?);
-    let declaration = cx.def(x.ty).filter(|_| is_aggregate(cx, x.ty)).or_refuse("the operand is no struct or array")?;
-    let twin = d.declare(cx.op(declaration), Id::NONE, cx.operands(declaration));
-    let there = d.add(Op::CopyLogical, twin, x.value);
-    d.add(Op::CopyLogical, x.ty, there);
-    Ok(Goal::Feeds(x))
+    let declaration =
+        cx.def(x.ty.0).filter(|_| is_aggregate(cx, x.ty.0)).or_refuse("the operand is no struct or array")?;
+    let twin = Ty(d.declare(cx.op(declaration), Ty::NONE, cx.operands(declaration)).id);
+    let there = d.value(Op::CopyLogical, twin, x.value);
+    Ok(Goal::Feeds(x, d.value(Op::CopyLogical, x.ty, there)))
 }
 
 pub(super) const PASS: Pass = Pass {
