@@ -3,7 +3,7 @@
 use spirv::{BuiltIn, ExecutionModel};
 
 use super::reductions::cluster_size;
-use super::seats::{Contribution, built_in, equal, may_exchange, own_seat, plain, present, shared, subgroup};
+use super::seats::{Contribution, built_in, capability, equal, own_seat, plain, present, shared, subgroup};
 use super::{any_num, has_quads};
 use crate::operands::{Source, interesting};
 use crate::prelude::*;
@@ -42,8 +42,9 @@ fn selector(g: &mut Generator, op: Op) -> Val {
 
 /// What a seat that is empty gives is undefined, so the comparison counts only for the others.
 pub(super) fn guarded(g: &mut Generator) -> Option<Val> {
-    let fits =
-        |g: &mut Generator, &op: &Op| (may_exchange(g, op) && (!IN_QUADS.contains(&op) || has_quads(g))).then_some(op);
+    let fits = |g: &mut Generator, &op: &Op| {
+        (g.allows(capability(op)) && (!IN_QUADS.contains(&op) || has_quads(g))).then_some(op)
+    };
     let (op, num) = (g.first_that(&EXCHANGES, fits)?, any_num(g));
     let (brought, selector) = (Contribution::of(g, num), selector(g, op));
     let is_clustered = op == Op::GroupNonUniformRotateKHR && g.sometimes("clustered rotations", 40);

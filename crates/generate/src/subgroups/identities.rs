@@ -4,7 +4,7 @@ use spirv::{ExecutionModel, GroupOperation};
 
 use super::may_meet;
 use super::reductions::{REDUCTIONS, SCANS};
-use super::seats::{BALLOT, capability, may_exchange, own_seat, shared, subgroup};
+use super::seats::{BALLOT, capability, own_seat, shared, subgroup};
 use crate::operands::interesting;
 use crate::prelude::*;
 
@@ -29,7 +29,7 @@ pub(super) fn own_value(g: &mut Generator, num: Num) -> Option<Val> {
         let (own, one) = (g.expr(num), g.uint(1));
         return Some(own.renamed(subgroup(g, op, num, (GroupOperation::ClusteredReduce, &own, one)).value));
     }
-    let op = g.first_that(&READS, |g, &op| may_exchange(g, op).then_some(op))?;
+    let op = g.first_that(&READS, |g, &op| g.allows(capability(op)).then_some(op))?;
     let own = g.expr(num);
     let selector = if op == Op::GroupNonUniformShuffle { own_seat(g) } else { shared(g, Num::UINT, |_| 0) };
     Some(own.renamed(subgroup(g, op, num, (&own, &selector)).value))

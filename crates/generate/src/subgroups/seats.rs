@@ -27,11 +27,6 @@ pub(super) fn capability(op: Op) -> Capability {
     }
 }
 
-/// The interpreter does not run a rotation.
-pub(super) fn may_exchange(g: &Generator, op: Op) -> bool {
-    g.allows(capability(op)) && !(g.is_judged && op == Op::GroupNonUniformRotateKHR)
-}
-
 /// An operation at the scope of a subgroup. The target must have its [`capability`].
 pub(super) fn subgroup(g: &mut Generator, op: Op, num: Num, operands: impl Operands) -> Val {
     g.require(&[Capability::GroupNonUniform, capability(op)]).expect("the caller has asked");

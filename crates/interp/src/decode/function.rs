@@ -1,6 +1,7 @@
 //! Functions, blocks and the edges between them.
 
 use super::course::Courses;
+use super::group::is_across_subgroup;
 use super::{Decoder, Pointee, Result, Value, push};
 use crate::code::{Block, BlockIndex, Construct, ConstructIndex, Num, Pc, Reg, Step, Switch};
 use crate::value::{Operation, mask};
@@ -45,12 +46,13 @@ impl<'a> Functions<'a> {
     pub(super) fn new(code: Instructions<'a>) -> Self {
         let bodies = code.chunk_by(|_, next| next.op != Op::Function).map(|body| (body[0].result, body)).collect();
         let meets = |op: Op| {
-            matches!(op.class(), Class::Barrier | Class::Derivative | Class::NonUniform | Class::Image)
+            matches!(op.class(), Class::Barrier | Class::Derivative | Class::Image)
+                || is_across_subgroup(op)
                 || moves_matrix(op)
                 || matches!(op, Op::SetMeshOutputsEXT | Op::EmitMeshTasksEXT)
         };
         let counts_iterations = code.iter().any(|inst| meets(inst.op));
-        let has_tangles = code.iter().any(|inst| inst.op.class() == Class::NonUniform || moves_matrix(inst.op));
+        let has_tangles = code.iter().any(|inst| is_across_subgroup(inst.op) || moves_matrix(inst.op));
         Functions {
             bodies,
             has_tangles,

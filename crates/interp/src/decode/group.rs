@@ -9,6 +9,11 @@ use ir::{Id, Op};
 use pipeline::scalar::IntOp;
 use spirv::{ExecutionModel, GroupOperation, MemorySemantics, Scope};
 
+/// The grammar has the rotation in another class than the rest.
+pub(super) fn is_across_subgroup(op: Op) -> bool {
+    op.class() == ir::grammar::Class::NonUniform || op == Op::GroupNonUniformRotateKHR
+}
+
 /// The operation of a reduction, and the value that it starts from.
 fn reduction(op: Op, width: Width) -> Option<(Combine, u64)> {
     let int = |op, identity| Some((Combine::Int(op), identity & mask(width)));

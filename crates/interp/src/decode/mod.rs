@@ -275,7 +275,8 @@ impl<'a> Decoder<'a> {
             (_, Class::Memory) => self.memory(),
             (_, Class::Atomic) => self.atomic(),
             (_, Class::Image) => self.image(),
-            (_, Class::Barrier | Class::Derivative | Class::NonUniform) => self.group(),
+            (_, Class::Barrier | Class::Derivative) => self.group(),
+            (op, _) if group::is_across_subgroup(op) => self.group(),
             _ => self.arithmetic(),
         }
     }
