@@ -221,7 +221,7 @@ impl Decoder<'_> {
         let first_signed = !matches!(op, Op::UDot | Op::UDotAccSat);
         let a = self.widened_factors(0, first_signed, width)?;
         let b = self.widened_factors(1, matches!(op, Op::SDot | Op::SDotAccSat), width)?;
-        let products: Nums = a.into_iter().zip(b).map(|(a, b)| self.int(IntOp::Mul, a, b)).collect();
+        let products: Nums = a.iter().zip(&b).map(|(&a, &b)| self.int(IntOp::Mul, a, b)).collect();
         let dot = self.reduced(IntOp::Add, &products);
         if matches!(op, Op::SDot | Op::UDot | Op::SUDot) {
             return self.define_nums(&[dot]);
@@ -235,7 +235,23 @@ impl Decoder<'_> {
         } else {
             (self.int(IntOp::ULess, sum, accumulator), self.literal(u64::MAX, width))
         };
-        let result = self.select(overflowed, limit, sum, Kind::Signed);
+        let mut result = self.select(overflowed, limit, sum, Kind::Signed);
+        // Only the last addition may overflow. The others come in any order, so the sum of the sizes must fit.
+        let mut sizes = self.literal(0, width);
+        for ((a, b), product) in a.into_iter().zip(b).zip(products) {
+            let size = if first_signed { self.int(IntOp::SAbs, product, product) } else { product };
+            let more = self.int(IntOp::Add, sizes, size);
+            for (op, nums) in [(IntOp::Mul, [a, b, product]), (IntOp::Add, [sizes, size, more])] {
+                let wraps = self.wraps(op, nums, first_signed);
+                result = self.poison_if(wraps, result);
+            }
+            // These pass for negative numbers when they are too large.
+            for num in [first_signed.then_some(size), (op == Op::SUDotAccSat).then_some(b)].into_iter().flatten() {
+                let is_too_large = self.int_with(IntOp::SLess, num, 0);
+                result = self.poison_if(is_too_large, result);
+            }
+            sizes = more;
+        }
         self.define_nums(&[result])
     }
 

@@ -242,6 +242,19 @@ fn packed_dot_products_extend_and_saturate() {
 }
 
 #[test]
+fn a_saturating_dot_product_may_overflow_only_in_its_last_addition() {
+    let body = "%pair = OpCompositeConstruct %Pair %a %b
+        %unsigned = OpUDotAccSat %uint %pair %pair %one
+        %signed = OpSDotAccSat %uint %pair %pair %one
+        OpStore %w0 %unsigned\nOpStore %w1 %signed";
+    let known = |a, b| {
+        let allowed = unchecked("", "%Pair = OpTypeVector %uint 2", body).buffer(&[a, b, 0, 0]).allowed();
+        [0, 1].map(|word| allowed[word].exact().is_some())
+    };
+    assert_eq!([known(3, 4), known(40_000, 40_000), known(1 << 16, 0)], [[true, true], [true, false], [false, false]]);
+}
+
+#[test]
 fn phis_change_all_at_once() {
     let body = "OpBranch %loop
         %loop = OpLabel
