@@ -209,7 +209,10 @@ pub(super) fn invocation(g: &mut Generator) -> Value {
             let (point, pair, words) = (load(g, FragCoord, VEC4), g.ty_of(VEC2), g.ty_of(Num::UINT.with_lanes(2)));
             let point = g.value(Op::VectorShuffle, pair, (point, point, 0, 1));
             let pixel = g.value(Op::ConvertFToU, words, point);
-            return linear(g, pixel, &[2]);
+            // A driver may run helper invocations outside the framebuffer, and their loads must stay in bounds too.
+            let (number, count) = (linear(g, pixel, &[2]), g.stage.invocations);
+            let count = g.uint(count);
+            return g.value(Op::UMod, uint, (number, count));
         }
         Vertex => (VertexIndex, Num::INT),
         TessellationControl => (InvocationId, Num::INT),

@@ -249,7 +249,7 @@ fn a_saturating_dot_product_may_overflow_only_in_its_last_addition() {
         OpStore %w0 %unsigned\nOpStore %w1 %signed";
     let known = |a, b| {
         let allowed = unchecked("", "%Pair = OpTypeVector %uint 2", body).buffer(&[a, b, 0, 0]).allowed();
-        [0, 1].map(|word| allowed[word].exact().is_some())
+        [0, 1].map(|word| allowed[word].is_known())
     };
     assert_eq!([known(3, 4), known(40_000, 40_000), known(1 << 16, 0)], [[true, true], [true, false], [false, false]]);
 }
