@@ -19,7 +19,8 @@ enum Holds {
     Number,
     /// Its place in the workgroup.
     Coordinates,
-    Pixel,
+    /// What the interpreter knows, but a helper invocation has otherwise. No index, divisor or branch may rest on it.
+    OtherInHelpers,
     /// What the interpreter does not know.
     Anything,
 }
@@ -60,12 +61,12 @@ const ROWS: &[Row] = &[
     Row(BaseVertex, &[Vertex], INT, Always(0), &[Capability::DrawParameters]),
     Row(BaseInstance, &[Vertex], INT, Always(0), &[Capability::DrawParameters]),
     Row(DrawIndex, &[Vertex, TaskEXT], INT, Always(0), &[Capability::DrawParameters]),
-    Row(FragCoord, &[Fragment], Port::plain(VEC4), Pixel, &[]),
+    Row(FragCoord, &[Fragment], Port::plain(VEC4), OtherInHelpers, &[]),
     Row(FrontFacing, &[Fragment], Port::plain(Num::BOOL), Always(1), &[]),
-    Row(HelperInvocation, &[Fragment], Port::plain(Num::BOOL), Always(0), &[]),
+    Row(HelperInvocation, &[Fragment], Port::plain(Num::BOOL), OtherInHelpers, &[]),
     Row(SampleId, &[Fragment], INT, Always(0), &[Capability::SampleRateShading]),
     Row(SamplePosition, &[Fragment], Port::plain(VEC2), Always(0.5f32.to_bits()), &[Capability::SampleRateShading]),
-    Row(SampleMask, &[Fragment], Port(Num::INT, Aggregate::Array(1)), Always(1), &[]),
+    Row(SampleMask, &[Fragment], Port(Num::INT, Aggregate::Array(1)), OtherInHelpers, &[]),
     Row(PrimitiveId, &[Fragment], INT, Always(0), &[Capability::Geometry]),
     Row(Layer, &[Fragment], INT, Always(0), &[Capability::Geometry]),
     Row(ViewportIndex, &[Fragment], INT, Always(0), &[Capability::MultiViewport]),
@@ -100,14 +101,11 @@ const ROWS: &[Row] = &[
 fn track(g: &Generator, holds: Holds, lane: usize) -> Track {
     let each = |bits: &dyn Fn(u32) -> u32| Track::Exact((0..g.stage.invocations).map(|it| bits(it).into()).collect());
     let size = g.stage.workgroup.size;
-    match (holds, lane) {
-        (Always(bits), _) => Track::of(bits.into()),
-        (Number, _) => each(&|number| number),
-        (Coordinates, _) => each(&|number| number / size[..lane].iter().product::<u32>() % size[lane]),
-        (Pixel, 0) => each(&|number| ((number % 2) as f32 + 0.5).to_bits()),
-        (Pixel, 1) => each(&|number| ((number / 2) as f32 + 0.5).to_bits()),
-        (Pixel, _) => Track::Near([(lane as f32 - 2.0).to_bits().into()].into()),
-        (Anything, _) => Track::Opaque,
+    match holds {
+        Always(bits) => Track::of(bits.into()),
+        Number => each(&|number| number),
+        Coordinates => each(&|number| number / size[..lane].iter().product::<u32>() % size[lane]),
+        OtherInHelpers | Anything => Track::Opaque,
     }
 }
 

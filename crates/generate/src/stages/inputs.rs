@@ -89,12 +89,11 @@ fn draw_element(g: &mut Generator, input: &Input, element: u32) -> (Lanes, Stage
         if has_slope {
             (given.step_x[at], given.step_y[at]) = (x, y);
         }
-        let at_pixel = |number: u32| base + x * ((number % 2) as f32 + 0.5) + y * ((number / 2) as f32 + 0.5);
         match model {
             _ if input.vertices.is_some() => Track::Opaque,
             Vertex if has_slope => Track::Exact((0..count).map(|it| (base + x * it as f32).to_bits().into()).collect()),
-            Fragment if has_slope => Track::Near((0..count).map(|it| at_pixel(it).to_bits().into()).collect()),
-            Fragment if is_smooth => Track::Near([bits].into()),
+            // A helper invocation may lie outside the framebuffer, and so have any value.
+            Fragment if is_smooth => Track::Opaque,
             Vertex | Fragment => Track::of(bits),
             _ => Track::Opaque,
         }
