@@ -131,8 +131,12 @@ impl Writer<'_> {
             self.global("DebugTypeMember", operands)
         };
         let members = Vec::from_iter(members.iter().map(member));
-        let size = if members.is_empty() { self.global("DebugInfoNone", ()) } else { self.number(0) };
-        let head = (self.name, self.number(STRUCTURE), self.place(), self.unit, self.name);
+        // The set wants the name of an opaque type to start with this sign.
+        let (name, size) = match members.is_empty() {
+            true => (self.sections.string("@opaque"), self.global("DebugInfoNone", ())),
+            false => (self.name, self.number(0)),
+        };
+        let head = (name, self.number(STRUCTURE), self.place(), self.unit, name);
         let operands = (head, size, self.number(PUBLIC), &members);
         self.global("DebugTypeComposite", operands)
     }
