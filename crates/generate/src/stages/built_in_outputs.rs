@@ -7,7 +7,7 @@ use spirv::ExecutionMode;
 use spirv::ExecutionModel::{self, *};
 
 use super::outputs::{clear, own};
-use super::ports::{Aggregate, Port, VEC4, arrayed};
+use super::ports::{Aggregate, FLOAT, INT, Port, VEC4, arrayed};
 use crate::Construct;
 use crate::choice::Named;
 use crate::prelude::*;
@@ -41,8 +41,6 @@ impl Named for Row {
 }
 
 const VERTICES: &[ExecutionModel] = &[Vertex, TessellationControl, TessellationEvaluation, Geometry, MeshEXT];
-const INT: Port = Port::plain(Num::INT);
-const FLOAT: Port = Port::plain(Num::FLOAT);
 const TWO_FLOATS: Port = Port(Num::FLOAT, Aggregate::Array(2));
 
 /// The first rows, which are in the order of `gl_PerVertex`.

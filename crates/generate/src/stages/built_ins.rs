@@ -5,7 +5,7 @@ use spirv::BuiltIn::{self, *};
 use spirv::ExecutionModel::{self, *};
 use spirv::{MemoryAccess, MemoryModel};
 
-use super::ports::{Aggregate, Port, UVEC3, VEC2, VEC3, VEC4};
+use super::ports::{Aggregate, DIRECTION, FLOAT, INT, Port, TRANSFORM, UINT, UVEC3, VEC2, VEC4};
 use super::rays::STAGES as LAUNCHED;
 use crate::Construct;
 use crate::choice::Named;
@@ -40,12 +40,7 @@ const GRAPHICS: &[ExecutionModel] = &[Vertex, TessellationControl, TessellationE
 const TRACED: &[ExecutionModel] = &[IntersectionKHR, AnyHitKHR, ClosestHitKHR, MissKHR];
 const HITS: &[ExecutionModel] = &[IntersectionKHR, AnyHitKHR, ClosestHitKHR];
 
-const INT: Port = Port::plain(Num::INT);
-const UINT: Port = Port::plain(Num::UINT);
-const FLOAT: Port = Port::plain(Num::FLOAT);
 const TRIPLE: Port = Port::plain(UVEC3);
-const DIRECTION: Port = Port::plain(VEC3);
-const TRANSFORM: Port = Port(VEC3, Aggregate::Matrix(4));
 
 #[rustfmt::skip]
 const ROWS: &[Row] = &[

@@ -21,6 +21,12 @@ pub(super) const VEC3: Num = Num { lanes: 3, ..Num::FLOAT };
 pub(super) const VEC4: Num = Num { lanes: 4, ..Num::FLOAT };
 pub(super) const UVEC3: Num = Num { lanes: 3, ..Num::UINT };
 
+pub(super) const INT: Port = Port::plain(Num::INT);
+pub(super) const UINT: Port = Port::plain(Num::UINT);
+pub(super) const FLOAT: Port = Port::plain(Num::FLOAT);
+pub(super) const DIRECTION: Port = Port::plain(VEC3);
+pub(super) const TRANSFORM: Port = Port(VEC3, Aggregate::Matrix(4));
+
 /// Which element of a port is meant.
 pub(super) enum Element {
     Whole,

@@ -3,16 +3,10 @@
 use ir::grammar::OperandKind;
 use ir::{Instruction, Section};
 
-use super::ports::{Aggregate, Port, VEC2, VEC3};
+use super::ports::{Aggregate, DIRECTION, FLOAT, INT, Port, TRANSFORM, UINT, VEC2};
 use super::rays::{distance, ray, scene};
 use crate::choice::Named;
 use crate::prelude::*;
-
-const INT: Port = Port::plain(Num::INT);
-const UINT: Port = Port::plain(Num::UINT);
-const FLOAT: Port = Port::plain(Num::FLOAT);
-const DIRECTION: Port = Port::plain(VEC3);
-const TRANSFORM: Port = Port(VEC3, Aggregate::Matrix(4));
 
 const OF_THE_RAY: [(Op, Port); 4] = [
     (Op::RayQueryGetRayFlagsKHR, UINT),
