@@ -2,7 +2,7 @@
 
 use super::reductions::{REDUCTIONS, SCANS};
 use super::seats::{BALLOT, plain, subgroup};
-use super::{any_num, has_quads, may_meet};
+use super::{RECONVERGENCE, any_num, has_quads, may_meet};
 use crate::prelude::*;
 
 /// They have no operand for a scope.
@@ -35,7 +35,9 @@ fn reduction(g: &mut Generator) -> Option<Val> {
 
 fn unscoped(g: &mut Generator, op: Op, needs: Capability) -> Option<Val> {
     if needs == Capability::QuadControlKHR {
-        has_quads(g).then(|| g.require(&[needs, Capability::GroupNonUniformQuad]))??;
+        // Its extension requires that other one.
+        (has_quads(g) && g.allows(needs)).then(|| g.require_extension(RECONVERGENCE))??;
+        g.capability(Capability::GroupNonUniformQuad);
     }
     g.require(&[needs])?;
     let moves = matches!(op, Op::SubgroupFirstInvocationKHR | Op::SubgroupReadInvocationKHR);
