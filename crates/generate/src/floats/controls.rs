@@ -34,34 +34,52 @@ const ROUNDING: [Mode; 2] = [
 const SPECIALS: [Mode; 1] =
     [("SignedZeroInfNanPreserve", (ExecutionMode::SignedZeroInfNanPreserve, Capability::SignedZeroInfNanPreserve))];
 
+/// With the capability that a shader has if it uses the width.
+const WIDTHS: [(Width, Capability); 3] =
+    [(16, Capability::Float16), (32, Capability::Shader), (64, Capability::Float64)];
+
+/// What the entry point will declare, once it is known which widths it uses.
+#[derive(Default)]
+pub(super) struct Modes {
+    /// `FPFastMathDefault` for each width. It rules out `NoContraction`.
+    defaults: Option<[FPFastMathMode; WIDTHS.len()]>,
+    /// Each with whether it holds for other widths than 32 too.
+    others: Vec<(ExecutionMode, bool)>,
+}
+
 pub(super) fn open(g: &mut Generator) {
-    let optional = [(16, Capability::Float16), (64, Capability::Float64)];
-    let widths = Vec::from_iter(optional.iter().filter(|it| g.allows(it.1)).map(|it| it.0).chain([32]));
-    let entry = g.stage.entry;
-    g.floats.has_defaults = g.version() >= Version::V1_2
+    let has_defaults = g.version() >= Version::V1_2
         && g.allows(Capability::FloatControls2)
         && g.sometimes("FPFastMathDefault", 6)
         && g.require(&[Capability::FloatControls2]).is_some();
-    if g.floats.has_defaults {
-        for &width in &widths {
-            let flags = fast_math(g).bits();
-            let (ty, flags) = (g.ty_of(Num::FLOAT.with_width(width)), g.uint(flags));
-            let operands = (entry, ExecutionMode::FPFastMathDefault, ty, flags);
-            g.append(Section::ExecutionModes, Instruction::new(Op::ExecutionModeId, operands));
-        }
-    }
-    let kinds: [&[Mode]; 3] = [&DENORMALS, &ROUNDING, if g.floats.has_defaults { &[] } else { &SPECIALS }];
-    for modes in kinds {
+    g.floats.modes.defaults = has_defaults.then(|| WIDTHS.map(|_| fast_math(g)));
+    // A device that lacks a mode runs none of the shader, and many lack the first two kinds.
+    let kinds: [(u32, &[Mode]); 3] = [(1, &DENORMALS), (2, &ROUNDING), (if has_defaults { 0 } else { 4 }, &SPECIALS)];
+    for (percent, modes) in kinds {
         let declare = |g: &mut Generator, &(_, (mode, needs)): &Mode| g.require(&[needs]).map(|()| mode);
-        if let Some(mode) = g.chance(4).then(|| g.first_that(modes, declare)).flatten() {
+        if let Some(mode) = g.chance(percent).then(|| g.first_that(modes, declare)).flatten() {
             // Some devices have a mode for one width only, and others do not let the widths differ.
-            let widths = if g.chance(50) { widths.clone() } else { vec![g.any(&widths)] };
-            widths.iter().for_each(|&width| g.mode(entry, mode, u32::from(width)));
+            let is_for_all = g.chance(50);
+            g.floats.modes.others.push((mode, is_for_all));
         }
     }
 }
 
 pub(super) fn close(g: &mut Generator) {
+    let (Modes { defaults, others }, entry) = (std::mem::take(&mut g.floats.modes), g.stage.entry);
+    for (at, (width, capability)) in WIDTHS.into_iter().enumerate() {
+        if width != 32 && !g.has_capability(capability) {
+            continue;
+        }
+        if let Some(flags) = defaults {
+            let (ty, flags) = (g.ty_of(Num::FLOAT.with_width(width)), g.uint(flags[at].bits()));
+            let operands = (entry, ExecutionMode::FPFastMathDefault, ty, flags);
+            g.append(Section::ExecutionModes, Instruction::new(Op::ExecutionModeId, operands));
+        }
+        for &(mode, _) in others.iter().filter(|&&(_, is_for_all)| is_for_all || width == 32) {
+            g.mode(entry, mode, u32::from(width));
+        }
+    }
     if let Some(Halves { variable, count }) = g.floats.halves.take() {
         g.bind_buffer(variable, vec![0; count.div_ceil(2) as usize]);
     }
@@ -109,8 +127,7 @@ pub(super) fn rounded_store(g: &mut Generator) -> Option<()> {
 
 impl Generator<'_> {
     pub(super) fn draw_hints(&mut self) -> Hints {
-        let has_defaults = self.floats.has_defaults;
-        if !has_defaults && self.sometimes("NoContraction", 10) {
+        if self.floats.modes.defaults.is_none() && self.sometimes("NoContraction", 10) {
             Hints::NoContraction
         } else if self.has_capability(Capability::FloatControls2) && self.sometimes("FPFastMathMode", 40) {
             Hints::FastMath

@@ -27,8 +27,7 @@ use write::Use;
 #[derive(Default)]
 pub(crate) struct State {
     origins: sheet::Origins,
-    /// Whether the entry point has `FPFastMathDefault`, which rules out `NoContraction`.
-    has_defaults: bool,
+    modes: controls::Modes,
     halves: Option<controls::Halves>,
 }
 
