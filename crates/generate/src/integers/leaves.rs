@@ -143,7 +143,8 @@ impl Palette {
         for (lane, track) in self.lanes.iter_mut().zip(&val.lanes) {
             if let (Some(points), 'c'..='e') = (track.exact(), Palette::NAMES[place]) {
                 let bits = points[rng.random_range(0..points.len() as u32) as usize];
-                lane[place] = close_to(rng, bits);
+                // Only where the two are equal does `<` differ from `<=`.
+                lane[place] = if points.len() > 1 && rng.random() { bits } else { close_to(rng, bits) };
             }
         }
     }

@@ -80,10 +80,15 @@ impl Writer {
             };
             Some((tree, other))
         })?;
+        // On one pair of operands, half of all comparisons agree.
+        let varies = num.class == Class::Bool
+            && g.integers.leaves == Leaves::Any
+            && g.chance(60)
+            && g.take("varying inputs").is_some();
         let writer = Writer {
             integers,
             other_width,
-            source: leaves::source(g),
+            source: if varies { Source::Varying } else { leaves::source(g) },
             misses: g.sometimes("near misses", 30),
             palette: Palette::new(g, integers, other_width),
             used: SmallVec::new(),
@@ -158,7 +163,11 @@ impl Writer {
         let is_mixed = operation.may_mix() && g.sometimes("mixed signedness", 10);
 
         let (mut operands, mut is_computed) = (SmallVec::<[Val; 4]>::new(), [false; 4]);
-        for (position, tree) in trees.iter().enumerate() {
+        // A fixed bound is written first, so that the variable can be drawn around it.
+        let is_turned =
+            operation.is_comparison() && matches!(trees, [Tree::Name('x'..='z'), Tree::Number(_) | Tree::Folded(_)]);
+        for position in 0..trees.len() {
+            let tree = &trees[position ^ usize::from(is_turned)];
             let (role, before) = (operation.role(position), operands.last());
             let num = match role {
                 Role::Boolean => integers.bools(),
@@ -175,6 +184,10 @@ impl Writer {
                 _ if is_mixed => val,
                 _ => cast(g, val, num.class),
             });
+        }
+        if is_turned {
+            operands.swap(0, 1);
+            is_computed.swap(0, 1);
         }
         if let Some(mirrored) = operation.mirrored().filter(|it| g.chance(30) && it.fits(g, integers.width)) {
             operands.swap(0, 1);
@@ -199,7 +212,7 @@ impl Writer {
         if let (&Tree::Name(name), Role::Bound, Some(before)) = (tree, role, before)
             && let Some(place) = Palette::place_of(name)
             && !self.used.contains(&name)
-            && g.chance(60)
+            && g.chance(80)
         {
             self.palette.aim(&mut g.rng, place, before);
         }
