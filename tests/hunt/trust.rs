@@ -1,7 +1,7 @@
 //! What a finding rests on, and what must not become one.
 
-use crate::CORRECT;
 use crate::common::{Folder, assert_has};
+use crate::{CORRECT, CRASH};
 
 #[test]
 fn a_finding_keeps_the_learned_facts_and_inputs_that_it_rests_on() {
@@ -67,4 +67,17 @@ fn wrong_glsl_is_a_finding_only_if_it_stays_wrong_without_constants_to_fold() {
     hunt(0, "folded", r#"spirv-dis "$1" | grep -q OpLoad"#);
     hunt(1, "wrong", "false");
     assert_eq!(folder.only_finding("wrong").1["kind"], "wrong-result");
+}
+
+#[test]
+fn a_validator_that_crashes_on_a_module_neither_ends_the_hunt_nor_accuses_anyone() {
+    let folder = Folder::with_bug(CRASH);
+    let crash = r#"for last; do :; done; spirv-dis "$last" | grep -q OpLogicalNot && kill -s ABRT $$"#;
+    folder.script("val", &format!(r#"[ "$1" = --version ] || {{ {crash}; }}; exec spirv-val "$@""#));
+    folder.hunt(0, "--variants 6 --validator ./val");
+    let summary = folder.json("hunt/summary.json");
+    assert!(summary["targets"]["cc"]["unconfirmed"].as_u64().unwrap() > 0 && summary["faults"] == 0, "{summary}");
+    folder.plant(CORRECT);
+    folder.hunt(0, "--variants 6 --validator ./val --out correct");
+    assert_eq!(folder.json("correct/summary.json")["targets"]["cc"]["passed"], 6);
 }

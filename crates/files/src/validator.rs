@@ -87,9 +87,14 @@ impl Validator {
 
     /// A validator that crashes or hangs gives an error, not a verdict.
     pub fn judge(&self, words: &[u32], env: TargetEnv) -> Result<Verdict, Error> {
+        self.try_to_judge(words, env)?.map_err(|end| Error::new(&self.program, format_args!("the validator {end}")))
+    }
+
+    /// The inner error is how it ends, if it crashes or hangs on this module.
+    pub fn try_to_judge(&self, words: &[u32], env: TargetEnv) -> Result<Result<Verdict, Outcome>, Error> {
         let objection = self.run_on(words, env).map_err(|cause| cannot_run(&self.program, cause))?;
-        let Some(finished) = objection else { return Ok(Verdict::Valid) };
-        match finished.outcome {
+        let Some(finished) = objection else { return Ok(Ok(Verdict::Valid)) };
+        Ok(match finished.outcome {
             Outcome::Exited(0) => Ok(Verdict::Valid),
             Outcome::Exited(1) => {
                 let message = finished.stderr.text();
@@ -100,8 +105,8 @@ impl Validator {
                 let lines: Vec<_> = message.trim_start_matches("error: ").lines().map(str::trim).collect();
                 Ok(Verdict::Invalid(lines.join(" ").trim_end().to_owned()))
             }
-            other => Err(Error::new(&self.program, format_args!("the validator {other}"))),
-        }
+            other => Err(other),
+        })
     }
 
     /// The environment in which to judge a shader's variants: its own, or, if `may_fall_back` and it is valid only

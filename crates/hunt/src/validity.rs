@@ -12,20 +12,36 @@ pub(crate) const OWN_VERIFIER: &str = "(by spirv-morph's own verifier)";
 #[derive(Clone, Default)]
 pub struct Validity(pub Option<Validator>);
 
+pub(crate) enum Opinion {
+    Valid,
+    Invalid(String),
+    /// The validator has bugs too, and has crashed or hung on it.
+    Unknown(String),
+}
+
 impl Validity {
     pub fn is_current(&self) -> bool {
         self.0.as_ref().is_some_and(Validator::is_current)
     }
 
-    /// Why the module is invalid, if it is.
-    pub(crate) fn objection(&self, words: &[u32], env: TargetEnv) -> Result<Option<String>> {
-        if let Some(validator) = &self.0
-            && let Verdict::Invalid(message) = validator.judge(words, env)?
-        {
-            return Ok(Some(message));
+    pub(crate) fn opinion(&self, words: &[u32], env: TargetEnv) -> Result<Opinion> {
+        let verdict = self.0.as_ref().map(|validator| validator.try_to_judge(words, env)).transpose()?;
+        if let Some(Ok(Verdict::Invalid(message))) = verdict {
+            return Ok(Opinion::Invalid(message));
         }
         // A module that is past our limits is left to the validator.
-        let own = interp::well_formed(words).ok().and_then(|module| module.err());
-        Ok(own.map(|why| format!("{why} {OWN_VERIFIER}")))
+        Ok(match (interp::well_formed(words).ok().and_then(|module| module.err()), verdict) {
+            (Some(why), _) => Opinion::Invalid(format!("{why} {OWN_VERIFIER}")),
+            (None, Some(Err(end))) => Opinion::Unknown(format!("the validator {end}")),
+            (None, _) => Opinion::Valid,
+        })
+    }
+
+    /// Why the module may not accuse a target, if it is not known to be valid.
+    pub(crate) fn objection(&self, words: &[u32], env: TargetEnv) -> Result<Option<String>> {
+        Ok(match self.opinion(words, env)? {
+            Opinion::Valid => None,
+            Opinion::Invalid(why) | Opinion::Unknown(why) => Some(why),
+        })
     }
 }

@@ -13,7 +13,7 @@ use super::{Executor, Trial, env_for};
 use crate::error::At;
 use crate::evidence::{Ending, Symptom, plain};
 use crate::target::{Stage, Writes, spawn};
-use crate::validity::OWN_VERIFIER;
+use crate::validity::{OWN_VERIFIER, Opinion};
 use crate::verdict::{Failure, FailureKind, Pass, Text, Unjudged, Verdict};
 use crate::{Error, Result};
 
@@ -135,7 +135,7 @@ impl Executor<'_> {
         }
         let mut ruling = judge::compiled(trial, given, &compiled);
         if (ruling.is_err() || trial.seeks(FailureKind::InvalidOutput))
-            && let Some(why) = self.validity.objection(&compiled, env_for(&compiled, trial.env))?
+            && let Opinion::Invalid(why) = self.validity.opinion(&compiled, env_for(&compiled, trial.env))?
         {
             let symptom = Symptom::of_invalid_output(&why, given, &compiled);
             ruling = Err(Failure::new(symptom, format!("{} rejects its output: {why}", judge_of(&why))).into());

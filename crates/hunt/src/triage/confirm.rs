@@ -8,6 +8,7 @@ use crate::evidence::{Ending, Symptom, of_validator, unfoldable};
 use crate::executor::{Standard, Trial};
 use crate::quarry::Control;
 use crate::rig::{PAUSE, Rig};
+use crate::validity::Opinion;
 use crate::verdict::{Failure, Pass, Verdict};
 use crate::{FailureKind, Result};
 
@@ -138,19 +139,20 @@ fn cut_at_first_slow_step(rig: &mut Rig, case: &mut Case) -> Result<()> {
 /// Why the variant is not fit to accuse a target, if it is not.
 pub(super) fn vouch_for(rig: &Rig, case: &Case) -> Result<Option<Confirmation>> {
     let is_run = case.failure.kind() == FailureKind::WrongResult || case.target.runs_shaders();
-    let fault = match (rig.executor.validity.objection(&case.variant, case.env)?, case.original.oracle()) {
-        (Some(_), _) if case.steps.is_empty() => return Ok(Some(Confirmation::Unfit)),
-        (Some(why), _) => {
+    let fault = match (rig.executor.validity.opinion(&case.variant, case.env)?, case.original.oracle()) {
+        (Opinion::Unknown(_), _) => return Ok(Some(Confirmation::Unfit)),
+        (Opinion::Invalid(_), _) if case.steps.is_empty() => return Ok(Some(Confirmation::Unfit)),
+        (Opinion::Invalid(why), _) => {
             let symptom = Symptom::saying(FailureKind::InvalidOutput, of_validator(&why, &case.variant));
             Failure::new(symptom, format!("The variant is invalid: {why}"))
         }
-        (None, Ok(oracle)) if is_run => match Standard::new(Ok(oracle), &case.variant) {
+        (Opinion::Valid, Ok(oracle)) if is_run => match Standard::new(Ok(oracle), &case.variant) {
             Ok(standard) => return Ok(standard.oracle().is_err().then_some(Confirmation::Unfit)),
             Err(unlike) => {
                 Failure { output: format!("The variant is unlike its original. {}", unlike.output), ..*unlike }
             }
         },
-        (None, _) => return Ok(None),
+        (Opinion::Valid, _) => return Ok(None),
     };
     Ok(Some(Confirmation::OurFault(fault.into())))
 }
