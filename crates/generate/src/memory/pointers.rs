@@ -6,7 +6,7 @@ use super::model::Model;
 use super::objects::Object;
 use super::places::{Place, index, index_type};
 use super::plan::Plan;
-use super::spaces::{Home, Space};
+use super::spaces::{Home, Space, has_vulkan_model};
 use super::types::Type;
 use crate::Construct;
 use crate::operands::Source;
@@ -22,11 +22,13 @@ const CHOICES: [(Construct, u32, Choice); 3] = [
 ];
 
 /// The capabilities that let such a pointer vary. `None` if none would.
-fn needs(space: Space) -> Option<&'static [Capability]> {
+fn needs(g: &Generator, space: Space) -> Option<&'static [Capability]> {
     match space.class {
         _ if space.is_pinned => None,
-        StorageClass::StorageBuffer => Some(&[Capability::VariablePointersStorageBuffer]),
         StorageClass::Workgroup => Some(&[Capability::VariablePointers]),
+        // `Coherent` is on the members of the block, and a pointer that varies need not keep it.
+        _ if space.is_shared && !has_vulkan_model(g) => None,
+        StorageClass::StorageBuffer => Some(&[Capability::VariablePointersStorageBuffer]),
         StorageClass::PhysicalStorageBuffer => Some(&[]),
         _ => None,
     }
@@ -40,8 +42,8 @@ fn may_be_pointee(of: &Type) -> bool {
 /// One that has a wanted part, and whose pointers may vary.
 fn root(g: &mut Generator, model: &Model, is_wanted: &dyn Fn(&Type) -> bool) -> Option<Place> {
     (g.version() >= Version::V1_3).then_some(())?;
-    let root = model.roots.iter().find(|root| needs(root.space).is_some() && root.of.holds(is_wanted))?;
-    g.require(needs(root.space)?).map(|()| root.clone())
+    let root = model.roots.iter().find(|root| needs(g, root.space).is_some() && root.of.holds(is_wanted))?;
+    g.require(needs(g, root.space)?).map(|()| root.clone())
 }
 
 fn value_of(g: &mut Generator, place: &Place) -> Value {
