@@ -13,8 +13,8 @@ use super::console::{self, counted};
 
 /// Make new shaders, each with its inputs
 ///
-/// Writes DIR/generated-SEED.spv and DIR/generated-SEED.inputs.json. Each is valid for Vulkan, and well defined on those
-/// inputs. `--seed SEED` with the same features makes any one of them again.
+/// Writes DIR/generated-SEED.spv and DIR/generated-SEED.inputs.json. Each is valid for Vulkan. Most can be
+/// interpreted, and are then well defined on those inputs. `--seed SEED` with the same features makes any one of them again.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
     spirv-morph generate -o shaders --count 1000\n  \

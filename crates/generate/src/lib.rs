@@ -1,7 +1,8 @@
 //! Makes new shaders with their inputs, and mutants of given ones.
 //!
-//! A shader is valid for Vulkan and has no undefined behaviour on its inputs. It is a list of *parts*, which share no
-//! value and write output words of their own. So one compilation tests dozens, and any of them can be made alone.
+//! A shader is valid for Vulkan and, if it can be interpreted, has no undefined behaviour on its inputs. It is a list
+//! of *parts*, which share no value and write output words of their own. So one compilation tests many, and any of
+//! them can be made alone.
 //!
 //! The generator tracks what each value will be, and takes only operations that are defined for it. That needs no
 //! guards, which would block the optimiser. It never says what a result must be: that is the interpreter's job.

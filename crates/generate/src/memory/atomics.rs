@@ -105,7 +105,7 @@ pub fn step(g: &mut Generator, model: &mut Model) -> Option<()> {
     let options = if g.chance(60) { &COMMUTING[..] } else { &MOVES };
     let (op, update, num) = choose(g, options, &places)?;
     let place = model.find(g, |place| place.space.is_visible(), &is_target(num))?;
-    let old = model.read(&place.first, 1);
+    let old = model.read(g, place.space, &place.first, 1);
     let operand = takes_operand(op).then(|| g.leaf(num));
     let expected = (op == Op::AtomicCompareExchange).then(|| {
         let likely = old[0].points().unwrap_or(&[0]);

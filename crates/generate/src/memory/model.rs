@@ -2,6 +2,7 @@
 
 use super::objects::Object;
 use super::places::Place;
+use super::spaces::Space;
 use super::types::Type;
 use crate::prelude::*;
 
@@ -40,7 +41,11 @@ impl Model {
         first
     }
 
-    pub fn read(&self, first: &Track, count: usize) -> Vec<Track> {
+    pub fn read(&self, g: &Generator, space: Space, first: &Track, count: usize) -> Vec<Track> {
+        // A helper invocation's stores do nothing there, so no index or divisor may rest on one.
+        if g.stage.model == spirv::ExecutionModel::Fragment && space.is_visible() {
+            return vec![Track::Opaque; count];
+        }
         let all = distinct(first);
         let position = |first: &u64| all.partition_point(|other| other < first) as u64;
         let selector = Track::Exact(first.points().into_iter().flatten().map(position).collect());
@@ -63,7 +68,7 @@ impl Model {
     }
 
     pub fn load(&self, g: &mut Generator, place: &Place) -> Object {
-        let cells = self.read(&place.first, place.of.cells);
+        let cells = self.read(g, place.space, &place.first, place.of.cells);
         let object = Object { value: place.load(g), of: place.of.clone(), cells };
         g.pool.extend(object.val());
         object

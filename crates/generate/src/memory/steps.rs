@@ -117,7 +117,7 @@ pub fn copy_between(g: &mut Generator, model: &mut Model, target: &Place, source
     let both = [(target, Access::Write), (source, Access::Read)];
     let masks = has_two_masks.then(|| both.map(|(end, access)| end.operands(g, access, must_align)).concat());
     g.effect(Op::CopyMemory, (ends, unless_plain(&masks.unwrap_or_default())));
-    let cells = model.read(&source.first, source.of.cells);
+    let cells = model.read(g, source.space, &source.first, source.of.cells);
     model.note_store(g, target, &cells);
 }
 
@@ -192,7 +192,7 @@ fn shift(g: &mut Generator, model: &mut Model) -> Option<()> {
     });
     for turn in 0..turns {
         let (from, to) = if is_upward { (turn, turn + 1) } else { (turn + 1, turn) };
-        let mut cells = model.read(&array.first_of(from), element.cells);
+        let mut cells = model.read(g, array.space, &array.first_of(from), element.cells);
         if let Some(addend) = &addend {
             let moved = Val { lanes: cells.into(), ..addend.clone() };
             cells = g.int_lanes(Op::IAdd, &moved, addend).expect("a sum is defined").to_vec();
@@ -224,7 +224,11 @@ fn store_in_callee(g: &mut Generator, model: &mut Model) -> Option<()> {
         inner.store(g, parameters[0]);
         old
     });
-    model.held.push(Object { value, of: place.of.clone(), cells: model.read(&place.first, place.of.cells) });
+    model.held.push(Object {
+        value,
+        of: place.of.clone(),
+        cells: model.read(g, place.space, &place.first, place.of.cells),
+    });
     model.note_store(g, &place, &object.cells);
     Some(())
 }

@@ -148,7 +148,7 @@ fn store(g: &mut Generator, model: &mut Model, place: &Place, object: &Object) {
 fn load(g: &mut Generator, model: &Model, place: &Place) -> Object {
     let (size, first) = measure(g, place);
     let append = |high: Track, low| g.evaluate([&high, low], |[high, low]| Some(high << 8 | low));
-    let bytes = model.read(&first, place.of.cells * size as usize);
+    let bytes = model.read(g, place.space, &first, place.of.cells * size as usize);
     let cells = bytes.chunks(size as usize).filter_map(|bytes| bytes.iter().rev().try_fold(Track::of(0), append));
     let object = Object { cells: cells.collect(), of: place.of.clone(), value: place.load(g) };
     g.pool.extend(object.val());
