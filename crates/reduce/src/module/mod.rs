@@ -5,6 +5,7 @@ mod defined;
 mod editor;
 mod groups;
 mod passes;
+mod read_only;
 mod repair;
 mod unknown;
 
@@ -35,6 +36,8 @@ pub enum StartError {
 pub struct Reducer {
     cutter: Cutter,
     defined: Option<Rc<Defined>>,
+    /// Whether the start writes to `NonWritable` memory. If not, no candidate does.
+    writes_read_only: bool,
     best: Rc<[u32]>,
     pending: Rc<[u32]>,
 }
@@ -47,7 +50,9 @@ impl Reducer {
         ir::verify::module(&module)?;
         let defined = keep_defined.map(|inputs| Defined::new(words, inputs)).transpose()?.map(Rc::new);
         let scope = if defined.is_some() { Scope::DefinedModule } else { Scope::Module };
-        Ok(Reducer { cutter: Cutter::new(module, scope), defined, best: words.into(), pending: words.into() })
+        let writes_read_only = read_only::is_written(&module);
+        let cutter = Cutter::new(module, scope);
+        Ok(Reducer { cutter, defined, writes_read_only, best: words.into(), pending: words.into() })
     }
 
     /// How many words of the start's output are neither exact nor bounded, if it is to be kept defined.
@@ -72,7 +77,10 @@ impl Reducer {
 impl Search for Reducer {
     fn propose(&mut self) -> Option<Rc<[u32]>> {
         loop {
-            let module = self.cutter.propose(&|module| ir::verify::module(module).is_ok())?;
+            let may_write = self.writes_read_only;
+            let is_sound =
+                |module: &Module| ir::verify::module(module).is_ok() && (may_write || !read_only::is_written(module));
+            let module = self.cutter.propose(&is_sound)?;
             let words = module.to_words();
             let is_miscounted = |words| pipeline::miscounted_array(words).is_some();
             let is_valid = !is_miscounted(&words) || is_miscounted(&self.best);
