@@ -209,10 +209,13 @@ impl Writer<'_> {
 
     fn declare_locals(&mut self, code: &[Instruction], function: Id, expression: Id) {
         for (at, each) in (0..).zip(code).filter(|(_, it)| matches!(it.op, Op::FunctionParameter | Op::Variable)) {
-            let is_pointer = self.definitions.get(&each.ty).is_some_and(|it| it.op == Op::TypePointer);
-            if is_pointer || self.is_number(each.ty) {
+            // Only a local variable can be declared. Any other pointer is a value, which a caller may have computed.
+            let is_local =
+                |it: &Instruction| it.op == Op::TypePointer && it.operands[0] == StorageClass::Function as u32;
+            let is_variable = self.definitions.get(&each.ty).is_some_and(is_local);
+            if is_variable || self.is_number(each.ty) {
                 let local = self.local(each, function, (each.op == Op::FunctionParameter).then_some(at));
-                self.code(if is_pointer { "DebugDeclare" } else { "DebugValue" }, (local, each.result, expression));
+                self.code(if is_variable { "DebugDeclare" } else { "DebugValue" }, (local, each.result, expression));
             }
         }
     }
