@@ -129,7 +129,8 @@ fn describe(words: &[u32], id: ir::Id) -> String {
     ir::Module::from_words(words).map_or("an id".into(), |module| {
         let is_combined = module.type_of(id).is_some_and(|ty| module.op_of(ty) == ir::Op::TypeSampledImage);
         match module.op_of(id) {
-            ir::Op::Load | ir::Op::FunctionParameter if is_combined => COMBINED_SAMPLER.into(),
+            // Of a copy of an `OpSampledImage`, naga names the operand, so that is not excused here.
+            ir::Op::Load | ir::Op::FunctionParameter | ir::Op::CopyObject if is_combined => COMBINED_SAMPLER.into(),
             op => op.to_string(),
         }
     })
