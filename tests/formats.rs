@@ -108,7 +108,7 @@ fn a_hunt_is_reported_merged_and_taken_up_again() {
 
     // The same bug is counted under the id that it has, and that users' lists of known findings have.
     folder.copy(&format!("tests/formats/{WRONG_RESULT}"), "copy");
-    let ran = folder.morph(1, "hunt copy/original.spv --target naga --variants 40 --steps 0 -j1");
+    let ran = folder.morph(1, "hunt copy/original.spv --target naga --variants 40 --steps 0 --no-generate -j1");
     assert_has(&ran.stderr, "going on");
     assert_has(&ran.stderr, "seed 1");
     assert_eq!(folder.names("hunt/findings"), ids);
