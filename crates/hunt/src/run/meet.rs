@@ -30,7 +30,8 @@ enum Meeting {
 
 /// `None` leaves it for another turn.
 pub(super) fn standing(hunt: &Hunt, rig: &mut Rig, lane: usize, shader: &Picked) -> Result<Option<Standing>> {
-    let (epoch, mut state) = (rig.quarry.learnt().epoch, hunt.scheduler.lane(lane));
+    let epoch = rig.quarry.learnt().epoch;
+    let mut state = hunt.scheduler.lane(lane);
     if std::mem::replace(&mut state.epoch, epoch) != epoch {
         state.standings.retain(|_, standing| !matches!(standing, Standing::Usable(..)));
     }

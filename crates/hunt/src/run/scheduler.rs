@@ -84,6 +84,7 @@ impl Scheduler {
         }
     }
 
+    /// It is locked before what the quarry has learnt and before the ledger, never after.
     pub fn lane(&self, target: usize) -> MutexGuard<'_, Lane> {
         self.lanes[target].lock().unwrap()
     }
