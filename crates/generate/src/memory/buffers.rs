@@ -44,7 +44,8 @@ impl Block {
         let unused = g.chance(40).then(|| Plan::Num(Num::UINT.with_lanes(1 + g.below(4))));
         let whole =
             if around == Around::Nothing { last } else { Plan::Struct(unused.into_iter().chain([last]).collect()) };
-        let layout = Layout::draw(g, space.home == Home::Uniform);
+        let mut layout = Layout::draw(g, space.home == Home::Uniform);
+        layout.is_addressed = space.home == Home::Physical;
         let of = Type::declare(g, &whole, Some(layout));
         if space.home != Home::Pushed {
             let decoration = space.block_decoration(g);

@@ -42,7 +42,10 @@ fn may_be_pointee(of: &Type) -> bool {
 /// One that has a wanted part, and whose pointers may vary.
 fn root(g: &mut Generator, model: &Model, is_wanted: &dyn Fn(&Type) -> bool) -> Option<Place> {
     (g.version() >= Version::V1_3).then_some(())?;
-    let root = model.roots.iter().find(|root| needs(g, root.space).is_some() && root.of.holds(is_wanted))?;
+    // `spirv-val` takes what is stored through a variable pointer for one too, and refuses it if it came from a matrix.
+    let has_matrix = model.roots.iter().any(|root| root.of.plan.has_matrix());
+    let may_vary = |space| needs(g, space).is_some_and(|needs| needs.is_empty() || !has_matrix);
+    let root = model.roots.iter().find(|root| may_vary(root.space) && root.of.holds(is_wanted))?;
     g.require(needs(g, root.space)?).map(|()| root.clone())
 }
 

@@ -42,6 +42,8 @@ pub struct Layout {
     is_shuffled: bool,
     /// Vectors are aligned as their lanes are.
     is_relaxed: bool,
+    /// `spirv-val` takes an array of matrices at an address to be column-major, whatever the struct around it says.
+    pub is_addressed: bool,
 }
 
 impl Layout {
@@ -51,6 +53,7 @@ impl Layout {
             is_padded: g.sometimes("padded layouts", 25),
             is_shuffled: g.sometimes("offsets out of order", 15),
             is_relaxed: g.sometimes("relaxed layouts", 25),
+            is_addressed: false,
         }
     }
 
@@ -160,6 +163,7 @@ fn matrix(g: &mut Generator, column: Num, count: u32, layout: Option<Layout>) ->
         true => (Decoration::RowMajor, column.lanes, count),
         false => (Decoration::ColMajor, count, column.lanes),
     };
+    let lanes = if rules.is_addressed { lanes.max(column.lanes) } else { lanes };
     let alignment = rules.aligned(scalar * lanes.next_power_of_two());
     let stride = alignment + rules.padding(g, alignment);
     let (to_next_lane, to_next_column) = if is_row_major { (stride, scalar) } else { (scalar, stride) };

@@ -21,6 +21,10 @@ fn suits(g: &Generator) -> bool {
     g.stage.model == ExecutionModel::GLCompute && g.allows(Capability::CooperativeMatrixKHR)
 }
 
+pub(super) fn may_be_used(g: &Generator) -> bool {
+    suits(g) && !g.is_judged && g.memory_model == MemoryModel::Vulkan
+}
+
 /// Few shaders would by chance be unjudged and have the Vulkan memory model, so this makes some both.
 pub(super) fn open(g: &mut Generator) {
     let needs = [Capability::VulkanMemoryModel, Capability::GroupNonUniform];
@@ -36,8 +40,7 @@ pub(super) fn open(g: &mut Generator) {
 
 /// Loads from the start of a new buffer, multiplies and adds, and stores in a place that the subgroup has to itself.
 pub(super) fn product(g: &mut Generator) -> Option<()> {
-    (suits(g) && !g.is_judged && g.memory_model == MemoryModel::Vulkan && may_meet(g) && !g.flow.repeats)
-        .then_some(())?;
+    (may_be_used(g) && may_meet(g) && !g.flow.repeats).then_some(())?;
     let (factor, sum) = g.first_that(&COMPONENTS, |g, &(_, (factor, sum))| {
         let narrow = if factor.is_int() { Capability::Int8 } else { Capability::Float16 };
         g.require(&[Capability::CooperativeMatrixKHR, narrow]).map(|()| (factor, sum))

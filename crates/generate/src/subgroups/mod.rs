@@ -76,6 +76,8 @@ fn may_meet(g: &Generator) -> bool {
 fn has_quads(g: &Generator) -> bool {
     matches!(g.stage.model, ExecutionModel::GLCompute | ExecutionModel::Fragment)
         && g.allows(Capability::GroupNonUniformQuad)
+        // Their subgroups are full, and so no wider than the workgroup.
+        && !matrices::may_be_used(g)
 }
 
 /// Of any type, Booleans included.
