@@ -1,4 +1,4 @@
-//! The volatile accesses of a run to shared memory. Nothing can observe those to an invocation's own variables.
+//! The volatile accesses of a run.
 
 use pipeline::interface::Slot;
 use rustc_hash::FxHashSet;

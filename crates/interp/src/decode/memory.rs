@@ -174,10 +174,11 @@ impl Decoder<'_> {
         })
     }
 
-    /// The registers that an access reaches, if that is known now.
+    /// The registers that an access reaches, if that is known now and nothing needs to watch it.
     fn fixed_place(&self, pointer: &Value, access: &Access) -> Option<Reg> {
         let pointer = Pointer(self.constant(pointer)?);
         let &Region::Private { base, len } = self.code.regions.get(pointer.region() as usize)? else { return None };
-        (pointer.offset().checked_add(access.len)? <= len).then(|| base + pointer.offset())
+        let plain = !access.volatile && !pointer.has(Pointer::VOLATILE);
+        (plain && pointer.offset().checked_add(access.len)? <= len).then(|| base + pointer.offset())
     }
 }

@@ -180,6 +180,12 @@ impl Machine<'_> {
         Ok(contention)
     }
 
+    pub(super) fn touch_private(&mut self, lane: &Lane, len: u32, write: bool) {
+        if !lane.helper {
+            (0..len).for_each(|_| self.memory.trace.record(lane.serial, Touch { place: None, write }));
+        }
+    }
+
     fn field(&self, store: usize, access: &Access, index: u32) -> Result<Field, Cause> {
         match self.memory.stores[store].has_scalars {
             true => Ok(Field::plain(index, 32)),
@@ -192,10 +198,15 @@ impl Machine<'_> {
         let volatile = access.volatile || Pointer(pointer.bits).has(Pointer::VOLATILE);
         let (target, rough) = self.follow(pointer, access.len)?;
         match target {
-            Target::Private(from) => match access.len {
-                1 => lane.frame[access.value.index()] = lane.frame[from.start],
-                _ => lane.frame.copy_within(from, access.value.index()),
-            },
+            Target::Private(from) => {
+                if volatile {
+                    self.touch_private(lane, access.len, false);
+                }
+                match access.len {
+                    1 => lane.frame[access.value.index()] = lane.frame[from.start],
+                    _ => lane.frame.copy_within(from, access.value.index()),
+                }
+            }
             Target::Shared { store, offset } => {
                 for index in 0..access.len {
                     let bytes = self.memory.stores[store].bytes(offset, self.field(store, access, index)?)?;
@@ -215,10 +226,15 @@ impl Machine<'_> {
         let volatile = access.volatile || Pointer(pointer.bits).has(Pointer::VOLATILE);
         let (target, rough) = self.follow(pointer, access.len)?;
         match target {
-            Target::Private(to) => match access.len {
-                1 => lane.frame[to.start] = lane.frame[access.value.index()],
-                len => lane.frame.copy_within(access.value.span(len), to.start),
-            },
+            Target::Private(to) => {
+                if volatile {
+                    self.touch_private(lane, access.len, true);
+                }
+                match access.len {
+                    1 => lane.frame[to.start] = lane.frame[access.value.index()],
+                    len => lane.frame.copy_within(access.value.span(len), to.start),
+                }
+            }
             Target::Shared { .. } if lane.helper => {}
             Target::Shared { store, offset } => {
                 for index in 0..access.len {

@@ -94,14 +94,6 @@ fn an_access_may_become_volatile_but_not_plain() {
 }
 
 #[test]
-fn a_volatile_access_to_a_private_variable_may_be_dropped() {
-    let declarations = "%cell = OpTypePointer Private %uint\n%own = OpVariable %cell Private";
-    let volatile = "OpStore %own %one Volatile\n%loaded = OpLoad %uint %own Volatile\nOpStore %w0 %loaded";
-    let [kept, dropped] = [volatile, "OpStore %w0 %one"].map(|body| assembly("", declarations, body));
-    assert!(matches!(judge(&kept, &dropped, Mode::Tracked), Verdict::Allowed { .. }));
-}
-
-#[test]
 fn a_pointer_to_volatile_memory_is_not_itself_volatile() {
     let declarations = "%cell = OpTypePointer Private %buffer_pointer\n%kept = OpVariable %cell Private";
     let [kept, dropped] = ["OpStore %kept %buffer\nOpStore %w0 %one", "OpStore %w0 %one"]
