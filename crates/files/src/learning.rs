@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use interp::{Mode, Probes, Program, Run};
 use ir::{Id, Module, Op, Type};
+use pipeline::inputs::Holder;
 use pipeline::interface::Resource;
 use pipeline::{Inputs, Interface, Number, Scalar};
 use spirv::BuiltIn;
@@ -109,8 +110,12 @@ fn uniforms(interface: &Interface, inputs: &Inputs) -> Vec<Fact> {
         else {
             continue;
         };
+        // The driver chooses an address, whatever its words are given as.
+        let pointers = inputs.pointers.iter().filter(|pointer| pointer.at == Holder::Buffer(buffer.slot()));
+        let chosen = BTreeSet::from_iter(pointers.flat_map(|pointer| [0, 1].map(|half| pointer.word as usize + half)));
         layout.walk(0, MOST_PARTS, |path, offset, Scalar { number, bits }| {
-            let Some(&word) = buffer.words.get((offset / 4) as usize).filter(|_| bits == 32) else { return };
+            let at = (offset / 4) as usize;
+            let Some(&word) = buffer.words.get(at).filter(|_| bits == 32 && !chosen.contains(&at)) else { return };
             // A driver may flush a denormal, and lose the sign of zero.
             let is_kept = number != Number::Float || word == 0 || f32::from_bits(word).is_normal();
             if is_kept && facts.len() < MOST_UNIFORMS && seen.insert((number as u8, word)) {
