@@ -10,9 +10,14 @@ const RARER: f64 = 2.0;
 /// It becomes twice as common again in so many shaders. So a known bug settles at about one in as many, and a construct
 /// that was blamed by chance comes back.
 const RECOVERY: f64 = 600.0;
+/// One culprit alone never reaches this.
+const LEAST_SUSPICION: f64 = 1.0;
 
 #[derive(Default)]
-pub(super) struct Blame(BTreeMap<Construct, Record>);
+pub(super) struct Blame {
+    all: Record,
+    with: BTreeMap<Construct, Record>,
+}
 
 #[derive(Default)]
 struct Record {
@@ -25,19 +30,29 @@ struct Record {
 impl Blame {
     /// `culprits` are the constructs of the least of the shader that wastes it, if it was wasted.
     pub fn observe(&mut self, constructs: &[Construct], culprits: &[Construct]) {
-        self.0.values_mut().for_each(|record| record.rarity = (record.rarity - 1.0 / RECOVERY).max(0.0));
-        constructs.iter().for_each(|name| self.0.entry(name).or_default().shaders += 1.0);
-        culprits.iter().for_each(|name| self.0.entry(name).or_default().wasted += 1.0);
-        // What nearly every shader has is in every culprit too, and what was seen once may be there by chance.
-        let suspicion = |name: &&Construct| self.0[*name].wasted / (self.0[*name].shaders + 2.0);
-        if let Some(worst) = culprits.iter().max_by(|a, b| suspicion(a).total_cmp(&suspicion(b))) {
-            self.0.entry(worst).or_default().rarity += 1.0;
+        self.with.values_mut().for_each(|record| record.rarity = (record.rarity - 1.0 / RECOVERY).max(0.0));
+        constructs.iter().for_each(|name| self.with.entry(name).or_default().shaders += 1.0);
+        culprits.iter().for_each(|name| self.with.entry(name).or_default().wasted += 1.0);
+        self.all.shaders += 1.0;
+        self.all.wasted += f64::from(!culprits.is_empty());
+        let suspects = culprits.iter().map(|&name| (name, self.suspicion(name)));
+        let worst = suspects.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|&(_, suspicion)| suspicion > LEAST_SUSPICION);
+        if let Some((name, _)) = worst {
+            self.with.entry(name).or_default().rarity += 1.0;
         }
+    }
+
+    /// By how many standard errors it has been in more culprits than its share. What nearly every shader has is in
+    /// nearly every culprit too, and what was in one may be there by chance.
+    fn suspicion(&self, name: Construct) -> f64 {
+        let Record { shaders, wasted, .. } = self.with[name];
+        let expected = shaders * self.all.wasted / self.all.shaders;
+        (wasted - expected) / (expected + 1.0).sqrt()
     }
 
     /// The constructs to leave out of one shader.
     pub fn draw_avoided(&self, rng: &mut impl Rng) -> Vec<Construct> {
-        let blamed = self.0.iter().filter(|(_, record)| record.rarity > 0.0);
+        let blamed = self.with.iter().filter(|(_, record)| record.rarity > 0.0);
         blamed.filter(|(_, record)| rng.random::<f64>() > RARER.powf(-record.rarity)).map(|(&name, _)| name).collect()
     }
 }

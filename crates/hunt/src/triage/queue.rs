@@ -84,7 +84,7 @@ impl Queue {
     /// A case that is not given back is left for another run.
     pub fn charge(&mut self, record: &Record, time: Duration, is_given_back: bool) {
         // Wrong results do most harm, and until they are small nothing tells one from another.
-        let share = if record.kind == FailureKind::WrongResult { 3 } else { 1 };
+        let share = if record.kind == FailureKind::WrongResult { 2 } else { 1 };
         *self.spent.entry((record.target.clone(), record.kind)).or_default() += time / share;
         if is_given_back {
             self.taken.remove(&record.case);
