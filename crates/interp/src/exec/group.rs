@@ -63,6 +63,7 @@ impl Machine<'_> {
         self.spend((cleared / 32) as u32)?;
         self.counts = None;
         self.doubts.start_group();
+        self.neighbours.start_group();
         let mut waiting = Vec::new();
         for number in 0..count {
             self.spend(self.code.start_cost)?;
@@ -158,7 +159,7 @@ impl Machine<'_> {
         let values: SmallVec<[Cell; 4]> = quad.iter().map(|lane| lane.frame[from.reg.index()]).collect();
         let subtract = Operation::new(FloatOp::Sub, from.width);
         let along = |seat: usize| subtract.apply_total(values[seat | bit], values[seat & !bit], self.choices.mode);
-        let in_doubt = quad.iter().any(Lane::is_in_doubt);
+        let in_doubt = self.neighbours.may_differ() || quad.iter().any(Lane::is_in_doubt);
         for (seat, lane) in quad.iter_mut().enumerate() {
             // Unless it is fine, a driver may use either row or column of the quad.
             let slope = match fine {

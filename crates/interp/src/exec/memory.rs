@@ -148,10 +148,11 @@ impl Machine<'_> {
         volatile: bool,
     ) -> Result<Contention, Cause> {
         let write = matches!(usage, Use::Write | Use::SharedWrite | Use::AtomicWrite { .. });
-        if !matches!(usage, Use::Write | Use::SharedWrite)
-            && let Some(read) = self.memory.stores[index].read.get_mut(bytes.start / 4..bytes.end.div_ceil(4))
-        {
-            read.fill(true);
+        if !matches!(usage, Use::Write | Use::SharedWrite) {
+            self.note_reading(index);
+            if let Some(read) = self.memory.stores[index].read.get_mut(bytes.start / 4..bytes.end.div_ceil(4)) {
+                read.fill(true);
+            }
         }
         if lane.helper {
             return Ok(Contention::default());

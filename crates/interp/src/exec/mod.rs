@@ -8,6 +8,7 @@ mod image;
 mod matrix;
 mod memory;
 mod mesh;
+mod neighbours;
 mod race;
 mod sample;
 mod seating;
@@ -24,6 +25,7 @@ use crate::value::{Approx, Cell, Know, mask, signed};
 use crate::{Cause, Fault, Invocation, Mode, Outcome, Run, Stop, Violation};
 use doubt::{Doubt, Doubts};
 use memory::Memory;
+use neighbours::Neighbours;
 use pipeline::{Inputs, Interface};
 use rand::{Rng, SeedableRng};
 use rustc_hash::FxHashSet;
@@ -125,6 +127,7 @@ pub struct Machine<'a> {
     /// Frames that no invocation is using. Registers are written before they are read, so these need no clearing.
     spare_frames: Vec<Vec<Cell>>,
     doubts: Doubts,
+    neighbours: Neighbours,
     doubtful: bool,
     /// Whether nothing at all can be said about the outputs.
     lost: bool,
@@ -152,6 +155,7 @@ impl<'a> Machine<'a> {
             started: 0,
             spare_frames: Vec::new(),
             doubts: Doubts::default(),
+            neighbours: Neighbours::default(),
             doubtful: false,
             lost: false,
             subgroups_ordered: false,

@@ -67,6 +67,7 @@ impl Machine<'_> {
             self.run_workgroups(groups, |_| Ok(()))?;
         } else if let Some([width, height]) = self.inputs.framebuffer {
             self.set_up_memory(width * height > 1)?;
+            self.note_asking_for_helpers();
             for (left, top) in (0..height).step_by(2).flat_map(|y| (0..width).step_by(2).map(move |x| (x, y))) {
                 self.run_group(4, |this, seat| {
                     let (x, y) = (left + seat % 2, top + seat / 2);

@@ -61,11 +61,12 @@ impl Machine<'_> {
         len: u32,
         operand: Reg,
     ) {
-        let in_quad = self.interface.stage == ExecutionModel::Fragment
-            && matches!(op, SubgroupOp::Read(Source::QuadIndex | Source::QuadSwap));
+        let in_known_quad = self.interface.stage == ExecutionModel::Fragment
+            && matches!(op, SubgroupOp::Read(Source::QuadIndex | Source::QuadSwap))
+            && !self.neighbours.may_differ();
         // Vulkan does not say how other stages fill a subgroup.
-        let sure =
-            !self.tracks() || (self.interface.has_workgroups() || in_quad) && self.is_tangle(lanes, count, gathering);
+        let sure = !self.tracks()
+            || (self.interface.has_workgroups() || in_known_quad) && self.is_tangle(lanes, count, gathering);
         let results: Vec<Cells> =
             lanes.iter().map(|lane| self.subgroup_result(lanes, lane, op, from, len, operand)).collect();
         self.fuel_left = self.fuel_left.saturating_sub((lanes.len() * lanes.len() / 16) as u64);

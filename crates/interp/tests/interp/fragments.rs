@@ -66,6 +66,44 @@ fn helpers_fill_a_quad_and_write_nothing() {
     assert_eq!((shader.allowed_at(Place::Pixels), shader.allowed()), (exact(&[WHITE]), exact(&[1, 1, 0, 0])));
 }
 
+/// What the first pixel may get from its neighbour's `v`, by a quad operation and by a derivative.
+fn from_a_neighbour(body: &str) -> Vec<Allowed> {
+    let own = "uint own = uint(gl_FragCoord.x) + 2 * uint(gl_FragCoord.y);";
+    let body = format!("{own} {body} second = vec4(subgroupQuadSwapHorizontal(v), dFdxFine(v), 1, 1);");
+    let allowed = fragment(SECOND_TARGET, &body).allowed_at(Place::Target(1));
+    assert!(allowed[2].is_fixed(), "{body}");
+    allowed[..2].to_vec()
+}
+
+#[test]
+fn a_neighbour_in_a_covered_quad_may_be_a_helper() {
+    for asking in ["gl_HelperInvocation", "gl_SampleMaskIn[0]", "helperInvocationEXT()"] {
+        assert_eq!(from_a_neighbour(&format!("float v = float({asking});")), [Allowed::Unknown; 2], "{asking}");
+    }
+}
+
+#[test]
+fn a_neighbour_may_read_otherwise_what_the_shader_writes() {
+    for body in [
+        "w[own] = 1; float v = float(w[own]);",
+        "float v = float(w[own]); w[own] = 1;",
+        "float v = float(atomicAdd(w[own], 1));",
+    ] {
+        assert_eq!(from_a_neighbour(body), [Allowed::Unknown; 2], "{body}");
+    }
+}
+
+#[test]
+fn a_neighbour_that_only_reads_writes_or_demotes_is_known() {
+    for body in [
+        "float v = float(w[own] + own);",
+        "w[own] = 1; float v = float(own);",
+        "float v = float(own); if (own == 1) demote;",
+    ] {
+        assert!(from_a_neighbour(body)[1].is_fixed(), "{body}");
+    }
+}
+
 #[test]
 fn a_derivative_needs_its_whole_quad() {
     let shader = fragment(
