@@ -30,6 +30,31 @@ impl Context {
         )
     }
 
+    /// Whether `id` is a shader's conversion with `FPRoundingMode`, which is there only to be stored.
+    #[inline]
+    pub(crate) fn is_rounded(&self, id: Id) -> bool {
+        self.op_of(id) == Op::FConvert
+            && self.has_decoration(id, Decoration::FPRoundingMode)
+            && self.has_capability(Capability::Shader)
+    }
+
+    /// Refuses such a conversion, for a use that is no store.
+    #[inline]
+    pub(crate) fn require_unrounded(&self, value: Id) -> Check {
+        require(!self.is_rounded(value), "a conversion with a rounding mode may only be stored")
+    }
+
+    /// Refuses to store such a conversion in any memory but that of the shader's interface.
+    pub(crate) fn require_rounding_suits_store(&self, value: Id, pointer: Id) -> Check {
+        use StorageClass::{Input, Output, PhysicalStorageBuffer, PushConstant, StorageBuffer, Uniform};
+        let suits =
+            |class| matches!(class, StorageBuffer | PhysicalStorageBuffer | Uniform | PushConstant | Input | Output);
+        require(
+            !self.is_rounded(value) || self.pointer(pointer).is_some_and(|pointer| suits(pointer.class)),
+            "a conversion with a rounding mode may not be stored in that storage class",
+        )
+    }
+
     pub(crate) fn is_block_struct(&self, ty: Id) -> bool {
         self.has_decoration(ty, Decoration::Block) || self.has_decoration(ty, Decoration::BufferBlock)
     }

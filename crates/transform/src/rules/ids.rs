@@ -101,6 +101,13 @@ impl Context {
     /// The type of a value that a new instruction before `site` may take as an operand.
     #[inline]
     pub(crate) fn operand_type(&self, value: Id, site: Inst) -> Check<Id> {
+        let ty = self.stored_type(value, site)?;
+        self.require_unrounded(value).map(|()| ty)
+    }
+
+    /// The same for a store or a non-semantic instruction, which may also take a conversion with a rounding mode.
+    #[inline]
+    pub(crate) fn stored_type(&self, value: Id, site: Inst) -> Check<Id> {
         require(self.is_available_before(value, site), "an operand is not an available value")?;
         require(self.op_of(value) != Op::SampledImage, "the result of OpSampledImage may only be sampled")?;
         self.type_of(value).or_refuse("an operand is not an available value")

@@ -85,6 +85,12 @@ impl Context {
     pub(crate) fn check_replacement(&self, at: Use, new: Id, hazards: &mut Hazards) -> Check {
         require(self.is_available_at_use(new, at), "the replacement is not available")?;
         require(self.op_of(new) != Op::SampledImage, "the result of OpSampledImage may not be moved about")?;
+        match (self.op(at.inst), at.index) {
+            (Op::Store, 1) => self.require_rounding_suits_store(new, self.ids(at.inst)[0])?,
+            // The validator lets these pass too.
+            (op, _) if op == Op::FConvert || self.is_non_semantic(at.inst) => {}
+            _ => self.require_unrounded(new)?,
+        }
         self.check_operand_takes(at, Some(new), hazards)?;
         let ty = self.type_of(new).filter(|&ty| self.type_contains(ty, Contains::OPAQUE | Contains::POINTER));
         let Some(ty) = ty else { return Ok(()) };

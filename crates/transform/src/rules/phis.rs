@@ -39,6 +39,7 @@ impl Context {
         self.phis(to).try_for_each(|phi| {
             let &value = values.next().or_refuse("a phi has no value for the new edge")?;
             require(self.value_type(value) == self.result_type(phi), "a phi's value has the wrong type")?;
+            self.require_unrounded(value)?;
             let is_available = self.defining_block(value) == Some(from) || self.is_available_at_end(value, from);
             require(is_available && self.op_of(value) != Op::SampledImage, "a phi's value is not available")
         })
@@ -71,6 +72,7 @@ impl Context {
 
 /// Refuses a value that a phi cannot stand in for.
 pub(crate) fn require_phi_can_carry(cx: &Context, value: Id) -> Check {
+    cx.require_unrounded(value)?;
     let is_plain = cx.value_type(value).is_some_and(|ty| cx.is_basic_type(ty) && !cx.is_storage_only(ty));
     require(is_plain && !cx.has_decoration(value, Decoration::NonUniform), "no phi can carry one of the values")
 }

@@ -33,6 +33,7 @@ pub(crate) fn operand(cx: &Context, value: Id, site: Inst, hazards: &mut Hazards
 pub(crate) fn earlier_operand(cx: &Context, value: Id, site: Inst, hazards: &mut Hazards) -> Check<Id> {
     match cx.def(value) {
         Some(def) if cx.block_of(def) == cx.block_of(site) && cx.precedes(def, site) => {
+            cx.require_unrounded(value)?;
             cx.value_type(value).or_refuse("an operand is not an available value")
         }
         _ => operand(cx, value, site, hazards),

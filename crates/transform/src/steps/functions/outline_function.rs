@@ -54,6 +54,7 @@ impl Transformation for OutlineFunction {
             "too many values cross the border of the region",
         )?;
         for &input in &crossing.inputs {
+            cx.require_unrounded(input)?;
             if is_pointer(cx, crossing_type(cx, input)?) {
                 require_declaration(cx, input)?;
             }

@@ -28,7 +28,11 @@ impl Transformation for Store {
     fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Inst> {
         let site = cx.insertion_site(self.instruction_to_insert_before)?;
         let pointer = check_target(cx, self.pointer_id, site, self.atomic(), hazards)?;
-        require(cx.operand_type(self.value_id, site)? == pointer.pointee, "the value is not of the pointee's type")?;
+        require(cx.stored_type(self.value_id, site)? == pointer.pointee, "the value is not of the pointee's type")?;
+        if self.is_atomic {
+            cx.require_unrounded(self.value_id)?;
+        }
+        cx.require_rounding_suits_store(self.value_id, pointer.id)?;
         let spreads_undefined = cx.inst_may_run(site)
             && !cx.is_surely_defined(self.value_id)
             && cx.memory_may_reach_sensitive_use(pointer.id);
@@ -187,6 +191,42 @@ mod tests {
         let case = every_pointer().irrelevant_pointees(&[21]);
         case.warns(Store { instruction_to_insert_before: at(33, Op::Load), ..live(21, 39) }, "undefined value");
         case.then(live(22, 39));
+    }
+
+    #[test]
+    fn a_conversion_with_a_rounding_mode_goes_only_to_the_interface() {
+        let text = "
+                  OpCapability Float16
+                  OpCapability StorageBuffer16BitAccess
+                  OpDecorate %22 FPRoundingMode RTE
+                  OpDecorate %41 Block
+                  OpMemberDecorate %41 0 Offset 0
+                  OpDecorate %43 DescriptorSet 0
+                  OpDecorate %43 Binding 1
+            %40 = OpTypeFloat 16
+            %41 = OpTypeStruct %40
+            %42 = OpTypePointer StorageBuffer %41
+            %43 = OpVariable %42 StorageBuffer
+            %44 = OpTypePointer StorageBuffer %40
+            %45 = OpTypePointer Function %40
+            %46 = OpConstant %7 1
+            %20 = OpLabel
+            %21 = OpVariable %45 Function
+            %22 = OpFConvert %40 %46
+            %23 = OpAccessChain %44 %43 %10
+                  OpStore %23 %22
+                  Keep %11
+                  OpSelectionMerge %28 None
+                  OpBranchConditional %9 %27 %28
+            %27 = OpLabel
+                  OpBranch %28
+            %28 = OpLabel
+                  OpReturn";
+        let case = Case::new(text).dead(&[27]);
+        case.refuses(dead(21, 22), "rounding mode");
+        let site = case.cx.insertion_site(at(27, Op::Branch)).unwrap();
+        assert!(case.cx.operand_type(Id(22), site).is_err());
+        assert!(dead(23, 22).check(&case.cx, &mut Hazards::default()).is_ok());
     }
 
     #[test]

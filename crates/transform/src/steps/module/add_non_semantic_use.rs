@@ -36,7 +36,7 @@ impl Transformation for AddNonSemanticUse {
     fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Self::Plan> {
         cx.all_fresh([self.fresh_id, self.import_fresh_id])?;
         let site = cx.insertion_site(self.insert_before)?;
-        require(is_plain(cx, self.value_id, cx.operand_type(self.value_id, site)?), "the value is not plain data")?;
+        require(is_plain(cx, self.value_id, cx.stored_type(self.value_id, site)?), "the value is not plain data")?;
         Ok((site, cx.find_type(Op::TypeVoid, ()).or_refuse("the module lacks the void type")?))
     }
 

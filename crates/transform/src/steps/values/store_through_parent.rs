@@ -26,6 +26,7 @@ impl Transformation for StoreThroughParent {
         cx.all_fresh([self.fresh_pointer_id, self.fresh_old_parent_id, self.fresh_new_parent_id])?;
         let parent = Parent::of(cx, cx.locate_op(self.store, &[Op::Store])?, self.levels)?;
         require(parent.base.is_invocation_private(), "another invocation may use the other parts")?;
+        cx.require_unrounded(cx.ids(parent.access)[1])?;
         parent.pointer_type(cx)?;
         Ok(parent)
     }
