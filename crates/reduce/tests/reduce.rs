@@ -54,6 +54,40 @@ fn every_candidate_is_valid_and_new() {
     }
 }
 
+#[test]
+fn the_index_of_a_member_never_becomes_null() {
+    let text = r#"OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main"
+        OpExecutionMode %main LocalSize 1 1 1
+        %void = OpTypeVoid
+        %function = OpTypeFunction %void
+        %uint = OpTypeInt 32 0
+        %null = OpConstantNull %uint
+        %zero = OpConstant %uint 0
+        %Data = OpTypeStruct %uint
+        %to_data = OpTypePointer Private %Data
+        %to_uint = OpTypePointer Private %uint
+        %data = OpVariable %to_data Private
+        %main = OpFunction %void None %function
+        %entry = OpLabel
+        %place = OpAccessChain %to_uint %data %zero
+        OpStore %place %null
+        OpReturn
+        OpFunctionEnd"#;
+    let mut test = |words: &[u32]| {
+        let module = Module::from_words(words).unwrap();
+        module.for_each_inst(|inst| {
+            if module.op(inst) == Op::AccessChain {
+                assert!(module.ids(inst)[1..].iter().all(|&index| module.op_of(index) == Op::Constant));
+            }
+        });
+        has(&[Op::AccessChain, Op::ConstantNull])(words)
+    };
+    let words = ir::text::assemble(text, ir::Version::V1_3).unwrap();
+    assert_eq!(Reducer::new(&words, None).unwrap().run(&mut test, None, |_| {}).ending, Ending::Minimal);
+}
+
 struct SideBySide<F>(usize, F, usize);
 
 impl<F: Fn(&[u32]) -> Verdict> Test for SideBySide<F> {

@@ -67,7 +67,10 @@ pub(super) const PLAINER_CONSTANT: Pass = Pass {
 fn may_change(module: &Module, at: Use, new: Id) -> bool {
     let op = module.op(at.inst);
     match op {
-        Op::AccessChain | Op::InBoundsAccessChain => module.constant_bits(new) == Some(0),
+        // The index of a member must be an `OpConstant`, though the validator takes a null too.
+        Op::AccessChain | Op::InBoundsAccessChain => {
+            module.constant_bits(new) == Some(0) && module.op_of(new) == Op::Constant
+        }
         Op::ConstantComposite => {
             let is_earlier = module.def(new).is_none_or(|def| module.precedes(def, at.inst));
             is_earlier && module.result(at.inst).is_some_and(|id| !module.is_decorated(id))
