@@ -172,6 +172,7 @@ fn rank_of(module: &Module, inst: Inst, has_loop: bool) -> Rank {
         Op::Load | Op::Store | Op::AccessChain | Op::Variable | Op::Decorate | Op::MemberDecorate => Rank::Everywhere,
         Op::Branch | Op::BranchConditional | Op::ReturnValue => Rank::Everywhere,
         Op::CompositeExtract | Op::Unreachable | Op::ExtInstImport | Op::Extension => Rank::Everywhere,
+        Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT => Rank::Telling,
         _ if op.is_spec_constant() => Rank::Telling,
         _ => match op.class() {
             Debug => Rank::Plumbing,
@@ -295,6 +296,21 @@ pub(super) mod tests {
     fn what_carries_a_value_counts_only_where_nothing_else_does() {
         assert_eq!(telling("%a = OpExtInst %int %glsl SAbs %minus\n%value = OpSelect %int %true %a %zero"), "SAbs");
         assert_eq!(telling("%value = OpSelect %int %true %minus %zero"), "64-bit integers + OpConstantNull + OpSelect");
+    }
+
+    #[test]
+    fn a_replicated_constant_is_telling() {
+        let text = r#"OpCapability Shader
+            OpCapability Linkage
+            OpCapability ReplicatedCompositesEXT
+            OpExtension "SPV_EXT_replicated_composites"
+            OpMemoryModel Logical GLSL450
+            %int = OpTypeInt 32 1
+            %pair = OpTypeVector %int 2
+            %one = OpConstant %int 1
+            %ones = OpConstantCompositeReplicateEXT %pair %one"#;
+        let words = ir::text::assemble(text, ir::Version::V1_3).unwrap();
+        assert_eq!(Contents::of(&words).telling().to_string(), "OpConstantCompositeReplicateEXT");
     }
 
     #[test]
