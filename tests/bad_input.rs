@@ -210,7 +210,7 @@ fn every_path_may_hold_spaces_quotes_and_any_letter() {
 
     let command = format!("'./{}compiler' {{in}}", ODD.replace('\'', r"'\''"));
     folder.write(&odd(".toml"), format!("[targets.cc]\nrun = {}", serde_json::to_string(&command).unwrap()));
-    run(1, morph, &format!("hunt @.spvasm --target @.toml --out @hunt --variants 2 --jobs 1 {swaps}"));
+    run(1, morph, &format!("hunt @.spvasm --target @.toml --out @hunt --variants 2 --no-generate --jobs 1 {swaps}"));
     run(0, morph, "report @hunt --out @merged");
     run(1, morph, "recheck @merged");
     let ids = folder.names(&odd("merged/findings"));

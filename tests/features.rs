@@ -7,7 +7,7 @@ mod common;
 use common::Folder;
 use serde_json::{Value, json};
 
-const HUNT: &str = "--target cc.toml --steps 40 --seed 1 --jobs 1";
+const HUNT: &str = "--target cc.toml --steps 40 --seed 1 --jobs 1 --no-generate";
 const VARIANTS: u64 = 4;
 
 /// Makes `planted` a compiler that disassembles its input, sends that through a filter, and assembles it again.

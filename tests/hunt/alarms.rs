@@ -9,7 +9,7 @@ fn copies_that_share_a_file_end_up_running_one_at_a_time() {
     let script = r#"mkdir lock 2>/dev/null || { echo "error: bad scratch file"; exit 1; }
         sleep 0.05; rmdir lock; cp "$1" "$2""#;
     folder.script("planted", script);
-    let ran = folder.morph(0, "hunt choose.spvasm --target cc.toml --variants 40 --steps 5 --jobs 3");
+    let ran = folder.morph(0, "hunt choose.spvasm --target cc.toml --variants 40 --steps 5 --jobs 3 --no-generate");
     assert_has(&ran.stderr, "one runs at a time");
     assert_has(&folder.text("hunt/report/index.html"), "but not when it ran alone");
     assert_eq!(folder.names("hunt/unconfirmed").len(), 1);

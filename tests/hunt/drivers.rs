@@ -5,7 +5,7 @@ use std::process::Command;
 use crate::common::{Folder, assert_has};
 use crate::{CORRECT, installed, morph};
 
-const HUNT: &str = "hunt choose.spvasm --only split_block --variants 8 --seed 1 --jobs 1";
+const HUNT: &str = "hunt choose.spvasm --only split_block --variants 8 --no-generate --seed 1 --jobs 1";
 
 fn with_drivers(manifests: &[&str], line: &str) -> Command {
     let optional = manifests.iter().map(|name| installed(&format!("share/vulkan/icd.d/{name}_icd.json")));

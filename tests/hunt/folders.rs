@@ -7,7 +7,7 @@ use crate::{CORRECT, CRASH, REJECTION, morph};
 const LOGGER: &str = r#"cksum <"$1" >>"$LOG"; cp "$1" "$2""#;
 
 fn logged(folder: &Folder, log: &str, flags: &str) -> Vec<String> {
-    let line = format!("hunt heap-sort.spv --target cc.toml --jobs 1 {flags}");
+    let line = format!("hunt heap-sort.spv --target cc.toml --jobs 1 --no-generate {flags}");
     folder.run(0, morph().args(line.split_whitespace()).env("LOG", log));
     // The first is the unchanged shader, which comes once for each set of inputs.
     let log = folder.text(log);

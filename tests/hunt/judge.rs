@@ -15,7 +15,8 @@ fn folder(main: &str, words: [f32; 4], edit: &str) -> Folder {
     folder
 }
 
-const HUNT: &str = "hunt shader.spv --target cc.toml --only split_block --steps 2 --variants 2 --seed 1 --jobs 1";
+const HUNT: &str =
+    "hunt shader.spv --target cc.toml --only split_block --steps 2 --variants 2 --no-generate --seed 1 --jobs 1";
 
 /// Gives what the finding says.
 #[track_caller]

@@ -39,7 +39,7 @@ fn a_generated_shader_is_cut_to_the_part_that_fails_and_the_cause_is_then_avoide
 #[test]
 fn a_wrong_result_of_many_generated_shaders_is_one_finding() {
     let folder = with_bug("OpSRem", "rewrite 's/OpSRem/OpIAdd/'");
-    folder.morph(1, &format!("{HUNT} --variants 80"));
+    folder.morph(1, &format!("{HUNT} --variants 110"));
     let (path, finding) = folder.only_finding("hunt");
     assert_eq!((&finding["origin"], &finding["kind"]), (&json!("generated"), &json!("wrong-result")));
     assert_has(&folder.text(&format!("{path}/reduced.spvasm")), "SRem");
@@ -70,6 +70,6 @@ fn a_compiler_that_only_copies_passes_every_new_shader() {
 #[test]
 fn new_shaders_keep_to_the_environment_that_is_named() {
     let folder = with_bug("Version: 1.[1-6]", "echo 'error: too new' >&2; exit 1");
-    folder.morph(0, &format!("{HUNT} --variants 40 --target-env vulkan1.0"));
-    assert_eq!(tally(&folder, "hunt")["passed"], 40);
+    folder.morph(0, &format!("{HUNT} --variants 60 --target-env vulkan1.0"));
+    assert_eq!(tally(&folder, "hunt")["passed"], 60);
 }

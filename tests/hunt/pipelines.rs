@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::common::{Folder, assert_has};
 
-const HUNT: &str = "--only split_block --steps 5 --seed 1 --jobs 1 --variants 8";
+const HUNT: &str = "--only split_block --steps 5 --seed 1 --jobs 1 --variants 8 --no-generate";
 const VERTEX: &str = "#version 450\nlayout(location = 0) in vec4 at;\nlayout(location = 0) flat out uint colour;
     layout(set = 0, binding = 0) uniform U { mat4 view; uint base; };
     void main() { gl_Position = view * at; colour = base + 3u; }";
@@ -72,7 +72,7 @@ fn a_capture_and_a_pair_are_judged_on_a_driver() {
         [("location = 0) flat", "location = 1) flat"), ("flat in uint colour", "in V { flat uint colour; }")]
     {
         folder.write("a.frag", FRAGMENT.replace(old, new));
-        let ran = folder.morph(0, "hunt a.vert a.frag --target vulkan --variants 3 --steps 1");
+        let ran = folder.morph(0, "hunt a.vert a.frag --target vulkan --variants 3 --steps 1 --no-generate");
         assert_has(&ran.stderr, "a.frag: it is not hunted together with a.vert, since it has an input at location");
     }
 }

@@ -15,7 +15,7 @@ fn with_compiler(flags: &str) -> Folder {
 #[test]
 fn each_bug_of_a_stripped_compiler_gets_its_own_finding() {
     let folder = with_compiler("-s");
-    folder.morph(1, "hunt --target cc.toml --variants 400 --steps 150 --seed 1 --jobs 1");
+    folder.morph(1, "hunt --target cc.toml --variants 400 --no-generate --steps 150 --seed 1 --jobs 1");
     let (ids, mut found) = (folder.names("hunt/findings"), BTreeSet::new());
     for id in &ids {
         let finding = folder.json(&format!("hunt/findings/{id}/finding.json"));

@@ -66,7 +66,8 @@ fn a_toml_file_gives_the_environment_and_what_is_unsupported() {
 fn steps_add_only_the_features_that_a_target_has() {
     let folder = Folder::with_bug(CORRECT);
     folder.script("planted", r#"spirv-dis "$1" | grep OpCapability >>capabilities"#);
-    let hunt = || folder.morph(0, "hunt choose.spvasm --target cc.toml --variants 40 --steps 100 --seed 1");
+    let hunt =
+        || folder.morph(0, "hunt choose.spvasm --target cc.toml --variants 40 --steps 100 --no-generate --seed 1");
     hunt();
     assert!(folder.text("capabilities").lines().all(|line| line.ends_with("Shader")));
     folder.write("cc.toml", folder.text("cc.toml") + "features = ['Int64']");
@@ -134,7 +135,7 @@ fn a_bad_shader_is_an_error_if_named_and_a_warning_in_a_folder() {
     let folder = Folder::with_bug(CORRECT);
     folder.write("broken.comp", "#version 450\nvoid main() { nonsense; }");
     assert_has(&folder.morph(2, "hunt broken.comp --target cc.toml").stderr, "broken.comp: line 2: glslang");
-    let printed = folder.morph(0, "hunt . --target cc.toml --variants 4").stderr;
+    let printed = folder.morph(0, "hunt . --target cc.toml --variants 4 --no-generate").stderr;
     assert_eq!(printed.matches("the shader is left out").count(), 1, "{printed}");
 }
 

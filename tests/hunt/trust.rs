@@ -9,7 +9,7 @@ fn a_finding_keeps_the_learned_facts_and_inputs_that_it_rests_on() {
     let folder = Folder::with_bug(CORRECT);
     folder.script("planted", r#"if spirv-dis "$1" | grep -q OpUnreachable; then echo "no way out"; exit 1; fi"#);
     let hunt = "hunt choose.spvasm --target cc.toml --only replace_branch_from_dead_block_with_exit \
-        --variants 20 --seed 1 --jobs 1";
+        --variants 20 --no-generate --seed 1 --jobs 1";
     folder.morph(0, &format!("{hunt} --no-learning --out unlearned"));
 
     folder.morph(1, hunt);
@@ -61,7 +61,7 @@ fn wrong_glsl_is_a_finding_only_if_it_stays_wrong_without_constants_to_fold() {
         folder.script("spirv-cross", &script);
         folder.morph(
             status,
-            &format!("hunt sign.spvasm --target ./spirv-cross --variants 12 --steps 0 --seed 1 -o {out}"),
+            &format!("hunt sign.spvasm --target ./spirv-cross --variants 12 --steps 0 --no-generate --seed 1 -o {out}"),
         );
     };
     hunt(0, "folded", r#"spirv-dis "$1" | grep -q OpLoad"#);

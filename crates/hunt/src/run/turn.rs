@@ -52,6 +52,8 @@ pub(super) fn take<'q>(hunt: &'q Hunt, rig: &mut Rig<'q>) -> Result<()> {
     let (mut rng, mut is_counted) = (Pcg64Mcg::seed_from_u64(!seed), false);
     for lane in hunt.scheduler.due() {
         rig.quarry = &hunt.quarries[lane];
+        // A given shader's first turn is its own.
+        let may_be_new = hunt.scheduler.lane(lane).standings.contains_key(&(shader.source, shader.member));
         match (meet::standing(hunt, rig, lane, &shader)?, &shader.sets) {
             (Some(Standing::Usable(env, modes)), Ok(sets)) if is_counted || hunt.scheduler.begin_variant() => {
                 hunt.triage.ledger().own().variants += u64::from(!std::mem::replace(&mut is_counted, true));
@@ -66,7 +68,8 @@ pub(super) fn take<'q>(hunt: &'q Hunt, rig: &mut Rig<'q>) -> Result<()> {
                 let options =
                     if target.has_passes() && mode.is_empty() { target.passes.random(&mut rng) } else { mode.clone() };
                 let attempt = Attempt { patience: Patience::new(&target, *usual), target, original, options, env };
-                try_one(hunt, rig, lane, &attempt, seed, &mut rng)?;
+                let is_new = may_be_new && is_new_due(hunt, rig, lane, &mut rng);
+                try_one(hunt, rig, lane, &attempt, is_new, seed, &mut rng)?;
                 let cost = start.elapsed() * if attempt.target.leaves_text_unread(mode) { UNREAD_COST } else { 1 };
                 *hunt.scheduler.lane(lane).spent_on.entry(mode.clone()).or_default() += cost;
             }
@@ -89,8 +92,16 @@ fn choose_mode<'m>(hunt: &Hunt, lane: usize, modes: &'m [Usable], rng: &mut impl
 }
 
 /// A variant of the given shader, or a new original in its place.
-fn try_one(hunt: &Hunt, rig: &mut Rig, lane: usize, attempt: &Attempt, seed: u64, rng: &mut impl Rng) -> Result<()> {
-    let (start, is_new) = (Instant::now(), is_new_due(hunt, rig, lane, rng));
+fn try_one(
+    hunt: &Hunt,
+    rig: &mut Rig,
+    lane: usize,
+    attempt: &Attempt,
+    is_new: bool,
+    seed: u64,
+    rng: &mut impl Rng,
+) -> Result<()> {
+    let start = Instant::now();
     if !(is_new && new_turn::try_new(hunt, rig, lane, attempt, seed, rng)?) {
         let variant = fuzz(hunt, lane, attempt, seed, rng);
         let verdict = rig.run(attempt.trial(), &variant.words)?;
