@@ -8,6 +8,7 @@ use files::Shader;
 use files::amber::{Expected, Export};
 use interp::Oracle;
 use ir::TargetEnv;
+use pipeline::inputs::Holder;
 use pipeline::{Inputs, Stage};
 use similar::TextDiff;
 
@@ -103,7 +104,13 @@ fn declared_inputs(mut inputs: Inputs, words: &[u32]) -> Inputs {
     if let Ok(stage) = Stage::with(words, inputs.selection()) {
         let interface = stage.interface();
         let is_declared = |slot| interface.descriptors_at(slot).next().is_some();
-        inputs.buffers.retain(|buffer| is_declared(buffer.slot()));
+        inputs.pointers.retain(|pointer| match pointer.at {
+            Holder::Buffer(slot) => is_declared(slot),
+            Holder::PushConstants => interface.push_constants.is_some(),
+            Holder::Memory(_) => true,
+        });
+        let is_addressed = |slot| inputs.pointers.iter().any(|pointer| pointer.to == Holder::Buffer(slot));
+        inputs.buffers.retain(|buffer| is_declared(buffer.slot()) || is_addressed(buffer.slot()));
         inputs.images.retain(|image| interface.image_at(image.slot()).is_some());
         inputs.samplers.retain(|sampler| interface.descriptors_at(sampler.slot()).any(|each| each.has_sampler()));
         inputs.stage_inputs.retain(|given| interface.inputs.iter().any(|input| input.location == given.location));
@@ -147,4 +154,21 @@ pub(crate) fn read_case(Stored { folder, record }: &Stored, original: Option<Arc
         rate: record.rate,
         is_old: record.is_old,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_goes_with_the_buffer_that_held_it() {
+        let empty = "OpCapability Shader\nOpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %main \"main\"\n\
+            OpExecutionMode %main LocalSize 1 1 1\n%void = OpTypeVoid\n%signature = OpTypeFunction %void\n\
+            %main = OpFunction %void None %signature\n%entry = OpLabel\nOpReturn\nOpFunctionEnd";
+        let json = r#"{"buffers": [{"set": 0, "binding": 0, "words": [0, 0]}], "memory": [{"words": [0]}],
+            "pointers": [{"at": {"buffer": {"set": 0, "binding": 0, "element": 0}}, "word": 0, "to": {"memory": 0}}]}"#;
+        let words = ir::text::assemble(empty, ir::Version::V1_3).unwrap();
+        let kept = declared_inputs(Inputs::from_json(json.as_bytes()).unwrap(), &words);
+        assert!(kept.buffers.is_empty() && kept.pointers.is_empty());
+    }
 }
