@@ -3,8 +3,8 @@
 //!
 //! `cargo bench --bench yield -- TIME [ARGUMENTS OF HUNT...]`
 //!
-//! It runs the three hunts for each of three seeds, two at a time, for TIME and on one thread each. Run again, it adds
-//! to their folders. `SPIRV_MORPH` names another build to measure.
+//! It runs the three hunts for each of three seeds, two at a time, for TIME, on one thread each and without generated
+//! shaders. Run again, it adds to their folders. `SPIRV_MORPH` names another build to measure.
 
 use std::path::Path;
 use std::process::Command;
@@ -32,7 +32,7 @@ fn main() {
         let running = pair.iter().map(|&(arm, seed, flags)| {
             let folder = Folder(folders.join(format!("{arm}-{seed}")));
             let mut hunt = Command::new(&program);
-            hunt.args(["hunt", "-j1", "--time", time, "--seed", seed, "--out"])
+            hunt.args(["hunt", "-j1", "--no-generate", "--time", time, "--seed", seed, "--out"])
                 .arg(&folder.0)
                 .args(flags)
                 .args(for_hunt);

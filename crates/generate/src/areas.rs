@@ -47,14 +47,15 @@ const FOR_FORMS: [Weighted; 7] = [
     Weighted(&stages::AREA, 1),
 ];
 
+/// The other areas' statements hold integers and floats too, and have more of what compilers are seldom tested on.
 const FOR_STATEMENTS: [Weighted; 7] = [
-    Weighted(&integers::AREA, 40),
-    Weighted(&floats::AREA, 20),
-    Weighted(&flow::AREA, 16),
-    Weighted(&memory::AREA, 14),
-    Weighted(&images::AREA, 4),
-    Weighted(&subgroups::AREA, 4),
-    Weighted(&stages::AREA, 4),
+    Weighted(&integers::AREA, 22),
+    Weighted(&floats::AREA, 12),
+    Weighted(&flow::AREA, 20),
+    Weighted(&memory::AREA, 22),
+    Weighted(&images::AREA, 10),
+    Weighted(&subgroups::AREA, 6),
+    Weighted(&stages::AREA, 8),
 ];
 
 /// Past this, a statement is only an expression and its output.

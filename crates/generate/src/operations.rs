@@ -6,6 +6,22 @@ use spirv::GlslStd450Op;
 use crate::prelude::*;
 use crate::value::Lanes;
 
+pub(crate) const COMPARISONS: [Op; 10] = [
+    Op::ULessThan,
+    Op::SLessThan,
+    Op::ULessThanEqual,
+    Op::SLessThanEqual,
+    Op::UGreaterThan,
+    Op::SGreaterThan,
+    Op::UGreaterThanEqual,
+    Op::SGreaterThanEqual,
+    Op::IEqual,
+    Op::INotEqual,
+];
+
+/// Each is the mirror of the one that is four further on.
+pub(crate) const ORDERS: &[Op] = COMPARISONS.split_at(8).0;
+
 impl Generator<'_> {
     /// What a binary operation on integers or Booleans gives, unless it may be undefined. Emits nothing.
     pub fn int_lanes(&self, op: Op, a: &Val, b: &Val) -> Option<Lanes> {

@@ -4,21 +4,9 @@ use super::locals::{Slot, constant};
 use super::routine::Routine;
 use crate::Construct;
 use crate::operands::{Source, interesting};
+use crate::operations::COMPARISONS;
 use crate::prelude::*;
 use crate::value::at;
-
-pub(super) const COMPARISONS: [Op; 10] = [
-    Op::ULessThan,
-    Op::SLessThan,
-    Op::ULessThanEqual,
-    Op::SLessThanEqual,
-    Op::UGreaterThan,
-    Op::SGreaterThan,
-    Op::UGreaterThanEqual,
-    Op::SGreaterThanEqual,
-    Op::IEqual,
-    Op::INotEqual,
-];
 
 type Condition = (Construct, u32, fn(&mut Routine, &mut Generator) -> Option<Val>);
 

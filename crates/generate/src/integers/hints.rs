@@ -1,7 +1,7 @@
 //! What a shader may tell a compiler about its values without changing them.
 
 use super::leaves;
-use super::operation::ORDERS;
+use crate::operations::ORDERS;
 use crate::prelude::*;
 
 /// It is not offered to later code.
@@ -32,7 +32,7 @@ pub(super) fn hinted(g: &mut Generator, num: Num) -> Option<Val> {
 /// States a bound that the value only just keeps.
 fn assume(g: &mut Generator, val: &Val) -> Option<()> {
     let points = val.lanes[0].exact()?;
-    let (op, bound) = g.first_that(&ORDERS, |g, &op| {
+    let (op, bound) = g.first_that(ORDERS, |g, &op| {
         (0..4).find_map(|_| {
             let met = g.any(points);
             let bound = leaves::close_to(&mut g.rng, met) & mask(val.num.width);

@@ -6,6 +6,7 @@ pub(super) use spirv::GlslStd450Op as Glsl;
 use super::leaves::Leaves;
 use crate::Construct;
 use crate::choice::Named;
+use crate::operations::{COMPARISONS, ORDERS};
 use crate::prelude::*;
 use Operation::{Core, Extended, Std};
 
@@ -43,18 +44,6 @@ pub(super) enum Role {
     Positive,
 }
 
-/// Each is the mirror of the one that is four further on.
-pub(super) const ORDERS: [Op; 8] = [
-    Op::ULessThan,
-    Op::SLessThan,
-    Op::ULessThanEqual,
-    Op::SLessThanEqual,
-    Op::UGreaterThan,
-    Op::SGreaterThan,
-    Op::UGreaterThanEqual,
-    Op::SGreaterThanEqual,
-];
-
 impl Named for Operation {
     fn name(&self) -> Construct {
         match self {
@@ -70,7 +59,7 @@ impl Operation {
     }
 
     pub fn is_comparison(self) -> bool {
-        matches!(self, Core(op) if op == Op::IEqual || op == Op::INotEqual || ORDERS.contains(&op))
+        matches!(self, Core(op) if COMPARISONS.contains(&op))
     }
 
     pub fn role(self, position: usize) -> Role {

@@ -99,15 +99,6 @@ fn most_mutants_are_valid_and_finish_with_another_result() {
     assert!(100 * counts["finished with another result"] > 50 * counts["asked for"], "{counts:#?}");
 }
 
-/// `SHADERS=FOLDER scripts/tools cargo test -p spirv-morph-generate figures_of_mutants -- --ignored --nocapture`
-#[test]
-#[ignore = "it only measures"]
-fn figures_of_mutants() {
-    let folder = std::env::var_os("SHADERS").unwrap_or(BUILT_IN.into());
-    let shaders = shaders_in(folder.as_ref()).len();
-    println!("{:#?}", survey(folder.as_ref(), 500usize.div_ceil(shaders)));
-}
-
 #[test]
 fn mutants_keep_to_the_features_and_leave_out_what_is_avoided() {
     let shaders = shaders_in(BUILT_IN.as_ref());

@@ -1,7 +1,7 @@
 //! A shader meets a target unchanged before it gets any variant.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use ir::TargetEnv;
 
@@ -122,10 +122,8 @@ fn try_unchanged(
         if slowest.is_none() {
             patience.confirming = target.time_limit();
         }
-        let (attempt, start) = (Attempt { target, original, options: options.into(), env, patience }, Instant::now());
-        let verdict = rig.run(attempt.trial(), &original.words)?;
-        hunt.scheduler.lane(lane).spent += start.elapsed();
-        let time = match verdict {
+        let attempt = Attempt { target, original, options: options.into(), env, patience };
+        let time = match rig.run(attempt.trial(), &original.words)? {
             Verdict::Cancelled => return Ok(Meeting::PutOff),
             Verdict::Passed(pass) => pass.time,
             Verdict::Unsupported(why) => return Ok(Meeting::LeftOut(format!("it is not supported: {why}"))),

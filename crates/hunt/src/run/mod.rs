@@ -13,7 +13,7 @@ mod turn;
 use std::sync::MutexGuard;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::error::At;
 use crate::executor::Executor;
@@ -103,11 +103,11 @@ impl<'a> Hunt<'a> {
             } else {
                 Budget::ShareOf(self.plan.time)
             };
-            if !self.triage.work(&mut rig, &self.quarries, budget)? {
-                if is_over {
-                    break;
-                }
-                turn::take(self, &mut rig)?;
+            let start = Instant::now();
+            match self.triage.work(&mut rig, &self.quarries, budget)? {
+                Some(target) => self.scheduler.lane(target).spent += start.elapsed(),
+                None if is_over => break,
+                None => turn::take(self, &mut rig)?,
             }
         }
         Ok(())

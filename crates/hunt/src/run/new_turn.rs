@@ -2,7 +2,6 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::time::Instant;
 
 use generate::{Construct, Parts, Settings};
 use ir::TargetEnv;
@@ -47,7 +46,7 @@ pub(super) fn try_new(
     seed: u64,
     rng: &mut impl Rng,
 ) -> Result<bool> {
-    let (start, turn) = (Instant::now(), Turn::new(hunt, lane, given, seed, rng));
+    let turn = Turn::new(hunt, lane, given, seed, rng);
     let Some(New { mut original, constructs, parts }) = turn.make(lane)? else { return Ok(false) };
     let has_steps = rng.random_bool(WITH_STEPS);
     if has_steps && hunt.plan.originals.learns_facts {
@@ -65,11 +64,7 @@ pub(super) fn try_new(
         },
         false => (variant, verdict),
     };
-    let observe = |culprits: &[Construct]| {
-        let mut state = hunt.scheduler.lane(lane);
-        state.spent += start.elapsed();
-        state.steering.observe_new(&constructs, culprits);
-    };
+    let observe = |culprits: &[Construct]| hunt.scheduler.lane(lane).steering.observe_new(&constructs, culprits);
     if variant.steps.is_empty() && verdict.is_wasted() {
         let whole = Wasted { original: original.clone(), constructs: constructs.clone(), parts, verdict };
         let Wasted { original, constructs, verdict, .. } = turn.narrow(rig, whole)?;
@@ -100,20 +95,26 @@ impl<'a> Turn<'a> {
 
     fn make(&self, lane: usize) -> Result<Option<New>> {
         let Turn { hunt, given, settings, .. } = self;
-        let make = || match hunt.plan.originals.new_origin {
-            Some(Origin::Mutant) => {
-                let other = hunt.scheduler.lane(lane).last_parent.replace(given.original.clone());
-                let settings = Settings { features: settings.features.clone().within(given.env), ..settings.clone() };
-                New::mutant(given.original, other.as_deref(), &settings, given.env, &hunt.plan.validity)
-            }
-            _ => Ok(New::generated(settings, self.env)),
+        if hunt.plan.originals.new_origin != Some(Origin::Mutant) {
+            return Ok(self.generate(settings));
+        }
+        let other = hunt.scheduler.lane(lane).last_parent.replace(given.original.clone());
+        let settings = Settings { features: settings.features.clone().within(given.env), ..settings.clone() };
+        let mutate = || New::mutant(given.original, other.as_deref(), &settings, given.env, &hunt.plan.validity);
+        self.unless_it_panics(mutate).unwrap_or(Ok(None))
+    }
+
+    fn generate(&self, settings: &Settings) -> Option<New> {
+        self.unless_it_panics(|| New::generated(settings, self.env))?
+    }
+
+    /// A bug of ours must not cost the user the rest of a long hunt.
+    fn unless_it_panics<T>(&self, make: impl FnOnce() -> T) -> Option<T> {
+        let warn = |_| {
+            let warning = format!("a bug in spirv-morph: making a new shader with seed {} failed", self.settings.seed);
+            (self.hunt.triage.tell)(Event::Warning(warning));
         };
-        // A bug of ours must not cost the user the rest of a long hunt.
-        catch_unwind(AssertUnwindSafe(make)).unwrap_or_else(|_| {
-            let warning = format!("a bug in spirv-morph: making a new shader with seed {} failed", settings.seed);
-            (hunt.triage.tell)(Event::Warning(warning));
-            Ok(None)
-        })
+        catch_unwind(AssertUnwindSafe(make)).map_err(warn).ok()
     }
 
     fn attempt<'o>(&self, original: &'o Arc<Original>) -> Attempt<'o> {
@@ -139,7 +140,7 @@ impl<'a> Turn<'a> {
     /// Any failure stands for a failure, since it is new or known all the same.
     fn try_parts(&self, rig: &mut Rig, parts: &[u32], whole: &Verdict) -> Result<Option<Wasted>> {
         let settings = Settings { parts: Parts::Only(parts.into()), ..self.settings.clone() };
-        let Some(New { original, constructs, parts }) = New::generated(&settings, self.env) else { return Ok(None) };
+        let Some(New { original, constructs, parts }) = self.generate(&settings) else { return Ok(None) };
         let original = Arc::new(original);
         let attempt = self.attempt(&original);
         let is_hang = matches!(whole, Verdict::Failed(failure) if failure.kind() == FailureKind::Hang);

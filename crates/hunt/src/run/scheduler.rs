@@ -35,9 +35,9 @@ pub(super) struct Lane {
     pub shares: Shares,
     /// The next mutant may take code from it.
     pub last_parent: Option<Arc<Original>>,
-    /// What it has had of the hunt, without triage.
+    /// What it has had of the hunt. Triage counts, so one whose failures pile up gets fewer turns, and not the others.
     pub spent: Duration,
-    /// What each mode has had of that.
+    /// What each mode has had of its turns.
     pub spent_on: HashMap<Options, Duration>,
     /// By source and member. They hold for one of the quarry's epochs.
     pub standings: HashMap<(usize, usize), Standing>,

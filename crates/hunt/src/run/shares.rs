@@ -21,18 +21,26 @@ struct Share {
     findings: f64,
 }
 
+impl Share {
+    fn weight(&self) -> f64 {
+        (1.0 + self.findings).sqrt()
+    }
+}
+
 impl Shares {
-    /// Time goes as one more than the findings, so neither source ever has less than about a twelfth.
-    pub fn is_new_due(&self) -> bool {
-        self.new.seconds * (1.0 + self.given.findings) < self.given.seconds * (1.0 + self.new.findings)
+    /// Time goes as the findings in a second, and so as the root of the findings: by their number, a source would lose
+    /// time for having had little. Neither ever has less than about a quarter.
+    /// `findings` are all that this run has had, in order.
+    pub fn is_new_due(&mut self, findings: &[Origin]) -> bool {
+        self.catch_up(findings);
+        self.new.seconds * self.given.weight() < self.given.seconds * self.new.weight()
     }
 
     pub fn charge(&mut self, is_new: bool, time: Duration) {
         self.of(is_new).seconds += time.as_secs_f64();
     }
 
-    /// `findings` are all that this run has had, in order.
-    pub fn catch_up(&mut self, findings: &[Origin]) {
+    fn catch_up(&mut self, findings: &[Origin]) {
         for &origin in &findings[std::mem::replace(&mut self.counted, findings.len())..] {
             for share in [&mut self.given, &mut self.new] {
                 *share = Share { seconds: KEPT * share.seconds, findings: KEPT * share.findings };
@@ -52,9 +60,8 @@ mod tests {
 
     fn turns_for_new(findings: &[Origin]) -> usize {
         let mut shares = Shares::default();
-        shares.catch_up(findings);
         let take_turn = |_: &u32| {
-            let is_new = shares.is_new_due();
+            let is_new = shares.is_new_due(findings);
             shares.charge(is_new, Duration::from_millis(10));
             is_new
         };
@@ -64,8 +71,8 @@ mod tests {
     #[test]
     fn time_follows_recent_findings_and_no_source_starves() {
         assert_eq!(turns_for_new(&[]), 500);
-        assert!((900..930).contains(&turns_for_new(&[Origin::Generated; 100])));
-        assert!((70..100).contains(&turns_for_new(&[Origin::Given; 100])));
-        assert!(turns_for_new(&[&[Origin::Given; 100][..], &[Origin::Mutant; 15]].concat()) > 700);
+        assert!((760..780).contains(&turns_for_new(&[Origin::Generated; 100])));
+        assert!((220..240).contains(&turns_for_new(&[Origin::Given; 100])));
+        assert!(turns_for_new(&[&[Origin::Given; 100][..], &[Origin::Mutant; 15]].concat()) > 600);
     }
 }

@@ -52,6 +52,7 @@ pub(super) fn take<'q>(hunt: &'q Hunt, rig: &mut Rig<'q>) -> Result<()> {
     let (mut rng, mut is_counted) = (Pcg64Mcg::seed_from_u64(!seed), false);
     for lane in hunt.scheduler.due() {
         rig.quarry = &hunt.quarries[lane];
+        let begun = Instant::now();
         // A given shader's first turn is its own.
         let may_be_new = hunt.scheduler.lane(lane).standings.contains_key(&(shader.source, shader.member));
         match (meet::standing(hunt, rig, lane, &shader)?, &shader.sets) {
@@ -77,6 +78,7 @@ pub(super) fn take<'q>(hunt: &'q Hunt, rig: &mut Rig<'q>) -> Result<()> {
             (Some(Standing::Pending), _) => std::thread::sleep(Duration::from_millis(1)),
             _ => {}
         }
+        hunt.scheduler.lane(lane).spent += begun.elapsed();
     }
     Ok(())
 }
@@ -105,7 +107,6 @@ fn try_one(
     if !(is_new && new_turn::try_new(hunt, rig, lane, attempt, seed, rng)?) {
         let variant = fuzz(hunt, lane, attempt, seed, rng);
         let verdict = rig.run(attempt.trial(), &variant.words)?;
-        hunt.scheduler.lane(lane).spent += start.elapsed();
         settle(hunt, rig, lane, attempt, variant, verdict)?;
     }
     hunt.scheduler.lane(lane).shares.charge(is_new, start.elapsed());
@@ -114,10 +115,11 @@ fn try_one(
 
 /// With a number of variants to make, no clock decides.
 fn is_new_due(hunt: &Hunt, rig: &Rig, lane: usize, rng: &mut impl Rng) -> bool {
-    let shares = &mut hunt.scheduler.lane(lane).shares;
-    shares.catch_up(&rig.quarry.learnt().origins);
     hunt.plan.originals.new_origin.is_some()
-        && if hunt.plan.variants.is_some() { rng.random_bool(0.5) } else { shares.is_new_due() }
+        && match hunt.plan.variants {
+            Some(_) => rng.random_bool(0.5),
+            None => hunt.scheduler.lane(lane).shares.is_new_due(&rig.quarry.learnt().origins),
+        }
 }
 
 /// Counts the verdict, and hands a failure to triage.

@@ -22,7 +22,7 @@ use crate::rig::Rig;
 use crate::store::{Ledger, Shelf, read_case, write_case};
 use crate::{Event, Record, Result, Stored, Validity};
 pub(crate) use isolate::Suspects;
-use queue::{Job, Queue};
+use queue::{Allowance, Job, Queue};
 pub(crate) use sift::Fate;
 
 #[derive(Clone, Copy)]
@@ -64,25 +64,26 @@ impl<'a> Triage<'a> {
         (1000.0 * (self.earlier_seconds + self.start.elapsed().as_secs_f64())).round() / 1000.0
     }
 
-    /// Does the next task that waits, and says whether there was one.
-    pub fn work<'q>(&self, rig: &mut Rig<'q>, quarries: &'q [Quarry], budget: Budget) -> Result<bool> {
-        let (spent, threads) = (self.spent.lock().unwrap().as_secs_f64(), self.threads as f64);
-        let left = match budget {
-            Budget::Unlimited => f64::INFINITY,
-            _ if queue::is_overfull(&self.ledger()) => f64::INFINITY,
-            _ if spent >= threads * queue::budget(self.start.elapsed()) => return Ok(false),
-            Budget::ShareOf(time) => time.map_or(f64::INFINITY, |time| threads * queue::budget(time) - spent),
+    /// Does the next task that waits, if there is one, and says for which of the quarries.
+    pub fn work<'q>(&self, rig: &mut Rig<'q>, quarries: &'q [Quarry], budget: Budget) -> Result<Option<usize>> {
+        let spent = self.spent.lock().unwrap().as_secs_f64();
+        let allowance = match budget {
+            Budget::ShareOf(time) if !queue::is_overfull(&self.ledger()) => {
+                Allowance::after(spent, self.threads, self.start.elapsed(), time)
+            }
+            _ => Some(Allowance::UNLIMITED),
         };
-        let quarry_of = |name: &str| quarries.iter().find(|quarry| quarry.name == name);
-        let job = self.queue.lock().unwrap().take(&self.ledger(), |name| quarry_of(name).is_some(), left);
-        let Some((quarry, job)) = job.and_then(|job| Some((quarry_of(&job.record.target)?, job))) else {
-            return Ok(false);
+        let place_of = |name: &str| quarries.iter().position(|quarry| quarry.name == name);
+        let take = |allowed| self.queue.lock().unwrap().take(&self.ledger(), |name| place_of(name).is_some(), allowed);
+        let Some((place, job)) = allowance.and_then(take).and_then(|job| Some((place_of(&job.record.target)?, job)))
+        else {
+            return Ok(None);
         };
-        rig.quarry = quarry;
+        rig.quarry = &quarries[place];
         let start = Instant::now();
         let is_done = self.timed(rig, |rig| self.do_job(rig, &job))?;
         self.queue.lock().unwrap().charge(&job.record, start.elapsed(), is_done);
-        Ok(true)
+        Ok(Some(place))
     }
 
     /// Whether it got anywhere.

@@ -12,9 +12,9 @@ use crate::{FailureKind, Record};
 
 /// In a long hunt. It leaves room under a third for the task that is running when the budget ends.
 const SHARE: f64 = 0.31;
-/// A short hunt meets little but new bugs, and is of no use unless they are made small.
+/// The first minutes meet little but new bugs, and are of no use unless those are told apart and made small.
 const EARLY_SHARE: f64 = 2.0 / 3.0;
-const EARLY_SECONDS: f64 = 100.0;
+const EARLY_SECONDS: f64 = 270.0;
 /// Past so many failures that wait, making more is of no use.
 const BACKLOG: usize = 3000;
 
@@ -34,8 +34,37 @@ pub(super) struct Job {
     pub original: Option<Arc<Original>>,
 }
 
+/// Which tasks may be begun now.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Allowance {
+    /// What all the budget of the hunt still has.
+    seconds: f64,
+    /// Second looks and hangs bring few bugs for their time, so they get none of what a hunt has beyond its share.
+    is_within_share: bool,
+}
+
+impl Allowance {
+    pub const UNLIMITED: Allowance = Allowance { seconds: f64::INFINITY, is_within_share: true };
+
+    /// `spent` is in seconds of all threads. `time` is how long the hunt lasts, if that is known.
+    pub fn after(spent: f64, threads: usize, elapsed: Duration, time: Option<Duration>) -> Option<Allowance> {
+        let left = |elapsed| threads as f64 * budget(elapsed) - spent;
+        let is_within_share = spent < threads as f64 * SHARE * elapsed.as_secs_f64();
+        (left(elapsed) > 0.0).then(|| Allowance { seconds: time.map_or(f64::INFINITY, left), is_within_share })
+    }
+
+    fn covers(self, record: &Record) -> bool {
+        let wait = wait_of(record);
+        wait.as_secs_f64() < self.seconds && (self.is_within_share || wait.is_zero() && !is_second_look(record))
+    }
+}
+
+fn is_second_look(record: &Record) -> bool {
+    matches!(record.next, Some(Task::SecondLook { .. }))
+}
+
 /// What triage may have used, in seconds of each thread.
-pub(super) fn budget(elapsed: Duration) -> f64 {
+fn budget(elapsed: Duration) -> f64 {
     let elapsed = elapsed.as_secs_f64();
     (SHARE * elapsed).max((EARLY_SHARE * elapsed).min(EARLY_SECONDS))
 }
@@ -65,16 +94,15 @@ impl Queue {
         self.taken.insert(case.into())
     }
 
-    /// `left` is what all the budget of the hunt still has, in seconds.
-    pub fn take(&mut self, ledger: &Ledger, is_hunted: impl Fn(&str) -> bool, left: f64) -> Option<Job> {
+    pub fn take(&mut self, ledger: &Ledger, is_hunted: impl Fn(&str) -> bool, allowance: Allowance) -> Option<Job> {
         let all =
             [Shelf::Cases, Shelf::Queue].into_iter().flat_map(|shelf| ledger.on(shelf).map(move |it| (shelf, it)));
-        let open = all.filter(|(_, it)| it.next.is_some() && !it.is_fixed && wait_of(it).as_secs_f64() < left);
+        let open = all.filter(|(_, it)| it.next.is_some() && !it.is_fixed && allowance.covers(it));
         let open = open.filter(|(_, it)| is_hunted(&it.target) && !self.taken.contains(&it.case));
         let (shelf, record) = open.min_by_key(|(shelf, it)| {
             let spent = self.spent.get(&(it.target.clone(), it.kind)).copied().unwrap_or_default();
             // Within a share, stored cases come first, since once they are small they explain most of what waits.
-            (it.is_old, matches!(it.next, Some(Task::SecondLook { .. })), spent + wait_of(it), *shelf, it.size())
+            (it.is_old, is_second_look(it), spent + wait_of(it), *shelf, it.size())
         })?;
         self.taken.insert(record.case.clone());
         let original = self.originals.remove(&record.case).and_then(|original| original.upgrade());
@@ -99,6 +127,12 @@ mod tests {
     #[test]
     fn triage_gets_most_of_a_short_hunt_and_under_a_third_of_a_long_one() {
         let share = |seconds| budget(Duration::from_secs(seconds)) / seconds as f64;
-        assert!(share(120) > 0.6 && share(360) < 0.32 && share(36_000) > 0.3);
+        assert!(share(360) > 0.6 && share(900) < 0.32 && share(36_000) > 0.3);
+    }
+
+    #[test]
+    fn the_early_budget_goes_beyond_the_share() {
+        let after = |spent| Allowance::after(spent, 2, Duration::from_secs(100), None).map(|it| it.is_within_share);
+        assert_eq!([60.0, 70.0, 140.0].map(after), [Some(true), Some(false), None]);
     }
 }

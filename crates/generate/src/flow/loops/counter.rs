@@ -4,9 +4,9 @@ use pipeline::scalar::signed;
 
 use super::rule::{Rule, View, compute};
 use crate::flow::MOST_POINTS;
-use crate::flow::conditions::COMPARISONS;
 use crate::flow::routine::Routine;
 use crate::operands::Source;
+use crate::operations::COMPARISONS;
 use crate::prelude::*;
 use crate::value::at;
 
