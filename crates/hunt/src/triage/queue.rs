@@ -48,9 +48,13 @@ impl Allowance {
 
     /// `spent` is in seconds of all threads. `time` is how long the hunt lasts, if that is known.
     pub fn after(spent: f64, threads: usize, elapsed: Duration, time: Option<Duration>) -> Option<Allowance> {
-        let left = |elapsed| threads as f64 * budget(elapsed) - spent;
-        let is_within_share = spent < threads as f64 * SHARE * elapsed.as_secs_f64();
-        (left(elapsed) > 0.0).then(|| Allowance { seconds: time.map_or(f64::INFINITY, left), is_within_share })
+        let (threads, elapsed, time) = (threads as f64, elapsed.as_secs_f64(), time.map(|time| time.as_secs_f64()));
+        // Spent at once, it would leave the failures of the last minutes unread.
+        let paced = time.map_or(budget(elapsed), |time| budget(time) * (elapsed / time).sqrt());
+        (spent < threads * paced.min(EARLY_SHARE * elapsed)).then(|| Allowance {
+            seconds: time.map_or(f64::INFINITY, |time| threads * budget(time) - spent),
+            is_within_share: spent < threads * SHARE * elapsed,
+        })
     }
 
     fn covers(self, record: &Record) -> bool {
@@ -63,10 +67,9 @@ fn is_second_look(record: &Record) -> bool {
     matches!(record.next, Some(Task::SecondLook { .. }))
 }
 
-/// What triage may have used, in seconds of each thread.
-fn budget(elapsed: Duration) -> f64 {
-    let elapsed = elapsed.as_secs_f64();
-    (SHARE * elapsed).max((EARLY_SHARE * elapsed).min(EARLY_SECONDS))
+/// What triage may use of a hunt, in seconds of each thread.
+fn budget(seconds: f64) -> f64 {
+    (SHARE * seconds).max((EARLY_SHARE * seconds).min(EARLY_SECONDS))
 }
 
 /// Whether so much waits that triage must go on whatever its budget.
@@ -126,8 +129,16 @@ mod tests {
 
     #[test]
     fn triage_gets_most_of_a_short_hunt_and_under_a_third_of_a_long_one() {
-        let share = |seconds| budget(Duration::from_secs(seconds)) / seconds as f64;
-        assert!(share(360) > 0.6 && share(900) < 0.32 && share(36_000) > 0.3);
+        let share = |seconds| budget(seconds) / seconds;
+        assert!(share(360.0) > 0.6 && share(900.0) < 0.32 && share(36_000.0) > 0.3);
+    }
+
+    #[test]
+    fn the_budget_lasts_to_the_end() {
+        let may_go_on = |spent, elapsed| {
+            Allowance::after(spent, 1, Duration::from_secs(elapsed), Some(Duration::from_secs(600))).is_some()
+        };
+        assert!(may_go_on(130.0, 200) && !may_go_on(240.0, 450) && may_go_on(260.0, 590) && !may_go_on(271.0, 600));
     }
 
     #[test]
