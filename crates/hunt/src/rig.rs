@@ -35,7 +35,7 @@ impl<'a> Rig<'a> {
             return self.alone(|rig| rig.run(trial, words));
         }
         let _beside_others = (!self.is_alone).then(|| quarry.gate.read().unwrap());
-        self.executor.may_use_residents = !self.is_alone;
+        self.executor.is_hasty = !self.is_alone;
         self.patiently(|rig| rig.executor.run(trial, words))
     }
 

@@ -21,10 +21,11 @@ impl Run {
     /// Of two tracked runs, the variant's strict values must be inside the original's bounds; its own bounds may be
     /// wider. Two strict runs must agree bit for bit wherever the original is defined.
     pub fn judge(&self, variant: &Run) -> Verdict {
-        self.judge_minding(variant, true)
+        self.judge_minding(variant, true, self.fuel_for_variant())
     }
 
-    pub(crate) fn judge_minding(&self, variant: &Run, minds_volatile: bool) -> Verdict {
+    /// A variant that has not finished on the fuel `endless` is taken never to.
+    pub(crate) fn judge_minding(&self, variant: &Run, minds_volatile: bool, endless: u64) -> Verdict {
         let Some(original) = self.results() else { return self.unfinished() };
         let sure = !self.doubtful && !variant.doubtful;
         match &variant.outcome {
@@ -39,7 +40,7 @@ impl Run {
             Outcome::UndefinedBehaviour(fault) if sure => {
                 Verdict::Differs(Difference::UndefinedBehaviour(fault.clone()))
             }
-            Outcome::OutOfFuel if sure && variant.fuel_used >= self.fuel_for_variant() => {
+            Outcome::OutOfFuel if sure && variant.fuel_used >= endless => {
                 Verdict::Differs(Difference::OutOfFuel { original: self.fuel_used, variant: variant.fuel_used })
             }
             outcome @ Outcome::UndefinedBehaviour(_) => {

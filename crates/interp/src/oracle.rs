@@ -132,6 +132,16 @@ impl Oracle {
 
     /// Whether a module, such as a compiler's output, does only what the case allows.
     pub fn judge(&self, words: &[u32], through: Language) -> Result<Judgement, JudgeError> {
+        self.judge_within(words, through, self.fuel_for(words))
+    }
+
+    /// The same, but a module is taken to be endless some twenty times sooner. It is for a search, whose result must
+    /// then be judged in full.
+    pub fn judge_hastily(&self, words: &[u32], through: Language) -> Result<Judgement, JudgeError> {
+        self.judge_within(words, through, 10 * self.run.fuel_used + 300_000)
+    }
+
+    fn judge_within(&self, words: &[u32], through: Language, fuel: u64) -> Result<Judgement, JudgeError> {
         let case = match self.admit(words)? {
             Ok(case) => case,
             Err(verdict) => return Ok(verdict.into()),
@@ -144,8 +154,9 @@ impl Oracle {
             Ok(standard) => standard,
             Err(verdict) => return Ok(verdict.into()),
         };
-        let run = program.run_fitting(case.inputs(), Mode::Tracked, self.fuel_for(words));
-        let verdict = match standard.judge_minding(&run, through == Language::SpirV) {
+        let run = program.run_fitting(case.inputs(), Mode::Tracked, fuel);
+        let endless = fuel.min(standard.fuel_for_variant());
+        let verdict = match standard.judge_minding(&run, through == Language::SpirV, endless) {
             Verdict::Differs(Difference::UndefinedBehaviour(fault))
                 if !through.has_atomic_loads() && fault.cause == Cause::DataRace =>
             {
@@ -231,7 +242,9 @@ impl Oracle {
     /// allowed too, so wider bounds alone accuse no one.
     fn cut_by_relaxation(&self, standard: &Run, other: &TestCase) -> Option<Judgement> {
         let run = self.rerun(other, Reading::Narrowed, Mode::Strict)?;
-        let Verdict::Differs(shown) = standard.judge_minding(&run, false) else { return None };
+        let Verdict::Differs(shown) = standard.judge_minding(&run, false, standard.fuel_for_variant()) else {
+            return None;
+        };
         let difference = Difference::Opened { by: Latitude::RelaxedPrecision, shown: Box::new(shown) };
         Some(Judgement { verdict: Verdict::Differs(difference), outputs: run.results().map(|it| it.outputs.clone()) })
     }

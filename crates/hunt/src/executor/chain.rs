@@ -82,7 +82,7 @@ impl Executor<'_> {
         let limits = target.limits(trial.time, self.cancel);
         // A worker that dies says nothing, and the plain command has to run all the same.
         let is_to_end = !trial.is_traced && !matches!(trial.sought, Some(FailureKind::Crash | FailureKind::Hang));
-        let kept = (self.may_use_residents && is_to_end).then(|| self.residents.run(&words, &target.env, &limits));
+        let kept = (self.is_hasty && is_to_end).then(|| self.residents.run(&words, &target.env, &limits));
         let mut seen = match kept.flatten() {
             Some(resident::Ran { status, printed, wall }) => Observation {
                 end: Outcome::Exited(status),
@@ -133,7 +133,7 @@ impl Executor<'_> {
         if trial.sought.is_some() && compiled == given {
             return Ok(Ok(Err(Unjudged::NotSought)));
         }
-        let mut ruling = judge::compiled(trial, given, &compiled);
+        let mut ruling = judge::compiled(trial, given, &compiled, self.is_hasty);
         if (ruling.is_err() || trial.seeks(FailureKind::InvalidOutput))
             && let Opinion::Invalid(why) = self.validity.opinion(&compiled, env_for(&compiled, trial.env))?
         {

@@ -106,7 +106,7 @@ impl Executor<'_> {
     }
 
     fn check(&mut self, turn: &Turn) -> Result<Check> {
-        let (stage, input, is_plain) = (turn.stage, turn.input, !self.may_use_residents);
+        let (stage, input, is_plain) = (turn.stage, turn.input, !self.is_hasty);
         let is_known = |known: &(Stage, bool, File, Check)| (&known.0, known.1, &known.2) == (stage, is_plain, input);
         let check = match self.checked.0.iter().position(is_known).and_then(|at| self.checked.0.remove(at)) {
             Some((.., check)) => check,
@@ -125,7 +125,7 @@ impl Executor<'_> {
         fs::write(&path, &input.bytes).at(&path)?;
         let output = self.path(name.as_deref().unwrap_or("unused"));
         // The trial's limit is cut to what the first stage takes, and this one may take far longer.
-        let is_hasty = self.may_use_residents && stage.built_in().is_some();
+        let is_hasty = self.is_hasty && stage.built_in().is_some();
         let time = trial.time.max(if is_hasty { HASTY } else { trial.target.time_limit() });
         let seen = self.observe(Trial { is_traced: false, time, ..trial }, stage, &path, &output)?;
         let statuses = stage.built_in().map_or(&[][..], |checker| &checker.rejects_with);

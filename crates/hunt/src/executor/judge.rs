@@ -1,6 +1,6 @@
 //! Puts results to the oracle, and turns what it says into failures.
 
-use interp::{Difference, Judgement, Language, Latitude, Oracle, Stop, Verdict};
+use interp::{Difference, JudgeError, Judgement, Language, Latitude, Oracle, Stop, Verdict};
 use ir::TargetEnv;
 use pipeline::Outputs;
 
@@ -35,7 +35,7 @@ impl<'a> Standard<'a> {
                 Ok(Standard::Variant(own.into()))
             }
             Err(Stop::OutOfFuel) => Ok(Standard::None(Unjudged::LongVariant)),
-            Err(stop) => module(original, words, Language::SpirV).map(|_| Standard::None(stop.into())),
+            Err(stop) => module(original, original.judge(words, Language::SpirV)).map(|_| Standard::None(stop.into())),
         }
     }
 
@@ -50,12 +50,13 @@ impl<'a> Standard<'a> {
 
 /// Judges what a compiler made of `given`, which is the original or a variant of it. If that is unlike its original,
 /// triage finds out whose fault the failure is.
-pub(super) fn compiled(trial: Trial, given: &[u32], compiled: &[u32]) -> Ruling {
+pub(super) fn compiled(trial: Trial, given: &[u32], compiled: &[u32], is_hasty: bool) -> Ruling {
     if !trial.seeks(FailureKind::WrongResult) {
         return Ok(Err(Unjudged::NotSought));
     }
     let (standard, through) = (Standard::new(trial.oracle, given)?, trial.target.language(trial.options));
-    match standard.oracle().map(|oracle| (oracle, module(oracle, compiled, through))) {
+    let judge = if trial.sought.is_some() && is_hasty { Oracle::judge_hastily } else { Oracle::judge };
+    match standard.oracle().map(|oracle| (oracle, module(oracle, judge(oracle, compiled, through)))) {
         Ok((oracle, Err(_))) if rebound::is_specialised(oracle.case(), compiled, through) => {
             Ok(Err(Unjudged::Specialised))
         }
@@ -70,8 +71,8 @@ pub(super) fn outputs(oracle: &Oracle, outputs: &Outputs) -> Ruling {
     rule(oracle, Judgement { verdict: oracle.judge_outputs(outputs), outputs: Some(outputs.clone()) })
 }
 
-fn module(oracle: &Oracle, words: &[u32], through: Language) -> Ruling {
-    oracle.judge(words, through).map_or(Ok(Err(Unjudged::OutputBeyondInterpreter)), |it| rule(oracle, it))
+fn module(oracle: &Oracle, judgement: Result<Judgement, JudgeError>) -> Ruling {
+    judgement.map_or(Ok(Err(Unjudged::OutputBeyondInterpreter)), |it| rule(oracle, it))
 }
 
 fn rule(oracle: &Oracle, Judgement { verdict, outputs }: Judgement) -> Ruling {

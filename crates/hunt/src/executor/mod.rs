@@ -67,8 +67,9 @@ impl<'a> Trial<'a> {
 pub(crate) struct Executor<'a> {
     pub validity: &'a Validity,
     pub cancel: &'a Cancel,
-    /// Whether a library that stays alive may stand in for a program. What is confirmed must not rest on one.
-    pub may_use_residents: bool,
+    /// Whether a library that stays alive may stand in for a program, and checks may give up early. What is confirmed
+    /// must not rest on either.
+    pub is_hasty: bool,
     scratch: TempDir,
     residents: resident::Residents,
     drivers: driver::Drivers,
@@ -80,7 +81,7 @@ impl<'a> Executor<'a> {
         process::adopt_orphans();
         let scratch = process::scratch().and_then(|scratch| scratch.tempdir()).at(&std::env::temp_dir())?;
         let (residents, drivers, checked) = Default::default();
-        Ok(Executor { validity, cancel, may_use_residents: false, scratch, residents, drivers, checked })
+        Ok(Executor { validity, cancel, is_hasty: false, scratch, residents, drivers, checked })
     }
 
     /// It is an error if the target cannot be started.

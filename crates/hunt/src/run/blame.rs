@@ -1,6 +1,6 @@
 //! Finds the constructs behind what wastes a target's new shaders, and leaves them out, so that one bug masks no other.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use generate::Construct;
 use rand::{Rng, RngExt};
@@ -10,50 +10,61 @@ const RARER: f64 = 2.0;
 /// It becomes twice as common again in so many shaders. So a known bug settles at about one in as many, and a construct
 /// that was blamed by chance comes back.
 const RECOVERY: f64 = 600.0;
-/// One culprit alone never reaches this.
-const LEAST_SUSPICION: f64 = 1.0;
+/// A construct is a suspect if it is this many times as common in culprits as in shaders that pass. So one that most
+/// shaders have, such as their stage, never is.
+const LEAST_EXCESS: f64 = 2.0;
 
 #[derive(Default)]
 pub(super) struct Blame {
-    all: Record,
-    with: BTreeMap<Construct, Record>,
+    passed: Census,
+    /// By what the target has said of them.
+    culprits: HashMap<String, Census>,
+    /// Each is allowed in one shader of `RARER` to this power.
+    rarity: BTreeMap<Construct, f64>,
 }
 
+/// How many shaders there were, and how many of them had each construct.
 #[derive(Default)]
-struct Record {
-    shaders: f64,
-    wasted: f64,
-    /// It is allowed in one shader of `RARER` to this power.
-    rarity: f64,
+struct Census {
+    all: f64,
+    with: HashMap<Construct, f64>,
+}
+
+impl Census {
+    fn add(&mut self, constructs: &[Construct]) {
+        self.all += 1.0;
+        constructs.iter().for_each(|name| *self.with.entry(name).or_default() += 1.0);
+    }
+
+    fn with(&self, name: Construct) -> f64 {
+        self.with.get(name).copied().unwrap_or_default()
+    }
 }
 
 impl Blame {
-    /// `culprits` are the constructs of the least of the shader that wastes it, if it was wasted.
-    pub fn observe(&mut self, constructs: &[Construct], culprits: &[Construct]) {
-        self.with.values_mut().for_each(|record| record.rarity = (record.rarity - 1.0 / RECOVERY).max(0.0));
-        constructs.iter().for_each(|name| self.with.entry(name).or_default().shaders += 1.0);
-        culprits.iter().for_each(|name| self.with.entry(name).or_default().wasted += 1.0);
-        self.all.shaders += 1.0;
-        self.all.wasted += f64::from(!culprits.is_empty());
-        let suspects = culprits.iter().map(|&name| (name, self.suspicion(name)));
-        let worst = suspects.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|&(_, suspicion)| suspicion > LEAST_SUSPICION);
-        if let Some((name, _)) = worst {
-            self.with.entry(name).or_default().rarity += 1.0;
+    /// Told of a shader that has passed, or of some parts of one.
+    pub fn acquit(&mut self, constructs: &[Construct]) {
+        self.passed.add(constructs);
+    }
+
+    /// Told of the least of a shader that wastes it.
+    pub fn accuse(&mut self, constructs: &[Construct], why: String) {
+        let (culprits, passed) = (self.culprits.entry(why).or_default(), &self.passed);
+        culprits.add(constructs);
+        let excess = |name| (culprits.with(name) / culprits.all) / ((passed.with(name) + 1.0) / (passed.all + 2.0));
+        // What was in one may be there by chance.
+        let suspects = constructs.iter().filter(|&&name| culprits.with(name) > 1.0 && excess(name) >= LEAST_EXCESS);
+        if let Some(name) = suspects.max_by(|a, b| excess(a).total_cmp(&excess(b))) {
+            *self.rarity.entry(name).or_default() += 1.0;
         }
     }
 
-    /// By how many standard errors it has been in more culprits than its share. What nearly every shader has is in
-    /// nearly every culprit too, and what was in one may be there by chance.
-    fn suspicion(&self, name: Construct) -> f64 {
-        let Record { shaders, wasted, .. } = self.with[name];
-        let expected = shaders * self.all.wasted / self.all.shaders;
-        (wasted - expected) / (expected + 1.0).sqrt()
-    }
-
-    /// The constructs to leave out of one shader.
-    pub fn draw_avoided(&self, rng: &mut impl Rng) -> Vec<Construct> {
-        let blamed = self.with.iter().filter(|(_, record)| record.rarity > 0.0);
-        blamed.filter(|(_, record)| rng.random::<f64>() > RARER.powf(-record.rarity)).map(|(&name, _)| name).collect()
+    /// The constructs to leave out of the next shader.
+    pub fn draw_avoided(&mut self, rng: &mut impl Rng) -> Vec<Construct> {
+        self.rarity.values_mut().for_each(|rarity| *rarity -= 1.0 / RECOVERY);
+        self.rarity.retain(|_, rarity| *rarity > 0.0);
+        let avoided = self.rarity.iter().filter(|(_, rarity)| rng.random::<f64>() > RARER.powf(-**rarity));
+        avoided.map(|(&name, _)| name).collect()
     }
 }
 
@@ -64,21 +75,37 @@ mod tests {
 
     use super::*;
 
-    #[test]
-    fn the_construct_behind_a_bug_becomes_rare_and_the_others_stay() {
-        let (mut blame, mut rng) = (Blame::default(), Pcg64Mcg::seed_from_u64(1));
-        let chances = [("constants", 1.0), ("OpSMod", 0.4), ("do-while", 0.4), ("OpBitCount", 0.05)];
-        let (mut wasted, mut with_loops) = (0, 0);
+    /// How many of 3,000 shaders are wasted by a target with these bugs, and how many have loops, and are compute shaders.
+    fn counts(bugs: &[Construct]) -> [usize; 3] {
+        let (mut blame, mut rng, mut counts) = (Blame::default(), Pcg64Mcg::seed_from_u64(1), [0; 3]);
+        let harmless = [("constants", 1.0), ("compute", 0.7), ("do-while", 0.4), ("OpBitCount", 0.05)];
+        let chances = Vec::from_iter(harmless.into_iter().chain(bugs.iter().map(|&name| (name, 0.3))));
         for _ in 0..3000 {
             let avoided = blame.draw_avoided(&mut rng);
             let drawn = chances.iter().filter(|(name, chance)| rng.random_bool(*chance) && !avoided.contains(name));
             let constructs = Vec::from_iter(drawn.map(|(name, _)| *name));
-            let is_wasted = constructs.contains(&"OpSMod");
-            blame.observe(&constructs, if is_wasted { &constructs } else { &[] });
-            wasted += u32::from(is_wasted);
-            with_loops += u32::from(constructs.contains(&"do-while"));
+            let bug = bugs.iter().find(|bug| constructs.contains(bug)).filter(|_| constructs.contains(&"compute"));
+            match bug {
+                Some(bug) => blame.accuse(&constructs, format!("it trips over {bug}")),
+                None => blame.acquit(&constructs),
+            }
+            let has = [bug.is_some(), constructs.contains(&"do-while"), constructs.contains(&"compute")];
+            counts.iter_mut().zip(has).for_each(|(count, has)| *count += usize::from(has));
         }
-        assert!((5..30).contains(&wasted), "{wasted} of the 1,200 that would have it");
-        assert!(with_loops > 1000, "{with_loops}");
+        counts
+    }
+
+    #[test]
+    fn the_construct_behind_a_bug_becomes_rare_and_the_others_stay() {
+        let [wasted, with_loops, compute] = counts(&["OpSMod"]);
+        assert!((5..30).contains(&wasted), "{wasted} of the 630 that would show it");
+        assert!(with_loops > 1000 && compute > 2000, "{with_loops}, {compute}");
+    }
+
+    #[test]
+    fn so_it_is_where_most_shaders_are_wasted_at_first() {
+        let [wasted, with_loops, compute] = counts(&["a", "b", "c", "d", "e", "f", "g", "h", "i", "j"]);
+        assert!(wasted < 250, "{wasted} of the 2,000 that would show one");
+        assert!(with_loops > 1000 && compute > 2000, "{with_loops}, {compute}");
     }
 }

@@ -29,6 +29,7 @@ struct Wasted {
 
 struct Turn<'a> {
     hunt: &'a Hunt<'a>,
+    lane: usize,
     /// That of the given shader whose turn this is. The target has passed it in this mode.
     given: &'a Attempt<'a>,
     settings: Settings,
@@ -47,7 +48,7 @@ pub(super) fn try_new(
     rng: &mut impl Rng,
 ) -> Result<bool> {
     let turn = Turn::new(hunt, lane, given, seed, rng);
-    let Some(New { mut original, constructs, parts }) = turn.make(lane)? else { return Ok(false) };
+    let Some(New { mut original, constructs, parts }) = turn.make()? else { return Ok(false) };
     let has_steps = rng.random_bool(WITH_STEPS);
     if has_steps && hunt.plan.originals.learns_facts {
         original.learn_facts();
@@ -64,14 +65,15 @@ pub(super) fn try_new(
         },
         false => (variant, verdict),
     };
-    let observe = |culprits: &[Construct]| hunt.scheduler.lane(lane).steering.observe_new(&constructs, culprits);
-    if variant.steps.is_empty() && verdict.is_wasted() {
-        let whole = Wasted { original: original.clone(), constructs: constructs.clone(), parts, verdict };
+    let is_wasted = variant.steps.is_empty() && verdict.is_wasted();
+    hunt.scheduler.lane(lane).steering.observe_new(is_wasted);
+    if is_wasted {
+        let whole = Wasted { original: original.clone(), constructs, parts, verdict };
         let Wasted { original, constructs, verdict, .. } = turn.narrow(rig, whole)?;
-        observe(&constructs);
+        hunt.scheduler.lane(lane).steering.blame.accuse(&constructs, verdict.complaint());
         settle(hunt, rig, lane, &turn.attempt(&original), Variant::unchanged(&original), verdict)?;
     } else {
-        observe(&[]);
+        hunt.scheduler.lane(lane).steering.blame.acquit(&constructs);
         if let (Verdict::Passed(pass), false) = (&verdict, has_steps) {
             hunt.scheduler.lane(lane).steering.time_new(pass.time);
         }
@@ -82,7 +84,7 @@ pub(super) fn try_new(
 
 impl<'a> Turn<'a> {
     fn new(hunt: &'a Hunt, lane: usize, given: &'a Attempt, seed: u64, rng: &mut impl Rng) -> Turn<'a> {
-        let (target, state) = (&given.target, hunt.scheduler.lane(lane));
+        let (target, mut state) = (&given.target, hunt.scheduler.lane(lane));
         let env = target.named_env().or(hunt.plan.originals.env);
         let mut settings = Settings::new(seed, target.features.clone());
         settings.newest = env.map_or(settings.newest, |env| env.version().min(settings.newest));
@@ -90,15 +92,15 @@ impl<'a> Turn<'a> {
             state.steering.steer_new(&mut settings, rng);
         }
         let patience = Patience::new(target, given.patience.usual.max(state.steering.usual_for_new()));
-        Turn { hunt, given, settings, env, patience }
+        Turn { hunt, lane, given, settings, env, patience }
     }
 
-    fn make(&self, lane: usize) -> Result<Option<New>> {
+    fn make(&self) -> Result<Option<New>> {
         let Turn { hunt, given, settings, .. } = self;
         if hunt.plan.originals.new_origin != Some(Origin::Mutant) {
             return Ok(self.generate(settings));
         }
-        let other = hunt.scheduler.lane(lane).last_parent.replace(given.original.clone());
+        let other = hunt.scheduler.lane(self.lane).last_parent.replace(given.original.clone());
         let settings = Settings { features: settings.features.clone().within(given.env), ..settings.clone() };
         let mutate = || New::mutant(given.original, other.as_deref(), &settings, given.env, &hunt.plan.validity);
         self.unless_it_panics(mutate).unwrap_or(Ok(None))
@@ -146,6 +148,9 @@ impl<'a> Turn<'a> {
         let is_hang = matches!(whole, Verdict::Failed(failure) if failure.kind() == FailureKind::Hang);
         let time = if is_hang { self.patience.shrinking } else { self.patience.first };
         let verdict = rig.run(Trial { time, ..attempt.trial() }, &original.words)?;
+        if let Verdict::Passed(_) = verdict {
+            self.hunt.scheduler.lane(self.lane).steering.blame.acquit(&constructs);
+        }
         let is_wasted =
             matches!((whole, &verdict), (_, Verdict::Failed(_)) | (Verdict::Unsupported(_), Verdict::Unsupported(_)));
         Ok(is_wasted.then(|| Wasted { original: original.clone(), constructs, parts, verdict }))

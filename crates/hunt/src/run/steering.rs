@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use generate::{Construct, Parts, Settings};
+use generate::{Parts, Settings};
 use rand::{Rng, RngExt};
 use transform::{Kind, Step};
 
@@ -19,7 +19,7 @@ pub(super) struct Steering {
     avoidance: Avoidance,
     variants: u64,
     smallness: Smallness,
-    blame: Blame,
+    pub blame: Blame,
     new_smallness: Smallness,
     /// A running mean of the time that it takes to pass a new original.
     usual_for_new: Duration,
@@ -64,15 +64,14 @@ impl Steering {
         self.smallness.observe(is_wasted);
     }
 
-    pub fn steer_new(&self, settings: &mut Settings, rng: &mut impl Rng) {
+    pub fn steer_new(&mut self, settings: &mut Settings, rng: &mut impl Rng) {
         settings.avoided = self.blame.draw_avoided(rng);
         settings.parts = Parts::Filling((Settings::USUAL_SIZE as f64 / self.new_smallness.0.exp()) as usize);
     }
 
-    /// There are no `culprits` unless the new original was wasted.
-    pub fn observe_new(&mut self, constructs: &[Construct], culprits: &[Construct]) {
-        self.blame.observe(constructs, culprits);
-        self.new_smallness.observe(!culprits.is_empty());
+    /// Told of a new original, by whether it was wasted.
+    pub fn observe_new(&mut self, is_wasted: bool) {
+        self.new_smallness.observe(is_wasted);
     }
 
     pub fn time_new(&mut self, time: Duration) {

@@ -14,6 +14,8 @@ use crate::{FailureKind, Result};
 
 /// So many failures in a row show that it is steady.
 const STEADY: u32 = 5;
+/// So do two, if they have taken this long.
+const STEADY_TIME: Duration = Duration::from_secs(4);
 /// These meet a failure of one run in six 99 times in 100.
 const MOST_RUNS: u32 = 24;
 /// How long a stalled machine or a half-written program is waited for.
@@ -87,8 +89,17 @@ fn await_control(rig: &mut Rig, control: Option<&Control>) -> Result<bool> {
 /// Measures how often it fails.
 fn repeat(rig: &mut Rig, case: &mut Case) -> Result<Confirmation> {
     let (mut rate, is_slow) = (Rate { failures: 0, runs: 0 }, case.failure.symptom.is_slow());
-    let mut has_steady_stack = true;
-    while rate.runs < MOST_RUNS && !(rate.failures == rate.runs && rate.runs >= if is_slow { 1 } else { STEADY }) {
+    let (mut has_steady_stack, start) = (true, Instant::now());
+    let enough = || {
+        if is_slow {
+            1
+        } else if start.elapsed() > STEADY_TIME {
+            2
+        } else {
+            STEADY
+        }
+    };
+    while rate.runs < MOST_RUNS && !(rate.failures == rate.runs && rate.runs >= enough()) {
         let mut symptom = case.failure.symptom.clone();
         let is_traced = symptom.is_signal() && !symptom.frames.is_empty();
         let trial = Trial { time: case.patience.confirming, is_traced, ..case.trial() };
