@@ -145,15 +145,6 @@ impl Verdict {
         matches!(self, Verdict::Failed(_) | Verdict::Unsupported(_))
     }
 
-    /// What wastes the module, in words that are the same for others like it.
-    pub fn complaint(&self) -> String {
-        match self {
-            Verdict::Unsupported(why) => why.clone(),
-            Verdict::Failed(failure) => format!("{} {}", failure.kind(), failure.symptom),
-            Verdict::Passed(_) | Verdict::Cancelled => String::new(),
-        }
-    }
-
     pub fn failure(self) -> Option<Failure> {
         if let Verdict::Failed(failure) = self { Some(*failure) } else { None }
     }

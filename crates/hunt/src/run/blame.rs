@@ -5,10 +5,15 @@ use std::collections::{BTreeMap, HashMap};
 use generate::Construct;
 use rand::{Rng, RngExt};
 
+use crate::FailureKind;
+use crate::verdict::Verdict;
+
 /// Each blame makes a construct this many times rarer.
 const RARER: f64 = 2.0;
-/// It becomes twice as common again in so many shaders. So a known bug settles at about one in as many, and a construct
-/// that was blamed by chance comes back.
+/// A refusal counts as this much of a blame. It takes less time than a pass, and what is left out may hide other bugs.
+const REFUSAL: f64 = 0.25;
+/// A construct becomes twice as common again in so many shaders. So a known bug settles at about one in as many, and what
+/// was blamed by chance comes back.
 const RECOVERY: f64 = 600.0;
 /// A construct is a suspect if it is this many times as common in culprits as in shaders that pass. So one that most
 /// shaders have, such as their stage, never is.
@@ -48,14 +53,22 @@ impl Blame {
     }
 
     /// Told of the least of a shader that wastes it.
-    pub fn accuse(&mut self, constructs: &[Construct], why: String) {
+    pub fn accuse(&mut self, constructs: &[Construct], verdict: &Verdict) {
+        let (why, weight) = match verdict {
+            Verdict::Unsupported(why) => (why.clone(), REFUSAL),
+            Verdict::Failed(failure) if failure.kind() == FailureKind::Rejected => {
+                (failure.symptom.to_string(), REFUSAL)
+            }
+            Verdict::Failed(failure) => (format!("{} {}", failure.kind(), failure.symptom), 1.0),
+            Verdict::Passed(_) | Verdict::Cancelled => return,
+        };
         let (culprits, passed) = (self.culprits.entry(why).or_default(), &self.passed);
         culprits.add(constructs);
         let excess = |name| (culprits.with(name) / culprits.all) / ((passed.with(name) + 1.0) / (passed.all + 2.0));
         // What was in one may be there by chance.
         let suspects = constructs.iter().filter(|&&name| culprits.with(name) > 1.0 && excess(name) >= LEAST_EXCESS);
         if let Some(name) = suspects.max_by(|a, b| excess(a).total_cmp(&excess(b))) {
-            *self.rarity.entry(name).or_default() += 1.0;
+            *self.rarity.entry(name).or_default() += weight;
         }
     }
 
@@ -74,8 +87,15 @@ mod tests {
     use rand_pcg::Pcg64Mcg;
 
     use super::*;
+    use crate::evidence::{Message, Symptom};
+    use crate::verdict::Failure;
 
-    /// How many of 3,000 shaders are wasted by a target with these bugs, and how many have loops, and are compute shaders.
+    fn crash_on(bug: Construct) -> Verdict {
+        Failure::new(Symptom::saying(FailureKind::Crash, Message { text: bug.into(), line: None }), String::new())
+            .into()
+    }
+
+    /// How many of 3,000 shaders are wasted by a target with these bugs, have loops, and are compute shaders.
     fn counts(bugs: &[Construct]) -> [usize; 3] {
         let (mut blame, mut rng, mut counts) = (Blame::default(), Pcg64Mcg::seed_from_u64(1), [0; 3]);
         let harmless = [("constants", 1.0), ("compute", 0.7), ("do-while", 0.4), ("OpBitCount", 0.05)];
@@ -86,7 +106,7 @@ mod tests {
             let constructs = Vec::from_iter(drawn.map(|(name, _)| *name));
             let bug = bugs.iter().find(|bug| constructs.contains(bug)).filter(|_| constructs.contains(&"compute"));
             match bug {
-                Some(bug) => blame.accuse(&constructs, format!("it trips over {bug}")),
+                Some(bug) => blame.accuse(&constructs, &crash_on(bug)),
                 None => blame.acquit(&constructs),
             }
             let has = [bug.is_some(), constructs.contains(&"do-while"), constructs.contains(&"compute")];

@@ -70,7 +70,7 @@ pub(super) fn try_new(
     if is_wasted {
         let whole = Wasted { original: original.clone(), constructs, parts, verdict };
         let Wasted { original, constructs, verdict, .. } = turn.narrow(rig, whole)?;
-        hunt.scheduler.lane(lane).steering.blame.accuse(&constructs, verdict.complaint());
+        hunt.scheduler.lane(lane).steering.blame.accuse(&constructs, &verdict);
         settle(hunt, rig, lane, &turn.attempt(&original), Variant::unchanged(&original), verdict)?;
     } else {
         hunt.scheduler.lane(lane).steering.blame.acquit(&constructs);
