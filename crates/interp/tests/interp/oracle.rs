@@ -247,3 +247,13 @@ fn a_compare_exchange_does_not_commute_with_an_exchange() {
     let body = "if (ID == 1) atomicExchange(w[0], 5); else { atomicCompSwap(w[0], 5, 9); atomicCompSwap(w[0], 0, 5); }";
     assert!(!workgroup(2, "", body).allowed()[0].is_known());
 }
+
+#[test]
+fn only_a_hasty_judge_takes_a_far_slower_module_for_endless() {
+    let oracle = oracle(&compute("", "w[1] = 0;").buffer(&[100_000, 7]));
+    let counting = |turns| compute("", &format!("uint i = {turns}; while (i > 0) i--; w[1] = i;")).words;
+    let hasty = |words: &[u32]| oracle.judge_hastily(words, Language::SpirV).unwrap().verdict;
+    assert!(!hasty(&counting("w[1]")).differs());
+    assert!(matches!(hasty(&counting("w[0]")), Verdict::Differs(Difference::OutOfFuel { .. })));
+    assert!(matches!(oracle.judge(&counting("w[0]"), Language::SpirV).unwrap().verdict, Verdict::Allowed { .. }));
+}
