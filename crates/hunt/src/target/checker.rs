@@ -130,17 +130,25 @@ impl Installed {
     }
 }
 
-/// Whether the module has a capability, an opcode or a built-in of one of these names.
+/// Whether the module has an opcode, a built-in or a capability of one of these names. That may be an implied one.
 pub(crate) fn has_any(module: &[u32], names: &[String]) -> bool {
     let names_opcodes = names.iter().any(|name| name.starts_with("Op"));
     let name_of = |inst: RawInstruction| match (inst.op, inst.operands) {
-        (Op::Capability, &[capability]) => Capability::from_u32(capability).map(|it| format!("{it:?}")),
         (Op::Decorate, &[_, kind, built_in]) | (Op::MemberDecorate, &[_, _, kind, built_in]) => {
             BuiltIn::from_u32(built_in).filter(|_| kind == Decoration::BuiltIn as u32).map(|it| format!("{it:?}"))
         }
         (op, _) => names_opcodes.then(|| op.to_string()),
     };
-    !names.is_empty() && ir::binary::instructions(module).filter_map(name_of).any(|name| names.contains(&name))
+    let has = |inst: RawInstruction| match (inst.op, inst.operands) {
+        (Op::Capability, &[capability]) => is_or_implies_any(capability, names),
+        _ => name_of(inst).is_some_and(|name| names.contains(&name)),
+    };
+    !names.is_empty() && ir::binary::instructions(module).any(has)
+}
+
+fn is_or_implies_any(capability: u32, names: &[String]) -> bool {
+    Capability::from_u32(capability).is_some_and(|it| names.contains(&format!("{it:?}")))
+        || ir::grammar::implied_capabilities(capability).iter().any(|&implied| is_or_implies_any(implied, names))
 }
 
 /// The `PATH` of a target that has these variables.
@@ -197,6 +205,13 @@ mod tests {
         assert_eq!(Checker::named("glslang").unwrap().reworded(plain), plain);
         let labelled = "error[E1]: undefined\n --> a:1:5\n  |\n1 | a ^ f();\n  |     ^ undefined 'f'.\n";
         assert_eq!(Checker::named("slang").unwrap().reworded(labelled), "error: undefined 'f'");
+    }
+
+    #[test]
+    fn a_module_has_the_capabilities_that_its_own_imply() {
+        let module = ir::text::assemble("OpCapability Int64Atomics", ir::Version::V1_3).unwrap();
+        let has = |name: &str| has_any(&module, &[name.into()]);
+        assert_eq!(["Int64Atomics", "Int64", "Float64"].map(has), [true, true, false]);
     }
 
     #[test]
