@@ -95,8 +95,8 @@ mod tests {
             .into()
     }
 
-    /// How many of 3,000 shaders are wasted by a target with these bugs, have loops, and are compute shaders.
-    fn counts(bugs: &[Construct]) -> [usize; 3] {
+    /// How many of 3,000 shaders are wasted, have loops, and are compute shaders. Each bug `needs` a second construct.
+    fn counts(bugs: &[Construct], needs: Construct) -> [usize; 3] {
         let (mut blame, mut rng, mut counts) = (Blame::default(), Pcg64Mcg::seed_from_u64(1), [0; 3]);
         let harmless = [("constants", 1.0), ("compute", 0.7), ("do-while", 0.4), ("OpBitCount", 0.05)];
         let chances = Vec::from_iter(harmless.into_iter().chain(bugs.iter().map(|&name| (name, 0.3))));
@@ -104,7 +104,7 @@ mod tests {
             let avoided = blame.draw_avoided(&mut rng);
             let drawn = chances.iter().filter(|(name, chance)| rng.random_bool(*chance) && !avoided.contains(name));
             let constructs = Vec::from_iter(drawn.map(|(name, _)| *name));
-            let bug = bugs.iter().find(|bug| constructs.contains(bug)).filter(|_| constructs.contains(&"compute"));
+            let bug = bugs.iter().find(|bug| constructs.contains(bug)).filter(|_| constructs.contains(&needs));
             match bug {
                 Some(bug) => blame.accuse(&constructs, &crash_on(bug)),
                 None => blame.acquit(&constructs),
@@ -117,15 +117,15 @@ mod tests {
 
     #[test]
     fn the_construct_behind_a_bug_becomes_rare_and_the_others_stay() {
-        let [wasted, with_loops, compute] = counts(&["OpSMod"]);
+        let [wasted, with_loops, compute] = counts(&["OpSMod"], "compute");
         assert!((5..30).contains(&wasted), "{wasted} of the 630 that would show it");
         assert!(with_loops > 1000 && compute > 2000, "{with_loops}, {compute}");
     }
 
     #[test]
     fn so_it_is_where_most_shaders_are_wasted_at_first() {
-        let [wasted, with_loops, compute] = counts(&["a", "b", "c", "d", "e", "f", "g", "h", "i", "j"]);
-        assert!(wasted < 250, "{wasted} of the 2,000 that would show one");
+        let [wasted, with_loops, compute] = counts(&["a", "b", "c", "d", "e", "f", "g", "h", "i", "j"], "constants");
+        assert!(wasted < 250, "{wasted} of the 2,900 that would show one");
         assert!(with_loops > 1000 && compute > 2000, "{with_loops}, {compute}");
     }
 }
