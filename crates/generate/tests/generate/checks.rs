@@ -1,4 +1,4 @@
-//! What a generated shader must be. The tests and the example `survey` share this.
+//! What a generated shader must be. The tests and the example `census` share this.
 
 use files::{Validator, Verdict};
 use interp::{Oracle, Stop};

@@ -1,4 +1,4 @@
-//! What is promised of every generated shader, on a sample. The example `survey` takes a larger one.
+//! What is promised of every generated shader, on a sample. The example `census` takes a larger one.
 
 use std::collections::BTreeSet;
 
