@@ -98,7 +98,9 @@ impl Generator<'_> {
     pub fn index_below(&mut self, bound: u32) -> Val {
         let is_known = |val: &Val| val.num == Num::UINT && val.lanes[0].exact().is_some();
         if let Some(earlier) = self.chance(25).then(|| self.earlier(is_known)).flatten() {
-            if self.holds(&earlier, |bits| bits < bound.into()) {
+            // Anything holds in code that never runs, but a constant may become a literal, which must fit even there.
+            let fits = |bits| bits < bound.into();
+            if self.holds(&earlier, fits) && earlier.lanes[0].constant().is_none_or(fits) {
                 return earlier;
             }
             let bound = self.splat(Num::UINT, bound.into());

@@ -44,6 +44,12 @@ fn shaders_are_valid_defined_and_live() {
 }
 
 #[test]
+fn an_index_fits_in_code_that_never_runs() {
+    let (shader, _) = check(&settings(226_534, "all"), &Validator::on_path().unwrap());
+    assert!(shader.constructs.contains(&"arrays as stage variables"), "{:?}", shader.constructs);
+}
+
+#[test]
 fn a_seed_fixes_the_shader_and_its_inputs() {
     let made = |seed| {
         let shader = generate(&settings(seed, "all"));
