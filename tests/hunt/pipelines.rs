@@ -72,7 +72,7 @@ fn a_capture_and_a_pair_are_judged_on_a_driver() {
         [("location = 0) flat", "location = 1) flat"), ("flat in uint colour", "in V { flat uint colour; }")]
     {
         folder.write("a.frag", FRAGMENT.replace(old, new));
-        let ran = folder.morph(0, "hunt a.vert a.frag --target vulkan --variants 3 --steps 1 --no-generate");
+        let ran = folder.morph(0, "hunt a.vert a.frag --target vulkan --variants 3 --steps 1 --no-generate --seed 1");
         assert_has(&ran.stderr, "a.frag: it is not hunted together with a.vert, since it has an input at location");
     }
 }
