@@ -49,10 +49,10 @@ fn interface(words: &[u32]) -> Option<String> {
     Some(format!("{:?}", (&it.descriptors, &it.push_constants, &it.inputs, &it.outputs, built_ins, it.workgroup_size)))
 }
 
-/// Counts what becomes of the mutants of the valid shaders in a folder.
-fn survey(folder: &Path, count: usize) -> BTreeMap<&'static str, usize> {
+/// Counts what becomes of the mutants of the valid built-in shaders.
+fn survey(count: usize) -> BTreeMap<&'static str, usize> {
     let validator = Validator::on_path().expect("spirv-val is on PATH");
-    let (shaders, mut counts) = (shaders_in(folder), BTreeMap::new());
+    let (shaders, mut counts) = (shaders_in(BUILT_IN.as_ref()), BTreeMap::new());
     let mut note = |what| *counts.entry(what).or_default() += 1;
     for (at, (name, shader)) in shaders.iter().enumerate() {
         if checks::validate(&shader.words, &validator).is_err() {
@@ -93,7 +93,7 @@ fn survey(folder: &Path, count: usize) -> BTreeMap<&'static str, usize> {
 
 #[test]
 fn most_mutants_are_valid_and_finish_with_another_result() {
-    let counts = survey(BUILT_IN.as_ref(), 4);
+    let counts = survey(4);
     assert_eq!(counts["valid"], counts["made"], "{counts:#?}");
     assert!(100 * counts["finished"] > 65 * counts["asked for"], "{counts:#?}");
     assert!(100 * counts["finished with another result"] > 50 * counts["asked for"], "{counts:#?}");

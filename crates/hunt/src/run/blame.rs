@@ -16,7 +16,7 @@ const REFUSAL: f64 = 0.25;
 /// was blamed by chance comes back.
 const RECOVERY: f64 = 600.0;
 /// A construct is a suspect if it is this many times as common in culprits as in shaders that pass. So one that most
-/// shaders have, such as their stage, never is.
+/// of those have never is. A stage is one only where nearly all its shaders are wasted, and is then left out as a whole.
 const LEAST_EXCESS: f64 = 2.0;
 
 #[derive(Default)]
