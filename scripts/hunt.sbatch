@@ -1,5 +1,5 @@
 #!/bin/sh
-# One shard of a hunt for each task of a Slurm array. docs/hunting.md shows how to merge them.
+# One shard of a hunt for each task of a Slurm array. docs/ci.md shows how to merge them.
 #
 #     sbatch --array=0-15 --cpus-per-task=8 --time=2:00:00 scripts/hunt.sbatch OUT [ARGUMENTS OF HUNT...]
 #
