@@ -1,8 +1,7 @@
 //! Watching a child against its limits.
 
 use std::process::{Command, Stdio};
-use std::sync::Mutex;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{fmt, io, thread};
 
@@ -107,24 +106,7 @@ pub(crate) fn watch<T>(group: &Group, events: &Receiver<T>, limits: &Limits) -> 
     }
 }
 
-type Job = Box<dyn FnOnce() + Send>;
-
-/// Threads that wait for a job. Starting new ones would cost a good part of what a short command does.
-static IDLE: Mutex<Vec<Sender<Job>>> = Mutex::new(Vec::new());
-
+/// For a job that only waits on a child or its pipes, and so needs little stack.
 pub(crate) fn in_background(job: impl FnOnce() + Send + 'static) -> io::Result<()> {
-    let idle = IDLE.lock().unwrap().pop();
-    idle.map_or_else(start_thread, Ok)?.send(Box::new(job)).map_err(|_| io::Error::other("a thread has died"))
-}
-
-fn start_thread() -> io::Result<Sender<Job>> {
-    let (sender, jobs) = mpsc::channel::<Job>();
-    let own = sender.clone();
-    thread::Builder::new().stack_size(128 * 1024).spawn(move || {
-        for job in jobs {
-            job();
-            IDLE.lock().unwrap().push(own.clone());
-        }
-    })?;
-    Ok(sender)
+    thread::Builder::new().stack_size(128 * 1024).spawn(job).map(drop)
 }
