@@ -74,14 +74,12 @@ impl Error {
 #[derive(Clone, Copy)]
 pub(crate) enum Stream {
     Null,
-    Inherit,
     Piped,
 }
 
 pub(crate) fn redirect(command: &mut Command, streams: [Stream; 3]) -> &mut Command {
     let [stdin, stdout, stderr] = streams.map(|stream| match stream {
         Stream::Null => Stdio::null(),
-        Stream::Inherit => Stdio::inherit(),
         Stream::Piped => Stdio::piped(),
     });
     command.stdin(stdin).stdout(stdout).stderr(stderr)

@@ -20,7 +20,8 @@ pub fn write_atomically(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> io::
 #[derive(Default)]
 pub struct Staged {
     rename: Option<(TempPath, PathBuf)>,
-    /// Freeing a file's blocks takes milliseconds. While it is open, the rename that replaces it does not wait for that.
+    /// A rename would wait milliseconds for this file's blocks to be freed, and a kill in that time would leave some of
+    /// the files old and some new. Holding it open puts that off until all are renamed.
     _old: Option<File>,
 }
 

@@ -14,7 +14,6 @@ use crate::os::{self, Group};
 pub enum Streams {
     /// Keep at most this many bytes of each.
     Capture(usize),
-    Inherit,
     Discard,
 }
 
@@ -63,7 +62,6 @@ fn run_in_turn(command: &mut Command, limits: &Limits, streams: Streams, is_trac
 fn supervise(command: &mut Command, limits: &Limits, streams: Streams, is_traced: bool) -> io::Result<Ran> {
     let (stream, cap) = match streams {
         Streams::Capture(cap) => (Stream::Piped, cap),
-        Streams::Inherit => (Stream::Inherit, 0),
         Streams::Discard => (Stream::Null, 0),
     };
     let start = Instant::now();

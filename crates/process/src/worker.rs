@@ -163,8 +163,9 @@ fn write_frame(pipe: &mut impl Write, payload: &[u8]) -> io::Result<()> {
 fn read_frame(pipe: &mut impl Read) -> io::Result<Vec<u8>> {
     let mut header = [[0; 4]; 2];
     pipe.read_exact(header.as_flattened_mut())?;
-    let length = u32::from_le_bytes(header[1]) as usize;
-    if header[0] != MARKER || length > MAX_FRAME {
+    let [marker, length] = header;
+    let length = u32::from_le_bytes(length) as usize;
+    if marker != MARKER || length > MAX_FRAME {
         let start = header.as_flattened().escape_ascii();
         return Err(io::Error::new(io::ErrorKind::InvalidData, format!("got \"{start}...\" in place of a message")));
     }

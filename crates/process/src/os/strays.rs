@@ -24,7 +24,7 @@ static STRAYS: Mutex<BTreeMap<pid_t, Option<Entry>>> = Mutex::new(BTreeMap::new(
 /// ends in the very moment when we are killed outright is lost sight of.
 ///
 /// It is for a program whose only children outside its own process group are those that this crate starts, since
-/// any other is taken for a stray.
+/// any other is taken for a stray. A server that must outlast the commands has to be started before this program.
 pub fn adopt_orphans() {
     SPARED_GROUPS.get_or_init(|| {
         // SAFETY: this option takes no pointers.

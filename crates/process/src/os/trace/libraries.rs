@@ -19,12 +19,12 @@ static RECENT: Mutex<VecDeque<(Key, Arc<Elf>)>> = Mutex::new(VecDeque::new());
 pub(super) fn read(file: &File) -> Option<Arc<Elf>> {
     let about = file.metadata().ok()?;
     let key = (about.dev(), about.ino(), about.size(), about.ctime(), about.ctime_nsec());
-    let known = RECENT.lock().unwrap().iter().find(|entry| entry.0 == key).map(|entry| entry.1.clone());
+    let known = RECENT.lock().unwrap().iter().find(|(each, _)| *each == key).map(|(_, elf)| elf.clone());
     // Other commands are not kept waiting while it is read.
     let elf = known.or_else(|| Elf::read(file).map(Arc::new))?;
     let mut recent = RECENT.lock().unwrap();
-    recent.retain(|entry| entry.0 != key);
-    let mut bytes = elf.bytes() + recent.iter().map(|entry| entry.1.bytes()).sum::<usize>();
+    recent.retain(|(each, _)| *each != key);
+    let mut bytes = elf.bytes() + recent.iter().map(|(_, elf)| elf.bytes()).sum::<usize>();
     while (bytes > MOST_BYTES || recent.len() >= MOST_FILES)
         && let Some((_, oldest)) = recent.pop_front()
     {

@@ -55,8 +55,8 @@ fn cpp(symbol: &str) -> Option<String> {
     let options = DemangleOptions::new().no_params().no_return_type().recursion_limit(MOST_DEPTH);
     parsed.structured_demangle(&mut name, &options).ok()?;
     // The brackets around the arguments are written outside their node.
-    let [own, arguments] =
-        name.texts.map(|text| without_parameters(&text.replace("< >", "<>").replace(" <>", "").replace("<>", "")));
+    let [own, arguments] = [name.own, name.arguments]
+        .map(|text| without_parameters(&text.replace("< >", "<>").replace(" <>", "").replace("<>", "")));
     // A lambda is inlined into the library's template that calls it, so that is the program's own code.
     let lambda = arguments.split(", ").find(|argument| own.starts_with("std::") && argument.contains("{lambda"));
     Some(lambda.map_or(own, String::from))
@@ -64,8 +64,9 @@ fn cpp(symbol: &str) -> Option<String> {
 
 #[derive(Default)]
 struct WithoutTemplates {
-    /// The name, and its own template arguments.
-    texts: [String; 2],
+    own: String,
+    /// Its own template arguments, without theirs.
+    arguments: String,
     /// For each open node, how many lists of template arguments it is in.
     depths: Vec<usize>,
 }
@@ -80,14 +81,17 @@ impl DemangleWrite for WithoutTemplates {
     fn push_demangle_node(&mut self, node: DemangleNodeType) {
         let opens_a_list = node == DemangleNodeType::TemplateArgs;
         if opens_a_list && self.depth() == 0 {
-            self.texts[1].push_str(", ");
+            self.arguments.push_str(", ");
         }
         self.depths.push(self.depth() + usize::from(opens_a_list));
     }
 
     fn write_string(&mut self, text: &str) -> fmt::Result {
-        let depth = self.depth();
-        self.texts.iter_mut().skip(depth).take(1).for_each(|kept| kept.push_str(text));
+        match self.depth() {
+            0 => self.own.push_str(text),
+            1 => self.arguments.push_str(text),
+            _ => {}
+        }
         Ok(())
     }
 

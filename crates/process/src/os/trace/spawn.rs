@@ -28,8 +28,8 @@ pub(super) struct Launch {
     arguments: Vec<CString>,
     environment: Vec<CString>,
     folder: Option<CString>,
-    /// `None` for one that is inherited.
-    streams: [Option<OwnedFd>; 3],
+    /// Its standard input, output and error.
+    streams: [OwnedFd; 3],
 }
 
 /// All that the child needs, since it must neither allocate nor lock.
@@ -42,14 +42,14 @@ struct Prepared<'a> {
 
 impl Launch {
     /// `None` if the command holds a NUL byte.
-    pub(super) fn new(command: &Command, streams: [Stream; 3]) -> io::Result<Option<(Launch, Pipes)>> {
+    pub(super) fn new(command: &Command, [input, output, errors]: [Stream; 3]) -> io::Result<Option<(Launch, Pipes)>> {
         let [(input, stdin), (output, stdout), (errors, stderr)] =
-            [ends(streams[0], true)?, ends(streams[1], false)?, ends(streams[2], false)?];
+            [ends(input, true)?, ends(output, false)?, ends(errors, false)?];
         let pipes = (stdin.map(Into::into), stdout.map(Into::into), stderr.map(Into::into));
         Ok(Launch::with_streams(command, [input, output, errors]).map(|launch| (launch, pipes)))
     }
 
-    fn with_streams(command: &Command, streams: [Option<OwnedFd>; 3]) -> Option<Launch> {
+    fn with_streams(command: &Command, streams: [OwnedFd; 3]) -> Option<Launch> {
         // `Command` swaps such a string for another, and remembers to fail.
         let words = || iter::once(command.get_program()).chain(command.get_args());
         words().all(|word| word != "<string-with-nul>").then_some(())?;
@@ -108,9 +108,7 @@ extern "C" fn in_child(prepared: *mut c_void) -> c_int {
                 libc::signal(signal, libc::SIG_DFL);
             }
         }
-        let redirect = |(to, from): (c_int, &Option<OwnedFd>)| {
-            from.as_ref().is_none_or(|from| libc::dup2(from.as_raw_fd(), to) == to)
-        };
+        let redirect = |(to, from): (c_int, &OwnedFd)| libc::dup2(from.as_raw_fd(), to) == to;
         // Tracing comes last: a signal from the terminal would stop a traced child while its tracer sleeps.
         let is_ready = libc::setpgid(0, 0) == 0
             && (0..).zip(&launch.streams).all(redirect)
@@ -128,13 +126,12 @@ extern "C" fn in_child(prepared: *mut c_void) -> c_int {
 }
 
 /// The child's end of a stream, and ours.
-fn ends(stream: Stream, is_input: bool) -> io::Result<(Option<OwnedFd>, Option<OwnedFd>)> {
+fn ends(stream: Stream, is_input: bool) -> io::Result<(OwnedFd, Option<OwnedFd>)> {
     Ok(match stream {
-        Stream::Inherit => (None, None),
-        Stream::Null => (Some(File::options().read(is_input).write(!is_input).open("/dev/null")?.into()), None),
+        Stream::Null => (File::options().read(is_input).write(!is_input).open("/dev/null")?.into(), None),
         Stream::Piped => {
-            let (reader, writer) = io::pipe().map(|(reader, writer)| (Some(reader.into()), Some(writer.into())))?;
-            if is_input { (reader, writer) } else { (writer, reader) }
+            let (reader, writer) = io::pipe()?;
+            if is_input { (reader.into(), Some(writer.into())) } else { (writer.into(), Some(reader.into())) }
         }
     })
 }
