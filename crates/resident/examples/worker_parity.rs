@@ -1,6 +1,6 @@
 //! Runs a command on each file, plainly and in a worker, and tells where they differ and how long each took.
 //!
-//!     agreement 'TOOL ARGUMENTS...' FILE...
+//! `scripts/targets cargo run -p spirv-morph-resident --example worker_parity 'TOOL ARGUMENTS...' FILE...`
 //!
 //! In the arguments, `{in}` is the file, `{stage}` its extension, and `{out}` a file to write.
 
