@@ -1,6 +1,9 @@
 //! A library stands in for a program, and stays alive, because starting a compiler can cost more than its work.
 //!
-//! Libraries are opened at run time, and only ever in a child process.
+//! A worker does just what the plain command would do, with the very library that the program is linked to, or else it
+//! declines. It never reports a crash or a hang: the caller then runs the plain command, which is what a finding must
+//! reproduce with. Libraries are opened at run time, and only ever in a child process, so none is needed to build and
+//! none can take a hunt down.
 
 mod child;
 mod find;
@@ -22,7 +25,7 @@ pub const COMMAND: &str = "resident";
 /// Stands for the binary that has [`COMMAND`], in a command line.
 pub const OWN_NAME: &str = "spirv-morph";
 
-/// With this set to `0`, every command is run plainly.
+/// With this set to `0`, every command is run plainly, as a build that counts its coverage needs.
 const SWITCH: &str = "SPIRV_MORPH_RESIDENT";
 
 static HOST: OnceLock<PathBuf> = OnceLock::new();

@@ -2,10 +2,13 @@
 
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::path::PathBuf;
 
 use libloading::Library;
+
+/// One of a library's own objects.
+pub(crate) type Handle = *mut c_void;
 
 /// They are never closed, so their functions can be called for as long as the process lives.
 pub(crate) struct Libraries(&'static [Library]);

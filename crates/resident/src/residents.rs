@@ -19,7 +19,7 @@ const MEASURE_EVERY: u32 = 32;
 
 /// A worker that dies before it has answered this many requests has cost more than it saved.
 const BREAK_EVEN: u32 = 3;
-const LONGEST_REST: u32 = 32;
+const LONGEST_BACKOFF: u32 = 32;
 
 /// A hunt has a few programs. Each rebuild in another folder would add one for good.
 const MOST_PROGRAMS: usize = 8;
@@ -56,12 +56,13 @@ type Stamp = (u64, SystemTime);
 
 struct Resident {
     worker: Worker,
-    patience: Duration,
+    time_limit: Duration,
     answered: u32,
     first_bytes: u64,
-    /// How many commands are left to the plain program before a worker is tried again, and how many were last time.
-    rest: u32,
-    last_rest: u32,
+    /// How many commands are left to the plain program before a worker is tried again.
+    to_skip: u32,
+    /// It doubles each time that a worker dies early.
+    backoff: u32,
 }
 
 impl Residents {
@@ -108,8 +109,8 @@ impl Program {
         let resident = files.as_ref().map(|files| {
             let mut command = Command::new(host);
             command.args([COMMAND, SERVE, tool.name()]).args(files).envs(env);
-            let (worker, patience) = (Worker::new(command), tool.patience());
-            Resident { worker, patience, answered: 0, first_bytes: 0, rest: 0, last_rest: 0 }
+            let (worker, time_limit) = (Worker::new(command), tool.time_limit());
+            Resident { worker, time_limit, answered: 0, first_bytes: 0, to_skip: 0, backoff: 0 }
         });
         let build = program.into_iter().chain(files.into_iter().flatten());
         let build = build.map(|file| (file.clone(), stamp(&file))).collect();
@@ -129,32 +130,32 @@ fn stamp(file: &Path) -> Option<Stamp> {
 
 impl Resident {
     fn ask(&mut self, args: &[String], limits: &Limits) -> Option<Answer> {
-        if self.rest > 0 {
-            self.rest -= 1;
+        if self.to_skip > 0 {
+            self.to_skip -= 1;
             return None;
         }
-        let time = Some(limits.time.map_or(self.patience, |time| time.min(self.patience)));
+        let time = Some(limits.time.map_or(self.time_limit, |time| time.min(self.time_limit)));
         match self.worker.request(serde_json::to_vec(args).ok()?, &Limits { time, ..limits.clone() }) {
             Ok(Reply::Answer(answer)) => {
                 self.answered += 1;
-                if self.is_worn() {
+                if self.is_due_for_restart() {
                     self.worker.stop();
-                    (self.answered, self.last_rest) = (0, 0);
+                    (self.answered, self.backoff) = (0, 0);
                 }
                 serde_json::from_slice(&answer).ok()
             }
             Ok(Reply::Ended { outcome: Outcome::Cancelled, .. }) => None,
             // Shrinking runs one crash or hang after another, and each would be run twice.
             Ok(Reply::Ended { .. }) | Err(_) => {
-                let died_young = std::mem::take(&mut self.answered) < BREAK_EVEN;
-                self.last_rest = if died_young { (self.last_rest * 2).clamp(1, LONGEST_REST) } else { 0 };
-                self.rest = self.last_rest / 2;
+                let died_early = std::mem::take(&mut self.answered) < BREAK_EVEN;
+                self.backoff = if died_early { (self.backoff * 2).clamp(1, LONGEST_BACKOFF) } else { 0 };
+                self.to_skip = self.backoff / 2;
                 None
             }
         }
     }
 
-    fn is_worn(&mut self) -> bool {
+    fn is_due_for_restart(&mut self) -> bool {
         match self.answered {
             MOST_REQUESTS.. => true,
             MEASURE_EVERY => {

@@ -7,9 +7,7 @@ use std::ffi::{CString, c_char, c_int, c_void};
 use std::ptr::null;
 
 use super::{Exit, StandIn, read, set_once, unknown, write_words};
-use crate::library::{Libraries, c_api, text};
-
-type Handle = *mut c_void;
+use crate::library::{Handle, Libraries, c_api, text};
 
 /// `glslang_input_t`
 #[repr(C)]

@@ -20,8 +20,13 @@ pub(crate) struct Exit {
     pub(crate) printed: String,
 }
 
+/// An open library, which takes the command lines of its program.
+///
+/// Its status, messages and files must be the program's own, byte for byte, whatever it has run before: a verdict must
+/// not depend on whether a worker gave it. So it declines any flag or input that it is not sure to treat alike, which
+/// only costs a run of the program.
 pub(crate) trait StandIn {
-    /// Does what the program does with `args`. The error says why it cannot be sure to.
+    /// The error says why it declines.
     fn run(&mut self, args: &[String]) -> Result<Exit, String>;
 }
 
@@ -67,7 +72,7 @@ impl Tool {
     }
 
     /// Past this time a worker saves next to nothing, and a hang would be waited for twice.
-    pub(crate) fn patience(self) -> Duration {
+    pub(crate) fn time_limit(self) -> Duration {
         match self {
             Tool::SpirvVal | Tool::SpirvOpt => Duration::from_secs(1),
             Tool::Glslang => Duration::from_secs(3),

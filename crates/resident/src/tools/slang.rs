@@ -6,9 +6,7 @@ use std::ffi::{c_char, c_int, c_void};
 use std::ptr::null_mut;
 
 use super::{Exit, StandIn};
-use crate::library::{CStrings, Libraries, c_api, text};
-
-type Handle = *mut c_void;
+use crate::library::{CStrings, Handle, Libraries, c_api, text};
 
 /// `SlangGlobalSessionDesc`
 #[repr(C)]

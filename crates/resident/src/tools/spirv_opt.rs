@@ -9,9 +9,9 @@ use std::process::Command;
 use std::ptr::null_mut;
 use std::sync::{Mutex, PoisonError};
 
-use super::spirv_tools::{Binary, Common, Handle, ValidatorOptions, read_module};
+use super::spirv_tools::{Binary, Common, ValidatorOptions, read_module};
 use super::{Exit, StandIn, set_once, unknown, write_words};
-use crate::library::{CStrings, Libraries, c_api, text};
+use crate::library::{CStrings, Handle, Libraries, c_api, text};
 
 /// `spv_position_t`
 #[repr(C)]
@@ -62,19 +62,26 @@ c_api!(Api {
 /// library itself refuses the flags that only the program knows.
 const NOT_THE_SAME: [&str; 2] = ["--legalize-hlsl", "--loop-peeling-threshold"];
 
-/// What the program would have on its standard output and error. A consumer is given no pointer of ours.
-static PRINTED: Mutex<[String; 2]> = Mutex::new([String::new(), String::new()]);
+/// What the program would have printed. It is global because a consumer is given no pointer of ours.
+static PRINTED: Mutex<Printed> = Mutex::new(Printed { stdout: String::new(), stderr: String::new() });
+
+#[derive(Default)]
+struct Printed {
+    stdout: String,
+    stderr: String,
+}
 
 unsafe extern "C" fn consume(level: c_int, _: *const c_char, position: *const Position, message: *const c_char) {
+    let mut printed = PRINTED.lock().unwrap_or_else(PoisonError::into_inner);
     let (stream, word) = match level {
-        0..=2 => (1, "error"),
-        3 => (0, "warning"),
-        4 => (0, "info"),
+        0..=2 => (&mut printed.stderr, "error"),
+        3 => (&mut printed.stdout, "warning"),
+        4 => (&mut printed.stdout, "info"),
         _ => return,
     };
     // SAFETY: the library gives a position and a C string.
     let (index, message) = unsafe { (position.as_ref().map_or(0, |position| position.index), text(message)) };
-    PRINTED.lock().unwrap_or_else(PoisonError::into_inner)[stream] += &format!("{word}: line {index}: {message}\n");
+    *stream += &format!("{word}: line {index}: {message}\n");
 }
 
 pub(super) struct SpirvOpt {
@@ -125,7 +132,8 @@ impl SpirvOpt {
             (api.spvOptimizerDestroy)(optimizer);
             (are_passes, optimised)
         };
-        let printed = std::mem::take(&mut *PRINTED.lock().unwrap_or_else(PoisonError::into_inner)).concat();
+        let Printed { stdout, stderr } = std::mem::take(&mut *PRINTED.lock().unwrap_or_else(PoisonError::into_inner));
+        let printed = stdout + &stderr;
         if are_passes { Ok((optimised, printed)) } else { Err(printed) }
     }
 }

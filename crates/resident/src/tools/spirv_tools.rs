@@ -2,11 +2,9 @@
 
 #![allow(unsafe_code)]
 
-use std::ffi::{CString, c_char, c_int, c_void};
+use std::ffi::{CString, c_char, c_int};
 
-use crate::library::{Libraries, c_api};
-
-pub(super) type Handle = *mut c_void;
+use crate::library::{Handle, Libraries, c_api};
 
 /// `spv_binary_t`
 #[repr(C)]

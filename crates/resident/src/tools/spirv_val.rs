@@ -5,9 +5,9 @@
 use std::ffi::c_int;
 use std::ptr::null_mut;
 
-use super::spirv_tools::{Binary, Common, Handle, read_module};
+use super::spirv_tools::{Binary, Common, read_module};
 use super::{Exit, StandIn, set_once};
-use crate::library::{Libraries, c_api};
+use crate::library::{Handle, Libraries, c_api};
 
 c_api!(Api {
     fn spvContextCreate(c_int) -> Handle;

@@ -96,7 +96,7 @@ impl Bench {
     /// Asserts that a worker takes the command, and does just what the plain command does.
     fn both_ways(&mut self, line: &str, input: &str) -> Effect {
         let effect = self.plainly(line, input);
-        // On a busy machine a worker may run out of patience, and then rests.
+        // On a busy machine a worker may pass its time limit, and is then skipped for a while.
         let in_worker = (0..4).find_map(|_| self.in_worker(line, input));
         assert_eq!(in_worker.as_ref(), Some(&effect), "{line}, on {input}");
         effect
