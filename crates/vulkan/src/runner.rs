@@ -1,13 +1,13 @@
 //! The parent's side: sends shaders to the driver's process and says what became of them.
 
 use std::borrow::Cow;
-use std::fmt;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 use pipeline::{Outputs, Place, Scene, Stage, TestCase};
 use process::{Cancel, Limits, Reply, Worker};
 
+use crate::Outcome;
 use crate::protocol::{self, Answer, DeviceInfo, END_OF_PRINTING, Failure, Request, Response, Work};
 
 /// Loading a driver does not count against a shader's time, but it must end too.
@@ -18,76 +18,6 @@ const PRINTING_TIME: Duration = Duration::from_secs(2);
 /// A cached pipeline would hide a compiler's crash the second time. These are Mesa's, NVIDIA's and AMD's switches.
 const NO_SHADER_CACHE: [(&str, &str); 3] =
     [("MESA_SHADER_CACHE_DISABLE", "true"), ("__GL_SHADER_DISK_CACHE", "0"), ("AMD_VK_USE_PIPELINE_CACHE", "false")];
-
-/// What the driver made of a shader. `stderr` is what its process printed meanwhile.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Outcome<T = Outputs> {
-    Finished(T),
-    /// The device or this runner lacks the named feature. The driver never saw the shader.
-    Unsupported(String),
-    /// Creating the shader module or the pipeline gave `error`.
-    Rejected {
-        error: String,
-        stderr: String,
-    },
-    /// `end` is an exit or a signal.
-    Crashed {
-        end: process::Outcome,
-        stderr: String,
-    },
-    DeviceLost {
-        stderr: String,
-    },
-    TimedOut {
-        stderr: String,
-    },
-    /// The process went over [`Limits::memory`].
-    OutOfMemory {
-        stderr: String,
-    },
-    Cancelled,
-}
-
-impl<T> Outcome<T> {
-    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Outcome<U> {
-        match self {
-            Outcome::Finished(value) => Outcome::Finished(change(value)),
-            Outcome::Unsupported(feature) => Outcome::Unsupported(feature),
-            Outcome::Rejected { error, stderr } => Outcome::Rejected { error, stderr },
-            Outcome::Crashed { end, stderr } => Outcome::Crashed { end, stderr },
-            Outcome::DeviceLost { stderr } => Outcome::DeviceLost { stderr },
-            Outcome::TimedOut { stderr } => Outcome::TimedOut { stderr },
-            Outcome::OutOfMemory { stderr } => Outcome::OutOfMemory { stderr },
-            Outcome::Cancelled => Outcome::Cancelled,
-        }
-    }
-
-    pub fn stderr(&self) -> &str {
-        match self {
-            Outcome::Finished(_) | Outcome::Unsupported(_) | Outcome::Cancelled => "",
-            Outcome::Rejected { stderr, .. }
-            | Outcome::Crashed { stderr, .. }
-            | Outcome::DeviceLost { stderr }
-            | Outcome::TimedOut { stderr }
-            | Outcome::OutOfMemory { stderr } => stderr,
-        }
-    }
-}
-
-impl<T> fmt::Display for Outcome<T> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Outcome::Finished(_) => write!(f, "finished"),
-            Outcome::Unsupported(feature) => write!(f, "not supported: {feature}"),
-            Outcome::Rejected { error, .. } => write!(f, "the driver rejected the shader: {error}"),
-            Outcome::Crashed { end, .. } => write!(f, "the driver's process {end}"),
-            Outcome::DeviceLost { .. } => write!(f, "the device was lost"),
-            Outcome::TimedOut { .. } => write!(f, "the driver timed out"),
-            Outcome::OutOfMemory { .. } => write!(f, "the driver went over its memory limit"),
-            Outcome::Cancelled => write!(f, "cancelled"),
-        }
-    }
-}
 
 /// A failure that says nothing about how the driver treats the shader.
 #[derive(Debug, thiserror::Error)]
@@ -180,13 +110,14 @@ impl Runner {
         self.open.clone().ok_or_else(|| Error::Runner("no device was opened".into()))
     }
 
-    /// Runs a case, whose modules must be valid for Vulkan.
+    /// Runs a case, whose modules must be valid for Vulkan. Tessellation, geometry and ray stages are unsupported here, and
+    /// can only be built.
     pub fn run(&mut self, case: &TestCase, limits: &Limits) -> Result<Outcome, Error> {
         self.execute(case.stage(), Work::Run(Box::new(Cow::Borrowed(case.inputs()))), limits)
     }
 
-    /// Only builds the pipelines that have the stage: no memory is allocated, and no command recorded. A driver may put
-    /// off part of its work until a run, as lavapipe does.
+    /// Only builds the pipelines that have the stage: no memory is allocated, and no command recorded, so a device
+    /// that cannot run anything will do. A driver may put off part of its work until a run, as lavapipe does.
     pub fn compile<'a>(&mut self, subject: impl Into<Subject<'a>>, limits: &Limits) -> Result<Outcome<()>, Error> {
         let Subject { stage, scene } = subject.into();
         Ok(self.execute(stage, Work::Compile(scene.map(Scene::outline)), limits)?.map(drop))

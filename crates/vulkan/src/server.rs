@@ -9,6 +9,9 @@ use crate::driver::{Gpu, Instance, leave_faults_unhandled};
 use crate::protocol::{self, Answer, END_OF_PRINTING, Failure, Request, Response, Work};
 
 /// Answers a [`Runner`](crate::Runner) on standard input and output, until it is done.
+///
+/// Call it on the main thread. The driver then has the stack that the system gives any program, and overflows it here
+/// only if it would do so there.
 pub fn serve() -> io::Result<()> {
     // Without it, lavapipe crashes on a 16-bit `sin` here but not in the programs of those we would report it to.
     process::export_math_library();

@@ -1,11 +1,11 @@
 //! The descriptor bindings that the stages of a pipeline use.
 
-use ash::vk::{self, DescriptorType as Type, ShaderStageFlags};
+use ash::vk::{DescriptorType as Type, ShaderStageFlags};
 use pipeline::interface::{Descriptor, DescriptorKind as Kind, ImageType, Resource, Slot};
 use pipeline::{Interface, Stage};
 
 use super::pipelines::stage_flag;
-use super::{Gpu, Result, unsupported, within};
+use super::{Result, unsupported};
 
 /// Drivers keep a table that is as long as the highest binding number.
 pub(super) const MAX_BINDING: u32 = 65_535;
@@ -34,6 +34,16 @@ impl Binding {
 
     pub(super) fn ty(&self) -> Type {
         if let [only] = self.types[..] { only } else { Type::MUTABLE_EXT }
+    }
+
+    /// Whether it takes a mutable descriptor. A shader with one can be built, but not run.
+    pub(super) fn is_mixed(&self) -> bool {
+        self.ty() == Type::MUTABLE_EXT
+    }
+
+    /// For a refusal, where no one descriptor serves all its variables.
+    pub(super) fn mismatch(&self) -> String {
+        format!("variables of different types at {}", self.slot(0))
     }
 
     fn of(descriptor: &Descriptor, stage: ShaderStageFlags) -> Result<Binding> {
@@ -95,90 +105,4 @@ pub(super) fn of_stages<'a>(stages: &'a [Stage]) -> Result<Vec<Binding>> {
         binding.types = vec![Type::COMBINED_IMAGE_SAMPLER];
     }
     Ok(bindings)
-}
-
-/// The first binding that no one descriptor can serve, so that the shader can be built but not run.
-pub(super) fn first_mixed(bindings: &[Binding]) -> Option<String> {
-    let mixed = bindings.iter().find(|binding| binding.ty() == Type::MUTABLE_EXT)?;
-    Some(format!("variables of different types at {}", mixed.slot(0)))
-}
-
-const SAMPLERS: &[Type] = &[Type::SAMPLER, Type::COMBINED_IMAGE_SAMPLER];
-const UNIFORMS: &[Type] = &[Type::UNIFORM_BUFFER, Type::UNIFORM_BUFFER_DYNAMIC];
-const BUFFERS: &[Type] = &[Type::STORAGE_BUFFER, Type::STORAGE_BUFFER_DYNAMIC];
-const SAMPLED: &[Type] = &[Type::SAMPLED_IMAGE, Type::COMBINED_IMAGE_SAMPLER, Type::UNIFORM_TEXEL_BUFFER];
-const STORED: &[Type] = &[Type::STORAGE_IMAGE, Type::STORAGE_TEXEL_BUFFER];
-const ATTACHMENTS: &[Type] = &[Type::INPUT_ATTACHMENT];
-const SCENES: &[Type] = &[Type::ACCELERATION_STRUCTURE_KHR];
-
-/// The device meets the stages' needs. The fragment stage has so many colour `targets` too.
-pub(super) fn check_limits(gpu: &Gpu, bindings: &[Binding], targets: u64) -> Result<()> {
-    let has = &gpu.limits;
-    let count = |types: &[Type], stages: ShaderStageFlags| -> u64 {
-        let counts = |each: &&Binding| each.stages.intersects(stages) && each.types.iter().any(|ty| types.contains(ty));
-        bindings.iter().filter(counts).map(|binding| u64::from(binding.count)).sum()
-    };
-    let sets = bindings.last().map_or(0, |last| u64::from(last.set) + 1);
-    within("maxBoundDescriptorSets", sets, has.max_bound_descriptor_sets)?;
-    let all = bindings.iter().fold(ShaderStageFlags::empty(), |all, binding| all | binding.stages);
-    let scenes: vk::PhysicalDeviceAccelerationStructurePropertiesKHR =
-        if count(SCENES, all) > 0 { gpu.properties() } else { Default::default() };
-    let kinds = [
-        ("Samplers", SAMPLERS, has.max_per_stage_descriptor_samplers, has.max_descriptor_set_samplers),
-        (
-            "UniformBuffers",
-            UNIFORMS,
-            has.max_per_stage_descriptor_uniform_buffers,
-            has.max_descriptor_set_uniform_buffers,
-        ),
-        (
-            "StorageBuffers",
-            BUFFERS,
-            has.max_per_stage_descriptor_storage_buffers,
-            has.max_descriptor_set_storage_buffers,
-        ),
-        ("SampledImages", SAMPLED, has.max_per_stage_descriptor_sampled_images, has.max_descriptor_set_sampled_images),
-        ("StorageImages", STORED, has.max_per_stage_descriptor_storage_images, has.max_descriptor_set_storage_images),
-        (
-            "InputAttachments",
-            ATTACHMENTS,
-            has.max_per_stage_descriptor_input_attachments,
-            has.max_descriptor_set_input_attachments,
-        ),
-        (
-            "AccelerationStructures",
-            SCENES,
-            scenes.max_per_stage_descriptor_acceleration_structures,
-            scenes.max_descriptor_set_acceleration_structures,
-        ),
-        (
-            "UniformBuffersDynamic",
-            &[Type::UNIFORM_BUFFER_DYNAMIC],
-            u32::MAX,
-            has.max_descriptor_set_uniform_buffers_dynamic,
-        ),
-        (
-            "StorageBuffersDynamic",
-            &[Type::STORAGE_BUFFER_DYNAMIC],
-            u32::MAX,
-            has.max_descriptor_set_storage_buffers_dynamic,
-        ),
-    ];
-    let stages = pipeline::STAGES.into_iter().map(|(model, ..)| stage_flag(model)).filter(|stage| all.contains(*stage));
-    for stage in stages {
-        for (name, types, limit, _) in kinds {
-            within(format_args!("maxPerStageDescriptor{name}"), count(types, stage), limit)?;
-        }
-        let mut resources: u64 =
-            [UNIFORMS, BUFFERS, SAMPLED, STORED, ATTACHMENTS].map(|it| count(it, stage)).iter().sum();
-        if stage == ShaderStageFlags::FRAGMENT {
-            let outputs = count(BUFFERS, stage) + count(STORED, stage) + targets;
-            within("maxFragmentCombinedOutputResources", outputs, has.max_fragment_combined_output_resources)?;
-            resources += targets;
-        }
-        within("maxPerStageResources", resources, has.max_per_stage_resources)?;
-    }
-    let within_layout =
-        |(name, types, _, limit)| within(format_args!("maxDescriptorSet{name}"), count(types, all), limit);
-    kinds.into_iter().try_for_each(within_layout)
 }

@@ -74,7 +74,8 @@ impl<'a> Code<'a> {
 
     /// The storage class of a pointer, typed or not.
     pub fn class_of(&self, pointer: u32) -> Option<StorageClass> {
-        StorageClass::from_u32(*self.type_of(pointer)?.operands.first()?)
+        let &[class, ..] = self.type_of(pointer)?.operands else { return None };
+        StorageClass::from_u32(class)
     }
 }
 

@@ -51,7 +51,7 @@ impl Player<'_> {
             // SAFETY: see `Job`.
             return self.record(queue, ready, |commands| unsafe { job.cmd_dispatch(commands, x, y, z) });
         }
-        support::check_mesh_workgroups(job.gpu, ready.plan.stages[0].interface().stage, groups)?;
+        support::check_mesh_workgroups(job.gpu, ready.plan.first_stage(), groups)?;
         let functions = ash::ext::mesh_shader::Device::new(&job.gpu.instance.vk, job);
         // SAFETY: see `Job`. The device has the extension.
         self.record(queue, ready, |commands| unsafe { functions.cmd_draw_mesh_tasks(commands, x, y, z) })
@@ -66,7 +66,7 @@ impl Player<'_> {
             last = indices.into_iter().max().unwrap_or(0);
             within("maxDrawIndexedIndexValue", last, MAX_INDEX)?;
         }
-        let vertices = ready.plan.state.as_ref().and_then(|state| state.vertices.as_ref());
+        let vertices = ready.plan.vertices();
         vertices.iter().try_for_each(|input| input.check_reach(self.scene, last, first_instance + instances - 1))?;
         // SAFETY: see `Job`. All that the draw fetches is inside its buffers.
         self.record(queue, ready, |commands| unsafe {

@@ -128,6 +128,7 @@ impl Writer<'_> {
         lack.map_or(Ok(()), |(.., what)| unsupported(format!("{what} of {format}")))
     }
 
+    /// As the interpreter has it: no anisotropy, no bias, and one way to compare.
     fn sampler(&self, Sampling { filter, address }: Sampling, compares_depth: bool) -> Result<vk::Sampler> {
         if compares_depth {
             self.job.gpu.check_portable(feature!(mutableComparisonSamplers))?;

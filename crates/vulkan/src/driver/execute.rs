@@ -71,7 +71,7 @@ impl Gpu {
         self.prepare(&built, runnable::needs(scene, &built).into_iter())?;
         let job = &Job::new(self);
         let mut queue = Queue::new(job);
-        let resources = &Resources::new(job, &mut queue, scene, &Vec::from_iter(plans))?;
+        let resources = &Resources::new(job, &mut queue, scene, plans)?;
         let layouts =
             built.iter().map(|plan| Layout::new(job, plan, Default::default())).collect::<Result<Vec<_>>>()?;
         let sets = |(plan, &index): (_, &usize)| Writer { job, scene, plan, resources }.sets(&layouts[index]);

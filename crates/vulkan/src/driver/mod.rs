@@ -16,6 +16,7 @@ mod descriptors;
 mod device;
 mod execute;
 mod features;
+mod gpu;
 mod instance;
 mod memory;
 mod needs;
@@ -29,7 +30,8 @@ mod support;
 use ash::vk;
 
 pub use amber::amber_requirements;
-pub(crate) use instance::{Gpu, Instance};
+pub(crate) use gpu::Gpu;
+pub(crate) use instance::Instance;
 pub use needs::least_minor_version;
 
 use crate::protocol::Failure;

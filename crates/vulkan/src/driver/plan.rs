@@ -1,14 +1,15 @@
 //! All that one pipeline of a scene takes, worked out before the driver is given any of it.
 
+use ash::vk;
 use pipeline::scene::{Graphics, Pipeline, PipelineId, Topology};
 use pipeline::{Interface, Scene, Stage};
-use spirv::{BuiltIn, ExecutionMode, ExecutionModel};
+use spirv::{BuiltIn, Capability, ExecutionMode, ExecutionModel};
 
-use super::bindings::{self, Binding, first_mixed};
+use super::bindings::{self, Binding};
 use super::code::Code;
 use super::features::Enabled;
 use super::needs::{self, Need};
-use super::pipelines::{Attachments, VertexInput, uses_heaps};
+use super::pipelines::{Attachments, VertexInput};
 use super::registry::Enable;
 use super::{Gpu, Result, support, unsupported, within};
 
@@ -56,8 +57,27 @@ impl<'a> Plan<'a> {
             && self.state.as_ref().map(|it| &it.attachments) == other.state.as_ref().map(|it| &it.attachments)
     }
 
+    pub fn first_stage(&self) -> ExecutionModel {
+        self.stages[0].interface().stage
+    }
+
+    pub fn bind_point(&self) -> vk::PipelineBindPoint {
+        use ExecutionModel::*;
+        match self.first_stage() {
+            GLCompute => vk::PipelineBindPoint::COMPUTE,
+            Vertex | TaskEXT | MeshEXT => vk::PipelineBindPoint::GRAPHICS,
+            _ => vk::PipelineBindPoint::RAY_TRACING_KHR,
+        }
+    }
+
+    /// Whether a shader takes its descriptors from heaps. The pipeline then has no layout.
     pub fn uses_heaps(&self) -> bool {
-        self.stages.iter().map(Stage::interface).any(uses_heaps)
+        self.stages.iter().any(|stage| stage.interface().capabilities.contains(&Capability::DescriptorHeapEXT))
+    }
+
+    /// `None` unless it has a vertex shader.
+    pub fn vertices(&self) -> Option<&VertexInput> {
+        self.state.as_ref()?.vertices.as_ref()
     }
 
     pub fn colour_targets(&self) -> u64 {
@@ -74,9 +94,9 @@ impl<'a> Plan<'a> {
     /// Those that no one stage shows.
     fn needs(&self, gpu: &Gpu) -> Result<Vec<Need>> {
         let mut needs = Vec::new();
-        if let Some(mixed) = first_mixed(&self.bindings) {
+        if let Some(mixed) = self.bindings.iter().find(|binding| binding.is_mixed()) {
             if !gpu.offers(Enable::Feature(feature!(mutableDescriptorType))) {
-                return unsupported(mixed);
+                return unsupported(mixed.mismatch());
             }
             needs.push(feature!(mutableDescriptorType).into());
         }
@@ -98,7 +118,7 @@ impl<'a> Plan<'a> {
     }
 
     fn check(&self, gpu: &Gpu) -> Result<()> {
-        bindings::check_limits(gpu, &self.bindings, self.colour_targets())?;
+        support::check_descriptors(gpu, &self.bindings, self.colour_targets())?;
         let Some(state) = &self.state else { return Ok(()) };
         match state.topology() {
             Some(Topology::PatchList(points)) => {

@@ -1,14 +1,14 @@
 //! Has a driver that generates code at the first draw or dispatch do so, with a command that runs no invocation.
 //!
 //! Vulkan does not promise that a vertex of an incomplete primitive goes unshaded, so this is done only on drivers
-//! whose source shows it.
+//! whose source shows it. Any other is taken to generate its code with the pipeline.
 
 use ash::vk;
 use pipeline::scene::Topology;
 
 use super::device::Job;
 use super::memory::{Buffer, Image};
-use super::pipelines::{Pipeline, bind_point};
+use super::pipelines::Pipeline;
 use super::plan::{Plan, State};
 use super::registry::{Enable, Feature};
 use super::{Gpu, Result};
@@ -29,10 +29,10 @@ impl Rehearsal {
     /// has only a fragment shader, and the stage that is made for that.
     pub(super) fn plan(gpu: &Gpu, plan: &Plan, is_idle: bool) -> Option<Rehearsal> {
         let topology = plan.state.as_ref().and_then(State::topology);
-        let rehearsal = match (&*gpu.info.driver_name, bind_point(&plan.stages), topology) {
+        let rehearsal = match (&*gpu.info.driver_name, plan.bind_point(), topology) {
             _ if plan.uses_heaps() => return None,
             // It compiles all bound stages, and only then looks at how much work there is. But it skips a draw of no
-            // vertices.
+            // vertices, and one vertex is already a whole point, or a patch of one.
             ("llvmpipe", vk::PipelineBindPoint::COMPUTE, _) => Rehearsal::NoWorkgroups,
             ("llvmpipe", vk::PipelineBindPoint::RAY_TRACING_KHR, _) => Rehearsal::NoRays,
             ("llvmpipe", _, None) => Rehearsal::NoMeshWorkgroups,
@@ -53,7 +53,7 @@ impl Rehearsal {
     pub(super) fn perform(self, job: &Job, plan: &Plan, pipeline: &Pipeline) -> Result<()> {
         let (commands, sets) = (job.begin()?, pipeline.layout.allocate(job)?);
         pipeline.bind(job, commands, &sets, &[]);
-        if let Some(vertices) = plan.state.as_ref().and_then(|state| state.vertices.as_ref()) {
+        if let Some(vertices) = plan.vertices() {
             let zeros = Buffer::new(job, &vec![0; vertices.first_vertex_bytes()], vk::BufferUsageFlags::VERTEX_BUFFER)?;
             vertices.bind(job, commands, |_| zeros);
         }

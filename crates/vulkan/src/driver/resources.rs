@@ -33,7 +33,7 @@ struct Usage {
 }
 
 impl<'a> Resources<'a> {
-    pub fn new(job: &'a Job, queue: &mut Queue, scene: &'a Scene, plans: &[&Plan]) -> Result<Resources<'a>> {
+    pub fn new(job: &'a Job, queue: &mut Queue, scene: &'a Scene, plans: &[Plan]) -> Result<Resources<'a>> {
         let mut this = Resources { job, scene, buffers: BTreeMap::new(), images: BTreeMap::new() };
         let (usages, commands) = (usages(scene, plans), queue.next()?);
         let allocations = usages.len() + usages.keys().filter(|id| scene[**id].texels.is_some()).count();
@@ -145,7 +145,7 @@ fn check_texel_buffer(job: &Job, format: Format, usage: BufferUsageFlags) -> Res
     lack.map_or(Ok(()), |(kind, _)| unsupported(format!("a {kind:?} of {format}")))
 }
 
-fn usages(scene: &Scene, plans: &[&Plan]) -> BTreeMap<ResourceId, Usage> {
+fn usages(scene: &Scene, plans: &[Plan]) -> BTreeMap<ResourceId, Usage> {
     let mut all = BTreeMap::<ResourceId, Usage>::new();
     for plan in plans {
         for binding in &plan.bindings {

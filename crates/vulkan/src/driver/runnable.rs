@@ -1,14 +1,16 @@
 //! What a run takes beyond what a build does.
+//!
+//! Only the scene is checked here. What a shader does with its own indices and addresses is for the interpreter to find,
+//! before a driver is given it.
 
 use ir::Op;
 use pipeline::scene::PipelineId;
 use pipeline::{Scene, Stage};
 use spirv::{Capability, StorageClass};
 
-use super::bindings::{self, Binding, first_mixed};
 use super::needs::Need;
 use super::plan::Plan;
-use super::{Result, unsupported};
+use super::{Result, bindings, unsupported};
 
 /// No scene has what these read.
 const UNFED: [Capability; 3] =
@@ -28,7 +30,10 @@ pub(super) fn check_stages(scene: &Scene, id: PipelineId, stages: &[Stage]) -> R
             return refuse("buffer addresses, on inputs that hold no pointer");
         }
     }
-    check_bindings(&bindings::of_stages(stages)?)?;
+    let bindings = bindings::of_stages(stages)?;
+    if let Some(binding) = bindings.iter().find(|binding| binding.is_mixed() || binding.has_other_images) {
+        return refuse(binding.mismatch());
+    }
     scene.check_runnable(id, stages)?;
     if scene[id].graphics.as_ref().is_some_and(|graphics| !graphics.suits(stages)) {
         return refuse("a topology or an attribute that does not suit it");
@@ -44,13 +49,6 @@ pub(super) fn check_stages(scene: &Scene, id: PipelineId, stages: &[Stage]) -> R
         }
     }
     Ok(())
-}
-
-/// Fails if no one descriptor serves all the variables of a binding.
-fn check_bindings(bindings: &[Binding]) -> Result<()> {
-    let other = bindings.iter().find(|binding| binding.has_other_images);
-    let other = other.map(|binding| format!("variables of different types at {}", binding.slot(0)));
-    first_mixed(bindings).or(other).map_or(Ok(()), refuse)
 }
 
 pub(super) fn needs(scene: &Scene, plans: &[&Plan]) -> Vec<Need> {
@@ -76,8 +74,9 @@ fn makes_addresses(stage: &Stage) -> bool {
     }
     let mut types = std::collections::BTreeSet::new();
     ir::binary::instructions(stage.words()).any(|inst| {
-        let is_pointer = matches!(inst.op, Op::TypePointer | Op::TypeUntypedPointerKHR);
-        if is_pointer && inst.operands.first() == Some(&(StorageClass::PhysicalStorageBuffer as u32)) {
+        if let (Op::TypePointer | Op::TypeUntypedPointerKHR, &[class, ..]) = (inst.op, inst.operands)
+            && class == StorageClass::PhysicalStorageBuffer as u32
+        {
             types.insert(inst.result);
         }
         types.contains(&inst.ty)

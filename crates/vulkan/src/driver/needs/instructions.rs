@@ -134,8 +134,10 @@ fn for_unknown_format(code: &Code, inst: &RawInstruction) -> Vec<Capability> {
         _ => None,
     };
     let image = std::iter::successors(code.definition(inst.ty.0), inner).last();
-    if image.and_then(|image| image.operands.get(6)) != Some(&(ImageFormat::Unknown as u32)) {
-        return Vec::new();
+    match image.map(|image| image.operands) {
+        Some(&[_texel, _dim, _depth, _arrayed, _samples, _sampled, format, ..])
+            if format == ImageFormat::Unknown as u32 => {}
+        _ => return Vec::new(),
     }
     let unless = [
         (Decoration::NonReadable, Capability::StorageImageReadWithoutFormat),

@@ -1,13 +1,15 @@
 //! A pipeline layout as a program made it, where that is valid here too.
+//!
+//! A driver compiles against the layout, so its dynamic buffers, unused bindings and ranges of push constants are kept.
 
 use ash::vk::{DescriptorType as Type, PushConstantRange, ShaderStageFlags};
 use pipeline::scene::{self, LayoutBinding};
 use pipeline::{Interface, Stage};
 
 use super::stage_flag;
-use crate::driver::Gpu;
-use crate::driver::bindings::{self, Binding, MAX_BINDING};
+use crate::driver::bindings::{Binding, MAX_BINDING};
 use crate::driver::plan::Plan;
+use crate::driver::{Gpu, support};
 
 /// A program's table of all its textures would cost more to set up than the rest of a request.
 const MAX_DESCRIPTORS: u64 = 1 << 16;
@@ -26,7 +28,7 @@ pub(super) fn layout(gpu: &Gpu, plan: &Plan) -> Option<(Vec<Binding>, Vec<PushCo
         && bindings.array_windows().all(|[one, next]| one.slot(0) != next.slot(0))
         && bindings.iter().filter(|binding| binding.is_used).count() == plan.bindings.len()
         && plan.stages.iter().map(Stage::interface).all(|interface| has_push_constants(&ranges, interface))
-        && bindings::check_limits(gpu, &bindings, plan.colour_targets()).is_ok();
+        && support::check_descriptors(gpu, &bindings, plan.colour_targets()).is_ok();
     is_sound.then_some((bindings, ranges))
 }
 
@@ -37,6 +39,7 @@ fn binding(given: &LayoutBinding, plan: &Plan, known: ShaderStageFlags) -> Optio
         Type::INPUT_ATTACHMENT => stages == ShaderStageFlags::FRAGMENT,
         // Only then is the extension on.
         Type::ACCELERATION_STRUCTURE_KHR => plan.bindings.iter().any(|used| used.ty() == ty),
+        // This leaves out inline uniform blocks and mutable descriptors.
         _ => (Type::SAMPLER..Type::INPUT_ATTACHMENT).contains(&ty),
     };
     let types = (is_valid && binding <= MAX_BINDING && !stages.is_empty()).then(|| vec![ty])?;

@@ -9,8 +9,7 @@ mod shader;
 mod vertices;
 
 use ash::vk;
-use pipeline::{Interface, Stage};
-use spirv::{Capability, ExecutionModel};
+use spirv::ExecutionModel;
 
 use super::Result;
 use super::device::Job;
@@ -29,20 +28,6 @@ pub(super) fn stage_flag(model: ExecutionModel) -> vk::ShaderStageFlags {
     vk::ShaderStageFlags::from_raw(known.map_or(0, |&(.., bit)| bit))
 }
 
-pub(super) fn bind_point(stages: &[Stage]) -> vk::PipelineBindPoint {
-    use ExecutionModel::*;
-    match stages[0].interface().stage {
-        GLCompute => vk::PipelineBindPoint::COMPUTE,
-        Vertex | TaskEXT | MeshEXT => vk::PipelineBindPoint::GRAPHICS,
-        _ => vk::PipelineBindPoint::RAY_TRACING_KHR,
-    }
-}
-
-/// Whether the shader takes its descriptors from heaps. Its pipeline then has no layout.
-pub(super) fn uses_heaps(interface: &Interface) -> bool {
-    interface.capabilities.contains(&Capability::DescriptorHeapEXT)
-}
-
 pub(super) struct Pipeline {
     pub handle: vk::Pipeline,
     pub point: vk::PipelineBindPoint,
@@ -54,7 +39,7 @@ pub(super) struct Pipeline {
 impl Pipeline {
     /// This is where the driver first sees the shaders.
     pub(super) fn new(job: &Job, plan: &Plan, layout: Layout) -> Result<Pipeline> {
-        let point = bind_point(&plan.stages);
+        let point = plan.bind_point();
         let pass = plan.state.as_ref().map(|state| Pass::new(job, state)).transpose()?;
         let shaders = plan.stages.iter().map(|stage| Shader::new(job, stage)).collect::<Result<Vec<_>>>()?;
         let mut details: Vec<_> = shaders.iter().map(Shader::details).collect();

@@ -8,11 +8,16 @@ use crate::driver::device::Job;
 use crate::driver::memory::{Buffer, vulkan_format};
 use crate::driver::{Gpu, Result, unsupported, within};
 
-/// One of Vulkan's vertex bindings: a buffer, a stride, and whether it steps by instance.
-type Stream = (ResourceId, u32, bool);
+/// One of Vulkan's vertex bindings.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Stream {
+    resource: ResourceId,
+    stride: u32,
+    per_instance: bool,
+}
 
-fn stream(attribute: &scene::Attribute) -> Stream {
-    (attribute.resource, attribute.stride, attribute.per_instance)
+fn stream(&scene::Attribute { resource, stride, per_instance, .. }: &scene::Attribute) -> Stream {
+    Stream { resource, stride, per_instance }
 }
 
 pub(in crate::driver) struct VertexInput {
@@ -32,7 +37,7 @@ impl VertexInput {
     }
 
     pub fn resources(&self) -> impl Iterator<Item = ResourceId> {
-        self.streams.iter().map(|(resource, ..)| *resource)
+        self.streams.iter().map(|stream| stream.resource)
     }
 
     pub fn check(&self, gpu: &Gpu) -> Result<()> {
@@ -84,7 +89,7 @@ impl VertexInput {
 
     pub(super) fn descriptions(&self) -> (Vec<VertexInputBindingDescription>, Vec<VertexInputAttributeDescription>) {
         let (mut bindings, mut attributes) = (Vec::new(), Vec::new());
-        for (binding, &own @ (_, stride, per_instance)) in (0..).zip(&self.streams) {
+        for (binding, &own @ Stream { stride, per_instance, .. }) in (0..).zip(&self.streams) {
             let input_rate = if per_instance { vk::VertexInputRate::INSTANCE } else { vk::VertexInputRate::VERTEX };
             bindings.push(VertexInputBindingDescription { binding, stride, input_rate });
             for &scene::Attribute { location, format, offset, .. } in

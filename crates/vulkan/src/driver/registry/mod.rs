@@ -1,4 +1,6 @@
 //! What the Vulkan registry says of features and extensions. It is newer than our bindings, so it has its own numbers.
+//!
+//! `scripts/generate-registry` writes the tables.
 
 #[rustfmt::skip]
 mod generated;

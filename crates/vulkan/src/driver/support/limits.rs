@@ -97,6 +97,7 @@ fn check_stage(gpu: &Gpu, interface: &Interface) -> Result<()> {
         GLCompute => {
             let (sides, invocations) = (limits.max_compute_work_group_size, limits.max_compute_work_group_invocations);
             check_workgroup("Compute", interface.workgroup_size, sides, invocations)?;
+            // The size is by std430, the most that a driver may give it.
             within("maxComputeSharedMemorySize", interface.workgroup_bytes, limits.max_compute_shared_memory_size)
         }
         Vertex => {

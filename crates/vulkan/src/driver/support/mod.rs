@@ -1,5 +1,6 @@
 //! Whether a stage is within a device's properties and limits, and what shaders may use on it.
 
+mod descriptors;
 mod floats;
 mod limits;
 mod matrices;
@@ -15,9 +16,10 @@ use spirv::{BuiltIn, Capability, ExecutionMode};
 
 use super::code::Code;
 use super::needs::{Need, least_minor_version};
-use super::registry::{self, Enable};
+use super::registry::{self, Enable, Feature};
 use super::{Gpu, Result, unsupported};
 
+pub(super) use descriptors::check_descriptors;
 pub(super) use floats::float_properties;
 pub(super) use meshes::check_mesh_workgroups;
 
@@ -77,7 +79,7 @@ fn check_portability(gpu: &Gpu, interface: &Interface) -> Result<()> {
 
 impl Gpu {
     /// Fails if the device is of the portability subset, and lacks that feature of it.
-    pub(super) fn check_portable(&self, part: super::registry::Feature) -> Result<()> {
+    pub(super) fn check_portable(&self, part: Feature) -> Result<()> {
         match self.has_extension(ash::khr::portability_subset::NAME) && !self.offers(Enable::Feature(part)) {
             true => unsupported(Enable::Feature(part)),
             false => Ok(()),
