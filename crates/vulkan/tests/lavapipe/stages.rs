@@ -1,18 +1,11 @@
 //! Pipelines for every stage, on lavapipe.
 
-mod common;
-#[cfg(unix)]
-#[path = "common/dump.rs"]
-mod dump;
-
-use std::fs;
-use std::process::Command;
-
-use common::{glsl, patient, runner, stage};
 use pipeline::scene::{PipelineId, Topology};
 use pipeline::{Scene, Stage};
 use spirv::ExecutionModel::{self, *};
 use spirv_morph_vulkan::Outcome;
+
+use crate::common::{assert_valid, glsl, patient, runner, stage};
 
 const EXTENSIONS: [&str; 8] = [
     "EXT_buffer_reference",
@@ -171,17 +164,11 @@ fn every_stage_is_built_and_rehearsed_and_no_invocation_runs() {
 
 #[test]
 fn the_other_stages_are_valid_and_match_the_subject() {
-    let file = tempfile::NamedTempFile::new().unwrap();
     for (subject, models) in samples() {
         let stages = Scene::around(&subject).unwrap().stages(PipelineId(0), &subject).unwrap();
         assert_eq!(stages.iter().map(|stage| stage.interface().stage).collect::<Vec<_>>(), models);
         assert!(stages.iter().any(|stage| stage.words() == subject.words()));
-        for stage in &stages {
-            fs::write(&file, ir::binary::bytes(stage.words())).unwrap();
-            let judged =
-                Command::new("spirv-val").args(["--target-env", "vulkan1.2"]).arg(file.path()).output().unwrap();
-            assert!(judged.status.success(), "{models:?}: {}", String::from_utf8_lossy(&judged.stderr));
-        }
+        stages.iter().for_each(|stage| assert_valid(stage.words()));
         for pair in stages.windows(2) {
             let [given, taken] = [&pair[0].interface().outputs, &pair[1].interface().inputs].map(|scalars| {
                 scalars.iter().map(|each| (each.location, each.component, each.scalar)).collect::<Vec<_>>()
@@ -250,7 +237,7 @@ fn untyped_variables_get_their_descriptors() {
 #[cfg(unix)]
 fn a_rehearsal_generates_the_code_that_building_puts_off() {
     let log = tempfile::NamedTempFile::new().unwrap();
-    let mut runner = dump::dumping_runner(log.path());
+    let mut runner = crate::common::dumping_runner(log.path());
     let mesh = "layout(points, max_vertices = 1, max_primitives = 1) out;";
     let stages = [
         ("comp", ""),
@@ -270,7 +257,7 @@ fn a_rehearsal_generates_the_code_that_building_puts_off() {
     ];
     for (mark, (extension, declarations)) in (1_234_567_001..).zip(stages) {
         let subject = shader(extension, declarations, &format!("atomicAdd(trap.word, {mark});"));
-        let is_generated = || String::from_utf8_lossy(&fs::read(&log).unwrap()).contains(&format!("i32 {mark}"));
+        let is_generated = || String::from_utf8_lossy(&std::fs::read(&log).unwrap()).contains(&format!("i32 {mark}"));
         assert_eq!(runner.compile(&subject, &patient()).unwrap(), Outcome::Finished(()));
         assert!(!is_generated(), "{extension}");
         assert_eq!(runner.rehearse(&subject, &patient()).unwrap(), Outcome::Finished(()));

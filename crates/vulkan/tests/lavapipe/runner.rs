@@ -1,42 +1,21 @@
-//! The runner on a real driver. `scripts/test` provides lavapipe and glslang.
-
-mod common;
+//! Cases of one shader, the choice of a device, and the ways in which the driver's process ends.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use common::{WORKER, glsl, patient, read_module, runner, runner_of, stage};
 use pipeline::interface::Slot;
 use pipeline::{Inputs, Outputs, Place, TestCase};
 use process::Limits;
 use serde_json::{Value, json};
 use spirv_morph_vulkan::{Error, LOADER_VARIABLE, Outcome, Runner};
 
-fn case(words: &[u32], inputs: &Inputs) -> TestCase {
-    TestCase::new(stage(words), inputs.clone()).unwrap()
-}
-
-fn completed(words: &[u32], given: Value) -> Inputs {
-    let given = Inputs::from_json(given.to_string().as_bytes()).unwrap();
-    given.completed(stage(words).interface(), 0, &[]).unwrap()
-}
-
-fn finish(runner: &mut Runner, words: &[u32], inputs: &Inputs) -> Outputs {
-    match runner.run(&case(words, inputs), &patient()).unwrap() {
-        Outcome::Finished(outputs) => outputs,
-        other => panic!("{other}\n{}", other.stderr()),
-    }
-}
+use crate::common::{WORKER, glsl, patient, read_module, runner, runner_of, stage};
+use crate::{case, finish, finish_on, floats};
 
 fn run(stage: &str, source: &str, given: Value) -> Outputs {
-    let words = glsl(stage, source);
-    finish(&mut runner(), &words, &completed(&words, given))
-}
-
-fn floats<const N: usize>(values: [f32; N]) -> Vec<u32> {
-    values.map(f32::to_bits).to_vec()
+    finish(&case(&glsl(stage, source), given))
 }
 
 fn slot(binding: u32) -> Slot {
@@ -46,9 +25,8 @@ fn slot(binding: u32) -> Slot {
 const DOUBLER: &str = "layout(binding = 0) buffer B { uint word; }; void main() { word *= 2; }";
 
 fn assert_serves(runner: &mut Runner) {
-    let words = glsl("comp", DOUBLER);
-    let inputs = completed(&words, json!({"buffers": [{"set": 0, "binding": 0, "words": [21]}]}));
-    assert_eq!(finish(runner, &words, &inputs).words[&Place::Buffer(slot(0))], [42]);
+    let case = case(&glsl("comp", DOUBLER), json!({"buffers": [{"set": 0, "binding": 0, "words": [21]}]}));
+    assert_eq!(finish_on(runner, &case).words[&Place::Buffer(slot(0))], [42]);
 }
 
 #[test]
@@ -62,7 +40,8 @@ fn the_shipped_shaders_give_their_expected_results() {
         let inputs = Inputs::from_json(&fs::read(module.with_extension("inputs.json")).unwrap()).unwrap();
         let expected: Value =
             serde_json::from_slice(&fs::read(module.with_extension("expected.json")).unwrap()).unwrap();
-        assert_eq!(finish(&mut runner, &read_module(&module), &inputs).to_json(), expected, "{}", module.display());
+        let case = TestCase::new(stage(&read_module(&module)), inputs).unwrap();
+        assert_eq!(finish_on(&mut runner, &case).to_json(), expected, "{}", module.display());
     }
 }
 
@@ -84,16 +63,18 @@ fn fragment_inputs_reach_every_kind_of_target() {
             gl_FragDepth = gl_FragCoord.y / 2;
         }";
     let stage_inputs = json!([
-        {"location": 0, "words": floats([1.0, 2.0, 3.0, 0.0]), "step_x": [2, 0, 0, 0], "step_y": [0, 4, 0, 0]},
+        {"location": 0, "words": floats(&[1.0, 2.0, 3.0, 0.0]), "step_x": [2, 0, 0, 0], "step_y": [0, 4, 0, 0]},
         {"location": 2, "words": [7, -8i32 as u32, 0, 0]},
-        {"location": 4, "words": floats([0.25, 0.0, 0.0, 0.0])},
+        {"location": 4, "words": floats(&[0.25, 0.0, 0.0, 0.0])},
         {"location": 6, "words": [0, 9f64.to_bits() >> 32, 0, 0]},
     ]);
     let outputs = run("frag", source, json!({"framebuffer": [2, 2], "stage_inputs": stage_inputs}));
-    let further = [[2.0, 4.0, 3.0, 0.25], [4.0, 4.0, 3.0, 0.25], [2.0, 8.0, 3.0, 0.25], [0.0; 4]].map(floats).concat();
+    let further = [[2.0, 4.0, 3.0, 0.25], [4.0, 4.0, 3.0, 0.25], [2.0, 8.0, 3.0, 0.25], [0.0; 4]]
+        .map(|texel| floats(&texel))
+        .concat();
     let integers = [[7, -8i32 as u32, 9, 0].repeat(3), vec![0; 4]].concat();
     let targets = json!([{"location": 2, "words": further}, {"location": 3, "words": integers}]);
-    let depth = floats([0.25, 0.25, 0.75, 0.0]);
+    let depth = floats(&[0.25, 0.25, 0.75, 0.0]);
     assert_eq!(outputs.to_json(), json!({"pixels": [0xFFFF, 0xFFFF, 0xFFFF, 0], "targets": targets, "depth": depth}));
 }
 
@@ -110,7 +91,7 @@ fn an_input_may_take_its_location_from_a_group_and_its_length_from_an_expression
     let grouped = format!("OpDecorate %group Location 3\n%group = OpDecorationGroup\nOpGroupDecorate %group {input}");
     let words = ir::text::assemble(&text.replace(line, &grouped), ir::Version::V1_5).unwrap();
     let given = json!({"framebuffer": [1, 1], "stage_inputs": [{"location": 4, "words": [77, 0, 0, 0]}]});
-    assert_eq!(finish(&mut runner(), &words, &completed(&words, given)).words[&Place::Target(1)][0], 77);
+    assert_eq!(finish(&case(&words, given)).words[&Place::Target(1)][0], 77);
 }
 
 #[test]
@@ -131,16 +112,16 @@ fn images_are_sampled_as_their_samplers_say() {
             results[4] = textureLod(cube, vec3(0, -1, 0), 0).r;
             results[5] = textureLod(cube, vec3(0, 0, 1), 0).r;
         }";
-    let faces = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0].map(|face| floats([face; 4])).concat();
+    let faces = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0].map(|face| floats(&[face; 4])).concat();
     let given = json!({
         "images": [
-            {"set": 0, "binding": 1, "size": [2, 1, 1], "words": ([floats([2.0; 4]), floats([6.0; 4])].concat())},
-            {"set": 0, "binding": 3, "size": [1, 1, 1], "words": floats([0.5])},
+            {"set": 0, "binding": 1, "size": [2, 1, 1], "words": ([floats(&[2.0; 4]), floats(&[6.0; 4])].concat())},
+            {"set": 0, "binding": 3, "size": [1, 1, 1], "words": floats(&[0.5])},
             {"set": 2, "binding": 0, "size": [1, 1, 6], "words": faces},
         ],
         "samplers": [{"set": 0, "binding": 2, "filter": "linear", "address": "repeat"}],
     });
-    assert_eq!(run("comp", source, given).words[&Place::Buffer(slot(0))], floats([6.0, 4.0, 1.0, 0.0, 3.0, 4.0]));
+    assert_eq!(run("comp", source, given).words[&Place::Buffer(slot(0))], floats(&[6.0, 4.0, 1.0, 0.0, 3.0, 4.0]));
 }
 
 #[test]
@@ -180,7 +161,7 @@ fn generated_code_finds_the_math_library() {
     let source = "#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
         layout(binding = 0) buffer B { float x; }; void main() { x = cos(float16_t(x)); }";
     let outputs = run("comp", source, json!({"buffers": [{"set": 0, "binding": 0, "words": [0]}]}));
-    assert_eq!(outputs.words[&Place::Buffer(slot(0))], floats([1.0]));
+    assert_eq!(outputs.words[&Place::Buffer(slot(0))], floats(&[1.0]));
 }
 
 #[test]
@@ -245,7 +226,7 @@ fn what_inputs_cannot_feed_is_built_but_not_run() {
     for (model, source, name) in cases {
         let words = glsl(model, source);
         assert_eq!(runner.compile(&stage(&words), &patient()).unwrap(), Outcome::Finished(()), "{name}");
-        let outcome = runner.run(&case(&words, &completed(&words, json!({}))), &patient()).unwrap();
+        let outcome = runner.run(&case(&words, json!({})), &patient()).unwrap();
         assert!(matches!(&outcome, Outcome::Unsupported(feature) if feature.contains(name)), "{outcome}");
     }
 }
@@ -260,16 +241,15 @@ fn a_broadcast_may_come_from_an_invocation_that_is_no_constant() {
 }
 
 /// Lavapipe ends a single long loop by itself, so this one is long through its many workgroups.
-fn endless() -> (Vec<u32>, Inputs) {
+fn endless() -> TestCase {
     let words = glsl("comp", "layout(binding = 0) buffer B { uint word; }; void main() { atomicAdd(word, 1); }");
-    let inputs = completed(&words, json!({"dispatch": [65535, 65535, 1]}));
-    (words, inputs)
+    case(&words, json!({"dispatch": [65535, 65535, 1]}))
 }
 
 #[test]
 fn compiling_does_not_run() {
     let mut runner = runner();
-    assert_eq!(runner.compile(&stage(&endless().0), &patient()).unwrap(), Outcome::Finished(()));
+    assert_eq!(runner.compile(endless().stage(), &patient()).unwrap(), Outcome::Finished(()));
     let fragment =
         glsl("frag", "layout(location = 0) in vec4 a; layout(location = 0) out vec4 b; void main() { b = a; }");
     assert_eq!(runner.compile(&stage(&fragment), &patient()).unwrap(), Outcome::Finished(()));
@@ -277,9 +257,9 @@ fn compiling_does_not_run() {
 
 #[test]
 fn a_time_out_is_an_outcome_and_the_driver_restarts() {
-    let (mut runner, (words, inputs)) = (runner(), endless());
+    let (mut runner, endless) = (runner(), endless());
     let limits = Limits { time: Some(Duration::from_millis(300)), ..Limits::default() };
-    assert!(matches!(runner.run(&case(&words, &inputs), &limits).unwrap(), Outcome::TimedOut { .. }));
+    assert!(matches!(runner.run(&endless, &limits).unwrap(), Outcome::TimedOut { .. }));
     assert_serves(&mut runner);
 }
 
@@ -288,8 +268,8 @@ fn a_time_out_is_an_outcome_and_the_driver_restarts() {
 fn a_crash_is_an_outcome_and_the_driver_restarts() {
     // The system kills the process once it has had two seconds of CPU time.
     let line = format!("ulimit -c 0; ulimit -S -t 2; exec {}", process::quote(WORKER));
-    let (mut runner, (words, inputs)) = (runner_of(process::shell(line)), endless());
-    let outcome = runner.run(&case(&words, &inputs), &patient()).unwrap();
+    let (mut runner, endless) = (runner_of(process::shell(line)), endless());
+    let outcome = runner.run(&endless, &patient()).unwrap();
     assert_eq!(outcome.to_string(), "the driver's process was killed by SIGXCPU");
     assert_serves(&mut runner);
 }
@@ -312,10 +292,10 @@ fn a_traced_driver_gives_the_stack_of_its_crash() {
     let folder = tempfile::tempdir().unwrap();
     let mut command = process::shell(format!("ulimit -c 0; echo $$ >id; exec {}", process::quote(WORKER)));
     command.current_dir(&folder);
-    let (mut runner, (words, inputs)) = (Runner::new(command, Some("llvmpipe")).traced(), endless());
+    let (mut runner, endless) = (Runner::new(command, Some("llvmpipe")).traced(), endless());
     assert_serves(&mut runner);
     let mut killer = process::shell("sleep 1; kill -s ABRT $(cat id)").current_dir(&folder).spawn().unwrap();
-    let outcome = runner.run(&case(&words, &inputs), &patient()).unwrap();
+    let outcome = runner.run(&endless, &patient()).unwrap();
     assert!(killer.wait().unwrap().success());
     assert_eq!(outcome.to_string(), "the driver's process was killed by SIGABRT");
     assert!(runner.take_stack().is_some_and(|stack| !stack.frames.is_empty()));

@@ -1,13 +1,10 @@
 //! Stages whose outputs a generated stage shows.
 
-use std::fs;
-use std::process::Command;
-
 use pipeline::{Allowed, Outputs, Place, TestCase, Word};
 use serde_json::json;
 use spirv::BuiltIn;
 
-use crate::common::glsl;
+use crate::common::{assert_valid, glsl};
 use crate::{case, finish, floats, resource};
 
 const EXTENSIONS: &str = "#extension GL_EXT_shader_explicit_arithmetic_types : require\n";
@@ -16,12 +13,10 @@ const MESHES: &str = "#extension GL_EXT_mesh_shader : require
 
 /// Runs it, once `spirv-val` has accepted the generated stages.
 fn show(case: &TestCase) -> Outputs {
-    let (file, lowered) = (tempfile::NamedTempFile::new().unwrap(), case.scene().unwrap());
+    let lowered = case.scene().unwrap();
     assert_eq!(lowered.scene.check(), Ok(()));
     for words in lowered.scene.shaders.iter().filter_map(|shader| shader.words.as_ref()) {
-        fs::write(&file, ir::binary::bytes(words)).unwrap();
-        let judged = Command::new("spirv-val").args(["--target-env", "vulkan1.2"]).arg(file.path()).output().unwrap();
-        assert!(judged.status.success(), "{}", String::from_utf8_lossy(&judged.stderr));
+        assert_valid(words);
     }
     let outputs = finish(case);
     assert_eq!(lowered.to_case(&lowered.to_scene(&outputs, 0)), outputs);

@@ -1,22 +1,30 @@
-//! Whole scenes, and the scenes that cases of one shader become, on lavapipe.
+//! The runner on a real driver.
+//!
+//! A run must leave no error under the Khronos validation layer. To have one stop the driver's process and fail its test,
+//! set `VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation`, and name in `VK_LAYER_SETTINGS_PATH` a folder whose
+//! `vk_layer_settings.txt` holds:
+//!
+//! ```text
+//! khronos_validation.debug_action = VK_DBG_LAYER_ACTION_LOG_MSG,VK_DBG_LAYER_ACTION_BREAK
+//! khronos_validation.report_flags = error
+//! ```
 
 mod alone;
+mod amber;
 mod building;
 mod commands;
-#[path = "../common/mod.rs"]
 mod common;
 mod draws;
-#[cfg(unix)]
-#[path = "../common/dump.rs"]
-mod dump;
 mod features;
+mod runner;
 mod selection;
+mod stages;
 
 use common::{patient, runner, stage};
 use pipeline::scene::ResourceId;
 use pipeline::{Inputs, Outputs, Place, TestCase};
 use serde_json::{Value, json};
-use spirv_morph_vulkan::Outcome;
+use spirv_morph_vulkan::{Outcome, Runner};
 
 /// What `given` leaves out is made up.
 fn case(words: &[u32], given: Value) -> TestCase {
@@ -34,7 +42,11 @@ fn scene(shaders: &[&[u32]], mut rest: Value) -> TestCase {
 }
 
 fn finish(case: &TestCase) -> Outputs {
-    match runner().run(case, &patient()).unwrap() {
+    finish_on(&mut runner(), case)
+}
+
+fn finish_on(runner: &mut Runner, case: &TestCase) -> Outputs {
+    match runner.run(case, &patient()).unwrap() {
         Outcome::Finished(outputs) => outputs,
         other => panic!("{other}\n{}", other.stderr()),
     }

@@ -16,7 +16,7 @@ fn rehearse(runner: &mut Runner, case: &TestCase) -> Outcome<()> {
 #[cfg(unix)]
 fn generated_code(case: &TestCase) -> String {
     let log = tempfile::NamedTempFile::new().unwrap();
-    let mut runner = crate::dump::dumping_runner(log.path());
+    let mut runner = crate::common::dumping_runner(log.path());
     assert_eq!(rehearse(&mut runner, case), Outcome::Finished(()));
     String::from_utf8_lossy(&fs::read(&log).unwrap()).into()
 }

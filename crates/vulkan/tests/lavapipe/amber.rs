@@ -1,20 +1,14 @@
 //! What an Amber script asks of a device.
 
-use std::fs;
-use std::process::Command;
-
 use pipeline::Stage;
 use spirv_morph_vulkan::amber_requirements;
 
+use crate::common::glsl_for;
+
 /// Each line, and each gap after a dash.
 fn requirements(stage: &str, source: &str) -> String {
-    let (folder, input) = (tempfile::tempdir().unwrap(), format!("shader.{stage}"));
-    fs::write(folder.path().join(&input), format!("#version 460\n{source}")).unwrap();
-    let environment = if stage == "rgen" { "vulkan1.2" } else { "vulkan1.1" };
-    let arguments = ["-V", "--target-env", environment, "-o", "out.spv", &input];
-    let built = Command::new("glslang").args(arguments).current_dir(&folder).output().expect("run scripts/test");
-    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stdout));
-    let stage = Stage::new(&ir::binary::words(&fs::read(folder.path().join("out.spv")).unwrap()).unwrap()).unwrap();
+    let env = if stage == "rgen" { "vulkan1.2" } else { "vulkan1.1" };
+    let stage = Stage::new(&glsl_for(env, stage, source)).unwrap();
     amber_requirements(&stage).into_iter().map(|line| line.unwrap_or_else(|gap| format!("- {gap}")) + "\n").collect()
 }
 
