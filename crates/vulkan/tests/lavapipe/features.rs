@@ -9,8 +9,8 @@ use spirv_morph_vulkan::Outcome;
 
 use crate::common::{patient, read_module, runner};
 
-/// Lavapipe has the bug `cull-primitive` of `docs/bugs.md`.
-const CRASHES: &str = "mesh-strip";
+/// It meets lavapipe's bug `cull-primitive` of `docs/bugs.md`, so nothing is asserted of it.
+const SKIPPED: &str = "mesh-strip";
 
 #[test]
 fn lavapipe_is_inside_what_the_interpreter_allows() {
@@ -18,7 +18,7 @@ fn lavapipe_is_inside_what_the_interpreter_allows() {
     let (mut runner, mut judged) = (runner(), 0);
     for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
         let words = match path.extension().and_then(|extension| extension.to_str()) {
-            _ if path.file_stem().is_some_and(|name| name == CRASHES) => continue,
+            _ if path.file_stem().is_some_and(|name| name == SKIPPED) => continue,
             Some("spv") => read_module(&path),
             Some("spvasm") => ir::text::assemble(&fs::read_to_string(&path).unwrap(), ir::Version::V1_3).unwrap(),
             _ => continue,

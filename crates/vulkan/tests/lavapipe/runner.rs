@@ -277,13 +277,17 @@ fn a_crash_is_an_outcome_and_the_driver_restarts() {
 #[test]
 #[cfg(unix)]
 fn a_driver_that_overflows_its_stack_crashes_as_in_any_program() {
-    let mut runner = runner_of(process::shell(format!("ulimit -c 0; ulimit -s 256; exec {}", process::quote(WORKER))));
-    let loops: String =
-        (0..500).map(|depth| format!("for (uint i{depth} = 0; i{depth} < word; i{depth}++) ")).collect();
-    let words =
-        glsl("comp", &format!("layout(binding = 0) buffer B {{ uint word; }}; void main() {{ {loops} word++; }}"));
-    let outcome = runner.compile(&stage(&words), &patient()).unwrap();
-    assert_eq!((&*outcome.to_string(), outcome.stderr()), ("the driver's process was killed by SIGSEGV", ""));
+    // A loader whose first function calls itself for ever.
+    let folder = tempfile::tempdir().unwrap();
+    let source = "long vkGetInstanceProcAddr(void) { return vkGetInstanceProcAddr() + 1; }";
+    fs::write(folder.path().join("loader.c"), source).unwrap();
+    let built = process::shell("cc -O0 -w -shared -fPIC loader.c -o loader.so").current_dir(&folder).status();
+    assert!(built.unwrap().success());
+
+    let mut command = process::shell(format!("ulimit -c 0; ulimit -s 256; exec {}", process::quote(WORKER)));
+    command.env(LOADER_VARIABLE, folder.path().join("loader.so"));
+    let error = Runner::new(command, None).device().unwrap_err().to_string();
+    assert!(error.ends_with("the driver's process was killed by SIGSEGV"), "{error}");
 }
 
 #[test]
