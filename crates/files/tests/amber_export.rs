@@ -394,6 +394,20 @@ fn specialisation_subgroups_and_the_letters_that_end_a_shader_are_kept() {
 }
 
 #[test]
+fn a_constant_may_take_its_id_from_a_group() {
+    let source = "layout(constant_id = 5) const double wide = 1;
+        layout(binding = 0) buffer B { int word; }; void main() { word = int(wide); }";
+    let text = ir::text::disassemble(&glsl("comp", source)).unwrap();
+    let line = text.lines().find(|line| line.ends_with("SpecId 5")).unwrap();
+    let constant = line.split_whitespace().nth(1).unwrap();
+    let grouped = format!("OpDecorate %group SpecId 5\n%group = OpDecorationGroup\nOpGroupDecorate %group {constant}");
+    let words = ir::text::assemble(&text.replace(line, &grouped), ir::Version::V1_3).unwrap();
+    let script = exported(&words, &inputs(json!({"specialisation": [{"id": 5, "bits": 0}]})));
+    assert!(script.contains("#   - the specialisation of constant 5, which has 64 bits\n"), "{script}");
+    assert!(!script.contains("SPECIALIZE") && !script.contains("\nRUN"), "{script}");
+}
+
+#[test]
 fn a_whole_scene_reads_back_with_its_commands() {
     let text = "#!amber
         SHADER vertex place GLSL

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use ir::{Id, Op};
+use ir::binary::{RawInstruction, instructions};
 use pipeline::scene::{Attribute, Command, Cull, Depth, Graphics, PipelineId, Topology};
-use pipeline::{Specialised, Stage, Subgroups};
+use pipeline::{Scalar, Specialised, Stage, Subgroups};
 use spirv::{Decoration, ExecutionModel};
 
 use super::{Expressed, Writer};
@@ -31,15 +31,12 @@ fn kind(stage: &Stage) -> Expressed<&'static str> {
 
 /// The bits of each specialisation constant, by its `SpecId`.
 fn constant_widths(stage: &Stage) -> BTreeMap<u32, u32> {
-    let (mut ids, mut widths, mut found) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
-    for inst in ir::binary::parse(stage.words()).into_iter().flat_map(|(_, all)| all.flatten()) {
-        match (inst.op, inst.operands) {
-            (Op::Decorate, &[target, kind, id]) if kind == Decoration::SpecId as u32 => _ = ids.insert(Id(target), id),
-            (Op::TypeInt | Op::TypeFloat, &[bits, ..]) => _ = widths.insert(inst.result, bits),
-            _ => found.extend(ids.get(&inst.result).map(|&id| (id, widths.get(&inst.ty).copied().unwrap_or(32)))),
-        }
-    }
-    found
+    let declarations = stage.declarations();
+    let width = |inst: RawInstruction| {
+        let id = declarations.decorations.get(inst.result, None, Decoration::SpecId)?;
+        Some((id, Scalar::of(declarations.ty(inst.ty).ok()?)?.bits))
+    };
+    instructions(stage.words()).filter(|inst| inst.op.is_spec_constant()).filter_map(width).collect()
 }
 
 impl Writer<'_> {
