@@ -8,7 +8,7 @@ use std::rc::Rc;
 use pipeline::interface::Format;
 
 use super::names::{SCALARS, meaning};
-use super::number::{Number, Scalar};
+use super::number::{Number, Scalar, little_endian};
 use super::tokens::Parsed;
 
 /// The most values in a struct, and the most bytes in one of its offsets or its stride.
@@ -189,6 +189,16 @@ impl Layout {
         values.div_ceil(self.fields.len()).saturating_mul(self.size)
     }
 
+    /// Fails unless so many values make whole elements.
+    pub fn check_filled(&self, values: usize) -> Parsed {
+        let each = self.fields.len();
+        if values.is_multiple_of(each) {
+            Ok(())
+        } else {
+            Err(format!("{values} values do not fill elements of {each}"))
+        }
+    }
+
     /// `bytes` reaches to the value's end.
     pub fn store(&self, bytes: &mut [u8], index: usize, number: Number) -> Parsed {
         let Field { offset, scalar } = self.field(index);
@@ -201,8 +211,7 @@ impl Layout {
         let mut again = vec![0; bytes.len()];
         let literal = |index| {
             let Field { offset, scalar } = self.field(index);
-            let bits =
-                bytes[offset..][..scalar.bytes()].iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+            let bits = little_endian(&bytes[offset..][..scalar.bytes()]);
             scalar.literal(bits).filter(|&number| self.store(&mut again, index, number).is_ok())
         };
         let literals = (0..bytes.len() / self.size * self.fields.len()).map(literal).collect::<Option<_>>()?;

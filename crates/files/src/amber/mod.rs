@@ -3,6 +3,9 @@
 //! Either is parsed into a [`Plan`](plan::Plan), which keeps Amber's view of things, and that is lowered to a [`Scene`].
 //! What is malformed or past a limit is an error. What is valid and has no place in a scene is *beyond* us.
 //! An [`Export`] goes the other way, from a scene to AmberScript.
+//!
+//! Where Amber's source differs from its manual, the source is followed, since that is what scripts are tested against.
+//! Each place where we depart from it says so.
 
 mod amber_script;
 mod data_files;
@@ -14,6 +17,7 @@ mod number;
 mod plan;
 mod rewrite;
 mod shaders;
+mod statements;
 mod tokens;
 mod verdict;
 mod vk_script;

@@ -15,28 +15,24 @@ pub(super) fn name<T: PartialEq>(table: &[(&'static str, T)], meaning: T) -> Opt
     table.iter().find(|(_, each)| *each == meaning).map(|(name, _)| *name)
 }
 
-/// In the order of a pipeline, each with its extension for `glslang`. VkScript has blanks for the underscores.
-pub(super) const STAGES: [(&str, (ExecutionModel, &str)); 12] = [
-    ("vertex", (ExecutionModel::Vertex, "vert")),
-    ("tessellation_control", (ExecutionModel::TessellationControl, "tesc")),
-    ("tessellation_evaluation", (ExecutionModel::TessellationEvaluation, "tese")),
-    ("geometry", (ExecutionModel::Geometry, "geom")),
-    ("fragment", (ExecutionModel::Fragment, "frag")),
-    ("compute", (ExecutionModel::GLCompute, "comp")),
-    ("ray_generation", (ExecutionModel::RayGenerationKHR, "rgen")),
-    ("any_hit", (ExecutionModel::AnyHitKHR, "rahit")),
-    ("closest_hit", (ExecutionModel::ClosestHitKHR, "rchit")),
-    ("miss", (ExecutionModel::MissKHR, "rmiss")),
-    ("intersection", (ExecutionModel::IntersectionKHR, "rint")),
-    ("callable", (ExecutionModel::CallableKHR, "rcall")),
+/// In the order of a pipeline. Amber has no task or mesh stage. VkScript has blanks for the underscores.
+pub(super) const STAGES: [(&str, ExecutionModel); 12] = [
+    ("vertex", ExecutionModel::Vertex),
+    ("tessellation_control", ExecutionModel::TessellationControl),
+    ("tessellation_evaluation", ExecutionModel::TessellationEvaluation),
+    ("geometry", ExecutionModel::Geometry),
+    ("fragment", ExecutionModel::Fragment),
+    ("compute", ExecutionModel::GLCompute),
+    ("ray_generation", ExecutionModel::RayGenerationKHR),
+    ("any_hit", ExecutionModel::AnyHitKHR),
+    ("closest_hit", ExecutionModel::ClosestHitKHR),
+    ("miss", ExecutionModel::MissKHR),
+    ("intersection", ExecutionModel::IntersectionKHR),
+    ("callable", ExecutionModel::CallableKHR),
 ];
 
 pub(super) fn stage_index(stage: ExecutionModel) -> Option<usize> {
-    STAGES.iter().position(|(_, (each, _))| *each == stage)
-}
-
-pub(super) fn is_ray_stage(stage: ExecutionModel) -> bool {
-    stage_index(stage) >= stage_index(ExecutionModel::RayGenerationKHR)
+    STAGES.iter().position(|(_, each)| *each == stage)
 }
 
 pub(super) const SCALARS: [(&str, Scalar); 11] = [
@@ -118,6 +114,12 @@ pub(super) enum Usage {
     StorageImage,
     SampledImage,
     Combined,
+}
+
+impl Usage {
+    pub fn is_storage(self) -> bool {
+        matches!(self, Usage::Storage | Usage::StorageTexels | Usage::StorageImage)
+    }
 }
 
 pub(super) const USAGES: [(&str, Usage); 9] = [

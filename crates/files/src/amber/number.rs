@@ -107,7 +107,8 @@ impl Scalar {
         u64::MAX >> (64 - self.bits())
     }
 
-    /// As in Amber, an integer keeps its low bits, and a 16-bit float is rounded towards zero.
+    /// As in Amber, an integer keeps its low bits, and a 16-bit float is rounded towards zero. Unlike in Amber,
+    /// whose `FILL` gives 0 for the spelling that does not suit the type, `1` and `1.0` are the same.
     pub fn encode(self, number: Number) -> Parsed<u64> {
         Ok(match (self, number) {
             (Scalar::Float(64), _) => number.to_f64().to_bits(),
@@ -140,6 +141,11 @@ impl Scalar {
     pub fn literal(self, bits: u64) -> Option<Number> {
         Some(self.decode(bits)).filter(|&number| !number.to_f64().is_infinite() && self.encode(number) == Ok(bits))
     }
+}
+
+/// Of up to eight bytes.
+pub(super) fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
 }
 
 fn half_of(value: f32) -> u32 {

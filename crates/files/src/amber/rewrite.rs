@@ -4,15 +4,11 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use ir::binary;
 use pipeline::scene::ShaderId;
 
-use super::Script;
 use super::layout::Layout;
-use super::number::Number;
+use super::{Script, statements};
 use crate::Error;
-
-pub(super) const VALUES_A_LINE: usize = 16;
 
 #[derive(Debug)]
 pub(super) struct Original {
@@ -56,8 +52,8 @@ impl Script {
                 Ok(words) if place.is_in_file => words,
                 _ => continue,
             };
-            let statement = if *is_amber_script { statement(&place.head, words) } else { section(&place.head, words) };
-            edits.push((place.span.clone(), statement.map_err(|error| Error::new(&self.path, error))?));
+            let write = if *is_amber_script { statements::shader } else { statements::shader_section };
+            edits.push((place.span.clone(), write(&place.head, words).map_err(|error| Error::new(&self.path, error))?));
         }
         edits.sort_by_key(|(span, _)| span.start);
         let (mut edited, mut at) = (String::new(), 0);
@@ -74,28 +70,10 @@ impl Loaded {
         if let Some(head) = &self.head
             && let Some(values) = self.layout.literals(&self.bytes)
         {
-            return (self.span.clone(), data(head, &values));
+            return (self.span.clone(), statements::data(head, &values));
         }
         let path = std::path::absolute(&self.path).unwrap_or_else(|_| self.path.clone());
         let escaped = path.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"");
         (self.name_span.clone(), format!(" \"{escaped}\""))
     }
-}
-
-/// The statement that declares a buffer with these values.
-pub(super) fn data(head: &str, values: &[Number]) -> String {
-    let line = |values: &[Number]| values.iter().map(|value| format!(" {value}")).collect::<String>();
-    let lines: String = values.chunks(VALUES_A_LINE).map(|values| format!(" {}\n", line(values))).collect();
-    format!("{head} DATA\n{lines}END")
-}
-
-/// Amber ends a shader at `END`, even inside a string. There, a backslash changes nothing.
-pub(super) fn statement(head: &str, words: &[u32]) -> Result<String, binary::Error> {
-    let (version, assembly) = (binary::parse(words)?.0.version, ir::text::disassemble(words)?);
-    Ok(format!("{head} SPIRV-ASM TARGET_ENV spv{version}\n{}END", assembly.replace("END", "EN\\D")))
-}
-
-/// In VkScript, it is a bracket at the start of a line that does so.
-fn section(head: &str, words: &[u32]) -> Result<String, binary::Error> {
-    Ok(format!("[{head} spirv]\n{}\n", ir::text::disassemble(words)?.replace("\n[", "\n\\[")))
 }

@@ -9,10 +9,10 @@ use ir::{TargetEnv, Version, binary, text};
 use spirv::ExecutionModel;
 
 use super::ScriptShader;
-use super::names::{STAGES, is_ray_stage, stage_index};
 use super::plan::{Fault, Plan, limit};
 use super::rewrite::ShaderPlace;
 use super::tokens::{quoted, unexpected};
+use crate::forms::extension_of;
 use crate::glsl::{self, Complaint};
 use crate::module::parse_module;
 
@@ -112,8 +112,9 @@ impl Compiler {
     /// The inner error names what we lack.
     fn words(&self, source: &Source) -> Result<Result<Vec<u32>, String>, Complaint> {
         let text = crate::text::decode(&source.content);
+        // A shader's own `TARGET_ENV` goes before the user's. Without either it is SPIR-V 1.3, or 1.4 where that is needed.
         let stated = source.env.or(self.env);
-        let is_newer = self.needs_1_4 || source.stage.is_some_and(is_ray_stage);
+        let is_newer = self.needs_1_4 || source.stage.is_some_and(pipeline::is_ray);
         let env = stated.unwrap_or(if is_newer { TargetEnv::Vulkan1_1Spirv1_4 } else { TargetEnv::Vulkan1_1 });
         let binary = match source.language {
             Language::Other(what) => return Ok(Err(what.into())),
@@ -121,10 +122,11 @@ impl Compiler {
             Language::Passthrough => return assemble(PASSTHROUGH, Version::V1_0, true).map(Ok),
             Language::Assembly => return assemble(&text, env.version(), stated.is_some()).map(Ok),
             Language::Glsl => {
-                let index = source.stage.and_then(stage_index).ok_or("a `multi` shader must be SPIR-V")?;
+                let stage = source.stage.and_then(extension_of).ok_or("a `multi` shader must be SPIR-V")?;
+                // The limit is for all of a script's shaders together.
                 let time = glsl::TIME_LIMIT.checked_sub(self.start.elapsed());
                 let time = time.ok_or_else(|| format!("compiling is over the limit of {:?}", glsl::TIME_LIMIT))?;
-                glsl::compile_text(&text, STAGES[index].1.1, env, time)?
+                glsl::compile_text(&text, stage, env, time)?
             }
             Language::Hex => hex_bytes(&text)?,
             Language::Binary => source.content.to_vec(),

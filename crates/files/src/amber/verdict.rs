@@ -1,4 +1,7 @@
 //! Whether a run meets a script's expectations.
+//!
+//! Both definite verdicts are earned. A script that checks nothing or runs no shader is never met, and one is not failed
+//! for a value that a correct driver may give, or that rests on undefined behaviour.
 
 use std::fmt;
 
@@ -6,10 +9,11 @@ use interp::{Mode, Outcome, Program, Run};
 use pipeline::{Allowed, Inputs, Outputs, Scene, Stage, StageError, TestCase};
 
 use super::Script;
-use super::expect::{Ending, Standing};
+use super::expect::{FinalState, Status};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
+    /// On the interpreter, each value is exact or bounded, and the strict one meets its expectation.
     Met,
     /// Says which line, where, and what was expected and found.
     NotMet(String),
@@ -57,7 +61,7 @@ impl Script {
         self.obstacle().or(beyond).map_or_else(|| case_of(self.scene.clone()), Err)
     }
 
-    /// Runs it on the interpreter, which is asked for no size of subgroup.
+    /// Runs it on the interpreter, which is asked for no size of subgroup and takes no notice of required features.
     pub fn interpret(&self, fuel: u64) -> Verdict {
         self.interpret_for_outputs(fuel).0
     }
@@ -111,12 +115,12 @@ impl Script {
     }
 
     fn judge(&self, outputs: &Outputs, allowed: Option<&Outputs<Allowed>>) -> Verdict {
-        let (ending, mut open) = (Ending::new(&self.scene, outputs, allowed), None);
+        let (state, mut open) = (FinalState::new(&self.scene, outputs, allowed), None);
         for expectation in &self.expectations {
-            match expectation.judge(&ending) {
-                Standing::Met => {}
-                Standing::Open(why) => _ = open.get_or_insert_with(|| format!("line {}: {why}", expectation.line)),
-                Standing::Failed(what) => return Verdict::NotMet(format!("line {}: {what}", expectation.line)),
+            match expectation.judge(&state) {
+                Status::Met => {}
+                Status::Open(why) => _ = open.get_or_insert_with(|| format!("line {}: {why}", expectation.line)),
+                Status::Failed(what) => return Verdict::NotMet(format!("line {}: {what}", expectation.line)),
             }
         }
         let unchecked = self.expectations.is_empty().then(|| "the script has no expectation".to_owned());

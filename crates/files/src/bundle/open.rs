@@ -19,7 +19,8 @@ pub struct Opened {
 }
 
 pub struct Member {
-    /// A script's name for it, or its stage as an extension. In a capture, the pipeline's hash goes before that.
+    /// A script's name for it, or its stage as an extension. In a capture, the pipeline's hash goes before that, and
+    /// ray stages of one kind are numbered, as in `HASH.rchit2`.
     pub name: String,
     pub shader: Result<Shader, Error>,
     /// Among all the shaders of the bundle.

@@ -160,14 +160,15 @@ fn index(file: &File) -> io::Result<(Vec<Entry>, Option<u64>)> {
             return Err(io::Error::other(format!("it is over the limit of {MAX_ENTRIES} entries")));
         }
         reader.read_exact(&mut header)?;
-        let (words, _) = header[40..].as_chunks();
+        // A name of 40 digits, of which the first 8 are unused, and then four words.
+        let (tag, hash, (words, _)) = (&header[8..24], &header[24..40], header[40..].as_chunks());
         let [length, method, checksum, unpacked] = [0, 1, 2, 3].map(|index| u32::from_le_bytes(words[index]));
         // A machine that stops may leave zeros where the last entries were to go.
         if header == [0; ENTRY_HEADER] || offset + u64::from(length) > size {
             break;
         }
         let damaged = || io::Error::other(format!("entry {number}, at byte {at}: its name is not hexadecimal"));
-        let (tag, hash) = hexadecimal(&header[8..24]).zip(hexadecimal(&header[24..40])).ok_or_else(damaged)?;
+        let (tag, hash) = hexadecimal(tag).zip(hexadecimal(hash)).ok_or_else(damaged)?;
         if let Some(tag) = Tag::ALL.into_iter().find(|known| *known as u64 == tag) {
             entries.push(Entry { key: Key { tag, hash }, offset, length, method, checksum, unpacked });
         }

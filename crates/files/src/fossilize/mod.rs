@@ -1,6 +1,11 @@
 //! Fossilize's captures of the pipelines that a program has built.
 //!
 //! A game's has tens of thousands, so opening one only indexes it, and an entry is unpacked when it is asked for.
+//!
+//! Only what says how a shader is compiled is taken: the stages, with those of linked libraries, their entry points,
+//! specialisation and subgroups, and the layout. Resources, fixed state and the size of a run are made up later. Captures
+//! are often cut short, so what is missing or damaged costs only the stage or pipeline that needs it. The folders that
+//! `fossilize-convert-db` writes are not read.
 
 mod archive;
 mod objects;
@@ -41,7 +46,7 @@ pub(crate) struct Place {
 pub(crate) struct Pipeline {
     /// Each with its module, or why that cannot be had. They are in no order.
     pub stages: Vec<(Selection, Result<Vec<u8>, Error>)>,
-    /// `None` if the capture lacks any part of it.
+    /// `None` if the capture lacks any part of it. The least one that the stages need is then used.
     pub layout: Option<Layout>,
     /// The libraries that it lacks.
     pub warnings: Vec<Error>,
@@ -64,7 +69,8 @@ impl Capture {
     }
 
     /// A file's pipelines, and then the modules after the last of them. A program makes its modules first, so those
-    /// are the ones whose pipelines a capture that was cut short has lost.
+    /// are the ones whose pipelines a capture that was cut short has lost. Which others are in no pipeline cannot be
+    /// told from the index.
     pub fn contents(&self, number: usize) -> Result<Vec<Place>, Error> {
         let Archive { path, entries, .. } = &self.archives[number];
         let last_pipeline = entries.iter().rposition(|entry| entry.key.tag.is_pipeline());

@@ -57,6 +57,7 @@ impl Parser<'_> {
         step.map_or(Ok(()), |step| self.plan.add_step(line, step))
     }
 
+    /// As in Amber, it is divided by 255 even for a target of integers.
     fn level(&mut self) -> Parsed<f32> {
         Ok(f32::from(self.tokens.integer::<u8>("a level from 0 to 255")?) / 255.0)
     }
@@ -180,6 +181,7 @@ impl Parser<'_> {
         let comparison = if self.tokens.takes("TOLERANCE") {
             let tolerances = Tolerance::list(&mut self.tokens)?;
             self.tokens.keyword("EQ")?;
+            // As in Amber, only the first counts.
             Comparison::Near(tolerances[0])
         } else {
             self.tokens.one_of(&COMPARISONS)?

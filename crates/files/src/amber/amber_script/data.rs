@@ -272,8 +272,5 @@ fn data(plan: &mut Plan, tokens: &mut Tokens, buffer: &mut Buffer, is_file: bool
         plan.append(&mut buffer.bytes, &buffer.layout, count, number)?;
         count += 1;
     }
-    match buffer.layout.fields.len() {
-        each if count.is_multiple_of(each) || buffer.has_stencil => Ok(()),
-        each => Err(format!("{count} values do not fill elements of {each}")),
-    }
+    if buffer.has_stencil { Ok(()) } else { buffer.layout.check_filled(count) }
 }

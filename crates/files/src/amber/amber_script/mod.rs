@@ -154,7 +154,7 @@ impl<'a> Parser<'a> {
 
     fn shader(&mut self) -> Parsed {
         let line = self.tokens.line;
-        let stage_of = |word| Some((word, meaning(&STAGES, word).map(|(stage, _)| stage)));
+        let stage_of = |word| Some((word, meaning(&STAGES, word)));
         let is_stage = |(word, stage): &(&str, Option<_>)| stage.is_some() || *word == "multi";
         let (kind, stage) = self.tokens.parsed("a stage, such as compute", |word| stage_of(word).filter(is_stage))?;
         let name = self.shaders.fresh(&mut self.tokens)?;

@@ -5,7 +5,7 @@ use pipeline::interface::Slot;
 use spirv::ExecutionModel;
 
 use super::Parser;
-use crate::amber::names::{COMPARES, SCALARS, STAGES, SWITCH, USAGES, Usage, is_ray_stage, meaning, stage_index};
+use crate::amber::names::{COMPARES, SCALARS, STAGES, SWITCH, USAGES, Usage, meaning, stage_index};
 use crate::amber::plan::{Bound, BufferId, ClearValues, Declared, Kind, VertexData};
 use crate::amber::tokens::{Parsed, unexpected};
 
@@ -106,12 +106,12 @@ impl<'a> Parser<'a> {
     fn attach(&mut self, pipeline: &mut Declared) -> Parsed {
         let shader = self.shaders.named(&mut self.tokens)?;
         let stage = match self.tokens.takes("TYPE") {
-            true => self.tokens.one_of(&STAGES)?.0,
+            true => self.tokens.one_of(&STAGES)?,
             false => self.plan.shaders[shader.0].stage.ok_or("a `multi` shader needs a TYPE")?,
         };
         let kind = match stage {
             ExecutionModel::GLCompute => Kind::Compute,
-            _ if is_ray_stage(stage) => Kind::RayTracing,
+            _ if pipeline::is_ray(stage) => Kind::RayTracing,
             _ => Kind::Graphics,
         };
         if kind != pipeline.kind {

@@ -1,10 +1,9 @@
 //! What a script expects, and whether the words of a run meet it.
 
 mod buffers;
-mod held;
+mod comparison;
+mod observed;
 
-use std::cmp::Ordering;
-use std::fmt;
 use std::sync::Arc;
 
 use pipeline::interface::{Encoding, Format};
@@ -13,8 +12,9 @@ use pipeline::scene::ResourceId;
 use super::layout::{Field, Layout};
 use super::number::{LEAST_HALF, Number, Scalar};
 use super::tokens::{Parsed, Tokens, quoted};
-pub(super) use held::Ending;
-use held::{Contents, Held};
+pub(super) use comparison::{Comparison, Tolerance};
+use observed::Contents;
+pub(super) use observed::FinalState;
 
 #[derive(Clone, Debug)]
 pub struct Expectation {
@@ -56,102 +56,26 @@ pub(super) enum Check {
     Histograms(f64),
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Comparison {
-    Equal,
-    NotEqual,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
-    Near(Tolerance),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Tolerance {
-    size: f64,
-    is_percent: bool,
-}
-
 /// In the order of how much each says against the run. The text says where, and what was found.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Standing {
+pub(super) enum Status {
     Met,
     Open(String),
     Failed(String),
 }
 
-impl Standing {
+impl Status {
     /// The first failure, or else the first that is open.
-    fn of_all(standings: impl Iterator<Item = Standing>) -> Standing {
-        let mut worst = Standing::Met;
-        for standing in standings {
-            match standing {
-                Standing::Failed(_) => return standing,
-                Standing::Open(_) if worst == Standing::Met => worst = standing,
+    fn of_all(statuses: impl Iterator<Item = Status>) -> Status {
+        let mut worst = Status::Met;
+        for status in statuses {
+            match status {
+                Status::Failed(_) => return status,
+                Status::Open(_) if worst == Status::Met => worst = status,
                 _ => {}
             }
         }
         worst
-    }
-}
-
-impl Tolerance {
-    /// What Amber allows between two floats that are to be equal.
-    pub const LEAST: Tolerance = Tolerance { size: 1e-6, is_percent: true };
-    const OF_PIXELS: Tolerance = Tolerance { size: 0.002, is_percent: false };
-
-    /// From one to four.
-    pub fn list(tokens: &mut Tokens) -> Parsed<Vec<Tolerance>> {
-        let mut list = Vec::new();
-        while list.is_empty() || (list.len() < 4 && (tokens.takes(",") || tokens.has_number())) {
-            let size =
-                tokens.parsed("a tolerance", |word| Some(Number::parse(word)?.to_f64()).filter(|it| *it >= 0.0))?;
-            list.push(Tolerance { size, is_percent: tokens.takes("%") });
-        }
-        Ok(list)
-    }
-
-    fn admits(self, value: f64, reference: f64) -> bool {
-        let most = if self.is_percent { self.size / 100.0 * reference.abs() } else { self.size };
-        let is_same = value == reference || (value.is_nan() && reference.is_nan());
-        is_same || (reference.is_finite() && (value - reference).abs() <= most)
-    }
-}
-
-impl Comparison {
-    /// A NaN meets only a check for a NaN.
-    fn holds(self, got: Number, expected: Number) -> bool {
-        let is_equal = || match got {
-            Number::Integer(_) => got == expected,
-            Number::Float(got) => Tolerance::LEAST.admits(got, expected.to_f64()),
-        };
-        match self {
-            Comparison::Equal => is_equal(),
-            Comparison::NotEqual => !is_equal() && !got.to_f64().is_nan(),
-            Comparison::Near(tolerance) => tolerance.admits(got.to_f64(), expected.to_f64()),
-            Comparison::Less => got.order(expected).is_some_and(Ordering::is_lt),
-            Comparison::LessOrEqual => got.order(expected).is_some_and(Ordering::is_le),
-            Comparison::Greater => got.order(expected).is_some_and(Ordering::is_gt),
-            Comparison::GreaterOrEqual => got.order(expected).is_some_and(Ordering::is_ge),
-        }
-    }
-}
-
-/// What comes before the expected value.
-impl fmt::Display for Comparison {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match *self {
-            Comparison::Equal => Ok(()),
-            Comparison::NotEqual => write!(f, "other than "),
-            Comparison::Less => write!(f, "less than "),
-            Comparison::LessOrEqual => write!(f, "at most "),
-            Comparison::Greater => write!(f, "more than "),
-            Comparison::GreaterOrEqual => write!(f, "at least "),
-            Comparison::Near(Tolerance { size, is_percent }) => {
-                write!(f, "within {size}{} of ", if is_percent { "%" } else { "" })
-            }
-        }
     }
 }
 
@@ -201,12 +125,12 @@ impl Check {
 }
 
 impl Expectation {
-    pub(super) fn judge(&self, ending: &Ending) -> Standing {
-        let contents = |index: usize| ending.contents(&self.views[index]);
+    pub(super) fn judge(&self, state: &FinalState) -> Status {
+        let contents = |index: usize| state.contents(&self.views[index]);
         match self.check {
             Check::Values { offset, comparison, ref values } => {
                 let contents = contents(0);
-                Standing::of_all(values.iter().enumerate().map(|(index, &expected)| {
+                Status::of_all(values.iter().enumerate().map(|(index, &expected)| {
                     let field = contents.view.layout.field(index);
                     value(&contents, Field { offset: offset + field.offset, ..field }, comparison, expected)
                 }))
@@ -214,7 +138,7 @@ impl Expectation {
             Check::Pixels { area: [x, y, width, height], ref colour, tolerances } => {
                 let contents = &contents(0);
                 let places = (y..y + height).flat_map(|y| (x..x + width).map(move |x| [x, y]));
-                Standing::of_all(places.map(|place| pixel(contents, place, colour, tolerances)))
+                Status::of_all(places.map(|place| pixel(contents, place, colour, tolerances)))
             }
             Check::SameBytes => buffers::same_bytes(&contents(0), &contents(1)),
             Check::RootMeanSquare(most) => buffers::root_mean_square(&contents(0), &contents(1), most),
@@ -223,58 +147,60 @@ impl Expectation {
     }
 }
 
-fn value(contents: &Contents, Field { offset, scalar }: Field, comparison: Comparison, expected: Number) -> Standing {
-    let held = contents.at(8 * offset, scalar);
+fn value(contents: &Contents, Field { offset, scalar }: Field, comparison: Comparison, expected: Number) -> Status {
+    let observed = contents.at(8 * offset, scalar);
     // A range for each channel is the only way to leave one out.
     let ends = [0, scalar.mask() >> 1, scalar.mask() ^ scalar.mask() >> 1, scalar.mask()];
     let is_bound = matches!(comparison, Comparison::LessOrEqual | Comparison::GreaterOrEqual) && !scalar.is_float();
     if is_bound && ends.iter().all(|&end| comparison.holds(scalar.decode(end), expected)) {
-        return Standing::Met;
+        return Status::Met;
     }
     // Amber reads a 16-bit denormal as zero.
     let is_flushed = |got: Number| scalar == Scalar::Float(16) && got.to_f64().abs() < LEAST_HALF;
     let holds =
         |got| comparison.holds(got, expected) || (is_flushed(got) && comparison.holds(Number::Float(0.0), expected));
-    held.standing(
+    observed.status(
         |bits| scalar.decode(bits),
         expected,
         holds,
         |got| {
-            let expected = held::shown(scalar, expected);
+            let expected = observed::shown(scalar, expected);
             format!("{} at byte {offset}: expected {comparison}{expected}, got {got}", quoted(&contents.view.name))
         },
     )
 }
 
-fn pixel(contents: &Contents, [x, y]: [u32; 2], colour: &[f32], tolerances: [Tolerance; 4]) -> Standing {
+fn pixel(contents: &Contents, [x, y]: [u32; 2], colour: &[f32], tolerances: [Tolerance; 4]) -> Status {
     let View { name, layout, width, .. } = contents.view;
-    let Some(format) = layout.format else { return Standing::Open("a buffer without texels".into()) };
+    let Some(format) = layout.format else { return Status::Open("a buffer without texels".into()) };
     let start = 8 * layout.size * (y as usize * *width as usize + x as usize);
-    Standing::of_all((0..format.channels).zip(colour).map(|(channel, &expected)| {
+    // As in Amber, a channel that the format lacks is not checked.
+    Status::of_all((0..format.channels).zip(colour).map(|(channel, &expected)| {
         let (stored, expected) = (format.channel(channel), f64::from(expected));
-        let held: Held = contents.at(start + format.offset(channel) as usize, Scalar::of_channel(format, channel));
+        let observed = contents.at(start + format.offset(channel) as usize, Scalar::of_channel(format, channel));
         let is_normalised = matches!(stored.encoding, Encoding::Unorm | Encoding::Snorm | Encoding::Srgb);
-        let (read, tolerance) = (|bits| Number::Float(level(stored, held.scalar, bits)), tolerances[channel as usize]);
+        let (read, tolerance) =
+            (|bits| Number::Float(level(stored, observed.scalar, bits)), tolerances[channel as usize]);
         let describe = |got: &str| {
             let letter = ["R", "G", "B", "A"][channel as usize];
             let expected = match stored.encoding {
                 Encoding::Unorm | Encoding::Snorm | Encoding::Srgb => {
-                    held.scalar.decode(stored.encode((expected as f32).to_bits()).into()).to_string()
+                    observed.scalar.decode(stored.encode((expected as f32).to_bits()).into()).to_string()
                 }
                 _ => format!("{:?}", expected as f32),
             };
             format!("{} at ({x}, {y}), in {letter}: expected {expected}, got {got}", quoted(name))
         };
         let within = |tolerance: Tolerance| {
-            held.standing(read, Number::Float(expected), |got| tolerance.admits(expected, got.to_f64()), describe)
+            observed.status(read, Number::Float(expected), |got| tolerance.admits(expected, got.to_f64()), describe)
         };
         if !is_normalised || tolerance.is_percent || tolerance.size < 1.0 {
             return within(tolerance);
         }
         // To Amber, 1 is a channel's whole range, so this could not fail. What is meant by it is levels of 255.
         match within(Tolerance { size: tolerance.size / 255.0 + Tolerance::OF_PIXELS.size, ..tolerance }) {
-            Standing::Failed(text) => {
-                Standing::Open(format!("{text}; Amber takes a TOLERANCE of {} to admit every colour", tolerance.size))
+            Status::Failed(text) => {
+                Status::Open(format!("{text}; Amber takes a TOLERANCE of {} to admit every colour", tolerance.size))
             }
             other => other,
         }

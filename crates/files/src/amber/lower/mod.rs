@@ -1,6 +1,7 @@
 //! From a plan to a scene and its expectations.
 
 mod draws;
+mod pipelines;
 mod resources;
 mod stages;
 
@@ -8,12 +9,13 @@ use std::sync::Arc;
 
 use pipeline::Scene;
 use pipeline::interface::Encoding;
-use pipeline::scene::{Command, MAX_COMMANDS, Pipeline, PipelineId, ResourceId, Shader, Topology};
+use pipeline::scene::{Command, MAX_COMMANDS, PipelineId, ResourceId, Shader};
 
 use super::ScriptShader;
 use super::expect::{Check, Expectation, View};
 use super::layout::Layout;
 use super::plan::{BufferId, ClearValues, Declared, DeclaredId, Fault, Kind, Plan, Step, limit};
+use pipelines::{Built, PipelineKey, stages_of};
 use resources::Form;
 
 enum Stop {
@@ -33,6 +35,7 @@ fn beyond<T>(what: impl Into<String>) -> Lowered<T> {
     Err(Stop::Beyond(what.into()))
 }
 
+/// A script that is beyond us still gives its pipelines, so that a hunt can have them compiled.
 pub(super) fn lower(plan: &mut Plan, shaders: &[ScriptShader]) -> Result<(Scene, Vec<Expectation>), Fault> {
     let shader =
         |each: &ScriptShader| Shader { name: each.name.clone(), words: Some(each.words.clone().unwrap_or_default()) };
@@ -69,14 +72,6 @@ pub(super) fn lower(plan: &mut Plan, shaders: &[ScriptShader]) -> Result<(Scene,
     Ok((Scene { pipelines, ..empty }, Vec::new()))
 }
 
-fn stages_of(declared: &Declared) -> Pipeline {
-    Pipeline { name: declared.name.clone(), stages: declared.stages.values().cloned().collect(), ..Pipeline::default() }
-}
-
-/// What tells the scene's pipelines apart: the script's pipeline, and for a draw its topology and any vertices that
-/// are made for it.
-type Variety = (DeclaredId, Option<(Topology, Option<ResourceId>)>);
-
 struct Lowering<'a> {
     plan: &'a mut Plan,
     scene: Scene,
@@ -88,8 +83,8 @@ struct Lowering<'a> {
     changeable: Vec<bool>,
     /// Vertices and indices that draws have needed.
     made: Vec<(draws::Made, ResourceId)>,
-    /// For each of the scene's pipelines, with the resources that it may write.
-    built: Vec<(Variety, Vec<ResourceId>)>,
+    /// For each of the scene's pipelines.
+    built: Vec<Built>,
     expectations: Vec<Expectation>,
     /// By resource, the expectations that look at it as it now is.
     watchers: Vec<Vec<usize>>,
@@ -108,7 +103,7 @@ impl Lowering<'_> {
             match step {
                 Step::Dispatch { groups, .. } if groups.contains(&0) => {}
                 Step::Dispatch { pipeline, groups } => {
-                    let pipeline = self.pipeline((pipeline, None))?;
+                    let pipeline = self.pipeline(PipelineKey { declared: pipeline, topology: None, corners: None })?;
                     self.command(Command::Dispatch { pipeline, groups })?;
                 }
                 Step::Draw { pipeline, topology, vertices } => self.draw(pipeline, topology, vertices)?,
@@ -136,7 +131,7 @@ impl Lowering<'_> {
             Command::Clear { resource, .. } | Command::Write { resource, .. } | Command::Copy { to: resource, .. } => {
                 vec![resource]
             }
-            _ => command.pipeline().map(|id| self.built[id.0].1.clone()).unwrap_or_default(),
+            _ => command.pipeline().map(|id| self.built[id.0].written.clone()).unwrap_or_default(),
         };
         self.plan.spend(written.len())?;
         let is_from_shader = match command {

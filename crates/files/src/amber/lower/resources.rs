@@ -5,6 +5,7 @@ use pipeline::scene::{Resource, ResourceId, Shape, Texels};
 
 use super::{Lowered, Lowering, beyond};
 use crate::amber::names::Usage;
+use crate::amber::number::little_endian;
 use crate::amber::plan::{Buffer, BufferId, DeclaredId, Kind, Step, limit};
 use crate::amber::tokens::quoted;
 
@@ -16,7 +17,7 @@ pub(super) enum Form {
 }
 
 pub(super) fn words_of(bytes: &[u8]) -> Vec<u32> {
-    bytes.chunks(4).map(|word| word.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte))).collect()
+    bytes.chunks(4).map(|word| little_endian(word) as u32).collect()
 }
 
 impl Lowering<'_> {
@@ -51,6 +52,25 @@ impl Lowering<'_> {
         Ok(())
     }
 
+    /// For a buffer whose first content is about to be built into the scene.
+    pub(super) fn require_unchanged(&self, buffer: BufferId, otherwise: &str) -> Lowered {
+        if self.changeable[buffer.0] { beyond(otherwise) } else { Ok(()) }
+    }
+
+    /// Notes the buffers that a step or a shader may write.
+    pub(super) fn find_changeable(&mut self, steps: &[(usize, Step)]) {
+        let bound = self.plan.pipelines.iter().flat_map(|declared| declared.bindings.values());
+        let stored = bound.filter_map(|bound| bound.buffer).filter(|&(_, usage)| usage.is_storage()).map(|(id, _)| id);
+        let targets =
+            self.plan.pipelines.iter().flat_map(|declared| declared.colours.values().copied().chain(declared.depth));
+        let transferred = steps.iter().filter_map(|(_, step)| match *step {
+            Step::Copy { to: buffer, .. } | Step::Write { buffer, .. } => Some(buffer),
+            _ => None,
+        });
+        self.changeable = vec![false; self.plan.buffers.len()];
+        stored.chain(targets).chain(transferred).for_each(|id| self.changeable[id.0] = true);
+    }
+
     /// A pipeline that names no colour target draws to `framebuffer`.
     fn give_target(&mut self, id: DeclaredId) -> Lowered {
         if self.plan[id].kind == Kind::Graphics && self.plan[id].colours.is_empty() {
@@ -64,15 +84,18 @@ impl Lowering<'_> {
 
     fn settle_pipeline(&mut self, id: DeclaredId, is_target: &mut [bool]) -> Lowered {
         let declared = self.plan[id].clone();
+        // As in Amber, a target takes the size of its pipeline, even if it is an `IMAGE` of another. One that is never
+        // cleared starts as zeros, where Amber leaves it undefined.
+        let [width, height] = declared.framebuffer;
         for buffer in
             declared.colours.values().copied().chain(declared.depth).filter(|_| declared.kind == Kind::Graphics)
         {
-            let extent = Some((Shape::D2, [declared.framebuffer[0], declared.framebuffer[1], 1]));
+            let extent = Some((Shape::D2, [width, height, 1]));
             if std::mem::replace(&mut is_target[buffer.0], true) && self.plan[buffer].extent != extent {
                 let name = quoted(&self.plan[buffer].name);
                 return Err(format!("{name} is the target of pipelines whose FRAMEBUFFER_SIZE differs").into());
             }
-            let texels = (declared.framebuffer[0] as usize).saturating_mul(declared.framebuffer[1] as usize);
+            let texels = (width as usize).saturating_mul(height as usize);
             self.resize(buffer, texels.saturating_mul(self.plan[buffer].layout.size))?;
             self.plan.buffers[buffer.0].extent = extent;
             self.take_as(buffer, Form::Image)?;
@@ -152,6 +175,7 @@ impl Lowering<'_> {
         limit(texels.word_count() as usize, MAX_WORDS as usize, "words in buffers and images")?;
         let is_even = bytes[layout.size..] == bytes[..bytes.len() - layout.size];
         let elements = bytes.chunks(layout.size).take(if is_even { 1 } else { usize::MAX });
+        // Amber pads a texel of three channels as it does a `vec3`. In a scene it has no padding.
         let words = elements.flat_map(|element| format.unpack(&element[..format.texel_bytes() as usize])).collect();
         let resource = Resource { name: name.clone(), words, texels: Some(texels), pointers: Vec::new() };
         self.add(resource).inspect(|&resource| self.resources[id.0] = Some(resource))

@@ -1,7 +1,7 @@
 //! Whether a pipeline's shaders can be run with what the script gives them.
 
 use ir::Op;
-use ir::binary::RawInstruction;
+use ir::binary::{RawInstruction, instructions};
 use pipeline::interface::DescriptorKind;
 use pipeline::scene::{Attached, PipelineId};
 use pipeline::{Stage, StageError};
@@ -12,19 +12,15 @@ use crate::amber::names::Usage;
 use crate::amber::plan::Declared;
 use crate::amber::tokens::quoted;
 
-fn instructions(stage: &Stage) -> impl Iterator<Item = RawInstruction<'_>> {
-    ir::binary::parse(stage.words()).into_iter().flat_map(|(_, all)| all.flatten())
-}
-
 /// A block that is only declared needs no values.
 fn reads_push_constants(stage: &Stage) -> bool {
     let is_block = |inst: &RawInstruction| {
         matches!(inst.op, Op::Variable | Op::UntypedVariableKHR)
-            && inst.operands[0] == StorageClass::PushConstant as u32
+            && matches!(inst.operands, &[class, ..] if class == StorageClass::PushConstant as u32)
     };
-    let mut blocks: Vec<u32> = instructions(stage).filter(is_block).map(|inst| inst.result.0).collect();
+    let mut blocks: Vec<u32> = instructions(stage.words()).filter(is_block).map(|inst| inst.result.0).collect();
     blocks.sort();
-    let code = instructions(stage).skip_while(|inst| inst.op != Op::Function);
+    let code = instructions(stage.words()).skip_while(|inst| inst.op != Op::Function);
     // The others have literals where a pointer could be.
     code.filter(|inst| !matches!(inst.op, Op::Line | Op::Switch | Op::ExtInst | Op::CompositeExtract | Op::Function))
         .any(|inst| inst.operands.iter().take(2).any(|word| blocks.binary_search(word).is_ok()))
@@ -45,7 +41,7 @@ fn suits(usage: Usage, kind: DescriptorKind) -> bool {
 
 impl Lowering<'_> {
     pub(super) fn check_runnable(&mut self, id: PipelineId) -> Lowered {
-        let ((declared, _), _) = self.built[id.0];
+        let declared = self.built[id.0].key.declared;
         self.line = self.plan[declared].line;
         let stages = self.scene[id].stages.clone().into_iter().map(|attached| self.stage(attached));
         let stages = stages.collect::<Lowered<Vec<_>>>()?;
@@ -89,7 +85,7 @@ impl Lowering<'_> {
                 is_ragged |= usage == Usage::Storage && !self.plan[buffer].bytes.len().is_multiple_of(4);
             }
         }
-        if is_ragged && instructions(stage).any(|inst| inst.op == Op::ArrayLength) {
+        if is_ragged && instructions(stage.words()).any(|inst| inst.op == Op::ArrayLength) {
             return beyond("the length of an array in a buffer that is not whole words");
         }
         Ok(())

@@ -18,6 +18,7 @@ use super::tokens::Parsed;
 pub(super) use declared::{Bound, Declared, Kind, Sampler, VertexData};
 
 const MAX_SHADERS: usize = 256;
+/// For a script's buffers and images together, and again for the files that it names.
 pub(super) const MAX_DATA_BYTES: usize = 4 * MAX_WORDS as usize;
 /// The most values that expectations look at, with the words and bindings of every pipeline.
 const MAX_WORK: usize = 1 << 26;

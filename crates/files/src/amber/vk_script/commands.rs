@@ -1,46 +1,12 @@
 //! The `[test]` section.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
-use pipeline::interface::{Encoding, Format, Slot};
 use pipeline::scene::Topology;
 
-use super::{Parser, TARGET, types};
-use crate::amber::expect::{Check, Comparison, Tolerance};
-use crate::amber::layout::{Layout, Rules};
-use crate::amber::names::{PATCHES, STAGES, TOPOLOGIES, Usage, meaning, stage_index};
-use crate::amber::plan::{Bound, Buffer, BufferId, DeclaredId, Kind, Step, Vertices};
+use super::{Parser, TARGET};
+use crate::amber::expect::{Check, Tolerance};
+use crate::amber::names::{PATCHES, STAGES, TOPOLOGIES, meaning, stage_index};
+use crate::amber::plan::{DeclaredId, Kind, Step, Vertices};
 use crate::amber::tokens::{Parsed, unexpected};
-
-const COMPARISONS: [(&str, Comparison); 7] = [
-    ("==", Comparison::Equal),
-    ("!=", Comparison::NotEqual),
-    ("<", Comparison::Less),
-    ("<=", Comparison::LessOrEqual),
-    (">", Comparison::Greater),
-    (">=", Comparison::GreaterOrEqual),
-    ("~=", Comparison::Near(Tolerance::LEAST)),
-];
-
-/// Every pipeline has all the buffers that the section names, at their greatest size.
-#[derive(Default)]
-pub(super) struct Buffers {
-    bound: BTreeMap<Slot, Described>,
-    push_constants: Vec<u8>,
-}
-
-struct Described {
-    buffer: BufferId,
-    usage: Usage,
-    /// Amber counts a size in elements of the first type that is used with the buffer.
-    elements: usize,
-    element_size: Option<usize>,
-}
-
-fn raw_buffer(name: &str) -> Buffer {
-    Buffer::new(name, Layout::of_format(Format::new(1, 8, Encoding::Unsigned)))
-}
 
 impl Parser<'_> {
     pub(super) fn command(&mut self, word: &str) -> Parsed {
@@ -79,17 +45,13 @@ impl Parser<'_> {
             return Ok(current);
         }
         let mut pipeline = if kind == Kind::Compute { self.compute.clone() } else { self.graphics.clone() };
-        if !self.buffers.push_constants.is_empty() {
-            self.plan.hold(self.buffers.push_constants.len())?;
-            let buffer = Buffer { bytes: self.buffers.push_constants.clone(), ..raw_buffer("push_constants") };
-            pipeline.push_constants = Some(self.plan.add_buffer(buffer)?);
-        }
+        pipeline.push_constants = self.push_constants()?;
         Ok(*self.current[kind as usize].insert(self.plan.add_pipeline(pipeline)?))
     }
 
     fn runnable(&mut self, kind: Kind) -> Parsed<DeclaredId> {
         let (pipeline, name) = (self.pipeline(kind)?, if kind == Kind::Compute { "compute" } else { "vertex" });
-        let first = meaning(&STAGES, name).and_then(|(stage, _)| stage_index(stage));
+        let first = meaning(&STAGES, name).and_then(stage_index);
         let has_it = first.is_some_and(|first| self.plan[pipeline].stages.contains_key(&first));
         if has_it { Ok(pipeline) } else { Err(format!("the script has no {name} shader")) }
     }
@@ -100,22 +62,13 @@ impl Parser<'_> {
                 self.pipeline(kind)?;
             }
         }
-        let mut bindings = BTreeMap::new();
-        for (&slot, &Described { buffer, usage, elements, element_size }) in &self.buffers.bound {
-            let mut bytes = std::mem::take(&mut self.plan.buffers[buffer.0].bytes);
-            self.plan.grow(&mut bytes, elements.saturating_mul(element_size.unwrap_or(1)))?;
-            self.plan.buffers[buffer.0].bytes = bytes;
-            bindings.insert(slot, Bound { buffer: Some((buffer, usage)), sampler: None });
-        }
-        self.plan.spend(32 * bindings.len() * self.plan.pipelines.len())?;
-        self.plan.pipelines.iter_mut().for_each(|pipeline| pipeline.bindings = bindings.clone());
-        Ok(())
+        self.bind_buffers()
     }
 
     fn entry_point(&mut self, word: &str) -> Parsed {
         let kind =
             if word == "tessellation" { format!("{word}_{}", self.tokens.name("a stage")?) } else { word.into() };
-        let (stage, _) = meaning(&STAGES, &kind).ok_or("expected control or evaluation after tessellation")?;
+        let stage = meaning(&STAGES, &kind).ok_or("expected control or evaluation after tessellation")?;
         self.tokens.keyword("entrypoint")?;
         let name = self.tokens.name("a name")?;
         let pipeline = self.pipeline_for(stage);
@@ -177,10 +130,10 @@ impl Parser<'_> {
     }
 
     fn probe_pixels(&mut self, is_relative: bool) -> Parsed<Step> {
-        let (is_all, size) = (self.tokens.takes("all"), self.graphics.framebuffer);
+        let (is_all, size @ [width, height]) = (self.tokens.takes("all"), self.graphics.framebuffer);
         let is_rectangle = !is_all && self.tokens.takes("rect");
         let channels = self.tokens.one_of(&[("rgb", 3), ("rgba", 4)])?;
-        let mut area = if is_all { [0, 0, size[0], size[1]] } else { [1; 4] };
+        let mut area = if is_all { [0, 0, width, height] } else { [1; 4] };
         if !is_all {
             for (index, number) in self.tuple(if is_rectangle { 4 } else { 2 })?.into_iter().enumerate() {
                 if number.is_nan() || number < 0.0 {
@@ -191,94 +144,5 @@ impl Parser<'_> {
         }
         let check = Check::pixels(area, self.tuple(channels)?, &self.tolerances);
         Ok(Step::Expect { buffers: vec![TARGET], layout: self.plan[TARGET].layout.clone(), check })
-    }
-
-    fn slot(&mut self) -> Parsed<Slot> {
-        self.tokens.parsed("BINDING or SET:BINDING", |word| {
-            let (set, binding) = word.split_once(':').unwrap_or(("0", word));
-            Some(Slot { set: set.parse().ok()?, binding: binding.parse().ok()?, element: 0 })
-        })
-    }
-
-    fn described(&mut self, slot @ Slot { set, binding, .. }: Slot, usage: Usage) -> Parsed<&mut Described> {
-        if !self.buffers.bound.contains_key(&slot) {
-            let buffer = self.plan.add_buffer(raw_buffer(&format!("{set}:{binding}")))?;
-            self.buffers.bound.insert(slot, Described { buffer, usage, elements: 0, element_size: None });
-        }
-        Ok(self.buffers.bound.get_mut(&slot).expect("it has been added"))
-    }
-
-    fn layout(&mut self, rules: Rules) -> Parsed<Layout> {
-        self.tokens.parsed("a type, such as int or vec4", types::named)?.layout(rules)
-    }
-
-    fn offset(&mut self, layout: &Layout) -> Parsed<usize> {
-        let (offset, unit) = (self.tokens.integer::<u32>("an offset")? as usize, layout.fields[0].scalar.bytes());
-        if offset.is_multiple_of(unit) { Ok(offset) } else { Err(format!("the offset is no multiple of {unit}")) }
-    }
-
-    /// An offset and the values to put there, as bytes.
-    fn values(&mut self, layout: &Layout) -> Parsed<(usize, Vec<u8>)> {
-        let (offset, mut bytes, mut count) = (self.offset(layout)?, Vec::new(), 0);
-        while count == 0 || self.tokens.peek().is_some() {
-            self.plan.append(&mut bytes, layout, count, self.tokens.number("a value")?)?;
-            count += 1;
-        }
-        match layout.fields.len() {
-            each if count.is_multiple_of(each) => Ok((offset, bytes)),
-            each => Err(format!("{count} values do not fill elements of {each}")),
-        }
-    }
-
-    fn storage_buffer(&mut self) -> Parsed {
-        let slot = self.slot()?;
-        let layout = self.tokens.takes("subdata").then(|| self.layout(Rules::Std430)).transpose()?;
-        let elements = if layout.is_none() { self.tokens.integer::<u32>("subdata or a size")? } else { 0 };
-        let described = self.described(slot, Usage::Storage)?;
-        described.elements = described.elements.max(elements as usize);
-        described.element_size = described.element_size.or(layout.as_ref().map(|layout| layout.size));
-        let buffer = described.buffer;
-        layout.map_or(Ok(()), |layout| self.write(buffer, &layout))
-    }
-
-    fn uniform(&mut self) -> Parsed {
-        if self.tokens.takes("ubo") {
-            let (slot, layout) = (self.slot()?, self.layout(Rules::Std140)?);
-            let buffer = self.described(slot, Usage::Uniform)?.buffer;
-            return self.write(buffer, &layout);
-        }
-        let layout = self.layout(Rules::Std430)?;
-        let (offset, bytes) = self.values(&layout)?;
-        self.plan.grow(&mut self.buffers.push_constants, offset + bytes.len())?;
-        self.buffers.push_constants[offset..][..bytes.len()].copy_from_slice(&bytes);
-        self.current = [None; 2];
-        Ok(())
-    }
-
-    /// Before any step, it gives what the buffer starts as.
-    fn write(&mut self, buffer: BufferId, layout: &Layout) -> Parsed {
-        let (offset, bytes) = self.values(layout)?;
-        let mut content = std::mem::take(&mut self.plan.buffers[buffer.0].bytes);
-        self.plan.grow(&mut content, offset + bytes.len())?;
-        if self.plan.steps.is_empty() {
-            content[offset..][..bytes.len()].copy_from_slice(&bytes);
-        } else {
-            self.plan.add_step(self.tokens.line, Step::Write { buffer, offset, bytes })?;
-        }
-        self.plan.buffers[buffer.0].bytes = content;
-        Ok(())
-    }
-
-    fn probe_buffer(&mut self) -> Parsed<Step> {
-        let (layout, slot) = (Arc::new(self.layout(Rules::Std430)?), self.slot()?);
-        let described = self.buffers.bound.get_mut(&slot).ok_or_else(|| format!("there is no buffer at {slot}"))?;
-        described.element_size.get_or_insert(layout.size);
-        let (buffer, offset) = (described.buffer, self.offset(&layout)?);
-        let comparison = match (self.tokens.one_of(&COMPARISONS)?, self.tolerances.first()) {
-            (Comparison::Near(_), Some(&tolerance)) => Comparison::Near(tolerance),
-            (comparison, _) => comparison,
-        };
-        let check = Check::values(&mut self.tokens, &layout, offset, comparison)?;
-        Ok(Step::Expect { buffers: vec![buffer], layout, check })
     }
 }

@@ -1,5 +1,8 @@
 //! The parser of VkScript: sections, of which `[test]` changes one pipeline as it goes.
+//!
+//! It takes Amber's dialect, without the commands that VkRunner has added since.
 
+mod buffers;
 mod commands;
 mod state;
 mod types;
@@ -71,7 +74,7 @@ pub(super) fn parse(text: &str) -> Result<Plan, Fault> {
         compute: Declared::new("compute", 1, Kind::Compute),
         graphics: Declared::new("graphics", 1, Kind::Graphics),
         current: [None; 2],
-        buffers: commands::Buffers::default(),
+        buffers: buffers::Buffers::default(),
         clear_values: ClearValues::default(),
         tolerances: Vec::new(),
     };
@@ -103,7 +106,7 @@ struct Parser<'a> {
     graphics: Declared,
     /// The plan's copies of those two, while they are up to date.
     current: [Option<DeclaredId>; 2],
-    buffers: commands::Buffers,
+    buffers: buffers::Buffers,
     clear_values: ClearValues,
     tolerances: Vec<Tolerance>,
 }
@@ -127,7 +130,7 @@ impl<'a> Parser<'a> {
 
     fn shader(&mut self, &Section { name, line, ref span, ref body }: &Section, text: &str) -> Parsed {
         let known = name.split_once(" shader").and_then(|(kind, language)| {
-            Some((kind, meaning(&STAGES[..6], &kind.replace(' ', "_"))?.0, meaning(&LANGUAGES, language)?))
+            Some((kind, meaning(&STAGES[..6], &kind.replace(' ', "_"))?, meaning(&LANGUAGES, language)?))
         });
         let (kind, stage, language) = known
             .filter(|&(_, stage, language)| language != Language::Passthrough || stage == ExecutionModel::Vertex)

@@ -4,11 +4,12 @@
 //! resource. If that is not a draw that suits it, an image with its texel is copied instead.
 
 use pipeline::interface::Encoding;
+use pipeline::is_ray;
 use pipeline::scene::{Command, Draw, Graphics, PipelineId, Resource, ResourceId, Topology};
 use spirv::{BuiltIn, ExecutionModel};
 
 use super::Writer;
-use crate::amber::names::{PATCHES, TOPOLOGIES, is_ray_stage, name};
+use crate::amber::names::{PATCHES, TOPOLOGIES, name};
 use crate::amber::number::Number;
 
 const RUNS_NOTHING: &str = "# This builds the pipeline, and runs no invocation of the shader.";
@@ -59,7 +60,7 @@ impl Writer<'_> {
                 self.draw(Draw { pipeline, first: 0, count, first_instance: 0, instances: 1, indices: None });
             } else {
                 let table =
-                    if is_ray_stage(self.stages[pipeline.0][0].interface().stage) { " RAYGEN generation" } else { "" };
+                    if is_ray(self.stages[pipeline.0][0].interface().stage) { " RAYGEN generation" } else { "" };
                 let name = self.pipeline(pipeline, None);
                 self.text.commands.extend([RUNS_NOTHING.into(), format!("RUN {name}{table} 0 0 0")]);
             }

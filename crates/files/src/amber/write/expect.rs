@@ -7,8 +7,8 @@ use spirv::ExecutionModel;
 
 use super::Writer;
 use super::resources::WORD;
-use crate::amber::number::{LEAST_HALF, Number, Scalar};
-use crate::amber::rewrite::VALUES_A_LINE;
+use crate::amber::number::{LEAST_HALF, Number, Scalar, little_endian};
+use crate::amber::statements::VALUES_A_LINE;
 
 /// One of the script's buffers that a command may write.
 struct Output {
@@ -96,9 +96,7 @@ impl Output {
             if self.format.is_packed() {
                 let exact = |channel| if let Some(Allowed::Exact(word)) = kept(channel) { Some(word) } else { None };
                 let words: Option<Vec<u32>> = (0..self.format.channels as usize).map(exact).collect();
-                let packed = words
-                    .map(|words| self.format.pack(&words).iter().rev().fold(0, |all, &it| all << 8 | u32::from(it)));
-                return Vec::from_iter(packed.map(|packed| [f64::from(packed); 2]));
+                return Vec::from_iter(words.map(|words| [little_endian(&self.format.pack(&words)) as f64; 2]));
             }
             let known = |position| range(self.scalar(), kept(self.position(position))?);
             let ranges: Vec<Option<Range>> = (0..self.format.channels).map(known).collect();
@@ -130,7 +128,8 @@ impl Output {
                 let ranges = run.iter().flat_map(|(_, ranges)| *ranges);
                 ranges.map(|&range| literal(pick(range)).to_string()).collect::<Vec<_>>().join(" ")
             };
-            let ((at, first), head) = (run[0], format!("EXPECT {name} IDX {}", run[0].0 * texel_bytes));
+            let (at, first) = run[0];
+            let head = format!("EXPECT {name} IDX {}", at * texel_bytes);
             match self.width {
                 Some(width) if is_exact(first) => {
                     let colour = [0, 1, 2, 3].map(|channel| first[self.position(channel)][0].to_string()).join(" ");

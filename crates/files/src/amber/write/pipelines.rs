@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use ir::binary::{RawInstruction, instructions};
 use pipeline::scene::{Attribute, Command, Cull, Depth, Graphics, PipelineId, Topology};
-use pipeline::{Scalar, Specialised, Stage, Subgroups};
+use pipeline::{Scalar, Specialised, Stage, Subgroups, is_ray};
 use spirv::{Decoration, ExecutionModel};
 
 use super::{Expressed, Writer};
-use crate::amber::names::{COMPARES, STAGES, SWITCH, is_ray_stage, name, stage_index};
-use crate::amber::rewrite::statement;
+use crate::amber::names::{COMPARES, STAGES, SWITCH, name, stage_index};
+use crate::amber::statements;
 
 /// Amber takes no graphics pipeline without a fragment shader.
 const IDLE_FRAGMENT: &str = r#"SPIRV-ASM TARGET_ENV spv1.0
@@ -26,7 +26,7 @@ OpFunctionEnd
 END"#;
 
 fn kind(stage: &Stage) -> Expressed<&'static str> {
-    Ok(STAGES[stage_index(stage.interface().stage).ok_or("task and mesh shaders")?].0)
+    Ok(name(&STAGES, stage.interface().stage).ok_or("task and mesh shaders")?)
 }
 
 /// The bits of each specialisation constant, by its `SpecId`.
@@ -53,7 +53,7 @@ impl Writer<'_> {
             let kinds = stages.iter().map(kind).collect::<Expressed<Vec<_>>>()?;
             let kind = if kinds.iter().all(|&kind| kind == kinds[0]) { kinds[0] } else { "multi" };
             let name = self.name(&self.scene[id].name);
-            let declared = statement(&format!("SHADER {kind} {name}"), stages[0].words());
+            let declared = statements::shader(&format!("SHADER {kind} {name}"), stages[0].words());
             self.text.shaders.push(declared.map_err(|error| error.to_string())?);
             self.text.version = self.text.version.max(Some(stages[0].interface().version));
             self.shaders[id.0] = Some(name);
@@ -73,7 +73,7 @@ impl Writer<'_> {
             return name.clone();
         }
         let (pipeline, stages) = (&self.scene[id], self.stages[id.0].clone());
-        let (name, traces) = (self.name(&pipeline.name), is_ray_stage(stages[0].interface().stage));
+        let (name, traces) = (self.name(&pipeline.name), is_ray(stages[0].interface().stage));
         let mut lines = Vec::new();
         for (index, (attached, stage)) in pipeline.stages.iter().zip(&stages).enumerate() {
             let shader = self.shaders[attached.shader.0].clone().unwrap_or_default();
@@ -188,7 +188,8 @@ impl Writer<'_> {
     }
 
     fn targets(&mut self, graphics: &Graphics, lines: &mut Vec<String>) {
-        lines.push(format!("FRAMEBUFFER_SIZE {} {}", graphics.framebuffer[0], graphics.framebuffer[1]));
+        let [width, height] = graphics.framebuffer;
+        lines.push(format!("FRAMEBUFFER_SIZE {width} {height}"));
         // Amber allows no gap between locations, and its default target is shared by pipelines of any size.
         for location in 0..=graphics.colours.iter().map(|colour| colour.location).max().unwrap_or(0) {
             let name = match graphics.colours.iter().find(|colour| colour.location == location) {

@@ -2,14 +2,14 @@
 
 use pipeline::interface::{Descriptor, DescriptorKind, Encoding, Format, Slot};
 use pipeline::scene::{Pipeline, Resource, ResourceId, Sampling, Shape, Texels};
-use pipeline::{Stage, interface};
+use pipeline::{Stage, interface, is_ray};
 use spirv::{Capability, Dim};
 
 use super::{Expressed, Writer};
 use crate::amber::layout::Layout;
-use crate::amber::names::{ADDRESSES, DIMENSIONS, FILTERS, USAGES, Usage, is_ray_stage, name};
+use crate::amber::names::{ADDRESSES, DIMENSIONS, FILTERS, USAGES, Usage, name};
 use crate::amber::number::Number;
-use crate::amber::rewrite::data;
+use crate::amber::statements;
 
 /// A plain buffer is given as words, whatever its layout.
 pub(super) const WORD: Format = Format::new(1, 32, Encoding::Unsigned);
@@ -42,7 +42,7 @@ fn declaration(name: &str, resource: &Resource) -> Expressed<String> {
         return Ok(format!("{head}{} FILL {zero}", size.unwrap_or_default()));
     }
     let values: Option<Vec<Number>> = layout.literals(&format.pack(&Vec::from_iter(resource.content())));
-    Ok(data(&head, &values.ok_or("an image with a NaN, an infinity or a 16-bit denormal")?))
+    Ok(statements::data(&head, &values.ok_or("an image with a NaN, an infinity or a 16-bit denormal")?))
 }
 
 fn usage(descriptor: &Descriptor) -> Expressed<Option<Usage>> {
@@ -131,7 +131,7 @@ impl Writer<'_> {
 
     /// It has one triangle. Amber has them only for ray tracing pipelines, and in no array.
     fn acceleration_structure(&mut self, stage: &Stage, descriptor: &Descriptor) -> Expressed<String> {
-        if !is_ray_stage(stage.interface().stage) || descriptor.array_length.is_some_and(|length| length > 1) {
+        if !is_ray(stage.interface().stage) || descriptor.array_length.is_some_and(|length| length > 1) {
             return Err("an acceleration structure".into());
         }
         let name = self.name(&format!("scene_{}_{}", descriptor.set, descriptor.binding));

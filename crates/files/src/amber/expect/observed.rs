@@ -3,11 +3,11 @@
 use pipeline::scene::{Resource, ResourceId};
 use pipeline::{Allowed, Outputs, Place, Scene};
 
-use super::{Standing, View};
+use super::{Status, View};
 use crate::amber::number::{Number, Scalar};
 
 /// The words of a run. Without `allowed`, each is exact.
-pub(in crate::amber) struct Ending<'a> {
+pub(in crate::amber) struct FinalState<'a> {
     scene: &'a Scene,
     is_output: Vec<bool>,
     outputs: &'a Outputs,
@@ -23,14 +23,14 @@ pub(super) struct Contents<'a> {
 }
 
 /// One scalar.
-pub(super) struct Held {
+pub(super) struct Observed {
     pub scalar: Scalar,
     pub bits: u64,
-    pub latitude: Latitude,
+    pub bounds: Bounds,
 }
 
 #[derive(Clone, PartialEq, Eq)]
-pub(super) enum Latitude {
+pub(super) enum Bounds {
     Exact,
     /// The least and the greatest bits of each range that it may be in.
     Within(Vec<[u64; 2]>),
@@ -38,11 +38,11 @@ pub(super) enum Latitude {
     Undefined,
 }
 
-impl<'a> Ending<'a> {
-    pub fn new(scene: &'a Scene, outputs: &'a Outputs, allowed: Option<&'a Outputs<Allowed>>) -> Ending<'a> {
+impl<'a> FinalState<'a> {
+    pub fn new(scene: &'a Scene, outputs: &'a Outputs, allowed: Option<&'a Outputs<Allowed>>) -> FinalState<'a> {
         let mut is_output = vec![false; scene.resources.len()];
         scene.outputs().for_each(|ResourceId(index)| is_output[index] = true);
-        Ending { scene, is_output, outputs, allowed }
+        FinalState { scene, is_output, outputs, allowed }
     }
 
     pub(super) fn contents(&self, view: &'a View) -> Contents<'a> {
@@ -56,15 +56,15 @@ impl<'a> Ending<'a> {
 
 impl Contents<'_> {
     /// The scalar at a bit of the buffer, as the script's type lays it out.
-    pub fn at(&self, bit: usize, scalar: Scalar) -> Held {
+    pub fn at(&self, bit: usize, scalar: Scalar) -> Observed {
         let Some(format) = self.resource.texels.map(|texels| texels.format) else {
             let first = scalar.bits().min(32 - bit as u32 % 32);
-            let mut held = self.part(bit / 32, bit as u32 % 32, first, scalar.is_float());
+            let mut observed = self.part(bit / 32, bit as u32 % 32, first, scalar.is_float());
             for (index, done) in (1..).zip((first..scalar.bits()).step_by(32)) {
                 let higher = self.part(bit / 32 + index, 0, (scalar.bits() - done).min(32), scalar.is_float());
-                held = joined(held, higher, done, scalar.is_float());
+                observed = joined(observed, higher, done, scalar.is_float());
             }
-            return Held { scalar, ..held };
+            return Observed { scalar, ..observed };
         };
         let (texel, within) = (bit / (8 * self.view.layout.size), (bit % (8 * self.view.layout.size)) as u32);
         // A packed texel is one scalar, and padding is none.
@@ -76,20 +76,23 @@ impl Contents<'_> {
             (self.part(index, 0, format.channel(channel).bits, scalar.is_float()), format.offset(channel) - within)
         };
         let whole = channels.iter().map(part).reduce(|(low, _), (high, shift)| (joined(low, high, shift, false), 0));
-        whole.map_or(Held { scalar, bits: 0, latitude: Latitude::Exact }, |(held, _)| Held { scalar, ..held })
+        whole.map_or(Observed { scalar, bits: 0, bounds: Bounds::Exact }, |(observed, _)| Observed {
+            scalar,
+            ..observed
+        })
     }
 
     /// Some bits of one word.
-    fn part(&self, index: usize, shift: u32, width: u32, is_float: bool) -> Held {
+    fn part(&self, index: usize, shift: u32, width: u32, is_float: bool) -> Observed {
         let scalar = Scalar::Unsigned(width);
         let word = self.words.map_or(self.resource.words.get(index % self.resource.words.len()), |all| all.get(index));
         let bits = u64::from(word.copied().unwrap_or_default() >> shift) & scalar.mask();
         let allowed = self.allowed.map(|all| all.get(index).copied().unwrap_or(Allowed::Unknown));
-        let latitude = match allowed {
-            _ if word.is_none() => Latitude::Unknown,
-            None | Some(Allowed::Exact(_)) => Latitude::Exact,
-            Some(Allowed::Unknown) => Latitude::Unknown,
-            Some(Allowed::Undefined) => Latitude::Undefined,
+        let bounds = match allowed {
+            _ if word.is_none() => Bounds::Unknown,
+            None | Some(Allowed::Exact(_)) => Bounds::Exact,
+            Some(Allowed::Unknown) => Bounds::Unknown,
+            Some(Allowed::Undefined) => Bounds::Undefined,
             Some(Allowed::Between { low, high }) => cut(&[[low, high]], shift, scalar.mask()),
             Some(Allowed::Float { low, high }) => cut(&float_words(low, high), shift, scalar.mask()),
             Some(Allowed::Bytes { low, high, undefined }) => {
@@ -98,18 +101,18 @@ impl Contents<'_> {
                 let [least, most] =
                     [low, high].map(|ends| u64::from(u32::from_le_bytes(ends) >> shift) & scalar.mask());
                 match bytes.clone().any(|byte| undefined >> byte & 1 == 1) {
-                    true => Latitude::Undefined,
-                    _ if bytes.clone().all(|byte| low[byte] == high[byte]) => Latitude::Exact,
-                    _ if !(shift | width).is_multiple_of(8) => Latitude::Unknown,
+                    true => Bounds::Undefined,
+                    _ if bytes.clone().all(|byte| low[byte] == high[byte]) => Bounds::Exact,
+                    _ if !(shift | width).is_multiple_of(8) => Bounds::Unknown,
                     // The high bits of a float bound it.
                     _ if if is_float { bytes.next_back().is_some_and(is_free) } else { bytes.any(is_free) } => {
-                        Latitude::Unknown
+                        Bounds::Unknown
                     }
-                    _ => Latitude::Within(vec![[least, most]]),
+                    _ => Bounds::Within(vec![[least, most]]),
                 }
             }
         };
-        Held { scalar, bits, latitude }
+        Observed { scalar, bits, bounds }
     }
 }
 
@@ -120,34 +123,34 @@ fn float_words(low: f32, high: f32) -> Vec<[u32; 2]> {
     positive.into_iter().chain((low <= 0.0).then(|| [sign | size(high.min(0.0)), sign | size(low)])).collect()
 }
 
-/// The latitude of some bits of a word that is in one of these ranges, which may wrap.
-fn cut(ranges: &[[u32; 2]], shift: u32, mask: u64) -> Latitude {
+/// The bounds of some bits of a word that is in one of these ranges, which may wrap.
+fn cut(ranges: &[[u32; 2]], shift: u32, mask: u64) -> Bounds {
     let mut cut = Vec::new();
     for &[low, high] in ranges {
         let (first, last) = (u64::from(low) >> shift, (u64::from(low) + u64::from(high.wrapping_sub(low))) >> shift);
         match (first & mask, last & mask) {
-            _ if last - first >= mask => return Latitude::Unknown,
+            _ if last - first >= mask => return Bounds::Unknown,
             (first, last) if first <= last => cut.push([first, last]),
             (first, last) => cut.extend([[first, mask], [0, last]]),
         }
     }
-    Latitude::Within(cut)
+    Bounds::Within(cut)
 }
 
 /// `high` goes above the `shift` bits of `low`.
-fn joined(low: Held, high: Held, shift: u32, is_float: bool) -> Held {
-    let latitude = match (&low.latitude, &high.latitude) {
-        (Latitude::Undefined, _) | (_, Latitude::Undefined) => Latitude::Undefined,
-        (Latitude::Exact, Latitude::Exact) => Latitude::Exact,
-        (_, Latitude::Unknown) => Latitude::Unknown,
-        (Latitude::Unknown, _) if !is_float => Latitude::Unknown,
+fn joined(low: Observed, high: Observed, shift: u32, is_float: bool) -> Observed {
+    let bounds = match (&low.bounds, &high.bounds) {
+        (Bounds::Undefined, _) | (_, Bounds::Undefined) => Bounds::Undefined,
+        (Bounds::Exact, Bounds::Exact) => Bounds::Exact,
+        (_, Bounds::Unknown) => Bounds::Unknown,
+        (Bounds::Unknown, _) if !is_float => Bounds::Unknown,
         _ => {
             let below = low.ranges().into_iter().reduce(|[a, b], [c, d]| [a.min(c), b.max(d)]);
             let [least, most] = below.unwrap_or([0, (1 << shift) - 1]);
-            Latitude::Within(high.ranges().iter().map(|[a, b]| [a << shift | least, b << shift | most]).collect())
+            Bounds::Within(high.ranges().iter().map(|[a, b]| [a << shift | least, b << shift | most]).collect())
         }
     };
-    Held { scalar: low.scalar, bits: high.bits << shift | low.bits, latitude }
+    Observed { scalar: low.scalar, bits: high.bits << shift | low.bits, bounds }
 }
 
 /// For a message.
@@ -159,16 +162,16 @@ pub(super) fn shown(scalar: Scalar, number: Number) -> String {
     }
 }
 
-impl Held {
+impl Observed {
     pub fn is_known(&self) -> bool {
-        matches!(self.latitude, Latitude::Exact | Latitude::Within(_))
+        matches!(self.bounds, Bounds::Exact | Bounds::Within(_))
     }
 
     /// None if it is not known.
     pub fn ranges(&self) -> Vec<[u64; 2]> {
-        match &self.latitude {
-            Latitude::Exact => vec![[self.bits; 2]],
-            Latitude::Within(ranges) => ranges.clone(),
+        match &self.bounds {
+            Bounds::Exact => vec![[self.bits; 2]],
+            Bounds::Within(ranges) => ranges.clone(),
             _ => Vec::new(),
         }
     }
@@ -181,23 +184,23 @@ impl Held {
     }
 
     pub fn describe(&self) -> String {
-        match self.latitude {
-            Latitude::Unknown => "a value that correct drivers may differ on".into(),
-            Latitude::Undefined => "an undefined value".into(),
+        match self.bounds {
+            Bounds::Unknown => "a value that correct drivers may differ on".into(),
+            Bounds::Undefined => "an undefined value".into(),
             _ => shown(self.scalar, self.scalar.decode(self.bits)),
         }
     }
 
     /// `holds` is true of an interval that has `expected` in it or at its end, or of all but such an interval.
-    pub fn standing(
+    pub fn status(
         &self,
         read: impl Fn(u64) -> Number,
         expected: Number,
         holds: impl Fn(Number) -> bool,
         describe: impl Fn(&str) -> String,
-    ) -> Standing {
+    ) -> Status {
         if self.is_known() && holds(read(self.bits)) {
-            return Standing::Met;
+            return Status::Met;
         }
         let may_hold = |ends: [u64; 2]| {
             let [a, b] = ends.map(&read);
@@ -205,10 +208,10 @@ impl Held {
             holds(a) || holds(b) || (ends[0] != ends[1] && spans_it)
         };
         let text = describe(&self.describe());
-        match self.latitude {
-            Latitude::Unknown | Latitude::Undefined => Standing::Open(text),
-            _ if self.monotonic_ranges().any(may_hold) => Standing::Open(text + ", but a correct driver may meet it"),
-            _ => Standing::Failed(text),
+        match self.bounds {
+            Bounds::Unknown | Bounds::Undefined => Status::Open(text),
+            _ if self.monotonic_ranges().any(may_hold) => Status::Open(text + ", but a correct driver may meet it"),
+            _ => Status::Failed(text),
         }
     }
 }
