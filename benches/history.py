@@ -39,7 +39,7 @@ CURRENT = RELEASES[-1]
 # The others come from conda-forge.
 IN_DEBIAN_12 = {"2023.1": "spirv-tools=2023.1-2"}
 # Many passes share this one's rules, so it is blamed for whatever it shows too.
-FOLDER = "simplify-instructions"
+FOLDING_PASS = "simplify-instructions"
 # A fold takes these away with the operation that it gets wrong.
 PLUMBING = {"OpLoad", "OpStore", "OpAccessChain", "OpPhi", "OpCopyObject", "OpLabel", "OpVariable"}
 
@@ -153,9 +153,9 @@ def isolate(case: Case, verdict: Verdict, release: str, work: Path) -> tuple[str
         shown = alone.verdict(release, work)
         if not shown.is_failure or "Unknown flag" in shown.log:
             return name, case, verdict
-        folding = replace(alone, options=[f"--{FOLDER}"])
-        by_folder = folding.verdict(release, work)
-        return (FOLDER, folding, shown) if symptom(by_folder) == symptom(shown) else (name, alone, shown)
+        folding = replace(alone, options=[f"--{FOLDING_PASS}"])
+        by_folding = folding.verdict(release, work)
+        return (FOLDING_PASS, folding, shown) if symptom(by_folding) == symptom(shown) else (name, alone, shown)
     return "reading", case, verdict
 
 
@@ -186,18 +186,16 @@ def cause_of(case: Case, release: str, work: Path) -> Cause | Excuse:
         return Excuse.PASSES
     culprit, case, verdict = isolate(case, verdict, release, work)
 
-    # A wrong result is fixed only if the result was judged.
-    passing = [Kind.PASSED] if verdict.kind == Kind.WRONG_RESULT else [Kind.PASSED, Kind.NOT_JUDGED]
     fixed_in = None
     for later in reversed(RELEASES[RELEASES.index(release) + 1 :]):
-        if case.verdict(later, work).kind not in passing:
+        if not case.verdict(later, work).shows_fix_of(verdict.kind):
             break
         fixed_in = later
     if fixed_in is None:
         return Excuse.NOT_FIXED
 
     folded: set[str] = set()
-    if (culprit, verdict.kind) == (FOLDER, Kind.WRONG_RESULT):
+    if (culprit, verdict.kind) == (FOLDING_PASS, Kind.WRONG_RESULT):
         case.compile(release, work / "out.spv")
         folded = {name for _, name in operations(case.module) - operations(work / "out.spv")}
     return Cause(fixed_in, culprit, *symptom(verdict), tuple(sorted(folded)))

@@ -45,6 +45,10 @@ class Verdict:
     def is_failure(self) -> bool:
         return self.kind not in (Kind.PASSED, Kind.NOT_JUDGED)
 
+    def shows_fix_of(self, failure: Kind) -> bool:
+        """A wrong result is gone only if the result was judged."""
+        return self.kind == Kind.PASSED if failure == Kind.WRONG_RESULT else not self.is_failure
+
 
 @dataclass(frozen=True)
 class Ran:

@@ -5,6 +5,9 @@ use std::io::{self, Write};
 use odd_input::capture::{self, Entry, handle, stage};
 use serde_json::json;
 
+/// The tag of the entry by which Fossilize ties each object to its program. A reader has to skip them.
+const APPLICATION_LINK: u64 = 8;
+
 /// Each pipeline has two modules of its own, and as much fixed state as a real one.
 pub fn write(file: &mut impl Write, pipelines: u64) -> io::Result<()> {
     let [vertex, fragment] = ["vert", "frag"].map(|stage| {
@@ -24,7 +27,7 @@ pub fn write(file: &mut impl Write, pipelines: u64) -> io::Result<()> {
             Entry::new("graphicsPipelines", hash, pipeline),
         ];
         for entry in entries {
-            file.write_all(&Entry { tag: 8, body: vec![b' '; 89], ..entry }.bytes(false))?;
+            file.write_all(&Entry { tag: APPLICATION_LINK, body: vec![b' '; 89], ..entry }.bytes(false))?;
             file.write_all(&entry.bytes(true))?;
         }
     }
