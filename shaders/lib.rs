@@ -1,7 +1,7 @@
 //! The shaders that are built into spirv-morph. They are a crate because a package holds only its own folder.
 //!
-//! They let a first hunt start with no shaders of the user's own, and are the default donors. Each comes with its facts,
-//! and with inputs on which it finishes without undefined behaviour, so that its variants can be judged.
+//! They let a first hunt start with no shaders of the user's own, and are the default donors. Each comes with its
+//! facts, and with inputs on which it finishes without undefined behaviour, so that its variants can be judged.
 //!
 //! Those in `features/` are not built in. Each uses a feature that few targets have, for the tests and the sweep.
 

@@ -1,9 +1,9 @@
 //! Child processes under limits of time and memory, and all else that is particular to an operating system.
 //!
-//! A compiler under test may crash, hang, flood its output, fill memory or leave daemons behind, and a hunt has to go on
-//! for hours regardless. So whatever a child does once it has started is an [`Outcome`] and never an error, only so much
-//! of its output is kept, and on Unix its process group ends with it, even if this process is killed outright. Memory
-//! limits, stacks and the ending of daemons need Linux; elsewhere the same calls work without them.
+//! A compiler under test may crash, hang, flood its output, fill memory or leave daemons behind, and a hunt has to go
+//! on for hours regardless. So however a child ends, that is an [`Outcome`] and never an error, only so much of its
+//! output is kept, and on Unix its process group ends with it, even if this process is killed outright. Memory limits,
+//! stacks and the ending of daemons need Linux; elsewhere the same calls work without them.
 
 mod cancel;
 mod capture;

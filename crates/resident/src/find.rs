@@ -27,8 +27,8 @@ pub struct Found {
     pub version: String,
 }
 
-/// How to run the checker `name` here: its program if there is one, or else its library, which is looked for in `../lib`
-/// or `../node_modules` of each folder on `PATH`. `search` is used in place of `PATH`.
+/// How to run the checker `name` here: its program if there is one, or else its library, which is looked for in
+/// `../lib` or `../node_modules` of each folder on `PATH`. `search` is used in place of `PATH`.
 pub fn find(name: &str, search: Option<&OsStr>) -> Option<Found> {
     let search = search.map(OsStr::to_owned).or_else(|| env::var_os("PATH")).unwrap_or_default();
     let tool = Tool::named(name);

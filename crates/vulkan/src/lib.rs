@@ -2,12 +2,12 @@
 //! is lowered to a scene first.
 //!
 //! A failure that it reports is the driver's own, provided that the modules are valid and have no undefined behaviour:
-//! what the device lacks or Vulkan forbids is [`Outcome::Unsupported`] and never reaches the driver, and a fault of this
-//! crate is an [`Error`]. Any device with Vulkan 1.1 will do. The loader is opened at run time, so all else works without
-//! one.
+//! what the device lacks or Vulkan forbids is [`Outcome::Unsupported`] and never reaches the driver, and a fault of
+//! this crate is an [`Error`]. Any device with Vulkan 1.1 will do. The loader is opened at run time, so all else works
+//! without one.
 //!
-//! The driver lives in a child process, which calls [`serve`]. A [`Runner`] talks to it, and restarts it as needed. That
-//! contains a crash or a hang of the driver, but not a reset of the GPU, which may take a desktop with it.
+//! The driver lives in a child process, which calls [`serve`]. A [`Runner`] talks to it, and restarts it as needed.
+//! That contains a crash or a hang of the driver, but not a reset of the GPU, which may take a desktop with it.
 
 mod driver;
 mod outcome;

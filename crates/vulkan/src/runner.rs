@@ -110,8 +110,8 @@ impl Runner {
         self.open.clone().ok_or_else(|| Error::Runner("no device was opened".into()))
     }
 
-    /// Runs a case, whose modules must be valid for Vulkan. Tessellation, geometry and ray stages are unsupported here, and
-    /// can only be built.
+    /// Runs a case, whose modules must be valid for Vulkan. Tessellation, geometry and ray stages are unsupported here,
+    /// and can only be built.
     pub fn run(&mut self, case: &TestCase, limits: &Limits) -> Result<Outcome, Error> {
         self.execute(case.stage(), Work::Run(Box::new(Cow::Borrowed(case.inputs()))), limits)
     }

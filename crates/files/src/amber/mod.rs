@@ -5,7 +5,7 @@
 //! An [`Export`] goes the other way, from a scene to AmberScript.
 //!
 //! Where Amber's source differs from its manual, the source is followed, since that is what scripts are tested against.
-//! Each place where we depart from it says so.
+//! The few departures from it are noted where they are made.
 
 mod amber_script;
 mod data_files;

@@ -112,7 +112,8 @@ impl Compiler {
     /// The inner error names what we lack.
     fn words(&self, source: &Source) -> Result<Result<Vec<u32>, String>, Complaint> {
         let text = crate::text::decode(&source.content);
-        // A shader's own `TARGET_ENV` goes before the user's. Without either it is SPIR-V 1.3, or 1.4 where that is needed.
+        // A shader's own `TARGET_ENV` goes before the user's. Without either it is SPIR-V 1.3, or 1.4 where that is
+        // needed.
         let stated = source.env.or(self.env);
         let is_newer = self.needs_1_4 || source.stage.is_some_and(pipeline::is_ray);
         let env = stated.unwrap_or(if is_newer { TargetEnv::Vulkan1_1Spirv1_4 } else { TargetEnv::Vulkan1_1 });

@@ -1,6 +1,6 @@
 //! Whether a run meets a script's expectations.
 //!
-//! Both definite verdicts are earned. A script that checks nothing or runs no shader is never met, and one is not failed
+//! A script that checks nothing or runs no shader is never met, and one is not failed
 //! for a value that a correct driver may give, or that rests on undefined behaviour.
 
 use std::fmt;

@@ -3,9 +3,9 @@
 //! A game's has tens of thousands, so opening one only indexes it, and an entry is unpacked when it is asked for.
 //!
 //! Only what says how a shader is compiled is taken: the stages, with those of linked libraries, their entry points,
-//! specialisation and subgroups, and the layout. Resources, fixed state and the size of a run are made up later. Captures
-//! are often cut short, so what is missing or damaged costs only the stage or pipeline that needs it. The folders that
-//! `fossilize-convert-db` writes are not read.
+//! specialisation and subgroups, and the layout. Resources, fixed state and the size of a run are made up later.
+//! Captures are often cut short, so what is missing or damaged costs only the stage or pipeline that needs it. The
+//! folders that `fossilize-convert-db` writes are not read.
 
 mod archive;
 mod objects;

@@ -1,7 +1,7 @@
 //! Which of the optional parts of Vulkan a device has, and the set of them that is switched on.
 //!
-//! Robust buffer access is never among them. The interpreter counts an access out of bounds as undefined behaviour, so no
-//! run that is judged needs it.
+//! Robust buffer access is never among them. The interpreter counts an access out of bounds as undefined behaviour, so
+//! no run that is judged needs it.
 
 use std::collections::BTreeSet;
 use std::ffi::CStr;

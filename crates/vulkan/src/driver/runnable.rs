@@ -1,7 +1,7 @@
 //! What a run takes beyond what a build does.
 //!
-//! Only the scene is checked here. What a shader does with its own indices and addresses is for the interpreter to find,
-//! before a driver is given it.
+//! Only the scene is checked here. What a shader does with its own indices and addresses is for the interpreter to
+//! find, before a driver is given it.
 
 use ir::Op;
 use pipeline::scene::PipelineId;

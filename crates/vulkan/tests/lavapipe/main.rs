@@ -1,7 +1,7 @@
 //! The runner on a real driver.
 //!
-//! A run must leave no error under the Khronos validation layer. To have one stop the driver's process and fail its test,
-//! set `VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation`, and name in `VK_LAYER_SETTINGS_PATH` a folder whose
+//! A run must leave no error under the Khronos validation layer. To have one stop the driver's process and fail its
+//! test, set `VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation`, and name in `VK_LAYER_SETTINGS_PATH` a folder whose
 //! `vk_layer_settings.txt` holds:
 //!
 //! ```text

@@ -1,9 +1,9 @@
 //! A scene as an AmberScript test, the form in which the Vulkan conformance suite takes one.
 //!
-//! The script has the scene's stages, specialisation, subgroup request and commands, and checks every word that is known.
-//! It never passes for more than it is: what Amber cannot express is listed at its top, and if a resource is among that,
-//! it has no `RUN`. A vertex shader by itself is followed by the geometry stage that stores its outputs, so Amber runs
-//! that script and we do not.
+//! The script has the scene's stages, specialisation, subgroup request and commands, and checks every word that is
+//! known. It never passes for more than it is: what Amber cannot express is listed at its top, and if a resource is
+//! among that, it has no `RUN`. A vertex shader by itself is followed by the geometry stage that stores its outputs, so
+//! Amber runs that script and we do not.
 
 mod building;
 mod commands;
