@@ -138,10 +138,10 @@ impl Declarations {
                 };
                 Ok(conditions.into_iter().cycle().zip(yes.into_iter().zip(no)).map(choose).collect())
             }
-            (_, &[a, ..]) if operands.len() <= 2 => {
+            (_, &[a @ b] | &[a, b]) => {
                 let width_of = |ty: &Type| ty.scalar().map(|(_, width)| width).ok_or_else(odd);
                 let (width, out) = (width_of(&self.constant(Id(a))?.ty)?, width_of(ty)?);
-                let pairs = self.joined(&[a])?.into_iter().zip(self.joined(&operands[operands.len() - 1..])?);
+                let pairs = self.joined(&[a])?.into_iter().zip(self.joined(&[b])?);
                 pairs.map(|(a, b)| apply(op, a, b, width, out).ok_or_else(|| Refusal(op.to_string()))).collect()
             }
             _ => Err(odd()),

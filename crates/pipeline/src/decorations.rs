@@ -38,7 +38,7 @@ impl Decorations {
                 }
                 (Op::GroupDecorate, [group, ids @ ..]) => (*group, ids.iter().map(|id| (Id(*id), None)).collect()),
                 (Op::GroupMemberDecorate, [group, pairs @ ..]) => {
-                    (*group, pairs.chunks_exact(2).map(|pair| (Id(pair[0]), Some(pair[1]))).collect())
+                    (*group, pairs.as_chunks().0.iter().map(|&[id, member]| (Id(id), Some(member))).collect())
                 }
                 _ => continue,
             };

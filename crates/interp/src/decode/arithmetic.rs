@@ -6,7 +6,7 @@ use crate::Cause;
 use crate::code::{Num, Step};
 use crate::value::float::{EQUAL, FloatOp, GREATER, LESS, UNORDERED};
 use crate::value::{Width, mask};
-use ir::Op;
+use ir::{Id, Op};
 use pipeline::scalar::IntOp;
 use pipeline::types::Kind;
 use spirv::Decoration;
@@ -60,9 +60,9 @@ impl Decoder<'_> {
         if let Some((op, swapped)) = IntOp::of(op) {
             if matches!(op, IntOp::UConvert | IntOp::SConvert | IntOp::BitCount | IntOp::BitReverse) {
                 let (_, out) = self.result_scalar()?;
-                return self.each(0, |this, [a]| this.int_to(op, a, a, out));
+                return self.each(|this, [a]| this.int_to(op, a, a, out));
             }
-            return self.each(0, |this, [a, b]| {
+            return self.each(|this, [a, b]| {
                 // Before a run, only constants are exact.
                 if op.divides() && !this.code.frame[b.reg.index()].is_exact() {
                     this.emit(Step::Risk(b.reg));
@@ -72,11 +72,11 @@ impl Decoder<'_> {
         }
         if let Some(op) = binary_float(op) {
             let (_, out) = self.result_scalar()?;
-            return self.each(0, |this, [a, b]| this.float_to(op, a, b, out));
+            return self.each(|this, [a, b]| this.float_to(op, a, b, out));
         }
         if let Some(op) = unary_float(op) {
             let (_, out) = self.result_scalar()?;
-            return self.each(0, |this, [a]| {
+            return self.each(|this, [a]| {
                 let result = this.float_to(op, a, a, out);
                 if matches!(op, FloatOp::ToSigned | FloatOp::ToUnsigned) {
                     this.emit(Step::Risk(result.reg));
@@ -85,19 +85,20 @@ impl Decoder<'_> {
             });
         }
         match op {
-            Op::SNegate => self.each(0, |this, [a]| {
+            Op::SNegate => self.each(|this, [a]| {
                 let minus_one = this.literal(u64::MAX, a.width);
                 this.without_wrap(IntOp::Mul, a, minus_one)
             }),
-            Op::Not | Op::LogicalNot => self.each(0, |this, [a]| this.int_with(IntOp::Xor, a, u64::MAX)),
+            Op::Not | Op::LogicalNot => self.each(|this, [a]| this.int_with(IntOp::Xor, a, u64::MAX)),
             Op::Any | Op::All => {
-                let nums = self.nums(0)?;
+                let [vector] = self.operands()?;
+                let nums = self.nums(vector)?;
                 let result = self.reduced(if op == Op::Any { IntOp::Or } else { IntOp::And }, &nums);
                 self.define_nums(&[result])
             }
             Op::Bitcast => self.bitcast(),
             Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => {
-                let pairs = self.map(0, |this, [a, b]| this.two_halves(a, b))?;
+                let pairs = self.map(|this, [a, b]| this.two_halves(a, b))?;
                 self.define_pairs(&pairs)
             }
             Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => self.bit_field(),
@@ -106,7 +107,8 @@ impl Decoder<'_> {
                 self.product()
             }
             Op::AssumeTrueKHR => {
-                let condition = self.num(0)?.reg;
+                let [condition] = self.operands()?;
+                let condition = self.num(condition)?.reg;
                 self.emit(Step::Require { condition, cause: Cause::FalseAssumption });
                 Ok(())
             }
@@ -116,7 +118,8 @@ impl Decoder<'_> {
 
     /// A float that is cast, either way, need not keep the bits of a NaN, an infinity or -0.
     fn bitcast(&mut self) -> Result<()> {
-        let operand = self.relaxed_operand(0)?;
+        let [operand] = self.operands()?;
+        let operand = self.relaxed_value(operand)?;
         let (kind, width) = self.bits_of(&*self.result_type()?)?;
         let moved = |this: &mut Self, nums: Nums, is_float: bool| -> Nums {
             nums.into_iter().map(|num| if is_float { this.unary(FloatOp::Move, num) } else { num }).collect()
@@ -184,8 +187,11 @@ impl Decoder<'_> {
 
     fn bit_field(&mut self) -> Result<()> {
         let (op, (_, width)) = (self.inst.op, self.result_scalar()?);
-        let position = if op == Op::BitFieldInsert { 2 } else { 1 };
-        let (offset, count) = (self.num(position)?, self.num(position + 1)?);
+        let (offset, count) = match op {
+            Op::BitFieldInsert => self.operands().map(|[_base, _insert, offset, count]| (offset, count))?,
+            _ => self.operands().map(|[_base, offset, count]| (offset, count))?,
+        };
+        let (offset, count) = (self.num(offset)?, self.num(count)?);
         let (offset, count, bits) = (self.resized(offset, 64), self.resized(count, 64), self.literal(width.into(), 64));
         let end = self.int(IntOp::Add, offset, count);
         let (outside, empty) = (self.int(IntOp::ULess, bits, end), self.int_with(IntOp::Equal, count, 0));
@@ -198,7 +204,7 @@ impl Decoder<'_> {
         if op != Op::BitFieldInsert {
             let shift = if op == Op::BitFieldSExtract { IntOp::ShiftRightSigned } else { IntOp::ShiftRight };
             let zero = self.literal(0, width);
-            return self.each(0, |this, [base]| {
+            return self.each(|this, [base]| {
                 let raised = this.int(IntOp::ShiftLeft, base, above);
                 let field = this.int(shift, raised, spare);
                 finish(this, zero, field)
@@ -208,7 +214,7 @@ impl Decoder<'_> {
         let low = self.int(IntOp::ShiftRight, ones, spare);
         let field = self.int(IntOp::ShiftLeft, low, offset);
         let rest = self.int(IntOp::Xor, field, ones);
-        self.each(0, |this, [base, insert]| {
+        self.each(|this, [base, insert]| {
             let moved = this.int(IntOp::ShiftLeft, insert, offset);
             let (new, kept) = (this.int(IntOp::And, moved, field), this.int(IntOp::And, base, rest));
             let merged = this.int(IntOp::Or, new, kept);
@@ -219,14 +225,16 @@ impl Decoder<'_> {
     fn integer_dot(&mut self) -> Result<()> {
         let (op, (_, width)) = (self.inst.op, self.result_scalar()?);
         let first_signed = !matches!(op, Op::UDot | Op::UDotAccSat);
-        let a = self.widened_factors(0, first_signed, width)?;
-        let b = self.widened_factors(1, matches!(op, Op::SDot | Op::SDotAccSat), width)?;
+        let [a, b] = self.operands()?;
+        let a = self.widened_factors(a, first_signed, width)?;
+        let b = self.widened_factors(b, matches!(op, Op::SDot | Op::SDotAccSat), width)?;
         let products: Nums = a.iter().zip(&b).map(|(&a, &b)| self.int(IntOp::Mul, a, b)).collect();
         let dot = self.reduced(IntOp::Add, &products);
         if matches!(op, Op::SDot | Op::UDot | Op::SUDot) {
             return self.define_nums(&[dot]);
         }
-        let accumulator = self.num(2)?;
+        let [_, _, accumulator] = self.operands()?;
+        let accumulator = self.num(accumulator)?;
         let sum = self.int(IntOp::Add, accumulator, dot);
         let (overflowed, limit) = if first_signed {
             let (negative, fell) = (self.int_with(IntOp::SLess, dot, 0), self.int(IntOp::SLess, sum, accumulator));
@@ -255,8 +263,8 @@ impl Decoder<'_> {
         self.define_nums(&[result])
     }
 
-    fn widened_factors(&mut self, position: usize, signed: bool, width: Width) -> Result<Nums> {
-        let nums = self.nums(position)?;
+    fn widened_factors(&mut self, vector: Id, signed: bool, width: Width) -> Result<Nums> {
+        let nums = self.nums(vector)?;
         let nums = if nums.len() == 1 { self.repacked(&nums, 8) } else { nums };
         let convert = if signed { IntOp::SConvert } else { IntOp::UConvert };
         Ok(nums.into_iter().map(|num| self.int_to(convert, num, num, width)).collect())
@@ -264,17 +272,17 @@ impl Decoder<'_> {
 
     /// Every product is one of two matrices, where a vector is one row or one column.
     fn product(&mut self) -> Result<()> {
-        let op = self.inst.op;
+        let (op, [left, right]) = (self.inst.op, self.operands()?);
         let one_each = |nums: Nums| nums.chunks(1).map(Nums::from_slice).collect::<Vec<_>>();
         let left = match op {
-            Op::Dot | Op::VectorTimesMatrix => one_each(self.nums(0)?),
-            Op::OuterProduct => vec![self.nums(0)?],
-            _ => self.columns(0)?,
+            Op::Dot | Op::VectorTimesMatrix => one_each(self.nums(left)?),
+            Op::OuterProduct => vec![self.nums(left)?],
+            _ => self.columns(left)?,
         };
         let right = match op {
-            Op::Dot | Op::MatrixTimesVector => vec![self.nums(1)?],
-            Op::OuterProduct => one_each(self.nums(1)?),
-            _ => self.columns(1)?,
+            Op::Dot | Op::MatrixTimesVector => vec![self.nums(right)?],
+            Op::OuterProduct => one_each(self.nums(right)?),
+            _ => self.columns(right)?,
         };
         let mut nums = Nums::new();
         for column in &right {

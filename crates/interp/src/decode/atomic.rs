@@ -10,11 +10,12 @@ use spirv::MemorySemantics;
 
 impl Decoder<'_> {
     pub(super) fn atomic(&mut self) -> Result<()> {
-        let seen = match self.inst.op {
-            Op::AtomicStore => self.definition(Id(self.word(3)?))?.ty.clone(),
+        let ([pointer_id, _scope, semantics], rest) = self.operands_and_rest()?;
+        let seen = match (self.inst.op, rest) {
+            (Op::AtomicStore, &[value, ..]) => self.definition(Id(value))?.ty.clone(),
             _ => self.result_type()?,
         };
-        let pointer = self.typed_operand(0, &seen, 1)?;
+        let pointer = self.typed_pointer(pointer_id, &seen, 1)?;
         let (_, ty) = self.pointee_type(&pointer)?;
         let Shape::Scalar(_, width) = ty.shape else {
             return Err(Refusal(format!("{} on anything but a scalar", self.inst.op)));
@@ -26,7 +27,10 @@ impl Decoder<'_> {
         let op = match self.inst.op {
             Op::AtomicLoad => AtomicOp::Load,
             Op::AtomicStore | Op::AtomicExchange => AtomicOp::Exchange,
-            Op::AtomicCompareExchange => AtomicOp::CompareExchange { expected: self.relaxed_nums(5)?[0].reg },
+            Op::AtomicCompareExchange => {
+                let &[_unequal_semantics, _value, comparator, ..] = rest else { return Err(self.odd()) };
+                AtomicOp::CompareExchange { expected: self.relaxed_num(Id(comparator))?.reg }
+            }
             Op::AtomicIAdd | Op::AtomicIIncrement => int(IntOp::Add),
             Op::AtomicISub | Op::AtomicIDecrement => int(IntOp::Sub),
             Op::AtomicSMin => int(IntOp::SMin),
@@ -41,12 +45,13 @@ impl Decoder<'_> {
             Op::AtomicFMaxEXT => float(FloatOp::Max),
             _ => return Err(self.unsupported()),
         };
-        let operand = match self.inst.op {
-            Op::AtomicLoad | Op::AtomicIIncrement | Op::AtomicIDecrement => self.literal(1, width),
-            Op::AtomicCompareExchange => self.relaxed_nums(4)?[0],
-            _ => self.relaxed_nums(3)?[0],
+        let operand = match (self.inst.op, rest) {
+            (Op::AtomicLoad | Op::AtomicIIncrement | Op::AtomicIDecrement, _) => self.literal(1, width),
+            (Op::AtomicCompareExchange, &[_, value, ..]) | (_, &[value, ..]) => self.relaxed_num(Id(value))?,
+            _ => return Err(self.odd()),
         };
-        let volatile = self.constant_operand(2).is_ok_and(|bits| bits & MemorySemantics::VOLATILE.bits() != 0);
+        let volatile =
+            self.declarations.number(semantics).is_ok_and(|bits| bits & MemorySemantics::VOLATILE.bits() != 0);
         let (access, reg) = (self.access(&pointer, operand.reg, volatile)?, self.allocate(1)?);
         let index =
             push(&mut self.code.atomics, Atomic { op, access, result: Num { reg, width }, relaxed: self.relaxed });
@@ -54,7 +59,7 @@ impl Decoder<'_> {
         if self.inst.op == Op::AtomicStore {
             return Ok(());
         }
-        let reg = self.probe_load(Id(self.word(0)?), reg, &ty)?;
+        let reg = self.probe_load(pointer_id, reg, &ty)?;
         self.define(reg)
     }
 }

@@ -63,15 +63,19 @@ impl<'a> Decoder<'a> {
                 | Op::InBoundsPtrAccessChain
                 | Op::ArrayLength
         );
-        let base = self.operand(usize::from(!is_typed))?;
+        let (base_type, base, rest) = match is_typed {
+            true => self.operands_and_rest().map(|([base], rest)| (None, base, rest))?,
+            false => self.operands_and_rest().map(|([base_type, base], rest)| (Some(base_type), base, rest))?,
+        };
+        let base = self.value(base)?;
         let class = base.ty.class().filter(|&class| is_typed || self.is_explicit(class)).ok_or_else(|| self.odd())?;
-        let (ty, pointee) = match is_typed {
-            true => (self.declarations.pointee(&base.ty).ok_or_else(|| self.odd())??.clone(), base.pointee),
-            false => (self.ty(Id(self.word(0)?))?, Pointee { matrix: Default::default(), ..base.pointee }),
+        let (ty, pointee) = match base_type {
+            None => (self.declarations.pointee(&base.ty).ok_or_else(|| self.odd())??.clone(), base.pointee),
+            Some(base_type) => (self.ty(base_type)?, Pointee { matrix: Default::default(), ..base.pointee }),
         };
         let known = self.constant(&base).filter(|_| !is_address(&base.ty)).map(Pointer);
         let chain = Chain { class, pointer: base.reg, known, ty, pointee };
-        Ok((base, chain, self.words_from(1 + usize::from(!is_typed))))
+        Ok((base, chain, rest))
     }
 
     fn chain_reg(&mut self, chain: &Chain) -> Reg {

@@ -13,7 +13,8 @@ impl Decoder<'_> {
         let ty = self.result_type()?;
         match self.inst.op {
             Op::CopyObject | Op::CopyLogical | Op::ExpectKHR => {
-                let value = self.operand(0)?;
+                let [value] = self.operands()?;
+                let value = self.value(value)?;
                 self.ensure(value.ty.cells == ty.cells)?;
                 if ty.class().is_none() {
                     return self.define(value.reg);
@@ -34,55 +35,62 @@ impl Decoder<'_> {
             }
             Op::CompositeConstructReplicateEXT => self.replicate(),
             Op::CompositeExtract => {
-                let whole = self.operand(0)?;
-                let Some((part, first)) = whole.ty.part(self.words_from(1)) else { return self.out_of_bounds() };
+                let ([whole], path) = self.operands_and_rest()?;
+                let whole = self.value(whole)?;
+                let Some((part, first)) = whole.ty.part(path) else { return self.out_of_bounds() };
                 self.ensure(part.cells == ty.cells)?;
                 self.define(whole.reg + first)
             }
             Op::CompositeInsert => {
-                let (part, whole) = (self.operand(0)?, self.operand(1)?);
-                let Some((place, first)) = whole.ty.part(self.words_from(2)) else { return self.out_of_bounds() };
+                let ([part, whole], path) = self.operands_and_rest()?;
+                let (part, whole) = (self.value(part)?, self.value(whole)?);
+                let Some((place, first)) = whole.ty.part(path) else { return self.out_of_bounds() };
                 let reg = self.copied(whole.reg, whole.ty.cells)?;
                 self.escape(&part);
                 self.copy_value(reg + first, place.cells, &part)?;
                 self.define(reg)
             }
             Op::VectorShuffle => {
-                let mut both = self.nums(0)?;
-                both.extend(self.nums(1)?);
+                let ([first, second], components) = self.operands_and_rest()?;
+                let mut both = self.nums(first)?;
+                both.extend(self.nums(second)?);
                 let pick = |&index: &u32| match index {
                     u32::MAX => Some(Num { reg: Decoder::UNDEFINED, ..both[0] }),
                     _ => both.get(index as usize).copied(),
                 };
-                let picked: Option<Nums> = self.words_from(2).iter().map(pick).collect();
+                let picked: Option<Nums> = components.iter().map(pick).collect();
                 self.define_nums(&picked.ok_or_else(|| self.odd())?)
             }
             Op::VectorExtractDynamic => {
-                let (vector, (kind, _)) = (self.nums(0)?, self.result_scalar()?);
-                let is_at = self.component_tests(1, vector.len())?;
+                let [vector, index] = self.operands()?;
+                let (vector, (kind, _)) = (self.nums(vector)?, self.result_scalar()?);
+                let is_at = self.component_tests(index, vector.len())?;
                 let tests = is_at.into_iter().zip(vector.iter().copied()).skip(1);
                 let picked =
                     tests.fold(vector[0], |other, (here, component)| self.select(here, component, other, kind));
                 self.define_nums(&[picked])
             }
             Op::VectorInsertDynamic => {
-                let (vector, new, (kind, _)) = (self.nums(0)?, self.num(1)?, self.result_scalar()?);
-                let is_at = self.component_tests(2, vector.len())?;
+                let [vector, new, index] = self.operands()?;
+                let (vector, new, (kind, _)) = (self.nums(vector)?, self.num(new)?, self.result_scalar()?);
+                let is_at = self.component_tests(index, vector.len())?;
                 let nums: Nums =
                     is_at.into_iter().zip(vector).map(|(here, old)| self.select(here, new, old, kind)).collect();
                 self.define_nums(&nums)
             }
             Op::Transpose => {
-                let columns = self.columns(0)?;
+                let [matrix] = self.operands()?;
+                let columns = self.columns(matrix)?;
                 let rows = (0..columns[0].len()).flat_map(|row| columns.iter().map(move |column| column[row]));
                 self.define_nums(&rows.collect::<Nums>())
             }
-            Op::Select if self.definition(Id(self.word(0)?))?.ty.cells > 1 => {
-                let (kind, _) = self.result_scalar()?;
-                self.each(0, |this, [condition, a, b]| this.select(condition, a, b, kind))
-            }
             Op::Select => {
-                let (condition, a, b, len) = (self.num(0)?.reg, self.operand(1)?, self.operand(2)?, ty.cells);
+                let [condition, a, b] = self.operands()?;
+                if self.definition(condition)?.ty.cells > 1 {
+                    let (kind, _) = self.result_scalar()?;
+                    return self.each(|this, [condition, a, b]| this.select(condition, a, b, kind));
+                }
+                let (condition, a, b, len) = (self.num(condition)?.reg, self.value(a)?, self.value(b)?, ty.cells);
                 self.ensure(a.ty.cells == len && b.ty.cells == len)?;
                 self.escape(&a);
                 self.escape(&b);
@@ -97,7 +105,8 @@ impl Decoder<'_> {
 
     /// Fills the result with copies of the one operand.
     pub(super) fn replicate(&mut self) -> Result<()> {
-        let (part, cells) = (self.operand(0)?, self.result_type()?.cells);
+        let [part] = self.operands()?;
+        let (part, cells) = (self.value(part)?, self.result_type()?.cells);
         self.ensure(cells.is_multiple_of(part.ty.cells))?;
         self.escape(&part);
         let (reg, mut filled) = (self.allocate(cells)?, part.ty.cells.min(cells));
@@ -118,16 +127,16 @@ impl Decoder<'_> {
         self.define(reg)
     }
 
-    /// For each component of a vector, whether the index at `position` names it.
-    fn component_tests(&mut self, position: usize, count: usize) -> Result<Nums> {
-        let index = self.num(position)?;
+    /// For each component of a vector, whether the index names it.
+    fn component_tests(&mut self, index: Id, count: usize) -> Result<Nums> {
+        let index = self.num(index)?;
         let condition = self.int_with(IntOp::ULess, index, count as u64).reg;
         self.emit(Step::Require { condition, cause: Cause::OutOfBounds });
         Ok((0..count as u64).map(|component| self.int_with(IntOp::Equal, index, component)).collect())
     }
 
-    pub(super) fn columns(&mut self, position: usize) -> Result<Vec<Nums>> {
-        let matrix = self.operand(position)?;
+    pub(super) fn columns(&mut self, matrix: Id) -> Result<Vec<Nums>> {
+        let matrix = self.value(matrix)?;
         let (column, _) = matrix.ty.elements().ok_or_else(|| self.odd())?;
         Ok(self.nums_of(&matrix)?.chunks(column.cells as usize).map(Nums::from_slice).collect())
     }

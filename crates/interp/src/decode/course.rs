@@ -23,8 +23,10 @@ impl Decoder<'_> {
         for (header, inst) in headers {
             let (saved, is_loop) = (self.fresh(Cell::UNDEFINED, 64).reg, inst.op == Op::LoopMerge);
             if is_loop { &mut courses.loops } else { &mut courses.selections }.insert(header, saved);
-            courses.merges.extend(inst.operands.first().map(|&merge| (Id(merge), saved)));
-            courses.continues.extend(inst.operands.get(1).filter(|_| is_loop).map(|&target| Id(target)));
+            if let [merge, rest @ ..] = inst.operands {
+                courses.merges.insert(Id(*merge), saved);
+                courses.continues.extend(rest.first().filter(|_| is_loop).map(|&target| Id(target)));
+            }
         }
         courses
     }

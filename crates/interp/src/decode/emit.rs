@@ -4,6 +4,7 @@ use super::{Decoder, Refusal, Result, Value};
 use crate::code::{Num, Reg, Step};
 use crate::value::float::{FloatOp, Relations, from_f64};
 use crate::value::{Cell, Operation, Order, Width, mask};
+use ir::Id;
 use pipeline::scalar::IntOp;
 use pipeline::types::{Kind, Type};
 use smallvec::SmallVec;
@@ -150,41 +151,37 @@ impl Decoder<'_> {
         Ok((0..value.ty.cells).map(|index| Num { reg: value.reg + index, width }).collect())
     }
 
-    pub(super) fn nums(&mut self, position: usize) -> Result<Nums> {
-        let value = self.operand(position)?;
+    pub(super) fn nums(&mut self, id: Id) -> Result<Nums> {
+        let value = self.value(id)?;
         let (nums, (kind, _)) = (self.nums_of(&value)?, value.ty.scalar().ok_or_else(|| self.odd())?);
         Ok(self.narrowed(nums, kind))
     }
 
-    pub(super) fn num(&mut self, position: usize) -> Result<Num> {
-        Ok(self.nums(position)?[0])
+    pub(super) fn num(&mut self, id: Id) -> Result<Num> {
+        Ok(self.nums(id)?[0])
     }
 
     pub(super) fn result_scalar(&self) -> Result<(Kind, Width)> {
         self.result_type()?.scalar().ok_or_else(|| self.odd())
     }
 
-    /// Applies a function to the operands from `first` on, component by component. A scalar stands for each.
+    /// Applies a function to the first operands, component by component. A scalar stands for each.
     pub(super) fn map<const N: usize, T>(
         &mut self,
-        first: usize,
+
         mut function: impl FnMut(&mut Self, [Num; N]) -> T,
     ) -> Result<SmallVec<[T; 4]>> {
         let mut operands: [Nums; N] = std::array::from_fn(|_| Nums::new());
-        for (position, operand) in (first..).zip(&mut operands) {
-            *operand = self.nums(position)?;
+        for (id, operand) in self.operands::<N>()?.into_iter().zip(&mut operands) {
+            *operand = self.nums(id)?;
         }
         let count = operands.iter().map(Nums::len).max().unwrap_or(0);
         Ok((0..count).map(|i| function(self, operands.each_ref().map(|nums| nums[i.min(nums.len() - 1)]))).collect())
     }
 
     /// Defines the result as [`Decoder::map`] gives it.
-    pub(super) fn each<const N: usize>(
-        &mut self,
-        first: usize,
-        function: impl FnMut(&mut Self, [Num; N]) -> Num,
-    ) -> Result<()> {
-        let nums = self.map(first, function)?;
+    pub(super) fn each<const N: usize>(&mut self, function: impl FnMut(&mut Self, [Num; N]) -> Num) -> Result<()> {
+        let nums = self.map(function)?;
         self.define_nums(&nums)
     }
 
@@ -199,7 +196,7 @@ impl Decoder<'_> {
 
     /// Floats of 16 bits, two to a word.
     pub(super) fn packed_halves(&mut self, halves: &[Num]) -> Nums {
-        halves.chunks_exact(2).map(|pair| self.float_to(FloatOp::Pack, pair[0], pair[1], 32)).collect()
+        halves.as_chunks().0.iter().map(|&[low, high]| self.float_to(FloatOp::Pack, low, high, 32)).collect()
     }
 
     /// The same bits as scalars of another width, the low ones first.

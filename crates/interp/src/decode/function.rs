@@ -84,6 +84,11 @@ fn moves_matrix(op: Op) -> bool {
     matches!(op, Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixStoreKHR)
 }
 
+/// A block is never empty: it starts with its label.
+fn label_of(block: Instructions) -> Id {
+    block[0].result
+}
+
 fn phis<'a>(block: Instructions<'a>) -> impl Iterator<Item = &'a RawInstruction<'a>> {
     let leading = block[1..].iter().take_while(|inst| matches!(inst.op, Op::Phi | Op::Line | Op::NoLine | Op::ExtInst));
     leading.filter(|inst| inst.op == Op::Phi)
@@ -144,11 +149,11 @@ impl<'a> Decoder<'a> {
     }
 
     pub(super) fn call(&mut self) -> Result<()> {
-        let callee = Id(self.word(0)?);
+        let ([callee], arguments) = self.operands_and_rest()?;
         let Signature { index: function, parameters, result } = self.signature(callee)?;
-        self.ensure(parameters.len() == self.words_from(1).len())?;
-        for (position, (reg, len)) in (1..).zip(parameters) {
-            let argument = self.operand(position)?;
+        self.ensure(parameters.len() == arguments.len())?;
+        for (&argument, (reg, len)) in arguments.iter().zip(parameters) {
+            let argument = self.value(Id(argument))?;
             self.escape(&argument);
             self.copy_value(reg, len, &argument)?;
         }
@@ -170,12 +175,13 @@ impl<'a> Decoder<'a> {
                 let ty = local.or(self.values.get(&Id(*selector)).map(|value| &value.ty));
                 let width = ty.and_then(|ty| ty.scalar()).map_or(32, |(_, width)| width);
                 let case = |case: &[u32]| match *case {
-                    [low, high, label] => (u64::from(high) << 32 | u64::from(low), Id(label)),
-                    _ => (u64::from(case[0]) & mask(width), Id(case[1])),
+                    [low, high, label] => Some((u64::from(high) << 32 | u64::from(low), Id(label))),
+                    [literal, label] => Some((u64::from(literal) & mask(width), Id(label))),
+                    _ => None,
                 };
                 [(0, Id(*default))]
                     .into_iter()
-                    .chain(cases.chunks_exact(if width == 64 { 3 } else { 2 }).map(case))
+                    .chain(cases.chunks_exact(if width == 64 { 3 } else { 2 }).filter_map(case))
                     .collect()
             }
             _ => SmallVec::new(),
@@ -198,7 +204,7 @@ impl<'a> Decoder<'a> {
         let targets: Vec<_> = written.iter().map(|block| self.targets(block, &selector_types)).collect();
 
         // Visiting merge and continue blocks first puts them after the blocks of their construct.
-        let numbers: FxHashMap<Id, u32> = written.iter().map(|block| block[0].result).zip(0..).collect();
+        let numbers: FxHashMap<Id, u32> = written.iter().map(|block| label_of(block)).zip(0..).collect();
         let structural = written.iter().zip(&targets).map(|(block, targets)| {
             let declared = merge(block).map_or(&[][..], |inst| &inst.operands[..inst.operands.len().saturating_sub(1)]);
             let declared = declared.iter().take(2).map(|id| Id(*id));
@@ -210,11 +216,11 @@ impl<'a> Decoder<'a> {
         let Functions { counts_iterations: counts, has_tangles, .. } = self.functions;
         let is_header = |block: &Instructions<'a>| counts && merge(block).is_some_and(|inst| inst.op == Op::LoopMerge);
         let layout = Layout {
-            positions: blocks.iter().map(|block| block[0].result).zip(0..).collect(),
+            positions: blocks.iter().map(|block| label_of(block)).zip(0..).collect(),
             first: self.code.blocks.len() as u32,
             counters: blocks.iter().map(|block| is_header(block).then(|| self.allocate(1).ok()).flatten()).collect(),
             courses: self.courses(
-                blocks.iter().filter(|_| has_tangles).filter_map(|block| Some((block[0].result, merge(block)?))),
+                blocks.iter().filter(|_| has_tangles).filter_map(|block| Some((label_of(block), merge(block)?))),
             ),
             result: self.functions.signatures[&id].result,
             blocks,
@@ -234,7 +240,7 @@ impl<'a> Decoder<'a> {
             let parameters =
                 if position == 0 { &body[..body.iter().take_while(|inst| inst.op != Op::Label).count()] } else { &[] };
             let cost = self.block(&layout, position, parameters, &targets[order[position as usize] as usize]);
-            let label = layout.blocks[position as usize][0].result;
+            let label = label_of(layout.blocks[position as usize]);
             let successors = successors.into_iter().map(|position| layout.first + position).collect();
             self.code.blocks.push(Block { label, steps: start..self.pc(), cost, successors });
         }
@@ -254,7 +260,7 @@ impl<'a> Decoder<'a> {
             self.open_construct(layout, position, true, counter);
         }
         self.begin(block[0]);
-        self.emit_all(layout.courses.at_start(block[0].result));
+        self.emit_all(layout.courses.at_start(label_of(block)));
         self.probe_block();
         let (last, rest) = (block[block.len() - 1], &block[..block.len() - 1]);
         let mut cost = 1;
@@ -282,7 +288,7 @@ impl<'a> Decoder<'a> {
             }
         }
         self.begin(last);
-        self.emit_all(layout.courses.at_end(block[0].result, last.op, layout.first + position));
+        self.emit_all(layout.courses.at_end(label_of(block), last.op, layout.first + position));
         if let Err(refusal) = self.terminator(layout, position, targets) {
             self.emit_refusal(refusal);
         }
@@ -312,7 +318,8 @@ impl<'a> Decoder<'a> {
         match (self.inst.op, targets) {
             (Op::Return, _) => self.emit(Step::Return),
             (Op::ReturnValue, _) => {
-                let value = self.operand(0)?;
+                let [value] = self.operands()?;
+                let value = self.value(value)?;
                 self.escape(&value);
                 self.copy_value(layout.result.0, layout.result.1, &value)?;
                 self.emit(Step::Return);
@@ -322,14 +329,16 @@ impl<'a> Decoder<'a> {
             (Op::Unreachable, _) => self.emit(Step::Unreachable),
             (Op::Branch, [(_, target)]) => drop(self.edge(layout, position, *target)),
             (Op::BranchConditional, [(_, yes), (_, no)]) => {
-                let (condition, at) = (self.num(0)?.reg, self.pc());
+                let [condition] = self.operands()?;
+                let (condition, at) = (self.num(condition)?.reg, self.pc());
                 self.emit(Step::Unreachable);
                 self.edge(layout, position, *yes);
                 let on_false = self.edge(layout, position, *no);
                 self.code.steps[at as usize] = Step::Branch { condition, on_false, block };
             }
             (Op::Switch, [(_, default), cases @ ..]) => {
-                let selector = self.num(0)?.reg;
+                let [selector] = self.operands()?;
+                let selector = self.num(selector)?.reg;
                 if self.functions.counts_iterations {
                     self.open_construct(layout, position, false, selector);
                 }
@@ -357,18 +366,20 @@ impl<'a> Decoder<'a> {
 
     fn try_edge(&mut self, layout: &Layout<'a>, from: u32, label: Id) -> Result<()> {
         let to = *layout.positions.get(&label).ok_or_else(|| self.odd())?;
-        let source = layout.blocks[from as usize][0].result;
+        let source = label_of(layout.blocks[from as usize]);
         let mut moves = SmallVec::<[(Reg, Reg, u32); 8]>::new();
         for phi in phis(layout.blocks[to as usize]) {
-            let incoming = phi.operands.chunks_exact(2).find(|pair| pair[1] == source.0);
-            let value = self.value(Id(incoming.ok_or_else(|| self.odd())?[0]))?;
+            let incoming = phi.operands.as_chunks().0.iter().find(|&&[_, parent]| Id(parent) == source);
+            let &[value, _] = incoming.ok_or_else(|| self.odd())?;
+            let value = self.value(Id(value))?;
             let phi = self.definition(phi.result)?;
             self.ensure(phi.ty.cells == value.ty.cells)?;
             moves.push((phi.reg, value.reg, value.ty.cells));
             self.escape(&value);
         }
         // Phis change all at once. Theirs are consecutive registers, so a source among those is saved first.
-        let written = moves.first().zip(moves.last()).map_or(0..0, |(first, last)| first.0.0..last.0.0 + last.2);
+        let ends = moves.first().zip(moves.last());
+        let written = ends.map_or(0..0, |(&(Reg(first), ..), &(Reg(last), _, len))| first..last + len);
         for (_, from, len) in &mut moves {
             if from.0 < written.end && from.0 + *len > written.start {
                 *from = self.copied(*from, *len)?;

@@ -81,8 +81,8 @@ impl<'a> Decoder<'a> {
         let (id, pointer) = (self.inst.result, self.result_type()?);
         let class = pointer.class().ok_or_else(|| self.odd())?;
         let (ty, rest) = match (pointer.pointer(), self.inst.operands) {
-            (Some((_, ty)), _) => (ty, self.words_from(1)),
-            (None, [_, data, rest @ ..]) if self.is_explicit(class) => (self.declarations.ty(Id(*data))?, rest),
+            (Some((_, ty)), [_, rest @ ..] | rest) => (ty, rest),
+            (None, [_class, data, rest @ ..]) if self.is_explicit(class) => (self.declarations.ty(Id(*data))?, rest),
             (None, _) => return Err(Refusal(format!("untyped pointers to the storage class {class:?}"))),
         };
         let initializer = rest.first().map(|id| self.value(Id(*id))).transpose()?;

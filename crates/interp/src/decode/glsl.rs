@@ -10,9 +10,6 @@ use pipeline::scalar::IntOp;
 use pipeline::types::Kind;
 use spirv::GlslStd450Op as Glsl;
 
-/// The position of an extended instruction's first operand.
-const X: usize = 2;
-
 fn unary_float(op: Glsl) -> Option<FloatOp> {
     Some(match op {
         Glsl::Round => FloatOp::Round,
@@ -53,18 +50,18 @@ impl Decoder<'_> {
     }
 
     pub(super) fn extended(&mut self) -> Result<()> {
-        let set = self.instruction_sets.get(&Id(self.word(0)?)).ok_or_else(|| self.odd())?;
+        let &[set, number, ..] = self.inst.operands else { return Err(self.odd()) };
+        let set = self.instruction_sets.get(&Id(set)).ok_or_else(|| self.odd())?;
         if set != "GLSL.std.450" {
             return Err(Refusal(format!("the instruction set {set:?}")));
         }
-        let number = self.word(1)?;
         let op = Glsl::from_u32(number).ok_or_else(|| Refusal(format!("instruction {number} of GLSL.std.450")))?;
         if let Some(op) = unary_float(op) {
-            return self.each(X, |this, [x]| this.unary(op, x));
+            return self.each(|this, [x]| this.unary(op, x));
         }
-        let float = |this: &mut Self, op| this.each(X, |this, [x, y]| this.float(op, x, y));
-        let int = |this: &mut Self, op| this.each(X, |this, [x, y]| this.int(op, x, y));
-        let unary_int = |this: &mut Self, op| this.each(X, |this, [x]| this.int(op, x, x));
+        let float = |this: &mut Self, op| this.each(|this, [x, y]| this.float(op, x, y));
+        let int = |this: &mut Self, op| this.each(|this, [x, y]| this.int(op, x, y));
+        let unary_int = |this: &mut Self, op| this.each(|this, [x]| this.int(op, x, x));
         match op {
             Glsl::Atan2 => float(self, FloatOp::Atan2),
             Glsl::Pow => float(self, FloatOp::Pow),
@@ -74,45 +71,46 @@ impl Decoder<'_> {
             Glsl::UMax => int(self, IntOp::UMax),
             Glsl::SMin => int(self, IntOp::SMin),
             Glsl::SMax => int(self, IntOp::SMax),
-            Glsl::SAbs => self.each(X, |this, [x]| this.without_wrap(IntOp::SAbs, x, x)),
+            Glsl::SAbs => self.each(|this, [x]| this.without_wrap(IntOp::SAbs, x, x)),
             Glsl::SSign => unary_int(self, IntOp::SSign),
             Glsl::FindILsb => unary_int(self, IntOp::FindLsb),
             Glsl::FindSMsb => unary_int(self, IntOp::FindSMsb),
             Glsl::FindUMsb => unary_int(self, IntOp::FindUMsb),
-            Glsl::Radians => self.each(X, |this, [x]| this.times_inexact(x, std::f64::consts::PI, 180.0)),
-            Glsl::Degrees => self.each(X, |this, [x]| this.times_inexact(x, 180.0, std::f64::consts::PI)),
-            Glsl::FClamp | Glsl::NClamp => self.each(X, |this, [x, low, high]| {
+            Glsl::Radians => self.each(|this, [x]| this.times_inexact(x, std::f64::consts::PI, 180.0)),
+            Glsl::Degrees => self.each(|this, [x]| this.times_inexact(x, 180.0, std::f64::consts::PI)),
+            Glsl::FClamp | Glsl::NClamp => self.each(|this, [x, low, high]| {
                 let (raised, crossed) = (this.float(FloatOp::Max, x, low), this.compare(GREATER, low, high));
                 let clamped = this.float(FloatOp::Min, raised, high);
                 this.poison_if(crossed, clamped)
             }),
             Glsl::UClamp => self.integer_clamp(IntOp::UMax, IntOp::UMin, IntOp::ULess),
             Glsl::SClamp => self.integer_clamp(IntOp::SMax, IntOp::SMin, IntOp::SLess),
-            Glsl::FMix => self.each(X, |this, [x, y, a]| {
+            Glsl::FMix => self.each(|this, [x, y, a]| {
                 let one = this.real(1.0, a);
                 let rest = this.float(FloatOp::Sub, one, a);
                 let (from_x, from_y) = (this.float(FloatOp::Mul, x, rest), this.float(FloatOp::Mul, y, a));
                 this.float(FloatOp::Add, from_x, from_y)
             }),
-            Glsl::Step => self.each(X, |this, [edge, x]| {
+            Glsl::Step => self.each(|this, [edge, x]| {
                 let (below, zero, one) = (this.compare(LESS, x, edge), this.real(0.0, x), this.real(1.0, x));
                 // Mesa subtracts like this, and then reassociates the one with the terms around it.
                 let missing = this.select(below, one, zero, Kind::Float);
                 this.float(FloatOp::Sub, one, missing)
             }),
-            Glsl::SmoothStep => self.each(X, |this, [start, end, x]| this.smooth_step(start, end, x)),
-            Glsl::Fma => self.each(X, |this, [a, b, c]| {
+            Glsl::SmoothStep => self.each(|this, [start, end, x]| this.smooth_step(start, end, x)),
+            Glsl::Fma => self.each(|this, [a, b, c]| {
                 let product = this.float(FloatOp::Mul, a, b);
                 this.float(FloatOp::Add, product, c)
             }),
-            Glsl::Ldexp => self.each(X, |this, [x, exponent]| {
+            Glsl::Ldexp => self.each(|this, [x, exponent]| {
                 let exponent = this.int_to(IntOp::SConvert, exponent, exponent, 64);
                 this.float(FloatOp::Ldexp, x, exponent)
             }),
             Glsl::Modf | Glsl::ModfStruct | Glsl::Frexp | Glsl::FrexpStruct => self.split(op),
             Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample => {
                 // With one sample, in a covered pixel, both are the pixel's centre.
-                let pointer = self.operand(X)?;
+                let [interpolant] = self.operands()?;
+                let pointer = self.value(interpolant)?;
                 let reg = self.load(&pointer, false)?;
                 self.define(reg)
             }
@@ -131,7 +129,7 @@ impl Decoder<'_> {
     }
 
     fn integer_clamp(&mut self, max: IntOp, min: IntOp, less: IntOp) -> Result<()> {
-        self.each(X, |this, [x, low, high]| {
+        self.each(|this, [x, low, high]| {
             let (raised, crossed) = (this.int(max, x, low), this.int(less, high, low));
             let clamped = this.int(min, raised, high);
             this.poison_if(crossed, clamped)
@@ -155,13 +153,16 @@ impl Decoder<'_> {
 
     /// `Modf` and `Frexp`, whose second part goes through a pointer or into a struct.
     fn split(&mut self, op: Glsl) -> Result<()> {
-        let pointer = if matches!(op, Glsl::Modf | Glsl::Frexp) { Some(self.operand(X + 1)?) } else { None };
+        let pointer = match op {
+            Glsl::Modf | Glsl::Frexp => Some(self.operands().and_then(|[_, pointer]| self.value(pointer))?),
+            _ => None,
+        };
         let second = match &pointer {
             Some(pointer) => pointer.ty.pointer().map(|(_, pointee)| pointee.clone()),
             None => self.result_type()?.part(&[1]).map(|(part, _)| part),
         };
         let (_, width) = second.and_then(|ty| ty.scalar()).ok_or_else(|| self.odd())?;
-        let pairs = self.map(X, |this, [x]| {
+        let pairs = self.map(|this, [x]| {
             if matches!(op, Glsl::Frexp | Glsl::FrexpStruct) {
                 return (this.unary(FloatOp::Significand, x), this.float_to(FloatOp::Exponent, x, x, width));
             }
@@ -177,12 +178,12 @@ impl Decoder<'_> {
 
     /// The functions that do not work component by component.
     fn whole_vector(&mut self, op: Glsl) -> Result<Nums> {
-        let x = self.nums(X)?;
+        let [first] = self.operands()?;
+        let x = self.nums(first)?;
         let dot = |this: &mut Self, a: &Nums, b: &Nums| this.dot(a.iter().copied().zip(b.iter().copied()));
         Ok(match op {
             Glsl::Length | Glsl::Distance => {
-                let x =
-                    if op == Glsl::Length { x } else { self.map(X, |this, [a, b]| this.float(FloatOp::Sub, a, b))? };
+                let x = if op == Glsl::Length { x } else { self.map(|this, [a, b]| this.float(FloatOp::Sub, a, b))? };
                 Nums::from_slice(&[self.length(&x)?])
             }
             Glsl::Normalize => {
@@ -190,14 +191,16 @@ impl Decoder<'_> {
                 x.into_iter().map(|x| self.float(FloatOp::Div, x, length)).collect()
             }
             Glsl::Cross => {
-                let y = self.nums(X + 1)?;
+                let [_, y] = self.operands()?;
+                let y = self.nums(y)?;
                 self.ensure(x.len() == 3 && y.len() == 3)?;
                 let minors =
                     [(1, 2), (2, 0), (0, 1)].map(|(i, j)| [[x[i], x[j]], [y[i], y[j]]].map(|c| Nums::from_slice(&c)));
                 minors.iter().map(|minor| self.determinant(minor)).collect()
             }
             Glsl::FaceForward => {
-                let (incident, reference) = (self.nums(X + 1)?, self.nums(X + 2)?);
+                let [_, incident, reference] = self.operands()?;
+                let (incident, reference) = (self.nums(incident)?, self.nums(reference)?);
                 let (along, zero) = (dot(self, &reference, &incident)?, self.real(0.0, x[0]));
                 let facing = self.compare(LESS, along, zero);
                 let turn = |x| {
@@ -207,14 +210,15 @@ impl Decoder<'_> {
                 x.into_iter().map(turn).collect()
             }
             Glsl::Reflect => {
-                let normal = self.nums(X + 1)?;
+                let [_, normal] = self.operands()?;
+                let normal = self.nums(normal)?;
                 let along = dot(self, &normal, &x)?;
                 let twice = self.float_with(FloatOp::Mul, along, 2.0);
                 x.into_iter().zip(normal).map(|(x, normal)| self.minus_product(x, twice, normal)).collect()
             }
             Glsl::Refract => self.refract(x)?,
             Glsl::Determinant | Glsl::MatrixInverse => {
-                let matrix = self.columns(X)?;
+                let matrix = self.columns(first)?;
                 self.ensure(matrix.len() == matrix[0].len())?;
                 let determinant = self.determinant(&matrix);
                 if op == Glsl::Determinant {
@@ -257,7 +261,8 @@ impl Decoder<'_> {
     }
 
     fn refract(&mut self, incident: Nums) -> Result<Nums> {
-        let (normal, eta, like) = (self.nums(X + 1)?, self.num(X + 2)?, incident[0]);
+        let [_, normal, eta] = self.operands()?;
+        let (normal, eta, like) = (self.nums(normal)?, self.num(eta)?, incident[0]);
         let eta = if eta.width == like.width { eta } else { self.float_to(FloatOp::Convert, eta, eta, like.width) };
         let along = self.dot(normal.iter().copied().zip(incident.iter().copied()))?;
         let (zero, one) = (self.real(0.0, like), self.real(1.0, like));

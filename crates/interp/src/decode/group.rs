@@ -9,6 +9,10 @@ use ir::{Id, Op};
 use pipeline::scalar::IntOp;
 use spirv::{ExecutionModel, GroupOperation, MemorySemantics, Scope};
 
+/// The bit of a lane's number that tells it from its neighbour in a quad.
+const ACROSS: usize = 1;
+const DOWN: usize = 2;
+
 /// The grammar has the rotation in another class than the rest.
 pub(super) fn is_across_subgroup(op: Op) -> bool {
     op.class() == ir::grammar::Class::NonUniform || op == Op::GroupNonUniformRotateKHR
@@ -55,21 +59,23 @@ impl Decoder<'_> {
     pub(super) fn group(&mut self) -> Result<()> {
         let nums = match self.inst.op {
             Op::MemoryBarrier => {
-                self.emit(Step::Fence(self.fenced(1)?));
+                let [_scope, semantics] = self.operands()?;
+                self.emit(Step::Fence(self.fenced(semantics)?));
                 return Ok(());
             }
             Op::ControlBarrier => {
-                let workgroup_wide = self.constant_operand(0)? != Scope::Subgroup as u32;
-                self.gather(Gathering::Barrier { workgroup_wide, fenced: self.fenced(2)? });
+                let [execution_scope, _memory_scope, semantics] = self.operands()?;
+                let workgroup_wide = self.declarations.number(execution_scope)? != Scope::Subgroup as u32;
+                self.gather(Gathering::Barrier { workgroup_wide, fenced: self.fenced(semantics)? });
                 return Ok(());
             }
-            Op::DPdx | Op::DPdxCoarse => self.derivative(1, false)?,
-            Op::DPdy | Op::DPdyCoarse => self.derivative(2, false)?,
-            Op::DPdxFine => self.derivative(1, true)?,
-            Op::DPdyFine => self.derivative(2, true)?,
+            Op::DPdx | Op::DPdxCoarse => self.derivative(ACROSS, false)?,
+            Op::DPdy | Op::DPdyCoarse => self.derivative(DOWN, false)?,
+            Op::DPdxFine => self.derivative(ACROSS, true)?,
+            Op::DPdyFine => self.derivative(DOWN, true)?,
             op @ (Op::Fwidth | Op::FwidthCoarse | Op::FwidthFine) => {
                 let (across, down) =
-                    (self.derivative(1, op == Op::FwidthFine)?, self.derivative(2, op == Op::FwidthFine)?);
+                    (self.derivative(ACROSS, op == Op::FwidthFine)?, self.derivative(DOWN, op == Op::FwidthFine)?);
                 let width = |(across, down)| {
                     let (across, down) = (self.unary(FloatOp::Abs, across), self.unary(FloatOp::Abs, down));
                     self.float(FloatOp::Add, across, down)
@@ -86,8 +92,8 @@ impl Decoder<'_> {
         self.emit(Step::Gather { gathering, within: self.functions.innermost_construct() });
     }
 
-    fn fenced(&self, position: usize) -> Result<Fenced> {
-        let semantics = MemorySemantics::from_bits_retain(self.constant_operand(position)?);
+    fn fenced(&self, semantics: Id) -> Result<Fenced> {
+        let semantics = MemorySemantics::from_bits_retain(self.declarations.number(semantics)?);
         Ok(Fenced {
             workgroup: semantics.contains(MemorySemantics::WORKGROUP_MEMORY),
             device: semantics.intersects(MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY),
@@ -96,7 +102,8 @@ impl Decoder<'_> {
     }
 
     fn derivative(&mut self, bit: usize, fine: bool) -> Result<Nums> {
-        let value = self.relaxed_nums(0)?;
+        let [value] = self.operands()?;
+        let value = self.relaxed_nums(value)?;
         let (from, len) = (value[0], value.len() as u32);
         let to = self.allocate(len)?;
         self.in_quad(Gathering::Derivative { to, from, len, bit, fine })?;
@@ -106,7 +113,7 @@ impl Decoder<'_> {
     /// Has the quad meet, as it must where a level of detail is implicit.
     pub(super) fn implicit_derivative(&mut self) -> Result<()> {
         let from = Num { reg: Decoder::UNDEFINED, width: 32 };
-        self.in_quad(Gathering::Derivative { to: from.reg, from, len: 0, bit: 1, fine: true })
+        self.in_quad(Gathering::Derivative { to: from.reg, from, len: 0, bit: ACROSS, fine: true })
     }
 
     fn in_quad(&mut self, gathering: Gathering) -> Result<()> {
@@ -118,25 +125,40 @@ impl Decoder<'_> {
     }
 
     fn scan(&self) -> Result<Scan> {
-        Ok(match GroupOperation::from_u32(self.word(1)?) {
+        let [_scope, operation, _value, rest @ ..] = self.inst.operands else { return Err(self.odd()) };
+        Ok(match GroupOperation::from_u32(*operation) {
             Some(GroupOperation::Reduce) => Scan::All,
             Some(GroupOperation::InclusiveScan) => Scan::Inclusive,
             Some(GroupOperation::ExclusiveScan) => Scan::Exclusive,
-            Some(GroupOperation::ClusteredReduce) => Scan::Clustered(self.constant_operand(3)?.max(1)),
+            Some(GroupOperation::ClusteredReduce) => {
+                Scan::Clustered(self.cluster_size(rest)?.ok_or_else(|| self.odd())?)
+            }
             _ => return Err(self.unsupported()),
         })
+    }
+
+    /// From the optional operands that end an instruction.
+    fn cluster_size(&self, optional: &[u32]) -> Result<Option<u32>> {
+        optional.first().map(|&size| Ok(self.declarations.number(Id(size))?.max(1))).transpose()
     }
 
     fn subgroup(&mut self) -> Result<Nums> {
         let (_, width) = self.result_scalar()?;
         let all =
             |op, identity| SubgroupOp::Combine { op: Combine::Int(op), identity, scan: Scan::All, relaxed: false };
-        let (op, position) = match self.inst.op {
-            Op::GroupNonUniformElect => (SubgroupOp::Elect, 0),
-            Op::GroupNonUniformAll => (all(IntOp::And, 1), 1),
-            Op::GroupNonUniformAny => (all(IntOp::Or, 0), 1),
+        let has_scan = self.inst.op == Op::GroupNonUniformBallotBitCount || reduction(self.inst.op, width).is_some();
+        let id = match (self.inst.op, self.inst.operands) {
+            (_, &[_scope, _operation, value, ..]) if has_scan => Id(value),
+            // An election has no value, and ignores the scope that stands in for one.
+            (Op::GroupNonUniformElect, &[value, ..]) | (_, &[_, value, ..]) => Id(value),
+            _ => return Err(self.unsupported()),
+        };
+        let op = match self.inst.op {
+            Op::GroupNonUniformElect => SubgroupOp::Elect,
+            Op::GroupNonUniformAll => all(IntOp::And, 1),
+            Op::GroupNonUniformAny => all(IntOp::Or, 0),
             Op::GroupNonUniformAllEqual => {
-                let value = self.relaxed_operand(1)?;
+                let value = self.relaxed_value(id)?;
                 let (own, float) = (self.nums_of(&value)?, value.ty.float().is_some());
                 let first =
                     self.in_subgroup(SubgroupOp::First, &own, Decoder::UNDEFINED, own.len() as u32, own[0].width)?;
@@ -145,34 +167,38 @@ impl Decoder<'_> {
                 let equal = self.reduced(IntOp::And, &equal);
                 return self.in_subgroup(all(IntOp::And, 1), &[equal], Decoder::UNDEFINED, 1, 1);
             }
-            Op::GroupNonUniformBroadcastFirst => (SubgroupOp::First, 1),
-            Op::GroupNonUniformBallot => (SubgroupOp::Ballot, 1),
-            Op::GroupNonUniformInverseBallot => (SubgroupOp::InverseBallot, 1),
-            Op::GroupNonUniformBallotBitExtract => (SubgroupOp::BallotBit, 1),
-            Op::GroupNonUniformBallotBitCount => (SubgroupOp::BallotCount(self.scan()?), 2),
-            Op::GroupNonUniformBallotFindLSB => (SubgroupOp::BallotLowest, 1),
-            Op::GroupNonUniformBallotFindMSB => (SubgroupOp::BallotHighest, 1),
-            Op::GroupNonUniformBroadcast | Op::GroupNonUniformShuffle => (SubgroupOp::Read(Source::Index), 1),
-            Op::GroupNonUniformShuffleXor => (SubgroupOp::Read(Source::Xor), 1),
-            Op::GroupNonUniformShuffleUp => (SubgroupOp::Read(Source::Up), 1),
-            Op::GroupNonUniformShuffleDown => (SubgroupOp::Read(Source::Down), 1),
-            Op::GroupNonUniformQuadBroadcast => (SubgroupOp::Read(Source::QuadIndex), 1),
-            Op::GroupNonUniformQuadSwap => (SubgroupOp::Read(Source::QuadSwap), 1),
+            Op::GroupNonUniformBroadcastFirst => SubgroupOp::First,
+            Op::GroupNonUniformBallot => SubgroupOp::Ballot,
+            Op::GroupNonUniformInverseBallot => SubgroupOp::InverseBallot,
+            Op::GroupNonUniformBallotBitExtract => SubgroupOp::BallotBit,
+            Op::GroupNonUniformBallotBitCount => SubgroupOp::BallotCount(self.scan()?),
+            Op::GroupNonUniformBallotFindLSB => SubgroupOp::BallotLowest,
+            Op::GroupNonUniformBallotFindMSB => SubgroupOp::BallotHighest,
+            Op::GroupNonUniformBroadcast | Op::GroupNonUniformShuffle => SubgroupOp::Read(Source::Index),
+            Op::GroupNonUniformShuffleXor => SubgroupOp::Read(Source::Xor),
+            Op::GroupNonUniformShuffleUp => SubgroupOp::Read(Source::Up),
+            Op::GroupNonUniformShuffleDown => SubgroupOp::Read(Source::Down),
+            Op::GroupNonUniformQuadBroadcast => SubgroupOp::Read(Source::QuadIndex),
+            Op::GroupNonUniformQuadSwap => SubgroupOp::Read(Source::QuadSwap),
             Op::GroupNonUniformRotateKHR => {
-                let cluster = self.inst.operands.get(3).map(|_| self.constant_operand(3)).transpose()?;
-                (SubgroupOp::Read(Source::Rotate { cluster: cluster.map(|size| size.max(1)) }), 1)
+                let ([_scope, _value, _delta], optional) = self.operands_and_rest()?;
+                SubgroupOp::Read(Source::Rotate { cluster: self.cluster_size(optional)? })
             }
             op => {
                 let (op, identity) = reduction(op, width).ok_or_else(|| self.unsupported())?;
-                (SubgroupOp::Combine { op, identity, scan: self.scan()?, relaxed: self.relaxed }, 2)
+                SubgroupOp::Combine { op, identity, scan: self.scan()?, relaxed: self.relaxed }
             }
         };
-        let value = self.relaxed_nums(position)?;
-        if gives_back(op, self.definition(Id(self.word(position)?))?.constant) {
+        let value = self.relaxed_nums(id)?;
+        if gives_back(op, self.definition(id)?.constant) {
             return Ok(value);
         }
-        let has_operand = matches!(op, SubgroupOp::Read(_) | SubgroupOp::BallotBit);
-        let operand = if has_operand { self.num(2)?.reg } else { Decoder::UNDEFINED };
+        let operand = match op {
+            SubgroupOp::Read(_) | SubgroupOp::BallotBit => {
+                self.operands().and_then(|[_scope, _value, index]| self.num(index))?.reg
+            }
+            _ => Decoder::UNDEFINED,
+        };
         self.in_subgroup(op, &value, operand, self.result_type()?.cells, width)
     }
 

@@ -1,9 +1,9 @@
 //! Image instructions.
 
 use super::emit::Nums;
-use super::{Decoder, Result, Value, push};
+use super::{Decoder, Refusal, Result, Value, push};
 use crate::code::{ImageOp, ImageStep, Num, Reg, Step};
-use ir::Op;
+use ir::{Id, Op};
 use pipeline::interface::ImageType;
 use pipeline::types::{Kind, Shape};
 use spirv::ImageOperands;
@@ -13,14 +13,16 @@ const CORNERS: [[i64; 2]; 4] = [[0, 1], [1, 1], [1, 0], [0, 0]];
 
 impl Decoder<'_> {
     pub(super) fn image(&mut self) -> Result<()> {
-        let (op, image) = (self.inst.op, self.operand(0)?);
+        let [image] = self.operands()?;
+        let (op, image) = (self.inst.op, self.value(image)?);
         self.ensure(image.ty.cells > 0)?;
         // If only the image is relaxed, a driver may treat the instruction as relaxed too.
         self.relaxed |= image.pointee.relaxed;
         match op {
             Op::Image => return self.define(image.reg),
             Op::SampledImage => {
-                let sampler = self.operand(1)?;
+                let [_, sampler] = self.operands()?;
+                let sampler = self.value(sampler)?;
                 self.ensure(sampler.ty.cells == 1)?;
                 self.relaxed |= sampler.pointee.relaxed;
                 let reg = self.joined([(image.reg, 1), (sampler.reg, 1)].into_iter())?;
@@ -36,18 +38,24 @@ impl Decoder<'_> {
         let mut step = self.image_step(&image)?;
         match op {
             Op::ImageQuerySize => step.op = ImageOp::Size,
-            Op::ImageQuerySizeLod => (step.op, step.detail) = (ImageOp::Size, Some(self.num(1)?)),
+            Op::ImageQuerySizeLod => {
+                let [_, level] = self.operands()?;
+                (step.op, step.detail) = (ImageOp::Size, Some(self.num(level)?));
+            }
             Op::ImageQueryLod => {
                 step.op = ImageOp::Lod;
                 self.implicit_derivative()?;
             }
             Op::ImageTexelPointer => {
-                (step.op, step.coordinates) = (ImageOp::TexelPointer, self.relaxed_nums(1)?.to_vec());
-                step.detail = Some(self.num(2)?);
+                let [_, coordinates, sample] = self.operands()?;
+                (step.op, step.coordinates) = (ImageOp::TexelPointer, self.relaxed_nums(coordinates)?.to_vec());
+                step.detail = Some(self.num(sample)?);
             }
             Op::ImageFetch | Op::ImageRead | Op::ImageWrite => {
-                step.coordinates = self.relaxed_nums(1)?.to_vec();
-                self.image_operands(&mut step, if op == Op::ImageWrite { 3 } else { 2 })?;
+                let ([_, coordinates], rest) = self.operands_and_rest()?;
+                step.coordinates = self.relaxed_nums(coordinates)?.to_vec();
+                let ((Op::ImageWrite, [_, optional @ ..]) | (_, optional)) = (op, rest);
+                self.image_operands(&mut step, optional)?;
             }
             Op::ImageGather | Op::ImageDrefGather => return self.gather_texels(step, &image),
             _ => self.sample(&mut step, &image)?,
@@ -64,7 +72,8 @@ impl Decoder<'_> {
 
     fn image_step(&mut self, image: &Value) -> Result<ImageStep> {
         let (op, reg, ty) = if self.inst.op == Op::ImageWrite {
-            let texel = self.relaxed_operand(2)?;
+            let [_image, _coordinates, texel] = self.operands()?;
+            let texel = self.relaxed_value(texel)?;
             (ImageOp::Write, texel.reg, texel.ty)
         } else {
             let ty = self.result_type()?;
@@ -74,7 +83,7 @@ impl Decoder<'_> {
         let scalar = ty.scalar().or(ty.pointer().map(|_| (Kind::Handle, 64)));
         let (kind, width) = scalar.ok_or_else(|| self.unsupported())?;
         if (width != 32 && self.inst.op != Op::ImageTexelPointer) || !(1..=4).contains(&ty.cells) {
-            return Err(super::Refusal(format!("{} on anything but 32-bit scalars", self.inst.op)));
+            return Err(Refusal(format!("{} on anything but 32-bit scalars", self.inst.op)));
         }
         Ok(ImageStep {
             op,
@@ -108,9 +117,13 @@ impl Decoder<'_> {
             _ => return Err(self.unsupported()),
         };
         step.op = ImageOp::Sample { sampler: self.sampler_of(image)?, projects };
-        step.coordinates = self.relaxed_nums(1)?.to_vec();
-        step.reference = compares.then(|| self.relaxed_nums(2)).transpose()?.map(|nums| nums[0]);
-        self.image_operands(step, 2 + usize::from(compares))?;
+        let ([_, coordinates], mut optional) = self.operands_and_rest()?;
+        step.coordinates = self.relaxed_nums(coordinates)?.to_vec();
+        if compares {
+            let &reference = optional.split_off_first().ok_or_else(|| self.odd())?;
+            step.reference = Some(self.relaxed_num(Id(reference))?);
+        }
+        self.image_operands(step, optional)?;
         // With one level, the level of detail changes nothing.
         step.detail = None;
         if implicit { self.implicit_derivative() } else { Ok(()) }
@@ -119,12 +132,13 @@ impl Decoder<'_> {
     fn gather_texels(&mut self, mut step: ImageStep, image: &Value) -> Result<()> {
         let (sampler, first) = (self.sampler_of(image)?, step.value.reg);
         self.ensure(step.len == 4)?;
-        step.coordinates = self.relaxed_nums(1)?.to_vec();
-        step.reference =
-            (self.inst.op == Op::ImageDrefGather).then(|| self.relaxed_nums(2)).transpose()?.map(|nums| nums[0]);
-        let channel = if step.reference.is_some() { 0 } else { self.constant_operand(2)? };
+        let ([_, coordinates, reference_or_channel], optional) = self.operands_and_rest()?;
+        step.coordinates = self.relaxed_nums(coordinates)?.to_vec();
+        let compares = self.inst.op == Op::ImageDrefGather;
+        step.reference = compares.then(|| self.relaxed_num(reference_or_channel)).transpose()?;
+        let channel = if compares { 0 } else { self.declarations.number(reference_or_channel)? };
         self.ensure(channel < 4)?;
-        let offsets = self.image_operands(&mut step, 3)?;
+        let offsets = self.image_operands(&mut step, optional)?;
         for (index, corner) in CORNERS.into_iter().enumerate() {
             let mut one = ImageStep { value: Num { reg: first + index as u32, ..step.value }, len: 1, ..step.clone() };
             let own = offsets.get(2 * index..2 * index + 2);
@@ -136,23 +150,26 @@ impl Decoder<'_> {
     }
 
     /// Reads the optional operands into `step`, and gives the four offsets of a gather, if it has them.
-    fn image_operands(&mut self, step: &mut ImageStep, position: usize) -> Result<Nums> {
-        let mask = ImageOperands::from_bits_retain(self.inst.operands.get(position).copied().unwrap_or(0));
-        let (mut next, mut offsets) = (position + 1, Nums::new());
+    fn image_operands(&mut self, step: &mut ImageStep, optional: &[u32]) -> Result<Nums> {
+        let (mut words, mut offsets) = (optional.iter().copied(), Nums::new());
+        let mask = ImageOperands::from_bits_retain(words.next().unwrap_or(0));
+        let op = self.inst.op;
+        let mut next = || words.next().map(Id).ok_or_else(|| Refusal::of_form(op));
         for operand in mask.iter() {
             match operand {
-                ImageOperands::LOD | ImageOperands::SAMPLE => step.detail = Some(self.num(next)?),
-                ImageOperands::CONST_OFFSET | ImageOperands::OFFSET => step.offset = self.relaxed_nums(next)?.to_vec(),
+                ImageOperands::LOD | ImageOperands::SAMPLE => step.detail = Some(self.num(next()?)?),
+                ImageOperands::CONST_OFFSET | ImageOperands::OFFSET => {
+                    step.offset = self.relaxed_nums(next()?)?.to_vec()
+                }
                 ImageOperands::CONST_OFFSETS | ImageOperands::OFFSETS => {
-                    let array = self.operand(next)?;
+                    let array = self.value(next()?)?;
                     offsets = self.unrolled(array.reg, &array.ty)?.into_iter().map(|(_, num)| num).collect();
                 }
-                ImageOperands::GRAD => next += 1,
-                ImageOperands::BIAS | ImageOperands::MIN_LOD => {}
-                ImageOperands::MAKE_TEXEL_AVAILABLE | ImageOperands::MAKE_TEXEL_VISIBLE => {}
-                _ => continue,
+                ImageOperands::GRAD => _ = [next(), next()],
+                ImageOperands::BIAS | ImageOperands::MIN_LOD => _ = next(),
+                ImageOperands::MAKE_TEXEL_AVAILABLE | ImageOperands::MAKE_TEXEL_VISIBLE => _ = next(),
+                _ => {}
             }
-            next += 1;
         }
         step.volatile = mask.contains(ImageOperands::VOLATILE_TEXEL);
         self.code.has_volatile |= step.volatile;

@@ -36,7 +36,8 @@ impl Decoder<'_> {
             (Op::CooperativeMatrixStoreKHR, _) => self.store_matrix()?,
             (Op::CooperativeMatrixMulAddKHR, _) => self.multiply_matrices()?,
             (Op::CooperativeMatrixLengthKHR, _) => {
-                let length = self.literal(self.ty(Id(self.word(0)?))?.cells.into(), 32);
+                let [matrix_type] = self.operands()?;
+                let length = self.literal(self.ty(matrix_type)?.cells.into(), 32);
                 let length = self.unary(FloatOp::Forget, length);
                 self.define_nums(&[length])?;
             }
@@ -70,42 +71,50 @@ impl Decoder<'_> {
 
     /// Extracts or inserts, if the path ends inside a matrix.
     fn component(&mut self) -> Result<bool> {
-        let position = usize::from(self.inst.op == Op::CompositeInsert);
-        let Some((&index, path)) = self.words_from(position + 1).split_last() else { return Ok(false) };
-        let matrix = self.definition(Id(self.word(position)?))?.ty.part(path);
+        let (inserted, whole, path, index) = match (self.inst.op, self.inst.operands) {
+            (Op::CompositeInsert, &[new, whole, ref path @ .., index]) => (Some(Id(new)), Id(whole), path, index),
+            (Op::CompositeExtract, &[whole, ref path @ .., index]) => (None, Id(whole), path, index),
+            _ => return Ok(false),
+        };
+        let matrix = self.definition(whole)?.ty.part(path);
         let Some((matrix, first)) = matrix.filter(|(ty, _)| ty.cooperative().is_some()) else { return Ok(false) };
-        let (whole, (_, width)) = (self.operand(position)?, self.bits_of(&matrix)?);
+        let (whole, (_, width)) = (self.value(whole)?, self.bits_of(&matrix)?);
         if index >= matrix.cells {
             self.out_of_bounds()?;
-        } else if position == 0 {
-            let component = self.unary(FloatOp::Forget, Num { reg: whole.reg + first + index, width });
-            self.define_nums(&[component])?;
-        } else {
+        } else if let Some(new) = inserted {
             self.pay_for(&matrix)?;
-            let (new, reg) = (self.num(0)?, self.copied(whole.reg, whole.ty.cells)?);
+            let (new, reg) = (self.num(new)?, self.copied(whole.reg, whole.ty.cells)?);
             self.copy(reg + first + index, new.reg, 1);
             let forget = |at| self.unary(FloatOp::Forget, Num { reg: reg + first + at, width });
             let components: Nums = (0..matrix.cells).map(forget).collect();
             let components = self.gathered(&components)?;
             self.copy(reg + first, components, matrix.cells);
             self.define(reg)?;
+        } else {
+            let component = self.unary(FloatOp::Forget, Num { reg: whole.reg + first + index, width });
+            self.define_nums(&[component])?;
         }
         Ok(true)
     }
 
     /// A matrix's move from or to the pointer, with room for its lines. Also gives the index of each component in the
-    /// order of memory. `position` is that of the layout.
-    fn transfer(&mut self, ty: &Type, position: usize) -> Result<(Transfer, Vec<usize>)> {
+    /// order of memory.
+    fn transfer(
+        &mut self,
+        ty: &Type,
+        [pointer, layout, stride]: [Id; 3],
+        optional: &[u32],
+    ) -> Result<(Transfer, Vec<usize>)> {
         let ([rows, columns], (kind, width)) = ty.cooperative().zip(ty.scalar()).ok_or_else(|| self.odd())?;
         self.pay_for(ty)?;
-        let (lines, length, across, along) = match CooperativeMatrixLayout::from_u32(self.constant_operand(position)?) {
+        let (lines, length, across, along) = match CooperativeMatrixLayout::from_u32(self.declarations.number(layout)?)
+        {
             Some(CooperativeMatrixLayout::RowMajorKHR) => (rows, columns, columns, 1),
             Some(CooperativeMatrixLayout::ColumnMajorKHR) => (columns, rows, 1, columns),
             _ => return Err(Refusal("a vendor's layout of a cooperative matrix".into())),
         };
         let order = (0..lines).flat_map(|line| (0..length).map(move |at| (line * across + at * along) as usize));
-        let (pointer, stride, manner) =
-            (self.operand(0)?, self.num(position + 1)?, Manner::of(self.words_from(position + 2)));
+        let (pointer, stride, manner) = (self.value(pointer)?, self.num(stride)?, Manner::of(optional));
         let is_explicit = pointer.ty.class().is_some_and(|class| self.is_explicit(class));
         // The stride counts in what the pointer leads to, or in bytes.
         let (count, held) = match self.declarations.pointee(&pointer.ty).transpose()? {
@@ -145,22 +154,24 @@ impl Decoder<'_> {
     }
 
     fn load_matrix(&mut self) -> Result<()> {
-        let ty = self.result_type()?;
-        let (transfer @ Transfer { value, lines, per_line, .. }, order) = self.transfer(&ty, 1)?;
+        let (ty, ([pointer, layout, stride], optional)) = (self.result_type()?, self.operands_and_rest()?);
+        let (transfer @ Transfer { value, lines, per_line, .. }, order) =
+            self.transfer(&ty, [pointer, layout, stride], optional)?;
         self.together(MatrixOp::Transfer(transfer))?;
         let loaded: Nums = (0..lines * per_line).map(|index| Num { reg: value.reg + index, ..value }).collect();
         let loaded = self.repacked(&loaded, self.bits_of(&ty)?.1);
         let mut components = loaded.clone();
         order.into_iter().zip(loaded).for_each(|(index, component)| components[index] = component);
         let reg = self.gathered(&components)?;
-        let reg = self.probe_load(Id(self.word(0)?), reg, &ty)?;
+        let reg = self.probe_load(pointer, reg, &ty)?;
         self.define(reg)
     }
 
     fn store_matrix(&mut self) -> Result<()> {
-        let ty = self.definition(Id(self.word(1)?))?.ty.clone();
-        let (transfer, order) = self.transfer(&ty, 2)?;
-        let components = self.relaxed_nums(1)?;
+        let ([pointer, matrix, layout, stride], optional) = self.operands_and_rest()?;
+        let ty = self.definition(matrix)?.ty.clone();
+        let (transfer, order) = self.transfer(&ty, [pointer, layout, stride], optional)?;
+        let components = self.relaxed_nums(matrix)?;
         let mut ordered: Nums = order.into_iter().map(|index| components[index]).collect();
         if ty.float().is_some_and(|width| width != transfer.value.width) {
             ordered = ordered.into_iter().map(|component| self.unary(FloatOp::Move, component)).collect();
@@ -171,8 +182,8 @@ impl Decoder<'_> {
     }
 
     fn multiply_matrices(&mut self) -> Result<()> {
-        let (ty, [a, b, c]) = (self.result_type()?, [0, 1, 2].map(|position| self.relaxed_operand(position)));
-        let (a, b, c) = (a?, b?, c?);
+        let (ty, ([a, b, c], optional)) = (self.result_type()?, self.operands_and_rest()?);
+        let (a, b, c) = (self.relaxed_value(a)?, self.relaxed_value(b)?, self.relaxed_value(c)?);
         let ([m, n], [_, k]) = ty.cooperative().zip(a.ty.cooperative()).ok_or_else(|| self.odd())?;
         self.ensure([&a, &b, &c].map(|each| each.ty.cooperative()) == [[m, k], [k, n], [m, n]].map(Some))?;
         let is_float = ty.float().is_some();
@@ -182,7 +193,7 @@ impl Decoder<'_> {
         }
         let operands = [self.nums_of(&a)?[0], self.nums_of(&b)?[0], self.nums_of(&c)?[0]];
         let to = Num { reg: self.allocate(ty.cells)?, width: self.bits_of(&ty)?.1 };
-        let flags = CooperativeMatrixOperands::from_bits_retain(self.inst.operands.get(3).copied().unwrap_or(0));
+        let flags = CooperativeMatrixOperands::from_bits_retain(optional.first().copied().unwrap_or(0));
         self.together(MatrixOp::MulAdd(MulAdd { to, operands, sizes: [m, n, k], is_float, flags }))?;
         self.define(to.reg)
     }

@@ -18,8 +18,9 @@ pub(super) struct Manner {
 
 impl Manner {
     pub(super) fn of(operands: &[u32]) -> Manner {
-        let mask = MemoryAccess::from_bits_retain(operands.first().copied().unwrap_or(0));
-        let alignment = operands.get(1).filter(|_| mask.contains(MemoryAccess::ALIGNED));
+        let (&mask, rest) = operands.split_first().unwrap_or((&0, &[]));
+        let mask = MemoryAccess::from_bits_retain(mask);
+        let alignment = rest.first().filter(|_| mask.contains(MemoryAccess::ALIGNED));
         Manner {
             volatile: mask.contains(MemoryAccess::VOLATILE),
             alignment: alignment.map_or(1, |&bytes| bytes.max(1)),
@@ -41,33 +42,38 @@ impl Decoder<'_> {
     pub(super) fn memory(&mut self) -> Result<()> {
         match self.inst.op {
             Op::Load => {
-                let (manner, ty) = (Manner::of(self.words_from(1)), self.result_type()?);
-                let pointer = self.typed_operand(0, &ty, manner.alignment)?;
+                let ([id], optional) = self.operands_and_rest()?;
+                let (manner, ty) = (Manner::of(optional), self.result_type()?);
+                let pointer = self.typed_pointer(id, &ty, manner.alignment)?;
                 self.ensure(self.pointee_type(&pointer)?.1.cells == ty.cells)?;
-                let reg = self.load_operand(0, &pointer, manner.volatile)?;
+                let reg = self.probed_load(id, &pointer, manner.volatile)?;
                 // An image hands its precision on to what is read from it.
                 self.relaxed |= pointer.pointee.relaxed && ty.holds.opaque;
                 self.define(reg)
             }
             Op::Store => {
-                let (manner, value) = (Manner::of(self.words_from(2)), self.operand(1)?);
-                let pointer = self.typed_operand(0, &value.ty, manner.alignment)?;
+                let ([pointer, value], optional) = self.operands_and_rest()?;
+                let (manner, value) = (Manner::of(optional), self.value(value)?);
+                let pointer = self.typed_pointer(pointer, &value.ty, manner.alignment)?;
                 self.escape(&value);
                 self.store(&pointer, value.reg, value.ty.cells, manner.volatile)
             }
             Op::CopyMemory => {
-                let ([writing, reading], ends) =
-                    (Manner::of_copy(self.words_from(2)), [self.operand(0)?, self.operand(1)?]);
+                let ([to, from], optional) = self.operands_and_rest()?;
+                let ([writing, reading], ends) = (Manner::of_copy(optional), [self.value(to)?, self.value(from)?]);
                 let ty = ends.iter().find_map(|end| self.declarations.pointee(&end.ty)).ok_or_else(|| self.odd())??;
-                let source = self.typed_operand(1, ty, reading.alignment)?;
-                let reg = self.load_operand(1, &source, reading.volatile)?;
-                let target = self.typed_operand(0, ty, writing.alignment)?;
+                let source = self.typed_pointer(from, ty, reading.alignment)?;
+                let reg = self.probed_load(from, &source, reading.volatile)?;
+                let target = self.typed_pointer(to, ty, writing.alignment)?;
                 self.store(&target, reg, self.pointee_type(&source)?.1.cells, writing.volatile)
             }
             Op::CopyMemorySized => {
-                let ([writing, reading], size) = (Manner::of_copy(self.words_from(3)), self.num(2)?.reg);
-                let copy =
-                    CopyBytes { target: self.bytes_at(0, size, writing)?, source: self.bytes_at(1, size, reading)? };
+                let ([to, from, size], optional) = self.operands_and_rest()?;
+                let ([writing, reading], size) = (Manner::of_copy(optional), self.num(size)?.reg);
+                let copy = CopyBytes {
+                    target: self.bytes_at(to, size, writing)?,
+                    source: self.bytes_at(from, size, reading)?,
+                };
                 let index = push(&mut self.code.copies, copy);
                 self.emit(Step::CopyBytes(index));
                 Ok(())
@@ -88,8 +94,8 @@ impl Decoder<'_> {
     }
 
     /// One end of a copy of `size` bytes.
-    fn bytes_at(&mut self, position: usize, size: Reg, manner: Manner) -> Result<Access> {
-        let pointer = self.operand(position)?;
+    fn bytes_at(&mut self, pointer: Id, size: Reg, manner: Manner) -> Result<Access> {
+        let pointer = self.value(pointer)?;
         if !pointer.ty.class().is_some_and(|class| self.is_explicit(class)) {
             return Err(Refusal(format!("{} on memory without an explicit layout", self.inst.op)));
         }
@@ -110,9 +116,9 @@ impl Decoder<'_> {
         pointer.ty.pointer().map(|(class, ty)| (class, ty.clone())).ok_or_else(|| self.odd())
     }
 
-    fn load_operand(&mut self, position: usize, pointer: &Value, volatile: bool) -> Result<Reg> {
+    fn probed_load(&mut self, id: Id, pointer: &Value, volatile: bool) -> Result<Reg> {
         let reg = self.load(pointer, volatile)?;
-        let (id, ty) = (Id(self.word(position)?), self.pointee_type(pointer)?.1);
+        let (_, ty) = self.pointee_type(pointer)?;
         self.probe_load(id, reg, &ty)
     }
 

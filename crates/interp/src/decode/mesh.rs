@@ -9,13 +9,15 @@ use spirv::BuiltIn;
 
 impl Decoder<'_> {
     pub(super) fn set_mesh_outputs(&mut self) -> Result<()> {
-        let counts = [self.num(0)?.reg, self.num(1)?.reg];
+        let [vertices, primitives] = self.operands()?;
+        let counts = [self.num(vertices)?.reg, self.num(primitives)?.reg];
         self.gather(Gathering::MeshCounts(counts));
         Ok(())
     }
 
     pub(super) fn emit_mesh_tasks(&mut self) -> Result<()> {
-        let groups = [self.num(0)?.reg, self.num(1)?.reg, self.num(2)?.reg];
+        let [x, y, z] = self.operands()?;
+        let groups = [self.num(x)?.reg, self.num(y)?.reg, self.num(z)?.reg];
         self.gather(Gathering::Launch(groups));
         self.emit(Step::Finish);
         Ok(())

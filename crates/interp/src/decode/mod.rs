@@ -157,12 +157,18 @@ impl<'a> Decoder<'a> {
         self.refused.get(&id).cloned().unwrap_or_else(|| self.odd())
     }
 
-    fn word(&self, position: usize) -> Result<u32> {
-        self.inst.operands.get(position).copied().ok_or_else(|| self.odd())
+    /// The instruction's first operands. Those of an extended instruction start after its set and its number.
+    fn operands<const N: usize>(&self) -> Result<[Id; N]> {
+        Ok(self.operands_and_rest()?.0)
     }
 
-    fn words_from(&self, position: usize) -> &'a [u32] {
-        self.inst.operands.get(position..).unwrap_or_default()
+    /// The same, and the words after them.
+    fn operands_and_rest<const N: usize>(&self) -> Result<([Id; N], &'a [u32])> {
+        let words = match (self.inst.op, self.inst.operands) {
+            (Op::ExtInst, [_, _, words @ ..]) | (_, words) => words,
+        };
+        let (first, rest) = words.split_first_chunk::<N>().ok_or_else(|| self.odd())?;
+        Ok((first.map(Id), rest))
     }
 
     fn ty(&self, id: Id) -> Result<Arc<Type>> {
@@ -183,18 +189,10 @@ impl<'a> Decoder<'a> {
         if self.probing.is_some() { self.probe_use(id, value) } else { Ok(value) }
     }
 
-    fn operand(&mut self, position: usize) -> Result<Value> {
-        self.value(Id(self.word(position)?))
-    }
-
     /// The bits of a scalar constant.
     fn constant(&self, value: &Value) -> Option<u64> {
         let cell = self.code.frame.get(value.reg.index()).filter(|_| value.constant && value.ty.cells == 1)?;
         cell.is_exact().then_some(cell.bits)
-    }
-
-    fn constant_operand(&self, position: usize) -> Result<u32> {
-        self.declarations.number(Id(self.word(position)?))
     }
 
     /// Room in the frame, undefined at first.

@@ -5,7 +5,7 @@ use super::emit::Nums;
 use super::{Decoder, Pointee, Refusal, Result, Value, push};
 use crate::code::{Num, Pointer, Region, Step};
 use crate::value::{Cell, Width};
-use ir::Op;
+use ir::{Id, Op};
 use pipeline::Layout;
 use pipeline::scalar::IntOp;
 use pipeline::types::{Kind, Shape, Type};
@@ -28,9 +28,9 @@ impl Decoder<'_> {
             || (class == Workgroup && self.interface.has_workgroup_blocks)
     }
 
-    /// An operand of any kind as a plain pointer, for an access to a value of the type `seen`.
-    pub(super) fn typed_operand(&mut self, position: usize, seen: &Arc<Type>, alignment: u32) -> Result<Value> {
-        let pointer = self.operand(position)?;
+    /// A pointer of any kind as a plain pointer, for an access to a value of the type `seen`.
+    pub(super) fn typed_pointer(&mut self, id: Id, seen: &Arc<Type>, alignment: u32) -> Result<Value> {
+        let pointer = self.value(id)?;
         if pointer.ty.pointer().is_some() {
             return Ok(pointer);
         }
@@ -69,7 +69,8 @@ impl Decoder<'_> {
     }
 
     pub(super) fn convert_address(&mut self) -> Result<()> {
-        let (operand, (_, width)) = (self.operand(0)?, self.bits_of(&*self.result_type()?)?);
+        let [operand] = self.operands()?;
+        let (operand, (_, width)) = (self.value(operand)?, self.bits_of(&*self.result_type()?)?);
         let converted = self.resized(self.bits_in(&operand)?[0], width);
         self.define_nums(&[converted])
     }
@@ -121,7 +122,8 @@ impl Decoder<'_> {
     }
 
     pub(super) fn compare_pointers(&mut self) -> Result<()> {
-        let (a, b) = (self.operand(0)?, self.operand(1)?);
+        let [a, b] = self.operands()?;
+        let (a, b) = (self.value(a)?, self.value(b)?);
         self.ensure(a.ty.class().and(b.ty.class()).is_some())?;
         let unit = if self.inst.op == Op::PtrDiff { self.unit_of_difference(&a)? } else { 0 };
         let [a, b] = [a, b].map(|pointer| self.place(&pointer));

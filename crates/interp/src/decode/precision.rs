@@ -61,8 +61,8 @@ impl Decoder<'_> {
     }
 
     /// An operand of an instruction that does no arithmetic of its own here. A relaxed one may cut its operands.
-    pub(super) fn relaxed_operand(&mut self, position: usize) -> Result<Value> {
-        let value = self.operand(position)?;
+    pub(super) fn relaxed_value(&mut self, id: Id) -> Result<Value> {
+        let value = self.value(id)?;
         Ok(if self.relaxed {
             Value { reg: self.relax(value.reg, &value.ty)?, constant: false, ..value }
         } else {
@@ -70,9 +70,13 @@ impl Decoder<'_> {
         })
     }
 
-    pub(super) fn relaxed_nums(&mut self, position: usize) -> Result<Nums> {
-        let value = self.relaxed_operand(position)?;
+    pub(super) fn relaxed_nums(&mut self, id: Id) -> Result<Nums> {
+        let value = self.relaxed_value(id)?;
         self.nums_of(&value)
+    }
+
+    pub(super) fn relaxed_num(&mut self, id: Id) -> Result<Num> {
+        Ok(self.relaxed_nums(id)?[0])
     }
 
     /// A copy of a value that a driver may have cut to 16 bits.

@@ -123,25 +123,25 @@ impl MulAdd {
         };
         let convert =
             |cell, from: Width, to| if from == to { cell } else { apply(FloatOp::Convert, cell, cell, from, to) };
-        let single = |cell, operand: usize| convert(cell, self.operands[operand].width, 32);
-        let products = pairs.map(|[a, b]| apply(FloatOp::Mul, single(a, 0), single(b, 1), 32, 32));
-        convert(products.fold(single(addend, 2), |sum, term| apply(FloatOp::Add, sum, term, 32, 32)), 32, self.to.width)
+        let ([a, b, c], single) = (self.operands, |cell, matrix: Num| convert(cell, matrix.width, 32));
+        let products = pairs.map(|[x, y]| apply(FloatOp::Mul, single(x, a), single(y, b), 32, 32));
+        convert(products.fold(single(addend, c), |sum, term| apply(FloatOp::Add, sum, term, 32, 32)), 32, self.to.width)
     }
 
     fn of_integers(self, pairs: impl Iterator<Item = [Cell; 2]> + Clone, addend: Cell) -> Cell {
-        let signs = [
-            Flags::MATRIX_A_SIGNED_COMPONENTS_KHR,
-            Flags::MATRIX_B_SIGNED_COMPONENTS_KHR,
-            Flags::MATRIX_C_SIGNED_COMPONENTS_KHR,
-        ];
-        let value = |cell: Cell, operand: usize| match self.flags.contains(signs[operand]) {
-            true => i128::from(signed(cell.bits, self.operands[operand].width)),
+        let [a, b, c] = self.operands;
+        let value = |cell: Cell, matrix: Num, is_signed| match self.flags.contains(is_signed) {
+            true => i128::from(signed(cell.bits, matrix.width)),
             false => i128::from(cell.bits),
         };
-        let (products, all) = (pairs.clone().map(|[a, b]| (value(a, 0), value(b, 1))), mask(self.to.width));
+        let factors = |[x, y]: [Cell; 2]| {
+            (value(x, a, Flags::MATRIX_A_SIGNED_COMPONENTS_KHR), value(y, b, Flags::MATRIX_B_SIGNED_COMPONENTS_KHR))
+        };
+        let (products, all) = (pairs.clone().map(factors), mask(self.to.width));
+        let start = value(addend, c, Flags::MATRIX_C_SIGNED_COMPONENTS_KHR);
         let known = |sum: i128| derived(sum as u64 & all, pairs.clone().flatten().chain([addend]));
         if !self.flags.contains(Flags::SATURATING_ACCUMULATION_KHR) {
-            return known(products.fold(value(addend, 2), |sum, (a, b)| sum.wrapping_add(a.wrapping_mul(b))));
+            return known(products.fold(start, |sum, (a, b)| sum.wrapping_add(a.wrapping_mul(b))));
         }
         let least =
             if self.flags.contains(Flags::MATRIX_RESULT_SIGNED_COMPONENTS_KHR) { -1 << (self.to.width - 1) } else { 0 };
@@ -149,7 +149,7 @@ impl MulAdd {
         let (low, high) = products.map(|(a, b)| a.saturating_mul(b)).fold((0i128, 0i128), |(low, high), product| {
             (low.saturating_add(product.min(0)), high.saturating_add(product.max(0)))
         });
-        let sum = known((low + high).saturating_add(value(addend, 2)).clamp(least, most));
+        let sum = known((low + high).saturating_add(start).clamp(least, most));
         // Only the last sum saturates. The result is undefined if the products overflow in a driver's order.
         match low < least || high > most {
             true if sum.is_exact() => Cell::UNDEFINED,

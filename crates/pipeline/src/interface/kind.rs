@@ -36,7 +36,8 @@ impl<'a> Kinds<'a> {
     }
 
     pub(super) fn pointee(&self, pointer: Id) -> Option<Id> {
-        self.0.get(&pointer).filter(|ty| ty.op == Op::TypePointer)?.operands.get(1).map(|id| Id(*id))
+        let ty = self.0.get(&pointer)?;
+        if let (Op::TypePointer, &[_class, pointee, ..]) = (ty.op, ty.operands) { Some(Id(pointee)) } else { None }
     }
 
     /// The kind of a variable that holds a `data`, and its [`Descriptor::array_length`].

@@ -1,5 +1,7 @@
 //! What the code of a module does with its variables.
 
+use std::slice;
+
 use ir::binary::RawInstruction;
 use ir::{Id, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -75,27 +77,27 @@ impl Usage {
     fn note_uses(&mut self, variables: &FxHashSet<Id>, code: &[RawInstruction]) {
         for inst in code {
             // A literal must not pass for a variable, so only operands that can be pointers count.
-            let pointers = match inst.op {
-                Op::Store | Op::CopyMemory | Op::CopyMemorySized => inst.operands.get(..2),
-                Op::FunctionCall | Op::Phi | Op::Select | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => {
-                    Some(inst.operands)
-                }
-                // A type comes first.
-                Op::UntypedAccessChainKHR
-                | Op::UntypedInBoundsAccessChainKHR
-                | Op::UntypedPtrAccessChainKHR
-                | Op::UntypedInBoundsPtrAccessChainKHR
-                | Op::UntypedArrayLengthKHR
-                | Op::UntypedImageTexelPointerEXT => inst.operands.get(1..2),
-                Op::EmitMeshTasksEXT => inst.operands.get(3..),
-                Op::UntypedVariableKHR => inst.operands.get(2..),
-                Op::ExtInst => inst.operands.get(2..),
-                Op::Variable => inst.operands.get(1..),
-                Op::Function | Op::Line => None,
-                _ => inst.operands.get(..1),
+            let pointers = match (inst.op, inst.operands) {
+                (Op::Store | Op::CopyMemory | Op::CopyMemorySized, &[target, source, ..]) => &[target, source][..],
+                (Op::FunctionCall | Op::Phi | Op::Select | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff, all) => all,
+                (
+                    Op::UntypedAccessChainKHR
+                    | Op::UntypedInBoundsAccessChainKHR
+                    | Op::UntypedPtrAccessChainKHR
+                    | Op::UntypedInBoundsPtrAccessChainKHR
+                    | Op::UntypedArrayLengthKHR
+                    | Op::UntypedImageTexelPointerEXT,
+                    [_type, base, ..],
+                ) => slice::from_ref(base),
+                (Op::EmitMeshTasksEXT, [_x, _y, _z, payload @ ..]) => payload,
+                (Op::ExtInst, [_set, _number, arguments @ ..]) => arguments,
+                (Op::UntypedVariableKHR, [_class, _type, initializer @ ..]) => initializer,
+                (Op::Variable, [_class, initializer @ ..]) => initializer,
+                (Op::Function | Op::Line, _) | (_, []) => &[],
+                (_, [first, ..]) => slice::from_ref(first),
             };
             let is_global = |id: &Id| variables.contains(id);
-            self.used.extend(pointers.unwrap_or_default().iter().map(|word| Id(*word)).filter(is_global));
+            self.used.extend(pointers.iter().map(|word| Id(*word)).filter(is_global));
             if let Some(image) = inst.operands.first().filter(|_| DEPTH_COMPARISONS.contains(&inst.op)) {
                 self.compared.push(Id(*image));
             }

@@ -61,7 +61,7 @@ fn fed(real: &[Stage], inputs: Option<&Inputs>) -> Made<Vec<Stage>> {
         false => vertex_stages(classic, fragment.as_ref(), inputs)?,
     };
     all.extend(fragment);
-    all.windows(2).try_for_each(|pair| pair[1].interface().follows(pair[0].interface()))?;
+    all.array_windows().try_for_each(|[before, after]| after.interface().follows(before.interface()))?;
     Ok(all)
 }
 

@@ -135,7 +135,9 @@ pub(crate) fn geometry(subject: &Stage, vertices: u32) -> Made<(Storing, Ranges)
 pub(crate) fn mesh(subject: &Stage, several: bool) -> Made<Storing> {
     let mut stage = Neighbour::new(ExecutionModel::MeshEXT);
     stage.make_room_for_a_triangle();
-    let withholds = |inst: ir::binary::RawInstruction| inst.op == Op::EmitMeshTasksEXT && inst.operands.len() < 4;
+    let withholds = |inst: ir::binary::RawInstruction| {
+        inst.op == Op::EmitMeshTasksEXT && !matches!(inst.operands, [_x, _y, _z, _payload, ..])
+    };
     let payload =
         if ir::binary::instructions(subject.words()).any(withholds) { None } else { stage.payload(subject)? };
     let slot = free_slot(subject);
