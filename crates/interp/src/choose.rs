@@ -28,40 +28,42 @@ impl Program {
         }
         let stage = given.select(self.stage())?;
         match self.of_selected(&stage) {
-            Ok(program) => program.best_selected_inputs(given, seed, known, fuel),
+            Ok(program) => Search { program: &program, given, seed, known, fuel }.best(),
             Err(Refusal(feature)) => {
                 let inputs = given.clone().completed(stage.interface(), seed, known)?;
                 Ok((inputs, Run::stopped(Stop::Unsupported(feature))))
             }
         }
     }
+}
 
-    fn best_selected_inputs(
-        &self,
-        given: &Inputs,
-        seed: u64,
-        known: &[KnownUniform],
-        fuel: u64,
-    ) -> Result<(Inputs, Run), InputsError> {
-        let (style, inputs, run) = self.best_small_inputs(given, seed, known, fuel)?;
+/// For a program that takes its module as the given inputs do.
+#[derive(Clone, Copy)]
+struct Search<'a> {
+    program: &'a Program,
+    given: &'a Inputs,
+    seed: u64,
+    known: &'a [KnownUniform],
+    fuel: u64,
+}
+
+impl Search<'_> {
+    fn best(self) -> Result<(Inputs, Run), InputsError> {
+        let Search { program, given, seed, known, .. } = self;
+        let (style, inputs, run) = self.best_small()?;
         if run.results().is_none() || inputs == *given || seed % SORTS == 1 {
             return Ok((inputs, run));
         }
-        let mut scalars = given.scalars_to_make_up(self.interface(), style, known)?;
+        let mut scalars = given.scalars_to_make_up(program.interface(), style, known)?;
         let sign = if seed.is_multiple_of(SORTS) { Sign::Either } else { Sign::Flipped };
         scalars.retain(|scalar| !scalar.is_float || sign == Sign::Flipped);
-        self.widen(inputs, run, &scalars, sign, seed, fuel)
+        self.widen(inputs, run, &scalars, sign)
     }
 
     /// Of the styles, one that finishes, then has something to compare, then reaches most blocks, then has the largest
     /// share of known words.
-    fn best_small_inputs(
-        &self,
-        given: &Inputs,
-        seed: u64,
-        known: &[KnownUniform],
-        fuel: u64,
-    ) -> Result<(u64, Inputs, Run), InputsError> {
+    fn best_small(self) -> Result<(u64, Inputs, Run), InputsError> {
+        let Search { program, given, seed, known, fuel } = self;
         let merit = |run: &Run| {
             let counts = run.results().map(|results| (results.known_written() as u64, results.tally().unknown));
             let share = counts.map(|(known, unknown)| 1000 * known / (known + unknown).max(1));
@@ -69,12 +71,12 @@ impl Program {
         };
         let mut best: Option<(u64, Inputs, Run)> = None;
         for style in (0..Inputs::STYLES).map(|step| seed.wrapping_add(step)) {
-            let inputs = given.clone().completed(self.interface(), style, known)?;
+            let inputs = given.clone().completed(program.interface(), style, known)?;
             if best.as_ref().is_some_and(|(_, best, _)| *best == inputs) {
                 continue;
             }
-            let run = self.run(&inputs, Mode::Tracked, fuel)?;
-            if merit(&run) == (Some(true), self.code.blocks.len(), Some(1000)) {
+            let run = program.run(&inputs, Mode::Tracked, fuel)?;
+            if merit(&run) == (Some(true), program.code.blocks.len(), Some(1000)) {
                 return Ok((style, inputs, run));
             }
             if best.as_ref().is_none_or(|(.., best)| merit(&run) > merit(best)) {
@@ -86,14 +88,13 @@ impl Program {
 
     /// Widens all the scalars at once and, where that costs the run anything, ever smaller groups of them.
     fn widen(
-        &self,
+        self,
         mut inputs: Inputs,
         mut run: Run,
         scalars: &[MadeUpScalar],
         either: Sign,
-        seed: u64,
-        fuel: u64,
     ) -> Result<(Inputs, Run), InputsError> {
+        let Search { program, seed, fuel, .. } = self;
         let known = |run: &Run| run.results().map(|results| results.known_written());
         let (least_known, least_reached, was_doubtful) = (known(&run), run.reached.len(), run.doubtful);
         let fuel = fuel.min(run.fuel_used.saturating_mul(8).saturating_add(100_000));
@@ -104,8 +105,8 @@ impl Program {
                 break;
             };
             let wider = inputs.widened(group, sign, seed, seed / SORTS);
-            let trial = self.run(&wider, Mode::Tracked, fuel)?;
-            let splits = if trial.used_subgroups { self.seatings.len() as u64 + 1 } else { 1 };
+            let trial = program.run(&wider, Mode::Tracked, fuel)?;
+            let splits = if trial.used_subgroups { program.seatings.len() as u64 + 1 } else { 1 };
             work += splits * (trial.fuel_used + wider.word_count());
             if known(&trial) >= least_known && trial.reached.len() >= least_reached && trial.doubtful <= was_doubtful {
                 (inputs, run) = (wider, trial);

@@ -1,8 +1,7 @@
 //! Compares a run, or a driver's outputs, with a run of the original.
 
 use crate::{Difference, Mismatch, Outcome, Results, Run, Verdict};
-use pipeline::scene::Shape;
-use pipeline::{Allowed, Outputs, Place};
+use pipeline::{Allowed, Outputs};
 
 impl Run {
     /// The fuel to give a variant of about the original's size. One that uses this up has far outrun the original.
@@ -63,27 +62,6 @@ impl Run {
 impl Results {
     fn keeps_volatile(&self, variant: &Results) -> bool {
         self.volatile.iter().zip(&variant.volatile).all(|(ours, theirs)| ours.is_kept_by(theirs))
-    }
-
-    /// A word of a scene's resource, as its user knows it.
-    pub(crate) fn name_of(&self, place: Place, index: usize) -> Option<String> {
-        let Place::Resource(id) = place else { return None };
-        let (name, texels) = self.resources.get(&id)?;
-        let Some(texels) = texels else { return Some(format!("word {index} of {name:?}")) };
-        let ([width, height, layers], channels) =
-            (texels.size.map(|side| side as usize), texels.format.channels as usize);
-        let (texel, channel) = (index / channels, ["R", "G", "B", "A"][index % channels]);
-        let (x, y, z) = (texel % width, texel / width % height, texel / width / height);
-        let at = match texels.shape {
-            _ if layers > 1 => format!("({x}, {y}, {z})"),
-            Shape::Buffer | Shape::D1 => x.to_string(),
-            _ => format!("({x}, {y})"),
-        };
-        Some(if channels == 1 {
-            format!("texel {at} of {name:?}")
-        } else {
-            format!("{channel} of texel {at} of {name:?}")
-        })
     }
 
     /// `bounds` says what else the words might have been, if they come from the interpreter.

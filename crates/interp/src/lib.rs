@@ -11,6 +11,7 @@ mod compare;
 mod decode;
 mod exec;
 mod graph;
+mod language;
 mod oracle;
 mod outcome;
 mod panel;
@@ -24,7 +25,8 @@ mod volatile;
 
 pub use cause::Cause;
 pub use exec::Seating;
-pub use oracle::{JudgeError, Judgement, Language, Oracle, well_formed};
+pub use language::Language;
+pub use oracle::{JudgeError, Judgement, Oracle, well_formed};
 pub use outcome::{Fault, Instruction, Invocation, Outcome, Results, Run, Stop};
 pub use panel::Panel;
 pub use probes::{Part, Probes, Violation};

@@ -1,42 +1,13 @@
 //! The one judge of compilers and drivers.
 
+mod opened;
+
 use crate::decode::Reading;
-use crate::{Cause, Difference, Latitude, Mismatch, Mode, Program, Results, Run, Stop, Verdict};
+use crate::{Cause, Difference, Language, Mode, Program, Results, Run, Stop, Verdict};
+use ir::Module;
 use ir::grammar::Class;
-use ir::{Module, Op};
-use pipeline::{Allowed, Inputs, InputsError, Outputs, Refusal, Stage, StageError, TestCase, miscounted_array};
-use serde::{Deserialize, Serialize};
-use spirv::ExecutionMode;
+use pipeline::{Inputs, InputsError, Outputs, Refusal, Stage, StageError, TestCase, miscounted_array};
 use std::sync::{Arc, OnceLock};
-
-/// What a compiler takes a shader through on its way back to SPIR-V. It is not blamed for what that cannot say.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Language {
-    SpirV,
-    /// It has no volatile access to plain memory, and its only atomic load also writes.
-    Glsl,
-    /// It has no `NoContraction`, and cannot make a single access volatile.
-    Wgsl,
-    /// It lacks what either of those does.
-    Hlsl,
-}
-
-impl Language {
-    pub const ALL: [Language; 4] = [Language::SpirV, Language::Glsl, Language::Wgsl, Language::Hlsl];
-
-    pub fn name(self) -> &'static str {
-        ["spirv", "glsl", "wgsl", "hlsl"][self as usize]
-    }
-
-    fn has_atomic_loads(self) -> bool {
-        matches!(self, Language::SpirV | Language::Wgsl)
-    }
-
-    fn has_no_contraction(self) -> bool {
-        matches!(self, Language::SpirV | Language::Glsl)
-    }
-}
 
 /// A test case that finishes cleanly, and so can accuse whatever does otherwise with it.
 ///
@@ -165,20 +136,10 @@ impl Oracle {
             verdict => verdict,
         };
         let Some(results) = run.results() else { return Ok(verdict.into()) };
-        if !verdict.differs() {
-            let is_right_uncut = || !standard.judge_outputs(&results.outputs).differs();
-            let narrowed = || {
-                (case.stage().declarations().decorations.any(spirv::Decoration::RelaxedPrecision) && is_right_uncut())
-                    .then(|| self.cut_by_relaxation(standard, &case))
-                    .flatten()
-            };
-            let regrouped =
-                || through.has_no_contraction().then(|| self.opened_by_regrouping(&case, results)).flatten();
-            let diverged = || (through == Language::SpirV).then(|| self.opened_by_divergence(&case, results)).flatten();
-            let opened = wrong_in_other_subgroups(standard, results).or_else(narrowed).or_else(regrouped);
-            if let Some(judgement) = opened.or_else(diverged) {
-                return Ok(judgement);
-            }
+        if !verdict.differs()
+            && let Some(judgement) = self.opened(standard, &case, results, through)
+        {
+            return Ok(judgement);
         }
         Ok(Judgement { verdict, outputs: Some(results.outputs.clone()) })
     }
@@ -238,64 +199,6 @@ impl Oracle {
         self.regrouped.get_or_init(run).as_ref()
     }
 
-    /// Runs the other module as a driver may, with each relaxed value cut to 16 bits. What comes of that must be
-    /// allowed too, so wider bounds alone accuse no one.
-    fn cut_by_relaxation(&self, standard: &Run, other: &TestCase) -> Option<Judgement> {
-        let run = self.rerun(other, Reading::Narrowed, Mode::Strict)?;
-        let Verdict::Differs(shown) = standard.judge_minding(&run, false, standard.fuel_for_variant()) else {
-            return None;
-        };
-        let difference = Difference::Opened { by: Latitude::RelaxedPrecision, shown: Box::new(shown) };
-        Some(Judgement { verdict: Verdict::Differs(difference), outputs: run.results().map(|it| it.outputs.clone()) })
-    }
-
-    /// Finds the words that the case fixes only through `NoContraction`, that the other module leaves open, and that it
-    /// would fix again if all its arithmetic had the decoration.
-    fn opened_by_regrouping(&self, other: &TestCase, results: &Results) -> Option<Judgement> {
-        let has_own_flags = other.stage().interface().capabilities.contains(&spirv::Capability::FloatControls2);
-        if !self.has_fixed_order || has_own_flags {
-            return None;
-        }
-        let mut words = self.opened_words(results);
-        words.retain(|word| self.regrouped().and_then(Run::results).is_none_or(|free| !is_fixed(free, word)));
-        self.fixed_again(words, Latitude::NoContraction, || self.rerun(other, Reading::AllFixed, Mode::Tracked))
-    }
-
-    /// Finds the words that the other module leaves open, and would fix again with the case's mode of reconvergence.
-    fn opened_by_divergence(&self, other: &TestCase, results: &Results) -> Option<Judgement> {
-        use ExecutionMode::{MaximallyReconvergesKHR, SubgroupUniformControlFlowKHR};
-        let (ours, theirs) = (self.case.stage().interface(), other.stage().interface());
-        let mut modes = [MaximallyReconvergesKHR, SubgroupUniformControlFlowKHR].into_iter();
-        let lost = modes.find(|mode| ours.modes.contains(mode) && !theirs.modes.contains(mode))?;
-        self.fixed_again(self.opened_words(results), Latitude::Reconvergence, || {
-            let mut words = other.stage().words().to_vec();
-            let after = ir::binary::instructions(&words).filter(|inst| inst.op == Op::EntryPoint).last()?;
-            let at = after.offset + 1 + after.operands.len();
-            words.splice(at..at, [3 << 16 | spirv::Op::ExecutionMode as u32, theirs.entry.0, lost as u32]);
-            self.rerun(&other.with_stage(self.stage_of(&words).ok()?).ok()?, Reading::AsWritten, Mode::Tracked)
-        })
-    }
-
-    /// The words that the case fixes and other results do not.
-    fn opened_words(&self, results: &Results) -> Vec<Mismatch> {
-        let words = self.results().words().filter_map(|(place, index, expected)| {
-            Some(Mismatch { place, index, expected, actual: results.word(place, index)?, name: None })
-        });
-        words.filter(|word| word.expected.is_fixed() && !word.actual.is_fixed()).collect()
-    }
-
-    fn fixed_again(
-        &self,
-        mut words: Vec<Mismatch>,
-        by: Latitude,
-        run: impl FnOnce() -> Option<Run>,
-    ) -> Option<Judgement> {
-        let mended = (!words.is_empty()).then(run)??;
-        words.retain(|word| mended.results().is_some_and(|mended| is_fixed(mended, word)));
-        let shown = Box::new(Difference::of_words(self.results(), words, self.results().known_written() as u64, 0)?);
-        Some(Verdict::Differs(Difference::Opened { by, shown }).into())
-    }
-
     /// Whether another case, cut down from this one, is as fit to accuse: it is no more in doubt, it leaves no word
     /// open that this one does not, and it still has a result if this one has.
     pub fn is_matched_by(&self, other: &Oracle) -> bool {
@@ -318,21 +221,6 @@ pub fn well_formed(words: &[u32]) -> Result<Result<Module, String>, JudgeError> 
         Ok(()) => Ok(miscounted_array(words).map_or(Ok(module), Err)),
         Err(error) => refuse(error.is_limit(), error.to_string()),
     }
-}
-
-/// A word that hangs on the split of the workgroup is open, and yet each split gives a value that a driver may give.
-fn wrong_in_other_subgroups(standard: &Run, other: &Results) -> Option<Judgement> {
-    other.with_other_subgroups.iter().find_map(|(seating, outputs)| {
-        let Verdict::Differs(shown) = standard.results()?.judge_words(outputs, Some(&other.allowed)) else {
-            return None;
-        };
-        let difference = Difference::Opened { by: Latitude::Subgroups(*seating), shown: Box::new(shown) };
-        Some(Judgement { verdict: Verdict::Differs(difference), outputs: Some(outputs.clone()) })
-    })
-}
-
-fn is_fixed(results: &Results, word: &Mismatch) -> bool {
-    results.word(word.place, word.index).is_some_and(Allowed::is_fixed)
 }
 
 fn cannot_run(cause: impl ToString) -> Stop {

@@ -66,7 +66,7 @@ impl Program {
 
     /// The same module with the entry point, the specialisation and the subgroups that these inputs ask for. Whatever
     /// takes inputs does this by itself, so it only saves decoding the module each time.
-    pub fn for_inputs(&self, inputs: &Inputs) -> Result<Program, StageError> {
+    pub(crate) fn for_inputs(&self, inputs: &Inputs) -> Result<Program, StageError> {
         Ok(self.of_selected(&self.stage.selected(&inputs.selection())?)?)
     }
 
@@ -163,14 +163,11 @@ impl Program {
 
     fn run_seated(&self, inputs: &Inputs, mode: Mode, fuel: u64, seating: Seating) -> Run {
         let mut choices = self.choices(mode, fuel, seating);
-        // What an atomic returns depends on accesses that come later in our schedule, so a second run takes them into
-        // account. That can put more branches in doubt, and so more memory, until nothing is new.
         loop {
             let (run, findings) = Machine::run(&self.code, self.interface(), inputs, &choices);
-            if findings.contended.is_subset(&choices.contended) {
+            if !choices.learn(findings) {
                 return run;
             }
-            choices.contended.extend(findings.contended);
         }
     }
 }

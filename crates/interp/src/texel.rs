@@ -4,7 +4,7 @@ use crate::Mode;
 use crate::value::float::FloatOp;
 use crate::value::tracked::{integer_bounds, near};
 use crate::value::{Approx, Cell, Know, Operation, signed};
-use pipeline::interface::{Encoding, Format};
+use pipeline::interface::{Encoding, Format, StageComponent};
 use pipeline::scalar::IntOp;
 use pipeline::{Number, Scalar};
 
@@ -28,6 +28,26 @@ pub fn resized(cell: Cell, Scalar { number, bits }: Scalar, out: u8, mode: Mode)
         Number::Signed => int(IntOp::SConvert),
         _ => int(IntOp::UConvert),
     }
+}
+
+/// The four words of one location of outputs. Those that the shader does not declare are undefined. A narrow scalar is
+/// extended with zeros, unless it `converts` to 32 bits as it does for a colour target.
+pub fn location_words(
+    outputs: &[StageComponent],
+    converts: bool,
+    mode: Mode,
+    value: impl Fn(&StageComponent) -> Cell,
+) -> [Cell; 4] {
+    let mut cells = [Cell::UNDEFINED; 4];
+    for output in outputs {
+        let (cell, at) = (value(output), output.component as usize);
+        let number = if converts { output.scalar.number } else { Number::Unsigned };
+        match output.scalar.bits {
+            64 => [cells[at], cells[at | 1]] = cell.halves(),
+            bits => cells[at] = widened(cell, Scalar { number, bits }, mode),
+        }
+    }
+    cells
 }
 
 /// What one [`Format::channel`] stores for a shader's value.

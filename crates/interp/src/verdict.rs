@@ -1,6 +1,7 @@
 //! What a judge says.
 
 use crate::{Fault, Results, Seating};
+use pipeline::scene::Shape;
 use pipeline::{Allowed, Place};
 use std::fmt;
 
@@ -81,6 +82,29 @@ pub struct Mismatch {
 impl Verdict {
     pub fn differs(&self) -> bool {
         matches!(self, Verdict::Differs(_))
+    }
+}
+
+impl Results {
+    /// A word of a scene's resource, as its user knows it.
+    fn name_of(&self, place: Place, index: usize) -> Option<String> {
+        let Place::Resource(id) = place else { return None };
+        let (name, texels) = self.resources.get(&id)?;
+        let Some(texels) = texels else { return Some(format!("word {index} of {name:?}")) };
+        let ([width, height, layers], channels) =
+            (texels.size.map(|side| side as usize), texels.format.channels as usize);
+        let (texel, channel) = (index / channels, ["R", "G", "B", "A"][index % channels]);
+        let (x, y, z) = (texel % width, texel / width % height, texel / width / height);
+        let at = match texels.shape {
+            _ if layers > 1 => format!("({x}, {y}, {z})"),
+            Shape::Buffer | Shape::D1 => x.to_string(),
+            _ => format!("({x}, {y})"),
+        };
+        Some(if channels == 1 {
+            format!("texel {at} of {name:?}")
+        } else {
+            format!("{channel} of texel {at} of {name:?}")
+        })
     }
 }
 

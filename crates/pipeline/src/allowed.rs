@@ -54,6 +54,16 @@ impl FromIterator<Allowed> for Tally {
 type ByteBounds = ([u8; 4], [u8; 4]);
 
 impl Allowed {
+    /// The simplest form of bounds on each byte.
+    pub fn of_bytes(low: [u8; 4], high: [u8; 4], undefined: u8) -> Allowed {
+        match undefined {
+            0b1111 => Allowed::Undefined,
+            0 if low == high => Allowed::Exact(u32::from_le_bytes(low)),
+            0 if (low, high) == ([0; 4], [255; 4]) => Allowed::Unknown,
+            _ => Allowed::Bytes { low, high, undefined },
+        }
+    }
+
     /// Whether any word is ruled out.
     pub fn is_known(self) -> bool {
         match self {

@@ -18,6 +18,11 @@ impl Refusal {
     pub fn of_form(op: Op) -> Refusal {
         Refusal(format!("this form of {op}"))
     }
+
+    /// For a stage that can only be built.
+    pub(crate) fn of_running(stage: spirv::ExecutionModel) -> Refusal {
+        Refusal(format!("running the {} stage", crate::stage_name(stage).replace('_', " ")))
+    }
 }
 
 pub(crate) type Result<T> = std::result::Result<T, Refusal>;

@@ -19,6 +19,7 @@ mod outputs;
 pub mod scalar;
 pub mod scene;
 mod selection;
+mod stages;
 pub mod types;
 
 pub use allowed::{Allowed, Tally};
@@ -33,4 +34,5 @@ pub use lengths::miscounted_array;
 pub use lowering::{Lowered, Word};
 pub use outputs::{Outputs, Place};
 pub use scene::Scene;
-pub use selection::{EntryPoint, STAGES, Selection, Specialised, Subgroups, is_ray, stage_name};
+pub use selection::{EntryPoint, Selection, Specialised, Subgroups};
+pub use stages::{STAGES, is_ray, stage_name};

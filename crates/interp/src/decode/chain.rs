@@ -1,6 +1,5 @@
 //! Access chains.
 
-use super::pointer::is_address;
 use super::{Decoder, Pointee, Refusal, Result, Value};
 use crate::code::{Extent, Num, Pointer, Reg, Step};
 use crate::value::float::FloatOp;
@@ -73,7 +72,7 @@ impl<'a> Decoder<'a> {
             None => (self.declarations.pointee(&base.ty).ok_or_else(|| self.odd())??.clone(), base.pointee),
             Some(base_type) => (self.ty(base_type)?, Pointee { matrix: Default::default(), ..base.pointee }),
         };
-        let known = self.constant(&base).filter(|_| !is_address(&base.ty)).map(Pointer);
+        let known = self.constant(&base).filter(|_| !base.ty.is_address()).map(Pointer);
         let chain = Chain { class, pointer: base.reg, known, ty, pointee };
         Ok((base, chain, rest))
     }
@@ -84,7 +83,7 @@ impl<'a> Decoder<'a> {
 
     pub(super) fn array_length(&mut self) -> Result<()> {
         let (base, mut chain, &[member]) = self.start_chain()? else { return Err(self.odd()) };
-        self.ensure(!is_address(&base.ty) && self.is_explicit(chain.class))?;
+        self.ensure(!base.ty.is_address() && self.is_explicit(chain.class))?;
         self.member(&mut chain, member)?;
         let (array, stride, to) = (self.chain_reg(&chain), chain.stride(), self.allocate(1)?);
         self.ensure(stride > 0)?;

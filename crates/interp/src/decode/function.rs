@@ -1,15 +1,13 @@
-//! Functions, blocks and the edges between them.
+//! Functions, calls and blocks.
 
 use super::course::Courses;
 use super::group::is_across_subgroup;
 use super::{Decoder, Pointee, Result, Value, push};
-use crate::code::{Block, BlockIndex, Construct, ConstructIndex, Num, Pc, Reg, Step, Switch};
-use crate::value::{Operation, mask};
+use crate::code::{Block, BlockIndex, Construct, ConstructIndex, Reg, Step};
 use crate::{Cause, graph};
 use ir::binary::RawInstruction;
 use ir::grammar::Class;
 use ir::{Id, Op};
-use pipeline::scalar::IntOp;
 use pipeline::types::Type;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -18,7 +16,7 @@ use std::sync::Arc;
 /// Moving this many scalars costs as much fuel as one instruction.
 const SCALARS_PER_FUEL: u32 = 32;
 
-type Instructions<'a> = &'a [RawInstruction<'a>];
+pub(super) type Instructions<'a> = &'a [RawInstruction<'a>];
 
 /// Where a function's arguments and result are passed.
 #[derive(Clone)]
@@ -35,7 +33,7 @@ pub(super) struct Functions<'a> {
     /// Those that are called, by index. Only they are decoded.
     called: Vec<Id>,
     /// Whether invocations may meet, so that loops have to count their iterations.
-    counts_iterations: bool,
+    pub(super) counts_iterations: bool,
     /// Whether subgroups work together.
     has_tangles: bool,
     /// The loops and switches around the current block, each with the position of its merge block.
@@ -69,15 +67,15 @@ impl<'a> Functions<'a> {
 }
 
 /// The blocks of the function being decoded, numbered by their position in the code.
-struct Layout<'a> {
+pub(super) struct Layout<'a> {
     /// From each label to its terminator.
-    blocks: Vec<Instructions<'a>>,
-    positions: FxHashMap<Id, u32>,
-    first: BlockIndex,
+    pub(super) blocks: Vec<Instructions<'a>>,
+    pub(super) positions: FxHashMap<Id, u32>,
+    pub(super) first: BlockIndex,
     /// For each loop header, its counter.
-    counters: Vec<Option<Reg>>,
-    courses: Courses,
-    result: (Reg, u32),
+    pub(super) counters: Vec<Option<Reg>>,
+    pub(super) courses: Courses,
+    pub(super) result: (Reg, u32),
 }
 
 fn moves_matrix(op: Op) -> bool {
@@ -85,11 +83,11 @@ fn moves_matrix(op: Op) -> bool {
 }
 
 /// A block is never empty: it starts with its label.
-fn label_of(block: Instructions) -> Id {
+pub(super) fn label_of(block: Instructions) -> Id {
     block[0].result
 }
 
-fn phis<'a>(block: Instructions<'a>) -> impl Iterator<Item = &'a RawInstruction<'a>> {
+pub(super) fn phis<'a>(block: Instructions<'a>) -> impl Iterator<Item = &'a RawInstruction<'a>> {
     let leading = block[1..].iter().take_while(|inst| matches!(inst.op, Op::Phi | Op::Line | Op::NoLine | Op::ExtInst));
     leading.filter(|inst| inst.op == Op::Phi)
 }
@@ -161,31 +159,6 @@ impl<'a> Decoder<'a> {
         self.relaxed |= self.decorations.is_relaxed(callee);
         let reg = self.copied(result.0, result.1)?;
         self.define(reg)
-    }
-
-    /// The labels that a block's terminator names, each with the literal of its case.
-    fn targets(&self, block: Instructions<'a>, selector_types: &FxHashMap<Id, Id>) -> SmallVec<[(u64, Id); 2]> {
-        let last = block[block.len() - 1];
-        match (last.op, last.operands) {
-            (Op::Branch, [target, ..]) => SmallVec::from_slice(&[(0, Id(*target))]),
-            (Op::BranchConditional, [_, yes, no, ..]) => SmallVec::from_slice(&[(1, Id(*yes)), (0, Id(*no))]),
-            (Op::Switch, [selector, default, cases @ ..]) => {
-                let local: Option<&Arc<Type>> =
-                    selector_types.get(&Id(*selector)).and_then(|ty| self.declarations.ty(*ty).ok());
-                let ty = local.or(self.values.get(&Id(*selector)).map(|value| &value.ty));
-                let width = ty.and_then(|ty| ty.scalar()).map_or(32, |(_, width)| width);
-                let case = |case: &[u32]| match *case {
-                    [low, high, label] => Some((u64::from(high) << 32 | u64::from(low), Id(label))),
-                    [literal, label] => Some((u64::from(literal) & mask(width), Id(label))),
-                    _ => None,
-                };
-                [(0, Id(*default))]
-                    .into_iter()
-                    .chain(cases.chunks_exact(if width == 64 { 3 } else { 2 }).filter_map(case))
-                    .collect()
-            }
-            _ => SmallVec::new(),
-        }
     }
 
     fn function(&mut self, id: Id) {
@@ -295,7 +268,7 @@ impl<'a> Decoder<'a> {
         cost + std::mem::take(&mut self.moved) / SCALARS_PER_FUEL
     }
 
-    fn open_construct(&mut self, layout: &Layout<'a>, header: u32, is_loop: bool, value: Reg) {
+    pub(super) fn open_construct(&mut self, layout: &Layout<'a>, header: u32, is_loop: bool, value: Reg) {
         let end =
             merge(layout.blocks[header as usize]).and_then(|inst| layout.positions.get(&Id(*inst.operands.first()?)));
         let (end, parent) = (end.copied().unwrap_or(0), self.functions.innermost_construct());
@@ -310,92 +283,6 @@ impl<'a> Decoder<'a> {
         };
         let relaxed = self.relax(reg, &ty)?;
         self.copy(reg, relaxed, ty.cells);
-        Ok(())
-    }
-
-    fn terminator(&mut self, layout: &Layout<'a>, position: u32, targets: &[(u64, Id)]) -> Result<()> {
-        let block = layout.first + position;
-        match (self.inst.op, targets) {
-            (Op::Return, _) => self.emit(Step::Return),
-            (Op::ReturnValue, _) => {
-                let [value] = self.operands()?;
-                let value = self.value(value)?;
-                self.escape(&value);
-                self.copy_value(layout.result.0, layout.result.1, &value)?;
-                self.emit(Step::Return);
-            }
-            (Op::Kill | Op::TerminateInvocation, _) => self.emit(Step::Kill),
-            (Op::EmitMeshTasksEXT, _) => self.emit_mesh_tasks()?,
-            (Op::Unreachable, _) => self.emit(Step::Unreachable),
-            (Op::Branch, [(_, target)]) => drop(self.edge(layout, position, *target)),
-            (Op::BranchConditional, [(_, yes), (_, no)]) => {
-                let [condition] = self.operands()?;
-                let (condition, at) = (self.num(condition)?.reg, self.pc());
-                self.emit(Step::Unreachable);
-                self.edge(layout, position, *yes);
-                let on_false = self.edge(layout, position, *no);
-                self.code.steps[at as usize] = Step::Branch { condition, on_false, block };
-            }
-            (Op::Switch, [(_, default), cases @ ..]) => {
-                let [selector] = self.operands()?;
-                let selector = self.num(selector)?.reg;
-                if self.functions.counts_iterations {
-                    self.open_construct(layout, position, false, selector);
-                }
-                self.emit(Step::Switch { selector, table: self.code.switches.len() as u32, block });
-                let mut edges = FxHashMap::default();
-                let mut edge = |label: Id| *edges.entry(label).or_insert_with(|| self.edge(layout, position, label));
-                let mut table = Switch { default: edge(*default), cases: Vec::new() };
-                table.cases = cases.iter().map(|&(literal, label)| (literal, edge(label))).collect();
-                table.cases.sort_unstable();
-                self.code.switches.push(table);
-            }
-            _ => return Err(self.unsupported()),
-        }
-        Ok(())
-    }
-
-    /// Emits the steps that lead to a block, and gives the first.
-    fn edge(&mut self, layout: &Layout<'a>, from: u32, label: Id) -> Pc {
-        let start = self.pc();
-        if let Err(refusal) = self.try_edge(layout, from, label) {
-            self.emit_refusal(refusal);
-        }
-        start
-    }
-
-    fn try_edge(&mut self, layout: &Layout<'a>, from: u32, label: Id) -> Result<()> {
-        let to = *layout.positions.get(&label).ok_or_else(|| self.odd())?;
-        let source = label_of(layout.blocks[from as usize]);
-        let mut moves = SmallVec::<[(Reg, Reg, u32); 8]>::new();
-        for phi in phis(layout.blocks[to as usize]) {
-            let incoming = phi.operands.as_chunks().0.iter().find(|&&[_, parent]| Id(parent) == source);
-            let &[value, _] = incoming.ok_or_else(|| self.odd())?;
-            let value = self.value(Id(value))?;
-            let phi = self.definition(phi.result)?;
-            self.ensure(phi.ty.cells == value.ty.cells)?;
-            moves.push((phi.reg, value.reg, value.ty.cells));
-            self.escape(&value);
-        }
-        // Phis change all at once. Theirs are consecutive registers, so a source among those is saved first.
-        let ends = moves.first().zip(moves.last());
-        let written = ends.map_or(0..0, |(&(Reg(first), ..), &(Reg(last), _, len))| first..last + len);
-        for (_, from, len) in &mut moves {
-            if from.0 < written.end && from.0 + *len > written.start {
-                *from = self.copied(*from, *len)?;
-            }
-        }
-        moves.into_iter().for_each(|(to, from, len)| self.copy(to, from, len));
-        if let Some(counter) = layout.counters[to as usize] {
-            let Num { reg: one, width } = self.literal(1, 64);
-            if to <= from {
-                self.emit(Step::Int { operation: Operation::new(IntOp::Add, width), to: counter, a: counter, b: one });
-            } else {
-                self.copy(counter, one, 1);
-            }
-        }
-        self.emit_all(layout.courses.on_edge(label, layout.first + from, to <= from));
-        self.emit(Step::Jump(layout.first + to));
         Ok(())
     }
 }

@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod atomic;
+mod branch;
 mod chain;
 mod composite;
 mod course;

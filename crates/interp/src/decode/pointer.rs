@@ -12,10 +12,6 @@ use pipeline::types::{Kind, Shape, Type};
 use spirv::{Decoration, StorageClass};
 use std::sync::Arc;
 
-pub(super) fn is_address(ty: &Type) -> bool {
-    matches!(ty.shape, Shape::Address)
-}
-
 fn packed_size(ty: &Arc<Type>) -> u64 {
     Layout { ty: ty.clone(), matrix: Default::default() }.size(0)
 }
@@ -47,7 +43,7 @@ impl Decoder<'_> {
 
     /// The same pointer, with a [`Pointer`] in its register.
     pub(super) fn resolved(&mut self, pointer: Value, alignment: u32) -> Result<Value> {
-        if !is_address(&pointer.ty) {
+        if !pointer.ty.is_address() {
             return Ok(pointer);
         }
         if self.addressed == 0 {
@@ -60,7 +56,7 @@ impl Decoder<'_> {
 
     /// What a cast takes the scalars of a type for.
     pub(super) fn bits_of(&self, ty: &Type) -> Result<(Kind, Width)> {
-        is_address(ty).then_some((Kind::Unsigned, 64)).or(ty.scalar()).ok_or_else(|| self.odd())
+        ty.is_address().then_some((Kind::Unsigned, 64)).or(ty.scalar()).ok_or_else(|| self.odd())
     }
 
     pub(super) fn bits_in(&self, value: &Value) -> Result<Nums> {
@@ -88,7 +84,7 @@ impl Decoder<'_> {
     /// Where a pointer points, as an integer that is unknown if the pointer is rough.
     fn place(&mut self, value: &Value) -> Num {
         let pointer = Num { reg: value.reg, width: 64 };
-        if is_address(&value.ty) {
+        if value.ty.is_address() {
             return pointer;
         }
         let (rough, place) =

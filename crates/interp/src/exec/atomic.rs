@@ -3,7 +3,7 @@
 use super::memory::Target;
 use super::race::Use;
 use super::{Contended, Lane, Machine};
-use crate::code::{Atomic, AtomicOp, Combine, Field, Pointer};
+use crate::code::{Atomic, AtomicOp, Combine, Field};
 use crate::value::float::FloatOp;
 use crate::value::{Cell, Operation, Width};
 use crate::{Cause, Mode};
@@ -60,7 +60,7 @@ impl Machine<'_> {
 
     pub(super) fn atomic(&mut self, lane: &mut Lane, atomic: &Atomic) -> Result<(), Cause> {
         let (pointer, usage) = (lane.frame[atomic.access.pointer.index()], atomic.op.usage());
-        let volatile = atomic.access.volatile || Pointer(pointer.bits).has(Pointer::VOLATILE);
+        let volatile = atomic.access.is_volatile(pointer);
         let (target, rough) = self.follow(pointer, 1)?;
         let old = match target {
             Target::Private(place) => {
@@ -69,13 +69,7 @@ impl Machine<'_> {
                 old
             }
             // The result is undefined, but shaders rely on its doing no harm where nothing can be written.
-            Target::Shared { .. } if lane.helper && usage != Use::AtomicRead => {
-                if self.tracks() {
-                    Cell::unknown(0)
-                } else {
-                    Cell::exact(0)
-                }
-            }
+            Target::Shared { .. } if lane.helper && usage != Use::AtomicRead => self.left_open(0),
             Target::Shared { store, offset } => {
                 let bytes = self.memory.stores[store].bytes(offset, Field::plain(0, atomic.result.width))?;
                 let contention = self.touch(lane, store, &bytes, usage, volatile)?;

@@ -59,7 +59,7 @@ impl Machine<'_> {
                 self.targets.sampled.get_mut(store).into_iter().for_each(|is_sampled| *is_sampled = true);
                 cells = self.sample(lane, step, &image)?;
             }
-            ImageOp::Lod => cells.fill(if self.tracks() { Cell::unknown(0) } else { Cell::exact(0) }),
+            ImageOp::Lod => cells.fill(self.left_open(0)),
             ImageOp::Size => {
                 let level = step.detail.map_or(Cell::exact(0), |level| lane.frame[level.reg.index()].settled());
                 let layers = if ty.dim == Dim::DimCube { size[2] / 6 } else { size[2] };
@@ -85,7 +85,7 @@ impl Machine<'_> {
                 let is_outside = matches!(lane.invocation, Invocation::Fragment { x, y } if x >= width || y >= height);
                 if ty.dim == Dim::DimSubpassData && is_outside {
                     // A helper that fills a quad past the framebuffer has no pixel of its own.
-                    cells.fill(if self.tracks() { Cell::unknown(0) } else { Cell::exact(0) });
+                    cells.fill(self.left_open(0));
                 } else {
                     let texel = texel.ok_or(Cause::OutOfBounds)?;
                     self.touch(lane, store, &(4 * texel..4 * texel + 4), Use::Read, step.volatile)?;

@@ -42,7 +42,9 @@ impl Memory {
                 (root.set, root.binding) == (slot.set, slot.binding)
             }
             (Region::Buffer(first), None) if self.stores[store].is_addressed => {
-                let is_element = |region: &Region| matches!(region, Region::Buffer(it) if (it.set, it.binding) == (first.set, first.binding));
+                let binding = (first.set, first.binding);
+                let is_element =
+                    |region: &Region| matches!(region, Region::Buffer(it) if (it.set, it.binding) == binding);
                 let elements = code.regions[root as usize..].iter().take_while(|region| is_element(region));
                 (root..).zip(elements).any(|(region, _)| self.store_of(region) == Ok(store))
             }
@@ -196,7 +198,7 @@ impl Machine<'_> {
 
     pub(super) fn load(&mut self, lane: &mut Lane, access: &Access) -> Result<(), Cause> {
         let pointer = lane.frame[access.pointer.index()];
-        let volatile = access.volatile || Pointer(pointer.bits).has(Pointer::VOLATILE);
+        let volatile = access.is_volatile(pointer);
         let (target, rough) = self.follow(pointer, access.len)?;
         match target {
             Target::Private(from) => {
@@ -224,7 +226,7 @@ impl Machine<'_> {
 
     pub(super) fn store(&mut self, lane: &mut Lane, access: &Access) -> Result<(), Cause> {
         let pointer = lane.frame[access.pointer.index()];
-        let volatile = access.volatile || Pointer(pointer.bits).has(Pointer::VOLATILE);
+        let volatile = access.is_volatile(pointer);
         let (target, rough) = self.follow(pointer, access.len)?;
         match target {
             Target::Private(to) => {
@@ -269,18 +271,16 @@ impl Machine<'_> {
         // A whole word keeps more of what is known about it.
         let unit = if (size | start | offset).is_multiple_of(4) { 4 } else { 1 };
         let (fields, mut cells) = ((0..size).step_by(unit.into()).map(|at| Field::plain(at, 8 * unit)), Vec::new());
-        let is_volatile =
-            |access: Access, pointer: Cell| access.volatile || Pointer(pointer.bits).has(Pointer::VOLATILE);
         for field in fields.clone() {
             let bytes = self.memory.stores[origin].bytes(start, field)?;
-            self.touch(lane, origin, &bytes, Use::Read, is_volatile(source, from))?;
+            self.touch(lane, origin, &bytes, Use::Read, source.is_volatile(from))?;
             let cell = self.memory.stores[origin].read(&bytes);
             cells.push(if reading.1 { Cell::unknown(cell.bits) } else { cell });
         }
         self.fuel_left = self.fuel_left.saturating_sub(cells.len() as u64);
         for (field, cell) in fields.zip(cells).filter(|_| !lane.helper) {
             let bytes = self.memory.stores[store].bytes(offset, field)?;
-            self.touch(lane, store, &bytes, Use::Write, is_volatile(target, to))?;
+            self.touch(lane, store, &bytes, Use::Write, target.is_volatile(to))?;
             self.memory.stores[store].write(&bytes, cell);
         }
         if writing.1 || is_size_open {

@@ -2,6 +2,7 @@
 
 mod address;
 mod atomic;
+mod built_ins;
 mod doubt;
 mod group;
 mod image;
@@ -13,21 +14,25 @@ mod race;
 mod sample;
 mod seating;
 mod stage;
+mod step;
 mod store;
 mod subgroup;
 mod targets;
+mod view;
 
+pub use built_ins::supplies_built_in;
 pub use seating::Seating;
-pub use stage::supplies_built_in;
+pub use stage::{Feed, Loan, Source, Work};
+pub use view::View;
 
-use crate::code::{BlockIndex, Code, Course, Fenced, Pc, Pointer, Reg, Step};
-use crate::value::{Approx, Cell, Know, mask, signed};
+use crate::code::{Code, Fenced, Pc, Reg, Step};
+use crate::value::{Approx, Cell, Know};
 use crate::{Cause, Fault, Invocation, Mode, Outcome, Run, Stop, Violation};
 use doubt::{Doubt, Doubts};
 use memory::Memory;
 use neighbours::Neighbours;
 use pipeline::{Inputs, Interface};
-use rand::{Rng, SeedableRng};
+use rand::SeedableRng;
 use rustc_hash::FxHashSet;
 use std::rc::Rc;
 use targets::Targets;
@@ -44,6 +49,18 @@ pub struct Choices {
     pub forgives_idle_pointers: bool,
     /// The [`Findings::contended`] of an earlier run.
     pub contended: FxHashSet<Contended>,
+}
+
+impl Choices {
+    /// Takes in what a run has found, and says whether the run must be made again.
+    ///
+    /// What an atomic returns depends on accesses that come later in our schedule, so a second run takes them into
+    /// account. That can put more branches in doubt, and so more memory, until nothing is new.
+    pub fn learn(&mut self, findings: Findings) -> bool {
+        let before = self.contended.len();
+        self.contended.extend(findings.contended);
+        self.contended.len() > before
+    }
 }
 
 /// Shared memory where the order of atomics is open.
@@ -99,7 +116,7 @@ struct Lane {
     loop_turns: u64,
     /// A hash of the way that it has gone since its whole workgroup last met.
     path: u64,
-    /// See [`Course`].
+    /// See [`Course`](crate::code::Course).
     course: u64,
 }
 
@@ -210,6 +227,11 @@ impl<'a> Machine<'a> {
         self.choices.mode == Mode::Tracked
     }
 
+    /// A value that is a driver's choice, and that strict mode takes to be `bits`.
+    fn left_open(&self, bits: u64) -> Cell {
+        if self.tracks() { Cell::unknown(bits) } else { Cell::exact(bits) }
+    }
+
     #[inline]
     fn spend(&mut self, fuel: u32) -> Result<(), Stop> {
         let enough = self.fuel_left >= fuel.into();
@@ -240,170 +262,6 @@ impl<'a> Machine<'a> {
         Stop::UndefinedBehaviour(Fault::new(self.code.origins[at], lane.invocation, cause, subgroups))
     }
 
-    #[inline(always)]
-    fn enter(&mut self, lane: &mut Lane, index: BlockIndex) -> Result<Pc, Stop> {
-        let block = &self.code.blocks[index as usize];
-        self.spend(block.cost)?;
-        self.reached[index as usize] = true;
-        lane.path = hashed(lane.path, index.into());
-        if lane.doubt.as_ref().is_some_and(|(doubt, _)| doubt.join == Some(index)) {
-            lane.leave_doubt();
-        }
-        Ok(block.steps.start)
-    }
-
-    fn advance(&mut self, lane: &mut Lane) -> Result<Pause, Stop> {
-        let (code, mode) = (self.code, self.choices.mode);
-        let mut pc = lane.pc;
-        loop {
-            let step = &code.steps[pc as usize];
-            pc += 1;
-            let done = match *step {
-                Step::Jump(block) => {
-                    let next = self.enter(lane, block)?;
-                    if next < pc {
-                        lane.loop_turns += 1;
-                        self.most_loop_turns = self.most_loop_turns.max(lane.loop_turns);
-                    }
-                    pc = next;
-                    continue;
-                }
-                Step::Branch { condition, on_false, block } => {
-                    let condition = lane.frame[condition.index()];
-                    let decided = self.decide(lane, condition, block);
-                    pc = if condition.bits == 0 && decided.is_ok() { on_false } else { pc };
-                    decided
-                }
-                Step::Switch { selector, table, block } => {
-                    let (selector, table) = (lane.frame[selector.index()], &code.switches[table as usize]);
-                    let case = table.cases.binary_search_by_key(&selector.bits, |(literal, _)| *literal);
-                    self.decide(lane, selector, block).map(|()| pc = case.map_or(table.default, |at| table.cases[at].1))
-                }
-                Step::Call { function, .. } => {
-                    if lane.calls.len() >= code.functions.len() {
-                        return Err(Stop::Unsupported("recursion".into()));
-                    }
-                    lane.calls.push(pc);
-                    pc = self.enter(lane, code.functions[function as usize].start)?;
-                    continue;
-                }
-                Step::Return => {
-                    if lane.doubt.as_ref().is_some_and(|(_, depth)| *depth == lane.calls.len()) {
-                        lane.leave_doubt();
-                    }
-                    let Some(back) = lane.calls.pop() else { return Ok(Pause::Ended) };
-                    pc = back;
-                    continue;
-                }
-                Step::Finish => return Ok(Pause::Ended),
-                Step::Kill => {
-                    lane.helper = true;
-                    return Ok(Pause::Ended);
-                }
-                Step::Gather { .. } => {
-                    lane.pc = pc;
-                    return Ok(Pause::Waiting);
-                }
-                Step::Unsupported(index) => return Err(Stop::Unsupported(code.unsupported[index as usize].clone())),
-                Step::Risk(value) => {
-                    self.doubtful |= self.tracks() && lane.frame[value.index()].settled().know == Know::Unknown;
-                    continue;
-                }
-                Step::Load(ref access) => self.load(lane, access),
-                Step::Store(ref access) => self.store(lane, access),
-                Step::Element { to, base, index, width, stride, extent } => {
-                    let (base, index) = (lane.frame[base.index()], lane.frame[index.index()]);
-                    if !index.is_exact() && self.choices.forgives_idle_pointers && index.settled().is_undefined() {
-                        lane.frame[to.index()] = Cell { bits: base.bits, ..index.settled() };
-                        continue;
-                    }
-                    self.address_part(index).and_then(|rough| {
-                        let element = extent.element(Pointer(base.bits), signed(index.bits, width), stride);
-                        let element = element.or_else(|| {
-                            self.choices.forgives_idle_pointers.then(|| extent.nowhere(Pointer(base.bits)))
-                        });
-                        let bits = element.ok_or(Cause::OutOfBounds)?.0 | if rough { Pointer::ROUGH } else { 0 };
-                        // Another element of an array of descriptors is another region altogether.
-                        let elsewhere = rough && matches!(extent, crate::code::Extent::Descriptors(_));
-                        lane.frame[to.index()] = if elsewhere { Cell::unknown(bits) } else { Cell { bits, ..base } };
-                        Ok(())
-                    })
-                }
-                _ => match step.compute(&mut lane.frame, mode) {
-                    Some(done) => done,
-                    None => self.rare_step(lane, step),
-                },
-            };
-            if let Err(cause) = done {
-                lane.pc = pc;
-                return Err(self.fault(lane, cause));
-            }
-        }
-    }
-
-    #[inline(never)]
-    fn rare_step(&mut self, lane: &mut Lane, step: &Step) -> Result<(), Cause> {
-        match *step {
-            Step::Member { to, base, offset, volatile } => {
-                let base = lane.frame[base.index()];
-                let bits = Pointer(base.bits).moved(offset.into()).0 | if volatile { Pointer::VOLATILE } else { 0 };
-                lane.frame[to.index()] = Cell { bits, ..base };
-            }
-            Step::Require { condition, cause } => {
-                let condition = lane.frame[condition.index()];
-                self.address_part(condition)
-                    .map_err(|undefined| if cause == Cause::OutOfBounds { undefined } else { cause })?;
-                if condition.bits == 0 {
-                    return Err(cause);
-                }
-            }
-            Step::ArrayLength { to, array, stride } => {
-                lane.frame[to.index()] = self.array_length(lane.frame[array.index()], stride)?;
-            }
-            Step::Atomic(index) => self.atomic(lane, &self.code.atomics[index as usize])?,
-            Step::Image(index) => self.image(lane, &self.code.images[index as usize])?,
-            Step::Offset { to, base, index, stride, extent } => {
-                lane.frame[to.index()] = self.offset(lane, base, index, stride, extent)?;
-            }
-            Step::Resolve { to, address, alignment } => {
-                lane.frame[to.index()] = self.resolve(lane.frame[address.index()], alignment)?;
-            }
-            Step::CopyBytes(index) => self.copy_bytes(lane, &self.code.copies[index as usize])?,
-            Step::Fence(fenced) => lane.fenced = lane.fenced | fenced,
-            Step::Course(Course::Save(to)) => lane.frame[to.index()].bits = lane.course,
-            Step::Course(Course::Restore(from)) => lane.course = lane.frame[from.index()].bits,
-            Step::Course(Course::Leave(block)) => lane.course = hashed(lane.course, u64::from(block) + 1),
-            Step::Demote => {
-                lane.helper = true;
-                self.note_demotion(lane);
-            }
-            Step::IsHelper { to } => lane.frame[to.index()] = lane.is_helper(),
-            Step::Probe(index) => {
-                let probe = &self.code.probes[index as usize];
-                let shown = |reg: Reg, len| {
-                    lane.frame[reg.span(len)].iter().map(|cell| (!cell.is_undefined()).then_some(cell.bits))
-                };
-                if self.violation.is_none() && !probe.values.is_some_and(|(a, b, len)| shown(a, len).eq(shown(b, len)))
-                {
-                    self.violation = Some(probe.violation.clone());
-                }
-            }
-            Step::Watch(index) => {
-                let (held, (_, reg)) = (&mut self.held[index as usize], self.code.watched[index as usize]);
-                let cell = lane.frame[reg.index()].settled();
-                let is_steady = cell.is_exact() && [Held::Nothing, Held::Always(cell.bits)].contains(held);
-                *held = if is_steady { Held::Always(cell.bits) } else { Held::Various };
-            }
-            Step::Scramble(num) => {
-                // Zero and all ones are the values most likely to show a use that is not harmless.
-                let bits = [0, u64::MAX, self.random.next_u64() & 0xFF, self.random.next_u64()];
-                lane.frame[num.reg.index()] = Cell::exact(bits[self.random.next_u32() as usize % 4] & mask(num.width));
-            }
-            _ => return Err(Cause::Unreachable),
-        }
-        Ok(())
-    }
-
     /// Checks a value that an address depends on, and says whether drivers may differ on it.
     #[inline(always)]
     fn address_part(&mut self, cell: Cell) -> Result<bool, Cause> {
@@ -416,20 +274,6 @@ impl<'a> Machine<'a> {
         }
         self.doubtful |= !cell.is_exact();
         Ok(!cell.is_exact())
-    }
-
-    /// Checks the value that a block branches on.
-    #[inline(always)]
-    fn decide(&mut self, lane: &mut Lane, value: Cell, block: BlockIndex) -> Result<(), Cause> {
-        if value.is_exact() {
-            return Ok(());
-        }
-        match value.settled().know {
-            Know::Exact => {}
-            Know::Undefined(_) => return Err(Cause::UndefinedBranch),
-            _ => self.enter_doubt(lane, block),
-        }
-        Ok(())
     }
 }
 

@@ -2,11 +2,11 @@
 
 use super::stage::Taps;
 use super::{Lane, MAX_CELLS, Machine, Stop};
-use crate::texel::{encode, widened};
+use crate::texel::{encode, location_words};
 use crate::value::{Approx, Cell};
 use crate::{Invocation, Results};
 use pipeline::interface::{ColourTarget, Format, StageComponent};
-use pipeline::{Allowed, Number, Outputs, Place, Scalar};
+use pipeline::{Allowed, Outputs, Place};
 use spirv::BuiltIn;
 
 #[derive(Clone, Copy)]
@@ -82,18 +82,8 @@ impl Machine<'_> {
         lane.frame[variable.base.span(variable.len)].first().copied()
     }
 
-    /// The four words at a location. Those that the shader does not declare are undefined.
-    fn location(&self, lane: &Lane, location: u32, widen: bool) -> [Cell; 4] {
-        let mut cells = [Cell::UNDEFINED; 4];
-        for output in self.interface.outputs.iter().filter(|output| output.location == location) {
-            let (cell, at) = (self.output(lane, output), output.component as usize);
-            let number = if widen { output.scalar.number } else { Number::Unsigned };
-            match output.scalar.bits {
-                64 => [cells[at], cells[at | 1]] = cell.halves(),
-                bits => cells[at] = widened(cell, Scalar { number, bits }, self.choices.mode),
-            }
-        }
-        cells
+    fn location(&self, lane: &Lane, outputs: &[StageComponent], converts: bool) -> [Cell; 4] {
+        location_words(outputs, converts, self.choices.mode, |output| self.output(lane, output))
     }
 
     pub(super) fn collect_outputs(&mut self, lane: &Lane) {
@@ -109,9 +99,9 @@ impl Machine<'_> {
                 }
             }
             Invocation::Vertex(index) => {
-                for outputs in self.interface.outputs.chunk_by(|a, b| a.location == b.location) {
-                    let cells = self.location(lane, outputs[0].location, false);
-                    self.targets.put(Place::VertexOutput(outputs[0].location), 4 * index as usize, cells.map(word));
+                for (location, outputs) in self.interface.outputs_by_location() {
+                    let cells = self.location(lane, outputs, false);
+                    self.targets.put(Place::VertexOutput(location), 4 * index as usize, cells.map(word));
                 }
                 for each in &self.code.built_in_outputs {
                     let words = lane.frame[each.base.span(each.len)].iter().copied().map(word);
@@ -133,9 +123,9 @@ impl Machine<'_> {
             let word = if discarded { Word::CLEARED } else { word };
             if unsure { Word { allowed: Allowed::Unknown, ..word } } else { word }
         };
-        for index in 0..self.targets.colours.len() {
+        for (index, (_, outputs)) in (0..self.targets.colours.len()).zip(self.interface.outputs_by_location()) {
             let target = self.targets.colours[index];
-            let (cells, (place, each)) = (self.location(lane, target.location, true), place_of(&target));
+            let (cells, (place, each)) = (self.location(lane, outputs, true), place_of(&target));
             if target.is_pixels() {
                 let bytes = cells.map(|cell| encode(Format::RGBA8, cell, self.choices.mode));
                 let strict = u32::from_le_bytes(bytes.map(|byte| byte.bits as u8));

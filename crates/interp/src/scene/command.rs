@@ -2,12 +2,13 @@
 
 use super::geometry::Geometry;
 use super::link::Link;
-use super::mesh::{self, Shown};
+use super::mesh;
+use super::mesh_outputs::Shown;
 use super::raster::{Rasteriser, Shader};
-use super::resources::{Loan, Resources};
-use super::runner::{Member, Runner, Work};
+use super::resources::Resources;
+use super::runner::{Member, Runner};
 use super::vertices;
-use crate::exec::Machine;
+use crate::exec::{Loan, Machine, Work};
 use crate::{Mode, Stop};
 use pipeline::Scene;
 use pipeline::scene::{Command, Graphics, Pipeline};

@@ -1,11 +1,11 @@
 //! The targets of a draw: the depth test, and the writing of depths and colours.
 
-use super::Chance;
 use super::geometry::Ranged;
-use super::resources::{Loan, Resources};
+use super::resources::Resources;
 use crate::code::Reg;
+use crate::exec::Loan;
 use crate::value::tracked::{integer_bounds, near, select};
-use crate::value::{Approx, Cell};
+use crate::value::{Approx, Cell, Chance};
 use crate::{Mode, Program, texel};
 use pipeline::interface::Format;
 use pipeline::scene::{Compare, Depth, Graphics, ResourceId};
@@ -143,7 +143,7 @@ impl Framebuffer {
 
     /// For pixels that something may be drawn on which strict mode does not draw.
     pub fn spoil(&mut self, pixels: Range<usize>, chance: Chance) {
-        let chance = chance.and(if chance == Chance::UNDEFINED { chance } else { Chance::new(false, false) });
+        let chance = chance.and(if chance == Chance::UNDEFINED { chance } else { Chance::POSSIBLY });
         for pixel in pixels {
             self.write_depth(pixel, chance, Chance::ALWAYS, Cell::UNDEFINED);
             for channel in &self.channels {

@@ -1,11 +1,10 @@
 //! The primitives of a draw, as they reach the rasteriser.
 
-use super::Chance;
 use super::link::{Held, Link};
 use super::runner::Product;
 use crate::Stop;
 use crate::value::float::to_f64;
-use crate::value::{Approx, Cell};
+use crate::value::{Approx, Cell, Chance};
 use rustc_hash::FxHashMap;
 
 /// The most scalars that are kept of all vertices and primitives.

@@ -1,13 +1,12 @@
 //! The values of a primitive at a point, and how far a driver's may be from them.
 
-use super::Chance;
 use super::geometry::{Geometry, Ranged};
 use super::link::{Input, Link, Smooth};
 use super::shape::{Cover, Form, Point, Shape, Spot, ULP};
 use crate::Mode;
 use crate::value::float::from_f64;
 use crate::value::tracked::{either, moved, near, select};
-use crate::value::{Approx, Cell};
+use crate::value::{Approx, Cell, Chance};
 use pipeline::Number;
 use pipeline::types::Kind;
 

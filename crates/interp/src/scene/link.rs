@@ -1,30 +1,13 @@
 //! What the last stage before the rasteriser hands on, and how each input of the fragment shader comes of that.
 
 use crate::code::Reg;
-use crate::exec::Machine;
+use crate::exec::{Machine, Source};
 use crate::value::Cell;
-use crate::{Invocation, Program, Stop};
+use crate::{Program, Stop};
 use ir::Id;
 use pipeline::interface::{Rate, StageComponent, StageVariable};
 use pipeline::{Number, Scalar, Stage};
 use spirv::{BuiltIn, Decoration, ExecutionModel};
-
-/// An invocation that is to be started.
-pub struct Feed<'a> {
-    pub invocation: Invocation,
-    pub helper: bool,
-    /// Whether what it shares with its quad may be otherwise on a driver.
-    pub in_doubt: bool,
-    /// One for each port.
-    pub cells: &'a [Cell],
-}
-
-/// One scalar of an output.
-#[derive(Clone, Copy)]
-pub enum Source {
-    BuiltIn(BuiltIn, u32),
-    Output(StageComponent),
-}
 
 /// Where a scalar lies among those that are kept for each vertex, or for each primitive.
 #[derive(Clone, Copy)]

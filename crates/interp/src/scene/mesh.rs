@@ -1,16 +1,13 @@
 //! Runs task and mesh workgroups, and collects their primitives.
 
 use super::geometry::{Geometry, Primitive};
-use super::link::{Link, Source, rate_of};
+use super::link::Link;
+use super::mesh_outputs::Shown;
 use super::runner::Product;
-use crate::exec::Machine;
-use crate::texel::widened;
+use crate::exec::{Machine, Source};
 use crate::value::Cell;
-use crate::{Cause, Fault, Invocation, Mode, Program, Results, Stop};
-use pipeline::interface::Rate;
-use pipeline::{Allowed, Number, Place, Scalar};
+use crate::{Cause, Fault, Invocation, Mode, Program, Stop};
 use spirv::{BuiltIn, ExecutionMode};
-use std::collections::BTreeMap;
 
 /// The most scalars in all payloads, and in all that is shown of meshes.
 const MAX_CELLS: usize = 1 << 22;
@@ -59,7 +56,7 @@ pub fn run_tasks(machine: &mut Machine, groups: [u32; 3]) -> Result<Launches, St
     Ok(all)
 }
 
-fn within_limit(size: usize, what: &str) -> Result<(), Stop> {
+pub fn within_limit(size: usize, what: &str) -> Result<(), Stop> {
     if size > MAX_CELLS { Err(Stop::Unsupported(format!("more than {MAX_CELLS} scalars of {what}"))) } else { Ok(()) }
 }
 
@@ -78,9 +75,7 @@ pub struct Made {
 
 impl Product for Made {
     fn merge(&mut self, other: Made) -> bool {
-        let shown = self.shown.iter_mut().flat_map(|shown| shown.words.values_mut());
-        let others = other.shown.into_iter().flat_map(|shown| shown.words.into_values());
-        let differs = shown.zip(others).fold(false, |differs, (ours, theirs)| ours.cells.merge(theirs.cells) | differs);
+        let differs = self.shown.as_mut().zip(other.shown).is_some_and(|(ours, theirs)| ours.merge(theirs));
         self.geometry.merge(other.geometry) | differs
     }
 }
@@ -110,8 +105,7 @@ impl Job<'_> {
         }
         if self.launches.is_open || machine.is_lost() {
             geometry.is_open = true;
-            let words = shown.iter_mut().flat_map(|shown| shown.words.values_mut());
-            words.flat_map(|words| &mut words.cells).for_each(|cell| *cell = Cell::unknown(cell.bits));
+            shown.iter_mut().for_each(Shown::forget);
         }
         Ok(Made { geometry, shown })
     }
@@ -160,82 +154,5 @@ impl Job<'_> {
         }
         let fault = |id| Fault::between_stages(Invocation::Primitive(id), Cause::MissingVertex);
         missing.map_or(Ok(()), |id| Err(Stop::UndefinedBehaviour(fault(id))))
-    }
-}
-
-#[derive(Default)]
-struct Words {
-    cells: Vec<Cell>,
-    written: Vec<bool>,
-}
-
-/// The outputs of a mesh shader, workgroup by workgroup. What lies past the counts is zero.
-#[derive(Default)]
-pub struct Shown {
-    words: BTreeMap<Place, Words>,
-}
-
-impl Shown {
-    fn add(&mut self, machine: &mut Machine, counts: [Cell; 2], program: &Program, mode: Mode) -> Result<(), Stop> {
-        let interface = program.interface();
-        let before: usize = self.words.values().map(|words| words.cells.len()).sum();
-        let is_open = counts.iter().any(|count| !count.is_exact());
-        let mut size = before;
-        let mut put = |place, is_per_primitive: bool, len: usize, cells: &dyn Fn(u32) -> Vec<Cell>| {
-            let most =
-                if is_per_primitive { ExecutionMode::OutputPrimitivesEXT } else { ExecutionMode::OutputVertices };
-            let (most, words) = (interface.mode_number(most).unwrap_or(0), self.words.entry(place).or_default());
-            size = size.saturating_add(most as usize * len);
-            within_limit(size, "mesh outputs")?;
-            let (start, count) =
-                (words.cells.len(), counts[usize::from(is_per_primitive)].bits.min(most.into()) as u32);
-            words.cells.extend((0..count).flat_map(cells));
-            words.written.resize(words.cells.len(), true);
-            words.cells.resize(start + most as usize * len, Cell::exact(0));
-            words.written.resize(words.cells.len(), false);
-            if is_open {
-                words.cells[start..].iter_mut().for_each(|cell| *cell = Cell::unknown(cell.bits));
-            }
-            Ok(())
-        };
-        for outputs in interface.outputs.chunk_by(|a, b| a.location == b.location) {
-            let location = |element| {
-                let mut cells = vec![Cell::UNDEFINED; 4];
-                for output in outputs {
-                    let (cell, at) =
-                        (machine.mesh_source(&Source::Output(*output), element), output.component as usize);
-                    match output.scalar.bits {
-                        64 => [cells[at], cells[at | 1]] = cell.halves(),
-                        bits => cells[at] = widened(cell, Scalar { number: Number::Unsigned, bits }, mode),
-                    }
-                }
-                cells
-            };
-            let is_per_primitive = rate_of(program.stage(), outputs[0].variable) == Rate::Primitive;
-            put(Place::MeshOutput(outputs[0].location), is_per_primitive, 4, &location)?;
-        }
-        for &(built_in, len) in interface.output_variables.iter().flat_map(|variable| &variable.built_ins) {
-            use BuiltIn::{ClipDistance, CullDistance, PointSize, Position};
-            let is_per_primitive = !matches!(built_in, Position | PointSize | ClipDistance | CullDistance);
-            let cells =
-                |element| (0..len).map(|at| machine.mesh_source(&Source::BuiltIn(built_in, at), element)).collect();
-            put(Place::MeshBuiltIn(built_in as u32), is_per_primitive, len as usize, &cells)?;
-        }
-        let words = self.words.entry(Place::MeshCounts).or_default();
-        words.cells.extend(counts);
-        words.written.extend([true; 2]);
-        machine.charge((size - before) as u64 / 4)
-    }
-
-    pub fn add_to(self, results: &mut Results) {
-        for (place, Words { cells, written }) in self.words {
-            let allowed: Vec<Allowed> = cells.iter().map(|cell| cell.allowed()).collect();
-            if allowed.iter().zip(&written).any(|(allowed, &written)| written && allowed.is_known()) {
-                results.changed.insert(place);
-            }
-            results.outputs.words.insert(place, cells.iter().map(|cell| cell.bits as u32).collect());
-            results.allowed.words.insert(place, allowed);
-            results.written.words.insert(place, written);
-        }
     }
 }

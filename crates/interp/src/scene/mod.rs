@@ -2,29 +2,23 @@
 
 mod alone;
 mod built_ins;
-mod chance;
 mod command;
 mod framebuffer;
 mod geometry;
 mod interpolation;
 mod link;
 mod mesh;
+mod mesh_outputs;
 mod raster;
 mod resources;
 mod runner;
 mod shape;
 mod triangle;
 mod vertices;
-mod view;
 
 pub use alone::run_alone;
-pub use chance::Chance;
-pub use link::{Feed, Source};
-pub use resources::Loan;
-pub use runner::Work;
-pub use view::View;
 
-use crate::exec::Seating;
+use crate::exec::{Loan, Seating, View};
 use crate::{Mode, Outcome, Program, Results, Run, Stop};
 use command::Progress;
 use pipeline::scene::{Attached, Command, PipelineId};

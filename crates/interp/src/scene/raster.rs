@@ -6,15 +6,15 @@
 mod order;
 mod shading;
 
-use super::Chance;
 use super::framebuffer::Framebuffer;
 use super::geometry::{Geometry, Twin};
 use super::interpolation::Drawn;
 use super::link::Link;
-use super::resources::{Loan, Resources};
+use super::resources::Resources;
 use super::runner::Runner;
 use super::shape::{Point, Shape};
-use crate::exec::Machine;
+use crate::exec::{Loan, Machine};
+use crate::value::Chance;
 use crate::{Mode, Program, Stop};
 use order::Order;
 use pipeline::Scene;
@@ -114,10 +114,10 @@ impl<'a, 's, 'm> Rasteriser<'a, 's, 'm> {
         let is_lost = matches!(&self.shader, Shader::Fragment(machine, _) if machine.is_lost());
         let batches = || self.geometry.primitives.iter().any(|primitive| primitive.batch != 0);
         if self.geometry.is_open || is_lost || (self.order.has_strays() && batches()) {
-            self.draw_anywhere(0, Chance::new(false, false))?;
+            self.draw_anywhere(0, Chance::POSSIBLY)?;
         }
         for pixel in self.order.disputed() {
-            self.framebuffer.spoil(pixel..pixel + 1, Chance::new(false, false));
+            self.framebuffer.spoil(pixel..pixel + 1, Chance::POSSIBLY);
             if self.shading.tests_early && self.framebuffer.has_depth() {
                 self.shading.doubt_effects(&mut self.shader);
             }
@@ -132,7 +132,7 @@ impl<'a, 's, 'm> Rasteriser<'a, 's, 'm> {
 
     /// For a primitive of which there is no saying what it covers.
     fn draw_anywhere(&mut self, index: usize, chance: Chance) -> Result<(), Stop> {
-        let chance = if chance == Chance::UNDEFINED { chance } else { chance.and(Chance::new(false, false)) };
+        let chance = if chance == Chance::UNDEFINED { chance } else { chance.and(Chance::POSSIBLY) };
         if chance.in_mode(self.mode) == Chance::NEVER {
             return Ok(());
         }

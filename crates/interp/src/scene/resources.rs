@@ -1,5 +1,6 @@
 //! What the resources of a scene hold between its commands, and which of that the shader under test has a part in.
 
+use crate::exec::Loan;
 use crate::value::{Allocation, Cell, Know};
 use crate::{Mode, Results, Stop};
 use pipeline::scene::ResourceId;
@@ -7,37 +8,6 @@ use pipeline::{Allowed, Place, Scene};
 
 /// The most words in all resources.
 const MAX_WORDS: u64 = 1 << 22;
-
-/// A stage's copy of a resource, and what the stage did with it.
-#[derive(Clone)]
-pub struct Loan {
-    pub resource: ResourceId,
-    pub cells: Vec<Cell>,
-    pub read: Vec<bool>,
-    pub written: Vec<bool>,
-    /// Whether a write that not every driver makes may have gone anywhere in it.
-    pub poisoned: bool,
-}
-
-impl Loan {
-    /// How many words are copied for a unit of fuel.
-    pub const WORDS_A_UNIT: u64 = 4;
-
-    /// Whether it may matter which of two uses of a resource came first. What this one has poisoned is unknown to a
-    /// later one in any case.
-    pub fn conflicts_with(&self, later: &Loan) -> bool {
-        let overlap = |a: &[bool], b: &[bool]| a.iter().zip(b).any(|(a, b)| *a && *b);
-        let is_seen = || overlap(&self.written, &later.read) || overlap(&self.written, &later.written);
-        self.resource == later.resource
-            && (overlap(&self.read, &later.written)
-                || (later.poisoned && self.read.contains(&true))
-                || (!self.poisoned && is_seen()))
-    }
-
-    pub fn is_touched(&self) -> bool {
-        self.poisoned || self.read.contains(&true) || self.written.contains(&true)
-    }
-}
 
 struct Contents {
     cells: Vec<Cell>,

@@ -1,8 +1,7 @@
 //! Runs one stage of one command, in every way that a driver may, and keeps the record of all such runs.
 
-use super::resources::{Loan, Resources};
-use super::view::View;
-use crate::exec::{Machine, Seating};
+use super::resources::Resources;
+use crate::exec::{Loan, Machine, Seating, View, Work};
 use crate::value::tracked::either;
 use crate::value::{Cell, Know};
 use crate::volatile::Trace;
@@ -12,16 +11,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// How many times a scene's fuel may go into runs that are repeated or have other subgroups.
 const SPARE_RUNS: u64 = 32;
-
-/// What a stage that has finished leaves behind.
-pub struct Work<T> {
-    pub product: T,
-    pub loans: Vec<Loan>,
-    /// Whether any invocation ran that was no helper.
-    pub ran: bool,
-    /// The watched ids that were not constant.
-    pub various: Vec<Id>,
-}
 
 /// What a stage makes.
 pub trait Product {
@@ -148,10 +137,9 @@ impl Runner {
             let shader = (&*program.code, program.interface());
             let (run, findings, work) = Machine::run_on(shader, view, &choices, |id| resources.cells(id), job);
             self.spare_fuel = self.spare_fuel.saturating_sub(run.fuel_used);
-            if findings.contended.is_subset(&choices.contended) {
+            if !choices.learn(findings) {
                 return (run, work);
             }
-            choices.contended.extend(findings.contended);
         }
     }
 

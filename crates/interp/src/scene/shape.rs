@@ -1,9 +1,9 @@
 //! A primitive in the framebuffer: the pixels that it covers, and the weights of its corners there.
 
-use super::Chance;
 use super::geometry::{Geometry, Ranged};
 use super::link::Link;
 use super::triangle::Triangle;
+use crate::value::Chance;
 use pipeline::scene::{Cull, Graphics};
 
 /// How far a driver may move a vertex, in pixels: Vulkan requires four bits of fraction.
@@ -115,7 +115,7 @@ impl Shape {
             return Err(presence.and(Chance::UNDEFINED));
         }
         let mut positions = cells.map(|cells| [0, 1, 2, 3].map(|axis| Ranged::of(cells[axis], 32)));
-        let open = presence.and(Chance::new(false, false));
+        let open = presence.and(Chance::POSSIBLY);
         if !positions.as_flattened().iter().all(|each| each.value.is_finite()) {
             return Err(open);
         }

@@ -3,9 +3,9 @@
 //! It is not clipped. Its edge functions are those of its corners before the division by w, which hold for the part in
 //! front of the eye wherever the corners lie. What clipping would cut away is then found pixel by pixel.
 
-use super::Chance;
 use super::geometry::Ranged;
 use super::shape::{Cover, Point, Position, SNAP, Spot, ULP};
+use crate::value::Chance;
 
 pub struct Triangle {
     /// x and y in pixels, times w.

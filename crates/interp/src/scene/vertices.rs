@@ -1,11 +1,11 @@
 //! Fetches the vertices of a draw, runs the vertex shader on them, and assembles primitives.
 
 use super::geometry::{Geometry, Primitive};
-use super::link::{Feed, Link, Source};
-use super::resources::{Loan, Resources};
+use super::link::Link;
+use super::resources::Resources;
 use super::runner::Product;
 use crate::code::Reg;
-use crate::exec::Machine;
+use crate::exec::{Feed, Loan, Machine, Source};
 use crate::value::{Cell, mask};
 use crate::{Cause, Fault, Invocation, Mode, Program, Stop, texel};
 use pipeline::interface::{Format, StageComponent};

@@ -20,7 +20,7 @@ impl Cell {
                 Some((low, high)) => Allowed::Float { low: low as f32, high: high as f32 },
                 None => Allowed::Unknown,
             },
-            Know::Bytes { low, high, undefined } => of_bounds(low, high, undefined),
+            Know::Bytes { low, high, undefined } => Allowed::of_bytes(low, high, undefined),
         }
     }
 
@@ -29,15 +29,6 @@ impl Cell {
         let bounds = bytes.map(|byte| tracked::integer_bounds(byte, 8, false).unwrap_or((0, 255)));
         let (low, high) = (bounds.map(|(low, _)| low as u8), bounds.map(|(_, high)| high as u8));
         let undefined = bytes.iter().rev().fold(0, |mask, byte| mask << 1 | u8::from(byte.is_undefined()));
-        of_bounds(low, high, undefined)
-    }
-}
-
-fn of_bounds(low: [u8; 4], high: [u8; 4], undefined: u8) -> Allowed {
-    match undefined {
-        0b1111 => Allowed::Undefined,
-        0 if low == high => Allowed::Exact(u32::from_le_bytes(low)),
-        0 if (low, high) == ([0; 4], [255; 4]) => Allowed::Unknown,
-        _ => Allowed::Bytes { low, high, undefined },
+        Allowed::of_bytes(low, high, undefined)
     }
 }

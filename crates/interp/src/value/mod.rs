@@ -2,6 +2,7 @@
 
 mod address;
 mod allowed;
+mod chance;
 pub mod float;
 mod functions;
 mod precision;
@@ -11,6 +12,7 @@ mod words;
 
 use crate::Cause;
 pub use address::{Address, Allocation};
+pub use chance::Chance;
 pub use pipeline::scalar::{Width, mask, signed};
 pub use rounding::{Approx, Rounding};
 

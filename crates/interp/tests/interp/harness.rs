@@ -1,5 +1,6 @@
 //! Builds small shaders and runs them.
 
+pub use crate::common::{exact, floats};
 use pipeline::interface::Slot;
 use pipeline::{Allowed, Inputs, Place};
 use serde_json::{Value, json};
@@ -37,13 +38,7 @@ pub struct Shader {
 }
 
 pub fn glsl(stage: &str, declarations: &str, body: &str) -> Shader {
-    let folder = tempfile::tempdir().unwrap();
-    let (input, output) = (folder.path().join(format!("shader.{stage}")), folder.path().join("shader.spv"));
-    std::fs::write(&input, format!("{GLSL_HEAD}\n{declarations}\nvoid main() {{\n{body}\n}}")).unwrap();
-    let built = Command::new("glslang").args(["--target-env", "vulkan1.2", "-o"]).args([&output, &input]).output();
-    let built = built.expect("glslang is not on PATH; run scripts/test");
-    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stdout));
-    Shader::new(ir::binary::words(&std::fs::read(output).unwrap()).unwrap())
+    Shader::new(crate::common::glslang(stage, &format!("{GLSL_HEAD}\n{declarations}\nvoid main() {{\n{body}\n}}")))
 }
 
 /// A compute shader with one invocation. `w` is its buffer; `I(n)` and `F(n)` read a word as an int and a float.
@@ -141,14 +136,6 @@ pub fn validated(words: &[u32], environment: &str) -> Vec<u8> {
     let judged = judged.expect("spirv-val is not on PATH; run scripts/test");
     assert!(judged.status.success(), "{}", String::from_utf8_lossy(&judged.stderr));
     bytes
-}
-
-pub fn floats(values: &[f32]) -> Vec<u32> {
-    values.iter().map(|value| value.to_bits()).collect()
-}
-
-pub fn exact(words: &[u32]) -> Vec<Allowed> {
-    words.iter().copied().map(Allowed::Exact).collect()
 }
 
 impl Shader {

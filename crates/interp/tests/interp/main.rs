@@ -3,6 +3,8 @@
 mod absurd;
 mod addresses;
 mod arithmetic;
+#[path = "../common/mod.rs"]
+mod common;
 mod detections;
 mod fragments;
 mod groups;

@@ -1,11 +1,11 @@
 //! Builds small scenes and runs them.
 
+pub use crate::common::{exact, floats};
 use pipeline::interface::Slot;
 use pipeline::scene::*;
 use pipeline::{Allowed, Inputs, Place, Selection};
 use spirv_morph_interp::{Fault, Mode, Oracle, Outcome, Program, Results};
 use std::collections::BTreeMap;
-use std::process::Command as Process;
 use std::sync::Mutex;
 
 pub const FUEL: u64 = 20_000_000;
@@ -35,14 +35,10 @@ fn build(stage: &str, declarations: &str, body: &str) -> Vec<u32> {
     };
     let (attributes, body) =
         body.split_once("]]").map_or((String::new(), body), |(head, body)| (format!("{head}]]"), body));
-    let folder = tempfile::tempdir().unwrap();
-    let (input, output) = (folder.path().join(format!("shader.{stage}")), folder.path().join("shader.spv"));
-    std::fs::write(&input, format!("#version 460\n{head}{declarations}\nvoid main() {attributes} {{\n{body}\n}}"))
-        .unwrap();
-    let built = Process::new("glslang").args(["--target-env", "vulkan1.2", "-o"]).args([&output, &input]).output();
-    let built = built.expect("glslang is not on PATH; run scripts/test");
-    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stdout));
-    ir::binary::words(&std::fs::read(output).unwrap()).unwrap()
+    crate::common::glslang(
+        stage,
+        &format!("#version 460\n{head}{declarations}\nvoid main() {attributes} {{\n{body}\n}}"),
+    )
 }
 
 /// A compute shader with the buffers `a` and `b`.
@@ -61,14 +57,6 @@ pub fn fragment(declarations: &str, body: &str) -> Vec<u32> {
     let head = "layout(location = 0) out uint o; layout(binding = 0) buffer A { uint a[]; };
         #define X uint(gl_FragCoord.x)\n#define Y uint(gl_FragCoord.y)";
     glsl("frag", &format!("{head}\n{declarations}"), body)
-}
-
-pub fn floats(values: &[f32]) -> Vec<u32> {
-    values.iter().map(|value| value.to_bits()).collect()
-}
-
-pub fn exact(words: &[u32]) -> Vec<Allowed> {
-    words.iter().copied().map(Allowed::Exact).collect()
 }
 
 /// A scene whose shaders all have their words. The first is the one under test, unless another is named.

@@ -1,6 +1,8 @@
 //! Scenes on the interpreter. `scripts/test` provides glslang.
 
 mod commands;
+#[path = "../common/mod.rs"]
+mod common;
 mod coverage;
 mod depth;
 mod formats;

@@ -2,163 +2,20 @@
 //!
 //! Each value depends only on the seed and on where it lies. Integers are small, since they may be indices or counts.
 
-use rustc_hash::FxHashSet;
-use spirv::{Dim, ExecutionModel};
+use spirv::Dim;
 
 use super::fit::ensure;
 use super::made_up_memory::Wanted;
-use super::{Address, Buffer, Filter, Image, Inputs, InputsError, MAX_WORDS, MadeUpScalar, Sampler, StageInput};
-use crate::interface::{Descriptor, Encoding, ImageType, Interface, Slot, StageComponent};
+use super::{Image, Inputs, InputsError, MAX_WORDS, MadeUpScalar, StageInput};
+use crate::interface::{Encoding, ImageType, Interface, Slot, StageComponent};
 use crate::{Layout, Number, Scalar};
 
 /// The side of a framebuffer, and the least side of an image. A power of two keeps interpolation exact.
-const SIDE: u32 = 8;
-const VERTICES: u32 = 4;
+pub(super) const SIDE: u32 = 8;
 const LAYERS: u32 = 4;
 const RUNTIME_ARRAY_LENGTH: u32 = 256;
 /// A runtime array gets fewer elements if it would make its buffer larger than this.
 const ROOMY_BYTES: u64 = 1 << 18;
-
-/// A scalar of a uniform buffer whose value is known.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct KnownUniform {
-    pub set: u32,
-    pub binding: u32,
-    /// The indices from the variable down to the scalar.
-    pub path: Vec<u32>,
-    /// The value, the low word first.
-    pub words: Vec<u32>,
-}
-
-impl KnownUniform {
-    /// The buffer, the offset and the type, if it names a scalar.
-    fn locate(&self, interface: &Interface) -> Option<(Slot, u64, Scalar)> {
-        interface.descriptors.iter().find_map(|descriptor| {
-            let (element, path) = match descriptor.array_length {
-                Some(_) => self.path.split_first().map(|(element, path)| (*element, path))?,
-                None => (0, &self.path[..]),
-            };
-            let here = (descriptor.set, descriptor.binding) == (self.set, self.binding);
-            let (offset, scalar) = descriptor.buffer().filter(|_| here)?.locate(path)?;
-            Some((descriptor.slot(element), offset, scalar))
-        })
-    }
-}
-
-impl Inputs {
-    /// Seeds that differ modulo this number draw from different ranges, so this many in a row are worth trying.
-    pub const STYLES: u64 = STYLES.len() as u64;
-
-    pub fn made_up(interface: &Interface, seed: u64, known: &[KnownUniform]) -> Result<Inputs, InputsError> {
-        Inputs::default().completed(interface, seed, known)
-    }
-
-    /// Makes up what is missing. The result passes [`Inputs::check`] and agrees with `known`, leaving aside entries
-    /// that name no scalar of a uniform buffer.
-    pub fn completed(
-        mut self,
-        interface: &Interface,
-        seed: u64,
-        known: &[KnownUniform],
-    ) -> Result<Inputs, InputsError> {
-        self.complete(interface, seed, known, false)?;
-        Ok(self)
-    }
-
-    /// The scalars that [`Inputs::completed`] is free to choose, in variables that are used. Those of a field are
-    /// neighbours.
-    pub fn scalars_to_make_up(
-        &self,
-        interface: &Interface,
-        seed: u64,
-        known: &[KnownUniform],
-    ) -> Result<Vec<MadeUpScalar>, InputsError> {
-        let mut scalars = self.clone().complete(interface, seed, known, true)?;
-        let fixed: FxHashSet<_> = known
-            .iter()
-            .filter_map(|it| it.locate(interface))
-            .map(|(slot, offset, _)| (Source::Buffer(slot), offset))
-            .collect();
-        scalars.retain(|scalar| !fixed.contains(&(scalar.source, scalar.offset)));
-        MadeUpScalar::arrange(&mut scalars);
-        Ok(scalars)
-    }
-
-    fn complete(
-        &mut self,
-        interface: &Interface,
-        seed: u64,
-        known: &[KnownUniform],
-        lists_scalars: bool,
-    ) -> Result<Vec<MadeUpScalar>, InputsError> {
-        self.check_limits()?;
-        if self.scene.is_some() {
-            return Ok(Vec::new());
-        }
-        match interface.stage {
-            ExecutionModel::GLCompute | ExecutionModel::TaskEXT | ExecutionModel::MeshEXT => {
-                self.dispatch = self.dispatch.or(Some([1; 3]))
-            }
-            ExecutionModel::Fragment => self.framebuffer = self.framebuffer.or(Some([SIDE; 2])),
-            ExecutionModel::Vertex => self.vertices = self.vertices.or(Some(VERTICES)),
-            _ => {}
-        }
-        let given: Vec<Slot> = self.buffers.iter().map(Buffer::slot).collect();
-        let mut maker = Maker::new(interface, self, seed, lists_scalars);
-        for descriptor in &interface.descriptors {
-            descriptor.slots().try_for_each(|slot| self.complete_slot(&mut maker, descriptor, slot))?;
-        }
-        if let Some(layout) = interface.push_constants.as_ref().filter(|_| self.push_constants.is_empty()) {
-            self.push_constants = maker.block(&[layout], Source::PushConstants)?;
-        }
-        for inputs in interface.inputs.chunk_by(|a, b| a.location == b.location) {
-            if self.stage_input(inputs[0].location).is_none() {
-                self.stage_inputs.push(maker.stage_input(inputs));
-            }
-        }
-        self.make_up_memory(&mut maker)?;
-        self.check(interface)?;
-        known.iter().try_for_each(|uniform| self.agree_with(interface, uniform, &given))?;
-        self.buffers.sort_by_key(Buffer::slot);
-        Ok(maker.scalars.unwrap_or_default())
-    }
-
-    fn complete_slot(&mut self, maker: &mut Maker, descriptor: &Descriptor, slot: Slot) -> Result<(), InputsError> {
-        let (interface, Slot { set, binding, element }) = (maker.interface, slot);
-        if descriptor.buffer().is_some() && self.buffer(slot).is_none() {
-            let single = interface.descriptors_at(slot).filter(|each| each.array_length.is_none());
-            let views = single.filter_map(|each| interface.views.get(&each.variable)).flatten();
-            let layouts: Vec<_> = interface.descriptors_at(slot).filter_map(Descriptor::buffer).chain(views).collect();
-            self.buffers.push(Buffer { set, binding, element, words: maker.block(&layouts, Source::Buffer(slot))? });
-        }
-        if let Some(ty) = descriptor.image().and(interface.image_at(slot)).filter(|_| self.image(slot).is_none()) {
-            self.images.push(maker.image(ty, slot)?);
-        }
-        if descriptor.has_sampler() && self.sampler(slot).is_none() {
-            let (filter, address) = (Filter::Nearest, Address::ClampToEdge);
-            self.samplers.push(Sampler { set, binding, element, filter, address });
-        }
-        Ok(())
-    }
-
-    /// Writes a known value into a made-up buffer, or checks it against a given one.
-    fn agree_with(&mut self, interface: &Interface, known: &KnownUniform, given: &[Slot]) -> Result<(), InputsError> {
-        let Some((slot, offset, scalar)) = known.locate(interface) else { return Ok(()) };
-        let Some(buffer) = self.buffers.iter_mut().find(|buffer| buffer.slot() == slot) else { return Ok(()) };
-        if known.words.len() == scalar.bits.div_ceil(32) as usize {
-            let bits = known.words.iter().rev().fold(0, |bits, word| bits << 32 | u64::from(*word));
-            let changed = store(&mut buffer.words, offset, scalar, bits);
-            ensure!(
-                !changed || !given.contains(&slot),
-                "buffers: {slot}: word {} disagrees with the fact that element {:?} holds {:?}",
-                offset / 4,
-                known.path,
-                known.words
-            );
-        }
-        Ok(())
-    }
-}
 
 /// Stores a scalar at a byte offset, and says whether that changed anything.
 pub(super) fn store(words: &mut [u32], offset: u64, scalar: Scalar, bits: u64) -> bool {
@@ -188,6 +45,11 @@ const STYLES: [Style; 6] = [
     Style { integers: (1, 1), floats: (4, 32) },
     Style { integers: (0, 0), floats: (1, 16) },
 ];
+
+impl Inputs {
+    /// Seeds that differ modulo this number draw from different ranges, so this many in a row are worth trying.
+    pub const STYLES: u64 = STYLES.len() as u64;
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Source {
@@ -222,13 +84,13 @@ pub(super) struct Maker<'a> {
     grid: [u32; 3],
     words_left: u64,
     /// Those made so far, if they are wanted.
-    scalars: Option<Vec<MadeUpScalar>>,
+    pub(super) scalars: Option<Vec<MadeUpScalar>>,
     /// The addresses in the blocks so far.
     pub(super) wanted: Vec<Wanted>,
 }
 
 impl<'a> Maker<'a> {
-    fn new(interface: &'a Interface, given: &Inputs, seed: u64, lists_scalars: bool) -> Maker<'a> {
+    pub(super) fn new(interface: &'a Interface, given: &Inputs, seed: u64, lists_scalars: bool) -> Maker<'a> {
         let grid = match (given.dispatch, given.framebuffer) {
             (Some(groups), _) => [0, 1, 2].map(|axis| groups[axis].saturating_mul(interface.workgroup_size[axis])),
             (_, Some([width, height])) => [width, height, 1],
@@ -331,7 +193,7 @@ impl<'a> Maker<'a> {
         Ok(words)
     }
 
-    fn image(&mut self, ty: &ImageType, slot: Slot) -> Result<Image, InputsError> {
+    pub(super) fn image(&mut self, ty: &ImageType, slot: Slot) -> Result<Image, InputsError> {
         let [width, height, depth] = self.grid.map(|side| side.clamp(SIDE, super::MAX_EXTENT));
         let layers = if ty.arrayed { LAYERS } else { 1 };
         let size = match ty.dim {
@@ -357,8 +219,7 @@ impl<'a> Maker<'a> {
         Ok(Image { set, binding, element, size, format: None, words: (0..count).map(channel).collect() })
     }
 
-    fn stage_input(&mut self, inputs: &[StageComponent]) -> StageInput {
-        let location = inputs[0].location;
+    pub(super) fn stage_input(&mut self, location: u32, inputs: &[StageComponent]) -> StageInput {
         let source = Source::Location(location);
         let mut made = StageInput { location, words: [0; 4], step_x: [0.0; 4], step_y: [0.0; 4] };
         for input in inputs.iter().rev() {

@@ -19,6 +19,7 @@
 //! With an [`Inputs::scene`], that alone says what is run.
 
 mod addressed;
+mod complete;
 pub(crate) mod fit;
 mod made_up;
 mod made_up_memory;
@@ -32,18 +33,18 @@ use crate::interface::{Format, Slot, StageComponent};
 use crate::{EntryPoint, Number, Scene, Selection, Specialised, Stage, Subgroups};
 
 pub use addressed::{Holder, Memory, Pointer};
-pub use made_up::KnownUniform;
+pub use complete::KnownUniform;
 pub use wide::{MadeUpScalar, Sign};
 
 /// The most words in all buffers and images together: 64 MiB.
 pub const MAX_WORDS: u64 = 1 << 24;
 /// The most workgroups in one dimension, which every Vulkan device takes.
-pub const MAX_DISPATCH: u32 = 65_535;
+pub(crate) const MAX_DISPATCH: u32 = 65_535;
 /// The longest side of a framebuffer or image, which every Vulkan device takes for a 2D image.
-pub const MAX_EXTENT: u32 = 4096;
+pub(crate) const MAX_EXTENT: u32 = 4096;
 pub const MAX_VERTICES: u32 = 65_536;
-pub const MAX_MEMORIES: usize = 4096;
-pub const MAX_POINTERS: usize = 16_384;
+const MAX_MEMORIES: usize = 4096;
+const MAX_POINTERS: usize = 16_384;
 
 /// The content of an inputs file. [`Inputs::completed`] makes up whatever is left out.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use ir::{Id, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Decoration;
 
-use super::addresses::{Site, is_address, is_pair, is_wide};
+use super::addresses::{Site, is_pair, is_wide};
 use crate::layout::std430;
 use crate::types::Type;
 use crate::{Declarations, Layout};
@@ -81,7 +81,7 @@ impl<'a> Flow<'a> {
     }
 
     fn is_address(&self, id: u32) -> bool {
-        self.type_of(id).is_some_and(|ty| is_address(ty))
+        self.type_of(id).is_some_and(|ty| ty.is_address())
     }
 
     /// What a pointer to a value of this type leads into.
@@ -108,7 +108,7 @@ impl<'a> Flow<'a> {
     }
 
     fn expect(&mut self, address: u32, ty: Option<&Arc<Type>>, is_moved: bool) {
-        if let Some((pointer, ty)) = self.type_of(address).filter(|ty| is_address(ty)).zip(ty) {
+        if let Some((pointer, ty)) = self.type_of(address).filter(|ty| ty.is_address()).zip(ty) {
             let stride = self.declarations.decorations.get(pointer.id, None, Decoration::ArrayStride);
             self.uses.push((Node::Id(Id(address)), Expectation { ty: ty.id, stride, is_moved }));
         }

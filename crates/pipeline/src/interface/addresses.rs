@@ -30,7 +30,7 @@ impl Addresses {
     pub(super) fn new(globals: &[RawInstruction], code: &[RawInstruction], declarations: &Declarations) -> Addresses {
         let pointers = globals.iter().filter_map(|inst| declarations.ty(inst.result).ok());
         let declared = pointers
-            .filter(|ty| is_address(ty))
+            .filter(|ty| ty.is_address())
             .filter_map(|ty| Some((ty.id, declarations.pointee(ty)?.and_then(Layout::of).ok()?)));
         let flow = Flow::new(globals, code, declarations);
         let any = |decoration| declarations.decorations.any(decoration);
@@ -65,10 +65,6 @@ impl Addresses {
         layouts.sort_by_key(|layout| (!is_declared(layout), !layout.ty.holds.runtime_array));
         layouts
     }
-}
-
-pub(super) fn is_address(ty: &Type) -> bool {
-    matches!(ty.shape, Shape::Address)
 }
 
 pub(super) fn is_wide(ty: &Type) -> bool {

@@ -27,7 +27,7 @@ pub use variables::{Rate, StageVariable};
 /// The most descriptors that a module may declare, counting each element of an array.
 pub const MAX_DESCRIPTORS: u32 = 4096;
 /// Stage inputs and outputs lie below this location.
-pub const MAX_LOCATIONS: u32 = 128;
+pub(crate) const MAX_LOCATIONS: u32 = 128;
 
 /// The interface of a [`Stage`](crate::Stage).
 #[derive(Clone, Debug, PartialEq)]
@@ -111,21 +111,33 @@ impl Interface {
         self.descriptors_at(slot).filter(|each| each.image().is_some()).min_by_key(|each| !each.used)?.image()
     }
 
+    /// Each location of the inputs, with its scalars.
+    pub fn inputs_by_location(&self) -> impl Iterator<Item = (u32, &[StageComponent])> {
+        by_location(&self.inputs)
+    }
+
+    pub fn outputs_by_location(&self) -> impl Iterator<Item = (u32, &[StageComponent])> {
+        by_location(&self.outputs)
+    }
+
     /// The colour targets of a fragment shader, in order: one for each location that it has an output at.
     pub fn colour_targets(&self) -> Vec<ColourTarget> {
-        let at_each_location = self.outputs.chunk_by(|a, b| a.location == b.location);
-        let target = |outputs: &[StageComponent]| ColourTarget {
-            location: outputs[0].location,
+        let target = |(location, outputs): (u32, &[StageComponent])| ColourTarget {
+            location,
             number: outputs[0].scalar.number,
             components: outputs.iter().fold(0, |mask, output| mask | 1 << output.component),
         };
-        at_each_location.map(target).collect()
+        self.outputs_by_location().map(target).collect()
     }
 
     /// Whether a fragment shader has a depth target.
     pub fn replaces_depth(&self) -> bool {
         self.modes.contains(&ExecutionMode::DepthReplacing)
     }
+}
+
+fn by_location(scalars: &[StageComponent]) -> impl Iterator<Item = (u32, &[StageComponent])> {
+    scalars.chunk_by(|a, b| a.location == b.location).map(|scalars| (scalars[0].location, scalars))
 }
 
 /// One descriptor: a binding, and an element of it where it is an array.

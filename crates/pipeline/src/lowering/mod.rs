@@ -12,8 +12,8 @@ use spirv::ExecutionModel;
 use crate::interface::Format;
 use crate::neighbours::showing::{self, Storing};
 use crate::neighbours::{around, state, takes_primitives};
-use crate::scene::{Attribute, Binding, Command, Draw, Graphics, PipelineId, Resource, ResourceId, Topology};
-use crate::{Inputs, Place, Scene, Stage, StageError, TestCase, stage_name};
+use crate::scene::{Attribute, Binding, Command, Draw, Graphics, PipelineId, ResourceId, Topology};
+use crate::{Inputs, Place, Refusal, Scene, Stage, StageError, TestCase};
 use places::Source;
 pub use places::{Lowered, Word};
 
@@ -39,12 +39,7 @@ impl TestCase {
             ExecutionModel::Vertex => lowered.vertex(subject, inputs)?,
             ExecutionModel::MeshEXT => lowered.mesh(subject, inputs, groups)?,
             ExecutionModel::TaskEXT => lowered.task(subject, groups)?,
-            other => {
-                return Err(StageError::Unsupported(format!(
-                    "running the {} stage",
-                    stage_name(other).replace('_', " ")
-                )));
-            }
+            other => return Err(Refusal::of_running(other).into()),
         };
         lowered.scene.commands.push(command);
         lowered.add_resources(subject.interface(), inputs)?;
@@ -85,8 +80,7 @@ impl Lowered {
                 }
             }
             let words = bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect();
-            let resource = Resource { name: format!("attribute_{location}"), words, ..Resource::default() };
-            let resource = self.scene.add_resource(resource);
+            let resource = self.scene.add_buffer(format!("attribute_{location}"), words);
             graphics.attributes.push(Attribute { location, resource, format, offset: 0, stride, per_instance: false });
         }
         self.set_up(subject, &[subject.clone(), geometry.stage], graphics);
@@ -98,7 +92,7 @@ impl Lowered {
             return Err(StageError::Unsupported(format!("more than {MAX_MESH_WORKGROUPS} mesh workgroups")));
         }
         let all = around(subject, inputs)?;
-        let shown: Vec<u32> = showing::shown_locations(subject).map(|outputs| outputs[0].location).collect();
+        let shown: Vec<u32> = showing::shown_locations(subject).map(|(location, _)| location).collect();
         let graphics = self.targets(&all[all.len() - 1], state::FRAMEBUFFER, true, |own| shown[own as usize - 1]);
         self.set_up(subject, &all, graphics);
         // A task shader that is made for it starts the case's workgroups.
@@ -130,8 +124,7 @@ impl Lowered {
     }
 
     fn buffer_of(&mut self, Storing { slot, words, .. }: &Storing, name: &str) -> ResourceId {
-        let resource = Resource { name: name.into(), words: vec![0; *words as usize], ..Resource::default() };
-        let id = self.scene.add_resource(resource);
+        let id = self.scene.add_buffer(name.into(), vec![0; *words as usize]);
         self.scene[PIPELINE].bindings.push(Binding { slot: *slot, resource: Some(id), sampler: None });
         id
     }

@@ -94,12 +94,9 @@ impl Word for Allowed {
             _ => (0, 255),
         });
         let (low, high) = (bounds.map(|(low, _)| low), bounds.map(|(_, high)| high));
-        match channels.iter().rev().fold(0, |mask, &channel| mask << 1 | u8::from(channel == Allowed::Undefined)) {
-            0b1111 => Allowed::Undefined,
-            0 if low == high => Allowed::Exact(u32::from_le_bytes(low)),
-            0 if (low, high) == ([0; 4], [255; 4]) => Allowed::Unknown,
-            undefined => Allowed::Bytes { low, high, undefined },
-        }
+        let undefined =
+            channels.iter().rev().fold(0, |mask, &channel| mask << 1 | u8::from(channel == Allowed::Undefined));
+        Allowed::of_bytes(low, high, undefined)
     }
 
     fn channels(self) -> [Allowed; 4] {

@@ -17,7 +17,7 @@ impl Lowered {
         let memory =
             (0..).zip(&inputs.memory).map(|(at, each)| (Holder::Memory(at), format!("memory_{at}"), &each.words));
         for (holder, name, words) in buffers.chain(memory).filter(|(.., words)| !words.is_empty()) {
-            let id = self.scene.add_resource(Resource { name, words: words.clone(), ..Resource::default() });
+            let id = self.scene.add_buffer(name, words.clone());
             holders.insert(holder, id);
             if let Holder::Memory(index) = holder {
                 self.places.push((Place::Memory(index), id, Source::Whole));

@@ -25,8 +25,8 @@ pub(crate) struct Storing {
 }
 
 /// The outputs that [`fragment`] shows in its targets from location 1 up, location by location.
-pub(crate) fn shown_locations(subject: &Stage) -> impl Iterator<Item = &[StageComponent]> {
-    subject.interface().outputs.chunk_by(|a, b| a.location == b.location).take(MAX_SHOWN_LOCATIONS)
+pub(crate) fn shown_locations(subject: &Stage) -> impl Iterator<Item = (u32, &[StageComponent])> {
+    subject.interface().outputs_by_location().take(MAX_SHOWN_LOCATIONS)
 }
 
 /// At location 0, red says that a pixel is covered and green that the primitive faces the front. The other targets get
@@ -45,7 +45,7 @@ pub(super) fn fragment(subject: &Stage) -> Made {
     let is_float = |output: &StageComponent| output.scalar.number == Number::Float && output.scalar.bits <= 32;
     let targets: Vec<_> = (1..)
         .zip(shown_locations(subject))
-        .map(|(location, outputs)| {
+        .map(|(location, (_, outputs))| {
             let shape = if outputs.iter().all(is_float) { Shape::FLOAT } else { Shape::UINT };
             (target(location, shape), outputs)
         })
@@ -86,9 +86,9 @@ pub(crate) fn geometry(subject: &Stage, vertices: u32) -> Made<(Storing, Ranges)
     stage.mode(ExecutionMode::OutputVertices, &[1]);
     let mirrors = stage.mirror(subject, &interface.output_variables, StorageClass::Input, |_| Some(1))?;
     let readable: Vec<BuiltIn> = mirrors.iter().flat_map(Mirror::built_ins).flatten().collect();
-    let locations = interface.outputs.chunk_by(|a, b| a.location == b.location);
+    let locations = interface.outputs_by_location();
     let built_ins = interface.output_variables.iter().flat_map(|output| &output.built_ins);
-    let mut widths: Vec<(Place, u32)> = locations.map(|each| (Place::VertexOutput(each[0].location), 4)).collect();
+    let mut widths: Vec<(Place, u32)> = locations.map(|(at, _)| (Place::VertexOutput(at), 4)).collect();
     widths.extend(built_ins.map(|&(built_in, scalars)| {
         (Place::VertexBuiltIn(built_in as u32), if readable.contains(&built_in) { scalars } else { 0 })
     }));

@@ -4,27 +4,13 @@ use spirv::{ExecutionMode, ExecutionModel};
 
 use super::{Made, find, has_mode, patch_size};
 use crate::interface::{Format, StageComponent};
-use crate::scene::{Attribute, Colour, Compare, Depth, Graphics, Resource, ResourceId, Shape, Texels, Topology};
+use crate::scene::{Attribute, Colour, Compare, Depth, Graphics, Topology};
 use crate::{Interface, Scene, Stage, StageError};
 
 /// Where no inputs give one.
 pub(crate) const FRAMEBUFFER: [u32; 2] = [16, 16];
 /// The largest attribute has four 64-bit components.
 const VERTEX_BYTES: u32 = 32;
-
-impl Topology {
-    /// How many vertices make its first primitive.
-    pub fn vertices(self) -> u32 {
-        match self {
-            Topology::PointList => 1,
-            Topology::LineList | Topology::LineStrip => 2,
-            Topology::TriangleList | Topology::TriangleStrip | Topology::TriangleFan => 3,
-            Topology::LineListWithAdjacency | Topology::LineStripWithAdjacency => 4,
-            Topology::TriangleListWithAdjacency | Topology::TriangleStripWithAdjacency => 6,
-            Topology::PatchList(points) => points,
-        }
-    }
-}
 
 impl Graphics {
     /// Whether Vulkan takes this state with the stages of a whole pipeline.
@@ -55,7 +41,7 @@ pub(super) fn made_up(scene: &mut Scene, stages: &[Stage]) -> Made<Graphics> {
     if let Some(vertex) = vertex.filter(|vertex| !vertex.inputs.is_empty()) {
         // No device has larger patches.
         let words = vec![0; (topology.vertices().clamp(1, 64) * VERTEX_BYTES / 4) as usize];
-        let resource = scene.add_resource(Resource { name: "vertices".into(), words, ..Resource::default() });
+        let resource = scene.add_buffer("vertices".into(), words);
         let attribute = |(format, scalars): (Format, &[StageComponent])| {
             let location = scalars[0].location;
             Attribute { location, resource, format, offset: 0, stride: VERTEX_BYTES, per_instance: false }
@@ -109,7 +95,7 @@ pub(crate) fn colours(scene: &mut Scene, fragment: &Interface, framebuffer: [u32
     let mut colours = Vec::new();
     for output in fragment.colour_targets() {
         let format = if output.is_pixels() { Format::RGBA8 } else { Format::wide(output.number) };
-        let resource = target(scene, format!("target_{}", output.location), format, framebuffer);
+        let resource = scene.add_target(format!("target_{}", output.location), format, framebuffer, 0);
         colours.push(Colour { location: output.location, resource });
     }
     colours
@@ -117,10 +103,6 @@ pub(crate) fn colours(scene: &mut Scene, fragment: &Interface, framebuffer: [u32
 
 /// A new depth target, which every fragment passes and writes.
 pub(crate) fn depth(scene: &mut Scene, framebuffer: [u32; 2]) -> Depth {
-    Depth { resource: target(scene, "depth".into(), Format::DEPTH, framebuffer), compare: Compare::Always, write: true }
-}
-
-fn target(scene: &mut Scene, name: String, format: Format, [width, height]: [u32; 2]) -> ResourceId {
-    let texels = Some(Texels { shape: Shape::D2, format, size: [width, height, 1] });
-    scene.add_resource(Resource { name, words: vec![0; format.channels as usize], texels, pointers: Vec::new() })
+    let resource = scene.add_target("depth".into(), Format::DEPTH, framebuffer, 0);
+    Depth { resource, compare: Compare::Always, write: true }
 }

@@ -6,10 +6,10 @@ use super::{Command, Draw, Graphics, Pipeline, PipelineId, Pointer, Resource, Re
 use crate::inputs::fit::{check_distinct, check_range, check_selection, ensure};
 use crate::inputs::{MAX_DISPATCH, MAX_EXTENT, MAX_VERTICES, MAX_WORDS};
 use crate::interface::{self, Descriptor, DescriptorKind, Encoding, ImageType, Interface, MAX_LOCATIONS, Slot};
-use crate::{InputsError, Number, Refusal, Stage, stage_name};
+use crate::{InputsError, Number, Refusal, Stage};
 
 pub const MAX_COMMANDS: usize = 4096;
-pub const MAX_INSTANCES: u32 = 4096;
+const MAX_INSTANCES: u32 = 4096;
 /// Every Vulkan device takes a texel buffer of this length.
 const MAX_TEXEL_BUFFER: u32 = 65_536;
 
@@ -164,7 +164,7 @@ impl Scene {
         let models: Vec<_> = stages.iter().map(|stage| stage.interface().stage).collect();
         let is_run = |model: &&ExecutionModel| matches!(model, GLCompute | Vertex | TaskEXT | MeshEXT | Fragment);
         if let Some(&other) = models.iter().find(|model| !is_run(model)) {
-            return Err(Refusal(format!("running the {} stage", stage_name(other).replace('_', " "))));
+            return Err(Refusal::of_running(other));
         }
         let pipeline = &self[id];
         let (draws, is_graphics) = match models.strip_suffix(&[Fragment]).unwrap_or(&models) {

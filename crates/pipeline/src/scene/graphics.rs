@@ -81,6 +81,20 @@ pub enum Topology {
     PatchList(u32),
 }
 
+impl Topology {
+    /// How many vertices make its first primitive.
+    pub fn vertices(self) -> u32 {
+        match self {
+            Topology::PointList => 1,
+            Topology::LineList | Topology::LineStrip => 2,
+            Topology::TriangleList | Topology::TriangleStrip | Topology::TriangleFan => 3,
+            Topology::LineListWithAdjacency | Topology::LineStripWithAdjacency => 4,
+            Topology::TriangleListWithAdjacency | Topology::TriangleStripWithAdjacency => 6,
+            Topology::PatchList(points) => points,
+        }
+    }
+}
+
 /// Where a vertex shader's input comes from. Channels that the format lacks read as zero, and alpha as one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -86,10 +86,6 @@ impl Scene {
         self
     }
 
-    fn plain(&mut self, name: String, words: Vec<u32>) -> ResourceId {
-        self.add_resource(Resource { name, words, ..Resource::default() })
-    }
-
     /// The first stage that uses a slot fills it, and later ones add only what lies past its end.
     fn bind_all(&mut self, interface: &Interface, inputs: &Inputs, attempt: Attempt) {
         let tame = |words: &[u32], layout: &crate::Layout| match attempt.tames_matrices {
@@ -101,7 +97,7 @@ impl Scene {
                 let mut binding = self[PIPELINE].binding(slot).copied();
                 let binding = binding.get_or_insert(Binding { slot, resource: None, sampler: None });
                 if let Some((layout, buffer)) = descriptor.buffer().zip(inputs.buffer(slot)) {
-                    let id = *binding.resource.get_or_insert_with(|| self.plain(slot.to_string(), Vec::new()));
+                    let id = *binding.resource.get_or_insert_with(|| self.add_buffer(slot.to_string(), Vec::new()));
                     let known = self[id].words.len();
                     self[id].words.extend(tame(&buffer.words, layout).into_iter().skip(known));
                 } else if let Some((ty, image)) = descriptor.image().zip(inputs.image(slot)) {
@@ -127,7 +123,8 @@ impl Scene {
     fn add_memory(&mut self, interface: &Interface, inputs: &Inputs) {
         let stage = crate::stage_name(interface.stage);
         let memory = inputs.memory.iter().enumerate();
-        let ids = Vec::from_iter(memory.map(|(at, it)| self.plain(format!("{stage} memory {at}"), it.words.clone())));
+        let ids =
+            Vec::from_iter(memory.map(|(at, it)| self.add_buffer(format!("{stage} memory {at}"), it.words.clone())));
         for pointer in &inputs.pointers {
             let find = |holder| match holder {
                 Holder::Buffer(slot) => self[PIPELINE].binding(slot)?.resource,
@@ -147,22 +144,13 @@ impl Scene {
     }
 
     fn targets_for(&mut self, fragment: Option<(&Interface, &Inputs)>) -> Graphics {
-        let framebuffer @ [width, height] = fragment.and_then(|(_, inputs)| inputs.framebuffer).unwrap_or(FRAMEBUFFER);
-        let mut target = |name: String, format: Format, word: u32| {
-            let texels = Some(Texels { shape: Shape::D2, format, size: [width, height, 1] });
-            self.add_resource(Resource {
-                name,
-                words: vec![word; format.channels as usize],
-                texels,
-                pointers: Vec::new(),
-            })
-        };
+        let framebuffer = fragment.and_then(|(_, inputs)| inputs.framebuffer).unwrap_or(FRAMEBUFFER);
         let colours = fragment.into_iter().flat_map(|(interface, _)| interface.colour_targets()).map(|each| Colour {
             location: each.location,
-            resource: target(format!("colour {}", each.location), Format::wide(each.number), 0),
+            resource: self.add_target(format!("colour {}", each.location), Format::wide(each.number), framebuffer, 0),
         });
         let colours = colours.collect();
-        let resource = target("depth".into(), Format::DEPTH, 1f32.to_bits());
+        let resource = self.add_target("depth".into(), Format::DEPTH, framebuffer, 1f32.to_bits());
         let depth = Some(Depth { resource, compare: Compare::LessOrEqual, write: true });
         Graphics { framebuffer, colours, depth, ..Graphics::default() }
     }
@@ -172,8 +160,8 @@ impl Scene {
         let count = 3 * attempt.triangles;
         let position = vertex.inputs.iter().find(|input| input.scalar.number == Number::Float).map(|it| it.location);
         let mut attributes = Vec::new();
-        for components in vertex.inputs.chunk_by(|a, b| a.location == b.location) {
-            let (location, Scalar { number, bits }) = (components[0].location, components[0].scalar);
+        for (location, components) in vertex.inputs_by_location() {
+            let Scalar { number, bits } = components[0].scalar;
             let Some(given) = inputs.stage_input(location).filter(|_| bits <= 32) else { continue };
             let words_of = |index: u32| {
                 let [x, y, z] = POSITIONS[index as usize];
@@ -186,12 +174,12 @@ impl Scene {
                 }
                 words
             };
-            let resource = self.plain(format!("attribute {location}"), (0..count).flat_map(words_of).collect());
+            let resource = self.add_buffer(format!("attribute {location}"), (0..count).flat_map(words_of).collect());
             let format = Format::wide(number);
             attributes.push(Attribute { location, resource, format, offset: 0, stride: 16, per_instance: false });
         }
         self[PIPELINE].graphics.get_or_insert_default().attributes = attributes;
-        let indices = attempt.is_indexed.then(|| self.plain("indices".into(), (0..count).rev().collect()));
+        let indices = attempt.is_indexed.then(|| self.add_buffer("indices".into(), (0..count).rev().collect()));
         Draw { pipeline: PIPELINE, first: 0, count, first_instance: 0, instances: attempt.instances, indices }
     }
 }

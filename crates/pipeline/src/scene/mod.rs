@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use crate::inputs::{Address, Filter, Image};
 use crate::interface::{Format, ImageType, Slot};
 use crate::{Selection, Stage, StageError};
-pub use check::{MAX_COMMANDS, MAX_INSTANCES};
+pub use check::MAX_COMMANDS;
 pub use graphics::{Attribute, Colour, Compare, Cull, Depth, Graphics, Topology};
 pub use made_up::Attempt;
 
@@ -298,6 +298,22 @@ impl Scene {
     pub fn add_resource(&mut self, resource: Resource) -> ResourceId {
         self.resources.push(resource);
         ResourceId(self.resources.len() - 1)
+    }
+
+    pub(crate) fn add_buffer(&mut self, name: String, words: Vec<u32>) -> ResourceId {
+        self.add_resource(Resource { name, words, ..Resource::default() })
+    }
+
+    /// An image of a framebuffer's size, with `word` in each channel.
+    pub(crate) fn add_target(
+        &mut self,
+        name: String,
+        format: Format,
+        [width, height]: [u32; 2],
+        word: u32,
+    ) -> ResourceId {
+        let texels = Some(Texels { shape: Shape::D2, format, size: [width, height, 1] });
+        self.add_resource(Resource { name, words: vec![word; format.channels as usize], texels, pointers: Vec::new() })
     }
 
     pub fn add_pipeline(&mut self, pipeline: Pipeline) -> PipelineId {

@@ -1,11 +1,29 @@
 //! Invocations whose inputs come from a scene, and whose outputs go back to it.
 
-use super::depends_on_subgroups;
 use crate::code::{BuiltInVariable, Code, Reg};
+use crate::exec::built_ins::depends_on_subgroups;
 use crate::exec::{Lane, Machine};
-use crate::scene::{Chance, Feed, Source};
-use crate::value::Cell;
+use crate::value::{Cell, Chance};
 use crate::{Invocation, Stop};
+use pipeline::interface::StageComponent;
+use spirv::BuiltIn;
+
+/// An invocation that is to be started.
+pub struct Feed<'a> {
+    pub invocation: Invocation,
+    pub helper: bool,
+    /// Whether what it shares with its quad may be otherwise on a driver.
+    pub in_doubt: bool,
+    /// One for each port.
+    pub cells: &'a [Cell],
+}
+
+/// One scalar of an output.
+#[derive(Clone, Copy)]
+pub enum Source {
+    BuiltIn(BuiltIn, u32),
+    Output(StageComponent),
+}
 
 /// The registers that outputs are taken from, and what was last taken for each seat of a quad.
 #[derive(Default)]

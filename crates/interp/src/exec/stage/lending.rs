@@ -1,12 +1,53 @@
 //! A stage that runs on the resources of a scene.
 
 use crate::code::{Code, Region};
-use crate::exec::{Choices, Findings, Held, Machine};
-use crate::scene::{Loan, View, Work};
+use crate::exec::{Choices, Findings, Held, Machine, View};
 use crate::value::Cell;
 use crate::{Outcome, Results, Run, Stop};
+use ir::Id;
 use pipeline::scene::ResourceId;
 use pipeline::{Interface, Place};
+
+/// A stage's copy of a resource, and what the stage did with it.
+#[derive(Clone)]
+pub struct Loan {
+    pub resource: ResourceId,
+    pub cells: Vec<Cell>,
+    pub read: Vec<bool>,
+    pub written: Vec<bool>,
+    /// Whether a write that not every driver makes may have gone anywhere in it.
+    pub poisoned: bool,
+}
+
+impl Loan {
+    /// How many words are copied for a unit of fuel.
+    pub const WORDS_A_UNIT: u64 = 4;
+
+    /// Whether it may matter which of two uses of a resource came first. What this one has poisoned is unknown to a
+    /// later one in any case.
+    pub fn conflicts_with(&self, later: &Loan) -> bool {
+        let overlap = |a: &[bool], b: &[bool]| a.iter().zip(b).any(|(a, b)| *a && *b);
+        let is_seen = || overlap(&self.written, &later.read) || overlap(&self.written, &later.written);
+        self.resource == later.resource
+            && (overlap(&self.read, &later.written)
+                || (later.poisoned && self.read.contains(&true))
+                || (!self.poisoned && is_seen()))
+    }
+
+    pub fn is_touched(&self) -> bool {
+        self.poisoned || self.read.contains(&true) || self.written.contains(&true)
+    }
+}
+
+/// What a stage that has finished leaves behind.
+pub struct Work<T> {
+    pub product: T,
+    pub loans: Vec<Loan>,
+    /// Whether any invocation ran that was no helper.
+    pub ran: bool,
+    /// The watched ids that were not constant.
+    pub various: Vec<Id>,
+}
 
 impl Machine<'_> {
     /// Does a job on copies of the resources in view. The run's results are empty, but for its volatile accesses.

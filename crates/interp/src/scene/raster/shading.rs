@@ -2,13 +2,13 @@
 
 use super::{Current, Rasteriser, Seat, Shader};
 use crate::code::{Gathering, Reg, Step};
-use crate::scene::Chance;
+use crate::exec::Feed;
 use crate::scene::geometry::Ranged;
 use crate::scene::interpolation::{Fragment, either_input};
-use crate::scene::link::{Feed, Input, Link};
+use crate::scene::link::{Input, Link};
 use crate::scene::shape::Form;
-use crate::value::Cell;
 use crate::value::tracked::either;
+use crate::value::{Cell, Chance};
 use crate::{Invocation, Mode, Stop};
 use pipeline::scene::{Compare, Graphics};
 use spirv::{BuiltIn, ExecutionMode};

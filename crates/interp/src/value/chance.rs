@@ -1,7 +1,7 @@
 //! Whether something happens, where drivers need not agree on that.
 
+use super::Cell;
 use crate::Mode;
-use crate::value::Cell;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Chance {
@@ -22,6 +22,8 @@ enum Certainty {
 impl Chance {
     pub const NEVER: Chance = Chance::new(false, true);
     pub const ALWAYS: Chance = Chance::new(true, true);
+    /// Not in strict mode, but perhaps on a driver.
+    pub const POSSIBLY: Chance = Chance::new(false, false);
     pub const UNDEFINED: Chance = Chance { strict: false, certainty: Certainty::Undefined };
 
     pub const fn new(strict: bool, is_sure: bool) -> Chance {
