@@ -106,7 +106,7 @@ impl Search<'_> {
             };
             let wider = inputs.widened(group, sign, seed, seed / SORTS);
             let trial = program.run(&wider, Mode::Tracked, fuel)?;
-            let splits = if trial.used_subgroups { program.seatings.len() as u64 + 1 } else { 1 };
+            let splits = if trial.used_subgroups { program.splits.len() as u64 + 1 } else { 1 };
             work += splits * (trial.fuel_used + wider.word_count());
             if known(&trial) >= least_known && trial.reached.len() >= least_reached && trial.doubtful <= was_doubtful {
                 (inputs, run) = (wider, trial);

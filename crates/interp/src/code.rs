@@ -140,10 +140,10 @@ pub enum Step {
     Image(u32),
     /// Orders the invocation's accesses to this memory at the next control barrier.
     Fence(Fenced),
-    Course(Course),
+    Reconvergence(Reconvergence),
     /// Waits for other invocations.
-    Gather {
-        gathering: u32,
+    Collective {
+        collective: u32,
         within: Option<ConstructIndex>,
     },
 
@@ -303,7 +303,7 @@ pub struct Code {
     pub copies: Vec<CopyBytes>,
     pub atomics: Vec<Atomic>,
     pub images: Vec<ImageStep>,
-    pub gatherings: Vec<Gathering>,
+    pub collectives: Vec<Collective>,
     pub probes: Vec<Probe>,
     pub watched: Vec<(Id, Reg)>,
     pub unsupported: Vec<String>,

@@ -24,7 +24,7 @@ mod verdict;
 mod volatile;
 
 pub use cause::Cause;
-pub use exec::Seating;
+pub use exec::SubgroupSplit;
 pub use language::Language;
 pub use oracle::{JudgeError, Judgement, Oracle, well_formed};
 pub use outcome::{Fault, Instruction, Invocation, Outcome, Results, Run, Stop};

@@ -1,6 +1,6 @@
 //! How a run ends.
 
-use crate::exec::Seating;
+use crate::exec::SubgroupSplit;
 use crate::volatile::Trace;
 use crate::{Cause, Violation};
 use ir::{Id, Op};
@@ -114,7 +114,7 @@ pub struct Results {
     /// the shader under test.
     pub(crate) written: Outputs<bool>,
     /// The strict words under the splits of the workgroup that give other ones.
-    pub(crate) with_other_subgroups: Vec<(Seating, Outputs)>,
+    pub(crate) with_other_subgroups: Vec<(SubgroupSplit, Outputs)>,
     /// One for each time that the shader is run.
     pub(crate) volatile: Vec<Trace>,
     /// The name and the form of each resource of a scene.
@@ -167,7 +167,7 @@ pub struct Fault {
     pub invocation: Invocation,
     pub cause: Cause,
     /// Set if it takes another split of the workgroup than the usual one.
-    pub subgroups: Option<Seating>,
+    pub subgroups: Option<SubgroupSplit>,
     /// In a scene, the shader, the pipeline and the command, in words.
     pub site: Option<Box<str>>,
 }
@@ -177,7 +177,7 @@ impl Fault {
         instruction: Instruction,
         invocation: Invocation,
         cause: Cause,
-        subgroups: Option<Seating>,
+        subgroups: Option<SubgroupSplit>,
     ) -> Fault {
         Fault { instruction, invocation, cause, subgroups, site: None }
     }
@@ -239,7 +239,7 @@ impl fmt::Display for Fault {
         }
         write!(f, ", in {}", self.invocation)?;
         self.site.iter().try_for_each(|site| write!(f, ", in {site}"))?;
-        self.subgroups.map_or(Ok(()), |seating| write!(f, ", with {seating}"))
+        self.subgroups.map_or(Ok(()), |split| write!(f, ", with {split}"))
     }
 }
 

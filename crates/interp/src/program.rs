@@ -2,7 +2,7 @@
 
 use crate::code::{Code, Reg};
 use crate::decode::{self, Reading};
-use crate::exec::{Choices, Machine, Seating};
+use crate::exec::{Choices, Machine, SubgroupSplit};
 use crate::{Outcome, Probes, Run, Stop, scene};
 use pipeline::{Inputs, InputsError, Interface, Refusal, Stage, StageError};
 use spirv::{BuiltIn, ExecutionModel};
@@ -27,8 +27,8 @@ pub struct Program {
     reading: Reading,
     probes: Option<Arc<Probes>>,
     /// The split of a workgroup that strict mode has, and the others that a tracked run tries.
-    pub(crate) strict: Seating,
-    pub(crate) seatings: Vec<Seating>,
+    pub(crate) strict: SubgroupSplit,
+    pub(crate) splits: Vec<SubgroupSplit>,
     /// The stage that a compiler has made this one of.
     original: Option<Stage>,
 }
@@ -49,8 +49,9 @@ impl Program {
     pub(crate) fn decode(stage: &Stage, reading: Reading, probes: Option<Arc<Probes>>) -> Result<Program, Refusal> {
         Program::supports(stage)?;
         let code = Arc::new(decode::decode(stage, reading, probes.as_deref())?);
-        let (strict, seatings) = (Seating::strict(stage.interface()), Seating::others(stage.interface()).collect());
-        Ok(Program { stage: stage.clone(), code, reading, probes, strict, seatings, original: None })
+        let (strict, splits) =
+            (SubgroupSplit::strict(stage.interface()), SubgroupSplit::others(stage.interface()).collect());
+        Ok(Program { stage: stage.clone(), code, reading, probes, strict, splits, original: None })
     }
 
     /// The program as what a compiler has made of `original`.
@@ -59,9 +60,9 @@ impl Program {
     /// that too, but no result depends on it. The subgroups are the original's, since the device is the same whatever
     /// the module declares.
     pub(crate) fn in_place_of(self, original: &Stage) -> Program {
-        let (strict, seatings) =
-            (Seating::strict(original.interface()), Seating::others(original.interface()).collect());
-        Program { strict, seatings, original: Some(original.clone()), ..self }
+        let (strict, splits) =
+            (SubgroupSplit::strict(original.interface()), SubgroupSplit::others(original.interface()).collect());
+        Program { strict, splits, original: Some(original.clone()), ..self }
     }
 
     /// The same module with the entry point, the specialisation and the subgroups that these inputs ask for. Whatever
@@ -130,42 +131,42 @@ impl Program {
         if matches!(self.interface().stage, ExecutionModel::TaskEXT | ExecutionModel::MeshEXT) {
             return scene::run_alone(self, inputs, mode, fuel);
         }
-        let mut run = self.run_seated(inputs, mode, fuel, self.strict);
+        let mut run = self.run_split(inputs, mode, fuel, self.strict);
         if mode == Mode::Strict || !run.used_subgroups {
             return run;
         }
         // A word is known only if it is the same however the workgroup is split into subgroups.
-        for &seating in &self.seatings {
+        for &split in &self.splits {
             let Outcome::Finished(results) = &mut run.outcome else { break };
-            let other = self.run_seated(inputs, mode, fuel, seating);
+            let other = self.run_split(inputs, mode, fuel, split);
             let Some(theirs) = other.results() else { return Run { doubtful: true, ..other } };
             for (ours, theirs) in results.allowed.words.values_mut().zip(theirs.allowed.words.values()) {
                 ours.iter_mut().zip(theirs).for_each(|(ours, theirs)| *ours = ours.or(*theirs));
             }
             if theirs.outputs != results.outputs {
-                results.with_other_subgroups.push((seating, theirs.outputs.clone()));
+                results.with_other_subgroups.push((split, theirs.outputs.clone()));
             }
             run.doubtful |= other.doubtful;
         }
         run
     }
 
-    pub(crate) fn choices(&self, mode: Mode, fuel: u64, seating: Seating) -> Choices {
+    pub(crate) fn choices(&self, mode: Mode, fuel: u64, split: SubgroupSplit) -> Choices {
         Choices {
             mode,
             fuel,
-            seating,
+            split,
             seed: self.probes.as_ref().map_or(0, |probes| probes.seed),
             forgives_idle_pointers: self.original.is_some(),
             contended: Default::default(),
         }
     }
 
-    fn run_seated(&self, inputs: &Inputs, mode: Mode, fuel: u64, seating: Seating) -> Run {
-        let mut choices = self.choices(mode, fuel, seating);
+    fn run_split(&self, inputs: &Inputs, mode: Mode, fuel: u64, split: SubgroupSplit) -> Run {
+        let mut choices = self.choices(mode, fuel, split);
         loop {
-            let (run, findings) = Machine::run(&self.code, self.interface(), inputs, &choices);
-            if !choices.learn(findings) {
+            let (run, observations) = Machine::run(&self.code, self.interface(), inputs, &choices);
+            if !choices.learn(observations) {
                 return run;
             }
         }

@@ -61,14 +61,14 @@ pub fn encode(format: Format, cell: Cell, mode: Mode) -> Cell {
         Encoding::Signed | Encoding::Unsigned if width == 32 => cell,
         Encoding::Signed | Encoding::Unsigned if u64::from(format.decode(bits as u32)) != cell.bits => Cell::UNDEFINED,
         _ if mode == Mode::Strict => Cell::exact(bits),
-        Encoding::Signed | Encoding::Unsigned if cell.settled().is_exact() => Cell::exact(bits),
+        Encoding::Signed | Encoding::Unsigned if cell.as_integer().is_exact() => Cell::exact(bits),
         Encoding::Signed | Encoding::Unsigned => Cell::unknown(bits),
         // Denormals, NaNs and the sign of zero need not survive.
         Encoding::Float | Encoding::Depth if width == 32 => Approx::cell(Approx::of(cell, 32), bits, 32),
         Encoding::Float if width == 16 => {
             let half = resized(cell, Scalar { number: Number::Float, bits: 32 }, 16, mode);
-            let is_around_zero = half.settled().know == Know::Unknown && Approx::of(half, 16).is_some();
-            if is_around_zero { Cell::exact(0).with_bytes(0, 2, half) } else { half.settled() }
+            let is_around_zero = half.as_integer().know == Know::Unknown && Approx::of(half, 16).is_some();
+            if is_around_zero { Cell::exact(0).with_bytes(0, 2, half) } else { half.as_integer() }
         }
         _ => {
             let is_signed = format.encoding == Encoding::Snorm;
@@ -123,13 +123,13 @@ pub fn decode(format: Format, cell: Cell, mode: Mode) -> Cell {
         _ if mode == Mode::Strict => Cell::exact(bits),
         _ if format.bits == 32 && !is_float => cell,
         _ if format.bits == 32 => Approx::cell(Approx::of(cell, 32), bits, 32),
-        _ if !is_float && cell.settled().is_exact() => Cell::exact(bits),
+        _ if !is_float && cell.as_integer().is_exact() => Cell::exact(bits),
         _ if !is_float => Cell::unknown(bits),
         Encoding::Unorm | Encoding::Snorm if cell.is_exact() && f32::from_bits(bits as u32).fract() == 0.0 => {
             Cell::exact(bits)
         }
         Encoding::Srgb if cell == Cell::exact(0) => cell,
-        _ => Approx::cell(between_levels(format, cell.settled()), bits, 32),
+        _ => Approx::cell(between_levels(format, cell.as_integer()), bits, 32),
     }
 }
 

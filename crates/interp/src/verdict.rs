@@ -1,6 +1,6 @@
 //! What a judge says.
 
-use crate::{Fault, Results, Seating};
+use crate::{Fault, Results, SubgroupSplit};
 use pipeline::scene::Shape;
 use pipeline::{Allowed, Place};
 use std::fmt;
@@ -66,7 +66,7 @@ pub enum Latitude {
     /// It has lost the execution mode that says where invocations meet again.
     Reconvergence,
     /// It is right only for some other split of the workgroup.
-    Subgroups(Seating),
+    Subgroups(SubgroupSplit),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -148,8 +148,8 @@ impl Difference {
             Difference::WithSeed { seed, shown } => {
                 format!("on the made-up inputs of seed {seed}, {}", shown.describe(framebuffer))
             }
-            Difference::Opened { by: Latitude::Subgroups(seating), shown } => {
-                format!("with {seating}, {}", shown.describe(framebuffer))
+            Difference::Opened { by: Latitude::Subgroups(split), shown } => {
+                format!("with {split}, {}", shown.describe(framebuffer))
             }
             Difference::Malformed(why) => format!("the module is malformed: {why}"),
             Difference::Opened { by: Latitude::RelaxedPrecision, shown } => {

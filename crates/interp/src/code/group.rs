@@ -19,13 +19,13 @@ pub struct Construct {
 /// Keeps a hash of the continues and returns that an invocation has taken, and that no merge block has made up for.
 /// Short of maximal reconvergence, invocations that differ in it need not have met again.
 #[derive(Clone, Copy, Debug)]
-pub enum Course {
+pub enum Reconvergence {
     /// On entering a selection or a loop.
-    Save(Reg),
+    Enter(Reg),
     /// At its merge block.
-    Restore(Reg),
+    Merge(Reg),
     /// On a continue or a return, from this block.
-    Leave(BlockIndex),
+    EarlyExit(BlockIndex),
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -49,7 +49,7 @@ impl std::ops::BitOr for Fenced {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Gathering {
+pub enum Collective {
     Barrier {
         workgroup_wide: bool,
         fenced: Fenced,

@@ -12,9 +12,9 @@ pub struct Pointer(pub u64);
 impl Pointer {
     pub const VOLATILE: u64 = 1 << 63;
     /// Correct drivers may differ on the offset.
-    pub const ROUGH: u64 = 1 << 62;
+    pub const UNCERTAIN: u64 = 1 << 62;
     /// The bits that say where it points.
-    pub const PLACE: u64 = Pointer::ROUGH - 1;
+    pub const PLACE: u64 = Pointer::UNCERTAIN - 1;
 
     pub fn to(region: RegionIndex) -> Pointer {
         Pointer(u64::from(region) << 32)

@@ -122,7 +122,7 @@ impl<'a> Decoder<'a> {
                 self.copy(counter, one, 1);
             }
         }
-        self.emit_all(layout.courses.on_edge(label, layout.first + from, to <= from));
+        self.emit_all(layout.merge_map.on_edge(label, layout.first + from, to <= from));
         self.emit(Step::Jump(layout.first + to));
         Ok(())
     }

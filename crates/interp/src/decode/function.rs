@@ -1,7 +1,7 @@
 //! Functions, calls and blocks.
 
-use super::course::Courses;
 use super::group::is_across_subgroup;
+use super::reconvergence::MergeMap;
 use super::{Decoder, Pointee, Result, Value, push};
 use crate::code::{Block, BlockIndex, Construct, ConstructIndex, Reg, Step};
 use crate::{Cause, graph};
@@ -74,7 +74,7 @@ pub(super) struct Layout<'a> {
     pub(super) first: BlockIndex,
     /// For each loop header, its counter.
     pub(super) counters: Vec<Option<Reg>>,
-    pub(super) courses: Courses,
+    pub(super) merge_map: MergeMap,
     pub(super) result: (Reg, u32),
 }
 
@@ -192,7 +192,7 @@ impl<'a> Decoder<'a> {
             positions: blocks.iter().map(|block| label_of(block)).zip(0..).collect(),
             first: self.code.blocks.len() as u32,
             counters: blocks.iter().map(|block| is_header(block).then(|| self.allocate(1).ok()).flatten()).collect(),
-            courses: self.courses(
+            merge_map: self.merge_map(
                 blocks.iter().filter(|_| has_tangles).filter_map(|block| Some((label_of(block), merge(block)?))),
             ),
             result: self.functions.signatures[&id].result,
@@ -233,7 +233,7 @@ impl<'a> Decoder<'a> {
             self.open_construct(layout, position, true, counter);
         }
         self.begin(block[0]);
-        self.emit_all(layout.courses.at_start(label_of(block)));
+        self.emit_all(layout.merge_map.at_start(label_of(block)));
         self.probe_block();
         let (last, rest) = (block[block.len() - 1], &block[..block.len() - 1]);
         let mut cost = 1;
@@ -261,7 +261,7 @@ impl<'a> Decoder<'a> {
             }
         }
         self.begin(last);
-        self.emit_all(layout.courses.at_end(label_of(block), last.op, layout.first + position));
+        self.emit_all(layout.merge_map.at_end(label_of(block), last.op, layout.first + position));
         if let Err(refusal) = self.terminator(layout, position, targets) {
             self.emit_refusal(refusal);
         }

@@ -2,7 +2,7 @@
 
 use super::emit::Nums;
 use super::{Decoder, Result, push};
-use crate::code::{Combine, Fenced, Gathering, Num, Reg, Scan, Source, Step, SubgroupOp};
+use crate::code::{Collective, Combine, Fenced, Num, Reg, Scan, Source, Step, SubgroupOp};
 use crate::value::float::{EQUAL, FloatOp, from_f64};
 use crate::value::{Width, mask};
 use ir::{Id, Op};
@@ -66,7 +66,7 @@ impl Decoder<'_> {
             Op::ControlBarrier => {
                 let [execution_scope, _memory_scope, semantics] = self.operands()?;
                 let workgroup_wide = self.declarations.number(execution_scope)? != Scope::Subgroup as u32;
-                self.gather(Gathering::Barrier { workgroup_wide, fenced: self.fenced(semantics)? });
+                self.emit_collective(Collective::Barrier { workgroup_wide, fenced: self.fenced(semantics)? });
                 return Ok(());
             }
             Op::DPdx | Op::DPdxCoarse => self.derivative(ACROSS, false)?,
@@ -87,9 +87,9 @@ impl Decoder<'_> {
         self.define_nums(&nums)
     }
 
-    pub(super) fn gather(&mut self, gathering: Gathering) {
-        let gathering = push(&mut self.code.gatherings, gathering);
-        self.emit(Step::Gather { gathering, within: self.functions.innermost_construct() });
+    pub(super) fn emit_collective(&mut self, collective: Collective) {
+        let collective = push(&mut self.code.collectives, collective);
+        self.emit(Step::Collective { collective, within: self.functions.innermost_construct() });
     }
 
     fn fenced(&self, semantics: Id) -> Result<Fenced> {
@@ -106,21 +106,21 @@ impl Decoder<'_> {
         let value = self.relaxed_nums(value)?;
         let (from, len) = (value[0], value.len() as u32);
         let to = self.allocate(len)?;
-        self.in_quad(Gathering::Derivative { to, from, len, bit, fine })?;
+        self.in_quad(Collective::Derivative { to, from, len, bit, fine })?;
         Ok((0..len).map(|index| Num { reg: to + index, ..from }).collect())
     }
 
     /// Has the quad meet, as it must where a level of detail is implicit.
     pub(super) fn implicit_derivative(&mut self) -> Result<()> {
         let from = Num { reg: Decoder::UNDEFINED, width: 32 };
-        self.in_quad(Gathering::Derivative { to: from.reg, from, len: 0, bit: ACROSS, fine: true })
+        self.in_quad(Collective::Derivative { to: from.reg, from, len: 0, bit: ACROSS, fine: true })
     }
 
-    fn in_quad(&mut self, gathering: Gathering) -> Result<()> {
+    fn in_quad(&mut self, collective: Collective) -> Result<()> {
         if self.interface.stage != ExecutionModel::Fragment {
             return Err(super::Refusal("derivatives outside a fragment shader".into()));
         }
-        self.gather(gathering);
+        self.emit_collective(collective);
         Ok(())
     }
 
@@ -205,7 +205,7 @@ impl Decoder<'_> {
     /// `value` must lie in consecutive registers.
     fn in_subgroup(&mut self, op: SubgroupOp, value: &[Num], operand: Reg, to_len: u32, width: Width) -> Result<Nums> {
         let to = self.allocate(to_len)?;
-        self.gather(Gathering::Subgroup { op, to, to_len, from: value[0], len: value.len() as u32, operand });
+        self.emit_collective(Collective::Subgroup { op, to, to_len, from: value[0], len: value.len() as u32, operand });
         Ok((0..to_len).map(|index| Num { reg: to + index, width }).collect())
     }
 }

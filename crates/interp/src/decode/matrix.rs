@@ -4,9 +4,9 @@
 //! show the way is unknown: the length, a component that is read, and a matrix with a component that was written.
 
 use super::emit::Nums;
-use super::memory::Manner;
+use super::memory::MemoryOperands;
 use super::{Decoder, Refusal, Result, Value};
-use crate::code::{Gathering, MatrixOp, MulAdd, Num, Transfer};
+use crate::code::{Collective, MatrixOp, MulAdd, Num, Transfer};
 use crate::value::float::FloatOp;
 use ir::grammar::Class;
 use ir::{Id, Op};
@@ -65,7 +65,7 @@ impl Decoder<'_> {
         if !self.interface.has_workgroups() {
             return Err(Refusal("cooperative matrices in a stage without workgroups".into()));
         }
-        self.gather(Gathering::Matrix(op));
+        self.emit_collective(Collective::Matrix(op));
         Ok(())
     }
 
@@ -114,7 +114,7 @@ impl Decoder<'_> {
             _ => return Err(Refusal("a vendor's layout of a cooperative matrix".into())),
         };
         let order = (0..lines).flat_map(|line| (0..length).map(move |at| (line * across + at * along) as usize));
-        let (pointer, stride, manner) = (self.value(pointer)?, self.num(stride)?, Manner::of(optional));
+        let (pointer, stride, options) = (self.value(pointer)?, self.num(stride)?, MemoryOperands::of(optional));
         let is_explicit = pointer.ty.class().is_some_and(|class| self.is_explicit(class));
         // The stride counts in what the pointer leads to, or in bytes.
         let (count, held) = match self.declarations.pointee(&pointer.ty).transpose()? {
@@ -129,8 +129,8 @@ impl Decoder<'_> {
         let (bytes, line_bytes) = (u32::from(moved / 8), length * u32::from(width / 8));
         self.ensure(line_bytes.is_multiple_of(bytes))?;
         let (scale, per_line) = (if is_explicit { 1 } else { bytes }, line_bytes / bytes);
-        let Value { reg, pointee, .. } = self.resolved(pointer, manner.alignment)?;
-        let volatile = manner.volatile || pointee.volatile;
+        let Value { reg, pointee, .. } = self.resolved(pointer, options.alignment)?;
+        let volatile = options.volatile || pointee.volatile;
         self.code.has_volatile |= volatile;
         self.code.has_narrow_fields |= is_explicit && width < 32;
         let transfer = Transfer {

@@ -11,17 +11,17 @@ use std::sync::Arc;
 
 /// What the optional operands of an access say.
 #[derive(Clone, Copy)]
-pub(super) struct Manner {
+pub(super) struct MemoryOperands {
     pub(super) volatile: bool,
     pub(super) alignment: u32,
 }
 
-impl Manner {
-    pub(super) fn of(operands: &[u32]) -> Manner {
+impl MemoryOperands {
+    pub(super) fn of(operands: &[u32]) -> MemoryOperands {
         let (&mask, rest) = operands.split_first().unwrap_or((&0, &[]));
         let mask = MemoryAccess::from_bits_retain(mask);
         let alignment = rest.first().filter(|_| mask.contains(MemoryAccess::ALIGNED));
-        Manner {
+        MemoryOperands {
             volatile: mask.contains(MemoryAccess::VOLATILE),
             alignment: alignment.map_or(1, |&bytes| bytes.max(1)),
         }
@@ -29,12 +29,12 @@ impl Manner {
 
     /// Those of a copy's target and source. A second mask, after the first one's operands, is the source's. Else the
     /// first is for both.
-    fn of_copy(operands: &[u32]) -> [Manner; 2] {
+    fn of_copy(operands: &[u32]) -> [MemoryOperands; 2] {
         let with_operand =
             MemoryAccess::ALIGNED | MemoryAccess::MAKE_POINTER_AVAILABLE | MemoryAccess::MAKE_POINTER_VISIBLE;
         let rest =
             operands.first().and_then(|mask| operands.get(1 + (mask & with_operand.bits()).count_ones() as usize..));
-        [operands, rest.filter(|rest| !rest.is_empty()).unwrap_or(operands)].map(Manner::of)
+        [operands, rest.filter(|rest| !rest.is_empty()).unwrap_or(operands)].map(MemoryOperands::of)
     }
 }
 
@@ -43,24 +43,25 @@ impl Decoder<'_> {
         match self.inst.op {
             Op::Load => {
                 let ([id], optional) = self.operands_and_rest()?;
-                let (manner, ty) = (Manner::of(optional), self.result_type()?);
-                let pointer = self.typed_pointer(id, &ty, manner.alignment)?;
+                let (options, ty) = (MemoryOperands::of(optional), self.result_type()?);
+                let pointer = self.typed_pointer(id, &ty, options.alignment)?;
                 self.ensure(self.pointee_type(&pointer)?.1.cells == ty.cells)?;
-                let reg = self.probed_load(id, &pointer, manner.volatile)?;
+                let reg = self.probed_load(id, &pointer, options.volatile)?;
                 // An image hands its precision on to what is read from it.
                 self.relaxed |= pointer.pointee.relaxed && ty.holds.opaque;
                 self.define(reg)
             }
             Op::Store => {
                 let ([pointer, value], optional) = self.operands_and_rest()?;
-                let (manner, value) = (Manner::of(optional), self.value(value)?);
-                let pointer = self.typed_pointer(pointer, &value.ty, manner.alignment)?;
+                let (options, value) = (MemoryOperands::of(optional), self.value(value)?);
+                let pointer = self.typed_pointer(pointer, &value.ty, options.alignment)?;
                 self.escape(&value);
-                self.store(&pointer, value.reg, value.ty.cells, manner.volatile)
+                self.store(&pointer, value.reg, value.ty.cells, options.volatile)
             }
             Op::CopyMemory => {
                 let ([to, from], optional) = self.operands_and_rest()?;
-                let ([writing, reading], ends) = (Manner::of_copy(optional), [self.value(to)?, self.value(from)?]);
+                let ([writing, reading], ends) =
+                    (MemoryOperands::of_copy(optional), [self.value(to)?, self.value(from)?]);
                 let ty = ends.iter().find_map(|end| self.declarations.pointee(&end.ty)).ok_or_else(|| self.odd())??;
                 let source = self.typed_pointer(from, ty, reading.alignment)?;
                 let reg = self.probed_load(from, &source, reading.volatile)?;
@@ -69,7 +70,7 @@ impl Decoder<'_> {
             }
             Op::CopyMemorySized => {
                 let ([to, from, size], optional) = self.operands_and_rest()?;
-                let ([writing, reading], size) = (Manner::of_copy(optional), self.num(size)?.reg);
+                let ([writing, reading], size) = (MemoryOperands::of_copy(optional), self.num(size)?.reg);
                 let copy = CopyBytes {
                     target: self.bytes_at(to, size, writing)?,
                     source: self.bytes_at(from, size, reading)?,
@@ -94,13 +95,13 @@ impl Decoder<'_> {
     }
 
     /// One end of a copy of `size` bytes.
-    fn bytes_at(&mut self, pointer: Id, size: Reg, manner: Manner) -> Result<Access> {
+    fn bytes_at(&mut self, pointer: Id, size: Reg, options: MemoryOperands) -> Result<Access> {
         let pointer = self.value(pointer)?;
         if !pointer.ty.class().is_some_and(|class| self.is_explicit(class)) {
             return Err(Refusal(format!("{} on memory without an explicit layout", self.inst.op)));
         }
-        let Value { reg: pointer, pointee, .. } = self.resolved(pointer, manner.alignment)?;
-        let volatile = manner.volatile || pointee.volatile;
+        let Value { reg: pointer, pointee, .. } = self.resolved(pointer, options.alignment)?;
+        let volatile = options.volatile || pointee.volatile;
         (self.code.has_narrow_fields, self.code.has_volatile) = (true, self.code.has_volatile || volatile);
         Ok(Access { pointer, value: size, len: 0, fields: 0, root: pointee.root, volatile })
     }

@@ -2,7 +2,7 @@
 
 use super::globals::shared;
 use super::{Decoder, Result, push};
-use crate::code::{Gathering, MeshOutput, Region, Step};
+use crate::code::{Collective, MeshOutput, Region, Step};
 use pipeline::interface::Rate;
 use pipeline::types::Type;
 use spirv::BuiltIn;
@@ -11,14 +11,14 @@ impl Decoder<'_> {
     pub(super) fn set_mesh_outputs(&mut self) -> Result<()> {
         let [vertices, primitives] = self.operands()?;
         let counts = [self.num(vertices)?.reg, self.num(primitives)?.reg];
-        self.gather(Gathering::MeshCounts(counts));
+        self.emit_collective(Collective::MeshCounts(counts));
         Ok(())
     }
 
     pub(super) fn emit_mesh_tasks(&mut self) -> Result<()> {
         let [x, y, z] = self.operands()?;
         let groups = [self.num(x)?.reg, self.num(y)?.reg, self.num(z)?.reg];
-        self.gather(Gathering::Launch(groups));
+        self.emit_collective(Collective::Launch(groups));
         self.emit(Step::Finish);
         Ok(())
     }

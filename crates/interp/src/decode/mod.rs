@@ -8,7 +8,6 @@ mod atomic;
 mod branch;
 mod chain;
 mod composite;
-mod course;
 mod emit;
 mod function;
 mod globals;
@@ -21,6 +20,7 @@ mod mesh;
 mod pointer;
 mod precision;
 mod probes;
+mod reconvergence;
 
 use crate::code::{Code, MAX_FRAME, Pointer, Reg, Region, RegionIndex, Step};
 use crate::value::{Cell, Order};

@@ -81,17 +81,20 @@ impl Decoder<'_> {
         Some(self.pointee_type(pointer)?.1.cells).filter(|&cells| cells > 0).ok_or_else(|| self.odd())
     }
 
-    /// Where a pointer points, as an integer that is unknown if the pointer is rough.
+    /// Where a pointer points, as an integer that is unknown if the pointer is uncertain.
     fn place(&mut self, value: &Value) -> Num {
         let pointer = Num { reg: value.reg, width: 64 };
         if value.ty.is_address() {
             return pointer;
         }
-        let (rough, place) =
-            (self.int_with(IntOp::And, pointer, Pointer::ROUGH), self.int_with(IntOp::And, pointer, Pointer::PLACE));
-        let (is_rough, unknown_zero) = (self.int_with(IntOp::NotEqual, rough, 0), self.fresh(Cell::unknown(0), 64));
+        let (uncertain, place) = (
+            self.int_with(IntOp::And, pointer, Pointer::UNCERTAIN),
+            self.int_with(IntOp::And, pointer, Pointer::PLACE),
+        );
+        let (is_uncertain, unknown_zero) =
+            (self.int_with(IntOp::NotEqual, uncertain, 0), self.fresh(Cell::unknown(0), 64));
         let blurred = self.int(IntOp::Or, place, unknown_zero);
-        self.select(is_rough, blurred, place, Kind::Handle)
+        self.select(is_uncertain, blurred, place, Kind::Handle)
     }
 
     /// For the declaration of an array type.

@@ -17,16 +17,16 @@ impl Machine<'_> {
     ) -> Result<Cell, Cause> {
         let (base, cell, forgives) =
             (lane.frame[base.index()], lane.frame[index.reg.index()], self.choices.forgives_idle_pointers);
-        if forgives && cell.settled().is_undefined() {
-            return Ok(cell.settled());
+        if forgives && cell.as_integer().is_undefined() {
+            return Ok(cell.as_integer());
         }
-        let (rough, index) = (self.address_part(cell)?, signed(cell.bits, index.width));
+        let (uncertain, index) = (self.address_part(cell)?, signed(cell.bits, index.width));
         if extent.element(Pointer(0), index, stride).is_none() {
             return if forgives { Ok(Cell::exact(0)) } else { Err(Cause::OutOfBounds) };
         }
         let distance = Cell::exact(index.wrapping_mul(stride.into()) as u64);
         let moved = Operation::new(IntOp::Add, 64).apply(base, distance, self.choices.mode)?;
-        Ok(if rough { moved.somewhere_near() } else { moved })
+        Ok(if uncertain { moved.somewhere_near() } else { moved })
     }
 
     /// The pointer to where an address leads.
@@ -38,7 +38,7 @@ impl Machine<'_> {
             // Arithmetic does not lead from one buffer into another.
             Know::Address(Address::Whole(of) | Address::Within(of)) if of.number() != number => Err(Cause::OutOfBounds),
             Know::Address(Address::Whole(_)) => pointer.map(Cell::exact),
-            Know::Address(Address::Within(_)) => pointer.map(|bits| Cell::exact(bits | Pointer::ROUGH)),
+            Know::Address(Address::Within(_)) => pointer.map(|bits| Cell::exact(bits | Pointer::UNCERTAIN)),
             // The strict addresses are ones that a driver may give, so there is no doubt about a piece of one.
             Know::Address(_) => pointer.map(Cell::unknown),
             _ if self.address_part(address)? => pointer.map(Cell::unknown),

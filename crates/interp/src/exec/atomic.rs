@@ -53,7 +53,7 @@ impl Machine<'_> {
                 let equal =
                     Combine::Int(IntOp::Equal).apply(old, lane.frame[expected.index()], width, atomic.relaxed, mode);
                 let new = if equal.bits != 0 { operand } else { old };
-                if equal.is_exact() { new } else { Cell { bits: new.bits, ..equal.blurred() } }
+                if equal.is_exact() { new } else { Cell { bits: new.bits, ..equal.to_unknown() } }
             }
         }
     }
@@ -61,7 +61,7 @@ impl Machine<'_> {
     pub(super) fn atomic(&mut self, lane: &mut Lane, atomic: &Atomic) -> Result<(), Cause> {
         let (pointer, usage) = (lane.frame[atomic.access.pointer.index()], atomic.op.usage());
         let volatile = atomic.access.is_volatile(pointer);
-        let (target, rough) = self.follow(pointer, 1)?;
+        let (target, uncertain) = self.follow(pointer, 1)?;
         let old = match target {
             Target::Private(place) => {
                 let old = lane.frame[place.start];
@@ -80,7 +80,7 @@ impl Machine<'_> {
                     op => matches!(op, AtomicOp::Combine(_)),
                 };
                 if self.tracks() && contention.unordered_writes && (contention.mixed_kinds || !commutes) {
-                    new = new.blurred();
+                    new = new.to_unknown();
                 }
                 if usage != Use::AtomicRead {
                     self.memory.stores[store].write(&bytes, new);
@@ -88,16 +88,16 @@ impl Machine<'_> {
                 let (word, epoch) = (bytes.start / 4, self.memory.epoch(store));
                 let [now, always] = [Contended::During { store, word, epoch }, Contended::Word { store, word }];
                 if self.tracks() && contention.unordered {
-                    self.findings.contended.insert(if contention.across_groups { always } else { now });
+                    self.observations.contended.insert(if contention.across_groups { always } else { now });
                 }
                 let open = [now, always, Contended::Store(store)].iter().any(|it| self.choices.contended.contains(it));
-                if open { old.blurred() } else { old }
+                if open { old.to_unknown() } else { old }
             }
         };
-        if rough && usage != Use::AtomicRead {
+        if uncertain && usage != Use::AtomicRead {
             self.spoil(lane, pointer);
         }
-        lane.frame[atomic.result.reg.index()] = if rough { Cell::unknown(old.bits) } else { old };
+        lane.frame[atomic.result.reg.index()] = if uncertain { Cell::unknown(old.bits) } else { old };
         Ok(())
     }
 }

@@ -50,7 +50,7 @@ impl Machine<'_> {
             _ if depends_on_subgroups(built_in) => {
                 let sure = !self.tracks() || self.interface.has_workgroups();
                 let cells = words(&self.subgroup_built_in(lane, built_in));
-                cells.into_iter().map(|cell| if sure { cell } else { cell.blurred() }).collect()
+                cells.into_iter().map(|cell| if sure { cell } else { cell.to_unknown() }).collect()
             }
             (BuiltIn::NumWorkgroups, _) => words(&self.targets.groups),
             (BuiltIn::WorkgroupSize, _) => words(&size),
@@ -78,19 +78,17 @@ impl Machine<'_> {
 
     fn subgroup_built_in(&self, lane: &Lane, built_in: BuiltIn) -> [u32; 4] {
         let size = self.subgroup_size();
-        let (all, own) = (u128::MAX >> (128 - size), 1u128 << lane.seat);
+        let (all, own) = (u128::MAX >> (128 - size), 1u128 << lane.lane_id);
         let value = match built_in {
             BuiltIn::SubgroupSize => size.into(),
-            BuiltIn::NumSubgroups => {
-                self.choices.seating.subgroups(volume(self.interface.workgroup_size) as u32).into()
-            }
+            BuiltIn::NumSubgroups => self.choices.split.subgroups(volume(self.interface.workgroup_size) as u32).into(),
             BuiltIn::SubgroupId => lane.subgroup.into(),
             BuiltIn::SubgroupEqMask => own,
             BuiltIn::SubgroupLtMask => own - 1,
             BuiltIn::SubgroupLeMask => own | (own - 1),
             BuiltIn::SubgroupGeMask => all & !(own - 1),
             BuiltIn::SubgroupGtMask => all & !(own | (own - 1)),
-            _ => lane.seat.into(),
+            _ => lane.lane_id.into(),
         };
         [0, 32, 64, 96].map(|shift| (value >> shift) as u32)
     }

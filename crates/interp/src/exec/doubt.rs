@@ -4,7 +4,7 @@
 //! is unknown from then on.
 
 use super::{Lane, Machine, hashed};
-use crate::code::{BlockIndex, Code, Course, Gathering, ImageOp, Reg, Region, RegionIndex, Step};
+use crate::code::{BlockIndex, Code, Collective, ImageOp, Reconvergence, Reg, Region, RegionIndex, Step};
 use crate::graph;
 use crate::value::Know;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -19,11 +19,11 @@ pub struct Doubt {
     registers: Vec<Range<usize>>,
     regions: Vec<RegionIndex>,
     /// The subgroup operations on them.
-    gatherings: Vec<u32>,
+    collectives: Vec<u32>,
     /// Whether they may meet in different iterations of a loop.
     shifts_iterations: bool,
     /// Whether one of them continues or returns.
-    leaves: bool,
+    exits_early: bool,
     writes_images: bool,
     discards: bool,
     /// Something that all must reach and only some might, such as a barrier, or an instruction that cannot be decoded.
@@ -36,20 +36,20 @@ pub struct Doubts {
     /// For each function, by its first block, the immediate post-dominators of its blocks.
     joins: FxHashMap<BlockIndex, Vec<Option<u32>>>,
     /// The subgroup operations that some invocation of this workgroup may or may not have come to.
-    gatherings: FxHashSet<u32>,
+    collectives: FxHashSet<u32>,
     /// Whether one may be in another iteration of a loop than this run has it in.
     pub shift_iterations: bool,
 }
 
 impl Doubts {
     pub fn start_group(&mut self) {
-        self.gatherings.clear();
+        self.collectives.clear();
         self.shift_iterations = false;
     }
 
-    /// Whether, on another driver, more invocations may take part in a gathering.
-    pub fn may_join(&self, gathering: u32) -> bool {
-        self.gatherings.contains(&gathering)
+    /// Whether, on another driver, more invocations may take part in a collective.
+    pub fn may_join(&self, collective: u32) -> bool {
+        self.collectives.contains(&collective)
     }
 
     fn at(&mut self, code: &Code, branch: BlockIndex) -> Rc<Doubt> {
@@ -138,16 +138,16 @@ impl Doubt {
                 image if image.op == ImageOp::Write => self.writes_images = true,
                 image => writes(image.value.reg, image.len),
             },
-            Step::Gather { gathering, .. } => match code.gatherings[gathering as usize] {
-                Gathering::Derivative { to, len, .. } => writes(to, len),
-                Gathering::Subgroup { to, to_len, .. } => {
+            Step::Collective { collective, .. } => match code.collectives[collective as usize] {
+                Collective::Derivative { to, len, .. } => writes(to, len),
+                Collective::Subgroup { to, to_len, .. } => {
                     writes(to, to_len);
-                    self.gatherings.push(gathering);
+                    self.collectives.push(collective);
                 }
                 _ => self.spoils_all = true,
             },
             Step::Call { function, .. } => pending.push(code.functions[function as usize].start),
-            Step::Course(Course::Leave(_)) => self.leaves = true,
+            Step::Reconvergence(Reconvergence::EarlyExit(_)) => self.exits_early = true,
             Step::Kill | Step::Demote => self.discards = true,
             Step::Unsupported(_) => self.spoils_all = true,
             _ => {}
@@ -164,19 +164,19 @@ impl Machine<'_> {
             return;
         }
         let doubt = self.doubts.at(self.code, branch);
-        self.lost |= doubt.spoils_all;
-        self.doubts.gatherings.extend(&doubt.gatherings);
+        self.all_unknown |= doubt.spoils_all;
+        self.doubts.collectives.extend(&doubt.collectives);
         self.doubts.shift_iterations |= doubt.shifts_iterations;
         lane.may_discard |= doubt.discards;
         for store in 0..self.memory.stores.len() {
             let written = |&region: &RegionIndex| self.memory.may_reach(self.code, region, store);
             let is_image = self.memory.stores[store].image.is_some();
             if doubt.discards || (doubt.writes_images && is_image) || doubt.regions.iter().any(written) {
-                self.poison(store);
+                self.taint(store);
             }
         }
         // Forgetting takes time, which must not be free.
-        let forgotten = doubt.registers.iter().map(Range::len).sum::<usize>() + 16 * doubt.gatherings.len();
+        let forgotten = doubt.registers.iter().map(Range::len).sum::<usize>() + 16 * doubt.collectives.len();
         self.fuel_left = self.fuel_left.saturating_sub(forgotten as u64 / 256);
         lane.doubt = Some((doubt, lane.calls.len()));
     }
@@ -186,9 +186,9 @@ impl Lane {
     #[inline(never)]
     pub(super) fn leave_doubt(&mut self) {
         let Some((doubt, _)) = self.doubt.take() else { return };
-        if doubt.leaves {
-            // Its course is like no other's.
-            self.course = hashed(self.course, !u64::from(self.seat));
+        if doubt.exits_early {
+            // It may have left early, so it need not have met any other again.
+            self.early_exits = hashed(self.early_exits, !u64::from(self.lane_id));
         }
         for range in &doubt.registers {
             self.frame[range.clone()].iter_mut().for_each(|cell| cell.know = Know::Unknown);

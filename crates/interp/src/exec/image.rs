@@ -49,7 +49,7 @@ impl Machine<'_> {
 
     pub(super) fn image(&mut self, lane: &mut Lane, step: &ImageStep) -> Result<(), Cause> {
         let handle = lane.frame[step.image.index()];
-        let mut rough = self.address_part(handle)?;
+        let mut uncertain = self.address_part(handle)?;
         let store = self.memory.store_of(Pointer(handle.bits).region())?;
         let (ty, size) = self.memory.stores[store].image.ok_or(Cause::BadPointer)?;
         let image = Image { store, ty, size };
@@ -61,23 +61,23 @@ impl Machine<'_> {
             }
             ImageOp::Lod => cells.fill(self.left_open(0)),
             ImageOp::Size => {
-                let level = step.detail.map_or(Cell::exact(0), |level| lane.frame[level.reg.index()].settled());
+                let level = step.detail.map_or(Cell::exact(0), |level| lane.frame[level.reg.index()].as_integer());
                 let layers = if ty.dim == Dim::DimCube { size[2] / 6 } else { size[2] };
                 let sides = size[..image.axes()].iter().chain([&layers]);
                 let know = if level.is_exact() && level.bits != 0 { Cell::POISON.know } else { level.know };
                 cells.iter_mut().zip(sides).for_each(|(cell, &side)| *cell = Cell { bits: side.into(), know });
-                rough |= !level.is_exact() && !level.is_undefined();
+                uncertain |= !level.is_exact() && !level.is_undefined();
             }
             ImageOp::Read | ImageOp::Write | ImageOp::TexelPointer => {
-                let texel = self.texel(lane, step, &image, &mut rough)?;
+                let texel = self.texel(lane, step, &image, &mut uncertain)?;
                 if step.op == ImageOp::Write {
-                    self.lost |= !handle.is_exact();
-                    return self.write_texel(lane, step, &image, texel.ok_or(Cause::OutOfBounds)?, rough);
+                    self.all_unknown |= !handle.is_exact();
+                    return self.write_texel(lane, step, &image, texel.ok_or(Cause::OutOfBounds)?, uncertain);
                 }
                 if step.op == ImageOp::TexelPointer {
                     let offset = texel.map_or(i64::MAX, |texel| 4 * texel as i64);
-                    let rough = rough || (ty.multisampled && self.tracks());
-                    let bits = Pointer(handle.bits).moved(offset).0 | if rough { Pointer::ROUGH } else { 0 };
+                    let uncertain = uncertain || (ty.multisampled && self.tracks());
+                    let bits = Pointer(handle.bits).moved(offset).0 | if uncertain { Pointer::UNCERTAIN } else { 0 };
                     lane.frame[step.value.reg.index()] = Cell { bits, ..handle };
                     return Ok(());
                 }
@@ -94,14 +94,14 @@ impl Machine<'_> {
             }
         }
         for (place, cell) in lane.frame[step.value.reg.span(step.len)].iter_mut().zip(cells) {
-            *place = if rough { Cell::unknown(cell.bits) } else { cell };
+            *place = if uncertain { Cell::unknown(cell.bits) } else { cell };
         }
         Ok(())
     }
 
-    pub(super) fn integer(&mut self, lane: &Lane, num: Num, rough: &mut bool) -> Result<i64, Cause> {
+    pub(super) fn integer(&mut self, lane: &Lane, num: Num, uncertain: &mut bool) -> Result<i64, Cause> {
         let cell = lane.frame[num.reg.index()];
-        *rough |= self.address_part(cell)?;
+        *uncertain |= self.address_part(cell)?;
         Ok(signed(cell.bits, num.width).clamp(i32::MIN.into(), i32::MAX.into()))
     }
 
@@ -111,7 +111,7 @@ impl Machine<'_> {
         lane: &Lane,
         step: &ImageStep,
         image: &Image,
-        rough: &mut bool,
+        uncertain: &mut bool,
     ) -> Result<Option<usize>, Cause> {
         let mut texel = match (image.ty.dim, lane.invocation) {
             (Dim::DimSubpassData, Invocation::Fragment { x, y }) => [x.into(), y.into(), 0],
@@ -120,10 +120,10 @@ impl Machine<'_> {
         let layered = image.ty.arrayed || image.ty.dim == Dim::DimCube;
         let axes = (0..image.axes()).chain(layered.then_some(2));
         for (axis, &num) in axes.clone().zip(&step.coordinates).chain(axes.zip(&step.offset)) {
-            texel[axis] += self.integer(lane, num, rough)?;
+            texel[axis] += self.integer(lane, num, uncertain)?;
         }
         let details = if image.ty.multisampled { ImageType::SAMPLES } else { 1 };
-        let detail = step.detail.map_or(Ok(0), |detail| self.integer(lane, detail, rough))?;
+        let detail = step.detail.map_or(Ok(0), |detail| self.integer(lane, detail, uncertain))?;
         Ok(image.cell_of(texel).filter(|_| (0..details.into()).contains(&detail)))
     }
 
@@ -133,14 +133,14 @@ impl Machine<'_> {
         step: &ImageStep,
         image: &Image,
         texel: usize,
-        rough: bool,
+        uncertain: bool,
     ) -> Result<(), Cause> {
         if lane.helper {
             return Ok(());
         }
         // The samples of a texel share its cells here.
-        if rough || (image.ty.multisampled && self.tracks()) {
-            self.poison(image.store);
+        if uncertain || (image.ty.multisampled && self.tracks()) {
+            self.taint(image.store);
         }
         self.touch(lane, image.store, &(4 * texel..4 * texel + 4), Use::Write, step.volatile)?;
         let format = image.ty.format;

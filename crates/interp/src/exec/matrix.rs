@@ -16,13 +16,19 @@ const AS_ONE: u32 = 1 << 31;
 
 impl Machine<'_> {
     /// `lanes` are those of one subgroup that are there.
-    pub(super) fn matrix(&mut self, lanes: &mut [Lane], count: u32, gathering: u32, op: MatrixOp) -> Result<(), Cause> {
-        if lanes.len() != self.choices.seating.members(lanes[0].subgroup, count) as usize {
+    pub(super) fn matrix(
+        &mut self,
+        lanes: &mut [Lane],
+        count: u32,
+        collective: u32,
+        op: MatrixOp,
+    ) -> Result<(), Cause> {
+        if lanes.len() != self.choices.split.members(lanes[0].subgroup, count) as usize {
             return Err(Cause::DivergentMatrix);
         }
         // On another driver, part of the subgroup might be missing.
-        let may_be_apart = self.tracks() && !self.is_tangle(lanes, count, gathering);
-        (self.doubtful, self.lost) = (self.doubtful || may_be_apart, self.lost || may_be_apart);
+        let may_be_apart = self.tracks() && !self.is_tangle(lanes, count, collective);
+        (self.doubtful, self.all_unknown) = (self.doubtful || may_be_apart, self.all_unknown || may_be_apart);
         let (to, cells) = match op {
             MatrixOp::Meet => return Ok(()),
             MatrixOp::Transfer(transfer) => {
@@ -39,7 +45,7 @@ impl Machine<'_> {
     }
 
     /// A matrix as the subgroup holds it. Where its invocations differ, any of them may be the one that counts.
-    fn held(&mut self, lanes: &[Lane], first: Reg, len: u32) -> Vec<Cell> {
+    fn agreed_matrix(&mut self, lanes: &[Lane], first: Reg, len: u32) -> Vec<Cell> {
         self.fuel_left = self.fuel_left.saturating_sub(lanes.len() as u64 * u64::from(len) / 8);
         let agreed = |at: usize| {
             let cell = lanes[0].frame[at];
@@ -55,11 +61,11 @@ impl Machine<'_> {
     /// Gives what it has loaded.
     fn transfer(&mut self, lanes: &mut [Lane], transfer: Transfer) -> Result<Vec<Cell>, Cause> {
         let Transfer { is_store, value: Num { reg, width }, lines, per_line, step, unit, alignment, .. } = transfer;
-        let mut rough = false;
+        let mut uncertain = false;
         for (lane, operand) in lanes.iter().flat_map(|lane| [(lane, transfer.pointer), (lane, transfer.stride)]) {
             let cell = lane.frame[operand.index()];
-            rough |=
-                self.address_part(cell)? || (operand == transfer.pointer && Pointer(cell.bits).has(Pointer::ROUGH));
+            uncertain |=
+                self.address_part(cell)? || (operand == transfer.pointer && Pointer(cell.bits).has(Pointer::UNCERTAIN));
             if cell.bits != lanes[0].frame[operand.index()].bits {
                 return Err(Cause::DivergentMatrix);
             }
@@ -75,7 +81,7 @@ impl Machine<'_> {
         }
         let volatile = transfer.volatile || Pointer(pointer.bits).has(Pointer::VOLATILE);
         let (usage, mut cells) =
-            (if is_store { Use::SharedWrite } else { Use::Read }, self.held(lanes, reg, lines * per_line));
+            (if is_store { Use::SharedWrite } else { Use::Read }, self.agreed_matrix(lanes, reg, lines * per_line));
         self.fuel_left = self.fuel_left.saturating_sub(cells.len() as u64);
         for (index, cell) in (0..).zip(&mut cells) {
             let line = u32::try_from(stride.saturating_mul((index / per_line).into()).saturating_add(offset.into()));
@@ -87,10 +93,10 @@ impl Machine<'_> {
                 self.memory.stores[store].write(&bytes, cell);
             } else {
                 let loaded = self.memory.stores[store].read(&bytes);
-                *cell = if rough { Cell::unknown(loaded.bits) } else { loaded };
+                *cell = if uncertain { Cell::unknown(loaded.bits) } else { loaded };
             }
         }
-        if is_store && rough {
+        if is_store && uncertain {
             self.spoil(&mut lanes[0], pointer);
         }
         Ok(if is_store { Vec::new() } else { cells })
@@ -98,8 +104,11 @@ impl Machine<'_> {
 
     fn mul_add(&mut self, lanes: &[Lane], product: MulAdd) -> Vec<Cell> {
         let ([m, n, k], [a, b, c]) = (product.sizes, product.operands);
-        let (a, b, c) =
-            (self.held(lanes, a.reg, m * k), self.held(lanes, b.reg, k * n), self.held(lanes, c.reg, m * n));
+        let (a, b, c) = (
+            self.agreed_matrix(lanes, a.reg, m * k),
+            self.agreed_matrix(lanes, b.reg, k * n),
+            self.agreed_matrix(lanes, c.reg, m * n),
+        );
         self.fuel_left = self.fuel_left.saturating_sub(u64::from(m * n * k) * 2);
         let component = |(index, addend): (usize, Cell)| {
             let (row, column) =

@@ -7,7 +7,7 @@ pub use super::store::Store;
 use super::{Contended, Lane, Machine};
 use crate::Cause;
 use crate::code::{Access, Code, CopyBytes, Field, ImageOp, Pointer, Region, RegionIndex};
-use crate::code::{AtomicOp, Gathering, MatrixOp, Step};
+use crate::code::{AtomicOp, Collective, MatrixOp, Step};
 use crate::value::tracked::moved;
 use crate::value::{Cell, Know};
 use crate::volatile::{Touch, Trace};
@@ -65,7 +65,7 @@ impl Memory {
             if let Some(fresh) = &store.fresh {
                 store.cells.clone_from(fresh);
                 store.shadows.clear();
-                store.poisoned = false;
+                store.tainted = false;
                 cleared += store.cells.len();
             }
         }
@@ -106,8 +106,8 @@ impl Machine<'_> {
                     && (reaches(atomic.access.root) || (is_image && atomic.access.root == 0))
             }
             Step::Image(index) => is_image && code.images[index as usize].op == ImageOp::Write,
-            Step::Gather { gathering, .. } => match code.gatherings[gathering as usize] {
-                Gathering::Matrix(MatrixOp::Transfer(transfer)) => transfer.is_store && reaches(transfer.root),
+            Step::Collective { collective, .. } => match code.collectives[collective as usize] {
+                Collective::Matrix(MatrixOp::Transfer(transfer)) => transfer.is_store && reaches(transfer.root),
                 _ => false,
             },
             Step::Unsupported(_) => true,
@@ -116,18 +116,18 @@ impl Machine<'_> {
         self.memory.stores[store].is_writable() && code.steps.iter().any(writes)
     }
 
-    pub(super) fn poison(&mut self, index: usize) {
+    pub(super) fn taint(&mut self, index: usize) {
         let store = &mut self.memory.stores[index];
-        store.poisoned |= store.is_writable();
-        if store.poisoned && !self.code.atomics.is_empty() {
-            self.findings.contended.insert(Contended::Store(index));
+        store.tainted |= store.is_writable();
+        if store.tainted && !self.code.atomics.is_empty() {
+            self.observations.contended.insert(Contended::Store(index));
         }
     }
 
     /// Follows a pointer to `len` scalars, and says whether drivers may differ on where it leads.
     #[inline]
     pub(super) fn follow(&mut self, pointer: Cell, len: u32) -> Result<(Target, bool), Cause> {
-        let rough = self.address_part(pointer)? || Pointer(pointer.bits).has(Pointer::ROUGH);
+        let uncertain = self.address_part(pointer)? || Pointer(pointer.bits).has(Pointer::UNCERTAIN);
         let (region, offset) = (Pointer(pointer.bits).region(), Pointer(pointer.bits).offset());
         let target = match self.code.regions.get(region as usize) {
             Some(&Region::Private { len: whole, .. }) if u64::from(offset) + u64::from(len) > whole.into() => {
@@ -136,7 +136,7 @@ impl Machine<'_> {
             Some(&Region::Private { base, .. }) => Target::Private((base + offset).span(len)),
             _ => Target::Shared { store: self.memory.store_of(region)?, offset },
         };
-        Ok((target, rough))
+        Ok((target, uncertain))
     }
 
     /// Notes an access to shared memory.
@@ -161,7 +161,7 @@ impl Machine<'_> {
         }
         // A driver may run a vertex shader more than once for a vertex.
         if write && self.interface.stage == ExecutionModel::Vertex && self.tracks() {
-            self.poison(index);
+            self.taint(index);
         }
         let Memory { stores, clock, racy, trace, .. } = &mut self.memory;
         let store = &mut stores[index];
@@ -199,7 +199,7 @@ impl Machine<'_> {
     pub(super) fn load(&mut self, lane: &mut Lane, access: &Access) -> Result<(), Cause> {
         let pointer = lane.frame[access.pointer.index()];
         let volatile = access.is_volatile(pointer);
-        let (target, rough) = self.follow(pointer, access.len)?;
+        let (target, uncertain) = self.follow(pointer, access.len)?;
         match target {
             Target::Private(from) => {
                 if volatile {
@@ -218,7 +218,7 @@ impl Machine<'_> {
                 }
             }
         }
-        if rough {
+        if uncertain {
             lane.frame[access.value.span(access.len)].iter_mut().for_each(|cell| cell.know = Know::Unknown);
         }
         Ok(())
@@ -227,7 +227,7 @@ impl Machine<'_> {
     pub(super) fn store(&mut self, lane: &mut Lane, access: &Access) -> Result<(), Cause> {
         let pointer = lane.frame[access.pointer.index()];
         let volatile = access.is_volatile(pointer);
-        let (target, rough) = self.follow(pointer, access.len)?;
+        let (target, uncertain) = self.follow(pointer, access.len)?;
         match target {
             Target::Private(to) => {
                 if volatile {
@@ -249,7 +249,7 @@ impl Machine<'_> {
                 }
             }
         }
-        if rough {
+        if uncertain {
             self.spoil(lane, pointer);
         }
         Ok(())
@@ -292,9 +292,9 @@ impl Machine<'_> {
     /// Forgets whatever a write through an uncertain pointer may have hit.
     pub(super) fn spoil(&mut self, lane: &mut Lane, pointer: Cell) {
         let region = Pointer(pointer.bits).region();
-        self.lost |= !pointer.is_exact();
+        self.all_unknown |= !pointer.is_exact();
         if let Ok(store) = self.memory.store_of(region) {
-            self.poison(store);
+            self.taint(store);
         } else if let Some(&Region::Private { base, len }) = self.code.regions.get(region as usize) {
             lane.frame[base.span(len)].iter_mut().for_each(|cell| cell.know = Know::Unknown);
             self.fuel_left = self.fuel_left.saturating_sub(u64::from(len) / 256);
@@ -302,9 +302,11 @@ impl Machine<'_> {
     }
 
     pub(super) fn array_length(&mut self, array: Cell, stride: u32) -> Result<Cell, Cause> {
-        let (Target::Shared { store, offset }, rough) = self.follow(array, 0)? else { return Err(Cause::BadPointer) };
+        let (Target::Shared { store, offset }, uncertain) = self.follow(array, 0)? else {
+            return Err(Cause::BadPointer);
+        };
         let length =
             (4 * self.memory.stores[store].cells.len() as u64).saturating_sub(offset.into()) / u64::from(stride);
-        Ok(if rough { Cell::unknown(length) } else { Cell::exact(length) })
+        Ok(if uncertain { Cell::unknown(length) } else { Cell::exact(length) })
     }
 }

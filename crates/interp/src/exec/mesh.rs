@@ -16,7 +16,7 @@ impl Machine<'_> {
         let first = lanes.iter().min_by_key(|lane| lane.serial).filter(|_| is_whole && self.counts.is_none());
         let (first, mut cells) = (first.ok_or(Cause::MeshCounts)?, [Cell::exact(0); 3]);
         for (cell, reg) in cells.iter_mut().zip(counts) {
-            *cell = first.frame[reg.index()].settled();
+            *cell = first.frame[reg.index()].as_integer();
             self.address_part(*cell).map_err(|_| Cause::MeshCounts)?;
         }
         self.counts = Some(cells);

@@ -12,7 +12,7 @@ mod mesh;
 mod neighbours;
 mod race;
 mod sample;
-mod seating;
+mod split;
 mod stage;
 mod step;
 mod store;
@@ -21,8 +21,8 @@ mod targets;
 mod view;
 
 pub use built_ins::supplies_built_in;
-pub use seating::Seating;
-pub use stage::{Feed, Loan, Source, Work};
+pub use split::SubgroupSplit;
+pub use stage::{Feed, Source, Work, WorkingCopy};
 pub use view::View;
 
 use crate::code::{Code, Fenced, Pc, Reg, Step};
@@ -44,10 +44,10 @@ const MAX_CELLS: usize = 1 << 22;
 pub struct Choices {
     pub mode: Mode,
     pub fuel: u64,
-    pub seating: Seating,
+    pub split: SubgroupSplit,
     pub seed: u64,
     pub forgives_idle_pointers: bool,
-    /// The [`Findings::contended`] of an earlier run.
+    /// The [`Observations::contended`] of an earlier run.
     pub contended: FxHashSet<Contended>,
 }
 
@@ -56,9 +56,9 @@ impl Choices {
     ///
     /// What an atomic returns depends on accesses that come later in our schedule, so a second run takes them into
     /// account. That can put more branches in doubt, and so more memory, until nothing is new.
-    pub fn learn(&mut self, findings: Findings) -> bool {
+    pub fn learn(&mut self, observations: Observations) -> bool {
         let before = self.contended.len();
-        self.contended.extend(findings.contended);
+        self.contended.extend(observations.contended);
         self.contended.len() > before
     }
 }
@@ -80,14 +80,14 @@ pub enum Contended {
 }
 
 #[derive(Default)]
-pub struct Findings {
+pub struct Observations {
     pub contended: FxHashSet<Contended>,
     pub used_subgroups: bool,
 }
 
 /// What a watched id has held so far.
 #[derive(Clone, Copy, PartialEq)]
-enum Held {
+enum Watched {
     Nothing,
     Always(u64),
     Various,
@@ -105,7 +105,7 @@ struct Lane {
     serial: u32,
     subgroup: u32,
     /// Its place in the subgroup, or in the quad.
-    seat: u32,
+    lane_id: u32,
     /// Whether it runs only for its neighbours' derivatives.
     helper: bool,
     fenced: Fenced,
@@ -116,8 +116,8 @@ struct Lane {
     loop_turns: u64,
     /// A hash of the way that it has gone since its whole workgroup last met.
     path: u64,
-    /// See [`Course`](crate::code::Course).
-    course: u64,
+    /// See [`Reconvergence`](crate::code::Reconvergence).
+    early_exits: u64,
 }
 
 /// How an invocation gives up its turn.
@@ -138,7 +138,7 @@ pub struct Machine<'a> {
     counts: Option<[Cell; 3]>,
     fuel_left: u64,
     reached: Vec<bool>,
-    held: Vec<Held>,
+    watched: Vec<Watched>,
     most_loop_turns: u64,
     started: u32,
     /// Frames that no invocation is using. Registers are written before they are read, so these need no clearing.
@@ -147,10 +147,10 @@ pub struct Machine<'a> {
     neighbours: Neighbours,
     doubtful: bool,
     /// Whether nothing at all can be said about the outputs.
-    lost: bool,
+    all_unknown: bool,
     /// Whether a subgroup barrier has ordered accesses, which the race detector does not follow.
     subgroups_ordered: bool,
-    findings: Findings,
+    observations: Observations,
     violation: Option<Violation>,
     random: rand_pcg::Pcg64Mcg,
 }
@@ -167,36 +167,39 @@ impl<'a> Machine<'a> {
             counts: None,
             fuel_left: choices.fuel,
             reached: vec![false; code.blocks.len()],
-            held: vec![Held::Nothing; code.watched.len()],
+            watched: vec![Watched::Nothing; code.watched.len()],
             most_loop_turns: 0,
             started: 0,
             spare_frames: Vec::new(),
             doubts: Doubts::default(),
             neighbours: Neighbours::default(),
             doubtful: false,
-            lost: false,
+            all_unknown: false,
             subgroups_ordered: false,
-            findings: Findings::default(),
+            observations: Observations::default(),
             violation: None,
             random: rand_pcg::Pcg64Mcg::seed_from_u64(choices.seed),
         }
     }
 
     /// The record of all that it has run.
-    fn finish(self, outcome: Outcome) -> (Run, Findings) {
+    fn finish(self, outcome: Outcome) -> (Run, Observations) {
         let (code, choices) = (self.code, self.choices);
         let reached = code.blocks.iter().zip(&self.reached).filter(|(_, reached)| **reached);
         let mut reached: Vec<_> = reached.map(|(block, _)| block.label).collect();
         reached.sort_unstable();
-        let Machine { fuel_left, violation, doubtful, findings, held, most_loop_turns, .. } = self;
-        let constant = |(&(id, _), held)| if let Held::Always(bits) = held { Some((id, bits)) } else { None };
-        let constants = code.watched.iter().zip(held).filter_map(constant).collect();
-        let (fuel_used, used_subgroups) = (choices.fuel - fuel_left, findings.used_subgroups);
-        (Run { outcome, fuel_used, reached, violation, doubtful, used_subgroups, constants, most_loop_turns }, findings)
+        let Machine { fuel_left, violation, doubtful, observations, watched, most_loop_turns, .. } = self;
+        let constant = |(&(id, _), watched)| if let Watched::Always(bits) = watched { Some((id, bits)) } else { None };
+        let constants = code.watched.iter().zip(watched).filter_map(constant).collect();
+        let (fuel_used, used_subgroups) = (choices.fuel - fuel_left, observations.used_subgroups);
+        (
+            Run { outcome, fuel_used, reached, violation, doubtful, used_subgroups, constants, most_loop_turns },
+            observations,
+        )
     }
 
     /// An invocation at its start, with no inputs yet.
-    fn new_lane(&mut self, invocation: Invocation, (subgroup, seat): (u32, u32), helper: bool) -> Lane {
+    fn new_lane(&mut self, invocation: Invocation, (subgroup, lane_id): (u32, u32), helper: bool) -> Lane {
         let lane = Lane {
             frame: self.spare_frames.pop().unwrap_or_else(|| self.code.frame.clone()),
             pc: 0,
@@ -204,14 +207,14 @@ impl<'a> Machine<'a> {
             invocation,
             serial: self.started,
             subgroup,
-            seat,
+            lane_id,
             helper,
             fenced: Fenced::default(),
             doubt: None,
             may_discard: false,
             loop_turns: 0,
             path: 0,
-            course: 0,
+            early_exits: 0,
         };
         // A helper takes no number, so the others' do not depend on whether the shader needs helpers.
         self.started = self.started.wrapping_add(u32::from(!helper));
@@ -248,7 +251,8 @@ impl<'a> Machine<'a> {
             return Stop::Unsupported("accesses that race unless atomics or subgroup barriers order them".into());
         }
         let at = lane.pc as usize - 1;
-        let uncertain = |reg: Reg| matches!(lane.frame[reg.index()].settled().know, Know::Unknown | Know::Near { .. });
+        let uncertain =
+            |reg: Reg| matches!(lane.frame[reg.index()].as_integer().know, Know::Unknown | Know::Near { .. });
         // Another rounding might have given operands that are in range.
         self.doubtful |= match self.code.steps[at] {
             Step::Int { a, b, .. } => uncertain(b) || (cause == Cause::DivisionOverflow && uncertain(a)),
@@ -258,7 +262,7 @@ impl<'a> Machine<'a> {
             }
             _ => false,
         };
-        let subgroups = Some(self.choices.seating).filter(|&seating| seating != Seating::strict(self.interface));
+        let subgroups = Some(self.choices.split).filter(|&split| split != SubgroupSplit::strict(self.interface));
         Stop::UndefinedBehaviour(Fault::new(self.code.origins[at], lane.invocation, cause, subgroups))
     }
 
@@ -268,7 +272,7 @@ impl<'a> Machine<'a> {
         if cell.is_exact() {
             return Ok(false);
         }
-        let cell = cell.settled();
+        let cell = cell.as_integer();
         if cell.is_undefined() {
             return Err(Cause::UndefinedAddress);
         }

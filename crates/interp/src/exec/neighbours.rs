@@ -39,7 +39,7 @@ impl Machine<'_> {
 
     /// A helper stores nothing, gets nothing defined from an atomic, and may run before or after its fragment's stores.
     pub(super) fn note_reading(&mut self, store: usize) {
-        if self.interface.stage != ExecutionModel::Fragment || !self.tracks() || self.code.gatherings.is_empty() {
+        if self.interface.stage != ExecutionModel::Fragment || !self.tracks() || self.code.collectives.is_empty() {
             return;
         }
         let is_written = self.neighbours.written.get(&store).copied().unwrap_or_else(|| self.may_write(store));

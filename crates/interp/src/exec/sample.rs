@@ -77,7 +77,7 @@ impl Machine<'_> {
             return Err(Cause::BadPointer);
         };
         let handle = lane.frame[sampler.index()];
-        let mut rough = self.address_part(handle)?;
+        let mut uncertain = self.address_part(handle)?;
         let Some(&Region::Handle(slot)) = self.code.regions.get(Pointer(handle.bits).region() as usize) else {
             return Err(Cause::BadPointer);
         };
@@ -85,10 +85,10 @@ impl Machine<'_> {
         let compares = self.interface.descriptors_at(slot).any(|each| each.has_sampler() && each.compares_depth);
         let mut offset = [0; 3];
         for (axis, &num) in offset.iter_mut().zip(&step.offset) {
-            *axis = self.integer(lane, num, &mut rough)?;
+            *axis = self.integer(lane, num, &mut uncertain)?;
         }
         // Every device takes offsets this far, and perhaps no further.
-        rough |= offset.iter().any(|offset| !(-8..8).contains(offset));
+        uncertain |= offset.iter().any(|offset| !(-8..8).contains(offset));
         let linear = sampler.filter == Filter::Linear && step.float;
         let Some((spans, divisor)) =
             self.spans(lane, step, image, linear, offset).filter(|_| compares == step.reference.is_some())
@@ -112,7 +112,7 @@ impl Machine<'_> {
         let mut cells = [Cell::UNDEFINED; 4];
         for (cell, channel) in cells.iter_mut().zip(first..first + step.len) {
             let filtered = self.filter(&spans, step.float, |texel| value(texel, channel));
-            *cell = if rough && self.tracks() { filtered.blurred() } else { filtered };
+            *cell = if uncertain && self.tracks() { filtered.to_unknown() } else { filtered };
         }
         Ok(cells)
     }
@@ -131,7 +131,7 @@ impl Machine<'_> {
         match passed {
             _ if passed.is_undefined() => passed,
             _ if passed.is_exact() && !clamps => result(passed.bits != 0),
-            _ if passed.know == Know::Unknown => result(passed.bits != 0).blurred(),
+            _ if passed.know == Know::Unknown => result(passed.bits != 0).to_unknown(),
             _ => either(result(passed.bits != 0), result(passed.bits == 0), Some(32)),
         }
     }
@@ -201,10 +201,10 @@ impl Machine<'_> {
             return strict;
         }
         let [Some(xs), Some(ys), Some(zs)] = [xs, ys, zs].map(|span| span.possible.clone()) else {
-            return strict.blurred();
+            return strict.to_unknown();
         };
         if [&xs, &ys, &zs].map(|range| range.end() - range.start() + 1).into_iter().product::<i64>() > MOST_TEXELS {
-            return strict.blurred();
+            return strict.to_unknown();
         }
         let texels =
             zs.flat_map(|z| ys.clone().map(move |y| (y, z))).flat_map(|(y, z)| xs.clone().map(move |x| [x, y, z]));

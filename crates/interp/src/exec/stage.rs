@@ -1,13 +1,13 @@
 //! Starts the invocations of each stage, with their inputs.
 
 mod feeding;
-mod lending;
+mod working_copy;
 
-pub use feeding::{Feed, Source, Taps};
-pub use lending::{Loan, Work};
+pub use feeding::{Feed, OutputCapture, Source};
+pub use working_copy::{Work, WorkingCopy};
 
 use super::built_ins::depends_on_subgroups;
-use super::{Choices, Findings, Lane, Machine, Stop};
+use super::{Choices, Lane, Machine, Observations, Stop};
 use crate::code::Code;
 use crate::value::{Approx, Cell};
 use crate::{Invocation, Outcome, Run};
@@ -30,7 +30,7 @@ pub(super) fn volume(size: [u32; 3]) -> u64 {
 }
 
 impl Machine<'_> {
-    pub fn run(code: &Code, interface: &Interface, inputs: &Inputs, choices: &Choices) -> (Run, Findings) {
+    pub fn run(code: &Code, interface: &Interface, inputs: &Inputs, choices: &Choices) -> (Run, Observations) {
         let mut machine = Machine::new(code, interface, inputs, choices);
         let outcome = match machine.run_stage() {
             Ok(()) => Outcome::Finished(machine.results()),
@@ -48,11 +48,11 @@ impl Machine<'_> {
             self.set_up_memory(width * height > 1)?;
             self.note_asking_for_helpers();
             for (left, top) in (0..height).step_by(2).flat_map(|y| (0..width).step_by(2).map(move |x| (x, y))) {
-                self.run_group(4, |this, seat| {
-                    let (x, y) = (left + seat % 2, top + seat / 2);
+                self.run_group(4, |this, lane_id| {
+                    let (x, y) = (left + lane_id % 2, top + lane_id / 2);
                     let helper = x >= width || y >= height;
-                    (!helper || !this.code.gatherings.is_empty())
-                        .then(|| this.start(Invocation::Fragment { x, y }, (0, seat), helper))
+                    (!helper || !this.code.collectives.is_empty())
+                        .then(|| this.start(Invocation::Fragment { x, y }, (0, lane_id), helper))
                 })?;
             }
         } else {
@@ -76,13 +76,13 @@ impl Machine<'_> {
             return Err(Stop::Unsupported(format!("workgroups of {} invocations", volume(size))));
         }
         let count = volume(size) as u32;
-        self.findings.used_subgroups |=
+        self.observations.used_subgroups |=
             self.code.built_in_inputs.iter().any(|each| depends_on_subgroups(each.built_in));
         self.targets.groups = groups;
         for workgroup in (0..volume(groups)).map(|number| point(number, groups)) {
             self.run_group(count, |this, number| {
                 let invocation = Invocation::Compute { workgroup, local: point(number.into(), size) };
-                Some(this.start(invocation, this.choices.seating.place(number, count), false))
+                Some(this.start(invocation, this.choices.split.place(number, count), false))
             })?;
             then(self)?;
         }
@@ -90,11 +90,11 @@ impl Machine<'_> {
     }
 
     pub(super) fn subgroup_size(&self) -> u32 {
-        self.choices.seating.size()
+        self.choices.split.size()
     }
 
-    fn start(&mut self, invocation: Invocation, (subgroup, seat): (u32, u32), helper: bool) -> Lane {
-        let mut lane = self.new_lane(invocation, (subgroup, seat), helper);
+    fn start(&mut self, invocation: Invocation, (subgroup, lane_id): (u32, u32), helper: bool) -> Lane {
+        let mut lane = self.new_lane(invocation, (subgroup, lane_id), helper);
         self.code.built_in_inputs.iter().for_each(|variable| self.supply(&mut lane, variable));
         for input in &self.interface.inputs {
             if let Some(&base) = self.code.stage_variables.get(&input.variable) {

@@ -1,7 +1,7 @@
 //! The loop that takes one invocation from step to step.
 
-use super::{Held, Lane, Machine, Pause, hashed};
-use crate::code::{BlockIndex, Course, Extent, Pc, Pointer, Reg, Step};
+use super::{Lane, Machine, Pause, Watched, hashed};
+use crate::code::{BlockIndex, Extent, Pc, Pointer, Reconvergence, Reg, Step};
 use crate::value::{Cell, Know, mask, signed};
 use crate::{Cause, Stop};
 use rand::Rng;
@@ -67,31 +67,32 @@ impl Machine<'_> {
                     lane.helper = true;
                     return Ok(Pause::Ended);
                 }
-                Step::Gather { .. } => {
+                Step::Collective { .. } => {
                     lane.pc = pc;
                     return Ok(Pause::Waiting);
                 }
                 Step::Unsupported(index) => return Err(Stop::Unsupported(code.unsupported[index as usize].clone())),
                 Step::Risk(value) => {
-                    self.doubtful |= self.tracks() && lane.frame[value.index()].settled().know == Know::Unknown;
+                    self.doubtful |= self.tracks() && lane.frame[value.index()].as_integer().know == Know::Unknown;
                     continue;
                 }
                 Step::Load(ref access) => self.load(lane, access),
                 Step::Store(ref access) => self.store(lane, access),
                 Step::Element { to, base, index, width, stride, extent } => {
                     let (base, index) = (lane.frame[base.index()], lane.frame[index.index()]);
-                    if !index.is_exact() && self.choices.forgives_idle_pointers && index.settled().is_undefined() {
-                        lane.frame[to.index()] = Cell { bits: base.bits, ..index.settled() };
+                    if !index.is_exact() && self.choices.forgives_idle_pointers && index.as_integer().is_undefined() {
+                        lane.frame[to.index()] = Cell { bits: base.bits, ..index.as_integer() };
                         continue;
                     }
-                    self.address_part(index).and_then(|rough| {
+                    self.address_part(index).and_then(|uncertain| {
                         let element = extent.element(Pointer(base.bits), signed(index.bits, width), stride);
                         let element = element.or_else(|| {
                             self.choices.forgives_idle_pointers.then(|| extent.nowhere(Pointer(base.bits)))
                         });
-                        let bits = element.ok_or(Cause::OutOfBounds)?.0 | if rough { Pointer::ROUGH } else { 0 };
+                        let bits =
+                            element.ok_or(Cause::OutOfBounds)?.0 | if uncertain { Pointer::UNCERTAIN } else { 0 };
                         // Another element of an array of descriptors is another region altogether.
-                        let elsewhere = rough && matches!(extent, Extent::Descriptors(_));
+                        let elsewhere = uncertain && matches!(extent, Extent::Descriptors(_));
                         lane.frame[to.index()] = if elsewhere { Cell::unknown(bits) } else { Cell { bits, ..base } };
                         Ok(())
                     })
@@ -137,9 +138,11 @@ impl Machine<'_> {
             }
             Step::CopyBytes(index) => self.copy_bytes(lane, &self.code.copies[index as usize])?,
             Step::Fence(fenced) => lane.fenced = lane.fenced | fenced,
-            Step::Course(Course::Save(to)) => lane.frame[to.index()].bits = lane.course,
-            Step::Course(Course::Restore(from)) => lane.course = lane.frame[from.index()].bits,
-            Step::Course(Course::Leave(block)) => lane.course = hashed(lane.course, u64::from(block) + 1),
+            Step::Reconvergence(Reconvergence::Enter(to)) => lane.frame[to.index()].bits = lane.early_exits,
+            Step::Reconvergence(Reconvergence::Merge(from)) => lane.early_exits = lane.frame[from.index()].bits,
+            Step::Reconvergence(Reconvergence::EarlyExit(block)) => {
+                lane.early_exits = hashed(lane.early_exits, u64::from(block) + 1)
+            }
             Step::Demote => {
                 lane.helper = true;
                 self.note_demotion(lane);
@@ -156,10 +159,10 @@ impl Machine<'_> {
                 }
             }
             Step::Watch(index) => {
-                let (held, (_, reg)) = (&mut self.held[index as usize], self.code.watched[index as usize]);
-                let cell = lane.frame[reg.index()].settled();
-                let is_steady = cell.is_exact() && [Held::Nothing, Held::Always(cell.bits)].contains(held);
-                *held = if is_steady { Held::Always(cell.bits) } else { Held::Various };
+                let (watched, (_, reg)) = (&mut self.watched[index as usize], self.code.watched[index as usize]);
+                let cell = lane.frame[reg.index()].as_integer();
+                let is_steady = cell.is_exact() && [Watched::Nothing, Watched::Always(cell.bits)].contains(watched);
+                *watched = if is_steady { Watched::Always(cell.bits) } else { Watched::Various };
             }
             Step::Scramble(num) => {
                 // Zero and all ones are the values most likely to show a use that is not harmless.
@@ -177,7 +180,7 @@ impl Machine<'_> {
         if value.is_exact() {
             return Ok(());
         }
-        match value.settled().know {
+        match value.as_integer().know {
             Know::Exact => {}
             Know::Undefined(_) => return Err(Cause::UndefinedBranch),
             _ => self.enter_doubt(lane, block),

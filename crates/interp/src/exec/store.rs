@@ -27,7 +27,7 @@ pub struct Store {
     /// For memory that each workgroup has for itself, what it holds at the start.
     pub(super) fresh: Option<Vec<Cell>>,
     /// Whether a write that not every driver makes may have gone anywhere in it.
-    pub poisoned: bool,
+    pub tainted: bool,
     /// Empty until it is touched. Words have one for each byte if the shader has scalars narrower than a word.
     pub(super) shadows: Vec<Shadow>,
     /// For each cell, whether a read and whether a write was not volatile.
@@ -61,11 +61,11 @@ impl Store {
         let word = self.cells[bytes.start / 4];
         let cell = match bytes.len() {
             4 if !matches!(word.know, Know::Bytes { .. }) => word,
-            4 => word.settled(),
+            4 => word.as_integer(),
             8 => Cell::from_halves(word, self.cells[bytes.start / 4 + 1]),
             len => word.bytes(bytes.start % 4, len),
         };
-        if self.poisoned { Cell::unknown(cell.bits) } else { cell }
+        if self.tainted { Cell::unknown(cell.bits) } else { cell }
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! Collects what each invocation outputs, and then the results of the run.
 
-use super::stage::Taps;
+use super::stage::OutputCapture;
 use super::{Lane, MAX_CELLS, Machine, Stop};
 use crate::texel::{encode, location_words};
 use crate::value::{Approx, Cell};
@@ -28,7 +28,7 @@ pub struct Targets {
     /// The workgroups of the dispatch in progress, or of the task.
     pub(super) groups: [u32; 3],
     /// In a scene, these take the outputs instead.
-    pub(super) taps: Option<Taps>,
+    pub(super) capture: Option<OutputCapture>,
     /// In a scene, whether each store has been sampled.
     pub(super) sampled: Vec<bool>,
 }
@@ -87,8 +87,8 @@ impl Machine<'_> {
     }
 
     pub(super) fn collect_outputs(&mut self, lane: &Lane) {
-        if let Some(taps) = &mut self.targets.taps {
-            return taps.take(lane);
+        if let Some(capture) = &mut self.targets.capture {
+            return capture.take(lane);
         }
         match lane.invocation {
             Invocation::Compute { .. } | Invocation::Primitive(_) => {}
@@ -116,7 +116,7 @@ impl Machine<'_> {
     }
 
     fn collect_fragment(&mut self, lane: &Lane, pixel: usize) {
-        let mask = self.built_in_output(lane, BuiltIn::SampleMask).map(Cell::settled);
+        let mask = self.built_in_output(lane, BuiltIn::SampleMask).map(Cell::as_integer);
         let discarded = lane.helper || mask.is_some_and(|mask| !mask.is_undefined() && mask.bits & 1 == 0);
         let unsure = lane.may_discard || (self.tracks() && !lane.helper && mask.is_some_and(|mask| !mask.is_exact()));
         let shown = |word: Word| {
@@ -154,7 +154,7 @@ impl Machine<'_> {
             (_, true) if !inside((value, value)) => Cell::UNDEFINED,
             (false, _) => depth,
             _ if approx.is_some_and(|approx| inside(approx.bounds())) => Approx::cell(approx, depth.bits, 32),
-            _ => depth.blurred(),
+            _ => depth.to_unknown(),
         }
     }
 
@@ -178,7 +178,7 @@ impl Machine<'_> {
             results.written.words.insert(place, written);
         };
         for (place, words) in std::mem::take(&mut self.targets.words.words) {
-            add(place, &mut words.into_iter(), &[], self.lost);
+            add(place, &mut words.into_iter(), &[], self.all_unknown);
         }
         for store in &self.memory.stores {
             let before = match store.place {
@@ -190,7 +190,7 @@ impl Machine<'_> {
             if let Some((place, before)) = store.place.zip(before) {
                 let mut words =
                     store.cells.iter().zip(&store.written).map(|(&cell, &written)| Word { written, ..word(cell) });
-                add(place, &mut words, before, self.lost || store.poisoned);
+                add(place, &mut words, before, self.all_unknown || store.tainted);
             }
         }
         results

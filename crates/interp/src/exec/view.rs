@@ -11,7 +11,7 @@ use spirv::Capability;
 const MAX_PUSH_WORDS: u64 = 1 << 14;
 
 pub struct View {
-    /// These have no words of their own, as the resources are lent. The index of a memory is that of its resource.
+    /// These have no words of their own, as the resources are copied in. The index of a memory is that of its resource.
     pub inputs: Inputs,
     pub bound: FxHashMap<Slot, ResourceId>,
 }
@@ -40,10 +40,10 @@ impl View {
         }
         // A buffer that has several names is one memory, so that races and aliasing show.
         let mut is_memory: Vec<bool> = uses.iter().map(|&count| count > 1).collect();
-        let held = scene.resources.iter().flat_map(|resource| &resource.pointers);
+        let watched = scene.resources.iter().flat_map(|resource| &resource.pointers);
         let pushed = scene.pipelines.iter().flat_map(|pipeline| &pipeline.push_pointers);
         if interface.capabilities.contains(&Capability::PhysicalStorageBufferAddresses) {
-            held.chain(pushed).for_each(|pointer| is_memory[pointer.to.0] = true);
+            watched.chain(pushed).for_each(|pointer| is_memory[pointer.to.0] = true);
         }
         for pointer in &pipeline.push_pointers {
             let (to, word, offset) = (Holder::Memory(pointer.to.0 as u32), pointer.word, pointer.offset);

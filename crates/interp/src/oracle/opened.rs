@@ -85,11 +85,11 @@ impl Oracle {
 
 /// A word that hangs on the split of the workgroup is open, and yet each split gives a value that a driver may give.
 fn wrong_in_other_subgroups(standard: &Run, other: &Results) -> Option<Judgement> {
-    other.with_other_subgroups.iter().find_map(|(seating, outputs)| {
+    other.with_other_subgroups.iter().find_map(|(split, outputs)| {
         let Verdict::Differs(shown) = standard.results()?.judge_words(outputs, Some(&other.allowed)) else {
             return None;
         };
-        let difference = Difference::Opened { by: Latitude::Subgroups(*seating), shown: Box::new(shown) };
+        let difference = Difference::Opened { by: Latitude::Subgroups(*split), shown: Box::new(shown) };
         Some(Judgement { verdict: Verdict::Differs(difference), outputs: Some(outputs.clone()) })
     })
 }

@@ -14,7 +14,7 @@ pub fn run_alone(program: &Program, inputs: &Inputs, mode: Mode, fuel: u64) -> R
         Ok(lowered) => lowered,
         Err(feature) => return Run::stopped(Stop::Unsupported(feature)),
     };
-    let mut run = super::run_showing(program, &lowered.scene, mode, fuel, true);
+    let mut run = super::run_with(program, &lowered.scene, mode, fuel, true);
     if let Outcome::UndefinedBehaviour(fault) = &mut run.outcome {
         fault.site = None;
     }

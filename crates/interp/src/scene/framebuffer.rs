@@ -3,7 +3,7 @@
 use super::geometry::Ranged;
 use super::resources::Resources;
 use crate::code::Reg;
-use crate::exec::Loan;
+use crate::exec::WorkingCopy;
 use crate::value::tracked::{integer_bounds, near, select};
 use crate::value::{Approx, Cell, Chance};
 use crate::{Mode, Program, texel};
@@ -27,7 +27,7 @@ struct Channel {
 
 pub struct Framebuffer {
     /// The depth target comes last.
-    targets: Vec<Loan>,
+    targets: Vec<WorkingCopy>,
     channels: Vec<Channel>,
     depth: Option<(Depth, Format)>,
     mode: Mode,
@@ -55,7 +55,7 @@ impl Framebuffer {
                 registers.push(base.map(|&base| base + output.index));
             }
         }
-        let targets = graphics.targets().map(|id| resources.loan(id, true)).collect();
+        let targets = graphics.targets().map(|id| resources.working_copy(id, true)).collect();
         let depth = graphics.depth.map(|depth| (depth, format_of(depth.resource).channel(0)));
         (Framebuffer { targets, channels, depth, mode }, registers)
     }
@@ -77,7 +77,7 @@ impl Framebuffer {
             _ if depth.is_undefined() || (low >= 0.0 && value + radius <= 1.0) => depth,
             _ if !(0.0..=1.0).contains(&value) && (depth.is_exact() || radius == 0.0) => Cell::UNDEFINED,
             _ if self.mode == Mode::Strict => depth,
-            _ => depth.blurred(),
+            _ => depth.to_unknown(),
         }
     }
 
@@ -153,7 +153,7 @@ impl Framebuffer {
         }
     }
 
-    pub fn into_targets(self) -> Vec<Loan> {
+    pub fn into_targets(self) -> Vec<WorkingCopy> {
         self.targets
     }
 }

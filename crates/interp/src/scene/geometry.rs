@@ -1,6 +1,6 @@
 //! The primitives of a draw, as they reach the rasteriser.
 
-use super::link::{Held, Link};
+use super::link::{Link, OutputSlot};
 use super::runner::Product;
 use crate::Stop;
 use crate::value::float::to_f64;
@@ -125,17 +125,17 @@ impl Geometry {
     }
 
     /// A scalar of the primitive, or of its provoking vertex.
-    pub fn flat(&self, primitive: usize, held: Held) -> Cell {
-        match held {
-            Held::Vertex(at) => self.vertex(self.primitives[primitive].vertices[0])[at],
-            Held::Primitive(at) => self.per_primitive[primitive * self.strides[1] + at],
+    pub fn flat(&self, primitive: usize, slot: OutputSlot) -> Cell {
+        match slot {
+            OutputSlot::Vertex(at) => self.vertex(self.primitives[primitive].vertices[0])[at],
+            OutputSlot::Primitive(at) => self.per_primitive[primitive * self.strides[1] + at],
         }
     }
 
     /// Whether a primitive gets past culling by the shader's outputs.
     pub fn presence(&self, primitive: usize, link: &Link) -> Chance {
         // Where such an output is left unwritten, some drivers take it for unused.
-        let is_zero = |held| match Chance::of(self.flat(primitive, held), |bits| bits == 0) {
+        let is_zero = |slot| match Chance::of(self.flat(primitive, slot), |bits| bits == 0) {
             Chance::UNDEFINED => Chance::ALWAYS.opened(),
             chance => chance,
         };
@@ -144,7 +144,7 @@ impl Geometry {
             let is_behind = self.at_corners(primitive, at).map(|cell| Ranged::of(cell, 32).not_negative().negated());
             chance = chance.and(is_behind.into_iter().fold(Chance::ALWAYS, Chance::and).negated());
         }
-        for is_first in link.routes.iter().map(|&held| is_zero(held)) {
+        for is_first in link.routes.iter().map(|&slot| is_zero(slot)) {
             chance = chance.and(if is_first == Chance::NEVER { Chance::UNDEFINED } else { is_first });
         }
         chance

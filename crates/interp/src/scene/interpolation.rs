@@ -2,7 +2,7 @@
 
 use super::geometry::{Geometry, Ranged};
 use super::link::{Input, Link, Smooth};
-use super::shape::{Cover, Form, Point, Shape, Spot, ULP};
+use super::shape::{Barycentrics, Cover, Form, Point, Shape, ULP};
 use crate::Mode;
 use crate::value::float::from_f64;
 use crate::value::tracked::{either, moved, near, select};
@@ -28,26 +28,26 @@ impl Ratio {
         sum(&self.above) / sum(&self.below) + 0.0
     }
 
-    fn at(&self, spot: &Spot) -> Ranged {
-        let value = self.value(spot.weights);
+    fn at(&self, barycentrics: &Barycentrics) -> Ranged {
+        let value = self.value(barycentrics.weights);
         let (mut error, mut divisor, mut doubt) = (0.0, 0.0, 0.0);
         let (mut rises, mut falls) = ([0.0; 2], [0.0; 2]);
         for corner in 0..3 {
-            let (above, below, [across, down]) = (self.above[corner], self.below[corner], spot.slopes[corner]);
-            let most = spot.weights[corner].abs() + spot.slack[corner];
-            let terms = most + across.abs() * spot.span[0] + down.abs() * spot.span[1];
+            let (above, below, [across, down]) = (self.above[corner], self.below[corner], barycentrics.slopes[corner]);
+            let most = barycentrics.weights[corner].abs() + barycentrics.slack[corner];
+            let terms = most + across.abs() * barycentrics.span[0] + down.abs() * barycentrics.span[1];
             error += most * (above.radius + value.abs() * below.radius);
             error += ROUNDING * terms * (above.value.abs() + (value * below.value).abs());
-            divisor += spot.weights[corner] * below.value;
-            doubt += spot.slack[corner] * below.value.abs() + most * below.radius;
+            divisor += barycentrics.weights[corner] * below.value;
+            doubt += barycentrics.slack[corner] * below.value.abs() + most * below.radius;
             rises = [rises[0] + across * above.value, rises[1] + down * above.value];
             falls = [falls[0] + across * below.value, falls[1] + down * below.value];
         }
         let (rise, fall) = (rises[0].abs() + rises[1].abs(), falls[0].abs() + falls[1].abs());
         // Moving the corners gives the value of another point, and a plane may be taken from the origin.
-        error += spot.reach * ((rises[0] - value * falls[0]).abs() + (rises[1] - value * falls[1]).abs());
-        error += 2.0 * ROUNDING * spot.distance * (rise + value.abs() * fall);
-        let least = divisor.abs() - doubt - spot.reach * fall;
+        error += barycentrics.reach * ((rises[0] - value * falls[0]).abs() + (rises[1] - value * falls[1]).abs());
+        error += 2.0 * ROUNDING * barycentrics.distance * (rise + value.abs() * fall);
+        let least = divisor.abs() - doubt - barycentrics.reach * fall;
         Ranged { value, radius: if least > 0.0 && error.is_finite() { error / least } else { f64::INFINITY } }
     }
 }
@@ -63,7 +63,7 @@ enum Plane {
 }
 
 /// A primitive that is ready to be drawn.
-pub struct Drawn {
+pub struct Setup {
     pub shape: Shape,
     /// One for each input.
     planes: Vec<Plane>,
@@ -85,8 +85,8 @@ fn cell(Ranged { value, radius }: Ranged, width: u8, mode: Mode) -> Cell {
     Approx::cell(approx, exact.bits, width)
 }
 
-impl Drawn {
-    pub fn new(shape: Shape, geometry: &Geometry, index: usize, link: &Link, mode: Mode) -> Drawn {
+impl Setup {
+    pub fn new(shape: Shape, geometry: &Geometry, index: usize, link: &Link, mode: Mode) -> Setup {
         let (w, z) = (shape.positions.map(|position| position.w), shape.positions.map(|position| position.z));
         let condition = match &shape.form {
             Form::Triangle(triangle) => triangle.condition(),
@@ -132,8 +132,8 @@ impl Drawn {
         let depth = Ratio { above: z, below: w };
         let input = |input: &Input| match *input {
             Input::Fixed(cell) => Plane::Level(cell),
-            Input::Flat(held, scalar) => {
-                let (cell, is_float) = (geometry.flat(index, held), scalar.number == Number::Float);
+            Input::Flat(slot, scalar) => {
+                let (cell, is_float) = (geometry.flat(index, slot), scalar.number == Number::Float);
                 Plane::Level(if is_float && mode == Mode::Tracked { moved(cell, scalar.bits as u8) } else { cell })
             }
             Input::Smooth(how) => smooth(how),
@@ -144,7 +144,7 @@ impl Drawn {
         };
         let planes = link.inputs.iter().map(input).collect();
         let cuts = shape.is_cut.then(|| (depth, link.clip_distances.iter().map(|&at| varying(at, 32)).collect()));
-        Drawn { planes, depth: plane(depth, 32, 0.0), cuts, shape, mode }
+        Setup { planes, depth: plane(depth, 32, 0.0), cuts, shape, mode }
     }
 
     #[inline]
@@ -152,26 +152,27 @@ impl Drawn {
         let cover = self.shape.cover(point);
         let mut chance = self.shape.presence;
         if let Some((depth, distances)) = self.cuts.as_ref().filter(|_| cover.chance != Chance::NEVER) {
-            let spot = self.shape.spot(point, false);
-            let depth = depth.at(&spot);
+            let barycentrics = self.shape.barycentrics(point, false);
+            let depth = depth.at(&barycentrics);
             chance = chance.and(depth.not_negative()).and(depth.is_within(Ranged::ONE));
-            chance = distances.iter().fold(chance, |chance, distance| chance.and(distance.at(&spot).not_negative()));
+            chance =
+                distances.iter().fold(chance, |chance, distance| chance.and(distance.at(&barycentrics).not_negative()));
         }
         let edge = cover.edge.filter(|_| chance == Chance::ALWAYS);
         Cover { chance: cover.chance.and(chance).in_mode(self.mode), edge, ..cover }
     }
 
-    /// `spot` is made when it is first needed.
+    /// `barycentrics` is made when it is first needed.
     #[inline]
-    fn value(&self, plane: &Plane, point: Point, spot: &mut Option<Spot>, is_shared: bool) -> Cell {
+    fn value(&self, plane: &Plane, point: Point, barycentrics: &mut Option<Barycentrics>, is_shared: bool) -> Cell {
         match plane {
             Plane::Level(cell) => *cell,
             Plane::Sloped(ratio, width, extra) => {
-                let spot = spot.get_or_insert_with(|| self.shape.spot(point, is_shared));
+                let barycentrics = barycentrics.get_or_insert_with(|| self.shape.barycentrics(point, is_shared));
                 if self.mode == Mode::Strict {
-                    return Cell::exact(from_f64(ratio.value(spot.weights), *width));
+                    return Cell::exact(from_f64(ratio.value(barycentrics.weights), *width));
                 }
-                let Ranged { value, radius } = ratio.at(spot);
+                let Ranged { value, radius } = ratio.at(barycentrics);
                 cell(Ranged { value, radius: radius + extra }, *width, self.mode)
             }
             Plane::Other => Cell::UNDEFINED,
@@ -184,7 +185,7 @@ impl Drawn {
 
     /// The inputs of one invocation.
     pub fn inputs(&self, link: &Link, fragment: Fragment, cells: &mut [Cell]) {
-        let (Fragment { point, is_front, helper, is_shared }, mut spot) = (fragment, None);
+        let (Fragment { point, is_front, helper, is_shared }, mut barycentrics) = (fragment, None);
         for ((input, plane), to) in link.inputs.iter().zip(&self.planes).zip(cells) {
             *to = match *input {
                 Input::Coordinate(axis @ 0..2) => Cell::exact((point[axis as usize] as f32).to_bits().into()),
@@ -195,7 +196,7 @@ impl Drawn {
                 Input::FrontFacing => Cell::exact(is_front.into()),
                 Input::Helper => Cell::exact(helper.into()),
                 Input::SampleMask => Cell::exact((!helper).into()),
-                _ => self.value(plane, point, &mut spot, is_shared),
+                _ => self.value(plane, point, &mut barycentrics, is_shared),
             };
         }
     }

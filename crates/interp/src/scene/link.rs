@@ -11,7 +11,7 @@ use spirv::{BuiltIn, Decoration, ExecutionModel};
 
 /// Where a scalar lies among those that are kept for each vertex, or for each primitive.
 #[derive(Clone, Copy)]
-pub enum Held {
+pub enum OutputSlot {
     Vertex(usize),
     Primitive(usize),
 }
@@ -20,7 +20,7 @@ pub enum Held {
 pub enum Input {
     Fixed(Cell),
     /// From the primitive, or its provoking vertex.
-    Flat(Held, Scalar),
+    Flat(OutputSlot, Scalar),
     Smooth(Smooth),
     /// A component of `FragCoord`.
     Coordinate(u32),
@@ -49,8 +49,8 @@ pub struct Link {
     pub clip_distances: Vec<usize>,
     pub cull_distances: Vec<usize>,
     /// The layer and the viewport, of which a scene has only number 0.
-    pub routes: Vec<Held>,
-    pub culled: Option<Held>,
+    pub routes: Vec<OutputSlot>,
+    pub culled: Option<OutputSlot>,
     /// The register of each of `inputs`.
     pub ports: Vec<Reg>,
     pub inputs: Vec<Input>,
@@ -82,13 +82,14 @@ impl Link {
             [BuiltIn::PointSize, BuiltIn::ClipDistance, BuiltIn::CullDistance].map(&mut per_vertex);
         (link.point_size, link.clip_distances, link.cull_distances) = (size.first().copied(), clips, culls);
         let is_mesh = stage.interface().stage == ExecutionModel::MeshEXT;
-        let mut single = |built_in| (length(built_in) > 0).then(|| link.hold(Source::BuiltIn(built_in, 0), is_mesh));
+        let mut single =
+            |built_in| (length(built_in) > 0).then(|| link.add_slot(Source::BuiltIn(built_in, 0), is_mesh));
         let [layer, viewport, culled, id] =
             [BuiltIn::Layer, BuiltIn::ViewportIndex, BuiltIn::CullPrimitiveEXT, BuiltIn::PrimitiveId].map(&mut single);
         (link.routes, link.culled) = (layer.into_iter().chain(viewport).collect(), culled);
         let Some(fragment) = fragment else { return Ok(link) };
         let id = match id {
-            Some(held) => Input::Flat(held, UINT),
+            Some(slot) => Input::Flat(slot, UINT),
             None if is_mesh => Input::Fixed(Cell::UNDEFINED),
             None => Input::PrimitiveId,
         };
@@ -115,14 +116,14 @@ impl Link {
         Ok(link)
     }
 
-    fn hold(&mut self, source: Source, is_per_primitive: bool) -> Held {
+    fn add_slot(&mut self, source: Source, is_per_primitive: bool) -> OutputSlot {
         let list = if is_per_primitive { &mut self.per_primitive } else { &mut self.per_vertex };
         list.push(source);
-        if is_per_primitive { Held::Primitive(list.len() - 1) } else { Held::Vertex(list.len() - 1) }
+        if is_per_primitive { OutputSlot::Primitive(list.len() - 1) } else { OutputSlot::Vertex(list.len() - 1) }
     }
 
     fn built_in(&self, built_in: BuiltIn, index: u32) -> Input {
-        let distance = |held: &[usize]| match held.get(index as usize) {
+        let distance = |slots: &[usize]| match slots.get(index as usize) {
             Some(&at) => Input::Smooth(Smooth { at, width: 32, perspective: true, relaxed: false }),
             None => Input::Fixed(Cell::UNDEFINED),
         };
@@ -151,14 +152,14 @@ impl Link {
         let is_per_primitive = rate_of(before, output.variable) == Rate::Primitive;
         let has = |decoration| is_decorated(fragment, input, decoration);
         let is_smooth = !input.flat && input.scalar.number == Number::Float && input.scalar.bits < 64;
-        match self.hold(Source::Output(*output), is_per_primitive) {
-            Held::Vertex(at) if is_smooth => Input::Smooth(Smooth {
+        match self.add_slot(Source::Output(*output), is_per_primitive) {
+            OutputSlot::Vertex(at) if is_smooth => Input::Smooth(Smooth {
                 at,
                 width: input.scalar.bits as u8,
                 perspective: !has(Decoration::NoPerspective),
                 relaxed: has(Decoration::RelaxedPrecision),
             }),
-            held => Input::Flat(held, input.scalar),
+            slot => Input::Flat(slot, input.scalar),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::geometry::{Geometry, Primitive};
 use super::link::Link;
-use super::mesh_outputs::Shown;
+use super::mesh_outputs::MeshOutputs;
 use super::runner::Product;
 use crate::exec::{Machine, Source};
 use crate::value::Cell;
@@ -52,7 +52,7 @@ pub fn run_tasks(machine: &mut Machine, groups: [u32; 3]) -> Result<Launches, St
         all.payloads.push(payload);
         within_limit(size, "payloads")
     })?;
-    all.is_open |= machine.is_lost();
+    all.is_open |= machine.is_all_unknown();
     Ok(all)
 }
 
@@ -64,38 +64,39 @@ pub struct Job<'a> {
     pub launches: &'a Launches,
     pub link: &'a Link,
     /// Whether the outputs themselves are wanted.
-    pub shows: bool,
+    pub wants_outputs: bool,
     pub mode: Mode,
 }
 
-pub struct Made {
+pub struct Assembled {
     pub geometry: Geometry,
-    pub shown: Option<Shown>,
+    pub outputs: Option<MeshOutputs>,
 }
 
-impl Product for Made {
-    fn merge(&mut self, other: Made) -> bool {
-        let differs = self.shown.as_mut().zip(other.shown).is_some_and(|(ours, theirs)| ours.merge(theirs));
+impl Product for Assembled {
+    fn merge(&mut self, other: Assembled) -> bool {
+        let differs = self.outputs.as_mut().zip(other.outputs).is_some_and(|(ours, theirs)| ours.merge(theirs));
         self.geometry.merge(other.geometry) | differs
     }
 }
 
 impl Job<'_> {
-    pub fn run(&self, machine: &mut Machine, program: &Program) -> Result<Made, Stop> {
+    pub fn run(&self, machine: &mut Machine, program: &Program) -> Result<Assembled, Stop> {
         let has = |mode| program.interface().modes.contains(&mode);
         let (corners, indices) = match () {
             _ if has(ExecutionMode::OutputPoints) => (1, BuiltIn::PrimitivePointIndicesEXT),
             _ if has(ExecutionMode::OutputLinesEXT) => (2, BuiltIn::PrimitiveLineIndicesEXT),
             _ => (3, BuiltIn::PrimitiveTriangleIndicesEXT),
         };
-        let (mut geometry, mut shown) = (Geometry::new(self.link, corners), self.shows.then(Shown::default));
+        let (mut geometry, mut outputs) =
+            (Geometry::new(self.link, corners), self.wants_outputs.then(MeshOutputs::default));
         let is_ordered = self.launches.is_ordered && self.launches.groups.iter().all(|&groups| is_row(groups));
         let mut batch = 0;
         for (&groups, payload) in self.launches.groups.iter().zip(&self.launches.payloads) {
             machine.charge(1 + payload.len() as u64 / 4)?;
             machine.run_meshes(groups, payload, |machine, counts| {
                 batch += u32::from(!is_ordered);
-                shown.iter_mut().try_for_each(|shown| shown.add(machine, counts, program, self.mode))?;
+                outputs.iter_mut().try_for_each(|outputs| outputs.add(machine, counts, program, self.mode))?;
                 self.collect(machine, counts, &mut geometry, indices, batch)
             })?;
         }
@@ -103,11 +104,11 @@ impl Job<'_> {
             machine.doubt();
             machine.doubt_stores(&machine.written_stores());
         }
-        if self.launches.is_open || machine.is_lost() {
+        if self.launches.is_open || machine.is_all_unknown() {
             geometry.is_open = true;
-            shown.iter_mut().for_each(Shown::forget);
+            outputs.iter_mut().for_each(MeshOutputs::forget);
         }
-        Ok(Made { geometry, shown })
+        Ok(Assembled { geometry, outputs })
     }
 
     /// Takes the primitives of the workgroup that has just run.
@@ -133,12 +134,12 @@ impl Job<'_> {
         let mut missing = None;
         for id in 0..primitives {
             let last = geometry.corners as u32 - 1;
-            let cells = [0, 1, 2].map(|corner| read(&Source::BuiltIn(indices, corner.min(last)), id).settled());
+            let cells = [0, 1, 2].map(|corner| read(&Source::BuiltIn(indices, corner.min(last)), id).as_integer());
             let is_open = cells.iter().any(|cell| !cell.is_exact() && !cell.is_undefined());
             geometry.is_open |= is_open;
             if cells.iter().any(|cell| cell.is_undefined() || cell.bits >= vertices.into()) {
                 // The indices of a primitive that is culled need not be written.
-                let culled = link.culled.map(|_| read(&Source::BuiltIn(BuiltIn::CullPrimitiveEXT, 0), id).settled());
+                let culled = link.culled.map(|_| read(&Source::BuiltIn(BuiltIn::CullPrimitiveEXT, 0), id).as_integer());
                 if culled == Some(Cell::exact(1)) {
                     continue;
                 }

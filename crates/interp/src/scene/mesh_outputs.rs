@@ -20,11 +20,11 @@ struct Words {
 
 /// The outputs of a mesh shader, workgroup by workgroup. What lies past the counts is zero.
 #[derive(Default)]
-pub struct Shown {
+pub struct MeshOutputs {
     words: BTreeMap<Place, Words>,
 }
 
-impl Shown {
+impl MeshOutputs {
     pub fn add(&mut self, machine: &mut Machine, counts: [Cell; 2], program: &Program, mode: Mode) -> Result<(), Stop> {
         let interface = program.interface();
         let before: usize = self.words.values().map(|words| words.cells.len()).sum();
@@ -85,8 +85,8 @@ impl Shown {
     }
 }
 
-impl Product for Shown {
-    fn merge(&mut self, other: Shown) -> bool {
+impl Product for MeshOutputs {
+    fn merge(&mut self, other: MeshOutputs) -> bool {
         let places = self.words.values_mut().zip(other.words.into_values());
         places.fold(false, |differs, (ours, theirs)| ours.cells.merge(theirs.cells) | differs)
     }

@@ -18,56 +18,56 @@ mod vertices;
 
 pub use alone::run_alone;
 
-use crate::exec::{Loan, Seating, View};
+use crate::exec::{SubgroupSplit, View, WorkingCopy};
 use crate::{Mode, Outcome, Program, Results, Run, Stop};
-use command::Progress;
+use command::CommandRun;
 use pipeline::scene::{Attached, Command, PipelineId};
 use pipeline::{Scene, Stage, StageError};
 use resources::Resources;
-use runner::{Member, Runner};
+use runner::{BoundStage, Runner};
 
 /// How many decoded stages are kept for later commands.
 const MOST_PROGRAMS: usize = 16;
 
 /// For a scene that has been checked.
 pub fn run(subject: &Program, scene: &Scene, mode: Mode, fuel: u64) -> Run {
-    run_showing(subject, scene, mode, fuel, false)
+    run_with(subject, scene, mode, fuel, false)
 }
 
-/// With `shows_meshes`, the outputs of a mesh shader are among the results.
-fn run_showing(subject: &Program, scene: &Scene, mode: Mode, fuel: u64, shows_meshes: bool) -> Run {
-    let play = |mode, seating: Option<Seating>| {
-        let mut player = Player { subject, scene, shows_meshes, programs: Vec::new() };
-        let mut runner = Runner::new(mode, fuel, seating);
-        let results = player.play(&mut runner);
-        (std::mem::take(&mut runner.telling), runner.finish(results))
+/// With `wants_mesh_outputs`, the outputs of a mesh shader are among the results.
+fn run_with(subject: &Program, scene: &Scene, mode: Mode, fuel: u64, wants_mesh_outputs: bool) -> Run {
+    let execute = |mode, split: Option<SubgroupSplit>| {
+        let mut executor = Executor { subject, scene, wants_mesh_outputs, programs: Vec::new() };
+        let mut runner = Runner::new(mode, fuel, split);
+        let results = executor.execute(&mut runner);
+        (std::mem::take(&mut runner.differing_splits), runner.finish(results))
     };
-    let (telling, mut run) = play(mode, None);
+    let (differing_splits, mut run) = execute(mode, None);
     if let Outcome::Finished(results) = &mut run.outcome {
-        for seating in telling {
-            if let Outcome::Finished(other) = play(Mode::Strict, Some(seating)).1.outcome {
-                results.with_other_subgroups.push((seating, other.outputs));
+        for split in differing_splits {
+            if let Outcome::Finished(other) = execute(Mode::Strict, Some(split)).1.outcome {
+                results.with_other_subgroups.push((split, other.outputs));
             }
         }
     }
     run
 }
 
-struct Player<'a> {
+struct Executor<'a> {
     subject: &'a Program,
     scene: &'a Scene,
-    shows_meshes: bool,
+    wants_mesh_outputs: bool,
     programs: Vec<(&'a Attached, Program)>,
 }
 
-impl<'a> Player<'a> {
-    fn play(&mut self, runner: &mut Runner) -> Result<Results, Stop> {
+impl<'a> Executor<'a> {
+    fn execute(&mut self, runner: &mut Runner) -> Result<Results, Stop> {
         let scene = self.scene;
         if scene.commands.is_empty() {
             return Err(Stop::Unsupported("a scene without commands, whose pipelines can only be built".into()));
         }
         let (mut resources, mut meshes) = (Resources::new(scene, runner.mode)?, None);
-        runner.charge(scene.word_count() / Loan::WORDS_A_UNIT)?;
+        runner.charge(scene.word_count() / WorkingCopy::WORDS_A_UNIT)?;
         let (mut is_checked, mut last) = (vec![false; scene.pipelines.len()], None);
         for (command, number) in scene.commands.iter().zip(1..) {
             let words = match *command {
@@ -85,26 +85,31 @@ impl<'a> Player<'a> {
                     bytes.len() as u64
                 }
                 Command::Dispatch { pipeline, .. } | Command::Draw(pipeline::scene::Draw { pipeline, .. }) => {
-                    let members = match last.take() {
-                        Some((id, members)) if id == pipeline => members,
-                        _ => self.members(pipeline, &mut is_checked[pipeline.0], runner)?,
+                    let stages = match last.take() {
+                        Some((id, stages)) if id == pipeline => stages,
+                        _ => self.bind_stages(pipeline, &mut is_checked[pipeline.0], runner)?,
                     };
-                    let members = &last.insert((pipeline, members)).1;
-                    let progress = Progress::new(scene, &scene[pipeline], &mut resources, runner);
-                    let shown = progress.carry_out(command, members, self.shows_meshes);
+                    let stages = &last.insert((pipeline, stages)).1;
+                    let command_run = CommandRun::new(scene, &scene[pipeline], &mut resources, runner);
+                    let outputs = command_run.execute(command, stages, self.wants_mesh_outputs);
                     let site = || format!("the pipeline {:?}, at command {number}", scene[pipeline].name);
-                    meshes = shown.map_err(|stop| stop.within(site))?;
+                    meshes = outputs.map_err(|stop| stop.within(site))?;
                     0
                 }
             };
-            runner.charge(1 + words / Loan::WORDS_A_UNIT)?;
+            runner.charge(1 + words / WorkingCopy::WORDS_A_UNIT)?;
         }
         let mut results = resources.into_results(scene);
         meshes.into_iter().for_each(|meshes| meshes.add_to(&mut results));
         Ok(results)
     }
 
-    fn members(&mut self, id: PipelineId, is_checked: &mut bool, runner: &mut Runner) -> Result<Vec<Member>, Stop> {
+    fn bind_stages(
+        &mut self,
+        id: PipelineId,
+        is_checked: &mut bool,
+        runner: &mut Runner,
+    ) -> Result<Vec<BoundStage>, Stop> {
         let (scene, mut stages) = (self.scene, Vec::new());
         let unsupported = |error| match error {
             StageError::Unsupported(feature) => Stop::Unsupported(feature),
@@ -126,7 +131,7 @@ impl<'a> Player<'a> {
             runner.charge((scene[id].bindings.len().pow(2) + scene.commands.len()) as u64 / 16)?;
             scene.check_runnable(id, &stages).map_err(|refusal| Stop::Unsupported(refusal.0))?;
         }
-        let mut members = Vec::new();
+        let mut bound = Vec::new();
         for (attached, (stage, kept)) in scene[id].stages.iter().zip(stages) {
             let shader = &scene[attached.shader];
             let is_subject = shader.words.is_none();
@@ -143,8 +148,8 @@ impl<'a> Player<'a> {
             let view = View::new(scene, &scene[id], program.interface());
             let pointers: usize = scene.resources.iter().map(|resource| 1 + resource.pointers.len()).sum();
             runner.charge((pointers as u64 + view.inputs.word_count()) / 16)?;
-            members.push(Member { program, view, is_subject, name: shader.name.clone() });
+            bound.push(BoundStage { program, view, is_subject, name: shader.name.clone() });
         }
-        Ok(members)
+        Ok(bound)
     }
 }

@@ -8,12 +8,12 @@ mod shading;
 
 use super::framebuffer::Framebuffer;
 use super::geometry::{Geometry, Twin};
-use super::interpolation::Drawn;
+use super::interpolation::Setup;
 use super::link::Link;
 use super::resources::Resources;
 use super::runner::Runner;
 use super::shape::{Point, Shape};
-use crate::exec::{Loan, Machine};
+use crate::exec::{Machine, WorkingCopy};
 use crate::value::Chance;
 use crate::{Mode, Program, Stop};
 use order::Order;
@@ -41,14 +41,14 @@ impl Shader<'_, '_> {
 /// One primitive, and those that share its edges.
 struct Current {
     index: usize,
-    drawn: Drawn,
+    setup: Setup,
     /// Each is set up when it is first needed, and may turn out to cover nothing.
-    twins: [Option<Option<Drawn>>; 3],
+    twins: [Option<Option<Setup>>; 3],
 }
 
 /// A pixel of a quad.
 #[derive(Clone, Copy, Default)]
-struct Seat {
+struct QuadLane {
     x: u32,
     y: u32,
     chance: Chance,
@@ -57,7 +57,7 @@ struct Seat {
     twin: Option<(usize, bool)>,
 }
 
-impl Seat {
+impl QuadLane {
     fn point(&self) -> Point {
         [f64::from(self.x) + 0.5, f64::from(self.y) + 0.5]
     }
@@ -91,7 +91,7 @@ impl<'a, 's, 'm> Rasteriser<'a, 's, 'm> {
         let program = if let Shader::Fragment(_, program) = shader { Some(program) } else { None };
         let (framebuffer, colours) = Framebuffer::new(scene, graphics, resources, program, mode);
         let pixels = graphics.framebuffer.iter().product::<u32>() as usize;
-        shader.charge(framebuffer.words() / Loan::WORDS_A_UNIT + pixels as u64 / 16)?;
+        shader.charge(framebuffer.words() / WorkingCopy::WORDS_A_UNIT + pixels as u64 / 16)?;
         let shading = Shading::new(&mut shader, graphics, link, colours);
         let tracks = mode == Mode::Tracked;
         let twins = if tracks && geometry.corners == 3 { geometry.twins() } else { Vec::new() };
@@ -99,21 +99,21 @@ impl<'a, 's, 'm> Rasteriser<'a, 's, 'm> {
         Ok(Rasteriser { graphics, link, geometry, framebuffer, shader, shading, mode, twins, order, spoiled: None })
     }
 
-    pub fn draw(mut self) -> Result<Vec<Loan>, Stop> {
+    pub fn draw(mut self) -> Result<Vec<WorkingCopy>, Stop> {
         for index in 0..self.geometry.primitives.len() {
             self.shader.charge(SET_UP_COST + self.link.inputs.len() as u64)?;
             match self.set_up(index) {
-                Ok(drawn) => {
-                    let astray = drawn.shape.is_astray.then_some(drawn.shape.presence);
-                    astray.into_iter().try_for_each(|presence| self.draw_anywhere(index, presence))?;
-                    self.primitive(Current { index, drawn, twins: [None, None, None] })?;
+                Ok(setup) => {
+                    let unbounded = setup.shape.is_unbounded.then_some(setup.shape.presence);
+                    unbounded.into_iter().try_for_each(|presence| self.draw_anywhere(index, presence))?;
+                    self.primitive(Current { index, setup, twins: [None, None, None] })?;
                 }
                 Err(chance) => self.draw_anywhere(index, chance)?,
             }
         }
-        let is_lost = matches!(&self.shader, Shader::Fragment(machine, _) if machine.is_lost());
+        let is_all_unknown = matches!(&self.shader, Shader::Fragment(machine, _) if machine.is_all_unknown());
         let batches = || self.geometry.primitives.iter().any(|primitive| primitive.batch != 0);
-        if self.geometry.is_open || is_lost || (self.order.has_strays() && batches()) {
+        if self.geometry.is_open || is_all_unknown || (self.order.has_unbounded() && batches()) {
             self.draw_anywhere(0, Chance::POSSIBLY)?;
         }
         for pixel in self.order.disputed() {
@@ -125,9 +125,9 @@ impl<'a, 's, 'm> Rasteriser<'a, 's, 'm> {
         Ok(self.framebuffer.into_targets())
     }
 
-    fn set_up(&self, index: usize) -> Result<Drawn, Chance> {
+    fn set_up(&self, index: usize) -> Result<Setup, Chance> {
         let shape = Shape::new(self.geometry, index, self.link, self.graphics)?;
-        Ok(Drawn::new(shape, self.geometry, index, self.link, self.mode))
+        Ok(Setup::new(shape, self.geometry, index, self.link, self.mode))
     }
 
     /// For a primitive of which there is no saying what it covers.
@@ -136,7 +136,7 @@ impl<'a, 's, 'm> Rasteriser<'a, 's, 'm> {
         if chance.in_mode(self.mode) == Chance::NEVER {
             return Ok(());
         }
-        self.order.note_stray(index);
+        self.order.note_unbounded(index);
         self.shading.doubt_effects(&mut self.shader);
         match &mut self.shader {
             Shader::Fragment(machine, _) => machine.doubt(),
@@ -144,7 +144,7 @@ impl<'a, 's, 'm> Rasteriser<'a, 's, 'm> {
             Shader::None(_) => {}
         }
         if self.spoiled.replace(chance) != Some(chance) {
-            self.shader.charge(self.framebuffer.words() / Loan::WORDS_A_UNIT)?;
+            self.shader.charge(self.framebuffer.words() / WorkingCopy::WORDS_A_UNIT)?;
             if self.framebuffer.words() > 0 {
                 self.framebuffer.spoil(0..self.graphics.framebuffer.iter().product::<u32>() as usize, chance);
             }
@@ -153,7 +153,7 @@ impl<'a, 's, 'm> Rasteriser<'a, 's, 'm> {
     }
 
     fn primitive(&mut self, mut current: Current) -> Result<(), Stop> {
-        let ([low, high], size) = (current.drawn.shape.area(), self.graphics.framebuffer);
+        let ([low, high], size) = (current.setup.shape.area(), self.graphics.framebuffer);
         // The pixels whose centres lie in the area.
         let [columns, rows] = [0, 1].map(|axis| {
             ((low[axis] - 0.5).ceil() as u32).min(size[axis])
@@ -165,17 +165,17 @@ impl<'a, 's, 'm> Rasteriser<'a, 's, 'm> {
         for top in (rows.start & !1..rows.end).step_by(2) {
             self.shader.charge(columns.len() as u64)?;
             for left in (columns.start & !1..columns.end).step_by(2) {
-                let (mut quad, mut is_covered) = ([Seat::default(); 4], false);
-                for (seat, number) in quad.iter_mut().zip(0..) {
-                    (seat.x, seat.y) = (left + number % 2, top + number / 2);
-                    if columns.contains(&seat.x) && rows.contains(&seat.y) {
-                        self.cover(&mut current, seat);
-                        is_covered |= seat.chance != Chance::NEVER;
+                let (mut quad, mut is_covered) = ([QuadLane::default(); 4], false);
+                for (lane, number) in quad.iter_mut().zip(0..) {
+                    (lane.x, lane.y) = (left + number % 2, top + number / 2);
+                    if columns.contains(&lane.x) && rows.contains(&lane.y) {
+                        self.cover(&mut current, lane);
+                        is_covered |= lane.chance != Chance::NEVER;
                     }
                 }
                 if is_covered {
-                    // What goes astray leaves unknown all that it draws.
-                    self.spoiled = self.spoiled.filter(|_| current.drawn.shape.is_astray);
+                    // What may lie anywhere leaves unknown all that it draws.
+                    self.spoiled = self.spoiled.filter(|_| current.setup.shape.is_unbounded);
                     self.shade(&current, quad)?;
                 }
             }
@@ -184,9 +184,9 @@ impl<'a, 's, 'm> Rasteriser<'a, 's, 'm> {
     }
 
     #[inline]
-    fn cover(&mut self, current: &mut Current, seat: &mut Seat) {
-        let cover = current.drawn.cover(seat.point());
-        (seat.chance, seat.is_front) = (cover.chance, cover.is_front);
+    fn cover(&mut self, current: &mut Current, lane: &mut QuadLane) {
+        let cover = current.setup.cover(lane.point());
+        (lane.chance, lane.is_front) = (cover.chance, cover.is_front);
         if cover.chance == Chance::NEVER || self.mode == Mode::Strict {
             return;
         }
@@ -195,16 +195,16 @@ impl<'a, 's, 'm> Rasteriser<'a, 's, 'm> {
             && let Some(Twin { edge: theirs, is_reversed }) = self.twins[current.index][edge]
             && let Some(twin) = current.twins[edge].get_or_insert_with(|| self.set_up(theirs.primitive as usize).ok())
         {
-            let (other, opposite) = (twin.cover(seat.point()), if is_reversed { sign } else { -sign });
+            let (other, opposite) = (twin.cover(lane.point()), if is_reversed { sign } else { -sign });
             if other.edge == Some((theirs.corner.into(), opposite)) {
-                (seat.chance, seat.twin) = (Chance::new(cover.chance.strict, true), Some((edge, other.is_front)));
+                (lane.chance, lane.twin) = (Chance::new(cover.chance.strict, true), Some((edge, other.is_front)));
                 partner = Some(theirs.primitive as usize);
             }
         }
-        self.order.note(self.geometry, self.pixel(seat), current.index, partner);
+        self.order.note(self.geometry, self.pixel(lane), current.index, partner);
     }
 
-    fn pixel(&self, seat: &Seat) -> usize {
-        (seat.y * self.graphics.framebuffer[0] + seat.x) as usize
+    fn pixel(&self, lane: &QuadLane) -> usize {
+        (lane.y * self.graphics.framebuffer[0] + lane.x) as usize
     }
 }

@@ -1,6 +1,6 @@
 //! What the resources of a scene hold between its commands, and which of that the shader under test has a part in.
 
-use crate::exec::Loan;
+use crate::exec::WorkingCopy;
 use crate::value::{Allocation, Cell, Know};
 use crate::{Mode, Results, Stop};
 use pipeline::scene::ResourceId;
@@ -39,29 +39,29 @@ impl Resources {
     }
 
     /// For a use that does not go through a shader. One that only reads needs no cells of its own.
-    pub fn loan(&self, resource: ResourceId, writes: bool) -> Loan {
+    pub fn working_copy(&self, resource: ResourceId, writes: bool) -> WorkingCopy {
         let flags = vec![false; self.cells(resource).len()];
         let cells = if writes { self.cells(resource).to_vec() } else { Vec::new() };
-        Loan { resource, cells, read: flags.clone(), written: flags, poisoned: false }
+        WorkingCopy { resource, cells, read: flags.clone(), written: flags, tainted: false }
     }
 
     /// Whether a stage has read a known word that rests on the shader under test.
-    pub fn influence(&self, loan: &Loan) -> bool {
-        let Contents { cells, influenced } = &self.0[loan.resource.0];
+    pub fn influence(&self, copy: &WorkingCopy) -> bool {
+        let Contents { cells, influenced } = &self.0[copy.resource.0];
         influenced.contains(&true)
-            && (0..cells.len()).any(|at| influenced[at] && loan.read[at] && cells[at].allowed().is_known())
+            && (0..cells.len()).any(|at| influenced[at] && copy.read[at] && cells[at].allowed().is_known())
     }
 
-    /// Takes over the words that were written. The loan keeps only its record.
-    pub fn take_back(&mut self, loan: &mut Loan, is_influenced: bool) {
-        let Contents { cells, influenced } = &mut self.0[loan.resource.0];
-        for (at, cell) in std::mem::take(&mut loan.cells).into_iter().enumerate() {
-            if loan.written[at] {
+    /// Takes over the words that were written. The copy keeps only its record.
+    pub fn write_back(&mut self, copy: &mut WorkingCopy, is_influenced: bool) {
+        let Contents { cells, influenced } = &mut self.0[copy.resource.0];
+        for (at, cell) in std::mem::take(&mut copy.cells).into_iter().enumerate() {
+            if copy.written[at] {
                 (cells[at], influenced[at]) = (cell, is_influenced);
             }
         }
-        if loan.poisoned {
-            self.forget(loan.resource);
+        if copy.tainted {
+            self.forget(copy.resource);
         }
     }
 

@@ -1,7 +1,7 @@
 //! Runs one stage of one command, in every way that a driver may, and keeps the record of all such runs.
 
 use super::resources::Resources;
-use crate::exec::{Loan, Machine, Seating, View, Work};
+use crate::exec::{Machine, SubgroupSplit, View, Work, WorkingCopy};
 use crate::value::tracked::either;
 use crate::value::{Cell, Know};
 use crate::volatile::Trace;
@@ -42,9 +42,9 @@ impl<T: Product> Product for Vec<T> {
     }
 }
 
-impl Product for Loan {
-    fn merge(&mut self, other: Loan) -> bool {
-        self.poisoned |= other.poisoned;
+impl Product for WorkingCopy {
+    fn merge(&mut self, other: WorkingCopy) -> bool {
+        self.tainted |= other.tainted;
         self.read.iter_mut().zip(other.read).for_each(|(ours, theirs)| *ours |= theirs);
         self.written.iter_mut().zip(other.written).for_each(|(ours, theirs)| *ours |= theirs);
         self.cells.merge(other.cells)
@@ -52,7 +52,7 @@ impl Product for Loan {
 }
 
 /// A stage of a pipeline, ready to run.
-pub struct Member {
+pub struct BoundStage {
     pub program: Program,
     pub view: View,
     pub is_subject: bool,
@@ -64,9 +64,9 @@ pub struct Runner {
     pub fuel_left: u64,
     spare_fuel: u64,
     /// The split of the workgroups of the shader under test, if it is not to be the strict one.
-    seating: Option<Seating>,
+    split: Option<SubgroupSplit>,
     /// The splits under which that shader gave other strict values.
-    pub telling: Vec<Seating>,
+    pub differing_splits: Vec<SubgroupSplit>,
     record: Run,
     reached: BTreeSet<Id>,
     /// `None` for an id that was not constant.
@@ -75,13 +75,13 @@ pub struct Runner {
 }
 
 impl Runner {
-    pub fn new(mode: Mode, fuel: u64, seating: Option<Seating>) -> Runner {
+    pub fn new(mode: Mode, fuel: u64, split: Option<SubgroupSplit>) -> Runner {
         Runner {
             mode,
             fuel_left: fuel,
             spare_fuel: fuel.saturating_mul(SPARE_RUNS),
-            seating,
-            telling: Vec::new(),
+            split,
+            differing_splits: Vec::new(),
             record: Run { fuel_used: fuel, ..Run::stopped(Stop::OutOfFuel) },
             reached: BTreeSet::new(),
             watched: BTreeMap::new(),
@@ -98,23 +98,23 @@ impl Runner {
     /// Has a machine do a job. Each command may be given other subgroups, so they are tried for each by itself.
     pub fn run<T: Product>(
         &mut self,
-        member: &Member,
+        stage: &BoundStage,
         resources: &Resources,
         job: impl Fn(&mut Machine) -> Result<T, Stop>,
     ) -> Result<Work<T>, Stop> {
-        let program = &member.program;
-        let asked = self.seating.filter(|seating| member.is_subject && program.seatings.contains(seating));
-        let (mut run, work) = self.settle(member, resources, asked.unwrap_or(program.strict), &job);
+        let program = &stage.program;
+        let asked = self.split.filter(|split| stage.is_subject && program.splits.contains(split));
+        let (mut run, work) = self.settle(stage, resources, asked.unwrap_or(program.strict), &job);
         let (fuel_used, tries_others) = (run.fuel_used, self.mode == Mode::Tracked && run.used_subgroups);
-        self.note(member, &mut run, work.as_ref().map_or(&[], |work| &work.various));
-        let merged = finished(member, run, work).and_then(|mut work| {
-            for &seating in program.seatings.iter().filter(|_| tries_others) {
-                let (run, other) = self.settle(member, resources, seating, &job);
+        self.note(stage, &mut run, work.as_ref().map_or(&[], |work| &work.various));
+        let merged = finished(stage, run, work).and_then(|mut work| {
+            for &split in program.splits.iter().filter(|_| tries_others) {
+                let (run, other) = self.settle(stage, resources, split, &job);
                 self.record.doubtful |= run.doubtful || other.is_none();
-                let other = finished(member, run, other)?;
-                let differs = work.product.merge(other.product) | work.loans.merge(other.loans);
-                if differs && member.is_subject && !self.telling.contains(&seating) {
-                    self.telling.push(seating);
+                let other = finished(stage, run, other)?;
+                let differs = work.product.merge(other.product) | work.copies.merge(other.copies);
+                if differs && stage.is_subject && !self.differing_splits.contains(&split) {
+                    self.differing_splits.push(split);
                 }
             }
             Ok(work)
@@ -126,36 +126,36 @@ impl Runner {
     /// Repeats a job until it is known which atomics contend.
     fn settle<T>(
         &mut self,
-        Member { program, view, .. }: &Member,
+        BoundStage { program, view, .. }: &BoundStage,
         resources: &Resources,
-        seating: Seating,
+        split: SubgroupSplit,
         job: &impl Fn(&mut Machine) -> Result<T, Stop>,
     ) -> (Run, Option<Work<T>>) {
-        let mut choices = program.choices(self.mode, self.fuel_left, seating);
+        let mut choices = program.choices(self.mode, self.fuel_left, split);
         loop {
             choices.fuel = choices.fuel.min(self.spare_fuel);
             let shader = (&*program.code, program.interface());
-            let (run, findings, work) = Machine::run_on(shader, view, &choices, |id| resources.cells(id), job);
+            let (run, observations, work) = Machine::run_on(shader, view, &choices, |id| resources.cells(id), job);
             self.spare_fuel = self.spare_fuel.saturating_sub(run.fuel_used);
-            if !choices.learn(findings) {
+            if !choices.learn(observations) {
                 return (run, work);
             }
         }
     }
 
-    fn note(&mut self, member: &Member, run: &mut Run, various: &[Id]) {
+    fn note(&mut self, stage: &BoundStage, run: &mut Run, various: &[Id]) {
         self.record.doubtful |= run.doubtful;
         self.record.used_subgroups |= run.used_subgroups;
         // A driver that cuts long loops short does so in every shader.
         self.record.most_loop_turns = self.record.most_loop_turns.max(run.most_loop_turns);
-        if !member.is_subject {
+        if !stage.is_subject {
             return;
         }
         self.reached.extend(&run.reached);
         self.record.violation = self.record.violation.take().or(run.violation.take());
         for &(id, bits) in &run.constants {
-            let held = self.watched.entry(id).or_insert(Some(bits));
-            *held = held.filter(|&before| before == bits);
+            let value = self.watched.entry(id).or_insert(Some(bits));
+            *value = value.filter(|&before| before == bits);
         }
         self.watched.extend(various.iter().map(|&id| (id, None)));
         if let Outcome::Finished(results) = &mut run.outcome {
@@ -179,6 +179,6 @@ impl Runner {
     }
 }
 
-fn finished<T>(member: &Member, run: Run, work: Option<Work<T>>) -> Result<Work<T>, Stop> {
-    work.ok_or_else(|| run.outcome.stop().unwrap_or(Stop::OutOfFuel).within(|| format!("the shader {:?}", member.name)))
+fn finished<T>(stage: &BoundStage, run: Run, work: Option<Work<T>>) -> Result<Work<T>, Stop> {
+    work.ok_or_else(|| run.outcome.stop().unwrap_or(Stop::OutOfFuel).within(|| format!("the shader {:?}", stage.name)))
 }

@@ -76,7 +76,7 @@ impl Cover {
 
 /// What interpolation needs to know of a point.
 #[derive(Default)]
-pub struct Spot {
+pub struct Barycentrics {
     /// Those of the corners, with perspective, and not yet divided by their sum.
     pub weights: [f64; 3],
     /// How far each may be off, and what it gains from one pixel to the next.
@@ -103,7 +103,7 @@ pub struct Shape {
     /// Whether the near or the far plane or a clip distance may cut it.
     pub is_cut: bool,
     /// Whether a driver may draw it anywhere.
-    pub is_astray: bool,
+    pub is_unbounded: bool,
 }
 
 impl Shape {
@@ -119,8 +119,8 @@ impl Shape {
         if !positions.as_flattened().iter().all(|each| each.value.is_finite()) {
             return Err(open);
         }
-        let is_astray = positions.iter().any(|[x, y, _, w]| !(x.radius + y.radius + w.radius).is_finite());
-        if is_astray {
+        let is_unbounded = positions.iter().any(|[x, y, _, w]| !(x.radius + y.radius + w.radius).is_finite());
+        if is_unbounded {
             positions.as_flattened_mut().iter_mut().for_each(|each| each.radius = 0.0);
         }
         let positions = positions.map(|[x, y, z, w]| Position { x, y, z, w });
@@ -131,10 +131,10 @@ impl Shape {
         // A driver may draw the part of a point or a line that reaches over a side of the view.
         let deciding = if geometry.corners == 3 { &planes[..] } else { &planes[4..] };
         if deciding.contains(&[Chance::NEVER; 3]) {
-            return Err(if is_astray { open } else { Chance::NEVER });
+            return Err(if is_unbounded { open } else { Chance::NEVER });
         }
         let is_cut = planes[4..].iter().any(|plane| *plane != [Chance::ALWAYS; 3]);
-        let mut presence = if is_astray { presence.opened() } else { presence };
+        let mut presence = if is_unbounded { presence.opened() } else { presence };
         let form = match geometry.corners {
             1 => {
                 let (centre, reach) = positions[0].projected(size).ok_or(open)?;
@@ -157,7 +157,7 @@ impl Shape {
                 Form::Triangle(Box::new(Triangle::new(positions, size, is_cut, [side(1.0), side(-1.0)])))
             }
         };
-        Ok(Shape { form, positions, presence, is_cut, is_astray })
+        Ok(Shape { form, positions, presence, is_cut, is_unbounded })
     }
 
     /// The least and the greatest x and y that it may cover.
@@ -194,14 +194,14 @@ impl Shape {
         Cover { chance, ..Cover::NONE }
     }
 
-    pub fn spot(&self, point: Point, is_shared: bool) -> Spot {
+    pub fn barycentrics(&self, point: Point, is_shared: bool) -> Barycentrics {
         match self.form {
-            Form::Triangle(ref triangle) => triangle.spot(point, is_shared),
-            Form::Point { .. } => Spot { weights: [1.0, 0.0, 0.0], ..Spot::default() },
+            Form::Triangle(ref triangle) => triangle.barycentrics(point, is_shared),
+            Form::Point { .. } => Barycentrics { weights: [1.0, 0.0, 0.0], ..Barycentrics::default() },
             Form::Line { ends, .. } => {
                 let (along, [a, b, _]) = (on_line(ends, point).0, self.positions);
                 let weights = [(1.0 - along) / a.w.value, along / b.w.value, 0.0];
-                Spot { weights, reach: f64::INFINITY, ..Spot::default() }
+                Barycentrics { weights, reach: f64::INFINITY, ..Barycentrics::default() }
             }
         }
     }

@@ -4,7 +4,7 @@
 //! front of the eye wherever the corners lie. What clipping would cut away is then found pixel by pixel.
 
 use super::geometry::Ranged;
-use super::shape::{Cover, Point, Position, SNAP, Spot, ULP};
+use super::shape::{Barycentrics, Cover, Point, Position, SNAP, ULP};
 use crate::value::Chance;
 
 pub struct Triangle {
@@ -166,7 +166,7 @@ impl Triangle {
     }
 
     /// `is_shared` says whether values pass between the fragments of a quad.
-    pub fn spot(&self, point: Point, is_shared: bool) -> Spot {
+    pub fn barycentrics(&self, point: Point, is_shared: bool) -> Barycentrics {
         let (weights, slack) = (self.edges(point), self.slack(point));
         let determinant = self.determinant(weights, slack);
         let moved: f64 = (0..3).map(|index| (weights[index].abs() + slack[index]) * self.errors[index]).sum();
@@ -174,7 +174,7 @@ impl Triangle {
         // The pieces of a clipped triangle are thinner than it, and a helper lies further outside them.
         let shift = if is_shared { 4.0 * self.shift } else { self.shift };
         let reach = if moved == 0.0 { shift } else { moved / least + shift };
-        Spot { weights, slack, slopes: self.slopes, reach, span: self.span, distance: length(point) }
+        Barycentrics { weights, slack, slopes: self.slopes, reach, span: self.span, distance: length(point) }
     }
 
     /// By how much interpolation may magnify a rounding error, anywhere in and around it, if w is the same at each

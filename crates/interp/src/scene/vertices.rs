@@ -5,7 +5,7 @@ use super::link::Link;
 use super::resources::Resources;
 use super::runner::Product;
 use crate::code::Reg;
-use crate::exec::{Feed, Loan, Machine, Source};
+use crate::exec::{Feed, Machine, Source, WorkingCopy};
 use crate::value::{Cell, mask};
 use crate::{Cause, Fault, Invocation, Mode, Program, Stop, texel};
 use pipeline::interface::{Format, StageComponent};
@@ -25,14 +25,14 @@ pub struct Job<'a> {
     pub mode: Mode,
 }
 
-pub struct Made {
+pub struct Assembled {
     pub geometry: Geometry,
     /// What was read of the buffers of vertices and indices.
-    pub fetched: Vec<Loan>,
+    pub fetched: Vec<WorkingCopy>,
 }
 
-impl Product for Made {
-    fn merge(&mut self, other: Made) -> bool {
+impl Product for Assembled {
+    fn merge(&mut self, other: Assembled) -> bool {
         self.geometry.merge(other.geometry)
     }
 }
@@ -41,20 +41,20 @@ enum Input<'a> {
     Fixed(Cell),
     VertexIndex,
     InstanceIndex,
-    /// With the index of its loan.
+    /// With the index of its buffer's working copy.
     Channel(&'a Attribute, u32, Scalar, usize),
 }
 
 impl<'a> Job<'a> {
-    pub fn run(&self, machine: &mut Machine, program: &Program) -> Result<Made, Stop> {
+    pub fn run(&self, machine: &mut Machine, program: &Program) -> Result<Assembled, Stop> {
         let Draw { count, first_instance, instances, .. } = *self.draw;
         let (corners, assembled) = assembly(self.graphics.topology, count)?;
         let (mut geometry, mut fetched) = (Geometry::new(self.link, corners), Vec::new());
         let (ports, inputs) = self.inputs(program, &mut fetched)?;
         let (indices, distinct) = self.indices(&assembled, &mut geometry, &mut fetched)?;
-        let words: usize = fetched.iter().map(|loan| loan.read.len()).sum();
+        let words: usize = fetched.iter().map(|copy| copy.read.len()).sum();
         machine.charge(u64::from(count) + words as u64 / 16)?;
-        machine.tap(self.link.per_vertex.iter().map(|source| register(program, source)).collect());
+        machine.capture_outputs(self.link.per_vertex.iter().map(|source| register(program, source)).collect());
         let (mut cells, mut origins) = (Vec::new(), FxHashMap::default());
         for instance in first_instance..first_instance + instances {
             let base = geometry.vertex_count();
@@ -67,9 +67,9 @@ impl<'a> Job<'a> {
                         Input::Fixed(cell) => cell,
                         Input::VertexIndex => Cell::exact(index.into()),
                         Input::InstanceIndex => Cell::exact(instance.into()),
-                        Input::Channel(attribute, channel, scalar, loan) => {
+                        Input::Channel(attribute, channel, scalar, copy) => {
                             let element = if attribute.per_instance { instance } else { index };
-                            let stored = self.fetch(attribute, channel, element, &mut fetched[loan]);
+                            let stored = self.fetch(attribute, channel, element, &mut fetched[copy]);
                             let stored = stored.ok_or_else(|| fault(invocation, Cause::AttributeOutOfBounds))?;
                             is_repeatable &= stored.is_none_or(Cell::is_exact);
                             self.converted(attribute.format, channel, stored, scalar)
@@ -77,7 +77,7 @@ impl<'a> Job<'a> {
                     });
                 }
                 machine.run_fed(&ports, &[Some(Feed { invocation, helper: false, in_doubt: false, cells: &cells })])?;
-                let (outputs, mut origin) = (machine.tapped(0).0, geometry.vertex_count());
+                let (outputs, mut origin) = (machine.captured(0).0, geometry.vertex_count());
                 if is_repeatable && self.mode == Mode::Tracked && origins.len() * cells.len() < 1 << 22 {
                     origin = *origins.entry(cells.iter().map(|cell| cell.bits).collect::<Vec<_>>()).or_insert(origin);
                 }
@@ -94,8 +94,8 @@ impl<'a> Job<'a> {
             machine.doubt();
             machine.doubt_stores(&machine.written_stores());
         }
-        geometry.is_open |= machine.is_lost();
-        Ok(Made { geometry, fetched })
+        geometry.is_open |= machine.is_all_unknown();
+        Ok(Assembled { geometry, fetched })
     }
 
     /// The distinct indices that primitives use, and before them which of those each position in the draw has.
@@ -103,15 +103,15 @@ impl<'a> Job<'a> {
         &self,
         assembled: &[[u32; 3]],
         geometry: &mut Geometry,
-        fetched: &mut Vec<Loan>,
+        fetched: &mut Vec<WorkingCopy>,
     ) -> Result<(Vec<u32>, Vec<u32>), Stop> {
         let used = assembled.iter().flatten().max().map_or(0, |last| last + 1);
         let positions = self.draw.first..self.draw.first + used;
         let Some(buffer) = self.draw.indices else { return Ok(((0..used).collect(), positions.collect())) };
-        let (loan, mut seen, mut distinct) = (self.loan(buffer, fetched), FxHashMap::default(), Vec::new());
+        let (copy, mut seen, mut distinct) = (self.copy_index(buffer, fetched), FxHashMap::default(), Vec::new());
         let number = |position: u32| {
-            fetched[loan].read[position as usize] = true;
-            let cell = self.resources.cells(buffer)[position as usize].settled();
+            fetched[copy].read[position as usize] = true;
+            let cell = self.resources.cells(buffer)[position as usize].as_integer();
             if cell.is_undefined() {
                 return Err(fault(Invocation::Vertex(position), Cause::UndefinedVertexIndex));
             }
@@ -127,14 +127,14 @@ impl<'a> Job<'a> {
         Ok((positions.map(number).collect::<Result<_, _>>()?, distinct))
     }
 
-    fn loan(&self, buffer: ResourceId, fetched: &mut Vec<Loan>) -> usize {
-        fetched.iter().position(|loan| loan.resource == buffer).unwrap_or_else(|| {
-            fetched.push(self.resources.loan(buffer, false));
+    fn copy_index(&self, buffer: ResourceId, fetched: &mut Vec<WorkingCopy>) -> usize {
+        fetched.iter().position(|copy| copy.resource == buffer).unwrap_or_else(|| {
+            fetched.push(self.resources.working_copy(buffer, false));
             fetched.len() - 1
         })
     }
 
-    fn inputs(&self, program: &Program, fetched: &mut Vec<Loan>) -> Result<(Vec<Reg>, Vec<Input<'a>>), Stop> {
+    fn inputs(&self, program: &Program, fetched: &mut Vec<WorkingCopy>) -> Result<(Vec<Reg>, Vec<Input<'a>>), Stop> {
         let (mut all, draw) = (Vec::new(), self.draw);
         for variable in Machine::fed_built_ins(&program.code) {
             let input = |index| match variable.built_in {
@@ -162,14 +162,14 @@ impl<'a> Job<'a> {
             let channel = (component + 4 * u32::from(overflows)) / scalar.bits.div_ceil(32);
             all.push((
                 base + index,
-                Input::Channel(attribute, channel, scalar, self.loan(attribute.resource, fetched)),
+                Input::Channel(attribute, channel, scalar, self.copy_index(attribute.resource, fetched)),
             ));
         }
         Ok(all.into_iter().unzip())
     }
 
     /// The stored bits of a channel, if the format has it. `None` if the attribute is not inside its buffer.
-    fn fetch(&self, attribute: &Attribute, channel: u32, element: u32, loan: &mut Loan) -> Option<Option<Cell>> {
+    fn fetch(&self, attribute: &Attribute, channel: u32, element: u32, copy: &mut WorkingCopy) -> Option<Option<Cell>> {
         let (format, cells) = (attribute.format, self.resources.cells(attribute.resource));
         let start = u64::from(attribute.offset) + u64::from(attribute.stride) * u64::from(element);
         if start + u64::from(format.texel_bytes()) > 4 * cells.len() as u64 {
@@ -180,11 +180,11 @@ impl<'a> Job<'a> {
         }
         let (bit, width) = (8 * start + u64::from(format.offset(channel)), format.channel(channel).bits);
         let words = bit as usize / 32..(bit as usize + width as usize).div_ceil(32);
-        loan.read[words.clone()].fill(true);
+        copy.read[words.clone()].fill(true);
         if width == 32 {
             return Some(Some(cells[words.start]));
         }
-        let words = cells[words].iter().map(|cell| cell.settled());
+        let words = cells[words].iter().map(|cell| cell.as_integer());
         let bits = words.clone().rev().fold(0, |bits, word| bits << 32 | word.bits) >> (bit % 32) & mask(width as u8);
         Some(Some(match () {
             _ if words.clone().all(Cell::is_exact) => Cell::exact(bits),
@@ -203,7 +203,7 @@ impl<'a> Job<'a> {
         };
         let narrow = texel::resized(wide, Scalar { bits: 32, ..scalar }, scalar.bits as u8, self.mode);
         let fits = scalar.number == Number::Float || texel::widened(narrow, scalar, self.mode).bits == wide.bits;
-        if fits || self.mode == Mode::Strict { narrow } else { narrow.blurred() }
+        if fits || self.mode == Mode::Strict { narrow } else { narrow.to_unknown() }
     }
 }
 

@@ -124,7 +124,7 @@ impl Cell {
     pub fn somewhere_near(self) -> Cell {
         match part(self) {
             Some(Address::Whole(of) | Address::Within(of)) => Cell { know: Know::Address(Address::Within(of)), ..self },
-            _ => self.blurred(),
+            _ => self.to_unknown(),
         }
     }
 

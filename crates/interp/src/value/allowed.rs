@@ -24,7 +24,7 @@ impl Cell {
         }
     }
 
-    /// For four settled cells of a byte each, the low one first.
+    /// For four integers of a byte each, the low one first.
     pub fn allowed_of_bytes(bytes: [Cell; 4]) -> Allowed {
         let bounds = bytes.map(|byte| tracked::integer_bounds(byte, 8, false).unwrap_or((0, 255)));
         let (low, high) = (bounds.map(|(low, _)| low as u8), bounds.map(|(_, high)| high as u8));

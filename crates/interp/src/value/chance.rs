@@ -32,7 +32,7 @@ impl Chance {
 
     /// Whether a cell, as an integer, passes a test.
     pub fn of(cell: Cell, test: impl Fn(u64) -> bool) -> Chance {
-        match cell.settled() {
+        match cell.as_integer() {
             cell if cell.is_undefined() => Chance::UNDEFINED,
             cell => Chance::new(test(cell.bits), cell.is_exact()),
         }

@@ -1,6 +1,6 @@
 //! Float operations as strict mode evaluates them: each rounded to nearest, with denormals, and with one NaN.
 
-use super::{Operation, Trouble, mask, signed};
+use super::{NoValue, Operation, mask, signed};
 use crate::Cause;
 use pipeline::scalar::quantized;
 pub use pipeline::scalar::{from_f64, to_f64};
@@ -82,7 +82,7 @@ pub const UNORDERED: Relations = 8;
 
 impl Operation<FloatOp> {
     #[inline]
-    pub fn strict(self, a: u64, b: u64) -> Result<u64, Trouble> {
+    pub fn strict(self, a: u64, b: u64) -> Result<u64, NoValue> {
         let (x, y) = (to_f64(a, self.width), to_f64(b, self.width));
         // A double has over twice the digits of the narrower formats, so rounding these twice does no harm.
         let value = match self.op {
@@ -95,10 +95,10 @@ impl Operation<FloatOp> {
         Ok(from_f64(value, self.out))
     }
 
-    fn strict_other(self, a: u64, b: u64, x: f64, y: f64) -> Result<u64, Trouble> {
+    fn strict_other(self, a: u64, b: u64, x: f64, y: f64) -> Result<u64, NoValue> {
         use FloatOp::*;
         if self.op.is_undefined_for(x, y) {
-            return Err(Trouble::Poison);
+            return Err(NoValue::Poison);
         }
         let value = match self.op {
             Relax | Move | Seal | Forget => return Ok(a),
@@ -120,7 +120,7 @@ impl Operation<FloatOp> {
                 };
                 let value = libm::ldexp(x, (b as i64).clamp(-4096, 4096) as i32);
                 if b as i64 > limit || to_f64(from_f64(value, self.out), self.out).is_infinite() {
-                    return Err(Trouble::Poison);
+                    return Err(NoValue::Poison);
                 }
                 value
             }
@@ -129,13 +129,13 @@ impl Operation<FloatOp> {
         Ok(from_f64(value, self.out))
     }
 
-    pub(super) fn to_integer(self, x: f64) -> Result<u64, Trouble> {
+    pub(super) fn to_integer(self, x: f64) -> Result<u64, NoValue> {
         let size = libm::ldexp(1.0, self.out.into());
         let range = if self.op == FloatOp::ToSigned { -size / 2.0..size / 2.0 } else { 0.0..size };
         if range.contains(&x.trunc()) {
             Ok(x as i128 as u64 & mask(self.out))
         } else {
-            Err(Trouble::UndefinedBehaviour(Cause::ConversionOutOfRange))
+            Err(NoValue::UndefinedBehaviour(Cause::ConversionOutOfRange))
         }
     }
 }

@@ -27,7 +27,7 @@ pub struct Cell {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Know {
     Exact,
-    Undefined(Lack),
+    Undefined(UndefKind),
     /// Correct drivers differ on it, and for some it may be undefined. So nothing that depends on it has bounds.
     Unknown,
     /// An integer within this distance of the strict value, wrapping, or a Boolean that may be either.
@@ -52,7 +52,7 @@ const _: () = assert!(size_of::<Cell>() == 24);
 
 /// How a value comes to be undefined, from the mildest. It decides what is left after `& 0` and the like.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Lack {
+pub enum UndefKind {
     /// From `OpUndef`: some value, perhaps another at each use. Nothing is left.
     Undef,
     /// Such as an unwritten variable, which has been the one and the other in revisions of SPIR-V. What is left is
@@ -64,18 +64,18 @@ pub enum Lack {
 
 /// Why an operation has no result.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Trouble {
+pub enum NoValue {
     Poison,
     UndefinedBehaviour(Cause),
 }
 
 impl Cell {
-    pub const UNDEF: Cell = Cell::lacking(Lack::Undef);
-    pub const UNDEFINED: Cell = Cell::lacking(Lack::Either);
-    pub const POISON: Cell = Cell::lacking(Lack::Poison);
+    pub const UNDEF: Cell = Cell::undefined(UndefKind::Undef);
+    pub const UNDEFINED: Cell = Cell::undefined(UndefKind::Either);
+    pub const POISON: Cell = Cell::undefined(UndefKind::Poison);
 
-    pub const fn lacking(lack: Lack) -> Cell {
-        Cell { bits: 0, know: Know::Undefined(lack) }
+    pub const fn undefined(undef_kind: UndefKind) -> Cell {
+        Cell { bits: 0, know: Know::Undefined(undef_kind) }
     }
 
     #[inline]
@@ -97,16 +97,16 @@ impl Cell {
         matches!(self.know, Know::Undefined(_))
     }
 
-    pub fn lack(self) -> Option<Lack> {
-        if let Know::Undefined(lack) = self.know { Some(lack) } else { None }
+    pub fn undef_kind(self) -> Option<UndefKind> {
+        if let Know::Undefined(undef_kind) = self.know { Some(undef_kind) } else { None }
     }
 
     /// The cell as an integer: exact, near, unknown or undefined.
-    pub fn settled(self) -> Cell {
+    pub fn as_integer(self) -> Cell {
         let know = match self.know {
             Know::Float(rounding) => rounding.as_integer(self.bits),
             Know::Bytes { undefined: 0, .. } => Know::Unknown,
-            Know::Bytes { .. } => Know::Undefined(Lack::Either),
+            Know::Bytes { .. } => Know::Undefined(UndefKind::Either),
             Know::Address(Address::Test { .. }) => Know::Near { below: 1, above: 0 },
             Know::Address(_) => Know::Unknown,
             know => know,
@@ -115,7 +115,7 @@ impl Cell {
     }
 
     /// The cell with nothing known about it, unless it is undefined.
-    pub fn blurred(self) -> Cell {
+    pub fn to_unknown(self) -> Cell {
         if self.is_undefined() { self } else { Cell::unknown(self.bits) }
     }
 }

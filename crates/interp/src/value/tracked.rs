@@ -2,7 +2,7 @@
 
 use super::float::{EQUAL, FloatOp, GREATER, LESS, to_f64};
 use super::precision::Precision;
-use super::{Approx, Cell, Know, Lack, Operation, Order, Trouble, Width, mask, signed};
+use super::{Approx, Cell, Know, NoValue, Operation, Order, UndefKind, Width, mask, signed};
 use crate::{Cause, Mode};
 use pipeline::scalar::{IntOp, NoResult};
 use pipeline::types::Kind;
@@ -11,15 +11,15 @@ use pipeline::types::Kind;
 const MOST_PAIRS: u64 = 64;
 
 #[inline]
-fn outcome(result: Result<u64, Trouble>) -> Result<Cell, Cause> {
+fn outcome(result: Result<u64, NoValue>) -> Result<Cell, Cause> {
     match result {
         Ok(bits) => Ok(Cell::exact(bits)),
-        Err(Trouble::Poison) => Ok(Cell::POISON),
-        Err(Trouble::UndefinedBehaviour(cause)) => Err(cause),
+        Err(NoValue::Poison) => Ok(Cell::POISON),
+        Err(NoValue::UndefinedBehaviour(cause)) => Err(cause),
     }
 }
 
-/// How far a settled integer may be below and above its strict value.
+/// How far an integer may be below and above its strict value.
 fn reach(cell: Cell) -> Option<(u64, u64)> {
     match cell.know {
         Know::Exact => Some((0, 0)),
@@ -28,7 +28,7 @@ fn reach(cell: Cell) -> Option<(u64, u64)> {
     }
 }
 
-/// The least and greatest that a settled integer may be, unless it may wrap.
+/// The least and greatest that an integer may be, unless it may wrap. It takes a [`Cell::as_integer`].
 pub fn integer_bounds(cell: Cell, width: Width, is_signed: bool) -> Option<(i128, i128)> {
     let (below, above) = reach(cell)?;
     let (value, least): (i128, i128) =
@@ -55,12 +55,12 @@ fn fits_16_bits(cell: Cell, width: Width, unsigned: bool) -> bool {
 
 impl Operation<IntOp> {
     #[inline(always)]
-    fn strict(self, a: u64, b: u64) -> Result<u64, Trouble> {
+    fn strict(self, a: u64, b: u64) -> Result<u64, NoValue> {
         match self.op.evaluate(a, b, self.width) {
             Ok(bits) => Ok(bits & mask(self.out)),
-            Err(NoResult::Poison) => Err(Trouble::Poison),
-            Err(NoResult::DivisionByZero) => Err(Trouble::UndefinedBehaviour(Cause::DivisionByZero)),
-            Err(NoResult::DivisionOverflow) => Err(Trouble::UndefinedBehaviour(Cause::DivisionOverflow)),
+            Err(NoResult::Poison) => Err(NoValue::Poison),
+            Err(NoResult::DivisionByZero) => Err(NoValue::UndefinedBehaviour(Cause::DivisionByZero)),
+            Err(NoResult::DivisionOverflow) => Err(NoValue::UndefinedBehaviour(Cause::DivisionOverflow)),
         }
     }
 
@@ -80,7 +80,7 @@ impl Operation<IntOp> {
         {
             return Ok(result);
         }
-        let (a, b) = (a.settled(), b.settled());
+        let (a, b) = (a.as_integer(), b.as_integer());
         if let Some(absorbing) = self.op.absorbing(self.width).map(Cell::exact).filter(|&cell| a == cell || b == cell) {
             return Ok(in_spite_of(if a == absorbing { b } else { a }, absorbing, mode));
         }
@@ -88,10 +88,12 @@ impl Operation<IntOp> {
             return Err(Cause::UndefinedDivisor);
         }
         let strict = outcome(self.strict(a.bits, b.bits))?;
-        if let Some(lack) = a.lack().max(b.lack()).max(strict.lack()).filter(|_| a.is_undefined() || b.is_undefined()) {
+        if let Some(undef_kind) =
+            a.undef_kind().max(b.undef_kind()).max(strict.undef_kind()).filter(|_| a.is_undefined() || b.is_undefined())
+        {
             // Some of the values that an operand may take are outside the domain of these.
             let is_partial = self.op.divides() || (self.op.shifts() && !b.is_exact());
-            return Ok(Cell::lacking(if is_partial { lack.max(Lack::Either) } else { lack }));
+            return Ok(Cell::undefined(if is_partial { undef_kind.max(UndefKind::Either) } else { undef_kind }));
         }
         let result = match (a.is_exact() && b.is_exact(), strict.is_exact()) {
             (true, _) => strict,
@@ -102,7 +104,7 @@ impl Operation<IntOp> {
         let fits = || [a, b].iter().all(|&cell| fits_16_bits(cell, self.width, unsigned));
         let cut = self.relaxed && mode == Mode::Tracked && !(fits() && fits_16_bits(result, self.out, false));
         let shifts_out = self.op.shifts() && integer_bounds(b, 64, false).is_none_or(|(_, most)| most > 15);
-        Ok(if cut || (self.relaxed && mode == Mode::Tracked && shifts_out) { result.blurred() } else { result })
+        Ok(if cut || (self.relaxed && mode == Mode::Tracked && shifts_out) { result.to_unknown() } else { result })
     }
 
     fn bound(self, a: Cell, b: Cell, bits: u64) -> Option<Cell> {
@@ -136,9 +138,9 @@ impl Operation<IntOp> {
 impl Operation<FloatOp> {
     #[inline(always)]
     pub fn apply(self, a: Cell, b: Cell, mode: Mode) -> Result<Cell, Cause> {
-        if let Some(lack) = a.lack().max(b.lack()) {
+        if let Some(undef_kind) = a.undef_kind().max(b.undef_kind()) {
             // An undefined float may be a NaN, which arithmetic turns into poison.
-            return Ok(Cell::lacking(lack.max(Lack::Either)));
+            return Ok(Cell::undefined(undef_kind.max(UndefKind::Either)));
         }
         let strict = outcome(self.strict(a.bits, b.bits))?;
         Ok(if mode == Mode::Strict { strict } else { self.track(a, b, strict) })
@@ -175,7 +177,7 @@ impl Operation<FloatOp> {
         }
         let float = |approx: Option<Approx>| Approx::cell(approx.and_then(|it| self.in_range(it)), bits, self.out);
         match self.op {
-            FloatOp::FromSigned | FloatOp::FromUnsigned => return float(self.integer_operand(a.settled())),
+            FloatOp::FromSigned | FloatOp::FromUnsigned => return float(self.integer_operand(a.as_integer())),
             FloatOp::Relax => return Approx::cell(Approx::as_computed(a, 32).and_then(Approx::relaxed), bits, 32),
             FloatOp::Move => return moved(a, self.width),
             FloatOp::Pack => return Cell::packed(a, b),
@@ -229,8 +231,8 @@ pub fn moved(cell: Cell, width: Width) -> Cell {
 /// The result of an instruction that gives `result` for every value that the operand `idle` could have.
 fn in_spite_of(idle: Cell, result: Cell, mode: Mode) -> Cell {
     match idle.know {
-        Know::Undefined(Lack::Poison) => idle,
-        Know::Undefined(Lack::Either) | Know::Unknown if mode == Mode::Tracked => result.blurred(),
+        Know::Undefined(UndefKind::Poison) => idle,
+        Know::Undefined(UndefKind::Either) | Know::Unknown if mode == Mode::Tracked => result.to_unknown(),
         _ => result,
     }
 }
@@ -266,7 +268,7 @@ pub fn either(chosen: Cell, other: Cell, float: Option<Width>) -> Cell {
 }
 
 fn either_integer(chosen: Cell, other: Cell, width: Width) -> Cell {
-    let (chosen, other) = (chosen.settled(), other.settled());
+    let (chosen, other) = (chosen.as_integer(), other.as_integer());
     let Some(((below, above), (other_below, other_above))) = reach(chosen).zip(reach(other)) else {
         return either(chosen, other, None);
     };

@@ -2,7 +2,7 @@
 
 use super::precision::Precision;
 use super::tracked::{integer_bounds, near};
-use super::{Approx, Cell, Know, Lack, Width, mask};
+use super::{Approx, Cell, Know, UndefKind, Width, mask};
 use pipeline::scalar::from_f64;
 
 /// The least and greatest value of each byte of a word, and a bit for each that is undefined.
@@ -26,7 +26,7 @@ impl Bounds {
             }
         };
         let half = Approx::of(cell, 16).filter(|_| width == 16).map(|half| half.bounds());
-        match (cell.know, integer_bounds(cell.settled(), width, false), half) {
+        match (cell.know, integer_bounds(cell.as_integer(), width, false), half) {
             (Know::Bytes { low, high, undefined }, ..) => Bounds { low, high, undefined },
             (Know::Undefined(_), ..) => Bounds { undefined: 0b1111, ..open },
             (_, Some((low, high)), _) => between(low as u64, high as u64),
@@ -41,9 +41,9 @@ impl Bounds {
 impl Cell {
     /// The two words of a 64-bit scalar, the low one first.
     pub fn halves(self) -> [Cell; 2] {
-        let (settled, bits) = (self.settled(), [self.bits & mask(32), self.bits >> 32]);
-        if settled.is_exact() || settled.is_undefined() {
-            return bits.map(|bits| Cell { bits, ..settled });
+        let (as_integer, bits) = (self.as_integer(), [self.bits & mask(32), self.bits >> 32]);
+        if as_integer.is_exact() || as_integer.is_undefined() {
+            return bits.map(|bits| Cell { bits, ..as_integer });
         }
         let is_zero = Approx::of(self, 64).is_some_and(|double| double.bounds() == (0.0, 0.0));
         let low = if is_zero { Cell::exact(bits[0]) } else { Cell::unknown(bits[0]) };
@@ -64,9 +64,9 @@ impl Cell {
     }
 
     pub fn from_halves(low: Cell, high: Cell) -> Cell {
-        let know = match (low.settled().know, high.settled().know) {
+        let know = match (low.as_integer().know, high.as_integer().know) {
             (Know::Exact, Know::Exact) => Know::Exact,
-            (Know::Undefined(_), _) | (_, Know::Undefined(_)) => Know::Undefined(Lack::Either),
+            (Know::Undefined(_), _) | (_, Know::Undefined(_)) => Know::Undefined(UndefKind::Either),
             _ => Cell::joined_address(low, high).map_or(Know::Unknown, |address| address.know),
         };
         Cell { bits: high.bits << 32 | low.bits, know }
@@ -75,8 +75,8 @@ impl Cell {
     /// The word of two halves. A range of words says more than bounds on bytes, where one will do.
     pub(super) fn packed(low: Cell, high: Cell) -> Cell {
         let word = Cell::exact(0).with_bytes(0, 2, low).with_bytes(2, 2, high);
-        match integer_bounds(low.settled(), 16, false).filter(|_| high.settled().is_exact()) {
-            Some(_) => Cell { bits: word.bits, ..low.settled() },
+        match integer_bounds(low.as_integer(), 16, false).filter(|_| high.as_integer().is_exact()) {
+            Some(_) => Cell { bits: word.bits, ..low.as_integer() },
             None => word,
         }
     }

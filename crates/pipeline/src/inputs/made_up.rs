@@ -5,7 +5,7 @@
 use spirv::Dim;
 
 use super::fit::ensure;
-use super::made_up_memory::Wanted;
+use super::made_up_memory::PendingAddress;
 use super::{Image, Inputs, InputsError, MAX_WORDS, MadeUpScalar, StageInput};
 use crate::interface::{Encoding, ImageType, Interface, Slot, StageComponent};
 use crate::{Layout, Number, Scalar};
@@ -86,7 +86,7 @@ pub(super) struct Maker<'a> {
     /// Those made so far, if they are wanted.
     pub(super) scalars: Option<Vec<MadeUpScalar>>,
     /// The addresses in the blocks so far.
-    pub(super) wanted: Vec<Wanted>,
+    pub(super) pending: Vec<PendingAddress>,
 }
 
 impl<'a> Maker<'a> {
@@ -104,7 +104,7 @@ impl<'a> Maker<'a> {
             grid,
             words_left: MAX_WORDS - given.word_count(),
             scalars: lists_scalars.then(Vec::new),
-            wanted: Vec::new(),
+            pending: Vec::new(),
         }
     }
 

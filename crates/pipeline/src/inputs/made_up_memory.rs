@@ -16,7 +16,7 @@ const MOST_NODES: usize = 64;
 const ELEMENTS: (u32, u32) = (32, 128);
 
 /// An address that is yet to lead somewhere.
-pub(super) struct Wanted {
+pub(super) struct PendingAddress {
     at: Holder,
     word: u32,
     /// As [`Layout::field`].
@@ -25,7 +25,7 @@ pub(super) struct Wanted {
 }
 
 /// What a made-up memory holds, and where the address of it lies.
-struct Made {
+struct Node {
     ty: Id,
     parent: Holder,
 }
@@ -42,8 +42,8 @@ impl Maker<'_> {
         };
         let layouts = addresses.leading_from(&layout.ty, path);
         let is_address = !layouts.is_empty();
-        if is_address && self.wanted.len() < MAX_POINTERS {
-            self.wanted.push(Wanted { at, word: (offset / 4) as u32, field: layout.field(path), layouts });
+        if is_address && self.pending.len() < MAX_POINTERS {
+            self.pending.push(PendingAddress { at, word: (offset / 4) as u32, field: layout.field(path), layouts });
         }
         is_address
     }
@@ -54,12 +54,12 @@ impl Inputs {
     /// the shader may look for the list's end or has promised that they do not alias. Then they are null.
     pub(super) fn make_up_memory(&mut self, maker: &mut Maker) -> Result<(), InputsError> {
         let addresses = &maker.interface.addresses;
-        let (mut made, mut first) = (FxHashMap::<Holder, Made>::default(), FxHashMap::<Id, (Holder, u64)>::default());
+        let (mut made, mut first) = (FxHashMap::<Holder, Node>::default(), FxHashMap::<Id, (Holder, u64)>::default());
         let mut elements = FxHashMap::<(Holder, u64), u32>::default();
         let mut taken: std::collections::BTreeSet<_> = self.pointers.iter().map(|it| (it.at, it.word)).collect();
         let mut room = MOST_WORDS.min(MAX_WORDS.saturating_sub(self.word_count()));
         for next in 0..MAX_POINTERS - self.pointers.len() {
-            let Some(Wanted { at, word, field, layouts }) = maker.wanted.get(next) else { break };
+            let Some(PendingAddress { at, word, field, layouts }) = maker.pending.get(next) else { break };
             let (at, word, layouts) = (*at, *word, layouts.clone());
             if taken.range((at, word.saturating_sub(1))..=(at, word + 1)).next().is_some() {
                 continue;
@@ -78,7 +78,7 @@ impl Inputs {
                 let index = self.memory.len() as u32;
                 self.memory.push(Memory { words: maker.block(&layouts, Source::Memory(index))? });
                 room -= words;
-                made.insert(Holder::Memory(index), Made { ty, parent: at });
+                made.insert(Holder::Memory(index), Node { ty, parent: at });
                 first.entry(ty).or_insert((Holder::Memory(index), words));
                 Holder::Memory(index)
             } else {

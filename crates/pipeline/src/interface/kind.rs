@@ -28,11 +28,11 @@ pub enum DescriptorKind {
 }
 
 /// The instructions that declare types.
-pub(super) struct Kinds<'a>(FxHashMap<Id, &'a RawInstruction<'a>>);
+pub(super) struct TypeInstructions<'a>(FxHashMap<Id, &'a RawInstruction<'a>>);
 
-impl<'a> Kinds<'a> {
-    pub(super) fn new(globals: &'a [RawInstruction<'a>]) -> Kinds<'a> {
-        Kinds(globals.iter().filter(|inst| inst.op.is_type()).map(|inst| (inst.result, inst)).collect())
+impl<'a> TypeInstructions<'a> {
+    pub(super) fn new(globals: &'a [RawInstruction<'a>]) -> TypeInstructions<'a> {
+        TypeInstructions(globals.iter().filter(|inst| inst.op.is_type()).map(|inst| (inst.result, inst)).collect())
     }
 
     pub(super) fn pointee(&self, pointer: Id) -> Option<Id> {

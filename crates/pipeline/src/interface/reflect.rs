@@ -6,7 +6,7 @@ use ir::binary::RawInstruction;
 use ir::{Id, Op, Version};
 use spirv::{BuiltIn, Capability, Decoration, Dim, ExecutionMode, ExecutionModel, StorageClass};
 
-use super::kind::Kinds;
+use super::kind::TypeInstructions;
 use super::usage::Usage;
 use super::{Addresses, Descriptor, DescriptorKind, Format, ImageType, Interface, MAX_DESCRIPTORS, Resource};
 use crate::declarations::{Declarations, Refusal, Result};
@@ -144,12 +144,13 @@ impl<'a> Reflector<'a> {
 
     fn add_variables(&self, interface: &mut Interface, listed: &[u32]) -> Result<()> {
         use StorageClass::*;
-        let (compared, kinds, mut push_constants) = (self.usage.compared(), Kinds::new(self.globals), Vec::new());
+        let (compared, types, mut push_constants) =
+            (self.usage.compared(), TypeInstructions::new(self.globals), Vec::new());
         let allows_blocks = interface.capabilities.contains(&Capability::WorkgroupMemoryExplicitLayoutKHR);
         let mut aliased_bytes = 0;
         for inst in self.globals {
             let (class, data) = match (inst.op, inst.operands) {
-                (Op::Variable, &[class, ..]) => (class, kinds.pointee(inst.ty)),
+                (Op::Variable, &[class, ..]) => (class, types.pointee(inst.ty)),
                 (Op::UntypedVariableKHR, &[class, data, ..]) => (class, Some(Id(data))),
                 // A heap of descriptors has no type, and is no part of a layout.
                 _ => continue,
@@ -165,7 +166,7 @@ impl<'a> Reflector<'a> {
                 Some(class @ (Uniform | StorageBuffer | UniformConstant)) => {
                     let is_heap = inst.op != Op::Variable && class == UniformConstant;
                     let typed = if is_heap { Err(Refusal("untyped pointers to descriptors".into())) } else { pointee };
-                    let shape = data.and_then(|data| kinds.describe(self.declarations, variable, class, data));
+                    let shape = data.and_then(|data| types.describe(self.declarations, variable, class, data));
                     interface.descriptors.push(self.descriptor(
                         variable,
                         class,

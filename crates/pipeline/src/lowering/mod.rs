@@ -10,14 +10,14 @@ use std::slice;
 use spirv::ExecutionModel;
 
 use crate::interface::Format;
-use crate::neighbours::showing::{self, Storing};
+use crate::neighbours::capture::{self, Storing};
 use crate::neighbours::{around, state, takes_primitives};
 use crate::scene::{Attribute, Binding, Command, Draw, Graphics, PipelineId, ResourceId, Topology};
 use crate::{Inputs, Place, Refusal, Scene, Stage, StageError, TestCase};
 use places::Source;
 pub use places::{Lowered, Word};
 
-type Made<T = ()> = Result<T, StageError>;
+type StageResult<T = ()> = Result<T, StageError>;
 
 const PIPELINE: PipelineId = PipelineId(0);
 /// Every device that has task shaders lets one start this many workgroups.
@@ -48,7 +48,7 @@ impl TestCase {
 }
 
 impl Lowered {
-    fn fragment(&mut self, subject: &Stage, inputs: &Inputs) -> Made<Command> {
+    fn fragment(&mut self, subject: &Stage, inputs: &Inputs) -> StageResult<Command> {
         let interface = subject.interface();
         if takes_primitives(interface) {
             return Err(StageError::Unsupported(
@@ -62,9 +62,9 @@ impl Lowered {
         Ok(draw(3))
     }
 
-    fn vertex(&mut self, subject: &Stage, inputs: &Inputs) -> Made<Command> {
+    fn vertex(&mut self, subject: &Stage, inputs: &Inputs) -> StageResult<Command> {
         let vertices = inputs.vertices.unwrap_or(1);
-        let (geometry, ranges) = showing::geometry(subject, vertices)?;
+        let (geometry, ranges) = capture::geometry(subject, vertices)?;
         let buffer = self.buffer_of(&geometry, "vertex_outputs");
         self.places.extend(ranges.into_iter().map(|(place, range)| (place, buffer, Source::Range(range))));
         let mut graphics = Graphics { framebuffer: [1; 2], topology: Topology::PointList, ..Graphics::default() };
@@ -87,12 +87,12 @@ impl Lowered {
         Ok(draw(vertices))
     }
 
-    fn mesh(&mut self, subject: &Stage, inputs: &Inputs, groups: [u32; 3]) -> Made<Command> {
+    fn mesh(&mut self, subject: &Stage, inputs: &Inputs, groups: [u32; 3]) -> StageResult<Command> {
         if groups.into_iter().map(u64::from).product::<u64>() > MAX_MESH_WORKGROUPS {
             return Err(StageError::Unsupported(format!("more than {MAX_MESH_WORKGROUPS} mesh workgroups")));
         }
         let all = around(subject, inputs)?;
-        let shown: Vec<u32> = showing::shown_locations(subject).map(|(location, _)| location).collect();
+        let shown: Vec<u32> = capture::shown_locations(subject).map(|(location, _)| location).collect();
         let graphics = self.targets(&all[all.len() - 1], state::FRAMEBUFFER, true, |own| shown[own as usize - 1]);
         self.set_up(subject, &all, graphics);
         // A task shader that is made for it starts the case's workgroups.
@@ -100,8 +100,8 @@ impl Lowered {
         Ok(Command::Dispatch { pipeline: PIPELINE, groups })
     }
 
-    fn task(&mut self, subject: &Stage, groups: [u32; 3]) -> Made<Command> {
-        let mesh = showing::mesh(subject, groups != [1; 3])?;
+    fn task(&mut self, subject: &Stage, groups: [u32; 3]) -> StageResult<Command> {
+        let mesh = capture::mesh(subject, groups != [1; 3])?;
         // It is the first resource, and so has one place whatever else a variant declares.
         let buffer = self.buffer_of(&mesh, "payload");
         self.places.push((Place::Resource(buffer), buffer, Source::Whole));

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::{Lowered, Made, PIPELINE, Source};
+use super::{Lowered, PIPELINE, Source, StageResult};
 use crate::inputs::{Holder, Image};
 use crate::interface::{self, ImageType, Slot};
 use crate::scene::{Binding, Pointer, Resource, ResourceId, Sampling, Texels};
 use crate::{Inputs, Interface, Place, StageError};
 
 impl Lowered {
-    pub(super) fn add_resources(&mut self, interface: &Interface, inputs: &Inputs) -> Made {
+    pub(super) fn add_resources(&mut self, interface: &Interface, inputs: &Inputs) -> StageResult {
         let mut holders = BTreeMap::new();
         // One that the module lacks may still be pointed to. An empty one is of no use.
         let buffers =
@@ -65,7 +65,7 @@ impl Lowered {
         self.places.extend(places.into_iter().map(|(place, id)| (place, id, Source::Whole)));
     }
 
-    fn add_pointers(&mut self, inputs: &Inputs, holders: &BTreeMap<Holder, ResourceId>) -> Made {
+    fn add_pointers(&mut self, inputs: &Inputs, holders: &BTreeMap<Holder, ResourceId>) -> StageResult {
         let stray = || StageError::Unsupported("a pointer that lies in no buffer, or leads to none".into());
         let id = |holder| holders.get(&holder).copied().ok_or_else(stray);
         let mut reached = BTreeMap::new();

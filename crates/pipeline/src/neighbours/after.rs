@@ -4,7 +4,7 @@ use ir::Op;
 use ir::build::{Builder, Emit, Pointer, Shape, Value};
 use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 
-use super::Made;
+use super::StageResult;
 use super::mirror::{Mirror, Neighbour};
 use crate::interface::Rate;
 use crate::{Stage, StageError};
@@ -20,7 +20,7 @@ pub(super) const TESSELLATION_CHOICES: [&[ExecutionMode]; 3] = {
 };
 
 /// The start of a fragment shader that takes all the subject's outputs.
-pub(super) fn fragment_taking(subject: &Stage) -> Made<(Neighbour, Vec<Mirror<'_>>)> {
+pub(super) fn fragment_taking(subject: &Stage) -> StageResult<(Neighbour, Vec<Mirror<'_>>)> {
     let mut stage = Neighbour::new(ExecutionModel::Fragment);
     stage.mode(ExecutionMode::OriginUpperLeft, &[]);
     let mirrors = stage.mirror(subject, &subject.interface().output_variables, StorageClass::Input, |_| None)?;
@@ -30,7 +30,7 @@ pub(super) fn fragment_taking(subject: &Stage) -> Made<(Neighbour, Vec<Mirror<'_
 }
 
 /// Its colour is the sum of the subject's outputs.
-pub(super) fn fragment(subject: &Stage) -> Made {
+pub(super) fn fragment(subject: &Stage) -> StageResult {
     let (mut stage, mirrors) = fragment_taking(subject)?;
     let vector = stage.builder.vector(Shape::FLOAT, 4);
     let colour = stage.builder.variable(StorageClass::Output, vector);
@@ -39,7 +39,7 @@ pub(super) fn fragment(subject: &Stage) -> Made {
 }
 
 /// Its position is the sum of a tessellation control shader's outputs, for a vertex that the driver cannot foresee.
-pub(super) fn evaluation(subject: &Stage) -> Made {
+pub(super) fn evaluation(subject: &Stage) -> StageResult {
     let (mut stage, interface) = (Neighbour::new(ExecutionModel::TessellationEvaluation), subject.interface());
     let longest = interface.output_variables.iter().filter_map(|output| output.count).max();
     let size = interface.mode_number(ExecutionMode::OutputVertices).or(longest).unwrap_or(3);
@@ -70,7 +70,7 @@ pub(super) fn complete_tessellation_modes(stage: &mut Neighbour, left: &[Executi
 }
 
 /// It needs no payload: a driver keeps a task shader's stores whatever reads them.
-pub(super) fn mesh() -> Made {
+pub(super) fn mesh() -> StageResult {
     super::before::one_triangle(Neighbour::new(ExecutionModel::MeshEXT), |_| {})
 }
 

@@ -5,7 +5,7 @@ use ir::build::{Builder, Emit, Pointer, Shape, Ty, Value};
 use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 
 use super::mirror::{Mirror, Neighbour};
-use super::{Made, scalars};
+use super::{StageResult, scalars};
 use crate::interface::{Rate, StageComponent};
 use crate::scalar::from_f64;
 use crate::{Inputs, Stage, StageError};
@@ -14,7 +14,7 @@ use crate::{Inputs, Stage, StageError};
 const CORNERS: [[f32; 2]; 3] = [[0.0, 0.0], [2.0, 0.0], [0.0, 2.0]];
 
 /// It goes by the vertex's index alone. Without a subject it gives only positions.
-pub(super) fn vertex(subject: Option<&Stage>, inputs: Option<&Inputs>) -> Made {
+pub(super) fn vertex(subject: Option<&Stage>, inputs: Option<&Inputs>) -> StageResult {
     let mut stage = Neighbour::new(ExecutionModel::Vertex);
     let mirrors = match subject {
         Some(subject) => stage.mirror(subject, &subject.interface().input_variables, StorageClass::Output, |_| None)?,
@@ -42,7 +42,7 @@ pub(super) fn vertex(subject: Option<&Stage>, inputs: Option<&Inputs>) -> Made {
     })
 }
 
-pub(super) fn control(subject: &Stage) -> Made {
+pub(super) fn control(subject: &Stage) -> StageResult {
     let (mut stage, interface) = (Neighbour::new(ExecutionModel::TessellationControl), subject.interface());
     let size = interface.mode_number(ExecutionMode::OutputVertices).unwrap_or_else(|| super::patch_size(interface));
     if size == 0 {
@@ -83,7 +83,7 @@ pub(super) fn control(subject: &Stage) -> Made {
 }
 
 /// One triangle of no area, for a fragment shader.
-pub(super) fn mesh(subject: &Stage) -> Made {
+pub(super) fn mesh(subject: &Stage) -> StageResult {
     let (mut stage, interface) = (Neighbour::new(ExecutionModel::MeshEXT), subject.interface());
     let count = |rate| Some(if rate == Rate::Primitive { 1 } else { 3 });
     let mirrors = stage.mirror(subject, &interface.input_variables, StorageClass::Output, count)?;
@@ -115,7 +115,7 @@ pub(super) fn mesh(subject: &Stage) -> Made {
 }
 
 /// Finishes a mesh shader. `write` stores whatever it has beside the triangle, which has no area.
-pub(super) fn one_triangle(mut stage: Neighbour, write: impl FnOnce(&mut Builder)) -> Made {
+pub(super) fn one_triangle(mut stage: Neighbour, write: impl FnOnce(&mut Builder)) -> StageResult {
     stage.make_room_for_a_triangle();
     let (vector, triple) = (stage.builder.vector(Shape::FLOAT, 4), stage.builder.vector(Shape::UINT, 3));
     let [positions, indices] = [(vector, 3, BuiltIn::Position), (triple, 1, BuiltIn::PrimitiveTriangleIndicesEXT)].map(
@@ -139,7 +139,7 @@ pub(super) fn one_triangle(mut stage: Neighbour, write: impl FnOnce(&mut Builder
 }
 
 /// Starts workgroups of a mesh shader, with the payload that it expects. Its integers are small enough for indices.
-pub(super) fn task(subject: &Stage, groups: [u32; 3]) -> Made {
+pub(super) fn task(subject: &Stage, groups: [u32; 3]) -> StageResult {
     if subject.interface().built_in_inputs.contains(&BuiltIn::DrawIndex) {
         return Err(StageError::Unsupported("DrawIndex in a mesh shader that follows a task shader".into()));
     }

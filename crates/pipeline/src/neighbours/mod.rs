@@ -5,11 +5,11 @@
 
 mod after;
 mod before;
+pub(crate) mod capture;
 mod mirror;
 mod rays;
 mod scalars;
 mod scenes;
-pub(crate) mod showing;
 pub(crate) mod state;
 
 use spirv::{ExecutionMode, ExecutionModel};
@@ -17,11 +17,11 @@ use spirv::{ExecutionMode, ExecutionModel};
 use crate::interface::Rate;
 use crate::{Inputs, Interface, Stage, StageError, stage_name};
 
-type Made<T = Stage> = Result<T, StageError>;
+type StageResult<T = Stage> = Result<T, StageError>;
 
 /// The pipeline that runs a fragment or mesh shader on these inputs.
-pub(crate) fn around(subject: &Stage, inputs: &Inputs) -> Made<Vec<Stage>> {
-    with_fragment(fed(std::slice::from_ref(subject), Some(inputs))?, showing::fragment)
+pub(crate) fn around(subject: &Stage, inputs: &Inputs) -> StageResult<Vec<Stage>> {
+    with_fragment(fed(std::slice::from_ref(subject), Some(inputs))?, capture::fragment)
 }
 
 fn find(stages: &[Stage], model: ExecutionModel) -> Option<&Stage> {
@@ -36,7 +36,7 @@ fn is_graphics(stage: &Stage) -> bool {
 
 /// The stages in the order of their pipeline, with all others that Vulkan demands, which a fragment shader is not. With
 /// `inputs`, a fragment shader gets the triangle that covers their framebuffer. Without, it gets one of no area.
-fn fed(real: &[Stage], inputs: Option<&Inputs>) -> Made<Vec<Stage>> {
+fn fed(real: &[Stage], inputs: Option<&Inputs>) -> StageResult<Vec<Stage>> {
     use ExecutionModel::*;
     match real {
         [only] if only.interface().stage == GLCompute => return Ok(real.to_vec()),
@@ -69,7 +69,7 @@ fn mesh_stages(
     [task, mesh]: [Option<Stage>; 2],
     fragment: Option<&Stage>,
     inputs: Option<&Inputs>,
-) -> Made<Vec<Stage>> {
+) -> StageResult<Vec<Stage>> {
     let mesh = match (mesh, fragment) {
         (Some(mesh), _) => mesh,
         (None, Some(fragment)) => before::mesh(fragment)?,
@@ -83,7 +83,11 @@ fn mesh_stages(
     Ok(task.into_iter().chain([mesh]).collect())
 }
 
-fn vertex_stages(real: [Option<Stage>; 4], fragment: Option<&Stage>, inputs: Option<&Inputs>) -> Made<Vec<Stage>> {
+fn vertex_stages(
+    real: [Option<Stage>; 4],
+    fragment: Option<&Stage>,
+    inputs: Option<&Inputs>,
+) -> StageResult<Vec<Stage>> {
     let [vertex, control, evaluation, geometry] = real;
     let vertex = match vertex {
         Some(vertex) => vertex,
@@ -104,7 +108,7 @@ fn vertex_stages(real: [Option<Stage>; 4], fragment: Option<&Stage>, inputs: Opt
 }
 
 /// The two stages must make each of their choices once, or alike, and give what a geometry shader takes.
-fn check_tessellation(stages: &[Stage], geometry: Option<&Stage>) -> Made<()> {
+fn check_tessellation(stages: &[Stage], geometry: Option<&Stage>) -> StageResult<()> {
     use ExecutionMode::*;
     let has = |mode: &ExecutionMode| stages.iter().any(|stage| has_mode(stage, *mode));
     let [domains, spacings, orders] =
@@ -120,7 +124,7 @@ fn check_tessellation(stages: &[Stage], geometry: Option<&Stage>) -> Made<()> {
 }
 
 /// Ends a graphics pipeline with a fragment shader.
-fn with_fragment(mut stages: Vec<Stage>, fragment: fn(&Stage) -> Made) -> Made<Vec<Stage>> {
+fn with_fragment(mut stages: Vec<Stage>, fragment: fn(&Stage) -> StageResult) -> StageResult<Vec<Stage>> {
     let lacks_one = |last: &&Stage| is_graphics(last) && last.interface().stage != ExecutionModel::Fragment;
     if let Some(last) = stages.last().filter(lacks_one) {
         stages.push(fragment(last)?);

@@ -1,13 +1,13 @@
 //! Makes the pipelines of a scene whole.
 
-use super::{Made, after, fed, is_graphics, state, with_fragment};
+use super::{StageResult, after, fed, is_graphics, state, with_fragment};
 use crate::scene::{Attached, Pipeline, PipelineId, Resource, Shader};
 use crate::{Scene, Stage, stage_name};
 
 impl Scene {
     /// A scene without commands, whose one pipeline has the stage among others that are made for it. A fragment shader
     /// gets a triangle of no area, and so never runs.
-    pub fn around(subject: &Stage) -> Made<Scene> {
+    pub fn around(subject: &Stage) -> StageResult<Scene> {
         Scene::of_subject(subject).for_building(subject)
     }
 
@@ -45,7 +45,7 @@ impl Scene {
 
     /// The [`Scene::outline`], with the stages that each pipeline lacks. One whose state does not suit its stages gets
     /// a state that does, and a fragment shader.
-    pub fn for_building(&self, subject: &Stage) -> Made<Scene> {
+    pub fn for_building(&self, subject: &Stage) -> StageResult<Scene> {
         let mut scene = self.outline();
         for id in (0..scene.pipelines.len()).map(PipelineId) {
             let real = scene.stages(id, subject)?;

@@ -2,7 +2,7 @@
 
 use spirv::{ExecutionMode, ExecutionModel};
 
-use super::{Made, find, has_mode, patch_size};
+use super::{StageResult, find, has_mode, patch_size};
 use crate::interface::{Format, StageComponent};
 use crate::scene::{Attribute, Colour, Compare, Depth, Graphics, Topology};
 use crate::{Interface, Scene, Stage, StageError};
@@ -34,7 +34,7 @@ impl Graphics {
 }
 
 /// With attributes that are all zero, and a target for each output.
-pub(super) fn made_up(scene: &mut Scene, stages: &[Stage]) -> Made<Graphics> {
+pub(super) fn made_up(scene: &mut Scene, stages: &[Stage]) -> StageResult<Graphics> {
     let topology = topology(stages)?;
     let mut graphics = Graphics { framebuffer: FRAMEBUFFER, topology, clockwise: true, ..Graphics::default() };
     let vertex = find(stages, ExecutionModel::Vertex).map(Stage::interface);
@@ -55,7 +55,7 @@ pub(super) fn made_up(scene: &mut Scene, stages: &[Stage]) -> Made<Graphics> {
     Ok(graphics)
 }
 
-pub(super) fn topology(stages: &[Stage]) -> Made<Topology> {
+pub(super) fn topology(stages: &[Stage]) -> StageResult<Topology> {
     if let Some(control) = find(stages, ExecutionModel::TessellationControl) {
         return Ok(Topology::PatchList(patch_size(control.interface())));
     }

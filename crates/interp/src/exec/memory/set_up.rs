@@ -12,13 +12,13 @@ use rustc_hash::FxHashMap;
 use spirv::ExecutionModel;
 
 /// The stores so far that several names may share, and how many more cells there may be.
-struct Made {
+struct Allocator {
     holders: FxHashMap<Holder, usize>,
     room: usize,
     limit: usize,
 }
 
-impl Made {
+impl Allocator {
     fn take(&mut self, cells: usize) -> Result<(), Stop> {
         let left = self.room.checked_sub(cells);
         self.room = left.ok_or_else(|| Stop::Unsupported(format!("more than {} words of memory", self.limit)))?;
@@ -38,14 +38,15 @@ impl Machine<'_> {
         memory_of: impl Fn(Slot) -> Option<u32>,
     ) -> Result<(), Stop> {
         let limit = self.most_words();
-        let (mut made, mut images) = (Made { holders: FxHashMap::default(), room: limit, limit }, FxHashMap::default());
+        let (mut allocator, mut images) =
+            (Allocator { holders: FxHashMap::default(), room: limit, limit }, FxHashMap::default());
         self.memory.racy = racy;
         for (index, &region) in (0..).zip(&self.code.regions) {
             let store = match region {
                 Region::Null | Region::Private { .. } | Region::Addressed => None,
-                Region::PushConstants => self.holder(&mut made, Holder::PushConstants)?,
+                Region::PushConstants => self.holder(&mut allocator, Holder::PushConstants)?,
                 Region::Buffer(slot) => {
-                    self.holder(&mut made, memory_of(slot).map_or(Holder::Buffer(slot), Holder::Memory))?
+                    self.holder(&mut allocator, memory_of(slot).map_or(Holder::Buffer(slot), Holder::Memory))?
                 }
                 Region::Handle(slot) if let Some(&store) = images.get(&slot) => Some(store),
                 Region::Handle(slot) => match self.interface.image_at(slot).zip(self.inputs.image(slot)) {
@@ -54,11 +55,11 @@ impl Machine<'_> {
                         let place = ty.storage.then_some(Place::Image(slot));
                         let store =
                             Store { slot: Some(slot), place, image: Some((ty, image.size)), ..Store::default() };
-                        Some(*images.entry(slot).or_insert(self.add(&mut made, store, &image.words)?))
+                        Some(*images.entry(slot).or_insert(self.add(&mut allocator, store, &image.words)?))
                     }
                     None => None,
                 },
-                _ => Some(self.of_workgroup(&mut made, index, region)?),
+                _ => Some(self.of_workgroup(&mut allocator, index, region)?),
             };
             self.memory.store_of.push(store);
         }
@@ -72,11 +73,11 @@ impl Machine<'_> {
         for store in &mut self.memory.stores {
             store.fresh.iter_mut().for_each(|fresh| fresh.clone_from(&store.cells));
         }
-        self.set_up_addresses(&mut made)
+        self.set_up_addresses(&mut allocator)
     }
 
-    fn add(&mut self, made: &mut Made, mut store: Store, words: &[u32]) -> Result<usize, Stop> {
-        made.take(words.len())?;
+    fn add(&mut self, allocator: &mut Allocator, mut store: Store, words: &[u32]) -> Result<usize, Stop> {
+        allocator.take(words.len())?;
         store.cells.extend(words.iter().map(|&word| Cell::exact(word.into())));
         store.written = vec![false; if store.place.is_some() { words.len() } else { 0 }];
         self.memory.stores.push(store);
@@ -84,8 +85,8 @@ impl Machine<'_> {
     }
 
     /// The store of a holder that is given, which is made at the first call.
-    fn holder(&mut self, made: &mut Made, holder: Holder) -> Result<Option<usize>, Stop> {
-        if let Some(&store) = made.holders.get(&holder) {
+    fn holder(&mut self, allocator: &mut Allocator, holder: Holder) -> Result<Option<usize>, Stop> {
+        if let Some(&store) = allocator.holders.get(&holder) {
             return Ok(Some(store));
         }
         let (slot, place, words) = match holder {
@@ -101,12 +102,12 @@ impl Machine<'_> {
             }
         };
         let Some(words) = words else { return Ok(None) };
-        let store = self.add(made, Store { slot, place, ..Store::default() }, words)?;
-        made.holders.insert(holder, store);
+        let store = self.add(allocator, Store { slot, place, ..Store::default() }, words)?;
+        allocator.holders.insert(holder, store);
         Ok(Some(store))
     }
 
-    fn of_workgroup(&mut self, made: &mut Made, index: u32, region: Region) -> Result<usize, Stop> {
+    fn of_workgroup(&mut self, allocator: &mut Allocator, index: u32, region: Region) -> Result<usize, Stop> {
         let mut store =
             Store { has_scalars: true, sharing: Sharing::Workgroup, fresh: Some(Vec::new()), ..Store::default() };
         let (mut len, mut first) = (0, Cell::UNDEFINED);
@@ -122,20 +123,20 @@ impl Machine<'_> {
             }
             _ => {
                 let outputs = self.code.mesh_outputs.iter().filter(|output| output.region == index);
-                made.take(outputs.map(|output| output.count as usize * output.each as usize).sum())?;
+                allocator.take(outputs.map(|output| output.count as usize * output.each as usize).sum())?;
                 store.sharing = Sharing::Outputs;
             }
         }
-        made.take(len as usize)?;
+        allocator.take(len as usize)?;
         store.cells = vec![first; len as usize];
-        self.add(made, store, &[])
+        self.add(allocator, store, &[])
     }
 
-    fn set_up_addresses(&mut self, made: &mut Made) -> Result<(), Stop> {
+    fn set_up_addresses(&mut self, allocator: &mut Allocator) -> Result<(), Stop> {
         let mut allocations = FxHashMap::default();
         let memory = (0..self.inputs.memory.len() as u32).map(Holder::Memory);
         for holder in memory.chain(self.inputs.pointers.iter().map(|pointer| pointer.to)) {
-            let Some(index) = self.holder(made, holder)?.filter(|_| !allocations.contains_key(&holder)) else {
+            let Some(index) = self.holder(allocator, holder)?.filter(|_| !allocations.contains_key(&holder)) else {
                 continue;
             };
             let store = &mut self.memory.stores[index];
@@ -152,7 +153,7 @@ impl Machine<'_> {
             allocations.insert(holder, allocation);
         }
         for pointer in &self.inputs.pointers {
-            if let Some((&at, &to)) = made.holders.get(&pointer.at).zip(allocations.get(&pointer.to)) {
+            if let Some((&at, &to)) = allocator.holders.get(&pointer.at).zip(allocations.get(&pointer.to)) {
                 let cells = self.memory.stores[at].cells.iter_mut().skip(pointer.word as usize);
                 cells.zip(Cell::address(to, pointer.offset, self.choices.mode)).for_each(|(cell, word)| *cell = word);
             }

@@ -25,36 +25,37 @@ pub enum Source {
     Output(StageComponent),
 }
 
-/// The registers that outputs are taken from, and what was last taken for each seat of a quad.
+/// The registers that outputs are taken from, and what was last taken for each lane of a quad.
 #[derive(Default)]
-pub struct Taps {
+pub struct OutputCapture {
     registers: Vec<Option<Reg>>,
     cells: Vec<Cell>,
     kept: [Chance; 4],
 }
 
-impl Taps {
+impl OutputCapture {
     pub fn take(&mut self, lane: &Lane) {
-        let seat = if let Invocation::Fragment { x, y } = lane.invocation { x % 2 + 2 * (y % 2) } else { 0 } as usize;
-        for (cell, register) in self.cells[seat * self.registers.len()..].iter_mut().zip(&self.registers) {
+        let lane_id =
+            if let Invocation::Fragment { x, y } = lane.invocation { x % 2 + 2 * (y % 2) } else { 0 } as usize;
+        for (cell, register) in self.cells[lane_id * self.registers.len()..].iter_mut().zip(&self.registers) {
             *cell = register.map_or(Cell::UNDEFINED, |register| lane.frame[register.index()]);
         }
-        self.kept[seat] = Chance::new(!lane.helper, !lane.may_discard);
+        self.kept[lane_id] = Chance::new(!lane.helper, !lane.may_discard);
     }
 }
 
 impl Machine<'_> {
     /// Says where the outputs lie. One that the code lacks is undefined.
-    pub fn tap(&mut self, registers: Vec<Option<Reg>>) {
+    pub fn capture_outputs(&mut self, registers: Vec<Option<Reg>>) {
         let cells = vec![Cell::UNDEFINED; 4 * registers.len()];
-        self.targets.taps = Some(Taps { registers, cells, ..Taps::default() });
+        self.targets.capture = Some(OutputCapture { registers, cells, ..OutputCapture::default() });
     }
 
     /// Runs a vertex or a quad, with its inputs put in `ports`.
     pub fn run_fed(&mut self, ports: &[Reg], feeds: &[Option<Feed>]) -> Result<(), Stop> {
-        self.run_group(feeds.len() as u32, |this, seat| {
-            let feed = feeds[seat as usize].as_ref()?;
-            let mut lane = this.new_lane(feed.invocation, (0, seat), feed.helper);
+        self.run_group(feeds.len() as u32, |this, lane_id| {
+            let feed = feeds[lane_id as usize].as_ref()?;
+            let mut lane = this.new_lane(feed.invocation, (0, lane_id), feed.helper);
             lane.may_discard = feed.in_doubt;
             for (port, &cell) in ports.iter().zip(feed.cells) {
                 lane.frame[port.index()] = cell;
@@ -89,9 +90,9 @@ impl Machine<'_> {
         }
     }
 
-    /// The outputs of a seat, and whether its invocation was still no helper at its end.
-    pub fn tapped(&self, seat: usize) -> (&[Cell], Chance) {
-        let taps = self.targets.taps.as_ref().expect("outputs are tapped before anything runs");
-        (&taps.cells[seat * taps.registers.len()..][..taps.registers.len()], taps.kept[seat])
+    /// The outputs of a lane, and whether its invocation was still no helper at its end.
+    pub fn captured(&self, lane_id: usize) -> (&[Cell], Chance) {
+        let capture = self.targets.capture.as_ref().expect("outputs are captured before anything runs");
+        (&capture.cells[lane_id * capture.registers.len()..][..capture.registers.len()], capture.kept[lane_id])
     }
 }

@@ -1,7 +1,7 @@
 //! Takes a quad through the depth test and the fragment shader.
 
-use super::{Current, Rasteriser, Seat, Shader};
-use crate::code::{Gathering, Reg, Step};
+use super::{Current, QuadLane, Rasteriser, Shader};
+use crate::code::{Collective, Reg, Step};
 use crate::exec::Feed;
 use crate::scene::geometry::Ranged;
 use crate::scene::interpolation::{Fragment, either_input};
@@ -35,38 +35,39 @@ pub struct Shading {
     /// Its outputs are the colours, and then these.
     colours: usize,
     has_mask: bool,
-    /// The inputs of each seat, and those from a twin.
+    /// The inputs of each lane, and those from a twin.
     cells: Vec<Cell>,
 }
 
 impl Shading {
-    pub fn new(shader: &mut Shader, graphics: &Graphics, link: &Link, mut taps: Vec<Option<Reg>>) -> Shading {
+    pub fn new(shader: &mut Shader, graphics: &Graphics, link: &Link, mut registers: Vec<Option<Reg>>) -> Shading {
         let Shader::Fragment(machine, program) = shader else {
             return Shading { tests_early: true, ..Shading::default() };
         };
-        let (interface, code, colours) = (program.interface(), &program.code, taps.len());
+        let (interface, code, colours) = (program.interface(), &program.code, registers.len());
         let has = |mode| interface.modes.contains(&mode);
         let mask = program.built_in_output(BuiltIn::SampleMask, 0);
-        taps.extend([program.built_in_output(BuiltIn::FragDepth, 0), mask]);
-        machine.tap(taps);
+        registers.extend([program.built_in_output(BuiltIn::FragDepth, 0), mask]);
+        machine.capture_outputs(registers);
         let tests_early = has(ExecutionMode::EarlyFragmentTests)
             || (has(ExecutionMode::EarlyAndLateFragmentTestsAMD) && !interface.replaces_depth());
         let replaces_depth = interface.replaces_depth() && !tests_early;
         let promises = [ExecutionMode::DepthUnchanged, ExecutionMode::DepthGreater, ExecutionMode::DepthLess];
         let promise = promises.into_iter().find(|&mode| replaces_depth && has(mode));
-        let telling = match graphics.depth.map(|depth| depth.compare) {
+        let usable_promise = match graphics.depth.map(|depth| depth.compare) {
             Some(Compare::Less | Compare::LessOrEqual) => ExecutionMode::DepthGreater,
             Some(Compare::Greater | Compare::GreaterOrEqual) => ExecutionMode::DepthLess,
             _ => ExecutionMode::DepthUnchanged,
         };
         let asks = link.inputs.iter().any(|input| matches!(input, Input::Helper | Input::SampleMask));
-        let shares = code.gatherings.iter().any(|gathering| !matches!(gathering, Gathering::Derivative { len: 0, .. }));
+        let shares =
+            code.collectives.iter().any(|collective| !matches!(collective, Collective::Derivative { len: 0, .. }));
         Shading {
             tests_early,
             replaces_depth,
             promise,
-            may_test_twice: [Some(telling), Some(ExecutionMode::DepthUnchanged)].contains(&promise),
-            needs_helpers: !code.gatherings.is_empty(),
+            may_test_twice: [Some(usable_promise), Some(ExecutionMode::DepthUnchanged)].contains(&promise),
+            needs_helpers: !code.collectives.is_empty(),
             shares,
             sees_helpers: shares && (asks || code.steps.iter().any(|step| matches!(step, Step::IsHelper { .. }))),
             stores: machine.written_stores(),
@@ -85,56 +86,56 @@ impl Shading {
 }
 
 impl Rasteriser<'_, '_, '_> {
-    pub(super) fn shade(&mut self, current: &Current, mut quad: [Seat; 4]) -> Result<(), Stop> {
+    pub(super) fn shade(&mut self, current: &Current, mut quad: [QuadLane; 4]) -> Result<(), Stop> {
         let mut depths = [Cell::UNDEFINED; 4];
         let mut is_open = false;
-        for (seat, depth) in quad.iter_mut().zip(&mut depths) {
-            is_open |= seat.twin.is_some();
-            if seat.chance != Chance::NEVER && self.framebuffer.has_depth() {
-                *depth = current.drawn.depth(seat.point());
-                if let Some((edge, _)) = seat.twin
+        for (lane, depth) in quad.iter_mut().zip(&mut depths) {
+            is_open |= lane.twin.is_some();
+            if lane.chance != Chance::NEVER && self.framebuffer.has_depth() {
+                *depth = current.setup.depth(lane.point());
+                if let Some((edge, _)) = lane.twin
                     && let Some(Some(twin)) = &current.twins[edge]
                 {
-                    *depth = either(*depth, twin.depth(seat.point()), Some(32));
+                    *depth = either(*depth, twin.depth(lane.point()), Some(32));
                 }
                 if self.shading.tests_early {
-                    let (passes, stored) = self.framebuffer.test(self.pixel(seat), *depth);
-                    self.framebuffer.write_depth(self.pixel(seat), seat.chance, passes, stored);
-                    seat.chance = seat.chance.and(passes);
+                    let (passes, stored) = self.framebuffer.test(self.pixel(lane), *depth);
+                    self.framebuffer.write_depth(self.pixel(lane), lane.chance, passes, stored);
+                    lane.chance = lane.chance.and(passes);
                 }
             }
-            if !seat.chance.is_sure() {
+            if !lane.chance.is_sure() {
                 is_open = true;
                 self.shading.doubt_effects(&mut self.shader);
             }
         }
-        let live = quad.iter().filter(|seat| seat.chance != Chance::NEVER).count() as u64;
+        let live = quad.iter().filter(|lane| lane.chance != Chance::NEVER).count() as u64;
         self.shader.charge(live * (FRAGMENT_COST + self.link.inputs.len() as u64))?;
         if live == 0 || matches!(self.shader, Shader::None(_)) {
             return Ok(());
         }
         self.run_quad(current, &quad, is_open)?;
-        for (number, seat) in quad.iter().enumerate().filter(|(_, seat)| seat.chance != Chance::NEVER) {
-            self.finish_fragment(number, seat, depths[number]);
+        for (number, lane) in quad.iter().enumerate().filter(|(_, lane)| lane.chance != Chance::NEVER) {
+            self.finish_fragment(number, lane, depths[number]);
         }
         Ok(())
     }
 
     /// A fragment that only other drivers have runs as a helper, so that its undefined behaviour is seen.
-    fn run_quad(&mut self, current: &Current, quad: &[Seat; 4], is_open: bool) -> Result<(), Stop> {
+    fn run_quad(&mut self, current: &Current, quad: &[QuadLane; 4], is_open: bool) -> Result<(), Stop> {
         let Shader::Fragment(machine, _) = &mut self.shader else { return Ok(()) };
         let Shading { needs_helpers, shares, sees_helpers, ref mut cells, .. } = self.shading;
         let (link, tracks) = (self.link, self.mode == Mode::Tracked);
         let (cells, others) = cells.split_at_mut(4 * link.inputs.len());
-        let runs = |seat: &Seat| needs_helpers || seat.chance.strict || (tracks && seat.chance != Chance::NEVER);
-        let covered = || quad.iter().filter(|seat| seat.chance != Chance::NEVER);
-        let is_front = covered().max_by_key(|seat| seat.chance.strict).is_none_or(|seat| seat.is_front);
-        for (number, seat) in quad.iter().enumerate().filter(|(_, seat)| runs(seat)) {
+        let runs = |lane: &QuadLane| needs_helpers || lane.chance.strict || (tracks && lane.chance != Chance::NEVER);
+        let covered = || quad.iter().filter(|lane| lane.chance != Chance::NEVER);
+        let is_front = covered().max_by_key(|lane| lane.chance.strict).is_none_or(|lane| lane.is_front);
+        for (number, lane) in quad.iter().enumerate().filter(|(_, lane)| runs(lane)) {
             let own = &mut cells[number * link.inputs.len()..][..link.inputs.len()];
-            let fragment = Fragment { point: seat.point(), is_front, helper: !seat.chance.strict, is_shared: shares };
-            current.drawn.inputs(link, fragment, own);
+            let fragment = Fragment { point: lane.point(), is_front, helper: !lane.chance.strict, is_shared: shares };
+            current.setup.inputs(link, fragment, own);
             // A fragment of the twin has the twin's values around it too.
-            let sharers = if shares { &quad[..] } else { std::slice::from_ref(seat) };
+            let sharers = if shares { &quad[..] } else { std::slice::from_ref(lane) };
             for (edge, is_front) in sharers.iter().filter(|it| it.chance != Chance::NEVER).filter_map(|it| it.twin) {
                 let Some(Some(twin)) = &current.twins[edge] else { continue };
                 twin.inputs(link, Fragment { is_front, ..fragment }, others);
@@ -143,12 +144,12 @@ impl Rasteriser<'_, '_, '_> {
                 }
             }
         }
-        let is_split = matches!(&current.drawn.shape.form, Form::Triangle(triangle) if triangle.may_be_split());
+        let is_split = matches!(&current.setup.shape.form, Form::Triangle(triangle) if triangle.may_be_split());
         let in_doubt = tracks && sees_helpers && (is_open || is_split);
         let feed = |number: usize| {
-            let (seat, cells) = (&quad[number], &cells[number * link.inputs.len()..][..link.inputs.len()]);
-            let invocation = Invocation::Fragment { x: seat.x, y: seat.y };
-            runs(seat).then_some(Feed { invocation, helper: !seat.chance.strict, in_doubt, cells })
+            let (lane, cells) = (&quad[number], &cells[number * link.inputs.len()..][..link.inputs.len()]);
+            let invocation = Invocation::Fragment { x: lane.x, y: lane.y };
+            runs(lane).then_some(Feed { invocation, helper: !lane.chance.strict, in_doubt, cells })
         };
         let done = machine.run_fed(&link.ports, &[feed(0), feed(1), feed(2), feed(3)]);
         if done.is_err() && is_open {
@@ -157,11 +158,11 @@ impl Rasteriser<'_, '_, '_> {
         done
     }
 
-    fn finish_fragment(&mut self, number: usize, seat: &Seat, interpolated: Cell) {
-        let pixel = self.pixel(seat);
+    fn finish_fragment(&mut self, number: usize, lane: &QuadLane, interpolated: Cell) {
+        let pixel = self.pixel(lane);
         let Shader::Fragment(machine, _) = &self.shader else { return };
-        let (shading, (outputs, kept)) = (&self.shading, machine.tapped(number));
-        let (mut chance, mut may_be_skipped) = (seat.chance, false);
+        let (shading, (outputs, kept)) = (&self.shading, machine.captured(number));
+        let (mut chance, mut may_be_skipped) = (lane.chance, false);
         if chance.strict {
             chance = chance.and(kept);
             // A mask that is never written has no effect.
@@ -172,7 +173,7 @@ impl Rasteriser<'_, '_, '_> {
             }
         }
         if self.framebuffer.has_depth() && !shading.tests_early {
-            let depth = match (shading.replaces_depth, seat.chance.strict) {
+            let depth = match (shading.replaces_depth, lane.chance.strict) {
                 (false, _) => interpolated,
                 (true, true) => self.framebuffer.replaced(outputs[shading.colours]),
                 (true, false) => Cell::unknown(0),

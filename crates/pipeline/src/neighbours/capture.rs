@@ -7,7 +7,7 @@ use ir::build::{Builder, Emit, Pointer, Shape, Value};
 use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Scope, StorageClass};
 
 use super::mirror::{Mirror, Neighbour};
-use super::{Made, after, scalars};
+use super::{StageResult, after, scalars};
 use crate::inputs::MAX_WORDS;
 use crate::interface::{Slot, StageComponent};
 use crate::{Number, Place, Stage, StageError};
@@ -31,7 +31,7 @@ pub(crate) fn shown_locations(subject: &Stage) -> impl Iterator<Item = (u32, &[S
 
 /// At location 0, red says that a pixel is covered and green that the primitive faces the front. The other targets get
 /// the values of the provoking vertex, so they are exact.
-pub(super) fn fragment(subject: &Stage) -> Made {
+pub(super) fn fragment(subject: &Stage) -> StageResult {
     let (mut stage, mirrors) = after::fragment_taking(subject)?;
     let boolean = stage.builder.ty(Shape::Bool);
     let facing = stage.built_in(StorageClass::Input, boolean, BuiltIn::FrontFacing);
@@ -55,7 +55,7 @@ pub(super) fn fragment(subject: &Stage) -> Made {
         let green = body.value(Op::Select, one.ty, (facing, one, zero));
         let colour = body.value(Op::CompositeConstruct, coverage.pointee, [one, green, zero, one]);
         body.store(coverage, colour);
-        let taken = Taken::load(body, mirrors.iter().map(|mirror| (mirror, mirror.variable)));
+        let taken = LoadedInputs::load(body, mirrors.iter().map(|mirror| (mirror, mirror.variable)));
         for (target, outputs) in targets {
             let ty = body.parts(target.pointee)[0];
             let mut channels = [body.scalar(ty, 0); 4];
@@ -75,7 +75,7 @@ pub(super) fn fragment(subject: &Stage) -> Made {
 
 /// Takes a vertex shader's outputs as points, and stores them where the ranges say. A built-in that no geometry shader
 /// can read has an empty range.
-pub(crate) fn geometry(subject: &Stage, vertices: u32) -> Made<(Storing, Ranges)> {
+pub(crate) fn geometry(subject: &Stage, vertices: u32) -> StageResult<(Storing, Ranges)> {
     let (mut stage, interface) = (Neighbour::new(ExecutionModel::Geometry), subject.interface());
     if interface.modes.contains(&ExecutionMode::Xfb) {
         return Err(StageError::Unsupported("running a vertex shader with transform feedback by itself".into()));
@@ -113,7 +113,7 @@ pub(crate) fn geometry(subject: &Stage, vertices: u32) -> Made<(Storing, Ranges)
             buffer.put(body, start, scalar, false);
         };
         let points: Vec<_> = mirrors.iter().map(|mirror| (mirror, body.part(mirror.variable, 0))).collect();
-        let taken = Taken::load(body, points.iter().copied());
+        let taken = LoadedInputs::load(body, points.iter().copied());
         for (output, scalar) in interface.outputs.iter().filter_map(|output| Some((output, taken.get(output)?))) {
             store(body, Place::VertexOutput(output.location), output.component, scalar);
         }
@@ -132,7 +132,7 @@ pub(crate) fn geometry(subject: &Stage, vertices: u32) -> Made<(Storing, Ranges)
 
 /// Counts the workgroups that a task shader starts. The first of them then stores `NumWorkgroups` and the payload.
 /// Nothing tells it which task workgroup it comes from, so for `several` it adds them up.
-pub(crate) fn mesh(subject: &Stage, several: bool) -> Made<Storing> {
+pub(crate) fn mesh(subject: &Stage, several: bool) -> StageResult<Storing> {
     let mut stage = Neighbour::new(ExecutionModel::MeshEXT);
     stage.make_room_for_a_triangle();
     let withholds = |inst: ir::binary::RawInstruction| {
@@ -170,15 +170,15 @@ pub(crate) fn mesh(subject: &Stage, several: bool) -> Made<Storing> {
 }
 
 /// The scalars of the inputs that are no built-ins, by the subject's variable.
-struct Taken(Vec<(ir::Id, Vec<Value>)>);
+struct LoadedInputs(Vec<(ir::Id, Vec<Value>)>);
 
-impl Taken {
-    fn load<'a>(body: &mut Builder, inputs: impl Iterator<Item = (&'a Mirror<'a>, Pointer)>) -> Taken {
+impl LoadedInputs {
+    fn load<'a>(body: &mut Builder, inputs: impl Iterator<Item = (&'a Mirror<'a>, Pointer)>) -> LoadedInputs {
         let load = |(mirror, input): (&Mirror, Pointer)| {
             let value = body.load(input);
             (mirror.of.variable, scalars::of(body, value))
         };
-        Taken(inputs.filter(|(mirror, _)| mirror.of.built_ins.is_empty()).map(load).collect())
+        LoadedInputs(inputs.filter(|(mirror, _)| mirror.of.built_ins.is_empty()).map(load).collect())
     }
 
     fn get(&self, output: &StageComponent) -> Option<Value> {

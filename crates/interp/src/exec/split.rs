@@ -7,23 +7,23 @@ use std::fmt;
 
 /// How a workgroup is split into subgroups.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Seating {
+pub struct SubgroupSplit {
     size: u8,
-    /// How many seats of a subgroup are used, at most.
+    /// How many lanes of a subgroup are used, at most.
     used: u8,
     /// The first of those.
     first: u8,
     order: Order,
 }
 
-/// Which invocation takes which of those seats.
+/// Which invocation takes which of those lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Order {
     /// Each subgroup in turn, as most drivers do.
     Filled,
     /// Deals the invocations out in turn, from the last.
     Dealt,
-    /// Moves each on by so many seats, and about as many subgroups.
+    /// Moves each on by so many lanes, and about as many subgroups.
     Turned(u8),
     Shuffled(u8),
     /// Tile by tile, of a workgroup whose rows are this long.
@@ -38,30 +38,30 @@ const USUAL_SIZE: u8 = 8;
 const LARGEST: u8 = 128;
 const SHUFFLES: u8 = 8;
 
-const OTHERS: [Seating; 12] = [
-    Seating::full(1),
-    Seating::full(2),
-    Seating::full(4),
-    Seating::full(16),
-    Seating::full(32),
-    Seating::full(64),
-    Seating::full(128),
-    Seating { order: Order::Dealt, ..Seating::full(4) },
-    Seating { order: Order::Dealt, ..Seating::full(32) },
-    Seating { used: 3, ..Seating::full(4) },
-    Seating { used: 11, first: 5, ..Seating::full(16) },
-    Seating { used: 32, ..Seating::full(64) },
+const OTHERS: [SubgroupSplit; 12] = [
+    SubgroupSplit::full(1),
+    SubgroupSplit::full(2),
+    SubgroupSplit::full(4),
+    SubgroupSplit::full(16),
+    SubgroupSplit::full(32),
+    SubgroupSplit::full(64),
+    SubgroupSplit::full(128),
+    SubgroupSplit { order: Order::Dealt, ..SubgroupSplit::full(4) },
+    SubgroupSplit { order: Order::Dealt, ..SubgroupSplit::full(32) },
+    SubgroupSplit { used: 3, ..SubgroupSplit::full(4) },
+    SubgroupSplit { used: 11, first: 5, ..SubgroupSplit::full(16) },
+    SubgroupSplit { used: 32, ..SubgroupSplit::full(64) },
 ];
 
-impl Seating {
-    const fn full(size: u8) -> Seating {
-        Seating { size, used: size, first: 0, order: Order::Filled }
+impl SubgroupSplit {
+    const fn full(size: u8) -> SubgroupSplit {
+        SubgroupSplit { size, used: size, first: 0, order: Order::Filled }
     }
 
     /// The one that strict mode takes.
-    pub(crate) fn strict(interface: &Interface) -> Seating {
+    pub(crate) fn strict(interface: &Interface) -> SubgroupSplit {
         let dividing = 1 << interface.workgroup_size[0].trailing_zeros().min(USUAL_SIZE.ilog2());
-        Seating::full(match interface.subgroups.size {
+        SubgroupSplit::full(match interface.subgroups.size {
             Some(size) => size.clamp(1, LARGEST.into()) as u8,
             None if interface.needs_full_subgroups() && interface.has_workgroups() => dividing,
             None => USUAL_SIZE,
@@ -69,11 +69,11 @@ impl Seating {
     }
 
     /// Those beside the strict one that Vulkan allows for this shader, and for what its pipeline asks.
-    pub(crate) fn others(interface: &Interface) -> impl Iterator<Item = Seating> {
-        let (strict, is_full) = (Seating::strict(interface), interface.needs_full_subgroups());
-        let divides = |seating: &Seating| interface.workgroup_size[0].is_multiple_of(seating.size());
+    pub(crate) fn others(interface: &Interface) -> impl Iterator<Item = SubgroupSplit> {
+        let (strict, is_full) = (SubgroupSplit::strict(interface), interface.needs_full_subgroups());
+        let divides = |split: &SubgroupSplit| interface.workgroup_size[0].is_multiple_of(split.size());
         let reordered = [Order::Dealt].into_iter().chain((0..SHUFFLES).map(Order::Shuffled));
-        let mut others: Vec<_> = reordered.map(|order| Seating { order, ..strict }).collect();
+        let mut others: Vec<_> = reordered.map(|order| SubgroupSplit { order, ..strict }).collect();
         if interface.subgroups.size.is_some() {
             others.extend(strict.of_same_size(interface.workgroup_size.into_iter().fold(1, u32::saturating_mul)));
             others.extend(strict.tiled(interface.workgroup_size));
@@ -84,30 +84,30 @@ impl Seating {
             others.truncate(if is_full { 2 } else { 0 });
             others.extend(OTHERS.iter().filter(|each| (each.size >= 4 || !has_quads) && (!is_full || divides(each))));
         }
-        let must_be_full = |each: &Seating| is_full || (interface.version >= Version::V1_6 && divides(each));
+        let must_be_full = |each: &SubgroupSplit| is_full || (interface.version >= Version::V1_6 && divides(each));
         others.retain(|each| *each != strict && (each.used == each.size || !must_be_full(each)));
         others.into_iter()
     }
 
-    /// With one size, no subgroup of 1 or of all shows what hangs on the company. So each of `count` invocations takes
-    /// each seat in turn.
-    fn of_same_size(self, count: u32) -> impl Iterator<Item = Seating> {
+    /// With one size, no subgroup of 1 or of all shows what hangs on who shares a subgroup. So each of `count`
+    /// invocations takes each lane in turn.
+    fn of_same_size(self, count: u32) -> impl Iterator<Item = SubgroupSplit> {
         let (size, turns) = (self.size, self.size().max(self.subgroups(count)).min(count).min(LARGEST.into()) as u8);
-        let turned = (1..turns).map(move |turn| Seating { order: Order::Turned(turn), ..self });
-        let lonely_seats = if count.is_multiple_of(self.size()) { size - 1..size } else { 0..size };
-        let partial = lonely_seats.map(|first| (1, first)).chain([(size / 2, 0), (size - 1, 1)]);
+        let turned = (1..turns).map(move |turn| SubgroupSplit { order: Order::Turned(turn), ..self });
+        let lone_lanes = if count.is_multiple_of(self.size()) { size - 1..size } else { 0..size };
+        let partial = lone_lanes.map(|first| (1, first)).chain([(size / 2, 0), (size - 1, 1)]);
         let partial = partial.filter(move |(used, _)| (1..size).contains(used));
-        turned.chain(partial.map(move |(used, first)| Seating { used, first, ..self }))
+        turned.chain(partial.map(move |(used, first)| SubgroupSplit { used, first, ..self }))
     }
 
     /// Quads, and each shape of tile that is a subgroup, where they divide the workgroup.
-    fn tiled(self, [x, y, z]: [u32; 3]) -> impl Iterator<Item = Seating> {
+    fn tiled(self, [x, y, z]: [u32; 3]) -> impl Iterator<Item = SubgroupSplit> {
         let shapes = (0..self.size.ilog2()).map(move |bits| (1 << bits, self.size >> bits)).chain([(2, 2)]);
         let fits = move |&(width, height): &(u8, u8)| {
             x > width.into() && x.is_multiple_of(width.into()) && y.saturating_mul(z).is_multiple_of(height.into())
         };
         shapes.filter(fits).filter_map(move |(width, height)| {
-            Some(Seating { order: Order::Tiled { row: x.try_into().ok()?, width, height }, ..self })
+            Some(SubgroupSplit { order: Order::Tiled { row: x.try_into().ok()?, width, height }, ..self })
         })
     }
 
@@ -120,7 +120,7 @@ impl Seating {
         count.div_ceil(self.used.into())
     }
 
-    /// The subgroup and the seat of one of `count` invocations.
+    /// The subgroup and the lane of one of `count` invocations.
     pub(super) fn place(self, number: u32, count: u32) -> (u32, u32) {
         let (subgroups, used) = (self.subgroups(count), u32::from(self.used));
         let turn = match self.order {
@@ -168,7 +168,7 @@ fn shuffled(mut number: u32, count: u32, key: u8) -> u32 {
     }
 }
 
-impl fmt::Display for Seating {
+impl fmt::Display for SubgroupSplit {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let filled = if self.used < self.size { "partly filled " } else { "" };
         let order = if self.order != Order::Filled { " that are not filled in order" } else { "" };

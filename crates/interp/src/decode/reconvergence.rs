@@ -1,7 +1,7 @@
-//! Where the steps go that follow an invocation's [`Course`].
+//! Where the [`Reconvergence`] steps go.
 
 use super::Decoder;
-use crate::code::{BlockIndex, Course, Reg, Step};
+use crate::code::{BlockIndex, Reconvergence, Reg, Step};
 use crate::value::Cell;
 use ir::binary::RawInstruction;
 use ir::{Id, Op};
@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The constructs of a function, by label. A function without any has one return, so it needs no steps.
 #[derive(Default)]
-pub(super) struct Courses {
+pub(super) struct MergeMap {
     selections: FxHashMap<Id, Reg>,
     loops: FxHashMap<Id, Reg>,
     merges: FxHashMap<Id, Reg>,
@@ -18,39 +18,39 @@ pub(super) struct Courses {
 
 impl Decoder<'_> {
     /// For these headers, each with its merge instruction.
-    pub(super) fn courses<'i>(&mut self, headers: impl Iterator<Item = (Id, &'i RawInstruction<'i>)>) -> Courses {
-        let mut courses = Courses::default();
+    pub(super) fn merge_map<'i>(&mut self, headers: impl Iterator<Item = (Id, &'i RawInstruction<'i>)>) -> MergeMap {
+        let mut merge_map = MergeMap::default();
         for (header, inst) in headers {
             let (saved, is_loop) = (self.fresh(Cell::UNDEFINED, 64).reg, inst.op == Op::LoopMerge);
-            if is_loop { &mut courses.loops } else { &mut courses.selections }.insert(header, saved);
+            if is_loop { &mut merge_map.loops } else { &mut merge_map.selections }.insert(header, saved);
             if let [merge, rest @ ..] = inst.operands {
-                courses.merges.insert(Id(*merge), saved);
-                courses.continues.extend(rest.first().filter(|_| is_loop).map(|&target| Id(target)));
+                merge_map.merges.insert(Id(*merge), saved);
+                merge_map.continues.extend(rest.first().filter(|_| is_loop).map(|&target| Id(target)));
             }
         }
-        courses
+        merge_map
     }
 }
 
-impl Courses {
+impl MergeMap {
     /// A loop's header may be the merge block of what comes before, and then the loop starts from that.
     pub(super) fn at_start(&self, label: Id) -> Option<Step> {
         self.merges
             .get(&label)
             .filter(|_| !self.loops.contains_key(&label))
-            .map(|&reg| Step::Course(Course::Restore(reg)))
+            .map(|&reg| Step::Reconvergence(Reconvergence::Merge(reg)))
     }
 
     pub(super) fn at_end(&self, label: Id, terminator: Op, block: BlockIndex) -> Option<Step> {
         let returns = matches!(terminator, Op::Return | Op::ReturnValue) && !self.merges.is_empty();
-        let save = self.selections.get(&label).map(|&reg| Course::Save(reg));
-        save.or(returns.then_some(Course::Leave(block))).map(Step::Course)
+        let enter = self.selections.get(&label).map(|&reg| Reconvergence::Enter(reg));
+        enter.or(returns.then_some(Reconvergence::EarlyExit(block))).map(Step::Reconvergence)
     }
 
     pub(super) fn on_edge(&self, to: Id, from: BlockIndex, is_back_edge: bool) -> impl Iterator<Item = Step> {
         let entered = self.loops.get(&to).filter(|_| !is_back_edge);
-        let leave = self.continues.contains(&to).then_some(Course::Leave(from));
-        let restore = entered.and(self.merges.get(&to)).map(|&reg| Course::Restore(reg));
-        [leave, restore, entered.map(|&reg| Course::Save(reg))].into_iter().flatten().map(Step::Course)
+        let exit = self.continues.contains(&to).then_some(Reconvergence::EarlyExit(from));
+        let merge = entered.and(self.merges.get(&to)).map(|&reg| Reconvergence::Merge(reg));
+        [exit, merge, entered.map(|&reg| Reconvergence::Enter(reg))].into_iter().flatten().map(Step::Reconvergence)
     }
 }
