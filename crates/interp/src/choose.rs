@@ -14,8 +14,13 @@ const MOST_WORK: u64 = 10_000_000;
 impl Program {
     /// Makes up what `given` leaves out, and gives the tracked run on the result.
     ///
-    /// Values start small, since they may be indices and counts. By the seed, they stay so, or as many integers as
-    /// possible get all their bits, or floats do too and the signs are the other way round.
+    /// Values start small, since they may be indices and counts. What comes next goes by the seed's remainder of 3:
+    ///
+    /// - 0: as many integers as possible get all their bits, which shows a dropped byte or sign;
+    /// - 1: they stay small, and so are often equal, which shows `<` for `<=`;
+    /// - 2: floats get all their bits too, which shows lost precision, and each sign is the other one.
+    ///
+    /// The result depends on the shader, so a variant must be run on its original's inputs and not on its own.
     pub fn best_inputs(
         &self,
         given: &Inputs,
@@ -86,7 +91,9 @@ impl Search<'_> {
         Ok(best.expect("there is at least one style"))
     }
 
-    /// Widens all the scalars at once and, where that costs the run anything, ever smaller groups of them.
+    /// Widens all the scalars at once and, where that costs the run anything, ever smaller groups of them: fewer
+    /// fields, then values that are not negative, then fewer elements. So indices and counts stay small. It costs the
+    /// run if that fails, takes eight times as long, reaches fewer blocks, knows fewer words or comes into doubt.
     fn widen(
         self,
         mut inputs: Inputs,

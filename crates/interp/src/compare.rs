@@ -26,6 +26,7 @@ impl Run {
     /// A variant that has not finished on the fuel `endless` is taken never to.
     pub(crate) fn judge_minding(&self, variant: &Run, minds_volatile: bool, endless: u64) -> Verdict {
         let Some(original) = self.results() else { return self.unfinished() };
+        // Volatile accesses, undefined behaviour and endless loops count only on a path that every driver takes.
         let sure = !self.doubtful && !variant.doubtful;
         match &variant.outcome {
             Outcome::Finished(results) => match original.judge_words(&results.outputs, Some(&results.allowed)) {
@@ -64,7 +65,8 @@ impl Results {
         self.volatile.iter().zip(&variant.volatile).all(|(ours, theirs)| ours.is_kept_by(theirs))
     }
 
-    /// `bounds` says what else the words might have been, if they come from the interpreter.
+    /// `bounds` says what else the words might have been, if they come from the interpreter. Every known word must be
+    /// right, but the result is allowed only if one was compared that the original wrote.
     pub(crate) fn judge_words(&self, actual: &Outputs, bounds: Option<&Outputs<Allowed>>) -> Verdict {
         let (mut wrong, mut compared, mut skipped) = (Vec::new(), 0, 0);
         let is_driver = bounds.is_none();

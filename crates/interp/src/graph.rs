@@ -1,4 +1,6 @@
 //! Orders and dominators of a graph whose nodes are numbered from 0.
+//!
+//! `ir` has these too, but the steps rest on its analyses, and a judge must not share a fault with what it judges.
 
 /// The nodes that `root` reaches, each before those that it leads to, back edges aside. Of a node's successors, the
 /// first comes last.

@@ -1,4 +1,11 @@
 //! The one judge of compilers and drivers.
+//!
+//! A module differs if it is malformed by our verifier, even where `spirv-val` accepts it; if its strict value of a
+//! word is outside the bounds, or undefined where the original's is known; if it has undefined behaviour, loses a
+//! volatile access or far outruns the original; or for a reason in `opened`. Wider bounds alone are no fault.
+//!
+//! It does not see a stage output that only the second module writes, nor a word that this leaves open only through the
+//! order of its atomics.
 
 mod opened;
 
@@ -128,6 +135,7 @@ impl Oracle {
         let run = program.run_fitting(case.inputs(), Mode::Tracked, fuel);
         let endless = fuel.min(standard.fuel_for_variant());
         let verdict = match standard.judge_minding(&run, through == Language::SpirV, endless) {
+            // Such a language's only atomic load also writes, which may make a race.
             Verdict::Differs(Difference::UndefinedBehaviour(fault))
                 if !through.has_atomic_loads() && fault.cause == Cause::DataRace =>
             {
@@ -156,6 +164,7 @@ impl Oracle {
             Err(why) => return Ok(Err(Verdict::Differs(Difference::Malformed(why)))),
         };
         let excused = ir::verify::excused(&module).into_iter().map(|inst| module.op(inst));
+        // What is newer than our tables may mean anything, so it is neither malformed nor passed.
         if let Some(op) = { excused }.find(|op| op.class() != Class::Debug) {
             return cannot_tell(format!("not supported: an {op} that is newer than our tables"));
         }

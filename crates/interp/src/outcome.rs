@@ -33,6 +33,7 @@ pub struct Run {
 
 #[derive(Clone, Debug)]
 pub enum Outcome {
+    /// Each output word is exact, bounded or unknown. Only an original that finishes can accuse a compiler.
     Finished(Results),
     UndefinedBehaviour(Fault),
     OutOfFuel,

@@ -13,9 +13,10 @@ pub const DEFAULT_FUEL: u64 = 100_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
-    /// One fixed choice wherever Vulkan leaves one open. Only undefined values are tracked.
+    /// One fixed choice wherever Vulkan leaves one open: each operation rounds to nearest, nothing is fused, and
+    /// invocations run in order. Only undefined values are tracked. It checks our own steps, bit for bit.
     Strict,
-    /// The same values, each with how far a correct driver may be from it.
+    /// The same values, each with how far a correct driver may be from it. It judges compilers and drivers.
     Tracked,
 }
 

@@ -114,7 +114,7 @@ fn levels(format: Format, (low, high): (f64, f64)) -> Option<(f64, f64)> {
     Some((low.clamp(bottom, top).floor(), high.clamp(bottom, top).ceil()))
 }
 
-/// What a shader reads from one stored [`Format::channel`].
+/// What a shader reads from one stored [`Format::channel`]. Of a normalised one, only -1, 0 and 1 are exact.
 pub fn decode(format: Format, cell: Cell, mode: Mode) -> Cell {
     let bits = u64::from(format.decode(cell.bits as u32));
     let is_float = format.number() == Number::Float;

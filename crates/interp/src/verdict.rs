@@ -8,6 +8,7 @@ use std::fmt;
 /// The most differing words that a verdict lists.
 const MAX_LISTED: usize = 8;
 
+/// "Allowed" always means that something was checked. Unknown words are skipped and counted.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
     /// `compared` counts the words that the original wrote and both sides know, and `skipped` those that either side

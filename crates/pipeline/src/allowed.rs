@@ -3,6 +3,7 @@
 use serde::Serialize;
 use std::fmt;
 
+/// It holds for every correct driver, so a word that it does not admit is wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Allowed {

@@ -85,7 +85,8 @@ pub enum Shape {
         class: StorageClass,
         stride: Option<u32>,
     },
-    /// A pointer into physical storage. Such types may be recursive, so [`pointee`](crate::Declarations::pointee) has the rest.
+    /// A pointer into physical storage. Such types may be recursive, so
+    /// [`Declarations::pointee`](crate::Declarations::pointee) has the rest.
     Address,
     /// A matrix that a subgroup holds. Its scalars count row by row.
     Cooperative {

@@ -128,6 +128,7 @@ impl<'a> Decoder<'a> {
                     return Err(Refusal(feature.clone()));
                 }
                 self.ensure(descriptor.array_length != Some(0))?;
+                // Variables that share a binding see one memory. That they are `Aliased` is taken on trust.
                 let region = if descriptor.buffer().is_some() { Region::Buffer } else { Region::Handle };
                 self.code.regions.extend(descriptor.slots().map(region));
             }

@@ -289,6 +289,7 @@ impl Decoder<'_> {
         self.determinant(&rest)
     }
 
+    /// Vulkan gives no bound for this or the inverse. They get the error of an expansion by cofactors.
     fn determinant(&mut self, matrix: &[Nums]) -> Num {
         if matrix.len() == 1 {
             return matrix[0][0];

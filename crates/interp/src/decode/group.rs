@@ -40,7 +40,7 @@ fn reduction(op: Op, width: Width) -> Option<(Combine, u64)> {
     }
 }
 
-/// Whether each invocation gets its own operand, whichever others take part.
+/// Whether each invocation gets its own operand, whichever others take part. That is known in any stage and any flow.
 fn gives_back(op: SubgroupOp, is_constant: bool) -> bool {
     use IntOp::{And, Or, SMax, SMin, UMax, UMin};
     match op {

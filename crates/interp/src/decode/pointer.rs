@@ -36,6 +36,7 @@ impl Decoder<'_> {
             return Err(Refusal("an untyped pointer to a column of a row-major matrix".into()));
         }
         self.visit(seen)?;
+        // An address must be a multiple of `Aligned`, and of the largest scalar.
         let largest = seen.scalars().into_iter().map(|(_, width)| u32::from(width / 8)).max().unwrap_or(1);
         let pointer = self.resolved(pointer, alignment.max(largest))?;
         Ok(Value { ty: Arc::new(Type::pointer_to(class, seen.clone())), ..pointer })

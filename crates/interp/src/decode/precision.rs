@@ -1,4 +1,7 @@
 //! `RelaxedPrecision` and `NoContraction`.
+//!
+//! A relaxed float gets 16-bit bounds at each operation, load and store. So do the operands, such as a sample's
+//! coordinates, and what is read from or written to a relaxed image.
 
 use super::emit::Nums;
 use super::{Decoder, Result, Value};

@@ -46,6 +46,7 @@ impl Machine<'_> {
             _ if self.tracks() => Err(Cause::BadPointer),
             _ => pointer.map(Cell::exact),
         }?;
+        // No driver promises more than the alignment of a buffer.
         let is_aligned = alignment <= pipeline::inputs::Pointer::ALIGNMENT && offset.is_multiple_of(alignment);
         if is_aligned { Ok(pointer) } else { Err(Cause::Misaligned) }
     }

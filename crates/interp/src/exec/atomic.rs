@@ -1,4 +1,7 @@
 //! Atomic instructions, and what their order leaves open.
+//!
+//! What an atomic returns is unknown if another invocation contends for the word, and no barrier orders the two. The
+//! final word is known if the updates commute.
 
 use super::memory::Target;
 use super::race::Use;

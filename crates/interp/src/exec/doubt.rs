@@ -1,7 +1,8 @@
 //! Branches that correct drivers may take either way.
 //!
 //! The run follows the strict value. Whatever any path from the branch could write, up to where all paths meet again,
-//! is unknown from then on.
+//! is unknown from then on. That goes by whole variables and buffers, and a store through an address reaches all
+//! memory that has one.
 
 use super::{Lane, Machine, hashed};
 use crate::code::{BlockIndex, Code, Collective, ImageOp, Reconvergence, Reg, Region, RegionIndex, Step};

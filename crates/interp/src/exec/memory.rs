@@ -289,7 +289,8 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Forgets whatever a write through an uncertain pointer may have hit.
+    /// Forgets whatever a write through an uncertain pointer may have hit: its whole variable or buffer if an index is
+    /// in doubt, and every output if the pointer itself is unknown.
     pub(super) fn spoil(&mut self, lane: &mut Lane, pointer: Cell) {
         let region = Pointer(pointer.bits).region();
         self.all_unknown |= !pointer.is_exact();

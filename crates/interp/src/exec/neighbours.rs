@@ -1,7 +1,8 @@
 //! What a fragment may take from the others of its quad.
 //!
 //! A driver may cut a triangle up, and run a quad once for each piece with helpers for the pixels of the other pieces.
-//! Such a helper has its fragment's values unless it can tell that it is one.
+//! Such a helper has its fragment's values unless it can tell that it is one. So derivatives and quad operations are
+//! unknown in a shader that can ask, and once the quad has read memory that the shader may write.
 
 use super::Machine;
 use crate::code::Step;

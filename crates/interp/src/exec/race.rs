@@ -1,4 +1,12 @@
 //! Finds data races, by remembering who last touched each piece of shared memory and when.
+//!
+//! Two invocations race if they touch a byte, one writes, and not both are atomic. A workgroup barrier orders a write
+//! only if it, or a fence before it, names that kind of memory. Order through atomics or subgroup barriers is not
+//! followed: where they might explain a race, the run is unsupported. For atomics, only tracking can tell.
+//!
+//! Taken on trust, so that a shader that neglects them may finish here and go wrong on a correct driver: `Coherent` or
+//! non-private access where invocations pass values, `Aliased` on two names of one memory, and scopes of atomics and
+//! memory barriers that are wide enough.
 
 use crate::Cause;
 use crate::code::Fenced;

@@ -90,6 +90,7 @@ impl Machine<'_> {
         // Every device takes offsets this far, and perhaps no further.
         uncertain |= offset.iter().any(|offset| !(-8..8).contains(offset));
         let linear = sampler.filter == Filter::Linear && step.float;
+        // A sampler that compares depth gives nothing defined without a reference, nor another with one.
         let Some((spans, divisor)) =
             self.spans(lane, step, image, linear, offset).filter(|_| compares == step.reference.is_some())
         else {

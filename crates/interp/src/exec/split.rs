@@ -1,4 +1,6 @@
 //! The ways in which a driver may split a workgroup into subgroups.
+//!
+//! These are a sample: a word is taken as known if all of them agree.
 
 use ir::Version;
 use pipeline::Interface;
@@ -38,6 +40,7 @@ const USUAL_SIZE: u8 = 8;
 const LARGEST: u8 = 128;
 const SHUFFLES: u8 = 8;
 
+/// For a pipeline that asks for no size.
 const OTHERS: [SubgroupSplit; 12] = [
     SubgroupSplit::full(1),
     SubgroupSplit::full(2),
@@ -84,6 +87,7 @@ impl SubgroupSplit {
             others.truncate(if is_full { 2 } else { 0 });
             others.extend(OTHERS.iter().filter(|each| (each.size >= 4 || !has_quads) && (!is_full || divides(each))));
         }
+        // SPIR-V 1.6 promises full subgroups where their size divides the workgroup's width.
         let must_be_full = |each: &SubgroupSplit| is_full || (interface.version >= Version::V1_6 && divides(each));
         others.retain(|each| *each != strict && (each.used == each.size || !must_be_full(each)));
         others.into_iter()

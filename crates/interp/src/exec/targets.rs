@@ -145,6 +145,7 @@ impl Machine<'_> {
         }
     }
 
+    /// A depth outside 0 to 1 is undefined.
     fn stored_depth(&self, depth: Cell) -> Cell {
         let inside = |(low, high): (f64, f64)| low >= 0.0 && high <= 1.0;
         let value = f64::from(f32::from_bits(depth.bits as u32));

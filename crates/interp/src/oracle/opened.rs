@@ -36,7 +36,8 @@ impl Oracle {
     }
 
     /// Finds the words that the case fixes only through `NoContraction`, that the other module leaves open, and that it
-    /// would fix again if all its arithmetic had the decoration.
+    /// would fix again if all its arithmetic had the decoration. That shows only on inputs where another order would
+    /// round. A module with `FloatControls2` may say the same with its own flags, and is not checked.
     fn opened_by_regrouping(&self, other: &TestCase, results: &Results) -> Option<Judgement> {
         let has_own_flags = other.stage().interface().capabilities.contains(&Capability::FloatControls2);
         if !self.has_fixed_order || has_own_flags {
@@ -48,6 +49,7 @@ impl Oracle {
     }
 
     /// Finds the words that the other module leaves open, and would fix again with the case's mode of reconvergence.
+    /// Only SPIR-V is held to this.
     fn opened_by_divergence(&self, other: &TestCase, results: &Results) -> Option<Judgement> {
         use ExecutionMode::{MaximallyReconvergesKHR, SubgroupUniformControlFlowKHR};
         let (ours, theirs) = (self.case.stage().interface(), other.stage().interface());

@@ -110,7 +110,8 @@ impl<'a> CommandRun<'a> {
         Ok(())
     }
 
-    /// Takes over what a stage has written. `fetched` gives what was read for it.
+    /// Takes over what a stage has written. `fetched` gives what was read for it. Vulkan does not order the stages of
+    /// a draw, so a word that one writes and another uses is unsupported, as is a texel under two bindings of a stage.
     fn accept<T>(
         &mut self,
         stage: &BoundStage,

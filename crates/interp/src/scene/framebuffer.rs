@@ -81,7 +81,7 @@ impl Framebuffer {
         }
     }
 
-    /// Whether a fragment of this depth passes, and what is stored if it does.
+    /// Whether a fragment of this depth passes, and what is stored if it does. A test that rounding decides is open.
     pub fn test(&mut self, pixel: usize, depth: Cell) -> (Chance, Cell) {
         let (Some((Depth { compare, .. }, format)), Some(target)) = (self.depth, self.targets.last_mut()) else {
             return (Chance::ALWAYS, depth);

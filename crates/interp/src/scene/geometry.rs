@@ -144,6 +144,7 @@ impl Geometry {
             let is_behind = self.at_corners(primitive, at).map(|cell| Ranged::of(cell, 32).not_negative().negated());
             chance = chance.and(is_behind.into_iter().fold(Chance::ALWAYS, Chance::and).negated());
         }
+        // A layer or a viewport other than 0 does not exist, which makes the pixels undefined.
         for is_first in link.routes.iter().map(|&slot| is_zero(slot)) {
             chance = chance.and(if is_first == Chance::NEVER { Chance::UNDEFINED } else { is_first });
         }

@@ -1,4 +1,6 @@
 //! The values of a primitive at a point, and how far a driver's may be from them.
+//!
+//! A driver may give the value of any point that snapping can bring there, with a rounding error on top.
 
 use super::geometry::{Geometry, Ranged};
 use super::link::{Input, Link, Smooth};
@@ -10,7 +12,8 @@ use crate::value::{Approx, Cell, Chance};
 use pipeline::Number;
 use pipeline::types::Kind;
 
-/// The rounding of one term of an interpolation. Vulkan gives no bound.
+/// The rounding of one term of an interpolation. Vulkan gives no bound. This comes to about 40 ULP for a value that is
+/// the same over a large right triangle, and to more for small, thin or steep ones.
 const ROUNDING: f64 = 4.0 * ULP;
 const HALF_ULP: f64 = 1.0 / 1024.0;
 

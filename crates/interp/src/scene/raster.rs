@@ -130,7 +130,7 @@ impl<'a, 's, 'm> Rasteriser<'a, 's, 'm> {
         Ok(Setup::new(shape, self.geometry, index, self.link, self.mode))
     }
 
-    /// For a primitive of which there is no saying what it covers.
+    /// For a primitive of which there is no saying what it covers. Every pixel is unknown until it is drawn over.
     fn draw_anywhere(&mut self, index: usize, chance: Chance) -> Result<(), Stop> {
         let chance = if chance == Chance::UNDEFINED { chance } else { chance.and(Chance::POSSIBLY) };
         if chance.in_mode(self.mode) == Chance::NEVER {

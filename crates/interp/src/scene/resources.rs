@@ -1,4 +1,8 @@
 //! What the resources of a scene hold between its commands, and which of that the shader under test has a part in.
+//!
+//! A word rests on that shader if the shader or a later stage of the same draw wrote it, if a stage wrote it after
+//! reading a known word of this kind, or if it was copied from one. Only such words make a result allowed, so a shader
+//! that never runs, or whose work is unknown or overwritten, gives nothing to compare.
 
 use crate::exec::WorkingCopy;
 use crate::value::{Allocation, Cell, Know};
@@ -65,6 +69,7 @@ impl Resources {
         }
     }
 
+    /// Its words become known again one by one, as later commands write them.
     pub fn forget(&mut self, id: ResourceId) {
         self.0[id.0].cells.iter_mut().for_each(|cell| cell.know = Know::Unknown);
     }

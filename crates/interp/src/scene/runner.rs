@@ -12,7 +12,8 @@ use std::collections::{BTreeMap, BTreeSet};
 /// How many times a scene's fuel may go into runs that are repeated or have other subgroups.
 const SPARE_RUNS: u64 = 32;
 
-/// What a stage makes.
+/// What a stage makes. The stage is run once for each split of its workgroups, and a driver may take any of them. So
+/// after a merge, a value is known only if every run agrees, and its strict bits are still those of the first.
 pub trait Product {
     /// Leaves known only what holds for another run too, and says whether the strict values differ.
     fn merge(&mut self, other: Self) -> bool;
@@ -59,6 +60,7 @@ pub struct BoundStage {
     pub name: String,
 }
 
+/// All commands share its fuel, which also pays for rasterising, clears and copies.
 pub struct Runner {
     pub mode: Mode,
     pub fuel_left: u64,

@@ -187,6 +187,7 @@ impl Shape {
                 Chance::new(offsets.iter().all(|offset| (-half..half).contains(offset)), is_sure)
             }
             Form::Line { ends, reach } => {
+                // Drivers rasterise lines in several ways, so every pixel near one is open.
                 let (along, aside) = on_line(ends, point);
                 Chance::new((0.0..1.0).contains(&along) && (-0.5..0.5).contains(&aside), aside.abs() > 2.0 * reach)
             }

@@ -2,6 +2,9 @@
 //!
 //! It is not clipped. Its edge functions are those of its corners before the division by w, which hold for the part in
 //! front of the eye wherever the corners lie. What clipping would cut away is then found pixel by pixel.
+//!
+//! A pixel is open if snapping, or the bounds of a position, may move it across an edge, or if its centre lies on one.
+//! Strict mode snaps nothing, and follows the top-left rule.
 
 use super::geometry::Ranged;
 use super::shape::{Barycentrics, Cover, Point, Position, SNAP, ULP};

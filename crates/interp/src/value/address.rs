@@ -3,6 +3,9 @@
 //! A driver may put a buffer at any multiple of 256. So its addresses are the strict ones plus an unknown distance `d`,
 //! which is such a multiple too. A cell says how its value hangs on `d`, and a result is exact where `d` drops out.
 //! `carry(low)` below is what adding `d` to a low word brings into the high word.
+//!
+//! So the low 8 bits are known, as are differences and comparisons inside one buffer, and that an address in a buffer
+//! is neither null nor in another. The distance and the order of two buffers are not, nor whether one word is zero.
 
 use super::tracked::near;
 use super::{Cell, Know, Operation, Width, mask};

@@ -11,6 +11,7 @@ impl Approx {
         low > 0.0 || high < 0.0
     }
 
+    /// Vulkan bounds a quotient only for a divisor whose reciprocal is a normal number.
     fn over(self, divisor: Approx) -> Option<Approx> {
         if !divisor.excludes_zero() || divisor.magnitude > 1.0 / self.precision.tiny() {
             return None;

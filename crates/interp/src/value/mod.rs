@@ -17,6 +17,9 @@ pub use pipeline::scalar::{Width, mask, signed};
 pub use rounding::{Approx, Rounding};
 
 /// One scalar: the value that strict mode gives it, and how far a correct driver may be from that.
+///
+/// An undefined one is undefined behaviour only in a branch, an address or an integer divisor. In an output it leaves
+/// the word open, and where `OpSelect` does not choose it, it does no harm.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cell {
     /// Zero-extended.

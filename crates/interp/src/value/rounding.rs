@@ -3,6 +3,9 @@
 //! A driver may fuse, reassociate and distribute sums and products, so a bound on one order of evaluation is not
 //! enough. Each value also carries what its whole expression would come to with every term made positive. No order
 //! has a larger sum on the way, so that bounds the rounding of them all.
+//!
+//! Arithmetic that rounds in no order is exact, and arithmetic that overflows in some order is unknown. So is any on a
+//! NaN or an infinity. A denormal may be zero, and either zero stands for both.
 
 use super::float::{from_f64, to_f64};
 use super::precision::{Precision, power_of_two};

@@ -48,6 +48,7 @@ pub fn near(bits: u64, below: u64, above: u64, width: Width) -> Cell {
     Cell { bits, know }
 }
 
+/// Whether `RelaxedPrecision` keeps an integer. It may need only 15 bits and a sign, as a driver may extend either way.
 fn fits_16_bits(cell: Cell, width: Width, unsigned: bool) -> bool {
     let least = if unsigned { 0 } else { -0x8000 };
     width != 32 || integer_bounds(cell, width, true).is_some_and(|(low, high)| low >= least && high < 0x8000)
@@ -220,7 +221,8 @@ impl Operation<FloatOp> {
     }
 }
 
-/// A float after an instruction that may take it to be no NaN or infinity, and may ignore the sign of its zero.
+/// A float after an instruction that may take it to be no NaN or infinity, and may ignore the sign of its zero: a
+/// bit cast, or a store to a buffer without `SignedZeroInfNanPreserve`. A denormal stays.
 #[inline]
 pub fn moved(cell: Cell, width: Width) -> Cell {
     let value = to_f64(cell.bits, width);

@@ -1,4 +1,5 @@
-//! Scalars that are wider or narrower than the words of memory.
+//! Scalars that are wider or narrower than the words of memory. An inexact narrow one has bounds on each byte, and an
+//! inexact double on its high word.
 
 use super::precision::Precision;
 use super::tracked::{integer_bounds, near};

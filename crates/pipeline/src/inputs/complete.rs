@@ -84,6 +84,7 @@ impl Inputs {
         if self.scene.is_some() {
             return Ok(Vec::new());
         }
+        // The run is small: one workgroup, a few quads or a few vertices.
         match interface.stage {
             ExecutionModel::GLCompute | ExecutionModel::TaskEXT | ExecutionModel::MeshEXT => {
                 self.dispatch = self.dispatch.or(Some([1; 3]))

@@ -157,7 +157,8 @@ impl<'a> Maker<'a> {
         self.grid.into_iter().fold(1, u32::saturating_mul)
     }
 
-    /// How long the runtime arrays of a block are, and how many words it then has.
+    /// How long the runtime arrays of a block are, and how many words it then has. They have four elements an
+    /// invocation or more, and fewer in a large buffer, but never less than one an invocation.
     pub(super) fn measure(&self, layouts: &[&Layout]) -> (u32, u64) {
         let size = |length| layouts.iter().map(|layout| layout.size(length)).max().unwrap_or(0);
         let invocations = self.invocations();

@@ -1,4 +1,7 @@
 //! Memory for the addresses among made-up inputs.
+//!
+//! Each address gets memory of its own, with the layout that it leads to. So does a 64-bit integer or a pair of words
+//! that the shader casts to a pointer.
 
 use ir::Id;
 use rustc_hash::FxHashMap;

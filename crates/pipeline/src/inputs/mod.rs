@@ -16,7 +16,8 @@
 //! **Task and mesh.** One draw of [`Inputs::dispatch`] workgroups.
 //!
 //! Buffers are bound whole, so the number of their words sets the length of a runtime array. Robust access is off.
-//! With an [`Inputs::scene`], that alone says what is run.
+//! Memory that only addresses reach is an output too. With an [`Inputs::scene`], that alone says what is run, and
+//! nothing is made up.
 
 mod addressed;
 mod complete;

@@ -157,6 +157,7 @@ impl<'a> Reflector<'a> {
             };
             let (variable, used) = (inst.result, self.usage.used.contains(&inst.result));
             let pointee = data.ok_or_else(|| Refusal::of_form(inst.op)).and_then(|data| self.declarations.ty(data));
+            // Memory counts at its std430 size, the most that a driver may give it.
             // Opaque types, such as cooperative matrices, have no size to count.
             let bytes = || pointee.clone().and_then(Layout::of).map_or(0, |layout| std430(&layout.ty).0);
             let is_listed = || listed.contains(&variable.0);

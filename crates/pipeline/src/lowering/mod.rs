@@ -1,6 +1,7 @@
 //! A case of one shader as a scene, which does what [`inputs`](crate::inputs) lays down.
 //!
-//! What a vertex, task or mesh shader hands on is shown by a stage that is made for it.
+//! What a vertex, task or mesh shader hands on is shown by a stage that is made for it, so that the shader itself
+//! reaches a driver unedited.
 
 mod places;
 mod resources;

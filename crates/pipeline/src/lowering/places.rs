@@ -60,6 +60,9 @@ impl Lowered {
 }
 
 /// A word, or what is known of one. A pixel is one word in a case, and four channels of a byte each in a scene.
+///
+/// With it, values, bounds and marks of writing all take one way between the two, and so stay lined up. Neither
+/// direction may claim more than it was given: what bytes cannot say becomes unknown.
 pub trait Word: Copy {
     fn packed(channels: [Self; 4]) -> Self;
     fn channels(self) -> [Self; 4];

@@ -1,4 +1,7 @@
 //! Whether a scene is well formed and within the limits, and whether its pipelines can be run.
+//!
+//! Invalid use of Vulkan would make a driver's crash our fault, so what is refused here never reaches one. What a
+//! shader does with its own indices and addresses is for the interpreter to find.
 
 use spirv::{Dim, ExecutionModel};
 

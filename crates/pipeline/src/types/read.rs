@@ -30,6 +30,7 @@ impl Declarations {
             (Op::TypeInt, &[width @ (8 | 16 | 32 | 64), _]) => Shape::Scalar(Kind::Signed, width as u8),
             (Op::TypeFloat, &[width @ (16 | 32 | 64)]) => Shape::Scalar(Kind::Float, width as u8),
             (Op::TypeFloat, _) => return Err(Refusal("floats that are not of 16, 32 or 64 IEEE bits".into())),
+            // Vectors may be longer under an extension, but 16 components are our limit.
             (Op::TypeVector | Op::TypeVectorIdEXT, &[component, count]) => {
                 match (part(component)?, if inst.op == Op::TypeVector { count } else { self.number(Id(count))? }) {
                     (component, count @ 2..=16) if matches!(component.shape, Shape::Scalar(..)) => {

@@ -77,7 +77,7 @@ impl Shading {
         }
     }
 
-    /// For a fragment that not every driver runs.
+    /// For a fragment that not every driver runs: all that the shader can store to is unknown.
     pub fn doubt_effects(&mut self, shader: &mut Shader) {
         if let Shader::Fragment(machine, _) = shader {
             machine.doubt_stores(&std::mem::take(&mut self.stores));
@@ -144,6 +144,7 @@ impl Rasteriser<'_, '_, '_> {
                 }
             }
         }
+        // Who is a helper is open only where coverage is, or where a driver may cut the triangle up.
         let is_split = matches!(&current.setup.shape.form, Form::Triangle(triangle) if triangle.may_be_split());
         let in_doubt = tracks && sees_helpers && (is_open || is_split);
         let feed = |number: usize| {
