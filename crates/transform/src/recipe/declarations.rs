@@ -1,14 +1,16 @@
 //! The types and constants of a draft, beyond what [`Emit`] gives.
 
-use ir::Operands;
 use ir::build::{Emit, Ty, Value};
+use ir::{Id, Op, Operands};
 use smallvec::SmallVec;
-use spirv::GlslStd450Op;
+use spirv::{Capability, GlslStd450Op};
 
 use super::Draft;
+use crate::fuzzer::Fuzzer;
+use crate::outcome::{OrRefuse, require};
+use crate::rules::Relevance::Relevant;
 use crate::rules::{float_capability, int_capability};
-use crate::steps::module::need_capability;
-use crate::steps::prelude::*;
+use crate::{Check, Refusal};
 
 /// Declarations that the module must have already. They take no ids, and a pass adds them by steps of their own.
 impl Draft<'_> {
@@ -42,7 +44,7 @@ impl Draft<'_> {
 
     pub fn capability(&mut self, capability: Capability) -> Check {
         if !self.cx.has_capability(capability) {
-            self.missing = Some(Box::new(move |fz| need_capability(fz, capability).map(|()| Id::NONE)));
+            self.missing = Some(Box::new(move |fz| fz.need_capability(capability).map(|()| Id::NONE)));
             return Err(Refusal("the module lacks a capability"));
         }
         Ok(())

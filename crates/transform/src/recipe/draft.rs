@@ -2,13 +2,16 @@
 
 use std::borrow::Cow;
 
-use ir::Operands;
 use ir::build::{Emit, Function, Label, Pointer, Shape, Ty, Value};
-use spirv::FunctionControl;
+use ir::{Id, Inst, Instruction, Op, Operands};
+use spirv::{FunctionControl, StorageClass};
 
 use super::edit::Additions;
+use crate::fuzzer::Fuzzer;
+use crate::outcome::require;
 use crate::rules::cuts::check_cut;
-use crate::steps::prelude::*;
+use crate::wire::Fresh;
+use crate::{Check, Context, Hazards};
 
 /// A new function may be called twice, so chains of them are kept short.
 const MAX_CALLERS: usize = 3;

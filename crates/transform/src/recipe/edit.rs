@@ -1,11 +1,15 @@
 //! A finished draft, and how it goes into the module.
 
 use ir::build::Value;
+use ir::{Block, BlockPlace, Id, Inst, Instruction, Op, Place};
+use spirv::{Capability, StorageClass};
 
 use super::draft::Numbering;
 use super::{Draft, Operand};
+use crate::outcome::require;
 use crate::rules::cuts::cut;
-use crate::steps::prelude::*;
+use crate::wire::Fresh;
+use crate::{Check, Context, Hazards};
 
 /// What a draft is for.
 pub(crate) enum Goal {

@@ -18,11 +18,18 @@ pub(crate) use passes::{
 };
 pub(crate) use subject::{Operand, has_word_lanes, is_signed, is_simple, is_word};
 
-use crate::steps::prelude::*;
+use crate::wire::Fresh;
+use crate::{Check, Transformation};
 
+/// A kind whose whole effect is one [`Draft`].
+///
+/// `draft` must be a function of the message and the module alone, and must ask for ids and declarations in an order
+/// that never changes. [`complete`] counts the ids by a trial run of it, and a stored step replays to the same words
+/// only if each of its ids goes to the same instruction again.
 pub(crate) trait Recipe: Transformation {
     fn draft(&self, draft: &mut Draft) -> Check<Goal>;
 
+    /// The message's list, for [`complete`] to fill.
     fn fresh_ids(&mut self) -> &mut Vec<Fresh>;
 }
 

@@ -1,11 +1,14 @@
 //! What the passes of recipes share.
 
+use ir::{Id, Inst, Op, Use};
 use smallvec::SmallVec;
 
 use super::subject::{is_words, takes_values};
 use super::{Draft, Operand, Recipe};
+use crate::Context;
+use crate::fuzzer::{Chance, Fuzzer};
 use crate::rules::int_capability;
-use crate::steps::prelude::*;
+use crate::wire::IdUseDescriptor;
 
 /// No recipe asks for more declarations than this.
 const MAX_DECLARATIONS: usize = 24;

@@ -1,12 +1,16 @@
 //! The operand or instruction that a recipe is about.
 
 use ir::build::{Ty, Value};
+use ir::{Id, Inst, Op, Type, Use};
+use spirv::Capability;
 
 use super::Draft;
 use super::draft::Numbering;
+use crate::outcome::{OrRefuse, require};
 use crate::rules::effects::is_pure;
 use crate::rules::sources::is_unsteady;
-use crate::steps::prelude::*;
+use crate::wire::IdUseDescriptor;
+use crate::{Check, Context};
 
 /// An operand that may take a computed value, and where that value can be computed.
 #[derive(Clone, Copy)]

@@ -1,8 +1,10 @@
 //! The rules for, and edits to, the ends of blocks that several kinds share.
 
+use ir::{Block, Id, Inst, Instruction, Op, Version};
 use rustc_hash::FxHashSet;
 
-use crate::steps::prelude::*;
+use crate::outcome::require;
+use crate::{Check, Context};
 
 pub(crate) const UNFIT_CONDITION: &str = "it branches on a condition that is irrelevant or may be undefined";
 

@@ -1,7 +1,11 @@
 //! Starting a new block in the middle of one.
 
+use ir::{Block, Id, Inst, Op};
+
 use super::extent::require_live_and_structured;
-use crate::steps::prelude::*;
+use crate::fuzzer::Fuzzer;
+use crate::outcome::{require, without_hazards};
+use crate::{Check, Context, Hazards};
 
 impl Context {
     /// Whether this is a `DebugFunctionDefinition`.

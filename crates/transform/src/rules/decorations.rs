@@ -1,6 +1,10 @@
 //! What happens to the decorations of a value that is copied, joined or computed in another way.
 
-use crate::steps::prelude::*;
+use ir::{Id, Inst, Op, Place};
+use spirv::{Capability, Decoration, StorageClass};
+
+use crate::outcome::require;
+use crate::{Check, Context};
 
 impl Context {
     /// Whether a new id in place of this one would allow more, for want of its decorations. Losing a

@@ -1,7 +1,10 @@
 //! A set of blocks that is entered only at its first and holds whole constructs.
 
+use ir::{Block, Inst, Op};
+
 use super::branches::declared_by;
-use crate::steps::prelude::*;
+use crate::outcome::require;
+use crate::{Check, Context};
 
 /// These keep a check short, and a nest of new constructs shallow.
 const MAX_BLOCKS: usize = 64;

@@ -1,8 +1,14 @@
 //! Gives a construct a merge block of its own, so that another construct can enclose it.
 
+use ir::{Block, BlockPlace, Id, Instruction, Op, Use};
+
+use super::FreshIds;
 use super::branches::retarget;
 use super::phis::edit_phi;
-use crate::steps::prelude::*;
+use crate::fuzzer::Fuzzer;
+use crate::outcome::require;
+use crate::wire::{Fresh, message};
+use crate::{Check, Context};
 
 message! {
     /// A new merge block for a construct, which leads to its old one.

@@ -1,4 +1,8 @@
 //! The rules and look-ups that several kinds of step share. Most are methods of [`crate::Context`].
+//!
+//! They know no kind of step, so a kind can be added or changed without touching them. A `require_` function only
+//! refuses, and a `check_` function may also note hazards. Stored sequences replay through them, so a new rule for a
+//! released kind has to be a hazard: a new refusal would change what a recording gives.
 
 pub(crate) mod branches;
 mod call_cost;

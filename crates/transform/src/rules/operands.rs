@@ -1,10 +1,13 @@
 //! What may stand in an operand in place of the id that is there.
 
 use ir::grammar::{self, Class, ExtSet, OperandKind};
-use spirv::{GlslStd450Op, ImageOperands};
+use ir::{Contains, Id, Inst, Op, Type, Use, Version};
+use spirv::{Capability, Decoration, GlslStd450Op, ImageOperands, StorageClass};
 
+use super::Pointer;
 use super::effects::{is_chain, is_pure};
-use crate::steps::prelude::*;
+use crate::outcome::{OrRefuse, require, without_hazards};
+use crate::{Check, Context, Hazards};
 
 /// What an operand that holds a constant has to be.
 #[derive(Clone, Copy, PartialEq, Eq)]

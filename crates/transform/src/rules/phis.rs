@@ -1,6 +1,10 @@
 //! What may become a phi or be given to one, and edits to phis.
 
-use crate::steps::prelude::*;
+use ir::{Block, Contains, Function, Id, Inst, Instruction, Op, Use};
+use spirv::{Capability, Decoration, StorageClass};
+
+use crate::outcome::{OrRefuse, require};
+use crate::{Check, Context, Hazards};
 
 impl Context {
     /// The rules for the type of a new phi.

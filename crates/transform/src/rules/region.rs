@@ -1,6 +1,9 @@
 //! A part of a function with one way in and one way out, as spirv-fuzz's kinds define it.
 
-use crate::steps::prelude::*;
+use ir::{Block, Inst};
+
+use crate::outcome::require;
+use crate::{Check, Context};
 
 /// The blocks that `entry` dominates and `exit` post-dominates. Each kind has its own rules for the border.
 pub struct Region {

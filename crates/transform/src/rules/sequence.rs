@@ -1,8 +1,8 @@
 //! Runs of new instructions whose ids come from a list in the message.
 
-use ir::{Module, Operands};
+use ir::{Id, Inst, Instruction, Module, Op, Operands};
 
-use crate::steps::prelude::*;
+use crate::wire::Fresh;
 
 /// Inserts instructions before one site, giving each the next id of a checked list.
 pub(crate) struct Sequence<'a> {

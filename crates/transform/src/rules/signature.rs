@@ -1,9 +1,12 @@
 //! What the kinds that change a signature share.
 
-use ir::Section;
 use ir::grammar::ExtSet;
+use ir::{Function, Id, Inst, Instruction, Op, Place, Section, Use};
+use spirv::Decoration;
 
-use crate::steps::prelude::*;
+use crate::fuzzer::{Chance, Fuzzer};
+use crate::outcome::{OrRefuse, is_sound, require};
+use crate::{Check, Context, Hazards};
 
 /// A function whose callers can all be brought in line with a new signature.
 pub(crate) fn changeable_function(cx: &Context, id: Id, hazards: &mut Hazards) -> Check<Function> {

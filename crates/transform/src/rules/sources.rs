@@ -2,9 +2,14 @@
 //!
 //! A value that merely may be undefined needs no care here: its copy is undefined in just the same cases.
 
+use ir::{Contains, Id, Inst, Op};
+use spirv::{Capability, Decoration};
+
 use super::limits::MAX_INDICES;
 use crate::facts::Data;
-use crate::steps::prelude::*;
+use crate::fuzzer::Fuzzer;
+use crate::outcome::{OrRefuse, require};
+use crate::{Check, Context, Hazards};
 
 /// The type of a value that a new instruction before `site` takes as an operand.
 #[inline]

@@ -1,8 +1,12 @@
 //! The code between two instructions of one construct, which a new construct can enclose.
 
+use ir::{Block, Inst};
+
 use super::cuts::{check_cut, random_cut};
 use super::extent::Extent;
-use crate::steps::prelude::*;
+use crate::fuzzer::Fuzzer;
+use crate::outcome::require;
+use crate::{Check, Context};
 
 pub struct Stretch {
     pub from: Inst,

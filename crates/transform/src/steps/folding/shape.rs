@@ -2,7 +2,6 @@
 
 use crate::rules::{float_capability, int_capability};
 use crate::steps::declarations::{AddTypeArray, AddTypeStruct};
-use crate::steps::module::need_capability;
 use crate::steps::prelude::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -163,7 +162,7 @@ impl Shape {
             return Some(ty);
         }
         let Some((part, count)) = self.part() else {
-            need_capability(fz, self.capability())?;
+            fz.need_capability(self.capability())?;
             return match self.sort {
                 Sort::Bool => fz.need_bool_type(),
                 Sort::Float => fz.need_float_type(self.width),

@@ -4,7 +4,6 @@ use spirv::LoopControl;
 
 use crate::recipe::*;
 use crate::rules::int_capability;
-use crate::steps::module::need_capability;
 use crate::steps::prelude::*;
 use crate::wire::enumeration;
 
@@ -244,5 +243,5 @@ pub(super) fn with_random_test(fz: &mut Fuzzer, counter: Counter, least_turns: u
 /// Usually 32, and otherwise any that the module has or may be given.
 pub(super) fn random_width(fz: &mut Fuzzer) -> u32 {
     let other = fz.pick(&WIDTHS).filter(|_| fz.below(3) == 0);
-    other.and_then(|width| need_capability(fz, capability_for(width)).map(|()| width)).unwrap_or(32)
+    other.and_then(|width| fz.need_capability(capability_for(width)).map(|()| width)).unwrap_or(32)
 }

@@ -39,13 +39,15 @@ impl Transformation for AddCapability {
     }
 }
 
-/// Adds the capability, if the module lacks it and the features allow it.
-pub(crate) fn need_capability(fz: &mut Fuzzer, capability: Capability) -> Option<()> {
-    if !fz.has_capability(capability) {
-        fz.may_use(capability).then_some(())?;
-        fz.declare(|_| AddCapability { capability: capability as u32 })?;
+impl Fuzzer<'_> {
+    /// Adds the capability, if the module lacks it and the features allow it.
+    pub(crate) fn need_capability(&mut self, capability: Capability) -> Option<()> {
+        if !self.has_capability(capability) {
+            self.may_use(capability).then_some(())?;
+            self.declare(|_| AddCapability { capability: capability as u32 })?;
+        }
+        Some(())
     }
-    Some(())
 }
 
 /// With more widths at hand, donors and the older kinds use them too.
@@ -54,7 +56,7 @@ pub(super) const PASS: Pass = Pass {
     makes: &[&AddCapability::KIND],
     rate: 10..=40,
     follow_ups: &["donate-modules", "width-detours", "lane-detours", "widen-operations"],
-    run: |fz, chance| fz.for_each(&ADDABLE[..5], chance, |fz, (capability, _)| need_capability(fz, capability)),
+    run: |fz, chance| fz.for_each(&ADDABLE[..5], chance, |fz, (capability, _)| fz.need_capability(capability)),
 };
 
 #[cfg(test)]

@@ -12,7 +12,6 @@ mod set_name;
 use super::Family;
 use crate::Transformation;
 pub(crate) use add_capability::AddCapability;
-pub(crate) use add_capability::need_capability;
 pub(crate) use add_entry_point::AddEntryPoint;
 pub(crate) use add_line::AddLine;
 pub(crate) use add_non_semantic_use::AddNonSemanticUse;

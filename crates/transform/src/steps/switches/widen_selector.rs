@@ -1,5 +1,4 @@
 use super::switch::{Switch, for_each_switch};
-use crate::steps::module::need_capability;
 use crate::steps::prelude::*;
 
 message! {
@@ -46,7 +45,7 @@ pub(super) const PASS: Pass = Pass {
     run: |fz, chance| {
         for_each_switch(fz, chance, |fz, switch| {
             (!switch.is_wide).then_some(())?;
-            need_capability(fz, Capability::Int64)?;
+            fz.need_capability(Capability::Int64)?;
             let is_signed = fz.coin();
             let (type_id, fresh_id) = (fz.need_int_type(64, is_signed)?, fz.fresh_id());
             fz.apply(WidenSelector { header: fz.label(switch.header), type_id, fresh_id })
