@@ -183,10 +183,9 @@ impl<'a> Draft<'a> {
 
     /// A livesafe function may be called between a store and a load that were inlined from it.
     fn require_no_promises(&self, site: Inst) -> Check {
-        let (cx, pure) = (self.cx, (FunctionControl::PURE | FunctionControl::CONST).bits());
-        let promises = |function| {
-            cx.facts.is_livesafe(cx.function_id(function)) || cx.operands(cx.function_def(function))[0] & pure != 0
-        };
+        let (cx, pure) = (self.cx, FunctionControl::PURE | FunctionControl::CONST);
+        let promises =
+            |function| cx.facts.is_livesafe(cx.function_id(function)) || cx.function_control(function).intersects(pure);
         require(!self.callers(site).into_iter().any(promises), "the function or a caller is livesafe or pure")
     }
 

@@ -51,7 +51,7 @@ impl Edit {
         let Draft { taken, numbering, new, .. } = draft;
         require(numbering != Numbering::Exact || taken == ids.len(), "the number of fresh ids is wrong")?;
         require(taken <= ids.len(), "there are too few fresh ids")?;
-        let is_signed = |new: &Instruction| new.op == Op::TypeInt && new.operands[1] == 1;
+        let is_signed = |new: &Instruction| matches!((new.op, &new.operands[..]), (Op::TypeInt, [_, 1]));
         hazards.when(
             new.globals.iter().any(is_signed) && cx.has_capability(Capability::Kernel),
             "a module with the capability Kernel has no signed types",

@@ -45,7 +45,7 @@ pub(crate) fn for_each_data_operand(
     let is_wanted = |op| !matches!(op, Op::Variable | Op::Load | Op::Branch | Op::SelectionMerge | Op::LoopMerge);
     fz.for_each_instruction(chance, is_wanted, |fz, inst| {
         let (at, ty) = pick_operand(fz, inst, |cx, at, ty| {
-            let value = cx.ids(inst)[at.index];
+            let value = cx.id_at(at);
             cx.value_type(value).is_some() && suits(cx, value, ty)
         })?;
         Operand::of(fz, at).ok().filter(|operand| fz.is_handy_type(ty) && fz.inst_may_run(operand.site))?;

@@ -23,7 +23,7 @@ pub(crate) struct Operand {
 
 impl Operand {
     pub fn of(cx: &Context, at: Use) -> Check<Operand> {
-        let value = cx.ids(at.inst)[at.index];
+        let value = cx.id_at(at);
         require(cx.can_have_synonym(value) && cx.op_of(value) != Op::Undef, "the value cannot have a synonym")?;
         let ty = Ty(cx.type_of(value).unwrap_or_default());
         cx.require_replaceable(at)?;

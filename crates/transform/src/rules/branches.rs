@@ -48,8 +48,7 @@ impl Context {
     }
 
     pub(crate) fn reconverges_maximally(&self) -> bool {
-        let mut modes = self.section(ir::Section::ExecutionModes);
-        modes.any(|mode| self.operands(mode).get(1) == Some(&(spirv::ExecutionMode::MaximallyReconvergesKHR as u32)))
+        self.any_stage_has(spirv::ExecutionMode::MaximallyReconvergesKHR)
     }
 
     /// Whether an edge to the reachable block `to` would let some use be reached around its definition.

@@ -43,9 +43,7 @@ impl CallCost {
 
     /// The cost once these instructions have copies that run instead of them. It is nil if none is a call.
     pub fn with_copies(cx: &Context, copied: impl Iterator<Item = Inst>) -> CallCost {
-        let calls = copied.filter(|&inst| cx.op(inst) == Op::FunctionCall);
-        let edge = |call| Some((cx.function(cx.ids(call)[0])?, cx.block_of(call)?));
-        let calls: Vec<_> = calls.filter_map(edge).collect();
+        let calls: Vec<_> = copied.filter_map(|inst| Some((cx.callee(inst)?, cx.block_of(inst)?))).collect();
         if calls.is_empty() { CallCost::default() } else { CallCost::with(cx, &calls, false) }
     }
 
@@ -128,8 +126,7 @@ fn runs_per_call(cx: &Context, block: Block) -> u64 {
     if !cx.may_run(block) {
         return 0;
     }
-    let own_loop = cx.merge_inst(block).filter(|&merge| cx.op(merge) == Op::LoopMerge);
     let repeats = |&merge: &Inst| cx.back_edge_block(cx.header_of(merge)).is_some();
-    let depth = cx.enclosing_loops(block).chain(own_loop).filter(repeats).count();
+    let depth = cx.enclosing_loops(block).chain(cx.loop_merge(block)).filter(repeats).count();
     ASSUMED_ITERATIONS.saturating_pow(depth as u32)
 }

@@ -16,6 +16,12 @@ pub(crate) enum Relevance {
 /// Looking for a zero visits every leaf of a struct, so it gives up on monsters.
 const MAX_ZERO_SCALARS: u64 = 1 << 24;
 
+/// A constant that lists its constituents. A replicated one lists a single one.
+pub(crate) fn is_composite_constant(op: Op) -> bool {
+    matches!(op, Op::ConstantComposite | Op::SpecConstantComposite)
+        || matches!(op, Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT)
+}
+
 impl Context {
     fn first_with(&self, relevance: Relevance, mut found: impl Iterator<Item = Id>) -> Option<Id> {
         found.find(|&id| self.facts.is_declared_irrelevant(id) == (relevance == Relevance::Irrelevant))

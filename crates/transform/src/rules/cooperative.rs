@@ -21,16 +21,15 @@ impl Context {
 
     /// Whether the instruction takes, gives or copies a cooperative matrix, or calls a function that does.
     pub(crate) fn is_cooperative(&self, inst: Inst) -> bool {
-        let callee = || (self.op(inst) == Op::FunctionCall).then(|| self.function(self.ids(inst)[0]))?;
         let does_within = |function| self.function_body(function).any(|inst| self.works_on_matrix(inst));
         self.has_cooperative_matrices()
             && (self.works_on_matrix(inst)
-                || callee().is_some_and(|callee| self.call_tree(callee).into_iter().any(does_within)))
+                || self.callee(inst).is_some_and(|callee| self.call_tree(callee).into_iter().any(does_within)))
     }
 
     pub(super) fn works_on_matrix(&self, inst: Inst) -> bool {
         if self.op(inst) == Op::CopyMemory {
-            let target = self.pointer(self.ids(inst)[0]);
+            let target = self.pointer(self.accessed_pointer(inst));
             return target.is_some_and(|it| self.type_contains(it.pointee, Contains::COOPERATIVE_MATRIX));
         }
         let mut values = self.id_operands(inst).map(|(_, id)| id).chain(self.result(inst));

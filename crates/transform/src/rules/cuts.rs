@@ -13,6 +13,13 @@ impl Context {
         self.ext_inst(inst) == Some((ir::grammar::ExtSet::ShaderDebugInfo, 101))
     }
 
+    /// Refuses a block boundary directly before `site` that would take such an instruction out of the first block.
+    pub(crate) fn require_debug_info_stays(&self, block: Block, site: Inst) -> Check {
+        let is_anchored =
+            self.is_entry_block(block) && self.onwards(site).any(|inst| self.must_stay_in_entry_block(inst));
+        require(!is_anchored, "debug information must stay in the first block")
+    }
+
     /// The rules for putting a block boundary directly before `site`: images and samplers have to be
     /// used in the block that loads or combines them.
     pub(crate) fn check_handles_stay_with_uses(&self, site: Inst, hazards: &mut Hazards) -> Check {
@@ -39,8 +46,7 @@ pub(crate) fn check_cut(cx: &Context, site: Inst) -> Check<Block> {
     let block = cx.block_around(site)?;
     require_live_and_structured(cx, block)?;
     require(!cx.is_loop_header(block) && cx.can_insert_before(site), "the block cannot be cut there")?;
-    let is_anchored = cx.is_entry_block(block) && cx.onwards(site).any(|inst| cx.must_stay_in_entry_block(inst));
-    require(!is_anchored, "debug information must stay in the first block")?;
+    cx.require_debug_info_stays(block, site)?;
     without_hazards(|hazards| cx.check_handles_stay_with_uses(site, hazards))?;
     Ok(block)
 }

@@ -12,7 +12,7 @@ use smallvec::{SmallVec, smallvec};
 use spirv::{GlslStd450Op, StorageClass};
 
 use super::Pointer;
-use super::effects::is_pure;
+use super::effects::{is_pure, is_shift};
 use crate::outcome::{Check, require};
 use crate::{Context, Hazards};
 
@@ -27,6 +27,14 @@ const POINTER_USE_LIMIT: usize = 100;
 
 fn is_remainder(op: Op) -> bool {
     matches!(op, Op::SRem | Op::SMod)
+}
+
+fn is_always_defined(op: GlslStd450Op) -> bool {
+    use GlslStd450Op::*;
+    matches!(op, Round | RoundEven | Trunc | FAbs | SAbs | FSign | SSign | Floor | Ceil | Fract)
+        || matches!(op, Radians | Degrees | Sin | Cos | Exp | Exp2 | FMix | Step | Fma)
+        || matches!(op, FMin | UMin | SMin | FMax | UMax | SMax | NMin | NMax)
+        || matches!(op, Length | Distance | Cross | FindILsb | FindSMsb | FindUMsb)
 }
 
 fn is_buffer(pointer: Pointer) -> bool {
@@ -131,7 +139,7 @@ impl Context {
     /// Whether `id` is defined provided that all ids which this adds to the search are, a load reads filled memory,
     /// and a remainder has no negative operand.
     fn is_defined_given(&self, def: Inst, id: Id, is_barred: impl Fn(Id) -> bool, search: &mut Search) -> bool {
-        let (op, operands) = (self.op(def), self.ids(def));
+        let op = self.op(def);
         let mut follow = |id: Id| {
             matches!(self.op_of(id), Op::Constant | Op::ConstantTrue | Op::ConstantFalse) && !is_barred(id)
                 || search.add(id)
@@ -147,11 +155,13 @@ impl Context {
                 self.phi_pairs(def).iter().all(|&[value, parent]| !may_arrive(parent) || follow(value))
             }
             Op::FunctionParameter => self.function_of(def).is_some_and(|function| {
-                let position = self.parameters(function).take_while(|&other| other != def).count();
+                let position = self.parameter_position(function, def);
                 let mut calls = self.callers(function).filter(|&call| self.inst_may_run(call));
-                calls.all(|call| follow(self.ids(call)[1 + position]))
+                calls.all(|call| follow(self.argument(call, position)))
             }),
-            Op::ExtInst => !self.may_yield_undefined(def) && operands[2..].iter().all(|&operand| follow(operand)),
+            Op::ExtInst => {
+                !self.may_yield_undefined(def) && self.ext_operands(def).iter().all(|&operand| follow(operand))
+            }
             Op::ArrayLength => true,
             _ if is_pure(op) || op.is_constant() => {
                 (is_remainder(op) || !self.may_yield_undefined(def))
@@ -162,7 +172,7 @@ impl Context {
     }
 
     fn loads_defined_value(&self, load: Inst, follow: &mut impl FnMut(Id) -> bool) -> bool {
-        let Some(pointer) = self.pointer(self.ids(load)[0]) else { return false };
+        let Some(pointer) = self.pointer(self.accessed_pointer(load)) else { return false };
         let Some(root) = self.root_of(pointer.id).and_then(|root| self.def(root)) else { return false };
         if !pointer.is_invocation_private() {
             use StorageClass::{Input, PushConstant, StorageBuffer, Uniform};
@@ -176,14 +186,14 @@ impl Context {
 
     /// False if the invocation's own variable may not have been given a value yet.
     fn reads_filled_memory(&self, load: Inst) -> bool {
-        let Some(pointer) = self.pointer(self.ids(load)[0]).filter(|pointer| pointer.is_invocation_private()) else {
+        let Some(pointer) = self.pointer(self.accessed_pointer(load)).filter(|pointer| pointer.is_invocation_private())
+        else {
             return true;
         };
         let Some(root) = self.root_of(pointer.id) else { return false };
         let comes_first = self.dominates_site(load);
         let fills_it = |at: Use| at.index == 0 && self.op(at.inst) == Op::Store && comes_first(at.inst);
-        let has_initializer = self.def_if(root, Op::Variable).is_some_and(|root| self.operands(root).len() > 1);
-        has_initializer || self.uses(root).any(fills_it)
+        self.has_initializer(root) || self.uses(root).any(fills_it)
     }
 
     /// A buffer starts defined, but the shader may store an undefined value in it and read that back.
@@ -226,7 +236,7 @@ impl Context {
 
     fn only_defined_values_are_stored(&self, def: Inst, pointer: Id, follow: &mut impl FnMut(Id) -> bool) -> bool {
         let starts_well = match self.op(def) {
-            Op::Variable => self.ids(def).get(1).is_none_or(|&initializer| follow(initializer)),
+            Op::Variable => self.initializer(def).is_none_or(&mut *follow),
             Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject => true,
             _ => false,
         };
@@ -234,7 +244,7 @@ impl Context {
             && self.uses(pointer).all(|Use { inst, index }| match (self.op(inst), index) {
                 (Op::Load, _) | (Op::CopyMemory, 1) => true,
                 _ if !self.inst_may_run(inst) || self.is_non_semantic(inst) => true,
-                (Op::Store, 0) => follow(self.ids(inst)[1]),
+                (Op::Store, 0) => follow(self.stored_value(inst)),
                 (Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject, 0) => {
                     self.result(inst).is_some_and(&mut *follow)
                 }
@@ -260,7 +270,7 @@ impl Context {
     pub(crate) fn is_non_negative(&self, id: Id) -> bool {
         let width = self.type_of(id).and_then(|ty| self.lane_ty(ty).width()).unwrap_or(1).clamp(1, 64);
         let is_plainly = |&id: &Id| {
-            let shifts_some = |shift| self.all_lanes(self.ids(shift)[1], |count| (1..width.into()).contains(&count));
+            let shifts_some = |shift| matches!(self.ids(shift), &[_, count, ..] if self.all_lanes(count, |count| (1..width.into()).contains(&count)));
             self.all_lanes(id, |bits| bits >> (width - 1) == 0)
                 || self.def_if(id, Op::ShiftRightLogical).is_some_and(shifts_some)
         };
@@ -269,62 +279,22 @@ impl Context {
 
     /// Whether a pure or extended instruction can make an undefined value from defined operands.
     pub(crate) fn may_yield_undefined(&self, inst: Inst) -> bool {
-        use GlslStd450Op::*;
-        let operands = self.ids(inst);
         let width = || self.result_type(inst).and_then(|ty| self.lane_ty(ty).width()).unwrap_or(0).into();
-        match self.op(inst) {
-            Op::Undef | Op::SpecConstantOp | Op::FRem | Op::FMod => true,
+        match (self.op(inst), self.ids(inst)) {
+            (Op::Undef | Op::SpecConstantOp | Op::FRem | Op::FMod, _) => true,
             // Vulkan leaves the result undefined for a negative operand.
-            Op::SRem | Op::SMod => !operands.iter().all(|&operand| self.is_non_negative(operand)),
-            Op::VectorShuffle => self.operands(inst)[2..].contains(&u32::MAX),
-            Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
+            (Op::SRem | Op::SMod, operands) => !operands.iter().all(|&operand| self.is_non_negative(operand)),
+            (Op::VectorShuffle, [_, _, lanes @ ..]) => lanes.contains(&Id(u32::MAX)),
+            (op, &[_, count, ..]) if is_shift(op) => {
                 let is_short = |id| self.all_lanes(id, |count| count < width());
                 let is_masked = |mask: Inst| self.ids(mask).iter().any(|&operand| is_short(operand));
-                !is_short(operands[1]) && !self.def_if(operands[1], Op::BitwiseAnd).is_some_and(is_masked)
+                !is_short(count) && !self.def_if(count, Op::BitwiseAnd).is_some_and(is_masked)
             }
-            Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => match *operands {
-                [.., offset, count] => (self.reliable_bits(offset).zip(self.reliable_bits(count)))
-                    .is_none_or(|(offset, count)| offset.saturating_add(count) > width()),
-                _ => true,
-            },
-            Op::ExtInst => !matches!(
-                self.glsl_op(inst),
-                Some(
-                    Round
-                        | RoundEven
-                        | Trunc
-                        | FAbs
-                        | SAbs
-                        | FSign
-                        | SSign
-                        | Floor
-                        | Ceil
-                        | Fract
-                        | Radians
-                        | Degrees
-                        | Sin
-                        | Cos
-                        | Exp
-                        | Exp2
-                        | FMin
-                        | UMin
-                        | SMin
-                        | FMax
-                        | UMax
-                        | SMax
-                        | NMin
-                        | NMax
-                        | FMix
-                        | Step
-                        | Fma
-                        | Length
-                        | Distance
-                        | Cross
-                        | FindILsb
-                        | FindSMsb
-                        | FindUMsb
-                )
-            ),
+            (Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract, &[.., offset, count]) => {
+                let field = self.reliable_bits(offset).zip(self.reliable_bits(count));
+                field.is_none_or(|(offset, count)| offset.saturating_add(count) > width())
+            }
+            (Op::ExtInst, _) => !self.glsl_op(inst).is_some_and(is_always_defined),
             _ => false,
         }
     }
@@ -346,34 +316,25 @@ impl Context {
 
     /// Whether an undefined value stored through this pointer could reach a sensitive use.
     pub(crate) fn memory_may_reach_sensitive_use(&self, pointer: Id) -> bool {
-        let root = self.root_of(pointer).filter(|&root| self.op_of(root) == Op::Variable);
-        root.is_none_or(|root| self.uses(root).any(|at| self.may_reach_sensitive_use(at)))
+        self.variable_of(pointer).is_none_or(|root| self.uses(root).any(|at| self.may_reach_sensitive_use(at)))
     }
 
     /// Whether the use does no more than hand its value, or its pointee, to ids that this adds to the search.
     fn passes_on(&self, at: Use, search: &mut Search) -> bool {
-        let (op, operands) = (self.op(at.inst), self.ids(at.inst));
+        let op = self.op(at.inst);
         let Some(result) = self.result(at.inst).or((op != Op::EntryPoint).then_some(Id::NONE)) else { return true };
         if self.using_block(at).is_some_and(|block| !self.may_run(block)) || self.is_non_semantic(at.inst) {
             return true;
         }
-        let into_memory = |pointer: Id, search: &mut Search| {
-            let root = self.root_of(pointer).filter(|&root| self.op_of(root) == Op::Variable);
-            root.is_some_and(|root| search.add(root))
-        };
+        let target = || self.accessed_pointer(at.inst);
+        let overwrites_it = |next| self.op(next) == Op::Store && self.accessed_pointer(next) == target();
         match (op, at.index) {
             (Op::Store | Op::CopyMemory, 0) => true,
-            (Op::Store, _)
-                if self
-                    .next(at.inst)
-                    .is_some_and(|next| self.op(next) == Op::Store && self.ids(next)[0] == operands[0]) =>
-            {
-                true
-            }
-            (Op::Store | Op::CopyMemory, _) => into_memory(operands[0], search),
+            (Op::Store, _) if self.next(at.inst).is_some_and(overwrites_it) => true,
+            (Op::Store | Op::CopyMemory, _) => self.variable_of(target()).is_some_and(|variable| search.add(variable)),
             (Op::FunctionCall, index) => {
                 let parameter =
-                    self.function(operands[0]).and_then(|callee| self.parameters(callee).nth(index.checked_sub(1)?));
+                    self.callee(at.inst).and_then(|callee| self.parameters(callee).nth(index.checked_sub(1)?));
                 parameter.and_then(|parameter| self.result(parameter)).is_some_and(|parameter| search.add(parameter))
             }
             (Op::ReturnValue, _) => self.function_of(at.inst).is_some_and(|function| {

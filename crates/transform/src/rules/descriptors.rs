@@ -58,8 +58,8 @@ impl Context {
         }
     }
 
-    pub(crate) fn describe_use(&self, Use { inst, index }: Use) -> IdUseDescriptor {
-        let (id_of_interest, enclosing_instruction) = (self.ids(inst)[index], self.describe(inst));
-        IdUseDescriptor { id_of_interest, enclosing_instruction, in_operand_index: index as u32 }
+    pub(crate) fn describe_use(&self, at: Use) -> IdUseDescriptor {
+        let (id_of_interest, enclosing_instruction) = (self.id_at(at), self.describe(at.inst));
+        IdUseDescriptor { id_of_interest, enclosing_instruction, in_operand_index: at.index as u32 }
     }
 }

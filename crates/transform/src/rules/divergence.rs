@@ -59,7 +59,7 @@ impl Context {
 
     /// The function that an instruction calls, if it is a call that may run.
     pub(crate) fn live_callee(&self, inst: Inst) -> Option<Function> {
-        (self.op(inst) == Op::FunctionCall && self.inst_may_run(inst)).then(|| self.function(self.ids(inst)[0]))?
+        self.callee(inst).filter(|_| self.inst_may_run(inst))
     }
 
     fn subgroup_users(&self) -> impl Iterator<Item = Function> {
@@ -76,9 +76,8 @@ impl Context {
     }
 
     fn all_have(&self, modes: &[ExecutionMode]) -> bool {
-        let is_mode = |user| {
-            self.op(user) == Op::ExecutionMode && modes.iter().any(|&mode| self.operands(user)[1] == mode as u32)
-        };
+        let is_mode =
+            |user| self.op(user) == Op::ExecutionMode && modes.iter().any(|&mode| self.declares_mode(user, mode));
         self.entry_points().all(|entry| self.users(entry.function).any(is_mode))
     }
 
@@ -90,9 +89,8 @@ impl Context {
     }
 
     fn outermost(&self, block: Block) -> Option<Inst> {
-        let own_loop = self.merge_inst(block).filter(|&merge| self.op(merge) == Op::LoopMerge);
         let around = |&merge: &Inst| self.nesting(self.header_of(merge)).construct;
-        std::iter::successors(own_loop.or(self.nesting(block).construct), around).last()
+        std::iter::successors(self.loop_merge(block).or(self.nesting(block).construct), around).last()
     }
 
     fn returns_early(&self, block: Block) -> bool {

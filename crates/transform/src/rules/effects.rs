@@ -72,9 +72,7 @@ impl Context {
     /// Whether the instruction is convergent, or calls a function that holds one that is.
     pub(crate) fn is_or_calls_convergent(&self, inst: Inst) -> bool {
         match self.op(inst) {
-            Op::FunctionCall => {
-                self.function(self.ids(inst)[0]).is_some_and(|callee| self.call_tree_has(callee, is_convergent))
-            }
+            Op::FunctionCall => self.callee(inst).is_some_and(|callee| self.call_tree_has(callee, is_convergent)),
             // The sets of AMD hold subgroup operations.
             Op::ExtInst => self.glsl_op(inst).is_none() && !self.is_non_semantic(inst),
             op => is_convergent(op),
@@ -95,18 +93,16 @@ impl Context {
     /// Whether a pure instruction could have undefined behaviour if it ran on other operand values,
     /// or where it did not run before. Only constants are trusted.
     pub(crate) fn may_trap(&self, inst: Inst) -> bool {
-        let operands = self.ids(inst);
-        let lane_in_range =
-            |index| self.type_of(operands[0]).is_some_and(|vector| self.is_below(index, self.lanes(vector).1));
-        match self.op(inst) {
-            op if is_integer_division(op) => {
-                !self.is_safe_divisor(op, self.result_type(inst).unwrap_or_default(), operands[1])
+        match (self.op(inst), self.ids(inst)) {
+            (op, &[_, divisor, ..]) if is_integer_division(op) => {
+                !self.is_safe_divisor(op, self.result_type(inst).unwrap_or_default(), divisor)
             }
-            Op::ConvertFToU | Op::ConvertFToS => !self.all_lanes(operands[0], |bits| bits == 0),
-            Op::VectorExtractDynamic => !lane_in_range(operands[1]),
-            Op::VectorInsertDynamic => !lane_in_range(operands[2]),
-            Op::AccessChain | Op::InBoundsAccessChain => !self.indices_are_in_range(inst),
-            Op::ArrayLength => self.op_of(operands[0]) != Op::Variable,
+            (Op::ConvertFToU | Op::ConvertFToS, &[float, ..]) => !self.all_lanes(float, |bits| bits == 0),
+            (Op::VectorExtractDynamic, &[vector, lane, ..]) | (Op::VectorInsertDynamic, &[vector, _, lane, ..]) => {
+                !self.type_of(vector).is_some_and(|ty| self.is_below(lane, self.lanes(ty).1))
+            }
+            (Op::AccessChain | Op::InBoundsAccessChain, _) => !self.indices_are_in_range(inst),
+            (Op::ArrayLength, &[block, ..]) => self.op_of(block) != Op::Variable,
             // These promise that the operation does not overflow.
             _ => self.result(inst).is_some_and(|id| {
                 self.has_decoration(id, spirv::Decoration::NoSignedWrap)
@@ -130,7 +126,7 @@ impl Context {
 
     /// Notes a hazard if the function of `site`, or one that calls it, makes one of these claims.
     pub(crate) fn check_purity(&self, site: Inst, broken: FunctionControl, hazards: &mut Hazards) {
-        let claims = |function: &Function| self.operands(self.function_def(*function))[0] & broken.bits() != 0;
+        let claims = |function: &Function| self.function_control(*function).intersects(broken);
         let breaks_claim = self.functions().iter().any(claims)
             && self.inst_may_run(site)
             && self.function_of(site).is_some_and(|function| self.caller_tree(function).iter().any(claims));

@@ -1,7 +1,7 @@
 //! A mention of a global variable is a static use, even in dead code, and shapes the pipeline.
 
-use ir::{EntryPoint, Function, Id, Type, Version};
-use spirv::{ExecutionModel, StorageClass};
+use ir::{EntryPoint, Function, Id, Section, Type, Version};
+use spirv::{ExecutionMode, ExecutionModel, StorageClass};
 
 use crate::outcome::require;
 use crate::{Check, Context, Hazards};
@@ -53,6 +53,10 @@ impl Context {
     /// The same, and there is an entry point.
     pub(crate) fn is_shader_of(&self, model: ExecutionModel) -> bool {
         self.entry_points().next().is_some() && self.all_stages_are(model)
+    }
+
+    pub(crate) fn any_stage_has(&self, mode: ExecutionMode) -> bool {
+        self.section(Section::ExecutionModes).any(|inst| self.declares_mode(inst, mode))
     }
 
     /// Whether `Workgroup` variables may be declared, which every entry point may then list.

@@ -1,6 +1,6 @@
 //! Gives a construct a merge block of its own, so that another construct can enclose it.
 
-use ir::{Block, BlockPlace, Id, Instruction, Op, Use};
+use ir::{Block, BlockPlace, Id, Instruction, Op};
 
 use super::FreshIds;
 use super::branches::retarget;
@@ -34,7 +34,7 @@ impl InnerMerge {
         let (label, old_label) = (self.label.0, cx.label(old));
         let block = cx.module.add_block(BlockPlace::Before(old), label);
         for (phi, &Fresh(joined)) in cx.phis(old).zip(&self.phis).collect::<Vec<_>>() {
-            let is_routed = |pair: &&[Id; 2]| sources.iter().any(|&source| cx.label(source) == pair[1]);
+            let is_routed = |&&[_, parent]: &&[Id; 2]| sources.iter().any(|&source| cx.label(source) == parent);
             let (routed, mut others): (Vec<[Id; 2]>, _) = cx.phi_pairs(phi).iter().partition(is_routed);
             let ty = cx.result_type(phi).unwrap_or_default();
             cx.module.append(block, Instruction::value(Op::Phi, ty, joined, &routed));
@@ -43,7 +43,7 @@ impl InnerMerge {
         }
         cx.append_branch(block, old_label);
         sources.iter().for_each(|&source| retarget(cx, source, old_label, label));
-        cx.module.set_use(Use { inst: cx.block_exit(header), index: 0 }, label);
+        cx.set_merge_block(header, label);
         if cx.is_dead(old) {
             cx.mark_dead(label);
         }

@@ -4,6 +4,7 @@
 //! refuses, and a `check_` function may also note hazards. Stored sequences replay through them, so a new rule for a
 //! released kind has to be a hazard: a new refusal would change what a recording gives.
 
+mod accessors;
 pub(crate) mod branches;
 mod call_cost;
 mod constants;
@@ -31,7 +32,7 @@ mod types;
 mod variables;
 
 pub(crate) use call_cost::CallCost;
-pub(crate) use constants::Relevance;
+pub(crate) use constants::{Relevance, is_composite_constant};
 pub(crate) use ids::{FreshIds, hashed, lookup};
 pub(crate) use pointers::Pointer;
 pub(crate) use types::{float_capability, int_capability};

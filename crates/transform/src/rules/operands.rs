@@ -26,13 +26,13 @@ enum Demand {
 impl Context {
     /// The operands that spirv-fuzz never replaces by a synonym or as irrelevant.
     pub(crate) fn require_replaceable(&self, at: Use) -> Check {
-        let (op, id) = (self.op(at.inst), self.ids(at.inst)[at.index]);
+        let (op, id) = (self.op(at.inst), self.id_at(at));
         let is_protected = match op {
             _ if is_any_chain(op) => at.index > 0 && (self.is_irrelevant(id) || self.selects_member(at)),
             Op::FunctionCall => at.index == 0 || self.type_of(id).is_some_and(|ty| self.op_of(ty) == Op::TypePointer),
             Op::ImageTexelPointer => at.index == 2,
             _ if op.class() == Class::Atomic && self.has_capability(Capability::Shader) => {
-                matches!(self.operand_kind(at), Some(OperandKind::IdScope | OperandKind::IdMemorySemantics))
+                self.is_scope_or_semantics(at)
             }
             _ => false,
         };
@@ -49,7 +49,7 @@ impl Context {
         let new_op = new.map_or(Op::Nop, |new| self.op_of(new));
         hazards
             .when(new.is_some_and(|new| self.has_decoration(new, Decoration::BuiltIn)), "it adds a use of a built-in");
-        if !self.op_of(self.ids(at.inst)[at.index]).is_constant() {
+        if !self.op_of(self.id_at(at)).is_constant() {
             return require(self.op(at.inst) != Op::Variable || new_op.is_constant(), "the operand must be a constant");
         }
         match self.demand(at) {
@@ -89,7 +89,7 @@ impl Context {
         require(self.is_available_at_use(new, at), "the replacement is not available")?;
         require(self.op_of(new) != Op::SampledImage, "the result of OpSampledImage may not be moved about")?;
         match (self.op(at.inst), at.index) {
-            (Op::Store, 1) => self.require_rounding_suits_store(new, self.ids(at.inst)[0])?,
+            (Op::Store, 1) => self.require_rounding_suits_store(new, self.accessed_pointer(at.inst))?,
             // The validator lets these pass too.
             (op, _) if op == Op::FConvert || self.is_non_semantic(at.inst) => {}
             _ => self.require_unrounded(new)?,
@@ -127,9 +127,7 @@ impl Context {
         match self.op(at.inst) {
             Op::SNegate | Op::Not | Op::IAdd | Op::ISub | Op::IMul | Op::SDiv | Op::SRem | Op::SMod => true,
             Op::AccessChain => at.index > 0,
-            op if op.class() == Class::Atomic => {
-                matches!(self.operand_kind(at), Some(OperandKind::IdScope | OperandKind::IdMemorySemantics))
-            }
+            op if op.class() == Class::Atomic => self.is_scope_or_semantics(at),
             op => {
                 (Op::ShiftRightLogical..=Op::BitwiseAnd).contains(&op)
                     || (Op::IEqual..=Op::SLessThanEqual).contains(&op)
@@ -148,12 +146,12 @@ impl Context {
             Op::ExtInst if self.glsl_op(at.inst).is_some() || self.is_non_semantic(at.inst) => Demand::AnyValue,
             Op::Variable => Demand::Constant,
             Op::ImageTexelPointer if at.index == 2 => Demand::Constant,
-            Op::ImageRead if at.index == 1 && self.is_subpass_input(self.ids(at.inst)[0]) => Demand::FixedConstant,
+            Op::ImageRead if at.index == 1 && self.is_subpass_input(self.accessed_image(at.inst)) => {
+                Demand::FixedConstant
+            }
             Op::ImageGatherQCOM if matches!(at.index, 2 | 3) => Demand::ConstantInVulkan,
             Op::ImageGather | Op::ImageSparseGather if at.index == 2 => Demand::ConstantInVulkan,
-            _ if matches!(self.operand_kind(at), Some(OperandKind::IdScope | OperandKind::IdMemorySemantics)) => {
-                Demand::PlainConstant
-            }
+            _ if self.is_scope_or_semantics(at) => Demand::PlainConstant,
             Op::EmitStreamVertex | Op::EndStreamPrimitive => Demand::Constant,
             Op::GroupNonUniformQuadSwap if at.index == 2 => Demand::Constant,
             Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast
@@ -174,11 +172,12 @@ impl Context {
 
     fn is_subpass_input(&self, image: Id) -> bool {
         let ty = self.type_of(image).and_then(|ty| self.def_if(ty, Op::TypeImage));
-        ty.is_some_and(|ty| self.operands(ty)[1] == spirv::Dim::DimSubpassData as u32)
+        ty.is_some_and(|ty| matches!(self.operands(ty), &[_, dim, ..] if dim == spirv::Dim::DimSubpassData as u32))
     }
 
-    fn operand_kind(&self, at: Use) -> Option<OperandKind> {
-        self.find_operand(at.inst, |_, index| index == at.index).map(|(kind, _)| kind)
+    fn is_scope_or_semantics(&self, at: Use) -> bool {
+        let found = self.find_operand(at.inst, |_, index| index == at.index);
+        matches!(found, Some((OperandKind::IdScope | OperandKind::IdMemorySemantics, _)))
     }
 
     fn find_operand(&self, inst: Inst, test: impl Fn(OperandKind, usize) -> bool) -> Option<(OperandKind, usize)> {
@@ -204,12 +203,11 @@ impl Context {
 
     /// The type that an index of an access chain selects from.
     fn indexed_by(&self, Use { inst, index }: Use) -> Option<Id> {
-        let operands = self.ids(inst);
         let first = if is_chain(self.op(inst)) { 1 } else { 2 };
-        let Type::Pointer { pointee, .. } = self.ty_of(operands[0]) else { return None };
-        let payload = |ty| self.def_if(ty, Op::TypeNodePayloadArrayAMDX).map(|array| self.ids(array)[0]);
+        let Type::Pointer { pointee, .. } = self.ty_of(self.chain_base(inst)) else { return None };
+        let payload = |ty| self.ids(self.def_if(ty, Op::TypeNodePayloadArrayAMDX)?).first().copied();
         let part = |ty, &index| self.indexed_type(ty, index).or_else(|| payload(ty));
-        operands.get(first..index)?.iter().try_fold(pointee, part)
+        self.ids(inst).get(first..index)?.iter().try_fold(pointee, part)
     }
 
     fn selects_member(&self, at: Use) -> bool {
@@ -217,7 +215,7 @@ impl Context {
     }
 
     fn selects_descriptor(&self, at: Use) -> bool {
-        let base = self.pointer(self.ids(at.inst)[0]);
+        let base = self.pointer(self.chain_base(at.inst));
         base.zip(self.indexed_by(at))
             .is_some_and(|(base, pointee)| self.is_descriptor_array(Pointer { pointee, ..base }))
     }

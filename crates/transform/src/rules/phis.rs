@@ -3,6 +3,7 @@
 use ir::{Block, Contains, Function, Id, Inst, Instruction, Op, Use};
 use spirv::{Capability, Decoration, StorageClass};
 
+use crate::fuzzer::Fuzzer;
 use crate::outcome::{OrRefuse, require};
 use crate::{Check, Context, Hazards};
 
@@ -18,7 +19,7 @@ impl Context {
                 require(self.has_capability(Capability::BindlessTextureNV), "a phi cannot hold an image or sampler")?;
             }
             Op::TypePointer | Op::TypeUntypedPointerKHR => {
-                let class = self.def(ty).and_then(|def| StorageClass::from_u32(self.operands(def)[0]));
+                let class = self.pointer_class(ty);
                 if class == Some(StorageClass::PhysicalStorageBuffer) || self.has_capability(Capability::Addresses) {
                     hazards.when(self.has_addresses_in_vain(), "a phi may hold a logical pointer");
                     return Ok(());
@@ -55,7 +56,7 @@ impl Context {
         let takes_computed_value = |at: Use| {
             self.op(at.inst) == Op::Phi
                 && self.block_of(at.inst).is_some_and(|block| self.is_reachable(block))
-                && self.defining_block(self.ids(at.inst)[at.index & !1]).is_some()
+                && self.defining_block(self.paired_value(at)).is_some()
         };
         let is_locked =
             self.unreachable_blocks(function).any(|parent| self.uses(self.label(parent)).any(takes_computed_value));
@@ -64,13 +65,34 @@ impl Context {
 
     /// The value that a phi takes on arrival from `parent`.
     pub(crate) fn phi_value_from(&self, phi: Inst, parent: Block) -> Option<Id> {
-        self.phi_pairs(phi).iter().find(|pair| pair[1] == self.label(parent)).map(|pair| pair[0])
+        self.phi_pairs(phi).iter().find_map(|&[value, label]| (label == self.label(parent)).then_some(value))
+    }
+
+    /// Gives the phis of `block` their values for a new edge from `parent`. See [`Context::check_phi_values`].
+    pub(crate) fn add_phi_parent(&mut self, block: Block, parent: Id, values: &[Id]) {
+        for (phi, &value) in self.phis(block).zip(values).collect::<Vec<_>>() {
+            self.module.append_operands(phi, [value, parent]);
+        }
+    }
+
+    pub(crate) fn remove_phi_parent(&mut self, block: Block, parent: Id) {
+        for phi in self.phis(block).collect::<Vec<_>>() {
+            edit_phi(self, phi, |pairs| pairs.retain(|&[_, label]| label != parent));
+        }
     }
 
     /// Makes the phis of `block` that name the parent `old` name `new`.
     pub(crate) fn replace_phi_parent(&mut self, block: Block, old: Id, new: Id) {
         let in_block = |at: &Use| self.op(at.inst) == Op::Phi && self.block_of(at.inst) == Some(block);
         self.uses(old).filter(in_block).collect::<Vec<_>>().into_iter().for_each(|at| self.module.set_use(at, new));
+    }
+}
+
+impl Fuzzer<'_> {
+    /// A value for each phi of the block, for an edge that is never taken.
+    pub(crate) fn need_phi_placeholders(&mut self, block: Block) -> Option<Vec<Id>> {
+        let types: Vec<Id> = self.phis(block).filter_map(|phi| self.result_type(phi)).collect();
+        types.into_iter().map(|ty| self.need_placeholder(ty)).collect()
     }
 }
 

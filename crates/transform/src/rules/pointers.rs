@@ -53,7 +53,8 @@ impl Context {
     /// The definition of `pointer`, then of each pointer that it was copied or derived from.
     pub(crate) fn derivation(&self, pointer: Id) -> impl Iterator<Item = Inst> + Clone {
         let base = |&inst: &Inst| match self.op(inst) {
-            Op::CopyObject | Op::AccessChain | Op::InBoundsAccessChain => self.def(self.ids(inst)[0]),
+            Op::CopyObject => self.def(self.copied_value(inst)),
+            Op::AccessChain | Op::InBoundsAccessChain => self.def(self.chain_base(inst)),
             _ => None,
         };
         std::iter::successors(self.def(pointer), base).take(MAX_DERIVATIONS)
@@ -63,6 +64,11 @@ impl Context {
     pub(crate) fn root_of(&self, pointer: Id) -> Option<Id> {
         let root = self.derivation(pointer).last()?;
         self.result(root).filter(|_| matches!(self.op(root), Op::Variable | Op::FunctionParameter))
+    }
+
+    /// The same, if it is a variable.
+    pub(crate) fn variable_of(&self, pointer: Id) -> Option<Id> {
+        self.root_of(pointer).filter(|&root| self.op_of(root) == Op::Variable)
     }
 
     /// Whether the decoration is on the pointer's root, on a member on the way to its pointee, or
@@ -75,8 +81,8 @@ impl Context {
                     .any(|found| found.is(kind) && (member.is_none() || found.member.map(u64::from) == member))
         };
         let on_the_way = |chain: Inst| {
-            let Some(mut ty) = self.pointer(self.ids(chain)[0]).map(|base| base.pointee) else { return false };
-            self.ids(chain)[1..].iter().any(|&index| {
+            let Some(mut ty) = self.pointer(self.chain_base(chain)).map(|base| base.pointee) else { return false };
+            self.chain_indices(chain).iter().any(|&index| {
                 let is_decorated = on_member(ty, self.constant_bits(index));
                 ty = self.indexed_type(ty, index).unwrap_or_default();
                 is_decorated
@@ -167,8 +173,8 @@ impl Context {
 
     /// Whether each index of an access chain is a constant in range, or is clamped to the range.
     pub(crate) fn indices_are_in_range(&self, chain: Inst) -> bool {
-        let Some(base) = self.pointer(self.ids(chain)[0]) else { return false };
-        let end = self.ids(chain)[1..].iter().try_fold(base.pointee, |ty, &index| {
+        let Some(base) = self.pointer(self.chain_base(chain)) else { return false };
+        let end = self.chain_indices(chain).iter().try_fold(base.pointee, |ty, &index| {
             let is_in_range = self.op_of(ty) == Op::TypeStruct || self.is_below(index, self.part_count(ty)?);
             self.indexed_type(ty, index).filter(|_| is_in_range)
         });
@@ -200,11 +206,16 @@ impl Context {
             "the pointee has parts that are enabled for storage only",
         )?;
         pointer.check_plain_use(hazards);
+        self.check_new_access(pointer, site, hazards);
+        Ok(())
+    }
+
+    /// The rules for any new access through `pointer`, atomic or not.
+    pub(crate) fn check_new_access(&self, pointer: Pointer, site: Inst, hazards: &mut Hazards) {
         if self.inst_may_run(site) {
             hazards.when(!self.is_dereferenceable(pointer.id, site), "the pointer may be out of bounds");
             hazards.when(self.is_volatile(pointer), "it adds an access to volatile memory");
         }
-        Ok(())
     }
 
     /// The further rules for a new read through `pointer`, atomic or not.

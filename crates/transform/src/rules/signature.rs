@@ -43,7 +43,7 @@ pub(crate) fn replaceable_parameter(cx: &Context, id: Id) -> Check<Replaced> {
         !cx.users(id).any(needs_parameter) && !cx.has_decoration(id, Decoration::FuncParamAttr),
         "debug information or a decoration needs the id to be a parameter",
     )?;
-    let position = cx.parameters(function).take_while(|&other| other != inst).count();
+    let position = cx.parameter_position(function, inst);
     Ok(Replaced { inst, function, position, ty })
 }
 
@@ -68,13 +68,12 @@ pub(crate) fn calls_of(cx: &Context, function: Function) -> Vec<Inst> {
 /// Gives a function the type that its parameters now call for. `fresh_id` is used only if there is
 /// no such type and the old one is needed elsewhere.
 pub(crate) fn retype(cx: &mut Context, function: Function, fresh_id: Id) {
-    let definition = cx.function_def(function);
-    let old = cx.ids(definition)[1];
+    let old = cx.function_type(function);
     let parameters: Vec<Id> = cx.parameters(function).filter_map(|inst| cx.result_type(inst)).collect();
     let signature = (cx.return_type(function), &parameters);
     let is_private = cx.uses(old).nth(1).is_none() && cx.annotations(old).next().is_none();
     let private = cx.def(old).filter(|_| is_private);
-    let type_operand = Use { inst: definition, index: 1 };
+    let type_operand = Use { inst: cx.function_def(function), index: 1 };
     match (cx.find_type(Op::TypeFunction, signature), private) {
         (Some(found), _) if found == old => {}
         (Some(found), _) => {

@@ -5,6 +5,7 @@
 use ir::{Contains, Id, Inst, Op};
 use spirv::{Capability, Decoration};
 
+use super::is_composite_constant;
 use super::limits::MAX_INDICES;
 use crate::facts::Data;
 use crate::fuzzer::Fuzzer;
@@ -15,15 +16,8 @@ use crate::{Check, Context, Hazards};
 #[inline]
 pub(crate) fn operand(cx: &Context, value: Id, site: Inst, hazards: &mut Hazards) -> Check<Id> {
     let ty = cx.operand_type(value, site)?;
-    if matches!(
-        cx.op_of(value),
-        Op::Variable
-            | Op::UntypedVariableKHR
-            | Op::ConstantComposite
-            | Op::SpecConstantComposite
-            | Op::ConstantCompositeReplicateEXT
-            | Op::SpecConstantCompositeReplicateEXT
-    ) {
+    let op = cx.op_of(value);
+    if matches!(op, Op::Variable | Op::UntypedVariableKHR) || is_composite_constant(op) {
         let function = cx.function_around(site)?;
         cx.check_static_use(value, function, hazards)?;
         let is_used_here = || cx.users(value).any(|user| cx.function_of(user) == Some(function));

@@ -3,7 +3,7 @@
 use ir::{Block, Inst};
 
 use super::cuts::{check_cut, random_cut};
-use super::extent::Extent;
+use super::extent::{Extent, needs_company};
 use crate::fuzzer::Fuzzer;
 use crate::outcome::require;
 use crate::{Check, Context};
@@ -27,6 +27,11 @@ impl Stretch {
     /// Whether it breaks or continues the loop around it.
     pub fn escapes(&self) -> bool {
         self.extent.escapes
+    }
+
+    /// Whether invocations may run it apart, and meet again only at a merge block after it.
+    pub fn allows_divergence(&self, cx: &Context) -> bool {
+        !self.escapes() && !self.body(cx).any(|inst| needs_company(cx, inst))
     }
 
     pub fn holds(&self, cx: &Context, inst: Inst) -> bool {

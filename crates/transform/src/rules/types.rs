@@ -42,6 +42,11 @@ pub(crate) fn float_capability(width: u32) -> Option<Capability> {
 }
 
 impl Context {
+    /// A type that values can have.
+    pub(crate) fn is_data_type(&self, ty: Id) -> bool {
+        self.op_of(ty).is_type() && !self.type_contains(ty, Contains::NON_DATA)
+    }
+
     /// A bool or number, or a vector, matrix, sized array or non-block struct of such.
     #[inline]
     pub(crate) fn is_basic_type(&self, ty: Id) -> bool {
@@ -78,8 +83,9 @@ impl Context {
     /// Whether the module declares `Addresses`, and yet its pointers are logical.
     pub(crate) fn has_addresses_in_vain(&self) -> bool {
         use spirv::AddressingModel::{Physical32, Physical64};
-        let is_physical = |inst| {
-            self.op(inst) == Op::MemoryModel && [Physical32 as u32, Physical64 as u32].contains(&self.operands(inst)[0])
+        let is_physical = |inst| match (self.op(inst), self.operands(inst)) {
+            (Op::MemoryModel, [addressing, ..]) => [Physical32 as u32, Physical64 as u32].contains(addressing),
+            _ => false,
         };
         self.has_capability(Capability::Addresses) && !self.section(Section::MemoryModel).any(is_physical)
     }
@@ -143,7 +149,7 @@ impl Context {
 
     /// The rules for an element of a new array or a member of a new struct.
     pub(crate) fn check_part_type(&self, ty: Id, hazards: &mut Hazards) -> Check {
-        require(self.op_of(ty).is_type() && !self.type_contains(ty, Contains::NON_DATA), "a part is not a data type")?;
+        require(self.is_data_type(ty), "a part is not a data type")?;
         require(!self.is_block_struct(ty), "a part is a block struct")?;
         require(self.type_summary(ty).depth < MAX_STRUCT_DEPTH, "the type is nested too deeply")?;
         hazards.when(

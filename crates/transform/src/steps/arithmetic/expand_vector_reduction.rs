@@ -23,12 +23,11 @@ pub struct Reduction {
 impl Reduction {
     fn defining(cx: &Context, id: Id) -> Option<Reduction> {
         let inst = cx.def(id)?;
-        let join = match cx.op(inst) {
-            Op::Any => Op::LogicalOr,
-            Op::All => Op::LogicalAnd,
+        let (join, vector) = match (cx.op(inst), cx.ids(inst)) {
+            (Op::Any, &[vector, ..]) => (Op::LogicalOr, vector),
+            (Op::All, &[vector, ..]) => (Op::LogicalAnd, vector),
             _ => return None,
         };
-        let vector = cx.ids(inst)[0];
         let Type::Vector { component: bool_type, count: length @ 2.. } = cx.ty_of(vector) else { return None };
         Some(Reduction { inst, join, vector, bool_type, length })
     }

@@ -12,6 +12,9 @@ message! {
     }
 }
 
+const BUILT_IN: u32 = Decoration::BuiltIn as u32;
+const WORKGROUP_SIZE: u32 = BuiltIn::WorkgroupSize as u32;
+
 pub struct Plan {
     mode: Inst,
     size: [u32; 3],
@@ -32,16 +35,17 @@ impl Plan {
             _ => None,
         });
         let (mode, size) = stated.or_refuse("there is no LocalSize")?;
-        let built_in = [Decoration::BuiltIn as u32, BuiltIn::WorkgroupSize as u32];
-        let mut annotations = cx.section(Section::Annotations);
-        let old_built_in = annotations.find(|&inst| cx.op(inst) == Op::Decorate && cx.operands(inst)[1..] == built_in);
-        if let Some(old) = old_built_in.map(|decoration| cx.ids(decoration)[0]) {
+        let old_built_in = cx.section(Section::Annotations).find_map(|inst| match (cx.op(inst), cx.operands(inst)) {
+            (Op::Decorate, &[target, BUILT_IN, WORKGROUP_SIZE]) => Some((inst, Id(target))),
+            _ => None,
+        });
+        if let Some((_, old)) = old_built_in {
             let sizes = |vector| cx.ids(vector).iter().map(|&lane| cx.constant_bits(lane));
             let agrees = |vector| sizes(vector).eq(size.map(|word| Some(word.into())));
             require(cx.def_if(old, Op::ConstantComposite).is_some_and(agrees), "LocalSize is overridden already")?;
             require(cx.uses(old).next().is_none(), "the shader uses the built-in")?;
         }
-        Ok(Plan { mode, size, old_built_in })
+        Ok(Plan { mode, size, old_built_in: old_built_in.map(|(decoration, _)| decoration) })
     }
 }
 
@@ -73,7 +77,7 @@ impl Transformation for RestateWorkgroupSize {
         }
         cx.module.append_global(Instruction::value(vector_op, vector, whole, [x, y, z]));
         old_built_in.into_iter().for_each(|decoration| cx.module.remove(decoration));
-        cx.module.decorate(whole, Decoration::BuiltIn, BuiltIn::WorkgroupSize as u32);
+        cx.module.decorate(whole, Decoration::BuiltIn, WORKGROUP_SIZE);
         cx.module.edit(mode, |mode| mode.operands[2..].fill(1));
     }
 }

@@ -27,7 +27,7 @@ fn future_merge(cx: &Context, header: Block) -> Check<Block> {
         "the block does not dominate its successor",
     )?;
     require(
-        cx.phis(merge).all(|phi| cx.is_available_at_end(cx.ids(phi)[0], header)),
+        cx.phis(merge).all(|phi| cx.is_available_at_end(cx.first_phi_value(phi), header)),
         "the first value of a phi is not available",
     )?;
     Ok(merge)
@@ -52,7 +52,7 @@ impl Transformation for AddDeadBlock {
         cx.end_with_selection(header, merge_label, condition, targets_for(self.condition_value, merge_label, label));
         cx.append_branch(dead, merge_label);
         for phi in cx.phis(merge).collect::<Vec<_>>() {
-            cx.module.append_operands(phi, [cx.ids(phi)[0], label]);
+            cx.module.append_operands(phi, [cx.first_phi_value(phi), label]);
         }
         cx.mark_dead(label);
     }

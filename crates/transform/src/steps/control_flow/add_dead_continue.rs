@@ -11,8 +11,7 @@ message! {
 
 /// That of the block's own loop, or else of the innermost one around it.
 fn nearest_continue_target(cx: &Context, from: Block) -> Option<Block> {
-    let own_loop = cx.merge_inst(from).filter(|_| cx.is_loop_header(from));
-    cx.continue_target(own_loop.or_else(|| cx.nesting(from).innermost_loop)?)
+    cx.continue_target(cx.loop_merge(from).or_else(|| cx.nesting(from).innermost_loop)?)
 }
 
 /// The continue target to which a block could gain an edge.

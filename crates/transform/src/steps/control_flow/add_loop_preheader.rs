@@ -52,9 +52,10 @@ impl Transformation for AddLoopPreheader {
         let mut phi_ids = self.phi_id.iter();
         for phi in cx.phis(header).collect::<Vec<_>>() {
             let (from_loop, from_outside): (Vec<[Id; 2]>, _) =
-                cx.phi_pairs(phi).iter().partition(|pair| pair[1] == back_label);
+                cx.phi_pairs(phi).iter().partition(|&&[_, parent]| parent == back_label);
             if from_outside.len() == 1 {
-                let index = if cx.ids(phi)[1] == back_label { 3 } else { 1 };
+                let is_back_edge_first = matches!(cx.phi_pairs(phi), &[[_, parent], ..] if parent == back_label);
+                let index = if is_back_edge_first { 3 } else { 1 };
                 cx.module.set_use(Use { inst: phi, index }, label);
             } else if let Some(&Fresh(joined)) = phi_ids.next() {
                 let Instruction { ty, result, .. } = cx.instruction(phi);

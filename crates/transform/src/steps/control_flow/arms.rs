@@ -20,10 +20,9 @@ pub(super) fn is_guarded(op: Op) -> bool {
 impl Arms {
     pub(super) fn find(cx: &Context, header: Block, hazards: &mut Hazards) -> Check<Arms> {
         let branch = cx.terminator(header);
-        let selection = cx.merge_inst(header).filter(|&merge| cx.op(merge) == Op::SelectionMerge);
-        let selection =
-            selection.filter(|_| cx.op(branch) == Op::BranchConditional).or_refuse("the block heads no if/else")?;
-        let [condition, on_true, on_false] = [0, 1, 2].map(|index| cx.ids(branch)[index]);
+        let selection = cx.selection_merge(header).filter(|_| cx.op(branch) == Op::BranchConditional);
+        let selection = selection.or_refuse("the block heads no if/else")?;
+        let (condition, [on_true, on_false]) = (cx.condition(branch), cx.choices(branch));
         require(!cx.is_irrelevant(condition), "the condition is irrelevant")?;
         let merge = cx.merge_block(selection).filter(|&merge| cx.dominates(header, merge));
         let merge = merge.or_refuse("the merge block is unreachable")?;

@@ -46,9 +46,7 @@ impl DeadEdge {
     pub(super) fn apply(self, phi_values: &[Id], cx: &mut Context) {
         let targets = targets_for(self.condition_value, cx.label(self.taken), cx.label(self.never_taken));
         cx.module.replace(cx.terminator(self.from), Instruction::new(Op::BranchConditional, (self.condition, targets)));
-        for (phi, &value) in cx.phis(self.never_taken).zip(phi_values).collect::<Vec<_>>() {
-            cx.module.append_operands(phi, [value, cx.label(self.from)]);
-        }
+        cx.add_phi_parent(self.never_taken, cx.label(self.from), phi_values);
     }
 }
 
@@ -61,7 +59,6 @@ impl Fuzzer<'_> {
         }
         let condition_value = self.coin();
         self.need_bool(condition_value, Relevant)?;
-        let types: Vec<Id> = self.phis(to).filter(|_| is_new).filter_map(|phi| self.result_type(phi)).collect();
-        Some((condition_value, types.into_iter().map(|ty| self.need_placeholder(ty)).collect::<Option<_>>()?))
+        Some((condition_value, if is_new { self.need_phi_placeholders(to)? } else { Vec::new() }))
     }
 }

@@ -240,12 +240,13 @@ fn try_header(fz: &mut Fuzzer, header: Block) -> Option<()> {
         });
     }
     let true_branch_first = fz.coin();
+    let [fresh_id_for_bvec2_selector, fresh_id_for_bvec3_selector, fresh_id_for_bvec4_selector] = selectors;
     fz.apply(FlattenConditionalBranch {
         header_block_id: fz.label(header),
         true_branch_first,
-        fresh_id_for_bvec2_selector: selectors[0],
-        fresh_id_for_bvec3_selector: selectors[1],
-        fresh_id_for_bvec4_selector: selectors[2],
+        fresh_id_for_bvec2_selector,
+        fresh_id_for_bvec3_selector,
+        fresh_id_for_bvec4_selector,
         side_effect_wrapper_info,
     })
 }

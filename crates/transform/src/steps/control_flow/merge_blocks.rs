@@ -31,7 +31,7 @@ fn check_roles(cx: &Context, first: Block, second: Block) -> Check {
 
 /// Whether handing the decorations of a phi to its one value tells anything new about that.
 fn decorates_its_value(cx: &Context, phi: Inst) -> bool {
-    let (id, value) = (cx.result(phi).unwrap_or_default(), cx.ids(phi)[0]);
+    let (id, value) = (cx.result(phi).unwrap_or_default(), cx.first_phi_value(phi));
     let is_new = |kind| kind != Decoration::NonUniform && !cx.has_decoration(value, kind);
     cx.decorations(id).any(|decorated| decorated.kind().is_none_or(is_new))
         && cx.defining_block(value).is_none_or(|home| cx.may_run(home))
@@ -68,7 +68,7 @@ impl Transformation for MergeBlocks {
 
     fn apply(&self, (first, second): Self::Plan, cx: &mut Context) {
         for phi in cx.phis(second).collect::<Vec<_>>() {
-            let (id, value) = (cx.result(phi).unwrap_or_default(), cx.ids(phi)[0]);
+            let (id, value) = (cx.result(phi).unwrap_or_default(), cx.first_phi_value(phi));
             cx.module.remove(phi);
             cx.module.replace_uses(id, value);
             cx.module.move_annotations(id, value);

@@ -1,7 +1,6 @@
 use ir::DominatorTree;
 use spirv::ExecutionModel;
 
-use crate::rules::phis::edit_phi;
 use crate::steps::prelude::*;
 
 message! {
@@ -48,7 +47,7 @@ fn check_dominance_without_edge(cx: &Context, block: Block, successor: Block) ->
     let feeds_reachable_phi = |at: Use| {
         cx.op(at.inst) == Op::Phi
             && cx.block_of(at.inst).is_some_and(|home| tree.is_reachable(place(home)))
-            && cx.defining_block(cx.ids(at.inst)[at.index & !1]).is_some()
+            && cx.defining_block(cx.paired_value(at)).is_some()
     };
     (0..).zip(&blocks).try_for_each(|(node, &block)| match tree.immediate_dominator(node) {
         Some(dominator) => require(dominator < node, "a block would stand ahead of its dominator"),
@@ -92,11 +91,8 @@ impl Transformation for ReplaceBranchFromDeadBlockWithExit {
     }
 
     fn apply(&self, (block, successor, exit): Self::Plan, cx: &mut Context) {
-        let label = cx.label(block);
         cx.module.replace(cx.terminator(block), exit);
-        for phi in cx.phis(successor).collect::<Vec<_>>() {
-            edit_phi(cx, phi, |pairs| pairs.retain(|pair| pair[1] != label));
-        }
+        cx.remove_phi_parent(successor, cx.label(block));
     }
 }
 

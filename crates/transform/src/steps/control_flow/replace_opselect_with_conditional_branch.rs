@@ -34,7 +34,7 @@ impl Transformation for ReplaceOpSelectWithConditionalBranch {
         require(sides != [Fresh::default(); 2], "neither side has a block")?;
         cx.fresh_ids().claim_all(sides.into_iter().filter(|side| side.0 != Id::NONE))?;
         let select = cx.def_if(self.select_id, Op::Select).or_refuse("the id is not an OpSelect")?;
-        let condition = cx.ids(select)[0];
+        let condition = cx.condition(select);
         require(cx.ty_of(condition) == Type::Bool, "the condition is not a scalar")?;
         let (header, merge) = header_and_merge(cx, select)?;
         require(!cx.is_laid_out_after(condition, header), "the condition is defined after the predecessor")?;
@@ -51,7 +51,7 @@ impl Transformation for ReplaceOpSelectWithConditionalBranch {
             let side = cx.module.add_block(BlockPlace::Before(merge), label);
             cx.append_branch(side, merge_label);
         }
-        let [condition, if_true, if_false] = [0, 1, 2].map(|index| cx.ids(select)[index]);
+        let (condition, [if_true, if_false]) = (cx.condition(select), cx.choices(select));
         cx.end_with_selection(header, merge_label, condition, sides.map(|side| side.unwrap_or(merge_label)));
         let [on_true, on_false] = sides.map(|side| side.unwrap_or(cx.label(header)));
         let ty = cx.result_type(select).unwrap_or_default();
@@ -61,7 +61,7 @@ impl Transformation for ReplaceOpSelectWithConditionalBranch {
 }
 
 fn try_select(fz: &mut Fuzzer, select: Inst) -> Option<()> {
-    let condition = fz.ids(select)[0];
+    let condition = fz.condition(select);
     (fz.ty_of(condition) == Type::Bool && !(fz.inst_may_run(select) && fz.is_unfit_to_branch_on(condition)))
         .then_some(())?;
     if header_and_merge(fz, select).is_err() {

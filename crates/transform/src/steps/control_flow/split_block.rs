@@ -22,12 +22,7 @@ impl Transformation for SplitBlock {
         } else {
             require(cx.can_insert_before(site), "the instruction must stay next to the one before it")?;
         }
-        if cx.is_entry_block(block) {
-            require(
-                !cx.onwards(site).any(|inst| cx.must_stay_in_entry_block(inst)),
-                "debug information must stay in the first block",
-            )?;
-        }
+        cx.require_debug_info_stays(block, site)?;
         cx.check_handles_stay_with_uses(site, hazards)?;
         Ok((site, block, label))
     }

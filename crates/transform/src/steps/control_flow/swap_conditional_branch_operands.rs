@@ -20,17 +20,18 @@ impl Transformation for SwapConditionalBranchOperands {
         let negated = cx.fresh(self.fresh_id)?;
         let branch = cx.locate_op(self.instruction_descriptor, &[Op::BranchConditional])?;
         let block = cx.block_around(branch)?;
-        Ok((block, cx.type_of(cx.ids(branch)[0]).or_refuse("the condition is not a value")?, negated))
+        Ok((block, cx.type_of(cx.condition(branch)).or_refuse("the condition is not a value")?, negated))
     }
 
     fn apply(&self, (block, ty, negated): Self::Plan, cx: &mut Context) {
         let branch = cx.terminator(block);
         cx.module
-            .insert_before(cx.block_exit(block), Instruction::value(Op::LogicalNot, ty, negated, cx.ids(branch)[0]));
+            .insert_before(cx.block_exit(block), Instruction::value(Op::LogicalNot, ty, negated, cx.condition(branch)));
         cx.module.edit(branch, |branch| {
-            branch.operands[0] = negated.0;
-            // The labels, and then the weights if there are any.
-            branch.operands[1..].chunks_mut(2).for_each(<[u32]>::reverse);
+            if let [condition, labels_and_weights @ ..] = &mut branch.operands[..] {
+                *condition = negated.0;
+                labels_and_weights.chunks_mut(2).for_each(<[u32]>::reverse);
+            }
         });
     }
 }

@@ -14,9 +14,9 @@ impl Transformation for AddGlobalUndef {
 
     fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Instruction> {
         let id = cx.fresh(self.fresh_id)?;
-        let is_data = cx.op_of(self.type_id).is_type() && !cx.type_contains(self.type_id, Contains::NON_DATA);
         require(
-            is_data && !matches!(cx.op_of(self.type_id), Op::TypePointer | Op::TypeUntypedPointerKHR),
+            cx.is_data_type(self.type_id)
+                && !matches!(cx.op_of(self.type_id), Op::TypePointer | Op::TypeUntypedPointerKHR),
             "the type is not data, or is a pointer",
         )?;
         cx.require_full_support(self.type_id)?;

@@ -1,3 +1,4 @@
+use crate::rules::is_composite_constant;
 use crate::steps::prelude::*;
 
 message! {
@@ -57,10 +58,7 @@ fn is_fixed(cx: &Context, constant: Id) -> bool {
     while let Some(def) = pending.pop().and_then(|id| cx.def(id)) {
         match cx.op(def) {
             Op::ConstantTrue | Op::ConstantFalse | Op::Constant | Op::ConstantNull => {}
-            Op::ConstantComposite
-            | Op::SpecConstantComposite
-            | Op::ConstantCompositeReplicateEXT
-            | Op::SpecConstantCompositeReplicateEXT => {
+            op if is_composite_constant(op) => {
                 pending.extend(cx.ids(def).iter().filter(|&&part| cx.op_of(part) != Op::Constant && seen.insert(part)));
             }
             _ => return false,

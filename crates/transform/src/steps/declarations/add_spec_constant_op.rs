@@ -35,7 +35,10 @@ impl Transformation for AddSpecConstantOp {
 
         // The expression is evaluated whether or not any code uses it.
         let op = self.opcode.op();
-        let may_trap = is_integer_division(op) && !cx.is_safe_divisor(op, self.type_id, Id(declaration.operands[2]));
+        let may_trap = match declaration.operands[..] {
+            [_, _, divisor, ..] if is_integer_division(op) => !cx.is_safe_divisor(op, self.type_id, Id(divisor)),
+            _ => false,
+        };
         hazards.when(may_trap, "the division may be by zero or overflow");
         Ok(Plan { declaration, bound: cx.bound() })
     }

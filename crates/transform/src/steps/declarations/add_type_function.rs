@@ -16,12 +16,11 @@ impl Transformation for AddTypeFunction {
 
     fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Instruction> {
         let id = cx.fresh(self.fresh_id)?;
-        let is_data = |&ty: &Id| cx.op_of(ty).is_type() && !cx.type_contains(ty, Contains::NON_DATA);
         require(
-            is_data(&self.return_type_id) || cx.ty(self.return_type_id) == Type::Void,
+            cx.is_data_type(self.return_type_id) || cx.ty(self.return_type_id) == Type::Void,
             "the return type is neither data nor void",
         )?;
-        require(self.argument_type_id.iter().all(is_data), "a parameter type is not a data type")?;
+        require(self.argument_type_id.iter().all(|&ty| cx.is_data_type(ty)), "a parameter type is not a data type")?;
         require(self.argument_type_id.len() <= MAX_PARAMETERS, "there are too many parameters")?;
         let operands = (self.return_type_id, &self.argument_type_id);
         require(cx.find_type(Op::TypeFunction, operands).is_none(), "the type is already declared")?;

@@ -17,8 +17,9 @@ impl Transformation for AddTypePointer {
         let id = cx.fresh(self.fresh_id)?;
         require(cx.op_of(self.base_type_id).is_type(), "the pointee is not a type")?;
         use StorageClass::*;
-        let is_in_use =
-            || cx.globals().any(|inst| cx.op(inst) == Op::TypePointer && cx.operands(inst)[0] == self.storage_class);
+        let pointer_types =
+            || cx.globals().filter(|&inst| cx.op(inst) == Op::TypePointer).map(|inst| cx.operands(inst));
+        let is_in_use = || pointer_types().any(|operands| operands.starts_with(&[self.storage_class]));
         match StorageClass::from_u32(self.storage_class) {
             Some(Function | Workgroup | Input | UniformConstant | Image) => {}
             Some(Private | Uniform | Output | PushConstant) if cx.has_capability(Capability::Shader) => {}
@@ -28,10 +29,7 @@ impl Transformation for AddTypePointer {
         }
         require(cx.op_of(self.base_type_id) != Op::TypeFunction, "the pointee is a function type")?;
         // Which classes suit a built-in depends on the built-in, so only the module's own choice is known to.
-        let is_repeat = || {
-            let operands = [self.storage_class, self.base_type_id.0];
-            cx.globals().any(|inst| cx.op(inst) == Op::TypePointer && cx.operands(inst) == operands)
-        };
+        let is_repeat = || pointer_types().any(|operands| operands == [self.storage_class, self.base_type_id.0]);
         hazards.when(
             cx.env.is_vulkan() && cx.type_contains(self.base_type_id, Contains::BUILT_IN) && !is_repeat(),
             "Vulkan restricts the storage class of a built-in",

@@ -65,7 +65,7 @@ impl Transformation for AddFunction {
             defined_variables.extend(words.map(Id).filter(|&id| cx.is_global_variable(id)));
             defined_variables.sort_unstable();
             defined_variables.dedup();
-            defined_variables.retain(|&mut id| has_initializer(cx, id) && cx.is_surely_defined(id));
+            defined_variables.retain(|&mut id| cx.has_initializer(id) && cx.is_surely_defined(id));
         }
         Ok(Plan { bound: cx.bound(), defined_variables, staged: None })
     }
@@ -131,10 +131,6 @@ impl AddFunction {
     }
 }
 
-pub(super) fn has_initializer(module: &Module, variable: Id) -> bool {
-    module.def_if(variable, Op::Variable).is_some_and(|def| module.operands(def).len() > 1)
-}
-
 /// Adds the parameters and blocks. Afterwards each block is whole and each id that they mention is
 /// the function's own or global, which is what the analyses rely on.
 fn fill(module: &mut Module, function: Function, instructions: &[wire::Instruction]) -> Check {
@@ -148,7 +144,7 @@ fn fill(module: &mut Module, function: Function, instructions: &[wire::Instructi
             Some(def) => is_foreign |= module.function_of(def) != Some(function),
         })?;
         require(!is_foreign, "an id is local to another function")?;
-        let calls_itself = new.op == Op::FunctionCall && Id(new.operands[0]) == module.function_id(function);
+        let calls_itself = new.op == Op::FunctionCall && new.operands.starts_with(&[module.function_id(function).0]);
         require(!calls_itself, "the function calls itself")?;
         match (new.op, open_block) {
             (Op::Line | Op::NoLine, _) => {}
@@ -179,10 +175,13 @@ fn check_environment(cx: &Context, function: Function, hazards: &mut Hazards) ->
                 cx.check_variable_contents(variable.pointee, hazards)?;
             }
             _ if !cx.env.is_vulkan() => {}
-            op if (Op::BitFieldInsert..=Op::BitCount).contains(&op) => hazards.when(
-                cx.type_of(cx.ids(inst)[0]).is_some_and(|base| cx.lane_ty(base).width() != Some(32)),
-                "Vulkan allows the bit instruction on 32 bits only",
-            ),
+            op if (Op::BitFieldInsert..=Op::BitCount).contains(&op) => {
+                let base_type = cx.ids(inst).first().and_then(|&base| cx.type_of(base));
+                hazards.when(
+                    base_type.is_some_and(|ty| cx.lane_ty(ty).width() != Some(32)),
+                    "Vulkan allows the bit instruction on 32 bits only",
+                );
+            }
             op if op >= Op::ControlBarrier && !(Op::Phi..=Op::Unreachable).contains(&op) => {
                 hazards.when(!synchronises_as_vulkan_allows(cx, inst), "Vulkan does not allow a scope or semantics");
             }

@@ -22,8 +22,8 @@ pub(super) fn add(message: &AddFunction, function: Function, cx: &mut Context, h
         if is_rewritten(cx.op(inst)) {
             sites.push(inst);
         } else if cx.op(inst) == Op::FunctionCall {
-            require(cx.facts.is_livesafe(cx.ids(inst)[0]), "a callee is not livesafe")?;
-            hazards.when(cx.facts.is_doubtfully_livesafe(cx.ids(inst)[0]), "a callee may not be safe by itself");
+            require(cx.facts.is_livesafe(cx.callee_id(inst)), "a callee is not livesafe")?;
+            hazards.when(cx.facts.is_doubtfully_livesafe(cx.callee_id(inst)), "a callee may not be safe by itself");
         }
     }
     // Collected backwards, so that the first record for a chain wins.
@@ -85,8 +85,8 @@ fn limit_loops(message: &AddFunction, function: Function, cx: &mut Context, haza
             | LoopControl::MIN_ITERATIONS
             | LoopControl::MAX_ITERATIONS
             | LoopControl::ITERATION_MULTIPLE;
-        let control = cx.operands(cx.block_exit(header))[2];
-        hazards.when(control & promises.bits() != 0, "a loop control promises what may no longer be true");
+        let control = cx.loop_control(cx.block_exit(header));
+        hazards.when(control.intersects(promises), "a loop control promises what may no longer be true");
         counter.limit_loop(record, (header, latch, merge), cx, hazards)?;
     }
     let limit = cx.constant_bits(counter.limit).unwrap_or_default();
@@ -123,7 +123,8 @@ impl Counter {
         let (site, branch, exit) = (cx.block_exit(latch), cx.terminator(latch), cx.label(merge));
         let is_conditional = cx.op(branch) == Op::BranchConditional;
         require(is_conditional || cx.op(branch) == Op::Branch, "a back edge is a case of a switch")?;
-        let exits_if_false = is_conditional && cx.ids(branch)[1] != exit;
+        let [if_true, if_false] = cx.choices(branch);
+        let exits_if_false = is_conditional && if_true != exit;
         let (compare, combine) =
             if exits_if_false { (Op::ULessThan, Op::LogicalAnd) } else { (Op::UGreaterThanEqual, Op::LogicalOr) };
         for new in [
@@ -136,8 +137,8 @@ impl Counter {
         }
         cx.module.raise_bound(record.logical_op_id.0);
         if is_conditional {
-            hazards.when(!cx.ids(branch)[1..3].contains(&exit), UNLIMITED_LOOP);
-            let (combined, condition) = (given(record.logical_op_id)?, cx.ids(branch)[0]);
+            hazards.when(if_true != exit && if_false != exit, UNLIMITED_LOOP);
+            let (combined, condition) = (given(record.logical_op_id)?, cx.condition(branch));
             cx.module.insert_before(site, Instruction::value(combine, self.boolean, combined, [condition, compared]));
             cx.module.set_use(Use { inst: branch, index: 0 }, combined);
             return Ok(());
@@ -156,17 +157,23 @@ impl Counter {
 
 fn clamp(chain: Inst, record: &AccessChainClampingInfo, cx: &mut Context, hazards: &mut Hazards) -> Check {
     let pairs = &record.compare_and_select_ids;
-    require(pairs.len() + 1 == cx.ids(chain).len(), "an access chain's record does not have one pair for each index")?;
-    let Type::Pointer { pointee: mut ty, .. } = cx.ty_of(cx.ids(chain)[0]) else {
+    require(
+        pairs.len() == cx.chain_indices(chain).len(),
+        "an access chain's record does not have one pair for each index",
+    )?;
+    let Type::Pointer { pointee: mut ty, .. } = cx.ty_of(cx.chain_base(chain)) else {
         return Err(Refusal("the base of an access chain is not a pointer"));
     };
     for (pair, place) in pairs.iter().zip(1..) {
-        let index = cx.ids(chain)[place];
+        let at = Use { inst: chain, index: place };
+        let index = cx.id_at(at);
         let count = cx.part_count(ty).filter(|&count| count > 0).or_refuse("an index selects from an unknown size")?;
         ty = cx.indexed_type(ty, index).or_refuse("the function is not valid")?;
         // Each use of an irrelevant index may be given another value, so comparing one use says nothing of the next.
         hazards.when(cx.is_irrelevant(index), IRRELEVANT_CONSTANT);
-        if let Some(&[low, ref high @ ..]) = cx.constant_words(index).filter(|words| words[0] < count) {
+        if let Some(&[low, ref high @ ..]) = cx.constant_words(index)
+            && low < count
+        {
             let is_out_of_range = high.iter().any(|&word| word != 0) || low.cast_signed() < 0;
             hazards.when(is_out_of_range, "a constant index is out of range");
             continue;
@@ -177,7 +184,7 @@ fn clamp(chain: Inst, record: &AccessChainClampingInfo, cx: &mut Context, hazard
         let (fits, clamped) = (given(pair.first)?, given(pair.second)?);
         cx.module.insert_before(chain, Instruction::value(Op::ULessThanEqual, boolean, fits, [index, max]));
         cx.module.insert_before(chain, Instruction::value(Op::Select, index_type, clamped, [fits, index, max]));
-        cx.module.set_use(Use { inst: chain, index: place }, clamped);
+        cx.module.set_use(at, clamped);
     }
     Ok(())
 }

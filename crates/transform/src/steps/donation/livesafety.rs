@@ -47,7 +47,7 @@ pub(super) fn audit(cx: &Context, function: Function, defined_variables: &[Id], 
             undefined.extend(cx.uses(result));
         }
         work = work.saturating_add(1);
-        if let Some(callee) = (cx.op(inst) == Op::FunctionCall).then(|| cx.function(cx.ids(inst)[0])).flatten() {
+        if let Some(callee) = cx.callee(inst) {
             hazards.when(passes_aliases(cx, inst, callee), "a call reaches one variable by two names");
             work = work.saturating_add(work_of(cx, callee, MAX_CALL_DEPTH, &mut known_work));
         }
@@ -86,31 +86,27 @@ fn is_harmless_type(cx: &Context, inst: Inst) -> bool {
 
 /// [`Context::may_trap`], knowing the clamps and the guards that donation writes.
 fn may_trap(cx: &Context, inst: Inst) -> bool {
-    let operands = cx.ids(inst);
-    let is_lane = |index: Id| {
-        let lanes = cx.type_of(operands[0]).map_or(0, |vector| cx.lanes(vector).1);
-        has_constant_operand(cx, index, Op::BitwiseAnd, |mask| mask < lanes.into())
-    };
-    let is_guarded = match cx.op(inst) {
-        Op::AccessChain | Op::InBoundsAccessChain => true,
-        Op::UDiv | Op::UMod => is_non_zero(cx, operands[1]),
-        Op::SDiv | Op::SRem | Op::SMod => is_non_zero(cx, operands[1]) && cx.is_non_negative(operands[1]),
-        Op::VectorExtractDynamic => is_lane(operands[1]),
-        Op::VectorInsertDynamic => is_lane(operands[2]),
+    let is_guarded = match (cx.op(inst), cx.ids(inst)) {
+        (Op::AccessChain | Op::InBoundsAccessChain, _) => true,
+        (Op::UDiv | Op::UMod, &[_, divisor]) => is_non_zero(cx, divisor),
+        (Op::SDiv | Op::SRem | Op::SMod, &[_, divisor]) => is_non_zero(cx, divisor) && cx.is_non_negative(divisor),
+        (Op::VectorExtractDynamic, &[vector, lane]) | (Op::VectorInsertDynamic, &[vector, _, lane]) => {
+            let lanes = cx.type_of(vector).map_or(0, |ty| cx.lanes(ty).1);
+            has_constant_operand(cx, lane, Op::BitwiseAnd, |mask| mask < lanes.into())
+        }
         // It stores an exponent that is undefined for an infinity.
-        Op::ExtInst => return cx.glsl_op(inst) == Some(GlslStd450Op::Frexp),
-        op => !is_pure(op),
+        (Op::ExtInst, _) => return cx.glsl_op(inst) == Some(GlslStd450Op::Frexp),
+        (op, _) => !is_pure(op),
     };
     !is_guarded && cx.may_trap(inst)
 }
 
 fn may_yield_undefined(cx: &Context, inst: Inst) -> bool {
-    let operands = cx.ids(inst);
     match cx.op(inst) {
-        Op::Variable => operands.len() < 2,
-        Op::ExtInst => match cx.glsl_op(inst) {
-            Some(GlslStd450Op::Sqrt) => cx.def(operands[2]).and_then(|def| cx.glsl_op(def)) != Some(GlslStd450Op::FAbs),
-            op => !op.is_some_and(is_total),
+        Op::Variable => cx.initializer(inst).is_none(),
+        Op::ExtInst => match (cx.glsl_op(inst), cx.ext_operands(inst)) {
+            (Some(GlslStd450Op::Sqrt), &[x]) => cx.def(x).and_then(|def| cx.glsl_op(def)) != Some(GlslStd450Op::FAbs),
+            (op, _) => !op.is_some_and(is_total),
         },
         _ => cx.may_yield_undefined(inst),
     }
@@ -161,7 +157,7 @@ fn escapes(cx: &Context, mut pending: Vec<Use>) -> bool {
 
 /// A callee may assume that its pointer parameters and the global variables do not overlap.
 fn passes_aliases(cx: &Context, call: Inst, callee: Function) -> bool {
-    let arguments = &cx.ids(call)[1..];
+    let arguments = cx.arguments(call);
     let is_mentioned = |id: &Id| cx.call_tree(callee).into_iter().any(|f| cx.summary(f).variables.contains(id));
     let mut pointers = arguments.iter().enumerate().filter(|&(_, &id)| cx.pointer(id).is_some());
     pointers.any(|(index, id)| arguments[..index].contains(id) || cx.is_global(*id) && is_mentioned(id))

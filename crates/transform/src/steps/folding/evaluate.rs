@@ -81,31 +81,31 @@ pub(super) fn evaluate(
 ) -> Option<Value> {
     let shapes: SmallVec<[Shape; 4]> = operands.iter().map(|operand| operand.shape).collect();
     let (form, _) = code.signature().filter(|_| code.fits(shape, &shapes, literals, version))?;
-    let (first, count) = (operands[0], shape.scalars());
+    let (first, count) = (*operands.first()?, shape.scalars());
     let joined = || operands.iter().flat_map(|operand| operand.scalars.iter().copied());
     let replaced = |whole: &Value, start: usize, part: &Value| {
         let mut scalars = whole.scalars.clone();
         scalars[start..][..part.scalars.len()].copy_from_slice(&part.scalars);
         scalars
     };
-    let scalars: Scalars = match form {
-        Form::Construct => joined().collect(),
-        Form::Extract => first.scalars[first.shape.walk(literals)?.1..][..count].into(),
-        Form::Insert => replaced(operands[1], shape.walk(literals)?.1, first),
-        Form::Shuffle => literals.iter().map(|&lane| joined().nth(lane as usize)).collect::<Option<_>>()?,
-        Form::ExtractDynamic => smallvec![first.scalars[operands[1].index_into(first)?]],
-        Form::InsertDynamic => replaced(first, operands[2].index_into(first)?, operands[1]),
-        Form::Transpose => {
+    let scalars: Scalars = match (form, operands) {
+        (Form::Construct, _) => joined().collect(),
+        (Form::Extract, _) => first.scalars[first.shape.walk(literals)?.1..][..count].into(),
+        (Form::Insert, [part, whole]) => replaced(whole, shape.walk(literals)?.1, part),
+        (Form::Shuffle, _) => literals.iter().map(|&lane| joined().nth(lane as usize)).collect::<Option<_>>()?,
+        (Form::ExtractDynamic, [vector, index]) => smallvec![vector.scalars[index.index_into(vector)?]],
+        (Form::InsertDynamic, [vector, part, index]) => replaced(vector, index.index_into(vector)?, part),
+        (Form::Transpose, _) => {
             let (rows, columns) = (first.shape.lanes as usize, shape.lanes as usize);
             (0..count).map(|at| first.scalars[at % columns * rows + at / columns]).collect()
         }
-        Form::Select => {
-            let chosen = |lane| Some(operands[2 - first.lane(lane).bits()? as usize].lane(lane));
+        (Form::Select, [condition, if_true, if_false]) => {
+            let chosen = |lane| Some(if condition.lane(lane).bits()? == 1 { if_true } else { if_false }.lane(lane));
             (0..count).map(chosen).collect::<Option<_>>()?
         }
-        Form::Bitcast => recast(first, shape)?,
-        Form::Repack(from, to) if from.width == 64 || to.width == 64 => recast(first, shape)?,
-        Form::Reduce(_) if shape == Shape::BOOL => {
+        (Form::Bitcast, _) => recast(first, shape)?,
+        (Form::Repack(from, to), _) if from.width == 64 || to.width == 64 => recast(first, shape)?,
+        (Form::Reduce(_), _) if shape == Shape::BOOL => {
             let set = first.scalars.iter().filter(|lane| lane.bits() == Some(1)).count();
             smallvec![Scalar::from(if code == Code::Core(Op::Any) { set > 0 } else { set == first.scalars.len() })]
         }

@@ -15,7 +15,7 @@ type Reals = SmallVec<[Real; 4]>;
 
 /// The types must fit the instruction.
 pub(super) fn evaluate(code: Code, form: Form, shape: Shape, operands: &[&Value]) -> Option<Scalars> {
-    let (first, count) = (operands[0], shape.scalars());
+    let (first, last, count) = (*operands.first()?, *operands.last()?, shape.scalars());
     let reals = |nth: usize| operands[nth].scalars.iter().map(|scalar| scalar.real()).collect::<Option<Reals>>();
     let each = |lane: &dyn Fn(usize) -> Option<Real>| (0..count).map(|at| lane(at).map(Scalar::Real)).collect();
     // An instruction with fewer operands has its last again.
@@ -37,7 +37,7 @@ pub(super) fn evaluate(code: Code, form: Form, shape: Shape, operands: &[&Value]
         (Code::Glsl(op), Form::Repack(..)) if shape.is_int() => pack(op, &reals(0)?, shape),
         (Code::Glsl(op), Form::Repack(..)) => unpack(op, first, shape),
         (_, Form::Scale) => each(&|at| {
-            let (x, by) = (first.lane(at).real()?, operands[1]);
+            let (x, by) = (first.lane(at).real()?, last);
             let exponent = by.shape.signed(by.lane(at).bits()?);
             let least = if by.shape.sort == Sort::Signed { -12 } else { 0 };
             (least..=12).contains(&exponent).then(|| x * x.constant(libm::ldexp(1.0, exponent as i32)))
@@ -48,7 +48,7 @@ pub(super) fn evaluate(code: Code, form: Form, shape: Shape, operands: &[&Value]
             Some(if at < first.scalars.len() { x - whole } else { whole })
         }),
         (_, Form::Product) => {
-            let (rows, inner) = code.product_size(first.shape, operands[1].shape);
+            let (rows, inner) = code.product_size(first.shape, last.shape);
             let (rows, inner, left, right) = (rows as usize, inner as usize, reals(0)?, reals(1)?);
             each(&|at| sum((0..inner).map(|k| left[k * rows + at % rows] * right[at / rows * inner + k])))
         }

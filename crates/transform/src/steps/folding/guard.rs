@@ -76,9 +76,9 @@ pub(super) fn draft(d: &mut Draft, operand: IdUseDescriptor, source: Id, terms: 
 /// For an applied step with a source, whose ids begin with those of [`Writer::hide_one`].
 pub(super) fn record_hidden_one(cx: &mut Context, ids: &[Fresh]) {
     if let &[_, Fresh(successor), _, _, _, Fresh(hidden), ..] = ids
-        && let Some(sum) = cx.def(successor)
+        && let Some(&[_, one]) = cx.def(successor).map(|sum| cx.ids(sum))
     {
-        cx.record_synonym(hidden, cx.ids(sum)[1]);
+        cx.record_synonym(hidden, one);
     }
 }
 

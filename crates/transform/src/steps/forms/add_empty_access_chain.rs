@@ -27,7 +27,7 @@ fn draft(step: &AddEmptyAccessChain, d: &mut Draft) -> Check<Goal> {
     let cx = d.cx;
     let site = cx.insertion_site(step.access)?;
     require(takes_pointer(cx.op(site)), "the instruction takes no pointer")?;
-    let pointer = plain_pointer(cx, cx.ids(site)[0])?;
+    let pointer = plain_pointer(cx, cx.accessed_pointer(site))?;
     // The rules for an array with an element for each vertex look at the first chain on the variable.
     let is_interface = matches!(pointer.class, StorageClass::Input | StorageClass::Output);
     require(!is_interface || cx.op_of(pointer.pointee) != Op::TypeArray, "the pointee is an array of the interface")?;

@@ -55,6 +55,10 @@ impl Nest {
         Ok(Nest { types, path: layers.iter().map(|layer| layer.index).collect() })
     }
 
+    pub fn whole_type(&self) -> Ty {
+        self.types[0]
+    }
+
     pub fn bottom(&self) -> usize {
         self.path.len()
     }
@@ -109,7 +113,7 @@ impl Nest {
 
     /// Builds a `ty` from the parts of `whole`, one by one.
     pub fn rebuild(&self, d: &mut Draft, whole: Value, ty: Ty) -> Value {
-        let types = d.parts(self.types[0]).into_iter().zip(0u32..);
+        let types = d.parts(self.whole_type()).into_iter().zip(0u32..);
         let parts: Vec<Value> = types.map(|(ty, index)| d.value(Op::CompositeExtract, ty, (whole, index))).collect();
         d.value(Op::CompositeConstruct, ty, &parts)
     }

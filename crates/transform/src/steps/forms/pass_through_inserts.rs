@@ -36,9 +36,9 @@ const MAX_DECOYS: usize = 5;
 fn insert_decoys(d: &mut Draft, nest: &Nest, mut whole: Value, paths: &[PartPath]) -> Check<Value> {
     require(paths.len() <= MAX_DECOYS, "there are too many insertions")?;
     for PartPath { indices } in paths {
-        let part = indices.iter().try_fold(nest.types[0], |ty, &index| d.parts(ty).get(index as usize).copied());
+        let part = indices.iter().try_fold(nest.whole_type(), |ty, &index| d.parts(ty).get(index as usize).copied());
         let decoy = d.decoy(part.filter(|_| !indices.is_empty()).or_refuse("a path leads to no part")?);
-        whole = d.value(Op::CompositeInsert, nest.types[0], (decoy, whole, indices));
+        whole = d.value(Op::CompositeInsert, nest.whole_type(), (decoy, whole, indices));
     }
     Ok(whole)
 }
@@ -50,7 +50,8 @@ fn overlaps(path: &PartPath, layers: &[Layer]) -> bool {
 fn draft(step: &PassThroughInserts, d: &mut Draft) -> Check<Goal> {
     let x = d.simple_operand(step.operand)?;
     let nest = Nest::new(d, &step.layers, x.ty)?;
-    let (ty, inserted, extracted) = (nest.types[0], nest.depth(step.insert_depth)?, nest.depth(step.extract_depth)?);
+    let (ty, inserted, extracted) =
+        (nest.whole_type(), nest.depth(step.insert_depth)?, nest.depth(step.extract_depth)?);
     require(inserted > 0, "an insertion needs an index")?;
     require(!step.later.iter().any(|path| overlaps(path, &step.layers)), "a later insertion overwrites the value")?;
     let whole = if step.starts_undefined { d.declare_once(Op::Undef, ty, ()) } else { d.decoy(ty) };

@@ -27,7 +27,7 @@ recipe!(
 /// The vector type of an output that has a location, and no other decoration, mention among the globals or initializer.
 fn plain_output(cx: &Context, id: Id) -> Option<Id> {
     let pointer = cx.pointer(id).filter(|pointer| pointer.class == StorageClass::Output)?;
-    let is_plain = cx.operands(cx.def_if(id, Op::Variable)?).len() == 1
+    let is_plain = cx.initializer(cx.def_if(id, Op::Variable)?).is_none()
         && cx.decorations(id).all(|decoration| decoration.is(Decoration::Location))
         && cx.users(id).all(|user| cx.op(user) == Op::EntryPoint || cx.block_of(user).is_some());
     Some(pointer.pointee).filter(|&ty| is_plain && cx.op_of(ty) == Op::TypeVector)

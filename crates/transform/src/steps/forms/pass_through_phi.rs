@@ -28,7 +28,7 @@ recipe!(
 fn draft(step: &PassThroughPhi, d: &mut Draft) -> Check<Goal> {
     let x = d.simple_operand(step.operand)?;
     let (entry, nest) = (d.entry_label(x.site)?, Nest::new(d, &step.layers, x.ty)?);
-    let (ty, depth, decoy) = (nest.types[0], nest.depth(step.depth)?, d.decoy(x.ty));
+    let (ty, depth, decoy) = (nest.whole_type(), nest.depth(step.depth)?, d.decoy(x.ty));
     let [first, second] = if step.condition { [decoy, x.value] } else { [x.value, decoy] };
     let condition = Opaque::new(d, step.witness, x.site)?.bool(d, step.condition);
     let (old, arm, merge) = (nest.carry(d, first, nest.bottom(), 0), d.label(), d.label());

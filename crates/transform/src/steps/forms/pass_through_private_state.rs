@@ -23,8 +23,8 @@ recipe!(
 fn draft(step: &PassThroughPrivateState, d: &mut Draft) -> Check<Goal> {
     let x = d.simple_operand(step.operand)?;
     let nest = Nest::new(d, &step.layers, x.ty)?;
-    let initializer = d.decoy(nest.types[0]);
-    let state = d.variable(x.site, true, nest.types[0], Some(initializer))?;
+    let initializer = d.decoy(nest.whole_type());
+    let state = d.variable(x.site, true, nest.whole_type(), Some(initializer))?;
     let exchange = d.function(x.site, [x.ty; 2], |d, new| {
         let pointer = nest.point(d, state, nest.bottom(), Opaque::PLAIN);
         let old = d.load(pointer);

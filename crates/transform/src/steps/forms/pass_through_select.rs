@@ -27,9 +27,9 @@ fn draft(step: &PassThroughSelect, d: &mut Draft) -> Check<Goal> {
     let x = d.simple_operand(step.operand)?;
     let nest = Nest::new(d, &step.layers, x.ty)?;
     let condition = Opaque::new(d, step.witness, x.site)?.bool(d, step.condition);
-    let (whole, decoy) = (nest.carry(d, x.value, nest.bottom(), 0), d.decoy(nest.types[0]));
+    let (whole, decoy) = (nest.carry(d, x.value, nest.bottom(), 0), d.decoy(nest.whole_type()));
     let choices = if step.condition { [whole, decoy] } else { [decoy, whole] };
-    let chosen = d.value(Op::Select, nest.types[0], (condition, choices));
+    let chosen = d.value(Op::Select, nest.whole_type(), (condition, choices));
     Ok(Goal::Feeds(x, nest.carry(d, chosen, 0, nest.bottom())))
 }
 

@@ -95,7 +95,8 @@ fn random_shuffle(fz: &mut Fuzzer, contents: &[Contents], latest: usize, lanes: 
         }
         fz.shuffle(&mut picks);
     }
-    Some(Shuffle { first: sources[0] as u32, second: sources[1] as u32, lanes: picks })
+    let [first, second] = sources.map(|source| source as u32);
+    Some(Shuffle { first, second, lanes: picks })
 }
 
 fn make(fz: &mut Fuzzer, operand: IdUseDescriptor, ty: Id) -> Option<PassThroughShuffles> {

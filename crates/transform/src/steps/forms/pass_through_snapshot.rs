@@ -41,7 +41,7 @@ recipe!(
 fn draft(step: &PassThroughSnapshot, d: &mut Draft) -> Check<Goal> {
     let x = d.simple_operand(step.operand)?;
     let nest = Nest::new(d, &step.layers, x.ty)?;
-    let (ty, depth) = (nest.types[0], nest.depth(step.overwrite_depth)?);
+    let (ty, depth) = (nest.whole_type(), nest.depth(step.overwrite_depth)?);
     require(nest.bottom() > 0 && step.method.0 <= SnapshotMethod::REBUILD.0, "there is no such way to copy")?;
     require(step.is_private || !step.is_overwritten_in_call, "a callee cannot reach a local variable")?;
     let opaque = Opaque::new(d, step.witness, x.site)?;

@@ -26,7 +26,7 @@ recipe!(
 fn draft(step: &PassThroughTwin, d: &mut Draft) -> Check<Goal> {
     let x = d.simple_operand(step.operand)?;
     let mut nest = Nest::new(d, &step.layers, x.ty)?;
-    let shape = d.shape_of(nest.types[0]).into_owned();
+    let shape = d.shape_of(nest.whole_type()).into_owned();
     let (op, operands) = d.spell(&shape);
     require(matches!(op, Op::TypeStruct | Op::TypeArray), "only a struct or an array can have a twin")?;
     let twin = Ty(d.declare(op, Ty::NONE, &operands[..]).id);

@@ -32,8 +32,8 @@ fn draft(step: &PassThroughVariable, d: &mut Draft) -> Check<Goal> {
     let x = d.simple_operand(step.operand)?;
     let nest = Nest::new(d, &step.layers, x.ty)?;
     let (stored, loaded) = (nest.depth(step.store_depth)?, nest.depth(step.load_depth)?);
-    let initializer = step.is_initialized.then(|| d.decoy(nest.types[0]));
-    let variable = d.variable(x.site, step.is_private, nest.types[0], initializer)?;
+    let initializer = step.is_initialized.then(|| d.decoy(nest.whole_type()));
+    let variable = d.variable(x.site, step.is_private, nest.whole_type(), initializer)?;
     let opaque = Opaque::new(d, step.witness, x.site)?;
     let [storing, loading] = if step.is_store_dynamic { [opaque, Opaque::PLAIN] } else { [Opaque::PLAIN, opaque] };
     let (pointer, part) = (nest.point(d, variable, stored, storing), nest.carry(d, x.value, nest.bottom(), stored));

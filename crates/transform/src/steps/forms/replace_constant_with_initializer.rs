@@ -35,10 +35,10 @@ fn draft(step: &ReplaceConstantWithInitializer, d: &mut Draft) -> Check<Goal> {
         true => d.declare(Op::SpecConstantComposite, ty, parts),
         false => d.composite(ty, parts),
     });
-    let mut variable = d.variable(x.site, step.is_private, nest.types[0], Some(table))?;
+    let mut variable = d.variable(x.site, step.is_private, nest.whole_type(), Some(table))?;
     if step.is_copied {
         let whole = d.load(variable);
-        variable = d.variable(x.site, false, nest.types[0], None)?;
+        variable = d.variable(x.site, false, nest.whole_type(), None)?;
         d.store(variable, whole);
     }
     let opaque = Opaque::new(d, step.witness, x.site)?;

@@ -33,8 +33,8 @@ fn draft(step: &ReplaceConstantWithSpecComposite, d: &mut Draft) -> Check<Goal> 
     let compose = |d: &mut Draft, ty, parts: &[Value]| d.declare(Op::SpecConstantComposite, ty, parts);
     let mut held = nest.wrap_with(d, x.value, [nest.bottom(), inserted], compose);
     if inserted > 0 {
-        let operands = (number(Op::CompositeInsert), held, d.decoy(nest.types[0]), &nest.path[..inserted]);
-        held = d.declare(Op::SpecConstantOp, nest.types[0], operands);
+        let operands = (number(Op::CompositeInsert), held, d.decoy(nest.whole_type()), &nest.path[..inserted]);
+        held = d.declare(Op::SpecConstantOp, nest.whole_type(), operands);
     }
     let ty = nest.types[extracted];
     if extracted > 0 {

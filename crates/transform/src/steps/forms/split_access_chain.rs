@@ -23,7 +23,7 @@ recipe!(
 fn draft(step: &SplitAccessChain, d: &mut Draft) -> Check<Goal> {
     let cx = d.cx;
     let chain = cx.def(step.chain_id).filter(|&inst| is_chain(cx.op(inst))).or_refuse("the id is no access chain")?;
-    let (base, indices) = (plain_pointer(cx, cx.ids(chain)[0])?, &cx.ids(chain)[1..]);
+    let (base, indices) = (plain_pointer(cx, cx.chain_base(chain))?, cx.chain_indices(chain));
     plain_pointer(cx, step.chain_id)?;
     require((1..indices.len()).contains(&(step.count as usize)), "one of the chains would have no index")?;
     let (first, rest) = indices.split_at(step.count as usize);
@@ -41,7 +41,7 @@ pub(super) const PASS: Pass = Pass {
     follow_ups: &["toggle-access-chains", "retype-counts", "loads"],
     run: |fz, chance| {
         fz.for_each_instruction(chance, is_chain, |fz, chain| {
-            let most = fz.ids(chain).len().checked_sub(2).filter(|&most| most > 0)?;
+            let most = fz.chain_indices(chain).len().checked_sub(1).filter(|&most| most > 0)?;
             let (chain_id, count) = (fz.result(chain)?, fz.between(1..=most as u32));
             complete(fz, SplitAccessChain { chain_id, count, fresh_ids: Vec::new() })
         });

@@ -26,7 +26,10 @@ impl Transformation for StateAlignment {
             matches!(pointer.class, StorageClass::StorageBuffer | StorageClass::Uniform)
                 && is_simple(cx, pointer.pointee)
         };
-        require(cx.pointer(cx.ids(access)[0]).is_some_and(is_aligned), "the pointee is not words of a buffer")?;
+        require(
+            cx.pointer(cx.accessed_pointer(access)).is_some_and(is_aligned),
+            "the pointee is not words of a buffer",
+        )?;
         Ok(access)
     }
 

@@ -38,7 +38,7 @@ const UPDATES: [(Op, u32); 12] = [
 fn draft(step: &StoreByAtomicUpdate, d: &mut Draft) -> Check<Goal> {
     let (cx, op) = (d.cx, step.opcode.op());
     let store = cx.locate_op(step.store, &[Op::Store])?;
-    let (pointer, value) = (cx.ids(store)[0], d.typed(cx.ids(store)[1]));
+    let (pointer, value) = (cx.accessed_pointer(store), d.typed(cx.stored_value(store)));
     let (scope, ty) = (atomic_scope(cx, store)?, value.ty);
     let (_, word) = UPDATES.into_iter().find(|update| update.0 == op).or_refuse("the opcode is no atomic update")?;
     let (scope, relaxed, constant) = (d.uint(scope as u32), d.uint(0), d.scalar(ty, word.into()));

@@ -58,8 +58,8 @@ fn surely_suits(op: Op, entry: EntryPoint, is_stage_bound: bool) -> bool {
 }
 
 fn has_fast_math_default(cx: &Context, entry: EntryPoint) -> bool {
-    let is_default = |inst| cx.operands(inst).get(1) == Some(&(ExecutionMode::FPFastMathDefault as u32));
-    cx.users(entry.function).any(|user| cx.op(user) == Op::ExecutionModeId && is_default(user))
+    cx.users(entry.function)
+        .any(|user| cx.op(user) == Op::ExecutionModeId && cx.declares_mode(user, ExecutionMode::FPFastMathDefault))
 }
 
 fn clashes_with_default(cx: &Context, inst: Inst) -> bool {
@@ -72,7 +72,8 @@ fn clashes_with_default(cx: &Context, inst: Inst) -> bool {
 
 fn has_equal_targets(cx: &Context, block: Block) -> bool {
     let branch = cx.terminator(block);
-    cx.op(branch) == Op::BranchConditional && cx.ids(branch)[1] == cx.ids(branch)[2]
+    let [if_true, if_false] = cx.choices(branch);
+    cx.op(branch) == Op::BranchConditional && if_true == if_false
 }
 
 /// Under maximal reconvergence, paths may join only where a header says so.

@@ -16,7 +16,7 @@ pub(super) fn wrapper_of(cx: &Context, terminator: Op) -> Option<Function> {
     cx.functions().iter().copied().find(|&function| {
         let first = cx.entry_block(function).and_then(|block| cx.body(block).next());
         first.is_some_and(|inst| cx.op(inst) == terminator)
-            && cx.ids(cx.function_def(function))[1] == function_type
+            && cx.function_type(function) == function_type
             && !cx.is_entry_point(cx.function_id(function))
     })
 }

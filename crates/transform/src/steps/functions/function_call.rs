@@ -97,9 +97,7 @@ fn uses_of(cx: &Context, parameter: Inst) -> impl Iterator<Item = Use> {
 
 /// A livesafe function is safe for all defined arguments, but not for undefined ones.
 fn is_defined_enough(cx: &Context, argument: Id, parameter: Inst) -> bool {
-    let has_initializer = |variable| cx.operands(variable).len() > 1;
-    let starts_defined =
-        cx.pointer(argument).is_none() || cx.def_if(argument, Op::Variable).is_some_and(has_initializer);
+    let starts_defined = cx.pointer(argument).is_none() || cx.has_initializer(argument);
     starts_defined && cx.is_surely_defined(argument) || !uses_of(cx, parameter).any(|at| cx.may_reach_sensitive_use(at))
 }
 

@@ -39,7 +39,7 @@ impl Transformation for InlineFunction {
     fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Plan> {
         let inst = cx.def_if(self.function_call_id, Op::FunctionCall).or_refuse("the id is not a call")?;
         let branch = cx.next(inst).filter(|&next| cx.op(next) == Op::Branch);
-        let successor = branch.and_then(|branch| cx.block(cx.ids(branch)[0]));
+        let successor = branch.and_then(|branch| cx.branch_target(cx.block_of(branch)?));
         let successor = successor.or_refuse("the call is not directly followed by OpBranch")?;
         let renaming = Renaming::claim(&self.result_id_map, &mut cx.fresh_ids())?;
         let call = check_call(cx, inst, hazards)?;
@@ -78,8 +78,8 @@ impl Transformation for InlineFunction {
             let mut copies: Vec<Instruction> = Vec::new();
             for inst in cx.body(original).filter(|&inst| !is_left_out(cx, inst)) {
                 let copy = cx.renamed(inst, |id| renaming.of(id));
-                if copy.op == Op::ReturnValue {
-                    copies.push(Instruction::value(Op::CopyObject, ty, result, copy.operands[0]));
+                if let (Op::ReturnValue, &[returned, ..]) = (copy.op, &copy.operands[..]) {
+                    copies.push(Instruction::value(Op::CopyObject, ty, result, returned));
                 }
                 copies.push(if matches!(copy.op, Op::Return | Op::ReturnValue) { onward.clone() } else { copy });
             }
@@ -106,7 +106,7 @@ impl Transformation for InlineFunction {
 /// The rules that do not depend on the message's map or on what follows the call.
 fn check_call(cx: &Context, inst: Inst, hazards: &mut Hazards) -> Check<Call> {
     let block = cx.block_around(inst)?;
-    let callee = cx.defined_function(cx.ids(inst)[0])?;
+    let callee = cx.defined_function(cx.callee_id(inst))?;
     let first_block = cx.entry_block(callee).or_refuse("the id is not a function with a body")?;
     let (call, result) = (Call { inst, block, callee, first_block }, cx.result(inst).unwrap_or_default());
     require(callee != cx.block_function(block), "the call is recursive")?;
@@ -183,7 +183,7 @@ fn check_argument(cx: &Context, call: Call, (parameter, argument): (Id, Id), haz
 
 /// Each parameter with its argument.
 fn bindings(cx: &Context, call: Call) -> impl Iterator<Item = (Id, Id)> {
-    cx.parameters(call.callee).filter_map(|inst| cx.result(inst)).zip(cx.ids(call.inst)[1..].iter().copied())
+    cx.parameters(call.callee).filter_map(|inst| cx.result(inst)).zip(cx.arguments(call.inst).iter().copied())
 }
 
 /// The labels but the first, and the results in the blocks, in layout order.
@@ -200,7 +200,8 @@ fn defined_ids(cx: &Context, call: Call) -> Vec<Id> {
 fn is_left_out(cx: &Context, inst: Inst) -> bool {
     cx.op(inst) == Op::ExtInst
         && (cx.ext_inst(inst).is_some_and(|(set, _)| set == ExtSet::ShaderDebugInfo)
-            || is_debug_declare(cx, inst) && cx.op_of(cx.ids(inst)[3]) == Op::FunctionParameter)
+            || is_debug_declare(cx, inst)
+                && matches!(cx.ext_operands(inst), &[_, declared, ..] if cx.op_of(declared) == Op::FunctionParameter))
 }
 
 /// Whether this is a variable that matters, has an initializer and may be written.
@@ -248,7 +249,7 @@ pub(super) const PASS: Pass = Pass {
             chance,
             |op| op == Op::FunctionCall,
             |fz, inst| {
-                let size = fz.summary(fz.function(fz.ids(inst)[0])?).size;
+                let size = fz.summary(fz.callee(inst)?).size;
                 let room_left = room.checked_sub(size)?;
                 let call = without_hazards(|hazards| check_call(fz, inst, hazards)).ok()?;
                 let next = fz.next(inst)?;

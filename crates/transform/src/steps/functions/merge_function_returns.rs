@@ -211,11 +211,12 @@ fn add_phis(cx: &mut Context, relay: &Relay, plan: &Plan, carried: &FxHashMap<Bl
         let pairs: Vec<_> = new_sources.clone().map(|&source| (placeholder, cx.label(source))).collect();
         cx.module.append_operands(phi, &pairs);
     }
-    let not_returning = Carried { flag: plan.flags[1], value: plan.any_returnable };
+    let [yes, no] = plan.flags;
+    let not_returning = Carried { flag: no, value: plan.any_returnable };
     let others =
         relay.predecessors.iter().filter(|other| !sources.contains(other)).map(|&other| (not_returning, other));
     let edges: Vec<(Carried, Block)> = sources.iter().map(|&source| (carried[&source], source)).chain(others).collect();
-    let boolean = cx.type_of(plan.flags[0]);
+    let boolean = cx.type_of(yes);
     let mut prepend_phi = |ty: Option<Id>, part: fn(Carried) -> Id| {
         let pairs: Vec<_> = edges.iter().map(|&(given, source)| (part(given), cx.label(source))).collect();
         if let Some(ty) = ty {

@@ -31,10 +31,9 @@ impl Transformation for PermuteFunctionParameters {
             cx.module.move_to(parameters[old as usize], Place::ParametersEnd(function));
         }
         for call in calls_of(cx, function) {
-            cx.module.edit(call, |call| {
-                let arguments = self.permutation.iter().map(|&old| call.operands[1 + old as usize]);
-                call.operands = std::iter::once(call.operands[0]).chain(arguments).collect();
-            });
+            let arguments = self.permutation.iter().map(|&old| cx.argument(call, old as usize));
+            let operands = std::iter::once(self.function_id).chain(arguments).map(|id| id.0).collect();
+            cx.module.edit(call, |call| call.operands = operands);
         }
         retype(cx, function, self.function_type_fresh_id.0);
     }

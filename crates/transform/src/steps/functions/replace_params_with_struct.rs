@@ -61,10 +61,11 @@ impl Transformation for ReplaceParamsWithStruct {
         let bundled = Instruction::value(Op::FunctionParameter, struct_type, bundle, ());
         cx.module.insert(Place::ParametersEnd(function), bundled);
         for (call, composite) in calls {
-            let old = cx.ids(call);
-            let members: Vec<Id> = parameters.iter().map(|parameter| old[1 + parameter.position]).collect();
-            let stays = |index: &usize| parameters.iter().all(|parameter| 1 + parameter.position != *index);
-            let operands = (0..old.len()).filter(stays).map(|index| old[index].0).chain([composite.0]).collect();
+            let members: Vec<Id> = parameters.iter().map(|parameter| cx.argument(call, parameter.position)).collect();
+            let stays = |position| parameters.iter().all(|parameter| parameter.position != position);
+            let kept =
+                cx.arguments(call).iter().enumerate().filter_map(|(position, &id)| stays(position).then_some(id));
+            let operands = std::iter::once(cx.callee_id(call)).chain(kept).chain([composite]).map(|id| id.0).collect();
             cx.module.insert_before(call, Instruction::value(Op::CompositeConstruct, struct_type, composite, &members));
             cx.module.edit(call, |call| call.operands = operands);
         }

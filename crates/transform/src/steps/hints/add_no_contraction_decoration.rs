@@ -1,4 +1,3 @@
-use ir::Section;
 use spirv::ExecutionMode;
 
 use crate::steps::prelude::*;
@@ -26,10 +25,8 @@ impl Transformation for AddNoContractionDecoration {
         require(!cx.has_decoration(id, Decoration::NoContraction), "the id has the decoration already")?;
         require(cx.has_capability(Capability::Shader), "the decoration needs the Shader capability")?;
         // Any entry point may come to call the function, so the mode of any counts.
-        let sets_fast_math = |mode: Inst| cx.operands(mode).get(1) == Some(&(ExecutionMode::FPFastMathDefault as u32));
         require(
-            !cx.has_decoration(id, Decoration::FPFastMathMode)
-                && !cx.section(Section::ExecutionModes).any(sets_fast_math),
+            !cx.has_decoration(id, Decoration::FPFastMathMode) && !cx.any_stage_has(ExecutionMode::FPFastMathDefault),
             "the decoration cannot be mixed with fast-math modes",
         )?;
         hazards.when(is_logical, "the specification allows NoContraction only on arithmetic");

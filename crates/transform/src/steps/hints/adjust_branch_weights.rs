@@ -20,8 +20,8 @@ impl Transformation for AdjustBranchWeights {
 
     fn apply(&self, branch: Inst, cx: &mut Context) {
         let Pair { first, second } = self.branch_weights;
-        let condition_and_targets = &cx.operands(branch)[..3];
-        let weighted = Instruction::new(Op::BranchConditional, (condition_and_targets, first, second));
+        let weighted =
+            Instruction::new(Op::BranchConditional, (cx.condition(branch), cx.choices(branch), first, second));
         cx.module.replace(branch, weighted);
     }
 }

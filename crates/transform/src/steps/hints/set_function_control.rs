@@ -22,10 +22,13 @@ impl Transformation for SetFunctionControl {
     type Plan = Inst;
 
     fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Inst> {
-        let definition = cx.def_if(self.function_id, Op::Function).or_refuse("the id is not a function")?;
+        let function = cx.function(self.function_id).or_refuse("the id is not a function")?;
         require(REQUESTS.contains(&(self.function_control & !CLAIMS)), "the mask has unknown or opposite bits")?;
-        require(self.function_control & CLAIMS & !cx.operands(definition)[0] == 0, "it adds a claim to purity")?;
-        Ok(definition)
+        require(
+            self.function_control & CLAIMS & !cx.function_control(function).bits() == 0,
+            "it adds a claim to purity",
+        )?;
+        Ok(cx.function_def(function))
     }
 
     fn apply(&self, definition: Inst, cx: &mut Context) {
@@ -40,7 +43,7 @@ pub(super) const PASS: Pass = Pass {
     follow_ups: &[],
     run: |fz, chance| {
         fz.for_each_function(chance, |fz, function| {
-            let present = fz.operands(fz.function_def(function))[0];
+            let present = fz.function_control(function).bits();
             let function_control = fz.pick(&REQUESTS)? | present & CLAIMS & fz.random_word();
             let function_id = Some(fz.function_id(function)).filter(|_| function_control != present)?;
             fz.apply(SetFunctionControl { function_id, function_control })

@@ -22,10 +22,6 @@ const BOUNDS: LoopControl = LoopControl::DEPENDENCY_LENGTH
     .union(LoopControl::ITERATION_MULTIPLE);
 const GUARANTEES: LoopControl = BOUNDS.union(LoopControl::DEPENDENCY_INFINITE);
 
-fn control_of(cx: &Context, merge: Inst) -> LoopControl {
-    LoopControl::from_bits_retain(cx.operands(merge)[2])
-}
-
 fn allows_counts(cx: &Context, control: LoopControl) -> bool {
     cx.version() >= Version::V1_4 && !control.contains(LoopControl::DONT_UNROLL)
 }
@@ -37,15 +33,17 @@ impl Transformation for SetLoopControl {
     type Plan = (Inst, Instruction);
 
     fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Self::Plan> {
-        let merge = cx.defining_block(self.block_id).and_then(|block| cx.merge_inst(block));
-        let merge = merge.filter(|&merge| cx.op(merge) == Op::LoopMerge).or_refuse("the block is not a loop header")?;
-        let (old, new) = (control_of(cx, merge), LoopControl::from_bits_retain(self.loop_control));
+        let merge = cx.defining_block(self.block_id).and_then(|block| cx.loop_merge(block));
+        let merge = merge.or_refuse("the block is not a loop header")?;
+        let (old, new) = (cx.loop_control(merge), LoopControl::from_bits_retain(self.loop_control));
         require(REQUESTS.contains(&new.difference(GUARANTEES | COUNTS)), "the mask has unknown or opposite bits")?;
         require(old.contains(new & GUARANTEES), "it adds a guarantee")?;
         require(!new.intersects(COUNTS) || allows_counts(cx, new), "counts need SPIR-V 1.4, and no DontUnroll")?;
 
-        let (targets, old_literals) = (&cx.operands(merge)[..2], &cx.operands(merge)[3..]);
-        let mut replacement = Instruction::new(Op::LoopMerge, (targets, self.loop_control));
+        let &[merge_label, continue_label, _, ref old_literals @ ..] = cx.operands(merge) else {
+            return Err(Refusal("the block is not a loop header"));
+        };
+        let mut replacement = Instruction::new(Op::LoopMerge, (merge_label, continue_label, self.loop_control));
         let kept = (old & BOUNDS).iter().zip(old_literals).filter(|&(bit, _)| new.contains(bit));
         replacement.operands.extend(kept.map(|(_, &literal)| literal));
         for (bit, count) in
@@ -74,7 +72,7 @@ pub(super) const PASS: Pass = Pass {
             |fz, merge| {
                 let (request, coins) = (fz.pick(&REQUESTS)?, LoopControl::from_bits_retain(fz.random_word()));
                 let counts = if allows_counts(fz, request) { COUNTS } else { LoopControl::empty() };
-                let control = request | (control_of(fz, merge) & GUARANTEES | counts) & coins;
+                let control = request | (fz.loop_control(merge) & GUARANTEES | counts) & coins;
                 let mut count = |bit| if control.contains(bit) { fz.between(0..=99) } else { 0 };
                 let (peel_count, partial_count) = (count(LoopControl::PEEL_COUNT), count(LoopControl::PARTIAL_COUNT));
                 let block_id = fz.label(fz.header_of(merge));

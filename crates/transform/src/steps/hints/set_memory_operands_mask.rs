@@ -85,9 +85,9 @@ impl Transformation for SetMemoryOperandsMask {
 fn check_source_loses(cx: &Context, copy: Inst, lost: MemoryAccess, hazards: &mut Hazards) -> Check {
     require(!lost.contains(MemoryAccess::MAKE_POINTER_VISIBLE), "MakePointerVisible would be left on the target")?;
     let is_physical =
-        cx.pointer(cx.ids(copy)[1]).is_some_and(|source| source.class == StorageClass::PhysicalStorageBuffer);
+        cx.pointer(cx.copy_source(copy)).is_some_and(|source| source.class == StorageClass::PhysicalStorageBuffer);
     require(!is_physical, "a physical pointer needs an alignment")?;
-    let class = cx.type_of(cx.ids(copy)[1]).and_then(|ty| cx.pointer_class(ty));
+    let class = cx.type_of(cx.copy_source(copy)).and_then(|ty| cx.pointer_class(ty));
     hazards.when(class == Some(StorageClass::PhysicalStorageBuffer), "an untyped physical pointer loses its alignment");
     hazards.when(
         lost.intersects(MemoryAccess::VOLATILE | MemoryAccess::NON_PRIVATE_POINTER) && cx.inst_may_run(copy),

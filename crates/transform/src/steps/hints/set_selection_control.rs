@@ -20,8 +20,8 @@ impl Transformation for SetSelectionControl {
 
     fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Inst> {
         require(CONTROLS.contains(&self.selection_control), "the mask has unknown or opposite bits")?;
-        let merge = cx.defining_block(self.block_id).and_then(|block| cx.merge_inst(block));
-        merge.filter(|&merge| cx.op(merge) == Op::SelectionMerge).or_refuse("the block is not a selection header")
+        let merge = cx.defining_block(self.block_id).and_then(|block| cx.selection_merge(block));
+        merge.or_refuse("the block is not a selection header")
     }
 
     fn apply(&self, merge: Inst, cx: &mut Context) {
@@ -39,7 +39,8 @@ pub(super) const PASS: Pass = Pass {
             chance,
             |op| op == Op::SelectionMerge,
             |fz, merge| {
-                let selection_control = (fz.operands(merge)[1] + fz.between(1..=2)) % CONTROLS.len() as u32;
+                let &[_, present, ..] = fz.operands(merge) else { return None };
+                let selection_control = (present + fz.between(1..=2)) % CONTROLS.len() as u32;
                 fz.apply(SetSelectionControl { block_id: fz.label(fz.header_of(merge)), selection_control })
             },
         );

@@ -25,7 +25,10 @@ impl AddBarrier {
 /// Whether the whole workgroup executes `site` together.
 fn is_uniform(cx: &Context, site: Inst) -> bool {
     let is_start = |block| cx.is_entry_block(block) && cx.is_entry_point(cx.function_id(cx.block_function(block)));
-    let is_barrier = cx.op(site) == Op::ControlBarrier && cx.reliable_bits(cx.ids(site)[0]) == Some(SCOPE.into());
+    let is_barrier = match (cx.op(site), cx.ids(site)) {
+        (Op::ControlBarrier, &[execution, ..]) => cx.reliable_bits(execution) == Some(SCOPE.into()),
+        _ => false,
+    };
     is_barrier || cx.block_of(site).is_some_and(is_start)
 }
 

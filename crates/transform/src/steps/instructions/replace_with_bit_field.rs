@@ -43,12 +43,14 @@ fn field(op: Op, constant: u32) -> Option<(Op, u32, u32)> {
 
 fn draft(step: &ReplaceWithBitField, d: &mut Draft) -> Check<Goal> {
     let (cx, inst) = (d.cx, d.rewritable(step.result_id)?);
-    require(REPLACED.contains(&cx.op(inst)), "no bit field does the same")?;
-    let (ty, base) = (d.typed(step.result_id).ty, d.typed(cx.ids(inst)[0]));
+    let (true, &[base, constant, ..]) = (REPLACED.contains(&cx.op(inst)), cx.ids(inst)) else {
+        return Err(Refusal("no bit field does the same"));
+    };
+    let (ty, base) = (d.typed(step.result_id).ty, d.typed(base));
     d.require_words(ty)?;
     cx.require_bit_instructions()?;
     require(base.ty == ty, "the operand differs from the result in signedness")?;
-    let found = cx.reliable_bits(cx.ids(inst)[1]).and_then(|bits| field(cx.op(inst), bits.try_into().ok()?));
+    let found = cx.reliable_bits(constant).and_then(|bits| field(cx.op(inst), bits.try_into().ok()?));
     let (op, offset, count) = found.or_refuse("no bit field does the same")?;
     let zero = if op == Op::BitFieldInsert { Some(d.constant(ty, 0)?) } else { None };
     let (offset, count) = (d.constant(ty, offset)?, d.constant(ty, count)?);

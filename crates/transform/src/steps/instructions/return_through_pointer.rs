@@ -18,15 +18,16 @@ pub struct Plan {
     added: [Instruction; 2],
 }
 
-/// The instruction that takes a pointer, and the types of the two parts.
-fn pointer_form(cx: &Context, inst: Inst) -> Option<(u32, [Id; 2])> {
+/// The set, number and operand of the instruction that takes a pointer, and the types of the two parts.
+fn pointer_form(cx: &Context, inst: Inst) -> Option<((Id, u32, Id), [Id; 2])> {
     let op = match cx.glsl_op(inst)? {
         ModfStruct => Modf,
         FrexpStruct => Frexp,
         _ => return None,
     };
     let Type::Struct { members: &[first, second] } = cx.ty(cx.result_type(inst)?) else { return None };
-    Some((op as u32, [first, second]))
+    let &[set, _, value, ..] = cx.ids(inst) else { return None };
+    Some(((set, op as u32, value), [first, second]))
 }
 
 impl Transformation for ReturnThroughPointer {
@@ -43,20 +44,20 @@ impl Transformation for ReturnThroughPointer {
             cx.all_fresh([self.variable_fresh_id, self.first_fresh_id, self.second_fresh_id])?;
         let found =
             cx.def(self.result_id).and_then(|inst| Some((inst, cx.function_of(inst)?, pointer_form(cx, inst)?)));
-        let (inst, function, (op, types)) = found.or_refuse("the instruction is not ModfStruct or FrexpStruct")?;
+        let (inst, function, ((set, op, value), [first_type, second_type])) =
+            found.or_refuse("the instruction is not ModfStruct or FrexpStruct")?;
         require(!cx.is_decorated(self.result_id), "the result is decorated")?;
         let pointer_type =
-            cx.pointer_type(StorageClass::Function, types[1]).or_refuse("the module lacks the pointer type")?;
-        let (set, value) = (cx.ids(inst)[0], cx.ids(inst)[2]);
+            cx.pointer_type(StorageClass::Function, second_type).or_refuse("the module lacks the pointer type")?;
         let added = [
-            Instruction::value(Op::ExtInst, types[0], first, (set, op, value, variable)),
-            Instruction::value(Op::Load, types[1], second, variable),
+            Instruction::value(Op::ExtInst, first_type, first, (set, op, value, variable)),
+            Instruction::value(Op::Load, second_type, second, variable),
         ];
         Ok(Plan { inst, function, pointer_type, added })
     }
 
     fn apply(&self, Plan { inst, function, pointer_type, added }: Plan, cx: &mut Context) {
-        let parts = [added[0].result, added[1].result];
+        let parts = added.each_ref().map(|part| part.result);
         cx.add_local_variable(function, self.variable_fresh_id.0, pointer_type, None);
         for instruction in added {
             cx.module.insert_before(inst, instruction);

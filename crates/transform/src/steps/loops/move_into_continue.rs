@@ -34,7 +34,7 @@ impl Transformation for MoveIntoContinue {
 
     fn apply(&self, (header, from): Self::Plan, cx: &mut Context) {
         cut(cx, from, self.continue_label.0);
-        cx.module.set_use(Use { inst: cx.block_exit(header), index: 1 }, self.continue_label.0);
+        cx.set_continue_target(header, self.continue_label.0);
     }
 }
 

@@ -30,7 +30,7 @@ impl Transformation for MoveOutOfContinue {
 
     fn apply(&self, (header, back_edge): Self::Plan, cx: &mut Context) {
         cut(cx, back_edge, self.continue_label.0);
-        cx.module.set_use(Use { inst: cx.block_exit(header), index: 1 }, self.continue_label.0);
+        cx.set_continue_target(header, self.continue_label.0);
     }
 }
 

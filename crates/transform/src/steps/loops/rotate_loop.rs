@@ -2,7 +2,7 @@ use super::copies::{Copies, close, entered_once, require_closed, require_modest}
 use super::shape::{Loop, for_each_loop};
 use crate::rules::branches::retarget;
 use crate::rules::inner_merge::InnerMerge;
-use crate::rules::phis::{edit_phi, require_phi_can_carry};
+use crate::rules::phis::require_phi_can_carry;
 use crate::steps::prelude::*;
 
 message! {
@@ -73,10 +73,7 @@ impl Test {
     /// Leaves only phis in place of the test.
     fn retire(&self, cx: &mut Context, looped: &Loop, arrivals: [(&Copies, Id); 2]) {
         cx.module.replace(cx.terminator(self.block), Instruction::new(Op::Branch, cx.label(self.body)));
-        let label = cx.label(self.block);
-        for phi in cx.phis(looped.merge).collect::<Vec<_>>() {
-            edit_phi(cx, phi, |pairs| pairs.retain(|pair| pair[1] != label));
-        }
+        cx.remove_phi_parent(looped.merge, cx.label(self.block));
         for &inst in self.insts.iter().rev() {
             let Instruction { ty, result, .. } = cx.instruction(inst);
             cx.module.remove_annotations(result);
@@ -109,9 +106,9 @@ impl Transformation for RotateLoop {
         require_closed(cx, &looped)?;
         cx.check_may_return_apart(test.insts.iter().filter_map(|&inst| cx.live_callee(inst)), hazards);
         for phi in cx.phis(looped.header) {
-            let (id, values) = (cx.result(phi).unwrap_or_default(), looped.values_of(cx, phi));
-            first.0.insert(id, values[0]);
-            next.0.insert(id, values[1]);
+            let (id, [on_entry, on_back_edge]) = (cx.result(phi).unwrap_or_default(), looped.values_of(cx, phi));
+            first.0.insert(id, on_entry);
+            next.0.insert(id, on_back_edge);
         }
         Ok((looped, test, [first, next]))
     }

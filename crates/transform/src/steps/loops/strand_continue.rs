@@ -23,9 +23,9 @@ impl Transformation for StrandContinue {
         let (header, merge, target) = declaration(cx, self.header)?;
         let branch = cx.terminator(target);
         let is_bare_test = cx.op(branch) == Op::BranchConditional && cx.previous(branch).is_none();
-        let condition = is_bare_test.then(|| cx.ids(branch)[0]).filter(|&id| !cx.is_irrelevant(id));
-        let taken =
-            condition.and_then(|id| cx.constant_bool(id)).map(|value| cx.ids(branch)[if value { 1 } else { 2 }]);
+        let condition = is_bare_test.then(|| cx.condition(branch)).filter(|&id| !cx.is_irrelevant(id));
+        let [if_true, if_false] = cx.choices(branch);
+        let taken = condition.and_then(|id| cx.constant_bool(id)).map(|value| if value { if_true } else { if_false });
         let is_latch = cx.successors(target).any(|next| next == header);
         require(is_latch && taken == Some(cx.label(merge)), "the continue target does more than leave the loop")?;
         let source = only_continue(cx, self.header)?;

@@ -80,10 +80,7 @@ impl Context {
                 "an atomic access to a buffer that is not written may need a device feature",
             );
         }
-        if self.inst_may_run(site) {
-            hazards.when(!self.is_dereferenceable(pointer.id, site), "the pointer may be out of bounds");
-            hazards.when(self.is_volatile(pointer), "it adds an access to volatile memory");
-        }
+        self.check_new_access(pointer, site, hazards);
         Ok(())
     }
 
@@ -99,8 +96,7 @@ impl Context {
 
     /// Whether the pointer leads into a variable of its own function.
     pub(super) fn is_local(&self, pointer: Pointer) -> bool {
-        pointer.class == StorageClass::Function
-            && self.root_of(pointer.id).is_some_and(|root| self.op_of(root) == Op::Variable)
+        pointer.class == StorageClass::Function && self.variable_of(pointer.id).is_some()
     }
 
     /// Whether each entry point that reaches `site` has a write, dead or not, to the same variable.

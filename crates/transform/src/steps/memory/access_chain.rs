@@ -40,7 +40,7 @@ impl Transformation for AccessChain {
             let count = cx.part_count(ty).or_refuse("a type that is indexed is no composite of a known size")?;
             let Some(element) = cx.element_type(ty) else {
                 let member = cx.constant_words(index).filter(|_| cx.op_of(index) == Op::Constant);
-                let member = member.map(|words| words[0]).filter(|&member| member < count);
+                let member = member.and_then(|words| words.first().copied()).filter(|&member| member < count);
                 ty = member
                     .and_then(|member| cx.part_type(ty, member))
                     .or_refuse("an index is not a member's number")?;

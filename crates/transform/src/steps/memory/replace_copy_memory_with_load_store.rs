@@ -39,7 +39,7 @@ impl Transformation for ReplaceCopyMemoryWithLoadStore {
     fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Plan> {
         let value = cx.fresh(self.fresh_id)?;
         let copy = cx.locate_op(self.copy_memory_instruction_descriptor, &[Op::CopyMemory])?;
-        let (target, source) = cx.copy_ends(cx.ids(copy)[0], cx.ids(copy)[1])?;
+        let (target, source) = cx.copy_ends(cx.accessed_pointer(copy), cx.copy_source(copy))?;
         let loses_operands = cx.inst_may_run(copy) && cx.has_binding_memory_operands(copy);
         hazards.when(loses_operands, "it drops the copy's Volatile or memory-model operands");
         cx.check_may_run_apart([copy], hazards);

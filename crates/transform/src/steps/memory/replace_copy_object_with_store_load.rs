@@ -42,7 +42,7 @@ impl Transformation for ReplaceCopyObjectWithStoreLoad {
     }
 
     fn apply(&self, Plan { copy, ty, variable }: Plan, cx: &mut Context) {
-        let (result, source) = (self.copy_object_result_id, cx.ids(copy)[0]);
+        let (result, source) = (self.copy_object_result_id, cx.copied_value(copy));
         let variable = cx.add_variable(variable);
         cx.module.remove_annotations(result);
         // The store takes the copy's place, so that the copy's line and scope cover both.

@@ -25,10 +25,10 @@ impl Transformation for ReplaceLoadStoreWithCopyMemory {
         let store = cx.locate_op(self.store_instruction_descriptor, &[Op::Store])?;
         let follows = cx.block_of(load) == cx.block_of(store) && cx.precedes(load, store);
         require(
-            follows && cx.result(load) == Some(cx.ids(store)[1]),
+            follows && cx.result(load) == Some(cx.stored_value(store)),
             "the store is not of the loaded value, later in its block",
         )?;
-        let (target, source) = cx.copy_ends(cx.ids(store)[0], cx.ids(load)[0])?;
+        let (target, source) = cx.copy_ends(cx.accessed_pointer(store), cx.accessed_pointer(load))?;
 
         let between = cx.onwards(load).skip(1).take_while(|&inst| inst != store);
         require(!between.clone().any(|inst| is_plain_writer(cx.op(inst))), "memory is written between the two")?;
@@ -67,12 +67,10 @@ fn is_irrelevant_memory(cx: &Context, pointer: Pointer) -> bool {
 fn may_change(cx: &Context, inst: Inst, source: Pointer) -> bool {
     let op = cx.op(inst);
     let is_handed_source = || {
-        let is_variable = |root: &Id| cx.op_of(*root) == Op::Variable;
-        let own_root = cx.root_of(source.id).filter(is_variable);
+        let own_root = cx.variable_of(source.id);
         let mut pointers =
             cx.id_operands(inst).filter_map(|(_, id)| cx.pointer(id)).filter(|other| other.class == source.class);
-        pointers
-            .any(|other| own_root.zip(cx.root_of(other.id).filter(is_variable)).is_none_or(|(own, other)| own == other))
+        pointers.any(|other| own_root.zip(cx.variable_of(other.id)).is_none_or(|(own, other)| own == other))
     };
     match op {
         _ if is_pure(op) || cx.is_non_semantic(inst) => false,
@@ -81,8 +79,7 @@ fn may_change(cx: &Context, inst: Inst, source: Pointer) -> bool {
         Op::FunctionCall if source.class == StorageClass::Private => {
             let root = cx.root_of(source.id).filter(|&root| cx.is_global_variable(root));
             let mentions = |function: Function| root.is_none_or(|root| cx.summary(function).variables.contains(&root));
-            is_handed_source()
-                || cx.function(cx.ids(inst)[0]).is_none_or(|callee| cx.call_tree(callee).into_iter().any(mentions))
+            is_handed_source() || cx.callee(inst).is_none_or(|callee| cx.call_tree(callee).into_iter().any(mentions))
         }
         _ if source.is_invocation_private() => !op.is_known() || is_handed_source(),
         _ => !matches!(op.class(), Class::Derivative | Class::Image) || op == Op::ImageWrite,
@@ -99,7 +96,7 @@ pub(super) const PASS: Pass = Pass {
             chance,
             |op| op == Op::Store,
             |fz, store| {
-                let load = fz.def_if(fz.ids(store)[1], Op::Load)?;
+                let load = fz.def_if(fz.stored_value(store), Op::Load)?;
                 let (load_instruction_descriptor, store_instruction_descriptor) =
                     (fz.describe(load), fz.describe(store));
                 fz.apply(ReplaceLoadStoreWithCopyMemory { load_instruction_descriptor, store_instruction_descriptor })

@@ -53,7 +53,7 @@ fn is_accessed_at_once(cx: &Context, chain: Inst) -> bool {
     let is_access = |inst: Inst| matches!(cx.op(inst), Op::Load | Op::Store);
     let mut straight_on =
         cx.onwards(chain).take(LOOK_AHEAD).take_while(|&inst| is_pure(cx.op(inst)) || is_access(inst));
-    straight_on.any(|inst| is_access(inst) && Some(cx.ids(inst)[0]) == cx.result(chain))
+    straight_on.any(|inst| is_access(inst) && Some(cx.accessed_pointer(inst)) == cx.result(chain))
 }
 
 pub(super) const PASS: Pass = Pass {

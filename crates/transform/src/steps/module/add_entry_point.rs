@@ -34,10 +34,10 @@ impl Transformation for AddEntryPoint {
         require(!old.interface.iter().any(holds_built_ins), "the interface has a block of built-ins")?;
         hazards.when(old.interface.iter().any(|&id| is_counted_once(cx, id)), "spirv-val would count a variable twice");
         require(cx.entry_points().count() < MAX_ENTRY_POINTS, "there are enough entry points")?;
-        let is_taken = cx.entry_points().any(|entry| ir::literal_string(&cx.operands(entry.inst)[2..]).0 == name);
-        require(!is_taken, "an entry point has that name")?;
-        let new =
-            Instruction::new(Op::EntryPoint, (&cx.operands(old.inst)[..2], &ir::string_words(name), old.interface));
+        let has_name = |inst| matches!(cx.operands(inst), [_, _, rest @ ..] if ir::literal_string(rest).0 == name);
+        require(!cx.entry_points().any(|entry| has_name(entry.inst)), "an entry point has that name")?;
+        let model = cx.operands(old.inst).first().copied();
+        let new = Instruction::new(Op::EntryPoint, (model, old.function, &ir::string_words(name), old.interface));
         require(new.operands.len() <= Instruction::MAX_OPERANDS, "the instruction would be too long").map(|()| new)
     }
 

@@ -38,7 +38,7 @@ impl Transformation for GroupDecoration {
         let (Some(old), None) = (found.next(), found.next()) else {
             return Err(Refusal("the id does not have that decoration just once"));
         };
-        require(cx.ids(old.inst)[0] == self.target_id, "the decoration is in a group already")?;
+        require(cx.ids(old.inst).starts_with(&[self.target_id]), "the decoration is in a group already")?;
         Ok((old.inst, Instruction::new(Op::Decorate, (group, self.decoration, old.arguments))))
     }
 

@@ -35,8 +35,11 @@ impl Transformation for SetName {
     }
 
     fn apply(&self, new: Instruction, cx: &mut Context) {
-        let is_same =
-            |&old: &Inst| cx.op(old) == new.op && (new.op == Op::Name || cx.operands(old)[1] == new.operands[1]);
+        let is_same = |&old: &Inst| match (cx.op(old), cx.operands(old), self.member_number.checked_sub(1)) {
+            (Op::Name, _, None) => true,
+            (Op::MemberName, &[_, named, ..], Some(member)) => named == member,
+            _ => false,
+        };
         let old = cx.annotations(self.target_id).map(|at| at.inst).find(is_same);
         match old {
             Some(old) => cx.module.replace(old, new),

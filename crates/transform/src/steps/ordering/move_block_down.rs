@@ -1,3 +1,4 @@
+use crate::rules::branches::declared_by;
 use crate::steps::prelude::*;
 
 message! {
@@ -22,9 +23,8 @@ impl Transformation for MoveBlockDown {
             let mut operands =
                 cx.body(next).filter(|&inst| cx.op(inst) != Op::Phi).flat_map(|inst| cx.id_operands(inst));
             require(!operands.any(|(_, id)| is_result(id)), "the next block uses a result of the block")?;
-            let declares_next = |merge| [cx.merge_block(merge), cx.continue_target(merge)].contains(&Some(next));
             hazards.when(
-                cx.merge_inst(block).is_some_and(declares_next),
+                declared_by(cx, cx.merge_inst(block)).contains(&Some(next)),
                 "a header comes after its own merge block or continue target",
             );
         }

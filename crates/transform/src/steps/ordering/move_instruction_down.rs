@@ -74,10 +74,7 @@ fn check_exchange(cx: &Context, first: Access, second: Access, hazards: &mut Haz
     hazards.when(both_matter && second.writes.as_ref().is_some_and(overlaps), "two writes to one place change order");
 
     // Even irrelevant memory must not be read before it is first written, if the value decides something.
-    let starts_undefined = |pointer: Id| {
-        let root = cx.root_of(pointer).and_then(|root| cx.def_if(root, Op::Variable));
-        root.is_some_and(|variable| cx.operands(variable).len() == 1)
-    };
+    let starts_undefined = |pointer| cx.variable_of(pointer).is_some_and(|variable| !cx.has_initializer(variable));
     let read = second.reads.filter(overlaps);
     hazards.when(
         read.is_some_and(|read| starts_undefined(read) && cx.memory_may_reach_sensitive_use(read)),
@@ -87,13 +84,9 @@ fn check_exchange(cx: &Context, first: Access, second: Access, hazards: &mut Haz
 
 /// Only a variable of the invocation's own is surely apart from all other variables.
 fn may_overlap(cx: &Context, a: Id, b: Id) -> bool {
-    let variable = |pointer: Pointer| cx.root_of(pointer.id).filter(|&root| cx.op_of(root) == Op::Variable);
     let is_own = |id| cx.pointer(id).is_some_and(Pointer::is_invocation_private);
     match (is_own(a), is_own(b)) {
-        (true, true) => {
-            let [a, b] = [a, b].map(|id| cx.pointer(id).and_then(variable));
-            a.zip(b).is_none_or(|(a, b)| a == b)
-        }
+        (true, true) => cx.variable_of(a).zip(cx.variable_of(b)).is_none_or(|(a, b)| a == b),
         (a_is_own, b_is_own) => a_is_own == b_is_own,
     }
 }

@@ -26,7 +26,7 @@ impl Transformation for AddImageSampleUnusedComponents {
     fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Use> {
         let sample = cx.locate(self.instruction_descriptor)?;
         require(samples(cx.op(sample)), "the instruction does not sample an image")?;
-        let (old, new) = (cx.ids(sample)[1], self.coordinate_with_unused_components_id);
+        let (old, new) = (cx.image_coordinate(sample), self.coordinate_with_unused_components_id);
         require(cx.type_of(old).is_some_and(|ty| cx.lanes(ty).1 < 4), "the coordinate has four components already")?;
         let extends_it =
             cx.def_if(new, Op::CompositeConstruct).is_some_and(|construct| cx.ids(construct).first() == Some(&old));
@@ -53,7 +53,7 @@ pub(super) const PASS: Pass = Pass {
     follow_ups: &["replace-irrelevant-ids"],
     run: |fz, chance| {
         fz.for_each_instruction(chance, samples, |fz, sample| {
-            let coordinate = fz.ids(sample)[1];
+            let coordinate = fz.image_coordinate(sample);
             let (lane_type, used) = Some(fz.lanes(fz.type_of(coordinate)?)).filter(|&(_, used)| used < 4)?;
             let unused = fz.between(1..=4 - used);
             let padding_type = fz.need_vector_type(lane_type, unused)?;

@@ -29,7 +29,7 @@ pub(super) const PASS: Pass = Pass {
 };
 
 fn hide_number(fz: &mut Fuzzer, at: Use) -> Option<()> {
-    let constant = fz.ids(at.inst)[at.index];
+    let constant = fz.id_at(at);
     let (ty, uniforms) = (fz.type_of(constant)?, fz.facts.uniforms());
     let holders: Vec<usize> = (0..uniforms.len())
         .filter(|&i| uniforms[i].ty == ty && fz.constant_words(constant) == Some(&uniforms[i].words))

@@ -1,3 +1,4 @@
+use crate::rules::is_composite_constant;
 use crate::steps::prelude::*;
 
 message! {
@@ -31,18 +32,9 @@ impl Transformation for RecordSynonymousConstants {
     }
 }
 
-/// The constituents of a composite constant that has any. A replicated one lists a single one.
+/// The constituents of a composite constant that has any.
 fn constituents(cx: &Context, id: Id) -> Option<&[Id]> {
-    let is_composite = |&def: &Inst| {
-        matches!(
-            cx.op(def),
-            Op::ConstantComposite
-                | Op::SpecConstantComposite
-                | Op::ConstantCompositeReplicateEXT
-                | Op::SpecConstantCompositeReplicateEXT
-        )
-    };
-    let parts = cx.ids(cx.def(id).filter(is_composite)?);
+    let parts = cx.ids(cx.def(id).filter(|&def| is_composite_constant(cx.op(def)))?);
     (cx.ty_of(id).is_composite() && !parts.is_empty()).then_some(parts)
 }
 

@@ -40,8 +40,7 @@ impl Transformation for ReplaceIdWithSynonym {
 }
 
 fn fits(cx: &Context, at: Use, ty: Id) -> bool {
-    cx.type_of(cx.ids(at.inst)[at.index])
-        .is_some_and(|old| old == ty || cx.ignores_sign(at) && cx.equal_up_to_sign(old, ty))
+    cx.type_of(cx.id_at(at)).is_some_and(|old| old == ty || cx.ignores_sign(at) && cx.equal_up_to_sign(old, ty))
 }
 
 /// The class of a common constant can have thousands of members.

@@ -49,7 +49,7 @@ pub(super) const PASS: Pass = Pass {
         let dead_labels = fz.facts.dead_blocks().to_vec();
         fz.for_each_use(&dead_labels, chance, |fz, pred_label_id, at| {
             let opphi_id = fz.result(at.inst).filter(|_| fz.op(at.inst) == Op::Phi)?;
-            let (old, end) = (fz.ids(at.inst)[at.index - 1], fz.terminator(fz.block(pred_label_id)?));
+            let (old, end) = (fz.paired_value(at), fz.terminator(fz.block(pred_label_id)?));
             let replacement_id = fz.sample_of_type(end, fz.type_of(opphi_id)?, |_, id| id != old)?;
             fz.apply(ReplaceOpphiIdFromDeadPredecessor { opphi_id, pred_label_id, replacement_id })
         });

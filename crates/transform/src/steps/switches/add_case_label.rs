@@ -58,11 +58,11 @@ pub(super) const PASS: Pass = Pass {
     run: |fz, chance| {
         for_each_switch(fz, chance, |fz, switch| {
             // A value that the selector is known to take makes a label that is used.
-            let operands = fz.def_if(switch.selector, Op::Select).map_or(&[][..], |select| &fz.ids(select)[1..]);
-            let values = operands.iter().chain([&switch.selector]).filter_map(|&id| fz.constant_bits(id));
-            let mut literals = values.map(|value| switch.words_of(value).collect::<Vec<_>>());
-            let taken = literals.find(|words| switch.unused_literal(words).is_ok());
-            drop(literals);
+            let choices = fz.def_if(switch.selector, Op::Select).map(|select| fz.choices(select));
+            let values = choices.into_iter().flatten().chain([switch.selector]).filter_map(|id| fz.constant_bits(id));
+            let taken = values
+                .map(|value| switch.words_of(value).collect::<Vec<_>>())
+                .find(|words| switch.unused_literal(words).is_ok());
             let literal = taken.filter(|_| fz.coin()).unwrap_or_else(|| switch.random_literal(fz));
             fz.apply(AddCaseLabel { header: fz.label(switch.header), literal })
         });

@@ -20,9 +20,9 @@ fn never_equals(cx: &Context, selector: Id, literal: u64) -> bool {
     let masks_it = |&id: &Id| cx.reliable_bits(id).is_some_and(|mask| literal & !mask != 0);
     let operands = cx.def(selector).map_or(&[][..], |def| cx.ids(def));
     !cx.is_decorated(selector)
-        && match cx.op_of(selector) {
-            Op::Select => operands[1..].iter().all(differs),
-            Op::BitwiseAnd => operands.iter().any(masks_it),
+        && match (cx.op_of(selector), operands) {
+            (Op::Select, [_, choices @ ..]) => choices.iter().all(differs),
+            (Op::BitwiseAnd, _) => operands.iter().any(masks_it),
             _ => differs(&selector),
         }
 }
@@ -60,9 +60,7 @@ impl Transformation for AddDeadCase {
         let label = self.case_label.0;
         let case = cx.module.add_block(BlockPlace::After(switch.header), label);
         cx.append_branch(case, self.target);
-        for (phi, &value) in cx.phis(target).zip(&self.phi_values).collect::<Vec<_>>() {
-            cx.module.append_operands(phi, [value, label]);
-        }
+        cx.add_phi_parent(target, label, &self.phi_values);
         switch.write(cx);
         cx.mark_dead(label);
     }
@@ -78,8 +76,7 @@ pub(super) const PASS: Pass = Pass {
             let literal = switch.random_literal(fz);
             never_equals(fz, switch.selector, switch.unused_literal(&literal).ok()?).then_some(())?;
             let target = fz.pick(&exits(fz, &switch)).filter(|&to| !fz.new_edge_breaks_dominance(switch.header, to))?;
-            let types: Vec<Id> = fz.phis(target).filter_map(|phi| fz.result_type(phi)).collect();
-            let phi_values = types.into_iter().map(|ty| fz.need_placeholder(ty)).collect::<Option<_>>()?;
+            let phi_values = fz.need_phi_placeholders(target)?;
             let (header, target, case_label) = (fz.label(switch.header), fz.label(target), fz.fresh_id());
             fz.apply(AddDeadCase { header, literal, case_label, target, phi_values })
         });

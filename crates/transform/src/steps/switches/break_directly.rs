@@ -13,7 +13,8 @@ message! {
 /// Invocations that continue apart are not sure to meet again before the loop ends.
 fn check_continue(cx: &Context, looping: Inst, target: Block, hazards: &mut Hazards) -> Check {
     require(cx.merged_by(target).is_none(), "the continue target is also a merge block")?;
-    let extent = Extent::before(cx, cx.header_of(looping), cx.labelled(cx.ids(looping)[0])?)?;
+    let merge = cx.merge_block(looping).or_refuse("the id is not a block's label")?;
+    let extent = Extent::before(cx, cx.header_of(looping), merge)?;
     cx.check_may_run_apart(extent.body(cx), hazards);
     require(!extent.body(cx).any(|inst| needs_company(cx, inst)), "invocations could diverge where that matters")
 }
@@ -46,7 +47,8 @@ impl Transformation for BreakDirectly {
         match nesting.innermost_loop.filter(|_| continuing == Some(target)) {
             Some(looping) => check_continue(cx, looping, target, hazards)?,
             None => {
-                let is_break = [breaking, declared_by(cx, nesting.switch)[0]].contains(&Some(target));
+                let is_break =
+                    [breaking, nesting.switch.and_then(|merge| cx.merge_block(merge))].contains(&Some(target));
                 require(is_break, "the block cannot break to where the merge block leads")?;
             }
         }
@@ -60,7 +62,7 @@ impl Transformation for BreakDirectly {
         for phi in cx.phis(target).collect::<Vec<_>>() {
             let value = cx.phi_value_from(phi, passed).unwrap_or_default();
             edit_phi(cx, phi, |pairs| {
-                pairs.retain(|pair| !is_stranded || pair[1] != passed_label);
+                pairs.retain(|&[_, parent]| !is_stranded || parent != passed_label);
                 pairs.push([value, self.block]);
             });
         }

@@ -1,6 +1,5 @@
 use super::switch::{Switch, for_each_switch};
 use crate::rules::cuts::cut;
-use crate::rules::extent::needs_company;
 use crate::rules::stretch::{Stretch, random_stretch};
 use crate::steps::prelude::*;
 
@@ -46,17 +45,14 @@ impl Transformation for FallIntoMerge {
         let switch = Switch::ending(cx, self.header)?;
         check_shape(cx, &switch)?;
         let stretch = Stretch::find(cx, cx.block_start(switch.merge), cx.locate(self.until)?)?;
-        require(
-            !stretch.escapes() && !stretch.body(cx).any(|inst| needs_company(cx, inst)),
-            "invocations could diverge where that matters",
-        )?;
+        require(stretch.allows_divergence(cx), "invocations could diverge where that matters")?;
         cx.check_may_run_apart(cx.phis(switch.merge).chain(stretch.body(cx)), hazards);
         Ok((switch, stretch.until))
     }
 
     fn apply(&self, (mut switch, until): Self::Plan, cx: &mut Context) {
         cut(cx, until, self.merge_label.0);
-        cx.module.set_use(Use { inst: cx.block_exit(switch.header), index: 0 }, self.merge_label.0);
+        cx.set_merge_block(switch.header, self.merge_label.0);
         // A case is listed directly before the one that it falls into.
         let old_merge = cx.label(switch.merge);
         switch.labels.sort_by_key(|label| label.target == old_merge);

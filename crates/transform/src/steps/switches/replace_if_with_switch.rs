@@ -11,8 +11,8 @@ message! {
 
 /// The targets of a selection, if each can be a case: it is apart from the other, and breaks no outer switch.
 fn arms(cx: &Context, header: Block) -> Check<[Block; 2]> {
-    let selection = cx.merge_inst(header).filter(|&merge| cx.op(merge) == Op::SelectionMerge);
-    let merge = selection.and_then(|merge| cx.merge_block(merge)).or_refuse("the block heads no selection")?;
+    let merge =
+        cx.selection_merge(header).and_then(|merge| cx.merge_block(merge)).or_refuse("the block heads no selection")?;
     let arms = two_targets(cx, header)?;
     for arm in arms.into_iter().filter(|&arm| arm != merge) {
         require(is_entered_only_from(cx, arm, header), "an arm has another way in")?;

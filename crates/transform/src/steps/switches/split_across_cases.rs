@@ -70,8 +70,8 @@ impl Transformation for SplitAcrossCases {
         let labels = [self.first_label, self.second_label, self.merge_label];
         cx.fresh_ids().claim_all(self.carried.iter().map(|carried| carried.phi).chain(labels))?;
         let enters_by_default = constant_selector(cx, self.selector)? != self.literal;
-        let cuts = [cx.locate(self.from)?, cx.locate(self.middle)?, cx.locate(self.until)?];
-        Stretch::find(cx, cuts[1], cuts[2])?;
+        let cuts @ [from, middle, until] = [cx.locate(self.from)?, cx.locate(self.middle)?, cx.locate(self.until)?];
+        Stretch::find(cx, middle, until)?;
         let carry = |(value, uses)| {
             let carried = self.carried.iter().find(|carried| carried.value == value);
             let &carried = carried.or_refuse("a value has no phi to carry it")?;
@@ -79,14 +79,14 @@ impl Transformation for SplitAcrossCases {
             let fills = is_plain && cx.value_type(carried.filler) == cx.type_of(value);
             require(fills, "a filler is not a constant of the value's type").map(|()| (carried, uses))
         };
-        let carried = live_outs(cx, &Stretch::find(cx, cuts[0], cuts[1])?)?.into_iter().map(carry);
+        let carried = live_outs(cx, &Stretch::find(cx, from, middle)?)?.into_iter().map(carry);
         Ok(Plan { cuts, enters_by_default, carried: carried.collect::<Check<_>>()? })
     }
 
-    fn apply(&self, Plan { cuts, enters_by_default, carried }: Plan, cx: &mut Context) {
+    fn apply(&self, Plan { cuts: [from, middle, until], enters_by_default, carried }: Plan, cx: &mut Context) {
         let [first, second, merge] = [self.first_label.0, self.second_label.0, self.merge_label.0];
-        let (header, falling) = (cut(cx, cuts[0], first), cut(cx, cuts[1], second));
-        cut(cx, cuts[2], merge);
+        let (header, falling) = (cut(cx, from, first), cut(cx, middle, second));
+        cut(cx, until, merge);
         let (default, case) = if enters_by_default { (first, second) } else { (second, first) };
         end_with_switch(cx, header, merge, (self.selector, default, self.literal, case));
         let front = Place::BlockFront(cx.block(second).expect("it has just been cut off"));

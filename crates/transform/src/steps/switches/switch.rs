@@ -31,10 +31,13 @@ impl Switch {
         let merge = cx.merge_inst(header).filter(|_| cx.op(branch) == Op::Switch);
         let merge = merge.and_then(|merge| cx.merge_block(merge)).or_refuse("the block does not head a switch")?;
         require_live_and_structured(cx, header)?;
-        let (selector, default) = (cx.ids(branch)[0], cx.ids(branch)[1]);
+        let &[selector, default, ref labels @ ..] = cx.operands(branch) else {
+            return Err(Refusal("the block does not head a switch"));
+        };
+        let (selector, default) = (Id(selector), Id(default));
         let width = cx.ty_of(selector).width().filter(|width| matches!(width, 32 | 64));
         let words = width.or_refuse("the selector has neither 32 nor 64 bits")? as usize / 32;
-        let labels = cx.operands(branch)[2..].chunks_exact(words + 1);
+        let labels = labels.chunks_exact(words + 1);
         require(labels.len() <= MAX_CASES, "the switch has too many labels")?;
         let labels = labels.map(|label| Label { literal: from_words(&label[..words]), target: Id(label[words]) });
         Ok(Switch { header, merge, selector, is_wide: words == 2, default, labels: labels.collect() })
@@ -154,11 +157,17 @@ impl TwoWaySelector {
     }
 
     /// Computes the selector from the conditional branch of `block`, and gives the operands of a switch on it.
-    pub(super) fn compute(&self, cx: &mut Context, block: Block, literal: u32, targets: [Id; 2]) -> (Id, Id, u32, Id) {
-        let (ty, condition) = (cx.type_of(self.if_true).unwrap_or_default(), cx.ids(cx.terminator(block))[0]);
+    pub(super) fn compute(
+        &self,
+        cx: &mut Context,
+        block: Block,
+        literal: u32,
+        [on_true, on_false]: [Id; 2],
+    ) -> (Id, Id, u32, Id) {
+        let (ty, condition) = (cx.type_of(self.if_true).unwrap_or_default(), cx.condition(cx.terminator(block)));
         let select = Instruction::value(Op::Select, ty, self.fresh_id.0, [condition, self.if_true, self.if_false]);
         cx.module.insert_before(cx.block_exit(block), select);
-        let [default, case] = if self.default_is_true { targets } else { [targets[1], targets[0]] };
+        let [default, case] = if self.default_is_true { [on_true, on_false] } else { [on_false, on_true] };
         (self.fresh_id.0, default, literal, case)
     }
 }
@@ -168,7 +177,8 @@ pub(super) fn two_targets(cx: &Context, block: Block) -> Check<[Block; 2]> {
     let branch = cx.terminator(block);
     require(cx.op(branch) == Op::BranchConditional, "the block does not end in a conditional branch")?;
     require_live_and_structured(cx, block)?;
-    let targets = [cx.labelled(cx.ids(branch)[1])?, cx.labelled(cx.ids(branch)[2])?];
-    require(targets[0] != targets[1], "the targets are the same")?;
+    let [if_true, if_false] = cx.choices(branch);
+    let targets = [cx.labelled(if_true)?, cx.labelled(if_false)?];
+    require(if_true != if_false, "the targets are the same")?;
     Ok(targets)
 }

@@ -1,6 +1,5 @@
 use super::switch::{constant_selector, end_with_switch, random_constant};
 use crate::rules::cuts::{cut, random_cut};
-use crate::rules::extent::needs_company;
 use crate::rules::stretch::{Stretch, random_stretch};
 use crate::steps::prelude::*;
 
@@ -13,11 +12,6 @@ message! {
         4 => default_label: Fresh,
         5 => merge_label: Fresh,
     }
-}
-
-/// Invocations with different selectors may run even a shared case apart, and meet again only at the merge block.
-fn allows_divergence(cx: &Context, stretch: &Stretch) -> bool {
-    !stretch.escapes() && !stretch.body(cx).any(|inst| needs_company(cx, inst))
 }
 
 fn is_relevant_word(cx: &Context, id: Id) -> bool {
@@ -38,7 +32,8 @@ impl Transformation for WrapInSwitch {
             let refusal = "the selector is not a defined 32-bit integer";
             require(is_relevant_word(cx, self.selector), refusal)?;
             cx.definedness(self.selector).check(refusal, hazards)?;
-            require(allows_divergence(cx, &stretch), "invocations could diverge where that matters")?;
+            // Invocations with different selectors may run even a shared case apart.
+            require(stretch.allows_divergence(cx), "invocations could diverge where that matters")?;
             cx.check_may_run_apart(stretch.body(cx), hazards);
             cx.check_may_part(stretch.from, hazards);
         }
@@ -61,7 +56,7 @@ pub(super) const PASS: Pass = Pass {
         fz.for_each_block(chance, |fz, block| {
             let from = random_cut(fz, block)?;
             let stretch = random_stretch(fz, from)?;
-            let varies = fz.coin() && allows_divergence(fz, &stretch);
+            let varies = fz.coin() && stretch.allows_divergence(fz);
             let computed = varies
                 .then(|| fz.sample_value(from, |cx, id, _| is_relevant_word(cx, id) && cx.is_surely_defined(id)))
                 .flatten();

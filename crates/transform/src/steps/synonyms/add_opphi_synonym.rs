@@ -79,9 +79,9 @@ fn check_phi_type(cx: &Context, ty: Id, hazards: &mut Hazards) -> Check {
 
 fn points_into_matrix(cx: &Context, pointer: Id) -> bool {
     cx.derivation(pointer).filter(|&inst| is_chain(cx.op(inst))).any(|chain| {
-        let Some(base) = cx.pointer(cx.ids(chain)[0]) else { return false };
+        let Some(base) = cx.pointer(cx.chain_base(chain)) else { return false };
         let enters_no_matrix = |ty, &index| cx.indexed_type(ty, index).filter(|_| cx.op_of(ty) != Op::TypeMatrix);
-        cx.ids(chain)[1..].iter().try_fold(base.pointee, enters_no_matrix).is_none()
+        cx.chain_indices(chain).iter().try_fold(base.pointee, enters_no_matrix).is_none()
     })
 }
 

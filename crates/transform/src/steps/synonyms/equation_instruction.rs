@@ -105,12 +105,12 @@ pub(super) const PASS: Pass = Pass {
             let operands = random_operands(fz, op, site)?;
             let result = add_equation(fz, op, operands.clone(), site)?;
             // Left to chance, an operation would seldom meet its inverse.
-            let (inverse, inverse_operands) = match op {
+            let (inverse, inverse_operands) = match (op, &operands[..]) {
                 _ if !fz.roll(undoes) => return None,
-                Op::IAdd => (Op::ISub, vec![result, fz.pick(&operands)?]),
-                Op::ISub if fz.coin() => (Op::IAdd, vec![operands[1], result]),
-                Op::ISub => (Op::ISub, vec![operands[0], result]),
-                Op::SNegate | Op::LogicalNot | Op::Bitcast => (op, vec![result]),
+                (Op::IAdd, _) => (Op::ISub, vec![result, fz.pick(&operands)?]),
+                (Op::ISub, &[_, subtrahend]) if fz.coin() => (Op::IAdd, vec![subtrahend, result]),
+                (Op::ISub, &[minuend, _]) => (Op::ISub, vec![minuend, result]),
+                (Op::SNegate | Op::LogicalNot | Op::Bitcast, _) => (op, vec![result]),
                 _ => return None,
             };
             add_equation(fz, inverse, inverse_operands, site).map(drop)
@@ -153,7 +153,7 @@ fn random_operands(fz: &mut Fuzzer, op: Op, site: Inst) -> Option<Vec<Id>> {
 }
 
 fn add_equation(fz: &mut Fuzzer, op: Op, in_operand_id: Vec<Id>, site: Inst) -> Option<Id> {
-    let ty = fz.type_of(in_operand_id[0])?;
+    let ty = fz.type_of(*in_operand_id.first()?)?;
     if result_type(fz, op, ty).is_none() {
         let scalar = match fz.lane_ty(ty) {
             Type::Int { width, .. } => fz.need_float_type(width),

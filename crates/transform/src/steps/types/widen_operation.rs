@@ -32,7 +32,8 @@ fn draft(step: &WidenOperation, d: &mut Draft) -> Check<Goal> {
     let (cx, inst) = (d.cx, d.rewritable(step.result_id)?);
     let Instruction { op, ty, mut operands, .. } = cx.instruction(inst);
     let (conversion, count) = widening(op, step.is_signed).or_refuse("the operation cannot be widened")?;
-    d.require_words(d.typed(Id(operands[0])).ty)?;
+    let &first = cx.ids(inst).first().or_refuse("the operation cannot be widened")?;
+    d.require_words(d.typed(first).ty)?;
     let wide = d.int_type(64, step.is_signed && conversion == Op::SConvert, d.lane_count(Ty(ty)))?;
     for operand in &mut operands[..count] {
         *operand = d.value(conversion, wide, *operand).id.0;

@@ -1,4 +1,4 @@
-use super::locals::{Local, is_plain_access, local, recompute};
+use super::locals::{Local, local, recompute};
 use crate::steps::prelude::*;
 
 message! {
@@ -18,9 +18,9 @@ impl Transformation for HoistStoreIntoInitializer {
 
     fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Self::Plan> {
         let store = cx.locate_op(self.store, &[Op::Store])?;
-        let (variable, value) = (local(cx, cx.ids(store)[0])?, cx.ids(store)[1]);
+        let (variable, value) = (local(cx, cx.accessed_pointer(store))?, cx.stored_value(store));
         require(cx.op_of(value).is_constant() && !cx.is_decorated(value), "the value is not a plain constant")?;
-        require(is_plain_access(cx, Use { inst: store, index: 0 }), "the store has memory operands")?;
+        require(!cx.has_binding_memory_operands(store), "the store has memory operands")?;
         let mut others = cx.users(variable.id).filter(|&user| user != store);
         require(others.clone().all(|user| cx.inst_dominates(store, user)), "the store is not the first access")?;
         let runs_once = cx.block_of(store).is_some_and(|block| {
@@ -33,7 +33,7 @@ impl Transformation for HoistStoreIntoInitializer {
     }
 
     fn apply(&self, (store, variable): Self::Plan, cx: &mut Context) {
-        recompute(cx, variable.def, Op::Variable, (StorageClass::Function, cx.ids(store)[1]));
+        recompute(cx, variable.def, Op::Variable, (StorageClass::Function, cx.stored_value(store)));
         cx.module.remove(store);
     }
 }
@@ -48,7 +48,7 @@ pub(super) const PASS: Pass = Pass {
             chance,
             |op| op == Op::Store,
             |fz, store| {
-                let store = fz.op_of(fz.ids(store)[1]).is_constant().then(|| fz.describe(store))?;
+                let store = fz.op_of(fz.stored_value(store)).is_constant().then(|| fz.describe(store))?;
                 fz.apply(HoistStoreIntoInitializer { store })
             },
         );

@@ -22,7 +22,7 @@ pub(super) fn local(cx: &Context, id: Id) -> Check<Local> {
     let pointee = cx.pointer(id).map(|pointer| pointer.pointee).filter(|&ty| cx.is_variable_type(ty));
     let pointee = pointee.or_refuse("the variable does not hold plain data of modest size")?;
     require(cx.is_at_most_relaxed(id), "the variable is decorated")?;
-    Ok(Local { id, def, function, pointee, initializer: cx.ids(def).get(1).copied() })
+    Ok(Local { id, def, function, pointee, initializer: cx.initializer(def) })
 }
 
 /// Whether the use is the pointer of a load or store whose memory operands are mere hints.
@@ -63,7 +63,7 @@ pub(super) fn delete(cx: &mut Context, id: Id) {
 /// A constant or irrelevant source keeps its copy too: a constant index or divisor that never takes effect
 /// may still be rejected, and the uses of an irrelevant id may each be given another value.
 pub(super) fn forward_copy(cx: &mut Context, inst: Inst) {
-    let (Some(id), source) = (cx.result(inst), cx.ids(inst)[0]) else { return };
+    let (Some(id), source) = (cx.result(inst), cx.copied_value(inst)) else { return };
     if !(cx.facts.mentions(id) || cx.is_decorated(id) || cx.is_global(source) || cx.is_irrelevant(source)) {
         cx.module.replace_uses(id, source);
         delete(cx, id);

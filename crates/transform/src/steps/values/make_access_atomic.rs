@@ -1,6 +1,6 @@
 use spirv::{ExecutionModel, Scope};
 
-use super::locals::{is_plain_access, recompute};
+use super::locals::recompute;
 use crate::steps::prelude::*;
 
 message! {
@@ -11,10 +11,10 @@ message! {
     }
 }
 
-/// The scope of all invocations that can reach the memory, if the access may be atomic.
+/// The scope of all invocations that can reach the memory, if the load or store may be atomic.
 pub(crate) fn atomic_scope(cx: &Context, access: Inst) -> Check<Scope> {
-    require(is_plain_access(cx, Use { inst: access, index: 0 }), "the access has memory operands")?;
-    let pointer = cx.pointer(cx.ids(access)[0]).or_refuse("the id is not a usable pointer")?;
+    require(!cx.has_binding_memory_operands(access), "the access has memory operands")?;
+    let pointer = cx.pointer(cx.accessed_pointer(access)).or_refuse("the id is not a usable pointer")?;
     require(matches!(cx.ty(pointer.pointee), Type::Int { width: 32, .. }), "the pointee is not a 32-bit integer")?;
     let scope = match pointer.class {
         StorageClass::Workgroup => Scope::Workgroup,
@@ -62,11 +62,11 @@ impl Transformation for MakeAccessAtomic {
     }
 
     fn apply(&self, (access, ordering): Self::Plan, cx: &mut Context) {
-        let pointer = cx.ids(access)[0];
+        let pointer = cx.accessed_pointer(access);
         if cx.op(access) == Op::Load {
             return recompute(cx, access, Op::AtomicLoad, (pointer, ordering));
         }
-        let value = cx.ids(access)[1];
+        let value = cx.stored_value(access);
         let (ty, operands) = (cx.type_of(value).unwrap_or_default(), (pointer, ordering, value));
         let atomic = match self.fresh_exchange_id.0.given() {
             Some(id) => Instruction::value(Op::AtomicExchange, ty, id, operands),

@@ -1,11 +1,12 @@
 //! Reaching a part of memory by way of the whole composite that holds it.
 
-use super::locals::{delete, is_plain_access};
+use super::locals::delete;
 use crate::rules::effects::is_chain;
 use crate::steps::prelude::*;
 
 /// The composite that an access chain passes through some indices before its end.
 pub struct Parent {
+    /// A load or a store.
     pub(super) access: Inst,
     chain: Inst,
     pub(super) base: Pointer,
@@ -18,12 +19,12 @@ pub struct Parent {
 
 impl Parent {
     pub(super) fn of(cx: &Context, access: Inst, levels: u32) -> Check<Parent> {
-        require(is_plain_access(cx, Use { inst: access, index: 0 }), "the access has memory operands")?;
-        let pointer = cx.ids(access)[0];
+        require(!cx.has_binding_memory_operands(access), "the access has memory operands")?;
+        let pointer = cx.accessed_pointer(access);
         let chain = cx.def(pointer).filter(|&def| is_chain(cx.op(def)) && cx.is_at_most_relaxed(pointer));
         let chain = chain.or_refuse("the pointer is not a plain access chain")?;
-        let base = cx.pointer(cx.ids(chain)[0]).or_refuse("the base is not a usable pointer")?;
-        let indices = &cx.ids(chain)[1..];
+        let base = cx.pointer(cx.chain_base(chain)).or_refuse("the base is not a usable pointer")?;
+        let indices = cx.chain_indices(chain);
         let kept = indices.len().checked_sub(levels as usize).filter(|_| levels > 0);
         let kept = kept.or_refuse("the chain has no such parent")?;
         let ty = indices[..kept].iter().try_fold(base.pointee, |ty, &index| cx.indexed_type(ty, index));
@@ -37,7 +38,10 @@ impl Parent {
 
     /// A random parent that passes the test, with its pointer type declared, and how many levels up it is.
     pub(super) fn choose(fz: &mut Fuzzer, access: Inst, test: impl Fn(&Context, &Parent) -> bool) -> Option<u32> {
-        let indices = fz.def(fz.ids(access)[0]).filter(|&def| is_chain(fz.op(def))).map(|def| fz.ids(def).len() - 1)?;
+        let indices = fz
+            .def(fz.accessed_pointer(access))
+            .filter(|&def| is_chain(fz.op(def)))
+            .map(|def| fz.chain_indices(def).len())?;
         let most = 1 + fz.below(indices.max(1)) as u32;
         let parent =
             (1..=most).rev().find_map(|levels| Parent::of(fz, access, levels).ok().filter(|it| test(fz, it)))?;
@@ -54,7 +58,8 @@ impl Parent {
         let pointer = if self.kept == 0 { self.base.id } else { fresh_pointer };
         if self.kept > 0 {
             let ty = self.pointer_type(cx).expect("the check found the type");
-            let shorter = Instruction::value(cx.op(self.chain), ty, pointer, &cx.ids(self.chain)[..=self.kept]);
+            let kept = &cx.chain_indices(self.chain)[..self.kept];
+            let shorter = Instruction::value(cx.op(self.chain), ty, pointer, (self.base.id, kept));
             cx.module.insert_before(self.access, shorter);
         }
         cx.module.insert_before(self.access, Instruction::value(Op::Load, self.ty, value, pointer));

@@ -27,8 +27,10 @@ impl Transformation for PassParameterByPointer {
     fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Self::Plan> {
         let parameter = replaceable_parameter(cx, self.parameter_id)?;
         let function = without_hazards(|hazards| changeable_function(cx, cx.function_id(parameter.function), hazards))?;
-        let control = cx.operands(cx.function_def(function))[0];
-        require(control & FunctionControl::CONST.bits() == 0, "a Const function may not read through a parameter")?;
+        require(
+            !cx.function_control(function).contains(FunctionControl::CONST),
+            "a Const function may not read through a parameter",
+        )?;
         require(self.fresh_variable_ids.len() >= cx.callers(function).count(), "there are too few fresh ids")?;
         let single = [self.fresh_pointer_id, self.fresh_function_type_id];
         cx.fresh_ids().claim_all(single.into_iter().chain(self.fresh_variable_ids.iter().copied()))?;
@@ -42,8 +44,8 @@ impl Transformation for PassParameterByPointer {
         cx.module.insert_before(start, Instruction::value(Op::Load, ty, self.parameter_id, pointer));
         for (call, &Fresh(variable)) in calls_of(cx, function).into_iter().zip(&self.fresh_variable_ids) {
             cx.add_local_variable(cx.function_of(call).expect("a call is in a function"), variable, pointer_type, None);
-            cx.module.insert_before(call, Instruction::new(Op::Store, [variable, cx.ids(call)[1 + position]]));
-            cx.module.set_use(Use { inst: call, index: 1 + position }, variable);
+            cx.module.insert_before(call, Instruction::new(Op::Store, [variable, cx.argument(call, position)]));
+            cx.module.set_use(cx.argument_use(call, position), variable);
         }
         retype(cx, function, self.fresh_function_type_id.0);
     }

@@ -15,8 +15,7 @@ message! {
 
 /// Whether the argument is a variable that the call can reach through no other argument.
 fn is_unaliased(cx: &Context, call: Inst, position: usize) -> bool {
-    let arguments = &cx.ids(call)[1..];
-    let variable = arguments[position];
+    let (arguments, variable) = (cx.arguments(call), cx.argument(call, position));
     let is_apart = |(index, &other): (usize, &Id)| {
         index == position
             || cx.type_of(other).is_some_and(|ty| !cx.type_contains(ty, Contains::POINTER))
@@ -46,7 +45,7 @@ impl Transformation for PassParameterByValue {
         let function = without_hazards(|hazards| changeable_function(cx, owner, hazards))?;
         chains_from(cx, id, |at| cx.op(at.inst) == Op::Load && is_plain_access(cx, at))
             .or_refuse("the function does more than read through the pointer")?;
-        let position = cx.parameters(function).take_while(|&other| other != inst).count();
+        let position = cx.parameter_position(function, inst);
         require(cx.callers(function).all(|call| is_unaliased(cx, call, position)), "an argument may have an alias")?;
         require(self.fresh_load_ids.len() >= cx.callers(function).count(), "there are too few fresh ids")?;
         let single = [self.fresh_value_id, self.fresh_function_type_id];
@@ -63,8 +62,8 @@ impl Transformation for PassParameterByValue {
         cx.add_local_variable(function, self.parameter_id, pointer_type, None);
         cx.module.insert_before(start, Instruction::new(Op::Store, [self.parameter_id, value]));
         for (call, &Fresh(load)) in calls_of(cx, function).into_iter().zip(&self.fresh_load_ids) {
-            cx.module.insert_before(call, Instruction::value(Op::Load, ty, load, cx.ids(call)[1 + position]));
-            cx.module.set_use(Use { inst: call, index: 1 + position }, load);
+            cx.module.insert_before(call, Instruction::value(Op::Load, ty, load, cx.argument(call, position)));
+            cx.module.set_use(cx.argument_use(call, position), load);
         }
         retype(cx, function, self.fresh_function_type_id.0);
     }

@@ -52,7 +52,7 @@ impl Plan {
         for (block, inst) in accesses {
             if cx.op(inst) == Op::Store {
                 plan.stores.push(inst);
-                plan.last_stored.insert(block, cx.ids(inst)[1]);
+                plan.last_stored.insert(block, cx.stored_value(inst));
             } else {
                 plan.loads.push((inst, plan.leaving(cx, block)));
             }

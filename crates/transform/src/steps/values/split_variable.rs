@@ -38,7 +38,7 @@ impl Plan {
         let mut plan = Plan { variable, parts: Vec::new(), chains: Vec::new(), whole_accesses: Vec::new() };
         for at in cx.uses(variable.id) {
             if is_chain(cx.op(at.inst)) {
-                let index = cx.ids(at.inst).get(1).and_then(|&index| cx.constant_bits(index));
+                let index = cx.chain_indices(at.inst).first().and_then(|&index| cx.constant_bits(index));
                 let index = index.filter(|&index| index < count.into()).or_refuse("an index is not a known part")?;
                 plan.chains.push((at.inst, index as usize));
             } else {
@@ -81,7 +81,7 @@ impl Transformation for SplitVariable {
         let (mut plan, id_count) = Plan::of_uses(cx, local(cx, self.variable_id)?)?;
         plan.parts = parts(cx, plan.variable)?;
         let fits = |&(chain, index): &(Inst, usize)| {
-            cx.ids(chain).len() > 2 || cx.result_type(chain) == Some(plan.parts[index].pointer_type)
+            cx.chain_indices(chain).len() > 1 || cx.result_type(chain) == Some(plan.parts[index].pointer_type)
         };
         require(plan.chains.iter().all(fits), "a part is reached through a second pointer type")?;
         cx.enough_fresh(&self.fresh_ids, id_count)?;
@@ -97,14 +97,14 @@ impl Transformation for SplitVariable {
             }
         }
         for (chain, index) in chains {
-            let (Fresh(base), rest) = (variables[index], cx.ids(chain)[2..].to_vec());
+            let (Fresh(base), rest) = (variables[index], cx.chain_indices(chain)[1..].to_vec());
             recompute(cx, chain, if rest.is_empty() { Op::CopyObject } else { cx.op(chain) }, (base, &rest));
             if rest.is_empty() {
                 forward_copy(cx, chain);
             }
         }
         for (access, ids) in whole_accesses.into_iter().zip(others.chunks(parts.len())) {
-            let stored = (cx.op(access) == Op::Store).then(|| cx.ids(access)[1]);
+            let stored = (cx.op(access) == Op::Store).then(|| cx.stored_value(access));
             let mut code = Sequence::before(access, &mut cx.module, ids);
             let take = |((part, pointer), index): ((&Part, &Fresh), u32)| match stored {
                 Some(whole) => code.add(Op::CompositeExtract, part.ty, (whole, index)),

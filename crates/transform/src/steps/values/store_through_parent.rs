@@ -26,14 +26,14 @@ impl Transformation for StoreThroughParent {
         cx.all_fresh([self.fresh_pointer_id, self.fresh_old_parent_id, self.fresh_new_parent_id])?;
         let parent = Parent::of(cx, cx.locate_op(self.store, &[Op::Store])?, self.levels)?;
         require(parent.base.is_invocation_private(), "another invocation may use the other parts")?;
-        cx.require_unrounded(cx.ids(parent.access)[1])?;
+        cx.require_unrounded(cx.stored_value(parent.access))?;
         parent.pointer_type(cx)?;
         Ok(parent)
     }
 
     fn apply(&self, parent: Parent, cx: &mut Context) {
         let (Fresh(old), Fresh(new)) = (self.fresh_old_parent_id, self.fresh_new_parent_id);
-        let (pointer, part) = (parent.load(cx, self.fresh_pointer_id.0, old), cx.ids(parent.access)[1]);
+        let (pointer, part) = (parent.load(cx, self.fresh_pointer_id.0, old), cx.stored_value(parent.access));
         let insertion = Instruction::value(Op::CompositeInsert, parent.ty, new, (part, old, &parent.path));
         cx.module.insert_before(parent.access, insertion);
         recompute(cx, parent.access, Op::Store, [pointer, new]);

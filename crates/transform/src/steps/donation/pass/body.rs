@@ -95,7 +95,7 @@ impl<'d, 'f, 's> Body<'d, 'f, 's> {
         let types: Vec<Id> = parameters.iter().map(|parameter| parameter.ty).collect();
         let signature = self.donation.fz.need_function_type(self.returns, &types)?;
         let hints = FunctionControl::INLINE | FunctionControl::DONT_INLINE;
-        let control = donor.operands(donor.function_def(function))[0] & hints.bits();
+        let control = donor.operands(donor.function_def(function)).first()? & hints.bits();
         self.emit(Instruction::value(Op::Function, self.returns, id, (control, signature)));
         parameters.into_iter().for_each(|parameter| self.emit(parameter));
         Some(id)

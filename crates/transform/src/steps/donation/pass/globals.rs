@@ -150,7 +150,7 @@ impl Donation<'_, '_> {
         let found = self.fz.find_globals(Op::SpecConstantOp, type_id, words).next();
         found.or_else(|| {
             let encoded = encode(&Instruction::new(Op::SpecConstantOp, words), Default::default());
-            let (opcode, operand) = (Opcode(words[0]), encoded.input_operand.into_iter().skip(1).collect());
+            let (opcode, operand) = (Opcode(*words.first()?), encoded.input_operand.into_iter().skip(1).collect());
             self.fz.declare(|fresh_id| AddSpecConstantOp { fresh_id, type_id, opcode, operand })
         })
     }

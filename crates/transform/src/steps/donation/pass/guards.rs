@@ -1,6 +1,7 @@
 //! Fits one computation to the recipient, and in a livesafe function makes it defined for all operands.
 //! The guards have the forms that [`crate::steps::donation::livesafety`] knows.
 
+use ir::{Operands, Words};
 use spirv::GlslStd450Op as Glsl;
 
 use super::body::Body;
@@ -32,23 +33,25 @@ impl Body<'_, '_, '_> {
         let is_enabled = entry.first_version().is_some_and(|first| first <= fz.version())
             && (entry.capabilities().is_empty()
                 || entry.capabilities().iter().any(|it| fz.capabilities().contains(it)));
-        match new.op {
+        match (new.op, &mut new.operands[..], old) {
             _ if !is_enabled => return None,
             // The two types of a logical copy may now be one, or have other lengths.
-            Op::CopyLogical | Op::Undef => return None,
-            Op::CompositeConstruct if fz.op_of(new.ty) == Op::TypeArray => {
+            (Op::CopyLogical | Op::Undef, ..) => return None,
+            (Op::CompositeConstruct, ..) if fz.op_of(new.ty) == Op::TypeArray => {
                 new.operands = new.operands.iter().copied().cycle().take(fz.part_count(new.ty)? as usize).collect();
             }
-            Op::CompositeExtract => self.fit_path(&mut new.operands[1..], old[0], new.ty)?,
-            Op::CompositeInsert => {
-                self.type_of(old[0]).and_then(|ty| self.fit_path(&mut new.operands[2..], old[1], ty))?
+            (Op::CompositeExtract, [_, path @ ..], &[composite, ..]) => self.fit_path(path, composite, new.ty)?,
+            (Op::CompositeInsert, [_, _, path @ ..], &[object, composite, ..]) => {
+                self.type_of(object).and_then(|ty| self.fit_path(path, composite, ty))?
             }
-            Op::Select if fz.version() < Version::V1_4 => self.select_by_lane(&mut new, old[0])?,
-            op if (Op::BitFieldInsert..=Op::BitCount).contains(&op) => {
+            (Op::Select, [condition, ..], &[old_condition, ..]) if fz.version() < Version::V1_4 => {
+                *condition = self.condition_by_lane(*condition, old_condition, new.ty)?;
+            }
+            (op, _, &[base, ..]) if (Op::BitFieldInsert..=Op::BitCount).contains(&op) => {
                 // Vulkan has them for 32 bits only.
-                self.donor.lane_ty(self.donor.type_of(old[0])?).width().filter(|&width| width == 32)?;
+                self.donor.lane_ty(self.donor.type_of(base)?).width().filter(|&width| width == 32)?;
             }
-            op if is_shift(op) && self.donor.is_global(old[1]) => return self.guarded(old, new),
+            (op, _, &[_, count]) if is_shift(op) && self.donor.is_global(count) => return self.guarded(old, new),
             _ => {}
         }
         if self.step.is_livesafe { self.guarded(old, new) } else { Some(new) }
@@ -65,85 +68,80 @@ impl Body<'_, '_, '_> {
     }
 
     /// Before SPIR-V 1.4, `OpSelect` takes only scalars and vectors, with one condition for each lane.
-    fn select_by_lane(&mut self, new: &mut Instruction, condition: Id) -> Option<()> {
+    fn condition_by_lane(&mut self, condition: u32, old_condition: Id, ty: Id) -> Option<u32> {
         let fz = &mut *self.donation.fz;
-        let lanes = Some(fz.lanes(new.ty).1).filter(|_| fz.lane_ty(new.ty).is_scalar())?;
-        if lanes > 1 && self.donor.ty_of(condition) == Type::Bool {
-            let ty = fz.need_vector_type(fz.bool_type()?, lanes)?;
-            new.operands[0] = self.compute(Op::CompositeConstruct, ty, &vec![new.operands[0]; lanes as usize]);
+        let lanes = Some(fz.lanes(ty).1).filter(|_| fz.lane_ty(ty).is_scalar())?;
+        if lanes > 1 && self.donor.ty_of(old_condition) == Type::Bool {
+            let bools = fz.need_vector_type(fz.bool_type()?, lanes)?;
+            return Some(self.compute(Op::CompositeConstruct, bools, &vec![condition; lanes as usize]));
         }
-        Some(())
+        Some(condition)
     }
 
     fn guarded(&mut self, old: &[Id], mut new: Instruction) -> Option<Instruction> {
-        let width = self.donation.fz.lane_ty(new.ty).width().unwrap_or(0);
-        let (ty, last) = (new.ty, new.operands.len().checked_sub(1)?);
+        let (ty, width) = (new.ty, self.donation.fz.lane_ty(new.ty).width().unwrap_or(0));
         let is_within = |body: &Self, word, range: std::ops::Range<u64>| {
             body.donation.fz.all_lanes(Id(word), |bits| range.contains(&bits))
         };
-        match new.op {
-            Op::UDiv | Op::UMod if !is_within(self, new.operands[1], 1..u64::MAX) => {
-                new.operands[1] = self.with_constant(Op::BitwiseOr, ty, new.operands[1], 1)?;
+        match (new.op, &mut new.operands[..], old) {
+            (Op::UDiv | Op::UMod, [_, divisor], _) if !is_within(self, *divisor, 1..u64::MAX) => {
+                *divisor = self.with_constant(Op::BitwiseOr, ty, *divisor, 1)?;
             }
-            Op::SDiv | Op::SRem | Op::SMod => {
-                if new.op != Op::SDiv {
-                    new.operands[0] = self.with_constant(Op::ShiftRightLogical, ty, new.operands[0], 1)?;
+            (op @ (Op::SDiv | Op::SRem | Op::SMod), [dividend, divisor], _) => {
+                if op != Op::SDiv {
+                    *dividend = self.with_constant(Op::ShiftRightLogical, ty, *dividend, 1)?;
                 }
-                if !is_within(self, new.operands[1], 1..1 << (width - 1)) {
-                    let halved = self.with_constant(Op::ShiftRightLogical, ty, new.operands[1], 1)?;
-                    new.operands[1] = self.with_constant(Op::BitwiseOr, ty, halved, 1)?;
+                if !is_within(self, *divisor, 1..1 << (width - 1)) {
+                    let halved = self.with_constant(Op::ShiftRightLogical, ty, *divisor, 1)?;
+                    *divisor = self.with_constant(Op::BitwiseOr, ty, halved, 1)?;
                 }
             }
-            op if is_shift(op) && !is_within(self, new.operands[1], 0..width.into()) => {
-                let count_type = self.type_of(old[1])?;
-                new.operands[1] = self.with_constant(Op::BitwiseAnd, count_type, new.operands[1], width - 1)?;
+            (op, [_, count], &[_, old_count]) if is_shift(op) && !is_within(self, *count, 0..width.into()) => {
+                let count_type = self.type_of(old_count)?;
+                *count = self.with_constant(Op::BitwiseAnd, count_type, *count, width - 1)?;
             }
-            Op::VectorExtractDynamic | Op::VectorInsertDynamic => {
-                let (lanes, index_type) = (self.donor.lanes(self.donor.type_of(old[0])?).1, self.type_of(old[last])?);
-                let mask = (1 << lanes.ilog2()) - 1;
-                new.operands[last] = self.with_constant(Op::BitwiseAnd, index_type, new.operands[last], mask)?;
+            (Op::VectorExtractDynamic | Op::VectorInsertDynamic, [.., index], &[vector, .., old_index]) => {
+                let (lanes, index_type) = (self.donor.lanes(self.donor.type_of(vector)?).1, self.type_of(old_index)?);
+                *index = self.with_constant(Op::BitwiseAnd, index_type, *index, (1 << lanes.ilog2()) - 1)?;
             }
-            Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => {
+            (Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract, [.., offset, count], _) => {
                 let fz = &mut *self.donation.fz;
-                let [offset, count] = [last - 1, last].map(|at| fz.reliable_bits(Id(new.operands[at])));
-                if offset.zip(count).is_none_or(|(offset, count)| offset.saturating_add(count) > 32) {
-                    (new.operands[last - 1], new.operands[last]) =
-                        (fz.need_int(1, false)?.0, fz.need_int(31, false)?.0);
+                let field = fz.reliable_bits(Id(*offset)).zip(fz.reliable_bits(Id(*count)));
+                if field.is_none_or(|(offset, count)| offset.saturating_add(count) > 32) {
+                    (*offset, *count) = (fz.need_int(1, false)?.0, fz.need_int(31, false)?.0);
                 }
             }
-            Op::VectorShuffle => {
-                new.operands[2..].iter_mut().filter(|lane| **lane == u32::MAX).for_each(|lane| *lane = 0)
+            (Op::VectorShuffle, [_, _, lanes @ ..], _) => {
+                lanes.iter_mut().filter(|lane| **lane == u32::MAX).for_each(|lane| *lane = 0)
             }
             // No clamp can be trusted with a NaN.
-            Op::ConvertFToS | Op::ConvertFToU => {
-                self.donor.lane_ty(self.donor.type_of(old[0])?).width().filter(|&from| from == width)?;
+            (Op::ConvertFToS | Op::ConvertFToU, _, &[float]) => {
+                self.donor.lane_ty(self.donor.type_of(float)?).width().filter(|&from| from == width)?;
                 new.op = Op::Bitcast;
             }
-            Op::FRem | Op::FMod => new.op = Op::FDiv,
-            Op::ExtInst => self.make_total(&mut new)?,
+            (Op::FRem | Op::FMod, ..) => new.op = Op::FDiv,
+            (Op::ExtInst, operands, _) => new.operands = self.made_total(ty, operands)?,
             _ => {}
         }
         Some(new)
     }
 
-    /// Turns an extended instruction that is undefined for some operands into a kindred one that is not.
-    fn make_total(&mut self, new: &mut Instruction) -> Option<()> {
-        let (set, ty) = (new.operands[0], new.ty);
-        let op = Glsl::from_u32(new.operands[1])?;
+    /// Turns the operands of an extended instruction that is undefined for some values into those of a kindred one
+    /// that is not.
+    fn made_total(&mut self, ty: Id, words: &[u32]) -> Option<Words> {
+        let &[set, number, ref operands @ ..] = words else { return None };
         let mut clamp = |max: Glsl, min: Glsl| {
-            let raised = self.compute(Op::ExtInst, ty, &[set, max as u32, new.operands[2], new.operands[3]]);
-            new.operands.remove(2);
-            new.operands[2] = raised;
-            min
+            let &[x, low, high] = operands else { return None };
+            Some((set, min as u32, self.compute(Op::ExtInst, ty, &[set, max as u32, x, low]), high).into_words())
         };
-        let total = match op {
-            Glsl::FClamp => clamp(Glsl::FMax, Glsl::FMin),
-            Glsl::NClamp => clamp(Glsl::NMax, Glsl::NMin),
-            Glsl::SClamp => clamp(Glsl::SMax, Glsl::SMin),
-            Glsl::UClamp => clamp(Glsl::UMax, Glsl::UMin),
+        let total = match Glsl::from_u32(number)? {
+            Glsl::FClamp => return clamp(Glsl::FMax, Glsl::FMin),
+            Glsl::NClamp => return clamp(Glsl::NMax, Glsl::NMin),
+            Glsl::SClamp => return clamp(Glsl::SMax, Glsl::SMin),
+            Glsl::UClamp => return clamp(Glsl::UMax, Glsl::UMin),
             Glsl::Sqrt | Glsl::InverseSqrt => {
-                new.operands[2] = self.compute(Op::ExtInst, ty, &[set, Glsl::FAbs as u32, new.operands[2]]);
-                Glsl::Sqrt
+                let size = self.compute(Op::ExtInst, ty, &[set, Glsl::FAbs as u32, *operands.first()?]);
+                return Some((set, Glsl::Sqrt as u32, size).into_words());
             }
             Glsl::Asin | Glsl::Acos | Glsl::Atanh => Glsl::Atan,
             Glsl::Log | Glsl::Log2 | Glsl::Acosh => Glsl::Asinh,
@@ -151,8 +149,7 @@ impl Body<'_, '_, '_> {
             Glsl::SmoothStep => Glsl::FMix,
             op => Some(op).filter(|&op| is_total(op))?,
         };
-        new.operands[1] = total as u32;
-        Some(())
+        Some((set, total as u32, operands).into_words())
     }
 
     fn with_constant(&mut self, op: Op, ty: Id, operand: u32, constant: u32) -> Option<u32> {

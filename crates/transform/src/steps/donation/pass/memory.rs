@@ -72,7 +72,7 @@ impl Body<'_, '_, '_> {
     }
 
     pub fn alias(&mut self, copy: Inst) -> Option<()> {
-        let source = self.pointer(self.donor.ids(copy)[0])?;
+        let source = self.pointer(*self.donor.ids(copy).first()?)?;
         self.pointers.insert(self.donor.result(copy)?, source);
         Some(())
     }
@@ -89,18 +89,18 @@ impl Body<'_, '_, '_> {
 
     /// A plain load, store or copy in place of an access of any sort.
     pub fn access(&mut self, inst: Inst, op: Op) -> Option<()> {
-        let (donor, operands) = (self.donor, self.donor.ids(inst));
-        let pointer = self.pointer(*operands.first()?)?;
-        let new = match op {
-            Op::Load => {
+        let (donor, (&pointer, others)) = (self.donor, self.donor.ids(inst).split_first()?);
+        let pointer = self.pointer(pointer)?;
+        let new = match (donor.op(inst), others) {
+            _ if op == Op::Load => {
                 let result = donor.result(inst).filter(|&result| self.type_of(result) == Some(pointer.pointee))?;
                 Instruction::value(op, pointer.pointee, self.local(result), pointer.id)
             }
-            Op::CopyMemory => Instruction::new(op, [pointer.id, self.pointer(operands[1])?.id]),
-            _ => {
-                let value = operands[if donor.op(inst) == Op::AtomicStore { 3 } else { 1 }];
+            (Op::CopyMemory, &[source, ..]) => Instruction::new(op, [pointer.id, self.pointer(source)?.id]),
+            (Op::Store, &[value, ..]) | (Op::AtomicStore, &[_, _, value]) => {
                 Instruction::new(op, [pointer.id, self.value(value)?])
             }
+            _ => return None,
         };
         self.emit(new);
         Some(())
