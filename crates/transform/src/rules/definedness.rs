@@ -13,11 +13,9 @@ use spirv::{GlslStd450Op, StorageClass};
 
 use super::Pointer;
 use super::effects::{is_pure, is_shift};
+use super::search::Search;
 use crate::outcome::{Check, require};
 use crate::{Context, Hazards};
-
-/// The most ids that one search visits.
-const SEARCH_LIMIT: usize = 32;
 
 /// The most uses of pointers into one buffer that it looks at.
 const BUFFER_USE_LIMIT: usize = 200;
@@ -62,28 +60,6 @@ impl Definedness {
     }
 }
 
-/// The ids met so far. Those before `done` have been dealt with, so a cycle adds nothing.
-struct Search {
-    ids: SmallVec<[Id; SEARCH_LIMIT]>,
-    done: usize,
-}
-
-impl Search {
-    fn next(&mut self) -> Option<Id> {
-        self.done += 1;
-        self.ids.get(self.done - 1).copied()
-    }
-
-    /// False if the search has grown too long.
-    fn add(&mut self, id: Id) -> bool {
-        self.ids.contains(&id)
-            || self.ids.len() < SEARCH_LIMIT && {
-                self.ids.push(id);
-                true
-            }
-    }
-}
-
 impl Context {
     /// Whether every part of the value has one definite bit pattern whenever it is computed. For a
     /// pointer to a variable, whether all that is ever stored in that is.
@@ -115,7 +91,8 @@ impl Context {
     }
 
     fn definedness_without(&self, value: Id, is_barred: impl Fn(Id) -> bool) -> Definedness {
-        let mut search = Search { ids: smallvec![value], done: 0 };
+        let mut search = Search::default();
+        search.add(value);
         while let Some(id) = search.next() {
             if is_barred(id) || !self.def(id).is_some_and(|def| self.is_defined_given(def, id, &is_barred, &mut search))
             {
@@ -123,12 +100,15 @@ impl Context {
             }
         }
         // Last, because it may look at every use of a variable, and the search soon gives up on a busy one.
-        let defs = || search.ids.iter().filter_map(|&id| self.def(id));
+        let defs = || search.met().iter().filter_map(|&id| self.def(id));
         if !defs().all(|def| self.op(def) != Op::Load || self.reads_filled_memory(def)) {
             Definedness::Doubtful
         } else if defs().any(|def| is_remainder(self.op(def)) && self.may_yield_undefined(def)) {
             Definedness::ButForRemainders
-        } else if search.ids.iter().any(|&id| self.is_global(id) && self.has_decoration(id, spirv::Decoration::Aliased))
+        } else if search
+            .met()
+            .iter()
+            .any(|&id| self.is_global(id) && self.has_decoration(id, spirv::Decoration::Aliased))
         {
             Definedness::ButForAliases
         } else {
@@ -297,72 +277,5 @@ impl Context {
             (Op::ExtInst, _) => !self.glsl_op(inst).is_some_and(is_always_defined),
             _ => false,
         }
-    }
-
-    /// Whether an undefined value in this operand could come to decide a branch, an address, a
-    /// divisor or a recorded equation in code that may run.
-    pub(crate) fn may_reach_sensitive_use(&self, at: Use) -> bool {
-        let mut search = Search { ids: SmallVec::new(), done: 0 };
-        if !self.passes_on(at, &mut search) {
-            return true;
-        }
-        while let Some(id) = search.next() {
-            if !self.uses(id).all(|at| self.passes_on(at, &mut search)) {
-                return true;
-            }
-        }
-        false
-    }
-
-    /// Whether an undefined value stored through this pointer could reach a sensitive use.
-    pub(crate) fn memory_may_reach_sensitive_use(&self, pointer: Id) -> bool {
-        self.variable_of(pointer).is_none_or(|root| self.uses(root).any(|at| self.may_reach_sensitive_use(at)))
-    }
-
-    /// Whether the use does no more than hand its value, or its pointee, to ids that this adds to the search.
-    fn passes_on(&self, at: Use, search: &mut Search) -> bool {
-        let op = self.op(at.inst);
-        let Some(result) = self.result(at.inst).or((op != Op::EntryPoint).then_some(Id::NONE)) else { return true };
-        if self.using_block(at).is_some_and(|block| !self.may_run(block)) || self.is_non_semantic(at.inst) {
-            return true;
-        }
-        let target = || self.accessed_pointer(at.inst);
-        let overwrites_it = |next| self.op(next) == Op::Store && self.accessed_pointer(next) == target();
-        match (op, at.index) {
-            (Op::Store | Op::CopyMemory, 0) => true,
-            (Op::Store, _) if self.next(at.inst).is_some_and(overwrites_it) => true,
-            (Op::Store | Op::CopyMemory, _) => self.variable_of(target()).is_some_and(|variable| search.add(variable)),
-            (Op::FunctionCall, index) => {
-                let parameter =
-                    self.callee(at.inst).and_then(|callee| self.parameters(callee).nth(index.checked_sub(1)?));
-                parameter.and_then(|parameter| self.result(parameter)).is_some_and(|parameter| search.add(parameter))
-            }
-            (Op::ReturnValue, _) => self.function_of(at.inst).is_some_and(|function| {
-                // A later step may add a call, but no sensitive use of its result without asking.
-                self.callers(function).filter_map(|call| self.result(call)).all(|returned| search.add(returned))
-            }),
-            (Op::Load | Op::Phi | Op::Variable, _) | (Op::AccessChain | Op::InBoundsAccessChain, 0) => {
-                search.add(result)
-            }
-            (Op::AccessChain | Op::InBoundsAccessChain, _) => false,
-            (Op::IAdd | Op::ISub, _) if self.facts.is_registered(result) => false,
-            // The sum or difference of an equation may since have been given its two-part form.
-            (Op::IAddCarry | Op::ISubBorrow, _)
-                if self.users(result).filter_map(|half| self.result(half)).any(|id| self.facts.is_registered(id)) =>
-            {
-                false
-            }
-            _ if self.glsl_op(at.inst).is_some()
-                || is_pure(op) && !self.may_trap(at.inst) && !self.is_guard(at.inst) =>
-            {
-                search.add(result)
-            }
-            _ => false,
-        }
-    }
-
-    /// Whether the instruction is safe only because of what its operands are now.
-    fn is_guard(&self, inst: Inst) -> bool {
-        matches!(self.op(inst), Op::VectorExtractDynamic | Op::VectorInsertDynamic)
     }
 }

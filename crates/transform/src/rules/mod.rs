@@ -24,6 +24,8 @@ mod operands;
 pub(crate) mod phis;
 mod pointers;
 pub(crate) mod region;
+mod search;
+mod sensitive_uses;
 pub(crate) mod sequence;
 pub(crate) mod signature;
 pub(crate) mod sources;

@@ -10,6 +10,7 @@ mod examples;
 mod floats;
 mod generate;
 mod guard;
+mod layout;
 mod leaves;
 mod operations;
 mod real;

@@ -94,6 +94,20 @@ impl Context {
         Ok(())
     }
 
+    /// The two pointers of a copy that has no memory operands.
+    pub(super) fn copy_ends(&self, target: Id, source: Id) -> Check<(Pointer, Pointer)> {
+        let (target, source) =
+            self.pointer(target).zip(self.pointer(source)).or_refuse("an operand is not a usable pointer")?;
+        require(target.pointee == source.pointee, "the two pointees differ in type")?;
+        require(
+            ![target.class, source.class].contains(&StorageClass::PhysicalStorageBuffer),
+            "a physical pointer needs an alignment",
+        )?;
+        require(!self.type_contains(target.pointee, Contains::RUNTIME_ARRAY), "the pointee has no size")?;
+        self.require_full_support(target.pointee)?;
+        Ok((target, source))
+    }
+
     /// Whether the pointer leads into a variable of its own function.
     pub(super) fn is_local(&self, pointer: Pointer) -> bool {
         pointer.class == StorageClass::Function && self.variable_of(pointer.id).is_some()
@@ -126,6 +140,12 @@ impl Context {
         entries.peek().is_some()
             && entries.all(|entry| writers.iter().any(|&writer| self.is_reached_from(writer, entry.inst)))
     }
+}
+
+/// Whether a plain read of `id` before `site` is sound.
+pub(super) fn is_readable(cx: &Context, id: Id, site: Inst) -> bool {
+    cx.pointer(id).is_some()
+        && is_sound(|hazards| cx.check_read(cx.usable_pointer(id, site, hazards)?, site, None, hazards))
 }
 
 /// Whether the instruction writes through its first operand.

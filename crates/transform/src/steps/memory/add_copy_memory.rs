@@ -1,4 +1,4 @@
-use super::load::is_readable;
+use super::access::is_readable;
 use crate::steps::prelude::*;
 
 message! {

@@ -1,4 +1,4 @@
-use super::access::Atomic;
+use super::access::{Atomic, is_readable};
 use crate::steps::prelude::*;
 
 message! {
@@ -35,12 +35,6 @@ impl Transformation for Load {
     fn apply(&self, (site, load): Self::Plan, cx: &mut Context) {
         cx.module.insert_before(site, load);
     }
-}
-
-/// Whether a plain read of `id` before `site` is sound.
-pub(super) fn is_readable(cx: &Context, id: Id, site: Inst) -> bool {
-    cx.pointer(id).is_some()
-        && is_sound(|hazards| cx.check_read(cx.usable_pointer(id, site, hazards)?, site, None, hazards))
 }
 
 /// Larger loads only make drivers slow.

@@ -14,22 +14,6 @@ pub struct Plan {
     value: Id,
 }
 
-impl Context {
-    /// The two pointers of a copy that has no memory operands.
-    pub(super) fn copy_ends(&self, target: Id, source: Id) -> Check<(Pointer, Pointer)> {
-        let (target, source) =
-            self.pointer(target).zip(self.pointer(source)).or_refuse("an operand is not a usable pointer")?;
-        require(target.pointee == source.pointee, "the two pointees differ in type")?;
-        require(
-            ![target.class, source.class].contains(&StorageClass::PhysicalStorageBuffer),
-            "a physical pointer needs an alignment",
-        )?;
-        require(!self.type_contains(target.pointee, Contains::RUNTIME_ARRAY), "the pointee has no size")?;
-        self.require_full_support(target.pointee)?;
-        Ok((target, source))
-    }
-}
-
 impl Transformation for ReplaceCopyMemoryWithLoadStore {
     const KIND: Kind =
         Kind::new::<Self>(61, "replace_copy_memory_with_load_store", "Splits a memory copy into a load and a store.");

@@ -1,4 +1,5 @@
-use super::switch::{TwoWaySelector, end_with_switch, two_targets};
+use super::selectors::{TwoWaySelector, two_targets};
+use super::switch::end_with_switch;
 use crate::rules::branches::declared_by;
 use crate::steps::prelude::*;
 

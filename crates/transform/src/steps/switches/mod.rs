@@ -10,6 +10,7 @@ mod offset_selector;
 mod replace_if_with_switch;
 #[cfg(test)]
 mod samples;
+mod selectors;
 mod split_across_cases;
 mod switch;
 mod widen_selector;

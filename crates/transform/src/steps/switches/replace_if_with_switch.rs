@@ -1,4 +1,5 @@
-use super::switch::{TwoWaySelector, is_entered_only_from, two_targets};
+use super::selectors::{TwoWaySelector, two_targets};
+use super::switch::is_entered_only_from;
 use crate::rules::extent::Extent;
 use crate::steps::prelude::*;
 

@@ -1,6 +1,6 @@
 //! What the tests of several kinds start from.
 
-use super::switch::TwoWaySelector;
+use super::selectors::TwoWaySelector;
 use crate::testing::fresh;
 
 /// Switches on the low bits of the first word. Case 1 falls into the default, and that into case 2.

@@ -1,4 +1,5 @@
-use super::switch::{constant_selector, end_with_switch, random_constant, random_value};
+use super::selectors::{constant_selector, random_constant, random_value};
+use super::switch::end_with_switch;
 use crate::rules::cuts::{cut, random_cut};
 use crate::rules::phis::require_phi_can_carry;
 use crate::rules::stretch::{Stretch, random_stretch};
