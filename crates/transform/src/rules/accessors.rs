@@ -1,6 +1,6 @@
 //! The operands of instructions, by name.
 //!
-//! The caller knows the opcode. None of these panics: an operand that is not there reads as 0, which names nothing.
+//! The caller knows the opcode. An operand that is not there reads as 0, which names nothing.
 
 use ir::{Block, Function, Id, Inst, Op, Use};
 use spirv::{ExecutionMode, FunctionControl, LoopControl};
@@ -16,6 +16,10 @@ impl Context {
     #[inline]
     fn ids_from(&self, inst: Inst, first: usize) -> &[Id] {
         self.ids(inst).get(first..).unwrap_or_default()
+    }
+
+    fn set_literal(&mut self, inst: Inst, index: usize, word: u32) {
+        self.module.edit(inst, |inst| inst.operands.get_mut(index).into_iter().for_each(|old| *old = word));
     }
 
     #[inline]
@@ -154,6 +158,14 @@ impl Context {
 
     pub(crate) fn loop_control(&self, merge: Inst) -> LoopControl {
         LoopControl::from_bits_retain(self.nth_id(merge, 2).0)
+    }
+
+    pub(crate) fn set_function_control(&mut self, function: Function, control: u32) {
+        self.set_literal(self.function_def(function), 0, control);
+    }
+
+    pub(crate) fn set_selection_control(&mut self, merge: Inst, control: u32) {
+        self.set_literal(merge, 1, control);
     }
 
     pub(crate) fn set_merge_block(&mut self, header: Block, label: Id) {

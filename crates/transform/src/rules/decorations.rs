@@ -1,6 +1,6 @@
 //! What happens to the decorations of a value that is copied, joined or computed in another way.
 
-use ir::{Id, Inst, Op, Place};
+use ir::{Id, Inst, Instruction, Op, Place};
 use spirv::{Capability, Decoration, StorageClass};
 
 use crate::outcome::require;
@@ -71,8 +71,8 @@ impl Context {
             match self.op(annotation) {
                 Op::GroupDecorate => self.module.append_operands(annotation, copy),
                 Op::Decorate | Op::DecorateId | Op::DecorateString => {
-                    let mut repeated = self.instruction(annotation);
-                    repeated.operands[0] = copy.0;
+                    let [_, decoration @ ..] = self.operands(annotation) else { continue };
+                    let repeated = Instruction::new(self.op(annotation), (copy, decoration));
                     self.module.insert(Place::SectionEnd(ir::Section::Annotations), repeated);
                 }
                 _ => {}

@@ -78,7 +78,11 @@ impl Transformation for RestateWorkgroupSize {
         cx.module.append_global(Instruction::value(vector_op, vector, whole, [x, y, z]));
         old_built_in.into_iter().for_each(|decoration| cx.module.remove(decoration));
         cx.module.decorate(whole, Decoration::BuiltIn, WORKGROUP_SIZE);
-        cx.module.edit(mode, |mode| mode.operands[2..].fill(1));
+        cx.module.edit(mode, |mode| {
+            if let [_, _, size @ ..] = &mut mode.operands[..] {
+                size.fill(1);
+            }
+        });
     }
 }
 

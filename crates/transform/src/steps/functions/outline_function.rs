@@ -149,8 +149,9 @@ impl OutlineFunction {
     fn move_blocks(&self, cx: &mut Context, region: &Region, function: Function) -> Block {
         let (&Region { entry, exit, .. }, Fresh(label)) = (region, self.new_function_region_entry_block);
         let first = cx.module.add_block(BlockPlace::FunctionEnd(function), label);
-        let staying: Vec<Inst> = cx.onwards(cx.block_exit(exit)).collect();
-        for inst in cx.body(entry).take_while(|&inst| inst != staying[0]).collect::<Vec<_>>() {
+        let first_staying = cx.block_exit(exit);
+        let staying: Vec<Inst> = cx.onwards(first_staying).collect();
+        for inst in cx.body(entry).take_while(|&inst| inst != first_staying).collect::<Vec<_>>() {
             cx.module.move_to(inst, Place::BlockEnd(first));
         }
         if entry == exit {

@@ -19,20 +19,20 @@ impl Transformation for SetFunctionControl {
         "Changes a function's inlining hint, and may drop its claims to purity.",
     );
 
-    type Plan = Inst;
+    type Plan = Function;
 
-    fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Inst> {
+    fn check(&self, cx: &Context, _: &mut Hazards) -> Check<Function> {
         let function = cx.function(self.function_id).or_refuse("the id is not a function")?;
         require(REQUESTS.contains(&(self.function_control & !CLAIMS)), "the mask has unknown or opposite bits")?;
         require(
             self.function_control & CLAIMS & !cx.function_control(function).bits() == 0,
             "it adds a claim to purity",
         )?;
-        Ok(cx.function_def(function))
+        Ok(function)
     }
 
-    fn apply(&self, definition: Inst, cx: &mut Context) {
-        cx.module.edit(definition, |definition| definition.operands[0] = self.function_control);
+    fn apply(&self, function: Function, cx: &mut Context) {
+        cx.set_function_control(function, self.function_control);
     }
 }
 

@@ -25,7 +25,7 @@ impl Transformation for SetSelectionControl {
     }
 
     fn apply(&self, merge: Inst, cx: &mut Context) {
-        cx.module.edit(merge, |merge| merge.operands[1] = self.selection_control);
+        cx.set_selection_control(merge, self.selection_control);
     }
 }
 

@@ -1,5 +1,7 @@
 //! The parts of a loop, and the shapes that steps ask of it.
 
+use spirv::LoopControl;
+
 use crate::rules::branches::declared_by;
 use crate::rules::extent::{Extent, require_live_and_structured};
 use crate::steps::prelude::*;
@@ -56,11 +58,11 @@ impl Loop {
 
     /// Drops the loop controls that promise something of the turns, for a step that renumbers those.
     pub fn forget_promises(&self, cx: &mut Context) {
-        let hints = (spirv::LoopControl::UNROLL | spirv::LoopControl::DONT_UNROLL).bits();
-        cx.module.edit(cx.block_exit(self.header), |merge| {
-            merge.operands.truncate(3);
-            merge.operands[2] &= hints;
-        });
+        let merge = cx.block_exit(self.header);
+        let hints = cx.loop_control(merge) & (LoopControl::UNROLL | LoopControl::DONT_UNROLL);
+        if let &[merge_label, continue_label, ..] = cx.ids(merge) {
+            cx.module.replace(merge, Instruction::new(Op::LoopMerge, (merge_label, continue_label, hints.bits())));
+        }
     }
 }
 
