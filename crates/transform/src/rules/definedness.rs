@@ -250,7 +250,10 @@ impl Context {
     pub(crate) fn is_non_negative(&self, id: Id) -> bool {
         let width = self.type_of(id).and_then(|ty| self.lane_ty(ty).width()).unwrap_or(1).clamp(1, 64);
         let is_plainly = |&id: &Id| {
-            let shifts_some = |shift| matches!(self.ids(shift), &[_, count, ..] if self.all_lanes(count, |count| (1..width.into()).contains(&count)));
+            let shifts_some = |shift| match *self.ids(shift) {
+                [_, count, ..] => self.all_lanes(count, |count| (1..width.into()).contains(&count)),
+                _ => false,
+            };
             self.all_lanes(id, |bits| bits >> (width - 1) == 0)
                 || self.def_if(id, Op::ShiftRightLogical).is_some_and(shifts_some)
         };
