@@ -97,8 +97,21 @@ pub fn instructions(words: &[u32]) -> impl Iterator<Item = RawInstruction<'_>> {
 
 /// Adds an instruction to the words of a module. `rest` has its result type and id too.
 pub fn append(words: &mut Vec<u32>, op: Op, rest: &[u32]) {
-    words.push((rest.len() as u32 + 1) << 16 | u32::from(op.0));
-    words.extend(rest);
+    encode(words, op, Id::NONE, Id::NONE, rest);
+}
+
+/// The same, with a result type and id of which either may be [`Id::NONE`].
+#[inline]
+pub(crate) fn encode(words: &mut Vec<u32>, op: Op, ty: Id, result: Id, operands: &[u32]) {
+    let start = words.len();
+    words.push(op.0.into());
+    for Id(word) in [ty, result] {
+        if word != 0 {
+            words.push(word);
+        }
+    }
+    words.extend_from_slice(operands);
+    words[start] |= ((words.len() - start) as u32) << 16;
 }
 
 /// An instruction whose operands have not been looked at.

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::{Id, Op};
+use crate::{Id, Op, binary};
 
 /// The operand words of one instruction.
 pub type Words = SmallVec<[u32; 6]>;
@@ -38,9 +38,17 @@ impl Instruction {
     pub fn value(op: Op, ty: Id, result: Id, operands: impl Operands) -> Self {
         Self { op, ty, result, operands: operands.into_words() }
     }
+
+    /// Adds it to the words of a module.
+    pub fn encode(&self, words: &mut Vec<u32>) {
+        binary::encode(words, self.op, self.ty, self.result, &self.operands);
+    }
 }
 
 /// Ids, literals, and slices or tuples of them: `(composite, 0)`, `(base, &indices)`.
+///
+/// An implementation appends its words in order and does nothing else, and `None` and `()` append none. So a caller
+/// writes operands as the specification lists them. Whether they suit the opcode is the verifier's to say.
 pub trait Operands: Sized {
     fn append_to(self, words: &mut Words);
 

@@ -43,7 +43,8 @@ pub struct UnknownTargetEnv;
 impl TargetEnv {
     /// The environment that the module's header and capabilities imply.
     pub fn of(module: &Module) -> TargetEnv {
-        let addressing = module.section(Section::MemoryModel).next().map(|inst| module.operands(inst)[0]);
+        let addressing =
+            module.section(Section::MemoryModel).next().and_then(|inst| module.operands(inst).first().copied());
         let vulkan_addressing = [AddressingModel::Logical, AddressingModel::PhysicalStorageBuffer64];
         let is_vulkan = module.has_capability(Capability::Shader)
             && ![Capability::Kernel, Capability::Linkage].iter().any(|&other| module.has_capability(other))

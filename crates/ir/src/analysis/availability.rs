@@ -54,7 +54,7 @@ impl Module {
         match self.op(site) {
             Op::Phi | Op::Variable | Op::UntypedVariableKHR => false,
             Op::ExtInst => !self.is_non_semantic(site) || !self.precedes(site, self.block_start(block)),
-            _ => self.previous(site).is_none_or(|inst| !matches!(self.op(inst), Op::SelectionMerge | Op::LoopMerge)),
+            _ => self.previous(site).is_none_or(|inst| !self.op(inst).is_merge()),
         }
     }
 }

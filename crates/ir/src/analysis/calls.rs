@@ -47,9 +47,7 @@ impl Module {
                 if !seen_core_ops.get_mut(usize::from(op.0)).is_some_and(|seen| std::mem::replace(seen, true)) {
                     summary.ops.push(op);
                 }
-                if op == Op::FunctionCall {
-                    summary.calls.extend(self.function(self.ids(inst)[0]));
-                }
+                summary.calls.extend(self.called_function(inst));
                 summary
                     .variables
                     .extend(self.id_operands(inst).map(|(_, id)| id).filter(|&id| self.is_global_variable(id)));
@@ -79,16 +77,14 @@ impl Module {
         }
         summary.size += 1;
         add(&mut summary.ops, self.op(inst));
-        if self.op(inst) == Op::FunctionCall {
-            summary.calls.extend(self.function(self.ids(inst)[0]));
-        }
+        summary.calls.extend(self.called_function(inst));
         operands.filter(|&id| self.is_global_variable(id)).for_each(|id| add(&mut summary.variables, id));
         self.analyses_mut(function).summary = summary.into();
     }
 
     #[inline]
     pub fn is_global_variable(&self, id: Id) -> bool {
-        matches!(self.op_of(id), Op::Variable | Op::UntypedVariableKHR) && self.is_global(id)
+        self.op_of(id).is_variable() && self.is_global(id)
     }
 
     /// The function and all that it calls, directly or not, each once.
@@ -128,7 +124,7 @@ impl Module {
     /// Whether the kept answers still hold with this new call: its callee is reached from wherever its block is.
     pub(crate) fn reaches_nothing_new(&self, block: Block, call: Inst) -> bool {
         let of = |function: Function| self.call_graph.0.get()?.get(function.index());
-        let callee = self.ids(call).first().and_then(|&callee| of(self.function(callee)?));
+        let callee = self.called_function(call).and_then(of);
         of(self.block_function(block))
             .zip(callee)
             .is_some_and(|(caller, callee)| caller.iter().all(|entry| callee.contains(entry)))

@@ -10,13 +10,16 @@ impl Module {
     #[inline]
     pub fn successors(&self, block: Block) -> impl Iterator<Item = Block> + Clone {
         let function = self.block_function(block);
-        let (labels, stride): (&[Id], usize) = match self.last_inst(block).map(|inst| (inst, self.op(inst))) {
-            Some((inst, Op::Branch)) => (self.ids(inst), 1),
-            Some((inst, Op::BranchConditional)) => (&self.ids(inst)[1..3], 1),
+        let (labels, stride): (&[Id], usize) = match self
+            .last_inst(block)
+            .map(|inst| (inst, self.op(inst), self.ids(inst)))
+        {
+            Some((_, Op::Branch, target)) => (target, 1),
+            Some((_, Op::BranchConditional, [_condition, targets_and_weights @ ..])) => (&targets_and_weights[..2], 1),
             // The default and the cases alternate with literals of one or two words.
-            Some((inst, Op::Switch)) => {
+            Some((inst, Op::Switch, [_selector, targets @ ..])) => {
                 let second_label = self.id_operands(inst).nth(2).map_or(3, |(index, _)| index);
-                (&self.ids(inst)[1..], second_label - 1)
+                (targets, second_label - 1)
             }
             _ => (&[], 1),
         };
@@ -47,8 +50,9 @@ impl Module {
 
     /// The target of the block's terminator, if that is an `OpBranch`.
     pub fn branch_target(&self, block: Block) -> Option<Block> {
-        let branch = self.last_inst(block).filter(|&inst| self.op(inst) == Op::Branch)?;
-        self.block(self.ids(branch)[0])
+        let last = self.last_inst(block)?;
+        let (Op::Branch, &[target]) = (self.op(last), self.ids(last)) else { return None };
+        self.block(target)
     }
 
     #[inline(always)]

@@ -4,23 +4,27 @@ use super::dominator_tree::{DominatorTree, Graph};
 use crate::{Block, Function, Module};
 
 #[derive(Clone, Copy)]
-struct Forward<'a>(&'a Module, Function);
+struct Forward<'a> {
+    module: &'a Module,
+    function: Function,
+}
 
 impl Graph for Forward<'_> {
     fn node_count(&self) -> usize {
-        self.0.functions[self.1.index()].nodes.len()
+        self.module.functions[self.function.index()].nodes.len()
     }
 
     fn successors(&self, node: u32, found: &mut Vec<u32>) {
-        if let Some(block) = self.0.block_at(self.1, node) {
-            self.0.successors(block).for_each(|target| found.push(self.0.node(target)));
+        if let Some(block) = self.module.block_at(self.function, node) {
+            self.module.successors(block).for_each(|target| found.push(self.module.node(target)));
         }
     }
 
     fn predecessors(&self, node: u32, found: &mut Vec<u32>) {
-        if let Some(block) = self.0.block_at(self.1, node) {
-            let sources = self.0.incoming(block).filter(|&source| self.0.block_function(source) == self.1);
-            sources.for_each(|source| found.push(self.0.node(source)));
+        if let Some(block) = self.module.block_at(self.function, node) {
+            let sources =
+                self.module.incoming(block).filter(|&source| self.module.block_function(source) == self.function);
+            sources.for_each(|source| found.push(self.module.node(source)));
         }
     }
 }
@@ -28,28 +32,30 @@ impl Graph for Forward<'_> {
 /// The node that follows every block without successors. A block's node is one more than it is forwards.
 const EXIT: u32 = 0;
 
-struct Backward<'a>(Forward<'a>);
+struct Backward<'a> {
+    forward: Forward<'a>,
+}
 
 impl Backward<'_> {
     fn is_exit(&self, block: Block) -> bool {
-        self.0.0.successors(block).next().is_none()
+        self.forward.module.successors(block).next().is_none()
     }
 
     fn leads_to_exit(&self, node: u32) -> bool {
-        self.0.0.block_at(self.0.1, node - 1).is_some_and(|block| self.is_exit(block))
+        self.forward.module.block_at(self.forward.function, node - 1).is_some_and(|block| self.is_exit(block))
     }
 }
 
 impl Graph for Backward<'_> {
     fn node_count(&self) -> usize {
-        self.0.node_count() + 1
+        self.forward.node_count() + 1
     }
 
     fn successors(&self, node: u32, found: &mut Vec<u32>) {
-        let (Forward(module, function), start) = (self.0, found.len());
+        let (Forward { module, function }, start) = (self.forward, found.len());
         match node {
             EXIT => found.extend(module.blocks(function).filter(|&it| self.is_exit(it)).map(|it| module.node(it))),
-            _ => self.0.predecessors(node - 1, found),
+            _ => self.forward.predecessors(node - 1, found),
         }
         found[start..].iter_mut().for_each(|node| *node += 1);
     }
@@ -57,7 +63,7 @@ impl Graph for Backward<'_> {
     fn predecessors(&self, node: u32, found: &mut Vec<u32>) {
         let start = found.len();
         if node != EXIT {
-            self.0.successors(node - 1, found);
+            self.forward.successors(node - 1, found);
             found[start..].iter_mut().for_each(|node| *node += 1);
             found.extend(self.leads_to_exit(node).then_some(EXIT));
         }
@@ -72,18 +78,16 @@ impl Module {
 
     #[inline(never)]
     fn find_dominators(&self, function: Function, stale: Option<DominatorTree>, touched: &[u32]) -> DominatorTree {
-        stale.and_then(|tree| tree.repaired(touched, &Forward(self, function))).unwrap_or_else(|| {
-            let nodes = &self.functions[function.index()].nodes;
+        let graph = Forward { module: self, function };
+        stale.and_then(|tree| tree.repaired(touched, &graph)).unwrap_or_else(|| {
             let entry = self.entry_block(function).expect("a function with a block has a first one");
-            DominatorTree::new(nodes.len(), self.node(entry), |node, targets| {
-                self.successors(nodes[node as usize]).for_each(|target| targets.push(self.node(target)));
-            })
+            DominatorTree::new(graph.node_count(), self.node(entry), |node, found| graph.successors(node, found))
         })
     }
 
     pub(super) fn post_dominators(&self, function: Function) -> &DominatorTree {
         self.analyses(function).post_dominators.get(|stale, touched| {
-            let graph = Backward(Forward(self, function));
+            let graph = Backward { forward: Forward { module: self, function } };
             let repair = |tree: DominatorTree| {
                 let mut touched: Vec<u32> = touched.iter().map(|node| node + 1).collect();
                 // No edit tells of an edge to the exit. A block that had one hung directly from it.

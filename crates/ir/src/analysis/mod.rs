@@ -61,11 +61,9 @@ impl Module {
         self.blocks[block.index()].node
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn note_content_changed(&mut self, function: Function) {
-        if self.analyses_mut(function).summary.get_mut().is_some() {
-            self.forget_summary(function);
-        }
+        self.analyses_mut(function).summary.take();
     }
 
     #[inline(always)]
@@ -73,11 +71,6 @@ impl Module {
         if self.analyses_mut(function).summary.get_mut().is_some() {
             self.extend_summary(function, inst);
         }
-    }
-
-    #[cold]
-    fn forget_summary(&mut self, function: Function) {
-        self.analyses_mut(function).summary.take();
     }
 
     /// The block that has this node number now, if any does.

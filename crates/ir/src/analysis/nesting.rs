@@ -53,19 +53,19 @@ impl Module {
 
     /// The merge block that a merge instruction names.
     pub fn merge_block(&self, merge: Inst) -> Option<Block> {
-        self.block(self.ids(merge)[0])
+        self.block(*self.ids(merge).first()?)
     }
 
     /// The continue target that a merge instruction names, if it is a loop's.
     pub fn continue_target(&self, merge: Inst) -> Option<Block> {
-        (self.op(merge) == Op::LoopMerge).then(|| self.block(self.ids(merge)[1]))?
+        let (Op::LoopMerge, &[_, target, ..]) = (self.op(merge), self.ids(merge)) else { return None };
+        self.block(target)
     }
 
     /// The merge instruction that names this block as its merge block.
     pub fn merged_by(&self, block: Block) -> Option<Inst> {
         let mut uses = self.uses(self.label(block));
-        uses.find(|at| at.index == 0 && matches!(self.op(at.inst), Op::SelectionMerge | Op::LoopMerge))
-            .map(|at| at.inst)
+        uses.find(|at| at.index == 0 && self.op(at.inst).is_merge()).map(|at| at.inst)
     }
 
     /// The `OpLoopMerge` that names this block as its continue target.
@@ -74,7 +74,7 @@ impl Module {
     }
 
     pub fn is_merge_or_continue(&self, block: Block) -> bool {
-        self.users(self.label(block)).any(|inst| matches!(self.op(inst), Op::SelectionMerge | Op::LoopMerge))
+        self.users(self.label(block)).any(|inst| self.op(inst).is_merge())
     }
 
     /// Whether the block is the merge block of a header that has a place in the nesting.

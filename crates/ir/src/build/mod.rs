@@ -247,9 +247,7 @@ impl Builder {
 
         let mut words =
             Header { version: self.version, generator: 0, bound: self.bound, schema: 0 }.to_words().to_vec();
-        for Instruction { op, ty, result, operands } in self.sections.iter().flatten().chain(&self.code) {
-            crate::binary::append(&mut words, *op, &(ty.given(), result.given(), &operands[..]).into_words());
-        }
+        self.sections.iter().flatten().chain(&self.code).for_each(|instruction| instruction.encode(&mut words));
         words
     }
 }

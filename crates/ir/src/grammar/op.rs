@@ -96,6 +96,18 @@ impl Op {
         self.has(TERMINATOR)
     }
 
+    /// Whether it declares a selection or a loop.
+    #[inline]
+    pub fn is_merge(self) -> bool {
+        matches!(self, Op::SelectionMerge | Op::LoopMerge)
+    }
+
+    /// Whether it declares a variable, typed or not.
+    #[inline]
+    pub fn is_variable(self) -> bool {
+        matches!(self, Op::Variable | Op::UntypedVariableKHR)
+    }
+
     /// Whether its result is a type.
     #[inline]
     pub fn is_type(self) -> bool {

@@ -36,9 +36,9 @@ impl Module {
     /// The decorations of `id` and of its members.
     pub fn decorations(&self, id: Id) -> impl Iterator<Item = Decorated<'_>> {
         self.annotations(id).flat_map(|Use { inst, index }| {
-            let (group, member) = match self.op(inst) {
-                Op::GroupDecorate => (self.ids(inst)[0], None),
-                Op::GroupMemberDecorate => (self.ids(inst)[0], self.operands(inst).get(index + 1).copied()),
+            let (group, member) = match (self.op(inst), self.ids(inst)) {
+                (Op::GroupDecorate, &[group, ..]) => (group, None),
+                (Op::GroupMemberDecorate, &[group, ..]) => (group, self.operands(inst).get(index + 1).copied()),
                 _ => (Id::NONE, None),
             };
             let of_group = self.annotations(group).filter_map(|target| self.stated_by(target.inst));

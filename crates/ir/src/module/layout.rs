@@ -38,10 +38,10 @@ impl Module {
     }
 
     pub fn entry_point(&self, inst: Inst) -> EntryPoint<'_> {
-        let words = self.operands(inst);
-        let name_words = words[2..].iter().position(|word| word.to_le_bytes().contains(&0)).map_or(0, |last| last + 1);
-        let (model, function) = (ExecutionModel::from_u32(words[0]), Id(words[1]));
-        EntryPoint { inst, model, function, interface: &self.ids(inst)[2 + name_words..] }
+        let (&[Id(model), function], rest) =
+            self.ids(inst).split_first_chunk().expect("reading has checked its operands");
+        let name_words = rest.iter().position(|Id(word)| word.to_le_bytes().contains(&0)).map_or(0, |last| last + 1);
+        EntryPoint { inst, model: ExecutionModel::from_u32(model), function, interface: &rest[name_words..] }
     }
 
     pub fn is_entry_point(&self, function: Id) -> bool {
@@ -56,6 +56,13 @@ impl Module {
     /// The function that `id` names.
     pub fn function(&self, id: Id) -> Option<Function> {
         self.function_of(self.def_if(id, Op::Function)?)
+    }
+
+    /// The function that an instruction calls, if it is an `OpFunctionCall`.
+    #[inline]
+    pub fn called_function(&self, inst: Inst) -> Option<Function> {
+        let (Op::FunctionCall, &[callee, ..]) = (self.op(inst), self.ids(inst)) else { return None };
+        self.function(callee)
     }
 
     /// The `OpFunction` instruction.
@@ -181,7 +188,7 @@ impl Module {
     /// The block's `OpSelectionMerge` or `OpLoopMerge`.
     #[inline]
     pub fn merge_inst(&self, block: Block) -> Option<Inst> {
-        self.previous(self.last_inst(block)?).filter(|&inst| is_merge(self.op(inst)))
+        self.previous(self.last_inst(block)?).filter(|&inst| self.op(inst).is_merge())
     }
 
     /// The last instruction before which code can go: the merge instruction, or else the terminator.
@@ -249,9 +256,4 @@ impl Module {
     pub fn markers(&self, inst: Inst) -> impl Iterator<Item = Inst> + Clone {
         self.inst_links.iter_from(self.insts[inst.index()].markers.first)
     }
-}
-
-#[inline]
-pub(crate) fn is_merge(op: Op) -> bool {
-    matches!(op, Op::SelectionMerge | Op::LoopMerge)
 }

@@ -10,7 +10,9 @@ mod edit_blocks;
 mod global_index;
 mod layout;
 mod list;
+mod notices;
 mod read;
+mod type_summary;
 mod types;
 mod unknown;
 mod uses;
@@ -32,10 +34,12 @@ use global_index::GlobalIndex;
 pub use layout::EntryPoint;
 use list::{Links, List};
 pub use read::ReadError;
-pub use types::{Contains, Type, TypeSummary};
+pub use type_summary::{Contains, TypeSummary};
+pub use types::Type;
 pub use uses::Use;
 use uses::{IdEntry, UseLink};
 
+/// A dense number that stays the same through edits and snapshots, so that one list serves instructions and blocks.
 pub(crate) trait Handle: Copy {
     fn index(self) -> usize;
 }

@@ -120,9 +120,7 @@ impl Module {
         let slot = self.words.len();
         self.words.push(ty.0);
         self.words.extend_from_slice(operands);
-        if self.use_links.len() < self.words.len() {
-            self.add_links();
-        }
+        self.use_links.resize(self.words.len(), UseLink::default());
         let data = &mut self.insts[inst.index()];
         (data.op, data.result, data.slot) = (op, result, slot as u32);
         data.operand_count = u16::try_from(operands.len()).expect("an instruction has at most 65,535 words");
@@ -147,14 +145,8 @@ impl Module {
         let (ids, links) = (&mut self.ids, &mut self.use_links[..]);
         let fit = grammar::walk_known(op, operands, hints, |kind, words| {
             if kind.is_id() {
-                link(
-                    ids,
-                    links,
-                    inst,
-                    slot + 1 + words.start,
-                    Id(operands[words.start]),
-                    operand_mention(op, words.start),
-                );
+                let index = words.start;
+                link(ids, links, inst, slot + 1 + index, Id(operands[index]), operand_mention(op, index));
             }
         })?;
         if fit == Fit::Known { Ok(()) } else { self.note_unknown(inst, slot, ty, fit, operands) }
@@ -182,12 +174,6 @@ impl Module {
             _ => {}
         }
         Ok(())
-    }
-
-    /// The links run ahead of the words, so that few instructions pay for a call of `memset`.
-    #[cold]
-    fn add_links(&mut self) {
-        self.use_links.resize(self.words.len() + 128, UseLink::default());
     }
 
     /// Takes the result and operands of `inst` out of the tables. Its content stays readable.
@@ -221,14 +207,12 @@ impl Module {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn entry(ids: &mut Vec<IdEntry>, id: Id) -> &mut IdEntry {
-    #[cold]
-    fn grow(ids: &mut Vec<IdEntry>, id: Id) -> &mut IdEntry {
-        ids.resize(id.index() + 64, IdEntry::default());
-        &mut ids[id.index()]
+    if id.index() >= ids.len() {
+        ids.resize(id.index() + 1, IdEntry::default());
     }
-    if id.index() < ids.len() { &mut ids[id.index()] } else { grow(ids, id) }
+    &mut ids[id.index()]
 }
 
 #[inline(always)]

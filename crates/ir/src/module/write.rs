@@ -2,12 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::layout::is_merge;
 use super::{Inst, Module, Parent, Section};
-use crate::{Header, Id, Op};
-
-/// Most instructions have at most this many operands.
-const SHORT: usize = 4;
+use crate::{Header, Op, binary};
 
 impl Module {
     /// The module's words. One that was not edited comes back exactly as it was read.
@@ -22,34 +18,15 @@ impl Module {
     }
 
     fn write(&self, mut keep_annotation: impl FnMut(Inst) -> bool) -> Vec<u32> {
-        // The pool holds a word for each type, present or not, and for each operand.
-        let mut words = vec![0; Header::WORDS + self.words.len() + 2 * self.insts.len() + 3 + SHORT];
-        words[..Header::WORDS].copy_from_slice(&self.header.to_words());
-        let mut end = Header::WORDS;
-        self.for_each_inst(
-            #[inline(always)]
-            |inst| {
-                let data = &self.insts[inst.index()];
-                if matches!(data.parent, Parent::Section(Section::Annotations)) && !keep_annotation(inst) {
-                    return;
-                }
-                let (&ty, pooled) = self.words[data.slot as usize..].split_first().expect("the slot holds a type");
-                let (room, operand_count) = (&mut words[end..], usize::from(data.operand_count));
-                let result_at = 1 + usize::from(ty != 0);
-                let operands_at = result_at + usize::from(data.result != Id::NONE);
-                let count = operands_at + operand_count;
-                let start: &mut [u32; 3 + SHORT] = room.first_chunk_mut().expect("there is room to spare");
-                (start[0], start[1]) = ((count as u32) << 16 | u32::from(data.op.0), ty);
-                start[result_at] = data.result.0;
-                match pooled.first_chunk::<SHORT>() {
-                    // A copy of fixed size needs no call. The next instruction overwrites what is too much.
-                    Some(short) if operand_count <= SHORT => start[operands_at..][..SHORT].copy_from_slice(short),
-                    _ => room[operands_at..count].copy_from_slice(&pooled[..operand_count]),
-                }
-                end += count;
-            },
-        );
-        words.truncate(end);
+        // The pool has a word for each type and operand, which leaves each opcode and result.
+        let mut words = Vec::with_capacity(Header::WORDS + self.words.len() + 2 * self.insts.len());
+        words.extend(self.header.to_words());
+        self.for_each_inst(|inst| {
+            if self.parent(inst) != Parent::Section(Section::Annotations) || keep_annotation(inst) {
+                let (ty, result) = (self.result_type(inst).unwrap_or_default(), self.result(inst).unwrap_or_default());
+                binary::encode(&mut words, self.op(inst), ty, result, self.operands(inst));
+            }
+        });
         words
     }
 
@@ -71,14 +48,9 @@ impl Module {
     fn visit_from(&self, first: Option<Inst>, visit: &mut impl FnMut(Inst)) {
         let mut cursor = first;
         while let Some(inst) = cursor {
-            let data = &self.insts[inst.index()];
             cursor = self.next(inst);
-            if data.markers.first.is_none() && !is_merge(data.op) {
-                visit(inst);
-                continue;
-            }
             // Nothing may stand between a merge instruction and its branch.
-            let branch = cursor.filter(|_| is_merge(data.op));
+            let branch = cursor.filter(|_| self.op(inst).is_merge());
             self.markers(inst).for_each(&mut *visit);
             if let Some(branch) = branch {
                 self.markers(branch).for_each(&mut *visit);

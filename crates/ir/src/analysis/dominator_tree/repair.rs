@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 use super::{DominatorTree, Node, UNREACHABLE};
 use crate::analysis::kept::repair_limit;
 
-/// The graph as it is now. Both methods push to `found`.
+/// A graph as it is now, after the edits. Both methods push to `found`, and must tell of the same edges, since a repair
+/// finds its window by the one and its dominators by the other. A node that has been retired has no edges.
 pub(in crate::analysis) trait Graph {
     fn node_count(&self) -> usize;
     fn successors(&self, node: u32, found: &mut Vec<u32>);
