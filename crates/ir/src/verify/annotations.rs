@@ -8,32 +8,42 @@ use spirv::Decoration;
 impl Site<'_> {
     pub fn check_annotation(&self) -> Verdict {
         match self.op {
-            Op::Line => drop(self.defined_by(0, Op::String)?),
-            Op::MemberName => self.check_member(self.ids[0], self.word(1))?,
+            Op::Line => {
+                let [file] = self.operands()?;
+                self.defined_by(file, Op::String)?;
+            }
+            Op::MemberName => {
+                let [ty, Id(member)] = self.operands()?;
+                self.check_member(ty, member)?;
+            }
             Op::MemberDecorate | Op::MemberDecorateString => {
-                self.check_member(self.ids[0], self.word(1))?;
-                if let Some(kind) = Decoration::from_u32(self.word(2)) {
+                let [ty, Id(member), Id(decoration)] = self.operands()?;
+                self.check_member(ty, member)?;
+                if let Some(kind) = Decoration::from_u32(decoration) {
                     require!(may_decorate_member(kind) || self.is_lifted(), "{kind:?} cannot decorate a member");
                 }
             }
             Op::Decorate | Op::DecorateId | Op::DecorateString => {
+                let [target, Id(decoration)] = self.operands()?;
                 let has_ids = self.module.id_operands(self.inst).nth(1).is_some();
-                let is_known = OperandKind::Decoration.enumerant(self.word(1)).is_some();
+                let is_known = OperandKind::Decoration.enumerant(decoration).is_some();
                 let suits = has_ids == (self.op == Op::DecorateId) || !is_known;
                 require!(suits, "OpDecorateId is for decorations that take ids");
-                if let Some(kind) = Decoration::from_u32(self.word(1)) {
-                    let suits = self.may_decorate(kind, self.ids[0]) || self.is_lifted();
-                    require!(suits, "{kind:?} cannot decorate {}", self.ids[0]);
+                if let Some(kind) = Decoration::from_u32(decoration) {
+                    let suits = self.may_decorate(kind, target) || self.is_lifted();
+                    require!(suits, "{kind:?} cannot decorate {target}");
                 }
             }
             Op::GroupDecorate => {
-                self.defined_by(0, Op::DecorationGroup)?;
-                let names_group = self.ids[1..].iter().any(|&target| self.module.op_of(target) == Op::DecorationGroup);
+                let ([group], targets) = self.operands_and_rest()?;
+                self.defined_by(group, Op::DecorationGroup)?;
+                let names_group = targets.iter().any(|&target| self.module.op_of(target) == Op::DecorationGroup);
                 require!(!names_group, "a group cannot decorate a group");
             }
             Op::GroupMemberDecorate => {
-                self.defined_by(0, Op::DecorationGroup)?;
-                self.ids[1..].chunks_exact(2).try_for_each(|pair| self.check_member(pair[0], pair[1].0))?;
+                let ([group], targets) = self.operands_and_rest()?;
+                self.defined_by(group, Op::DecorationGroup)?;
+                targets.as_chunks::<2>().0.iter().try_for_each(|&[ty, Id(member)]| self.check_member(ty, member))?;
             }
             _ => {}
         }
@@ -49,7 +59,7 @@ impl Site<'_> {
     fn may_decorate(&self, kind: Decoration, target: Id) -> bool {
         use Decoration::*;
         let op = self.module.op_of(target);
-        let is_variable = matches!(op, Op::Variable | Op::UntypedVariableKHR);
+        let is_variable = op.is_variable();
         match kind {
             _ if op == Op::DecorationGroup => true,
             SpecId => op.is_spec_constant() && !matches!(op, Op::SpecConstantComposite | Op::SpecConstantOp),

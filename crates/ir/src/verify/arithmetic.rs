@@ -9,14 +9,14 @@ impl Site<'_> {
     /// The result matches `pattern`, and every operand has its type.
     pub fn uniform(&self, pattern: Pattern) -> Verdict {
         self.result(pattern)?;
-        self.operands_are(0, self.ty)
+        self.values_are(self.ids, self.ty)
     }
 
     /// The result and the operands are integers that differ at most in signedness.
     pub fn uniform_integers(&self) -> Verdict {
         let pattern = INT.like(self.result(INT)?);
-        let mut others = (0..self.ids.len()).filter(|&index| self.type_at(index) != self.ty);
-        others.try_for_each(|index| self.operand(index, pattern).map(drop))
+        let mut others = self.ids.iter().filter(|&&id| self.type_of(id) != self.ty);
+        others.try_for_each(|&id| self.value(id, pattern).map(drop))
     }
 
     pub fn check_arithmetic(&self) -> Verdict {
@@ -27,58 +27,71 @@ impl Site<'_> {
             Op::SNegate | Op::IAdd | Op::ISub | Op::IMul | Op::SDiv | Op::SRem | Op::SMod => self.uniform_integers(),
             Op::UDiv | Op::UMod => self.uniform(UNSIGNED),
             Op::VectorTimesScalar => {
-                self.operand_is(1, self.result(FLOAT.vector())?.component)?;
-                self.operand_is(0, self.ty)
+                let [vector, scalar] = self.operands()?;
+                self.value_is(scalar, self.result(FLOAT.vector())?.component)?;
+                self.value_is(vector, self.ty)
             }
             Op::Dot => {
-                self.result_is(self.operand(0, FLOAT.vector())?.component)?;
-                self.operand_is(1, self.type_at(0))
+                let [left, right] = self.operands()?;
+                self.result_is(self.value(left, FLOAT.vector())?.component)?;
+                self.value_is(right, self.type_of(left))
             }
             Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => {
                 let [low, high] = self.result_pair()?;
                 require!(low == high, "the two members of the result must have the same type");
-                self.operands_are(0, low)?;
-                self.operand(0, if self.op == Op::SMulExtended { INT } else { UNSIGNED }).map(drop)
+                self.values_are(self.ids, low)?;
+                self.values(self.ids, if self.op == Op::SMulExtended { INT } else { UNSIGNED })
             }
             Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
+                let [left, right] = self.operands()?;
                 self.result(INT.scalar())?;
-                self.operand(1, INT.like(self.operand(0, INT)?))?;
-                if self.op >= Op::SDotAccSat { self.operand_is(2, self.ty) } else { Ok(()) }
+                self.value(right, INT.like(self.value(left, INT)?))?;
+                if self.op >= Op::SDotAccSat {
+                    let [_, _, accumulator] = self.operands()?;
+                    self.value_is(accumulator, self.ty)?;
+                }
+                Ok(())
             }
-            _ => self.check_matrix_arithmetic(),
+            Op::MatrixTimesScalar => {
+                let [matrix, scalar] = self.operands()?;
+                let (column, _) = self.matrix(self.ty, "the result")?;
+                self.value_is(scalar, self.shape(column).component)?;
+                self.value_is(matrix, self.ty)
+            }
+            Op::VectorTimesMatrix | Op::MatrixTimesVector | Op::MatrixTimesMatrix | Op::OuterProduct => {
+                self.check_matrix_product()
+            }
+            _ => Ok(()),
         }
     }
 
-    fn check_matrix_arithmetic(&self) -> Verdict {
-        let matrix_at = |index| self.matrix(self.type_at(index), self.ids[index]);
+    fn check_matrix_product(&self) -> Verdict {
+        let [left, right] = self.operands()?;
+        let matrix_of = |id| self.matrix(self.type_of(id), id);
         let result_matrix = || self.matrix(self.ty, "the result");
         let is_vector_of = |ty, column, lanes| {
             let shape = self.shape(ty);
             shape.component == self.shape(column).component && shape.lanes == lanes
         };
         let fits = match self.op {
-            Op::MatrixTimesScalar => {
-                self.operand_is(1, self.shape(result_matrix()?.0).component)?;
-                return self.operand_is(0, self.ty);
-            }
             Op::VectorTimesMatrix => {
-                let (column, columns) = matrix_at(1)?;
-                self.type_at(0) == column && is_vector_of(self.ty, column, columns)
+                let (column, columns) = matrix_of(right)?;
+                self.type_of(left) == column && is_vector_of(self.ty, column, columns)
             }
             Op::MatrixTimesVector => {
-                let (column, columns) = matrix_at(0)?;
-                self.ty == column && is_vector_of(self.type_at(1), column, columns)
+                let (column, columns) = matrix_of(left)?;
+                self.ty == column && is_vector_of(self.type_of(right), column, columns)
             }
             Op::MatrixTimesMatrix => {
-                let ((left_column, left_columns), (right_column, right_columns)) = (matrix_at(0)?, matrix_at(1)?);
+                let ((left_column, left_columns), (right_column, right_columns)) =
+                    (matrix_of(left)?, matrix_of(right)?);
                 result_matrix()? == (left_column, right_columns)
                     && is_vector_of(right_column, left_column, left_columns)
             }
-            Op::OuterProduct => {
+            _ => {
                 let (column, columns) = result_matrix()?;
-                self.type_at(0) == column && is_vector_of(self.type_at(1), column, columns)
+                self.type_of(left) == column && is_vector_of(self.type_of(right), column, columns)
             }
-            _ => true,
         };
         require!(fits, "the sizes or component types of the operands and the result do not fit");
         Ok(())
@@ -87,18 +100,20 @@ impl Site<'_> {
     pub fn check_bits(&self) -> Verdict {
         match self.op {
             Op::ShiftRightLogical | Op::ShiftRightArithmetic | Op::ShiftLeftLogical => {
+                let [base, shift] = self.operands()?;
                 let result = self.result(INT)?;
-                self.operand(0, INT.like(result))?;
-                self.operand(1, INT.lanes(result.lanes)).map(drop)
+                self.value(base, INT.like(result))?;
+                self.value(shift, INT.lanes(result.lanes)).map(drop)
             }
             Op::BitwiseOr | Op::BitwiseXor | Op::BitwiseAnd | Op::Not => self.uniform_integers(),
             Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => {
-                let offset = self.ids.len() - 2;
-                Site { ids: &self.ids[..offset], ..*self }.uniform(INT)?;
-                self.operands(offset, INT.scalar())
+                let &[ref words @ .., offset, count] = self.ids else { refuse!("an operand is missing") };
+                self.result(INT)?;
+                self.values_are(words, self.ty)?;
+                self.values(&[offset, count], INT.scalar())
             }
             Op::BitReverse => self.uniform(INT),
-            Op::BitCount => self.operands(0, INT.lanes(self.result(INT)?.lanes)),
+            Op::BitCount => self.values(self.ids, INT.lanes(self.result(INT)?.lanes)),
             _ => Ok(()),
         }
     }
@@ -108,22 +123,25 @@ impl Site<'_> {
             Op::Select => self.check_select(),
             Op::Any | Op::All => {
                 self.result(BOOL.scalar())?;
-                self.operands(0, BOOL.vector())
+                self.values(self.ids, BOOL.vector())
             }
             op if (Op::LogicalEqual..=Op::LogicalNot).contains(&op) => self.uniform(BOOL),
             op if (Op::IEqual..=Op::SLessThanEqual).contains(&op) => {
-                let first = self.operand(0, INT.lanes(self.result(BOOL)?.lanes))?;
-                self.operands(1, INT.like(first))
+                let [left, right] = self.operands()?;
+                let left = self.value(left, INT.lanes(self.result(BOOL)?.lanes))?;
+                self.value(right, INT.like(left)).map(drop)
             }
             op if (Op::IsNan..=Op::FUnordGreaterThanEqual).contains(&op) => {
-                self.operand(0, FLOAT.lanes(self.result(BOOL)?.lanes))?;
-                self.operands_are(1, self.type_at(0))
+                let ([first], others) = self.operands_and_rest()?;
+                self.value(first, FLOAT.lanes(self.result(BOOL)?.lanes))?;
+                self.values_are(others, self.type_of(first))
             }
             _ => Ok(()),
         }
     }
 
     fn check_select(&self) -> Verdict {
+        let [condition, yes, no] = self.operands()?;
         let (result, from_1_4) = (self.shape(self.ty), self.module.version() >= Version::V1_4);
         let is_selectable = match self.module.ty(self.ty) {
             Type::Pointer { .. } => true,
@@ -132,10 +150,10 @@ impl Site<'_> {
             _ => result.is(ANY),
         };
         require!(is_selectable, "SPIR-V {} cannot select a value of type {}", self.module.version(), self.ty);
-        if !(from_1_4 && self.shape(self.type_at(0)).is(BOOL.scalar())) {
-            self.operand(0, BOOL.lanes(result.lanes))?;
+        if !(from_1_4 && self.shape(self.type_of(condition)).is(BOOL.scalar())) {
+            self.value(condition, BOOL.lanes(result.lanes))?;
         }
-        self.operands_are(1, self.ty)
+        self.values_are(&[yes, no], self.ty)
     }
 
     pub fn check_conversion(&self) -> Verdict {
@@ -153,8 +171,9 @@ impl Site<'_> {
             }
             _ => return Ok(()),
         };
+        let [operand] = self.operands()?;
         let result = self.result(to)?;
-        let operand = self.operand(0, from.lanes(result.lanes))?;
+        let operand = self.value(operand, from.lanes(result.lanes))?;
         let changes_nothing = match self.op {
             Op::UConvert | Op::SConvert => operand.width == result.width,
             Op::FConvert => operand.component == result.component,
@@ -165,10 +184,11 @@ impl Site<'_> {
     }
 
     fn check_address_conversion(&self) -> Verdict {
+        let [operand] = self.operands()?;
         let pointer = if self.op == Op::ConvertPtrToU {
-            self.result(UNSIGNED.scalar()).map(|_| self.type_at(0))?
+            self.result(UNSIGNED.scalar()).map(|_| self.type_of(operand))?
         } else {
-            self.operand(0, INT.scalar()).map(|_| self.ty)?
+            self.value(operand, INT.scalar()).map(|_| self.ty)?
         };
         let has_address = self.pointee(pointer).is_some() && !self.is_logical_pointer(pointer);
         require!(has_address, "it must convert to or from a physical pointer");
@@ -176,10 +196,11 @@ impl Site<'_> {
     }
 
     fn check_bitcast(&self) -> Verdict {
-        let types = [self.ty, self.type_at(0)];
+        let [operand] = self.operands()?;
+        let types = [self.ty, self.type_of(operand)];
         let classes =
             types.map(|ty| if let Type::Pointer { class, .. } = self.module.ty(ty) { Some(class) } else { None });
-        require!(!self.is_logical_pointer(types[1]), "{} is a logical pointer, which has no bits", self.ids[0]);
+        require!(!self.is_logical_pointer(self.type_of(operand)), "{operand} is a logical pointer, which has no bits");
         let bits = |class| match self.verifier.addressing {
             Some(AddressingModel::Physical32) if class != StorageClass::PhysicalStorageBuffer => 32,
             _ => 64,
@@ -189,9 +210,9 @@ impl Site<'_> {
                 require!(to == from, "the two pointers must have the same storage class");
                 return Ok(());
             }
-            [Some(to), None] => (self.operand(0, INT)?.bits(), bits(to)),
+            [Some(to), None] => (self.value(operand, INT)?.bits(), bits(to)),
             [None, Some(from)] => (bits(from), self.result(INT)?.bits()),
-            [None, None] => (self.operand(0, NUMERIC)?.bits(), self.result(NUMERIC)?.bits()),
+            [None, None] => (self.value(operand, NUMERIC)?.bits(), self.result(NUMERIC)?.bits()),
         };
         require!(from == to, "the operand has {from} bits, but the result has {to}");
         Ok(())

@@ -90,7 +90,7 @@ impl Verifier<'_> {
                 }
                 Op::FunctionCall => {
                     is_leading = false;
-                    let calls_entry_point = self.is_entry_point(module.ids(inst)[0]);
+                    let calls_entry_point = module.ids(inst).first().is_some_and(|&callee| self.is_entry_point(callee));
                     self.require(!calls_entry_point, inst, "an entry point cannot be called")?;
                 }
                 op if op.is_terminator() => {

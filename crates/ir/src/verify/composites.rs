@@ -13,43 +13,49 @@ const UNDEFINED_COMPONENT: u32 = u32::MAX;
 impl Site<'_> {
     pub fn check_composite(&self) -> Verdict {
         match self.op {
-            Op::CompositeExtract => self.result_is(self.part_at(self.type_at(0), &self.ids[1..])?),
+            Op::CompositeExtract => {
+                let ([composite], path) = self.operands_and_rest()?;
+                self.result_is(self.part_at(self.type_of(composite), path)?)
+            }
             Op::CompositeInsert => {
-                self.operand_is(1, self.ty)?;
-                self.operand_is(0, self.part_at(self.ty, &self.ids[2..])?)
+                let ([part, composite], path) = self.operands_and_rest()?;
+                self.value_is(composite, self.ty)?;
+                self.value_is(part, self.part_at(self.ty, path)?)
             }
             Op::CompositeConstruct if self.module.op_of(self.ty) == Op::TypeVector => self.check_vector_construct(),
             Op::CompositeConstruct => {
-                let pointer = (0..self.ids.len()).find(|&index| self.is_logical_pointer(self.type_at(index)));
-                require!(
-                    pointer.is_none() || self.module.relaxations.logical_pointers,
-                    "a composite cannot hold a logical pointer"
-                );
+                let has_pointer = self.ids.iter().any(|&id| self.is_logical_pointer(self.type_of(id)));
+                let may_hold = self.module.relaxations.logical_pointers;
+                require!(!has_pointer || may_hold, "a composite cannot hold a logical pointer");
                 self.check_constituents()
             }
             Op::CompositeConstructReplicateEXT => self.check_replication(),
             Op::VectorExtractDynamic => {
-                self.result_is(self.operand(0, ANY.vector())?.component)?;
-                self.operands(1, INT.scalar())
+                let [vector, index] = self.operands()?;
+                self.result_is(self.value(vector, ANY.vector())?.component)?;
+                self.value(index, INT.scalar()).map(drop)
             }
             Op::VectorInsertDynamic => {
-                self.operand_is(1, self.result(ANY.vector())?.component)?;
-                self.operand_is(0, self.ty)?;
-                self.operands(2, INT.scalar())
+                let [vector, component, index] = self.operands()?;
+                self.value_is(component, self.result(ANY.vector())?.component)?;
+                self.value_is(vector, self.ty)?;
+                self.value(index, INT.scalar()).map(drop)
             }
             Op::VectorShuffle => self.check_shuffle(),
             Op::CopyObject => {
                 require!(self.module.ty(self.ty) != Type::Void, "the result must not be void");
-                self.operand_is(0, self.ty)
+                self.values_are(self.ids, self.ty)
             }
             Op::CopyLogical => {
-                require!(self.ty != self.type_at(0), "the result and the operand must have different types");
-                require!(self.match_logically(self.ty, self.type_at(0)), "the two types do not match logically");
+                let [operand] = self.operands()?;
+                require!(self.ty != self.type_of(operand), "the result and the operand must have different types");
+                require!(self.match_logically(self.ty, self.type_of(operand)), "the two types do not match logically");
                 Ok(())
             }
             Op::Transpose => {
+                let [matrix] = self.operands()?;
                 let (column, columns) = self.matrix(self.ty, "the result")?;
-                let (row, rows) = self.matrix(self.type_at(0), self.ids[0])?;
+                let (row, rows) = self.matrix(self.type_of(matrix), matrix)?;
                 let (column, row) = (self.shape(column), self.shape(row));
                 let fits = column.component == row.component && (column.lanes, row.lanes) == (rows, columns);
                 require!(fits, "the result must have the operand's rows as its columns");
@@ -98,17 +104,16 @@ impl Site<'_> {
             require!(length == self.ids.len() as u64, "{} has {length} parts, not {}", self.ty, self.ids.len());
         }
         match self.module.ty(self.ty) {
-            Type::Struct { members } => {
-                members.iter().enumerate().try_for_each(|(index, &ty)| self.operand_is(index, ty))
-            }
-            _ => self.operands_are(0, self.module.element_type(self.ty).unwrap_or_default()),
+            Type::Struct { members } => self.ids.iter().zip(members).try_for_each(|(&id, &ty)| self.value_is(id, ty)),
+            _ => self.values_are(self.ids, self.module.element_type(self.ty).unwrap_or_default()),
         }
     }
 
     pub fn check_replication(&self) -> Verdict {
+        let [part] = self.operands()?;
         match self.module.ty(self.ty) {
-            Type::Struct { members } => members.iter().try_for_each(|&member| self.operand_is(0, member)),
-            _ => self.operand_is(0, self.part_at(self.ty, &[Id(0)])?),
+            Type::Struct { members } => members.iter().try_for_each(|&member| self.value_is(part, member)),
+            _ => self.value_is(part, self.part_at(self.ty, &[Id(0)])?),
         }
     }
 
@@ -116,8 +121,8 @@ impl Site<'_> {
         let result = self.shape(self.ty);
         require!(self.ids.len() >= 2, "a vector must be built from at least two constituents");
         let mut lanes = 0;
-        for (index, id) in self.ids.iter().enumerate() {
-            let part = self.shape(self.type_at(index));
+        for &id in self.ids {
+            let part = self.shape(self.type_of(id));
             require!(part.component == result.component, "{id} must be a scalar or vector of {}", result.component);
             lanes += u64::from(part.lanes);
         }
@@ -126,12 +131,13 @@ impl Site<'_> {
     }
 
     fn check_shuffle(&self) -> Verdict {
+        let ([first, second], picks) = self.operands_and_rest()?;
         let result = self.result(ANY.vector())?;
-        require!(result.lanes as usize == self.ids.len() - 2, "it must pick {} components", result.lanes);
-        let (first, second) = (self.operand(0, ANY.vector())?, self.operand(1, ANY.vector())?);
+        require!(result.lanes as usize == picks.len(), "it must pick {} components", result.lanes);
+        let (first, second) = (self.value(first, ANY.vector())?, self.value(second, ANY.vector())?);
         let same_components = first.component == result.component && second.component == result.component;
         require!(same_components, "both operands must be vectors of {}", result.component);
-        for &Id(pick) in &self.ids[2..] {
+        for &Id(pick) in picks {
             require!(
                 pick == UNDEFINED_COMPONENT || pick < first.lanes.saturating_add(second.lanes),
                 "there is no component {pick}"

@@ -2,7 +2,7 @@
 
 use super::shape::{BOOL, NUMERIC};
 use super::{Site, Verdict};
-use crate::{Contains, Op, Type, Version};
+use crate::{Contains, Id, Op, Type, Version};
 use spirv::{Capability, StorageClass};
 
 impl Site<'_> {
@@ -17,7 +17,8 @@ impl Site<'_> {
                 let width = self.result(NUMERIC.scalar())?.width;
                 if (1..32).contains(&width) {
                     let is_signed = matches!(module.ty(self.ty), Type::Int { signed: true, .. });
-                    let high = self.word(0) as i32 >> (width - u32::from(is_signed));
+                    let [Id(bits)] = self.operands()?;
+                    let high = bits as i32 >> (width - u32::from(is_signed));
                     require!(high == 0 || is_signed && high == -1, "the unused high bits must extend the value");
                 }
             }
@@ -44,11 +45,12 @@ impl Site<'_> {
                 require!(has_null, "{} has no null value", self.ty);
             }
             Op::SpecConstantOp => {
-                let operation = Site { op: Op(self.word(0) as u16), ids: &self.ids[1..], ..*self };
+                let ([Id(opcode)], ids) = self.operands_and_rest()?;
+                let operation = Site { op: Op(opcode as u16), ids, ..*self };
                 require!(operation.is_specialisable(), "{} cannot be a specialisation constant here", operation.op);
                 if matches!(operation.op, Op::CooperativeMatrixLengthKHR | Op::CooperativeMatrixLengthNV) {
-                    require!(module.op_of(operation.ids[0]).is_type(), "{} is not a type", operation.ids[0]);
-                    return Ok(());
+                    let [matrix_type] = operation.operands()?;
+                    return self.any_type(matrix_type);
                 }
                 self.check_constant_operands()?;
                 operation.check_operation()?;

@@ -3,7 +3,7 @@
 use super::shape::INT32;
 use super::{Site, Verdict};
 use crate::grammar::{Category, Class, Entry, ExtSet, Fit, OperandKind, walk_known};
-use crate::{Op, Version, literal_string};
+use crate::{Id, Op, Version, literal_string};
 use spirv::{BuiltIn, Capability, MemorySemantics, Scope};
 
 impl Site<'_> {
@@ -16,7 +16,7 @@ impl Site<'_> {
         let mut verdict = Ok(());
         let walked = walk_known(self.op, words, self.module.hints(self.op, self.ty, words), |kind, range| {
             if !matches!(kind, OperandKind::IdRef | OperandKind::LiteralInteger) && verdict.is_ok() {
-                verdict = self.check_special_operand(kind, range.start);
+                verdict = self.check_special_operand(kind, words[range.start]);
             }
         });
         match walked {
@@ -38,12 +38,12 @@ impl Site<'_> {
         Ok(())
     }
 
-    fn check_special_operand(&self, kind: OperandKind, index: usize) -> Verdict {
+    fn check_special_operand(&self, kind: OperandKind, word: u32) -> Verdict {
         match kind.category() {
-            Category::Id => self.check_scope_or_semantics(kind, index),
+            Category::Id => self.check_scope_or_semantics(kind, Id(word)),
             Category::Literal | Category::Composite => Ok(()),
-            Category::BitEnum if self.word(index) == 0 => Ok(()),
-            _ => kind.values_in(self.word(index)).try_for_each(|value| self.check_enumerant(kind, value)),
+            Category::BitEnum if word == 0 => Ok(()),
+            _ => kind.values_in(word).try_for_each(|value| self.check_enumerant(kind, value)),
         }
     }
 
@@ -98,12 +98,11 @@ impl Site<'_> {
         Ok(())
     }
 
-    fn check_scope_or_semantics(&self, kind: OperandKind, index: usize) -> Verdict {
-        let id = self.ids[index];
+    fn check_scope_or_semantics(&self, kind: OperandKind, id: Id) -> Verdict {
         if self.verifier.is_opaque(id) {
             return Ok(());
         }
-        self.operand(index, INT32)?;
+        self.value(id, INT32)?;
         let Some(value) = self.module.constant_bits(id).map(|bits| bits as u32) else {
             let may_be_specialised =
                 self.has(Capability::CooperativeMatrixNV) || self.has(Capability::CooperativeMatrixKHR);
@@ -143,9 +142,10 @@ impl Site<'_> {
                 require!(self.verifier.has_extension(EXTENSION), "it needs SPIR-V 1.6 or {EXTENSION}");
             }
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR => {
-                self.defined_by(0, Op::ExtInstImport)?;
-                if self.module.ext_set(self.ids[0]) == ExtSet::GlslStd450 {
-                    Site { ids: &self.ids[2..], ..*self }.check_glsl(self.word(1))?;
+                let ([set, Id(number)], arguments) = self.operands_and_rest()?;
+                self.defined_by(set, Op::ExtInstImport)?;
+                if self.module.ext_set(set) == ExtSet::GlslStd450 {
+                    Site { ids: arguments, ..*self }.check_glsl(number)?;
                 }
             }
             _ => {}

@@ -13,15 +13,17 @@ impl Site<'_> {
             Op::MemoryModel => {
                 let is_first = module.previous(self.inst).is_none();
                 require!(is_first, "a module has only one memory model");
-                let is_vulkan = self.word(1) == MemoryModel::Vulkan as u32;
+                let [_, Id(model)] = self.operands()?;
+                let is_vulkan = model == MemoryModel::Vulkan as u32;
                 require!(
                     is_vulkan || !self.has(Capability::VulkanMemoryModel),
                     "the capability VulkanMemoryModel needs the Vulkan model"
                 );
             }
             Op::EntryPoint => {
-                let (entry, def) = (module.entry_point(self.inst), self.defined_by(1, Op::Function)?);
-                require!(module.ty(self.type_at(1)) == Type::Void, "the function must return void");
+                let entry = module.entry_point(self.inst);
+                let def = self.defined_by(entry.function, Op::Function)?;
+                require!(module.ty(self.type_of(entry.function)) == Type::Void, "the function must return void");
                 let is_kernel = entry.model == Some(ExecutionModel::Kernel);
                 require!(is_kernel || module.next(def).is_none(), "the function must have no parameters");
                 for &id in entry.interface {
@@ -33,16 +35,16 @@ impl Site<'_> {
                 }
             }
             Op::ExecutionMode | Op::ExecutionModeId => {
+                let ([function, Id(mode)], arguments) = self.operands_and_rest()?;
                 let is_conditional = |user| module.op(user) == Op::ConditionalEntryPointINTEL;
-                let is_entry =
-                    self.verifier.is_entry_point(self.ids[0]) || module.users(self.ids[0]).any(is_conditional);
-                require!(is_entry || self.is_lifted(), "{} is not an entry point", self.ids[0]);
+                let is_entry = self.verifier.is_entry_point(function) || module.users(function).any(is_conditional);
+                require!(is_entry || self.is_lifted(), "{function} is not an entry point");
                 let has_ids = module.id_operands(self.inst).nth(1).is_some();
-                let is_known = OperandKind::ExecutionMode.enumerant(self.word(1)).is_some();
+                let is_known = OperandKind::ExecutionMode.enumerant(mode).is_some();
                 let suits = has_ids == (self.op == Op::ExecutionModeId) || !is_known;
                 require!(suits, "OpExecutionModeId is for modes that take ids");
-                if self.word(1) == ExecutionMode::LocalSizeId as u32 {
-                    (2..self.ids.len()).try_for_each(|index| self.constant(index))?;
+                if mode == ExecutionMode::LocalSizeId as u32 {
+                    arguments.iter().try_for_each(|&side| self.constant(side))?;
                 }
             }
             _ => {}
@@ -93,13 +95,13 @@ impl Verifier<'_> {
         let module = self.module;
         let mut modes = FxHashMap::<Id, Vec<_>>::default();
         for inst in module.section(Section::ExecutionModes).filter(|&inst| module.op(inst).is_known()) {
-            let mode = ExecutionMode::from_u32(module.operands(inst)[1]);
-            modes.entry(module.ids(inst)[0]).or_default().extend(mode.map(|mode| (inst, mode)));
+            let &[function, Id(mode), ..] = module.ids(inst) else { continue };
+            modes.entry(function).or_default().extend(ExecutionMode::from_u32(mode).map(|mode| (inst, mode)));
         }
         let mut names = FxHashSet::default();
         for entry in module.entry_points() {
-            let is_new =
-                names.insert((module.operands(entry.inst)[0], literal_string(&module.operands(entry.inst)[2..]).0));
+            let &[model, _, ref name @ ..] = module.operands(entry.inst) else { continue };
+            let is_new = names.insert((model, literal_string(name).0));
             self.require(is_new, entry.inst, "another entry point has the same stage and name")?;
             let modes = modes.get(&entry.function).map_or(&[][..], Vec::as_slice);
             for &(inst, mode) in modes {
@@ -126,8 +128,7 @@ impl Verifier<'_> {
             )?;
         }
         let mut last_checked = vec![Id::NONE; module.functions.len()];
-        let variables =
-            module.globals().filter(|&inst| matches!(module.op(inst), Op::Variable | Op::UntypedVariableKHR));
+        let variables = module.globals().filter(|&inst| module.op(inst).is_variable());
         for variable in variables.filter_map(|inst| module.result(inst)).filter(|&id| self.belongs_in_interface(id)) {
             for function in module.users(variable).filter_map(|user| module.function_of(user)) {
                 if std::mem::replace(&mut last_checked[function.index()], variable) != variable

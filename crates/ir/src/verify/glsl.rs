@@ -10,6 +10,7 @@ impl Site<'_> {
     pub fn check_glsl(&self, number: u32) -> Verdict {
         use GlslStd450Op::*;
         let Some(instruction) = GlslStd450Op::from_u32(number) else { return Ok(()) };
+        let ([first], others) = self.operands_and_rest()?;
         let (float2, float4) = (FLOAT.lanes(2).width(32), FLOAT.lanes(4).width(32));
         let (double, halves) = (FLOAT.scalar().width(64), INT.lanes(2).width(32));
         match instruction {
@@ -26,25 +27,27 @@ impl Site<'_> {
             FindSMsb | FindUMsb => self.result(INT.width(32)).and_then(|_| self.uniform_integers()),
             Cross => self.uniform(FLOAT.lanes(3)),
             Length | Distance => {
-                self.result_is(self.operand(0, FLOAT)?.component)?;
-                self.operands_are(1, self.type_at(0))
+                self.result_is(self.value(first, FLOAT)?.component)?;
+                self.values_are(others, self.type_of(first))
             }
             Refract => {
-                Site { ids: &self.ids[..2], ..*self }.uniform(FLOAT)?;
-                self.operands(2, FLOAT.scalar())
+                let [incident, normal, eta] = self.operands()?;
+                self.result(FLOAT)?;
+                self.values_are(&[incident, normal], self.ty)?;
+                self.value(eta, FLOAT.scalar()).map(drop)
             }
-            Determinant => self.result_is(self.shape(self.square_matrix()?).component),
-            MatrixInverse => self.square_matrix().and_then(|_| self.operand_is(0, self.ty)),
+            Determinant => self.result_is(self.shape(self.square_matrix(first)?).component),
+            MatrixInverse => self.square_matrix(first).and_then(|_| self.value_is(first, self.ty)),
             Modf | ModfStruct | Frexp | FrexpStruct | Ldexp => {
-                let [first, second] = match instruction {
-                    Modf | Frexp => [self.ty, self.pointer(1)?.1],
-                    Ldexp => [self.ty, self.type_at(1)],
+                let [float, other] = match (instruction, others) {
+                    (Modf | Frexp, &[pointer]) => [self.ty, self.pointer(pointer)?.1],
+                    (Ldexp, &[exponent]) => [self.ty, self.type_of(exponent)],
                     _ => self.result_pair()?,
                 };
-                self.operand_is(0, first)?;
-                let (lanes, exponent) = (self.operand(0, FLOAT)?.lanes, self.shape(second));
+                self.value_is(first, float)?;
+                let (lanes, exponent) = (self.value(first, FLOAT)?.lanes, self.shape(other));
                 let fits = match instruction {
-                    Modf | ModfStruct => second == first,
+                    Modf | ModfStruct => other == float,
                     Ldexp => exponent.is(INT.lanes(lanes)),
                     _ => {
                         let allows_16_bits = || self.verifier.has_extension("SPV_AMD_gpu_shader_int16");
@@ -52,7 +55,7 @@ impl Site<'_> {
                             && (exponent.width == 32 || exponent.width == 16 && allows_16_bits())
                     }
                 };
-                require!(fits, "the type of the whole part or exponent does not fit {}", self.ids[0]);
+                require!(fits, "the type of the whole part or exponent does not fit {first}");
                 Ok(())
             }
             PackSnorm4x8 | PackUnorm4x8 => self.converts(float4, INT32),
@@ -64,10 +67,10 @@ impl Site<'_> {
             InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset => {
                 require!(self.has(Capability::InterpolationFunction), "it needs the capability InterpolationFunction");
                 self.result(FLOAT)?;
-                let is_value = self.module.relaxations.before_legalization && self.type_at(0) == self.ty;
-                let is_input = is_value || self.pointer(0)? == (StorageClass::Input, self.ty);
-                require!(is_input, "{} must point to an input of the result type", self.ids[0]);
-                self.operands(1, if instruction == InterpolateAtSample { INT32 } else { FLOAT.lanes(2) })
+                let is_value = self.module.relaxations.before_legalization && self.type_of(first) == self.ty;
+                let is_input = is_value || self.pointer(first)? == (StorageClass::Input, self.ty);
+                require!(is_input, "{first} must point to an input of the result type");
+                self.values(others, if instruction == InterpolateAtSample { INT32 } else { FLOAT.lanes(2) })
             }
             IMix => refuse!("IMix is reserved"),
         }
@@ -75,13 +78,13 @@ impl Site<'_> {
 
     fn converts(&self, from: Pattern, to: Pattern) -> Verdict {
         self.result(to)?;
-        self.operands(0, from)
+        self.values(self.ids, from)
     }
 
-    /// The column type of the first argument.
-    fn square_matrix(&self) -> Verdict<Id> {
-        let (column, columns) = self.matrix(self.type_at(0), self.ids[0])?;
-        require!(self.shape(column).lanes == columns, "{} must be a square matrix", self.ids[0]);
+    /// Gives its column type.
+    fn square_matrix(&self, matrix: Id) -> Verdict<Id> {
+        let (column, columns) = self.matrix(self.type_of(matrix), matrix)?;
+        require!(self.shape(column).lanes == columns, "{matrix} must be a square matrix");
         Ok(column)
     }
 }

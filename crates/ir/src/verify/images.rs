@@ -85,24 +85,29 @@ impl Site<'_> {
             Op::ImageRead | Op::ImageSparseRead => (Read, false, false),
             Op::ImageWrite => (Write, false, false),
             Op::SampledImage => {
-                let (expected, given) = (self.image_within(self.ty)?, self.type_at(0));
+                let [image, sampler] = self.operands()?;
+                let (expected, given) = (self.image_within(self.ty)?, self.type_of(image));
                 require!(
                     self.image_type(expected)? == self.image_type(given)?,
-                    "{} must have the type {expected}",
-                    self.ids[0]
+                    "{image} must have the type {expected}"
                 );
-                require!(self.module.op_of(self.type_at(1)) == Op::TypeSampler, "{} must be a sampler", self.ids[1]);
+                require!(self.module.op_of(self.type_of(sampler)) == Op::TypeSampler, "{sampler} must be a sampler");
                 return Ok(());
             }
-            Op::Image => return self.result_is(self.image_within(self.type_at(0))?),
-            Op::ImageSparseTexelsResident => {
-                return self.result(BOOL.scalar()).and_then(|_| self.operands(0, INT.scalar()));
+            Op::Image => {
+                let [sampled_image] = self.operands()?;
+                return self.result_is(self.image_within(self.type_of(sampled_image))?);
             }
-            _ => return self.check_image_query(),
+            Op::ImageSparseTexelsResident => {
+                return self.result(BOOL.scalar()).and_then(|_| self.values(self.ids, INT.scalar()));
+            }
+            op if (Op::ImageQueryFormat..=Op::ImageQuerySamples).contains(&op) => return self.check_image_query(),
+            _ => return Ok(()),
         };
+        let ([handle, coordinate], rest) = self.operands_and_rest()?;
         let takes_sampler = matches!(access, ImplicitLod | ExplicitLod | Gather);
-        let image =
-            self.image_type(if takes_sampler { self.image_within(self.type_at(0))? } else { self.type_at(0) })?;
+        let ty = self.type_of(handle);
+        let image = self.image_type(if takes_sampler { self.image_within(ty)? } else { ty })?;
         let suits = match access {
             ImplicitLod | ExplicitLod => {
                 !image.multisampled && !(is_projective && (image.is_cube() || image.arrayed == 1))
@@ -112,22 +117,25 @@ impl Site<'_> {
             Read => image.sampled != 1,
             Write => image.sampled != 1 && image.dim != Some(Dim::DimSubpassData),
         };
-        require!(suits, "it cannot be applied to the kind of image that {} is", self.ids[0]);
+        require!(suits, "it cannot be applied to the kind of image that {handle} is");
         self.check_texel(access, has_reference, image)?;
 
-        let coordinate = match access {
+        let coordinate_type = match access {
             _ if self.has(Capability::Kernel) => NUMERIC.at_least(image.axes()),
             Fetch => INT.at_least(image.texel_axes()),
             Read | Write => NUMERIC.at_least(image.texel_axes()),
             _ => FLOAT.at_least(image.axes() + image.arrayed + u32::from(is_projective)),
         };
-        self.operand(1, coordinate)?;
-        if has_reference {
-            self.operand(2, FLOAT.scalar().width(32))?;
-        } else if access == Gather {
-            self.operand(2, INT32)?;
-        }
-        self.check_image_operands(2 + usize::from(has_reference || matches!(access, Gather | Write)), access, image)
+        self.value(coordinate, coordinate_type)?;
+        let optional = match *rest {
+            [reference, ref rest @ ..] if has_reference => {
+                self.value(reference, FLOAT.scalar().width(32)).map(|_| rest)?
+            }
+            [component, ref rest @ ..] if access == Gather => self.value(component, INT32).map(|_| rest)?,
+            [_texel, ref rest @ ..] if access == Write => rest,
+            _ => rest,
+        };
+        self.check_image_operands(optional, access, image)
     }
 
     fn check_texel(&self, access: Access, has_reference: bool, image: Image) -> Verdict {
@@ -137,7 +145,8 @@ impl Site<'_> {
             require!(self.shape(residency).is(INT.scalar()), "the first member of the result must be an integer");
             texel
         } else if access == Access::Write {
-            self.type_at(2)
+            let [_, _, texel] = self.operands()?;
+            self.type_of(texel)
         } else {
             self.ty
         };
@@ -157,9 +166,10 @@ impl Site<'_> {
         Ok(())
     }
 
-    fn check_image_operands(&self, mask_index: usize, access: Access, image: Image) -> Verdict {
+    fn check_image_operands(&self, operands: &[Id], access: Access, image: Image) -> Verdict {
         use ImageOperands as I;
-        let mask = I::from_bits_retain(self.ids.get(mask_index).map_or(0, |word| word.0));
+        let mut words = operands.iter().copied();
+        let mask = I::from_bits_retain(words.next().map_or(0, |Id(mask)| mask));
         let count = |group: I| (mask & group).bits().count_ones();
         require!(mask.contains(I::SAMPLE) == image.multisampled, "a Sample operand goes with a multisampled image");
         require!(count(I::OFFSET | I::CONST_OFFSET | I::CONST_OFFSETS | I::OFFSETS) <= 1, "it has two kinds of offset");
@@ -169,7 +179,6 @@ impl Site<'_> {
             Access::Read | Access::Write => self.has(Capability::ImageReadWriteLodAMD),
             _ => false,
         };
-        let mut index = mask_index + 1;
         for entry in OperandKind::ImageOperands
             .values_in(mask.bits())
             .filter_map(|bit| OperandKind::ImageOperands.enumerant(bit))
@@ -192,34 +201,29 @@ impl Site<'_> {
                 _ => (true, None),
             };
             require!(suits, "the image operand {} does not suit this instruction or image", entry.name());
-            let end = index + entry.operands().len();
-            if let Some(pattern) = pattern {
-                Site { ids: &self.ids[..end], ..*self }.operands(index, pattern)?;
+            for id in words.by_ref().take(entry.operands().len()) {
+                if let Some(pattern) = pattern {
+                    self.value(id, pattern)?;
+                }
+                if bit == I::CONST_OFFSET || bit == I::CONST_OFFSETS {
+                    self.constant(id)?;
+                }
+                if bit == I::CONST_OFFSETS {
+                    let ty = self.type_of(id);
+                    let holds_pairs =
+                        self.module.element_type(ty).is_some_and(|element| self.shape(element).is(INT.lanes(2)));
+                    let has_four = self.module.part_count(ty) == Some(4);
+                    require!(holds_pairs && has_four, "{id} must be an array of four offsets");
+                }
             }
-            if bit == I::CONST_OFFSET || bit == I::CONST_OFFSETS {
-                self.constant(index)?;
-            }
-            if bit == I::CONST_OFFSETS {
-                let ty = self.type_at(index);
-                let holds_pairs =
-                    self.module.element_type(ty).is_some_and(|element| self.shape(element).is(INT.lanes(2)));
-                require!(
-                    holds_pairs && self.module.part_count(ty) == Some(4),
-                    "{} must be an array of four offsets",
-                    self.ids[index]
-                );
-            }
-            index = end;
         }
         Ok(())
     }
 
     fn check_image_query(&self) -> Verdict {
-        let image = match self.op {
-            Op::ImageQueryLod => self.image_type(self.image_within(self.type_at(0))?)?,
-            op if (Op::ImageQueryFormat..=Op::ImageQuerySamples).contains(&op) => self.image_type(self.type_at(0))?,
-            _ => return Ok(()),
-        };
+        let ([handle], arguments) = self.operands_and_rest()?;
+        let ty = self.type_of(handle);
+        let image = self.image_type(if self.op == Op::ImageQueryLod { self.image_within(ty)? } else { ty })?;
         let size = INT.lanes(image.axes() - u32::from(image.is_cube()) + image.arrayed);
         let has_level_dim = Image { multisampled: false, ..image }.has_levels();
         let (suits, result, argument) = match self.op {
@@ -231,21 +235,22 @@ impl Site<'_> {
             Op::ImageQuerySamples => (image.multisampled, INT.scalar(), INT),
             _ => (true, INT.scalar(), INT),
         };
-        require!(suits, "it cannot be applied to the kind of image that {} is", self.ids[0]);
+        require!(suits, "it cannot be applied to the kind of image that {handle} is");
         self.result(result)?;
-        self.operands(1, argument)
+        self.values(arguments, argument)
     }
 
     pub fn check_texel_pointer(&self) -> Verdict {
         let Type::Pointer { class: StorageClass::Image, pointee } = self.module.ty(self.ty) else {
             refuse!("the result must be a pointer of the storage class Image")
         };
-        let image = self.image_type(self.pointer(0)?.1)?;
+        let [image, coordinate, sample] = self.operands()?;
+        let image = self.image_type(self.pointer(image)?.1)?;
         let is_sampled_type = pointee == image.sampled_type || self.has(Capability::AtomicFloat16VectorNV);
         require!(is_sampled_type, "the result must point to the image's sampled type {}", image.sampled_type);
-        self.operand(1, INT.lanes(image.texel_axes()))?;
-        self.operands(2, INT.scalar())?;
-        let is_first_sample = self.integer(self.ids[2]) == Some(0);
+        self.value(coordinate, INT.lanes(image.texel_axes()))?;
+        self.value(sample, INT.scalar())?;
+        let is_first_sample = self.integer(sample) == Some(0);
         require!(image.multisampled || is_first_sample, "the sample must be the constant 0, as the image has only one");
         Ok(())
     }

@@ -131,13 +131,15 @@ pub fn instruction(module: &Module, inst: Inst) -> Result<(), Error> {
 }
 
 /// Why an instruction is invalid.
-struct Cause(Box<(ErrorKind, String)>);
+struct Cause {
+    kind: ErrorKind,
+    message: String,
+}
 type Verdict<T = ()> = Result<T, Cause>;
 
 #[cold]
-#[inline(never)]
 fn cause(kind: ErrorKind, message: fmt::Arguments) -> Cause {
-    Cause(Box::new((kind, message.to_string())))
+    Cause { kind, message: message.to_string() }
 }
 
 struct Verifier<'m> {
@@ -220,7 +222,7 @@ impl<'m> Verifier<'m> {
     }
 
     fn instruction(&self, inst: Inst) -> Result<(), Error> {
-        Site::new(self, inst).check().map_err(|Cause(cause)| Error { kind: cause.0, ..self.error(inst, &cause.1) })
+        Site::new(self, inst).check().map_err(|Cause { kind, message }| Error { kind, ..self.error(inst, &message) })
     }
 
     fn has_extension(&self, name: &str) -> bool {

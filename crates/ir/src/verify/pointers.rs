@@ -7,9 +7,9 @@ use spirv::{AddressingModel, Capability, StorageClass};
 impl Site<'_> {
     /// The storage class and pointee of a pointer operand.
     #[inline]
-    pub fn pointer(&self, index: usize) -> Verdict<(StorageClass, Id)> {
-        let Type::Pointer { class, pointee } = self.module.ty(self.type_at(index)) else {
-            refuse!("{} must be a pointer", self.ids[index])
+    pub fn pointer(&self, id: Id) -> Verdict<(StorageClass, Id)> {
+        let Type::Pointer { class, pointee } = self.module.ty(self.type_of(id)) else {
+            refuse!("{id} must be a pointer")
         };
         Ok((class, pointee))
     }
@@ -64,18 +64,18 @@ impl Site<'_> {
 
     /// The pointer of a load or store.
     #[inline]
-    pub fn accessed_pointer(&self, index: usize) -> Verdict<(StorageClass, Id)> {
-        let is_undefined = self.module.op_of(self.ids[index]) == Op::Undef;
+    pub fn accessed_pointer(&self, id: Id) -> Verdict<(StorageClass, Id)> {
+        let is_undefined = self.module.op_of(id) == Op::Undef;
         let is_logical = self.verifier.addressing == Some(AddressingModel::Logical);
-        require!(!(is_undefined && is_logical), "{} is an OpUndef, which is not a logical pointer", self.ids[index]);
-        self.pointer(index)
+        require!(!(is_undefined && is_logical), "{id} is an OpUndef, which is not a logical pointer");
+        self.pointer(id)
     }
 
     /// Whether an argument may stand for a parameter of another pointer type.
-    pub fn is_relaxed_argument(&self, index: usize, parameter: Id) -> bool {
+    pub fn is_relaxed_argument(&self, id: Id, parameter: Id) -> bool {
         self.module.relaxations.before_legalization
             && self
-                .pointee(self.type_at(index))
+                .pointee(self.type_of(id))
                 .zip(self.pointee(parameter))
                 .is_some_and(|(a, b)| self.match_logically(a, b))
     }

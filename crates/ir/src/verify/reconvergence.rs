@@ -3,17 +3,18 @@
 use spirv::ExecutionMode;
 
 use super::{Error, Verifier};
-use crate::{Block, Op, Section};
+use crate::{Block, Id, Op, Section};
 
 impl Verifier<'_> {
     pub fn reconvergence(&self) -> Result<(), Error> {
         let module = self.module;
-        let is_maximal = |&inst: &_| {
-            module.op(inst) == Op::ExecutionMode
-                && module.operands(inst)[1] == ExecutionMode::MaximallyReconvergesKHR as u32
+        let root = |inst| match (module.op(inst), module.ids(inst)) {
+            (Op::ExecutionMode, &[function, Id(mode), ..]) => {
+                (mode == ExecutionMode::MaximallyReconvergesKHR as u32).then_some(function)
+            }
+            _ => None,
         };
-        let modes = module.section(Section::ExecutionModes).filter(is_maximal);
-        let mut roots: Vec<_> = modes.map(|mode| module.ids(mode)[0]).collect();
+        let mut roots: Vec<_> = module.section(Section::ExecutionModes).filter_map(root).collect();
         roots.sort_unstable();
         let is_bound = |&&function: &&_| {
             module.entry_points_reaching(function).any(|entry| roots.binary_search(&entry.function).is_ok())
@@ -26,7 +27,8 @@ impl Verifier<'_> {
     fn maximal_block(&self, block: Block) -> Result<(), Error> {
         let module = self.module;
         let (label, branch) = (module.label_inst(block), module.terminator(block));
-        let repeats = module.op(branch) == Op::BranchConditional && module.ids(branch)[1] == module.ids(branch)[2];
+        let repeats =
+            module.op(branch) == Op::BranchConditional && matches!(module.ids(branch), [_, yes, no, ..] if yes == no);
         self.require(!repeats, branch, "the two targets must differ under maximal reconvergence")?;
         let declares_join = |user| matches!(module.op(user), Op::SelectionMerge | Op::LoopMerge | Op::Switch);
         let may_join = module.predecessors(block).len() < 2

@@ -143,7 +143,9 @@ impl Site<'_> {
         let module = self.module;
         match self.op {
             Op::TypeForwardPointer | Op::ExtInstWithForwardRefsKHR | Op::GraphEntryPointARM => true,
-            Op::ExtInst => matches!(module.ext_set(self.ids[0]), ExtSet::DebugInfo | ExtSet::OpenClDebugInfo100),
+            Op::ExtInst => {
+                matches!(module.ext_inst(self.inst), Some((ExtSet::DebugInfo | ExtSet::OpenClDebugInfo100, _)))
+            }
             op if op.is_type() && matches!(module.op_of(id), Op::TypePointer | Op::TypeUntypedPointerKHR) => {
                 let declares = |inst| module.op(inst) == Op::TypeForwardPointer && module.precedes(inst, self.inst);
                 module.users(id).any(declares)

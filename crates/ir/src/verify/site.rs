@@ -14,7 +14,7 @@ pub(super) struct Site<'v> {
     /// The opcode, or the operation of an `OpSpecConstantOp` or extended instruction with `ids` to match.
     pub op: Op,
     pub ty: Id,
-    /// The operand words, literals included. The grammar has been checked, so required ones can be indexed.
+    /// The operand words, literals included. A rule names them through [`Site::operands`].
     pub ids: &'v [Id],
 }
 
@@ -59,7 +59,10 @@ impl<'v> Site<'v> {
         }
         self.check_context()?;
         match self.op {
-            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.defined_by(0, Op::ExtInstImport).map(drop),
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => {
+                let [set] = self.operands()?;
+                self.defined_by(set, Op::ExtInstImport).map(drop)
+            }
             _ if (self.gives_shape() || self.op == Op::Variable)
                 && !self.involves_unknown()
                 && !self.involves_foreign_type() =>
@@ -154,15 +157,22 @@ impl<'v> Site<'v> {
         self.module.has_capability(capability)
     }
 
+    /// The first operands, as in `let [vector, Id(literal)] = self.operands()?`.
     #[inline]
-    pub fn word(&self, index: usize) -> u32 {
-        self.ids[index].0
+    pub fn operands<const N: usize>(&self) -> Verdict<[Id; N]> {
+        self.operands_and_rest().map(|(first, _)| first)
     }
 
-    /// The type of an operand, or [`Id::NONE`] if it has none.
     #[inline]
-    pub fn type_at(&self, index: usize) -> Id {
-        self.module.type_of(self.ids[index]).unwrap_or_default()
+    pub fn operands_and_rest<const N: usize>(&self) -> Verdict<([Id; N], &'v [Id])> {
+        let Some((&first, rest)) = self.ids.split_first_chunk() else { refuse!("an operand is missing") };
+        Ok((first, rest))
+    }
+
+    /// [`Id::NONE`] if it has none.
+    #[inline]
+    pub fn type_of(&self, id: Id) -> Id {
+        self.module.type_of(id).unwrap_or_default()
     }
 
     #[inline]
@@ -207,39 +217,36 @@ impl<'v> Site<'v> {
         Ok([first, second])
     }
 
-    pub fn operand(&self, index: usize, pattern: Pattern) -> Verdict<Shape> {
-        let shape = self.shape(self.type_at(index));
-        require!(shape.is(pattern), "{} must be {pattern}", self.ids[index]);
+    pub fn value(&self, id: Id, pattern: Pattern) -> Verdict<Shape> {
+        let shape = self.shape(self.type_of(id));
+        require!(shape.is(pattern), "{id} must be {pattern}");
         Ok(shape)
     }
 
-    /// Checks every operand from `first` on.
-    pub fn operands(&self, first: usize, pattern: Pattern) -> Verdict {
-        (first..self.ids.len()).try_for_each(|index| self.operand(index, pattern).map(drop))
+    pub fn values(&self, ids: &[Id], pattern: Pattern) -> Verdict {
+        ids.iter().try_for_each(|&id| self.value(id, pattern).map(drop))
     }
 
     #[inline]
-    pub fn operand_is(&self, index: usize, ty: Id) -> Verdict {
-        require!(self.type_at(index) == ty, "{} must be a value of type {ty}", self.ids[index]);
+    pub fn value_is(&self, id: Id, ty: Id) -> Verdict {
+        require!(self.type_of(id) == ty, "{id} must be a value of type {ty}");
         Ok(())
     }
 
-    /// Checks every operand from `first` on.
     #[inline]
-    pub fn operands_are(&self, first: usize, ty: Id) -> Verdict {
-        (first..self.ids.len()).try_for_each(|index| self.operand_is(index, ty))
+    pub fn values_are(&self, ids: &[Id], ty: Id) -> Verdict {
+        ids.iter().try_for_each(|&id| self.value_is(id, ty))
     }
 
-    /// The instruction that defines an operand, which must have this opcode.
+    /// The instruction that defines `id`, which must have this opcode.
     #[inline]
-    pub fn defined_by(&self, index: usize, op: Op) -> Verdict<Inst> {
-        let id = self.ids[index];
+    pub fn defined_by(&self, id: Id, op: Op) -> Verdict<Inst> {
         let Some(inst) = self.module.def_if(id, op) else { refuse!("{id} must be the result of an {op}") };
         Ok(inst)
     }
 
-    pub fn constant(&self, index: usize) -> Verdict {
-        require!(self.module.op_of(self.ids[index]).is_constant(), "{} must be a constant", self.ids[index]);
+    pub fn constant(&self, id: Id) -> Verdict {
+        require!(self.module.op_of(id).is_constant(), "{id} must be a constant");
         Ok(())
     }
 }

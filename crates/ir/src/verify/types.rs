@@ -66,55 +66,66 @@ impl Site<'_> {
             Op::TypeInt => self.check_int_type()?,
             Op::TypeFloat => self.check_float_type()?,
             Op::TypeVector => {
-                let is_scalar = self.shape(self.ids[0]).is(ANY.scalar()) || self.has(MaskedGatherScatterINTEL);
+                let [component, Id(count)] = self.operands()?;
+                let is_scalar = self.shape(component).is(ANY.scalar()) || self.has(MaskedGatherScatterINTEL);
                 require!(is_scalar, "the component type must be a scalar type");
-                let is_allowed = match self.word(1) {
+                let is_allowed = match count {
                     0 => false,
                     2..=4 => true,
                     8 | 16 if self.has(Vector16) => true,
                     _ => self.has(LongVectorEXT) || self.has(VectorAnyINTEL),
                 };
-                require!(is_allowed, "the capabilities allow no vector of {} components", self.word(1));
+                require!(is_allowed, "the capabilities allow no vector of {count} components");
             }
             Op::TypeMatrix => {
-                require!(self.shape(self.ids[0]).is(FLOAT.vector()), "the column type must be {}", FLOAT.vector());
-                require!((2..=4).contains(&self.word(1)), "a matrix has 2, 3 or 4 columns");
+                let [column, Id(count)] = self.operands()?;
+                require!(self.shape(column).is(FLOAT.vector()), "the column type must be {}", FLOAT.vector());
+                require!((2..=4).contains(&count), "a matrix has 2, 3 or 4 columns");
             }
             Op::TypeArray => {
-                self.data_type(0)?;
-                self.constant(1)?;
-                self.operand(1, INT.scalar())?;
-                require!(self.integer(self.ids[1]).is_none_or(|length| length > 0), "the length must be at least 1");
+                let [element, length] = self.operands()?;
+                self.data_type(element)?;
+                self.constant(length)?;
+                self.value(length, INT.scalar())?;
+                require!(self.integer(length).is_none_or(|length| length > 0), "the length must be at least 1");
             }
-            Op::TypeRuntimeArray => self.data_type(0)?,
+            Op::TypeRuntimeArray => {
+                let [element] = self.operands()?;
+                self.data_type(element)?;
+            }
             Op::TypeStruct => self.check_struct_type(result)?,
             Op::TypePointer => {
-                self.any_type(1)?;
-                let points_to_code = module.op_of(self.ids[1]) == Op::TypeFunction;
+                let [_class, pointee] = self.operands()?;
+                self.any_type(pointee)?;
+                let points_to_code = module.op_of(pointee) == Op::TypeFunction;
                 require!(!points_to_code || self.has(FunctionPointersINTEL), "it cannot point to a function");
             }
             Op::TypeFunction => {
-                self.any_type(0)?;
-                require!(module.op_of(self.ids[0]) != Op::TypeFunction, "a function cannot return a function");
-                limit!(self.ids.len() <= 1 + MAX_PARAMETERS, "it has more than {MAX_PARAMETERS} parameters");
-                (1..self.ids.len()).try_for_each(|index| self.data_type(index))?;
+                let ([returns], parameters) = self.operands_and_rest()?;
+                self.any_type(returns)?;
+                require!(module.op_of(returns) != Op::TypeFunction, "a function cannot return a function");
+                limit!(parameters.len() <= MAX_PARAMETERS, "it has more than {MAX_PARAMETERS} parameters");
+                parameters.iter().try_for_each(|&parameter| self.data_type(parameter))?;
             }
             Op::TypeForwardPointer => {
-                let class = module.operands(self.defined_by(0, Op::TypePointer)?).first();
-                require!(class == Some(&self.word(1)), "{} has another storage class", self.ids[0]);
+                let [pointer, Id(class)] = self.operands()?;
+                let defined_class = module.operands(self.defined_by(pointer, Op::TypePointer)?).first();
+                require!(defined_class == Some(&class), "{pointer} has another storage class");
             }
             Op::TypeImage => {
-                let sampled = self.ids[0];
-                let is_allowed = self.shape(sampled).is(NUMERIC.scalar()) || module.ty(sampled) == Type::Void;
+                let [texel, Id(dim), Id(depth), Id(arrayed), Id(multisampled), Id(sampled), Id(format)] =
+                    self.operands()?;
+                let is_allowed = self.shape(texel).is(NUMERIC.scalar()) || module.ty(texel) == Type::Void;
                 require!(is_allowed, "the sampled type must be void or {}", NUMERIC.scalar());
-                let is_in_range = (2..6).zip([2, 1, 1, 2]).all(|(index, max)| self.word(index) <= max);
+                let is_in_range = depth <= 2 && arrayed <= 1 && multisampled <= 1 && sampled <= 2;
                 require!(is_in_range, "Depth and Sampled go up to 2, and Arrayed and MS up to 1");
-                let is_subpass = self.word(1) == Dim::DimSubpassData as u32;
-                require!(!is_subpass || self.ids[5..7] == [Id(2), Id(0)], "subpass data has Sampled 2 and no format");
+                let is_subpass = dim == Dim::DimSubpassData as u32;
+                require!(!is_subpass || (sampled, format) == (2, 0), "subpass data has Sampled 2 and no format");
             }
             Op::TypeSampledImage => {
-                let image = self.image_type(self.ids[0])?;
-                require!(image.sampled != 2, "{} is a storage image, which cannot be sampled", self.ids[0]);
+                let [ty] = self.operands()?;
+                let image = self.image_type(ty)?;
+                require!(image.sampled != 2, "{ty} is a storage image, which cannot be sampled");
                 let is_removed = image.dim == Some(Dim::DimBuffer) && module.version() >= Version::V1_6;
                 require!(!is_removed, "a buffer image cannot be sampled from SPIR-V 1.6 on");
             }
@@ -123,19 +134,19 @@ impl Site<'_> {
         Ok(())
     }
 
-    fn any_type(&self, index: usize) -> Verdict {
-        require!(self.module.op_of(self.ids[index]).is_type(), "{} is not a type", self.ids[index]);
+    pub fn any_type(&self, id: Id) -> Verdict {
+        require!(self.module.op_of(id).is_type(), "{id} is not a type");
         Ok(())
     }
 
-    fn data_type(&self, index: usize) -> Verdict {
-        let id = self.ids[index];
+    fn data_type(&self, id: Id) -> Verdict {
         require!(!matches!(self.module.op_of(id), Op::TypeVoid | Op::TypeFunction), "no value has the type {id}");
-        self.any_type(index)
+        self.any_type(id)
     }
 
     fn check_int_type(&self) -> Verdict {
-        let (module, width) = (self.module, self.word(0));
+        let module = self.module;
+        let [Id(width), Id(signedness)] = self.operands()?;
         let is_allowed = match width {
             8 => self.has(Int8) || has_any(module, &STORAGE_8_BIT),
             16 => {
@@ -148,13 +159,13 @@ impl Site<'_> {
             _ => width == 4 && self.has(Int4TypeINTEL),
         };
         require!(is_allowed, "the capabilities allow no {width}-bit integer");
-        require!(self.word(1) <= u32::from(!self.has(Kernel)), "the signedness must be 0, or outside a kernel 1");
+        require!(signedness <= u32::from(!self.has(Kernel)), "the signedness must be 0, or outside a kernel 1");
         Ok(())
     }
 
     fn check_float_type(&self) -> Verdict {
-        let width = self.word(0);
-        let is_allowed = match (width, self.ids.get(1)) {
+        let ([Id(width)], encoding) = self.operands_and_rest()?;
+        let is_allowed = match (width, encoding.first()) {
             (_, Some(encoding)) => NumberType::encoded(encoding.0).is_none_or(|float| width == float.width().into()),
             (16, None) => {
                 has_any(self.module, &[Float16, Float16Buffer])
@@ -173,7 +184,7 @@ impl Site<'_> {
     fn check_struct_type(&self, result: Id) -> Verdict {
         let module = self.module;
         limit!(self.ids.len() <= MAX_MEMBERS, "it has more than {MAX_MEMBERS} members");
-        (0..self.ids.len()).try_for_each(|index| self.data_type(index))?;
+        self.ids.iter().try_for_each(|&member| self.data_type(member))?;
         if !module.type_contains(result, Contains::BLOCK | Contains::BUILT_IN) {
             return Ok(());
         }
