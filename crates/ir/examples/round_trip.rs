@@ -2,7 +2,7 @@
 //!
 //! `cargo run -p spirv-morph-ir --example round_trip -- FOLDER...`
 
-#[path = "../tests/common/mod.rs"]
+#[path = "../tests/ir/common.rs"]
 mod common;
 
 use std::process::ExitCode;

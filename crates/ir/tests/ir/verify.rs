@@ -1,14 +1,11 @@
 //! The verifier, one rule at a time. `spirv-val` judges every case too, so a rule cannot be an invention of ours.
 
-#[allow(dead_code, reason = "shared with the tests of whole shaders")]
-mod common;
+use crate::{SHADERS, common};
 
 use spirv_morph_ir::text::{assemble, disassemble};
 use spirv_morph_ir::verify::ErrorKind;
 use spirv_morph_ir::{Id, Instruction, Module, Op, Place, Version, binary, verify};
 use std::fmt::Write;
-
-const SHADERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../shaders");
 
 /// A valid fragment shader. A case replaces one of its comments, or any other part of it.
 const BASE: &str = r#"

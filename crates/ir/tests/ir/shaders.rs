@@ -1,11 +1,10 @@
 //! Real shaders of every stage, with and without debug information, survive being read and written.
 
-mod common;
+use crate::{SHADERS, common};
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const SHADERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../shaders");
 const STAGES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stages");
 
 fn check(file: &Path, bytes: &[u8]) {

@@ -1,7 +1,6 @@
 //! The binary and text forms, on the inputs that real shaders lack.
 
-#[allow(dead_code, reason = "shared with the tests of whole shaders")]
-mod common;
+use crate::common;
 
 use spirv_morph_ir::binary::{self, Error};
 use spirv_morph_ir::grammar::{ExtSet, Hints, Malformed, OperandKind, implied_capabilities, walk_operands};
