@@ -69,12 +69,21 @@ impl Generator<'_> {
         }
         let depth = self.depth;
         self.depth = if self.chance(60) { depth - 1 } else { self.below(depth) };
-        let made = self.first_that(&FOR_FORMS, |g, area| g.first_that(area.0.forms, |g, form| form.2(g, num)));
+        let made = self.first_that(&FOR_FORMS, |g, area| g.first_form(area.0.forms, num));
         self.depth = depth;
         made.unwrap_or_else(|| self.leaf(num))
     }
 
-    /// The same with a depth of its own.
+    /// Tries these in a random order.
+    pub fn first_form(&mut self, forms: &[Form], num: Num) -> Option<Val> {
+        self.first_that(forms, |g, &(.., write)| write(g, num))
+    }
+
+    pub fn first_statement(&mut self, statements: &[Statement]) -> Option<()> {
+        self.first_that(statements, |g, &(.., write)| write(g))
+    }
+
+    /// Like [`Generator::expr`], with a depth of its own.
     pub fn expr_of_depth(&mut self, num: Num, depth: u32) -> Val {
         let outer = std::mem::replace(&mut self.depth, depth);
         let made = self.expr(num);
@@ -86,7 +95,7 @@ impl Generator<'_> {
     pub fn statement(&mut self) {
         let depth = self.any(&[1, 1, 2]);
         let outer = std::mem::replace(&mut self.depth, depth);
-        let write = |g: &mut Self, area: &Weighted| g.first_that(area.0.statements, |g, statement| statement.2(g));
+        let write = |g: &mut Self, area: &Weighted| g.first_statement(area.0.statements);
         if self.is_spent() || self.flow.nesting >= MOST_NESTING || self.first_that(&FOR_STATEMENTS, write).is_none() {
             let val = self.expr(Num::UINT);
             self.output(&val);

@@ -8,7 +8,7 @@ use crate::prelude::*;
 const PUSH_CONSTANT_BYTES: u32 = 128;
 
 /// A word that is not written stays this. It is 3 as a float, so that sums can start from it.
-const UNWRITTEN: u32 = 0x4040_0000;
+pub(crate) const UNWRITTEN: u32 = 0x4040_0000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -21,11 +21,22 @@ pub(crate) enum Role {
     Outputs,
 }
 
+impl Role {
+    fn has_rows(self) -> bool {
+        matches!(self, Role::Varying | Role::Outputs)
+    }
+}
+
+struct Member {
+    ty: Ty,
+    offset: u32,
+    alignment: u32,
+}
+
 struct Block {
     role: Role,
     variable: Id,
-    /// With their offsets and alignments.
-    members: Vec<(Ty, u32, u32)>,
+    members: Vec<Member>,
     rows: Vec<Vec<u32>>,
 }
 
@@ -55,8 +66,7 @@ impl Generator<'_> {
 
     fn block_for(&mut self, role: Role) -> &mut Block {
         let at = self.blocks.0.iter().position(|block| block.role == role).unwrap_or_else(|| {
-            let has_rows = matches!(role, Role::Varying | Role::Outputs);
-            let rows = vec![Vec::new(); if has_rows { self.stage.invocations as usize } else { 1 }];
+            let rows = vec![Vec::new(); if role.has_rows() { self.stage.invocations as usize } else { 1 }];
             let variable = self.fresh();
             self.blocks.0.push(Block { role, variable, members: Vec::new(), rows });
             self.blocks.0.len() - 1
@@ -72,14 +82,13 @@ impl Generator<'_> {
         (offset + size <= PUSH_CONSTANT_BYTES).then_some(())?;
         block.rows[0].resize(offset as usize / 4, UNWRITTEN);
         block.rows[0].extend(words);
-        block.members.push((ty, offset, alignment));
+        block.members.push(Member { ty, offset, alignment });
         Some((block.variable, block.members.len() as u32 - 1))
     }
 
     /// A new member, of 32- or 64-bit lanes, and a pointer to the invocation's own. `lanes` has the first bits of
     /// each, by invocation or for all.
     pub fn member(&mut self, role: Role, num: Num, lanes: &[Track]) -> Pointer {
-        let has_rows = matches!(role, Role::Varying | Role::Outputs);
         let ty = self.ty_of(num);
         let block = self.block_for(role);
         let offset = (4 * block.rows[0].len() as u32).next_multiple_of(alignment(num));
@@ -94,26 +103,26 @@ impl Generator<'_> {
             }
             row.resize(end as usize / 4, UNWRITTEN);
         }
-        block.members.push((ty, offset, alignment(num)));
+        block.members.push(Member { ty, offset, alignment: alignment(num) });
         let (variable, index) = (block.variable, block.members.len() as u32 - 1);
         let (class, index) = (self.class_of(role).0, self.uint(index));
-        let row = has_rows.then(|| (self.uint(0), self.invocation().value));
+        let row = role.has_rows().then(|| (self.uint(0), self.invocation().value));
         self.chain(variable, class, (row, index), ty)
     }
 
     pub fn close_blocks(&mut self) {
         for Block { role, variable, members, mut rows } in std::mem::take(&mut self.blocks.0) {
-            let types = members.iter().map(|&(ty, ..)| ty).collect();
+            let types = members.iter().map(|member| member.ty).collect();
             let mut ty = self.ty(Shape::Struct(types));
-            for (index, &(_, offset, _)) in (0..).zip(&members) {
+            for (index, &Member { offset, .. }) in (0..).zip(&members) {
                 self.decorate_member(ty, index, Decoration::Offset, offset);
             }
             let least = if role == Role::Uniforms { 16 } else { 4 };
-            let aligned = members.iter().map(|&(.., alignment)| alignment).fold(least, u32::max);
+            let aligned = members.iter().map(|member| member.alignment).fold(least, u32::max);
             let size = (4 * rows[0].len() as u32).next_multiple_of(aligned);
             rows.iter_mut().for_each(|row| row.resize(size as usize / 4, UNWRITTEN));
             let mut member_count = members.len() as u32;
-            if matches!(role, Role::Varying | Role::Outputs) {
+            if role.has_rows() {
                 let array = self.new_ty(Shape::RuntimeArray(ty));
                 self.decorate(array, Decoration::ArrayStride, size);
                 (ty, member_count) = (self.ty(Shape::Struct(vec![array])), 1);

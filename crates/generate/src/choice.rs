@@ -18,6 +18,10 @@ const PLAIN: u32 = 200;
 const FAVOURED: u32 = 6 * PLAIN;
 const PERCENT_FAVOURED: u64 = 12;
 
+/// An option that is drawn by its name.
+///
+/// The name must not depend on the shader, and options that a compiler would treat alike should share one. The skew, the
+/// blame for a bug and the list of what to avoid all go by the name alone.
 pub(crate) trait Named {
     fn name(&self) -> Construct;
 
@@ -65,6 +69,11 @@ impl<T> Named for (Construct, u32, T) {
 /// The numbers for one purpose, which do not depend on how many another has drawn.
 pub(crate) fn stream(seed: u64, purpose: u64) -> Rng {
     Rng::seed_from_u64(mix(mix(seed) ^ purpose))
+}
+
+/// It draws 32 bits, so that the choice is the same on every platform.
+pub(crate) fn one_of<T: Clone>(rng: &mut Rng, options: &[T]) -> T {
+    options[rng.random_range(0..options.len() as u32) as usize].clone()
 }
 
 /// The finaliser of SplitMix64.
@@ -133,6 +142,11 @@ impl Generator<'_> {
         self.chance(chance) && self.take(name).is_some()
     }
 
+    /// The same for what needs a capability. If so, that is declared.
+    pub fn sometimes_with(&mut self, capability: Capability, name: Construct, percent: u32) -> bool {
+        self.allows(capability) && self.sometimes(name, percent) && self.require(&[capability]).is_some()
+    }
+
     /// A choice with no name, which is neither skewed nor avoided. So are the next two.
     pub fn chance(&mut self, percent: u32) -> bool {
         self.below(100) < percent
@@ -143,6 +157,6 @@ impl Generator<'_> {
     }
 
     pub fn any<T: Clone>(&mut self, options: &[T]) -> T {
-        options[self.below(options.len() as u32) as usize].clone()
+        one_of(&mut self.rng, options)
     }
 }

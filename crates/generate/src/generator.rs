@@ -13,7 +13,7 @@ use crate::areas::AREAS;
 use crate::block::Blocks;
 use crate::choice::stream;
 use crate::prelude::*;
-use crate::{Construct, Settings, Shader, floats, flow, images, integers, memory, stages, subgroups};
+use crate::{Construct, Settings, Shader, annotate, floats, flow, images, integers, memory, stages, subgroups};
 
 /// The share of shaders that use only what the interpreter runs.
 const PERCENT_JUDGED: u32 = 82;
@@ -37,6 +37,8 @@ pub(crate) struct Generator<'a> {
     pub depth: u32,
     part_ends_at: usize,
     bindings: u32,
+    /// How many `SpecId`s have been given out.
+    pub spec_ids: u32,
     pub blocks: Blocks,
     pub stage: stages::State,
     pub integers: integers::State,
@@ -84,6 +86,7 @@ impl<'a> Generator<'a> {
             depth: 0,
             part_ends_at: 0,
             bindings: 0,
+            spec_ids: 0,
             blocks: Blocks::default(),
             stage: Default::default(),
             integers: Default::default(),
@@ -122,7 +125,7 @@ impl<'a> Generator<'a> {
         self.close_blocks();
         let words = std::mem::replace(&mut self.builder, Builder::new(Version::V1_0)).finish();
         let words = flow::reorder(&self, words);
-        let words = stages::annotate(&mut self, words);
+        let words = annotate::annotate(&mut self, words);
         self.constructs.sort_unstable();
         self.constructs.dedup();
         Shader { words, inputs: self.inputs, parts, constructs: self.constructs }
@@ -147,6 +150,10 @@ impl<'a> Generator<'a> {
         let made = self.scope(write);
         self.set_in_prologue(was);
         made
+    }
+
+    pub fn has_vulkan_model(&self) -> bool {
+        self.memory_model == spirv::MemoryModel::Vulkan
     }
 
     /// Whether the target has the capability, and the module's version can.

@@ -7,6 +7,7 @@
 //! The generator tracks what each value will be, and takes only operations that are defined for it. That needs no
 //! guards, which would block the optimiser. It never says what a result must be: that is the interpreter's job.
 
+mod annotate;
 mod areas;
 mod block;
 mod choice;
@@ -22,6 +23,7 @@ mod operations;
 mod output;
 mod prelude;
 mod stages;
+mod straight;
 mod subgroups;
 mod value;
 

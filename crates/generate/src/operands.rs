@@ -3,6 +3,7 @@
 use pipeline::Specialised;
 use pipeline::scalar::from_f64;
 
+use crate::Construct;
 use crate::block::Role;
 use crate::prelude::*;
 use crate::value::Lanes;
@@ -17,6 +18,22 @@ pub(crate) enum Source {
     Varying,
 }
 
+/// A width, and the capability that it needs.
+type WidthOption = (Construct, u32, (Width, Option<Capability>));
+
+pub(crate) const INT_WIDTHS: [WidthOption; 4] = [
+    ("32-bit integers", 10, (32, None)),
+    ("8-bit integers", 1, (8, Some(Capability::Int8))),
+    ("16-bit integers", 2, (16, Some(Capability::Int16))),
+    ("64-bit integers", 2, (64, Some(Capability::Int64))),
+];
+
+pub(crate) const FLOAT_WIDTHS: [WidthOption; 3] = [
+    ("32-bit floats", 8, (32, None)),
+    ("16-bit floats", 1, (16, Some(Capability::Float16))),
+    ("64-bit floats", 1, (64, Some(Capability::Float64))),
+];
+
 /// Bits for one lane: small, at a boundary, or any. A float is finite, and mostly of so few bits that sums are exact.
 pub(crate) fn interesting(rng: &mut Rng, num: Num) -> u64 {
     let width = num.width;
@@ -27,7 +44,7 @@ pub(crate) fn interesting(rng: &mut Rng, num: Num) -> u64 {
     if num.class == Class::Float {
         let size = match pick {
             0..6 => 0.0,
-            6..30 => [1.0, 1.0, 2.0, 0.5, 4.0, 0.25][rng.random_range(0..6u32) as usize],
+            6..30 => one_of(rng, &[1.0, 1.0, 2.0, 0.5, 4.0, 0.25]),
             30..60 => rng.random_range(1..10u32).into(),
             _ => f64::from(rng.random_range(1..128u32)) / 8.0,
         };
@@ -41,7 +58,7 @@ pub(crate) fn interesting(rng: &mut Rng, num: Num) -> u64 {
             10..16 => u64::MAX,
             16..32 => rng.random_range(2..17),
             32..40 => rng.random_range(2..17u64).wrapping_neg(),
-            40..50 => highest.wrapping_add([0, 1, 1, 2, u64::MAX][rng.random_range(0..5u32) as usize]),
+            40..50 => highest.wrapping_add(one_of(rng, &[0, 1, 1, 2, u64::MAX])),
             50..58 => power,
             58..63 => power - 1,
             63..66 => power + 1,
@@ -52,30 +69,19 @@ pub(crate) fn interesting(rng: &mut Rng, num: Num) -> u64 {
 }
 
 impl Generator<'_> {
-    /// A width that the target has for integers.
+    /// One that the target has.
+    fn width_among(&mut self, widths: &[WidthOption]) -> Width {
+        let allowed =
+            self.first_that(widths, |g, &(.., (width, needs))| needs.is_none_or(|it| g.allows(it)).then_some(width));
+        allowed.unwrap_or(32)
+    }
+
     pub fn int_width(&mut self) -> Width {
-        let narrow_and_wide = [
-            ("32-bit integers", 10, (32, None)),
-            ("8-bit integers", 1, (8, Some(Capability::Int8))),
-            ("16-bit integers", 2, (16, Some(Capability::Int16))),
-            ("64-bit integers", 2, (64, Some(Capability::Int64))),
-        ];
-        self.first_that(&narrow_and_wide, |g, &(.., (width, needs))| {
-            needs.is_none_or(|it| g.allows(it)).then_some(width)
-        })
-        .unwrap_or(32)
+        self.width_among(&INT_WIDTHS)
     }
 
     pub fn float_width(&mut self) -> Width {
-        let narrow_and_wide = [
-            ("32-bit floats", 8, (32, None)),
-            ("16-bit floats", 1, (16, Some(Capability::Float16))),
-            ("64-bit floats", 1, (64, Some(Capability::Float64))),
-        ];
-        self.first_that(&narrow_and_wide, |g, &(.., (width, needs))| {
-            needs.is_none_or(|it| g.allows(it)).then_some(width)
-        })
-        .unwrap_or(32)
+        self.width_among(&FLOAT_WIDTHS)
     }
 
     pub fn lane_count(&mut self) -> u32 {
@@ -98,7 +104,16 @@ impl Generator<'_> {
     /// An earlier value of the part, or a new constant or input.
     pub fn leaf(&mut self, num: Num) -> Val {
         let earlier = self.chance(25).then(|| self.earlier(|val| val.num == num)).flatten();
-        earlier.unwrap_or_else(|| self.leaf_with(num, |rng| interesting(rng, num)))
+        earlier.unwrap_or_else(|| self.new_leaf(num))
+    }
+
+    /// A new constant or input, which is exact.
+    pub fn new_leaf(&mut self, num: Num) -> Val {
+        self.leaf_with(num, |rng| interesting(rng, num))
+    }
+
+    pub fn new_leaf_from(&mut self, source: Source, num: Num) -> Val {
+        self.leaf_from(source, num, |rng| interesting(rng, num))
     }
 
     pub fn earlier(&mut self, suits: impl Fn(&Val) -> bool) -> Option<Val> {
@@ -127,7 +142,17 @@ impl Generator<'_> {
             let new = Track::Exact((0..count).map(|_| draw(&mut self.rng) & mask(num.width)).collect());
             lanes.push(if is_repeated { lanes[0].clone() } else { new });
         }
-        let bits = || lanes.iter().filter_map(Track::constant).collect::<Vec<_>>();
+        self.place_with(source, num, lanes, draw)
+    }
+
+    /// Emits a leaf whose lanes were drawn before.
+    pub fn place(&mut self, source: Source, num: Num, lanes: Lanes) -> Val {
+        self.place_with(source, num, lanes, |rng| interesting(rng, num))
+    }
+
+    /// `draw` gives the defaults of specialisation constants.
+    fn place_with(&mut self, source: Source, num: Num, lanes: Lanes, draw: impl FnMut(&mut Rng) -> u64) -> Val {
+        let bits = || Vec::from_iter(lanes.iter().filter_map(Track::constant));
         match source {
             Source::Constant => self.spelt_constant(num, &bits()),
             Source::Specialised => self.specialised(num, &bits(), draw),
@@ -174,8 +199,8 @@ impl Generator<'_> {
     pub fn specialised(&mut self, num: Num, bits: &[u64], mut draw: impl FnMut(&mut Rng) -> u64) -> Val {
         let (scalar, mut parts) = (self.ty_of(num.scalar()), Vec::new());
         for &bits in bits {
-            let id = self.integers.spec_ids;
-            self.integers.spec_ids += 1;
+            let id = self.spec_ids;
+            self.spec_ids += 1;
             let mut default = bits;
             if self.sometimes("specialised values", 40) {
                 default = draw(&mut self.rng) & mask(num.width);

@@ -22,6 +22,12 @@ pub(crate) const COMPARISONS: [Op; 10] = [
 /// Each is the mirror of the one that is four further on.
 pub(crate) const ORDERS: &[Op] = COMPARISONS.split_at(8).0;
 
+/// What `OpSelect` gives. A condition of one lane stands for all.
+pub(crate) fn selected(condition: &Val, yes: &Val, no: &Val) -> Lanes {
+    let lane = |(condition, (yes, no))| Track::chosen(condition, &[no, yes]);
+    condition.lanes.iter().cycle().zip(yes.lanes.iter().zip(&no.lanes)).map(lane).collect()
+}
+
 impl Generator<'_> {
     /// What a binary operation on integers or Booleans gives, unless it may be undefined. Emits nothing.
     pub fn int_lanes(&self, op: Op, a: &Val, b: &Val) -> Option<Lanes> {
@@ -66,10 +72,7 @@ impl Generator<'_> {
 
     /// The condition has as many lanes as the values. From SPIR-V 1.4, it may have one.
     pub fn select(&mut self, condition: &Val, yes: &Val, no: &Val) -> Val {
-        let lane =
-            |at: usize| Track::chosen(&condition.lanes[at % condition.lanes.len()], &[&no.lanes[at], &yes.lanes[at]]);
-        let lanes = (0..yes.lanes.len()).map(lane).collect();
-        self.emit(Op::Select, yes.num, (condition, yes, no), lanes)
+        self.emit(Op::Select, yes.num, (condition, yes, no), selected(condition, yes, no))
     }
 
     /// A scalar is its own lane.
@@ -87,6 +90,11 @@ impl Generator<'_> {
         let lanes: Lanes = parts.iter().flat_map(|part| part.lanes.iter().cloned()).collect();
         let (num, operands) = (parts[0].num.with_lanes(lanes.len() as u32), Vec::from_iter(parts));
         if parts.len() == 1 { parts[0].clone() } else { self.emit(Op::CompositeConstruct, num, &operands, lanes) }
+    }
+
+    /// A scalar in each of so many lanes.
+    pub fn spread(&mut self, scalar: &Val, lanes: u32) -> Val {
+        self.construct(&vec![scalar.clone(); lanes as usize])
     }
 
     pub fn glsl(&mut self, op: GlslStd450Op, num: Num, operands: impl Operands, lanes: Lanes) -> Val {

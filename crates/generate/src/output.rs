@@ -39,10 +39,7 @@ impl Generator<'_> {
                 self.select(val, &yes, &no)
             }
             _ if val.num.width >= 32 => val.clone(),
-            Class::Float => {
-                let ty = self.ty_of(wide);
-                Val::opaque(self.value(Op::FConvert, ty, val), wide)
-            }
+            Class::Float => self.opaque(Op::FConvert, wide, val),
             _ => self.convert(val, wide),
         }
     }

@@ -7,6 +7,6 @@ pub(crate) use rand::RngExt;
 pub(crate) use spirv::{Capability, Decoration, StorageClass};
 
 pub(crate) use crate::areas::{Area, Form, Statement};
-pub(crate) use crate::choice::Rng;
+pub(crate) use crate::choice::{Rng, one_of};
 pub(crate) use crate::generator::Generator;
 pub(crate) use crate::value::{Class, Num, Track, Val};

@@ -6,6 +6,7 @@
 use std::rc::Rc;
 
 use ir::Words;
+use pipeline::scalar::signed;
 use smallvec::SmallVec;
 
 use crate::prelude::*;
@@ -56,6 +57,10 @@ impl Num {
     pub fn bools(self) -> Num {
         Num::BOOL.with_lanes(self.lanes)
     }
+
+    pub fn opaque_lanes(self) -> Lanes {
+        Lanes::from_elem(Track::Opaque, self.lanes as usize)
+    }
 }
 
 /// What one scalar is at each point.
@@ -90,6 +95,15 @@ impl Track {
         self.exact().filter(|points| points.iter().all(|&bits| bits == points[0])).map(|points| points[0])
     }
 
+    /// As exact as it is, with the points that `pick` takes from its own.
+    pub fn rearranged(&self, pick: impl FnOnce(&[u64]) -> Rc<[u64]>) -> Track {
+        match self {
+            Track::Exact(points) => Track::Exact(pick(points)),
+            Track::Near(points) => Track::Near(pick(points)),
+            Track::Opaque => Track::Opaque,
+        }
+    }
+
     /// At each point, the option whose number the selector has there. A number that is too high takes the last.
     pub fn chosen(selector: &Track, options: &[&Track]) -> Track {
         let all: Option<SmallVec<[&[u64]; 4]>> = options.iter().map(|option| option.points()).collect();
@@ -104,6 +118,11 @@ pub(crate) fn at(points: &[u64], point: usize) -> u64 {
     points[point % points.len()]
 }
 
+/// The integer that the low `width` bits stand for.
+pub(crate) fn integer(bits: u64, width: Width, is_signed: bool) -> i128 {
+    if is_signed { signed(bits, width).into() } else { (bits & mask(width)).into() }
+}
+
 pub(crate) type Lanes = SmallVec<[Track; 4]>;
 
 /// A scalar or a vector, and its tracks. A reference to it is an operand.
@@ -116,7 +135,7 @@ pub(crate) struct Val {
 
 impl Val {
     pub fn opaque(value: Value, num: Num) -> Val {
-        Val { value, num, lanes: (0..num.lanes).map(|_| Track::Opaque).collect() }
+        Val { value, num, lanes: num.opaque_lanes() }
     }
 
     /// The same contents under another id, as after a copy or a load.
@@ -193,8 +212,19 @@ impl Generator<'_> {
     pub fn emit(&mut self, op: Op, num: Num, operands: impl Operands, lanes: Lanes) -> Val {
         debug_assert_eq!(lanes.len(), num.lanes as usize, "{op:?}");
         let ty = self.ty_of(num);
-        let val = Val { value: self.value(op, ty, operands), num, lanes };
+        let value = self.value(op, ty, operands);
+        self.offer(Val { value, num, lanes })
+    }
+
+    /// Lets later code of the scope use it.
+    pub fn offer(&mut self, val: Val) -> Val {
         self.pool.push(val.clone());
         val
+    }
+
+    /// Emits an instruction whose result is not tracked, and is offered to no other code.
+    pub fn opaque(&mut self, op: Op, num: Num, operands: impl Operands) -> Val {
+        let ty = self.ty_of(num);
+        Val::opaque(self.value(op, ty, operands), num)
     }
 }

@@ -48,10 +48,8 @@ pub(super) struct Modes {
 }
 
 pub(super) fn open(g: &mut Generator) {
-    let has_defaults = g.version() >= Version::V1_2
-        && g.allows(Capability::FloatControls2)
-        && g.sometimes("FPFastMathDefault", 6)
-        && g.require(&[Capability::FloatControls2]).is_some();
+    let has_defaults =
+        g.version() >= Version::V1_2 && g.sometimes_with(Capability::FloatControls2, "FPFastMathDefault", 6);
     g.floats.modes.defaults = has_defaults.then(|| WIDTHS.map(|_| fast_math(g)));
     // A device that lacks a mode runs none of the shader, and many lack the first two kinds.
     let kinds: [(u32, &[Mode]); 3] = [(1, &DENORMALS), (2, &ROUNDING), (if has_defaults { 0 } else { 4 }, &SPECIALS)];

@@ -21,9 +21,8 @@ fn format(g: &mut Generator) -> Option<()> {
     let ty = if num.lanes == 1 { scalar } else { g.ty(Shape::Vector(scalar, num.lanes)) };
 
     let (a, b) = (narrowed(g, num, ty, width), narrowed(g, num, ty, width));
-    let may_dot = width == 16 && num.lanes > 1 && g.allows(Capability::BFloat16DotProductKHR);
-    let mut value = if may_dot && g.sometimes("BFloat16DotProductKHR", 40) {
-        g.require(&[Capability::BFloat16DotProductKHR]);
+    let may_dot = width == 16 && num.lanes > 1;
+    let mut value = if may_dot && g.sometimes_with(Capability::BFloat16DotProductKHR, "BFloat16DotProductKHR", 40) {
         num = num.scalar();
         g.value(Op::Dot, scalar, (a, b))
     } else if num.lanes > 1 && g.chance(50) {
@@ -40,9 +39,8 @@ fn format(g: &mut Generator) -> Option<()> {
     }
     let (op, num) =
         g.any(&[(Op::FConvert, num), (Op::FConvert, num), (Op::ConvertFToS, num.with_class(Class::Signed))]);
-    let ty = g.ty_of(num);
-    let wide = g.value(op, ty, value);
-    g.output(&Val::opaque(wide, num));
+    let wide = g.opaque(op, num, value);
+    g.output(&wide);
     Some(())
 }
 
@@ -69,9 +67,9 @@ fn narrowed(g: &mut Generator, num: Num, ty: Ty, width: u32) -> Value {
 fn fused(g: &mut Generator) -> Option<()> {
     g.require(&[Capability::FMAKHR])?;
     let num = Num::FLOAT.with_lanes(g.lane_count());
-    let (operands, ty) = ([(); 3].map(|()| g.expr(num).value), g.ty_of(num));
-    let result = g.value(Op::FmaKHR, ty, operands);
-    g.output(&Val::opaque(result, num));
+    let operands = [(); 3].map(|()| g.expr(num).value);
+    let result = g.opaque(Op::FmaKHR, num, operands);
+    g.output(&result);
     Some(())
 }
 
@@ -80,8 +78,8 @@ fn of_three(g: &mut Generator) -> Option<()> {
     g.require_extension(SET)?;
     let (num, set) = (Num::FLOAT.with_lanes(g.lane_count()), g.import(SET));
     let number: u32 = g.pick(&[("FMin3AMD", 1), ("FMax3AMD", 4), ("FMid3AMD", 7)]).1;
-    let (operands, ty) = ([(); 3].map(|()| g.expr(num).value), g.ty_of(num));
-    let result = g.value(Op::ExtInst, ty, (set, number, operands));
-    g.output(&Val::opaque(result, num));
+    let operands = [(); 3].map(|()| g.expr(num).value);
+    let result = g.opaque(Op::ExtInst, num, (set, number, operands));
+    g.output(&result);
     Some(())
 }

@@ -94,15 +94,13 @@ impl Domain {
             Domain::ZeroOrOne => f64::from(sign < 0.0),
             Domain::PowerOfTwo => sign * two_to(rng.random_range(-3..4)),
             Domain::Literal(value) => value,
-            Domain::Around(value) => {
-                [value, value, -value, value + sign, value + sign / 8.0][rng.random_range(0..5u32) as usize]
-            }
+            Domain::Around(value) => one_of(rng, &[value, value, -value, value + sign, value + sign / 8.0]),
             Domain::Special => {
                 let infinity = from_f64(f64::INFINITY, width);
                 let least_normal = infinity & infinity.wrapping_neg();
                 let (nan, one) = (from_f64(f64::NAN, width), from_f64(1.0, width));
                 let sizes = [0, 0, 1, least_normal - 1, least_normal, one, infinity - 1, infinity, infinity + 1, nan];
-                return sizes[rng.random_range(0..10u32) as usize] | u64::from(sign < 0.0) << (width - 1);
+                return one_of(rng, &sizes) | u64::from(sign < 0.0) << (width - 1);
             }
             Domain::Any | Domain::NotZero | Domain::Exponent | Domain::Halves => sign * size(rng),
         };
@@ -130,16 +128,6 @@ impl Generator<'_> {
             lanes.push(lanes.first().filter(|_| is_splat).cloned().unwrap_or(drawn));
         }
         lanes
-    }
-
-    /// Emits a leaf with the lanes that were drawn for it.
-    pub(super) fn place(&mut self, source: Source, num: Num, lanes: Lanes) -> Val {
-        let bits = Vec::from_iter(lanes.iter().filter_map(Track::constant));
-        match source {
-            Source::Constant => self.spelt_constant(num, &bits),
-            Source::Specialised => self.specialised(num, &bits, |rng| interesting(rng, num)),
-            Source::Uniform | Source::Varying => self.input(num, lanes),
-        }
     }
 
     pub(super) fn leaf_in(&mut self, domain: Domain, num: Num, reach: Reach) -> Val {

@@ -68,7 +68,7 @@ const USES: [Form; 4] = [
 ];
 
 pub(super) fn form(g: &mut Generator, num: Num) -> Option<Val> {
-    (num.class == Class::Float).then(|| g.first_that(&USES, |g, form| form.2(g, num)))?
+    (num.class == Class::Float).then(|| g.first_form(&USES, num))?
 }
 
 /// Outputs each column of one.
@@ -249,9 +249,7 @@ fn inverse(g: &mut Generator, size: Size, _: u32) -> Option<Matrix> {
 }
 
 fn offered(g: &mut Generator, Matrix { value, size, tracks }: Matrix) -> Val {
-    let val = Val { value, num: size.column, lanes: tracks.into() };
-    g.pool.push(val.clone());
-    val
+    g.offer(Val { value, num: size.column, lanes: tracks.into() })
 }
 
 fn times_vector(g: &mut Generator, num: Num) -> Option<Val> {

@@ -18,9 +18,8 @@ mod sheet;
 mod write;
 
 use pipeline::scalar::{from_f64, to_f64};
-use spirv::ExecutionModel;
 
-use crate::operands::{Source, interesting};
+use crate::operands::Source;
 use crate::prelude::*;
 use write::Use;
 
@@ -70,7 +69,7 @@ fn specialised(g: &mut Generator, num: Num) -> Option<Val> {
     let from = (num.class == Class::Float).then(|| num.with_width(g.float_width()))?;
     let op = if from == num { (num.width == 32).then_some(Op::QuantizeToF16)? } else { Op::FConvert };
     g.take("specialisation constants")?;
-    let (of, ty) = (g.leaf_from(Source::Specialised, from, |rng| interesting(rng, from)), g.ty_of(num));
+    let (of, ty) = (g.new_leaf_from(Source::Specialised, from), g.ty_of(num));
     let lanes = g.evaluate_lanes([&of], |[bits]| Some(from_f64(to_f64(bits, from.width), num.width)))?;
     Some(Val { value: g.declare(Op::SpecConstantOp, ty, (u32::from(op.0), &of)), num, lanes })
 }
@@ -116,14 +115,14 @@ fn derivative(g: &mut Generator, num: Num) -> Option<Val> {
     const PLAIN: [Op; 3] = [Op::DPdx, Op::DPdy, Op::Fwidth];
     const CONTROLLED: [Op; 6] =
         [Op::DPdxFine, Op::DPdyFine, Op::FwidthFine, Op::DPdxCoarse, Op::DPdyCoarse, Op::FwidthCoarse];
-    (g.stage.model == ExecutionModel::Fragment && g.flow.is_uniform && num.scalar() == Num::FLOAT).then_some(())?;
+    (g.has_derivatives() && num.scalar() == Num::FLOAT).then_some(())?;
     let is_controlled = g.allows(Capability::DerivativeControl) && g.sometimes("DerivativeControl", 60);
     let op = g.first_that(if is_controlled { &CONTROLLED[..] } else { &PLAIN }, |_, &op| Some(op))?;
     if is_controlled {
         g.require(&[Capability::DerivativeControl]);
     }
     let of = g.expr(num);
-    Some(g.emit(op, num, &of, of.lanes.iter().map(|_| Track::Opaque).collect()))
+    Some(g.emit(op, num, &of, num.opaque_lanes()))
 }
 
 fn derivatives(g: &mut Generator) -> Option<()> {
@@ -142,5 +141,5 @@ fn specials(g: &mut Generator) -> Option<()> {
 }
 
 fn extension(g: &mut Generator) -> Option<()> {
-    (!g.is_judged).then(|| g.first_that(&extensions::STATEMENTS, |g, statement| statement.2(g)))?
+    (!g.is_judged).then(|| g.first_statement(&extensions::STATEMENTS))?
 }

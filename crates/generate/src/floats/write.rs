@@ -84,9 +84,11 @@ impl Generator<'_> {
         let mut types =
             Types { floats: Num { class: Class::Float, width, lanes }, second_width: width, integers: Num::INT };
         if operands == Operands::OfTwoWidths {
-            let others = [(16, Capability::Float16), (32, Capability::Shader), (64, Capability::Float64)];
-            let names = ["16-bit floats", "32-bit floats", "64-bit floats"];
-            let options: [_; 3] = std::array::from_fn(|at| (names[at], others[at]));
+            let options = [
+                ("16-bit floats", (16, Capability::Float16)),
+                ("32-bit floats", (32, Capability::Shader)),
+                ("64-bit floats", (64, Capability::Float64)),
+            ];
             types.second_width = self.first_that(&options, |g, &(_, (other, needs))| {
                 (other != width && (other == 32 || g.allows(needs))).then_some(other)
             })?;
@@ -157,9 +159,8 @@ impl Generator<'_> {
             Code::Core(op) => self.emit(op, num, operands, lanes),
             Code::Extended(op) => self.glsl(op, num, operands, lanes),
             Code::Part(op, part) => {
-                let val = Val { value: self.split(op, first, part), num, lanes };
-                self.pool.push(val.clone());
-                val
+                let value = self.split(op, first, part);
+                self.offer(Val { value, num, lanes })
             }
         }
     }

@@ -3,7 +3,7 @@
 use super::locals::{Slot, constant};
 use super::routine::Routine;
 use crate::Construct;
-use crate::operands::{Source, interesting};
+use crate::operands::Source;
 use crate::operations::COMPARISONS;
 use crate::prelude::*;
 use crate::value::at;
@@ -24,7 +24,7 @@ const CONDITIONS: [Condition; 8] = [
     ("conditions from inputs", 4, |routine, g| {
         (!routine.is_sealed).then_some(())?;
         let source = g.any(&[Source::Varying, Source::Varying, Source::Uniform]);
-        Some(g.leaf_from(source, Num::BOOL, |rng| interesting(rng, Num::BOOL)))
+        Some(g.new_leaf_from(source, Num::BOOL))
     }),
     ("constant conditions", 1, |routine, g| Some(if routine.is_sealed { constant(g, Num::BOOL) } else { flag(g) })),
     ("short circuits", 3, |routine, g| {
@@ -76,7 +76,7 @@ pub(super) fn exact_expr(g: &mut Generator, num: Num) -> Val {
         return val;
     }
     g.output(&val);
-    g.leaf_with(num, |rng| interesting(rng, num))
+    g.new_leaf(num)
 }
 
 /// Compares with one of its own values, so that some points go each way if they can, and `<` differs from `<=`.
@@ -129,7 +129,7 @@ impl Routine {
         }
         let num = g.int_num().scalar();
         let source = g.any(&[Source::Varying, Source::Varying, Source::Varying, Source::Uniform]);
-        Some(g.leaf_from(source, num, |rng| interesting(rng, num)))
+        Some(g.new_leaf_from(source, num))
     }
 
     /// `a && b` or `a || b`, where `b` is worked out only if it matters.

@@ -4,7 +4,7 @@ use ir::build::Function;
 use spirv::FunctionControl;
 
 use super::joins::in_turn;
-use super::locals::{Home, Local, Storage, constant, pack, type_for};
+use super::locals::{Home, Local, Member, Storage, constant, pack, type_for};
 use super::routine::{Exit, Jump, Routine};
 use super::{MOST_POINTS, gather};
 use crate::generator::Flow;
@@ -88,9 +88,9 @@ impl Argument {
             }
             Argument::Values(values) => {
                 let mut local = Local { home: Home::Value(parameter), ..values[0].clone() };
-                for (member, (_, lanes)) in local.members.iter_mut().enumerate() {
+                for (member, Member { lanes, .. }) in local.members.iter_mut().enumerate() {
                     for (lane, track) in lanes.iter_mut().enumerate() {
-                        let all = Vec::from_iter(values.iter().map(|value| &value.members[member].1[lane]));
+                        let all = Vec::from_iter(values.iter().map(|value| &value.members[member].lanes[lane]));
                         *track = Track::chosen(turns, &all);
                     }
                 }

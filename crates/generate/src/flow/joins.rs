@@ -36,11 +36,7 @@ pub(super) struct Edge {
 /// What a track is in one turn for each of `count` points further out.
 pub(super) fn in_turn(track: &Track, count: usize, turn: impl Fn(usize) -> usize) -> Track {
     let pick = |points: &[u64]| (0..count).map(|point| at(points, point + count * turn(point))).collect();
-    match track {
-        Track::Exact(points) if points.len() > count => Track::Exact(pick(points)),
-        Track::Near(points) if points.len() > count => Track::Near(pick(points)),
-        _ => track.clone(),
-    }
+    if track.points().is_some_and(|points| points.len() > count) { track.rearranged(pick) } else { track.clone() }
 }
 
 impl Routine {
@@ -161,8 +157,9 @@ impl Routine {
         let which = |point| taken.iter().position(|edge| edge.runs[point]).unwrap_or(0) as u64;
         let selector = Track::Exact((0..first.runs.len()).map(which).collect());
         for slot in Vec::from_iter(self.slots()) {
-            for (lane, track) in self.locals[slot.local].members[slot.member].1.iter_mut().enumerate() {
-                let all = Vec::from_iter(taken.iter().map(|it| &it.locals[slot.local].members[slot.member].1[lane]));
+            for (lane, track) in self.locals[slot.local].members[slot.member].lanes.iter_mut().enumerate() {
+                let all =
+                    Vec::from_iter(taken.iter().map(|it| &it.locals[slot.local].members[slot.member].lanes[lane]));
                 match all[..] {
                     [] => {}
                     [one, ..] if all.iter().all(|&other| other == one) => *track = one.clone(),

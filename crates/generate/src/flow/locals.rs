@@ -1,7 +1,7 @@
 //! What a routine carries along its paths: in values that meet in phis, or in variables as glslang writes them.
 
 use super::routine::Routine;
-use crate::operands::{Source, interesting};
+use crate::operands::Source;
 use crate::prelude::*;
 use crate::value::Lanes;
 
@@ -23,12 +23,18 @@ pub(super) struct Local {
     pub key: Id,
     pub home: Home,
     /// With more than one, it is a struct or an array.
-    pub members: Vec<(Num, Lanes)>,
+    pub members: Vec<Member>,
     /// Whether any step may change it. A counter is not free.
     pub is_free: bool,
 }
 
-/// A member of a local.
+#[derive(Clone, Debug)]
+pub(super) struct Member {
+    pub num: Num,
+    pub lanes: Lanes,
+}
+
+/// Which member of which local.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Slot {
     pub local: usize,
@@ -52,7 +58,8 @@ impl Home {
 
 impl Local {
     pub fn new(g: &mut Generator, home: Home, vals: &[Val], is_free: bool) -> Local {
-        Local { key: g.fresh(), home, members: vals.iter().map(|val| (val.num, val.lanes.clone())).collect(), is_free }
+        let members = vals.iter().map(|val| Member { num: val.num, lanes: val.lanes.clone() }).collect();
+        Local { key: g.fresh(), home, members, is_free }
     }
 
     pub fn holding(g: &mut Generator, vals: &[Val], storage: Storage, is_free: bool) -> Local {
@@ -70,7 +77,7 @@ impl Local {
     }
 
     pub fn read(&self, g: &mut Generator, member: usize) -> Val {
-        let (num, lanes) = self.members[member].clone();
+        let Member { num, lanes } = self.members[member].clone();
         match self.home {
             Home::Value(value) if self.members.len() == 1 => Val { value, num, lanes },
             Home::Value(whole) => g.emit(Op::CompositeExtract, num, (whole, member as u32), lanes),
@@ -86,7 +93,7 @@ impl Local {
     }
 
     fn write(&mut self, g: &mut Generator, member: usize, val: &Val) {
-        self.members[member].1 = val.lanes.clone();
+        self.members[member].lanes = val.lanes.clone();
         match self.home {
             Home::Value(_) if self.members.len() == 1 => self.home = Home::Value(val.value),
             Home::Value(whole) => {
@@ -104,7 +111,7 @@ impl Local {
     }
 
     pub fn tracks(&mut self) -> impl Iterator<Item = &mut Track> {
-        self.members.iter_mut().flat_map(|(_, lanes)| lanes)
+        self.members.iter_mut().flat_map(|member| &mut member.lanes)
     }
 
     pub fn forget(&mut self) {
@@ -145,7 +152,7 @@ impl Routine {
             Storage::Values => Home::Value(g.declare_once(Op::Undef, ty, ())),
             Storage::Variables(class) => Home::Variable(variable(g, class, ty)),
         };
-        let members = vec![(num, (0..num.lanes).map(|_| Track::Opaque).collect())];
+        let members = vec![Member { num, lanes: num.opaque_lanes() }];
         self.locals.push(Local { key: g.fresh(), home, members, is_free: false });
         Slot::first_of(self.locals.len() - 1)
     }
@@ -190,7 +197,7 @@ impl Routine {
     }
 
     pub fn num(&self, slot: Slot) -> Num {
-        self.locals[slot.local].members[slot.member].0
+        self.locals[slot.local].members[slot.member].num
     }
 
     pub fn slots(&self) -> impl Iterator<Item = Slot> {
@@ -209,7 +216,7 @@ impl Routine {
 
     pub fn is_fixed(&self, slot: Slot) -> bool {
         let local = &self.locals[slot.local];
-        !local.is_free && matches!(local.members[slot.member].1[..], [Track::Exact(_)])
+        !local.is_free && matches!(local.members[slot.member].lanes[..], [Track::Exact(_)])
     }
 
     fn any_slot(&self, g: &mut Generator, suits: impl Fn(Slot) -> bool) -> Option<Slot> {
@@ -224,5 +231,5 @@ impl Routine {
 }
 
 pub(super) fn constant(g: &mut Generator, num: Num) -> Val {
-    g.leaf_from(Source::Constant, num, |rng| interesting(rng, num))
+    g.new_leaf_from(Source::Constant, num)
 }

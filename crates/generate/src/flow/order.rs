@@ -38,16 +38,16 @@ pub(crate) fn reorder(g: &Generator, words: Vec<u32>) -> Vec<u32> {
     // The 64-bit integer types, and their values.
     let mut wide = FxHashSet::default();
     for RawInstruction { op, ty, result, operands, offset } in instructions(&words) {
-        if op == Op::TypeInt && operands[0] == 64 || wide.contains(&ty) {
+        if matches!((op, operands), (Op::TypeInt, [64, ..])) || wide.contains(&ty) {
             wide.insert(result);
         }
         if let Some(last) = blocks.last_mut() {
             last.words.end = offset;
-            match op {
-                Op::Branch => last.targets.push(operands[0]),
-                Op::BranchConditional => last.targets.extend(&operands[1..3]),
-                Op::Switch => {
-                    last.targets.extend(operands[1..].iter().step_by(2 + usize::from(wide.contains(&Id(operands[0])))))
+            match (op, operands) {
+                (Op::Branch, &[target]) => last.targets.push(target),
+                (Op::BranchConditional, &[_, yes, no, ..]) => last.targets.extend([yes, no]),
+                (Op::Switch, &[selector, ref targets @ ..]) => {
+                    last.targets.extend(targets.iter().step_by(2 + usize::from(wide.contains(&Id(selector)))))
                 }
                 _ => {}
             }

@@ -84,7 +84,7 @@ pub(super) fn combine(g: &mut Generator, old: &Val, new: &Val) -> Val {
         }
         Class::Float => {
             let op = g.any(&[Op::FAdd, Op::FSub]);
-            g.emit(op, old.num, (old, new), Val::opaque(old.value, old.num).lanes)
+            g.emit(op, old.num, (old, new), old.num.opaque_lanes())
         }
         _ if g.chance(35) => {
             let factor = g.any(&[3, 5, 31]);
@@ -203,7 +203,7 @@ impl Routine {
         let old = self.read(g, slot);
         if val.num != old.num {
             let lane = g.convert(&val, old.num.scalar());
-            val = g.construct(&vec![lane; old.num.lanes as usize]);
+            val = g.spread(&lane, old.num.lanes);
         }
         let new = combine(g, &old, &val);
         self.write(g, slot, &new);

@@ -27,7 +27,7 @@ pub(super) fn float(value: f64) -> u64 {
 
 /// The bits of an offset that every device takes.
 pub(super) fn offset(rng: &mut Rng) -> u64 {
-    [-8i64, -2, -1, -1, 0, 1, 1, 2, 7][rng.random_range(0..9u32) as usize] as u64 & mask(32)
+    one_of(rng, &[-8i64, -2, -1, -1, 0, 1, 1, 2, 7]) as u64 & mask(32)
 }
 
 /// Of a texel that is in the image once `offsets` are added.

@@ -2,7 +2,7 @@
 
 use pipeline::inputs;
 use pipeline::interface::{Encoding, Format, Slot};
-use spirv::{Dim, MemoryModel};
+use spirv::Dim;
 
 use super::kinds::{Count, Image, Sampler, Usage};
 use crate::choice::stream;
@@ -175,7 +175,7 @@ fn decorate(g: &mut Generator, image: &Image, variable: Pointer) {
                 ("coherent images", Decoration::Coherent),
                 ("volatile images", Decoration::Volatile),
             ];
-            let allowed = if g.memory_model == MemoryModel::Vulkan { 1 } else { decorations.len() };
+            let allowed = if g.has_vulkan_model() { 1 } else { decorations.len() };
             for &(name, decoration) in &decorations[..allowed] {
                 if g.sometimes(name, 15) {
                     g.decorate(variable, decoration, ());

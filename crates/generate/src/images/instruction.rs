@@ -1,9 +1,8 @@
 //! An instruction on an image, which is put together first, so that it can be emitted here or in a new function.
 
 use ir::Words;
-use ir::build::Function;
 use pipeline::interface::ImageType;
-use spirv::{FunctionControl, ImageOperands, MemoryModel, Scope};
+use spirv::{ImageOperands, Scope};
 
 use super::coordinates;
 use super::descriptors::Handles;
@@ -15,6 +14,12 @@ pub(super) enum Operand {
     /// A literal, or the id of what must be a constant.
     Fixed(u32),
     Value(Value),
+}
+
+impl Operand {
+    fn value_mut(&mut self) -> Option<&mut Value> {
+        if let Operand::Value(value) = self { Some(value) } else { None }
+    }
 }
 
 impl Operands for Operand {
@@ -36,7 +41,7 @@ pub(super) struct Instruction<'a> {
 
 /// The narrowest scope that has all invocations, in the shader's memory model.
 pub(super) fn widest_scope(g: &mut Generator) -> Value {
-    let scope = if g.memory_model == MemoryModel::Vulkan { Scope::QueueFamily } else { Scope::Device };
+    let scope = if g.has_vulkan_model() { Scope::QueueFamily } else { Scope::Device };
     g.uint(scope as u32)
 }
 
@@ -73,7 +78,7 @@ impl<'a> Instruction<'a> {
         if g.version() >= Version::V1_6 && g.sometimes("nontemporal texels", 8) {
             self.optional.push((ImageOperands::NONTEMPORAL, None));
         }
-        if g.memory_model != MemoryModel::Vulkan || !self.image.is_storage() {
+        if !g.has_vulkan_model() || !self.image.is_storage() {
             return;
         }
         if g.sometimes("NonPrivateTexel", 50) {
@@ -138,15 +143,11 @@ fn call(
     mut operands: Vec<Operand>,
     write: impl FnOnce(&mut Generator, &[Value], &[Operand]) -> Value,
 ) -> Value {
-    let values: Vec<&mut Value> =
-        operands.iter_mut().filter_map(|it| if let Operand::Value(value) = it { Some(value) } else { None }).collect();
-    let (function, handles) = (Function { id: g.fresh(), result }, arguments.len());
-    arguments.extend(values.iter().map(|value| **value));
-    let types = Vec::from_iter(arguments.iter().map(|argument| argument.ty));
-    let parameters = g.begin_function(function, FunctionControl::NONE, &types);
-    values.into_iter().zip(&parameters[handles..]).for_each(|(value, &parameter)| *value = parameter);
-    let made = write(g, &parameters, &operands);
-    g.effect(Op::ReturnValue, made);
-    g.end_function();
-    g.call(function, &arguments)
+    let handles = arguments.len();
+    arguments.extend(operands.iter_mut().filter_map(Operand::value_mut).map(|value| *value));
+    g.call_new(result, &arguments, |g, parameters| {
+        let values = operands.iter_mut().filter_map(Operand::value_mut);
+        values.zip(&parameters[handles..]).for_each(|(value, &parameter)| *value = parameter);
+        write(g, parameters, &operands)
+    })
 }

@@ -97,7 +97,7 @@ fn query(g: &mut Generator, num: Num) -> Option<Val> {
 fn with_lanes(g: &mut Generator, val: &Val, lanes: u32) -> Val {
     let chosen: Vec<u32> = (0..lanes).map(|_| g.below(val.num.lanes)).collect();
     match (val.num.lanes, lanes) {
-        (1, _) => g.construct(&vec![val.clone(); lanes as usize]),
+        (1, _) => g.spread(val, lanes),
         (_, 1) => g.extract(val, chosen[0]),
         _ => {
             let tracks = chosen.iter().map(|&lane| val.lanes[lane as usize].clone()).collect();

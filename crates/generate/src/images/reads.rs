@@ -1,6 +1,6 @@
 //! Samples, gathers, fetches, reads and queries.
 
-use spirv::{Dim, ExecutionModel, ImageOperands};
+use spirv::{Dim, ImageOperands};
 
 use super::coordinates::{self, directions, float};
 use super::instruction::{Instruction, Operand};
@@ -52,10 +52,6 @@ pub(super) fn read(g: &mut Generator, image: &Image, op: Op) -> Option<Val> {
 
 fn is_filtered(image: &Image) -> bool {
     image.sampler != Sampler::Absent && !image.is_multisampled
-}
-
-fn has_derivatives(g: &Generator) -> bool {
-    g.stage.model == ExecutionModel::Fragment && g.flow.is_uniform
 }
 
 /// Emits it, or its sparse form. No image is sparse, so each texel is resident.
@@ -119,15 +115,13 @@ fn reference(g: &mut Generator, divisor: f64) -> Val {
 
 /// Within the least `maxSamplerLodBias`. An image has one level, so it changes nothing.
 fn level(g: &mut Generator, lanes: u32) -> Val {
-    g.leaf_with(Num::FLOAT.with_lanes(lanes), |rng| {
-        float([0.0, 0.0, 0.25, 1.0, -1.0][rng.random_range(0..5u32) as usize])
-    })
+    g.leaf_with(Num::FLOAT.with_lanes(lanes), |rng| float(one_of(rng, &[0.0, 0.0, 0.25, 1.0, -1.0])))
 }
 
 fn sample(g: &mut Generator, mut instruction: Instruction) -> Option<Val> {
     let (image, name) = (instruction.image, instruction.op.entry()?.name());
     let [is_implicit, compares, projects] = ["Implicit", "Dref", "Proj"].map(|word| name.contains(word));
-    let fits = is_filtered(image) && compares == image.compares() && (!is_implicit || has_derivatives(g));
+    let fits = is_filtered(image) && compares == image.compares() && (!is_implicit || g.has_derivatives());
     (fits && !(projects && (image.is_arrayed || image.is_cube()))).then_some(())?;
 
     let divisor = projects.then(|| g.any(&[0.5, 1.0, 2.0, 3.0, -2.0]));
@@ -146,8 +140,7 @@ fn sample(g: &mut Generator, mut instruction: Instruction) -> Option<Val> {
         instruction.add(ImageOperands::BIAS, &level(g, 1));
     }
     // A sampler's greatest level is 0, and the least may not be above that.
-    if (is_implicit || has_gradients) && g.allows(Capability::MinLod) && g.sometimes("MinLod", 15) {
-        g.require(&[Capability::MinLod]);
+    if (is_implicit || has_gradients) && g.sometimes_with(Capability::MinLod, "MinLod", 15) {
         instruction.add(ImageOperands::MIN_LOD, &g.leaf_with(Num::FLOAT, |_| 0));
     }
     constant_offset(g, &mut instruction);
@@ -185,7 +178,7 @@ fn gather(g: &mut Generator, mut instruction: Instruction) -> Option<Val> {
 
 fn level_of_detail(g: &mut Generator, mut instruction: Instruction) -> Option<Val> {
     let (image, num) = (instruction.image, Num::FLOAT.with_lanes(2));
-    (is_filtered(image) && has_derivatives(g)).then(|| g.require(&[Capability::ImageQuery]))??;
+    (is_filtered(image) && g.has_derivatives()).then(|| g.require(&[Capability::ImageQuery]))??;
     instruction.push(&coordinates::of_sample(g, image, directions(image), None));
     let ty = g.ty_of(num);
     Some(Val::opaque(instruction.emit(g, ty, true, true), num))

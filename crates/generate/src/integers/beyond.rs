@@ -25,7 +25,7 @@ const INTEL: [(Op, (Class, u32)); 14] = [
 pub(super) fn vendor_operation(g: &mut Generator, num: Num) -> Option<Val> {
     (!g.is_judged && num.is_int() && num.width == 32).then_some(())?;
     let sets: [Form; 2] = [("trinary minima and maxima", 1, trinary), ("IntegerFunctions2INTEL", 1, intel)];
-    g.first_that(&sets, |g, set| set.2(g, num))
+    g.first_form(&sets, num)
 }
 
 fn trinary(g: &mut Generator, num: Num) -> Option<Val> {

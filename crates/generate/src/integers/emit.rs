@@ -1,12 +1,11 @@
 //! Emits one operation on operands that are given.
 
-use pipeline::scalar::signed;
-
 use super::leaves::Leaves;
 use super::operation::Operation::{Core, Extended, Std};
 use super::operation::{Glsl, Members, Operation, Role};
+use crate::operations::selected;
 use crate::prelude::*;
-use crate::value::Lanes;
+use crate::value::{Lanes, integer};
 
 /// Like [`Generator::emit`], but it gives a constant within an expression of specialisation constants.
 pub(super) fn instruction(g: &mut Generator, op: Op, num: Num, operands: impl Operands, lanes: Lanes) -> Val {
@@ -34,9 +33,9 @@ pub(super) fn cast(g: &mut Generator, val: Val, class: Class) -> Val {
 /// An operand that may be outside the operation's domain is first brought into it.
 pub(super) fn operate(g: &mut Generator, operation: Operation, num: Num, operands: &mut [Val]) -> Val {
     confine(g, operation, operands);
-    let (first, ids) = (&operands[0], Vec::from_iter(operands.iter()));
-    let lanes = if operation == Core(Op::Select) {
-        selected(first, &operands[1], &operands[2])
+    let ids = Vec::from_iter(operands.iter());
+    let lanes = if let (Core(Op::Select), [condition, yes, no]) = (operation, &*operands) {
+        selected(condition, yes, no)
     } else {
         tracks(g, operation, num, operands).expect("the operands are in its domain")
     };
@@ -60,12 +59,6 @@ pub(super) fn operate(g: &mut Generator, operation: Operation, num: Num, operand
     };
     promise_no_wrap(g, operation, operands, &made);
     made
-}
-
-/// A condition of one lane stands for all.
-pub(super) fn selected(condition: &Val, yes: &Val, no: &Val) -> Lanes {
-    let lane = |(condition, (yes, no))| Track::chosen(condition, &[no, yes]);
-    condition.lanes.iter().cycle().zip(yes.lanes.iter().zip(&no.lanes)).map(lane).collect()
 }
 
 fn tracks(g: &Generator, operation: Operation, num: Num, operands: &[Val]) -> Option<Lanes> {
@@ -134,7 +127,7 @@ fn promise_no_wrap(g: &mut Generator, operation: Operation, operands: &[Val], ma
         [("NoSignedWrap", Decoration::NoSignedWrap), ("NoUnsignedWrap", Decoration::NoUnsignedWrap)]
     {
         let is_signed = decoration == Decoration::NoSignedWrap;
-        let number = |bits| if is_signed { i128::from(signed(bits, width)) } else { i128::from(bits & mask(width)) };
+        let number = |bits| integer(bits, width, is_signed);
         let stays =
             |a, b| operation.unwrapped(number(a), number(b), is_signed).is_some_and(|it| number(it as u64) == it);
         // The test is vacuous where the code never runs, so it cannot say which decoration an operation takes.

@@ -2,13 +2,14 @@
 
 use smallvec::SmallVec;
 
-use super::emit::{instruction, is_masked, operate, selected};
+use super::emit::{instruction, is_masked, operate};
 use super::hints::undefined;
 use super::leaves::{self, Leaves};
 use super::operand;
 use super::operation::Operation::Core;
 use super::writer::condition;
 use crate::Construct;
+use crate::operations::selected;
 use crate::prelude::*;
 use crate::value::Lanes;
 

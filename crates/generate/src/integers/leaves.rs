@@ -56,25 +56,21 @@ pub(super) fn beside(
     }))
 }
 
-fn one_of<const N: usize>(rng: &mut Rng, options: [u64; N]) -> u64 {
-    options[rng.random_range(0..N as u32) as usize]
-}
-
 /// The same, or off by one.
 pub(super) fn close_to(rng: &mut Rng, bits: u64) -> u64 {
-    bits.wrapping_add(one_of(rng, [0, 0, 1, u64::MAX]))
+    bits.wrapping_add(one_of(rng, &[0, 0, 1, u64::MAX]))
 }
 
 /// A value on which comparisons with `bits` differ from each other.
 pub(super) fn rival(rng: &mut Rng, bits: u64, width: Width) -> u64 {
     let (close, other) = (close_to(rng, bits), rng.random());
-    one_of(rng, [close, close, close, close, bits ^ 1 << (width - 1), bits ^ 1 << (width / 2), other])
+    one_of(rng, &[close, close, close, close, bits ^ 1 << (width - 1), bits ^ 1 << (width / 2), other])
 }
 
 pub(super) fn amount(rng: &mut Rng, width: Width) -> u64 {
     let width = u64::from(width);
     let (any, byte, small) = (rng.random_range(0..width), 8 * rng.random_range(0..width / 8), rng.random_range(1..5));
-    one_of(rng, [any, any, any, any, small, small, byte, width / 2, width - 1, width - small])
+    one_of(rng, &[any, any, any, any, small, small, byte, width / 2, width - 1, width - small])
 }
 
 /// Division by a constant is lowered in one way for each sort: powers of two, even ones, those whose reciprocal needs
@@ -83,9 +79,9 @@ fn divisor(rng: &mut Rng, width: Width) -> u64 {
     let (power, small) = (1 << rng.random_range(1..width - 1), rng.random_range(2..32));
     let any = (rng.random::<u64>() & mask(width)) >> rng.random_range(1..width - 1);
     let (near_power, usual) =
-        (close_to(rng, power), one_of(rng, [1, 3, 5, 6, 7, 10, 14, 60, 100, 127, 255, 641, 1000]));
+        (close_to(rng, power), one_of(rng, &[1, 3, 5, 6, 7, 10, 14, 60, 100, 127, 255, 641, 1000]));
     let even = small << rng.random_range(0..width - 6);
-    one_of(rng, [power, near_power, small, usual, usual, even, any, any, mask(width - 1) - small / 16])
+    one_of(rng, &[power, near_power, small, usual, usual, even, any, any, mask(width - 1) - small / 16])
 }
 
 /// The constants that a template can name, for each lane.
@@ -117,11 +113,11 @@ impl Palette {
                 let bits = if bits == 0 && rng.random() { 3 } else { bits };
                 if rng.random() { bits } else { signed(bits, width) as u64 }
             });
-            let d = one_of(rng, [d, d, d, d, d, d, d, c, !c, c.wrapping_neg(), c.wrapping_add(1), c & d, c | d]);
+            let d = one_of(rng, &[d, d, d, d, d, d, d, c, !c, c.wrapping_neg(), c.wrapping_add(1), c & d, c | d]);
             let [s, t] = [(); 2].map(|()| if is_small { rng.random_range(0..4) } else { amount(rng, num.width) });
             let rest = u64::from(num.width) - s;
             let (near_s, near_rest) = (close_to(rng, s), close_to(rng, rest));
-            let t = one_of(rng, [t, t, t, t, near_s, near_rest]);
+            let t = one_of(rng, &[t, t, t, t, near_s, near_rest]);
             let [k, l] = [(); 2].map(|()| divisor(rng, num.width));
             let [i, j] = [(); 2].map(|()| 8 * u64::from(rng.random_range(0..num.width / 8)));
             *lane = [c, d, e, s, t, k, l, i, j];
@@ -142,7 +138,7 @@ impl Palette {
     pub fn aim(&mut self, rng: &mut Rng, place: usize, val: &Val) {
         for (lane, track) in self.lanes.iter_mut().zip(&val.lanes) {
             if let (Some(points), 'c'..='e') = (track.exact(), Palette::NAMES[place]) {
-                let bits = points[rng.random_range(0..points.len() as u32) as usize];
+                let bits = one_of(rng, points);
                 // Only where the two are equal does `<` differ from `<=`.
                 lane[place] = if points.len() > 1 && rng.random() { bits } else { close_to(rng, bits) };
             }
@@ -162,11 +158,11 @@ impl Palette {
         let [c, d, _, s, _, k, ..] =
             self.lanes[if self.is_by_lane { rng.random_range(0..num.lanes) } else { 0 } as usize];
         let (any, all) = (rng.random::<u64>() & mask(num.width), mask(num.width));
-        let large = one_of(rng, [any, all, all >> 1]);
+        let large = one_of(rng, &[any, all, all >> 1]);
         let multiple = large - large % k.max(1);
         let (sum, difference) = (c.wrapping_add(d), d.wrapping_sub(c));
         let to_limit = (all >> 1).wrapping_sub(c);
-        let met = one_of(rng, [c, c, d, c.wrapping_neg(), sum, difference, to_limit, 1 << s, multiple, multiple]);
+        let met = one_of(rng, &[c, c, d, c.wrapping_neg(), sum, difference, to_limit, 1 << s, multiple, multiple]);
         close_to(rng, met)
     }
 }

@@ -21,8 +21,6 @@ use writer::Writer;
 
 #[derive(Default)]
 pub(crate) struct State {
-    /// How many `SpecId`s have been given out.
-    pub spec_ids: u32,
     leaves: Leaves,
     /// Results in the statement that hardly affect the operation that takes them.
     masked: Vec<Value>,
@@ -60,14 +58,14 @@ pub(crate) const AREA: Area = Area {
 const PERCENT_OF_FLOATS: u32 = 14;
 
 fn form(g: &mut Generator, num: Num) -> Option<Val> {
-    let other = g.chance(13).then(|| g.first_that(&OTHER_FORMS, |g, form| form.2(g, num))).flatten();
+    let other = g.chance(13).then(|| g.first_form(&OTHER_FORMS, num)).flatten();
     other.or_else(|| closed_form(g, num))
 }
 
 fn closed_form(g: &mut Generator, num: Num) -> Option<Val> {
     let is_float = num.class == Class::Float;
     let made = if g.chance(if is_float { PERCENT_OF_FLOATS } else { 15 }) {
-        g.first_that(&CLOSED_FORMS, |g, form| form.2(g, num))
+        g.first_form(&CLOSED_FORMS, num)
     } else if !is_float && g.chance(72) {
         g.first_that(&FAMILIES, |g, family| Writer::shape_of(g, family.2, num))
     } else {

@@ -8,7 +8,7 @@ use super::operation::Operation::Core;
 use crate::choice::Named;
 use crate::operands::interesting;
 use crate::prelude::*;
-use crate::value::Lanes;
+use crate::value::{Lanes, integer};
 
 /// `PackedVectorFormat4x8Bit`.
 const FOUR_BYTES: u32 = 0;
@@ -94,8 +94,7 @@ pub(super) fn dot_product(g: &mut Generator, num: Num) -> Option<Val> {
         }
     });
     let [a_lanes, b_lanes] = [&a, &b].map(|val| repacked(g, val, factor));
-    let number =
-        |bits, class, width| if class == Class::Signed { i128::from(signed(bits, width)) } else { bits.into() };
+    let number = |bits, class, width| integer(bits, width, class == Class::Signed);
     let mut sum = Track::of(0);
     for (a, b) in a_lanes.iter().zip(&b_lanes) {
         let add = |[sum, a, b]: [u64; 3]| {

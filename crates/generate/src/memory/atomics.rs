@@ -8,10 +8,9 @@ use super::model::Model;
 use super::objects::Object;
 use super::places::Place;
 use super::plan::Plan;
-use super::spaces::{Home, Space, has_vulkan_model};
+use super::spaces::{Home, Space};
 use super::types::Type;
 use super::{steps, variables};
-use crate::operands::interesting;
 use crate::prelude::*;
 
 /// What an integer becomes, from its old bits, the operand, the comparator and the width.
@@ -88,7 +87,7 @@ fn emit(g: &mut Generator, op: Op, place: &Place, operands: [Option<&Val>; 2]) -
     let is_alone = order.is_none() && !place.space.is_shared && g.sometimes("atomics of one invocation", 10);
     let scope = if is_alone { g.uint(Scope::Invocation as u32) } else { wide_scope(g, place.space) };
     let mut relaxed = MemorySemantics::RELAXED;
-    relaxed.set(MemorySemantics::VOLATILE, has_vulkan_model(g) && g.sometimes("volatile atomics", 10));
+    relaxed.set(MemorySemantics::VOLATILE, g.has_vulkan_model() && g.sometimes("volatile atomics", 10));
     let ordered = order.map_or(relaxed, |order| relaxed | semantics(g, place.space, order));
     let unequal = (op == Op::AtomicCompareExchange).then(|| g.uint(relaxed.bits()));
     let operands = (place.pointer(g), scope, g.uint(ordered.bits()), unequal, operands);
@@ -109,9 +108,7 @@ pub fn step(g: &mut Generator, model: &mut Model) -> Option<()> {
     let operand = takes_operand(op).then(|| g.leaf(num));
     let expected = (op == Op::AtomicCompareExchange).then(|| {
         let likely = old[0].points().unwrap_or(&[0]);
-        g.leaf_with(num, |rng| {
-            likely[rng.random_range(0..likely.len() as u32) as usize] ^ u64::from(rng.random_ratio(1, 4))
-        })
+        g.leaf_with(num, |rng| one_of(rng, likely) ^ u64::from(rng.random_ratio(1, 4)))
     });
     let result = emit(g, op, &place, [operand.as_ref(), expected.as_ref()]);
     let [operand, expected] = [operand, expected].map(|val| val.map_or(Track::of(0), |val| val.lanes[0].clone()));
@@ -130,8 +127,7 @@ pub fn contend_for(g: &mut Generator, rows: &Place) -> Option<()> {
     for _ in 0..1 + g.below(2) {
         let place = rows.walk(g, &is_target(num));
         // Floats of few bits have the same sum in every order.
-        let draw =
-            |g: &mut Generator| if num.is_int() { g.expr(num) } else { g.leaf_with(num, |rng| interesting(rng, num)) };
+        let draw = |g: &mut Generator| if num.is_int() { g.expr(num) } else { g.new_leaf(num) };
         let operand = takes_operand(op).then(|| draw(g));
         emit(g, op, &place, [operand.as_ref(), None]);
     }

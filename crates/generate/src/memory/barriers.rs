@@ -6,7 +6,7 @@ use spirv::{MemorySemantics, Scope};
 use super::model::Model;
 use super::places::Place;
 use super::plan::Plan;
-use super::spaces::{Home, Space, has_vulkan_model, palette};
+use super::spaces::{Home, Space, palette};
 use super::{atomics, steps, variables};
 use crate::prelude::*;
 use crate::value::at;
@@ -16,7 +16,7 @@ type Phase = fn(&mut Generator, &mut Model, &Place) -> Option<()>;
 
 /// One that takes in every invocation that can reach the space.
 pub fn wide_scope(g: &mut Generator, space: Space) -> Value {
-    let scope = match has_vulkan_model(g) {
+    let scope = match g.has_vulkan_model() {
         _ if g.has_workgroup() && g.chance(if space.home == Home::Workgroup { 70 } else { 30 }) => Scope::Workgroup,
         true => Scope::QueueFamily,
         false => Scope::Device,
@@ -30,7 +30,7 @@ pub fn semantics(g: &mut Generator, space: Space, order: MemorySemantics) -> Mem
     bits.set(MemorySemantics::WORKGROUP_MEMORY, space.home == Home::Workgroup || (g.has_workgroup() && g.chance(25)));
     bits.set(MemorySemantics::UNIFORM_MEMORY, space.home != Home::Workgroup || g.chance(25));
     bits.set(MemorySemantics::IMAGE_MEMORY, g.chance(10));
-    if has_vulkan_model(g) && g.sometimes("MakeAvailable and MakeVisible", 50) {
+    if g.has_vulkan_model() && g.sometimes("MakeAvailable and MakeVisible", 50) {
         bits.set(MemorySemantics::MAKE_AVAILABLE, order != MemorySemantics::ACQUIRE);
         bits.set(MemorySemantics::MAKE_VISIBLE, order != MemorySemantics::RELEASE);
     }
@@ -88,12 +88,7 @@ fn seen_from(g: &Generator, model: &Model, owners: &[u64]) -> Vec<Track> {
         let seen = |point: usize| at(points, point - point % count + at(owners, point) as usize);
         (0..points.len().max(count)).map(seen).collect()
     };
-    let cell = |cell: &Track| match cell {
-        Track::Exact(points) => Track::Exact(moved(points)),
-        Track::Near(points) => Track::Near(moved(points)),
-        Track::Opaque => Track::Opaque,
-    };
-    model.cells.iter().map(cell).collect()
+    model.cells.iter().map(|cell| cell.rearranged(moved)).collect()
 }
 
 /// The number of a row, and for each invocation the one that owns that row now.

@@ -8,7 +8,7 @@ use pipeline::interface::{Descriptor, Slot};
 use super::model::Model;
 use super::places::{Place, untyped_pointer};
 use super::plan::{Length, Plan};
-use super::spaces::{Home, Space, has_vulkan_model};
+use super::spaces::{Home, Space};
 use super::types::{Layout, Part, Type, bytes};
 use crate::operands::{Source, interesting};
 use crate::prelude::*;
@@ -57,7 +57,7 @@ impl Block {
     }
 
     fn qualify(&self, g: &mut Generator, space: Space) {
-        let is_older = space.is_writable && !has_vulkan_model(g);
+        let is_older = space.is_writable && !g.has_vulkan_model();
         let qualifiers = [
             (Decoration::NonWritable, !space.is_writable && space.is_storage()),
             (Decoration::Coherent, is_older && (space.is_shared || g.sometimes("Coherent", 15))),
@@ -119,7 +119,7 @@ impl Block {
                 true => (Op::UntypedArrayLengthKHR, Some(self.of.ty)),
                 false => (Op::ArrayLength, None),
             };
-            let pointer = if block.indices.is_empty() { block.base.0 } else { block.pointer(g) };
+            let pointer = if block.indices.is_empty() { block.base } else { block.pointer(g) };
             let length = g.emit(op, Num::UINT, (ty, pointer, member), [Track::of(length.into())][..].into());
             g.output(&length);
         }
@@ -144,14 +144,14 @@ pub fn add(g: &mut Generator, model: &mut Model, plan: &Plan, mut space: Space) 
         ..Place::variable(variable(g, block.of.ty, space), &block.of, space)
     };
     let place = declare(g);
-    let slot = g.bind_buffer(place.base.0, words);
+    let slot = g.bind_buffer(place.base, words);
     if is_restricted {
-        g.decorate(place.base.0, Decoration::Restrict, ());
+        g.decorate(place.base, Decoration::Restrict, ());
     }
     if is_aliased {
         let twin = declare(g);
-        g.bind_at(twin.base.0, slot);
-        [&place, &twin].iter().for_each(|each| g.decorate(each.base.0, Decoration::Aliased, ()));
+        g.bind_at(twin.base, slot);
+        [&place, &twin].iter().for_each(|each| g.decorate(each.base, Decoration::Aliased, ()));
         block.enter(g, model, twin);
     }
     block.output_length(g, &place);
@@ -160,10 +160,7 @@ pub fn add(g: &mut Generator, model: &mut Model, plan: &Plan, mut space: Space) 
 
 /// Declares the capability, if so.
 pub fn may_be_untyped(g: &mut Generator, percent: u32) -> bool {
-    g.version() >= Version::V1_3
-        && g.allows(Capability::UntypedPointersKHR)
-        && g.sometimes("untyped pointers", percent)
-        && g.require(&[Capability::UntypedPointersKHR]).is_some()
+    g.version() >= Version::V1_3 && g.sometimes_with(Capability::UntypedPointersKHR, "untyped pointers", percent)
 }
 
 pub fn variable(g: &mut Generator, block: Ty, space: Space) -> Id {
@@ -224,7 +221,7 @@ fn array_of_buffers(g: &mut Generator, model: &mut Model, block: &Block, space: 
         }
         let first = Track::chosen(&index.lanes[0], &Vec::from_iter(&firsts));
         let element = Place::variable(variable.id, &block.of, space);
-        let place = Place { base: (variable.id, ty), indices: vec![index.value], first, ..element };
+        let place = Place { base_ty: ty, indices: vec![index.value], first, ..element };
         block.output_length(g, &place);
         block.enter(g, model, place);
     }

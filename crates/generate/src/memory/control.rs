@@ -1,6 +1,5 @@
 //! The little control flow that surrounds single accesses. The code inside is straight, and its values are not tracked.
 
-use ir::build::Label;
 use spirv::LoopControl;
 
 use crate::prelude::*;
@@ -10,20 +9,10 @@ pub fn condition(g: &mut Generator) -> Val {
     g.leaf_with(Num::BOOL, |rng| rng.random_range(0..2))
 }
 
-/// Gives the block that skips the code, and the one that has it.
-pub fn only_if(g: &mut Generator, condition: &Val, write: impl FnOnce(&mut Generator)) -> [Label; 2] {
-    let (header, then, merge) = (g.block(), g.label(), g.label());
-    g.effect(Op::SelectionMerge, (merge, 0));
-    g.effect(Op::BranchConditional, (condition, then, merge));
-    g.begin(then);
-    g.scope(write);
-    g.begin(merge);
-    [header, then]
-}
-
 /// The first where the condition holds, and else the second.
 pub fn by_phi(g: &mut Generator, condition: &Val, [yes, no]: [Value; 2]) -> Value {
-    let [header, then] = only_if(g, condition, |_| {});
+    let header = g.block();
+    let then = g.only_if(condition.value, |g| g.block());
     g.value(Op::Phi, yes.ty, (yes, then, no, header))
 }
 
@@ -54,20 +43,4 @@ pub fn repeat(
     }
     g.begin(merge);
     carried.map(|phi| phi.value)
-}
-
-/// Calls a new function, which returns what `write` makes of its parameters.
-pub fn call(
-    g: &mut Generator,
-    result: Ty,
-    arguments: &[Value],
-    write: impl FnOnce(&mut Generator, &[Value]) -> Value,
-) -> Value {
-    let callee = ir::build::Function { id: g.fresh(), result };
-    let types = Vec::from_iter(arguments.iter().map(|argument| argument.ty));
-    let parameters = g.begin_function(callee, spirv::FunctionControl::NONE, &types);
-    let returned = g.scope(|g| write(g, &parameters));
-    g.effect(Op::ReturnValue, returned);
-    g.end_function();
-    g.call(callee, arguments)
 }

@@ -1,6 +1,6 @@
 //! Operations that make one aggregate from another.
 
-use super::control::{by_phi, call, condition, repeat};
+use super::control::{by_phi, condition, repeat};
 use super::objects::{Object, construct, follow, path_to};
 use super::plan::Plan;
 use super::spaces::palette;
@@ -75,7 +75,7 @@ fn carried(g: &mut Generator, object: &Object) -> Option<Object> {
 
 fn passed(g: &mut Generator, object: &Object) -> Option<Object> {
     let (paths, mut result) = (twins(g, object)?, object.clone());
-    let value = call(g, object.of.ty, &[object.value], |g, parameters| {
+    let value = g.call_new(object.of.ty, &[object.value], |g, parameters| {
         result = swapped(g, &Object { value: parameters[0], ..object.clone() }, &paths);
         result.value
     });

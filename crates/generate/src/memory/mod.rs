@@ -77,8 +77,7 @@ const ANYWHERE: [Home; 8] = [
 
 fn open(g: &mut Generator) {
     let model = Capability::VulkanMemoryModel;
-    if g.version() >= Version::V1_3 && g.allows(model) && g.sometimes("the Vulkan memory model", 12) {
-        g.require(&[model]);
+    if g.version() >= Version::V1_3 && g.sometimes_with(model, "the Vulkan memory model", 12) {
         g.memory_model = spirv::MemoryModel::Vulkan;
     }
     g.memory.has_workgroup_blocks = g.version() >= Version::V1_4

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rand::seq::SliceRandom;
 
 use super::types::{Part, Type};
-use crate::operands::{Source, interesting};
+use crate::operands::Source;
 use crate::prelude::*;
 
 /// A value of any type, with the track of each scalar.
@@ -141,10 +141,7 @@ pub fn path_to(g: &mut Generator, mut of: &Type, is_wanted: &dyn Fn(&Type) -> bo
 }
 
 fn may_replicate(g: &mut Generator, of: &Type) -> bool {
-    !of.is_struct()
-        && g.allows(Capability::ReplicatedCompositesEXT)
-        && g.sometimes("replicated aggregates", 2)
-        && g.require(&[Capability::ReplicatedCompositesEXT]).is_some()
+    !of.is_struct() && g.sometimes_with(Capability::ReplicatedCompositesEXT, "replicated aggregates", 2)
 }
 
 fn joined(parts: &[Object]) -> (Vec<Value>, Vec<Track>) {
@@ -154,7 +151,7 @@ fn joined(parts: &[Object]) -> (Vec<Value>, Vec<Track>) {
 fn constant(g: &mut Generator, of: &Rc<Type>, is_specialised: bool) -> Object {
     if let Some(num) = of.num() {
         let source = if is_specialised && g.chance(40) { Source::Specialised } else { Source::Constant };
-        return Object::new(&g.leaf_from(source, num, |rng| interesting(rng, num)), of);
+        return Object::new(&g.new_leaf_from(source, num), of);
     }
     if of.plan.is_overridden() || g.sometimes("null aggregates", 12) {
         return Object::null(g, of);

@@ -7,7 +7,7 @@ use spirv::MemoryAccess;
 
 use super::barriers::wide_scope;
 use super::objects::path_to;
-use super::spaces::{Home, Space, has_vulkan_model};
+use super::spaces::{Home, Space};
 use super::types::{Type, bytes};
 use crate::operands::Source;
 use crate::prelude::*;
@@ -19,7 +19,8 @@ const MOST_ALIGNMENT: u32 = 16;
 #[derive(Clone)]
 pub struct Place {
     /// The pointer that the chain starts from, and what that points to.
-    pub base: (Id, Ty),
+    pub base: Id,
+    pub base_ty: Ty,
     pub indices: Vec<Value>,
     pub of: Rc<Type>,
     /// The number of its first scalar in the model. It is exact.
@@ -39,18 +40,18 @@ pub enum Access {
 
 impl Place {
     pub fn variable(id: Id, of: &Rc<Type>, space: Space) -> Place {
-        let (base, first) = ((id, of.ty), Track::of(0));
-        Place { base, indices: Vec::new(), of: of.clone(), first, alignment: MOST_ALIGNMENT, is_variable: true, space }
+        let (base_ty, of, first) = (of.ty, of.clone(), Track::of(0));
+        Place { base: id, base_ty, indices: Vec::new(), of, first, alignment: MOST_ALIGNMENT, is_variable: true, space }
     }
 
     /// A member of a block that has no [`Type`].
-    pub fn member(block: (Id, Ty), index: Value, of: &Rc<Type>, space: Space) -> Place {
-        Place { base: block, indices: vec![index], ..Place::variable(block.0, of, space) }
+    pub fn member((base, base_ty): (Id, Ty), index: Value, of: &Rc<Type>, space: Space) -> Place {
+        Place { base_ty, indices: vec![index], ..Place::variable(base, of, space) }
     }
 
     /// The same place through another pointer.
     pub fn through(&self, pointer: Id) -> Place {
-        Place { base: (pointer, self.of.ty), indices: Vec::new(), is_variable: false, ..self.clone() }
+        Place { base: pointer, base_ty: self.of.ty, indices: Vec::new(), is_variable: false, ..self.clone() }
     }
 
     /// The alignment that is left after a move by a multiple of `step` bytes.
@@ -124,7 +125,7 @@ impl Place {
             (true, false) => Op::UntypedAccessChainKHR,
             (true, true) => Op::UntypedInBoundsAccessChainKHR,
         };
-        let pointer = g.value(op, ty, (self.space.is_untyped.then_some(self.base.1), self.base.0, &self.indices));
+        let pointer = g.value(op, ty, (self.space.is_untyped.then_some(self.base_ty), self.base, &self.indices));
         if self.space.is_non_uniform {
             g.decorate(pointer, Decoration::NonUniform, ());
         }
@@ -143,12 +144,12 @@ impl Place {
     }
 
     pub fn pointer(&self, g: &mut Generator) -> Id {
-        self.settled(g).base.0
+        self.settled(g).base
     }
 
     /// Whether an access is wrong without memory operands.
     pub fn needs_operands(&self, g: &Generator) -> bool {
-        self.space.home == Home::Physical || (self.space.is_shared && has_vulkan_model(g))
+        self.space.home == Home::Physical || (self.space.is_shared && g.has_vulkan_model())
     }
 
     /// The mask of an access, and what follows it.
@@ -162,7 +163,7 @@ impl Place {
             mask |= MemoryAccess::ALIGNED;
             alignment = Some(if is_physical && g.chance(60) { self.alignment } else { widest.unwrap_or(4) });
         }
-        if has_vulkan_model(g) && self.space.is_visible() && (self.space.is_shared || g.chance(30)) {
+        if g.has_vulkan_model() && self.space.is_visible() && (self.space.is_shared || g.chance(30)) {
             mask |= MemoryAccess::NON_PRIVATE_POINTER;
             if self.space.is_shared || g.chance(60) {
                 scope = Some(wide_scope(g, self.space));

@@ -1,12 +1,12 @@
 //! Pointers that are chosen, kept, moved and compared while the shader runs.
 
 use super::addresses::{LONG, PAIR, through_variable};
-use super::control::{by_phi, call, condition};
+use super::control::{by_phi, condition};
 use super::model::Model;
 use super::objects::Object;
 use super::places::{Place, index, index_type};
 use super::plan::Plan;
-use super::spaces::{Home, Space, has_vulkan_model};
+use super::spaces::{Home, Space};
 use super::types::Type;
 use crate::Construct;
 use crate::operands::Source;
@@ -27,7 +27,7 @@ fn needs(g: &Generator, space: Space) -> Option<&'static [Capability]> {
         _ if space.is_pinned => None,
         StorageClass::Workgroup => Some(&[Capability::VariablePointers]),
         // `Coherent` is on the members of the block, and a pointer that varies need not keep it.
-        _ if space.is_shared && !has_vulkan_model(g) => None,
+        _ if space.is_shared && !g.has_vulkan_model() => None,
         StorageClass::StorageBuffer => Some(&[Capability::VariablePointersStorageBuffer]),
         StorageClass::PhysicalStorageBuffer => Some(&[]),
         _ => None,
@@ -85,7 +85,7 @@ pub fn step(g: &mut Generator, model: &mut Model) -> Option<()> {
 }
 
 fn by_call(g: &mut Generator, condition: &Val, [yes, no]: [Value; 2], space: Space) -> Value {
-    call(g, yes.ty, &[condition.value, yes, no], |g, parameters| {
+    g.call_new(yes.ty, &[condition.value, yes, no], |g, parameters| {
         if space.class != StorageClass::Workgroup {
             parameters[1..].iter().for_each(|&parameter| g.decorate(parameter, Decoration::Aliased, ()));
         }
@@ -121,7 +121,7 @@ pub fn arithmetic(g: &mut Generator, model: &mut Model) -> Option<()> {
         let other = array.element(g, &at).chain(g, ty);
         let op = g.pick(&[Op::PtrEqual, Op::PtrNotEqual, Op::PtrDiff]);
         let num = if op == Op::PtrDiff { Num::INT } else { Num::BOOL };
-        let result = g.emit(op, num, (base, other), [Track::Opaque][..].into());
+        let result = g.emit(op, num, (base, other), num.opaque_lanes());
         g.output(&result);
     }
     follow(g, model, end.through(moved.id));

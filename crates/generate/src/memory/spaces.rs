@@ -1,7 +1,5 @@
 //! The kinds of memory, and what each allows.
 
-use spirv::MemoryModel;
-
 use crate::prelude::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -122,8 +120,4 @@ pub fn palette(g: &mut Generator, spaces: &[Space]) -> Vec<Num> {
         if fits { num } else { Num::UINT.with_lanes(num.lanes) }
     };
     (0..3).map(draw).collect::<Vec<_>>()[..1 + g.below(3) as usize].to_vec()
-}
-
-pub fn has_vulkan_model(g: &Generator) -> bool {
-    g.memory_model == MemoryModel::Vulkan
 }

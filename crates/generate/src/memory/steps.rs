@@ -3,13 +3,13 @@
 use rand::seq::SliceRandom;
 use spirv::MemorySemantics;
 
-use super::control::{call, condition, only_if, repeat};
+use super::control::{condition, repeat};
 use super::edits::edited;
 use super::model::Model;
 use super::objects::{Object, path_to};
 use super::places::{Access, Place, unless_plain};
 use super::plan::Plan;
-use super::spaces::{Home, has_vulkan_model};
+use super::spaces::Home;
 use super::types::Type;
 use super::{atomics, barriers, pointers};
 use crate::Construct;
@@ -101,7 +101,7 @@ fn copy_parts(g: &mut Generator, model: &mut Model) -> Option<()> {
 pub fn copy_between(g: &mut Generator, model: &mut Model, target: &Place, source: &Place) {
     let same = g.evaluate([&target.first, &source.first], |[a, b]| Some((a == b).into()));
     // `spirv-val` holds both ends to what either mask says: one that is not private, and below, one that is aligned.
-    let may_be_private = has_vulkan_model(g) && !(target.space.is_visible() && source.space.is_visible());
+    let may_be_private = g.has_vulkan_model() && !(target.space.is_visible() && source.space.is_visible());
     let has_two_masks = g.version() >= Version::V1_4 && !may_be_private;
     let may_copy = target.of.ty == source.of.ty
         && same.and_then(|same| same.constant()) == Some(0)
@@ -146,7 +146,7 @@ fn store_held(g: &mut Generator, model: &mut Model) -> Option<()> {
 fn conditional_store(g: &mut Generator, model: &mut Model) -> Option<()> {
     let place = model.find_writable(g, &is_open)?;
     let (object, condition) = (Object::draw(g, &place.of), condition(g));
-    only_if(g, &condition, |g| place.store(g, object.value));
+    g.only_if(condition.value, |g| place.store(g, object.value));
     model.write(g, &place.first, &object.cells, &condition.lanes[0]);
     model.written.push(place);
     Some(())
@@ -214,12 +214,12 @@ fn store_in_callee(g: &mut Generator, model: &mut Model) -> Option<()> {
     // Of the indices, only that of a row is no constant. It follows that of the block's member, if there is a block.
     let row = root.indices.get(usize::from(root.space.is_laid_out)).copied();
     let is_passed = root.space.home == Home::Function || (root.space.home == Home::Private && g.chance(50));
-    let pointer = is_passed.then(|| Value { id: root.base.0, ty: root.pointer_ty(g) });
+    let pointer = is_passed.then(|| Value { id: root.base, ty: root.pointer_ty(g) });
     let arguments = Vec::from_iter([Some(object.value), pointer, row].into_iter().flatten());
-    let value = call(g, place.of.ty, &arguments, |g, parameters| {
+    let value = g.call_new(place.of.ty, &arguments, |g, parameters| {
         let renamed = |id: Id| arguments[1..].iter().position(|it| it.id == id).map_or(id, |at| parameters[1 + at].id);
         let indices = place.indices.iter().map(|&index| Value { id: renamed(index.id), ..index }).collect();
-        let inner = Place { base: (renamed(place.base.0), place.base.1), indices, ..place.clone() }.settled(g);
+        let inner = Place { base: renamed(place.base), indices, ..place.clone() }.settled(g);
         let old = inner.load(g);
         inner.store(g, parameters[0]);
         old

@@ -98,17 +98,17 @@ impl Mutator<'_> {
     /// The type that the last index of an instruction selects in, if it may select another part.
     fn whole_of(&self, inst: Inst) -> Option<Id> {
         let (module, ids) = (&self.module, self.module.ids(inst));
-        let within = |composite: usize| {
-            let (_, path) = module.operands(inst)[composite + 1..].split_last()?;
-            module.walk_type(module.type_of(ids[composite])?, path)
+        let within = |composite: Id, indices: &[Id]| {
+            let (_, path) = indices.split_last()?;
+            path.iter().try_fold(module.type_of(composite)?, |ty, &Id(index)| module.part_type(ty, index))
         };
-        match module.op(inst) {
-            Op::CompositeExtract => within(0),
-            Op::CompositeInsert => within(1),
-            Op::VectorShuffle => module.type_of(ids[0]),
+        match (module.op(inst), ids) {
+            (Op::CompositeExtract, &[composite, ref indices @ ..])
+            | (Op::CompositeInsert, &[_, composite, ref indices @ ..]) => within(composite, indices),
+            (Op::VectorShuffle, &[vector, ..]) => module.type_of(vector),
             // The members of a buffer may differ in what they allow.
-            op if is_chain(op) && ids.len() > 1 && !self.pinned.keeps_addresses => {
-                let is_local = matches!(class_of(module, ids[0])?, StorageClass::Function | StorageClass::Private);
+            (op, &[base, _, ..]) if is_chain(op) && !self.pinned.keeps_addresses => {
+                let is_local = matches!(class_of(module, base)?, StorageClass::Function | StorageClass::Private);
                 container(module, inst, ids.len() - 1)
                     .filter(|&ty| is_local && matches!(module.ty(ty), Type::Struct { .. }))
             }
@@ -121,7 +121,7 @@ impl Mutator<'_> {
         let is_choice = |op| matches!(op, Op::BranchConditional | Op::Switch);
         let inst = self.site(|m, inst| is_choice(m.module.op(inst)).then_some(inst))?;
         let at = Use { inst, index: 0 };
-        let selector = self.module.ids(inst)[0];
+        let &selector = self.module.ids(inst).first()?;
         if self.module.op(inst) == Op::BranchConditional {
             let negated = self.emit(self.site_for(at)?, Op::LogicalNot, Num::BOOL, selector)?;
             self.module.set_use(at, negated);
@@ -167,7 +167,7 @@ impl Mutator<'_> {
         let stated = self.module.decorations(id).find(|found| found.is(kind)).map(|found| found.inst);
         match stated {
             // That of a group serves other ids too.
-            Some(inst) => (self.module.ids(inst)[0] == id).then(|| self.module.remove(inst)),
+            Some(inst) => (self.module.ids(inst).first() == Some(&id)).then(|| self.module.remove(inst)),
             None => self.take(name).map(|()| self.module.decorate(id, kind, ())),
         }
     }

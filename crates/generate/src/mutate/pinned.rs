@@ -52,7 +52,9 @@ impl Pinned {
 
         let those = |test: &dyn Fn(Inst) -> bool| Vec::from_iter(code.iter().copied().filter(|&inst| test(inst)));
         let mut branches = those(&|inst| matches!(module.op(inst), Op::BranchConditional | Op::Switch));
-        let mut aliases = those(&|inst| may_alias && writes(module.op(inst)) && is_shared(module, module.ids(inst)[0]));
+        let writes_shared =
+            |inst| writes(module.op(inst)) && module.ids(inst).first().is_some_and(|&target| is_shared(module, target));
+        let mut aliases = those(&|inst| may_alias && writes_shared(inst));
         if keeps_paths {
             pending.append(&mut branches);
         }
@@ -135,8 +137,7 @@ fn member_of_variable(module: &Module, inst: Inst) -> Option<(Id, u64)> {
 }
 
 fn parameter_for(module: &Module, Use { inst, index }: Use) -> Option<Inst> {
-    let callee = (module.op(inst) == Op::FunctionCall).then(|| module.function(module.ids(inst)[0]))??;
-    module.parameters(callee).nth(index.checked_sub(1)?)
+    module.parameters(module.called_function(inst)?).nth(index.checked_sub(1)?)
 }
 
 /// If so, its first operand says where.
@@ -173,19 +174,18 @@ fn may_alias(module: &Module) -> bool {
 
 /// Whether the interpreter would miss it, if this went wrong for other accesses than the original's.
 fn trusts_addresses(module: &Module, inst: Inst) -> bool {
-    let ids = module.ids(inst);
-    match module.op(inst) {
-        Op::LoopMerge => ids[2].0 & !LOOP_HINTS != 0,
-        Op::FunctionCall => may_pass_aliases(module, inst),
-        op if op.class() == OpClass::Atomic => {
-            match module.constant_bits(ids[1]).and_then(|it| Scope::from_u32(it as u32)) {
+    match (module.op(inst), module.ids(inst)) {
+        (Op::LoopMerge, &[_, _, Id(control), ..]) => control & !LOOP_HINTS != 0,
+        (Op::FunctionCall, _) => may_pass_aliases(module, inst),
+        (op, &[pointer, scope, ..]) if op.class() == OpClass::Atomic => {
+            match module.constant_bits(scope).and_then(|it| Scope::from_u32(it as u32)) {
                 Some(Scope::Device | Scope::QueueFamily) => false,
-                Some(Scope::Workgroup) => class_of(module, ids[0]) != Some(StorageClass::Workgroup),
+                Some(Scope::Workgroup) => class_of(module, pointer) != Some(StorageClass::Workgroup),
                 _ => true,
             }
         }
         // Past one, invocations may read what others wrote, whether or not that is coherent.
-        op => op.class() == OpClass::Barrier,
+        (op, _) => op.class() == OpClass::Barrier,
     }
 }
 
@@ -193,7 +193,8 @@ fn trusts_addresses(module: &Module, inst: Inst) -> bool {
 pub(super) fn may_pass_aliases(module: &Module, call: Inst) -> bool {
     let is_memory = |id: &&Id| class_of(module, **id).is_some_and(|class| class != StorageClass::UniformConstant);
     let mut roots = BTreeSet::new();
-    module.ids(call)[1..].iter().filter(is_memory).any(|&pointer| {
+    let [_callee, arguments @ ..] = module.ids(call) else { return false };
+    arguments.iter().filter(is_memory).any(|&pointer| {
         let is_local = matches!(module.ty_of(pointer), Type::Pointer { class: StorageClass::Function, .. });
         !is_local || !roots.insert(root(module, pointer))
     })

@@ -35,7 +35,7 @@ pub(super) fn is_chain(op: Op) -> bool {
 pub(super) fn root(module: &Module, pointer: Id) -> Id {
     let base = |&id: &Id| {
         let def = module.def(id).filter(|&def| is_chain(module.op(def)) || module.op(def) == Op::CopyObject)?;
-        Some(module.ids(def)[0])
+        module.ids(def).first().copied()
     };
     // Unreachable code may have a cycle.
     std::iter::successors(Some(pointer), base).take(module.age()).last().unwrap_or(pointer)
@@ -66,8 +66,10 @@ pub(super) fn is_understood(module: &Module, inst: Inst) -> bool {
         Op::AccessChain | Op::InBoundsAccessChain => true,
         Op::Phi | Op::ReturnValue => !touches_handle(module, inst),
         Op::Load => !module.result(inst).is_some_and(is_pointer),
-        Op::Store => !is_handle(module, ids[1]) && !is_stage_control(module, ids[0]),
-        Op::FunctionCall => module.function(ids[0]).and_then(|callee| module.entry_block(callee)).is_some(),
+        Op::Store => {
+            matches!(*ids, [pointer, value, ..] if !is_handle(module, value) && !is_stage_control(module, pointer))
+        }
+        Op::FunctionCall => module.called_function(inst).and_then(|callee| module.entry_block(callee)).is_some(),
         _ => match op.class() {
             OpClass::Derivative | OpClass::Atomic => true,
             OpClass::Image => op <= Op::ImageSparseRead,
@@ -92,7 +94,8 @@ fn is_stage_control(module: &Module, pointer: Id) -> bool {
 /// For an instruction that [is understood](is_understood). If the module `keeps_addresses`, each index is a duty.
 pub(super) fn role(module: &Module, Use { inst, index }: Use, keeps_addresses: bool) -> Role {
     let (op, ids) = (module.op(inst), module.ids(inst));
-    if module.value_type(ids[index]).is_none() || is_handle(module, ids[index]) || module.is_non_semantic(inst) {
+    let (Some(&first), Some(&operand)) = (ids.first(), ids.get(index)) else { return Role::Duty };
+    if module.value_type(operand).is_none() || is_handle(module, operand) || module.is_non_semantic(inst) {
         return Role::Kept;
     }
     let lane = |id| module.lane_ty(module.type_of(id).unwrap_or_default());
@@ -102,10 +105,10 @@ pub(super) fn role(module: &Module, Use { inst, index }: Use, keeps_addresses: b
         _ if is_chain(op) => index_role(module, inst, index).unwrap_or(Role::Duty),
         (Op::UDiv | Op::SDiv | Op::UMod | Op::SMod | Op::SRem, 1) => Role::Divisor,
         (Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic, 1) => {
-            lane(ids[0]).width().map_or(Role::Kept, Role::Below)
+            lane(first).width().map_or(Role::Kept, Role::Below)
         }
         (Op::VectorExtractDynamic, 1) | (Op::VectorInsertDynamic, 2) => {
-            module.type_of(ids[0]).and_then(|ty| module.part_count(ty)).map_or(Role::Kept, Role::Below)
+            module.type_of(first).and_then(|ty| module.part_count(ty)).map_or(Role::Kept, Role::Below)
         }
         (Op::BitFieldInsert, 2..) | (Op::BitFieldSExtract | Op::BitFieldUExtract, 1..) | (Op::Variable, _) => {
             Role::Kept
@@ -121,7 +124,7 @@ pub(super) fn role(module: &Module, Use { inst, index }: Use, keeps_addresses: b
             // The value is the first id after the scope.
             OpClass::NonUniform => value_if(module.id_operands(inst).nth(1).is_some_and(|(at, _)| at == index)),
             // These are a coordinate and a depth. An integer coordinate is an address.
-            OpClass::Image if index <= 2 && matches!(lane(ids[index]), Type::Float { .. }) => Role::Value,
+            OpClass::Image if index <= 2 && matches!(lane(operand), Type::Float { .. }) => Role::Value,
             OpClass::Image if index == 1 && !keeps_addresses => Role::Kept,
             _ => value_if(is_pure(module, inst)),
         },
@@ -130,15 +133,16 @@ pub(super) fn role(module: &Module, Use { inst, index }: Use, keeps_addresses: b
 
 /// The type that an index of an access chain selects in.
 pub(super) fn container(module: &Module, chain: Inst, index: usize) -> Option<Id> {
-    let ids = module.ids(chain);
-    let Type::Pointer { pointee, .. } = module.ty_of(ids[0]) else { return None };
-    ids[1..index].iter().try_fold(pointee, |ty, &index| module.indexed_type(ty, index))
+    let (&base, earlier) = module.ids(chain).get(..index)?.split_first()?;
+    let Type::Pointer { pointee, .. } = module.ty_of(base) else { return None };
+    earlier.iter().try_fold(pointee, |ty, &index| module.indexed_type(ty, index))
 }
 
 /// `None` for descriptors, push constants and the stage's interface, whose indices must be uniform or have other rules.
 fn index_role(module: &Module, chain: Inst, index: usize) -> Option<Role> {
     use StorageClass::*;
-    let (class, ty) = (class_of(module, module.ids(chain)[0])?, container(module, chain, index)?);
+    let &base = module.ids(chain).first()?;
+    let (class, ty) = (class_of(module, base)?, container(module, chain, index)?);
     let is_memory = matches!(class, Function | Private | Workgroup | Uniform | StorageBuffer);
     match module.ty(ty) {
         Type::Struct { .. } => Some(Role::Kept),

@@ -184,13 +184,13 @@ impl Splice<'_, '_> {
     /// The instruction with the host's ids. Those of its function must have been given.
     fn translated(&mut self, inst: Inst) -> Option<Instruction> {
         let mut copy = self.donor.instruction(inst);
-        match copy.op {
-            Op::Function => copy.operands[0] &= FUNCTION_HINTS,
-            Op::Load => copy.operands.truncate(1),
-            Op::Store => copy.operands.truncate(2),
-            Op::LoopMerge => {
+        match (copy.op, &mut copy.operands[..]) {
+            (Op::Function, [control, ..]) => *control &= FUNCTION_HINTS,
+            (Op::Load, _) => copy.operands.truncate(1),
+            (Op::Store, _) => copy.operands.truncate(2),
+            (Op::LoopMerge, [_, _, control, ..]) => {
+                *control &= LOOP_HINTS;
                 copy.operands.truncate(3);
-                copy.operands[2] &= LOOP_HINTS;
             }
             _ if is_pure(self.donor, inst) => self.host.take(name_of(self.donor, inst)?)?,
             _ => {}
@@ -236,7 +236,9 @@ impl Splice<'_, '_> {
             let block = module.add_block(BlockPlace::FunctionEnd(copy), label);
             for inst in code {
                 // Unreachable code may use a selector ahead of its definition.
-                (inst.op != Op::Switch || module.def(Id(inst.operands[0])).is_some()).then_some(())?;
+                if let (Op::Switch, &[selector, ..]) = (inst.op, &inst.operands[..]) {
+                    module.def(Id(selector))?;
+                }
                 module.append(block, inst);
             }
         }

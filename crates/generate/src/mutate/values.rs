@@ -9,7 +9,7 @@ use super::Mutator;
 use super::pinned::has_own_duty;
 use super::roles::Role;
 use crate::Construct;
-use crate::operands::interesting;
+use crate::operands::{FLOAT_WIDTHS, INT_WIDTHS, interesting};
 use crate::prelude::*;
 
 /// Of the values that are available, so many of the latest are drawn from.
@@ -30,14 +30,8 @@ pub(super) fn num_of_type(module: &Module, ty: Id) -> Option<Num> {
 
 /// The name and the capability of a width that not every target has.
 fn optional(num: Num) -> Option<(Construct, Capability)> {
-    Some(match (num.class, num.width) {
-        (Class::Float, 16) => ("16-bit floats", Capability::Float16),
-        (Class::Float, 64) => ("64-bit floats", Capability::Float64),
-        (_, 8) => ("8-bit integers", Capability::Int8),
-        (_, 16) => ("16-bit integers", Capability::Int16),
-        (_, 64) => ("64-bit integers", Capability::Int64),
-        _ => return None,
-    })
+    let widths = if num.class == Class::Float { &FLOAT_WIDTHS[..] } else { &INT_WIDTHS };
+    widths.iter().find_map(|&(name, _, (width, needs))| Some((name, needs.filter(|_| width == num.width)?)))
 }
 
 impl Mutator<'_> {

@@ -41,7 +41,7 @@ impl Named for Row {
 }
 
 const VERTICES: &[ExecutionModel] = &[Vertex, TessellationControl, TessellationEvaluation, Geometry, MeshEXT];
-const TWO_FLOATS: Port = Port(Num::FLOAT, Aggregate::Array(2));
+const TWO_FLOATS: Port = Port::new(Num::FLOAT, Aggregate::Array(2));
 
 /// The first rows, which are in the order of `gl_PerVertex`.
 const PER_VERTEX: usize = 4;
@@ -61,10 +61,10 @@ const ROWS: &[Row] = &[
     Row(PrimitiveId, &[Geometry, MeshEXT], INT, Anything, &[]),
     Row(PrimitiveShadingRateKHR, &[Vertex, Geometry, MeshEXT], INT, Zero, &[Capability::FragmentShadingRateKHR]),
     Row(CullPrimitiveEXT, &[MeshEXT], Port::plain(Num::BOOL), Anything, &[]),
-    Row(TessLevelOuter, &[TessellationControl], Port(Num::FLOAT, Aggregate::Array(4)), Positive, &[]),
+    Row(TessLevelOuter, &[TessellationControl], Port::new(Num::FLOAT, Aggregate::Array(4)), Positive, &[]),
     Row(TessLevelInner, &[TessellationControl], TWO_FLOATS, Positive, &[]),
     Row(FragDepth, &[Fragment], FLOAT, Depth, &[]),
-    Row(SampleMask, &[Fragment], Port(Num::INT, Aggregate::Array(1)), Anything, &[]),
+    Row(SampleMask, &[Fragment], Port::new(Num::INT, Aggregate::Array(1)), Anything, &[]),
     Row(FragStencilRefEXT, &[Fragment], INT, Zero, &[Capability::StencilExportEXT]),
 ];
 
@@ -74,7 +74,7 @@ pub(super) fn open(g: &mut Generator) {
 
 /// A variable of the block `gl_PerVertex`.
 pub(super) fn per_vertex(g: &mut Generator, class: StorageClass, vertices: Option<u32>) -> Pointer {
-    let members = ROWS[..PER_VERTEX].iter().map(|row| row.2.ty(g)).collect();
+    let members = ROWS[..PER_VERTEX].iter().map(|Row(_, _, port, ..)| port.ty(g)).collect();
     let ty = g.ty(Shape::Struct(members));
     g.decorate(ty, Decoration::Block, ());
     (0..).zip(&ROWS[..PER_VERTEX]).for_each(|(member, row)| g.decorate_member(ty, member, Decoration::BuiltIn, row.0));
@@ -108,7 +108,7 @@ fn declare(g: &mut Generator, built_in: BuiltIn, port: Port, vertices: Option<u3
 
 /// What the invocation may write of it.
 pub(super) fn place(g: &mut Generator, built_in: BuiltIn, port: Port) -> Pointer {
-    let vertices = g.stage.vertices[1].filter(|_| !matches!(built_in, TessLevelOuter | TessLevelInner));
+    let vertices = g.stage.output_vertices.filter(|_| !matches!(built_in, TessLevelOuter | TessLevelInner));
     let known = g.stage.built_in_outputs.written.iter().find(|known| known.0 == built_in).map(|it| (it.1, it.2));
     let (variable, member) = known.unwrap_or_else(|| {
         let (variable, member) = declare(g, built_in, port, vertices);
@@ -124,13 +124,13 @@ fn write(g: &mut Generator, &Row(built_in, stages, port, takes, needs): &Row) ->
     let is_ignored = built_in == FragDepth && g.stage.modes.contains(&ExecutionMode::EarlyFragmentTests);
     (stages.contains(&g.stage.model) && !(takes == Zero && g.is_judged) && !is_ignored).then(|| g.require(needs))??;
     let sixteenths = |g: &mut Generator, least: u32, most: u32| {
-        g.leaf_with(port.0, |rng| from_f64(f64::from(rng.random_range(least..=most)) / 16.0, 32))
+        g.leaf_with(port.num, |rng| from_f64(f64::from(rng.random_range(least..=most)) / 16.0, 32))
     };
     let val = match takes {
-        Anything => g.expr(port.0),
+        Anything => g.expr(port.num),
         Positive => sixteenths(g, 16, 64),
         Depth if super::fragment::may_deepen(g) => sixteenths(g, 0, 16),
-        Depth | Zero => g.leaf_with(port.0, |_| 0),
+        Depth | Zero => g.leaf_with(port.num, |_| 0),
     };
     let (element, whole) = (port.draw_element(g), place(g, built_in, port));
     let to = element.of(g, whole);

@@ -3,7 +3,7 @@
 use ir::grammar::OperandKind;
 use spirv::BuiltIn::{self, *};
 use spirv::ExecutionModel::{self, *};
-use spirv::{MemoryAccess, MemoryModel};
+use spirv::MemoryAccess;
 
 use super::ports::{Aggregate, DIRECTION, FLOAT, INT, Port, TRANSFORM, UINT, UVEC3, VEC2, VEC4};
 use super::rays::STAGES as LAUNCHED;
@@ -61,7 +61,7 @@ const ROWS: &[Row] = &[
     Row(HelperInvocation, &[Fragment], Port::plain(Num::BOOL), OtherInHelpers, &[]),
     Row(SampleId, &[Fragment], INT, Always(0), &[Capability::SampleRateShading]),
     Row(SamplePosition, &[Fragment], Port::plain(VEC2), Always(0.5f32.to_bits()), &[Capability::SampleRateShading]),
-    Row(SampleMask, &[Fragment], Port(Num::INT, Aggregate::Array(1)), OtherInHelpers, &[]),
+    Row(SampleMask, &[Fragment], Port::new(Num::INT, Aggregate::Array(1)), OtherInHelpers, &[]),
     Row(PrimitiveId, &[Fragment], INT, Always(0), &[Capability::Geometry]),
     Row(Layer, &[Fragment], INT, Always(0), &[Capability::Geometry]),
     Row(ViewportIndex, &[Fragment], INT, Always(0), &[Capability::MultiViewport]),
@@ -72,8 +72,8 @@ const ROWS: &[Row] = &[
     Row(PrimitiveId, &[TessellationControl, TessellationEvaluation, Geometry], INT, Anything, &[]),
     Row(PatchVertices, TESSELLATION, INT, Anything, &[]),
     Row(TessCoord, &[TessellationEvaluation], DIRECTION, Anything, &[]),
-    Row(TessLevelOuter, &[TessellationEvaluation], Port(Num::FLOAT, Aggregate::Array(4)), Anything, &[]),
-    Row(TessLevelInner, &[TessellationEvaluation], Port(Num::FLOAT, Aggregate::Array(2)), Anything, &[]),
+    Row(TessLevelOuter, &[TessellationEvaluation], Port::new(Num::FLOAT, Aggregate::Array(4)), Anything, &[]),
+    Row(TessLevelInner, &[TessellationEvaluation], Port::new(Num::FLOAT, Aggregate::Array(2)), Anything, &[]),
     Row(LaunchIdKHR, LAUNCHED, TRIPLE, Anything, &[]),
     Row(LaunchSizeKHR, LAUNCHED, TRIPLE, Anything, &[]),
     Row(WorldRayOriginKHR, TRACED, DIRECTION, Anything, &[]),
@@ -113,14 +113,14 @@ fn read(g: &mut Generator, &Row(built_in, stages, port, holds, needs): &Row) -> 
         g.decorate(variable, Decoration::Patch, ());
     }
     let mut pointer = port.draw_element(g).of(g, variable);
-    let (mut num, mut lanes) = (port.0, (0..port.0.lanes as usize).map(|lane| track(g, holds, lane)).collect());
+    let (mut num, mut lanes) = (port.num, (0..port.num.lanes as usize).map(|lane| track(g, holds, lane)).collect());
     if num.lanes > 1 && g.sometimes("pointers into built-ins", 30) {
         let index = g.index_below(num.lanes);
         let whole = Val { value: index.value, num, lanes };
         lanes = [Track::chosen(&index.lanes[0], &Vec::from_iter(&whole.lanes))].into_iter().collect();
         (pointer, num) = (g.element(pointer, index.value), num.scalar());
     }
-    let is_volatile = g.is_volatile(built_in) && g.memory_model == MemoryModel::Vulkan;
+    let is_volatile = g.is_volatile(built_in) && g.has_vulkan_model();
     Some(g.emit(Op::Load, num, (pointer, is_volatile.then_some(MemoryAccess::VOLATILE.bits())), lanes))
 }
 
@@ -140,7 +140,7 @@ pub(super) fn fitted(g: &mut Generator, val: &Val, num: Num) -> Val {
 }
 
 pub(super) fn form(g: &mut Generator, num: Num) -> Option<Val> {
-    let val = g.first_that(ROWS, |g, row| fits(row.2.0, num).then(|| read(g, row))?)?;
+    let val = g.first_that(ROWS, |g, row @ Row(_, _, port, ..)| fits(port.num, num).then(|| read(g, row))?)?;
     Some(fitted(g, &val, num))
 }
 

@@ -115,7 +115,7 @@ pub(super) fn is_helper(g: &mut Generator) -> Option<()> {
     (g.stage.model == ExecutionModel::Fragment).then(|| g.require(&[Capability::DemoteToHelperInvocation]))??;
     // Only the extension has the instruction.
     g.extension(extension);
-    let is_helper = g.emit(Op::IsHelperInvocationEXT, Num::BOOL, (), [Track::Opaque].into_iter().collect());
+    let is_helper = g.emit(Op::IsHelperInvocationEXT, Num::BOOL, (), Num::BOOL.opaque_lanes());
     g.output(&is_helper);
     Some(())
 }

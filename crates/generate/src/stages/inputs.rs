@@ -17,8 +17,9 @@ const LOCATIONS: u32 = 9;
 #[derive(Clone)]
 pub(super) struct Input {
     port: Port,
-    /// Its first location and component.
-    start: (u32, u32),
+    /// Its first location, and its first component in each.
+    location: u32,
+    component: u32,
     decorations: Vec<Decoration>,
     vertices: Option<u32>,
     /// For each element: its lanes, and what gives those.
@@ -34,26 +35,28 @@ pub(super) fn open(g: &mut Generator) {
     let mut location = g.below(2);
     while location < LOCATIONS {
         let port = Port::draw(g, model == Vertex, true);
-        let (component, mut decorations, mut vertices) = (port.draw_component(g), Vec::new(), g.stage.vertices[0]);
+        let (component, mut decorations, mut vertices) = (port.draw_component(g), Vec::new(), g.stage.input_vertices);
         if model == Fragment {
-            decorations = interpolation(g, port.0);
-            let is_free = !g.is_judged && port.1 == Aggregate::Plain && g.allows(Capability::FragmentBarycentricKHR);
-            if is_free && port.0.scalar() == Num::FLOAT && g.sometimes("PerVertexKHR", 15) {
+            decorations = interpolation(g, port.num);
+            let is_free =
+                !g.is_judged && port.aggregate == Aggregate::Plain && g.allows(Capability::FragmentBarycentricKHR);
+            if is_free && port.num.scalar() == Num::FLOAT && g.sometimes("PerVertexKHR", 15) {
                 (decorations, vertices) = (vec![Decoration::PerVertexKHR], Some(3));
             }
         } else if model == TessellationEvaluation && g.sometimes("Patch", 30) {
             (decorations, vertices) = (vec![Decoration::Patch], None);
         }
         let add = |g: &mut Generator, port: Port, component| {
-            let (start, decorations) = ((location, component), decorations.clone());
-            let mut input = Input { port, start, decorations, vertices, elements: Vec::new(), variable: None };
+            let decorations = decorations.clone();
+            let mut input =
+                Input { port, location, component, decorations, vertices, elements: Vec::new(), variable: None };
             input.elements = (0..port.count()).map(|element| draw_element(g, &input, element)).collect();
             g.stage.inputs.push(input);
         };
         add(g, port, component);
         // Another takes the components that are left.
-        if component > 0 && port.0.width < 64 && g.chance(60) {
-            add(g, Port(port.0.with_lanes(component), port.1), 0);
+        if component > 0 && port.num.width < 64 && g.chance(60) {
+            add(g, Port::new(port.num.with_lanes(component), port.aggregate), 0);
         }
         location += port.count();
     }
@@ -73,11 +76,12 @@ fn interpolation(g: &mut Generator, num: Num) -> Vec<Decoration> {
 }
 
 fn draw_element(g: &mut Generator, input: &Input, element: u32) -> (Lanes, StageInput) {
-    let (num, model, count) = (input.port.0, g.stage.model, g.stage.invocations);
-    let mut given = StageInput { location: input.start.0 + element, words: [0; 4], step_x: [0.0; 4], step_y: [0.0; 4] };
+    let (num, model, count) = (input.port.num, g.stage.model, g.stage.invocations);
+    let mut given =
+        StageInput { location: input.location + element, words: [0; 4], step_x: [0.0; 4], step_y: [0.0; 4] };
     let is_smooth = num.class == Class::Float && !input.decorations.contains(&Decoration::Flat);
     let lane = |lane: u32| {
-        let at = (input.start.1 + lane * u32::from(num.width).div_ceil(32)) as usize;
+        let at = (input.component + lane * u32::from(num.width).div_ceil(32)) as usize;
         // All are positive, so that the error of interpolation stays small beside the value.
         let [base, x, y] = [8 + g.below(40), g.below(5), g.below(5)].map(|eighths| eighths as f32 / 8.0);
         let bits = if is_smooth { from_f64(base.into(), num.width) } else { interesting(&mut g.rng, num) };
@@ -110,7 +114,7 @@ fn declare(g: &mut Generator, input: &Input) -> Pointer {
             g.require(&[capability]);
         }
     }
-    let own = input.start.1 as usize..(input.start.1 + input.port.components()) as usize;
+    let own = input.component as usize..(input.component + input.port.components()) as usize;
     for (_, given) in &input.elements {
         match g.inputs.stage_inputs.iter_mut().find(|known| known.location == given.location) {
             Some(known) => own.clone().for_each(|at| {
@@ -120,12 +124,12 @@ fn declare(g: &mut Generator, input: &Input) -> Pointer {
             None => g.inputs.stage_inputs.push(*given),
         }
     }
-    input.port.declare(g, StorageClass::Input, input.vertices, input.start, &input.decorations)
+    input.port.declare(g, StorageClass::Input, input.vertices, (input.location, input.component), &input.decorations)
 }
 
 /// An element of an input whose type suits.
 fn read(g: &mut Generator, suits: impl Fn(Num) -> bool) -> Option<Val> {
-    let suited = Vec::from_iter((0..g.stage.inputs.len()).filter(|&at| suits(g.stage.inputs[at].port.0)));
+    let suited = Vec::from_iter((0..g.stage.inputs.len()).filter(|&at| suits(g.stage.inputs[at].port.num)));
     let at = (!suited.is_empty()).then(|| g.any(&suited))?;
     let input = g.stage.inputs[at].clone();
     let mut whole = input.variable.unwrap_or_else(|| declare(g, &input));
@@ -134,7 +138,7 @@ fn read(g: &mut Generator, suits: impl Fn(Num) -> bool) -> Option<Val> {
         let vertex = g.index_below(count.min(3));
         whole = g.element(whole, vertex.value);
     }
-    let (num, element) = (input.port.0, input.port.draw_element(g));
+    let (num, element) = (input.port.num, input.port.draw_element(g));
     let lane = |lane| Track::chosen(&element.track(), &Vec::from_iter(input.elements.iter().map(|it| &it.0[lane])));
     let lanes: Lanes = (0..num.lanes as usize).map(lane).collect();
     if let Some(index) = element.track().constant().filter(|_| input.port.count() > 1)
@@ -145,8 +149,7 @@ fn read(g: &mut Generator, suits: impl Fn(Num) -> bool) -> Option<Val> {
     }
     let pointer = element.of(g, whole);
     let may_interpolate = g.stage.model == Fragment && num.scalar() == Num::FLOAT && input.vertices.is_none();
-    if may_interpolate && g.allows(Capability::InterpolationFunction) && g.sometimes("InterpolationFunction", 30) {
-        g.require(&[Capability::InterpolationFunction]);
+    if may_interpolate && g.sometimes_with(Capability::InterpolationFunction, "InterpolationFunction", 30) {
         return Some(interpolated(g, pointer, num, lanes));
     }
     Some(g.emit(Op::Load, num, pointer, lanes))
@@ -163,7 +166,7 @@ fn interpolated(g: &mut Generator, input: Pointer, num: Num, lanes: Lanes) -> Va
         }
         InterpolateAtOffset => {
             let offset = g.leaf_with(VEC2, |rng| from_f64(f64::from(rng.random_range(-8..8)) / 16.0, 32));
-            g.glsl(InterpolateAtOffset, num, (input, &offset), lanes.iter().map(|_| Track::Opaque).collect())
+            g.glsl(InterpolateAtOffset, num, (input, &offset), num.opaque_lanes())
         }
         op => g.glsl(op, num, input, lanes),
     }

@@ -1,6 +1,5 @@
 //! The stage: its entry point, which invocation runs, and what it takes from other stages and hands on.
 
-mod annotate;
 mod built_in_outputs;
 mod built_ins;
 mod fragment;
@@ -15,13 +14,12 @@ mod workgroup;
 use ir::build::Function;
 use ir::grammar::OperandKind;
 use spirv::ExecutionModel::{self, *};
-use spirv::{BuiltIn, ExecutionMode, FunctionControl, MemoryModel};
+use spirv::{BuiltIn, ExecutionMode, FunctionControl};
 
 use crate::Construct;
 use crate::block::Role;
 use crate::operands::Source;
 use crate::prelude::*;
-pub(crate) use annotate::annotate;
 
 pub(crate) struct State {
     pub model: ExecutionModel,
@@ -31,8 +29,9 @@ pub(crate) struct State {
     pub entry: Id,
     built_ins: Vec<(BuiltIn, Pointer)>,
     modes: Vec<ExecutionMode>,
-    /// How many vertices the inputs have a value for, and the outputs, where those are arrays.
-    vertices: [Option<u32>; 2],
+    /// How many vertices the inputs have a value for, where those are arrays.
+    input_vertices: Option<u32>,
+    output_vertices: Option<u32>,
     workgroup: workgroup::State,
     fragment: fragment::State,
     primitives: primitives::State,
@@ -53,7 +52,8 @@ impl Default for State {
             entry: Id::NONE,
             built_ins: Vec::new(),
             modes: Vec::new(),
-            vertices: [None; 2],
+            input_vertices: None,
+            output_vertices: None,
             workgroup: Default::default(),
             fragment: Default::default(),
             primitives: Default::default(),
@@ -149,7 +149,7 @@ pub(crate) fn part(g: &mut Generator) {
     let depth = std::mem::replace(&mut g.depth, 1);
     let percent = PERCENT_OWN_PARTS[usize::from(!g.is_judged)];
     let is_own = (g.stage.model != GLCompute || g.stage.has_queries) && g.chance(percent) && !g.is_avoided(AREA.name);
-    let written = is_own.then(|| g.first_that(&STATEMENTS, |g, statement| statement.2(g))).flatten();
+    let written = is_own.then(|| g.first_statement(&STATEMENTS)).flatten();
     g.depth = depth;
     written.unwrap_or_else(|| g.statement());
 }
@@ -161,7 +161,7 @@ fn close(g: &mut Generator) {
     }
     rays::close(g);
     primitives::close(g);
-    if g.memory_model != MemoryModel::Vulkan {
+    if !g.has_vulkan_model() {
         for (built_in, variable) in g.stage.built_ins.clone() {
             if g.is_volatile(built_in) {
                 g.decorate(variable, Decoration::Volatile, ());
@@ -204,6 +204,10 @@ fn name_of(kind: OperandKind, value: u32) -> Construct {
 impl Generator<'_> {
     pub fn has_workgroup(&self) -> bool {
         matches!(self.stage.model, GLCompute | TaskEXT | MeshEXT)
+    }
+
+    pub fn has_derivatives(&self) -> bool {
+        self.stage.model == Fragment && self.flow.is_uniform
     }
 
     /// Whether the stage may write to buffers and images, and the interpreter then knows what they hold.
@@ -271,15 +275,5 @@ impl Generator<'_> {
 
     fn pick_mode<const N: usize>(&mut self, modes: [ExecutionMode; N]) -> ExecutionMode {
         self.pick(&modes.map(|mode| (name_of(OperandKind::ExecutionMode, mode as u32), mode))).1
-    }
-
-    /// A selection without an else. `write` may draw leaves, but no expression, since the flow is not tracked.
-    fn only_if(&mut self, condition: Value, write: impl FnOnce(&mut Self)) {
-        let (then, merge) = (self.label(), self.label());
-        self.effect(Op::SelectionMerge, (merge, 0));
-        self.effect(Op::BranchConditional, (condition, then, merge));
-        self.begin(then);
-        self.scope(write);
-        self.begin(merge);
     }
 }

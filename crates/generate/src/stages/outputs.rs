@@ -6,13 +6,12 @@ use spirv::ExecutionModel::*;
 use spirv::{BuiltIn, ExecutionMode};
 
 use super::ports::{Aggregate, Element, Port, VEC4};
+use crate::block::UNWRITTEN;
 use crate::prelude::*;
 
 /// With the built-ins and the sums, these fill the 64 components that every device has between two stages.
 const LOCATIONS: u32 = 10;
 const ATTACHMENTS: u32 = 4;
-/// What an output holds at first. It is 3 as a float, so that sums can start from it.
-const UNWRITTEN: u64 = 0x4040_0000;
 
 #[derive(Default)]
 pub(super) struct State {
@@ -62,7 +61,7 @@ fn room_for(g: &mut Generator, num: Num) -> Option<(u32, u32)> {
 }
 
 pub(super) fn place(g: &mut Generator, num: Num) -> Pointer {
-    let (first, pointee) = (g.splat(num, UNWRITTEN << (num.width - 32)).value, g.ty_of(num));
+    let (first, pointee) = (g.splat(num, u64::from(UNWRITTEN) << (num.width - 32)).value, g.ty_of(num));
     let room = (num.width == 32).then(|| room_for(g, num)).flatten();
     let class = if room.is_some() { StorageClass::Output } else { StorageClass::Private };
     let (variable, initializer) = (Pointer { id: g.fresh(), class, pointee }, g.stage.outputs.has_initializers);
@@ -103,7 +102,7 @@ fn draw_decoration(g: &mut Generator, port: Port) -> Option<Decoration> {
     let options: &[_] = match g.stage.model {
         Fragment => return None,
         // A block would need these on both its variable and its members.
-        TessellationControl | MeshEXT if matches!(port.1, Aggregate::Block(_)) => return None,
+        TessellationControl | MeshEXT if matches!(port.aggregate, Aggregate::Block(_)) => return None,
         TessellationControl => &[("Patch", Decoration::Patch)],
         MeshEXT => &[("PerPrimitiveEXT", Decoration::PerPrimitiveEXT)],
         _ => &[
@@ -123,7 +122,7 @@ pub(super) fn statement(g: &mut Generator) -> Option<()> {
         matches!(model, Vertex | TessellationControl | TessellationEvaluation | Geometry | Fragment | MeshEXT);
     (has_outputs && !g.flow.repeats).then_some(())?;
     let port = Port::draw(g, model == Fragment, model != Fragment);
-    let (num, component, decoration) = (port.0, port.draw_component(g), draw_decoration(g, port));
+    let (num, component, decoration) = (port.num, port.draw_component(g), draw_decoration(g, port));
     let values = Vec::from_iter((0..port.count()).map(|_| g.expr(num)));
     let again = (values.len() > 1 && g.chance(40)).then(|| (port.draw_element(g), g.leaf(num)));
     let is_whole = g.chance(40);
@@ -134,16 +133,16 @@ pub(super) fn statement(g: &mut Generator) -> Option<()> {
         values.iter().chain(again.iter().map(|again| &again.1)).for_each(|val| g.output(val));
         return Some(());
     };
-    let vertices = g.stage.vertices[1].filter(|_| decoration != Some(Decoration::Patch));
+    let vertices = g.stage.output_vertices.filter(|_| decoration != Some(Decoration::Patch));
     let variable = port.declare(g, StorageClass::Output, vertices, (location, component), decoration.as_slice());
-    if port.1 == Aggregate::Plain && num.width == 32 {
+    if port.aggregate == Aggregate::Plain && num.width == 32 {
         g.stage.outputs.captured.iter_mut().for_each(|captured| captured.push(variable));
     }
     if g.flow.nesting > 0 {
         clear(g, variable, None);
     }
     let whole = if vertices.is_some() { own(g, variable) } else { variable };
-    let element = |index| if port.1 == Aggregate::Plain { Element::Whole } else { Element::Member(index) };
+    let element = |index| if port.aggregate == Aggregate::Plain { Element::Whole } else { Element::Member(index) };
     if is_whole && values.len() > 1 {
         let built = g.value(Op::CompositeConstruct, whole.pointee, &Vec::from_iter(&values));
         g.store(whole, built);

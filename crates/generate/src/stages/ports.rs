@@ -14,7 +14,10 @@ pub(super) enum Aggregate {
 
 /// The type of an input or an output, for one vertex.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Port(pub Num, pub Aggregate);
+pub(super) struct Port {
+    pub num: Num,
+    pub aggregate: Aggregate,
+}
 
 pub(super) const VEC2: Num = Num { lanes: 2, ..Num::FLOAT };
 pub(super) const VEC3: Num = Num { lanes: 3, ..Num::FLOAT };
@@ -25,7 +28,7 @@ pub(super) const INT: Port = Port::plain(Num::INT);
 pub(super) const UINT: Port = Port::plain(Num::UINT);
 pub(super) const FLOAT: Port = Port::plain(Num::FLOAT);
 pub(super) const DIRECTION: Port = Port::plain(VEC3);
-pub(super) const TRANSFORM: Port = Port(VEC3, Aggregate::Matrix(4));
+pub(super) const TRANSFORM: Port = Port::new(VEC3, Aggregate::Matrix(4));
 
 /// Which element of a port is meant.
 pub(super) enum Element {
@@ -53,8 +56,11 @@ impl Element {
 }
 
 impl Port {
+    pub const fn new(num: Num, aggregate: Aggregate) -> Port {
+        Port { num, aggregate }
+    }
     pub const fn plain(num: Num) -> Port {
-        Port(num, Aggregate::Plain)
+        Port::new(num, Aggregate::Plain)
     }
 
     /// Attributes and attachments, which are at the ends of a pipeline, have fewer types than what is in between.
@@ -83,11 +89,11 @@ impl Port {
             Aggregate::Struct(_) | Aggregate::Block(_) if is_at_end => None,
             _ => Some(aggregate),
         });
-        Port(num, aggregate.unwrap_or(Aggregate::Plain))
+        Port::new(num, aggregate.unwrap_or(Aggregate::Plain))
     }
 
     pub fn count(self) -> u32 {
-        match self.1 {
+        match self.aggregate {
             Aggregate::Plain => 1,
             Aggregate::Array(count) | Aggregate::Matrix(count) | Aggregate::Struct(count) | Aggregate::Block(count) => {
                 count
@@ -97,17 +103,17 @@ impl Port {
 
     /// How many of a location's four each element takes.
     pub fn components(self) -> u32 {
-        self.0.lanes * u32::from(self.0.width).div_ceil(32)
+        self.num.lanes * u32::from(self.num.width).div_ceil(32)
     }
 
     /// The first of those.
     pub fn draw_component(self, g: &mut Generator) -> u32 {
-        let is_movable = matches!(self.1, Aggregate::Plain | Aggregate::Array(_)) && self.components() < 4;
+        let is_movable = matches!(self.aggregate, Aggregate::Plain | Aggregate::Array(_)) && self.components() < 4;
         if is_movable && g.sometimes("Component", 30) { 4 - self.components() } else { 0 }
     }
 
     pub fn draw_element(self, g: &mut Generator) -> Element {
-        match self.1 {
+        match self.aggregate {
             Aggregate::Plain => Element::Whole,
             Aggregate::Array(count) | Aggregate::Matrix(count) => Element::Indexed(g.index_below(count)),
             Aggregate::Struct(count) | Aggregate::Block(count) => Element::Member(g.below(count)),
@@ -115,8 +121,8 @@ impl Port {
     }
 
     pub fn ty(self, g: &mut Generator) -> Ty {
-        let element = g.ty_of(self.0);
-        match self.1 {
+        let element = g.ty_of(self.num);
+        match self.aggregate {
             Aggregate::Plain => element,
             Aggregate::Array(count) => g.ty(Shape::Array(element, count)),
             Aggregate::Matrix(count) => g.ty(Shape::Matrix(element, count)),
@@ -133,13 +139,13 @@ impl Port {
         (location, component): (u32, u32),
         decorations: &[Decoration],
     ) -> Pointer {
-        if self.0.width == 16 {
+        if self.num.width == 16 {
             g.require(&[Capability::StorageInputOutput16]);
         }
         let ty = self.ty(g);
         let whole = arrayed(g, ty, vertices);
         let variable = g.variable(class, whole);
-        if let Aggregate::Block(count) = self.1 {
+        if let Aggregate::Block(count) = self.aggregate {
             g.decorate(ty, Decoration::Block, ());
             for member in 0..count {
                 g.decorate_member(ty, member, Decoration::Location, location + member);

@@ -33,14 +33,15 @@ pub(super) fn open(g: &mut Generator) {
         ExecutionModel::TessellationControl => {
             let count = g.any(&[1, 3, 4, 16]);
             g.set_mode(OutputVertices, count);
-            g.stage.vertices = [Some(MOST_PATCH_VERTICES), Some(count)];
+            g.stage.input_vertices = Some(MOST_PATCH_VERTICES);
+            g.stage.output_vertices = Some(count);
             // HLSL has these modes here, and GLSL in the next stage.
             if g.chance(50) {
                 set_tessellation(g);
             }
         }
         ExecutionModel::TessellationEvaluation => {
-            g.stage.vertices[0] = Some(MOST_PATCH_VERTICES);
+            g.stage.input_vertices = Some(MOST_PATCH_VERTICES);
             set_tessellation(g);
         }
         ExecutionModel::Geometry => open_geometry(g),
@@ -50,7 +51,7 @@ pub(super) fn open(g: &mut Generator) {
             g.set_mode(OutputVertices, count);
             g.set_mode(OutputPrimitivesEXT, count);
             set_one_of(g, [OutputTrianglesEXT, OutputTrianglesEXT, OutputLinesEXT, OutputPoints]);
-            g.stage.vertices[1] = Some(count);
+            g.stage.output_vertices = Some(count);
             let count = g.uint(count);
             g.effect(Op::SetMeshOutputsEXT, [count; 2]);
         }
@@ -69,7 +70,7 @@ fn set_tessellation(g: &mut Generator) {
 
 fn open_geometry(g: &mut Generator) {
     let taken = set_one_of(g, [Triangles, InputPoints, InputLines, InputLinesAdjacency, InputTrianglesAdjacency]);
-    g.stage.vertices[0] = Some(match taken {
+    g.stage.input_vertices = Some(match taken {
         InputPoints => 1,
         InputLines => 2,
         Triangles => 3,
@@ -84,7 +85,7 @@ fn open_geometry(g: &mut Generator) {
 
 /// The position of one of the vertices that the stage takes.
 fn position(g: &mut Generator) -> Option<Val> {
-    let count = g.stage.vertices[0]?;
+    let count = g.stage.input_vertices?;
     let is_block = g.chance(60);
     let (variable, is_block) = g.stage.primitives.positions.unwrap_or_else(|| {
         if is_block {
@@ -156,7 +157,8 @@ pub(super) fn payload(g: &mut Generator) -> Option<()> {
 
 pub(super) fn close(g: &mut Generator) {
     let model = g.stage.model;
-    if (g.stage.vertices != [None; 2] && !is_written(g, BuiltIn::Position)) || model == ExecutionModel::Geometry {
+    let has_vertices = g.stage.input_vertices.is_some() || g.stage.output_vertices.is_some();
+    if (has_vertices && !is_written(g, BuiltIn::Position)) || model == ExecutionModel::Geometry {
         let position = position(g).unwrap_or_else(|| g.leaf(VEC4));
         set_position(g, &position);
     }

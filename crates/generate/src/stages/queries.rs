@@ -62,11 +62,11 @@ fn ask(g: &mut Generator, query: Pointer, intersection: Option<u32>, questions: 
         }
         let (ty, intersection) = (port.ty(g), intersection.map(|which| g.uint(which)));
         let mut answer = g.value(op, ty, (query, intersection));
-        if port.1 != Aggregate::Plain {
-            let (column, at) = (g.ty_of(port.0), g.below(port.count()));
+        if port.aggregate != Aggregate::Plain {
+            let (column, at) = (g.ty_of(port.num), g.below(port.count()));
             answer = g.value(Op::CompositeExtract, column, (answer, at));
         }
-        g.output(&Val::opaque(answer, port.0));
+        g.output(&Val::opaque(answer, port.num));
     }
 }
 

@@ -126,8 +126,7 @@ pub(super) fn call(g: &mut Generator) -> Option<()> {
 pub(super) fn report(g: &mut Generator) -> Option<()> {
     (g.stage.model == IntersectionKHR).then(|| filled(g, HitAttributeKHR))?;
     let (hit, kind) = (distance(g, 10), g.leaf_with(Num::UINT, |rng| rng.random_range(0..128)));
-    let is_accepted =
-        g.emit(Op::ReportIntersectionKHR, Num::BOOL, (&hit, &kind), [Track::Opaque].into_iter().collect());
+    let is_accepted = g.emit(Op::ReportIntersectionKHR, Num::BOOL, (&hit, &kind), Num::BOOL.opaque_lanes());
     g.output(&is_accepted);
     Some(())
 }

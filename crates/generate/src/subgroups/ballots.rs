@@ -4,7 +4,7 @@ use spirv::{BuiltIn, GroupOperation};
 
 use super::any_num;
 use super::reductions::SCANS;
-use super::seats::{BALLOT, Contribution, built_in, equal, own_seat, plain, present, shared, subgroup};
+use super::seats::{BALLOT, Contribution, built_in, equal, own_seat, present, shared, subgroup};
 use crate::prelude::*;
 
 /// Each has the bits of the seats that compare so with the invocation's own.
@@ -37,7 +37,7 @@ pub(super) fn count(g: &mut Generator) -> Option<Val> {
     let ballot = subgroup(g, Op::GroupNonUniformBallot, BALLOT, &vote);
     let actual = subgroup(g, Op::GroupNonUniformBallotBitCount, Num::UINT, (scan, &ballot));
     let choices = [g.uint(1), g.uint(0)];
-    let term = plain(g, Op::Select, Num::UINT, (&vote, choices));
+    let term = g.opaque(Op::Select, Num::UINT, (&vote, choices));
     let expected = subgroup(g, Op::GroupNonUniformIAdd, Num::UINT, (scan, &term));
     Some(equal(g, &actual, &expected))
 }
@@ -50,10 +50,10 @@ pub(super) fn end(g: &mut Generator) -> Option<Val> {
         (Op::GroupNonUniformBallotFindMSB, (Op::GroupNonUniformUMax, 0)),
     ]);
     let (vote, is_elected) = (own_vote(g), subgroup(g, Op::GroupNonUniformElect, Num::BOOL, ()));
-    let vote = plain(g, Op::LogicalOr, Num::BOOL, (&vote, &is_elected));
+    let vote = g.opaque(Op::LogicalOr, Num::BOOL, (&vote, &is_elected));
     let ballot = subgroup(g, Op::GroupNonUniformBallot, BALLOT, &vote);
     let (actual, seat, identity) = (subgroup(g, op, Num::UINT, &ballot), own_seat(g), g.uint(identity));
-    let voter = plain(g, Op::Select, Num::UINT, (&vote, &seat, identity));
+    let voter = g.opaque(Op::Select, Num::UINT, (&vote, &seat, identity));
     let expected = subgroup(g, reduction, Num::UINT, (GroupOperation::Reduce, &voter));
     Some(equal(g, &actual, &expected))
 }
@@ -66,9 +66,9 @@ pub(super) fn mask_bit(g: &mut Generator) -> Option<Val> {
     let (_, (mask, comparison)) = g.pick(&MASKS);
     let number = g.leaf_with(Num::UINT, |rng| rng.random_range(0..128));
     let (mask, size) = (built_in(g, mask, BALLOT), built_in(g, BuiltIn::SubgroupSize, Num::UINT));
-    let (other, seat) = (plain(g, Op::UMod, Num::UINT, (&number, &size)), own_seat(g));
+    let (other, seat) = (g.opaque(Op::UMod, Num::UINT, (&number, &size)), own_seat(g));
     let actual = subgroup(g, Op::GroupNonUniformBallotBitExtract, Num::BOOL, (&mask, &other));
-    let expected = plain(g, comparison, Num::BOOL, (&other, &seat));
+    let expected = g.opaque(comparison, Num::BOOL, (&other, &seat));
     Some(equal(g, &actual, &expected))
 }
 
@@ -83,6 +83,6 @@ pub(super) fn numbers(g: &mut Generator) -> Option<Val> {
     g.has_workgroup().then_some(())?;
     let (number, count) = (built_in(g, BuiltIn::SubgroupId, Num::UINT), built_in(g, BuiltIn::NumSubgroups, Num::UINT));
     let of_first = subgroup(g, Op::GroupNonUniformBroadcastFirst, Num::UINT, &number);
-    let (is_shared, is_below) = (equal(g, &number, &of_first), plain(g, Op::ULessThan, Num::BOOL, (&number, &count)));
-    Some(plain(g, Op::LogicalAnd, Num::BOOL, (&is_shared, &is_below)))
+    let (is_shared, is_below) = (equal(g, &number, &of_first), g.opaque(Op::ULessThan, Num::BOOL, (&number, &count)));
+    Some(g.opaque(Op::LogicalAnd, Num::BOOL, (&is_shared, &is_below)))
 }

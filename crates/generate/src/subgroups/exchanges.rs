@@ -1,11 +1,11 @@
 //! Broadcasts, shuffles and rotations, which read the operand of another seat.
 
-use spirv::{BuiltIn, ExecutionModel};
+use spirv::BuiltIn;
 
 use super::reductions::cluster_size;
-use super::seats::{Contribution, built_in, capability, equal, own_seat, plain, present, shared, subgroup};
+use super::seats::{Contribution, built_in, capability, equal, own_seat, present, shared, subgroup};
 use super::{any_num, has_quads};
-use crate::operands::{Source, interesting};
+use crate::operands::Source;
 use crate::prelude::*;
 
 const IN_QUADS: [Op; 2] = [Op::GroupNonUniformQuadBroadcast, Op::GroupNonUniformQuadSwap];
@@ -55,17 +55,17 @@ pub(super) fn guarded(g: &mut Generator) -> Option<Val> {
 
     let source = source(g, op, &seat, &selector, cluster.as_ref().unwrap_or(&size));
     let expected = brought.at(g, &source);
-    let is_inside = plain(g, Op::ULessThan, Num::BOOL, (&source, &size));
-    let (clamped, present) = (plain(g, Op::Select, Num::UINT, (&is_inside, &source, &seat)), present(g));
+    let is_inside = g.opaque(Op::ULessThan, Num::BOOL, (&source, &size));
+    let (clamped, present) = (g.opaque(Op::Select, Num::UINT, (&is_inside, &source, &seat)), present(g));
     let is_taken = subgroup(g, Op::GroupNonUniformBallotBitExtract, Num::BOOL, (&present, &clamped));
-    let is_defined = plain(g, Op::LogicalAnd, Num::BOOL, (&is_inside, &is_taken));
+    let is_defined = g.opaque(Op::LogicalAnd, Num::BOOL, (&is_inside, &is_taken));
     let (is_right, yes) = (equal(g, &actual, &expected), g.splat(Num::BOOL, 1));
-    Some(plain(g, Op::Select, Num::BOOL, (&is_defined, &is_right, &yes)))
+    Some(g.opaque(Op::Select, Num::BOOL, (&is_defined, &is_right, &yes)))
 }
 
 /// The seat that is read. A rotation goes round `size` seats.
 fn source(g: &mut Generator, op: Op, seat: &Val, selector: &Val, size: &Val) -> Val {
-    let int = |g: &mut Generator, op, a: &Val, b: &Val| plain(g, op, Num::UINT, (a, b));
+    let int = |g: &mut Generator, op, a: &Val, b: &Val| g.opaque(op, Num::UINT, (a, b));
     match op {
         Op::GroupNonUniformShuffleXor => int(g, Op::BitwiseXor, seat, selector),
         Op::GroupNonUniformShuffleUp => int(g, Op::ISub, seat, selector),
@@ -90,9 +90,9 @@ fn source(g: &mut Generator, op: Op, seat: &Val, selector: &Val, size: &Val) -> 
 
 /// A quad of fragments is the same on every driver, so the value itself is known.
 pub(super) fn in_fragment_quad(g: &mut Generator) -> Option<()> {
-    (g.stage.model == ExecutionModel::Fragment && g.flow.is_uniform && has_quads(g)).then_some(())?;
+    (g.has_derivatives() && has_quads(g)).then_some(())?;
     let (op, num) = (g.pick(&IN_QUADS), any_num(g));
-    let own = if g.chance(50) { g.expr(num) } else { g.leaf_from(Source::Varying, num, |rng| interesting(rng, num)) };
+    let own = if g.chance(50) { g.expr(num) } else { g.new_leaf_from(Source::Varying, num) };
     let selector = selector(g, op);
     let other = subgroup(g, op, num, (&own, &selector));
     g.output(&other);

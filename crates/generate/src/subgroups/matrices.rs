@@ -3,7 +3,7 @@
 use spirv::{BuiltIn, CooperativeMatrixOperands, CooperativeMatrixUse, ExecutionModel, MemoryModel, Scope};
 
 use super::may_meet;
-use super::seats::{built_in, plain};
+use super::seats::built_in;
 use crate::prelude::*;
 
 /// The components of the factors, and of the sum.
@@ -22,7 +22,7 @@ fn suits(g: &Generator) -> bool {
 }
 
 pub(super) fn may_be_used(g: &Generator) -> bool {
-    suits(g) && !g.is_judged && g.memory_model == MemoryModel::Vulkan
+    suits(g) && !g.is_judged && g.has_vulkan_model()
 }
 
 /// Few shaders would by chance be unjudged and have the Vulkan memory model, so this makes some both.
@@ -71,13 +71,13 @@ pub(super) fn product(g: &mut Generator) -> Option<()> {
         result = g.value(op, c.ty, (result, c));
     }
     if g.sometimes("components of cooperative matrices", 40) {
-        let length = plain(g, Op::CooperativeMatrixLengthKHR, Num::UINT, c.ty);
-        let first = plain(g, Op::CompositeExtract, sum, (result, 0));
+        let length = g.opaque(Op::CooperativeMatrixLengthKHR, Num::UINT, c.ty);
+        let first = g.opaque(Op::CompositeExtract, sum, (result, 0));
         [length, first].iter().for_each(|val| g.output(val));
     }
     let (number, words) = (built_in(g, BuiltIn::SubgroupId, Num::UINT), g.uint(side * side));
-    let before = plain(g, Op::IMul, Num::UINT, (&number, words));
-    let start = plain(g, Op::IAdd, Num::UINT, (&before, words));
+    let before = g.opaque(Op::IMul, Num::UINT, (&number, words));
+    let start = g.opaque(Op::IAdd, Num::UINT, (&before, words));
     let (start, layout) = (g.element(buffer, start.value), layout(g));
     g.effect(Op::CooperativeMatrixStoreKHR, (start, result, layout, stride));
     Some(())

@@ -16,7 +16,7 @@ use spirv::{ExecutionMode, ExecutionModel};
 
 use crate::Construct;
 use crate::prelude::*;
-use seats::{plain, subgroup};
+use seats::subgroup;
 
 const RECONVERGENCE: &str = "SPV_KHR_maximal_reconvergence";
 
@@ -110,11 +110,10 @@ fn check_in_branch(g: &mut Generator) -> Option<Val> {
     } else {
         condition = subgroup(g, Op::GroupNonUniformBroadcastFirst, Num::BOOL, &condition);
     }
-    let (before, taken, merge, yes) = (g.block(), g.label(), g.label(), g.splat(Num::BOOL, 1));
-    g.effect(Op::SelectionMerge, (merge, 0));
-    g.effect(Op::BranchConditional, (&condition, taken, merge));
-    g.begin(taken);
-    let (is_right, last) = (g.scope(check).unwrap_or_else(|| yes.clone()), g.block());
-    g.begin(merge);
-    Some(plain(g, Op::Phi, Num::BOOL, (&is_right, last, &yes, before)))
+    let before = g.block();
+    let (is_right, last, yes) = g.only_if(condition.value, |g| {
+        let yes = g.splat(Num::BOOL, 1);
+        (check(g).unwrap_or_else(|| yes.clone()), g.block(), yes)
+    });
+    Some(g.opaque(Op::Phi, Num::BOOL, (&is_right, last, &yes, before)))
 }

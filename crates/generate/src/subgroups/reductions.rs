@@ -3,7 +3,7 @@
 use pipeline::scalar::from_f64;
 use spirv::{GlslStd450Op as Glsl, GroupOperation};
 
-use super::seats::{Contribution, capability, equal, own_seat, plain, present, spread, subgroup};
+use super::seats::{Contribution, capability, equal, own_seat, present, subgroup};
 use super::{any_num, has_quads};
 use crate::prelude::*;
 
@@ -70,10 +70,10 @@ impl Step {
 
     fn emit(self, g: &mut Generator, a: &Val, b: &Val) -> Val {
         match self {
-            Step::Core(op) => plain(g, op, a.num, (a, b)),
+            Step::Core(op) => g.opaque(op, a.num, (a, b)),
             Step::Extended(op) => {
                 let set = g.import("GLSL.std.450");
-                plain(g, Op::ExtInst, a.num, (set, op as u32, a, b))
+                g.opaque(Op::ExtInst, a.num, (set, op as u32, a, b))
             }
         }
     }
@@ -109,18 +109,18 @@ pub(super) fn arithmetic(g: &mut Generator) -> Option<Val> {
         Step::Core(Op::FMul) if g.stage.invocations > 8 => &[1.0, -1.0],
         _ => &[1.0, -1.0, 2.0, -2.0, 0.5],
     };
-    let draw = |rng: &mut Rng| from_f64(exact[rng.random_range(0..exact.len() as u32) as usize], num.width);
+    let draw = |rng: &mut Rng| from_f64(one_of(rng, exact), num.width);
     let brought = if num.class == Class::Float { Contribution::with(g, num, draw) } else { Contribution::of(g, num) };
     let seat = own_seat(g);
     let own = brought.at(g, &seat);
     let actual = subgroup(g, op, num, (scan, &own, cluster));
     let start = identity.map_or(own, |identity| g.splat(num, identity));
     let expected = fold(g, step, &brought, &start, |g, other| match (scan, cluster) {
-        (GroupOperation::InclusiveScan, _) => Some(plain(g, Op::ULessThanEqual, Num::BOOL, (other, &seat))),
-        (GroupOperation::ExclusiveScan, _) => Some(plain(g, Op::ULessThan, Num::BOOL, (other, &seat))),
+        (GroupOperation::InclusiveScan, _) => Some(g.opaque(Op::ULessThanEqual, Num::BOOL, (other, &seat))),
+        (GroupOperation::ExclusiveScan, _) => Some(g.opaque(Op::ULessThan, Num::BOOL, (other, &seat))),
         (_, Some(size)) => {
-            let difference = plain(g, Op::BitwiseXor, Num::UINT, (other, &seat));
-            Some(plain(g, Op::ULessThan, Num::BOOL, (&difference, size)))
+            let difference = g.opaque(Op::BitwiseXor, Num::UINT, (other, &seat));
+            Some(g.opaque(Op::ULessThan, Num::BOOL, (&difference, size)))
         }
         _ => None,
     });
@@ -164,13 +164,13 @@ fn fold(
 
     let mut is_counted = subgroup(g, Op::GroupNonUniformBallotBitExtract, Num::BOOL, (&present, &seat));
     if let Some(further) = counts(g, &seat) {
-        is_counted = plain(g, Op::LogicalAnd, Num::BOOL, (&is_counted, &further));
+        is_counted = g.opaque(Op::LogicalAnd, Num::BOOL, (&is_counted, &further));
     }
-    let (is_counted, operand, one) = (spread(g, &is_counted, num.lanes), brought.at(g, &seat), g.uint(1));
+    let (is_counted, operand, one) = (g.spread(&is_counted, num.lanes), brought.at(g, &seat), g.uint(1));
     let combined = step.emit(g, &so_far, &operand);
-    let result = plain(g, Op::Select, num, (&is_counted, &combined, &so_far));
-    let next = plain(g, Op::IAdd, Num::UINT, (&seat, one));
-    let goes_on = plain(g, Op::ULessThan, Num::BOOL, (&seat, &last));
+    let result = g.opaque(Op::Select, num, (&is_counted, &combined, &so_far));
+    let next = g.opaque(Op::IAdd, Num::UINT, (&seat, one));
+    let goes_on = g.opaque(Op::ULessThan, Num::BOOL, (&seat, &last));
 
     for (phi, (initial, later)) in phis.into_iter().zip([(&first, &next), (start, &result)]) {
         g.incoming(phi, initial, before);

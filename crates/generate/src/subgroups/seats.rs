@@ -7,12 +7,6 @@ use crate::prelude::*;
 
 pub(super) const BALLOT: Num = Num { lanes: 4, ..Num::UINT };
 
-/// An instruction whose result is not tracked, and is offered to no other code.
-pub(super) fn plain(g: &mut Generator, op: Op, num: Num, operands: impl Operands) -> Val {
-    let ty = g.ty_of(num);
-    Val::opaque(g.value(op, ty, operands), num)
-}
-
 pub(super) fn capability(op: Op) -> Capability {
     use Capability::*;
     match op {
@@ -31,14 +25,14 @@ pub(super) fn capability(op: Op) -> Capability {
 pub(super) fn subgroup(g: &mut Generator, op: Op, num: Num, operands: impl Operands) -> Val {
     g.require(&[Capability::GroupNonUniform, capability(op)]).expect("the caller has asked");
     let scope = g.uint(Scope::Subgroup as u32);
-    plain(g, op, num, (scope, operands))
+    g.opaque(op, num, (scope, operands))
 }
 
 pub(super) fn built_in(g: &mut Generator, built_in: BuiltIn, num: Num) -> Val {
     g.capability(if num == BALLOT { Capability::GroupNonUniformBallot } else { Capability::GroupNonUniform });
     let ty = g.ty_of(num);
     let variable = g.built_in(built_in, ty);
-    plain(g, Op::Load, num, variable)
+    g.opaque(Op::Load, num, variable)
 }
 
 pub(super) fn own_seat(g: &mut Generator) -> Val {
@@ -64,12 +58,8 @@ pub(super) fn equal(g: &mut Generator, a: &Val, b: &Val) -> Val {
         Class::Float => Op::FOrdEqual,
         _ => Op::IEqual,
     };
-    let lanes = plain(g, op, a.num.bools(), (a, b));
-    if a.num.lanes == 1 { lanes } else { plain(g, Op::All, Num::BOOL, &lanes) }
-}
-
-pub(super) fn spread(g: &mut Generator, scalar: &Val, lanes: u32) -> Val {
-    g.construct(&vec![scalar.clone(); lanes as usize])
+    let lanes = g.opaque(op, a.num.bools(), (a, b));
+    if a.num.lanes == 1 { lanes } else { g.opaque(Op::All, Num::BOOL, &lanes) }
 }
 
 /// The operand that each seat brings. Drivers have their own ways with one that is constant or uniform.
@@ -111,15 +101,15 @@ impl Contribution {
             Contribution::Shared(val) => val.clone(),
             Contribution::Linear(factor, term) => {
                 let (num, seat) = (factor.num, g.convert(seat, factor.num.scalar()));
-                let seats = spread(g, &seat, num.lanes);
-                let product = plain(g, Op::IMul, num, (&seats, factor));
-                plain(g, Op::IAdd, num, (&product, term))
+                let seats = g.spread(&seat, num.lanes);
+                let product = g.opaque(Op::IMul, num, (&seats, factor));
+                g.opaque(Op::IAdd, num, (&product, term))
             }
             Contribution::Either { factor, yes, no } => {
-                let (seats, half) = (spread(g, seat, factor.num.lanes), g.splat(factor.num, 1 << 31));
-                let product = plain(g, Op::IMul, factor.num, (&seats, factor));
-                let is_low = plain(g, Op::ULessThan, factor.num.bools(), (&product, &half));
-                if yes.num.class == Class::Bool { is_low } else { plain(g, Op::Select, yes.num, (&is_low, yes, no)) }
+                let (seats, half) = (g.spread(seat, factor.num.lanes), g.splat(factor.num, 1 << 31));
+                let product = g.opaque(Op::IMul, factor.num, (&seats, factor));
+                let is_low = g.opaque(Op::ULessThan, factor.num.bools(), (&product, &half));
+                if yes.num.class == Class::Bool { is_low } else { g.opaque(Op::Select, yes.num, (&is_low, yes, no)) }
             }
         }
     }

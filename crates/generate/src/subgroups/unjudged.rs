@@ -1,7 +1,7 @@
 //! Operations that the interpreter lacks, or whose results depend on the driver's subgroups.
 
 use super::reductions::{REDUCTIONS, SCANS};
-use super::seats::{BALLOT, plain, subgroup};
+use super::seats::{BALLOT, subgroup};
 use super::{RECONVERGENCE, any_num, has_quads, may_meet};
 use crate::prelude::*;
 
@@ -43,5 +43,5 @@ fn unscoped(g: &mut Generator, op: Op, needs: Capability) -> Option<Val> {
     let moves = matches!(op, Op::SubgroupFirstInvocationKHR | Op::SubgroupReadInvocationKHR);
     let num = if moves { g.any(&[Num::UINT, Num::INT, Num::FLOAT]) } else { Num::BOOL };
     let (own, seat) = (g.expr(num), (op == Op::SubgroupReadInvocationKHR).then(|| g.uint(0)));
-    Some(plain(g, op, if op == Op::SubgroupBallotKHR { BALLOT } else { num }, (&own, seat)))
+    Some(g.opaque(op, if op == Op::SubgroupBallotKHR { BALLOT } else { num }, (&own, seat)))
 }

@@ -1,14 +1,12 @@
 //! A loop's counter. Its numbers are drawn until a simulation shows that it ends within a few turns.
 
-use pipeline::scalar::signed;
-
 use super::rule::{Rule, View, compute};
 use crate::flow::MOST_POINTS;
 use crate::flow::routine::Routine;
 use crate::operands::Source;
 use crate::operations::COMPARISONS;
 use crate::prelude::*;
-use crate::value::at;
+use crate::value::{at, integer};
 
 const USUAL_TURNS: usize = 9;
 /// Past the limits up to which compilers unroll.
@@ -164,7 +162,7 @@ impl Counter {
             && g.sometimes("counters without a wrap", 15)
         {
             let is_signed = g.chance(50);
-            let wide = |bits| if is_signed { i128::from(signed(bits, num.width)) } else { i128::from(bits) };
+            let wide = |bits| integer(bits, num.width, is_signed);
             let sign = if op == Op::IAdd { 1 } else { -1 };
             let fits = |[a, b, sum]: [u64; 3]| (wide(a) + sign * wide(b) == wide(sum)).then_some(0);
             if g.evaluate_lanes([old, &self.amount, &new], fits).is_some() {

@@ -12,7 +12,6 @@ use super::joins::Target;
 use super::locals::{Slot, constant};
 use super::routine::{CONSTRUCTS, Routine};
 use crate::Construct;
-use crate::operands::interesting;
 use crate::prelude::*;
 
 /// Where the test or the step is, in the order of a turn. In one place, the step comes first.
@@ -128,8 +127,7 @@ impl Loop {
                 (g.splat(Num::BOOL, 1), op, Some(g.splat(Num::BOOL, amount)))
             }
             kind => {
-                let start =
-                    if routine.is_sealed { constant(g, num) } else { g.leaf_with(num, |rng| interesting(rng, num)) };
+                let start = if routine.is_sealed { constant(g, num) } else { g.new_leaf(num) };
                 let amount = (kind == "linear followers" || num != counted).then(|| constant(g, num));
                 (start, g.any(&[Op::IAdd, Op::IAdd, Op::IAdd, Op::ISub, Op::IMul, Op::BitwiseXor]), amount)
             }

@@ -123,9 +123,9 @@ impl Loop {
         let counter = self.counter.track();
         for Follower { slot, start, op, amount } in &self.followers {
             let amount = amount.as_ref().map_or(&counter, |amount| &amount.lanes[0]);
-            routine.locals[slot.local].members[0].1[0] = self.counter.recurrence(start, *op, amount);
+            routine.locals[slot.local].members[0].lanes[0] = self.counter.recurrence(start, *op, amount);
         }
-        routine.locals[self.slot.local].members[0].1[0] = counter;
+        routine.locals[self.slot.local].members[0].lanes[0] = counter;
     }
 
     fn step(&mut self, routine: &mut Routine, g: &mut Generator, place: Place) {

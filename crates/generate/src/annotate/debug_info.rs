@@ -89,8 +89,8 @@ impl Writer<'_> {
                 self.global("DebugTypeMatrix", operands)
             }
             (Op::TypeArray | Op::TypeRuntimeArray, &[part, ref length @ ..]) => {
-                let length =
-                    length.first().and_then(|&id| self.definitions.get(&Id(id))).map_or(0, |it| it.operands[0]);
+                let constant = length.first().and_then(|&id| self.definitions.get(&Id(id)));
+                let length = constant.and_then(|it| it.operands.first().copied()).unwrap_or(0);
                 let operands = (self.ty(Id(part)), self.number(length));
                 self.global("DebugTypeArray", operands)
             }
@@ -113,10 +113,10 @@ impl Writer<'_> {
 
     /// A scalar or a vector of a type that the set has an encoding for.
     fn is_number(&self, ty: Id) -> bool {
-        self.definitions.get(&ty).is_some_and(|it| match it.op {
-            Op::TypeVector => self.is_number(Id(it.operands[0])),
-            Op::TypeFloat => it.operands.len() == 1,
-            op => matches!(op, Op::TypeBool | Op::TypeInt),
+        self.definitions.get(&ty).is_some_and(|it| match (it.op, &it.operands[..]) {
+            (Op::TypeVector, &[component, _]) => self.is_number(Id(component)),
+            (Op::TypeFloat, [_width]) => true,
+            (op, _) => matches!(op, Op::TypeBool | Op::TypeInt),
         })
     }
 
@@ -154,11 +154,17 @@ impl Writer<'_> {
         (pointer.op, pointer.operands[2]) = (Op::ExtInstWithForwardRefsKHR, node.0);
     }
 
+    /// The storage class and the pointee, if it is a pointer type.
+    fn pointer(&self, ty: Id) -> Option<(u32, Id)> {
+        let definition = self.definitions.get(&ty)?;
+        let (Op::TypePointer, &[class, pointee]) = (definition.op, &definition.operands[..]) else { return None };
+        Some((class, Id(pointee)))
+    }
+
     /// For a variable, the type of what it holds.
     fn held(&mut self, ty: Id) -> Id {
         self.ty(ty);
-        let pointee = self.definitions.get(&ty).filter(|it| it.op == Op::TypePointer).map(|it| Id(it.operands[1]));
-        self.ty(pointee.unwrap_or(ty))
+        self.ty(self.pointer(ty).map_or(ty, |(_, pointee)| pointee))
     }
 
     fn local(&mut self, of: &Instruction, scope: Id, argument: Option<u32>) -> Id {
@@ -168,17 +174,19 @@ impl Writer<'_> {
     }
 
     fn function(&mut self, g: &mut Generator, code: &[Instruction], expression: Id, percent_of_values: u32) {
-        let (id, is_entry) = (code[0].result, code[0].result == g.stage.entry);
+        let [head, rest @ ..] = code else { return };
+        let &[_control, signature] = &head.operands[..] else { unreachable!("it is an OpFunction") };
+        let (id, is_entry) = (head.result, head.result == g.stage.entry);
         let name = self.sections.string(&if is_entry { "main".into() } else { format!("function{}", id.0) });
-        let (ty, place) = (self.ty(Id(code[0].operands[1])), self.place());
-        let operands = (name, ty, place, self.unit, name, self.number(PUBLIC), place[1]);
+        let (ty, place @ [_, line, _]) = (self.ty(Id(signature)), self.place());
+        let operands = (name, ty, place, self.unit, name, self.number(PUBLIC), line);
         let function = self.global("DebugFunction", operands);
         if is_entry {
             self.global("DebugEntryPoint", (function, self.unit, self.name, self.name));
         }
         let (mut scope, mut lacks_scope, mut is_defined) = (function, true, false);
-        self.sections.code.push(code[0].clone());
-        for (before, next) in code.iter().zip(&code[1..]) {
+        self.sections.code.push(head.clone());
+        for (before, next) in code.iter().zip(rest) {
             lacks_scope |= before.op == Op::Label;
             if has_room(before.op, next.op) && next.op != Op::UntypedVariableKHR {
                 if std::mem::take(&mut lacks_scope) {
@@ -210,9 +218,7 @@ impl Writer<'_> {
     fn declare_locals(&mut self, code: &[Instruction], function: Id, expression: Id) {
         for (at, each) in (0..).zip(code).filter(|(_, it)| matches!(it.op, Op::FunctionParameter | Op::Variable)) {
             // Only a local variable can be declared. Any other pointer is a value, which a caller may have computed.
-            let is_local =
-                |it: &Instruction| it.op == Op::TypePointer && it.operands[0] == StorageClass::Function as u32;
-            let is_variable = self.definitions.get(&each.ty).is_some_and(is_local);
+            let is_variable = self.pointer(each.ty).is_some_and(|(class, _)| class == StorageClass::Function as u32);
             if is_variable || self.is_number(each.ty) {
                 let local = self.local(each, function, (each.op == Op::FunctionParameter).then_some(at));
                 self.code(if is_variable { "DebugDeclare" } else { "DebugValue" }, (local, each.result, expression));

@@ -59,10 +59,7 @@ pub(crate) fn annotate(g: &mut Generator, words: Vec<u32>) -> Vec<u32> {
     }
     let Sections { head, sources, names, annotations, globals, code, bound, .. } = sections;
     let mut words = Header { bound, ..header }.to_words().to_vec();
-    for Instruction { op, ty, result, operands } in [head, sources, names, annotations, globals, code].iter().flatten()
-    {
-        ir::binary::append(&mut words, *op, &(ty.given(), result.given(), &operands[..]).into_words());
-    }
+    [head, sources, names, annotations, globals, code].iter().flatten().for_each(|it| it.encode(&mut words));
     words
 }
 

@@ -14,7 +14,7 @@ pub(super) fn add_semantics(g: &mut Generator, sections: &mut Sections) -> Optio
     }
     let has_types = g.sometimes("UserTypeGOOGLE", 30) && sections.extension(g, "SPV_GOOGLE_user_type").is_some();
     for (number, variable) in sections.globals.iter().filter(|it| it.op == Op::Variable).enumerate() {
-        let (decoration, text) = match StorageClass::from_u32(variable.operands[0]) {
+        let (decoration, text) = match variable.operands.first().and_then(|&class| StorageClass::from_u32(class)) {
             Some(StorageClass::Input | StorageClass::Output) => (Decoration::UserSemantic, format!("TEXCOORD{number}")),
             Some(StorageClass::StorageBuffer) if has_types => (Decoration::UserTypeGOOGLE, "rwstructuredbuffer".into()),
             _ => continue,
@@ -49,7 +49,8 @@ pub(super) fn group(g: &mut Generator, sections: &mut Sections) -> Option<()> {
             Op::MemberDecorate => (Op::GroupMemberDecorate, it.operands.split_at(2)),
             _ => return true,
         };
-        let is_grouped = kinds.contains(&decoration[0]) && decoration.get(1).is_none_or(|&literal| literal <= 16);
+        let [kind, literals @ ..] = decoration else { return true };
+        let is_grouped = kinds.contains(kind) && literals.first().is_none_or(|&literal| literal <= 16);
         if is_grouped {
             groups.entry((op, decoration.into())).or_default().extend(target);
         }
