@@ -9,7 +9,6 @@ mod checks;
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -39,9 +38,6 @@ struct Options {
     /// Avoids these constructs.
     #[arg(long, value_delimiter = ',')]
     without: Vec<String>,
-    /// Also avoids one in so many of the constructs that each shader would have, as a long hunt comes to.
-    #[arg(long)]
-    without_one_in: Option<NonZeroUsize>,
     /// Writes each shader and its inputs here. For one at fault, it also writes the first part that is so alone.
     #[arg(long)]
     out: Option<PathBuf>,
@@ -71,15 +67,10 @@ fn main() -> ExitCode {
 
     let (mut counts, mut unsupported) = (BTreeMap::<&str, u64>::new(), BTreeMap::<String, u64>::new());
     let mut count = |name, more: u64| *counts.entry(name).or_default() += more;
-    let settings = |seed| {
-        let (avoided, parts) = (avoided.clone(), Parts::Filling(options.size));
-        let mut settings = Settings { avoided, parts, ..Settings::new(seed, options.features.clone()) };
-        if let Some(step) = options.without_one_in.map(NonZeroUsize::get) {
-            settings
-                .avoided
-                .extend(generate(&settings).constructs.into_iter().skip(seed as usize % step).step_by(step));
-        }
-        settings
+    let settings = |seed| Settings {
+        avoided: avoided.clone(),
+        parts: Parts::Filling(options.size),
+        ..Settings::new(seed, options.features.clone())
     };
     let all = (options.seed..).take(500 * options.count as usize).map(|seed| (seed, generate(&settings(seed))));
     let wanted = |(_, shader): &(u64, Shader)| options.with.iter().all(|name| shader.constructs.contains(&&**name));

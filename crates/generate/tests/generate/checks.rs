@@ -2,6 +2,7 @@
 
 use files::{Validator, Verdict};
 use interp::{Oracle, Stop};
+use ir::binary::RawInstruction;
 use ir::{Module, Op, TargetEnv};
 use spirv_morph_generate::Shader;
 
@@ -48,12 +49,9 @@ pub fn run(shader: &Shader) -> Result<Oracle, Stop> {
 /// Gives one integer operation another opcode, both by `draw`. `None` if there is none, or if the shader then does not
 /// finish, which says nothing of its result.
 pub fn change_shows(shader: &Shader, oracle: &Oracle, draw: u64) -> Option<bool> {
-    let (mut sites, mut at) = (Vec::new(), 5);
-    while let Some(&first) = shader.words.get(at) {
-        let op = Op(first as u16);
-        sites.extend(ALIKE.iter().find(|alike| alike.contains(&op)).map(|alike| (at, op, alike)));
-        at += (first >> 16) as usize;
-    }
+    let site =
+        |inst: RawInstruction| Some((inst.offset, inst.op, ALIKE.iter().find(|alike| alike.contains(&inst.op))?));
+    let sites = Vec::from_iter(ir::binary::instructions(&shader.words).filter_map(site));
     let draw = (draw.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 33) as usize;
     let &(at, old, alike) = sites.get(draw % sites.len().max(1))?;
     let others = Vec::from_iter(alike.iter().filter(|&&op| op != old));

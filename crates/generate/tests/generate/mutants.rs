@@ -10,7 +10,7 @@ use ir::{Id, Module, Op, Version};
 use pipeline::{Inputs, Stage};
 use spirv_morph_generate::{Construct, Mutant, Settings, Shader, mutate};
 
-use crate::checks;
+use crate::{checks, settings};
 
 const BUILT_IN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../shaders");
 
@@ -23,10 +23,6 @@ fn shaders_in(folder: &Path) -> Vec<(String, Shader)> {
         (path.display().to_string(), shader)
     };
     paths.iter().filter(|path| path.extension().is_some_and(|it| it == "spv")).map(|path| read(path)).collect()
-}
-
-fn settings(seed: u64, features: &str) -> Settings {
-    Settings::new(seed, features.parse().unwrap())
 }
 
 /// Each shader gets `count` mutants, with another as the donor.

@@ -9,10 +9,7 @@ use spirv::Capability;
 use spirv_morph_generate::{Parts, Settings, Shader, generate};
 
 use crate::checks::{change_shows, run, validate};
-
-fn settings(seed: u64, features: &str) -> Settings {
-    Settings::new(seed, features.parse().unwrap())
-}
+use crate::settings;
 
 /// Gives its oracle, unless it is beyond the interpreter.
 #[track_caller]
