@@ -38,6 +38,25 @@ fn a_new_bug_with_the_message_of_an_old_one_is_new() {
 }
 
 #[test]
+fn a_baseline_whose_right_output_runs_long_does_not_have_a_wrong_result() {
+    // It counts to 100,000 before it returns.
+    let folder = Folder::with_bug(
+        r#"spirv-dis "$in" | sed -f count.sed | spirv-as --target-env spv1.3 -o "$out" -; echo $? >>counted; exit"#,
+    );
+    let edits = [
+        r"s/.* = OpFunction /%i = OpTypeInt 32 1\n%i0 = OpConstant %i 0\n%i1 = OpConstant %i 1\n%n = OpConstant %i 100000\n&/",
+        r"s/OpReturn$/OpBranch %pre\n%pre = OpLabel\nOpBranch %turn\n%turn = OpLabel\nCOUNT/",
+        r"s/COUNT/%at = OpPhi %i %i0 %pre %on %turn\n%on = OpIAdd %i %at %i1\n%more = OpSLessThan %bool %on %n\nLOOP/",
+        r"s/LOOP/OpLoopMerge %post %turn None\nOpBranchConditional %more %turn %post\n%post = OpLabel\nOpReturn/",
+    ];
+    folder.write("count.sed", edits.join("\n").replace(r"\n", "\\\n"));
+    folder.tool(0, "cp planted old");
+    folder.plant(MISCOMPILATION);
+    assert!(!hunt_beside_old(&folder, 1, "--variants 2").contains(", old"));
+    assert!(folder.text("counted").starts_with("0\n"));
+}
+
+#[test]
 fn a_baseline_must_be_of_a_target() {
     let folder = Folder::with_bug(CORRECT);
     assert_has(&folder.hunt(2, "--baseline naga").stderr, "no target is a build of the same tool");

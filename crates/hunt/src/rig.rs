@@ -62,11 +62,16 @@ impl<'a> Rig<'a> {
 
     /// How the module fails, if it does as the case does. One that is intermittent gets several tries.
     pub fn fails_alike(&mut self, case: &Case, trial: Trial, words: &[u32]) -> Result<Option<Failure>> {
-        Ok(self.try_for(case, trial, words)?.failure_like(&case.failure.symptom))
+        Ok(self.seek(case, trial, words)?.failure_like(&case.failure.symptom))
+    }
+
+    /// [`Self::seek`] for a candidate of a search. Nothing but that search may rest on a wrong result that it gives.
+    pub fn try_for(&mut self, case: &Case, trial: Trial, words: &[u32]) -> Result<Verdict> {
+        self.seek(case, Trial { has_less_fuel: true, ..trial }, words)
     }
 
     /// The verdict of a run that looks only for the case's failure.
-    pub fn try_for(&mut self, case: &Case, trial: Trial, words: &[u32]) -> Result<Verdict> {
+    pub fn seek(&mut self, case: &Case, trial: Trial, words: &[u32]) -> Result<Verdict> {
         let symptom = &case.failure.symptom;
         let is_traced = symptom.is_signal() && !symptom.frames.is_empty();
         let trial = Trial { sought: Some(symptom.kind), is_traced, ..trial };
@@ -86,7 +91,7 @@ impl<'a> Rig<'a> {
         target.writes.raise(case.target.writes.get());
         // It may be a slower sort of build.
         let time = if case.failure.kind() == FailureKind::Hang { trial.time } else { case.patience.confirming };
-        let failure = self.try_for(case, Trial { target, time, ..trial }, words)?.failure();
+        let failure = self.seek(case, Trial { target, time, ..trial }, words)?.failure();
         Ok(failure.is_some_and(|failure| case.failure.symptom.lives_on_as(&failure.symptom)))
     }
 }

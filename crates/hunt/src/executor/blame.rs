@@ -99,7 +99,7 @@ impl Executor<'_> {
 
     /// A module of a checker's that is invalid, or takes its inputs from other places, accuses no one.
     fn wrong_result(&self, turn: &Turn, checker: &Checker, compiled: &[u32]) -> Result<Ruling> {
-        Ok(match judge::compiled(turn.trial, turn.given, compiled, self.is_hasty) {
+        Ok(match judge::compiled(turn.trial, turn.given, compiled) {
             Err(_) if checker.assigns_bindings && rebound::is_rebound(turn.given, compiled) => {
                 Ok(Err(Unjudged::Rebound))
             }

@@ -133,7 +133,7 @@ impl Executor<'_> {
         if trial.sought.is_some() && compiled == given {
             return Ok(Ok(Err(Unjudged::NotSought)));
         }
-        let mut ruling = judge::compiled(trial, given, &compiled, self.is_hasty);
+        let mut ruling = judge::compiled(trial, given, &compiled);
         if (ruling.is_err() || trial.seeks(FailureKind::InvalidOutput))
             && let Opinion::Invalid(why) = self.validity.opinion(&compiled, env_for(&compiled, trial.env))?
         {

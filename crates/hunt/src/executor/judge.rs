@@ -50,12 +50,12 @@ impl<'a> Standard<'a> {
 
 /// Judges what a compiler made of `given`, which is the original or a variant of it. If that is unlike its original,
 /// triage finds out whose fault the failure is.
-pub(super) fn compiled(trial: Trial, given: &[u32], compiled: &[u32], is_hasty: bool) -> Ruling {
+pub(super) fn compiled(trial: Trial, given: &[u32], compiled: &[u32]) -> Ruling {
     if !trial.seeks(FailureKind::WrongResult) {
         return Ok(Err(Unjudged::NotSought));
     }
     let (standard, through) = (Standard::new(trial.oracle, given)?, trial.target.language(trial.options));
-    let judge = if trial.sought.is_some() && is_hasty { Oracle::judge_hastily } else { Oracle::judge };
+    let judge = if trial.has_less_fuel { Oracle::judge_hastily } else { Oracle::judge };
     match standard.oracle().map(|oracle| (oracle, module(oracle, judge(oracle, compiled, through)))) {
         Ok((oracle, Err(_))) if rebound::is_specialised(oracle.case(), compiled, through) => {
             Ok(Err(Unjudged::Specialised))

@@ -41,6 +41,9 @@ pub(crate) struct Trial<'a> {
     pub time: Duration,
     /// If only one kind of failure matters, others may go unnoticed. That spares shrinking most of the judging.
     pub sought: Option<FailureKind>,
+    /// Whether an output that runs long is soon taken to be endless. That may accuse a right one, so it is only for the
+    /// candidates of a search, whose result is then judged in full.
+    pub has_less_fuel: bool,
     /// Whether a crash is to give its stack. Some programs cannot be traced, so a failure is never first seen so.
     pub is_traced: bool,
 }
@@ -55,7 +58,7 @@ impl<'a> Trial<'a> {
         time: Duration,
     ) -> Self {
         let (oracle, inputs) = (original.oracle(), &*original.inputs);
-        Trial { target, options, env, oracle, inputs, time, sought: None, is_traced: false }
+        Trial { target, options, env, oracle, inputs, time, sought: None, has_less_fuel: false, is_traced: false }
     }
 
     fn seeks(&self, kind: FailureKind) -> bool {

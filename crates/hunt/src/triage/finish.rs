@@ -14,7 +14,7 @@ use crate::record::{Progress, Task};
 use crate::rig::Rig;
 use crate::store::Shelf;
 use crate::verdict::Failure;
-use crate::{Event, Origin, Record, Result};
+use crate::{Event, FailureKind, Origin, Record, Result};
 
 /// Saving may take this share of a search's time.
 const SAVING: u32 = 20;
@@ -28,12 +28,10 @@ impl Triage<'_> {
         let save = |case: &Case, next, evidence| {
             self.store(Shelf::Cases, case, Record { case: stored.case.clone(), ..self.record(case, next, evidence) })
         };
-        // Under a short limit, a search may end at a module that is merely slow.
-        let is_sure_as_it_goes = !case.failure.symptom.is_slow();
         let mut due = Instant::now() + LEAST_BETWEEN_SAVES;
         let mut progress = |rig: &Rig, case: &Case, next: Task| {
             let start = Instant::now();
-            if is_sure_as_it_goes
+            if is_sure_in_a_search(&case.failure)
                 && (start >= due || rig.is_cancelled())
                 && (case.reduced.is_some() || vouch_for(rig, case)?.is_none())
             {
@@ -132,6 +130,11 @@ impl Triage<'_> {
         }
         Ok(())
     }
+}
+
+/// Under its short limits of time and fuel, a search may come to a module that is merely slow.
+fn is_sure_in_a_search(failure: &Failure) -> bool {
+    !failure.symptom.is_slow() && (failure.kind() != FailureKind::WrongResult || failure.actual.is_some())
 }
 
 fn verify(rig: &mut Rig, case: &Case) -> Result<Option<Failure>> {

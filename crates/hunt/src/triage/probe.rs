@@ -66,7 +66,7 @@ fn cures(rig: &mut Rig, case: &Case, words: &[u32]) -> Result<BTreeSet<Respellin
     let mut cures = BTreeSet::new();
     for respelling in Respelling::candidates(words).into_iter().take(MOST_PROBED) {
         let Some(respelt) = respelling.apply(words) else { continue };
-        let verdict = on_its_own(case, &respelt, |trial| rig.try_for(case, trial, &respelt).map(Some))?;
+        let verdict = on_its_own(case, &respelt, |trial| rig.seek(case, trial, &respelt).map(Some))?;
         // Casts can keep a compiler from folding. A refusal comes before that, and is of a type that any cast mends.
         let is_refusal = case.failure.kind() == FailureKind::Rejected;
         let placebo = respelling.placebo(words).filter(|_| !is_refusal);
@@ -96,7 +96,7 @@ fn switches(rig: &mut Rig, case: &Case) -> Result<BTreeSet<String>> {
         let options = [&case.options[..], &[case.target.option_for(switch)]].concat();
         // A build may lack what the switch asks for, and then has no device.
         if case.target.runner(&options)?.device().is_ok() {
-            let run = |trial: Trial| rig.try_for(case, Trial { options: &options, ..trial }, words).map(Some);
+            let run = |trial: Trial| rig.seek(case, Trial { options: &options, ..trial }, words).map(Some);
             let is_cured = matches!(on_its_own(case, words, run)?, Some(Verdict::Passed(_)));
             curing.extend(is_cured.then(|| switch.set.clone()));
         }
@@ -115,7 +115,7 @@ fn showing(rig: &mut Rig, case: &Case, all: Vec<Vec<String>>) -> Result<Vec<Vec<
     let found = on_its_own(case, words, |trial| {
         let mut found = Vec::new();
         for options in all {
-            let failure = rig.try_for(case, Trial { options: &options, ..trial }, words)?.failure();
+            let failure = rig.seek(case, Trial { options: &options, ..trial }, words)?.failure();
             // Another pass calls the code at fault from another place.
             let symptom = &case.failure.symptom;
             let fails = failure

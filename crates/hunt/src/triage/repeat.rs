@@ -58,7 +58,7 @@ pub(super) fn by_experiment(rig: &mut Rig, case: &mut Case, lookalikes: &[Arc<Re
             (words, last) = (respelt, if is_likelier { Some(record) } else { last });
         }
     }
-    if last.is_some() && matches!(rig.try_for(case, case.trial(), &words)?, Verdict::Passed(_)) {
+    if last.is_some() && matches!(rig.seek(case, case.trial(), &words)?, Verdict::Passed(_)) {
         return Ok(last.cloned());
     }
     // The unchanged shader may not have met these very passes.
