@@ -133,6 +133,32 @@ fn the_summary_of_another_program_is_left_alone() {
 }
 
 #[test]
+fn the_markdown_summary_has_the_counts_and_new_findings_first() {
+    let folder = Folder::with_bug(CRASH);
+    folder.write("known.txt", folder.hunt(1, "--variants 4 --out a").stdout);
+    folder.plant(REJECTION);
+    folder.hunt(1, "--variants 4 --out b");
+    folder.morph(0, "report a b --known known.txt");
+    let summary = folder.text("merged/report/summary.md");
+    assert!(summary.starts_with("\n## spirv-morph findings: 1 new, 0 old, 1 known, 0 fixed\n"), "{summary}");
+    let tally = &folder.json("merged/summary.json")["targets"]["cc"];
+    let [passed, judged, failed] = ["passed", "judged", "failed"].map(|key| &tally[key]);
+    let judged_now = if judged == 0 { "**0**".into() } else { judged.to_string() };
+    assert_has(
+        &summary,
+        &format!("cc</code> | 8 | {judged_now} | 8 | {passed} | {judged} | {failed} | 0 | 0 | 0 | 0 |"),
+    );
+    let [crash, refusal] = ["a", "b"].map(|hunt| folder.only_finding(hunt).1["id"].as_str().unwrap().to_owned());
+    let title = "<code>refuses OpLogicalNot: no rule for a negation</code>";
+    let rows = format!("| <code>{refusal}</code> | <code>cc</code> | rejected | {title} | **new** |\n| <code>{crash}<");
+    assert_has(&summary, &rows);
+
+    folder.write("a/report/summary.md", "mine");
+    assert_has(&folder.morph(2, "report a").stderr, "summary.md: spirv-morph did not write this");
+    assert_eq!(folder.text("a/report/summary.md"), "mine");
+}
+
+#[test]
 fn two_hunts_cannot_share_a_folder() {
     let folder = Folder::with_bug(CORRECT);
     let second = format!("'{}' hunt --target naga --variants 1 2>second", env!("CARGO_BIN_EXE_spirv-morph"));

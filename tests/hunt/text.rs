@@ -34,6 +34,10 @@ fn markup_and_shell_syntax_do_nothing() {
         assert_eq!(["<img", "<script", "&amp;amp;"].map(|part| html.matches(part).count().min(2)), [0, 1, 2], "{html}");
     }
 
+    let summary = folder.text("hunt/report/summary.md");
+    assert_eq!(summary.matches("&#60;img src=x onerror").count(), 3, "{summary}");
+    assert!(!summary.contains("<img") && !summary.contains('`'), "{summary}");
+
     let issue = folder.text(&format!("{path}/issue.md"));
     let mut fence = None;
     for line in issue.lines() {

@@ -5,9 +5,9 @@ use std::ops::Deref;
 
 use serde::Serialize;
 
-use crate::FailureKind;
 use crate::grouping::{Group, group, why_related};
 use crate::record::Record;
+use crate::{FailureKind, Known};
 
 /// The content of `finding.json`.
 #[derive(Clone, Debug, Serialize)]
@@ -32,6 +32,17 @@ pub struct Member {
     pub count: u64,
     /// Why it is the same bug as the first.
     pub why: Option<String>,
+}
+
+/// Only a new finding counts for a hunt's exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum State {
+    New,
+    /// The baseline has it too.
+    Old,
+    /// The user has listed it.
+    Known,
+    Fixed,
 }
 
 impl Deref for Finding {
@@ -66,6 +77,18 @@ impl Finding {
             (it.is_fixed, it.is_old, it.kind != FailureKind::WrongResult, !it.shows_by_default(), it.kind)
         });
         all
+    }
+
+    pub fn state(&self, known: &Known) -> State {
+        if self.is_fixed {
+            State::Fixed
+        } else if self.is_old {
+            State::Old
+        } else if known.lists(self) {
+            State::Known
+        } else {
+            State::New
+        }
     }
 
     /// For a fault, which is not grouped.

@@ -29,7 +29,7 @@ mod verdict;
 
 pub use error::{Error, Result};
 pub use executor::env_for;
-pub use finding::Finding;
+pub use finding::{Finding, State};
 pub use known::Known;
 pub use merge::merge;
 pub use recheck::{Recheck, recheck};

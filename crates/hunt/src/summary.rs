@@ -56,6 +56,9 @@ pub struct Tally {
     pub waiting: u64,
     /// Failures that did not repeat, or whose variant the interpreter could not vouch for.
     pub unconfirmed: u64,
+    /// How many of the variants, and of those that were judged, came before the last run.
+    pub earlier_variants: u64,
+    pub earlier_judged: u64,
     pub shaders_left_out: u64,
     /// By the shader's name, why it gets no variants in some mode.
     pub left_out: BTreeMap<String, String>,
@@ -125,6 +128,8 @@ impl Tally {
         add(&mut self.failed, other.failed);
         add(&mut self.waiting, other.waiting);
         add(&mut self.unconfirmed, other.unconfirmed);
+        add(&mut self.earlier_variants, other.earlier_variants);
+        add(&mut self.earlier_judged, other.earlier_judged);
         other.not_judged.iter().for_each(|(why, &count)| add(self.not_judged.entry(why.clone()).or_default(), count));
         self.left_out.extend(other.left_out.clone());
         self.shaders_left_out = self.shaders_left_out.max(other.shaders_left_out).max(self.left_out.len() as u64);

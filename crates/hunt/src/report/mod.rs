@@ -1,6 +1,7 @@
-//! The HTML report: static pages that fetch nothing, and link to the findings' files by relative paths.
+//! The report: static pages that fetch nothing and link to the findings' files by relative paths, and `summary.md`.
 
 mod diff;
+mod markdown;
 mod page;
 mod timeline;
 
@@ -32,6 +33,7 @@ const TEMPLATES: [(&str, &str); 6] = [
 
 const REPORT: &str = "report";
 const INDEX: &str = "index.html";
+const MARKDOWN: &str = "summary.md";
 /// In every page, from `base.html`.
 const SIGNATURE: &str = "<footer>Written by spirv-morph ";
 
@@ -49,21 +51,24 @@ struct Row<'a> {
 }
 
 impl Folder {
-    /// What [`write_report`] writes. It is an error if the first page would take the place of someone else's.
+    /// What [`write_report`] writes. It is an error if the first page or the summary would take the place of someone else's.
     pub fn report_outputs(&self) -> Result<Vec<Output<'static>>> {
         let (root, what) = (self.0.join(REPORT), "the report");
-        let index = root.join(INDEX);
-        if index.is_file() && !is_our_page(&index) {
-            return Err("spirv-morph did not write this, and its report would replace it; use another folder")
-                .at(&index);
+        let mut outputs = Vec::new();
+        for (path, signature) in [(root.join(INDEX), SIGNATURE), (root.join(MARKDOWN), markdown::SIGNATURE)] {
+            if path.is_file() && !is_ours(&path, signature) {
+                return Err("spirv-morph did not write this, and its report would replace it; use another folder")
+                    .at(&path);
+            }
+            outputs.push(Output::file(path, what));
         }
-        let pages = [Shelf::Findings, Shelf::Faults].map(|shelf| Output::folder(root.join(shelf.name()), what));
-        Ok([Output::file(index, what)].into_iter().chain(pages).collect())
+        outputs.extend([Shelf::Findings, Shelf::Faults].map(|shelf| Output::folder(root.join(shelf.name()), what)));
+        Ok(outputs)
     }
 }
 
-fn is_our_page(path: &Path) -> bool {
-    files::read_text(path).is_ok_and(|html| html.contains(SIGNATURE))
+fn is_ours(path: &Path, signature: &str) -> bool {
+    files::read_text(path).is_ok_and(|text| text.contains(signature))
 }
 
 /// Gives the path of its first page.
@@ -123,6 +128,7 @@ pub fn write_report(folder: &Folder, known: &Known) -> Result<PathBuf> {
     };
     let index = root.join(INDEX);
     write(&index, "index.html", values)?;
+    files::write(&root.join(MARKDOWN), markdown::text(&summary, &findings, faults.len(), known).as_bytes())?;
     remove_other_pages(&root, &pages).map(|()| index)
 }
 
@@ -165,9 +171,14 @@ fn engine() -> Result<Environment<'static>, minijinja::Error> {
 fn remove_other_pages(root: &Path, pages: &HashSet<PathBuf>) -> Result<()> {
     let shelves = [Shelf::Findings, Shelf::Faults].map(|shelf| root.join(shelf.name()).read_dir());
     let found = shelves.into_iter().flatten().flatten().flatten().map(|entry| entry.path());
-    let mut stale = found
-        .filter(|path| path.extension().is_some_and(|end| end == "html") && !pages.contains(path) && is_our_page(path));
+    let mut stale = found.filter(|path| {
+        path.extension().is_some_and(|end| end == "html") && !pages.contains(path) && is_ours(path, SIGNATURE)
+    });
     stale.try_for_each(|path| fs::remove_file(&path).at(&path))
+}
+
+fn shortened(line: &str, most_chars: usize) -> String {
+    line.char_indices().nth(most_chars).map_or_else(|| line.into(), |(end, _)| format!("{}…", &line[..end]))
 }
 
 /// `7.5 s`, `2 min 30 s` or `3 h`.

@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::diff::Diff;
+use super::shortened;
 use crate::Record;
 use crate::store::{DIFFERENCES, Differences, commands, excerpt};
 use crate::verdict::Text;
@@ -63,7 +64,7 @@ impl Page {
         let steps = steps.iter().take(MAX_STEPS).map(|step| StepInWords {
             kind: step.kind().name(),
             summary: step.kind().summary(),
-            fields: shortened(&transform::wire::describe(step.message())),
+            fields: shortened(&transform::wire::describe(step.message()), MAX_LINE_CHARS),
         });
         let module_file = format!("{}asm", finding.smallest_file());
         let kept = finding.text.as_ref().filter(|text| files.contains(&text.file));
@@ -90,15 +91,14 @@ impl Page {
 
 impl Listing {
     pub fn new(text: &str, most: usize) -> Listing {
-        Listing { lines: text.lines().take(most).map(shortened).collect(), more: text.lines().skip(most).count() }
+        Listing {
+            lines: text.lines().take(most).map(|line| shortened(line, MAX_LINE_CHARS)).collect(),
+            more: text.lines().skip(most).count(),
+        }
     }
 
     /// A target's output ends with the verdict.
     fn of_both_ends(text: &str, most: usize) -> Listing {
         Listing::new(&crate::store::without_middle(text, most), most + 1)
     }
-}
-
-fn shortened(line: &str) -> String {
-    line.char_indices().nth(MAX_LINE_CHARS).map_or_else(|| line.into(), |(end, _)| format!("{}…", &line[..end]))
 }
