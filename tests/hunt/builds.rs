@@ -56,6 +56,90 @@ fn a_baseline_whose_right_output_runs_long_does_not_have_a_wrong_result() {
     assert!(folder.text("counted").starts_with("0\n"));
 }
 
+/// One night of a project whose build has the bug `new`, and whose baseline has `old`.
+#[track_caller]
+fn night(folder: &Folder, [old, new]: [&str; 2], status: i32, flags: &str) -> String {
+    folder.plant(old);
+    folder.tool(0, "cp planted old");
+    folder.plant(new);
+    hunt_beside_old(folder, status, &format!("--variants 2 {flags}"))
+}
+
+/// The states in the table of `summary.md`, from the top.
+fn states(folder: &Folder, hunt: &str) -> Vec<String> {
+    let summary = folder.text(&format!("{hunt}/report/summary.md"));
+    let rows = summary.lines().filter(|line| line.starts_with("| <code>cc-"));
+    rows.map(|row| row.rsplit('|').nth(1).unwrap().trim_matches([' ', '*']).into()).collect()
+}
+
+#[test]
+fn a_kept_folder_follows_its_builds_and_baselines() {
+    let (folder, declines) = (Folder::with_bug(CORRECT), "echo 'negations are not supported'; exit 1");
+    let nights: [(_, _, &[&str]); 9] = [
+        ([CORRECT, CRASH], 1, &["new"]),
+        ([CRASH, CRASH], 0, &["old"]),
+        ([CRASH, CORRECT], 0, &["fixed"]),
+        ([CORRECT, declines], 0, &["fixed"]),
+        ([CORRECT, CRASH], 1, &["new"]),
+        ([CRASH, declines], 0, &["old"]),
+        ([declines, declines], 0, &["old"]),
+        ([CRASH, REJECTION], 1, &["new", "old"]),
+        ([REJECTION, CORRECT], 0, &["fixed", "fixed"]),
+    ];
+    for (builds, status, expected) in nights {
+        night(&folder, builds, status, "");
+        assert_eq!(states(&folder, "hunt"), expected, "{builds:?}");
+    }
+}
+
+#[test]
+fn earlier_nights_do_not_make_up_for_one_that_checks_nothing() {
+    let folder = Folder::with_bug(CORRECT);
+    night(&folder, [CRASH, CRASH], 0, "");
+    folder.script("planted", "echo 'shaders are not supported'; exit 1");
+    hunt_beside_old(&folder, 2, "--variants 2");
+    assert_has(&folder.text("hunt/report/summary.md"), "| <code>cc</code> | **0** | **0** | 2 |");
+}
+
+#[test]
+fn a_merge_has_the_states_of_the_folders_that_it_is_given() {
+    let folder = Folder::with_bug(CORRECT);
+    let merged = |folders: &str| {
+        folder.morph(0, &format!("report {folders} --out all"));
+        states(&folder, "all")
+    };
+    night(&folder, [CRASH, CRASH], 0, "--shard 1/2 --out a");
+    night(&folder, [CRASH, CRASH], 0, "--shard 2/2 --out b");
+    assert_eq!(merged("a b"), ["old"]);
+    // The same case as that of `a`, beside another baseline.
+    night(&folder, [CORRECT, CRASH], 1, "--shard 1/2 --out c");
+    assert_eq!(folder.names("a/cases"), folder.names("c/cases"));
+    assert_eq!(["c", "a", "a c", "c a"].map(merged), [["new"], ["old"], ["new"], ["new"]]);
+
+    night(&folder, [CRASH, CORRECT], 0, "--shard 1/2 --out a");
+    night(&folder, [CRASH, CORRECT], 0, "--shard 2/2 --out b");
+    assert_eq!(merged("a b"), ["fixed"]);
+}
+
+#[test]
+fn a_hunt_that_ends_while_the_baseline_runs_leaves_no_new_finding() {
+    // It runs when a failure is seen, when that is confirmed, and when the case is probed.
+    for (call, expected) in [(2, &[][..]), (3, &["old"])] {
+        let folder = Folder::with_bug(CORRECT);
+        let ends = format!("echo >>calls; [ $(wc -l <calls) -eq {call} ] && kill -s INT $PPID && sleep 60\n{CRASH}");
+        night(&folder, [&ends, CRASH], 0, "");
+        assert_eq!(folder.text("calls").len(), call);
+        assert_eq!(states(&folder, "hunt"), expected);
+    }
+}
+
+#[test]
+fn a_baseline_that_is_only_slow_does_not_have_a_hang() {
+    let folder = Folder::with_bug(CORRECT);
+    folder.write("cc.toml", folder.text("cc.toml") + "seconds = 3");
+    night(&folder, ["sleep 1.5", "sleep 60"], 1, "");
+}
+
 #[test]
 fn a_baseline_must_be_of_a_target() {
     let folder = Folder::with_bug(CORRECT);

@@ -1,10 +1,11 @@
 //! Several hunt folders as one.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::error::At;
 use crate::store::{Ledger, Shelf};
-use crate::{Folder, Result};
+use crate::{Folder, Result, Stored};
 
 /// Adds the cases and totals of the folders to what `out` has. Nothing is counted twice. A folder that a hunt has run
 /// in is refused.
@@ -21,11 +22,23 @@ pub fn merge(folders: &[Folder], out: &Path) -> Result<Folder> {
         Ok((folder.summary()?, [cases?, faults?, unconfirmed?, waiting?]))
     };
     let sources = folders.iter().map(read).collect::<Result<Vec<_>>>()?;
+    // Revisions say which form of a case is later, but not which hunt has tried it last. So its state is the worst that
+    // these folders give it, whatever their order and whatever an earlier merge has left.
+    let mut states = BTreeMap::new();
+    for Stored { record, .. } in sources.iter().flat_map(|(_, [cases, ..])| cases) {
+        let state = (record.is_fixed, record.is_old);
+        states.entry(record.case.clone()).and_modify(|worst| *worst = state.min(*worst)).or_insert(state);
+    }
     let mut ledger = Ledger::open(out)?;
     for (summary, shelves) in sources {
         ledger.take_totals(&summary);
         for (shelf, all) in Shelf::SOURCES.into_iter().zip(shelves) {
-            all.into_iter().try_for_each(|stored| ledger.take_in(shelf, stored))?;
+            for mut stored in all {
+                if shelf == Shelf::Cases {
+                    (stored.record.is_fixed, stored.record.is_old) = states[&stored.record.case];
+                }
+                ledger.take_in(shelf, stored)?;
+            }
         }
     }
     ledger.close().map(|()| Folder(out.into()))

@@ -85,7 +85,8 @@ impl<'a> Rig<'a> {
         self.run(trial, words)
     }
 
-    /// Whether the baseline shows the case's failure on this module.
+    /// Whether the baseline shows the case's failure on this module. It hangs if it outlasts the trial's time. The answer
+    /// means nothing once the hunt is cancelled.
     pub fn is_old(&mut self, case: &Case, trial: Trial, words: &[u32]) -> Result<bool> {
         let Some(target) = &self.quarry.baseline else { return Ok(false) };
         target.writes.raise(case.target.writes.get());

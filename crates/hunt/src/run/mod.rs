@@ -10,8 +10,8 @@ mod shares;
 mod steering;
 mod turn;
 
-use std::sync::MutexGuard;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, MutexGuard};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -22,7 +22,7 @@ use crate::quarry::Quarry;
 use crate::rig::Rig;
 use crate::store::{Ledger, Shelf};
 use crate::triage::{Budget, Triage};
-use crate::{Error, Result};
+use crate::{Error, Record, Result};
 pub use plan::{Event, Plan, Shard};
 use scheduler::Scheduler;
 
@@ -58,8 +58,8 @@ pub fn hunt(plan: &Plan, tell: &(dyn Fn(Event) + Sync)) -> Result<()> {
             workers.into_iter().map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         ends.fold(watched, Result::and)
     });
-    let has_cases = hunt.up_to_date().on(Shelf::Cases).next().is_some();
-    let had_nothing = hunt.scheduler.has_had_nothing() && !has_cases;
+    drop(hunt.up_to_date());
+    let had_nothing = hunt.scheduler.has_had_nothing() && !hunt.shows_a_case();
     let closed = hunt.triage.into_ledger().close();
     ended.and(closed).and(if had_nothing { Err(Error::NothingToHunt) } else { Ok(()) })
 }
@@ -71,6 +71,7 @@ impl<'a> Hunt<'a> {
         ledger.summary.seed = Some(seed);
         let unique = (std::time::SystemTime::now(), plan.fresh_seed, &plan.out);
         ledger.summary.hunt.get_or_insert_with(|| format!("{:010x}", hash(format!("{unique:?}"))));
+        ledger.begin_run();
         for (target, _) in &plan.targets {
             let tally = ledger.tally(&target.name);
             (tally.shaders_left_out, tally.left_out) = Default::default();
@@ -142,6 +143,15 @@ impl<'a> Hunt<'a> {
             (self.triage.tell)(Event::Tick(&summary));
         }
         Ok(())
+    }
+
+    /// Cases of earlier builds do not make up for a run that has checked nothing.
+    fn shows_a_case(&self) -> bool {
+        let builds = Vec::from_iter(self.quarries.iter().map(|quarry| (&quarry.name, quarry.target().build())));
+        let is_shown = |case: &Arc<Record>| {
+            builds.iter().any(|(name, build)| case.target == **name && case.symptom_in(build).is_some())
+        };
+        self.triage.ledger().on(Shelf::Cases).any(is_shown)
     }
 
     fn up_to_date(&self) -> MutexGuard<'_, Ledger> {

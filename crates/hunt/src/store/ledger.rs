@@ -68,6 +68,13 @@ impl Ledger {
         self.own().targets.entry(target.into()).or_default()
     }
 
+    /// What is counted so far is of earlier runs.
+    pub fn begin_run(&mut self) {
+        for tally in self.totals.values_mut().flat_map(|totals| totals.targets.values_mut()) {
+            (tally.earlier_variants, tally.earlier_judged) = (tally.variants(), tally.judged);
+        }
+    }
+
     pub fn on(&self, shelf: Shelf) -> impl Iterator<Item = &Arc<Record>> {
         self.records.range((shelf, String::new())..).take_while(move |((it, _), _)| *it == shelf).map(|(_, it)| it)
     }
@@ -141,12 +148,13 @@ impl Ledger {
         self.store.dequeue(case)
     }
 
-    /// Copies a record of another folder, unless a later form of it is here.
+    /// Copies a record of another folder, unless a later form of it is here. Either way, it is fixed or old as that says.
     pub fn take_in(&mut self, shelf: Shelf, Stored { folder, record: mut theirs }: Stored) -> Result<()> {
         let name = name_on(shelf, &theirs).to_owned();
         let is_later = self.get(shelf, &name).is_none_or(|ours| theirs.revision > ours.revision);
         if let Some(mut other) = self.get(shelf, &name).map(|ours| Record::clone(ours)) {
             if !is_later {
+                (other.is_fixed, other.is_old) = (theirs.is_fixed, theirs.is_old);
                 std::mem::swap(&mut other, &mut theirs);
             }
             theirs.catch_up(&other.counts);

@@ -125,7 +125,7 @@ impl Triage<'_> {
         let group_of = |case: &str| groups.iter().position(|group| group.iter().any(|(it, _)| it.case == case));
         let is_apart = group_of(of) != group_of(&record.case);
         if is_apart && !rig.is_cancelled() && !rig.quarry.is_rebuilt() {
-            let case = self.store_new(rig, case, Task::Reduce, Some(evidence))?;
+            let case = self.store_new(rig, &case, Some(evidence))?;
             self.announce(rig, &case, record.origin);
         }
         Ok(())

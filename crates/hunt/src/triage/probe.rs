@@ -1,6 +1,7 @@
 //! The experiments on a case's smallest module, which give its evidence.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use interp::Oracle;
 use pipeline::{Inputs, Stage};
@@ -24,8 +25,10 @@ pub(super) fn probe(rig: &mut Rig, case: &mut Case, is_minimal: bool) -> Result<
     let words = case.smallest().to_vec();
     let needed = needed(rig, case, &words)?;
     let ingredients = needed.telling();
-    let old = on_its_own(case, &words, |trial| Ok(rig.is_old(case, trial, &words)?.then_some(())))?;
-    case.is_old = old.is_some();
+    let is_old = is_old(rig, case, case.patience.confirming)?;
+    if !rig.is_cancelled() {
+        case.is_old = is_old;
+    }
     if case.recipe.is_none() {
         let recipes = Vec::from_iter(case.target.passes.recipes.keys().map(|recipe| vec![recipe.clone()]));
         case.recipe = showing(rig, case, recipes)?.into_iter().flatten().next();
@@ -42,6 +45,12 @@ pub(super) fn probe(rig: &mut Rig, case: &mut Case, is_minimal: bool) -> Result<
         is_minimal,
         ingredients,
     })
+}
+
+/// Whether the baseline fails alike on the smallest module. It hangs if it outlasts `time`.
+pub(super) fn is_old(rig: &mut Rig, case: &Case, time: Duration) -> Result<bool> {
+    let words = case.smallest();
+    Ok(on_its_own(case, words, |trial| rig.is_old(case, Trial { time, ..trial }, words).map(Some))? == Some(true))
 }
 
 fn fails(rig: &mut Rig, case: &Case, words: &[u32]) -> Result<bool> {

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::Triage;
-use super::minimise::on_its_own;
+use super::probe::is_old;
 use crate::case::Case;
 use crate::recheck::{Recheck, look};
 use crate::rig::{PAUSE, Rig};
 use crate::store::Shelf;
-use crate::{Event, Result};
+use crate::{Event, Record, Result};
 
 impl Triage<'_> {
     pub fn recheck_cases(&self, rig: &mut Rig) -> Result<()> {
@@ -55,17 +55,30 @@ impl Triage<'_> {
             // A hang that was confirmed need not be waited for again.
             let time = case.patience.first;
             let outcome = look(&mut |trial, words| rig.run(trial, words), &case, &record, &target, time, false)?;
-            let mut is_old = false;
             if let Recheck::Reproduces(symptom) = &outcome {
                 case.failure.symptom = symptom.clone();
                 rig.quarry.learnt().seen.push(symptom.clone());
-                let words = case.smallest();
-                is_old = on_its_own(&case, words, |trial| rig.is_old(&case, trial, words).map(Some))? == Some(true);
             }
+            let (is_fixed, is_old) = match outcome {
+                Recheck::Gone => (true, false),
+                Recheck::Reproduces(_) => {
+                    (false, is_old(rig, &case, if record.is_old { time } else { case.patience.confirming })?)
+                }
+                // As when it has come to be "not supported". Only a baseline that passes it makes that news.
+                Recheck::CannotTell(_) => {
+                    (record.is_fixed, !record.is_fixed && troubles_baseline(rig, &case, &record)?)
+                }
+            };
             if rig.is_cancelled() {
                 break;
             }
-            let is_fixed = outcome == Recheck::Gone;
+            // The variant is a whole shader, and may show what its reduced module no longer does. And a failure of
+            // another sort must not hide behind this case's state.
+            let tries_variant = match outcome {
+                Recheck::Gone => case.reduced.is_some(),
+                Recheck::Reproduces(_) => false,
+                Recheck::CannotTell(_) => true,
+            };
             let sighting = match outcome {
                 Recheck::Reproduces(symptom) => Some(Some(symptom)),
                 Recheck::Gone => Some(None),
@@ -78,14 +91,17 @@ impl Triage<'_> {
                     (record.is_fixed, record.is_old) = (is_fixed, is_old);
                 })?;
             }
-            // The variant is a whole shader, and may show what its reduced module no longer does.
-            if is_fixed
-                && case.reduced.take().is_some()
-                && let Some(failure) = rig.run(case.trial(), &case.variant)?.failure()
-            {
-                rig.strays.push(Case { failure, rate: None, stripped: None, ..case });
+            if tries_variant && let Some(failure) = rig.run(case.trial(), &case.variant)?.failure() {
+                rig.strays.push(Case { failure, rate: None, reduced: None, stripped: None, ..case });
             }
         }
         Ok(())
     }
+}
+
+/// Whether there is a baseline, and it does not pass the case either.
+fn troubles_baseline(rig: &mut Rig, case: &Case, record: &Record) -> Result<bool> {
+    let Some(baseline) = &rig.quarry.baseline else { return Ok(false) };
+    let outcome = look(&mut |trial, words| rig.run(trial, words), case, record, baseline, case.patience.first, false);
+    Ok(outcome? != Recheck::Gone)
 }

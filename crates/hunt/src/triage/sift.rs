@@ -7,6 +7,8 @@ use super::confirm::{Confirmation, confirm};
 use super::isolate::{isolate, trace};
 use super::{Triage, repeat};
 use crate::case::Case;
+use crate::evidence::Evidence;
+use crate::executor::Trial;
 use crate::id::id_of;
 use crate::record::Task;
 use crate::rig::Rig;
@@ -107,7 +109,13 @@ impl Triage<'_> {
             match confirmation {
                 _ if rig.is_cancelled() => break,
                 Confirmation::Changed => continue,
-                Confirmation::Confirmed => return self.store_new(rig, case, Task::Shrink, None).map(|_| Fate::New),
+                Confirmation::Confirmed => {
+                    let trial = Trial { time: case.patience.confirming, ..case.trial() };
+                    case.is_old = rig.is_old(&case, trial, &case.variant)?;
+                    if !rig.is_cancelled() {
+                        return self.store_new(rig, &case, None).map(|_| Fate::New);
+                    }
+                }
                 Confirmation::OnlySlow(pass) => return Ok(Fate::Passed(pass)),
                 Confirmation::Unrepeated => self.note_unrepeated(rig, &first)?,
                 Confirmation::OurFault(failure) => self.note_fault(Case { failure: *failure, ..case })?,
@@ -169,25 +177,16 @@ impl Triage<'_> {
     }
 
     /// Gives the id of the case.
-    pub(super) fn store_new(
-        &self,
-        rig: &mut Rig,
-        mut case: Case,
-        next: Task,
-        evidence: Option<crate::evidence::Evidence>,
-    ) -> Result<String> {
-        if evidence.is_none() {
-            case.is_old = rig.is_old(&case, case.trial(), &case.variant)?;
-        }
+    pub(super) fn store_new(&self, rig: &Rig, case: &Case, evidence: Option<Evidence>) -> Result<String> {
         rig.quarry.learnt().seen.push(case.failure.symptom.clone());
-        let mut record = self.record(&case, evidence.is_none().then_some(next), evidence);
+        let mut record = self.record(case, evidence.is_none().then_some(Task::Shrink), evidence);
         // The same module may have shown a bug that is fixed since.
         while self.ledger().get(Shelf::Cases, &record.case).is_some() {
             record.case = id_of(&record.target, record.kind, &record.case);
         }
         record.id.clone_from(&record.case);
         let id = record.case.clone();
-        self.store(Shelf::Cases, &case, record).map(|()| id)
+        self.store(Shelf::Cases, case, record).map(|()| id)
     }
 
     fn note_unrepeated(&self, rig: &Rig, case: &Case) -> Result<()> {
