@@ -54,6 +54,9 @@ static VARYING: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// Mesa ends a message with this only if the module has debug lines.
+static PLACE_IN_SHADER: LazyLock<Regex> = LazyLock::new(|| regex(r"\s*\bin SPIR-V source file .*"));
+
 static QUOTED: LazyLock<Regex> = LazyLock::new(|| regex(r#"\B'[^']*'\B|\B"[^"]*"\B"#));
 
 static REPEATED_BLANKS: LazyLock<Regex> = LazyLock::new(|| regex(r"#(?:[ ,:]*#)+"));
@@ -123,7 +126,7 @@ impl Log {
         let Some(lines) = self.start_of_ending().map(|start| &self.lines[start..]) else { return Message::default() };
         let line = lines[..lines.len().min(length_of_message(lines))].join(" ");
         let line = line.find("panicked at").map_or(&line[..], |start| &line[start..]);
-        let names = words_in_names(module);
+        let (line, names) = (without_place_in_shader(line), words_in_names(module));
         let line = QUOTED.replace_all(line, |found: &Captures| {
             let inner = &found[0][1..found[0].len() - 1];
             let is_shaders = |word: &str| names.contains(word) || word.starts_with('_');
@@ -143,6 +146,10 @@ impl Log {
         let text = rest.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(MAX_CHARS).collect();
         Message { text, line: source_line }
     }
+}
+
+pub(super) fn without_place_in_shader(message: &str) -> &str {
+    PLACE_IN_SHADER.find(message).map_or(message, |place| &message[..place.start()])
 }
 
 /// The same for the validator, whose message ends with the instruction at fault.
@@ -214,6 +221,11 @@ mod tests {
                 "CC ERROR: In file check.cpp Bad operand",
             ),
             ("error X3004: bad u32 in BB150, s0: ssa_7", "error X3004: bad u32 in #"),
+            ("error: bad id 9 bytes into the binary", "bad id # bytes into the binary"),
+            (
+                "error: bad id 12 bytes into the binary in SPIR-V source file my dir/a.comp, line 3, col 7",
+                "bad id # bytes into the binary",
+            ),
             (" \n", ""),
         ];
         for (printed, expected) in cases {

@@ -6,7 +6,7 @@ use std::fmt;
 use process::{Outcome, Stack};
 use serde::{Deserialize, Serialize};
 
-use super::message::{Log, Message, of_validator};
+use super::message::{Log, Message, of_validator, without_place_in_shader};
 use super::signedness::has_missigned_operand;
 use super::stack::{self, Frame};
 use crate::verdict::{Failure, FailureKind};
@@ -101,7 +101,9 @@ impl Symptom {
     /// one build is a bad access in another, and a message may gain words.
     pub(crate) fn lives_on_as(&self, later: &Symptom) -> bool {
         let words = |text: &'_ str| BTreeSet::from_iter(text.split(|it: char| !it.is_alphabetic()).map(String::from));
-        let says_as_much = words(&self.message).iter().all(|word| word.is_empty() || later.message.contains(word));
+        // A message that was stored earlier may have it.
+        let said = without_place_in_shader(&self.message);
+        let says_as_much = words(said).iter().all(|word| word.is_empty() || later.message.contains(word));
         let names = |it: &'_ Symptom| {
             BTreeSet::from_iter(it.frames.iter().filter(|_| it.is_located).filter_map(|frame| frame.function.clone()))
         };
@@ -228,6 +230,13 @@ mod tests {
         let frame = |&(name, offset): &(&str, u64)| Frame { function: Some(name.into()), library: None, offset };
         let bare = Symptom::ending_in(FailureKind::Crash, Ending::Signal("SIGSEGV".into()));
         Symptom { frames: frames.iter().map(frame).collect(), is_located: true, ..bare }
+    }
+
+    #[test]
+    fn a_stored_message_lives_on_without_its_place_in_the_shader() {
+        let saying = |text: &str| Symptom::saying(FailureKind::Rejected, Message { text: text.into(), line: None });
+        let stored = saying("bad id in SPIR-V source file a.comp, line #, col #");
+        assert!(stored.lives_on_as(&saying("bad id")) && !stored.lives_on_as(&saying("bad type")));
     }
 
     #[test]
