@@ -9,7 +9,8 @@ fn copies_that_share_a_file_end_up_running_one_at_a_time() {
     let script = r#"mkdir lock 2>/dev/null || { echo "error: bad scratch file"; exit 1; }
         sleep 0.05; rmdir lock; cp "$1" "$2""#;
     folder.script("planted", script);
-    let ran = folder.morph(0, "hunt choose.spvasm --target cc.toml --variants 40 --steps 5 --jobs 3 --no-generate");
+    let ran =
+        folder.morph(0, "hunt choose.spvasm --target cc.toml --variants 40 --steps 5 --jobs 3 --no-generate --seed 1");
     assert_has(&ran.stderr, "one runs at a time");
     assert_has(&folder.text("hunt/report/index.html"), "but not when it ran alone");
     assert_eq!(folder.names("hunt/unconfirmed").len(), 1);
@@ -57,12 +58,7 @@ fn a_program_that_is_missing_for_a_while_does_not_end_the_hunt() {
 #[cfg(target_os = "linux")]
 fn a_driver_that_runs_out_of_memory_is_started_again() {
     let folder = Folder::with_bug(CORRECT);
-    folder.copy("tests/hunt/failing_loader.c", "loader.c");
-    folder.tool(0, "cc -shared -fPIC loader.c -o loader.so -ldl");
-    let real = std::env::var("SPIRV_MORPH_VULKAN_LOADER").unwrap_or("libvulkan.so.1".into());
-    let (loader, failures) = (folder.path("loader.so"), folder.path("failures"));
-    let env = format!("SPIRV_MORPH_VULKAN_LOADER = {loader:?}\nREAL_LOADER = {real:?}\nFAILURES = {failures:?}");
-    folder.write("driver.toml", format!("[targets.driver]\nrun = 'vulkan'\n[targets.driver.env]\n{env}"));
+    folder.plant_in_driver("vulkan", &format!("FAILURES = {:?}", folder.path("failures")));
     folder.morph(0, &format!("{} --target driver.toml --variants 6", crate::HUNT));
     assert!(folder.text("failures").len() >= 2);
     assert_eq!(folder.json("hunt/summary.json")["targets"]["driver"]["passed"], 6);

@@ -33,7 +33,7 @@ fn a_new_bug_with_the_message_of_an_old_one_is_new() {
     folder.tool(0, "cp planted old");
     folder.plant(REJECTION);
     hunt_beside_old(&folder, 0, "--variants 4");
-    let line = "hunt choose.spvasm --target cc.toml --only swap_conditional_branch_operands,pass_through_phi --steps 20 --no-generate";
+    let line = "hunt choose.spvasm --target cc.toml --only swap_conditional_branch_operands,pass_through_phi --steps 20 --no-generate --seed 1";
     folder.run(1, morph().args(line.split(' ')).args(["--variants", "8", "--baseline", "./old {in} {out}"]));
 }
 

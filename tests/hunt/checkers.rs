@@ -20,7 +20,7 @@ fn hunt(folder: &Folder, language: &str, edit: &str, status: i32) -> Value {
         "cc.toml",
         format!("[targets.cc]\nrun = './naga'\noptions = ['{language}']\nenv = {{ PATH = '{search}' }}"),
     );
-    let line = "hunt choose.spvasm --target cc.toml --steps 0 --variants 1 --jobs 1";
+    let line = "hunt choose.spvasm --target cc.toml --steps 0 --variants 1 --jobs 1 --seed 1";
     folder.run(status, morph().args(line.split(' ')));
     folder.json("hunt/summary.json")["targets"]["cc"].clone()
 }

@@ -88,8 +88,9 @@ fn a_failed_check_of_radvs_is_a_finding_though_it_goes_on() {
 
 #[test]
 fn a_switch_shows_which_part_of_a_driver_is_at_fault() {
-    let folder = Folder::with(&["tests/hunt/undefined-branch"]);
-    let mut hunt = with_drivers(&["radeon"], "hunt undefined-branch.spvasm --target radv --variants 1 --jobs 1");
+    let folder = Folder::with_bug(CORRECT);
+    folder.plant_in_driver("radv", "BAD_CHIP = 'bonaire'");
+    let mut hunt = with_drivers(&["radeon"], &format!("{HUNT} --target driver.toml"));
     folder.run(1, hunt.env("RADV_FORCE_FAMILY", "bonaire"));
     let (path, finding) = folder.only_finding("hunt");
     assert_eq!(finding["evidence"]["switches"], serde_json::json!(["RADV_DEBUG=llvm"]));

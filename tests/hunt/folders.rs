@@ -161,7 +161,7 @@ fn the_markdown_summary_has_the_counts_and_new_findings_first() {
 #[test]
 fn two_hunts_cannot_share_a_folder() {
     let folder = Folder::with_bug(CORRECT);
-    let second = format!("'{}' hunt --target naga --variants 1 2>second", env!("CARGO_BIN_EXE_spirv-morph"));
+    let second = format!("'{}' hunt --target naga --variants 1 --seed 1 2>second", env!("CARGO_BIN_EXE_spirv-morph"));
     folder.script("planted", &format!("[ -e second ] || {second}; exit 0"));
     folder.hunt(0, "--variants 1");
     assert_has(&folder.text("second"), "another hunt is running in this folder");

@@ -62,7 +62,7 @@ fn a_failure_that_was_being_confirmed_waits_for_the_next_hunt() {
     let folder = with_signal("INT", "echo >>calls && [ $(wc -l <calls) -eq 2 ]");
     assert_has(&folder.hunt(0, "").stderr, "1 waiting for triage");
     // This run makes no variant that fails.
-    folder.morph(1, "hunt choose.spvasm --target cc.toml --variants 1 --steps 0");
+    folder.morph(1, "hunt choose.spvasm --target cc.toml --variants 1 --steps 0 --seed 1");
     assert_eq!(folder.only_finding("hunt").1["progress"], "finished");
 }
 
@@ -75,7 +75,7 @@ fn what_was_being_replaced_comes_back() {
         fs::rename(folder.path(format!("hunt/{shelf}")), folder.path(format!("hunt/.replaced/{shelf}"))).unwrap();
     }
     folder.morph(1, "recheck hunt");
-    folder.morph(1, "hunt choose.spvasm --target cc.toml --variants 1 --steps 0");
+    folder.morph(1, "hunt choose.spvasm --target cc.toml --variants 1 --steps 0 --seed 1");
     assert_eq!((folder.only_finding("hunt").1["kind"].as_str(), folder.names("hunt/cases").len()), (Some("crash"), 1));
 }
 
@@ -97,7 +97,7 @@ fn what_someone_has_added_to_a_finding_or_changed_in_it_moves_with_it() {
 fn a_merge_outlives_its_hunts() {
     let folder = Folder::with_bug(CRASH);
     folder.hunt(1, "--variants 4 --out a");
-    folder.morph(0, "hunt choose.spvasm --target cc.toml --variants 1 --steps 0 --out b");
+    folder.morph(0, "hunt choose.spvasm --target cc.toml --variants 1 --steps 0 --seed 1 --out b");
     folder.morph(0, "report a b");
     fs::remove_dir_all(folder.path("a")).unwrap();
     assert_has(&folder.morph(0, "report b --out merged").stdout, "1 finding in 5 variants");

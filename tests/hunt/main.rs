@@ -61,6 +61,17 @@ impl Folder {
         self.script("planted", &text);
     }
 
+    /// Makes `driver.toml` name this driver behind `planted_loader.c`, which the variable sets off.
+    #[cfg(target_os = "linux")]
+    fn plant_in_driver(&self, driver: &str, variable: &str) {
+        self.copy("tests/hunt/planted_loader.c", "loader.c");
+        self.tool(0, "cc -shared -fPIC loader.c -o loader.so -ldl");
+        let real = std::env::var("SPIRV_MORPH_VULKAN_LOADER").unwrap_or("libvulkan.so.1".into());
+        let env =
+            format!("SPIRV_MORPH_VULKAN_LOADER = {:?}\nREAL_LOADER = {real:?}\n{variable}", self.path("loader.so"));
+        self.write("driver.toml", format!("[targets.driver]\nrun = '{driver}'\n[targets.driver.env]\n{env}"));
+    }
+
     /// Hunts in `cc`, and expects `status`.
     #[track_caller]
     fn hunt(&self, status: i32, flags: &str) -> Ran {

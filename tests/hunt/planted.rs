@@ -159,7 +159,7 @@ fn wrong_pixels_are_drawn() {
         "#version 450\nlayout(location = 0) out vec4 colour;\nvoid main() { colour = vec4(gl_FragCoord.x - 2.5); }";
     folder.write("glsl/ramp.frag", source);
     folder.script("planted", r#"spirv-dis "$1" | sed s/OpFSub/OpFAdd/ | spirv-as --target-env spv1.3 -o "$2" -"#);
-    folder.morph(1, "hunt glsl --target cc.toml --variants 1");
+    folder.morph(1, "hunt glsl --target cc.toml --variants 1 --seed 1");
     let (path, finding) = folder.only_finding("hunt");
     assert_eq!((&finding["shader"], &finding["steps"]), (&json!("ramp.frag"), &json!([])));
     assert_ne!(folder.read(&format!("{path}/expected.png")), folder.read(&format!("{path}/actual.png")));

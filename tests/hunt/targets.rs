@@ -24,12 +24,21 @@ fn each_built_in_target_runs() {
 
 #[test]
 fn naga_needs_nothing_else_installed() {
-    let folder = Folder::with(&["shaders/matrix-chain"]);
-    let mut command = morph();
-    command.args(["hunt", "matrix-chain.spv", "--variants", "1", "--seed", "1"]);
-    let printed = folder.run(1, command.env("PATH", "/nowhere").env("SPIRV_MORPH_VULKAN_LOADER", "/nowhere")).stderr;
+    let folder = Folder::with_bug(CORRECT);
+    let hunt = |status, flags: &str| {
+        let line = format!("hunt choose.spvasm --only split_block --variants 1 --seed 1 --jobs 1 {flags}");
+        let mut command = morph();
+        command.args(line.split(' ')).env("PATH", "/nowhere").env("SPIRV_MORPH_VULKAN_LOADER", "/nowhere");
+        folder.run(status, &mut command).stderr
+    };
+    let printed = hunt(0, "--out passes");
     assert_eq!(printed.lines().filter(|line| line.starts_with("note: target ")).count(), 1, "{printed}");
     assert_has(&printed, "no spirv-val");
+    assert_eq!(folder.json("passes/summary.json")["targets"]["naga"]["passed"], 1);
+
+    // It needs more than this to start.
+    folder.write("small.toml", "[targets.naga]\nrun = 'naga'\nseconds = 0.001");
+    hunt(1, "--target small.toml");
     let (path, finding) = folder.only_finding("hunt");
     assert_eq!((&finding["target"], &finding["confirmed_by_current_validator"]), (&"naga".into(), &false.into()));
     assert_has(&folder.text("hunt/report/index.html"), "from 2025 or later");
@@ -41,7 +50,7 @@ fn a_driver_finding_has_an_amber_test() {
     let folder = Folder::with_bug(CORRECT);
     // No driver compiles and runs a shader in this time.
     folder.write("small.toml", "[targets.small]\nrun = 'vulkan'\nseconds = 0.001");
-    folder.morph(1, "hunt choose.spvasm --target small.toml --variants 1 --jobs 1");
+    folder.morph(1, "hunt choose.spvasm --target small.toml --variants 1 --jobs 1 --seed 1");
     let (path, _) = folder.only_finding("hunt");
     assert_has(&folder.text(&format!("{path}/test.amber")), "RUN pipeline 1 1 1\nEXPECT buffer_0_0 IDX 0 EQ ");
     assert_has(&folder.text(&format!("{path}/issue.md")), "\namber -v 1.1 test.amber\n");
@@ -135,7 +144,7 @@ fn a_bad_shader_is_an_error_if_named_and_a_warning_in_a_folder() {
     let folder = Folder::with_bug(CORRECT);
     folder.write("broken.comp", "#version 450\nvoid main() { nonsense; }");
     assert_has(&folder.morph(2, "hunt broken.comp --target cc.toml").stderr, "broken.comp: line 2: glslang");
-    let printed = folder.morph(0, "hunt . --target cc.toml --variants 4 --no-generate").stderr;
+    let printed = folder.morph(0, "hunt . --target cc.toml --variants 4 --no-generate --seed 1").stderr;
     assert_eq!(printed.matches("the shader is left out").count(), 1, "{printed}");
 }
 
@@ -144,7 +153,7 @@ fn the_reason_why_a_shader_is_left_out_is_given() {
     let folder = Folder::with_bug(CORRECT);
     folder.write("broken.spvasm", "OpNonsense");
     folder.script("planted", "echo 'error: heaps are not supported'; exit 1");
-    let printed = folder.morph(2, "hunt . --target cc.toml --variants 1").stderr;
+    let printed = folder.morph(2, "hunt . --target cc.toml --variants 1 --seed 1").stderr;
     assert_has(&printed, "left out choose.spvasm: it is not supported: heaps are not supported");
     assert_has(
         folder.json("hunt/summary.json")["targets"]["cc"]["left_out"]["./broken.spvasm"].as_str().unwrap(),
@@ -163,7 +172,7 @@ fn a_shader_that_runs_too_long_is_judged_on_one_workgroup() {
         format!("#version 450\nlayout(binding = 0) buffer B {{ uint word[8]; }};\nvoid main() {{ {main} }}"),
     );
     folder.write("long.inputs.json", r#"{"dispatch": [8, 1, 1]}"#);
-    folder.morph(0, "hunt long.comp --target cc.toml --variants 1 --steps 0");
+    folder.morph(0, "hunt long.comp --target cc.toml --variants 1 --steps 0 --seed 1");
     assert_eq!(folder.json("hunt/summary.json")["targets"]["cc"]["judged"], 1);
 }
 
@@ -185,7 +194,7 @@ fn with_optimiser(fails: &str) -> Folder {
 #[test]
 fn a_given_shader_meets_every_recipe_and_pass_before_its_first_variant() {
     let folder = with_optimiser("false");
-    folder.morph(0, "hunt choose.spvasm --target ./spirv-opt-new --variants 1 --jobs 1");
+    folder.morph(0, "hunt choose.spvasm --target ./spirv-opt-new --variants 1 --jobs 1 --seed 1");
     let calls = folder.text("calls");
     let options = Vec::from_iter(calls.lines().map(|call| call.split(' ').nth(1).unwrap()));
     assert!(["-O", "-Os", "--ccp", "--wrap-opkill"].iter().all(|one| options[..options.len() - 1].contains(one)));

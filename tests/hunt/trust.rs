@@ -40,7 +40,7 @@ fn an_environment_that_is_newer_than_a_tool_accuses_nobody() {
     };
     old("spirv-opt", "Invalid value passed to --target-env");
     old("spirv-val", "Unrecognized target env: vulkan1.4");
-    let hunt = "hunt heap-sort.spv --target ./spirv-opt-old --target-env vulkan1.4 --variants 1";
+    let hunt = "hunt heap-sort.spv --target ./spirv-opt-old --target-env vulkan1.4 --variants 1 --seed 1";
     assert_has(&folder.morph(2, hunt).stderr, "does not support it");
     assert_has(&folder.morph(2, &format!("{hunt} --validator ./spirv-val-old")).stderr, "too old to know vulkan1.4");
 }
