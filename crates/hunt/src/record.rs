@@ -14,7 +14,7 @@ use crate::{FailureKind, Origin, Validity};
 /// Of the records and of `summary.json`.
 pub(crate) const FORMAT_VERSION: u32 = 2;
 
-/// The content of `case.json`. "A hunt folder" in `docs/formats.md` explains the keys.
+/// The content of `case.json`. Users read it, so the names of its fields stay.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
     pub version: u32,
@@ -22,23 +22,29 @@ pub struct Record {
     pub id: String,
     /// The name of its folder, which never changes.
     pub case: String,
+    /// Other ids that its finding goes by, or once did.
     pub aliases: BTreeSet<String>,
     pub title: String,
     pub target: String,
     pub target_env: String,
     pub kind: FailureKind,
+    /// The pass and the symptom in a line or, for a wrong result, its cures or ingredients.
     pub signature: String,
     pub count: u64,
     /// By the id of the hunt, so that merging a hunt again counts nothing twice.
     pub counts: BTreeMap<String, u64>,
     pub rate: Option<Rate>,
+    /// Whether the last build that could tell passes it.
     pub is_fixed: bool,
+    /// Whether the baseline of the last hunt does not pass it either.
     pub is_old: bool,
     pub shader: String,
     #[serde(default)]
     pub origin: Origin,
     pub steps: Vec<String>,
+    /// Those of the steps that the failure is put down to.
     pub key_kinds: Vec<String>,
+    /// If so, the variant is like its original only on the stored inputs.
     pub rests_on_facts: bool,
     pub instructions: Sizes,
     pub progress: Progress,

@@ -15,18 +15,22 @@ use spirv::{BuiltIn, Capability, Decoration};
 use super::profile::{Mode, Writes};
 use super::{OURSELVES, Target, known_shader, spawn};
 
+/// A `[[checker]]` of `checkers.toml`.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Checker {
+    /// What a mode's `then`, a witness and a stored case call it.
     pub name: String,
     /// What a reader knows it by.
     pub title: String,
     /// The names that its program goes by.
     pub programs: Vec<String>,
-    /// Its arguments.
+    /// Its arguments, with `{in}`, perhaps `{out}`, `{vulkan}` for the environment, and `{stage}`, `{slang-stage}` or
+    /// `{dxc-stage}`. A module that has no value for one of them is not given to it.
     pub run: String,
     /// In place of a program: it is the target itself, in this mode.
     pub own_mode: Option<String>,
+    /// `spirv` if it compiles the text back, so that results are judged.
     pub writes: Writes,
     /// The statuses by which it blames the text. Without any, that is each status but those of a crash.
     pub rejects_with: Vec<i32>,

@@ -15,15 +15,17 @@ use crate::{Error, Result};
 const DRIVER_FILES: &str = "VK_DRIVER_FILES";
 pub(super) const PRELOAD: &str = "LD_PRELOAD";
 
+/// A `[[driver]]` of `drivers.toml`.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Driver {
+    /// For `--target`.
     pub name: String,
     /// How its `driverName` starts.
     reports: String,
-    /// Where it may be, without the loader knowing.
+    /// ICD files by which it may be found where the loader does not list it.
     manifests: Vec<PathBuf>,
-    /// Lists of flags, which are added to the user's own.
+    /// By variable, lists of flags, which are added to the user's own.
     pub(super) env: BTreeMap<String, String>,
     /// Words by which it says that its own checks have failed, though it goes on.
     pub complains: Vec<String>,
@@ -31,6 +33,7 @@ pub(crate) struct Driver {
     pub advice: Option<String>,
     /// The size of its variants, if another than that of most drivers shows more bugs in the same time.
     pub most_steps: Option<u16>,
+    /// Each finding is tried under each of these, and says which make it go away.
     pub switches: Vec<Switch>,
     /// The ways in which it has a device where there is no GPU, the best first.
     pub(super) stand_ins: Vec<StandIn>,
@@ -43,6 +46,7 @@ pub(crate) struct Driver {
 pub(crate) struct Switch {
     /// A variable, and the flag that is added to it.
     pub set: String,
+    /// Ends the sentence "It goes away with ..., which turns off".
     pub turns_off: String,
 }
 
@@ -51,7 +55,9 @@ pub(crate) struct Switch {
 pub(super) struct StandIn {
     /// It names the chip.
     pub variable: String,
+    /// The library that fakes the kernel's side, if it needs one.
     pub preload: Option<String>,
+    /// Values for the variable. Each that the build knows is a mode.
     chips: Vec<String>,
 }
 

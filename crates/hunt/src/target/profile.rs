@@ -1,4 +1,16 @@
 //! What is known of each built-in tool. It is all in `profiles.toml`, and nothing else asks which tool a target is.
+//!
+//! A tool that is added there is a name for `--target`, is hunted when it is on `PATH`, and has its `repro.sh` and
+//! `issue.md`:
+//!
+//! ```toml
+//! [[tool]]
+//! name = "spirv-link"
+//! run = "spirv-link --target-env {env} {options} {in} -o {out}"
+//! version = "--version"
+//! features = "Int64,Float64,spv1.6"
+//! modes = [{ options = "", writes = "spirv" }, { options = "--verify-ids", writes = "spirv" }]
+//! ```
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -6,28 +18,36 @@ use std::sync::LazyLock;
 use interp::Language;
 use serde::{Deserialize, Serialize};
 
+/// A `[[tool]]` of `profiles.toml`.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Profile {
+    /// That of its program. A path whose file name starts with it is a build of it.
     pub name: String,
+    /// Its command, with `{in}`, `{out}`, `{options}` for those of a mode, and `{env}` for the target environment.
     pub run: String,
     /// The flag that has it print its version.
     pub version: Option<String>,
     /// Where someone who lacks it finds it.
     pub get: String,
-    /// The build of it that is part of spirv-morph.
+    /// The build of it that is part of spirv-morph, which needs code too.
     pub linked: Option<Linked>,
     /// Whether it stays alive and gives results instead of a file. Its options are variables.
     pub is_driver: bool,
+    /// What steps and new shaders may use for it, as `--features` takes them.
     pub features: String,
+    /// The language that it takes a shader through. It is not blamed for what that cannot say.
     pub through: Option<Language>,
+    /// A failure that the first has too is put down to the code that all share.
     pub modes: Vec<Mode>,
+    /// For an optimiser.
     pub passes: Option<PassList>,
     /// Words by which its own errors say "not supported". They are too loose to excuse a crash.
     pub limits: Vec<String>,
     /// Whose way of wording errors it has, where their cause takes code to find.
     pub messages: Option<Dialect>,
-    /// How a message starts by which it refuses its own form of a module, and not the module.
+    /// How a message starts by which it refuses its own form of a module, and not the module. Such messages may differ
+    /// for one bug.
     pub own_validator: Option<String>,
     /// Words that show an abort to be one of its own errors.
     pub aborts_after: Vec<String>,
@@ -37,21 +57,24 @@ pub(crate) struct Profile {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Mode {
-    /// In a tool with passes, none stands for a random list of them.
+    /// They take the place of `{options}`. In a tool with passes, none stands for a random list of them.
     pub options: String,
+    /// `spirv`, `text` or `nothing`.
     pub writes: Writes,
-    /// That of the file which it writes, if that is text.
+    /// That of the file which it writes, if that is text. `{stage}` is glslang's name for the shader's stage.
     pub extension: Option<String>,
-    /// If it loses more than the tool's other modes do.
+    /// In place of the tool's, if it loses more than the other modes do.
     pub through: Option<Language>,
-    /// The further stages, by the names of checkers. Of each list, the first that is installed is taken.
+    /// The further stages, by the names in `checkers.toml`. Of each list, the first that is installed is taken.
     pub then: Vec<Vec<String>>,
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Linked {
+    /// Its command, which starts with `spirv-morph`.
     pub run: String,
+    /// That of the crate, which findings name.
     pub version: String,
 }
 
@@ -76,8 +99,11 @@ pub enum Writes {
 pub(crate) struct PassList {
     /// The flag that has it list its passes, and those of each recipe.
     pub help: String,
+    /// The flags of those that keep the behaviour and the bindings of any valid module. Random lists are of these.
     pub safe: Vec<String>,
+    /// Half of the random lists start with these.
     pub prelude: Vec<String>,
+    /// By another name of a pass, the one that findings give it.
     pub other_names: BTreeMap<String, String>,
 }
 
