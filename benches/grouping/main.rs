@@ -26,8 +26,10 @@ fn main() -> ExitCode {
     let seed = arguments.next().map_or(1, |seed| seed.parse().expect("a seed"));
     let source = arguments.next().map_or(Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/grouping"), PathBuf::from);
     let labels = fs::read_to_string(source.join("labels.tsv")).unwrap();
-    let rows = labels.lines().skip(1).map(|line| Vec::from_iter(line.split('\t')));
-    let mut cases = Vec::from_iter(rows.map(|row| Labelled { name: row[0], options: row[1], cause: row[3] }));
+    let mut cases = Vec::from_iter(labels.lines().skip(1).map(|line| match Vec::from_iter(line.split('\t'))[..] {
+        [name, options, _verdict, cause, ..] => Labelled { name, options, cause },
+        _ => panic!("too few columns: {line}"),
+    }));
     cases.shuffle(&mut rand_pcg::Pcg64Mcg::seed_from_u64(seed));
 
     let folder = Folder(Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("grouping-{seed}")));

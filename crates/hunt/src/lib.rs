@@ -3,6 +3,12 @@
 //! ```text
 //! source -> run -> executor: stage, stage, ... -> triage -> store: cases -> grouping -> report
 //! ```
+//!
+//! One false alarm, or one pass that checked nothing, and a report is no longer read. So a failure becomes a case only
+//! if its module is valid, a control run passes, and it repeats while the target runs alone, and every pass says whether
+//! a result was judged. A hunt may be killed at any time, so all that triage has done or has to do is in the folder.
+//! Findings are a function of the cases alone, which lets folders be merged in any order. What is particular to a
+//! compiler is in [`target`], as data where it can be, so that a new one changes nothing else.
 
 mod case;
 mod error;
@@ -28,7 +34,6 @@ mod validity;
 mod verdict;
 
 pub use error::{Error, Result};
-pub use executor::env_for;
 pub use finding::{Finding, State};
 pub use known::Known;
 pub use merge::merge;
@@ -40,5 +45,5 @@ pub use source::{Origin, Originals};
 pub use store::{Folder, Stored};
 pub use summary::{Summary, Tally};
 pub use target::Target;
-pub use validity::Validity;
+pub use validity::{Validity, env_for};
 pub use verdict::FailureKind;

@@ -8,8 +8,7 @@ use ir::TargetEnv;
 use crate::case::{Case, Patience};
 use crate::evidence::Symptom;
 use crate::source::{Origin, Original};
-use crate::target::{Options, Stamp, Target};
-use crate::triage::Suspects;
+use crate::target::{Options, Stamp, Suspects, Target};
 
 pub(crate) struct Quarry {
     pub name: String,

@@ -1,10 +1,11 @@
 //! What is stored of a case beside its modules.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::case::{Case, Rate};
+use crate::case::{Case, Patience, Rate};
 use crate::evidence::{Evidence, Frame, Symptom, title};
 use crate::id::id_of;
 use crate::target::{Stage, Target};
@@ -170,12 +171,8 @@ impl Record {
             revision: 0,
         };
         record.signature = record.in_pass(record.culprit(), &record.cause());
-        record.retitle();
+        record.title = record.in_pass(record.culprit(), &title(&record.symptom, record.evidence.as_ref()));
         record
-    }
-
-    pub(crate) fn retitle(&mut self) {
-        self.title = self.in_pass(self.culprit(), &title(&self.symptom, self.evidence.as_ref()));
     }
 
     fn in_pass(&self, pass: Option<&str>, text: &str) -> String {
@@ -223,6 +220,15 @@ impl Record {
     /// The file that holds that module.
     pub fn smallest_file(&self) -> &'static str {
         if self.instructions.reduced.is_some() { "reduced.spv" } else { "variant.spv" }
+    }
+
+    pub(crate) fn time_limit(&self) -> Duration {
+        duration(self.time_limit_seconds)
+    }
+
+    pub(crate) fn patience(&self) -> Patience {
+        let patience = Patience::new(&self.definition, duration(self.usual_seconds));
+        Patience { confirming: self.time_limit().max(patience.first), ..patience }
     }
 
     pub(crate) fn culprit(&self) -> Option<&str> {
@@ -276,4 +282,9 @@ impl Record {
         }
         self.count = self.counts.values().fold(0, |sum, &count| sum.saturating_add(count));
     }
+}
+
+/// A stored number may be anything.
+fn duration(seconds: f64) -> Duration {
+    Duration::try_from_secs_f64(seconds.min(1e6)).unwrap_or_default()
 }

@@ -45,3 +45,14 @@ impl Validity {
         })
     }
 }
+
+/// A compiler may write a newer SPIR-V than it was given.
+pub fn env_for(compiled: &[u32], env: TargetEnv) -> TargetEnv {
+    let Ok((header, _)) = ir::binary::parse(compiled) else { return env };
+    let newer = if env.is_vulkan() {
+        [TargetEnv::Vulkan1_1, TargetEnv::Vulkan1_2, TargetEnv::Vulkan1_3]
+    } else {
+        [TargetEnv::Universal(header.version); 3]
+    };
+    [env].into_iter().chain(newer).find(|env| env.version() >= header.version).unwrap_or(env)
+}

@@ -168,6 +168,11 @@ impl Failure {
     pub fn kind(&self) -> FailureKind {
         self.symptom.kind
     }
+
+    /// Whether a further stage has refused its input.
+    pub fn is_refusal(&self) -> bool {
+        self.blame.as_ref().is_some_and(|blame| blame.is_refusal)
+    }
 }
 
 impl fmt::Display for FailureKind {

@@ -173,7 +173,7 @@ fn words_of(text: &str) -> impl Iterator<Item = &str> {
 
 fn words_in_names(module: &[u32]) -> HashSet<String> {
     let mut words = HashSet::new();
-    for instruction in ir::binary::parse(module).into_iter().flat_map(|(_, all)| all).map_while(Result::ok) {
+    for instruction in ir::binary::instructions(module) {
         let start = match instruction.op {
             Op::Name => 1,
             Op::MemberName | Op::EntryPoint => 2,

@@ -15,6 +15,7 @@ mod widths;
 
 use std::collections::BTreeSet;
 
+use ir::{Inst, Module};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use ingredients::Contents;
@@ -54,4 +55,8 @@ pub struct Evidence {
     pub is_minimal: bool,
     /// One operation that the target gets wrong on its own: "`UClamp(0, 0, -1)` gives -1, not 0".
     pub miscalculation: Option<String>,
+}
+
+fn instructions_in_blocks(module: &Module) -> impl Iterator<Item = Inst> {
+    module.all_blocks().flat_map(|block| module.body(block))
 }

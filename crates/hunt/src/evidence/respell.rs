@@ -7,7 +7,7 @@ use std::fmt;
 use ir::{Id, Inst, Instruction, Module, Op, Type};
 use serde::{Deserialize, Serialize};
 
-use super::{signedness, widths};
+use super::{instructions_in_blocks, signedness, widths};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -77,7 +77,7 @@ impl Respelling {
 fn drop_alignments(module: &mut Module) -> bool {
     const ALIGNED: u32 = spirv::MemoryAccess::ALIGNED.bits();
     let mut has_dropped = false;
-    for inst in Vec::from_iter(module.all_blocks().flat_map(|block| module.body(block))) {
+    for inst in Vec::from_iter(instructions_in_blocks(module)) {
         let at = match (module.op(inst), module.operands(inst)) {
             (Op::Load, &[_, mask, _]) if mask & ALIGNED != 0 => 1,
             (Op::Store | Op::CopyMemory, &[_, _, mask, _]) if mask & ALIGNED != 0 => 2,
@@ -94,7 +94,7 @@ fn drop_alignments(module: &mut Module) -> bool {
 
 /// Most languages have no pointer that one block makes and another uses.
 fn sink_pointers(module: &mut Module) -> bool {
-    let (age, mut users) = (module.age(), Vec::from_iter(module.all_blocks().flat_map(|block| module.body(block))));
+    let (age, mut users) = (module.age(), Vec::from_iter(instructions_in_blocks(module)));
     while let Some(user) = users.pop() {
         for (at, pointer) in Vec::from_iter(module.id_operands(user).filter(|_| module.op(user) != Op::Phi)) {
             let is_elsewhere = |&chain: &Inst| module.block_of(chain) != module.block_of(user);

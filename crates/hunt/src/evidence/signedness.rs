@@ -4,10 +4,10 @@ use ir::grammar::Class;
 use ir::{Id, Inst, Instruction, Module, Op, Type};
 
 use super::ingredients::{family_of, name_of};
+use super::instructions_in_blocks;
 
 /// The operations whose types say something else than they do, each with its family and the signedness that it means.
 pub(super) fn misleading(module: &Module) -> Vec<(Inst, String, bool)> {
-    let body = module.all_blocks().flat_map(|block| module.body(block));
     let site = |inst| {
         use Class::*;
         let op = module.op(inst);
@@ -21,7 +21,7 @@ pub(super) fn misleading(module: &Module) -> Vec<(Inst, String, bool)> {
         let mut types = operands.chain([result]);
         types.any(|ty| is_signed(module, ty) == Some(!signed)).then(|| (inst, family_of(&name).to_owned(), signed))
     };
-    body.filter_map(site).collect()
+    instructions_in_blocks(module).filter_map(site).collect()
 }
 
 fn meant(name: &str) -> Option<bool> {

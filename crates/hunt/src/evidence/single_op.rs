@@ -7,6 +7,7 @@ use ir::{Id, Inst, Module, Op, Type};
 use pipeline::{Allowed, Outputs};
 
 use super::ingredients::{Ingredients, name_of};
+use super::instructions_in_blocks;
 
 pub(crate) struct SingleOp {
     /// It stores the result in its only buffer.
@@ -28,8 +29,7 @@ impl SingleOp {
     /// Of the operations among these ingredients that take only constants, and give words or Booleans.
     pub fn all_in(words: &[u32], ingredients: &Ingredients) -> Vec<SingleOp> {
         let Ok(module) = Module::from_words(words) else { return Vec::new() };
-        let body = module.all_blocks().flat_map(|block| module.body(block));
-        let named = body.filter(|&inst| ingredients.0.contains(&name_of(&module, inst)));
+        let named = instructions_in_blocks(&module).filter(|&inst| ingredients.0.contains(&name_of(&module, inst)));
         named.filter_map(|inst| SingleOp::of(&module, inst)).collect()
     }
 

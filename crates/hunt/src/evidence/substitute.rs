@@ -4,6 +4,7 @@ use ir::{Inst, Instruction, Module, Op};
 use spirv::GlslStd450Op;
 
 use super::ingredients::{family_of, name_of};
+use super::instructions_in_blocks;
 
 /// With how many operands each takes. The verifier says which of them fit.
 const PLAIN: [(Op, usize); 25] = [
@@ -38,8 +39,8 @@ const PLAIN: [(Op, usize); 25] = [
 pub(crate) fn substitutes(words: &[u32], name: &str, is_judged: bool) -> impl Iterator<Item = Vec<u32>> {
     let module = Module::from_words(words).ok();
     let sites = module.iter().flat_map(|module| {
-        let body = module.all_blocks().flat_map(|block| module.body(block));
-        body.filter(|&inst| module.result_type(inst).is_some() && name_of(module, inst) == name)
+        instructions_in_blocks(module)
+            .filter(|&inst| module.result_type(inst).is_some() && name_of(module, inst) == name)
     });
     let sites: Vec<Inst> = sites.collect();
     // An atomic is a common way to put a result where it is seen, and only another can do that.

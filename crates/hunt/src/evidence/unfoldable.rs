@@ -4,12 +4,14 @@ use ir::grammar::Class;
 use ir::{Id, Inst, Instruction, Module, Op, Place};
 use spirv::StorageClass;
 
+use super::instructions_in_blocks;
+
 /// The same module, in which each operation on constants alone loads one of them from a variable. `None` if it has
 /// no such operation.
 pub(crate) fn unfoldable(words: &[u32]) -> Option<Vec<u32>> {
     let mut module = Module::from_words(words).ok()?;
-    let body = module.all_blocks().flat_map(|block| module.body(block));
-    let sites: Vec<_> = body.filter_map(|inst| Some((inst, foldable_operand(&module, inst)?))).collect();
+    let sites: Vec<_> =
+        instructions_in_blocks(&module).filter_map(|inst| Some((inst, foldable_operand(&module, inst)?))).collect();
     for &(inst, (at, constant)) in &sites {
         let [pointer, variable, loaded] = [0, 1, 2].map(|offset| Id(module.bound() + offset));
         let (ty, entry) = (module.type_of(constant)?, module.entry_block(module.function_of(inst)?)?);

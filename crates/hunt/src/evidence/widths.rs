@@ -3,10 +3,10 @@
 use ir::{Id, Inst, Instruction, Module, Op, Type};
 
 use super::ingredients::{family_of, name_of};
+use super::instructions_in_blocks;
 
 /// The operations that have such an operand of another width, each with its family and the operand's place.
 pub(super) fn unusual(module: &Module) -> Vec<(Inst, String, usize)> {
-    let body = module.all_blocks().flat_map(|block| module.body(block));
     let sites = |inst| {
         let places = match module.op(inst) {
             Op::Switch => 0..1,
@@ -23,7 +23,7 @@ pub(super) fn unusual(module: &Module) -> Vec<(Inst, String, usize)> {
         let site = move |(at, _)| (inst, family_of(&name_of(module, inst)).to_owned(), at);
         module.id_operands(inst).filter(is_unusual).map(site)
     };
-    body.flat_map(sites).collect()
+    instructions_in_blocks(module).flat_map(sites).collect()
 }
 
 /// It means the same if the operand's values fit.

@@ -3,10 +3,11 @@
 use super::chain::as_module;
 use super::further::{Check, Turn};
 use super::judge::{self, Ruling};
-use super::{Executor, env_for, rebound};
+use super::{Executor, rebound};
 use crate::Result;
 use crate::evidence::{Log, Symptom, line_at_fault};
 use crate::target::{Checker, has_any};
+use crate::validity::env_for;
 use crate::verdict::{Blame, Failure, FailureKind, Text, Unjudged};
 
 #[derive(Clone, Copy)]

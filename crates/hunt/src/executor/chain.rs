@@ -9,11 +9,11 @@ use process::{Limits, Outcome, Stack, Streams};
 use super::further::File;
 use super::judge::{self, Ruling};
 use super::unsupported::excuse;
-use super::{Executor, Trial, env_for};
+use super::{Executor, Trial};
 use crate::error::At;
 use crate::evidence::{Ending, Symptom, plain};
 use crate::target::{Stage, Writes, spawn};
-use crate::validity::{OWN_VERIFIER, Opinion};
+use crate::validity::{OWN_VERIFIER, Opinion, env_for};
 use crate::verdict::{Failure, FailureKind, Pass, Text, Unjudged, Verdict};
 use crate::{Error, Result};
 

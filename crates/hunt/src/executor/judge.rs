@@ -1,7 +1,6 @@
 //! Puts results to the oracle, and turns what it says into failures.
 
 use interp::{Difference, JudgeError, Judgement, Language, Latitude, Oracle, Stop, Verdict};
-use ir::TargetEnv;
 use pipeline::Outputs;
 
 use super::{Trial, rebound};
@@ -95,15 +94,4 @@ fn rule(oracle: &Oracle, Judgement { verdict, outputs }: Judgement) -> Ruling {
     };
     let symptom = Symptom::saying(FailureKind::WrongResult, Message { text: text.into(), line: None });
     Err(Failure { actual: outputs, ..Failure::new(symptom, format!("The result is wrong: {difference}")) }.into())
-}
-
-/// A compiler may write a newer SPIR-V than it was given.
-pub fn env_for(compiled: &[u32], env: TargetEnv) -> TargetEnv {
-    let Ok((header, _)) = ir::binary::parse(compiled) else { return env };
-    let newer = if env.is_vulkan() {
-        [TargetEnv::Vulkan1_1, TargetEnv::Vulkan1_2, TargetEnv::Vulkan1_3]
-    } else {
-        [TargetEnv::Universal(header.version); 3]
-    };
-    [env].into_iter().chain(newer).find(|env| env.version() >= header.version).unwrap_or(env)
 }

@@ -26,7 +26,6 @@ use crate::verdict::{FailureKind, Unjudged, Verdict};
 use crate::{Result, Validity};
 pub(crate) use chain::runaway_bytes;
 pub(crate) use judge::Standard;
-pub use judge::env_for;
 
 /// Everything about a compilation but the module.
 #[derive(Clone, Copy)]

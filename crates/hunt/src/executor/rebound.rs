@@ -39,6 +39,5 @@ pub(super) fn is_specialised(case: &TestCase, compiled: &[u32], through: Languag
 }
 
 fn entry_points(module: &[u32]) -> usize {
-    let instructions = ir::binary::parse(module).into_iter().flat_map(|(_, all)| all.map_while(Result::ok));
-    instructions.filter(|inst| inst.op == Op::EntryPoint).count()
+    ir::binary::instructions(module).filter(|inst| inst.op == Op::EntryPoint).count()
 }

@@ -1,8 +1,6 @@
 //! A running hunt: its threads and its clock. Each thread does a task of triage if one is due, and else takes a turn.
 
-mod avoidance;
-mod blame;
-mod meet;
+mod calibrate;
 mod new_turn;
 mod plan;
 mod scheduler;
@@ -10,10 +8,11 @@ mod shares;
 mod steering;
 mod turn;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, MutexGuard};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::error::At;
 use crate::executor::Executor;
@@ -41,7 +40,6 @@ struct Hunt<'a> {
     rechecked: AtomicUsize,
     /// How many of those are done.
     ready: AtomicUsize,
-    earlier_thread_seconds: f64,
 }
 
 /// Runs until the plan's time or variants are used up, or it is cancelled. The folder is whole however it ends.
@@ -87,7 +85,6 @@ impl<'a> Hunt<'a> {
             scheduler: Scheduler::new(plan, seed, &ledger.summary.positions),
             rechecked: 0.into(),
             ready: 0.into(),
-            earlier_thread_seconds: ledger.own().thread_seconds,
             triage: Triage::new(ledger, &plan.validity, tell, plan.jobs),
         })
     }
@@ -104,9 +101,8 @@ impl<'a> Hunt<'a> {
             } else {
                 Budget::ShareOf(self.plan.time)
             };
-            let start = Instant::now();
             match self.triage.work(&mut rig, &self.quarries, budget)? {
-                Some(target) => self.scheduler.lane(target).spent += start.elapsed(),
+                Some((target, time)) => self.scheduler.lane(target).spent += time,
                 None if is_over => break,
                 None => turn::take(self, &mut rig)?,
             }
@@ -126,6 +122,12 @@ impl<'a> Hunt<'a> {
             thread::sleep(TICK / 20);
         }
         Ok(())
+    }
+
+    /// A bug of ours in making one module must not cost the user the rest of a long hunt.
+    fn unless_it_panics<T>(&self, what: std::fmt::Arguments, make: impl FnOnce() -> T) -> Option<T> {
+        let warn = |_| (self.triage.tell)(Event::Warning(format!("a bug in spirv-morph: {what} failed")));
+        catch_unwind(AssertUnwindSafe(make)).map_err(warn).ok()
     }
 
     fn watch(&self, is_over: impl Fn() -> bool) -> Result<()> {
@@ -159,7 +161,7 @@ impl<'a> Hunt<'a> {
         let own = ledger.own();
         own.seconds = self.triage.seconds();
         own.thread_seconds =
-            self.earlier_thread_seconds + self.plan.jobs as f64 * self.triage.start.elapsed().as_secs_f64();
+            self.triage.earlier.thread_seconds + self.plan.jobs as f64 * self.triage.start.elapsed().as_secs_f64();
         ledger.summary.positions.extend([self.scheduler.position()]);
         ledger
     }

@@ -1,14 +1,13 @@
 //! A turn with a new original: a generated shader, or a mutant of a given one.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use generate::{Construct, Parts, Settings};
 use ir::TargetEnv;
 use rand::{Rng, RngExt};
 
+use super::Hunt;
 use super::turn::{Attempt, Variant, fuzz, settle};
-use super::{Event, Hunt};
 use crate::case::Patience;
 use crate::executor::Trial;
 use crate::rig::Rig;
@@ -70,10 +69,10 @@ pub(super) fn try_new(
     if is_wasted {
         let whole = Wasted { original: original.clone(), constructs, parts, verdict };
         let Wasted { original, constructs, verdict, .. } = turn.narrow(rig, whole)?;
-        hunt.scheduler.lane(lane).steering.blame.accuse(&constructs, &verdict);
+        hunt.scheduler.lane(lane).steering.constructs.accuse(&constructs, &verdict);
         settle(hunt, rig, lane, &turn.attempt(&original), Variant::unchanged(&original), verdict)?;
     } else {
-        hunt.scheduler.lane(lane).steering.blame.acquit(&constructs);
+        hunt.scheduler.lane(lane).steering.constructs.acquit(&constructs);
         if let (Verdict::Passed(pass), false) = (&verdict, has_steps) {
             hunt.scheduler.lane(lane).steering.time_new(pass.time);
         }
@@ -110,13 +109,8 @@ impl<'a> Turn<'a> {
         self.unless_it_panics(|| New::generated(settings, self.env))?
     }
 
-    /// A bug of ours must not cost the user the rest of a long hunt.
     fn unless_it_panics<T>(&self, make: impl FnOnce() -> T) -> Option<T> {
-        let warn = |_| {
-            let warning = format!("a bug in spirv-morph: making a new shader with seed {} failed", self.settings.seed);
-            (self.hunt.triage.tell)(Event::Warning(warning));
-        };
-        catch_unwind(AssertUnwindSafe(make)).map_err(warn).ok()
+        self.hunt.unless_it_panics(format_args!("making a new shader with seed {}", self.settings.seed), make)
     }
 
     fn attempt<'o>(&self, original: &'o Arc<Original>) -> Attempt<'o> {
@@ -149,7 +143,7 @@ impl<'a> Turn<'a> {
         let time = if is_hang { self.patience.shrinking } else { self.patience.first };
         let verdict = rig.run(Trial { time, ..attempt.trial() }, &original.words)?;
         if let Verdict::Passed(_) = verdict {
-            self.hunt.scheduler.lane(self.lane).steering.blame.acquit(&constructs);
+            self.hunt.scheduler.lane(self.lane).steering.constructs.acquit(&constructs);
         }
         let is_wasted =
             matches!((whole, &verdict), (_, Verdict::Failed(_)) | (Verdict::Unsupported(_), Verdict::Unsupported(_)));

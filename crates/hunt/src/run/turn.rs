@@ -1,6 +1,5 @@
 //! One turn: pick a shader, make a variant, and give it to the targets that are due.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -11,7 +10,7 @@ use rand_pcg::Pcg64Mcg;
 use transform::{Settings, Step, Strategy};
 
 use super::scheduler::{Standing, Usable};
-use super::{Event, Hunt, meet, new_turn};
+use super::{Event, Hunt, calibrate, new_turn};
 use crate::Result;
 use crate::case::{Case, Patience};
 use crate::executor::Trial;
@@ -55,7 +54,7 @@ pub(super) fn take<'q>(hunt: &'q Hunt, rig: &mut Rig<'q>) -> Result<()> {
         let begun = Instant::now();
         // A given shader's first turn is its own.
         let may_be_new = hunt.scheduler.lane(lane).standings.contains_key(&(shader.source, shader.member));
-        match (meet::standing(hunt, rig, lane, &shader)?, &shader.sets) {
+        match (calibrate::standing(hunt, rig, lane, &shader)?, &shader.sets) {
             (Some(Standing::Usable(env, modes)), Ok(sets)) if is_counted || hunt.scheduler.begin_variant() => {
                 hunt.triage.ledger().own().variants += u64::from(!std::mem::replace(&mut is_counted, true));
                 let (target, start) = (rig.quarry.target(), Instant::now());
@@ -157,25 +156,22 @@ pub(super) fn settle(
 }
 
 pub(super) fn fuzz(hunt: &Hunt, lane: usize, attempt: &Attempt, seed: u64, rng: &mut impl Rng) -> Variant {
-    let steered = hunt.plan.steers.then(|| hunt.scheduler.lane(lane).steering.course(attempt.target.most_steps(), rng));
-    let course = steered.unwrap_or_default();
+    let steered =
+        hunt.plan.steers.then(|| hunt.scheduler.lane(lane).steering.restrictions(attempt.target.most_steps(), rng));
+    let restrictions = steered.unwrap_or_default();
     let (given, original) = (&hunt.plan.settings, attempt.original);
     let settings = Settings {
         seed,
         strategy: if seed.is_multiple_of(3) { Strategy::Random } else { Strategy::Looped },
-        steps: given.steps.or(course.steps),
-        skip: [&given.skip[..], &course.skipped].concat(),
+        steps: given.steps.or(restrictions.steps),
+        skip: [&given.skip[..], &restrictions.skipped].concat(),
         features: attempt.target.features.clone().within(attempt.env),
         ..given.clone()
     };
-    // A bug of ours in one pass must not cost the user the rest of a long hunt.
-    match catch_unwind(AssertUnwindSafe(|| transform::fuzz(original.shader.context.clone(), &settings))) {
-        Ok(transform::Variant { context, steps }) => Variant { steps, words: context.words() },
-        Err(_) => {
-            let warning = format!("a bug in spirv-morph: fuzzing {} with seed {seed} failed", original.name());
-            (hunt.triage.tell)(Event::Warning(warning));
-            Variant::unchanged(original)
-        }
+    let fuzz = || transform::fuzz(original.shader.context.clone(), &settings);
+    match hunt.unless_it_panics(format_args!("fuzzing {} with seed {seed}", original.shader.path.display()), fuzz) {
+        Some(transform::Variant { context, steps }) => Variant { steps, words: context.words() },
+        None => Variant::unchanged(original),
     }
 }
 

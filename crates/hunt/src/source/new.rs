@@ -35,9 +35,7 @@ impl New {
     pub fn generated(settings: &Settings, env: Option<TargetEnv>) -> Option<New> {
         let generate::Shader { words, inputs, parts, constructs } = generate::generate(settings);
         let name = format!("generated shader {:x}", settings.seed);
-        let shader = files::Shader::parse(name.as_ref(), &ir::binary::bytes(&words), env, Default::default()).ok()?;
-        let env = shader.context.env;
-        let original = Original::on_each_set(shader.with_inputs(inputs), env).ok()?.swap_remove(0);
+        let original = Original::of_words(&name, &words, inputs, env).into_iter().next()?;
         Some(New { original: Original { origin: Origin::Generated, ..original }, constructs, parts })
     }
 

@@ -77,8 +77,7 @@ impl Original {
 
     /// Another module, whose oracle on those is at hand.
     pub fn on_its_inputs(&self, name: &str, words: &[u32], oracle: Result<Oracle, Unjudged>) -> Option<Original> {
-        let shader =
-            Shader::parse(name.as_ref(), &ir::binary::bytes(words), Some(self.env), Default::default()).ok()?;
+        let shader = shader_of(name, words, Some(self.env))?;
         Some(Original {
             words: shader.context.words(),
             shader,
@@ -93,9 +92,14 @@ impl Original {
 
     /// Another module, or other inputs, on each set that those give.
     pub fn with(&self, name: &str, words: &[u32], inputs: Inputs) -> Vec<Original> {
-        let env = crate::env_for(words, self.env);
-        let shader = Shader::parse(name.as_ref(), &ir::binary::bytes(words), Some(env), Default::default());
-        shader.ok().and_then(|shader| Original::on_each_set(shader.with_inputs(inputs), env).ok()).unwrap_or_default()
+        Original::of_words(name, words, inputs, Some(crate::env_for(words, self.env)))
+    }
+
+    /// One for each set that the inputs give, or none if the module or they are unfit. Without `env`, it implies one.
+    pub fn of_words(name: &str, words: &[u32], inputs: Inputs, env: Option<TargetEnv>) -> Vec<Original> {
+        let Some(shader) = shader_of(name, words, env) else { return Vec::new() };
+        let env = shader.context.env;
+        Original::on_each_set(shader.with_inputs(inputs), env).unwrap_or_default()
     }
 
     /// Records what holds on its inputs, for steps to rest on.
@@ -151,6 +155,10 @@ impl Original {
         };
         Ok(objection.map_or(Ok(env), Err))
     }
+}
+
+fn shader_of(name: &str, words: &[u32], env: Option<TargetEnv>) -> Option<Shader> {
+    Shader::parse(name.as_ref(), &ir::binary::bytes(words), env, Default::default()).ok()
 }
 
 /// On the inputs as given or, if the shader runs too long on those, on one workgroup, quad or triangle of them.

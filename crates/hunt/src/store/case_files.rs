@@ -12,8 +12,8 @@ use pipeline::inputs::Holder;
 use pipeline::{Inputs, Stage};
 use similar::TextDiff;
 
-use super::{Shelf, Stored, differences, repro, tracker};
-use crate::case::{Case, Patience};
+use super::{Shelf, Stored, differences, issue, repro};
+use crate::case::Case;
 use crate::error::At;
 use crate::evidence::listing;
 use crate::source::Original;
@@ -87,7 +87,7 @@ pub(crate) fn write_case(folder: &Path, shelf: Shelf, case: &Case, record: &Reco
             &Export { title: &title, words: case.smallest(), inputs, expected, requirements }.script(),
         )?;
     }
-    write("issue.md", &tracker::text(case, record, &smallest, &its_inputs))?;
+    write("issue.md", &issue::text(case, record, &smallest, &its_inputs))?;
     process::write_script(folder.join("repro.sh"), &repro::script(case, record)).at(folder)
 }
 
@@ -129,8 +129,6 @@ pub(crate) fn read_case(Stored { folder, record }: &Stored, original: Option<Arc
         (original.shader.path, original.origin) = (record.shader.clone().into(), record.origin);
         Ok(Arc::new(original))
     };
-    let seconds = |seconds: f64| Duration::try_from_secs_f64(seconds.min(1e6)).unwrap_or_default();
-    let patience = Patience::new(&record.definition, seconds(record.usual_seconds));
     let output = files::read_text(&folder.join("output.txt")).unwrap_or_default();
     let original = original.map_or_else(|| read_original("original.spv"), Ok)?;
     let reduced = record.instructions.reduced.map(|_| words("reduced.spv")).transpose()?;
@@ -150,7 +148,7 @@ pub(crate) fn read_case(Stored { folder, record }: &Stored, original: Option<Arc
             blame: record.blame.clone(),
             ..Failure::new(record.symptom.clone(), output.trim_end().into())
         },
-        patience: Patience { confirming: seconds(record.time_limit_seconds).max(patience.first), ..patience },
+        patience: record.patience(),
         rate: record.rate,
         is_old: record.is_old,
     })

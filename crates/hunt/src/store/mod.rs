@@ -3,9 +3,9 @@
 mod case_files;
 mod differences;
 mod folder;
+mod issue;
 mod ledger;
 mod repro;
-mod tracker;
 mod version_1;
 
 use std::collections::BTreeMap;
@@ -22,8 +22,8 @@ pub(crate) use case_files::{read_case, write_case};
 pub(crate) use differences::{DIFFERENCES, Differences};
 pub(crate) use folder::Shelf;
 pub use folder::{Folder, Stored};
+pub(crate) use issue::{commands, excerpt, without_middle};
 pub(crate) use ledger::Ledger;
-pub(crate) use tracker::{commands, excerpt, without_middle};
 
 const SUMMARY: &str = "summary.json";
 /// Where a case is put together.

@@ -4,8 +4,9 @@ use process::quote;
 
 use crate::case::Case;
 use crate::evidence::{BLANK, Ending};
-use crate::executor::{env_for, runaway_bytes};
+use crate::executor::runaway_bytes;
 use crate::target::{OURSELVES, Part, Stage, Writes, parts};
+use crate::validity::{OWN_VERIFIER, env_for};
 use crate::{FailureKind, Record};
 
 const PREAMBLE: &str = r#"#!/bin/sh
@@ -184,7 +185,7 @@ fn is_invalid(case: &Case, record: &Record) -> String {
 fn is_invalid_module(case: &Case, record: &Record) -> String {
     let env = case.failure.compiled.as_ref().map_or(case.env, |compiled| env_for(compiled, case.env));
     match &record.validator_program {
-        Some(validator) if !case.failure.output.contains(crate::validity::OWN_VERIFIER) => {
+        Some(validator) if !case.failure.output.contains(OWN_VERIFIER) => {
             format!(
                 "validator=$({}) || exit 2\n\"$validator\" --target-env {env} \"$out\"\n{BY_STATUS}",
                 find(validator)

@@ -6,11 +6,11 @@ use std::sync::{LazyLock, Mutex};
 use std::time::Duration;
 
 use ir::binary::RawInstruction;
-use ir::{Op, TargetEnv};
+use ir::{Module, Op, TargetEnv};
 use process::{Limits, Streams};
 use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
-use spirv::{BuiltIn, Capability, Decoration};
+use spirv::{BuiltIn, Decoration};
 
 use super::profile::{Mode, Writes};
 use super::{OURSELVES, Target, known_shader, spawn};
@@ -135,7 +135,7 @@ impl Installed {
 }
 
 /// Whether the module has an opcode, a built-in or a capability of one of these names. That may be an implied one.
-pub(crate) fn has_any(module: &[u32], names: &[String]) -> bool {
+pub(crate) fn has_any(words: &[u32], names: &[String]) -> bool {
     let names_opcodes = names.iter().any(|name| name.starts_with("Op"));
     let name_of = |inst: RawInstruction| match (inst.op, inst.operands) {
         (Op::Decorate, &[_, kind, built_in]) | (Op::MemberDecorate, &[_, _, kind, built_in]) => {
@@ -143,16 +143,11 @@ pub(crate) fn has_any(module: &[u32], names: &[String]) -> bool {
         }
         (op, _) => names_opcodes.then(|| op.to_string()),
     };
-    let has = |inst: RawInstruction| match (inst.op, inst.operands) {
-        (Op::Capability, &[capability]) => is_or_implies_any(capability, names),
-        _ => name_of(inst).is_some_and(|name| names.contains(&name)),
-    };
-    !names.is_empty() && ir::binary::instructions(module).any(has)
-}
-
-fn is_or_implies_any(capability: u32, names: &[String]) -> bool {
-    Capability::from_u32(capability).is_some_and(|it| names.contains(&format!("{it:?}")))
-        || ir::grammar::implied_capabilities(capability).iter().any(|&implied| is_or_implies_any(implied, names))
+    let has_capability =
+        |module: Module| names.iter().filter_map(|name| name.parse().ok()).any(|it| module.has_capability(it));
+    !names.is_empty()
+        && (ir::binary::instructions(words).filter_map(name_of).any(|name| names.contains(&name))
+            || Module::from_words(words).is_ok_and(has_capability))
 }
 
 /// The `PATH` of a target that has these variables.
@@ -213,7 +208,8 @@ mod tests {
 
     #[test]
     fn a_module_has_the_capabilities_that_its_own_imply() {
-        let module = ir::text::assemble("OpCapability Int64Atomics", ir::Version::V1_3).unwrap();
+        let module =
+            ir::text::assemble("OpCapability Int64Atomics\nOpMemoryModel Logical GLSL450", ir::Version::V1_3).unwrap();
         let has = |name: &str| has_any(&module, &[name.into()]);
         assert_eq!(["Int64Atomics", "Int64", "Float64"].map(has), [true, true, false]);
     }

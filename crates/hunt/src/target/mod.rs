@@ -13,6 +13,7 @@ mod profile;
 mod resolve;
 mod stage;
 mod survey;
+mod suspects;
 
 use std::collections::BTreeMap;
 use std::process::Command;
@@ -35,6 +36,7 @@ pub use resolve::{Choice, with_baselines};
 pub use stage::Stage;
 pub(crate) use stage::{Part, parts};
 pub use survey::{Missing, missing};
+pub(crate) use suspects::Suspects;
 
 /// The hidden command under which `spirv-morph` must call [`vulkan::serve`].
 pub const DRIVER_COMMAND: &str = "vulkan-driver";
@@ -234,7 +236,7 @@ impl Target {
     }
 
     /// The one for which all its shaders are judged, if the user has named one.
-    pub(crate) fn named_env(&self) -> Option<ir::TargetEnv> {
+    pub(crate) fn named_env(&self) -> Option<TargetEnv> {
         self.target_env.as_deref()?.parse().ok()
     }
 

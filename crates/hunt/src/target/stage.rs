@@ -198,8 +198,7 @@ fn filled(line: &str, env: TargetEnv, module: &[u32]) -> Option<Vec<String>> {
 
 /// Of the first entry point, for glslang, Slang and DXC.
 fn names_of_stage(module: &[u32]) -> Option<[&'static str; 3]> {
-    let mut instructions = ir::binary::parse(module).ok()?.1.map_while(Result::ok);
-    let model = *instructions.find(|inst| inst.op == Op::EntryPoint)?.operands.first()?;
+    let model = *ir::binary::instructions(module).find(|inst| inst.op == Op::EntryPoint)?.operands.first()?;
     Some(match ExecutionModel::from_u32(model)? {
         ExecutionModel::GLCompute => ["comp", "compute", "cs"],
         ExecutionModel::Fragment => ["frag", "fragment", "ps"],

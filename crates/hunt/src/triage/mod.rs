@@ -19,9 +19,10 @@ use crate::evidence::Evidence;
 use crate::quarry::Quarry;
 use crate::record::Task;
 use crate::rig::Rig;
+use crate::source::Original;
 use crate::store::{Ledger, Shelf, read_case, write_case};
+use crate::summary::Totals;
 use crate::{Event, Record, Result, Stored, Validity};
-pub(crate) use isolate::Suspects;
 use queue::{Allowance, Job, Queue};
 pub(crate) use sift::Fate;
 
@@ -35,20 +36,18 @@ pub(crate) enum Budget {
 pub(crate) struct Triage<'a> {
     ledger: Mutex<Ledger>,
     queue: Mutex<Queue>,
-    /// What this run has spent on it.
-    spent: Mutex<Duration>,
     validity: &'a Validity,
     pub tell: &'a (dyn Fn(Event) + Sync),
     pub start: Instant,
-    /// The time of earlier runs in the folder.
-    earlier_seconds: f64,
+    /// The totals of earlier runs in the folder.
+    pub earlier: Totals,
     threads: usize,
 }
 
 impl<'a> Triage<'a> {
     pub fn new(mut ledger: Ledger, validity: &'a Validity, tell: &'a (dyn Fn(Event) + Sync), threads: usize) -> Self {
-        let (earlier_seconds, (queue, spent)) = (ledger.own().seconds, Default::default());
-        Triage { ledger: ledger.into(), queue, spent, validity, tell, start: Instant::now(), earlier_seconds, threads }
+        let (earlier, start) = (ledger.own().clone(), Instant::now());
+        Triage { ledger: ledger.into(), queue: Mutex::default(), validity, tell, start, earlier, threads }
     }
 
     pub fn ledger(&self) -> MutexGuard<'_, Ledger> {
@@ -61,12 +60,17 @@ impl<'a> Triage<'a> {
 
     /// Over all the runs in this folder.
     pub fn seconds(&self) -> f64 {
-        (1000.0 * (self.earlier_seconds + self.start.elapsed().as_secs_f64())).round() / 1000.0
+        (1000.0 * (self.earlier.seconds + self.start.elapsed().as_secs_f64())).round() / 1000.0
     }
 
-    /// Does the next task that waits, if there is one, and says for which of the quarries.
-    pub fn work<'q>(&self, rig: &mut Rig<'q>, quarries: &'q [Quarry], budget: Budget) -> Result<Option<usize>> {
-        let spent = self.spent.lock().unwrap().as_secs_f64();
+    /// Does the next task that waits, if there is one, and says for which of the targets and how long it took.
+    pub fn work<'q>(
+        &self,
+        rig: &mut Rig<'q>,
+        quarries: &'q [Quarry],
+        budget: Budget,
+    ) -> Result<Option<(usize, Duration)>> {
+        let spent = self.ledger().own().triage_seconds - self.earlier.triage_seconds;
         let allowance = match budget {
             Budget::ShareOf(time) if !queue::is_overfull(&self.ledger()) => {
                 Allowance::after(spent, self.threads, self.start.elapsed(), time)
@@ -80,10 +84,9 @@ impl<'a> Triage<'a> {
             return Ok(None);
         };
         rig.quarry = &quarries[place];
-        let start = Instant::now();
-        let is_done = self.timed(rig, |rig| self.do_job(rig, &job))?;
-        self.queue.lock().unwrap().charge(&job.record, start.elapsed(), is_done);
-        Ok(Some(place))
+        let (is_done, time) = self.timed(rig, |rig| self.do_job(rig, &job))?;
+        self.queue.lock().unwrap().charge(&job.record, time, is_done);
+        Ok(Some((place, time)))
     }
 
     /// Whether it got anywhere.
@@ -110,18 +113,18 @@ impl<'a> Triage<'a> {
     }
 
     /// Counts the time as triage, and queues what its experiments have met on the way.
-    fn timed<T>(&self, rig: &mut Rig, work: impl FnOnce(&mut Rig) -> Result<T>) -> Result<T> {
+    fn timed<T>(&self, rig: &mut Rig, work: impl FnOnce(&mut Rig) -> Result<T>) -> Result<(T, Duration)> {
         let start = Instant::now();
         let done = work(rig);
         for stray in std::mem::take(&mut rig.strays) {
             self.store(Shelf::Queue, &stray, self.record(&stray, Some(Task::Sift { is_variant: false }), None))?;
         }
-        *self.spent.lock().unwrap() += start.elapsed();
-        self.ledger().own().triage_seconds += start.elapsed().as_secs_f64();
-        done
+        let time = start.elapsed();
+        self.ledger().own().triage_seconds += time.as_secs_f64();
+        Ok((done?, time))
     }
 
-    fn read(&self, shelf: Shelf, record: &Record, original: Option<Arc<crate::source::Original>>) -> Option<Case> {
+    fn read(&self, shelf: Shelf, record: &Record, original: Option<Arc<Original>>) -> Option<Case> {
         let stored = Stored { folder: self.ledger().store.path(shelf, &record.case), record: record.clone() };
         let warn = |error| (self.tell)(Event::Warning(format!("{error}; the case is left as it is")));
         read_case(&stored, original).map_err(warn).ok()

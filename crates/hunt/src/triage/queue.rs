@@ -79,12 +79,8 @@ pub(super) fn is_overfull(ledger: &Ledger) -> bool {
 
 /// A failure that lasts until its limit takes at least this long to triage.
 fn wait_of(record: &Record) -> Duration {
-    let limit = Duration::try_from_secs_f64(record.time_limit_seconds.min(1e6)).unwrap_or_default();
-    if record.symptom.is_slow() && record.symptom.ending != Some(Ending::RunawayOutput) {
-        limit
-    } else {
-        Duration::ZERO
-    }
+    let lasts = record.symptom.is_slow() && record.symptom.ending != Some(Ending::RunawayOutput);
+    if lasts { record.time_limit() } else { Duration::ZERO }
 }
 
 impl Queue {

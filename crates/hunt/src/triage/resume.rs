@@ -8,11 +8,11 @@ use crate::case::Case;
 use crate::recheck::{Recheck, look};
 use crate::rig::{PAUSE, Rig};
 use crate::store::Shelf;
-use crate::{Event, Record, Result};
+use crate::{Error, Event, Record, Result, Target};
 
 impl Triage<'_> {
     pub fn recheck_cases(&self, rig: &mut Rig) -> Result<()> {
-        self.timed(rig, |rig| rig.alone(|rig| self.recheck_each(rig)))
+        self.timed(rig, |rig| rig.alone(|rig| self.recheck_each(rig))).map(drop)
     }
 
     /// Whether the target's program has changed since it was last looked at.
@@ -29,11 +29,11 @@ impl Triage<'_> {
                 std::thread::sleep(5 * PAUSE);
             }
             // While it is missing, it has fewer files to its name.
-            let whole = |new: crate::Target| match new.sha256.len() < old.sha256.len() {
-                true => Err(crate::Error::target(&old.name, "its program is gone")),
+            let whole = |new: Target| match new.sha256.len() < old.sha256.len() {
+                true => Err(Error::target(&old.name, "its program is gone")),
                 false => Ok(new),
             };
-            let new = Arc::new(rig.patiently(|_| crate::Target::clone(&old).as_it_is_now().and_then(whole))?);
+            let new = Arc::new(rig.patiently(|_| Target::clone(&old).as_it_is_now().and_then(whole))?);
             let mut learnt = quarry.learnt();
             (learnt.stamp, learnt.target) = (new.stamp(), new.clone());
             if new.build() != old.build() {

@@ -38,38 +38,40 @@ pub(crate) enum Fate {
 
 impl Triage<'_> {
     /// Takes a failure of a variant, which the summary has counted as failed. One of a new sort is stored at once.
-    pub fn take_variant(&self, rig: &mut Rig, mut case: Case) -> Result<Fate> {
-        self.timed(rig, |rig| {
-            case.is_old = rig.is_old(&case, case.trial(), &case.variant)?;
-            if let Some(record) = self.plain_repeat(rig, &case).filter(|record| case.is_old || !record.is_old) {
-                return self.count_repeat(&case, &record);
-            }
-            let record = self.record(&case, Some(Task::Sift { is_variant: true }), None);
-            let is_first = rig.quarry.note_symptom(&case.failure.symptom);
-            // The first failure that the baseline lacks decides the exit status.
-            let is_past = |record: &Arc<Record>| record.is_old || record.is_fixed;
-            let is_decisive =
-                rig.quarry.baseline.is_some() && !case.is_old && self.cases_of(rig.quarry).iter().all(is_past);
-            // It is queued even so, in case the hunt ends while it is confirmed. One that is slow waits for its share.
-            let is_mine = (is_decisive || is_first && !case.failure.symptom.is_slow())
-                && self.queue.lock().unwrap().claim(&record.case);
-            self.store(Shelf::Queue, &case, record.clone())?;
-            if !is_mine {
-                return Ok(Fate::Waiting);
-            }
-            let fate = self.sift(rig, case, true)?;
-            if !rig.is_cancelled() {
-                self.ledger().dequeue(&record.case)?;
-                self.queue.lock().unwrap().charge(&record, Duration::ZERO, true);
-            }
-            Ok(fate)
-        })
+    pub fn take_variant(&self, rig: &mut Rig, case: Case) -> Result<Fate> {
+        Ok(self.timed(rig, |rig| self.count_or_queue(rig, case))?.0)
+    }
+
+    fn count_or_queue(&self, rig: &mut Rig, mut case: Case) -> Result<Fate> {
+        case.is_old = rig.is_old(&case, case.trial(), &case.variant)?;
+        if let Some(record) = self.plain_repeat(rig, &case).filter(|record| case.is_old || !record.is_old) {
+            return self.count_repeat(&case, &record);
+        }
+        let record = self.record(&case, Some(Task::Sift { is_variant: true }), None);
+        let is_first = rig.quarry.note_symptom(&case.failure.symptom);
+        // The first failure that the baseline lacks decides the exit status.
+        let is_past = |record: &Arc<Record>| record.is_old || record.is_fixed;
+        let is_decisive =
+            rig.quarry.baseline.is_some() && !case.is_old && self.cases_of(rig.quarry).iter().all(is_past);
+        // It is queued even so, in case the hunt ends while it is confirmed. One that is slow waits for its share.
+        let is_mine = (is_decisive || is_first && !case.failure.symptom.is_slow())
+            && self.queue.lock().unwrap().claim(&record.case);
+        self.store(Shelf::Queue, &case, record.clone())?;
+        if !is_mine {
+            return Ok(Fate::Waiting);
+        }
+        let fate = self.sift(rig, case, true)?;
+        if !rig.is_cancelled() {
+            self.ledger().dequeue(&record.case)?;
+            self.queue.lock().unwrap().charge(&record, Duration::ZERO, true);
+        }
+        Ok(fate)
     }
 
     /// Takes a failure of an unchanged shader, which cannot wait: whether it gets variants depends on it.
     pub fn take_original(&self, rig: &mut Rig, case: Case) -> Result<Fate> {
         rig.quarry.note_symptom(&case.failure.symptom);
-        self.timed(rig, |rig| self.sift(rig, case, false))
+        Ok(self.timed(rig, |rig| self.sift(rig, case, false))?.0)
     }
 
     fn plain_repeat(&self, rig: &Rig, case: &Case) -> Option<Arc<Record>> {

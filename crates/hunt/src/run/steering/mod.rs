@@ -1,4 +1,8 @@
-//! Keeps known bugs and missing features from wasting a target's variants.
+//! Keeps known bugs and missing features from wasting a target's variants and new shaders.
+
+mod census;
+mod constructs;
+mod kinds;
 
 use std::time::Duration;
 
@@ -6,8 +10,8 @@ use generate::{Parts, Settings};
 use rand::{Rng, RngExt};
 use transform::{Kind, Step};
 
-use super::avoidance::Avoidance;
-use super::blame::Blame;
+use constructs::AvoidedConstructs;
+use kinds::AvoidedKinds;
 
 /// Until a target has had this many variants, nearly everything is new and nothing stands out.
 const WARM_UP: u64 = 30;
@@ -16,10 +20,10 @@ const MOST_STEPS: f64 = 1000.0;
 
 #[derive(Default)]
 pub(super) struct Steering {
-    avoidance: Avoidance,
+    kinds: AvoidedKinds,
     variants: u64,
     smallness: Smallness,
-    pub blame: Blame,
+    pub constructs: AvoidedConstructs,
     new_smallness: Smallness,
     /// A running mean of the time that it takes to pass a new original.
     usual_for_new: Duration,
@@ -37,35 +41,35 @@ impl Smallness {
     }
 }
 
-/// How to make one variant.
+/// On one variant.
 #[derive(Default)]
-pub(super) struct Course {
+pub(super) struct Restrictions {
     pub steps: Option<usize>,
     pub skipped: Vec<&'static Kind>,
 }
 
 impl Steering {
     /// `ceiling` is on the steps of a target that large variants slow down.
-    pub fn course(&self, ceiling: Option<u16>, rng: &mut impl Rng) -> Course {
+    pub fn restrictions(&self, ceiling: Option<u16>, rng: &mut impl Rng) -> Restrictions {
         if self.variants < WARM_UP {
-            return Course::default();
+            return Restrictions::default();
         }
         // A compiler that takes nearly everything shows more bugs on large variants.
         let most = ceiling.map(f64::from).or((self.smallness.0 > 0.5).then_some(MOST_STEPS));
         let steps = most.map(|most| most / (self.smallness.0 + 2.0 * rng.random::<f64>()).exp());
-        Course { steps: steps.map(|steps| steps as usize), skipped: self.avoidance.draw_skipped(rng) }
+        Restrictions { steps: steps.map(|steps| steps as usize), skipped: self.kinds.draw(rng) }
     }
 
     /// `blamed` are the kinds of the case that the variant has repeated.
     pub fn observe(&mut self, steps: &[Step], is_wasted: bool, blamed: &[String]) {
         self.variants += 1;
-        self.avoidance.observe(steps, is_wasted);
-        self.avoidance.blame(blamed);
+        self.kinds.observe(&steps.iter().map(|step| step.kind().name()).collect(), is_wasted);
+        self.kinds.blame(blamed);
         self.smallness.observe(is_wasted);
     }
 
     pub fn steer_new(&mut self, settings: &mut Settings, rng: &mut impl Rng) {
-        settings.avoided = self.blame.draw_avoided(rng);
+        settings.avoided = self.constructs.draw(rng);
         settings.parts = Parts::Filling((Settings::USUAL_SIZE as f64 / self.new_smallness.0.exp()) as usize);
     }
 
@@ -93,7 +97,7 @@ mod tests {
     fn sizes_after(is_wasted: bool, ceiling: Option<u16>) -> Vec<Option<usize>> {
         let (mut steering, mut rng) = (Steering::default(), Pcg64Mcg::seed_from_u64(1));
         (0..2 * WARM_UP).for_each(|_| steering.observe(&[], is_wasted, &[]));
-        (0..300).map(|_| steering.course(ceiling, &mut rng).steps).collect()
+        (0..300).map(|_| steering.restrictions(ceiling, &mut rng).steps).collect()
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! A shader meets a target unchanged before it gets any variant.
+//! Runs a shader on a target unchanged, before it gets any variant: in which modes it passes, and how long it takes.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -21,7 +21,7 @@ const MOST_PUT_OFF: usize = 3;
 /// How often a shader is tried whose failures do not repeat.
 const TRIES: usize = 3;
 
-enum Meeting {
+enum Calibration {
     Passed(Duration),
     /// With the reason.
     LeftOut(String),
@@ -41,9 +41,9 @@ pub(super) fn standing(hunt: &Hunt, rig: &mut Rig, lane: usize, shader: &Picked)
     }
     state.standings.insert(key, Standing::Pending);
     drop(state);
-    let met = meet(hunt, rig, lane, shader)?;
+    let found = calibrate(hunt, rig, lane, shader)?;
     let mut state = hunt.scheduler.lane(lane);
-    let Some((standing, why)) = met else {
+    let Some((standing, why)) = found else {
         state.standings.remove(&key);
         return Ok(None);
     };
@@ -55,7 +55,7 @@ pub(super) fn standing(hunt: &Hunt, rig: &mut Rig, lane: usize, shader: &Picked)
 }
 
 /// Also why it is left out of any mode.
-fn meet(hunt: &Hunt, rig: &mut Rig, lane: usize, shader: &Picked) -> Result<Option<(Standing, Option<String>)>> {
+fn calibrate(hunt: &Hunt, rig: &mut Rig, lane: usize, shader: &Picked) -> Result<Option<(Standing, Option<String>)>> {
     if shader.sets.as_ref().is_ok_and(Vec::is_empty) {
         return Ok(Some((Standing::LeftOut, None)));
     }
@@ -73,9 +73,9 @@ fn meet(hunt: &Hunt, rig: &mut Rig, lane: usize, shader: &Picked) -> Result<Opti
         'settings: for setting in numbered.chunk_by(|(_, a), (_, b)| a.setting == b.setting) {
             for (_, original) in setting {
                 match try_unchanged(hunt, rig, lane, original, &mode, env)? {
-                    Meeting::Passed(time) => usual = usual.max(if original.takes_variants { time } else { usual }),
-                    Meeting::PutOff => return Ok(None),
-                    Meeting::LeftOut(why) => {
+                    Calibration::Passed(time) => usual = usual.max(if original.takes_variants { time } else { usual }),
+                    Calibration::PutOff => return Ok(None),
+                    Calibration::LeftOut(why) => {
                         refusal = refusal.or((original.setting == 0).then_some(why));
                         continue 'settings;
                     }
@@ -95,7 +95,7 @@ fn meet(hunt: &Hunt, rig: &mut Rig, lane: usize, shader: &Picked) -> Result<Opti
     let is_due =
         hunt.plan.originals.is_users(shader.source) && usable.iter().any(|it| it.mode.is_empty() && it.sets[0] == 0);
     for pass in target.passes.single.iter().filter(|_| is_due) {
-        if let Meeting::PutOff = try_unchanged(hunt, rig, lane, &sets[0], std::slice::from_ref(pass), env)? {
+        if let Calibration::PutOff = try_unchanged(hunt, rig, lane, &sets[0], std::slice::from_ref(pass), env)? {
             return Ok(None);
         }
     }
@@ -115,7 +115,7 @@ fn try_unchanged(
     original: &Arc<Original>,
     options: &[String],
     env: TargetEnv,
-) -> Result<Meeting> {
+) -> Result<Calibration> {
     for _ in 0..TRIES {
         let (target, slowest) = (rig.quarry.target(), hunt.scheduler.lane(lane).slowest);
         let mut patience = Patience::new(&target, slowest.unwrap_or_default());
@@ -124,21 +124,21 @@ fn try_unchanged(
         }
         let attempt = Attempt { target, original, options: options.into(), env, patience };
         let time = match rig.run(attempt.trial(), &original.words)? {
-            Verdict::Cancelled => return Ok(Meeting::PutOff),
+            Verdict::Cancelled => return Ok(Calibration::PutOff),
             Verdict::Passed(pass) => pass.time,
-            Verdict::Unsupported(why) => return Ok(Meeting::LeftOut(format!("it is not supported: {why}"))),
+            Verdict::Unsupported(why) => return Ok(Calibration::LeftOut(format!("it is not supported: {why}"))),
             Verdict::Failed(failure) => {
                 let may_wait =
                     failure.kind() == FailureKind::Hang && slowest.is_none() && hunt.plan.originals.count() > 1;
                 if may_wait && hunt.scheduler.lane(lane).put_off < MOST_PUT_OFF {
                     hunt.scheduler.lane(lane).put_off += 1;
-                    return Ok(Meeting::PutOff);
+                    return Ok(Calibration::PutOff);
                 }
                 let why = format!("it fails unchanged: {} {}", failure.kind(), failure.symptom);
                 match hunt.triage.take_original(rig, attempt.case(Vec::new(), original.words.clone(), *failure))? {
                     Fate::Passed(pass) => pass.time,
                     Fate::Unconfirmed => continue,
-                    _ => return Ok(Meeting::LeftOut(why.trim_end().into())),
+                    _ => return Ok(Calibration::LeftOut(why.trim_end().into())),
                 }
             }
         };
@@ -146,11 +146,11 @@ fn try_unchanged(
         state.slowest = state.slowest.max(Some(time));
         let patience = Patience::new(&attempt.target, time);
         rig.quarry.note_pass(Control { original: original.clone(), options: attempt.options, env, patience });
-        return Ok(Meeting::Passed(time));
+        return Ok(Calibration::Passed(time));
     }
     Ok(if rig.is_cancelled() {
-        Meeting::PutOff
+        Calibration::PutOff
     } else {
-        Meeting::LeftOut("it fails unchanged, but that could not be confirmed".into())
+        Calibration::LeftOut("it fails unchanged, but that could not be confirmed".into())
     })
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use generate::Construct;
 use rand::{Rng, RngExt};
 
+use super::census::Census;
 use crate::FailureKind;
 use crate::verdict::Verdict;
 
@@ -20,7 +21,7 @@ const RECOVERY: f64 = 600.0;
 const LEAST_EXCESS: f64 = 2.0;
 
 #[derive(Default)]
-pub(super) struct Blame {
+pub(in crate::run) struct AvoidedConstructs {
     passed: Census,
     /// By what the target has said of them.
     culprits: HashMap<String, Census>,
@@ -28,25 +29,7 @@ pub(super) struct Blame {
     rarity: BTreeMap<Construct, f64>,
 }
 
-/// How many shaders there were, and how many of them had each construct.
-#[derive(Default)]
-struct Census {
-    all: f64,
-    with: HashMap<Construct, f64>,
-}
-
-impl Census {
-    fn add(&mut self, constructs: &[Construct]) {
-        self.all += 1.0;
-        constructs.iter().for_each(|name| *self.with.entry(name).or_default() += 1.0);
-    }
-
-    fn with(&self, name: Construct) -> f64 {
-        self.with.get(name).copied().unwrap_or_default()
-    }
-}
-
-impl Blame {
+impl AvoidedConstructs {
     /// Told of a shader that has passed, or of some parts of one.
     pub fn acquit(&mut self, constructs: &[Construct]) {
         self.passed.add(constructs);
@@ -73,7 +56,7 @@ impl Blame {
     }
 
     /// The constructs to leave out of the next shader.
-    pub fn draw_avoided(&mut self, rng: &mut impl Rng) -> Vec<Construct> {
+    pub fn draw(&mut self, rng: &mut impl Rng) -> Vec<Construct> {
         self.rarity.values_mut().for_each(|rarity| *rarity -= 1.0 / RECOVERY);
         self.rarity.retain(|_, rarity| *rarity > 0.0);
         let avoided = self.rarity.iter().filter(|(_, rarity)| rng.random::<f64>() > RARER.powf(-**rarity));
@@ -97,17 +80,17 @@ mod tests {
 
     /// How many of 3,000 shaders are wasted, have loops, and are compute shaders. Each bug `needs` a second construct.
     fn counts(bugs: &[Construct], needs: Construct) -> [usize; 3] {
-        let (mut blame, mut rng, mut counts) = (Blame::default(), Pcg64Mcg::seed_from_u64(1), [0; 3]);
+        let (mut steering, mut rng, mut counts) = (AvoidedConstructs::default(), Pcg64Mcg::seed_from_u64(1), [0; 3]);
         let harmless = [("constants", 1.0), ("compute", 0.7), ("do-while", 0.4), ("OpBitCount", 0.05)];
         let chances = Vec::from_iter(harmless.into_iter().chain(bugs.iter().map(|&name| (name, 0.3))));
         for _ in 0..3000 {
-            let avoided = blame.draw_avoided(&mut rng);
+            let avoided = steering.draw(&mut rng);
             let drawn = chances.iter().filter(|(name, chance)| rng.random_bool(*chance) && !avoided.contains(name));
             let constructs = Vec::from_iter(drawn.map(|(name, _)| *name));
             let bug = bugs.iter().find(|bug| constructs.contains(bug)).filter(|_| constructs.contains(&needs));
             match bug {
-                Some(bug) => blame.accuse(&constructs, &crash_on(bug)),
-                None => blame.acquit(&constructs),
+                Some(bug) => steering.accuse(&constructs, &crash_on(bug)),
+                None => steering.acquit(&constructs),
             }
             let has = [bug.is_some(), constructs.contains(&"do-while"), constructs.contains(&"compute")];
             counts.iter_mut().zip(has).for_each(|(count, has)| *count += usize::from(has));
