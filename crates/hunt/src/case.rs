@@ -43,7 +43,7 @@ pub(crate) struct Case {
     pub stripped: Option<Arc<Original>>,
     /// Of the smallest module.
     pub failure: Failure,
-    pub patience: Patience,
+    pub timeouts: Timeouts,
     /// `None` unless it is intermittent.
     pub rate: Option<Rate>,
     /// Whether the baseline has it too.
@@ -52,7 +52,7 @@ pub(crate) struct Case {
 
 /// How long to wait for a target.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Patience {
+pub(crate) struct Timeouts {
     /// What it takes on the unchanged shader.
     pub usual: Duration,
     /// Outlasting this costs only a second try, so it is short.
@@ -63,11 +63,11 @@ pub(crate) struct Patience {
     pub shrinking: Duration,
 }
 
-impl Patience {
-    pub fn new(target: &Target, usual: Duration) -> Patience {
+impl Timeouts {
+    pub fn new(target: &Target, usual: Duration) -> Timeouts {
         let confirming = target.given_time_limit().unwrap_or(target.least_time_limit().max(100 * usual));
         let [first, shrinking] = [Duration::from_secs(1) + 20 * usual, Duration::from_millis(200) + 4 * usual];
-        Patience { usual, first: first.min(confirming), confirming, shrinking: shrinking.min(confirming) }
+        Timeouts { usual, first: first.min(confirming), confirming, shrinking: shrinking.min(confirming) }
     }
 }
 
@@ -101,7 +101,7 @@ impl Case {
 
     /// For the variant, or any other of the same original.
     pub fn trial(&self) -> Trial<'_> {
-        Trial::new(&self.target, &self.options, self.env, &self.original, self.patience.first)
+        Trial::new(&self.target, &self.options, self.env, &self.original, self.timeouts.first)
     }
 
     pub fn words_after(&self, steps: &[Step]) -> Vec<u32> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::error::At;
-use crate::store::{Ledger, Shelf};
+use crate::store::{Ledger, Section};
 use crate::{Folder, Result, Stored};
 
 /// Adds the cases and totals of the folders to what `out` has. Nothing is counted twice. A folder that a hunt has run
@@ -18,7 +18,7 @@ pub fn merge(folders: &[Folder], out: &Path) -> Result<Folder> {
     }
     // Nothing is written unless all can be read.
     let read = |folder: &Folder| {
-        let [cases, faults, unconfirmed, waiting] = Shelf::SOURCES.map(|shelf| folder.list(shelf));
+        let [cases, faults, unconfirmed, waiting] = Section::SOURCES.map(|section| folder.list(section));
         Ok((folder.summary()?, [cases?, faults?, unconfirmed?, waiting?]))
     };
     let sources = folders.iter().map(read).collect::<Result<Vec<_>>>()?;
@@ -30,14 +30,14 @@ pub fn merge(folders: &[Folder], out: &Path) -> Result<Folder> {
         states.entry(record.case.clone()).and_modify(|worst| *worst = state.min(*worst)).or_insert(state);
     }
     let mut ledger = Ledger::open(out)?;
-    for (summary, shelves) in sources {
+    for (summary, sections) in sources {
         ledger.take_totals(&summary);
-        for (shelf, all) in Shelf::SOURCES.into_iter().zip(shelves) {
+        for (section, all) in Section::SOURCES.into_iter().zip(sections) {
             for mut stored in all {
-                if shelf == Shelf::Cases {
+                if section == Section::Cases {
                     (stored.record.is_fixed, stored.record.is_old) = states[&stored.record.case];
                 }
-                ledger.take_in(shelf, stored)?;
+                ledger.take_in(section, stored)?;
             }
         }
     }

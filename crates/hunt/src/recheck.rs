@@ -31,7 +31,7 @@ pub fn recheck(stored: &Stored, target: Option<&Target>, choice: &Choice, validi
     let compile_only = own.compile_only || choice.compile_only;
     let target = match target {
         Some(target) => target.clone(),
-        None if own.is_driver() => match (Target { compile_only, ..own.clone() }).on_device(device).as_it_is_now()? {
+        None if own.is_driver() => match (Target { compile_only, ..own.clone() }).on_device(device).refreshed()? {
             now if device.is_none() && now.device_name() != own.device_name() => {
                 return Ok(Recheck::CannotTell(format!(
                     "it was found on {}, and this is {}",
@@ -42,7 +42,7 @@ pub fn recheck(stored: &Stored, target: Option<&Target>, choice: &Choice, validi
         },
         None => Target { installed: own.find_checkers(), ..own.clone() },
     };
-    let time = if record.kind == FailureKind::Hang { case.patience.confirming } else { target.time_limit() };
+    let time = if record.kind == FailureKind::Hang { case.timeouts.confirming } else { target.time_limit() };
     let mut executor = Executor::new(validity, &cancel)?;
     let outcome = look(&mut |trial, words| executor.run(trial, words), &case, record, &target, time, true)?;
     let lacks_its_judge =

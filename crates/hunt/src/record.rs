@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::case::{Case, Patience, Rate};
+use crate::case::{Case, Rate, Timeouts};
 use crate::evidence::{Evidence, Frame, Symptom, title};
 use crate::id::id_of;
 use crate::target::{Stage, Target};
@@ -160,8 +160,8 @@ impl Record {
             }),
             confirmed_by_current_validator: validity.is_current(),
             found_after_seconds: 0.0,
-            time_limit_seconds: case.patience.confirming.as_secs_f64(),
-            usual_seconds: case.patience.usual.as_secs_f64(),
+            time_limit_seconds: case.timeouts.confirming.as_secs_f64(),
+            usual_seconds: case.timeouts.usual.as_secs_f64(),
             command: stages[0].command.clone(),
             options: case.options.clone(),
             recipe: case.recipe.clone(),
@@ -218,7 +218,7 @@ impl Record {
     }
 
     /// The file that holds that module.
-    pub fn smallest_file(&self) -> &'static str {
+    pub(crate) fn smallest_file(&self) -> &'static str {
         if self.instructions.reduced.is_some() { "reduced.spv" } else { "variant.spv" }
     }
 
@@ -226,9 +226,9 @@ impl Record {
         duration(self.time_limit_seconds)
     }
 
-    pub(crate) fn patience(&self) -> Patience {
-        let patience = Patience::new(&self.definition, duration(self.usual_seconds));
-        Patience { confirming: self.time_limit().max(patience.first), ..patience }
+    pub(crate) fn timeouts(&self) -> Timeouts {
+        let timeouts = Timeouts::new(&self.definition, duration(self.usual_seconds));
+        Timeouts { confirming: self.time_limit().max(timeouts.first), ..timeouts }
     }
 
     pub(crate) fn culprit(&self) -> Option<&str> {

@@ -9,7 +9,7 @@ use process::Outcome;
 use vulkan::Runner;
 
 use super::unsupported::excuse;
-use super::{Executor, Standard, Trial, judge, loop_limit};
+use super::{Executor, Reference, Trial, judge, loop_limit};
 use crate::evidence::{Ending, Log, Symptom, plain};
 use crate::target::Target;
 use crate::verdict::{Failure, FailureKind, Pass, Unjudged, Verdict};
@@ -57,12 +57,12 @@ impl Executor<'_> {
         if trial.target.compile_only {
             return self.drive(trial, words, Err(Unjudged::CompileOnly));
         }
-        let standard = match Standard::new(trial.oracle, words) {
-            Ok(standard) => standard,
+        let reference = match Reference::new(trial.oracle, words) {
+            Ok(reference) => reference,
             Err(unlike_its_original) => return Ok(Verdict::Failed(unlike_its_original)),
         };
-        let verdict = self.drive(trial, words, standard.oracle())?;
-        let (Verdict::Failed(failure), Ok(oracle)) = (&verdict, standard.oracle()) else { return Ok(verdict) };
+        let verdict = self.drive(trial, words, reference.oracle())?;
+        let (Verdict::Failed(failure), Ok(oracle)) = (&verdict, reference.oracle()) else { return Ok(verdict) };
         // A correct driver may take another path through such a run, and come to grief on it. What building the
         // pipeline shows is the driver's fault all the same.
         if oracle.run().doubtful && matches!(failure.kind(), FailureKind::Crash | FailureKind::Hang) {

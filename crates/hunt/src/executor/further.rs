@@ -52,7 +52,7 @@ pub(super) enum Check {
 pub(super) struct Checked(VecDeque<(Stage, bool, File, Check)>);
 
 /// One stage of a chain, and what has come before it.
-pub(super) struct Turn<'a> {
+pub(super) struct StageRun<'a> {
     pub trial: Trial<'a>,
     pub given: &'a [u32],
     pub stage: &'a Stage,
@@ -79,9 +79,9 @@ impl Executor<'_> {
         let mut earlier_text = None;
         for (position, stage) in stages.iter().enumerate().skip(1) {
             let text = input.is_text().then_some(&input).or(earlier_text.as_ref());
-            let turn = Turn { trial, given, stage, position, input: &input, writer, text, vouched_by };
-            match self.check(&turn)? {
-                Check::Refused(printed) => return self.refusal(&turn, &printed),
+            let run = StageRun { trial, given, stage, position, input: &input, writer, text, vouched_by };
+            match self.check(&run)? {
+                Check::Refused(printed) => return self.refusal(&run, &printed),
                 Check::GaveUp if stage.extension().is_some() => return Ok(Ok(judged.or(Err(Unjudged::CheckerGaveUp)))),
                 Check::Excused => return Ok(Ok(judged.or(Err(Unjudged::CheckerGaveUp)))),
                 Check::GaveUp => judged = judged.or(Err(Unjudged::CheckerGaveUp)),
@@ -91,7 +91,7 @@ impl Executor<'_> {
                 }
                 Check::Accepted(Some(output)) => {
                     judged = match as_module(&output.bytes) {
-                        Some(compiled) => match self.result(&turn, compiled)? {
+                        Some(compiled) => match self.result(&run, compiled)? {
                             Ok(judged) => judged,
                             failed => return Ok(failed),
                         },
@@ -105,12 +105,12 @@ impl Executor<'_> {
         Ok(Ok(judged))
     }
 
-    fn check(&mut self, turn: &Turn) -> Result<Check> {
-        let (stage, input, is_plain) = (turn.stage, turn.input, !self.is_hasty);
+    fn check(&mut self, run: &StageRun) -> Result<Check> {
+        let (stage, input, is_plain) = (run.stage, run.input, !self.is_hasty);
         let is_known = |known: &(Stage, bool, File, Check)| (&known.0, known.1, &known.2) == (stage, is_plain, input);
         let check = match self.checked.0.iter().position(is_known).and_then(|at| self.checked.0.remove(at)) {
             Some((.., check)) => check,
-            None => self.run_checker(turn)?,
+            None => self.run_checker(run)?,
         };
         // A stage that is under test may be rebuilt, or fail only now and then.
         if !matches!(check, Check::GaveUp) && stage.independent_checker().is_some() {
@@ -120,7 +120,7 @@ impl Executor<'_> {
         Ok(check)
     }
 
-    fn run_checker(&mut self, &Turn { trial, stage, position, input, .. }: &Turn) -> Result<Check> {
+    fn run_checker(&mut self, &StageRun { trial, stage, position, input, .. }: &StageRun) -> Result<Check> {
         let (path, name) = (self.path(&input.name), stage.output_file(position));
         fs::write(&path, &input.bytes).at(&path)?;
         let output = self.path(name.as_deref().unwrap_or("unused"));
@@ -149,9 +149,9 @@ impl Executor<'_> {
     }
 
     /// What another checker makes of the same text. One that is not installed gives up.
-    pub(super) fn second_opinion(&mut self, turn: &Turn, witness: &Checker) -> Result<Check> {
-        match turn.trial.target.stage_of(witness, turn.trial.env, turn.given) {
-            Some(stage) => self.check(&Turn { stage: &stage, ..*turn }),
+    pub(super) fn second_opinion(&mut self, run: &StageRun, witness: &Checker) -> Result<Check> {
+        match run.trial.target.stage_of(witness, run.trial.env, run.given) {
+            Some(stage) => self.check(&StageRun { stage: &stage, ..*run }),
             None => Ok(Check::GaveUp),
         }
     }

@@ -11,38 +11,38 @@ use crate::verdict::{Failure, FailureKind, Unjudged};
 pub(super) type Ruling = Result<Result<(), Unjudged>, Box<Failure>>;
 
 /// What a target's result is held to: the oracle of the very module that it is given.
-pub(crate) enum Standard<'a> {
+pub(crate) enum Reference<'a> {
     Original(&'a Oracle),
     Variant(Box<Oracle>),
     /// The module cannot accuse anyone.
     None(Unjudged),
 }
 
-impl<'a> Standard<'a> {
+impl<'a> Reference<'a> {
     /// The error is how the module is unlike its original, which is our own fault.
-    pub fn new(original: Result<&'a Oracle, Unjudged>, words: &[u32]) -> Result<Standard<'a>, Box<Failure>> {
+    pub fn new(original: Result<&'a Oracle, Unjudged>, words: &[u32]) -> Result<Reference<'a>, Box<Failure>> {
         let original = match original {
-            Ok(original) if words == original.case().stage().words() => return Ok(Standard::Original(original)),
+            Ok(original) if words == original.case().stage().words() => return Ok(Reference::Original(original)),
             Ok(original) => original,
-            Err(why) => return Ok(Standard::None(why)),
+            Err(why) => return Ok(Reference::None(why)),
         };
         // A variant that needs more is compiled, but not judged.
         match original.for_module(words, original.fuel_for_like_run()) {
             Ok(own) => {
                 let outputs = Some(own.results().outputs.clone());
                 let _ = rule(original, Judgement { verdict: original.run().judge(own.run()), outputs })?;
-                Ok(Standard::Variant(own.into()))
+                Ok(Reference::Variant(own.into()))
             }
-            Err(Stop::OutOfFuel) => Ok(Standard::None(Unjudged::LongVariant)),
-            Err(stop) => module(original, original.judge(words, Language::SpirV)).map(|_| Standard::None(stop.into())),
+            Err(Stop::OutOfFuel) => Ok(Reference::None(Unjudged::LongVariant)),
+            Err(stop) => module(original, original.judge(words, Language::SpirV)).map(|_| Reference::None(stop.into())),
         }
     }
 
     pub fn oracle(&self) -> Result<&Oracle, Unjudged> {
         match self {
-            Standard::Original(oracle) => Ok(oracle),
-            Standard::Variant(oracle) => Ok(oracle),
-            Standard::None(why) => Err(*why),
+            Reference::Original(oracle) => Ok(oracle),
+            Reference::Variant(oracle) => Ok(oracle),
+            Reference::None(why) => Err(*why),
         }
     }
 }
@@ -53,9 +53,9 @@ pub(super) fn compiled(trial: Trial, given: &[u32], compiled: &[u32]) -> Ruling 
     if !trial.seeks(FailureKind::WrongResult) {
         return Ok(Err(Unjudged::NotSought));
     }
-    let (standard, through) = (Standard::new(trial.oracle, given)?, trial.target.language(trial.options));
+    let (reference, through) = (Reference::new(trial.oracle, given)?, trial.target.language(trial.options));
     let judge = if trial.has_less_fuel { Oracle::judge_hastily } else { Oracle::judge };
-    match standard.oracle().map(|oracle| (oracle, module(oracle, judge(oracle, compiled, through)))) {
+    match reference.oracle().map(|oracle| (oracle, module(oracle, judge(oracle, compiled, through)))) {
         Ok((oracle, Err(_))) if rebound::is_specialised(oracle.case(), compiled, through) => {
             Ok(Err(Unjudged::Specialised))
         }

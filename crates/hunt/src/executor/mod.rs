@@ -25,7 +25,7 @@ use crate::target::Target;
 use crate::verdict::{FailureKind, Unjudged, Verdict};
 use crate::{Result, Validity};
 pub(crate) use chain::runaway_bytes;
-pub(crate) use judge::Standard;
+pub(crate) use judge::Reference;
 
 /// Everything about a compilation but the module.
 #[derive(Clone, Copy)]

@@ -16,7 +16,7 @@ use minijinja::{Environment, Value, context};
 use serde::Serialize;
 
 use crate::error::At;
-use crate::store::Shelf;
+use crate::store::Section;
 use crate::{Finding, Folder, Known, Result, Stored};
 use page::Page;
 use timeline::Timeline;
@@ -62,7 +62,9 @@ impl Folder {
             }
             outputs.push(Output::file(path, what));
         }
-        outputs.extend([Shelf::Findings, Shelf::Faults].map(|shelf| Output::folder(root.join(shelf.name()), what)));
+        outputs.extend(
+            [Section::Findings, Section::Faults].map(|section| Output::folder(root.join(section.name()), what)),
+        );
         Ok(outputs)
     }
 }
@@ -74,7 +76,7 @@ fn is_ours(path: &Path, signature: &str) -> bool {
 /// Gives the path of its first page.
 pub fn write_report(folder: &Folder, known: &Known) -> Result<PathBuf> {
     let (root, summary) = (folder.0.join(REPORT), folder.summary()?);
-    let (cases, faults) = (folder.cases()?, folder.list(Shelf::Faults)?);
+    let (cases, faults) = (folder.cases()?, folder.list(Section::Faults)?);
     let findings = Finding::all_of(cases.iter().map(|stored| &stored.record));
     let own_faults = Vec::from_iter(faults.iter().map(Stored::finding));
     let engine = engine().at(&root)?;
@@ -92,24 +94,24 @@ pub fn write_report(folder: &Folder, known: &Known) -> Result<PathBuf> {
     };
     let places = BTreeMap::from_iter(cases.iter().chain(&faults).map(|it| (&it.record.case, within(it))));
     let titles = BTreeMap::from_iter(findings.iter().map(|finding| (&finding.id, heading(finding))));
-    for (shelf, all) in [(Shelf::Findings, &findings), (Shelf::Faults, &own_faults)] {
+    for (section, all) in [(Section::Findings, &findings), (Section::Faults, &own_faults)] {
         for (position, finding) in all.iter().enumerate() {
             let id_at = |position: Option<usize>| Some(all.get(position?)?.id.clone());
             // A hunt that was killed may not have copied the case yet.
-            let own = format!("{}/{}", shelf.name(), finding.id);
+            let own = format!("{}/{}", section.name(), finding.id);
             let is_copied = Stored::read(&folder.0.join(&own)).is_ok_and(|copy| copy.record.files == finding.files);
             let place = if is_copied { &own } else { &places[&finding.case] };
             let values = context! {
                 finding => Serde(Row::new(finding, known)),
                 page => Serde(Page::read(&folder.0.join(place), finding)),
-                shelf => shelf.name(),
+                section => section.name(),
                 place => place,
                 places => Serde(BTreeMap::from_iter(finding.cases.iter().map(|it| (&it.case, &places[&it.case])))),
                 titles => Serde(BTreeMap::from_iter(finding.related.keys().map(|id| (id, &titles[id])))),
                 previous => id_at(position.checked_sub(1)),
                 next => id_at(Some(position + 1)),
             };
-            let path = root.join(shelf.name()).join(&finding.id).with_extension("html");
+            let path = root.join(section.name()).join(&finding.id).with_extension("html");
             write(&path, "finding.html", values)?;
             pages.insert(path);
         }
@@ -117,7 +119,7 @@ pub fn write_report(folder: &Folder, known: &Known) -> Result<PathBuf> {
     let mut by_time = Vec::from_iter(&findings);
     by_time.sort_by(|a, b| a.found_after_seconds.total_cmp(&b.found_after_seconds));
     let rows = |all: &[Finding]| Value::from(Serde(Vec::from_iter(all.iter().map(|each| Row::new(each, known)))));
-    let unconfirmed = folder.list(Shelf::Unconfirmed)?;
+    let unconfirmed = folder.list(Section::Unconfirmed)?;
     let values = context! {
         timeline => Serde(Timeline::new(&by_time, summary.totals.seconds)),
         by_time => Serde(Vec::from_iter(by_time.iter().map(|it| (&it.id, it.kind, &it.title)))),
@@ -169,8 +171,8 @@ fn engine() -> Result<Environment<'static>, minijinja::Error> {
 
 /// Those of findings that have joined another, or go by another id now.
 fn remove_other_pages(root: &Path, pages: &HashSet<PathBuf>) -> Result<()> {
-    let shelves = [Shelf::Findings, Shelf::Faults].map(|shelf| root.join(shelf.name()).read_dir());
-    let found = shelves.into_iter().flatten().flatten().flatten().map(|entry| entry.path());
+    let sections = [Section::Findings, Section::Faults].map(|section| root.join(section.name()).read_dir());
+    let found = sections.into_iter().flatten().flatten().flatten().map(|entry| entry.path());
     let mut stale = found.filter(|path| {
         path.extension().is_some_and(|end| end == "html") && !pages.contains(path) && is_ours(path, SIGNATURE)
     });

@@ -8,11 +8,11 @@ use ir::TargetEnv;
 use super::Hunt;
 use super::scheduler::{Standing, Usable};
 use super::turn::Attempt;
-use crate::case::Patience;
-use crate::quarry::Control;
-use crate::rig::Rig;
+use crate::case::Timeouts;
+use crate::harness::Harness;
+use crate::shared_target::Control;
 use crate::source::{Original, Picked};
-use crate::triage::Fate;
+use crate::triage::Disposition;
 use crate::verdict::Verdict;
 use crate::{FailureKind, Result};
 
@@ -29,8 +29,8 @@ enum Calibration {
 }
 
 /// `None` leaves it for another turn.
-pub(super) fn standing(hunt: &Hunt, rig: &mut Rig, lane: usize, shader: &Picked) -> Result<Option<Standing>> {
-    let epoch = rig.quarry.learnt().epoch;
+pub(super) fn standing(hunt: &Hunt, harness: &mut Harness, lane: usize, shader: &Picked) -> Result<Option<Standing>> {
+    let epoch = harness.shared.state().epoch;
     let mut state = hunt.scheduler.lane(lane);
     if std::mem::replace(&mut state.epoch, epoch) != epoch {
         state.standings.retain(|_, standing| !matches!(standing, Standing::Usable(..)));
@@ -41,7 +41,7 @@ pub(super) fn standing(hunt: &Hunt, rig: &mut Rig, lane: usize, shader: &Picked)
     }
     state.standings.insert(key, Standing::Pending);
     drop(state);
-    let found = calibrate(hunt, rig, lane, shader)?;
+    let found = calibrate(hunt, harness, lane, shader)?;
     let mut state = hunt.scheduler.lane(lane);
     let Some((standing, why)) = found else {
         state.standings.remove(&key);
@@ -50,16 +50,21 @@ pub(super) fn standing(hunt: &Hunt, rig: &mut Rig, lane: usize, shader: &Picked)
     state.standings.insert(key, standing.clone());
     let is_left_out = |member| matches!(state.standings.get(&(shader.source, member)), Some(Standing::LeftOut));
     state.left_out += usize::from((0..shader.members).all(is_left_out));
-    hunt.triage.ledger().tally(&rig.quarry.name).leave_out(shader.name.clone(), why);
+    hunt.triage.ledger().tally(&harness.shared.name).leave_out(shader.name.clone(), why);
     Ok(Some(standing))
 }
 
 /// Also why it is left out of any mode.
-fn calibrate(hunt: &Hunt, rig: &mut Rig, lane: usize, shader: &Picked) -> Result<Option<(Standing, Option<String>)>> {
+fn calibrate(
+    hunt: &Hunt,
+    harness: &mut Harness,
+    lane: usize,
+    shader: &Picked,
+) -> Result<Option<(Standing, Option<String>)>> {
     if shader.sets.as_ref().is_ok_and(Vec::is_empty) {
         return Ok(Some((Standing::LeftOut, None)));
     }
-    let target = rig.quarry.target();
+    let target = harness.shared.target();
     let (sets, env) = match shader.sets.as_ref().map(|sets| (sets, sets[0].env_on(&target, &hunt.plan.validity))) {
         Ok((sets, Ok(Ok(env)))) => (sets, env),
         Ok((_, Ok(Err(why)))) => return Ok(Some((Standing::LeftOut, Some(why)))),
@@ -72,7 +77,7 @@ fn calibrate(hunt: &Hunt, rig: &mut Rig, lane: usize, shader: &Picked) -> Result
         let (mut usual, mut passed, mut refusal) = (Duration::ZERO, Vec::new(), None);
         'settings: for setting in numbered.chunk_by(|(_, a), (_, b)| a.setting == b.setting) {
             for (_, original) in setting {
-                match try_unchanged(hunt, rig, lane, original, &mode, env)? {
+                match try_unchanged(hunt, harness, lane, original, &mode, env)? {
                     Calibration::Passed(time) => usual = usual.max(if original.takes_variants { time } else { usual }),
                     Calibration::PutOff => return Ok(None),
                     Calibration::LeftOut(why) => {
@@ -95,7 +100,7 @@ fn calibrate(hunt: &Hunt, rig: &mut Rig, lane: usize, shader: &Picked) -> Result
     let is_due =
         hunt.plan.originals.is_users(shader.source) && usable.iter().any(|it| it.mode.is_empty() && it.sets[0] == 0);
     for pass in target.passes.single.iter().filter(|_| is_due) {
-        if let Calibration::PutOff = try_unchanged(hunt, rig, lane, &sets[0], std::slice::from_ref(pass), env)? {
+        if let Calibration::PutOff = try_unchanged(hunt, harness, lane, &sets[0], std::slice::from_ref(pass), env)? {
             return Ok(None);
         }
     }
@@ -110,20 +115,20 @@ fn calibrate(hunt: &Hunt, rig: &mut Rig, lane: usize, shader: &Picked) -> Result
 
 fn try_unchanged(
     hunt: &Hunt,
-    rig: &mut Rig,
+    harness: &mut Harness,
     lane: usize,
     original: &Arc<Original>,
     options: &[String],
     env: TargetEnv,
 ) -> Result<Calibration> {
     for _ in 0..TRIES {
-        let (target, slowest) = (rig.quarry.target(), hunt.scheduler.lane(lane).slowest);
-        let mut patience = Patience::new(&target, slowest.unwrap_or_default());
+        let (target, slowest) = (harness.shared.target(), hunt.scheduler.lane(lane).slowest);
+        let mut timeouts = Timeouts::new(&target, slowest.unwrap_or_default());
         if slowest.is_none() {
-            patience.confirming = target.time_limit();
+            timeouts.confirming = target.time_limit();
         }
-        let attempt = Attempt { target, original, options: options.into(), env, patience };
-        let time = match rig.run(attempt.trial(), &original.words)? {
+        let attempt = Attempt { target, original, options: options.into(), env, timeouts };
+        let time = match harness.run(attempt.trial(), &original.words)? {
             Verdict::Cancelled => return Ok(Calibration::PutOff),
             Verdict::Passed(pass) => pass.time,
             Verdict::Unsupported(why) => return Ok(Calibration::LeftOut(format!("it is not supported: {why}"))),
@@ -135,20 +140,20 @@ fn try_unchanged(
                     return Ok(Calibration::PutOff);
                 }
                 let why = format!("it fails unchanged: {} {}", failure.kind(), failure.symptom);
-                match hunt.triage.take_original(rig, attempt.case(Vec::new(), original.words.clone(), *failure))? {
-                    Fate::Passed(pass) => pass.time,
-                    Fate::Unconfirmed => continue,
+                match hunt.triage.take_original(harness, attempt.case(Vec::new(), original.words.clone(), *failure))? {
+                    Disposition::Passed(pass) => pass.time,
+                    Disposition::Unconfirmed => continue,
                     _ => return Ok(Calibration::LeftOut(why.trim_end().into())),
                 }
             }
         };
         let mut state = hunt.scheduler.lane(lane);
         state.slowest = state.slowest.max(Some(time));
-        let patience = Patience::new(&attempt.target, time);
-        rig.quarry.note_pass(Control { original: original.clone(), options: attempt.options, env, patience });
+        let timeouts = Timeouts::new(&attempt.target, time);
+        harness.shared.note_pass(Control { original: original.clone(), options: attempt.options, env, timeouts });
         return Ok(Calibration::Passed(time));
     }
-    Ok(if rig.is_cancelled() {
+    Ok(if harness.is_cancelled() {
         Calibration::PutOff
     } else {
         Calibration::LeftOut("it fails unchanged, but that could not be confirmed".into())

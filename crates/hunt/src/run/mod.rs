@@ -16,10 +16,10 @@ use std::time::Duration;
 
 use crate::error::At;
 use crate::executor::Executor;
+use crate::harness::Harness;
 use crate::id::hash;
-use crate::quarry::Quarry;
-use crate::rig::Rig;
-use crate::store::{Ledger, Shelf};
+use crate::shared_target::SharedTarget;
+use crate::store::{Ledger, Section};
 use crate::triage::{Budget, Triage};
 use crate::{Error, Record, Result};
 pub use plan::{Event, Plan, Shard};
@@ -32,11 +32,11 @@ const STACK_BYTES: usize = 8 << 20;
 
 struct Hunt<'a> {
     plan: &'a Plan<'a>,
-    /// In the order of the plan's targets.
-    quarries: Vec<Quarry>,
+    /// In the order of the plan's.
+    targets: Vec<SharedTarget>,
     scheduler: Scheduler,
     triage: Triage<'a>,
-    /// How many quarries a thread has begun to recheck the stored cases of.
+    /// How many targets a thread has begun to recheck the stored cases of.
     rechecked: AtomicUsize,
     /// How many of those are done.
     ready: AtomicUsize,
@@ -81,7 +81,11 @@ impl<'a> Hunt<'a> {
         tell(Event::Started { seed, earlier_variants: ledger.summary().totals.variants });
         Ok(Hunt {
             plan,
-            quarries: plan.targets.iter().map(|(target, baseline)| Quarry::new(target, baseline.as_ref())).collect(),
+            targets: plan
+                .targets
+                .iter()
+                .map(|(target, baseline)| SharedTarget::new(target, baseline.as_ref()))
+                .collect(),
             scheduler: Scheduler::new(plan, seed, &ledger.summary.positions),
             rechecked: 0.into(),
             ready: 0.into(),
@@ -90,9 +94,9 @@ impl<'a> Hunt<'a> {
     }
 
     fn work(&self) -> Result<()> {
-        let Some(first) = self.quarries.first() else { return Ok(()) };
-        let mut rig = Rig::new(Executor::new(&self.plan.validity, &self.plan.cancel)?, first);
-        self.recheck_cases(&mut rig)?;
+        let Some(first) = self.targets.first() else { return Ok(()) };
+        let mut harness = Harness::new(Executor::new(&self.plan.validity, &self.plan.cancel)?, first);
+        self.recheck_cases(&mut harness)?;
         while !self.plan.cancel.is_cancelled() {
             // With a number of variants to make, no clock decides what is tried.
             let is_over = self.scheduler.is_over();
@@ -101,21 +105,21 @@ impl<'a> Hunt<'a> {
             } else {
                 Budget::ShareOf(self.plan.time)
             };
-            match self.triage.work(&mut rig, &self.quarries, budget)? {
+            match self.triage.work(&mut harness, &self.targets, budget)? {
                 Some((target, time)) => self.scheduler.lane(target).spent += time,
                 None if is_over => break,
-                None => turn::take(self, &mut rig)?,
+                None => turn::take(self, &mut harness)?,
             }
         }
         Ok(())
     }
 
     /// No thread goes on until all are done, or a fixed case might still be taken to explain a failure.
-    fn recheck_cases<'q>(&'q self, rig: &mut Rig<'q>) -> Result<()> {
-        let all = self.quarries.len();
-        while let Some(quarry) = self.quarries.get(self.rechecked.fetch_add(1, Ordering::Relaxed)) {
-            rig.quarry = quarry;
-            self.triage.recheck_cases(rig)?;
+    fn recheck_cases<'q>(&'q self, harness: &mut Harness<'q>) -> Result<()> {
+        let all = self.targets.len();
+        while let Some(shared) = self.targets.get(self.rechecked.fetch_add(1, Ordering::Relaxed)) {
+            harness.shared = shared;
+            self.triage.recheck_cases(harness)?;
             self.ready.fetch_add(1, Ordering::Release);
         }
         while self.ready.load(Ordering::Acquire) < all && !self.plan.cancel.is_cancelled() {
@@ -149,11 +153,11 @@ impl<'a> Hunt<'a> {
 
     /// Cases of earlier builds do not make up for a run that has checked nothing.
     fn shows_a_case(&self) -> bool {
-        let builds = Vec::from_iter(self.quarries.iter().map(|quarry| (&quarry.name, quarry.target().build())));
+        let builds = Vec::from_iter(self.targets.iter().map(|shared| (&shared.name, shared.target().build())));
         let is_shown = |case: &Arc<Record>| {
             builds.iter().any(|(name, build)| case.target == **name && case.symptom_in(build).is_some())
         };
-        self.triage.ledger().on(Shelf::Cases).any(is_shown)
+        self.triage.ledger().on(Section::Cases).any(is_shown)
     }
 
     fn up_to_date(&self) -> MutexGuard<'_, Ledger> {

@@ -8,9 +8,9 @@ use rand::{Rng, RngExt};
 
 use super::Hunt;
 use super::turn::{Attempt, Variant, fuzz, settle};
-use crate::case::Patience;
+use crate::case::Timeouts;
 use crate::executor::Trial;
-use crate::rig::Rig;
+use crate::harness::Harness;
 use crate::source::{New, Origin, Original};
 use crate::verdict::Verdict;
 use crate::{FailureKind, Result};
@@ -34,13 +34,13 @@ struct Turn<'a> {
     settings: Settings,
     /// The environment that the user has named.
     env: Option<TargetEnv>,
-    patience: Patience,
+    timeouts: Timeouts,
 }
 
 /// Says whether there was a new original to try.
 pub(super) fn try_new(
     hunt: &Hunt,
-    rig: &mut Rig,
+    harness: &mut Harness,
     lane: usize,
     given: &Attempt,
     seed: u64,
@@ -55,10 +55,10 @@ pub(super) fn try_new(
     let original = Arc::new(original);
     let attempt = turn.attempt(&original);
     let variant = if has_steps { fuzz(hunt, lane, &attempt, seed, rng) } else { Variant::unchanged(&original) };
-    let verdict = rig.run(attempt.trial(), &variant.words)?;
+    let verdict = harness.run(attempt.trial(), &variant.words)?;
     // What goes wrong is put down to steps only if their original passes.
     let (variant, verdict) = match has_steps && verdict.is_wasted() {
-        true => match rig.run(attempt.trial(), &original.words)? {
+        true => match harness.run(attempt.trial(), &original.words)? {
             Verdict::Passed(_) => (variant, verdict),
             unchanged => (Variant::unchanged(&original), unchanged),
         },
@@ -68,15 +68,15 @@ pub(super) fn try_new(
     hunt.scheduler.lane(lane).steering.observe_new(is_wasted);
     if is_wasted {
         let whole = Wasted { original: original.clone(), constructs, parts, verdict };
-        let Wasted { original, constructs, verdict, .. } = turn.narrow(rig, whole)?;
+        let Wasted { original, constructs, verdict, .. } = turn.narrow(harness, whole)?;
         hunt.scheduler.lane(lane).steering.constructs.accuse(&constructs, &verdict);
-        settle(hunt, rig, lane, &turn.attempt(&original), Variant::unchanged(&original), verdict)?;
+        settle(hunt, harness, lane, &turn.attempt(&original), Variant::unchanged(&original), verdict)?;
     } else {
         hunt.scheduler.lane(lane).steering.constructs.acquit(&constructs);
         if let (Verdict::Passed(pass), false) = (&verdict, has_steps) {
             hunt.scheduler.lane(lane).steering.time_new(pass.time);
         }
-        settle(hunt, rig, lane, &attempt, variant, verdict)?;
+        settle(hunt, harness, lane, &attempt, variant, verdict)?;
     }
     Ok(true)
 }
@@ -90,8 +90,8 @@ impl<'a> Turn<'a> {
         if hunt.plan.steers {
             state.steering.steer_new(&mut settings, rng);
         }
-        let patience = Patience::new(target, given.patience.usual.max(state.steering.usual_for_new()));
-        Turn { hunt, lane, given, settings, env, patience }
+        let timeouts = Timeouts::new(target, given.timeouts.usual.max(state.steering.usual_for_new()));
+        Turn { hunt, lane, given, settings, env, timeouts }
     }
 
     fn make(&self) -> Result<Option<New>> {
@@ -116,15 +116,15 @@ impl<'a> Turn<'a> {
     fn attempt<'o>(&self, original: &'o Arc<Original>) -> Attempt<'o> {
         let env = if original.origin == Origin::Mutant { self.given.env } else { original.env };
         let (target, options) = (self.given.target.clone(), self.given.options.clone());
-        Attempt { target, original, options, env, patience: self.patience }
+        Attempt { target, original, options, env, timeouts: self.timeouts }
     }
 
     /// Halves a generated shader while a half is wasted too. What is left is quick to triage, and shows what to avoid.
-    fn narrow(&self, rig: &mut Rig, mut wasted: Wasted) -> Result<Wasted> {
+    fn narrow(&self, harness: &mut Harness, mut wasted: Wasted) -> Result<Wasted> {
         while !wasted.parts.is_empty() {
             let (first, second) = wasted.parts.split_at(wasted.parts.len() / 2);
-            let less = match self.try_parts(rig, first, &wasted.verdict)? {
-                None if !first.is_empty() => self.try_parts(rig, second, &wasted.verdict)?,
+            let less = match self.try_parts(harness, first, &wasted.verdict)? {
+                None if !first.is_empty() => self.try_parts(harness, second, &wasted.verdict)?,
                 less => less,
             };
             let Some(less) = less else { break };
@@ -134,14 +134,14 @@ impl<'a> Turn<'a> {
     }
 
     /// Any failure stands for a failure, since it is new or known all the same.
-    fn try_parts(&self, rig: &mut Rig, parts: &[u32], whole: &Verdict) -> Result<Option<Wasted>> {
+    fn try_parts(&self, harness: &mut Harness, parts: &[u32], whole: &Verdict) -> Result<Option<Wasted>> {
         let settings = Settings { parts: Parts::Only(parts.into()), ..self.settings.clone() };
         let Some(New { original, constructs, parts }) = self.generate(&settings) else { return Ok(None) };
         let original = Arc::new(original);
         let attempt = self.attempt(&original);
         let is_hang = matches!(whole, Verdict::Failed(failure) if failure.kind() == FailureKind::Hang);
-        let time = if is_hang { self.patience.shrinking } else { self.patience.first };
-        let verdict = rig.run(Trial { time, ..attempt.trial() }, &original.words)?;
+        let time = if is_hang { self.timeouts.shrinking } else { self.timeouts.first };
+        let verdict = harness.run(Trial { time, ..attempt.trial() }, &original.words)?;
         if let Verdict::Passed(_) = verdict {
             self.hunt.scheduler.lane(self.lane).steering.constructs.acquit(&constructs);
         }

@@ -39,7 +39,7 @@ pub(super) struct Lane {
     pub spent: Duration,
     /// What each mode has had of its turns.
     pub spent_on: HashMap<Options, Duration>,
-    /// By source and member. They hold for one of the quarry's epochs.
+    /// By source and member. They hold for one of the target's epochs.
     pub standings: HashMap<(usize, usize), Standing>,
     pub epoch: u64,
     /// How many sources have no member left.
@@ -84,7 +84,7 @@ impl Scheduler {
         }
     }
 
-    /// It is locked before what the quarry has learnt and before the ledger, never after.
+    /// It is locked before the target's shared state and before the ledger, never after.
     pub fn lane(&self, target: usize) -> MutexGuard<'_, Lane> {
         self.lanes[target].lock().unwrap()
     }

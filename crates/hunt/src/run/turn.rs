@@ -12,12 +12,12 @@ use transform::{Settings, Step, Strategy};
 use super::scheduler::{Standing, Usable};
 use super::{Event, Hunt, calibrate, new_turn};
 use crate::Result;
-use crate::case::{Case, Patience};
+use crate::case::{Case, Timeouts};
 use crate::executor::Trial;
-use crate::rig::Rig;
+use crate::harness::Harness;
 use crate::source::Original;
 use crate::target::{Options, Target};
-use crate::triage::Fate;
+use crate::triage::Disposition;
 use crate::verdict::{Failure, Verdict};
 
 /// A mode whose text nothing reads shows few bugs, so its time counts this many times.
@@ -29,7 +29,7 @@ pub(super) struct Attempt<'a> {
     pub original: &'a Arc<Original>,
     pub options: Options,
     pub env: TargetEnv,
-    pub patience: Patience,
+    pub timeouts: Timeouts,
 }
 
 pub(super) struct Variant {
@@ -44,20 +44,20 @@ impl Variant {
 }
 
 /// The variants of one turn count as one.
-pub(super) fn take<'q>(hunt: &'q Hunt, rig: &mut Rig<'q>) -> Result<()> {
+pub(super) fn take<'q>(hunt: &'q Hunt, harness: &mut Harness<'q>) -> Result<()> {
     let (source, turn, seed) = hunt.scheduler.next_turn();
     let warn = |warning| (hunt.triage.tell)(Event::Warning(warning));
     let shader = hunt.plan.originals.pick(source, turn, &hunt.plan.validity, &warn);
     let (mut rng, mut is_counted) = (Pcg64Mcg::seed_from_u64(!seed), false);
     for lane in hunt.scheduler.due() {
-        rig.quarry = &hunt.quarries[lane];
+        harness.shared = &hunt.targets[lane];
         let begun = Instant::now();
         // A given shader's first turn is its own.
         let may_be_new = hunt.scheduler.lane(lane).standings.contains_key(&(shader.source, shader.member));
-        match (calibrate::standing(hunt, rig, lane, &shader)?, &shader.sets) {
+        match (calibrate::standing(hunt, harness, lane, &shader)?, &shader.sets) {
             (Some(Standing::Usable(env, modes)), Ok(sets)) if is_counted || hunt.scheduler.begin_variant() => {
                 hunt.triage.ledger().own().variants += u64::from(!std::mem::replace(&mut is_counted, true));
-                let (target, start) = (rig.quarry.target(), Instant::now());
+                let (target, start) = (harness.shared.target(), Instant::now());
                 let Some(Usable { mode, usual, sets: passed }) = choose_mode(hunt, lane, &modes, &mut rng) else {
                     continue;
                 };
@@ -67,9 +67,9 @@ pub(super) fn take<'q>(hunt: &'q Hunt, rig: &mut Rig<'q>) -> Result<()> {
                 let original = sets.get(set).unwrap_or(&sets[0]);
                 let options =
                     if target.has_passes() && mode.is_empty() { target.passes.random(&mut rng) } else { mode.clone() };
-                let attempt = Attempt { patience: Patience::new(&target, *usual), target, original, options, env };
-                let is_new = may_be_new && is_new_due(hunt, rig, lane, &mut rng);
-                try_one(hunt, rig, lane, &attempt, is_new, seed, &mut rng)?;
+                let attempt = Attempt { timeouts: Timeouts::new(&target, *usual), target, original, options, env };
+                let is_new = may_be_new && is_new_due(hunt, harness, lane, &mut rng);
+                try_one(hunt, harness, lane, &attempt, is_new, seed, &mut rng)?;
                 let cost = start.elapsed() * if attempt.target.leaves_text_unread(mode) { UNREAD_COST } else { 1 };
                 *hunt.scheduler.lane(lane).spent_on.entry(mode.clone()).or_default() += cost;
             }
@@ -95,7 +95,7 @@ fn choose_mode<'m>(hunt: &Hunt, lane: usize, modes: &'m [Usable], rng: &mut impl
 /// A variant of the given shader, or a new original in its place.
 fn try_one(
     hunt: &Hunt,
-    rig: &mut Rig,
+    harness: &mut Harness,
     lane: usize,
     attempt: &Attempt,
     is_new: bool,
@@ -103,35 +103,35 @@ fn try_one(
     rng: &mut impl Rng,
 ) -> Result<()> {
     let start = Instant::now();
-    if !(is_new && new_turn::try_new(hunt, rig, lane, attempt, seed, rng)?) {
+    if !(is_new && new_turn::try_new(hunt, harness, lane, attempt, seed, rng)?) {
         let variant = fuzz(hunt, lane, attempt, seed, rng);
-        let verdict = rig.run(attempt.trial(), &variant.words)?;
-        settle(hunt, rig, lane, attempt, variant, verdict)?;
+        let verdict = harness.run(attempt.trial(), &variant.words)?;
+        settle(hunt, harness, lane, attempt, variant, verdict)?;
     }
     hunt.scheduler.lane(lane).shares.charge(is_new, start.elapsed());
     Ok(())
 }
 
 /// With a number of variants to make, no clock decides.
-fn is_new_due(hunt: &Hunt, rig: &Rig, lane: usize, rng: &mut impl Rng) -> bool {
+fn is_new_due(hunt: &Hunt, harness: &Harness, lane: usize, rng: &mut impl Rng) -> bool {
     hunt.plan.originals.new_origin.is_some()
         && match hunt.plan.variants {
             Some(_) => rng.random_bool(0.5),
-            None => hunt.scheduler.lane(lane).shares.is_new_due(&rig.quarry.learnt().origins),
+            None => hunt.scheduler.lane(lane).shares.is_new_due(&harness.shared.state().origins),
         }
 }
 
 /// Counts the verdict, and hands a failure to triage.
 pub(super) fn settle(
     hunt: &Hunt,
-    rig: &mut Rig,
+    harness: &mut Harness,
     lane: usize,
     attempt: &Attempt,
     Variant { steps, words }: Variant,
     verdict: Verdict,
 ) -> Result<()> {
     let mut ledger = hunt.triage.ledger();
-    let tally = ledger.tally(&rig.quarry.name);
+    let tally = ledger.tally(&harness.shared.name);
     match &verdict {
         Verdict::Cancelled => return Ok(()),
         Verdict::Passed(pass) => tally.count_pass(*pass),
@@ -141,10 +141,10 @@ pub(super) fn settle(
     drop(ledger);
     let (is_wasted, blamed) = match verdict {
         Verdict::Failed(failure) => {
-            match hunt.triage.take_variant(rig, attempt.case(steps.clone(), words, *failure))? {
-                Fate::Repeat(kinds) => (true, kinds),
+            match hunt.triage.take_variant(harness, attempt.case(steps.clone(), words, *failure))? {
+                Disposition::Repeat(kinds) => (true, kinds),
                 // Nearly all that waits is a repeat.
-                fate => (matches!(fate, Fate::Waiting), Vec::new()),
+                disposition => (matches!(disposition, Disposition::Waiting), Vec::new()),
             }
         }
         verdict => (matches!(verdict, Verdict::Unsupported(_)), Vec::new()),
@@ -177,7 +177,7 @@ pub(super) fn fuzz(hunt: &Hunt, lane: usize, attempt: &Attempt, seed: u64, rng: 
 
 impl Attempt<'_> {
     pub fn trial(&self) -> Trial<'_> {
-        Trial::new(&self.target, &self.options, self.env, self.original, self.patience.first)
+        Trial::new(&self.target, &self.options, self.env, self.original, self.timeouts.first)
     }
 
     pub fn case(&self, steps: Vec<Step>, variant: Vec<u32>, failure: Failure) -> Case {
@@ -192,7 +192,7 @@ impl Attempt<'_> {
             reduced: None,
             stripped: None,
             failure,
-            patience: self.patience,
+            timeouts: self.timeouts,
             rate: None,
             is_old: false,
         }

@@ -12,7 +12,7 @@ use pipeline::inputs::Holder;
 use pipeline::{Inputs, Stage};
 use similar::TextDiff;
 
-use super::{Shelf, Stored, differences, issue, repro};
+use super::{Section, Stored, differences, issue, repro};
 use crate::case::Case;
 use crate::error::At;
 use crate::evidence::listing;
@@ -24,12 +24,12 @@ use crate::{Record, Result};
 const MOSTLY_KEPT: f32 = 0.6;
 const SEQUENCE: &str = "variant.transformations";
 
-pub(crate) fn write_case(folder: &Path, shelf: Shelf, case: &Case, record: &Record) -> Result<()> {
+pub(crate) fn write_case(folder: &Path, section: Section, case: &Case, record: &Record) -> Result<()> {
     let write = |name: &str, text: &str| files::write(&folder.join(name), text.as_bytes());
     let write_module = |name: &str, words: &[u32]| -> Result<String> {
         files::write_module(&folder.join(name).with_extension("spv"), words)?;
         // No one reads what waits.
-        if shelf == Shelf::Queue {
+        if section == Section::Queue {
             return Ok(String::new());
         }
         // A compiler's output may be past reading.
@@ -46,7 +46,7 @@ pub(crate) fn write_case(folder: &Path, shelf: Shelf, case: &Case, record: &Reco
     let output =
         if stack.is_empty() { case.failure.output.clone() } else { format!("{}\n\n{stack}", case.failure.output) };
     write("output.txt", &format!("{output}\n"))?;
-    if shelf == Shelf::Queue {
+    if section == Section::Queue {
         return Ok(files::write(&folder.join(SEQUENCE), &transform::wire::encode_list(&case.steps))?);
     }
     files::write_steps(&folder.join("variant.spv"), &case.steps)?;
@@ -74,7 +74,7 @@ pub(crate) fn write_case(folder: &Path, shelf: Shelf, case: &Case, record: &Reco
     // A target is held to the module that it was given, and a variant of ours to its original.
     let wrong = case.failure.actual.as_ref();
     let own = (wrong.is_some() || case.target.runs_shaders()).then(|| around.oracle_of(case.smallest()).ok()).flatten();
-    let expected = if shelf == Shelf::Faults { original.oracle().ok() } else { own.as_ref() }.map(Oracle::results);
+    let expected = if section == Section::Faults { original.oracle().ok() } else { own.as_ref() }.map(Oracle::results);
     if let Some((expected, wrong)) = expected.zip(wrong) {
         differences::write(folder, expected, wrong, inputs)?;
     }
@@ -148,7 +148,7 @@ pub(crate) fn read_case(Stored { folder, record }: &Stored, original: Option<Arc
             blame: record.blame.clone(),
             ..Failure::new(record.symptom.clone(), output.trim_end().into())
         },
-        patience: record.patience(),
+        timeouts: record.timeouts(),
         rate: record.rate,
         is_old: record.is_old,
     })

@@ -15,8 +15,9 @@ use crate::record::{FORMAT_VERSION, Record};
 use crate::summary::Totals;
 use crate::{Finding, Result, Summary};
 
+/// A subfolder that holds records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Shelf {
+pub(crate) enum Section {
     Cases,
     /// Copies of the best case of each group. They are made anew from the cases.
     Findings,
@@ -28,23 +29,24 @@ pub(crate) enum Shelf {
     Queue,
 }
 
-impl Shelf {
+impl Section {
     /// Those that hold what is nowhere else.
-    pub const SOURCES: [Shelf; 4] = [Shelf::Cases, Shelf::Faults, Shelf::Unconfirmed, Shelf::Queue];
-    pub const ALL: [Shelf; 5] = [Shelf::Cases, Shelf::Faults, Shelf::Unconfirmed, Shelf::Queue, Shelf::Findings];
+    pub const SOURCES: [Section; 4] = [Section::Cases, Section::Faults, Section::Unconfirmed, Section::Queue];
+    pub const ALL: [Section; 5] =
+        [Section::Cases, Section::Faults, Section::Unconfirmed, Section::Queue, Section::Findings];
 
     pub fn name(self) -> &'static str {
         match self {
-            Shelf::Cases => "cases",
-            Shelf::Findings => "findings",
-            Shelf::Faults => "faults",
-            Shelf::Unconfirmed => "unconfirmed",
-            Shelf::Queue => ".queue",
+            Section::Cases => "cases",
+            Section::Findings => "findings",
+            Section::Faults => "faults",
+            Section::Unconfirmed => "unconfirmed",
+            Section::Queue => ".queue",
         }
     }
 
     pub fn record_file(self) -> &'static str {
-        if matches!(self, Shelf::Findings | Shelf::Faults) { "finding.json" } else { "case.json" }
+        if matches!(self, Section::Findings | Section::Faults) { "finding.json" } else { "case.json" }
     }
 }
 
@@ -58,7 +60,7 @@ pub struct Stored {
 impl Stored {
     /// Of a case or a finding, wherever it has been moved to.
     pub fn read(folder: &Path) -> Result<Stored> {
-        let path = record_in(folder).unwrap_or_else(|| folder.join(Shelf::Findings.record_file()));
+        let path = record_in(folder).unwrap_or_else(|| folder.join(Section::Findings.record_file()));
         let record: Record = read_json(&path, |json| version_1::record(json, folder))?;
         if !is_id(&record.id) || !is_id(&record.case) {
             return Err("the id may hold only letters, digits and hyphens").at(&path);
@@ -76,7 +78,10 @@ impl Stored {
 }
 
 pub(super) fn record_in(folder: &Path) -> Option<PathBuf> {
-    [Shelf::Findings, Shelf::Cases].map(|shelf| folder.join(shelf.record_file())).into_iter().find(|path| path.exists())
+    [Section::Findings, Section::Cases]
+        .map(|section| folder.join(section.record_file()))
+        .into_iter()
+        .find(|path| path.exists())
 }
 
 #[derive(Clone, Debug)]
@@ -85,7 +90,7 @@ pub struct Folder(pub PathBuf);
 impl Folder {
     pub fn existing(path: &Path) -> Result<Folder> {
         path.metadata().at(path)?;
-        let is_hunt = path.join(SUMMARY).is_file() || path.join(Shelf::Findings.name()).is_dir();
+        let is_hunt = path.join(SUMMARY).is_file() || path.join(Section::Findings.name()).is_dir();
         is_hunt
             .then(|| Folder(path.into()))
             .ok_or("this is not a hunt folder: it has no summary.json or findings")
@@ -94,7 +99,7 @@ impl Folder {
 
     /// All that a hunt or a merge writes here.
     pub fn outputs(&self) -> Result<Vec<Output<'static>>> {
-        let folders = Shelf::ALL.map(Shelf::name).into_iter().chain([STAGING, REPLACED]);
+        let folders = Section::ALL.map(Section::name).into_iter().chain([STAGING, REPLACED]);
         let folders = folders.map(|name| Output::folder(self.0.join(name), "the findings"));
         let summary = Output::file(self.0.join(SUMMARY), "the hunt's record");
         Ok(folders.chain([summary]).chain(self.report_outputs()?).collect())
@@ -116,33 +121,35 @@ impl Folder {
     }
 
     pub fn cases(&self) -> Result<Vec<Stored>> {
-        self.list(Shelf::Cases)
+        self.list(Section::Cases)
     }
 
-    pub(crate) fn list(&self, shelf: Shelf) -> Result<Vec<Stored>> {
-        let mut all = self.read_shelf(shelf)?;
-        if shelf == Shelf::Cases {
+    pub(crate) fn list(&self, section: Section) -> Result<Vec<Stored>> {
+        let mut all = self.read_section(section)?;
+        if section == Section::Cases {
             // A finding of version 1, or one that was copied here, is its own case.
             let mut own = HashSet::<String>::from_iter(all.iter().map(|stored| stored.record.case.clone()));
-            all.extend(self.read_shelf(Shelf::Findings)?.into_iter().filter(|it| own.insert(it.record.case.clone())));
+            all.extend(
+                self.read_section(Section::Findings)?.into_iter().filter(|it| own.insert(it.record.case.clone())),
+            );
         }
         all.sort_by(|a, b| a.record.case.cmp(&b.record.case));
         Ok(all)
     }
 
-    pub(super) fn read_shelf(&self, shelf: Shelf) -> Result<Vec<Stored>> {
-        let shelved = subfolders(&self.0.join(shelf.name()))?;
-        let mut stranded = subfolders(&self.0.join(REPLACED).join(shelf.name()))?;
-        stranded.retain(|folder| shelved.iter().all(|other| other.file_name() != folder.file_name()));
+    pub(super) fn read_section(&self, section: Section) -> Result<Vec<Stored>> {
+        let in_place = subfolders(&self.0.join(section.name()))?;
+        let mut stranded = subfolders(&self.0.join(REPLACED).join(section.name()))?;
+        stranded.retain(|folder| in_place.iter().all(|other| other.file_name() != folder.file_name()));
         // A running hunt may take one away, or replace it, while it is read.
         let read = |folder: &PathBuf| {
             let read = || Stored::is_at(folder).then(|| Stored::read(folder));
             read().filter(Result::is_ok).or_else(read)
         };
-        let all = shelved.iter().chain(&stranded).filter_map(read).collect::<Result<Vec<_>>>()?;
-        match all.iter().find(|stored| !stored.folder.ends_with(name_on(shelf, &stored.record))) {
+        let all = in_place.iter().chain(&stranded).filter_map(read).collect::<Result<Vec<_>>>()?;
+        match all.iter().find(|stored| !stored.folder.ends_with(name_on(section, &stored.record))) {
             Some(Stored { folder, record }) => {
-                Err(format!("a finding's folder must have its id as its name: {}", name_on(shelf, record))).at(folder)
+                Err(format!("a finding's folder must have its id as its name: {}", name_on(section, record))).at(folder)
             }
             None => Ok(all),
         }
@@ -150,8 +157,8 @@ impl Folder {
 }
 
 /// The name of its folder.
-pub(super) fn name_on(shelf: Shelf, record: &Record) -> &str {
-    if matches!(shelf, Shelf::Cases | Shelf::Queue) { &record.case } else { &record.id }
+pub(super) fn name_on(section: Section, record: &Record) -> &str {
+    if matches!(section, Section::Cases | Section::Queue) { &record.case } else { &record.id }
 }
 
 pub(super) fn subfolders(folder: &Path) -> Result<Vec<PathBuf>> {

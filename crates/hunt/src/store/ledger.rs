@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::folder::name_on;
-use super::{Shelf, Store, Stored, hashes};
+use super::{Section, Store, Stored, hashes};
 use crate::error::At;
 use crate::grouping::group;
 use crate::id::hash;
@@ -19,10 +19,10 @@ pub(crate) struct Ledger {
     pub summary: Summary,
     /// By the hunt's id.
     totals: BTreeMap<String, Totals>,
-    /// By shelf and the name of the folder. Findings are not among them.
-    records: BTreeMap<(Shelf, String), Arc<Record>>,
+    /// By section and the name of the folder. Findings are not among them.
+    records: BTreeMap<(Section, String), Arc<Record>>,
     /// Those whose counts are not on disk yet.
-    recounted: BTreeSet<(Shelf, String)>,
+    recounted: BTreeSet<(Section, String)>,
     /// What `findings/` holds, by id.
     views: BTreeMap<String, View>,
 }
@@ -44,15 +44,15 @@ impl Ledger {
             record.files.retain(|name, _| folder.join(name).exists());
             (record.id, View { case: record.case, files: record.files, record: 0 })
         };
-        let views = store.folder.read_shelf(Shelf::Findings)?.into_iter().map(view).collect();
+        let views = store.folder.read_section(Section::Findings)?.into_iter().map(view).collect();
         let (records, recounted) = Default::default();
         let mut ledger = Ledger { totals: summary.by_hunt(), store, summary, records, recounted, views };
-        for shelf in Shelf::SOURCES {
-            for stored in ledger.store.folder.list(shelf)? {
-                let name = name_on(shelf, &stored.record).to_owned();
-                match stored.folder == ledger.store.path(shelf, &name) {
-                    true => drop(ledger.records.insert((shelf, name), stored.record.into())),
-                    false => ledger.take_in(shelf, stored)?,
+        for section in Section::SOURCES {
+            for stored in ledger.store.folder.list(section)? {
+                let name = name_on(section, &stored.record).to_owned();
+                match stored.folder == ledger.store.path(section, &name) {
+                    true => drop(ledger.records.insert((section, name), stored.record.into())),
+                    false => ledger.take_in(section, stored)?,
                 }
             }
         }
@@ -75,21 +75,21 @@ impl Ledger {
         }
     }
 
-    pub fn on(&self, shelf: Shelf) -> impl Iterator<Item = &Arc<Record>> {
-        self.records.range((shelf, String::new())..).take_while(move |((it, _), _)| *it == shelf).map(|(_, it)| it)
+    pub fn on(&self, section: Section) -> impl Iterator<Item = &Arc<Record>> {
+        self.records.range((section, String::new())..).take_while(move |((it, _), _)| *it == section).map(|(_, it)| it)
     }
 
-    pub fn get(&self, shelf: Shelf, name: &str) -> Option<&Arc<Record>> {
-        self.records.get(&(shelf, name.into()))
+    pub fn get(&self, section: Section, name: &str) -> Option<&Arc<Record>> {
+        self.records.get(&(section, name.into()))
     }
 
     pub fn findings(&self) -> Vec<Finding> {
-        Finding::all_of(self.on(Shelf::Cases).map(|record| &**record))
+        Finding::all_of(self.on(Section::Cases).map(|record| &**record))
     }
 
     /// Counts one more failure with the evidence of this record, and gives the new count.
-    pub fn count(&mut self, shelf: Shelf, name: &str) -> Option<u64> {
-        let (key, hunt) = ((shelf, name.to_owned()), self.summary.hunt.clone().unwrap_or_default());
+    pub fn count(&mut self, section: Section, name: &str) -> Option<u64> {
+        let (key, hunt) = ((section, name.to_owned()), self.summary.hunt.clone().unwrap_or_default());
         let record = Arc::make_mut(self.records.get_mut(&key)?);
         let count = record.counts.get(&hunt).map_or(1, |count| count.saturating_add(1));
         record.catch_up(&[(hunt, count)].into());
@@ -98,11 +98,11 @@ impl Ledger {
     }
 
     /// Stores a record whose files are staged. If it is a later form of one that is there, it keeps that one's history.
-    pub fn put(&mut self, shelf: Shelf, mut record: Record, staged: &Path) -> Result<()> {
+    pub fn put(&mut self, section: Section, mut record: Record, staged: &Path) -> Result<()> {
         let files = hashes(staged).at(staged)?.into_iter();
         record.files = files.filter_map(|(name, hash)| name.into_string().ok().zip(hash)).collect();
-        let name = name_on(shelf, &record).to_owned();
-        match self.get(shelf, &name) {
+        let name = name_on(section, &record).to_owned();
+        match self.get(section, &name) {
             Some(old) => {
                 record.catch_up(&old.counts);
                 record.builds = old.builds.clone().into_iter().chain(record.builds).collect();
@@ -110,22 +110,22 @@ impl Ledger {
                 (record.found_after_seconds, record.revision) =
                     (old.found_after_seconds, old.revision.saturating_add(1));
             }
-            None if shelf != Shelf::Queue => {
+            None if section != Section::Queue => {
                 record.catch_up(&[(self.summary.hunt.clone().unwrap_or_default(), 1)].into())
             }
             None => {}
         }
-        if shelf == Shelf::Cases && record.evidence.is_some() && record.id == record.case {
+        if section == Section::Cases && record.evidence.is_some() && record.id == record.case {
             self.name(&mut record);
         }
-        self.store.put(shelf, &name, &record, staged)?;
-        self.records.insert((shelf, name), record.into());
-        if shelf == Shelf::Cases { self.show_findings() } else { Ok(()) }
+        self.store.put(section, &name, &record, staged)?;
+        self.records.insert((section, name), record.into());
+        if section == Section::Cases { self.show_findings() } else { Ok(()) }
     }
 
     /// Gives it the ids of its evidence, but for those that another bug has.
     fn name(&self, record: &mut Record) {
-        let others = self.on(Shelf::Cases).map(|other| &**other).filter(|other| other.case != record.case);
+        let others = self.on(Section::Cases).map(|other| &**other).filter(|other| other.case != record.case);
         let groups = group(others.chain([&*record]));
         let other_bugs = groups.iter().filter(|group| group.iter().all(|(member, _)| member.case != record.case));
         let is_free = |name: &String| other_bugs.clone().flatten().all(|(other, _)| !other.goes_by(name));
@@ -136,23 +136,25 @@ impl Ledger {
 
     /// Changes the record of a case, and none of its files.
     pub fn amend(&mut self, case: &str, change: impl FnOnce(&mut Record)) -> Result<()> {
-        let Some(record) = self.records.get_mut(&(Shelf::Cases, case.into())).map(Arc::make_mut) else { return Ok(()) };
+        let Some(record) = self.records.get_mut(&(Section::Cases, case.into())).map(Arc::make_mut) else {
+            return Ok(());
+        };
         change(record);
         record.revision = record.revision.saturating_add(1);
-        self.store.update(Shelf::Cases, case, record)?;
+        self.store.update(Section::Cases, case, record)?;
         self.show_findings()
     }
 
     pub fn dequeue(&mut self, case: &str) -> Result<()> {
-        self.records.remove(&(Shelf::Queue, case.into()));
+        self.records.remove(&(Section::Queue, case.into()));
         self.store.dequeue(case)
     }
 
     /// Copies a record of another folder, unless a later form of it is here. Either way, it is fixed or old as that says.
-    pub fn take_in(&mut self, shelf: Shelf, Stored { folder, record: mut theirs }: Stored) -> Result<()> {
-        let name = name_on(shelf, &theirs).to_owned();
-        let is_later = self.get(shelf, &name).is_none_or(|ours| theirs.revision > ours.revision);
-        if let Some(mut other) = self.get(shelf, &name).map(|ours| Record::clone(ours)) {
+    pub fn take_in(&mut self, section: Section, Stored { folder, record: mut theirs }: Stored) -> Result<()> {
+        let name = name_on(section, &theirs).to_owned();
+        let is_later = self.get(section, &name).is_none_or(|ours| theirs.revision > ours.revision);
+        if let Some(mut other) = self.get(section, &name).map(|ours| Record::clone(ours)) {
             if !is_later {
                 (other.is_fixed, other.is_old) = (theirs.is_fixed, theirs.is_old);
                 std::mem::swap(&mut other, &mut theirs);
@@ -163,10 +165,10 @@ impl Ledger {
             theirs.found_after_seconds = theirs.found_after_seconds.min(other.found_after_seconds);
         }
         match is_later {
-            true => self.store.put(shelf, &name, &theirs, self.copy(&folder, &theirs)?.path())?,
-            false => self.store.update(shelf, &name, &theirs)?,
+            true => self.store.put(section, &name, &theirs, self.copy(&folder, &theirs)?.path())?,
+            false => self.store.update(section, &name, &theirs)?,
         }
-        self.records.insert((shelf, name), theirs.into());
+        self.records.insert((section, name), theirs.into());
         Ok(())
     }
 
@@ -200,11 +202,11 @@ impl Ledger {
             match self.views.get(&finding.id) {
                 Some(shown) if *shown == view => continue,
                 Some(shown) if (&shown.case, &shown.files) == (&view.case, &view.files) => {
-                    self.store.update(Shelf::Findings, &finding.id, finding)?;
+                    self.store.update(Section::Findings, &finding.id, finding)?;
                 }
                 _ => {
-                    let staged = self.copy(&self.store.path(Shelf::Cases, &finding.case), finding)?;
-                    self.store.put(Shelf::Findings, &finding.id, finding, staged.path())?;
+                    let staged = self.copy(&self.store.path(Section::Cases, &finding.case), finding)?;
+                    self.store.put(Section::Findings, &finding.id, finding, staged.path())?;
                 }
             }
             self.views.insert(finding.id.clone(), view);
@@ -212,8 +214,8 @@ impl Ledger {
         let stale = self.views.extract_if(.., |id, _| findings.iter().all(|finding| finding.id != *id));
         for (id, View { case, .. }) in Vec::from_iter(stale) {
             let heir = findings.iter().find(|finding| finding.goes_by(&case));
-            let heir = heir.map_or((Shelf::Cases, &case), |finding| (Shelf::Findings, &finding.id));
-            self.store.remove(Shelf::Findings, &id, &self.store.path(heir.0, heir.1))?;
+            let heir = heir.map_or((Section::Cases, &case), |finding| (Section::Findings, &finding.id));
+            self.store.remove(Section::Findings, &id, &self.store.path(heir.0, heir.1))?;
         }
         self.summary.findings = findings.len();
         Ok(())
@@ -222,18 +224,18 @@ impl Ledger {
     pub fn summary(&mut self) -> Summary {
         let mut summary = self.summary.clone();
         summary.set_totals(self.totals.clone());
-        (summary.cases, summary.faults) = (self.on(Shelf::Cases).count(), self.on(Shelf::Faults).count());
+        (summary.cases, summary.faults) = (self.on(Section::Cases).count(), self.on(Section::Faults).count());
         for (name, tally) in &mut summary.totals.targets {
             let is_waiting = |it: &&Arc<Record>| it.target == *name && matches!(it.next, Some(Task::Sift { .. }));
-            tally.waiting = self.on(Shelf::Queue).filter(is_waiting).count() as u64;
+            tally.waiting = self.on(Section::Queue).filter(is_waiting).count() as u64;
         }
         summary
     }
 
     pub fn flush(&mut self) -> Result<()> {
         let recounted = std::mem::take(&mut self.recounted);
-        for ((shelf, name), record) in recounted.iter().filter_map(|key| self.records.get_key_value(key)) {
-            self.store.update(*shelf, name, &**record)?;
+        for ((section, name), record) in recounted.iter().filter_map(|key| self.records.get_key_value(key)) {
+            self.store.update(*section, name, &**record)?;
         }
         if !recounted.is_empty() || self.views.is_empty() || self.views.values().any(|view| view.record == 0) {
             self.show_findings()?;

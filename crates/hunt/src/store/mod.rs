@@ -20,7 +20,7 @@ use crate::id::hash;
 use crate::{Result, Summary};
 pub(crate) use case_files::{read_case, write_case};
 pub(crate) use differences::{DIFFERENCES, Differences};
-pub(crate) use folder::Shelf;
+pub(crate) use folder::Section;
 pub use folder::{Folder, Stored};
 pub(crate) use issue::{commands, excerpt, without_middle};
 pub(crate) use ledger::Ledger;
@@ -42,7 +42,7 @@ impl Store {
         let folder = Folder(path.into());
         // Nothing is touched in a folder of a newer format.
         folder.summary().and_then(|_| folder.cases())?;
-        fs::create_dir_all(path.join(Shelf::Findings.name())).at(path)?;
+        fs::create_dir_all(path.join(Section::Findings.name())).at(path)?;
         let lock = File::options().create(true).write(true).truncate(false).open(path.join(".lock")).at(path)?;
         if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
             return Err("another hunt is running in this folder; give each its own, and merge them with `report`")
@@ -53,8 +53,8 @@ impl Store {
         Ok(store)
     }
 
-    pub fn path(&self, shelf: Shelf, name: &str) -> PathBuf {
-        self.folder.0.join(shelf.name()).join(name)
+    pub fn path(&self, section: Section, name: &str) -> PathBuf {
+        self.folder.0.join(section.name()).join(name)
     }
 
     /// An empty folder for the files of a case, which [`Store::put`] moves into place.
@@ -66,36 +66,36 @@ impl Store {
         tempfile::Builder::new().permissions(permissions).tempdir_in(&staging).at(&staging)
     }
 
-    fn put(&self, shelf: Shelf, name: &str, record: &impl Serialize, staged: &Path) -> Result<()> {
-        write_json(&staged.join(shelf.record_file()), record)?;
-        let path = self.path(shelf, name);
-        fs::create_dir_all(self.folder.0.join(shelf.name())).at(&path)?;
-        let old = self.set_aside(shelf, name).at(&path)?;
+    fn put(&self, section: Section, name: &str, record: &impl Serialize, staged: &Path) -> Result<()> {
+        write_json(&staged.join(section.record_file()), record)?;
+        let path = self.path(section, name);
+        fs::create_dir_all(self.folder.0.join(section.name())).at(&path)?;
+        let old = self.set_aside(section, name).at(&path)?;
         fs::rename(staged, &path).at(&path)?;
         old.map_or(Ok(()), |old| retire(&old, &path))
     }
 
     /// What is not ours in it goes to the heir.
-    fn remove(&self, shelf: Shelf, name: &str, heir: &Path) -> Result<()> {
-        self.set_aside(shelf, name).at(&self.path(shelf, name))?.map_or(Ok(()), |old| retire(&old, heir))
+    fn remove(&self, section: Section, name: &str, heir: &Path) -> Result<()> {
+        self.set_aside(section, name).at(&self.path(section, name))?.map_or(Ok(()), |old| retire(&old, heir))
     }
 
     /// The queue holds only working files.
     fn dequeue(&self, name: &str) -> Result<()> {
-        let (path, bin) = (self.path(Shelf::Queue, name), self.stage()?);
+        let (path, bin) = (self.path(Section::Queue, name), self.stage()?);
         if path.exists() { fs::rename(&path, bin.path().join(name)).at(&path) } else { Ok(()) }
     }
 
-    fn update(&self, shelf: Shelf, name: &str, record: &impl Serialize) -> Result<()> {
-        write_json(&self.path(shelf, name).join(shelf.record_file()), record)
+    fn update(&self, section: Section, name: &str, record: &impl Serialize) -> Result<()> {
+        write_json(&self.path(section, name).join(section.record_file()), record)
     }
 
     fn write_summary(&self, summary: &Summary) -> Result<()> {
         write_json(&self.folder.0.join(SUMMARY), summary)
     }
 
-    fn set_aside(&self, shelf: Shelf, name: &str) -> io::Result<Option<PathBuf>> {
-        let (path, aside) = (self.path(shelf, name), self.folder.0.join(REPLACED).join(shelf.name()));
+    fn set_aside(&self, section: Section, name: &str) -> io::Result<Option<PathBuf>> {
+        let (path, aside) = (self.path(section, name), self.folder.0.join(REPLACED).join(section.name()));
         if !path.exists() {
             return Ok(None);
         }
@@ -106,8 +106,8 @@ impl Store {
     /// Finishes or undoes the replacements that were cut short, and removes working files.
     fn tidy(&self) -> Result<()> {
         let _ = fs::remove_dir_all(self.folder.0.join(STAGING));
-        for shelf in Shelf::ALL {
-            let (aside, home) = (self.folder.0.join(REPLACED).join(shelf.name()), self.folder.0.join(shelf.name()));
+        for section in Section::ALL {
+            let (aside, home) = (self.folder.0.join(REPLACED).join(section.name()), self.folder.0.join(section.name()));
             for old in folder::subfolders(&aside)? {
                 match home.join(old.file_name().unwrap_or_default()) {
                     path if path.exists() || fs::remove_dir(&old).is_ok() => retire(&old, &path)?,
@@ -116,7 +116,7 @@ impl Store {
             }
             let _ = fs::remove_dir(aside);
         }
-        [REPLACED, Shelf::Queue.name()].into_iter().for_each(|name| drop(fs::remove_dir(self.folder.0.join(name))));
+        [REPLACED, Section::Queue.name()].into_iter().for_each(|name| drop(fs::remove_dir(self.folder.0.join(name))));
         Ok(())
     }
 }

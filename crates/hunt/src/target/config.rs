@@ -68,7 +68,7 @@ pub(super) fn read(path: &Path, choice: &Choice) -> Result<Vec<Target>> {
                 return Err(format!("targets.{name}.then: `run` has no {OUTPUT} for a further stage to take")).at(path);
             }
             target.then = then.collect::<Result<_>>()?;
-            target = target.as_it_is_now()?;
+            target = target.refreshed()?;
         }
         if let Some(all) = entry.options {
             if all.is_empty() || target.profile.is_none() || target.is_driver() {

@@ -96,7 +96,7 @@ impl Driver {
         if target.device.is_none() || !target.runner(&[])?.device().is_ok_and(|device| is_its(&device)) {
             target.device = Some(self.reports.clone());
         }
-        target.as_it_is_now()
+        target.refreshed()
     }
 
     /// The target with the variables that give it a device of this driver.
@@ -161,7 +161,7 @@ pub(super) fn unlisted(request: &Request, name: &str) -> Option<Result<Target>> 
     let is_a_name = name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-');
     let all = is_a_name.then(|| listed(request, &any_driver(request).devices()))?;
     let found = all.into_iter().find(|target| target.name == name)?;
-    Some(Target { name: request.name.into(), ..found }.as_it_is_now())
+    Some(Target { name: request.name.into(), ..found }.refreshed())
 }
 
 /// Each device is a target, or else why it cannot be one.
@@ -171,7 +171,7 @@ pub(super) fn on_this_machine(request: &Request) -> Result<Vec<Result<Target>>> 
     let mut all = listed(request, &devices);
     if request.device.is_some() {
         let chosen = any.runner(&[])?.device().map_err(|cause| Error::target(&any.name, cause))?;
-        return all.into_iter().skip(chosen.index).take(1).map(|target| target.as_it_is_now().map(Ok)).collect();
+        return all.into_iter().skip(chosen.index).take(1).map(|target| target.refreshed().map(Ok)).collect();
     }
     // Whoever names the drivers wants no others.
     let is_free = [DRIVER_FILES, "VK_ICD_FILENAMES"].iter().all(|name| std::env::var_os(name).is_none());
@@ -179,5 +179,5 @@ pub(super) fn on_this_machine(request: &Request) -> Result<Vec<Result<Target>>> 
     for driver in Driver::all().iter().filter(|driver| !is_listed(driver)) {
         all.extend(driver.unlisted(&any, is_free).map(|target| Target { name: driver.name.clone(), ..target }));
     }
-    Ok(all.into_iter().map(Target::as_it_is_now).collect())
+    Ok(all.into_iter().map(Target::refreshed).collect())
 }

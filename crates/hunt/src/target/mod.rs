@@ -182,7 +182,7 @@ impl Target {
     }
 
     /// The same target, on this device if it is a driver and one is named.
-    pub fn on_device(mut self, named: Option<&str>) -> Target {
+    pub(crate) fn on_device(mut self, named: Option<&str>) -> Target {
         if self.is_driver() && named.is_some() {
             self.device = named.map(String::from);
         }
@@ -240,11 +240,11 @@ impl Target {
         self.target_env.as_deref()?.parse().ok()
     }
 
-    pub fn is_driver(&self) -> bool {
+    pub(crate) fn is_driver(&self) -> bool {
         self.profile().is_driver
     }
 
-    pub fn runs_shaders(&self) -> bool {
+    pub(crate) fn runs_shaders(&self) -> bool {
         self.is_driver() && !self.compile_only
     }
 

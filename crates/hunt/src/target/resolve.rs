@@ -111,7 +111,7 @@ impl Request<'_> {
                 return Err(self.error(format!("expected {names}, {driver}, a .toml file, or {command}")));
             }
         };
-        self.settle(target).as_it_is_now()
+        self.settle(target).refreshed()
     }
 
     pub fn settle(&self, target: Target) -> Target {
@@ -142,7 +142,7 @@ impl Request<'_> {
 
 impl Target {
     /// With the version, hashes and passes of the build that is there now.
-    pub fn as_it_is_now(mut self) -> Result<Target> {
+    pub(crate) fn refreshed(mut self) -> Result<Target> {
         let profile = self.profile();
         self.sha256 = self.hash_programs();
         self.installed = self.find_checkers();

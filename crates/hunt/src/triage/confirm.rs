@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use crate::case::{Case, Rate};
 use crate::evidence::{Ending, Symptom, of_validator, unfoldable};
-use crate::executor::{Standard, Trial};
-use crate::quarry::Control;
-use crate::rig::{PAUSE, Rig};
+use crate::executor::{Reference, Trial};
+use crate::harness::{Harness, PAUSE};
+use crate::shared_target::Control;
 use crate::validity::Opinion;
 use crate::verdict::{Failure, Pass, Verdict};
 use crate::{FailureKind, Result};
@@ -35,50 +35,50 @@ pub(super) enum Confirmation {
     OurFault(Box<Failure>),
 }
 
-pub(super) fn confirm(rig: &mut Rig, case: &mut Case) -> Result<Confirmation> {
+pub(super) fn confirm(harness: &mut Harness, case: &mut Case) -> Result<Confirmation> {
     if case.failure.symptom.ending == Some(Ending::TimedOut) {
-        cut_at_first_slow_step(rig, case)?;
+        cut_at_first_slow_step(harness, case)?;
     }
-    if let Some(objection) = vouch_for(rig, case)? {
+    if let Some(objection) = vouch_for(harness, case)? {
         return Ok(objection);
     }
-    if may_be_the_checkers(rig, case, case.trial(), &case.variant)? {
+    if may_be_the_checkers(harness, case, case.trial(), &case.variant)? {
         return Ok(Confirmation::Unfit);
     }
-    rig.alone(|rig| {
+    harness.alone(|harness| {
         for _ in 0..ROUNDS {
-            let mut control = rig.quarry.control_for(case);
-            if !await_control(rig, control.as_ref())? {
+            let mut control = harness.shared.control_for(case);
+            if !await_control(harness, control.as_ref())? {
                 // This build fails on what it used to pass, and the unchanged shaders will show that.
-                rig.quarry.forget_passes();
-                if !case.is_of_a_given_shader() || rig.is_cancelled() {
+                harness.shared.forget_passes();
+                if !case.is_of_a_given_shader() || harness.is_cancelled() {
                     break;
                 }
                 control = None;
             }
-            if rig.quarry.is_rebuilt() {
+            if harness.shared.is_rebuilt() {
                 return Ok(Confirmation::Changed);
             }
-            match repeat(rig, case)? {
-                Confirmation::Confirmed if !passes(rig, control.as_ref())? || rig.quarry.is_rebuilt() => {}
-                other => return rig.executor.require_room().map(|()| other),
+            match repeat(harness, case)? {
+                Confirmation::Confirmed if !passes(harness, control.as_ref())? || harness.shared.is_rebuilt() => {}
+                other => return harness.executor.require_room().map(|()| other),
             }
         }
         Ok(Confirmation::Unfit)
     })
 }
 
-fn passes(rig: &mut Rig, control: Option<&Control>) -> Result<bool> {
-    let Some(Control { original, options, env, patience }) = control else { return Ok(true) };
-    let target = rig.quarry.target();
-    let trial = Trial::new(&target, options, *env, original, patience.first);
-    Ok(matches!(rig.run(trial, &original.words)?, Verdict::Passed(_)))
+fn passes(harness: &mut Harness, control: Option<&Control>) -> Result<bool> {
+    let Some(Control { original, options, env, timeouts }) = control else { return Ok(true) };
+    let target = harness.shared.target();
+    let trial = Trial::new(&target, options, *env, original, timeouts.first);
+    Ok(matches!(harness.run(trial, &original.words)?, Verdict::Passed(_)))
 }
 
-fn await_control(rig: &mut Rig, control: Option<&Control>) -> Result<bool> {
+fn await_control(harness: &mut Harness, control: Option<&Control>) -> Result<bool> {
     let start = Instant::now();
-    while !passes(rig, control)? {
-        if start.elapsed() > CONTROL_WAIT || rig.is_cancelled() {
+    while !passes(harness, control)? {
+        if start.elapsed() > CONTROL_WAIT || harness.is_cancelled() {
             return Ok(false);
         }
         std::thread::sleep(PAUSE);
@@ -87,7 +87,7 @@ fn await_control(rig: &mut Rig, control: Option<&Control>) -> Result<bool> {
 }
 
 /// Measures how often it fails.
-fn repeat(rig: &mut Rig, case: &mut Case) -> Result<Confirmation> {
+fn repeat(harness: &mut Harness, case: &mut Case) -> Result<Confirmation> {
     let (mut rate, is_slow) = (Rate { failures: 0, runs: 0 }, case.failure.symptom.is_slow());
     let (mut has_steady_stack, start) = (true, Instant::now());
     let enough = || {
@@ -102,9 +102,9 @@ fn repeat(rig: &mut Rig, case: &mut Case) -> Result<Confirmation> {
     while rate.runs < MOST_RUNS && !(rate.failures == rate.runs && rate.runs >= enough()) {
         let mut symptom = case.failure.symptom.clone();
         let is_traced = symptom.is_signal() && !symptom.frames.is_empty();
-        let trial = Trial { time: case.patience.confirming, is_traced, ..case.trial() };
+        let trial = Trial { time: case.timeouts.confirming, is_traced, ..case.trial() };
         let frames = std::mem::take(&mut symptom.frames);
-        match rig.run(trial, &case.variant)? {
+        match harness.run(trial, &case.variant)? {
             Verdict::Failed(again) if again.symptom.is_like(&symptom) => {
                 has_steady_stack &= again.symptom.frames == frames;
                 (case.failure, rate.failures) = (*again, rate.failures + 1);
@@ -131,12 +131,12 @@ fn repeat(rig: &mut Rig, case: &mut Case) -> Result<Confirmation> {
 
 /// Ends the sequence with the step that takes the target past a short limit. A hang comes with one step, whereas the
 /// time for a variant that is only large creeps up, so that this prefix of it ends just after the limit.
-fn cut_at_first_slow_step(rig: &mut Rig, case: &mut Case) -> Result<()> {
+fn cut_at_first_slow_step(harness: &mut Harness, case: &mut Case) -> Result<()> {
     let mut quick = 0;
-    while case.steps.len() - quick > 1 && !rig.is_cancelled() {
+    while case.steps.len() - quick > 1 && !harness.is_cancelled() {
         let middle = quick.midpoint(case.steps.len());
         let words = case.words_after(&case.steps[..middle]);
-        match rig.fails_alike(case, Trial { time: case.patience.shrinking, ..case.trial() }, &words)? {
+        match harness.fails_alike(case, Trial { time: case.timeouts.shrinking, ..case.trial() }, &words)? {
             Some(failure) => {
                 case.steps.truncate(middle);
                 (case.variant, case.failure) = (words, failure);
@@ -148,17 +148,17 @@ fn cut_at_first_slow_step(rig: &mut Rig, case: &mut Case) -> Result<()> {
 }
 
 /// Why the variant is not fit to accuse a target, if it is not.
-pub(super) fn vouch_for(rig: &Rig, case: &Case) -> Result<Option<Confirmation>> {
+pub(super) fn vouch_for(harness: &Harness, case: &Case) -> Result<Option<Confirmation>> {
     let is_run = case.failure.kind() == FailureKind::WrongResult || case.target.runs_shaders();
-    let fault = match (rig.executor.validity.opinion(&case.variant, case.env)?, case.original.oracle()) {
+    let fault = match (harness.executor.validity.opinion(&case.variant, case.env)?, case.original.oracle()) {
         (Opinion::Unknown(_), _) => return Ok(Some(Confirmation::Unfit)),
         (Opinion::Invalid(_), _) if case.steps.is_empty() => return Ok(Some(Confirmation::Unfit)),
         (Opinion::Invalid(why), _) => {
             let symptom = Symptom::saying(FailureKind::InvalidOutput, of_validator(&why, &case.variant));
             Failure::new(symptom, format!("The variant is invalid: {why}"))
         }
-        (Opinion::Valid, Ok(oracle)) if is_run => match Standard::new(Ok(oracle), &case.variant) {
-            Ok(standard) => return Ok(standard.oracle().is_err().then_some(Confirmation::Unfit)),
+        (Opinion::Valid, Ok(oracle)) if is_run => match Reference::new(Ok(oracle), &case.variant) {
+            Ok(reference) => return Ok(reference.oracle().is_err().then_some(Confirmation::Unfit)),
             Err(unlike) => {
                 Failure { output: format!("The variant is unlike its original. {}", unlike.output), ..*unlike }
             }
@@ -169,7 +169,7 @@ pub(super) fn vouch_for(rig: &Rig, case: &Case) -> Result<Option<Confirmation>> 
 }
 
 /// Whether the failure goes away when the stage that checks the target's text has no constants to fold wrongly.
-pub(super) fn may_be_the_checkers(rig: &mut Rig, case: &Case, trial: Trial, words: &[u32]) -> Result<bool> {
+pub(super) fn may_be_the_checkers(harness: &mut Harness, case: &Case, trial: Trial, words: &[u32]) -> Result<bool> {
     let (stages, symptom) = (case.target.stages(&case.options, case.env, words), &case.failure.symptom);
     let checker = stages.get(case.failure.stage).and_then(|stage| stage.built_in());
     let is_of_a_value = |errors: &Vec<String>| {
@@ -180,7 +180,7 @@ pub(super) fn may_be_the_checkers(rig: &mut Rig, case: &Case, trial: Trial, word
         .filter(|it| is_of_a_value(it))
         .and_then(|_| unfoldable(words))
     {
-        Some(words) => Ok(rig.fails_alike(case, trial, &words)?.is_none()),
+        Some(words) => Ok(harness.fails_alike(case, trial, &words)?.is_none()),
         None => Ok(false),
     }
 }

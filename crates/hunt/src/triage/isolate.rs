@@ -2,15 +2,15 @@
 
 use crate::case::Case;
 use crate::executor::Trial;
-use crate::rig::Rig;
+use crate::harness::Harness;
 use crate::target::Options;
 use crate::verdict::Failure;
 use crate::{FailureKind, Result};
 
 /// Ends a list of passes with the first that goes wrong, in whatever way: later ones may only trip over its work.
-pub(super) fn isolate(rig: &mut Rig, case: &mut Case) -> Result<()> {
+pub(super) fn isolate(harness: &mut Harness, case: &mut Case) -> Result<()> {
     if !case.target.has_passes() {
-        if let Some((options, failure)) = in_shared_code(rig, case, case.trial(), &case.variant)? {
+        if let Some((options, failure)) = in_shared_code(harness, case, case.trial(), &case.variant)? {
             (case.options, case.failure) = (options, failure);
         }
         return Ok(());
@@ -23,20 +23,20 @@ pub(super) fn isolate(rig: &mut Rig, case: &mut Case) -> Result<()> {
     // The shortest prefix that fails is at least `least` long. One past the list stands for the options as given.
     let (mut least, mut failing) = (0, list.len() + usize::from(is_recipe));
     while least < failing {
-        let middle = rig.quarry.learnt().suspects.halve(&list, least..=failing);
-        match rig.run(Trial { options: &list[..middle], ..case.trial() }, &case.variant)?.failure() {
+        let middle = harness.shared.state().suspects.halve(&list, least..=failing);
+        match harness.run(Trial { options: &list[..middle], ..case.trial() }, &case.variant)?.failure() {
             Some(failure) => (failing, case.options, case.failure) = (middle, list[..middle].to_vec(), failure),
             None => least = middle + 1,
         }
     }
-    rig.quarry.learnt().suspects.note(&case.options);
+    harness.shared.state().suspects.note(&case.options);
     Ok(())
 }
 
 /// How a translator's first mode fails, where the text of another is found to be wrong. Unless the first is right,
 /// the fault may lie in the code that all its modes share.
 pub(super) fn in_shared_code(
-    rig: &mut Rig,
+    harness: &mut Harness,
     case: &Case,
     trial: Trial,
     words: &[u32],
@@ -51,7 +51,8 @@ pub(super) fn in_shared_code(
     }
     let is_first = |options: &Options| target.part_at_fault(options, case.failure.stage).is_none();
     let Some(options) = target.modes().into_iter().find(is_first) else { return Ok(None) };
-    let failure = rig.run(Trial { options: &options, sought: Some(case.failure.kind()), ..trial }, words)?.failure();
+    let failure =
+        harness.run(Trial { options: &options, sought: Some(case.failure.kind()), ..trial }, words)?.failure();
     // Where a wrong result is sought, a module is found to be invalid only if its result is wrong too.
     let is_shared =
         |it: &Failure| matches!(it.kind(), FailureKind::WrongResult | FailureKind::InvalidOutput) && !it.is_refusal();
@@ -59,10 +60,10 @@ pub(super) fn in_shared_code(
 }
 
 /// Gives a crash its stack, unless it does not happen while it is traced.
-pub(super) fn trace(rig: &mut Rig, case: &mut Case) -> Result<()> {
+pub(super) fn trace(harness: &mut Harness, case: &mut Case) -> Result<()> {
     let symptom = &case.failure.symptom;
     if symptom.is_signal() && symptom.frames.is_empty() {
-        let traced = rig.run(Trial { is_traced: true, ..case.trial() }, &case.variant)?.failure_like(symptom);
+        let traced = harness.run(Trial { is_traced: true, ..case.trial() }, &case.variant)?.failure_like(symptom);
         case.failure = traced.unwrap_or_else(|| case.failure.clone());
     }
     Ok(())

@@ -16,15 +16,15 @@ use std::time::{Duration, Instant};
 
 use crate::case::Case;
 use crate::evidence::Evidence;
-use crate::quarry::Quarry;
+use crate::harness::Harness;
 use crate::record::Task;
-use crate::rig::Rig;
+use crate::shared_target::SharedTarget;
 use crate::source::Original;
-use crate::store::{Ledger, Shelf, read_case, write_case};
+use crate::store::{Ledger, Section, read_case, write_case};
 use crate::summary::Totals;
 use crate::{Event, Record, Result, Stored, Validity};
 use queue::{Allowance, Job, Queue};
-pub(crate) use sift::Fate;
+pub(crate) use sift::Disposition;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Budget {
@@ -66,8 +66,8 @@ impl<'a> Triage<'a> {
     /// Does the next task that waits, if there is one, and says for which of the targets and how long it took.
     pub fn work<'q>(
         &self,
-        rig: &mut Rig<'q>,
-        quarries: &'q [Quarry],
+        harness: &mut Harness<'q>,
+        targets: &'q [SharedTarget],
         budget: Budget,
     ) -> Result<Option<(usize, Duration)>> {
         let spent = self.ledger().own().triage_seconds - self.earlier.triage_seconds;
@@ -77,23 +77,23 @@ impl<'a> Triage<'a> {
             }
             _ => Some(Allowance::UNLIMITED),
         };
-        let place_of = |name: &str| quarries.iter().position(|quarry| quarry.name == name);
+        let place_of = |name: &str| targets.iter().position(|shared| shared.name == name);
         let take = |allowed| self.queue.lock().unwrap().take(&self.ledger(), |name| place_of(name).is_some(), allowed);
         let Some((place, job)) = allowance.and_then(take).and_then(|job| Some((place_of(&job.record.target)?, job)))
         else {
             return Ok(None);
         };
-        rig.quarry = &quarries[place];
-        let (is_done, time) = self.timed(rig, |rig| self.do_job(rig, &job))?;
+        harness.shared = &targets[place];
+        let (is_done, time) = self.timed(harness, |harness| self.do_job(harness, &job))?;
         self.queue.lock().unwrap().charge(&job.record, time, is_done);
         Ok(Some((place, time)))
     }
 
     /// Whether it got anywhere.
-    fn do_job(&self, rig: &mut Rig, Job { shelf, record, original }: &Job) -> Result<bool> {
-        self.follow_rebuild(rig)?;
-        let Some(mut case) = self.read(*shelf, record, original.clone()) else { return Ok(false) };
-        let target = rig.quarry.target();
+    fn do_job(&self, harness: &mut Harness, Job { section, record, original }: &Job) -> Result<bool> {
+        self.follow_rebuild(harness)?;
+        let Some(mut case) = self.read(*section, record, original.clone()) else { return Ok(false) };
+        let target = harness.shared.target();
         if target.profile != case.target.profile {
             return Ok(false);
         }
@@ -102,53 +102,53 @@ impl<'a> Triage<'a> {
             case.target = target;
         }
         match &record.next {
-            Some(Task::Sift { is_variant }) => drop(self.sift(rig, case, *is_variant)?),
-            Some(Task::SecondLook { of }) => self.look_again(rig, case, of)?,
-            _ => return self.finish(rig, case, record),
+            Some(Task::Sift { is_variant }) => drop(self.sift(harness, case, *is_variant)?),
+            Some(Task::SecondLook { of }) => self.look_again(harness, case, of)?,
+            _ => return self.finish(harness, case, record),
         }
-        if !rig.is_cancelled() {
+        if !harness.is_cancelled() {
             self.ledger().dequeue(&record.case)?;
         }
         Ok(true)
     }
 
     /// Counts the time as triage, and queues what its experiments have met on the way.
-    fn timed<T>(&self, rig: &mut Rig, work: impl FnOnce(&mut Rig) -> Result<T>) -> Result<(T, Duration)> {
+    fn timed<T>(&self, harness: &mut Harness, work: impl FnOnce(&mut Harness) -> Result<T>) -> Result<(T, Duration)> {
         let start = Instant::now();
-        let done = work(rig);
-        for stray in std::mem::take(&mut rig.strays) {
-            self.store(Shelf::Queue, &stray, self.record(&stray, Some(Task::Sift { is_variant: false }), None))?;
+        let done = work(harness);
+        for stray in std::mem::take(&mut harness.strays) {
+            self.store(Section::Queue, &stray, self.record(&stray, Some(Task::Sift { is_variant: false }), None))?;
         }
         let time = start.elapsed();
         self.ledger().own().triage_seconds += time.as_secs_f64();
         Ok((done?, time))
     }
 
-    fn read(&self, shelf: Shelf, record: &Record, original: Option<Arc<Original>>) -> Option<Case> {
-        let stored = Stored { folder: self.ledger().store.path(shelf, &record.case), record: record.clone() };
+    fn read(&self, section: Section, record: &Record, original: Option<Arc<Original>>) -> Option<Case> {
+        let stored = Stored { folder: self.ledger().store.path(section, &record.case), record: record.clone() };
         let warn = |error| (self.tell)(Event::Warning(format!("{error}; the case is left as it is")));
         read_case(&stored, original).map_err(warn).ok()
     }
 
-    fn cases_of(&self, quarry: &Quarry) -> Vec<Arc<Record>> {
-        self.ledger().on(Shelf::Cases).filter(|record| record.target == quarry.name).cloned().collect()
+    fn cases_of(&self, shared: &SharedTarget) -> Vec<Arc<Record>> {
+        self.ledger().on(Section::Cases).filter(|record| record.target == shared.name).cloned().collect()
     }
 
     fn record(&self, case: &Case, next: Option<Task>, evidence: Option<Evidence>) -> Record {
         Record { found_after_seconds: self.seconds(), ..Record::new(case, next, evidence, self.validity) }
     }
 
-    fn store(&self, shelf: Shelf, case: &Case, mut record: Record) -> Result<()> {
-        match shelf {
+    fn store(&self, section: Section, case: &Case, mut record: Record) -> Result<()> {
+        match section {
             // A thousand may wait, each with thousands of steps.
-            Shelf::Queue => (record.steps, record.key_kinds) = Default::default(),
+            Section::Queue => (record.steps, record.key_kinds) = Default::default(),
             _ => record.rests_on_facts = case.rests_on_facts(),
         }
         let staged = self.ledger().store.stage()?;
-        write_case(staged.path(), shelf, case, &record)?;
+        write_case(staged.path(), section, case, &record)?;
         if record.next.is_some() {
             self.queue.lock().unwrap().remember(&record.case, &case.original);
         }
-        self.ledger().put(shelf, record, staged.path())
+        self.ledger().put(section, record, staged.path())
     }
 }

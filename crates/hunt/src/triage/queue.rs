@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::evidence::Ending;
 use crate::record::Task;
 use crate::source::Original;
-use crate::store::{Ledger, Shelf};
+use crate::store::{Ledger, Section};
 use crate::{FailureKind, Record};
 
 /// In a long hunt. It leaves room under a third for the task that is running when the budget ends.
@@ -29,7 +29,7 @@ pub(super) struct Queue {
 }
 
 pub(super) struct Job {
-    pub shelf: Shelf,
+    pub section: Section,
     pub record: Arc<Record>,
     pub original: Option<Arc<Original>>,
 }
@@ -74,7 +74,7 @@ fn budget(seconds: f64) -> f64 {
 
 /// Whether so much waits that triage must go on whatever its budget.
 pub(super) fn is_overfull(ledger: &Ledger) -> bool {
-    ledger.on(Shelf::Queue).count() >= BACKLOG
+    ledger.on(Section::Queue).count() >= BACKLOG
 }
 
 /// A failure that lasts until its limit takes at least this long to triage.
@@ -94,18 +94,19 @@ impl Queue {
     }
 
     pub fn take(&mut self, ledger: &Ledger, is_hunted: impl Fn(&str) -> bool, allowance: Allowance) -> Option<Job> {
-        let all =
-            [Shelf::Cases, Shelf::Queue].into_iter().flat_map(|shelf| ledger.on(shelf).map(move |it| (shelf, it)));
+        let all = [Section::Cases, Section::Queue]
+            .into_iter()
+            .flat_map(|section| ledger.on(section).map(move |it| (section, it)));
         let open = all.filter(|(_, it)| it.next.is_some() && !it.is_fixed && allowance.covers(it));
         let open = open.filter(|(_, it)| is_hunted(&it.target) && !self.taken.contains(&it.case));
-        let (shelf, record) = open.min_by_key(|(shelf, it)| {
+        let (section, record) = open.min_by_key(|(section, it)| {
             let spent = self.spent.get(&(it.target.clone(), it.kind)).copied().unwrap_or_default();
             // Within a share, stored cases come first, since once they are small they explain most of what waits.
-            (it.is_old, is_second_look(it), spent + wait_of(it), *shelf, it.size())
+            (it.is_old, is_second_look(it), spent + wait_of(it), *section, it.size())
         })?;
         self.taken.insert(record.case.clone());
         let original = self.originals.remove(&record.case).and_then(|original| original.upgrade());
-        Some(Job { shelf, record: record.clone(), original })
+        Some(Job { section, record: record.clone(), original })
     }
 
     /// A case that is not given back is left for another run.

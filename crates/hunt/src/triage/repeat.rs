@@ -7,7 +7,7 @@ use transform::{OnHazard, Step};
 
 use crate::case::Case;
 use crate::evidence::Contents;
-use crate::rig::Rig;
+use crate::harness::Harness;
 use crate::verdict::Verdict;
 use crate::{Record, Result};
 
@@ -43,12 +43,16 @@ pub(super) fn by_symptom(case: &Case, lookalikes: &[Arc<Record>]) -> Option<Arc<
 
 /// The one that it is a repeat of, if it goes away with that one's steps, or under that one's cure. If it does not,
 /// it may have been rid of them.
-pub(super) fn by_experiment(rig: &mut Rig, case: &mut Case, lookalikes: &[Arc<Record>]) -> Result<Option<Arc<Record>>> {
+pub(super) fn by_experiment(
+    harness: &mut Harness,
+    case: &mut Case,
+    lookalikes: &[Arc<Record>],
+) -> Result<Option<Arc<Record>>> {
     let lookalikes = Vec::from_iter(lookalikes.iter().filter(|record| record.evidence.is_some()).cloned());
     // Any kind of step may happen to spell something in the way that a cure undoes.
     let (cured, others): (Vec<_>, Vec<_>) = lookalikes.iter().cloned().partition(|record| cures(record).count() > 0);
     let blamed = others.iter().filter(|record| is_blamed_for(record, &case.steps)).max_by_key(|record| needs(record));
-    if blamed.is_some() && !stays_without(rig, case, &others)? {
+    if blamed.is_some() && !stays_without(harness, case, &others)? {
         return Ok(blamed.cloned());
     }
     let (mut words, mut last) = (case.variant.clone(), None);
@@ -58,12 +62,12 @@ pub(super) fn by_experiment(rig: &mut Rig, case: &mut Case, lookalikes: &[Arc<Re
             (words, last) = (respelt, if is_likelier { Some(record) } else { last });
         }
     }
-    if last.is_some() && matches!(rig.seek(case, case.trial(), &words)?, Verdict::Passed(_)) {
+    if last.is_some() && matches!(harness.seek(case, case.trial(), &words)?, Verdict::Passed(_)) {
         return Ok(last.cloned());
     }
     // The unchanged shader may not have met these very passes.
     if !case.steps.is_empty()
-        && let Some(failure) = rig.fails_alike(case, case.trial(), &case.original.words)?
+        && let Some(failure) = harness.fails_alike(case, case.trial(), &case.original.words)?
     {
         (case.steps, case.variant, case.failure) = (Vec::new(), case.original.words.clone(), failure);
     }
@@ -76,14 +80,14 @@ pub(super) fn by_experiment(rig: &mut Rig, case: &mut Case, lookalikes: &[Arc<Re
 }
 
 /// Whether it still fails without the kinds of step that these cases are put down to. If so, it goes on without them.
-pub(super) fn stays_without(rig: &mut Rig, case: &mut Case, records: &[Arc<Record>]) -> Result<bool> {
+pub(super) fn stays_without(harness: &mut Harness, case: &mut Case, records: &[Arc<Record>]) -> Result<bool> {
     let is_kept = |step: &&Step| !records.iter().any(|record| is_blamed_for(record, std::slice::from_ref(step)));
     let rest = Vec::from_iter(case.steps.iter().filter(is_kept).cloned());
     let outcomes = transform::replay(&mut case.original.shader.context.clone(), &rest, OnHazard::Skip);
     // Dropping steps moves the ids that a replay draws, so the module is that of the steps which are kept.
     let steps = transform::applied_steps(&rest, &outcomes);
     let variant = case.words_after(&steps);
-    let Some(failure) = rig.fails_alike(case, case.trial(), &variant)? else { return Ok(false) };
+    let Some(failure) = harness.fails_alike(case, case.trial(), &variant)? else { return Ok(false) };
     (case.steps, case.variant, case.failure) = (steps, variant, failure);
     Ok(true)
 }

@@ -5,26 +5,26 @@ use std::sync::Arc;
 use super::Triage;
 use super::probe::is_old;
 use crate::case::Case;
+use crate::harness::{Harness, PAUSE};
 use crate::recheck::{Recheck, look};
-use crate::rig::{PAUSE, Rig};
-use crate::store::Shelf;
+use crate::store::Section;
 use crate::{Error, Event, Record, Result, Target};
 
 impl Triage<'_> {
-    pub fn recheck_cases(&self, rig: &mut Rig) -> Result<()> {
-        self.timed(rig, |rig| rig.alone(|rig| self.recheck_each(rig))).map(drop)
+    pub fn recheck_cases(&self, harness: &mut Harness) -> Result<()> {
+        self.timed(harness, |harness| harness.alone(|harness| self.recheck_each(harness))).map(drop)
     }
 
     /// Whether the target's program has changed since it was last looked at.
-    pub(super) fn follow_rebuild(&self, rig: &mut Rig) -> Result<bool> {
-        let quarry = rig.quarry;
-        if !quarry.is_rebuilt() {
+    pub(super) fn follow_rebuild(&self, harness: &mut Harness) -> Result<bool> {
+        let shared = harness.shared;
+        if !shared.is_rebuilt() {
             return Ok(false);
         }
-        rig.alone(|rig| {
-            let (old, mut stamp) = (quarry.target(), quarry.learnt().stamp.clone());
+        harness.alone(|harness| {
+            let (old, mut stamp) = (shared.target(), shared.state().stamp.clone());
             // A linker takes a while to write it.
-            while old.stamp() != stamp && !rig.is_cancelled() {
+            while old.stamp() != stamp && !harness.is_cancelled() {
                 stamp = old.stamp();
                 std::thread::sleep(5 * PAUSE);
             }
@@ -33,43 +33,43 @@ impl Triage<'_> {
                 true => Err(Error::target(&old.name, "its program is gone")),
                 false => Ok(new),
             };
-            let new = Arc::new(rig.patiently(|_| Target::clone(&old).as_it_is_now().and_then(whole))?);
-            let mut learnt = quarry.learnt();
-            (learnt.stamp, learnt.target) = (new.stamp(), new.clone());
+            let new = Arc::new(harness.patiently(|_| Target::clone(&old).refreshed().and_then(whole))?);
+            let mut state = shared.state();
+            (state.stamp, state.target) = (new.stamp(), new.clone());
             if new.build() != old.build() {
-                learnt.seen.clear();
-                drop(learnt);
+                state.seen.clear();
+                drop(state);
                 (self.tell)(Event::Warning(format!("{} has been rebuilt, so its cases are checked again", old.name)));
-                self.recheck_each(rig)?;
+                self.recheck_each(harness)?;
             }
             Ok(true)
         })
     }
 
-    fn recheck_each(&self, rig: &mut Rig) -> Result<()> {
-        let target = rig.quarry.target();
+    fn recheck_each(&self, harness: &mut Harness) -> Result<()> {
+        let target = harness.shared.target();
         let build = target.build();
-        for record in self.cases_of(rig.quarry).into_iter().filter(|it| it.definition.profile == target.profile) {
-            let Some(case) = self.read(Shelf::Cases, &record, None) else { continue };
+        for record in self.cases_of(harness.shared).into_iter().filter(|it| it.definition.profile == target.profile) {
+            let Some(case) = self.read(Section::Cases, &record, None) else { continue };
             let mut case = Case { target: target.clone(), ..case };
             // A hang that was confirmed need not be waited for again.
-            let time = case.patience.first;
-            let outcome = look(&mut |trial, words| rig.run(trial, words), &case, &record, &target, time, false)?;
+            let time = case.timeouts.first;
+            let outcome = look(&mut |trial, words| harness.run(trial, words), &case, &record, &target, time, false)?;
             if let Recheck::Reproduces(symptom) = &outcome {
                 case.failure.symptom = symptom.clone();
-                rig.quarry.learnt().seen.push(symptom.clone());
+                harness.shared.state().seen.push(symptom.clone());
             }
             let (is_fixed, is_old) = match outcome {
                 Recheck::Gone => (true, false),
                 Recheck::Reproduces(_) => {
-                    (false, is_old(rig, &case, if record.is_old { time } else { case.patience.confirming })?)
+                    (false, is_old(harness, &case, if record.is_old { time } else { case.timeouts.confirming })?)
                 }
                 // As when it has come to be "not supported". Only a baseline that passes it makes that news.
                 Recheck::CannotTell(_) => {
-                    (record.is_fixed, !record.is_fixed && troubles_baseline(rig, &case, &record)?)
+                    (record.is_fixed, !record.is_fixed && troubles_baseline(harness, &case, &record)?)
                 }
             };
-            if rig.is_cancelled() {
+            if harness.is_cancelled() {
                 break;
             }
             // The variant is a whole shader, and may show what its reduced module no longer does. And a failure of
@@ -91,8 +91,8 @@ impl Triage<'_> {
                     (record.is_fixed, record.is_old) = (is_fixed, is_old);
                 })?;
             }
-            if tries_variant && let Some(failure) = rig.run(case.trial(), &case.variant)?.failure() {
-                rig.strays.push(Case { failure, rate: None, reduced: None, stripped: None, ..case });
+            if tries_variant && let Some(failure) = harness.run(case.trial(), &case.variant)?.failure() {
+                harness.strays.push(Case { failure, rate: None, reduced: None, stripped: None, ..case });
             }
         }
         Ok(())
@@ -100,8 +100,9 @@ impl Triage<'_> {
 }
 
 /// Whether there is a baseline, and it does not pass the case either.
-fn troubles_baseline(rig: &mut Rig, case: &Case, record: &Record) -> Result<bool> {
-    let Some(baseline) = &rig.quarry.baseline else { return Ok(false) };
-    let outcome = look(&mut |trial, words| rig.run(trial, words), case, record, baseline, case.patience.first, false);
+fn troubles_baseline(harness: &mut Harness, case: &Case, record: &Record) -> Result<bool> {
+    let Some(baseline) = &harness.shared.baseline else { return Ok(false) };
+    let outcome =
+        look(&mut |trial, words| harness.run(trial, words), case, record, baseline, case.timeouts.first, false);
     Ok(outcome? != Recheck::Gone)
 }

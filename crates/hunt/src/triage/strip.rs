@@ -8,7 +8,7 @@ use pipeline::{Inputs, Scene};
 
 use super::minimise::{hasty_on, is_run, keeps_the_bug};
 use crate::case::Case;
-use crate::rig::Rig;
+use crate::harness::Harness;
 use crate::source::Original;
 use crate::verdict::Failure;
 use crate::{FailureKind, Result};
@@ -17,13 +17,13 @@ const TIME: Duration = Duration::from_secs(5);
 
 /// The first that fails alike, and is as fit to accuse.
 fn first_failing(
-    rig: &mut Rig,
+    harness: &mut Harness,
     case: &Case,
     candidates: impl Iterator<Item = Original>,
     end: Instant,
 ) -> Result<Option<(Original, Failure)>> {
     for candidate in candidates {
-        if rig.is_cancelled() || Instant::now() > end {
+        if harness.is_cancelled() || Instant::now() > end {
             break;
         }
         // Without an oracle nothing is run, and then a failure is the fault of building alone.
@@ -32,7 +32,7 @@ fn first_failing(
             (Ok(_), Err(_)) => true,
             (Err(_), _) => case.failure.kind() != FailureKind::WrongResult,
         };
-        if is_fit && let Some(failure) = keeps_the_bug(rig, case, hasty_on(case, &candidate), &candidate.words)? {
+        if is_fit && let Some(failure) = keeps_the_bug(harness, case, hasty_on(case, &candidate), &candidate.words)? {
             return Ok(Some((candidate, failure)));
         }
     }
@@ -40,7 +40,7 @@ fn first_failing(
 }
 
 /// Gives the smallest module inputs of its own, and says whether they are any smaller.
-pub(super) fn strip(rig: &mut Rig, case: &mut Case) -> Result<bool> {
+pub(super) fn strip(harness: &mut Harness, case: &mut Case) -> Result<bool> {
     let (end, mut is_smaller) = (Instant::now() + TIME, false);
     loop {
         let (around, words) = (case.around_smallest(), case.smallest());
@@ -53,7 +53,7 @@ pub(super) fn strip(rig: &mut Rig, case: &mut Case) -> Result<bool> {
             scene.shaders.len() > 1 || !is_run(case) || new.inputs.word_count() <= around.inputs.word_count()
         };
         let candidates = candidates.filter(is_gain);
-        let Some((smaller, failure)) = first_failing(rig, case, candidates, end)? else { return Ok(is_smaller) };
+        let Some((smaller, failure)) = first_failing(harness, case, candidates, end)? else { return Ok(is_smaller) };
         (case.reduced, case.failure, is_smaller) = (Some(smaller.words.clone()), failure, true);
         case.stripped = Some(Arc::new(smaller));
     }
@@ -61,7 +61,7 @@ pub(super) fn strip(rig: &mut Rig, case: &mut Case) -> Result<bool> {
 
 /// A pipeline that fails unchanged does so whichever of its shaders is under test. If it still fails without this one,
 /// the case becomes another's.
-pub(super) fn hand_over(rig: &mut Rig, case: &mut Case) -> Result<()> {
+pub(super) fn hand_over(harness: &mut Harness, case: &mut Case) -> Result<()> {
     let end = Instant::now() + TIME;
     while case.steps.is_empty() && case.reduced.is_none() && case.target.is_driver() {
         let original = case.original.clone();
@@ -74,7 +74,7 @@ pub(super) fn hand_over(rig: &mut Rig, case: &mut Case) -> Result<()> {
             let rest = Inputs::of_scene(scene);
             [Inputs::selecting(rest.selection()), rest].map(|inputs| original.with(&name, &words, inputs))
         });
-        let Some((other, failure)) = first_failing(rig, case, candidates.flatten(), end)? else { break };
+        let Some((other, failure)) = first_failing(harness, case, candidates.flatten(), end)? else { break };
         (case.variant, case.env, case.failure) = (other.words.clone(), other.env, failure);
         case.original = Arc::new(other);
     }

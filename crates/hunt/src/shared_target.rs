@@ -1,25 +1,25 @@
-//! One target under a hunt: its build, and what it takes to believe one of its failures.
+//! What the threads of a hunt share of one target: its build, and what it takes to believe one of its failures.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, RwLock};
 
 use ir::TargetEnv;
 
-use crate::case::{Case, Patience};
+use crate::case::{Case, Timeouts};
 use crate::evidence::Symptom;
 use crate::source::{Origin, Original};
 use crate::target::{Options, Stamp, Suspects, Target};
 
-pub(crate) struct Quarry {
+pub(crate) struct SharedTarget {
     pub name: String,
     /// Another build, whose bugs are old.
     pub baseline: Option<Target>,
     /// Every run holds it to read. Whoever must run alone holds it to write.
     pub gate: RwLock<()>,
-    learnt: Mutex<Learnt>,
+    state: Mutex<TargetState>,
 }
 
-pub(crate) struct Learnt {
+pub(crate) struct TargetState {
     /// The build that is there now.
     pub target: Arc<Target>,
     pub stamp: Stamp,
@@ -46,12 +46,12 @@ pub(crate) struct Control {
     pub original: Arc<Original>,
     pub options: Options,
     pub env: TargetEnv,
-    pub patience: Patience,
+    pub timeouts: Timeouts,
 }
 
-impl Quarry {
-    pub fn new(target: &Target, baseline: Option<&Target>) -> Quarry {
-        let learnt = Learnt {
+impl SharedTarget {
+    pub fn new(target: &Target, baseline: Option<&Target>) -> SharedTarget {
+        let state = TargetState {
             target: Arc::new(target.clone()),
             stamp: target.stamp(),
             passed: HashMap::new(),
@@ -63,51 +63,56 @@ impl Quarry {
             suspects: Suspects::default(),
             origins: Vec::new(),
         };
-        Quarry { name: target.name.clone(), baseline: baseline.cloned(), gate: RwLock::new(()), learnt: learnt.into() }
+        SharedTarget {
+            name: target.name.clone(),
+            baseline: baseline.cloned(),
+            gate: RwLock::new(()),
+            state: state.into(),
+        }
     }
 
-    pub fn learnt(&self) -> MutexGuard<'_, Learnt> {
-        self.learnt.lock().unwrap()
+    pub fn state(&self) -> MutexGuard<'_, TargetState> {
+        self.state.lock().unwrap()
     }
 
     pub fn target(&self) -> Arc<Target> {
-        self.learnt().target.clone()
+        self.state().target.clone()
     }
 
     pub fn is_rebuilt(&self) -> bool {
-        let learnt = self.learnt();
-        learnt.target.stamp() != learnt.stamp
+        let state = self.state();
+        state.target.stamp() != state.stamp
     }
 
     pub fn note_pass(&self, control: Control) {
-        let mut learnt = self.learnt();
-        learnt.passed.entry(control.original.name()).or_insert_with(|| control.options.clone());
-        learnt.control.get_or_insert(control);
+        let mut state = self.state();
+        state.passed.entry(control.original.name()).or_insert_with(|| control.options.clone());
+        state.control.get_or_insert(control);
     }
 
     pub fn control_for(&self, case: &Case) -> Option<Control> {
-        let learnt = self.learnt();
-        let own = learnt.passed.get(&case.original.name()).filter(|_| !case.steps.is_empty()).cloned();
+        let state = self.state();
+        let own = state.passed.get(&case.original.name()).filter(|_| !case.steps.is_empty()).cloned();
         let own = own.map(|options| Control {
             original: case.original.clone(),
             options,
             env: case.env,
-            patience: case.patience,
+            timeouts: case.timeouts,
         });
-        own.or_else(|| learnt.control.clone())
+        own.or_else(|| state.control.clone())
     }
 
     /// Every shader must then meet it unchanged again.
     pub fn forget_passes(&self) {
-        let mut learnt = self.learnt();
-        learnt.passed.clear();
-        learnt.control = None;
-        learnt.epoch += 1;
+        let mut state = self.state();
+        state.passed.clear();
+        state.control = None;
+        state.epoch += 1;
     }
 
     /// Whether it is the first of its sort.
     pub fn note_symptom(&self, symptom: &Symptom) -> bool {
-        let seen = &mut self.learnt().seen;
+        let seen = &mut self.state().seen;
         let is_first = !seen.iter().any(|other| other.is_like(symptom));
         seen.extend(is_first.then(|| symptom.clone()));
         is_first

@@ -1,10 +1,10 @@
-//! One thread's way to run a quarry: beside other threads or alone, and through a rebuild.
+//! One thread's way to run a target: beside other threads or alone, and through a rebuild.
 
 use std::time::{Duration, Instant};
 
 use crate::case::Case;
 use crate::executor::{Executor, Trial};
-use crate::quarry::Quarry;
+use crate::shared_target::SharedTarget;
 use crate::verdict::{Failure, Verdict};
 use crate::{Error, FailureKind, Result};
 
@@ -12,17 +12,17 @@ use crate::{Error, FailureKind, Result};
 const REBUILD: Duration = Duration::from_secs(30);
 pub(crate) const PAUSE: Duration = Duration::from_millis(200);
 
-pub(crate) struct Rig<'a> {
+pub(crate) struct Harness<'a> {
     pub executor: Executor<'a>,
-    pub quarry: &'a Quarry,
+    pub shared: &'a SharedTarget,
     /// Failures of other sorts that experiments have met.
     pub strays: Vec<Case>,
     is_alone: bool,
 }
 
-impl<'a> Rig<'a> {
-    pub fn new(executor: Executor<'a>, quarry: &'a Quarry) -> Rig<'a> {
-        Rig { executor, quarry, strays: Vec::new(), is_alone: false }
+impl<'a> Harness<'a> {
+    pub fn new(executor: Executor<'a>, shared: &'a SharedTarget) -> Harness<'a> {
+        Harness { executor, shared, strays: Vec::new(), is_alone: false }
     }
 
     pub fn is_cancelled(&self) -> bool {
@@ -30,20 +30,20 @@ impl<'a> Rig<'a> {
     }
 
     pub fn run(&mut self, trial: Trial, words: &[u32]) -> Result<Verdict> {
-        let quarry = self.quarry;
-        if !self.is_alone && quarry.learnt().is_serial {
-            return self.alone(|rig| rig.run(trial, words));
+        let shared = self.shared;
+        if !self.is_alone && shared.state().is_serial {
+            return self.alone(|harness| harness.run(trial, words));
         }
-        let _beside_others = (!self.is_alone).then(|| quarry.gate.read().unwrap());
+        let _beside_others = (!self.is_alone).then(|| shared.gate.read().unwrap());
         self.executor.is_hasty = !self.is_alone;
-        self.patiently(|rig| rig.executor.run(trial, words))
+        self.patiently(|harness| harness.executor.run(trial, words))
     }
 
     /// Tries again for a while if the target cannot be started.
     pub fn patiently<T>(&mut self, mut attempt: impl FnMut(&mut Self) -> Result<T>) -> Result<T> {
         let start = Instant::now();
         loop {
-            let may_wait = |rig: &Self| start.elapsed() < REBUILD && rig.quarry.learnt().control.is_some();
+            let may_wait = |harness: &Self| start.elapsed() < REBUILD && harness.shared.state().control.is_some();
             match attempt(self) {
                 Err(Error::Target { .. }) if may_wait(self) && !self.is_cancelled() => std::thread::sleep(PAUSE),
                 other => return other,
@@ -53,8 +53,8 @@ impl<'a> Rig<'a> {
 
     /// With no other copy of the target running, and by the plain commands that a report gives.
     pub fn alone<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let (quarry, was_alone) = (self.quarry, std::mem::replace(&mut self.is_alone, true));
-        let _alone = (!was_alone).then(|| quarry.gate.write().unwrap());
+        let (shared, was_alone) = (self.shared, std::mem::replace(&mut self.is_alone, true));
+        let _alone = (!was_alone).then(|| shared.gate.write().unwrap());
         let done = work(self);
         self.is_alone = was_alone;
         done
@@ -88,10 +88,10 @@ impl<'a> Rig<'a> {
     /// Whether the baseline shows the case's failure on this module. It hangs if it outlasts the trial's time. The answer
     /// means nothing once the hunt is cancelled.
     pub fn is_old(&mut self, case: &Case, trial: Trial, words: &[u32]) -> Result<bool> {
-        let Some(target) = &self.quarry.baseline else { return Ok(false) };
+        let Some(target) = &self.shared.baseline else { return Ok(false) };
         target.writes.raise(case.target.writes.get());
         // It may be a slower sort of build.
-        let time = if case.failure.kind() == FailureKind::Hang { trial.time } else { case.patience.confirming };
+        let time = if case.failure.kind() == FailureKind::Hang { trial.time } else { case.timeouts.confirming };
         let failure = self.seek(case, Trial { target, time, ..trial }, words)?.failure();
         Ok(failure.is_some_and(|failure| case.failure.symptom.lives_on_as(&failure.symptom)))
     }
