@@ -11,7 +11,7 @@ use super::isolate::in_shared_code;
 use super::strip::{hand_over, strip};
 use crate::case::Case;
 use crate::executor::Trial;
-use crate::rig::Rig;
+use crate::harness::Harness;
 use crate::source::Original;
 use crate::verdict::{Failure, Verdict};
 use crate::{FailureKind, Result};
@@ -21,7 +21,7 @@ const SHRINKING_TIME: Duration = Duration::from_secs(10);
 const REDUCING_TIME: Duration = Duration::from_secs(10);
 
 /// Is given each smaller case as it is found.
-pub(super) type Progress<'a> = &'a mut dyn FnMut(&Rig, &Case) -> Result<()>;
+pub(super) type Progress<'a> = &'a mut dyn FnMut(&Harness, &Case) -> Result<()>;
 
 /// For a search, in which a hang cannot be waited for.
 pub(super) fn hasty(case: &Case) -> Trial<'_> {
@@ -29,7 +29,7 @@ pub(super) fn hasty(case: &Case) -> Trial<'_> {
 }
 
 pub(super) fn hasty_on<'a>(case: &'a Case, original: &'a Original) -> Trial<'a> {
-    let time = if case.failure.kind() == FailureKind::Hang { case.patience.shrinking } else { case.patience.first };
+    let time = if case.failure.kind() == FailureKind::Hang { case.timeouts.shrinking } else { case.timeouts.first };
     Trial::new(&case.target, &case.options, crate::env_for(&original.words, case.env), original, time)
 }
 
@@ -40,7 +40,7 @@ pub(super) fn is_run(case: &Case) -> bool {
 }
 
 /// The module's failure, if it is still the same bug, and as harmful.
-pub(super) fn keeps_the_bug(rig: &mut Rig, case: &Case, trial: Trial, words: &[u32]) -> Result<Option<Failure>> {
+pub(super) fn keeps_the_bug(rig: &mut Harness, case: &Case, trial: Trial, words: &[u32]) -> Result<Option<Failure>> {
     let failure = match rig.try_for(case, trial, words)? {
         Verdict::Failed(failure) if failure.symptom.is_like(&case.failure.symptom) => *failure,
         Verdict::Failed(other) => return note_stray(rig, case, trial, words, *other).map(|()| None),
@@ -59,10 +59,10 @@ pub(super) fn keeps_the_bug(rig: &mut Rig, case: &Case, trial: Trial, words: &[u
 }
 
 /// A failure of another sort becomes a case of its own, with the module as its original.
-fn note_stray(rig: &mut Rig, case: &Case, trial: Trial, words: &[u32], failure: Failure) -> Result<()> {
+fn note_stray(rig: &mut Harness, case: &Case, trial: Trial, words: &[u32], failure: Failure) -> Result<()> {
     let is_seen = rig
-        .quarry
-        .learnt()
+        .shared
+        .state()
         .seen
         .iter()
         .any(|seen| seen.is_like_with_stack(&failure.symptom) || seen.is_at_the_place_of(&failure.symptom));
@@ -71,7 +71,7 @@ fn note_stray(rig: &mut Rig, case: &Case, trial: Trial, words: &[u32], failure: 
         && std::ptr::eq(trial.inputs, &*case.around_smallest().inputs)
         && let Some(original) = case.around_smallest().cut_down_to(words)
     {
-        rig.quarry.learnt().seen.push(failure.symptom.clone());
+        rig.shared.state().seen.push(failure.symptom.clone());
         let (variant, options) = (original.words.clone(), trial.options.to_vec());
         let stray = Case { original: original.into(), steps: Vec::new(), variant, options, failure, ..case.clone() };
         rig.strays.push(Case { reduced: None, stripped: None, recipe: None, rate: None, ..stray });
@@ -80,7 +80,7 @@ fn note_stray(rig: &mut Rig, case: &Case, trial: Trial, words: &[u32], failure: 
 }
 
 /// The last pass is the one at fault, and stays.
-fn drop_passes(rig: &mut Rig, case: &mut Case) -> Result<()> {
+fn drop_passes(rig: &mut Harness, case: &mut Case) -> Result<()> {
     let mut run = if case.target.has_passes() { case.options.len().saturating_sub(1) } else { 0 };
     let own = case.reduced.as_ref().map(|reduced| case.around_smallest().oracle_of(reduced));
     while run > 0 {
@@ -100,7 +100,7 @@ fn drop_passes(rig: &mut Rig, case: &mut Case) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn shrink(rig: &mut Rig, case: &mut Case, progress: Progress) -> Result<()> {
+pub(super) fn shrink(rig: &mut Harness, case: &mut Case, progress: Progress) -> Result<()> {
     drop_passes(rig, case)?;
     if case.steps.is_empty() {
         return hand_over(rig, case);
@@ -124,14 +124,14 @@ pub(super) fn shrink(rig: &mut Rig, case: &mut Case, progress: Progress) -> Resu
 }
 
 /// Whether it went on until nothing more could go.
-pub(super) fn reduce(rig: &mut Rig, case: &mut Case, progress: Progress) -> Result<bool> {
+pub(super) fn reduce(rig: &mut Harness, case: &mut Case, progress: Progress) -> Result<bool> {
     strip(rig, case)?;
     let is_minimal = reduce_module(rig, case, progress)?;
     // A stage can go once the module takes nothing from it, and then so can what the module gave it.
     if strip(rig, case)? { reduce_module(rig, case, progress) } else { Ok(is_minimal) }
 }
 
-fn reduce_module(rig: &mut Rig, case: &mut Case, progress: Progress) -> Result<bool> {
+fn reduce_module(rig: &mut Harness, case: &mut Case, progress: Progress) -> Result<bool> {
     let start = case.clone();
     let inputs =
         start.around_smallest().oracle().ok().filter(|_| is_run(&start)).map(|oracle| &**oracle.case().inputs());
@@ -167,7 +167,7 @@ pub(super) fn on_its_own<T>(
 struct Search<'s, 'a>(RefCell<State<'s, 'a>>);
 
 struct State<'s, 'a> {
-    rig: &'s mut Rig<'a>,
+    rig: &'s mut Harness<'a>,
     case: &'s mut Case,
     progress: Progress<'s>,
     end: Instant,
@@ -176,11 +176,16 @@ struct State<'s, 'a> {
 }
 
 impl<'s, 'a> Search<'s, 'a> {
-    fn new<'p: 's>(rig: &'s mut Rig<'a>, case: &'s mut Case, time: Duration, progress: Progress<'p>) -> Search<'s, 'a> {
+    fn new<'p: 's>(
+        rig: &'s mut Harness<'a>,
+        case: &'s mut Case,
+        time: Duration,
+        progress: Progress<'p>,
+    ) -> Search<'s, 'a> {
         Search(State { rig, case, progress, end: Instant::now() + time, last: None, error: Ok(()) }.into())
     }
 
-    fn test(&self, fails: impl FnOnce(&mut Rig) -> Result<Option<Failure>>) -> reduce::Verdict {
+    fn test(&self, fails: impl FnOnce(&mut Harness) -> Result<Option<Failure>>) -> reduce::Verdict {
         let state = &mut *self.0.borrow_mut();
         if state.error.is_err() || state.rig.is_cancelled() || Instant::now() > state.end {
             return reduce::Verdict::Stop;
