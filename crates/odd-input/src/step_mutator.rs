@@ -4,7 +4,7 @@ use ir::{Id, Inst, Op};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use rand_pcg::Pcg64Mcg;
-use transform::wire::{self, Message, NumberKind, Oneof, Selector, Value, ValueMut};
+use transform::wire::{self, NumberKind, Oneof, Selector, Value, ValueMut};
 use transform::{Context, Step};
 
 const EXTREMES: [u32; 9] = [0, 0, 31, 64, 0xFFFF, Id::MAX_BOUND, 0x7FFF_FFFF, 0x8000_0000, u32::MAX];
@@ -86,9 +86,10 @@ impl<'a> StepMutator<'a> {
     /// Points the descriptor that starts at `at` to another instruction, and a use to one of its operands.
     fn move_site(&mut self, numbers: &mut [Number], at: usize) {
         let cx = self.cx;
-        let base = cx.def(Id(numbers[at].value));
+        let (before, [base_id, opcode, ignored, after @ ..]) = numbers.split_at_mut(at) else { return };
+        let base = cx.def(Id(base_id.value));
         let is_near = |&inst: &Inst| base.is_some_and(|base| cx.function_of(base) == cx.function_of(inst));
-        let is_alike = |&inst: &Inst| u32::from(cx.op(inst).0) == numbers[at + 1].value;
+        let is_alike = |&inst: &Inst| u32::from(cx.op(inst).0) == opcode.value;
         let choices: Vec<Inst> = match self.below(4) {
             0 => Vec::new(),
             1 => self.code.iter().copied().filter(is_alike).collect(),
@@ -97,12 +98,13 @@ impl<'a> StepMutator<'a> {
         let Some(&site) = choices.choose(self.rng).or(self.code.choose(self.rng)) else { return };
         let (block, op) = (cx.block_of(site).unwrap(), cx.op(site));
         let earlier = cx.body(block).take_while(|&inst| inst != site).filter(|&inst| cx.op(inst) == op).count();
-        numbers[at].value = cx.label(block).0;
-        numbers[at + 1].value = op.0.into();
-        numbers[at + 2].value = earlier as u32;
-        if at > 0 && numbers[at - 1].field == "id_of_interest" && !cx.operands(site).is_empty() {
+        (base_id.value, opcode.value, ignored.value) = (cx.label(block).0, op.0.into(), earlier as u32);
+        if let ([.., used], [operand_index, ..]) = (before, after)
+            && used.field == "id_of_interest"
+            && !cx.operands(site).is_empty()
+        {
             let operand = self.below(cx.operands(site).len());
-            (numbers[at - 1].value, numbers[at + 3].value) = (cx.operands(site)[operand], operand as u32);
+            (used.value, operand_index.value) = (cx.operands(site)[operand], operand as u32);
         }
     }
 
@@ -134,11 +136,9 @@ impl<'a> StepMutator<'a> {
     /// The copy, and the number of flags and lists in it.
     fn copy_editing(&mut self, step: &Step, target: Option<usize>) -> (Step, usize) {
         let mut copier = Copier { rng: self.rng, seen: 0, target };
-        let mut fill = |message: &mut dyn Message| {
-            copier.copy(Value::Message(step.message()), ValueMut::Message(message));
-            Ok(())
-        };
-        (Step::build(Selector::Number(step.kind().number()), &mut fill).unwrap().unwrap(), copier.seen)
+        let mut copy = Step::blank(Selector::Number(step.kind().number())).unwrap();
+        copier.copy(Value::Message(step.message()), ValueMut::Message(copy.message_mut()));
+        (copy, copier.seen)
     }
 
     fn neighbour(&mut self, number: u32, reach: i32) -> u32 {

@@ -12,6 +12,11 @@ use crate::wire::{self, Message, Oneof, Selector, Variant};
 use crate::{Check, Context, Hazards, Outcome, steps};
 
 /// One kind of step. The value is its message: plain data that names every id it defines.
+///
+/// A kind promises that its check is safe on any valid module, that a step which passes it leaves the module valid,
+/// and that one which passes without hazards keeps the module's meaning. The check carries all of that, and not the
+/// pass that makes the step, because shrinking replays steps in states that no pass saw. Neither check nor edit draws
+/// a random number, so a stored sequence always gives the same words.
 pub trait Transformation: Message + Clone + Default + Any + Send + Sync {
     const KIND: Kind;
 
@@ -34,8 +39,6 @@ pub trait Transformation: Message + Clone + Default + Any + Send + Sync {
     fn apply(&self, plan: Self::Plan, cx: &mut Context);
 }
 
-type Fill<'a> = &'a mut dyn FnMut(&mut dyn Message) -> Result<(), wire::Error>;
-
 /// In tests, it demands an example of every kind.
 #[cfg(not(test))]
 pub(crate) trait HasExample {}
@@ -46,7 +49,8 @@ impl<T> HasExample for T {}
 pub struct Kind {
     variant: Variant,
     summary: &'static str,
-    build: fn(Fill) -> Result<Step, wire::Error>,
+    /// A step with every field at its default.
+    blank: fn() -> Step,
     #[cfg(test)]
     pub(crate) example: fn() -> crate::testing::Example,
 }
@@ -60,14 +64,10 @@ impl Kind {
         name: &'static str,
         summary: &'static str,
     ) -> Kind {
-        let build = |fill: Fill| {
-            let mut message = T::default();
-            fill(&mut message).map(|()| Step::new(message))
-        };
         Kind {
-            variant: Variant { number, name },
+            variant: Variant::new(number, name),
             summary,
-            build,
+            blank: || Step::new(T::default()),
             #[cfg(test)]
             example: T::example,
         }
@@ -117,12 +117,14 @@ impl fmt::Debug for Kind {
     }
 }
 
-pub(crate) type Tolerate<'a> = &'a dyn Fn(&Hazards) -> bool;
+type Tolerate<'a> = &'a dyn Fn(&Hazards) -> bool;
 
+/// A [`Transformation`] without its type. This is compiled once for each kind, so it holds only what needs the type.
 trait AnyStep: Message + Any + Send + Sync {
     fn kind(&self) -> &'static Kind;
-    fn attempt(&self, cx: &mut Context, tolerate: Tolerate) -> Outcome;
-    fn changed(&self, change: &mut dyn FnMut(&mut dyn Message)) -> Step;
+    fn copy(&self) -> Step;
+    /// Whether it was applied. If not, it is withheld for its hazards.
+    fn check_and_apply(&self, cx: &mut Context, hazards: &mut Hazards, tolerate: Tolerate) -> Check<bool>;
 }
 
 impl<T: Transformation> AnyStep for T {
@@ -130,47 +132,21 @@ impl<T: Transformation> AnyStep for T {
         const { &T::KIND }
     }
 
-    fn attempt(&self, cx: &mut Context, tolerate: Tolerate) -> Outcome {
-        let (mut hazards, mut is_reused) = (Hazards::default(), false);
-        self.for_each_fresh(&mut |id| is_reused |= cx.facts.mentions(id) && cx.def(id).is_none());
-        hazards.when(is_reused, "it reuses the id of something deleted, whose facts it would inherit");
-        attempt(self, cx, hazards, tolerate)
+    fn copy(&self) -> Step {
+        Step::new(self.clone())
     }
 
-    fn changed(&self, change: &mut dyn FnMut(&mut dyn Message)) -> Step {
-        let mut copy = self.clone();
-        change(&mut copy);
-        Step::new(copy)
-    }
-}
-
-/// The one way in which any step is ever applied.
-pub(crate) fn attempt<T: Transformation>(
-    step: &T,
-    cx: &mut Context,
-    mut hazards: Hazards,
-    tolerate: Tolerate,
-) -> Outcome {
-    if let Some(limits) = &cx.off_limits {
-        limits.check(cx, step, &mut hazards);
-        if !hazards.is_empty() && !tolerate(&hazards) {
-            // The check could misread what it finds there.
-            return Outcome::Withheld(hazards);
+    fn check_and_apply(&self, cx: &mut Context, hazards: &mut Hazards, tolerate: Tolerate) -> Check<bool> {
+        let mut plan = self.check(cx, hazards)?;
+        self.stage(&mut plan, cx, hazards)?;
+        let is_allowed = hazards.is_empty() || tolerate(hazards);
+        if is_allowed {
+            self.apply(plan, cx);
+        } else {
+            self.unstage(plan, &mut cx.module);
         }
+        Ok(is_allowed)
     }
-    let mut plan = match step.check(cx, &mut hazards) {
-        Ok(plan) => plan,
-        Err(refusal) => return Outcome::Refused(refusal),
-    };
-    if let Err(refusal) = step.stage(&mut plan, cx, &mut hazards) {
-        return Outcome::Refused(refusal);
-    }
-    if !hazards.is_empty() && !tolerate(&hazards) {
-        step.unstage(plan, &mut cx.module);
-        return Outcome::Withheld(hazards);
-    }
-    step.apply(plan, cx);
-    Outcome::Applied(hazards)
 }
 
 /// A step of any kind. Cloning is cheap.
@@ -196,13 +172,34 @@ impl Step {
     }
 
     /// A copy with some fields changed.
-    pub fn changed(&self, mut change: impl FnMut(&mut dyn Message)) -> Step {
-        self.0.changed(&mut change)
+    pub fn changed(&self, change: impl FnOnce(&mut dyn Message)) -> Step {
+        let mut copy = self.clone();
+        change(copy.message_mut());
+        copy
     }
 
     /// Checks the step and applies it, unless it is refused or has hazards that are not tolerated.
     pub fn attempt(&self, cx: &mut Context, tolerate: impl Fn(&Hazards) -> bool) -> Outcome {
-        self.0.attempt(cx, &tolerate)
+        let (mut hazards, mut is_reused) = (Hazards::default(), false);
+        self.message().for_each_fresh(&mut |id| is_reused |= cx.facts.mentions(id) && cx.def(id).is_none());
+        hazards.when(is_reused, "it reuses the id of something deleted, whose facts it would inherit");
+        self.attempt_with(hazards, cx, &tolerate)
+    }
+
+    /// The one way in which any step is ever applied. `hazards` are those that are known beforehand.
+    pub(crate) fn attempt_with(&self, mut hazards: Hazards, cx: &mut Context, tolerate: Tolerate) -> Outcome {
+        if let Some(limits) = &cx.off_limits {
+            limits.check(cx, self.message(), &mut hazards);
+            if !hazards.is_empty() && !tolerate(&hazards) {
+                // The check could misread what it finds there.
+                return Outcome::Withheld(hazards);
+            }
+        }
+        match self.0.check_and_apply(cx, &mut hazards, tolerate) {
+            Ok(true) => Outcome::Applied(hazards),
+            Ok(false) => Outcome::Withheld(hazards),
+            Err(refusal) => Outcome::Refused(refusal),
+        }
     }
 }
 
@@ -219,15 +216,23 @@ impl fmt::Debug for Step {
 }
 
 impl Oneof for Step {
-    fn variant(&self) -> (&'static Variant, &dyn Message) {
-        (&self.kind().variant, self.message())
-    }
-
-    fn build(selector: Selector<'_>, fill: Fill) -> Option<Result<Step, wire::Error>> {
+    fn blank(selector: Selector<'_>) -> Option<Step> {
         let kind = match selector {
             Selector::Number(number) => steps::numbered(number),
             Selector::Name(name) => Kind::named(name),
         };
-        kind.map(|kind| (kind.build)(fill))
+        kind.map(|kind| (kind.blank)())
+    }
+
+    fn variant(&self) -> (&'static Variant, &dyn Message) {
+        (&self.kind().variant, self.message())
+    }
+
+    /// Copies the message first if another step shares it.
+    fn message_mut(&mut self) -> &mut dyn Message {
+        if Arc::strong_count(&self.0) > 1 {
+            *self = self.0.copy();
+        }
+        Arc::get_mut(&mut self.0).expect("no other step shares the message")
     }
 }

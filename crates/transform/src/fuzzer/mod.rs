@@ -14,7 +14,7 @@ use rand::{Rng, RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 use crate::wire::{Fresh, Pair};
-use crate::{Context, Hazards, Kind, Step, Transformation, step};
+use crate::{Context, Hazards, Kind, Step, Transformation};
 use sampling::Pools;
 pub use schedule::{Variant, fuzz, fuzz_checked};
 pub use settings::{Donors, Settings, Strategy};
@@ -85,14 +85,16 @@ impl<'a> Fuzzer<'a> {
     }
 
     /// Applies and records the step, if it fits, is sound and is of an allowed kind.
-    pub fn attempt<T: Transformation>(&mut self, step: T) -> bool {
-        let applied = self.steps.len() < self.hard_limit
-            && self.settings.allows(const { &T::KIND }, self.on_demand)
-            && step::attempt(&step, &mut self.cx, Hazards::default(), &|_| false).is_applied();
-        if applied {
-            self.steps.push(Step::new(step));
-        }
-        applied
+    pub fn attempt(&mut self, step: impl Transformation) -> bool {
+        self.attempt_step(Step::new(step))
+    }
+
+    fn attempt_step(&mut self, step: Step) -> bool {
+        let is_applied = self.steps.len() < self.hard_limit
+            && self.settings.allows(step.kind(), self.on_demand)
+            && step.attempt_with(Hazards::default(), &mut self.cx, &|_| false).is_applied();
+        self.steps.extend(is_applied.then_some(step));
+        is_applied
     }
 
     /// [`Fuzzer::attempt`], for a pass that cannot go on at this site without the step.

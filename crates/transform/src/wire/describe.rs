@@ -15,8 +15,7 @@ pub fn describe(message: &dyn Message) -> String {
 }
 
 fn describe_fields(message: &dyn Message, is_terse: bool) -> String {
-    let shown = message.fields().iter().filter_map(|field| {
-        let value = message.get(field.number);
+    let shown = message.values().filter_map(|(field, value)| {
         let needs_name = match value {
             // The first value of an enumeration says as much as any other.
             Value::Number(NumberKind::Enum(_), _) => true,

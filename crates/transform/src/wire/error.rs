@@ -16,7 +16,7 @@ struct Details {
 
 impl Error {
     #[cold]
-    pub fn new(cause: impl fmt::Display) -> Error {
+    pub(super) fn new(cause: impl fmt::Display) -> Error {
         Error(Box::new(Details { entry: None, path: Vec::new(), cause: cause.to_string() }))
     }
 
@@ -27,14 +27,17 @@ impl Error {
     }
 
     /// Says that the fault, with its path so far, lies in this field.
-    #[cold]
-    pub(crate) fn in_field(mut self, name: &'static str) -> Error {
+    pub(super) fn in_field(mut self, name: &'static str) -> Error {
         self.0.path.push(name);
         self
     }
 
     pub(super) fn empty_entry() -> Error {
         Error::new("the entry is empty")
+    }
+
+    pub(super) fn cut_short(announced: u64, left: usize) -> Error {
+        Error::new(format_args!("cut short: {announced} bytes are announced and {left} follow"))
     }
 
     pub(super) fn unknown_kind(kind: impl fmt::Display) -> Error {

@@ -5,8 +5,7 @@ use std::fmt;
 
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Unexpected, Visitor};
 
-use super::reflect::variant_name;
-use super::{Error, NumberKind, Oneof, Selector, ValueMut};
+use super::{Error, List, NumberKind, Oneof, Selector, ValueMut};
 
 /// `key` is the name of the list.
 pub fn list_from_json<T: Oneof>(key: &str, text: &[u8]) -> Result<Vec<T>, Error> {
@@ -31,6 +30,18 @@ struct Place {
     in_list: Cell<bool>,
     /// Filled as the error passes outwards.
     path: RefCell<Vec<&'static str>>,
+}
+
+impl Place {
+    /// Reads what follows a key into `value`. Gives false for `null`.
+    fn read_field<'a, 'de, A: MapAccess<'de>>(
+        &'a self,
+        object: &mut A,
+        name: &'static str,
+        value: ValueMut<'a>,
+    ) -> Result<bool, A::Error> {
+        object.next_value_seed(Any(Slot { value, place: self })).inspect_err(|_| self.path.borrow_mut().push(name))
+    }
 }
 
 /// Lets a visitor see whatever JSON value comes next.
@@ -113,17 +124,10 @@ impl<'de, T: Oneof> Visitor<'de> for Entry<'_, T> {
     fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<(), A::Error> {
         let mut found = None;
         while let Some(kind) = object.next_key::<String>()? {
-            let name = snake_case(&kind);
-            let selector = Selector::Name(&name);
-            let mut is_given = Ok(false);
-            let built = T::build(selector, &mut |message| {
-                is_given = object.next_value_seed(Any(Slot { value: ValueMut::Message(message), place: self.place }));
-                Ok(())
-            });
-            let built = built.unwrap_or_else(|| Err(Error::unknown_kind(format_args!("{kind:?}"))));
-            let entry = built.map_err(de::Error::custom)?;
-            let is_given =
-                is_given.inspect_err(|_| self.place.path.borrow_mut().extend(variant_name::<T>(selector)))?;
+            let blank = T::blank(Selector::Name(&snake_case(&kind)));
+            let mut entry = blank.ok_or_else(|| de::Error::custom(Error::unknown_kind(format_args!("{kind:?}"))))?;
+            let name = entry.variant().0.name;
+            let is_given = self.place.read_field(&mut object, name, ValueMut::Message(entry.message_mut()))?;
             if is_given && found.replace(entry).is_some() {
                 return Err(de::Error::custom(format_args!("an entry has one kind, and {kind:?} is a second")));
             }
@@ -208,17 +212,16 @@ impl<'de> Visitor<'de> for Slot<'_> {
         };
         let (fields, mut seen) = (message.fields(), Vec::new());
         while let Some(key) = object.next_key::<String>()? {
-            let field = fields.iter().find(|field| field.json_name() == key.as_bytes() || field.name == key);
+            let field = fields.iter().find(|field| field.json_name == key.as_bytes() || field.name == key);
             let Some((field, value)) = field.and_then(|field| Some((field, message.get_mut(field.number)?))) else {
-                let known: Vec<_> = fields.iter().map(|field| String::from_utf8_lossy(field.json_name())).collect();
+                let known: Vec<_> = fields.iter().map(|field| String::from_utf8_lossy(field.json_name)).collect();
                 return Err(de::Error::custom(format_args!("unknown key {key:?}, expected one of {known:?}")));
             };
             if seen.contains(&field.number) {
                 return Err(repeated_key(&key));
             }
             seen.push(field.number);
-            let outcome = object.next_value_seed(Any(Slot { value, place: self.place }));
-            outcome.inspect_err(|_| self.place.path.borrow_mut().push(field.name))?;
+            self.place.read_field(&mut object, field.name, value)?;
         }
         Ok(true)
     }
@@ -226,7 +229,7 @@ impl<'de> Visitor<'de> for Slot<'_> {
 
 /// The next item of a list. The list grows only when there turns out to be one.
 struct Item<'a> {
-    list: &'a mut dyn super::List,
+    list: &'a mut dyn List,
     place: &'a Place,
 }
 

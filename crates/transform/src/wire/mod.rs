@@ -1,33 +1,37 @@
 //! Messages, and their protobuf and JSON forms.
 //!
-//! `message!` declares a plain struct with a table of its fields. Most walks read that table through `&dyn Message`, so
-//! they are compiled once. Those that every step of every run goes through are unrolled for each message instead.
+//! `message!` declares a plain struct with a table of its fields. Every reader, writer and walk goes through that table.
 
-pub(crate) mod binary;
+mod binary_reader;
+mod binary_writer;
+mod declare;
 mod describe;
 mod error;
 mod json_reader;
-pub(crate) mod json_writer;
-mod output;
+mod json_writer;
 mod reflect;
 mod shared;
 #[cfg(test)]
 mod tests;
-pub(crate) mod walk;
+mod walk;
 
-pub use binary::{decode_list, encode_list};
+pub use binary_reader::decode_list;
+pub use binary_writer::encode_list;
+pub(crate) use declare::{enumeration, message, oneof};
 pub use describe::describe;
 pub use error::Error;
 pub use json_reader::list_from_json;
 pub use json_writer::list_to_json;
-pub use output::Output;
-pub use reflect::{Field, FieldType, List, Message, NumberKind, Oneof, Selector, Value, ValueMut, Variant};
-pub(crate) use reflect::{enumeration, message, oneof, unrolled};
+pub(crate) use reflect::JsonName;
+pub use reflect::{Field, FieldTable, FieldType, List, Message, NumberKind, Oneof, Selector, Value, ValueMut, Variant};
 pub use shared::{
     DataDescriptor, Fresh, IdUseDescriptor, Instruction, InstructionDescriptor, InstructionOperand, Opcode, Pair,
     UniformBufferElementDescriptor,
 };
 pub use walk::{Role, for_each_id, for_each_number_mut};
+
+/// The number of the one field of a list message.
+const ENTRY_FIELD: u32 = 1;
 
 /// Reads a list in either form. `key` is the name of the list in JSON. An empty file is the empty list.
 pub fn read_list<T: Oneof>(key: &str, bytes: &[u8]) -> Result<Vec<T>, Error> {

@@ -1,11 +1,9 @@
-//! The declaration of messages, and access to their fields without knowing their types.
-
-use ir::Id;
-
-use super::binary::Input;
-use super::{Error, Output};
+//! Access to the fields of a message without knowing its type.
 
 /// A protobuf message. Declare one with `message!`.
+///
+/// It promises only a table of its fields and a way to reach each. Readers, writers and walks all go through that, so
+/// each is compiled once and not for each of some 200 messages, and a new field cannot be missed by any of them.
 pub trait Message {
     /// In ascending order of number.
     fn fields(&self) -> &'static [Field];
@@ -13,35 +11,33 @@ pub trait Message {
     fn get(&self, number: u32) -> Value<'_>;
     /// The field with this number, if there is one.
     fn get_mut(&mut self, number: u32) -> Option<ValueMut<'_>>;
-
-    fn encode_fields(&self, out: &mut Output);
-    fn merge_fields(&mut self, input: Input) -> Result<(), Error>;
-    fn write_json_fields(&self, out: &mut Output, indent: usize);
-    /// Visits the ids that it defines, other than 0.
-    fn for_each_fresh(&self, visit: &mut dyn FnMut(Id));
 }
 
-/// Room for the longest JSON key, with its quotes, colon and space.
-const KEY_SIZE: usize = 64;
+impl dyn Message + '_ {
+    pub(super) fn values(&self) -> impl Iterator<Item = (&'static Field, Value<'_>)> {
+        self.fields().iter().map(|field| (field, self.get(field.number)))
+    }
+
+    /// The fields that proto3 writes: those that differ from the default.
+    pub(super) fn given(&self) -> impl Iterator<Item = (&'static Field, Value<'_>)> {
+        self.values().filter(|(_, value)| !value.is_default())
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct Field {
     pub number: u32,
     /// In snake case.
     pub name: &'static str,
-    /// `"lowerCamelCase": `, padded so that writing it is a copy of fixed size.
-    pub(super) json_key: [u8; KEY_SIZE],
-    pub(super) json_key_len: usize,
+    /// In lower camel case.
+    pub json_name: &'static [u8],
+    /// See [`FieldType::HOLDS_FRESH`].
+    pub holds_fresh: bool,
 }
 
 impl Field {
-    pub const fn new(number: u32, name: &'static str) -> Field {
-        let (json_key, json_key_len) = json_key(name);
-        Field { number, name, json_key, json_key_len }
-    }
-
     /// Passes a table through, and stops the build if it is out of order: the writers follow the table.
-    pub const fn ascending(fields: &'static [Field]) -> &'static [Field] {
+    pub(crate) const fn ascending(fields: &'static [Field]) -> &'static [Field] {
         let mut i = 1;
         while i < fields.len() {
             assert!(fields[i - 1].number < fields[i].number, "field numbers must ascend");
@@ -50,25 +46,33 @@ impl Field {
         fields
     }
 
-    /// The name in lower camel case.
-    pub(super) fn json_name(&self) -> &[u8] {
-        &self.json_key[1..self.json_key_len - 3]
+    const fn any_holds_fresh(fields: &[Field]) -> bool {
+        matches!(fields, [first, rest @ ..] if first.holds_fresh || Field::any_holds_fresh(rest))
     }
 }
 
-const fn json_key(snake_case: &str) -> ([u8; KEY_SIZE], usize) {
-    let name = snake_case.as_bytes();
-    let (mut key, mut len, mut i) = ([b'"'; KEY_SIZE], 1, 0);
-    while i < name.len() {
-        if name[i] != b'_' {
-            key[len] = if i > 0 && name[i - 1] == b'_' { name[i].to_ascii_uppercase() } else { name[i] };
-            len += 1;
+/// A declared name in lower camel case. It is an array because a constant cannot build a `String`.
+pub(crate) struct JsonName {
+    letters: [u8; 64],
+    len: usize,
+}
+
+impl JsonName {
+    pub const fn of(snake_case: &str) -> JsonName {
+        let (mut name, mut rest) = (JsonName { letters: [0; _], len: 0 }, snake_case.as_bytes());
+        loop {
+            (name.letters[name.len], rest) = match rest {
+                [b'_', initial, rest @ ..] => (initial.to_ascii_uppercase(), rest),
+                [letter, rest @ ..] => (*letter, rest),
+                [] => return name,
+            };
+            name.len += 1;
         }
-        i += 1;
     }
-    assert!(len + 3 < KEY_SIZE, "the name is too long");
-    (key[len + 1], key[len + 2]) = (b':', b' ');
-    (key, len + 3)
+
+    pub const fn as_bytes(&self) -> &[u8] {
+        self.letters.split_at(self.len).0
+    }
 }
 
 /// What a 32-bit field stands for.
@@ -102,7 +106,6 @@ pub enum Value<'a> {
 
 impl Value<'_> {
     /// Whether proto3 leaves out a field with this value.
-    #[inline(always)]
     pub(super) fn is_default(self) -> bool {
         match self {
             Value::Number(_, number) => number == 0,
@@ -113,9 +116,10 @@ impl Value<'_> {
     }
 }
 
+/// Kept apart, so that the test of a plain number is not a call to a recursive function.
 #[inline(never)]
 fn has_only_defaults(message: &dyn Message) -> bool {
-    message.fields().iter().all(|field| message.get(field.number).is_default())
+    message.given().next().is_none()
 }
 
 pub enum ValueMut<'a> {
@@ -125,10 +129,13 @@ pub enum ValueMut<'a> {
     List(&'a mut dyn List),
 }
 
-/// A type that a field can have.
+/// A type that a field can have. Its default is the value that proto3 leaves out.
 pub trait FieldType: Default {
     /// Whether the binary form is a varint, so that a list of the type is packed.
     const IS_VARINT: bool = true;
+    /// Whether a value may be or contain an id that the step defines. A replay lists those of each step twice, and
+    /// passes over the other fields.
+    const HOLDS_FRESH: bool = false;
     fn value(&self) -> Value<'_>;
     fn value_mut(&mut self) -> ValueMut<'_>;
 }
@@ -143,8 +150,14 @@ impl FieldType for bool {
     }
 }
 
-impl<M: Message + Default> FieldType for M {
+/// The table behind [`Message::fields`]. It is a trait of its own because one with a constant cannot be `dyn`.
+pub trait FieldTable {
+    const FIELDS: &[Field];
+}
+
+impl<M: Message + FieldTable + Default> FieldType for M {
     const IS_VARINT: bool = false;
+    const HOLDS_FRESH: bool = Field::any_holds_fresh(M::FIELDS);
 
     fn value(&self) -> Value<'_> {
         Value::Message(self)
@@ -157,6 +170,7 @@ impl<M: Message + Default> FieldType for M {
 
 impl<T: FieldType> FieldType for Vec<T> {
     const IS_VARINT: bool = false;
+    const HOLDS_FRESH: bool = T::HOLDS_FRESH;
 
     fn value(&self) -> Value<'_> {
         Value::List(self)
@@ -167,7 +181,7 @@ impl<T: FieldType> FieldType for Vec<T> {
     }
 }
 
-/// A repeated field.
+/// A repeated field, whatever the type of its items. They are never lists themselves.
 pub trait List {
     fn is_packed(&self) -> bool;
     fn item(&self, index: usize) -> Option<Value<'_>>;
@@ -177,7 +191,7 @@ pub trait List {
     fn grow(&mut self) -> ValueMut<'_>;
 }
 
-impl<'a> dyn List + 'a {
+impl dyn List + '_ {
     pub(super) fn items(&self) -> impl Iterator<Item = Value<'_>> {
         (0..).map_while(|index| self.item(index))
     }
@@ -206,11 +220,17 @@ impl<T: FieldType> List for Vec<T> {
 }
 
 /// One alternative of a [`Oneof`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Variant {
     pub number: u32,
     /// In snake case.
     pub name: &'static str,
+    pub(super) json_name: JsonName,
+}
+
+impl Variant {
+    pub(crate) const fn new(number: u32, name: &'static str) -> Variant {
+        Variant { number, name, json_name: JsonName::of(name) }
+    }
 }
 
 /// How a file names a [`Variant`].
@@ -222,156 +242,11 @@ pub enum Selector<'a> {
 }
 
 /// An entry of a list: a message that holds exactly one of several messages.
+///
+/// A reader starts from a blank entry and fills in its message, so it needs to know none of the variants.
 pub trait Oneof: Sized {
+    /// An entry of the selected variant, with every field at its default. `None` if there is no such variant.
+    fn blank(selector: Selector<'_>) -> Option<Self>;
     fn variant(&self) -> (&'static Variant, &dyn Message);
-
-    /// Has `fill` fill in a default message of the selected variant. `None` if there is no such variant.
-    fn build(
-        selector: Selector<'_>,
-        fill: &mut dyn FnMut(&mut dyn Message) -> Result<(), Error>,
-    ) -> Option<Result<Self, Error>>;
+    fn message_mut(&mut self) -> &mut dyn Message;
 }
-
-/// The name of the variant that `selector` picks. For errors, which have no finished entry to ask.
-pub(super) fn variant_name<T: Oneof>(selector: Selector) -> Option<&'static str> {
-    Some(T::build(selector, &mut |_| Ok(()))?.ok()?.variant().0.name)
-}
-
-/// The methods of [`Message`] that visit each field in turn. With the field's type known, each visit folds to a few
-/// instructions.
-macro_rules! unrolled {
-    ($($number:literal => $field:ident),*) => {
-        fn encode_fields(&self, out: &mut $crate::wire::Output) {
-            $($crate::wire::binary::encode_field($number, $crate::wire::FieldType::value(&self.$field), out);)*
-        }
-
-        fn merge_fields(&mut self, mut input: $crate::wire::binary::Input) -> Result<(), $crate::wire::Error> {
-            while let Some(key) = input.next_key()? {
-                match key.number() {
-                    $($number => input
-                        .merge_value(key, $crate::wire::FieldType::value_mut(&mut self.$field))
-                        .map_err(|error| error.in_field(stringify!($field)))?,)*
-                    _ => input.skip(key)?,
-                }
-            }
-            Ok(())
-        }
-
-        fn write_json_fields(&self, out: &mut $crate::wire::Output, indent: usize) {
-            let [$($field),*] = self.fields() else { unreachable!() };
-            $($crate::wire::json_writer::field(out, indent, $field, $crate::wire::FieldType::value(&self.$field));)*
-        }
-
-        fn for_each_fresh(&self, visit: &mut dyn FnMut(ir::Id)) {
-            $($crate::wire::walk::visit_fresh($crate::wire::FieldType::value(&self.$field), visit);)*
-        }
-    };
-}
-pub(crate) use unrolled;
-
-/// Declares a struct that is a [`Message`]. Each field is `NUMBER => name: Type`, in ascending order of number.
-macro_rules! message {
-    ($(
-        $(#[$attribute:meta])*
-        $visibility:vis struct $name:ident {
-            $($(#[$field_attribute:meta])* $number:literal => $field:ident: $type:ty),* $(,)?
-        }
-    )+) => {$(
-        $(#[$attribute])*
-        #[derive(Clone, Debug, Default, PartialEq)]
-        $visibility struct $name {
-            $($(#[$field_attribute])* pub $field: $type,)*
-        }
-
-        impl $crate::wire::Message for $name {
-            fn fields(&self) -> &'static [$crate::wire::Field] {
-                const FIELDS: &[$crate::wire::Field] =
-                    $crate::wire::Field::ascending(&[$($crate::wire::Field::new($number, stringify!($field))),*]);
-                FIELDS
-            }
-
-            fn get(&self, number: u32) -> $crate::wire::Value<'_> {
-                match number {
-                    $($number => $crate::wire::FieldType::value(&self.$field),)*
-                    _ => unreachable!(),
-                }
-            }
-
-            fn get_mut(&mut self, number: u32) -> Option<$crate::wire::ValueMut<'_>> {
-                match number {
-                    $($number => Some($crate::wire::FieldType::value_mut(&mut self.$field)),)*
-                    _ => None,
-                }
-            }
-
-            $crate::wire::unrolled!($($number => $field),*);
-        }
-    )+};
-}
-pub(crate) use message;
-
-/// Declares a protobuf enumeration, each value as `NUMBER => NAME`. It is a number with constants rather than an
-/// `enum`, because a file may hold any number.
-macro_rules! enumeration {
-    (
-        $(#[$attribute:meta])*
-        $visibility:vis struct $name:ident { $($(#[$value_attribute:meta])* $number:literal => $value:ident),+ $(,)? }
-    ) => {
-        $(#[$attribute])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-        $visibility struct $name(pub u32);
-
-        impl $name {
-            $($(#[$value_attribute])* pub const $value: $name = $name($number);)+
-            const KIND: $crate::wire::NumberKind =
-                $crate::wire::NumberKind::Enum(&[$(($name::$value.0, stringify!($value))),+]);
-        }
-
-        impl $crate::wire::FieldType for $name {
-            fn value(&self) -> $crate::wire::Value<'_> {
-                $crate::wire::Value::Number($name::KIND, self.0)
-            }
-
-            fn value_mut(&mut self) -> $crate::wire::ValueMut<'_> {
-                $crate::wire::ValueMut::Number($name::KIND, &mut self.0)
-            }
-        }
-    };
-}
-pub(crate) use enumeration;
-
-/// Declares an enum that is a [`Oneof`]. Each variant is `NUMBER => "name" Variant(Message)`.
-macro_rules! oneof {
-    (
-        $(#[$attribute:meta])*
-        $visibility:vis enum $name:ident { $($number:literal => $key:literal $variant:ident($message:ty)),+ $(,)? }
-    ) => {
-        $(#[$attribute])*
-        #[derive(Clone, Debug, PartialEq)]
-        $visibility enum $name {
-            $($variant($message),)+
-        }
-
-        impl $crate::wire::Oneof for $name {
-            fn variant(&self) -> (&'static $crate::wire::Variant, &dyn $crate::wire::Message) {
-                match self {
-                    $($name::$variant(message) => (&$crate::wire::Variant { number: $number, name: $key }, message),)+
-                }
-            }
-
-            fn build(
-                selector: $crate::wire::Selector<'_>,
-                fill: &mut dyn FnMut(&mut dyn $crate::wire::Message) -> Result<(), $crate::wire::Error>,
-            ) -> Option<Result<Self, $crate::wire::Error>> {
-                match selector {
-                    $($crate::wire::Selector::Number($number) | $crate::wire::Selector::Name($key) => {
-                        let mut message = <$message>::default();
-                        Some(fill(&mut message).map(|()| $name::$variant(message)))
-                    })+
-                    _ => None,
-                }
-            }
-        }
-    };
-}
-pub(crate) use oneof;

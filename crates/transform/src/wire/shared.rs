@@ -2,7 +2,7 @@
 
 use ir::{Id, Op};
 
-use super::{Field, FieldType, Message, NumberKind, Value, ValueMut, message};
+use super::{Field, FieldTable, FieldType, Message, NumberKind, Value, ValueMut, message};
 
 /// An id that the step defines. A plain [`Id`] is one that it mentions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -29,6 +29,8 @@ impl From<Op> for Opcode {
 macro_rules! number_field {
     ($type:ty, $kind:ident, $this:ident => $number:expr) => {
         impl FieldType for $type {
+            const HOLDS_FRESH: bool = matches!(NumberKind::$kind, NumberKind::Fresh);
+
             fn value(&self) -> Value<'_> {
                 let $this = self;
                 Value::Number(NumberKind::$kind, $number)
@@ -53,10 +55,16 @@ pub struct Pair<A, B> {
     pub second: B,
 }
 
+impl<A: FieldType, B: FieldType> FieldTable for Pair<A, B> {
+    const FIELDS: &[Field] = &[
+        Field { number: 1, name: "first", json_name: b"first", holds_fresh: A::HOLDS_FRESH },
+        Field { number: 2, name: "second", json_name: b"second", holds_fresh: B::HOLDS_FRESH },
+    ];
+}
+
 impl<A: FieldType, B: FieldType> Message for Pair<A, B> {
     fn fields(&self) -> &'static [Field] {
-        const FIELDS: &[Field] = &[Field::new(1, "first"), Field::new(2, "second")];
-        FIELDS
+        Self::FIELDS
     }
 
     fn get(&self, number: u32) -> Value<'_> {
@@ -70,8 +78,6 @@ impl<A: FieldType, B: FieldType> Message for Pair<A, B> {
             _ => None,
         }
     }
-
-    super::unrolled!(1 => first, 2 => second);
 }
 
 message! {

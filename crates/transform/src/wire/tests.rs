@@ -225,6 +225,9 @@ fn walks_reach_nested_and_repeated_numbers() {
     let mut ids = Vec::new();
     for_each_id(&inline, &mut |id, role| ids.push((id.0, role)));
     assert_eq!(ids, [(4, Role::Reference), (5, Role::Reference), (6, Role::Fresh), (7, Role::Fresh)]);
+    let mut fresh = Vec::new();
+    (&inline as &dyn Message).for_each_fresh(&mut |id| fresh.push(id.0));
+    assert_eq!(fresh, [6, 7]);
 
     for_each_number_mut(&mut inline, &mut |field, kind, number| {
         if field == "first" || kind == NumberKind::Fresh {
@@ -232,6 +235,13 @@ fn walks_reach_nested_and_repeated_numbers() {
         }
     });
     assert_eq!(inline, Inline { function_call_id: Id(4), result_id_map: vec![pair(15, 16), pair(10, 17)] });
+}
+
+#[test]
+fn changing_a_step_leaves_its_clones_alone() {
+    let step = crate::Step::new(crate::steps::declarations::AddTypeBoolean { fresh_id: Fresh(Id(7)) });
+    let changed = step.changed(|message| for_each_number_mut(message, &mut |_, _, number| *number += 1));
+    assert_eq!([step, changed].map(|step| describe(step.message())), ["fresh_id=%7", "fresh_id=%8"]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use ir::Id;
 
-use super::{List, Message, NumberKind, Value, ValueMut};
+use super::{Message, NumberKind, Value, ValueMut};
 
 /// What a step does with an id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,35 +13,28 @@ pub enum Role {
 
 /// Visits every id but 0, which means "not given".
 pub fn for_each_id(message: &dyn Message, visit: &mut dyn FnMut(Id, Role)) {
-    for field in message.fields() {
-        visit_ids(message.get(field.number), visit);
+    visit_ids(Value::Message(message), false, visit);
+}
+
+impl dyn Message + '_ {
+    /// Visits the ids that it defines.
+    pub fn for_each_fresh(&self, visit: &mut dyn FnMut(Id)) {
+        visit_ids(Value::Message(self), true, &mut |id, _| visit(id));
     }
 }
 
-#[inline]
-fn visit_ids(value: Value, visit: &mut dyn FnMut(Id, Role)) {
+fn visit_ids(value: Value, only_fresh: bool, visit: &mut dyn FnMut(Id, Role)) {
     match value {
         Value::Number(NumberKind::Fresh, id @ 1..) => visit(Id(id), Role::Fresh),
         Value::Number(NumberKind::Reference, id @ 1..) => visit(Id(id), Role::Reference),
         Value::Number(..) | Value::Bool(_) => {}
-        Value::Message(message) => for_each_id(message, visit),
-        Value::List(list) => list.items().for_each(|item| visit_ids(item, visit)),
+        Value::Message(message) => {
+            for field in message.fields().iter().filter(|field| field.holds_fresh || !only_fresh) {
+                visit_ids(message.get(field.number), only_fresh, visit);
+            }
+        }
+        Value::List(list) => list.items().for_each(|item| visit_ids(item, only_fresh, visit)),
     }
-}
-
-#[inline(always)]
-pub(crate) fn visit_fresh(value: Value, visit: &mut dyn FnMut(Id)) {
-    match value {
-        Value::Number(NumberKind::Fresh, id @ 1..) => visit(Id(id)),
-        Value::Message(message) => message.for_each_fresh(visit),
-        Value::List(list) if !list.is_empty() => visit_fresh_items(list, visit),
-        _ => {}
-    }
-}
-
-fn visit_fresh_items(list: &dyn List, visit: &mut dyn FnMut(Id)) {
-    let may_be_fresh = |item: &Value| matches!(item, Value::Number(NumberKind::Fresh, _) | Value::Message(_));
-    list.items().take_while(may_be_fresh).for_each(|item| visit_fresh(item, visit));
 }
 
 type NumberVisitor<'a> = dyn FnMut(&'static str, NumberKind, &mut u32) + 'a;
