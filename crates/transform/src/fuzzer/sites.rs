@@ -1,5 +1,7 @@
 //! How a pass walks the module: over what existed when it began, from a random start, until it has
 //! had its share of steps. The visitor returns an `Option` so that it can give up on a site with `?`.
+//!
+//! The longer walks take their visitor as `dyn`, so that they are compiled once and not for each pass.
 
 use ir::{Block, Function, Id, Inst, Op, Use};
 
@@ -9,7 +11,9 @@ use crate::Context;
 /// A sweep that finds nothing to do gives up after this many tries, however large the module.
 const MAX_VISITS: usize = 1000;
 
-impl Fuzzer<'_> {
+type Visitor<'v, 'a, T> = &'v mut dyn FnMut(&mut Fuzzer<'a>, T) -> Option<()>;
+
+impl<'a> Fuzzer<'a> {
     /// Visits each item with the given chance.
     pub fn for_each<T: Copy>(
         &mut self,
@@ -20,7 +24,7 @@ impl Fuzzer<'_> {
         self.for_each_index(items.len(), chance, &mut |fz, index| visit(fz, items[index]));
     }
 
-    fn for_each_index(&mut self, count: usize, chance: Chance, visit: &mut dyn FnMut(&mut Self, usize) -> Option<()>) {
+    fn for_each_index(&mut self, count: usize, chance: Chance, visit: Visitor<'_, 'a, usize>) {
         let start = self.below(count.max(1));
         let mut visits = 0;
         for index in (start..count).chain(0..start) {
@@ -46,6 +50,10 @@ impl Fuzzer<'_> {
 
     /// Every block that still exists at its turn, reachable or not.
     pub fn for_each_block(&mut self, chance: Chance, mut visit: impl FnMut(&mut Self, Block) -> Option<()>) {
+        self.walk_blocks(chance, &mut visit);
+    }
+
+    fn walk_blocks(&mut self, chance: Chance, visit: Visitor<'_, 'a, Block>) {
         let blocks: Vec<Block> = self.open_functions().flat_map(|function| self.blocks(function)).collect();
         self.for_each(&blocks, chance, |fz, block| visit(fz, Some(block).filter(|&block| fz.block_exists(block))?));
     }
@@ -57,6 +65,10 @@ impl Fuzzer<'_> {
         is_wanted: impl Fn(Op) -> bool,
         mut visit: impl FnMut(&mut Self, Inst) -> Option<()>,
     ) {
+        self.walk_instructions(chance, &is_wanted, &mut visit);
+    }
+
+    fn walk_instructions(&mut self, chance: Chance, is_wanted: &dyn Fn(Op) -> bool, visit: Visitor<'_, 'a, Inst>) {
         let is_open = |inst: &Inst| {
             self.off_limits.is_none() || self.function_of(*inst).is_some_and(|function| !self.is_closed(function))
         };
@@ -88,6 +100,10 @@ impl Fuzzer<'_> {
         chance: Chance,
         mut visit: impl FnMut(&mut Self, Id, Use) -> Option<()>,
     ) {
+        self.walk_uses(ids, chance, &mut |fz, (id, at)| visit(fz, id, at));
+    }
+
+    fn walk_uses(&mut self, ids: &[Id], chance: Chance, visit: Visitor<'_, 'a, (Id, Use)>) {
         let open: Vec<Function> = self.open_functions().collect();
         let is_open = |cx: &Context, at: &Use| {
             cx.block_of(at.inst)
@@ -98,7 +114,7 @@ impl Fuzzer<'_> {
             uses.extend(self.uses(id).filter(|at| is_open(self, at)).map(|at| (id, at)));
         }
         self.for_each(&uses, chance, |fz, (id, at)| {
-            visit(fz, id, Some(at).filter(|at| fz.id_operand(at.inst, at.index) == Some(id))?)
+            visit(fz, (id, Some(at).filter(|at| fz.id_operand(at.inst, at.index) == Some(id))?))
         });
     }
 }
