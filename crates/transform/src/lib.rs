@@ -1,4 +1,9 @@
 //! The steps, facts, passes and replay of spirv-morph. It knows no files, processes or clocks.
+//!
+//! [`fuzz`] rewrites a valid module by random [`Step`]s, each of which keeps it valid and lets it do nothing that the
+//! original could not. So a compiler that treats the two differently is at fault. A module and its [`Settings`] fix the
+//! steps on every platform. [`replay()`] applies any steps at all without a panic, leaving out those that do not fit,
+//! and gives the same words in every release. That is what lets a finding be stored, and shrunk by dropping steps.
 
 mod context;
 pub mod facts;

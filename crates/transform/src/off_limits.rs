@@ -56,7 +56,7 @@ impl OffLimits {
             // It may be called, from stages and with arguments that the call graph does not show.
             (Op::Function, Some(function)) => self.closed.extend(module.call_tree(function)),
             // From outside, only the target of a decoration could be local.
-            (_, Some(function)) if home(module, user).is_none() && module.ids(user)[0] == id => {
+            (_, Some(function)) if home(module, user).is_none() && module.ids(user).first() == Some(&id) => {
                 self.closed.insert(function);
             }
             (Op::Variable | Op::UntypedVariableKHR | Op::TypeFunction, None) => foreign.push(id),

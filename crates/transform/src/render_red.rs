@@ -5,7 +5,7 @@ use spirv::{Capability, ExecutionModel, StorageClass};
 
 use crate::facts::KnownUniform;
 use crate::outcome::{OrRefuse, require};
-use crate::{Check, Context};
+use crate::{Check, Context, Refusal};
 
 /// Makes the first fragment entry point write red, and puts its body behind a false condition: a comparison of two
 /// uniforms if the facts give suitable ones, or else the constant. A refusal leaves the module as it was.
@@ -17,7 +17,7 @@ pub fn force_render_red(cx: &mut Context) -> Check {
     let (entry_point, body) = (entry_point.inst, cx.entry_block(function).expect("the function has a body"));
     let variables = cx.globals().filter_map(|inst| cx.pointer(cx.result(inst)?));
     let outputs: Vec<_> = variables.filter(|variable| variable.class == StorageClass::Output).collect();
-    let [output] = outputs[..] else { return Err(crate::Refusal("the module must have exactly one output variable")) };
+    let [output] = outputs[..] else { return Err(Refusal("the module must have exactly one output variable")) };
     let (float, lanes) = cx.lanes(output.pointee);
     let is_colour = lanes == 4 && cx.ty(float) == Type::Float { width: 32, encoded: false };
     require(is_colour, "the output variable must be a vector of four 32-bit floats")?;
@@ -139,8 +139,9 @@ mod tests {
         let pixels = assert_finishes(&cx);
         assert!(!pixels.is_empty() && pixels.iter().all(|&pixel| pixel == 0xFF00_00FF), "{pixels:x?}");
         let entry = cx.entry_block(cx.function(MAIN).unwrap()).unwrap();
-        assert_eq!(cx.ids(cx.terminator(entry))[1], Id(20));
-        cx.op_of(cx.ids(cx.terminator(entry))[0])
+        let &[condition, if_true, _] = cx.ids(cx.terminator(entry)) else { panic!("the body is behind no condition") };
+        assert_eq!(if_true, Id(20));
+        cx.op_of(condition)
     }
 
     #[test]

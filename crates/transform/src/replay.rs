@@ -1,5 +1,6 @@
 //! Applies a recorded sequence.
 
+use std::convert::Infallible;
 use std::fmt;
 
 use crate::{Context, Hazards, Outcome, Step};
@@ -11,7 +12,7 @@ pub enum OnHazard {
     Skip,
 }
 
-/// The steps that a range selects: the first `range` of them, or all but the last `-range`.
+/// The steps that a range selects: the first `range` of them, or all but the last `-range`. So 0 selects all.
 fn steps_in_range(sequence: &[Step], range: i64) -> &[Step] {
     let count = usize::try_from(range.unsigned_abs()).unwrap_or(usize::MAX).min(sequence.len());
     &sequence[..if range > 0 { count } else { sequence.len() - count }]
@@ -19,8 +20,8 @@ fn steps_in_range(sequence: &[Step], range: i64) -> &[Step] {
 
 /// Tries every step in order, and says what became of each.
 pub fn replay(cx: &mut Context, sequence: &[Step], on_hazard: OnHazard) -> Vec<Outcome> {
-    cx.reserve_ids_of(sequence);
-    sequence.iter().map(|step| step.attempt(cx, |_| on_hazard == OnHazard::Apply)).collect()
+    let Ok(outcomes) = replay_range(cx, sequence, 0, on_hazard, |_, _| Ok::<(), Infallible>(()));
+    outcomes
 }
 
 /// The steps that the outcomes of a replay say were applied.

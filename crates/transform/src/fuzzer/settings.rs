@@ -17,6 +17,9 @@ pub enum Strategy {
 }
 
 /// Valid modules from which functions may be taken.
+///
+/// It is a trait so that the caller, who knows about files, can read a donor only when one is picked. An index must
+/// always give the same module, or a seed would no longer fix the variant.
 pub trait Donors: Sync {
     fn count(&self) -> usize;
 
