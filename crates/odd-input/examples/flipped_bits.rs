@@ -43,7 +43,7 @@ fn main() -> ExitCode {
         if index.is_multiple_of(COPIES_OF_A_VARIANT) {
             let original = &SHADERS.choose(&mut rng).unwrap().context;
             let (words, steps) = (original.words(), fuzz(original, rng.random(), 200).steps);
-            let (text, json) = (ir::text::disassemble(&words).unwrap(), wire::list_to_json("transformation", &steps));
+            let (text, json) = (ir::text::disassemble(&words).unwrap(), files::sequence_json(&steps));
             files = vec![ir::binary::bytes(&words), text.into(), wire::encode_list(&steps), json];
         }
         let (form, mut folder) = (index % NAMES.len(), tempfile::tempdir().unwrap());

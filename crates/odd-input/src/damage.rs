@@ -37,11 +37,12 @@ fn module(mut words: Vec<u32>, rng: &mut Pcg64Mcg) -> Option<Vec<u32>> {
     }
     let chosen = spans.choose(rng)?.clone();
     let at = rng.random_range(chosen.clone());
+    let &[_magic, _version, _generator, bound, ..] = &words[..] else { return None };
     let twins: Vec<_> = spans.iter().filter(|other| words[other.start] == words[chosen.start]).collect();
     words[at] = match rng.random_range(0..6) {
         0..3 if at == chosen.start => words[at] & 0xFFFF_0000 | rng.random_range(0..410),
         0 => *EXTREMES.choose(rng)? as u32,
-        1 => rng.random_range(0..=words[3]),
+        1 => rng.random_range(0..=bound),
         2 | 3 => words[at].wrapping_add_signed(rng.random_range(-3..=3)),
         _ => words[twins.choose(rng)?.start + at - chosen.start],
     };

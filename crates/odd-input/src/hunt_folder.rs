@@ -27,9 +27,9 @@ static FOLDERS: LazyLock<[Files; 2]> = LazyLock::new(|| {
     [files_in(&stored, "findings"), files_in(scratch.path(), "cases")]
 });
 
-fn files_in(root: &Path, shelf: &str) -> Files {
+fn files_in(root: &Path, subfolder: &str) -> Files {
     let mut paths = vec![PathBuf::from("summary.json")];
-    for case in root.join(shelf).read_dir().unwrap() {
+    for case in root.join(subfolder).read_dir().unwrap() {
         let entries = case.unwrap().path().read_dir().unwrap();
         paths.extend(entries.map(|entry| entry.unwrap().path().strip_prefix(root).unwrap().to_owned()));
     }

@@ -1,7 +1,8 @@
 //! What must hold of any input: no panic, no hang, and no step that makes a valid module invalid.
 //!
-//! The targets in `fuzz/` and the seeded tests of this crate share all of it. `ODD_INPUT_SHADERS` names a folder of
-//! shaders to start from instead of the repository's.
+//! Each [`Property`] is stated once and knows nothing of libFuzzer, so the targets in `fuzz/` and the seeded tests of
+//! this crate check the same thing. `ODD_INPUT_SHADERS` names a folder of shaders to start from instead of the
+//! repository's.
 
 mod bundles;
 pub mod capture;

@@ -60,12 +60,11 @@ fn module(file: &[u8]) -> bool {
 
 fn sequence(case: &[u8]) -> bool {
     let (choice, file) = split(case);
-    let folder = folder_with(&[("steps", file)]);
-    let Ok(steps) = files::read_sequence(&folder.path().join("steps")) else { return false };
-    let (encoded, json) = (wire::encode_list(&steps), wire::list_to_json("transformation", &steps));
+    let read = |file: &[u8]| files::read_sequence(&folder_with(&[("steps", file)]).path().join("steps"));
+    let Ok(steps) = read(file) else { return false };
+    let (encoded, json) = (wire::encode_list(&steps), files::sequence_json(&steps));
     for written in [&encoded, &json] {
-        let again: Vec<transform::Step> = wire::read_list("transformation", written).unwrap();
-        assert!(wire::encode_list(&again) == encoded, "it is not read back as it was written");
+        assert!(wire::encode_list(&read(written).unwrap()) == encoded, "it is not read back as it was written");
     }
     let mut cx = subjects::shader(choice).context.clone();
     transform::replay(&mut cx, &steps, OnHazard::Apply);
@@ -117,7 +116,7 @@ fn for_each_shader(files_of: fn(&Shader) -> Vec<Vec<u8>>) -> Vec<Vec<u8>> {
 
 fn sequences_of(shader: &Shader) -> Vec<Vec<u8>> {
     let steps = fuzz(&shader.context, shader.context.bound().into(), STEPS).steps;
-    vec![wire::encode_list(&steps), wire::list_to_json("transformation", &steps)]
+    vec![wire::encode_list(&steps), files::sequence_json(&steps)]
 }
 
 fn inputs_of(shader: &Shader) -> Vec<Vec<u8>> {

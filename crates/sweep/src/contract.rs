@@ -22,20 +22,24 @@ pub fn check(original: &Module, variant: &Module) -> Result<(), String> {
         }
     }
     let ids = |module: &Module| Vec::from_iter(module.globals().filter_map(|inst| module.result(inst)));
-    let is_changed = |&id: &Id| bonds(variant, id) != bonds(original, id);
+    let is_changed = |&id: &Id| linking_decorations(variant, id) != linking_decorations(original, id);
     let changed = ids(original).into_iter().chain(ids(variant)).find(is_changed);
     changed.map_or(Ok(()), |id| Err(format!("{id} has other decorations")))
 }
 
 fn name(module: &Module, entry: EntryPoint) -> String {
-    ir::literal_string(&module.operands(entry.inst)[2..]).0
+    let [_model, _function, name @ ..] = module.operands(entry.inst) else { return String::new() };
+    ir::literal_string(name).0
 }
 
 /// A step may state the workgroup size in another way, which any run shows.
 fn modes(module: &Module, entry: EntryPoint) -> BTreeSet<Vec<u32>> {
-    let all = module.section(Section::ExecutionModes).map(|inst| module.operands(inst));
-    let own = all.filter(|mode| mode[0] == entry.function.0 && mode[1] != ExecutionMode::LocalSize as u32);
-    own.map(|mode| mode[1..].to_vec()).collect()
+    let own = |inst| match module.operands(inst) {
+        [_, mode, ..] if *mode == ExecutionMode::LocalSize as u32 => None,
+        [function, mode @ ..] if *function == entry.function.0 => Some(mode.to_vec()),
+        _ => None,
+    };
+    module.section(Section::ExecutionModes).filter_map(own).collect()
 }
 
 fn class_of(module: &Module, pointer: Id) -> Option<StorageClass> {
@@ -57,25 +61,24 @@ fn used(module: &Module, entry: EntryPoint) -> BTreeSet<Id> {
 
 fn reads_output(module: &Module, entry: EntryPoint) -> bool {
     code(module, entry).any(|inst| {
-        let source = match module.op(inst) {
-            Op::Load => module.ids(inst)[0],
-            Op::CopyMemory => module.ids(inst)[1],
-            _ => return false,
+        let ((Op::Load, &[source, ..]) | (Op::CopyMemory, &[_, source, ..])) = (module.op(inst), module.ids(inst))
+        else {
+            return false;
         };
         class_of(module, source) == Some(StorageClass::Output)
     })
 }
 
 /// The decorations that tie a declaration to another stage, a resource or a specialisation.
-fn bonds(module: &Module, id: Id) -> BTreeSet<(Option<u32>, u32, Vec<u32>)> {
+fn linking_decorations(module: &Module, id: Id) -> BTreeSet<(Option<u32>, u32, Vec<u32>)> {
     use Decoration::*;
-    let is_bond = |kind, arguments: &[u32]| match kind {
+    let is_linking = |kind, arguments: &[u32]| match kind {
         BuiltIn => arguments != [spirv::BuiltIn::WorkgroupSize as u32],
         Location | Component | Index | Flat | NoPerspective | Centroid | Sample | Patch | Invariant => true,
         PerPrimitiveEXT | PerVertexKHR | DescriptorSet | Binding | InputAttachmentIndex | SpecId => true,
         Offset | ArrayStride | MatrixStride | RowMajor | Block | BufferBlock | Aliased | Coherent => true,
         _ => false,
     };
-    let found = module.decorations(id).filter(|it| it.kind().is_some_and(|kind| is_bond(kind, it.arguments)));
+    let found = module.decorations(id).filter(|it| it.kind().is_some_and(|kind| is_linking(kind, it.arguments)));
     found.map(|it| (it.member, it.number, it.arguments.to_vec())).collect()
 }

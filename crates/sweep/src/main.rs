@@ -46,7 +46,6 @@ struct Arguments {
     /// Also use the facts that running each shader teaches, as a hunt does
     #[arg(long)]
     learn: bool,
-
     /// Also fail a variant for which the interpreter knows fewer words than for its original
     #[arg(long)]
     keep_known: bool,

@@ -1,5 +1,7 @@
 //! A short sweep, and proof that the sweep catches what it is there to catch.
 
+mod features;
+
 use std::path::PathBuf;
 use std::process::Command;
 

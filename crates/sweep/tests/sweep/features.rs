@@ -2,18 +2,16 @@
 
 use std::path::PathBuf;
 
-use files::{Search, Validator};
+use files::Search;
 use ir::{Id, Inst, Instruction, Op};
 use spirv::{Decoration, StorageClass};
 use sweep::{Originals, Subject, Treatment, Trial};
 use transform::{Context, Kind, OnHazard, Settings};
 
-fn path_of(name: &str) -> PathBuf {
-    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../shaders/features").join(name)
-}
+use crate::{in_repository, validator};
 
-fn validator() -> Validator {
-    Validator::on_path().expect("spirv-val is not on PATH: run the tests with scripts/test")
+fn path_of(name: &str) -> PathBuf {
+    in_repository("shaders/features").join(name)
 }
 
 fn first(cx: &Context, test: impl Fn(Inst) -> bool) -> Inst {
