@@ -22,7 +22,7 @@ impl Phase for CutBodies {
         loop {
             let at = progress.best.entries.len().checked_sub(self.done + 1)?;
             if let Some(step) = progress.best.entries[at].step.as_kind::<AddFunction>() {
-                let function = step.instruction[0].result_id.0;
+                let function = step.instruction.first()?.result_id.0;
                 if self.current.is_none() {
                     let timeline = Rc::new(Timeline::new(&progress.origin, &progress.best));
                     let module = with_function(&timeline.before(at).0, step);

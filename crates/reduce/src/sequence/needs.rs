@@ -3,6 +3,8 @@
 //! A step needs the makers of the ids that it names. It may also need a constant that it looks up, a fact, or a block
 //! of some shape. Those needs show when it is refused, and are found by bisecting the steps before it.
 
+use std::ops::RangeInclusive;
+
 use ir::Id;
 use rustc_hash::FxHashMap;
 use transform::Context;
@@ -21,6 +23,8 @@ const EFFORT: usize = 1_500_000;
 const COPIED_PER_STEP: usize = 100;
 /// How many unnamed needs of each kind of step are remembered as first guesses.
 const GUESSES: usize = 4;
+/// The operand types of SPIRV-Tools that are ids, as a donated function's instructions give them.
+const ID_OPERAND_TYPES: RangeInclusive<u32> = 1..=5;
 
 pub(super) struct Needs<'t> {
     timeline: &'t Timeline,
@@ -157,7 +161,7 @@ fn named_needs(timeline: &Timeline) -> Vec<Vec<usize>> {
         });
         if let Some(function) = entry.step.as_kind::<transform::steps::donation::AddFunction>() {
             let operands = function.instruction.iter().flat_map(|inst| &inst.input_operand);
-            let ids = operands.filter(|operand| (1..=5).contains(&operand.operand_type));
+            let ids = operands.filter(|operand| ID_OPERAND_TYPES.contains(&operand.operand_type));
             needs.extend(ids.flat_map(|operand| &operand.operand_data).filter_map(|&id| makers.get(&Id(id))));
         }
         needs.sort_unstable();

@@ -50,12 +50,18 @@ impl Phase for Simplify {
     }
 }
 
-type Number = (&'static str, NumberKind, u32);
+/// One number in a step's message.
+#[derive(Clone, Copy, PartialEq)]
+struct Number {
+    field: &'static str,
+    kind: NumberKind,
+    value: u32,
+}
 
 fn numbers(step: &Step) -> Vec<Number> {
     let mut numbers = Vec::new();
     step.changed(|message| {
-        wire::for_each_number_mut(message, &mut |field, kind, value| numbers.push((field, kind, *value)))
+        wire::for_each_number_mut(message, &mut |field, kind, &mut value| numbers.push(Number { field, kind, value }))
     });
     numbers
 }
@@ -70,7 +76,9 @@ fn edited(entry: &Entry, edit: impl FnOnce(&mut [Number])) -> Entry {
     }
     let mut new = new.into_iter();
     let step = entry.step.changed(|message| {
-        wire::for_each_number_mut(message, &mut |_, _, value| *value = new.next().map_or(*value, |number| number.2));
+        wire::for_each_number_mut(message, &mut |_, _, value| {
+            *value = new.next().map_or(*value, |number| number.value)
+        });
     });
     Entry { step, tolerated: Hazards::default(), is_culprit: entry.is_culprit }
 }
@@ -80,8 +88,9 @@ fn smaller_numbers(timeline: &Timeline, at: usize) -> Option<Candidate> {
     let capped = |cap: u32| {
         let mut entries = timeline.entries.to_vec();
         entries[at] = edited(&entries[at], |numbers| {
-            let is_parameter = |number: &&mut Number| number.1 == NumberKind::Plain && PARAMETERS.contains(&number.0);
-            numbers.iter_mut().filter(is_parameter).for_each(|number| number.2 = number.2.min(cap));
+            let is_parameter =
+                |number: &&mut Number| number.kind == NumberKind::Plain && PARAMETERS.contains(&number.field);
+            numbers.iter_mut().filter(is_parameter).for_each(|number| number.value = number.value.min(cap));
         });
         Some(timeline.replay(entries, at)).filter(|candidate| candidate.entries.len() == timeline.entries.len())
     };
@@ -95,12 +104,12 @@ fn detours(timeline: &Timeline, at: usize) -> impl Iterator<Item = Candidate> {
     wire::for_each_id(dropped.step.message(), &mut |id, role| made.extend((role == Role::Fresh).then_some(id)));
     let named = later.iter().flat_map(|entry| numbers(&entry.step));
     let named: Vec<Number> =
-        named.filter(|&(_, kind, id)| kind == NumberKind::Reference && made.contains(&Id(id))).collect();
+        named.filter(|number| number.kind == NumberKind::Reference && made.contains(&Id(number.value))).collect();
 
     let cx = timeline.before(at + 1).0;
-    let value = named.iter().find(|number| number.0 != ANCHOR).map(|number| Id(number.2));
+    let value = named.iter().find(|number| number.field != ANCHOR).map(|number| Id(number.value));
     let values = value.map_or(vec![Id::NONE], |value| stand_ins(&cx, &dropped.step, value, &made));
-    let anchor = named.iter().find(|number| number.0 == ANCHOR).map(|number| Id(number.2));
+    let anchor = named.iter().find(|number| number.field == ANCHOR).map(|number| Id(number.value));
     let anchors = anchor.map_or(vec![[0; 3]], |anchor| places(&cx, &dropped.step, anchor, &made));
     let is_hopeless = named.is_empty() || dropped.step.as_kind::<AddFunction>().is_some();
 
@@ -110,10 +119,12 @@ fn detours(timeline: &Timeline, at: usize) -> impl Iterator<Item = Candidate> {
         let redirect = |numbers: &mut [Number]| {
             for index in 0..numbers.len() {
                 match numbers[index] {
-                    (ANCHOR, _, id) if made.contains(&Id(id)) => {
-                        numbers[index..].iter_mut().zip(place).for_each(|(number, new)| number.2 = new);
+                    Number { field: ANCHOR, value: id, .. } if made.contains(&Id(id)) => {
+                        numbers[index..].iter_mut().zip(place).for_each(|(number, new)| number.value = new);
                     }
-                    (_, NumberKind::Reference, id) if Some(Id(id)) == value => numbers[index].2 = stand_in.0,
+                    Number { kind: NumberKind::Reference, value: id, .. } if Some(Id(id)) == value => {
+                        numbers[index].value = stand_in.0
+                    }
                     _ => {}
                 }
             }
@@ -155,8 +166,8 @@ fn stand_ins(cx: &Context, maker: &Step, id: Id, made: &[Id]) -> Vec<Id> {
 /// Descriptors of instructions near `anchor`: the one that its maker names, and those that follow it.
 fn places(cx: &Context, maker: &Step, anchor: Id, made: &[Id]) -> Vec<[u32; 3]> {
     let numbers = numbers(maker);
-    let named =
-        numbers.windows(3).find(|fields| fields[0].0 == ANCHOR).map(|fields| [fields[0].2, fields[1].2, fields[2].2]);
+    let descriptor = numbers.array_windows().find(|[base, _opcode, _skipped]| base.field == ANCHOR);
+    let named = descriptor.map(|fields| fields.map(|number| number.value));
     let block = cx.defining_block(anchor);
     let start = cx.def(anchor).filter(|&inst| cx.op(inst) != Op::Label).or(block.map(|block| cx.block_start(block)));
     let following = start.filter(|_| block.is_some()).into_iter().flat_map(|start| cx.onwards(start));

@@ -8,7 +8,7 @@ use super::{Editor, Pass, Scope, Site};
 pub(super) const SKIP_CONSTRUCT: Pass = Pass {
     list: |module, scope| Site::all(blocks(module, scope).filter_map(|block| module.merge_inst(block))),
     cut: |editor, site| {
-        let (header, target) = (editor.header_of(site.inst), editor.ids(site.inst)[0]);
+        let (header, target) = (editor.header_of(site.inst), editor.label(editor.merge_block(site.inst)?));
         editor.remove(site.inst);
         rewire(editor, header, Instruction::new(Op::Branch, target))
     },
@@ -52,7 +52,7 @@ pub(super) const LOOP_TO_SELECTION: Pass = Pass {
     list: loops,
     cut: |editor, site| {
         let header = editor.header_of(site.inst);
-        let merge = editor.ids(site.inst)[0];
+        let merge = editor.label(editor.merge_block(site.inst)?);
         let latches: Vec<Block> = editor
             .incoming(header)
             .filter(|&source| editor.dominates(header, source) || !editor.is_reachable(source))
@@ -140,7 +140,7 @@ pub(super) const JOIN_BLOCKS: Pass = Pass {
         let second = editor.block_of(site.inst)?;
         let first = block_to_join(editor, second)?;
         for phi in editor.phis(second).collect::<Vec<_>>() {
-            let (result, value) = (editor.result(phi)?, editor.ids(phi)[0]);
+            let (result, &[value, _parent]) = (editor.result(phi)?, editor.phi_pairs(phi).first()?);
             editor.replace_uses(result, value);
             editor.delete(phi);
         }

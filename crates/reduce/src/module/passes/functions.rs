@@ -30,7 +30,8 @@ pub(super) const INLINE: Pass = Pass {
 
         let after_label = editor.fresh_id()?;
         let after = editor.split_block(call, after_label);
-        for (parameter, argument) in editor.parameters(callee).zip(editor.ids(call)[1..].to_vec()).collect::<Vec<_>>() {
+        let [_callee, arguments @ ..] = editor.ids(call) else { return None };
+        for (parameter, argument) in editor.parameters(callee).zip(arguments.to_vec()).collect::<Vec<_>>() {
             let id = editor.result(parameter)?;
             editor.replace_uses(id, argument);
         }
@@ -101,7 +102,11 @@ pub(super) const MAKE_ENTRY_POINT: Pass = Pass {
     cut: |editor, site| {
         let old = only(editor.entry_points())?.function;
         let (old_function, new) = (editor.function(old)?, editor.result(site.inst)?);
-        (editor.ids(editor.function_def(old_function))[1] == editor.ids(site.inst)[1] && old != new).then_some(())?;
+        let (&[_, old_type], &[_, new_type]) = (editor.ids(editor.function_def(old_function)), editor.ids(site.inst))
+        else {
+            return None;
+        };
+        (old_type == new_type && old != new).then_some(())?;
         editor.replace_uses(old, new);
         delete_function(editor, old_function);
         Some(())

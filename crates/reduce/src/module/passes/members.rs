@@ -96,16 +96,15 @@ fn selections(module: &Module, structure: Id) -> Vec<Selection> {
 
 /// The type that an instruction's indices walk into, and the place of the first among its operands.
 fn path_start(module: &Module, inst: Inst) -> Option<(Id, usize)> {
-    let operands = module.ids(inst);
-    let pointee = || match module.ty_of(operands[0]) {
+    let pointee = |base| match module.ty_of(base) {
         Type::Pointer { pointee, .. } => Some(pointee),
         _ => None,
     };
-    match module.op(inst) {
-        Op::AccessChain | Op::InBoundsAccessChain | Op::ArrayLength => Some((pointee()?, 1)),
-        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => Some((pointee()?, 2)),
-        Op::CompositeExtract => Some((module.type_of(operands[0])?, 1)),
-        Op::CompositeInsert => Some((module.type_of(operands[1])?, 2)),
+    match (module.op(inst), module.ids(inst)) {
+        (Op::AccessChain | Op::InBoundsAccessChain | Op::ArrayLength, &[base, ..]) => Some((pointee(base)?, 1)),
+        (Op::PtrAccessChain | Op::InBoundsPtrAccessChain, &[base, _element, ..]) => Some((pointee(base)?, 2)),
+        (Op::CompositeExtract, &[composite, ..]) => Some((module.type_of(composite)?, 1)),
+        (Op::CompositeInsert, &[_object, composite, ..]) => Some((module.type_of(composite)?, 2)),
         _ => None,
     }
 }

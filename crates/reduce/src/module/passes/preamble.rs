@@ -117,17 +117,18 @@ fn is_derivative_group(module: &Module, inst: Inst) -> bool {
 }
 
 fn is_optional(module: &Module, inst: Inst, scope: Scope, has_memory: bool) -> bool {
-    let operands = module.operands(inst);
-    let decoration =
-        |at: usize| Decoration::from_u32(operands[at]).is_some_and(|kind| is_optional_decoration(kind, scope));
-    match module.op(inst) {
-        Op::Decorate | Op::DecorateId | Op::DecorateString => decoration(1),
-        Op::MemberDecorate | Op::MemberDecorateString => decoration(2),
-        Op::ExecutionMode => ExecutionMode::from_u32(operands[1]).is_some_and(|mode| is_optional_mode(mode, scope)),
-        Op::Capability => {
-            Capability::from_u32(operands[0]).map_or(!has_memory, |it| is_optional_capability(it, has_memory))
+    match (module.op(inst), module.operands(inst)) {
+        (Op::Decorate | Op::DecorateId | Op::DecorateString, &[_, decoration, ..])
+        | (Op::MemberDecorate | Op::MemberDecorateString, &[_, _, decoration, ..]) => {
+            Decoration::from_u32(decoration).is_some_and(|kind| is_optional_decoration(kind, scope))
         }
-        Op::Extension => true,
+        (Op::ExecutionMode, &[_, mode, ..]) => {
+            ExecutionMode::from_u32(mode).is_some_and(|mode| is_optional_mode(mode, scope))
+        }
+        (Op::Capability, &[capability, ..]) => {
+            Capability::from_u32(capability).map_or(!has_memory, |it| is_optional_capability(it, has_memory))
+        }
+        (Op::Extension, _) => true,
         _ => false,
     }
 }

@@ -30,8 +30,7 @@ pub(super) const SHORTCUT: Pass = Pass {
     cut: |editor, site| {
         let function = editor.function_of(site.inst).filter(|&function| !editor.is_rewired(function))?;
         let store = editor.function_body(function).filter(|&inst| writes_output(editor, inst)).last()?;
-        let (pointer, ty) =
-            (editor.ids(store)[0], editor.type_of(*editor.ids(store).get(stored_operand(editor, store))?)?);
+        let (pointer, ty) = pointer_and_value(editor, store).and_then(|(to, old)| Some((to, editor.type_of(old)?)))?;
         let entry = editor.entry_block(function).filter(|_| editor.ty(editor.return_type(function)) == Type::Void)?;
         let value = editor.result(site.inst).filter(|_| editor.lane_ty(ty).is_scalar() && site.inst != store)?;
 
@@ -64,8 +63,13 @@ fn stored_operand(module: &Module, store: Inst) -> usize {
     if module.op(store) == Op::Store { 1 } else { 3 }
 }
 
+fn pointer_and_value(module: &Module, store: Inst) -> Option<(Id, Id)> {
+    let operands = module.ids(store);
+    Some((*operands.first()?, *operands.get(stored_operand(module, store))?))
+}
+
 fn add_to_first_element(editor: &mut Editor, store: Inst) -> Option<()> {
-    let (pointer, value) = (editor.ids(store)[0], editor.ids(store)[stored_operand(editor, store)]);
+    let (pointer, value) = pointer_and_value(editor, store)?;
     let (chain, ty) = (editor.def_if(pointer, Op::AccessChain)?, editor.type_of(value)?);
     let indices = editor.id_operands(chain).skip(1).filter(|&(_, id)| !editor.is_global(id));
     let varying: Vec<ir::Use> = indices.map(|(index, _)| ir::Use { inst: chain, index }).collect();
@@ -89,11 +93,12 @@ fn add_to_first_element(editor: &mut Editor, store: Inst) -> Option<()> {
 fn writes_output(module: &Module, inst: Inst) -> bool {
     let op = module.op(inst);
     let writes = op == Op::Store || op.class() == ir::grammar::Class::Atomic && op != Op::AtomicLoad;
-    writes && !is_scratch(module, module.ids(inst)[0])
+    writes && !accesses_scratch(module, inst)
 }
 
-fn is_scratch(module: &Module, pointer: Id) -> bool {
+fn accesses_scratch(module: &Module, access: Inst) -> bool {
     use StorageClass::{Function, Private, Workgroup};
+    let &[pointer, ..] = module.ids(access) else { return false };
     matches!(module.ty_of(pointer), Type::Pointer { class: Function | Private | Workgroup, .. })
 }
 
@@ -103,7 +108,7 @@ fn keep_sources(editor: &mut Editor, id: Id, kept: &mut FxHashSet<Inst>, stand_i
     while let Some(id) = pending.pop() {
         let Some(inst) = editor.def(id).filter(|&inst| editor.block_of(inst).is_some()) else { continue };
         let op = editor.op(inst);
-        if op == Op::Phi || op == Op::Load && is_scratch(editor, editor.ids(inst)[0]) {
+        if op == Op::Phi || op == Op::Load && accesses_scratch(editor, inst) {
             if let Some(other) = stand_in(editor, id) {
                 editor.replace_uses(id, other);
             }

@@ -50,10 +50,10 @@ pub(super) const FORWARD: Pass = Pass {
 /// memory operands.
 pub(super) const DROP_OPTIONAL_OPERANDS: Pass = Pass {
     list: |module, scope| {
-        let required = |inst| match module.op(inst) {
-            Op::Variable => Some(1),
-            Op::BranchConditional | Op::EmitMeshTasksEXT => Some(3),
-            op @ (Op::Load | Op::Store) if module.op_of(module.ids(inst)[0]) == Op::Variable => {
+        let required = |inst| match (module.op(inst), module.ids(inst)) {
+            (Op::Variable, _) => Some(1),
+            (Op::BranchConditional | Op::EmitMeshTasksEXT, _) => Some(3),
+            (op @ (Op::Load | Op::Store), &[pointer, ..]) if module.op_of(pointer) == Op::Variable => {
                 (scope == Scope::Module).then_some(if op == Op::Load { 1 } else { 2 })
             }
             _ => None,
@@ -80,10 +80,12 @@ fn substitutes(module: &Module, inst: Inst, id: Id) -> Vec<Id> {
             && module.value_type(other) == module.type_of(id)
             && module.uses(id).all(|at| module.is_available_at_use(other, at))
     };
-    let is_its_store = |&store: &Inst| {
-        module.op(inst) == Op::Load && module.op(store) == Op::Store && module.ids(store)[0] == module.ids(inst)[0]
+    let source = module.ids(inst).first().filter(|_| module.op(inst) == Op::Load);
+    let stored_there = |store| match (module.op(store), module.ids(store)) {
+        (Op::Store, [pointer, value, ..]) if Some(pointer) == source => Some(*value),
+        _ => None,
     };
-    let stored = earlier().find(is_its_store).map(|store| module.ids(store)[1]).filter(fits);
+    let stored = earlier().find_map(stored_there).filter(fits);
     let operands = module.id_operands(inst).map(|(_, operand)| operand).filter(fits).take(3);
     let nearest = earlier().filter_map(|other| module.result(other)).find(fits);
     let mut found = Vec::new();
