@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use bugs::{Bug, FAMILIES, geometric_mean};
 use files::{Donors, Shader};
-use reduce::{ShrinkOptions, Shrinker, Variant, Verdict};
+use reduce::{Answer, ShrinkOptions, Shrinker, Variant};
 use similar::{ChangeTag, TextDiff};
 use transform::{Context, OnHazard, Settings, Step};
 
@@ -72,18 +72,18 @@ fn summarise(name: &str, rows: Vec<[Figures; 3]>) {
     println!("{name:10} {:3} cases {}", rows.len(), cells.join(" |"));
 }
 
-/// Counts the tests that each command makes before and after its search too.
+/// Counts the tests of the start too, and that which `spirv-morph shrink` makes of its result.
 fn measure(original: &Context, steps: &[Step], bug: &Bug, method: Method) -> Figures {
     let is_full = method == Method::SpirvMorphShrink;
-    let (started, mut tests) = (Instant::now(), if is_full { 3 } else { 1 });
+    let (started, mut tests) = (Instant::now(), usize::from(method != Method::SpirvFuzzBinary));
     let mut test = |words: &[u32]| {
         tests += 1;
-        Verdict::from(bug.is_in(words))
+        Answer::from(bug.is_in(words))
     };
-    let options = ShrinkOptions { on_hazard: OnHazard::Skip, change_parameters: is_full, original_is_boring: is_full };
+    let options = ShrinkOptions { on_hazard: OnHazard::Skip, change_parameters: is_full, tests_original: is_full };
     let best = match method {
         Method::Chunks => remove_chunks(original, steps, &mut test),
-        _ => Shrinker::new(original, steps, options).run(&mut test, None, |_| {}).best,
+        _ => Shrinker::new(original, steps, options).run(&mut test, None).unwrap().best,
     };
     let milliseconds = started.elapsed().as_millis() as usize;
     assert!(bug.is_in(&best.words));
@@ -95,7 +95,7 @@ fn measure(original: &Context, steps: &[Step], bug: &Bug, method: Method) -> Fig
 }
 
 /// The first phase of spirv-fuzz's shrinker: chunks from last to first, halved after a round that removes none.
-fn remove_chunks(original: &Context, steps: &[Step], test: &mut dyn FnMut(&[u32]) -> Verdict) -> Variant {
+fn remove_chunks(original: &Context, steps: &[Step], test: &mut dyn FnMut(&[u32]) -> Answer) -> Variant {
     let replay = |steps: &[Step]| {
         let mut cx = original.clone();
         let outcomes = transform::replay(&mut cx, steps, OnHazard::Skip);
@@ -108,7 +108,7 @@ fn remove_chunks(original: &Context, steps: &[Step], test: &mut dyn FnMut(&[u32]
         for start in (0..before).step_by(size).rev() {
             let kept = best.steps.iter().enumerate().filter(|(at, _)| !(start..start + size).contains(at));
             let candidate = replay(&kept.map(|(_, step)| step.clone()).collect::<Vec<_>>());
-            if test(&candidate.words) == Verdict::Interesting {
+            if test(&candidate.words) == Answer::Interesting {
                 best = candidate;
             }
         }

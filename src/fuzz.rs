@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use ir::Module;
-use transform::{Donors, Features, Settings};
+use transform::{Donors, Settings};
 
 use crate::{Error, Kind, Result, Shader, Variant};
 
@@ -24,40 +24,41 @@ use crate::{Error, Kind, Result, Shader, Variant};
 #[derive(Clone)]
 #[must_use]
 pub struct Fuzzer {
-    steps: Option<usize>,
-    only: Vec<&'static transform::Kind>,
-    skip: Vec<&'static transform::Kind>,
-    features: Features,
-    donors: Arc<dyn Donors + Send>,
+    /// All but the seed and the donors.
+    pub(crate) settings: Settings<'static>,
+    pub(crate) donors: Arc<dyn Donors + Send>,
 }
 
 impl Fuzzer {
     /// A fuzzer with the defaults of `spirv-morph fuzz`.
     pub fn new() -> Fuzzer {
-        let donors = Arc::new(files::Donors::built_in());
-        Fuzzer { steps: None, only: Vec::new(), skip: Vec::new(), features: Features::default(), donors }
+        Fuzzer { settings: Settings::default(), donors: Arc::new(files::Donors::built_in()) }
     }
 
     /// Gives each variant this many steps, or as many as fit. By default a run stops by chance.
-    pub fn steps(self, count: usize) -> Fuzzer {
-        Fuzzer { steps: Some(count), ..self }
+    pub fn steps(mut self, count: usize) -> Fuzzer {
+        self.settings.steps = Some(count);
+        self
     }
 
     /// Makes only these kinds of step, and the declarations that they need. An empty list allows every kind.
-    pub fn only(self, kinds: impl IntoIterator<Item = Kind>) -> Fuzzer {
-        Fuzzer { only: kinds.into_iter().map(|kind| kind.0).collect(), ..self }
+    pub fn only(mut self, kinds: impl IntoIterator<Item = Kind>) -> Fuzzer {
+        self.settings.only = kinds.into_iter().map(|kind| kind.0).collect();
+        self
     }
 
     /// Never makes these kinds of step.
-    pub fn skip(self, kinds: impl IntoIterator<Item = Kind>) -> Fuzzer {
-        Fuzzer { skip: kinds.into_iter().map(|kind| kind.0).collect(), ..self }
+    pub fn skip(mut self, kinds: impl IntoIterator<Item = Kind>) -> Fuzzer {
+        self.settings.skip = kinds.into_iter().map(|kind| kind.0).collect();
+        self
     }
 
     /// Lets steps add these capabilities and extensions, and raise the SPIR-V version as far as this one and the
     /// [target environment](Shader::with_target_env) allow: `Int64,SPV_KHR_non_semantic_info,spv1.5`, say. By default
     /// they add none.
-    pub fn features(self, list: &str) -> Result<Fuzzer> {
-        Ok(Fuzzer { features: list.parse().map_err(Error::bad_input)?, ..self })
+    pub fn features(mut self, list: &str) -> Result<Fuzzer> {
+        self.settings.features = list.parse().map_err(Error::bad_input)?;
+        Ok(self)
     }
 
     /// Takes functions from these shaders, and not from the built-in ones.
@@ -68,18 +69,26 @@ impl Fuzzer {
 
     /// Makes one variant. Within a release, the same shader, settings and seed give the same one on every platform.
     pub fn fuzz(&self, original: &Shader, seed: u64) -> Variant {
-        let context = original.loaded.context.clone();
-        let settings = Settings {
-            seed,
-            steps: self.steps,
-            only: self.only.clone(),
-            skip: self.skip.clone(),
-            features: self.features.clone().within(context.env),
-            donors: Some(&*self.donors),
-            ..Settings::default()
-        };
-        let made = transform::fuzz(context, &settings);
+        let made = transform::fuzz(original.loaded.context.clone(), &self.settings_for(original, seed));
         Variant::new(original, made.context.words(), made.steps)
+    }
+
+    /// The same, showing `check` the name of each pass that changes the module, and the words after it. Its error ends
+    /// the run. With a validator as the check, this tells which pass is the first to make a module that it rejects.
+    pub fn fuzz_checked<E>(
+        &self,
+        original: &Shader,
+        seed: u64,
+        mut check: impl FnMut(&str, &[u32]) -> Result<(), E>,
+    ) -> Result<Variant, E> {
+        let (context, settings) = (original.loaded.context.clone(), self.settings_for(original, seed));
+        let made = transform::fuzz_checked(context, &settings, &mut |pass, context| check(pass, &context.words()))?;
+        Ok(Variant::new(original, made.context.words(), made.steps))
+    }
+
+    fn settings_for(&self, original: &Shader, seed: u64) -> Settings<'_> {
+        let features = self.settings.features.clone().within(original.loaded.context.env);
+        Settings { seed, features, donors: Some(&*self.donors), ..self.settings.clone() }
     }
 }
 
@@ -92,10 +101,10 @@ impl Default for Fuzzer {
 impl fmt::Debug for Fuzzer {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_struct("Fuzzer")
-            .field("steps", &self.steps)
-            .field("only", &self.only)
-            .field("skip", &self.skip)
-            .field("features", &self.features.to_string())
+            .field("steps", &self.settings.steps)
+            .field("only", &self.settings.only)
+            .field("skip", &self.settings.skip)
+            .field("features", &self.settings.features.to_string())
             .field("donors", &self.donors.count())
             .finish()
     }

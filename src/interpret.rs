@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use interp::{Panel, Program, Stop};
-use pipeline::StageError;
+use pipeline::{Stage, StageError};
 
 use crate::{Error, ErrorKind, Inputs, Outputs, Result, Shader};
 
@@ -38,9 +38,20 @@ impl Interpreter {
     /// [`ErrorKind::OutOfFuel`] or [`ErrorKind::Unsupported`]. Inputs that do not fit the module or its facts give
     /// [`ErrorKind::BadInput`].
     pub fn run(&self, shader: &Shader) -> Result<Run> {
-        let program = decode(shader)?;
-        let given = shader.loaded.giving(pipeline::Inputs::clone(&shader.inputs.0));
-        Run::new(given.panel(&program, self.seed, self.fuel).map_err(Error::bad_file)?)
+        let program = Program::of(&stage_of(shader)?).map_err(|lack| stage_error(lack.into()))?;
+        Run::new(shader.given.panel(&program, self.seed, self.fuel).map_err(Error::bad_file)?)
+    }
+
+    /// The complete inputs of [`Interpreter::run`], even for a shader that it does not finish or cannot run. On them a
+    /// driver can still show a crash.
+    pub fn inputs_for(&self, shader: &Shader) -> Result<Inputs> {
+        let (stage, given) = (stage_of(shader)?, &shader.given);
+        let completed = given.completed(stage.interface(), self.seed).map_err(Error::bad_file)?;
+        let is_all_given = given.are_complete(stage.interface()) && completed == given.inputs;
+        // Where it can, the interpreter chooses among several ways to make up the rest.
+        let Some(Ok(program)) = (!is_all_given).then(|| Program::of(&stage)) else { return Ok(Inputs::new(completed)) };
+        let (case, _) = given.best(&program, self.seed, self.fuel).map_err(Error::bad_file)?;
+        Ok(Inputs(case.inputs().clone()))
     }
 }
 
@@ -50,11 +61,16 @@ impl Default for Interpreter {
     }
 }
 
-fn decode(shader: &Shader) -> Result<Program> {
-    Program::new(&shader.to_words()).map_err(|error| match error {
+/// The shader as its inputs select it.
+fn stage_of(shader: &Shader) -> Result<Stage> {
+    Stage::with(&shader.loaded.context.to_words(), shader.given.inputs.selection()).map_err(stage_error)
+}
+
+fn stage_error(error: StageError) -> Error {
+    match error {
         StageError::Unsupported(_) => Error::new(ErrorKind::Unsupported, error),
-        _ => Error::bad_input(error),
-    })
+        StageError::Invalid(_) => Error::bad_input(error),
+    }
 }
 
 /// A clean run of a shader. It knows how far correct drivers may differ from it, so it can judge them.
@@ -62,19 +78,32 @@ fn decode(shader: &Shader) -> Result<Program> {
 pub struct Run {
     inputs: Inputs,
     outputs: Outputs,
-    panel: Arc<Panel>,
+    pub(crate) panel: Arc<Panel>,
 }
 
 /// What a compiler takes a shader through on its way back to SPIR-V. It is not blamed for what that cannot say.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Language {
+    /// No other language.
+    SpirV,
     /// It has no volatile access to plain memory, and its only atomic load also writes.
     Glsl,
     /// It has no `NoContraction`.
     Wgsl,
     /// It lacks what either of those does.
     Hlsl,
+}
+
+impl Language {
+    pub(crate) fn inner(self) -> interp::Language {
+        match self {
+            Language::SpirV => interp::Language::SpirV,
+            Language::Glsl => interp::Language::Glsl,
+            Language::Wgsl => interp::Language::Wgsl,
+            Language::Hlsl => interp::Language::Hlsl,
+        }
+    }
 }
 
 impl Run {
@@ -108,6 +137,16 @@ impl Run {
         &self.outputs
     }
 
+    /// How many words of the outputs Vulkan leaves wholly open, so that no verdict rests on them.
+    pub fn unknown_words(&self) -> usize {
+        self.panel.first().results().tally().unknown as usize
+    }
+
+    /// The outputs as `spirv-morph run` prints them, with how far correct drivers may differ under `knowledge`.
+    pub fn to_json(&self) -> String {
+        self.panel.first().results().to_json().to_string()
+    }
+
     /// Interprets another module on the same inputs, and says whether what it does is allowed for this shader.
     ///
     /// Where inputs are made up, those of the next two seeds are tried too, and a verdict that rests on one names it.
@@ -115,21 +154,13 @@ impl Run {
     /// The module is a variant, or what a compiler made of this shader. One that is malformed differs. It is an error
     /// if the inputs do not fit it, or if it is past our limits.
     pub fn compare(&self, words: &[u32]) -> Result<Verdict> {
-        self.judge(words, interp::Language::SpirV)
+        self.compare_through(Language::SpirV, words)
     }
 
     /// The same for a compiler that goes through another language.
     pub fn compare_through(&self, language: Language, words: &[u32]) -> Result<Verdict> {
-        match language {
-            Language::Glsl => self.judge(words, interp::Language::Glsl),
-            Language::Wgsl => self.judge(words, interp::Language::Wgsl),
-            Language::Hlsl => self.judge(words, interp::Language::Hlsl),
-        }
-    }
-
-    fn judge(&self, words: &[u32], through: interp::Language) -> Result<Verdict> {
-        let verdict = self.panel.judge(|oracle| oracle.judge(words, through).map(|judgement| judgement.verdict));
-        verdict.map(public_verdict).map_err(Error::bad_input)
+        let verdict = self.panel.judge(|oracle| oracle.judge(words, language.inner()).map(|judged| judged.verdict));
+        verdict.map(|verdict| self.public_verdict(verdict)).map_err(Error::bad_input)
     }
 
     /// Says whether a driver may give these outputs for [`Run::inputs`]. Words that `outputs` does not have are
@@ -138,7 +169,15 @@ impl Run {
         // The interpreter takes a missing place for one that a compiler has dropped, and an empty one for unknown.
         let given = |place| outputs.0.words.get(place).cloned().unwrap_or_default();
         let outputs = self.outputs.0.words.keys().map(|place| (*place, given(place))).collect();
-        public_verdict(self.panel.first().judge_outputs(&outputs))
+        self.public_verdict(self.panel.first().judge_outputs(&outputs))
+    }
+
+    pub(crate) fn public_verdict(&self, verdict: interp::Verdict) -> Verdict {
+        match verdict {
+            interp::Verdict::Allowed { compared, skipped } => Verdict::Allowed { compared, skipped },
+            interp::Verdict::Differs(difference) => Verdict::Differs(difference.describe(self.inputs.framebuffer())),
+            interp::Verdict::NothingComparable(why) => Verdict::Inconclusive(why),
+        }
     }
 }
 
@@ -175,10 +214,12 @@ impl Verdict {
     }
 }
 
-fn public_verdict(verdict: interp::Verdict) -> Verdict {
-    match verdict {
-        interp::Verdict::Allowed { compared, skipped } => Verdict::Allowed { compared, skipped },
-        interp::Verdict::Differs(difference) => Verdict::Differs(difference.to_string()),
-        interp::Verdict::NothingComparable(why) => Verdict::Inconclusive(why),
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            &Verdict::Allowed { compared, skipped } => interp::Verdict::Allowed { compared, skipped }.fmt(f),
+            Verdict::Differs(how) => write!(f, "differs: {how}"),
+            Verdict::Inconclusive(why) => write!(f, "nothing to compare: {why}"),
+        }
     }
 }

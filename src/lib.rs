@@ -3,9 +3,13 @@
 
 mod error;
 mod fuzz;
+mod generator;
 mod inputs;
+#[cfg(feature = "cli")]
+mod internal;
 mod interpret;
 mod outputs;
+mod pipelines;
 mod replay;
 mod search;
 mod sequence;
@@ -14,11 +18,14 @@ mod variant;
 
 pub use error::{Error, ErrorKind, Result};
 pub use fuzz::Fuzzer;
+pub use generator::Generator;
 pub use inputs::{Buffer, Inputs};
 pub use interpret::{Interpreter, Language, Run, Verdict};
 pub use outputs::Outputs;
-pub use replay::{OnHazard, Outcome, Replay};
-pub use search::Answer;
+pub use pipelines::{Member, Pipeline};
+pub use reduce::{Answer, Ending, Report, Test};
+pub use replay::{OnHazard, Outcome, Replay, Replayer};
+pub use search::Search;
 pub use sequence::{Kind, Sequence, Step};
 pub use shader::{Shader, disassemble};
 pub use variant::Variant;

@@ -1,6 +1,10 @@
 //! Applying a recorded sequence.
 
-use crate::{Sequence, Shader, Variant};
+use std::convert::Infallible;
+
+use transform::{Context, Numbered};
+
+use crate::{Kind, Sequence, Shader, Variant};
 
 /// What to do with a *hazard*: a step that spirv-fuzz applies although it may change what the shader does.
 ///
@@ -12,6 +16,15 @@ pub enum OnHazard {
     Skip,
     /// Applies it, so that a recording of spirv-fuzz gives the module that it always gave.
     Apply,
+}
+
+impl OnHazard {
+    pub(crate) fn inner(self) -> transform::OnHazard {
+        match self {
+            OnHazard::Skip => transform::OnHazard::Skip,
+            OnHazard::Apply => transform::OnHazard::Apply,
+        }
+    }
 }
 
 /// What became of one step in a replay. Each text is a reason, for people.
@@ -34,8 +47,66 @@ pub enum Outcome {
 pub struct Replay {
     /// The module, and the steps that were applied.
     pub variant: Variant,
-    /// One for each step that was given.
+    /// One for each step that was tried: all of them, unless there is a [range](Replayer::range).
     pub outcomes: Vec<Outcome>,
+    /// One for each hazard that was applied. It is for people, and names the step.
+    pub warnings: Vec<String>,
+}
+
+/// [`Shader::replay`] for a part of a sequence, or with a check after each step.
+///
+/// It uses the shader up, since a copy would be much of the cost of a short replay. Clone one that is still needed.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Replayer {
+    on_hazard: OnHazard,
+    range: i64,
+}
+
+impl Replayer {
+    /// One that tries every step.
+    pub fn new(on_hazard: OnHazard) -> Replayer {
+        Replayer { on_hazard, range: 0 }
+    }
+
+    /// Tries only the first `range` steps or, if it is negative, all but that many at the end. With 0 it tries all.
+    ///
+    /// Unlike with a sequence that is cut, each id is the same as in a replay of the whole.
+    pub fn range(self, range: i64) -> Replayer {
+        Replayer { range, ..self }
+    }
+
+    /// Tries each step in order, and leaves out those that do not fit.
+    pub fn replay(self, original: Shader, sequence: &Sequence) -> Replay {
+        let Ok(replay) = self.run::<Infallible>(original, sequence, &mut |_, _| Ok(()));
+        replay
+    }
+
+    /// The same, showing `check` each step that applies: its place from 1, its kind, and the words after it. Its error
+    /// ends the replay.
+    pub fn replay_checked<E>(
+        self,
+        original: Shader,
+        sequence: &Sequence,
+        mut check: impl FnMut(usize, Kind, &[u32]) -> Result<(), E>,
+    ) -> Result<Replay, E> {
+        self.run(original, sequence, &mut |Numbered(place, step), cx| check(place, Kind(step.kind()), &cx.words()))
+    }
+
+    fn run<E>(
+        self,
+        mut shader: Shader,
+        Sequence(steps): &Sequence,
+        after_step: &mut dyn FnMut(Numbered, &Context) -> Result<(), E>,
+    ) -> Result<Replay, E> {
+        let outcomes =
+            transform::replay_range(&mut shader.loaded.context, steps, self.range, self.on_hazard.inner(), after_step)?;
+        Ok(Replay {
+            variant: Variant::new(&shader, shader.to_words(), transform::applied_steps(steps, &outcomes)),
+            warnings: transform::applied_hazards(steps, &outcomes).map(|hazard| hazard.to_string()).collect(),
+            outcomes: outcomes.iter().map(public_outcome).collect(),
+        })
+    }
 }
 
 impl Shader {
@@ -51,14 +122,7 @@ impl Shader {
     /// assert!(replay.outcomes.iter().all(|outcome| *outcome == Outcome::Applied));
     /// ```
     pub fn replay(&self, sequence: &Sequence, on_hazard: OnHazard) -> Replay {
-        let on_hazard = match on_hazard {
-            OnHazard::Skip => transform::OnHazard::Skip,
-            OnHazard::Apply => transform::OnHazard::Apply,
-        };
-        let mut context = self.loaded.context.clone();
-        let outcomes = transform::replay(&mut context, &sequence.0, on_hazard);
-        let variant = Variant::new(self, context.words(), transform::applied_steps(&sequence.0, &outcomes));
-        Replay { variant, outcomes: outcomes.iter().map(public_outcome).collect() }
+        Replayer::new(on_hazard).replay(self.clone(), sequence)
     }
 }
 

@@ -29,8 +29,7 @@ impl Sequence {
 
     /// Takes the content of such a file, in either form.
     pub fn from_bytes(bytes: &[u8]) -> Result<Sequence> {
-        let recording = files::Recording::parse(Path::new(""), bytes.to_vec()).map_err(Error::bad_file)?;
-        Ok(Sequence(recording.steps))
+        files::parse_sequence(bytes).map(Sequence).map_err(Error::bad_input)
     }
 
     /// The binary form.

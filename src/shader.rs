@@ -2,7 +2,9 @@
 
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
+use files::GivenInputs;
 use ir::TargetEnv;
 
 use crate::{Error, Inputs, Result};
@@ -14,13 +16,15 @@ use crate::{Error, Inputs, Result};
 #[derive(Clone)]
 pub struct Shader {
     pub(crate) loaded: files::Shader,
-    pub(crate) inputs: Inputs,
+    pub(crate) given: Arc<GivenInputs>,
 }
 
 impl Shader {
     /// Reads a binary or assembly text, and the `NAME.facts` and `NAME.inputs.json` beside it if they are there.
+    ///
+    /// `FILE#NAME` is one shader of an Amber script or a Fossilize capture, as a [`Member`](crate::Member) gives it.
     pub fn load(path: impl AsRef<Path>) -> Result<Shader> {
-        files::Shader::load(path.as_ref(), None).and_then(Shader::with_own_inputs).map_err(Error::bad_file)
+        Shader::with_own_inputs(files::Shader::load(path.as_ref(), None).map_err(Error::bad_file)?)
     }
 
     /// Takes a binary in either byte order, or assembly text.
@@ -33,8 +37,11 @@ impl Shader {
     /// assert!(error.to_string().starts_with("this is GLSL"));
     /// ```
     pub fn from_bytes(bytes: &[u8]) -> Result<Shader> {
-        let loaded = files::Shader::parse(Path::new(""), bytes, None, Default::default()).map_err(Error::bad_file)?;
-        Ok(Shader { loaded, inputs: Inputs::default() })
+        Shader::parse(Path::new(""), bytes)
+    }
+
+    pub(crate) fn parse(name: &Path, bytes: &[u8]) -> Result<Shader> {
+        files::Shader::parse(name, bytes, None, Default::default()).map(Shader::without_inputs).map_err(Error::bad_file)
     }
 
     /// Takes the words of a binary.
@@ -45,13 +52,17 @@ impl Shader {
     /// The compute and fragment shaders that come with this crate, with their facts and inputs. Each finishes cleanly
     /// in the interpreter. Which they are may change in any release.
     pub fn built_in() -> Vec<Shader> {
-        let shaders =
-            files::Shader::built_in(None).and_then(|all| all.into_iter().map(Shader::with_own_inputs).collect());
+        let loaded = files::Shader::built_in(None).map_err(Error::bad_file);
+        let shaders = loaded.and_then(|all| all.into_iter().map(Shader::with_own_inputs).collect());
         shaders.expect("the built-in shaders are valid")
     }
 
-    fn with_own_inputs(loaded: files::Shader) -> Result<Shader, files::Error> {
-        Ok(Shader { inputs: Inputs::new(loaded.given_inputs(None)?.inputs), loaded })
+    pub(crate) fn with_own_inputs(loaded: files::Shader) -> Result<Shader> {
+        Ok(Shader { given: loaded.given_inputs(None).map_err(Error::bad_file)?.into(), loaded })
+    }
+
+    pub(crate) fn without_inputs(loaded: files::Shader) -> Shader {
+        Shader { given: loaded.giving(Default::default()).into(), loaded }
     }
 
     /// Sets the rules that variants must meet, named as in SPIRV-Tools: `vulkan1.2` or `spv1.6`, say.
@@ -77,16 +88,30 @@ impl Shader {
     /// One that does not fit the module is left out, with a [warning](Shader::warnings).
     pub fn with_facts(mut self, json: &str) -> Result<Shader> {
         self.loaded.add_facts(Path::new(""), json.as_bytes()).map_err(Error::bad_file)?;
-        Ok(self)
+        // The inputs that are made up must agree with the new facts too.
+        let inputs = self.inputs();
+        Ok(self.with_inputs(inputs))
+    }
+
+    /// Forgets the facts, so that variants rest on the module alone, and any inputs will do.
+    #[must_use]
+    pub fn without_facts(self) -> Shader {
+        let inputs = self.inputs();
+        Shader { loaded: self.loaded.without_facts(), ..self }.with_inputs(inputs)
     }
 
     /// Replaces the inputs. The interpreter makes up what they leave out.
     #[must_use]
     pub fn with_inputs(self, inputs: Inputs) -> Shader {
-        Shader { inputs, ..self }
+        Shader { given: self.loaded.giving(Arc::unwrap_or_clone(inputs.0)).into(), ..self }
     }
 
-    /// The file that it came from. It is a bare name for a built-in shader, and empty for one made in memory.
+    /// The inputs that are given for it. They may be incomplete, or empty.
+    pub fn inputs(&self) -> Inputs {
+        Inputs::new(self.given.inputs.clone())
+    }
+
+    /// The file that it came from. It is a bare name for a built-in or generated shader, and empty for one made in memory.
     pub fn path(&self) -> &Path {
         &self.loaded.path
     }
@@ -112,7 +137,7 @@ impl Shader {
     }
 
     pub(crate) fn setting(&self) -> Setting {
-        Setting { env: self.loaded.context.env, inputs: self.inputs.clone() }
+        Setting { env: self.loaded.context.env, given: self.given.clone() }
     }
 }
 
@@ -126,13 +151,13 @@ impl fmt::Debug for Shader {
 /// What a shader hands on to a module that is made from it.
 #[derive(Clone)]
 pub(crate) struct Setting {
-    pub env: TargetEnv,
-    pub inputs: Inputs,
+    env: TargetEnv,
+    given: Arc<GivenInputs>,
 }
 
 impl Setting {
     pub fn shader(self, words: &[u32]) -> Result<Shader> {
-        Ok(Shader::from_words(words)?.with_env(self.env)?.with_inputs(self.inputs))
+        Ok(Shader::from_words(words)?.with_env(self.env)?.with_inputs(Inputs::new(self.given.inputs.clone())))
     }
 }
 

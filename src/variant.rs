@@ -47,6 +47,12 @@ impl Variant {
     }
 }
 
+impl AsRef<[u32]> for Variant {
+    fn as_ref(&self) -> &[u32] {
+        &self.words
+    }
+}
+
 impl fmt::Debug for Variant {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (words, steps) = (self.words.len(), self.sequence.len());

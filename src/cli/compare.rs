@@ -5,9 +5,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context as _, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use files::Shader;
-use interp::{Difference, Language, Oracle, Panel, Program, Verdict};
+use interp::{Difference, Oracle};
 use pipeline::StageError;
+use spirv_morph::{ErrorKind, Language, Run, Shader, Verdict};
 
 use super::console;
 use super::running::{On, Running, driver_failure};
@@ -35,68 +35,78 @@ pub(super) struct Arguments {
     variant: PathBuf,
 
     /// The language that a compiler took A through, so that it is not blamed for what that cannot say
-    #[arg(long, value_name = "LANGUAGE", default_value = Language::SpirV.name(), value_parser = languages())]
+    #[arg(long, value_name = "LANGUAGE", default_value = name_of(Language::SpirV), value_parser = languages())]
     through: Language,
 
     #[command(flatten)]
     running: Running,
 }
 
-fn languages() -> impl TypedValueParser<Value = Language> {
-    let named =
-        |name: String| Language::ALL.into_iter().find(|language| language.name() == name).expect("it is listed");
-    PossibleValuesParser::new(Language::ALL.map(Language::name)).map(named)
+fn name_of(language: Language) -> &'static str {
+    language.to_inner().name()
 }
 
-pub(super) fn main(Arguments { original, variant, through, running }: &Arguments) -> Result<ExitCode> {
-    let (original, env) = running.load(original, On::Interpreter)?;
-    let words = running.read_words(variant)?;
-    let objection = running.objection(variant, &words, env)?;
-    let (verdict, framebuffer) = match objection {
-        _ if let Some(why) = pipeline::miscounted_array(&original.context.words()) => {
-            (Verdict::NothingComparable(format!("{}: it is malformed: {why}", original.path.display())), None)
-        }
-        Some(why) => (Verdict::Differs(Difference::Malformed(why)), None),
-        None => match panel_of(&original, running)? {
-            Ok(panel) => {
-                let verdict = panel.judge(|oracle| compare(oracle, variant, &words, *through, running))?;
-                (verdict, panel.first().case().inputs().framebuffer)
-            }
-            Err(why) => (Verdict::NothingComparable(format!("{}: {why}", original.path.display())), None),
-        },
-    };
-    console::result(match &verdict {
-        Verdict::Differs(difference) => format!("differs: {}", difference.describe(framebuffer)),
-        other => other.to_string(),
-    })?;
+fn languages() -> impl TypedValueParser<Value = Language> {
+    const ALL: [Language; 4] = [Language::SpirV, Language::Glsl, Language::Wgsl, Language::Hlsl];
+    let named = |name: String| ALL.into_iter().find(|&language| name_of(language) == name).expect("it is listed");
+    PossibleValuesParser::new(ALL.map(name_of)).map(named)
+}
+
+pub(super) fn main(arguments: &Arguments) -> Result<ExitCode> {
+    let verdict = compare(arguments)?;
+    console::result(&verdict)?;
     Ok(match verdict {
         Verdict::Allowed { .. } => ExitCode::SUCCESS,
         Verdict::Differs(_) => NOT_ALLOWED.into(),
-        Verdict::NothingComparable(_) => NOT_COMPARABLE.into(),
+        _ => NOT_COMPARABLE.into(),
     })
 }
 
-/// The inner error says why the shader can accuse no one.
-fn panel_of(shader: &Shader, running: &Running) -> Result<Result<Panel, String>> {
-    let decoded = running.stage_and_inputs(shader)?.and_then(|(stage, given)| Ok((Program::of(&stage)?, given)));
-    let (program, given) = match decoded {
-        Err(lack @ StageError::Unsupported(_)) => return Ok(Err(lack.to_string())),
-        decoded => decoded.with_context(|| shader.path.display().to_string())?,
-    };
-    Ok(given.panel(&program, running.seed, running.fuel)?.map_err(|outcome| outcome.to_string()))
+fn compare(Arguments { original, variant, through, running }: &Arguments) -> Result<Verdict> {
+    let (original, env) = running.load(original, On::Interpreter)?;
+    let words = running.read_words(variant)?;
+    let objection = running.objection(variant, &words, env)?;
+    let name = original.path().display().to_string();
+    if let Some(why) = pipeline::miscounted_array(&original.to_words()) {
+        return Ok(Verdict::Inconclusive(format!("{name}: it is malformed: {why}")));
+    }
+    if let Some(why) = objection {
+        return Ok(Verdict::Differs(Difference::Malformed(why).to_string()));
+    }
+    match (run_of(original, running)?, running.on) {
+        (Err(why), _) => Ok(Verdict::Inconclusive(format!("{name}: {why}"))),
+        (Ok(run), On::Interpreter) => run.compare_through(*through, &words).context(variant.display().to_string()),
+        (Ok(run), On::Vulkan) => run.compare_by(|oracle| on_driver(oracle, variant, &words, *through, running)),
+    }
 }
 
-fn compare(oracle: &Oracle, path: &Path, words: &[u32], through: Language, running: &Running) -> Result<Verdict> {
-    let name = || path.display().to_string();
-    if running.on == On::Interpreter {
-        return Ok(oracle.judge(words, through).with_context(name)?.verdict);
+/// The inner error says why the shader can accuse no one.
+fn run_of(shader: Shader, running: &Running) -> Result<Result<Run, String>> {
+    let name = shader.path().display().to_string();
+    let (shader, _) = match running.with_inputs(shader)? {
+        Err(lack @ StageError::Unsupported(_)) => return Ok(Err(lack.to_string())),
+        selected => selected.context(name)?,
+    };
+    match running.interpreter().run(&shader) {
+        Err(error) if error.kind() == ErrorKind::BadInput => Err(error.into()),
+        run => Ok(run.map_err(|stop| stop.to_string())),
     }
-    let case = match oracle.admit(words).with_context(name)? {
+}
+
+fn on_driver(
+    oracle: &Oracle,
+    path: &Path,
+    words: &[u32],
+    through: Language,
+    running: &Running,
+) -> Result<interp::Verdict> {
+    use interp::Verdict;
+    let case = match oracle.admit(words).with_context(|| path.display().to_string())? {
         Ok(case) => case,
         Err(verdict) => return Ok(verdict),
     };
     Ok(match running.on_driver(path, &case)? {
-        vulkan::Outcome::Finished(outputs) => oracle.judge_outputs_of(words, &outputs, through),
+        vulkan::Outcome::Finished(outputs) => oracle.judge_outputs_of(words, &outputs, through.to_inner()),
         lack @ vulkan::Outcome::Unsupported(_) => Verdict::NothingComparable(lack.to_string()),
         // A correct driver may take another path through such a run, and come to grief on it.
         _ if oracle.run().doubtful && running.builds(path, case.stage())? => {

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result};
 use clap::value_parser;
 use files::Output;
-use generate::Settings;
-use ir::Features;
+use spirv_morph::Generator;
 
 use super::console::{self, counted};
+use super::options::check_features;
 
 /// Make new shaders, each with its inputs
 ///
@@ -34,23 +34,23 @@ pub(super) struct Arguments {
 
     /// Capabilities, extensions and a SPIR-V version that the shaders may use, such as Int64,Float16,spv1.5, or `all`
     /// [default: only Shader, and SPIR-V 1.3]
-    #[arg(long, value_name = "LIST")]
-    features: Option<Features>,
+    #[arg(long, value_name = "LIST", value_parser = check_features)]
+    features: Option<String>,
 }
 
 pub(super) fn main(Arguments { output, count, seed, features }: &Arguments) -> Result<()> {
     let first = seed.unwrap_or_else(|| super::random_seed().into());
     fs::create_dir_all(output).with_context(|| format!("{}: cannot make the folder", output.display()))?;
-    let mut settings = Settings::new(first, features.clone().unwrap_or_default());
+    let generator = features.as_ref().map_or(Ok(Generator::new()), |list| Generator::new().features(list))?;
     let progress = console::progress((*count).into(), "shaders");
-    for _ in 0..*count {
-        let (shader, path) = (generate::generate(&settings), output.join(format!("generated-{}.spv", settings.seed)));
+    for index in 0..*count {
+        let shader = generator.generate(first.wrapping_add(index.into()))?;
+        let path = output.join(shader.path());
         let inputs = Output::file(path.with_extension("inputs.json"), "the shader's inputs");
         files::write_together(&[
-            Output::module(&path, &shader.words)?,
-            inputs.holding(shader.inputs.to_json().into_bytes()),
+            Output::module(&path, &shader.to_words())?,
+            inputs.holding(shader.inputs().to_json().into_bytes()),
         ])?;
-        settings.seed = settings.seed.wrapping_add(1);
         progress.inc(1);
     }
     drop(progress);

@@ -100,7 +100,7 @@ pub(super) fn main(arguments: &Arguments) -> Result<ExitCode> {
     originals.learns_facts = !arguments.no_learning;
     originals.new_origin.take_if(|_| arguments.no_generate);
     let (donors, donor_files) = arguments.stepping.donors(own_output)?;
-    let settings = arguments.stepping.settings(&donors)?;
+    let fuzzer = arguments.stepping.fuzzer(&donors)?;
     let mut targets = targeting.targets()?;
     if targets.is_empty() {
         targets = targeting.choice(&[]).on_this_machine(console::warning)?;
@@ -119,7 +119,7 @@ pub(super) fn main(arguments: &Arguments) -> Result<ExitCode> {
         unread: &shaders.warnings,
         targets,
         out: out.clone(),
-        settings,
+        settings: fuzzer.to_settings(),
         steers: !arguments.no_steering,
         time: arguments.time,
         variants: arguments.variants,

@@ -1,16 +1,15 @@
 //! The user's test, as `shrink` and `reduce` run it.
 
-use std::cell::{Cell, RefCell};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use anyhow::{Context as _, Error, Result, anyhow, bail, ensure};
 use files::Given;
 use indicatif::{ProgressBar, ProgressFinish};
 use process::{Cancel, Finished, Limits, Outcome, Streams};
-use reduce::{Ending, Test, Verdict};
+use spirv_morph::{Answer, Ending, Report, Search, Test};
 use tempfile::TempDir;
 
 use super::console::{self, counted};
@@ -36,7 +35,7 @@ pub(super) struct Testing {
 
     /// Stop after this many candidates [default: no limit]
     #[arg(long, value_name = "N")]
-    pub max_tests: Option<usize>,
+    max_tests: Option<usize>,
 
     /// A program and its arguments. It gets a candidate's path last, and exits with 0 if that is interesting
     #[arg(last = true, required = true, value_name = "TEST")]
@@ -48,19 +47,34 @@ impl Testing {
     pub fn given(&self) -> Given {
         Given::default().command("the test's file", &self.test)
     }
+
+    pub fn search(&self) -> Search {
+        self.max_tests.map_or_else(Search::new, |count| Search::new().max_tests(count))
+    }
 }
 
-/// Runs the test on one candidate after another, shows progress, and keeps the first error for the end.
-pub(super) struct Session<'a> {
+/// What a command searches for: results of type `T`.
+pub(super) struct Goal<'a, T> {
+    /// What messages call the start.
+    pub start: String,
+    pub output: &'a Path,
+    /// In words for people.
+    pub size: fn(&T) -> String,
+    /// Writes a result to the output.
+    pub save: &'a dyn Fn(&T) -> Result<()>,
+}
+
+/// Runs the test on one candidate after another, saves each result, and shows progress.
+pub(super) struct Session<'a, T> {
     runner: Runner<'a>,
+    goal: Goal<'a, T>,
     started: Instant,
-    calls: Cell<usize>,
-    timeouts: Cell<usize>,
-    error: RefCell<Option<anyhow::Error>>,
-    /// The size of the best result, in words for people.
-    size: RefCell<String>,
+    calls: usize,
+    timeouts: usize,
+    /// That of the best result.
+    size: String,
     bar: ProgressBar,
-    last_logged: Cell<Option<Instant>>,
+    last_logged: Option<Instant>,
 }
 
 /// The part of a session that its threads share.
@@ -70,7 +84,7 @@ struct Runner<'a> {
     limits: Limits,
     /// Holds a folder for each job, so that a test may leave files beside its candidate.
     folder: TempDir,
-    inputs_json: Option<String>,
+    inputs_json: Option<&'a str>,
 }
 
 impl Runner<'_> {
@@ -79,7 +93,7 @@ impl Runner<'_> {
         std::fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
         let path = folder.join("candidate.spv");
         files::write_module(&path, words)?;
-        if let Some(json) = &self.inputs_json {
+        if let Some(json) = self.inputs_json {
             files::write(&path.with_extension("inputs.json"), json.as_bytes())?;
         }
         Ok(path)
@@ -101,9 +115,14 @@ impl Runner<'_> {
     }
 }
 
-impl<'a> Session<'a> {
+impl<'a, T: AsRef<[u32]>> Session<'a, T> {
     /// `inputs_json` is put beside each candidate.
-    pub fn new(testing: &'a Testing, judge: &'a Judge, inputs_json: Option<String>) -> Result<Session<'a>> {
+    pub fn new(
+        testing: &'a Testing,
+        judge: &'a Judge,
+        inputs_json: Option<&'a str>,
+        goal: Goal<'a, T>,
+    ) -> Result<Session<'a, T>> {
         let limits = Limits { time: testing.timeout, memory: None, cancel: Cancel::on_interrupt()? };
         process::adopt_orphans();
         let folder = process::scratch()
@@ -111,85 +130,64 @@ impl<'a> Session<'a> {
             .context("cannot make a folder for the candidates")?;
         Ok(Session {
             runner: Runner { testing, judge, limits, folder, inputs_json },
+            goal,
             started: Instant::now(),
-            calls: Cell::new(0),
-            timeouts: Cell::new(0),
-            error: RefCell::new(None),
-            size: RefCell::default(),
+            calls: 0,
+            timeouts: 0,
+            size: String::new(),
             bar: ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear),
-            last_logged: Cell::new(None),
+            last_logged: None,
         })
     }
 
-    fn call(&self, words: &[u32]) -> Result<Finished> {
-        self.calls.set(self.calls.get() + 1);
+    fn call(&mut self, words: &[u32]) -> Result<Finished> {
+        self.calls += 1;
         self.runner.run(0, words)
     }
 
-    /// Fails unless the test finds the start, which is described as `what`, interesting.
-    pub fn check_start(&mut self, words: &[u32], what: &str) -> Result<()> {
-        let Finished { outcome, stdout, stderr, wall, .. } = self.call(words)?;
-        ensure!(outcome != Outcome::Cancelled, "interrupted before the first test had ended");
-        if !outcome.is_success() {
-            let has_placeholder = self.runner.testing.test.iter().any(|word| word.to_string_lossy().contains("{in}"));
-            let hint = if has_placeholder { ". A test has no {in}: it gets the module's path last" } else { "" };
-            let message = format!(
-                "{what} is not interesting to begin with: the test {outcome}, and 0 means interesting{hint}\n{}{}",
-                stdout.text(),
-                stderr.text()
-            );
-            bail!(message.trim_end().to_owned());
+    fn answer(&mut self, outcome: Option<Outcome>) -> Answer {
+        match outcome {
+            None => Answer::Boring,
+            Some(Outcome::Cancelled) => Answer::Stop,
+            Some(outcome) => {
+                self.calls += 1;
+                self.timeouts += usize::from(outcome == Outcome::TimedOut);
+                outcome.is_success().into()
+            }
         }
-        self.runner.limits.time.get_or_insert(LEAST_TIMEOUT.max(SLOWDOWN * wall));
-        Ok(())
     }
 
-    pub fn is_interesting(&self, words: &[u32]) -> Result<bool> {
-        Ok(self.call(words)?.outcome.is_success())
-    }
-
-    /// Takes note of a new best result, and of how the attempt to save it went.
-    pub fn improved(&self, size: String, saved: Result<(), files::Error>) {
-        if let Err(error) = saved {
-            self.error.borrow_mut().get_or_insert(error.into());
-        }
-        self.size.replace(size);
-        self.show_progress();
-    }
-
-    fn show_progress(&self) {
+    fn show_progress(&mut self) {
         if !self.bar.is_hidden() {
             self.bar.set_message(self.status());
-        } else if self.last_logged.get().is_none_or(|last| last.elapsed() >= LOG_INTERVAL) {
-            self.last_logged.set(Some(Instant::now()));
+        } else if self.last_logged.is_none_or(|last| last.elapsed() >= LOG_INTERVAL) {
+            self.last_logged = Some(Instant::now());
             console::note(self.status());
         }
     }
 
     /// For example `3 steps, 412 instructions after 31 tests and 2.5 s`.
     pub fn status(&self) -> String {
-        let (tests, seconds) = (counted(self.calls.get(), "test"), self.started.elapsed().as_secs_f64());
-        format!("{} after {tests} and {seconds:.1} s", self.size.borrow())
+        let (tests, seconds) = (counted(self.calls, "test"), self.started.elapsed().as_secs_f64());
+        format!("{} after {tests} and {seconds:.1} s", self.size)
     }
 
-    /// Says why the search ended if it was cut short, and tests the result once more.
-    pub fn finish(&self, ending: Ending, best: &[u32], output: &Path) -> Result<()> {
+    /// Writes the result, says why the search ended if it was cut short, and tests the result once more.
+    pub fn finish(&mut self, Report { best, ending, .. }: Report<T, Error>) -> Result<T> {
+        (self.goal.save)(&best)?;
         self.bar.finish_and_clear();
-        let is_interrupted = || self.runner.limits.cancel.is_cancelled();
+        let is_interrupted = self.runner.limits.cancel.is_cancelled();
         // Ctrl-C in the middle of a call may well make that call fail.
-        if let Some(error) = self.error.take().filter(|_| !is_interrupted()) {
-            return Err(anyhow!("{error:#}\nThe search is given up; what {} holds is interesting", output.display()));
+        if !is_interrupted && let Err(error) = ending {
+            bail!("{error:#}\nThe search is given up; what {} holds is interesting", self.goal.output.display());
         }
-        if self.timeouts.get() > 0 {
-            console::note(format_args!(
-                "{} timed out, and counted as not interesting",
-                counted(self.timeouts.get(), "test")
-            ));
+        if self.timeouts > 0 {
+            console::note(format_args!("{} timed out, and counted as not interesting", counted(self.timeouts, "test")));
         }
-        if ending == Ending::OutOfTests {
+        if let Ok(Ending::OutOfTests) = ending {
             console::warning("--max-tests is reached; the result may not be minimal");
         }
-        let outcome = if is_interrupted() { Outcome::Cancelled } else { self.call(best)?.outcome };
+        let outcome = if is_interrupted { Outcome::Cancelled } else { self.call(best.as_ref())?.outcome };
         if outcome == Outcome::Cancelled {
             console::warning("interrupted; the best result so far is kept");
         } else if !outcome.is_success() {
@@ -197,41 +195,62 @@ impl<'a> Session<'a> {
                 "the test is flaky: it found the result interesting once, and {outcome} the second time"
             ));
         }
-        Ok(())
+        Ok(best)
     }
 }
 
-impl Test for &Session<'_> {
+impl<T: AsRef<[u32]>> Test<T> for Session<'_, T> {
+    type Error = Error;
+
+    fn judge(&mut self, words: &[u32]) -> Result<Answer> {
+        let outcome = self.runner.run_if_valid(0, words)?;
+        Ok(self.answer(outcome))
+    }
+
+    /// A start that is not interesting is an error, which says what the test printed.
+    fn judge_start(&mut self, start: &T) -> Result<Answer> {
+        ensure!(self.runner.judge.accepts(start.as_ref())?, "the validator rejects {}", self.goal.start);
+        let Finished { outcome, stdout, stderr, wall, .. } = self.call(start.as_ref())?;
+        ensure!(outcome != Outcome::Cancelled, "interrupted before the first test had ended");
+        if !outcome.is_success() {
+            let has_placeholder = self.runner.testing.test.iter().any(|word| word.to_string_lossy().contains("{in}"));
+            let hint = if has_placeholder { ". A test has no {in}: it gets the module's path last" } else { "" };
+            let message = format!(
+                "{} is not interesting to begin with: the test {outcome}, and 0 means interesting{hint}\n{}{}",
+                self.goal.start,
+                stdout.text(),
+                stderr.text()
+            );
+            bail!(message.trim_end().to_owned());
+        }
+        self.runner.limits.time.get_or_insert(LEAST_TIMEOUT.max(SLOWDOWN * wall));
+        Ok(Answer::Interesting)
+    }
+
     fn jobs(&self) -> usize {
         self.runner.testing.jobs.into()
     }
 
-    fn judge(&mut self, candidates: &[&[u32]]) -> Vec<Verdict> {
-        if self.error.borrow().is_some() {
-            return vec![Verdict::Stop; candidates.len()];
-        }
+    fn judge_together(&mut self, candidates: &[&[u32]]) -> Result<Vec<Answer>> {
         let runner = &self.runner;
         let outcomes: Vec<Result<Option<Outcome>>> = std::thread::scope(|scope| {
             let start = |(job, &words)| scope.spawn(move || runner.run_if_valid(job, words));
             let threads: Vec<_> = candidates.iter().enumerate().map(start).collect();
             threads.into_iter().map(|thread| thread.join().expect("running a test does not panic")).collect()
         });
-        let verdict = |outcome: Result<Option<Outcome>>| match outcome {
-            Ok(None) => Verdict::Boring,
-            Ok(Some(Outcome::Cancelled)) => Verdict::Stop,
-            Ok(Some(outcome)) => {
-                self.calls.set(self.calls.get() + 1);
-                self.timeouts.set(self.timeouts.get() + usize::from(outcome == Outcome::TimedOut));
-                outcome.is_success().into()
-            }
-            Err(error) => {
-                self.error.borrow_mut().get_or_insert(error);
-                Verdict::Stop
-            }
-        };
-        let verdicts = outcomes.into_iter().map(verdict).collect();
+        let answers = outcomes.into_iter().map(|outcome| Ok(self.answer(outcome?))).collect();
         self.show_progress();
-        verdicts
+        answers
+    }
+
+    /// A stream takes only the last result.
+    fn keep(&mut self, best: &T) -> Result<()> {
+        if !files::is_stream(self.goal.output) {
+            (self.goal.save)(best)?;
+        }
+        self.size = (self.goal.size)(best);
+        self.show_progress();
+        Ok(())
     }
 }
 

@@ -1,7 +1,7 @@
 //! `spirv-morph list`
 
 use anyhow::Result;
-use transform::Kind;
+use spirv_morph::Kind;
 
 use super::console;
 

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use files::{Collection, Given, Search, Shader, Validator, Verdict};
-use ir::TargetEnv;
-use transform::Kind;
+use files::{Collection, Given, Search, Validator, Verdict};
+use ir::{Features, TargetEnv, UnknownFeature};
+use spirv_morph::{Kind, Shader};
 
 use super::console;
 
@@ -34,7 +34,7 @@ impl Validity {
 
     /// Reads a shader, and has the named validator check it. What the user should know is in its warnings.
     pub fn read<'a>(&self, path: &Path, validator: Option<&'a Validator>) -> Result<(Shader, Judge<'a>), files::Error> {
-        self.judge(Shader::load(path, self.target_env)?, validator)
+        self.judge(Shader::from_loaded(files::Shader::load(path, self.target_env)?), validator)
     }
 
     /// The same for a shader that is at hand.
@@ -43,16 +43,15 @@ impl Validity {
         mut shader: Shader,
         validator: Option<&'a Validator>,
     ) -> Result<(Shader, Judge<'a>), files::Error> {
-        let own = shader.context.env;
-        let env =
-            validator.map_or(Ok(own), |validator| validator.environment_for(&shader, self.target_env.is_none()))?;
+        let (loaded, may_fall_back) = (shader.loaded(), self.target_env.is_none());
+        let env = validator.map_or(Ok(loaded.context.env), |it| it.environment_for(loaded, may_fall_back))?;
         shader.warn_if_judged_for(env);
         Ok((shader, Judge { validator, env }))
     }
 
     /// The same, printing the warnings.
     pub fn load<'a>(&self, path: &Path, validator: Option<&'a Validator>) -> Result<(Shader, Judge<'a>)> {
-        Ok(self.read(path, validator).inspect(|(shader, _)| shader.warnings.iter().for_each(console::warning))?)
+        Ok(self.read(path, validator).inspect(|(shader, _)| shader.warnings().iter().for_each(console::warning))?)
     }
 }
 
@@ -91,8 +90,8 @@ pub(super) fn describe(found: &Collection) {
     found.notes.iter().for_each(console::note);
 }
 
-pub(super) fn parse_kind(name: &str) -> Result<&'static Kind, String> {
-    Kind::named(name.trim()).ok_or_else(|| {
+pub(super) fn parse_kind(name: &str) -> Result<Kind, String> {
+    name.trim().parse().map_err(|_| {
         let likeness = |kind: &Kind| strsim::jaro_winkler(&name.to_lowercase().replace('-', "_"), kind.name());
         let nearest = Kind::all().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
         match nearest.filter(|kind| likeness(kind) > 0.75) {
@@ -100,6 +99,11 @@ pub(super) fn parse_kind(name: &str) -> Result<&'static Kind, String> {
             None => "no such kind of step; `spirv-morph list` names them".into(),
         }
     })
+}
+
+/// The library takes the text. This is so that a slip is reported as one in the flag.
+pub(super) fn check_features(list: &str) -> Result<String, UnknownFeature> {
+    list.parse::<Features>().map(|_| list.into())
 }
 
 /// `90s`, `10m`, `1h 30m`, or a number of seconds.

@@ -1,15 +1,15 @@
 //! `spirv-morph reduce`
 
-use std::path::PathBuf;
+use std::cell::Cell;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result};
-use files::{Output, Shader, Validator};
-use interp::Program;
-use pipeline::{Inputs, Stage};
-use reduce::Reducer;
+use anyhow::{Context as _, Result, bail};
+use files::{Output, Validator};
+use pipeline::Stage;
+use spirv_morph::{ErrorKind, Interpreter, Shader};
 
 use super::console::{self, counted};
-use super::interestingness::{Session, Testing, instructions_in};
+use super::interestingness::{Goal, Session, Testing, instructions_in};
 use super::options::Validity;
 
 /// Cut a module down to what a bug needs
@@ -58,50 +58,64 @@ pub(super) fn main(arguments: &Arguments) -> Result<()> {
             "there is no spirv-val from 2025 or later on PATH, so only the built-in verifier checks the candidates",
         );
     }
-    let start = shader.context.to_words();
-    let name = || input.display().to_string();
-    let inputs = arguments.keep_defined.then(|| inputs_of(&shader, arguments)).transpose()?;
-    let inputs_json = inputs.as_ref().map(Inputs::to_json);
+    let shader = if arguments.keep_defined { on_complete_inputs(shader, arguments.inputs.as_deref())? } else { shader };
+    let inputs_json = arguments.keep_defined.then(|| shader.inputs().to_json());
     let inputs_file = inputs_json.as_ref().filter(|_| !files::is_stream(output)).map(|json| {
         let what = format_args!("the complete inputs of {}", output.display());
         Output::file(files::inputs_beside(output), what).holding(json.as_bytes())
     });
     let outputs = given.protect_from([reduced()].into_iter().chain(inputs_file))?;
     files::check_writable(&outputs)?;
-    let reducer = Reducer::new(&start, inputs.as_ref()).with_context(name)?;
-    if reducer.unknown_words() > 0 {
-        let words = counted(reducer.unknown_words(), "word");
-        console::warning(format_args!(
-            "{}: its output has {words} of unknown value, which the test must ignore",
-            name()
-        ));
+    let mut search = testing.search();
+    if arguments.keep_defined {
+        check_defined(&shader)?;
+        search = search.keep_defined();
     }
 
-    let mut session = Session::new(testing, &judge, inputs_json.clone())?;
-    session.check_start(&start, &name())?;
-    let save_early = |best: &[u32]| if files::is_stream(output) { Ok(()) } else { files::write_module(output, best) };
-    files::write_together(&outputs)?;
-    save_early(&start)?;
-    session.improved(instructions_in(&start), Ok(()));
-    let report =
-        reducer.run(&mut &session, testing.max_tests, |best| session.improved(instructions_in(best), save_early(best)));
-    files::write_module(output, &report.best)?;
-    session.finish(report.ending, &report.best, output)?;
-    console::result_beside(
+    // The inputs are written once, with the first result.
+    let unwritten = Cell::new(outputs);
+    let goal = Goal {
+        start: input.display().to_string(),
         output,
-        format_args!("{}: {}, from {}", output.display(), session.status(), instructions_in(&start)),
-    )
+        size: |best: &Vec<u32>| instructions_in(best),
+        save: &|best| Ok(files::write_together(&unwritten.take()).and_then(|()| files::write_module(output, best))?),
+    };
+    let mut session = Session::new(testing, &judge, inputs_json.as_deref(), goal)?;
+    let report = search.reduce(&shader, &mut session)?;
+    session.finish(report)?;
+    let from = instructions_in(&shader.loaded().context.to_words());
+    console::result_beside(output, format_args!("{}: {}, from {from}", output.display(), session.status()))
 }
 
-fn inputs_of(shader: &Shader, arguments: &Arguments) -> Result<Inputs> {
-    let mut given = shader.given_inputs(arguments.inputs.as_deref())?;
-    let stage = Stage::with(&shader.context.to_words(), given.inputs.selection());
-    let program = stage.and_then(|stage| Ok(Program::of(&stage)?));
-    let program = program.with_context(|| format!("{}: the interpreter cannot run it", shader.path.display()))?;
-    given.drop_contradicted_facts(program.interface());
-    let (case, _) = given.best(&program, 0, interp::DEFAULT_FUEL)?;
-    if !given.are_complete(program.interface()) {
+/// Facts help to make up the inputs, but the given ones need not agree with them.
+fn on_complete_inputs(shader: Shader, named: Option<&Path>) -> Result<Shader> {
+    let mut given = shader.loaded().given_inputs(named)?;
+    let stage = Stage::with(&shader.to_words(), given.inputs.selection());
+    let stage = stage.with_context(|| format!("{}: the interpreter cannot run it", shader.path().display()))?;
+    given.drop_contradicted_facts(stage.interface());
+    let (are_complete, shader) = (given.are_complete(stage.interface()), shader.with_given_inputs(given));
+    let inputs = Interpreter::new().inputs_for(&shader)?;
+    if !are_complete {
         console::note("inputs that are not given are made up, with seed 0");
     }
-    Ok(Inputs::clone(case.inputs()))
+    Ok(shader.without_facts().with_inputs(inputs))
+}
+
+fn check_defined(shader: &Shader) -> Result<()> {
+    let name = shader.path().display();
+    match Interpreter::new().run(shader).map(|run| run.unknown_words()) {
+        Ok(0) => {}
+        Ok(unknown) => {
+            let words = counted(unknown, "word");
+            console::warning(format_args!(
+                "{name}: its output has {words} of unknown value, which the test must ignore"
+            ));
+        }
+        Err(error) => match error.kind() {
+            ErrorKind::BadInput => return Err(error.into()),
+            ErrorKind::Unsupported => bail!("{name}: the interpreter cannot run it: {error}"),
+            _ => bail!("{name}: it does not finish cleanly in the interpreter: {error}"),
+        },
+    }
+    Ok(())
 }

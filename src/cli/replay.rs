@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use files::VariantFiles;
-use transform::{Numbered, OnHazard, Outcome, Step, applied_hazards, replay_range};
+use spirv_morph::{OnHazard, Outcome, Replay, Replayer, Sequence, Step};
 
 use super::console::{self, counted};
 use super::options::Validity;
@@ -48,21 +48,21 @@ pub(super) fn main(arguments: &Arguments) -> Result<()> {
     let variant_files = VariantFiles::at(output)?;
     let validator = validity.named_validator()?;
     let (shader, judge) = validity.load(input, validator.as_ref())?;
-    let sequence = files::read_sequence(&arguments.sequence)?;
-    let mut cx = shader.context;
+    let sequence = Sequence::load(&arguments.sequence)?;
     let on_hazard = if arguments.strict { OnHazard::Skip } else { OnHazard::Apply };
-    let outcomes = replay_range(&mut cx, &sequence, arguments.range, on_hazard, |_, _| anyhow::Ok(()))?;
+    let Replay { variant, outcomes, warnings, .. } =
+        Replayer::new(on_hazard).range(arguments.range).replay(shader, &sequence);
     // Only now is it known whether the steps that go beside the output are those that were given.
-    let (words, applied) = (cx.words(), transform::applied_steps(&sequence, &outcomes));
+    let (words, applied) = (variant.words(), variant.sequence());
     let given = validity.given().shader(input).sequence(&arguments.sequence);
-    let outputs = given.protect_from(variant_files.holding(&words, &applied)?)?;
+    let outputs = given.protect_from(variant_files.holding(words, applied.as_inner())?)?;
 
-    applied_hazards(&sequence, &outcomes).for_each(console::warning);
-    for ((step, outcome), position) in sequence.iter().zip(&outcomes).zip(1..) {
+    warnings.iter().for_each(console::warning);
+    for ((step, outcome), position) in sequence.steps().zip(&outcomes).zip(1..) {
         if arguments.explain {
-            console::result_beside(output, explanation(position, step, outcome))?;
-        } else if let Outcome::Withheld(hazards) = outcome {
-            console::note(format_args!("{} is skipped as a hazard: {hazards}", Numbered(position, step)));
+            console::result_beside(output, explanation(position, &step, outcome))?;
+        } else if let Outcome::HazardSkipped(hazards) = outcome {
+            console::note(format_args!("step {position} ({}) is skipped as a hazard: {hazards}", step.kind()));
         }
     }
     let misfits = outcomes.iter().filter(|outcome| matches!(outcome, Outcome::Refused(_))).count();
@@ -74,15 +74,15 @@ pub(super) fn main(arguments: &Arguments) -> Result<()> {
     }
 
     files::write_together(&outputs)?;
-    judge.check(output, &words)?;
+    judge.check(output, words)?;
     let tried = counted(outcomes.len(), "step");
     console::result_beside(output, format_args!("{}: {} of {tried} applied", output.display(), applied.len()))
 }
 
 fn explanation(position: usize, step: &Step, outcome: &Outcome) -> String {
     match outcome {
-        Outcome::Applied(_) => format!("{position}: {step}"),
-        Outcome::Withheld(hazards) => format!("{position}: {step}\n    skipped as a hazard: {hazards}"),
+        Outcome::HazardSkipped(hazards) => format!("{position}: {step}\n    skipped as a hazard: {hazards}"),
         Outcome::Refused(refusal) => format!("{position}: {step}\n    skipped: {refusal}"),
+        _ => format!("{position}: {step}"),
     }
 }

@@ -7,11 +7,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
-use files::{GivenInputs, Output};
-use interp::{Outcome, Program, Run};
+use files::Output;
 use pipeline::interface::ColourTarget;
-use pipeline::{Outputs, Place, Stage, StageError, TestCase};
-use serde_json::Value;
+use pipeline::{Outputs, Place, TestCase};
+use spirv_morph::{ErrorKind, Shader};
 
 use super::console;
 use super::running::{On, Running, driver_failure};
@@ -62,30 +61,33 @@ fn run_module(Arguments { input, png, save_inputs, running }: &Arguments) -> Res
     let protected = running.given().shader(input);
     protected.protect_from(picture())?;
     let (shader, _) = running.load(input, running.on)?;
-    let (stage, given) = running.stage_and_inputs(&shader)?.with_context(|| input.display().to_string())?;
+    let (shader, stage) = running.with_inputs(shader)?.with_context(|| input.display().to_string())?;
+    // A driver gets the inputs that the interpreter would.
+    let inputs = running.interpreter().inputs_for(&shader)?;
     let no_picture = || anyhow!("{}: --png needs a fragment shader with a float output at location 0", input.display());
-    let target = png.as_ref().and(given.inputs.scene.as_ref()).map(|scene| Target::of(input, scene)).transpose()?;
+    let scene = png.as_ref().and(inputs.as_inner().scene.as_ref());
+    let target = scene.map(|scene| Target::of(input, scene)).transpose()?;
     if png.is_some() && target.is_none() {
-        let is_fragment = given.completed(stage.interface(), running.seed)?.framebuffer.is_some();
-        ensure!(is_fragment && stage.interface().colour_targets().iter().any(ColourTarget::is_pixels), no_picture());
+        let has_pixels = stage.interface().colour_targets().iter().any(ColourTarget::is_pixels);
+        ensure!(inputs.framebuffer().is_some() && has_pixels, no_picture());
     }
-    let (case, run) = choose_inputs(&stage, &given, running)?;
-    let inputs = save_inputs.as_ref().map(|path| (path, case.inputs().to_json()));
-    let saved = || inputs.iter().map(|(path, json)| Output::file(path, "the complete inputs").holding(json.as_bytes()));
+    let to_save = save_inputs.as_ref().map(|path| (path, inputs.to_json()));
+    let saved =
+        || to_save.iter().map(|(path, json)| Output::file(path, "the complete inputs").holding(json.as_bytes()));
     files::check_writable(&protected.protect_from(saved().chain(picture()))?)?;
     files::write_together(&protected.protect_from(saved())?)?;
 
     let (outputs, json) = match running.on {
-        On::Interpreter => interpreted(run, running).with_context(|| input.display().to_string())?,
-        On::Vulkan => match running.on_driver(input, &case)? {
-            vulkan::Outcome::Finished(outputs) => (outputs.clone(), outputs.to_json()),
+        On::Interpreter => interpreted(&shader.without_facts().with_inputs(inputs.clone()), running)?,
+        On::Vulkan => match running.on_driver(input, &TestCase::new(stage, inputs.as_inner().clone())?)? {
+            vulkan::Outcome::Finished(outputs) => (outputs.clone(), outputs.to_json().to_string()),
             failure => bail!("{}: {}", input.display(), driver_failure(&failure)),
         },
     };
     if let Some((png, target)) = png.as_ref().zip(target) {
         target.draw(png, &outputs)?;
     } else if let Some(png) = png {
-        let (size, pixels) = case.inputs().framebuffer.zip(outputs.words.get(&Place::Pixels)).ok_or_else(no_picture)?;
+        let (size, pixels) = inputs.framebuffer().zip(outputs.words.get(&Place::Pixels)).ok_or_else(no_picture)?;
         files::write_png(png, size, pixels)?;
     }
     match png.iter().chain(save_inputs).find(|path| files::is_stream(path)) {
@@ -94,23 +96,13 @@ fn run_module(Arguments { input, png, save_inputs, running }: &Arguments) -> Res
     }
 }
 
-/// Where it can, the interpreter chooses what is made up, so that a driver runs on the same inputs. Also gives the
-/// interpreter's run, or why there is none.
-fn choose_inputs(stage: &Stage, given: &GivenInputs, running: &Running) -> Result<(TestCase, Result<Run>)> {
-    let program = match running.on {
-        On::Vulkan if given.are_complete(stage.interface()) => Err(anyhow!("it is not needed")),
-        _ => Program::of(stage).map_err(|refusal| StageError::from(refusal).into()),
-    };
-    Ok(match program {
-        Ok(program) => given.best(&program, running.seed, running.fuel).map(|(case, run)| (case, Ok(run)))?,
-        Err(why) => (TestCase::new(stage.clone(), given.completed(stage.interface(), running.seed)?)?, Err(why)),
-    })
-}
-
-fn interpreted(run: Result<Run>, running: &Running) -> Result<(Outputs, Value)> {
-    match run?.outcome {
-        Outcome::Finished(results) => Ok((results.outputs.clone(), results.to_json())),
-        Outcome::OutOfFuel => bail!("out of fuel after {} instructions; --fuel raises the limit", running.fuel),
-        outcome => bail!("{outcome}"),
-    }
+/// The outputs, and what is printed of them.
+fn interpreted(shader: &Shader, running: &Running) -> Result<(Outputs, String)> {
+    let (name, fuel) = (shader.path().display(), running.fuel);
+    let run = running.interpreter().run(shader).map_err(|error| match error.kind() {
+        ErrorKind::BadInput => error.into(),
+        ErrorKind::OutOfFuel => anyhow!("{name}: out of fuel after {fuel} instructions; --fuel raises the limit"),
+        _ => anyhow!("{name}: {error}"),
+    })?;
+    Ok((run.outputs().as_inner().clone(), run.to_json()))
 }

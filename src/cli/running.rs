@@ -8,10 +8,11 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, ensure};
 use clap::{ValueEnum, value_parser};
 use files::amber::Script;
-use files::{Given, GivenInputs, Shader, Validator};
+use files::{Given, GivenInputs, Validator};
 use ir::TargetEnv;
 use pipeline::{Interface, Stage, StageError, TestCase};
 use process::Limits;
+use spirv_morph::{Interpreter, Shader};
 use vulkan::{Outcome, Runner};
 
 use super::console;
@@ -40,7 +41,7 @@ pub(super) struct Running {
 
     /// The seed of the inputs that are made up
     #[arg(long, value_name = "N", default_value_t = 0)]
-    pub seed: u64,
+    seed: u64,
 
     /// What runs the shader
     #[arg(long, value_enum, default_value_t = On::Interpreter)]
@@ -85,7 +86,7 @@ impl Running {
         for shader in script.shaders.iter().filter(|shader| !shader.is_passthrough && script.beyond.is_none()) {
             let Ok(words) = &shader.words else { continue };
             let name = PathBuf::from(format!("{}: line {}: shader `{}`", path.display(), shader.line, shader.name));
-            let module = Shader::parse(&name, &ir::binary::bytes(words), None, Default::default())?;
+            let module = files::Shader::parse(&name, &ir::binary::bytes(words), None, Default::default())?;
             let judged = validator.as_ref().map(|it| it.environment_for(&module, self.on == On::Interpreter));
             require_fit(&name, judged.transpose()?.unwrap_or(module.context.env), self.on)?;
         }
@@ -118,11 +119,15 @@ impl Running {
         })
     }
 
-    /// The shader as its inputs select it, with those inputs.
-    pub fn stage_and_inputs(&self, shader: &Shader) -> Result<Result<(Stage, GivenInputs), StageError>> {
-        let given = shader.given_inputs(self.inputs.as_deref())?;
-        Ok(match Stage::with(&shader.context.to_words(), given.inputs.selection()) {
-            Ok(stage) => Ok((stage.clone(), self.checked(given, stage.interface())?)),
+    pub fn interpreter(&self) -> Interpreter {
+        Interpreter::new().seed(self.seed).fuel(self.fuel)
+    }
+
+    /// The shader with the inputs that these flags name, and its stage as they select it.
+    pub fn with_inputs(&self, shader: Shader) -> Result<Result<(Shader, Stage), StageError>> {
+        let given = shader.loaded().given_inputs(self.inputs.as_deref())?;
+        Ok(match Stage::with(&shader.loaded().context.to_words(), given.inputs.selection()) {
+            Ok(stage) => Ok((shader.with_given_inputs(self.checked(given, stage.interface())?), stage)),
             Err(error) => Err(error),
         })
     }

@@ -1,11 +1,12 @@
 //! The flags with which `fuzz` and `hunt` choose their steps.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use clap::value_parser;
 use files::{Donors, Given, OwnOutput, Search};
-use transform::{Kind, Settings};
+use spirv_morph::{Fuzzer, Kind};
 
 use super::options::{collect, parse_kind};
 
@@ -22,28 +23,31 @@ pub(super) struct Stepping {
 
     /// Make only these kinds of step, and the declarations that they need; separate them with commas
     #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = parse_kind)]
-    only: Vec<&'static Kind>,
+    only: Vec<Kind>,
 
     /// Never make these kinds of step
     #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = parse_kind)]
-    skip: Vec<&'static Kind>,
+    skip: Vec<Kind>,
 }
 
 impl Stepping {
     /// The donors, and their files.
-    pub fn donors(&self, own_output: OwnOutput) -> Result<(Donors, Given)> {
+    pub fn donors(&self, own_output: OwnOutput) -> Result<(Arc<Donors>, Given)> {
         if self.donors.is_empty() {
-            return Ok((Donors::built_in(), Given::default()));
+            return Ok((Donors::built_in().into(), Given::default()));
         }
         let found = collect(Search { own_output, ..Search::default() }, &self.donors)?;
-        Ok((Donors::from_files(found.paths().map(PathBuf::from))?.and_bundles(&found.bundles), found.given()))
+        Ok((Donors::from_files(found.paths().map(PathBuf::from))?.and_bundles(&found.bundles).into(), found.given()))
     }
 
-    pub fn settings<'a>(&self, donors: &'a Donors) -> Result<Settings<'a>> {
+    pub fn fuzzer(&self, donors: &Arc<Donors>) -> Result<Fuzzer> {
         if let Some(kind) = self.only.iter().find(|kind| self.skip.contains(kind)) {
             bail!("{} is in both --only and --skip", kind.name());
         }
-        let (steps, only, skip) = (self.steps.map(|steps| steps as usize), self.only.clone(), self.skip.clone());
-        Ok(Settings { steps, only, skip, donors: Some(donors), ..Settings::default() })
+        let fuzzer = Fuzzer::new().only(self.only.clone()).skip(self.skip.clone()).donor_files(donors.clone());
+        Ok(match self.steps {
+            Some(count) => fuzzer.steps(count as usize),
+            None => fuzzer,
+        })
     }
 }

@@ -16,7 +16,7 @@ use crate::names::{facts_beside, inputs_beside};
 use crate::output::Planned;
 use crate::place::resolve;
 use crate::shell_line::words_within;
-use crate::{Donors, Error, Output, Recording, STANDARD_STREAM, is_stream, parse_inputs, validator};
+use crate::{Donors, Error, Output, STANDARD_STREAM, is_stream, parse_inputs, parse_sequence, validator};
 
 /// Whether the system's usual file system takes `a.spv` and `A.spv` for one name.
 const IGNORES_CASE: bool = cfg!(any(windows, target_os = "macos"));
@@ -174,7 +174,7 @@ fn changes_nothing(output: &Output, place: &Path) -> bool {
     let Planned::Bytes(new) = &output.content else { return false };
     // A stream is added to, not replaced.
     let Some(Ok(old)) = (!is_stream(place)).then(|| crate::read(place)) else { return false };
-    let steps = |bytes: &[u8]| Recording::parse(place, bytes.into()).map(|read| wire::encode_list(&read.steps));
+    let steps = |bytes: &[u8]| parse_sequence(bytes).map(|steps| wire::encode_list(&steps));
     old == **new
         || matches!((steps(&old), steps(new)), (Ok(old), Ok(new)) if old == new)
         || matches!((parse_inputs(&old), parse_inputs(new)), (Ok(old), Ok(new)) if old == new)

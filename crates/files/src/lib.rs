@@ -1,4 +1,8 @@
-//! The files that spirv-morph reads and writes. Every error names the file and the cause.
+//! The files that spirv-morph reads and writes.
+//!
+//! Both binaries, the library, the hunt and the sweep come here, so that a file is read, and its faults are worded, in
+//! one way. Every error names the file and the cause, and no content causes a panic. A file is written whole or not at
+//! all, and a command that lists what it was [`Given`] cannot replace any of that.
 
 pub mod amber;
 mod bundle;
@@ -40,7 +44,7 @@ pub use module::{read_module, read_words, write_module};
 pub use names::{glsl_stage, holds_several, inputs_beside, is_named_as_module, seed_in_name};
 pub use output::{Output, check_writable, write_together};
 pub use place::{is_same_place, names_in};
-pub use sequence::{Recording, VariantFiles, read_sequence, sequence_json, write_steps, write_variant};
+pub use sequence::{VariantFiles, parse_sequence, read_sequence, sequence_json, write_steps, write_variant};
 pub use shader::Shader;
 pub use text::read_text;
 pub use validator::{LAYOUT_FLAGS, Validator, Verdict, relaxations_of};

@@ -73,8 +73,7 @@ pub fn inputs_beside(module: &Path) -> PathBuf {
 
 /// `a.asm.frag.facts` goes before `a.asm.facts`, which `a.asm.vert` would share.
 ///
-/// Tries each word as `facts`, `FACTS` and `Facts`. Listing the folder would cost more than a whole run of
-/// `spirv-fuzz`, where it holds that tool's earlier variants.
+/// Tries each word as `facts`, `FACTS` and `Facts`. The folder is not listed, since it may hold millions of variants.
 fn beside(module: &Path, words: &[&str]) -> PathBuf {
     let mut extensions = vec![String::new()];
     for word in words {

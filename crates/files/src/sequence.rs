@@ -1,6 +1,5 @@
 //! Sequences, and the files of a variant.
 
-use std::borrow::Cow;
 use std::path::Path;
 
 use transform::{Step, wire};
@@ -16,36 +15,21 @@ const BINARY_SIZE_LIMIT: usize = 64 << 20;
 
 /// Reads a sequence in binary or JSON form.
 pub fn read_sequence(path: &Path) -> Result<Vec<Step>, Error> {
-    Recording::read(path).map(|recording| recording.steps)
+    parse_sequence(&crate::read(path)?).map_err(|cause| Error::new(path, cause))
 }
 
-/// A sequence and the file that it came from.
-pub struct Recording {
-    pub steps: Vec<Step>,
-    binary: Option<Vec<u8>>,
-}
-
-impl Recording {
-    pub fn read(path: &Path) -> Result<Recording, Error> {
-        Recording::parse(path, crate::read(path)?)
+/// The content of such a file, or why it is not one.
+pub fn parse_sequence(bytes: &[u8]) -> Result<Vec<Step>, String> {
+    // Text may start with a newline too, and is then clean enough.
+    let may_be_binary = bytes.starts_with(b"\n");
+    if may_be_binary && bytes.len() > BINARY_SIZE_LIMIT && !bytes.trim_ascii_start().starts_with(b"{") {
+        return Err(format!("it is over the limit of {} MiB for a binary sequence", BINARY_SIZE_LIMIT >> 20));
     }
-
-    /// `path` is only the name for errors.
-    pub fn parse(path: &Path, bytes: Vec<u8>) -> Result<Recording, Error> {
-        // Text may start with a newline too, and is then clean enough.
-        let may_be_binary = bytes.starts_with(b"\n");
-        let is_binary = may_be_binary && wire::is_surely_binary(&bytes);
-        if is_binary && bytes.len() > BINARY_SIZE_LIMIT {
-            let limit = BINARY_SIZE_LIMIT >> 20;
-            return Err(Error::new(path, format_args!("it is over the limit of {limit} MiB for a binary sequence")));
-        }
-        let steps = match may_be_binary {
-            true => wire::read_list(LIST_KEY, &bytes),
-            false => wire::read_list(LIST_KEY, text::decode(&bytes).as_bytes()),
-        };
-        let steps = steps.map_err(|error| Error::new(path, Content::Sequence.explain(&bytes, error)))?;
-        Ok(Recording { steps, binary: is_binary.then_some(bytes) })
-    }
+    let steps = match may_be_binary {
+        true => wire::read_list(LIST_KEY, bytes),
+        false => wire::read_list(LIST_KEY, text::decode(bytes).as_bytes()),
+    };
+    steps.map_err(|error| Content::Sequence.explain(bytes, error))
 }
 
 /// The files of a variant: the module and, unless that goes to a stream, both forms of its steps beside it.
@@ -79,13 +63,7 @@ impl<'a> VariantFiles<'a> {
     }
 
     pub fn holding<'b>(self, words: &'b [u32], steps: &[Step]) -> Result<Vec<Output<'b>>, Error> {
-        Ok(self.and_steps(Output::module(self.module, words)?, filled_step_files(self.module, steps, None)))
-    }
-
-    /// For a replay in which every step applied, as in most. A binary file is handed on as it is.
-    pub fn holding_all<'b>(self, words: &'b [u32], recording: &'b Recording) -> Result<Vec<Output<'b>>, Error> {
-        let steps = filled_step_files(self.module, &recording.steps, recording.binary.as_deref());
-        Ok(self.and_steps(Output::module(self.module, words)?, steps))
+        Ok(self.and_steps(Output::module(self.module, words)?, filled_step_files(self.module, steps)))
     }
 
     pub fn write(self, words: &[u32], steps: &[Step]) -> Result<(), Error> {
@@ -104,7 +82,7 @@ pub fn write_variant(path: &Path, words: &[u32], steps: &[Step]) -> Result<(), E
 
 /// Writes both forms of a sequence beside the module at `path`.
 pub fn write_steps(path: &Path, steps: &[Step]) -> Result<(), Error> {
-    write_together(&filled_step_files(path, steps, None))
+    write_together(&filled_step_files(path, steps))
 }
 
 pub fn sequence_json(steps: &[Step]) -> Vec<u8> {
@@ -116,8 +94,7 @@ fn step_files<'a>(module: &Path) -> [Output<'a>; 2] {
     [names::STEPS, names::JSON_STEPS].map(file)
 }
 
-fn filled_step_files<'a>(module: &Path, steps: &[Step], encoded: Option<&'a [u8]>) -> [Output<'a>; 2] {
+fn filled_step_files<'a>(module: &Path, steps: &[Step]) -> [Output<'a>; 2] {
     let [binary, json] = step_files(module);
-    let encoded = encoded.map_or_else(|| wire::encode_list(steps).into(), Cow::Borrowed);
-    [binary.holding(encoded), json.holding(sequence_json(steps))]
+    [binary.holding(wire::encode_list(steps)), json.holding(sequence_json(steps))]
 }

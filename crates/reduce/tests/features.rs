@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use ir::{Module, Op, TargetEnv, Version};
-use spirv_morph_reduce::{Reducer, Verdict};
+use spirv_morph_reduce::{Answer, Reducer};
 
 fn shader(name: &str) -> Vec<u32> {
     let bytes = std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shaders/features").join(name)).unwrap();
@@ -31,11 +31,11 @@ fn assert_valid(name: &str, words: &[u32]) {
 
 /// The smallest module that keeps these opcodes and passes the test. Each candidate on the way is valid.
 fn reduced(name: &str, wanted: &[Op], test: impl Fn(&[u32]) -> bool) -> Vec<u32> {
-    let mut test = |words: &[u32]| -> Verdict {
+    let mut test = |words: &[u32]| -> Answer {
         assert_valid(name, words);
         (wanted.iter().all(|&op| count(words, op) > 0) && test(words)).into()
     };
-    Reducer::new(&shader(name), None).unwrap().run(&mut test, None, |_| {}).best
+    Reducer::new(&shader(name), None).unwrap().run(&mut test, None).unwrap().best
 }
 
 #[test]

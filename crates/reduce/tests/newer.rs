@@ -1,7 +1,7 @@
 //! The module reducer, on modules that are recent, or newer than the tables.
 
 use ir::{Id, Module, Op, Version};
-use spirv_morph_reduce::{Reducer, Verdict};
+use spirv_morph_reduce::{Answer, Reducer};
 
 /// Opcode 60000 makes %31 from a struct and a value of an arm. The load has a new bit, which takes %29.
 const SHADER: &str = r#"
@@ -58,16 +58,16 @@ fn what_a_newer_instruction_may_need_stays_while_it_does() {
         }
         assert!(holds(Op(60000)) || !holds(Op(60002)), "{text}");
         assert!(!text.contains("!134217728") || module.def(Id(29)).is_some(), "{text}");
-        Verdict::from(newer_instructions(words) == newer_instructions(&original))
+        Answer::from(newer_instructions(words) == newer_instructions(&original))
     };
-    let best = Reducer::new(&original, None).unwrap().run(&mut test, None, |_| {}).best;
+    let best = Reducer::new(&original, None).unwrap().run(&mut test, None).unwrap().best;
     assert!(ir::binary::instructions(&best).all(|raw| ![Op::IMul, Op::Store].contains(&raw.op)));
 }
 
 #[test]
 fn newer_instructions_go_when_the_test_does_not_need_them() {
     let original = ir::text::assemble(SHADER, Version::V1_3).unwrap();
-    let best = Reducer::new(&original, None).unwrap().run(&mut |_: &[u32]| Verdict::Interesting, None, |_| {}).best;
+    let best = Reducer::new(&original, None).unwrap().run(&mut |_: &[u32]| Answer::Interesting, None).unwrap().best;
     assert_eq!(newer_instructions(&best), Vec::<Vec<u32>>::new());
 }
 
@@ -79,8 +79,8 @@ fn a_struct_keeps_the_members_that_an_untyped_chain_counts_on() {
         .replace("%Data %data %u0", "%Data %data %u1");
     let holds =
         |words: &[u32], op| ir::binary::instructions(words).find(|raw| raw.op == op).map(|raw| raw.operands.len());
-    let mut test = |words: &[u32]| Verdict::from(holds(words, Op::UntypedAccessChainKHR).is_some());
+    let mut test = |words: &[u32]| Answer::from(holds(words, Op::UntypedAccessChainKHR).is_some());
     let original = ir::text::assemble(&text, Version::V1_6).unwrap();
-    let best = Reducer::new(&original, None).unwrap().run(&mut test, None, |_| {}).best;
+    let best = Reducer::new(&original, None).unwrap().run(&mut test, None).unwrap().best;
     assert_eq!(holds(&best, Op::TypeStruct), Some(2));
 }

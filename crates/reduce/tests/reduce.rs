@@ -1,12 +1,13 @@
 //! The module reducer, on the bundled shaders.
 
 use std::collections::HashSet;
+use std::convert::Infallible;
 use std::path::Path;
 
 use interp::{DEFAULT_FUEL, Mode, Program};
 use ir::{Module, Op};
 use pipeline::{Inputs, Outputs};
-use spirv_morph_reduce::{Ending, Reducer, StartError, Test, Verdict};
+use spirv_morph_reduce::{Answer, Ending, Reducer, StartError, Test};
 
 fn shader(name: &str) -> (Vec<u32>, Inputs) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shaders").join(name);
@@ -18,17 +19,51 @@ fn ops(words: &[u32]) -> Vec<Op> {
     ir::binary::parse(words).unwrap().1.map(|inst| inst.unwrap().op).collect()
 }
 
-fn has(wanted: &[Op]) -> impl Fn(&[u32]) -> Verdict {
+fn has(wanted: &[Op]) -> impl Fn(&[u32]) -> Answer {
     move |words| wanted.iter().all(|op| ops(words).contains(op)).into()
 }
 
 #[test]
 fn a_test_that_takes_anything_leaves_an_empty_shader() {
-    let report = Reducer::new(&shader("heap-sort").0, None).unwrap().run(&mut has(&[]), None, |_| {});
+    let report = Reducer::new(&shader("heap-sort").0, None).unwrap().run(&mut has(&[]), None).unwrap();
     let preamble = [Op::Capability, Op::MemoryModel, Op::EntryPoint, Op::ExecutionMode, Op::TypeVoid, Op::TypeFunction];
     assert_eq!(ops(&report.best), [&preamble[..], &[Op::Function, Op::Label, Op::Return, Op::FunctionEnd]].concat());
-    assert_eq!((report.best[3], report.ending), (5, Ending::Minimal), "the ids are compact");
+    assert_eq!((report.best[3], report.ending), (5, Ok(Ending::Minimal)), "the ids are compact");
     assert!(report.tests <= 12, "{}", report.tests);
+}
+
+/// It fails once it has no room for another result.
+struct Keeper<F> {
+    test: F,
+    kept: Vec<Vec<u32>>,
+    room: usize,
+}
+
+impl<F: FnMut(&[u32]) -> Answer> Test<Vec<u32>> for Keeper<F> {
+    type Error = &'static str;
+
+    fn judge(&mut self, words: &[u32]) -> Result<Answer, &'static str> {
+        Ok((self.test)(words))
+    }
+
+    fn keep(&mut self, best: &Vec<u32>) -> Result<(), &'static str> {
+        self.kept.push(best.clone());
+        if self.kept.len() > self.room { Err("full") } else { Ok(()) }
+    }
+}
+
+#[test]
+fn only_what_is_interesting_is_kept_and_an_error_leaves_the_best_so_far() {
+    let (words, _) = shader("heap-sort");
+    let run = |wanted, room| {
+        let mut keeper = Keeper { test: has(wanted), kept: Vec::new(), room };
+        let report = Reducer::new(&words, None).unwrap().run(&mut keeper, None);
+        (report.map(|report| (report.best, report.ending)), keeper.kept)
+    };
+    assert_eq!(run(&[Op::Kill], 9), (Ok((words.clone(), Ok(Ending::NotInteresting))), vec![]));
+    assert_eq!(run(&[Op::LoopMerge], 0), (Err("full"), vec![words.clone()]));
+    let (report, kept) = run(&[Op::LoopMerge], 2);
+    assert_eq!((report, kept.len()), (Ok((kept[2].clone(), Err("full"))), 3));
 }
 
 #[test]
@@ -41,15 +76,15 @@ fn every_candidate_is_valid_and_new() {
         ("atomic-histogram", &[Op::AtomicIAdd], 26),
     ];
     for (name, wanted, most) in cases {
-        let (mut seen, mut last_best) = (HashSet::new(), Vec::new());
-        let mut test = |words: &[u32]| {
+        let mut seen = HashSet::new();
+        let test = |words: &[u32]| {
             ir::verify::module(&Module::from_words(words).unwrap()).unwrap();
             assert!(seen.insert(words.to_vec()), "{name}: a module is tested twice");
             has(wanted)(words)
         };
-        let report =
-            Reducer::new(&shader(name).0, None).unwrap().run(&mut test, None, |best| last_best = best.to_vec());
-        assert_eq!((has(wanted)(&report.best), &last_best), (Verdict::Interesting, &report.best));
+        let mut keeper = Keeper { test, kept: Vec::new(), room: usize::MAX };
+        let report = Reducer::new(&shader(name).0, None).unwrap().run(&mut keeper, None).unwrap();
+        assert_eq!((has(wanted)(&report.best), keeper.kept.last()), (Answer::Interesting, Some(&report.best)));
         assert!(ops(&report.best).len() <= most, "{name}:\n{}", ir::text::disassemble(&report.best).unwrap());
     }
 }
@@ -85,20 +120,26 @@ fn the_index_of_a_member_never_becomes_null() {
         has(&[Op::AccessChain, Op::ConstantNull])(words)
     };
     let words = ir::text::assemble(text, ir::Version::V1_3).unwrap();
-    assert_eq!(Reducer::new(&words, None).unwrap().run(&mut test, None, |_| {}).ending, Ending::Minimal);
+    assert_eq!(Reducer::new(&words, None).unwrap().run(&mut test, None).unwrap().ending, Ok(Ending::Minimal));
 }
 
 struct SideBySide<F>(usize, F, usize);
 
-impl<F: Fn(&[u32]) -> Verdict> Test for SideBySide<F> {
+impl<F: Fn(&[u32]) -> Answer> Test<Vec<u32>> for SideBySide<F> {
+    type Error = Infallible;
+
+    fn judge(&mut self, words: &[u32]) -> Result<Answer, Infallible> {
+        Ok(self.1(words))
+    }
+
     fn jobs(&self) -> usize {
         self.0
     }
 
-    fn judge(&mut self, candidates: &[&[u32]]) -> Vec<Verdict> {
+    fn judge_together(&mut self, candidates: &[&[u32]]) -> Result<Vec<Answer>, Infallible> {
         assert!(candidates.len() <= self.0);
         self.2 += 1;
-        candidates.iter().map(|words| self.1(words)).collect()
+        Ok(candidates.iter().map(|words| self.1(words)).collect())
     }
 }
 
@@ -107,7 +148,7 @@ fn jobs_save_rounds_and_change_nothing() {
     let reducer = Reducer::new(&shader("stack-machine").0, None).unwrap();
     let [(one, rounds_of_one), (four, rounds_of_four)] = [1, 4].map(|jobs| {
         let mut test = SideBySide(jobs, has(&[Op::Switch, Op::IMul]), 0);
-        (reducer.clone().run(&mut test, None, |_| {}), test.2)
+        (reducer.clone().run(&mut test, None).unwrap(), test.2)
     });
     assert_eq!((one.best, one.tests), (four.best, four.tests));
     assert!(2 * rounds_of_four <= rounds_of_one, "{rounds_of_four} against {rounds_of_one}");
@@ -117,17 +158,18 @@ fn jobs_save_rounds_and_change_nothing() {
 fn a_budget_or_a_stop_gives_the_best_so_far() {
     let (words, _) = shader("heap-sort");
     let reducer = Reducer::new(&words, None).unwrap();
-    let limited = reducer.clone().run(&mut has(&[Op::LoopMerge]), Some(6), |_| {});
-    assert_eq!((limited.ending, limited.tests), (Ending::OutOfTests, 6));
+    let limited = reducer.clone().run(&mut has(&[Op::LoopMerge]), Some(6)).unwrap();
+    assert_eq!((limited.ending, limited.tests), (Ok(Ending::OutOfTests), 6));
     assert!(limited.best.len() < words.len());
 
+    // The first call is for the start.
     let mut calls = 0;
     let mut test = |words: &[u32]| {
         calls += 1;
-        if calls > 6 { Verdict::Stop } else { has(&[Op::LoopMerge])(words) }
+        if calls > 7 { Answer::Stop } else { has(&[Op::LoopMerge])(words) }
     };
-    let stopped = reducer.run(&mut test, None, |_| {});
-    assert_eq!((stopped.ending, stopped.best, calls), (Ending::Stopped, limited.best, 7));
+    let stopped = reducer.run(&mut test, None).unwrap();
+    assert_eq!((stopped.ending, stopped.best, calls), (Ok(Ending::Stopped), limited.best, 8));
 }
 
 fn outputs(words: &[u32], inputs: &Inputs) -> Option<(Outputs, u64)> {
@@ -155,10 +197,10 @@ fn a_wrong_result_stays_defined_and_wrong() {
             for inst in ir::binary::parse(words).unwrap().1.flatten().filter(|inst| inst.op == right_op) {
                 miscompiled[inst.offset] = words[inst.offset] & !0xFFFF | u32::from(wrong_op.0);
             }
-            Verdict::from(outputs(&miscompiled, &inputs).is_some_and(|(wrong, _)| wrong != right))
+            Answer::from(outputs(&miscompiled, &inputs).is_some_and(|(wrong, _)| wrong != right))
         };
-        let best = Reducer::new(&words, Some(&inputs)).unwrap().run(&mut test, None, |_| {}).best;
-        assert_eq!(test(&best), Verdict::Interesting);
+        let best = Reducer::new(&words, Some(&inputs)).unwrap().run(&mut test, None).unwrap().best;
+        assert_eq!(test(&best), Answer::Interesting);
         assert!(ops(&best).len() <= 40, "{}", ir::text::disassemble(&best).unwrap());
     }
 }
@@ -183,9 +225,9 @@ fn fuzzed_variants_are_reduced_around_the_instructions_that_must_stay() {
         let mut test = |words: &[u32]| {
             let module = Module::from_words(words).unwrap();
             ir::verify::module(&module).unwrap();
-            Verdict::from(wanted.iter().all(|&&(id, op)| module.op_of(id) == op))
+            Answer::from(wanted.iter().all(|&&(id, op)| module.op_of(id) == op))
         };
-        let best = Reducer::new(&variant.words(), None).unwrap().run(&mut test, None, |_| {}).best;
+        let best = Reducer::new(&variant.words(), None).unwrap().run(&mut test, None).unwrap().best;
         assert!(ops(&best).len() <= 80, "{name} {seed}:\n{}", ir::text::disassemble(&best).unwrap());
     }
 }

@@ -1,10 +1,11 @@
 //! The sequence shrinker, on fuzzed variants of the bundled shaders.
 
 use std::collections::HashSet;
+use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 
 use ir::{Id, Module, Op, TargetEnv};
-use spirv_morph_reduce::{ShrinkOptions, Shrinker, Test, Verdict};
+use spirv_morph_reduce::{Answer, ShrinkOptions, Shrinker, Test, Variant};
 use transform::steps::donation::{AddFunction, function_instructions};
 use transform::{Context, OnHazard, Outcome, Settings, Step};
 
@@ -29,7 +30,7 @@ fn replayed(original: &Context, steps: &[Step]) -> (Vec<u32>, Vec<Outcome>) {
 }
 
 /// A fuzzed sequence, and a bug that needs two of the instructions that it adds, far apart.
-fn case(original: &Context, seed: u64) -> (Vec<Step>, impl Fn(&[u32]) -> Verdict + use<>) {
+fn case(original: &Context, seed: u64) -> (Vec<Step>, impl Fn(&[u32]) -> Answer + use<>) {
     let variant = transform::fuzz(original.clone(), &Settings { seed, steps: Some(200), ..Settings::default() });
     let cx = &variant.context;
     let made = cx.made_since(original.age()).filter(|&inst| cx.block_of(inst).is_some());
@@ -45,7 +46,7 @@ fn case(original: &Context, seed: u64) -> (Vec<Step>, impl Fn(&[u32]) -> Verdict
 
 /// The original is left for the search to test, since a run of steps may happen to add no instruction.
 const OPTIONS: ShrinkOptions =
-    ShrinkOptions { on_hazard: OnHazard::Skip, change_parameters: true, original_is_boring: false };
+    ShrinkOptions { on_hazard: OnHazard::Skip, change_parameters: true, tests_original: false };
 
 #[test]
 fn the_result_replays_and_no_single_step_can_go() {
@@ -59,15 +60,15 @@ fn the_result_replays_and_no_single_step_can_go() {
             bug(words)
         };
         let options = ShrinkOptions { change_parameters: seed % 2 == 0, ..OPTIONS };
-        let best = Shrinker::new(&original, &steps, options).run(&mut test, None, |_| {}).best;
+        let best = Shrinker::new(&original, &steps, options).run(&mut test, None).unwrap().best;
 
         let (words, outcomes) = replayed(&original, &best.steps);
-        assert_eq!((&words, bug(&words)), (&best.words, Verdict::Interesting), "{name} {seed}");
+        assert_eq!((&words, bug(&words)), (&best.words, Answer::Interesting), "{name} {seed}");
         assert!(outcomes.iter().all(|outcome| matches!(outcome, Outcome::Applied(hazards) if hazards.is_empty())));
         for dropped in 0..best.steps.len() {
             let mut cx = original.clone();
             transform::replay(&mut cx, &[&best.steps[..dropped], &best.steps[dropped + 1..]].concat(), OnHazard::Skip);
-            assert_eq!(bug(&cx.words()), Verdict::Boring, "{name} {seed}: step {dropped} can go");
+            assert_eq!(bug(&cx.words()), Answer::Boring, "{name} {seed}: step {dropped} can go");
         }
         if !options.change_parameters {
             let given: HashSet<String> = steps.iter().map(Step::to_string).collect();
@@ -78,13 +79,15 @@ fn the_result_replays_and_no_single_step_can_go() {
 
 struct SideBySide<F>(usize, F);
 
-impl<F: Fn(&[u32]) -> Verdict> Test for SideBySide<F> {
-    fn jobs(&self) -> usize {
-        self.0
+impl<F: Fn(&[u32]) -> Answer> Test<Variant> for SideBySide<F> {
+    type Error = Infallible;
+
+    fn judge(&mut self, words: &[u32]) -> Result<Answer, Infallible> {
+        Ok(self.1(words))
     }
 
-    fn judge(&mut self, candidates: &[&[u32]]) -> Vec<Verdict> {
-        candidates.iter().map(|words| self.1(words)).collect()
+    fn jobs(&self) -> usize {
+        self.0
     }
 }
 
@@ -94,7 +97,7 @@ fn jobs_change_nothing_even_under_a_budget() {
     let (steps, bug) = case(&original, 1);
     for budget in [Some(5), None] {
         let [one, five] = [1, 5]
-            .map(|jobs| Shrinker::new(&original, &steps, OPTIONS).run(&mut SideBySide(jobs, &bug), budget, |_| {}));
+            .map(|jobs| Shrinker::new(&original, &steps, OPTIONS).run(&mut SideBySide(jobs, &bug), budget).unwrap());
         assert_eq!((one.best.words, one.tests, one.ending), (five.best.words, five.tests, five.ending));
     }
 }
@@ -107,7 +110,10 @@ fn a_hazard_is_applied_only_on_request() {
     let original =
         context(&ir::text::assemble(&String::from_utf8(read("spvasm")).unwrap(), ir::Version::V1_3).unwrap());
     let steps: Vec<Step> = transform::wire::read_list("transformation", &read("transformations")).unwrap();
-    let start = |on_hazard| Shrinker::new(&original, &steps, ShrinkOptions { on_hazard, ..OPTIONS }).best().steps.len();
+    let start = |on_hazard| {
+        let shrinker = Shrinker::new(&original, &steps, ShrinkOptions { on_hazard, ..OPTIONS });
+        shrinker.run(&mut |_: &[u32]| true, Some(0)).unwrap().best.steps.len()
+    };
     assert_eq!((start(OnHazard::Apply), start(OnHazard::Skip)), (1, 0));
 }
 
@@ -126,8 +132,8 @@ fn the_body_of_an_added_function_is_cut() {
         ..AddFunction::default()
     });
 
-    let mut test = |words: &[u32]| Verdict::from(Module::from_words(words).unwrap().def(Id(15)).is_some());
-    let best = Shrinker::new(&original, &[step], OPTIONS).run(&mut test, None, |_| {}).best;
+    let mut test = |words: &[u32]| Answer::from(Module::from_words(words).unwrap().def(Id(15)).is_some());
+    let best = Shrinker::new(&original, &[step], OPTIONS).run(&mut test, None).unwrap().best;
     let ops: Vec<Op> =
         best.steps[0].as_kind::<AddFunction>().unwrap().instruction.iter().map(|inst| inst.opcode.op()).collect();
     assert_eq!(ops, [Op::Function, Op::Label, Op::IMul, Op::Return, Op::FunctionEnd]);

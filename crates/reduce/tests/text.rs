@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use ir::Version;
-use spirv_morph_reduce::{Reducer, Verdict};
+use spirv_morph_reduce::{Answer, Reducer};
 
 const START: &str = r#"
           OpCapability Shader
@@ -65,9 +65,9 @@ fn reduced(set: &str, info: &str, is_needed: fn(&str) -> bool) -> String {
     let mut test = |words: &[u32]| {
         assert_valid(words);
         let text = ir::text::disassemble(words).unwrap();
-        Verdict::from(text.contains("DebugFunction ") && text.lines().any(is_needed))
+        Answer::from(text.contains("DebugFunction ") && text.lines().any(is_needed))
     };
-    ir::text::disassemble(&Reducer::new(&words, None).unwrap().run(&mut test, None, |_| {}).best).unwrap()
+    ir::text::disassemble(&Reducer::new(&words, None).unwrap().run(&mut test, None).unwrap().best).unwrap()
 }
 
 #[test]

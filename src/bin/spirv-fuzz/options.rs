@@ -1,4 +1,4 @@
-//! The flags of spirv-fuzz. They are parsed by hand: the syntax is fixed, and start-up time counts.
+//! The flags of spirv-fuzz. They are parsed by hand, since scripts rely on its syntax and clap has another.
 
 use std::ffi::OsString;
 use std::path::PathBuf;

@@ -4,69 +4,89 @@ use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, bail};
-use files::{Output, Shader};
-use reduce::{Ending, ShrinkOptions, Shrinker, Variant, Verdict};
-use transform::{Context, OnHazard, applied_hazards, replay_range};
+use anyhow::{Context as _, Error, Result, bail};
+use files::{Output, VariantFiles};
+use spirv_morph::{Answer, Ending, OnHazard, Replayer, Report, Search, Sequence, Shader, Test, Variant};
 
 use super::{Options, Validation, given, say, variant_files, warn};
 
 const DEFAULT_STEP_LIMIT: u32 = 250;
 const DEFAULT_PREFIX: &str = "temp_";
 
-pub(super) fn shrink(shader: Shader, path: &Path, options: &Options) -> Result<()> {
+pub(super) fn shrink(shader: &Shader, path: &Path, options: &Options) -> Result<()> {
     let limit = options.shrinker_step_limit.unwrap_or(DEFAULT_STEP_LIMIT);
     let variant_files = variant_files(options)?;
     let outputs = variant_files.planned(&options.input).into_iter().chain(candidates_at_stake(options, limit));
     let given =
         given(options).sequence(path).command("the test's file", options.test.iter().chain([&test_line(options)]));
     files::check_writable(&given.protect_from(outputs)?)?;
-    warn(options, &shader.warnings);
-    let (original, sequence) = (shader.context, files::read_sequence(path)?);
-    let validation = Validation::start(options.replay_validation, &original, options)?;
-    if options.replay_validation {
-        replay_range(&mut original.clone(), &sequence, 0, OnHazard::Apply, |step, cx| {
-            validation.check(cx).with_context(|| format!("{}: the module is invalid after {step}", path.display()))
-        })?;
+    warn(options, shader.warnings());
+    let sequence = Sequence::load(path)?;
+    let validation = Validation::start(options.replay_validation, shader, options)?;
+    if let Some(validation) = &validation {
+        validation.replay(Replayer::new(OnHazard::Apply), shader.clone(), &sequence, path)?;
     }
-    let settings = ShrinkOptions { on_hazard: OnHazard::Apply, change_parameters: false, original_is_boring: false };
-    let shrinker = Shrinker::new(&original, &sequence, settings);
-    let start = shrinker.best();
-    if !is_interesting(options, 0, &start.words)? {
+
+    let mut test = ShellTest { options, validation, variant_files, candidates: 0 };
+    let search = Search::new().like_spirv_fuzz().max_tests(limit as usize);
+    let Report { best, ending, .. } = search.shrink(shader, &sequence, &mut test)?;
+    if let Ok(Ending::NotInteresting) = ending {
         say(options, "info", ["the initial binary is not interesting"]);
         bail!("{}: the test does not exit with 0 on the variant, so there is nothing to shrink", path.display());
     }
-
-    let save_early = |best: &Variant| {
-        if files::is_stream(&options.output) { Ok(()) } else { variant_files.write(&best.words, &best.steps) }
-    };
-    save_early(&start)?;
-    let (mut steps_taken, mut failure) = (0.., None);
-    let mut test = |words: &[u32]| {
-        let verdict = validate(&validation, words, &original, options)
-            .and_then(|()| is_interesting(options, steps_taken.next().unwrap_or_default(), words));
-        verdict.map_err(|error| failure = Some(error)).map_or(Verdict::Stop, Verdict::from)
-    };
-    // If saving fails now, it is tried again below.
-    let report = shrinker.run(&mut test, Some(limit as usize), |best| drop(save_early(best)));
-    variant_files.write(&report.best.words, &report.best.steps)?;
-
-    if report.ending == Ending::OutOfTests {
+    test.save(&best)?;
+    if let Ok(Ending::OutOfTests) = ending {
         warn(options, [format_args!("shrinking did not complete: the step limit of {limit} was reached")]);
     }
-    if report.best.steps.is_empty() {
+    if best.sequence().is_empty() {
         warn(options, ["the unchanged original is interesting, so no step is to blame"]);
     }
-    let outcomes = transform::replay(&mut original.clone(), &report.best.steps, OnHazard::Apply);
-    warn(options, applied_hazards(&report.best.steps, &outcomes));
-    failure.map_or(Ok(()), Err)
+    warn(options, shader.replay(best.sequence(), OnHazard::Apply).warnings);
+    ending.map(drop)
 }
 
-fn validate(validation: &Validation, words: &[u32], original: &Context, options: &Options) -> Result<()> {
-    if !options.replay_validation {
-        return Ok(());
+/// The user's test, on candidates that are numbered as spirv-fuzz numbers them.
+struct ShellTest<'a> {
+    options: &'a Options,
+    validation: Option<Validation>,
+    variant_files: VariantFiles<'a>,
+    candidates: u32,
+}
+
+impl ShellTest<'_> {
+    /// The shell splits and expands the test's own words once more, as scripts expect, but not the candidate's path.
+    fn run(&self, words: &[u32]) -> Result<Answer> {
+        let path = candidate_path(self.options, self.candidates);
+        files::write_module(path.as_ref(), words)?;
+        let mut line = test_line(self.options);
+        line.push(format!(" {}", process::quote(&path)));
+        Ok(process::shell(line).status().context("cannot start a shell for the test")?.success().into())
     }
-    validation.check(&Context::new(ir::Module::from_words(words)?, original.env)).context("a candidate is invalid")
+
+    fn save(&self, best: &Variant) -> Result<()> {
+        Ok(self.variant_files.write(best.words(), best.sequence().as_inner())?)
+    }
+}
+
+impl Test<Variant> for ShellTest<'_> {
+    type Error = Error;
+
+    fn judge(&mut self, words: &[u32]) -> Result<Answer> {
+        if let Some(validation) = &self.validation {
+            validation.check(words).context("a candidate is invalid")?;
+        }
+        self.run(words).inspect(|_| self.candidates += 1)
+    }
+
+    /// It has the number of the first candidate.
+    fn judge_start(&mut self, start: &Variant) -> Result<Answer> {
+        self.run(start.words())
+    }
+
+    /// A stream takes only the last result.
+    fn keep(&mut self, best: &Variant) -> Result<()> {
+        if files::is_stream(&self.options.output) { Ok(()) } else { self.save(best) }
+    }
 }
 
 fn candidate_path(options: &Options, number: u32) -> String {
@@ -85,13 +105,4 @@ fn candidates_at_stake(options: &Options, limit: u32) -> impl Iterator<Item = Ou
 
 fn test_line(options: &Options) -> OsString {
     options.test.join(OsStr::new(" "))
-}
-
-/// The shell splits and expands the test's own words once more, as scripts expect, but not the candidate's path.
-fn is_interesting(options: &Options, number: u32, words: &[u32]) -> Result<bool> {
-    let path = candidate_path(options, number);
-    files::write_module(path.as_ref(), words)?;
-    let mut line = test_line(options);
-    line.push(format!(" {}", process::quote(&path)));
-    Ok(process::shell(line).status().context("cannot start a shell for the test")?.success())
 }

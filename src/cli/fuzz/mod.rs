@@ -2,18 +2,18 @@
 
 mod bundles;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 use clap::value_parser;
-use files::{Donors, Given, Output, OwnOutput, Search, Shader, Source, VariantFiles};
+use files::{Donors, Given, Output, OwnOutput, Search, Source, VariantFiles};
 use rayon::prelude::*;
-use transform::{Features, Settings, Step};
+use spirv_morph::{Fuzzer, Kind, Shader, Variant};
 
 use super::console::{self, counted};
-use super::options::{Judge, Validity, describe};
+use super::options::{Judge, Validity, check_features, describe};
 use super::stepping::Stepping;
 
 /// That of a main thread, so that a module which can be fuzzed alone can be fuzzed among others.
@@ -57,8 +57,8 @@ pub(super) struct Arguments {
 
     /// Capabilities, extensions and a SPIR-V version that steps may add, such as Int64,Float16,spv1.3. The version
     /// stays within the target environment [default: none]
-    #[arg(long, value_name = "LIST")]
-    features: Option<Features>,
+    #[arg(long, value_name = "LIST", value_parser = check_features)]
+    features: Option<String>,
 
     #[command(flatten)]
     validity: Validity,
@@ -68,8 +68,11 @@ pub(super) fn main(arguments: &Arguments) -> Result<()> {
     let (donors, given) = arguments.stepping.donors(OwnOutput::Variants(&arguments.output))?;
     let given = arguments.validity.given().and(given);
     let seed = arguments.seed.unwrap_or_else(|| super::random_seed().into());
-    let settings = arguments.stepping.settings(&donors)?;
-    let fuzzing = Fuzzing { arguments, donors: &donors, settings, seed };
+    let mut fuzzer = arguments.stepping.fuzzer(&donors)?;
+    if let Some(list) = &arguments.features {
+        fuzzer = fuzzer.features(list)?;
+    }
+    let fuzzing = Fuzzing { arguments, donors: &donors, fuzzer, seed };
     let made = match (&arguments.inputs[..], arguments.count) {
         ([input], None)
             if files::holds_several(input) && !input.is_dir() && bundles::is_one_file(&arguments.output) =>
@@ -93,7 +96,7 @@ pub(super) fn main(arguments: &Arguments) -> Result<()> {
 struct Fuzzing<'a> {
     arguments: &'a Arguments,
     donors: &'a Donors,
-    settings: Settings<'a>,
+    fuzzer: Fuzzer,
     seed: u64,
 }
 
@@ -126,7 +129,7 @@ impl Fuzzing<'_> {
         let shaders = Vec::from_iter(found.paths().map(|path| (path, kept.remove(path))));
         let shaders: Vec<_> = shaders.into_par_iter().map(|(path, kept)| kept.map_or_else(|| read(path), Ok)).collect();
         let shaders = shaders.into_iter().collect::<Result<Vec<_>, _>>()?;
-        shaders.iter().flat_map(|(shader, _)| &shader.warnings).for_each(console::warning);
+        shaders.iter().flat_map(|(shader, _)| shader.warnings()).for_each(console::warning);
         for folder in BTreeSet::from_iter(all_files.iter().map(|source| self.folder_for(source))) {
             fs::create_dir_all(&folder).with_context(|| format!("{}: cannot make the folder", folder.display()))?;
         }
@@ -144,7 +147,7 @@ impl Fuzzing<'_> {
         drop(progress);
         let (more, passed_over) = self.members(&found.bundles, count, &given)?;
         match (made.and(more), passed_over) {
-            (Made { variants: 0, .. }, Some(error)) => Err(error.into()),
+            (Made { variants: 0, .. }, Some(error)) => Err(error),
             (made, _) => Ok(made),
         }
     }
@@ -176,17 +179,15 @@ impl Fuzzing<'_> {
     }
 
     fn variant(&self, shader: &Shader, judge: &Judge, seed: u64, output: &Path) -> Result<Made> {
-        let (words, steps) = self.fuzz(shader, judge, seed)?;
-        files::write_variant(output, &words, &steps)?;
-        judge.check(output, &words).map(|()| Made::of(&steps))
+        let variant = self.fuzz(shader, judge, seed)?;
+        variant.save(output)?;
+        judge.check(output, variant.words()).map(|()| Made::of(&variant))
     }
 
-    fn fuzz(&self, shader: &Shader, judge: &Judge, seed: u64) -> Result<(Vec<u32>, Vec<Step>)> {
-        let features = self.arguments.features.clone().unwrap_or_default().within(judge.env);
-        let settings = Settings { seed, features, ..self.settings.clone() };
-        let variant = transform::fuzz(shader.context.clone(), &settings);
+    fn fuzz(&self, shader: &Shader, judge: &Judge, seed: u64) -> Result<Variant> {
+        let variant = self.fuzzer.clone().within(judge.env).fuzz(shader, seed);
         self.donors.check()?;
-        Ok((variant.context.words(), variant.steps))
+        Ok(variant)
     }
 }
 
@@ -194,15 +195,13 @@ impl Fuzzing<'_> {
 struct Made {
     variants: usize,
     steps: usize,
-    /// By number.
-    kinds: BTreeSet<u32>,
+    kinds: HashSet<Kind>,
 }
 
 impl Made {
-    fn of(steps: &[Step]) -> Made {
-        let mut kinds = BTreeSet::new();
-        kinds.extend(steps.iter().map(|step| step.kind().number()));
-        Made { variants: 1, steps: steps.len(), kinds }
+    fn of(variant: &Variant) -> Made {
+        let steps = variant.sequence().steps();
+        Made { variants: 1, steps: steps.len(), kinds: steps.map(|step| step.kind()).collect() }
     }
 
     fn and(mut self, other: Made) -> Made {

@@ -1,10 +1,9 @@
 //! Makes a confirmed case small: first its passes, then its steps, then the module itself. It keeps its symptom, so
 //! that it cannot slip to another bug.
 
-use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
-use reduce::{Ending, Reducer, ShrinkOptions, Shrinker};
+use reduce::{Answer, Ending, Reducer, ShrinkOptions, Shrinker, Test, Variant};
 
 use super::confirm::{may_be_the_checkers, vouch_for};
 use super::isolate::in_shared_code;
@@ -14,7 +13,7 @@ use crate::executor::Trial;
 use crate::harness::Harness;
 use crate::source::Original;
 use crate::verdict::{Failure, Verdict};
-use crate::{FailureKind, Result};
+use crate::{Error, FailureKind, Result};
 
 /// Past these, more bugs are worth more than a smaller case. `shrink` and `reduce` can go on from the files.
 const SHRINKING_TIME: Duration = Duration::from_secs(10);
@@ -40,47 +39,47 @@ pub(super) fn is_run(case: &Case) -> bool {
 }
 
 /// The module's failure, if it is still the same bug, and as harmful.
-pub(super) fn keeps_the_bug(rig: &mut Harness, case: &Case, trial: Trial, words: &[u32]) -> Result<Option<Failure>> {
-    let failure = match rig.try_for(case, trial, words)? {
+pub(super) fn keeps_the_bug(harness: &mut Harness, case: &Case, trial: Trial, words: &[u32]) -> Result<Option<Failure>> {
+    let failure = match harness.try_for(case, trial, words)? {
         Verdict::Failed(failure) if failure.symptom.is_like(&case.failure.symptom) => *failure,
-        Verdict::Failed(other) => return note_stray(rig, case, trial, words, *other).map(|()| None),
+        Verdict::Failed(other) => return note_stray(harness, case, trial, words, *other).map(|()| None),
         _ => return Ok(None),
     };
     if let Some(recipe) = case.recipe.as_ref().filter(|&recipe| trial.options != [recipe.clone()]) {
         let trial = Trial { options: std::slice::from_ref(recipe), sought: Some(failure.kind()), ..trial };
-        if case.rate.is_none() && rig.run(trial, words)?.failure().is_none() {
+        if case.rate.is_none() && harness.run(trial, words)?.failure().is_none() {
             return Ok(None);
         }
     }
-    let has_slipped = !case.is_old && rig.is_old(case, trial, words)?
-        || may_be_the_checkers(rig, case, trial, words)?
-        || in_shared_code(rig, case, trial, words)?.is_some();
+    let has_slipped = !case.is_old && harness.is_old(case, trial, words)?
+        || may_be_the_checkers(harness, case, trial, words)?
+        || in_shared_code(harness, case, trial, words)?.is_some();
     Ok((!has_slipped).then_some(failure))
 }
 
 /// A failure of another sort becomes a case of its own, with the module as its original.
-fn note_stray(rig: &mut Harness, case: &Case, trial: Trial, words: &[u32], failure: Failure) -> Result<()> {
-    let is_seen = rig
+fn note_stray(harness: &mut Harness, case: &Case, trial: Trial, words: &[u32], failure: Failure) -> Result<()> {
+    let is_seen = harness
         .shared
         .state()
         .seen
         .iter()
         .any(|seen| seen.is_like_with_stack(&failure.symptom) || seen.is_at_the_place_of(&failure.symptom));
     if !is_seen
-        && rig.executor.validity.objection(words, case.env)?.is_none()
+        && harness.executor.validity.objection(words, case.env)?.is_none()
         && std::ptr::eq(trial.inputs, &*case.around_smallest().inputs)
         && let Some(original) = case.around_smallest().cut_down_to(words)
     {
-        rig.shared.state().seen.push(failure.symptom.clone());
+        harness.shared.state().seen.push(failure.symptom.clone());
         let (variant, options) = (original.words.clone(), trial.options.to_vec());
         let stray = Case { original: original.into(), steps: Vec::new(), variant, options, failure, ..case.clone() };
-        rig.strays.push(Case { reduced: None, stripped: None, recipe: None, rate: None, ..stray });
+        harness.strays.push(Case { reduced: None, stripped: None, recipe: None, rate: None, ..stray });
     }
     Ok(())
 }
 
 /// The last pass is the one at fault, and stays.
-fn drop_passes(rig: &mut Harness, case: &mut Case) -> Result<()> {
+fn drop_passes(harness: &mut Harness, case: &mut Case) -> Result<()> {
     let mut run = if case.target.has_passes() { case.options.len().saturating_sub(1) } else { 0 };
     let own = case.reduced.as_ref().map(|reduced| case.around_smallest().oracle_of(reduced));
     while run > 0 {
@@ -90,7 +89,7 @@ fn drop_passes(rig: &mut Harness, case: &mut Case) -> Result<()> {
             let options = [&case.options[..start], &case.options[end..]].concat();
             let oracle = own.as_ref().map_or(case.original.oracle(), |own| own.as_ref().map_err(|&why| why));
             let trial = Trial { options: &options, oracle, ..hasty(case) };
-            if let Some(failure) = rig.fails_alike(case, trial, case.smallest())? {
+            if let Some(failure) = harness.fails_alike(case, trial, case.smallest())? {
                 (case.options, case.failure) = (options, failure);
             }
             end = start;
@@ -100,54 +99,65 @@ fn drop_passes(rig: &mut Harness, case: &mut Case) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn shrink(rig: &mut Harness, case: &mut Case, progress: Progress) -> Result<()> {
-    drop_passes(rig, case)?;
+pub(super) fn shrink(harness: &mut Harness, case: &mut Case, progress: Progress) -> Result<()> {
+    drop_passes(harness, case)?;
     if case.steps.is_empty() {
-        return hand_over(rig, case);
+        return hand_over(harness, case);
     }
-    if let Some(failure) = keeps_the_bug(rig, case, hasty(case), &case.original.words)? {
-        (case.steps, case.variant, case.failure) = (Vec::new(), case.original.words.clone(), failure);
-        return drop_passes(rig, case);
-    }
-    let (start, shrinker) =
-        (case.clone(), Shrinker::new(&case.original.shader.context, &case.steps, ShrinkOptions::default()));
-    let search = Search::new(rig, case, SHRINKING_TIME, progress);
-    let mut test = |words: &[u32]| search.test(|rig| keeps_the_bug(rig, &start, hasty(&start), words));
-    shrinker.run(&mut test, None, |best| {
-        search.improve(|case| (case.steps, case.variant) = (best.steps.clone(), best.words.clone()))
-    });
-    search.end()?;
-    if case.variant != start.variant && !rig.is_cancelled() && vouch_for(rig, case)?.is_some() {
+    let start = case.clone();
+    let shrinker = Shrinker::new(&start.original.shader.context, &start.steps, ShrinkOptions::default());
+    let mut search = Search {
+        harness,
+        case,
+        progress,
+        fails: &|harness, words| keeps_the_bug(harness, &start, hasty(&start), words),
+        take: |case, best: &Variant| (case.steps, case.variant) = (best.steps.clone(), best.words.clone()),
+        end: Instant::now() + SHRINKING_TIME,
+        last: None,
+    };
+    let report = shrinker.run(&mut search, None)?;
+    if report.ending? == Ending::OriginalIsInteresting {
+        search.adopt(&report.best);
+    } else if case.variant != start.variant && !harness.is_cancelled() && vouch_for(harness, case)?.is_some() {
         *case = start;
     }
-    drop_passes(rig, case)
+    drop_passes(harness, case)
 }
 
 /// Whether it went on until nothing more could go.
-pub(super) fn reduce(rig: &mut Harness, case: &mut Case, progress: Progress) -> Result<bool> {
-    strip(rig, case)?;
-    let is_minimal = reduce_module(rig, case, progress)?;
+pub(super) fn reduce(harness: &mut Harness, case: &mut Case, progress: Progress) -> Result<bool> {
+    strip(harness, case)?;
+    let is_minimal = reduce_module(harness, case, progress)?;
     // A stage can go once the module takes nothing from it, and then so can what the module gave it.
-    if strip(rig, case)? { reduce_module(rig, case, progress) } else { Ok(is_minimal) }
+    if strip(harness, case)? { reduce_module(harness, case, progress) } else { Ok(is_minimal) }
 }
 
-fn reduce_module(rig: &mut Harness, case: &mut Case, progress: Progress) -> Result<bool> {
+fn reduce_module(harness: &mut Harness, case: &mut Case, progress: Progress) -> Result<bool> {
     let start = case.clone();
     let inputs =
         start.around_smallest().oracle().ok().filter(|_| is_run(&start)).map(|oracle| &**oracle.case().inputs());
     let Ok(reducer) = Reducer::new(start.smallest(), inputs) else { return Ok(false) };
-    let search = Search::new(rig, case, REDUCING_TIME, progress);
-    let mut test = |words: &[u32]| {
-        search.test(|rig| {
-            let Some(failure) = on_its_own(&start, words, |trial| keeps_the_bug(rig, &start, trial, words))? else {
+    let mut search = Search {
+        harness,
+        case,
+        progress,
+        fails: &|harness, words| {
+            let Some(failure) = on_its_own(&start, words, |trial| keeps_the_bug(harness, &start, trial, words))? else {
                 return Ok(None);
             };
-            Ok(rig.executor.validity.objection(words, start.env)?.is_none().then_some(failure))
-        })
+            Ok(harness.executor.validity.objection(words, start.env)?.is_none().then_some(failure))
+        },
+        // A case in which nothing can go has no reduced module.
+        take: |case, best: &Vec<u32>| {
+            if best != case.smallest() {
+                case.reduced = Some(best.clone());
+            }
+        },
+        end: Instant::now() + REDUCING_TIME,
+        last: None,
     };
-    let report = reducer.run(&mut test, None, |best| search.improve(|case| case.reduced = Some(best.to_vec())));
-    search.end()?;
-    drop_passes(rig, case).map(|()| report.ending == Ending::Minimal)
+    let ending = reducer.run(&mut search, None)?.ending?;
+    drop_passes(harness, case).map(|()| ending == Ending::Minimal)
 }
 
 /// Runs a test of a module that is no variant of the original, and so needs its own oracle. `None` if it has none.
@@ -163,55 +173,47 @@ pub(super) fn on_its_own<T>(
     }
 }
 
-/// What the test of a search shares with the hook for its improvements.
-struct Search<'s, 'a>(RefCell<State<'s, 'a>>);
+/// A module's failure, if it still has the bug.
+type Fails<'s> = &'s dyn Fn(&mut Harness, &[u32]) -> Result<Option<Failure>>;
 
-struct State<'s, 'a> {
-    rig: &'s mut Harness<'a>,
+/// The test of a search whose results are of type `T`.
+struct Search<'s, 'a, T> {
+    harness: &'s mut Harness<'a>,
     case: &'s mut Case,
     progress: Progress<'s>,
+    fails: Fails<'s>,
+    /// Puts a result into the case.
+    take: fn(&mut Case, &T),
     end: Instant,
+    /// That of the candidate which was just found interesting.
     last: Option<Failure>,
-    error: Result<()>,
 }
 
-impl<'s, 'a> Search<'s, 'a> {
-    fn new<'p: 's>(
-        rig: &'s mut Harness<'a>,
-        case: &'s mut Case,
-        time: Duration,
-        progress: Progress<'p>,
-    ) -> Search<'s, 'a> {
-        Search(State { rig, case, progress, end: Instant::now() + time, last: None, error: Ok(()) }.into())
+impl<T> Search<'_, '_, T> {
+    /// Says whether the result is news. Without a failure of its own, it is the start, or was met before.
+    fn adopt(&mut self, best: &T) -> bool {
+        (self.take)(self.case, best);
+        self.last.take().map(|failure| self.case.failure = failure).is_some()
+    }
+}
+
+impl<T: AsRef<[u32]>> Test<T> for Search<'_, '_, T> {
+    type Error = Error;
+
+    fn judge(&mut self, words: &[u32]) -> Result<Answer> {
+        if self.harness.is_cancelled() || Instant::now() > self.end {
+            return Ok(Answer::Stop);
+        }
+        self.last = (self.fails)(self.harness, words)?;
+        Ok(self.last.is_some().into())
     }
 
-    fn test(&self, fails: impl FnOnce(&mut Harness) -> Result<Option<Failure>>) -> reduce::Verdict {
-        let state = &mut *self.0.borrow_mut();
-        if state.error.is_err() || state.rig.is_cancelled() || Instant::now() > state.end {
-            return reduce::Verdict::Stop;
-        }
-        match fails(state.rig) {
-            Ok(Some(failure)) => state.last = Some(failure),
-            Ok(None) => return reduce::Verdict::Boring,
-            Err(error) => {
-                state.error = Err(error);
-                return reduce::Verdict::Stop;
-            }
-        }
-        reduce::Verdict::Interesting
+    /// The case is confirmed.
+    fn judge_start(&mut self, _: &T) -> Result<Answer> {
+        Ok(Answer::Interesting)
     }
 
-    fn improve(&self, change: impl FnOnce(&mut Case)) {
-        let state = &mut *self.0.borrow_mut();
-        change(state.case);
-        // Without a failure of its own, the search has met this module before.
-        if let Some(failure) = state.last.take() {
-            state.case.failure = failure;
-            state.error = (state.progress)(state.rig, state.case);
-        }
-    }
-
-    fn end(self) -> Result<()> {
-        self.0.into_inner().error
+    fn keep(&mut self, best: &T) -> Result<()> {
+        if self.adopt(best) { (self.progress)(self.harness, self.case) } else { Ok(()) }
     }
 }

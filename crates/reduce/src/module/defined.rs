@@ -14,10 +14,6 @@ impl Defined {
         oracle.map(Defined).map_err(|outcome| StartError::NotDefined(outcome.to_string()))
     }
 
-    pub fn unknown_words(&self) -> usize {
-        self.0.results().tally().unknown as usize
-    }
-
     pub fn admits(&self, words: &[u32]) -> bool {
         // Many cuts make a loop endless, so the search passes over one that takes much longer than the start.
         let patience = 2 * self.0.run().fuel_used + 10_000;

@@ -14,7 +14,7 @@ use std::rc::Rc;
 use ir::Module;
 use pipeline::Inputs;
 
-use crate::search::{Driver, Search};
+use crate::driver::{self, Search};
 use crate::{Report, Test};
 pub(crate) use cutter::Cutter;
 use defined::Defined;
@@ -55,26 +55,23 @@ impl Reducer {
         Ok(Reducer { cutter, defined, writes_read_only, best: words.into(), pending: words.into() })
     }
 
-    /// How many words of the start's output are neither exact nor bounded, if it is to be kept defined.
-    pub fn unknown_words(&self) -> usize {
-        self.defined.as_ref().map_or(0, |defined| defined.unknown_words())
-    }
-
-    /// Calls `on_best` with each interesting candidate that the search goes on from.
-    pub fn run(
+    /// The outer error is one that the test gives before the search begins.
+    pub fn run<E>(
         self,
-        test: &mut dyn Test,
+        test: &mut dyn Test<Vec<u32>, Error = E>,
         max_tests: Option<usize>,
-        mut on_best: impl FnMut(&[u32]),
-    ) -> Report<Vec<u32>> {
-        let mut driver = Driver::default();
-        driver.assume(&self.best, true);
-        let Report { best, ending, tests } = driver.run(self, test, max_tests, |reducer| on_best(&reducer.best));
-        Report { best: best.best.to_vec(), ending, tests }
+    ) -> Result<Report<Vec<u32>, E>, E> {
+        driver::run(self, test, max_tests)
     }
 }
 
 impl Search for Reducer {
+    type Best = Vec<u32>;
+
+    fn best(&self) -> Vec<u32> {
+        self.best.to_vec()
+    }
+
     fn propose(&mut self) -> Option<Rc<[u32]>> {
         loop {
             let may_write = self.writes_read_only;

@@ -12,7 +12,7 @@ use std::rc::Rc;
 
 use transform::{Context, Hazards, OnHazard, Outcome, Step};
 
-use crate::search::{Driver, Search};
+use crate::driver::{self, Search};
 use crate::{Report, Test};
 use bodies::CutBodies;
 use isolate::Isolate;
@@ -27,13 +27,13 @@ pub struct ShrinkOptions {
     pub on_hazard: OnHazard,
     /// Whether steps may get plainer operands and smaller numbers. The bodies of added functions are cut regardless.
     pub change_parameters: bool,
-    /// Whether the caller knows that the original is not interesting, which saves a test.
-    pub original_is_boring: bool,
+    /// Whether the original is tested right after the start. If not, it is a candidate like any other.
+    pub tests_original: bool,
 }
 
 impl Default for ShrinkOptions {
     fn default() -> ShrinkOptions {
-        ShrinkOptions { on_hazard: OnHazard::Skip, change_parameters: true, original_is_boring: true }
+        ShrinkOptions { on_hazard: OnHazard::Skip, change_parameters: true, tests_original: true }
     }
 }
 
@@ -42,6 +42,12 @@ impl Default for ShrinkOptions {
 pub struct Variant {
     pub steps: Vec<Step>,
     pub words: Vec<u32>,
+}
+
+impl AsRef<[u32]> for Variant {
+    fn as_ref(&self) -> &[u32] {
+        &self.words
+    }
 }
 
 #[derive(Clone)]
@@ -59,6 +65,7 @@ struct Progress {
     best: Candidate,
 }
 
+/// One way to make the best sequence smaller. As in a [`Search`], its course depends on nothing but the answers.
 trait Phase: ClonePhase {
     /// The next candidate, or `None` when the phase is over.
     fn propose(&mut self, progress: &mut Progress) -> Option<Candidate>;
@@ -108,30 +115,28 @@ impl Shrinker {
         }
     }
 
-    /// The start, which the caller should test before it runs the search.
-    pub fn best(&self) -> Variant {
-        let Candidate { entries, words } = &self.progress.best;
-        Variant { steps: timeline::steps(entries), words: words.to_vec() }
-    }
-
-    /// Calls `on_best` with each interesting candidate that the search goes on from.
-    pub fn run(
+    /// The outer error is one that the test gives before the search begins.
+    pub fn run<E>(
         self,
-        test: &mut dyn Test,
+        test: &mut dyn Test<Variant, Error = E>,
         max_tests: Option<usize>,
-        mut on_best: impl FnMut(&Variant),
-    ) -> Report<Variant> {
-        let mut driver = Driver::default();
-        if self.options.original_is_boring {
-            driver.assume(&self.progress.origin.words(), false);
-        }
-        driver.assume(&self.progress.best.words, true);
-        let Report { best, ending, tests } = driver.run(self, test, max_tests, |shrinker| on_best(&shrinker.best()));
-        Report { best: best.best(), ending, tests }
+    ) -> Result<Report<Variant, E>, E> {
+        driver::run(self, test, max_tests)
     }
 }
 
 impl Search for Shrinker {
+    type Best = Variant;
+
+    fn best(&self) -> Variant {
+        let Candidate { entries, words } = &self.progress.best;
+        Variant { steps: timeline::steps(entries), words: words.to_vec() }
+    }
+
+    fn original(&self) -> Option<Variant> {
+        self.options.tests_original.then(|| Variant { steps: Vec::new(), words: self.progress.origin.words() })
+    }
+
     fn propose(&mut self) -> Option<Rc<[u32]>> {
         loop {
             if let Some(candidate) = self.phases.last_mut()?.propose(&mut self.progress) {
