@@ -5,6 +5,7 @@ mod common;
 use std::fs::File;
 
 use common::{Folder, assert_has};
+use serde_json::Value;
 
 #[test]
 fn fuzzing_is_silent_needs_no_other_program_and_replays() {
@@ -22,6 +23,24 @@ fn fuzzing_is_silent_needs_no_other_program_and_replays() {
     }
     folder.compat(0, "heap-sort.spv -o part.spv --replay=out.transformations --replay-range=5 --replay-validation");
     assert_eq!(folder.steps("part"), folder.steps("out")[..5]);
+}
+
+#[test]
+fn for_wgsl_no_constant_is_swapped_for_one_of_the_other_signedness() {
+    let folder = Folder::with(&["shaders/heap-sort"]);
+    folder.write("empty", "");
+    let swaps = |target: &str, seed: u32| {
+        let flags = format!("--seed={seed} --enable-all-passes --fuzzing-target={target}");
+        folder.compat(0, &format!("heap-sort.spv -o out.spv --donors=empty {flags}"));
+        let module = files::read_module(&folder.path("out.spv"), None).unwrap();
+        let type_of = |id: &Value| module.type_of(ir::Id(id.as_u64().unwrap() as u32)).unwrap();
+        let steps = folder.steps("out");
+        let twins = steps.iter().filter_map(|step| step.get("recordSynonymousConstants"));
+        twins.filter(|twins| type_of(&twins["constant1Id"]) != type_of(&twins["constant2Id"])).count()
+    };
+    let [spirv, wgsl] = ["spir-v", "wgsl"].map(|target| (1..=4).map(|seed| swaps(target, seed)).sum::<usize>());
+    assert!(spirv > 0 && wgsl == 0, "{spirv} and {wgsl}");
+    assert_has(&folder.compat(0, "--help").stdout, "not held to WGSL's rules");
 }
 
 #[test]
@@ -45,7 +64,7 @@ fn force_render_red_writes_only_a_module_that_is_red() {
     folder.tool(0, "spirv-val --target-env vulkan1.1 red.spv");
     assert!(!folder.path("red.transformations").exists());
     let printed = folder.morph(0, "run red.spv --inputs hue-wheel.inputs.json").stdout;
-    let pixels = &serde_json::from_str::<serde_json::Value>(&printed).unwrap()["pixels"];
+    let pixels = &serde_json::from_str::<Value>(&printed).unwrap()["pixels"];
     assert_eq!(*pixels, serde_json::json!(vec![0xff00_00ff_u32; 256]));
 }
 
