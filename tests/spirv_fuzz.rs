@@ -121,6 +121,15 @@ fn relaxing_flags_admit_what_they_admit_in_spirv_val() {
         let replay = "in.spvasm -o out.spv --replay=empty --replay-validation";
         assert_has(&folder.compat(1, replay).stderr, "in.spvasm: the module is invalid");
         folder.compat(0, &format!("{replay} {flag}"));
+
+        // The flags hold for the shrinker's candidates too.
+        if cfg!(unix) {
+            folder.compat(0, &format!("in.spvasm -o big.spv --donors=empty --seed=1 {flag}"));
+            let shrink = "in.spvasm -o out.spv --shrink=part.transformations --replay-validation";
+            folder.compat(0, &format!("in.spvasm -o part.spv --replay=big.transformations --replay-range=3 {flag}"));
+            folder.compat(0, &format!("{shrink} {flag} true"));
+            assert!(folder.steps("part").len() == 3 && folder.steps("out").is_empty());
+        }
     }
 }
 
