@@ -347,7 +347,7 @@ fn a_hunt_is_given_nothing_that_it_may_replace() {
     folder.write("h/faults/known", "");
     folder.write("h/faults/cc.toml", "[targets.cc]\nrun = 'naga'");
     folder.copy("shaders/heap-sort.comp", "h/faults/a.comp");
-    let hunt = "hunt --out h --variants 1 --target naga";
+    let hunt = "hunt --out h --variants 1 --seed 1 --target naga";
     let cases = [
         (format!("{hunt} {finding}/variant.spv"), "h/findings", "variant.spv"),
         (format!("{hunt} heap-sort.spv --donors {finding}"), "h/findings", "original.spv"),
@@ -372,7 +372,12 @@ fn a_report_replaces_only_pages_of_its_own() {
     for out in ["site", "h"] {
         folder.write(&format!("{out}/report/index.html"), "mine");
     }
-    refuses(&folder, "hunt heap-sort.spv --target naga --variants 1 --out site", "site/report/index.html", "not write");
+    refuses(
+        &folder,
+        "hunt heap-sort.spv --target naga --variants 1 --seed 1 --out site",
+        "site/report/index.html",
+        "not write",
+    );
     refuses(&folder, "report h --out site", "site/report/index.html", "not write");
     refuses(&folder, "report h", "h/report/index.html", "not write");
 

@@ -19,7 +19,7 @@ const COMMANDS: [&str; 9] = [
     "run in",
     "run in --on vulkan",
     "compare choose.spvasm in",
-    "hunt in --target naga",
+    "hunt in --target naga --seed 1 --variants 1",
 ];
 
 fn folder_with(module: impl AsRef<[u8]>) -> Folder {
