@@ -126,7 +126,7 @@ fn no_value_is_tried_that_would_make_the_module_invalid() {
         let shader = files::Shader::load(&folder.path("a.spv"), None).unwrap();
         let program = interp::Program::new(&shader.context.words()).unwrap();
         let panel = shader.given_inputs(None).unwrap().panel(&program, 0, 1000).unwrap().unwrap();
-        let others = shader.other_selections(panel.first()).into_iter();
+        let others = learn::other_selections(&shader, panel.first()).into_iter();
         Vec::from_iter(
             others.flat_map(|other| other.given_inputs(None).unwrap().inputs.specialisation).map(|it| it.bits),
         )

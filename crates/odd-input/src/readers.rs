@@ -135,7 +135,7 @@ fn program(shader: &Shader, inputs: &Inputs) -> Option<Program> {
 /// Those that are learned, and some of each kind that is not.
 fn facts_of(shader: &Shader) -> Vec<Vec<u8>> {
     let (cx, mut learned) = (&shader.context, shader.clone());
-    complete_inputs(shader).inspect(|inputs| learned.learn_facts(inputs, 1_000_000));
+    complete_inputs(shader).inspect(|inputs| learn::add_facts(&mut learned, inputs, 1_000_000));
     let mut claimed = Vec::new();
     cx.for_each_inst(|inst| {
         let Some(id) = cx.result(inst) else { return };

@@ -77,14 +77,14 @@ impl<'a> Subject<'a> {
     /// Adds the facts that hold on the baseline's inputs.
     pub fn with_learned_facts(mut self) -> Subject<'a> {
         if let Ok((inputs, _)) = &self.baseline {
-            self.shader.learn_facts(inputs, FUEL);
+            learn::add_facts(&mut self.shader, inputs, FUEL);
         }
         self
     }
 
     /// The shader with the other specialisation values and subgroup sizes that a hunt tries.
     pub fn other_selections(&self) -> Vec<Shader> {
-        self.oracle.as_ref().map(|oracle| self.shader.other_selections(oracle)).unwrap_or_default()
+        self.oracle.as_ref().map(|oracle| learn::other_selections(&self.shader, oracle)).unwrap_or_default()
     }
 
     /// Validates a variant, compares its result with the original's, and checks its facts. Gives the number of words

@@ -31,7 +31,9 @@ pub(super) fn originals(
     let whole = lighter(&by_setting[0][0]).map(|lighter| std::mem::replace(&mut by_setting[0], vec![lighter]));
     // The last is the quickest to run.
     let last = by_setting.last().map(|sets| &sets[0]);
-    for shader in last.and_then(|last| Some(last.shader.other_selections(last.oracle().ok()?))).unwrap_or_default() {
+    for shader in
+        last.and_then(|last| Some(learn::other_selections(&last.shader, last.oracle().ok()?))).unwrap_or_default()
+    {
         by_setting.push(Original::on_each_set(shader, env)?);
     }
     let whole = whole.into_iter().flatten().filter(|whole| whole.oracle.is_ok());

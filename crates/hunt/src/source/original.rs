@@ -106,7 +106,7 @@ impl Original {
     pub fn learn_facts(&mut self) {
         let fuel = self.fuel();
         if let Ok(oracle) = &self.oracle {
-            self.shader.learn_facts(oracle.case().inputs(), fuel);
+            learn::add_facts(&mut self.shader, oracle.case().inputs(), fuel);
         }
     }
 

@@ -39,7 +39,12 @@ pub(super) fn is_run(case: &Case) -> bool {
 }
 
 /// The module's failure, if it is still the same bug, and as harmful.
-pub(super) fn keeps_the_bug(harness: &mut Harness, case: &Case, trial: Trial, words: &[u32]) -> Result<Option<Failure>> {
+pub(super) fn keeps_the_bug(
+    harness: &mut Harness,
+    case: &Case,
+    trial: Trial,
+    words: &[u32],
+) -> Result<Option<Failure>> {
     let failure = match harness.try_for(case, trial, words)? {
         Verdict::Failed(failure) if failure.symptom.is_like(&case.failure.symptom) => *failure,
         Verdict::Failed(other) => return note_stray(harness, case, trial, words, *other).map(|()| None),

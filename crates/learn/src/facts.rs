@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use files::Shader;
 use interp::{Mode, Probes, Program, Run};
 use ir::{Id, Module, Op, Type};
 use pipeline::inputs::Holder;
@@ -11,8 +12,6 @@ use spirv::BuiltIn;
 use transform::facts::{BlockIsDead, ConstantUniform, DataSynonym, Fact};
 use transform::wire::{DataDescriptor, UniformBufferElementDescriptor};
 
-use crate::Shader;
-
 /// Passes look through all the known uniforms at each site.
 const MOST_UNIFORMS: usize = 32;
 /// The parts of a uniform buffer that are looked at.
@@ -20,45 +19,43 @@ const MOST_PARTS: u64 = 1024;
 /// Some steps refuse to move a value that has a synonym, so most values are left without.
 const MOST_CONSTANT_VALUES: usize = 24;
 
-impl Shader {
-    /// Records the uniforms' values, the blocks that never run, and values that are always the same.
-    pub fn learn_facts(&mut self, inputs: &Inputs, fuel: u64) {
-        let module = &self.context.module;
-        let results = module.all_blocks().flat_map(|block| module.body(block)).filter_map(|inst| module.result(inst));
-        let watched = results.filter(|&id| may_be_constant(module, id)).collect();
-        let Ok(program) = Program::with_probes(&self.context.words(), &Probes { watched, ..Probes::default() }) else {
-            return;
-        };
-        let Ok(run) = program.run(inputs, Mode::Tracked, fuel) else { return };
-        let mut facts = uniforms(program.interface(), inputs);
-        if self.is_the_only_possible(&run, program.interface(), inputs) {
-            let labels = module.all_blocks().map(|block| module.label(block));
-            let unreached = labels.filter(|label| run.reached.binary_search(label).is_err());
-            facts.extend(unreached.map(|block_id| Fact::BlockIsDead(BlockIsDead { block_id })));
-            facts.extend(constant_values(module, &run));
-        }
-        for fact in facts {
-            if !self.facts.contains(&fact) && self.context.facts.add(&self.context.module, &fact).is_ok() {
-                self.facts.push(fact);
-            }
+/// Records the uniforms' values, the blocks that never run, and values that are always the same.
+pub fn add_facts(shader: &mut Shader, inputs: &Inputs, fuel: u64) {
+    let module = &shader.context.module;
+    let results = module.all_blocks().flat_map(|block| module.body(block)).filter_map(|inst| module.result(inst));
+    let watched = results.filter(|&id| may_be_constant(module, id)).collect();
+    let Ok(program) = Program::with_probes(&shader.context.words(), &Probes { watched, ..Probes::default() }) else {
+        return;
+    };
+    let Ok(run) = program.run(inputs, Mode::Tracked, fuel) else { return };
+    let mut facts = uniforms(program.interface(), inputs);
+    if is_the_only_possible(shader, &run, program.interface(), inputs) {
+        let labels = module.all_blocks().map(|block| module.label(block));
+        let unreached = labels.filter(|label| run.reached.binary_search(label).is_err());
+        facts.extend(unreached.map(|block_id| Fact::BlockIsDead(BlockIsDead { block_id })));
+        facts.extend(constant_values(module, &run));
+    }
+    for fact in facts {
+        if !shader.facts.contains(&fact) && shader.context.facts.add(&shader.context.module, &fact).is_ok() {
+            shader.facts.push(fact);
         }
     }
+}
 
-    /// Whether every correct driver runs just the blocks of this run, with its exact values, in every variant.
-    fn is_the_only_possible(&self, run: &Run, interface: &Interface, inputs: &Inputs) -> bool {
-        // These let steps change values, or call a function, that the run has already described.
-        let is_licence = |fact: &Fact| {
-            matches!(fact, Fact::IdIsIrrelevant(_) | Fact::PointeeIsIrrelevant(_) | Fact::FunctionIsLivesafe(_))
-        };
-        run.results().is_some()
-            && !run.doubtful
-            && !run.used_subgroups
-            && self.context.entry_points().count() == 1
-            && !self.facts.iter().any(is_licence)
-            // At the edges of its triangles, a scene has helper invocations that only a driver runs.
-            && (inputs.scene.is_none() || interface.stage != spirv::ExecutionModel::Fragment)
-            && inputs.framebuffer.is_none_or(|size| helpers_follow_fragments(&self.context, interface, size))
-    }
+/// Whether every correct driver runs just the blocks of this run, with its exact values, in every variant.
+fn is_the_only_possible(shader: &Shader, run: &Run, interface: &Interface, inputs: &Inputs) -> bool {
+    // These let steps change values, or call a function, that the run has already described.
+    let is_licence = |fact: &Fact| {
+        matches!(fact, Fact::IdIsIrrelevant(_) | Fact::PointeeIsIrrelevant(_) | Fact::FunctionIsLivesafe(_))
+    };
+    run.results().is_some()
+        && !run.doubtful
+        && !run.used_subgroups
+        && shader.context.entry_points().count() == 1
+        && !shader.facts.iter().any(is_licence)
+        // At the edges of its triangles, a scene has helper invocations that only a driver runs.
+        && (inputs.scene.is_none() || interface.stage != spirv::ExecutionModel::Fragment)
+        && inputs.framebuffer.is_none_or(|size| helpers_follow_fragments(&shader.context, interface, size))
 }
 
 /// A driver may run helper invocations that the interpreter does not: beside an odd framebuffer, or where it cuts

@@ -1,5 +1,6 @@
 //! Other ways to take a shader than its inputs say: other specialisation values, and a size of subgroup.
 
+use files::Shader;
 use interp::{Oracle, Program};
 use ir::grammar::Class;
 use ir::{Id, Module, Op, Type};
@@ -9,8 +10,6 @@ use rustc_hash::FxHashSet;
 use spirv::{Capability, Decoration, StorageClass};
 use transform::facts::Fact;
 
-use crate::Shader;
-
 /// How many sets of other values are kept, and how many are tried for that.
 const SETS: usize = 2;
 const TRIES: u64 = 8;
@@ -19,46 +18,46 @@ const SUBGROUP_SIZES: [u32; 2] = [8, 32];
 /// Every device takes a workgroup of this size.
 const MOST_INVOCATIONS: u64 = 128;
 
-impl Shader {
-    /// Copies of the shader, with complete inputs, on which it finishes as surely as on those of `oracle`.
-    pub fn other_selections(&self, oracle: &Oracle) -> Vec<Shader> {
-        // Any other fact may hold only for the values that its author had in mind.
-        if !self.facts.iter().all(|fact| matches!(fact, Fact::ConstantUniform(_))) {
-            return Vec::new();
-        }
-        let (stage, known) = (oracle.case().stage(), oracle.results().known_written());
-        let free = free_constants(&self.context.module, stage);
-        let mut tried = Vec::new();
-        let specialised = (0..TRIES).filter(|_| !free.is_empty()).filter_map(|round| {
-            let values = other_values(&self.context.module, &free, round);
-            let is_new = !values.is_empty() && !tried.contains(&values);
-            tried.push(values.clone());
-            is_new.then(|| self.taken_as(oracle, 1, |selection| selection.specialisation.extend(&values)))?
-        });
-        let is_compute = stage.interface().stage == spirv::ExecutionModel::GLCompute;
-        let may_ask = oracle.run().used_subgroups && stage.selection().subgroups.is_any() && is_compute;
-        let sized = SUBGROUP_SIZES.into_iter().filter(|_| may_ask).filter_map(|size| {
-            let subgroups =
-                Subgroups { size: Some(size), full: stage.interface().workgroup_size[0].is_multiple_of(size) };
-            self.taken_as(oracle, known + 1, |selection| selection.subgroups = subgroups)
-        });
-        specialised.take(SETS).chain(sized).collect()
+/// Copies of the shader, with complete inputs, on which it finishes as surely as on those of `oracle`.
+pub fn other_selections(shader: &Shader, oracle: &Oracle) -> Vec<Shader> {
+    // Any other fact may hold only for the values that its author had in mind.
+    if !shader.facts.iter().all(|fact| matches!(fact, Fact::ConstantUniform(_))) {
+        return Vec::new();
     }
+    let (stage, known) = (oracle.case().stage(), oracle.results().known_written());
+    let free = free_constants(&shader.context.module, stage);
+    let mut tried = Vec::new();
+    let specialised = (0..TRIES).filter(|_| !free.is_empty()).filter_map(|round| {
+        let values = other_values(&shader.context.module, &free, round);
+        let is_new = !values.is_empty() && !tried.contains(&values);
+        tried.push(values.clone());
+        is_new.then(|| taken_as(shader, oracle, 1, |selection| selection.specialisation.extend(&values)))?
+    });
+    let is_compute = stage.interface().stage == spirv::ExecutionModel::GLCompute;
+    let may_ask = oracle.run().used_subgroups && stage.selection().subgroups.is_any() && is_compute;
+    let sized = SUBGROUP_SIZES.into_iter().filter(|_| may_ask).filter_map(|size| {
+        let subgroups = Subgroups { size: Some(size), full: stage.interface().workgroup_size[0].is_multiple_of(size) };
+        taken_as(shader, oracle, known + 1, |selection| selection.subgroups = subgroups)
+    });
+    specialised.take(SETS).chain(sized).collect()
+}
 
-    /// What was made up for it is made up again, since sizes may have changed.
-    fn taken_as(&self, oracle: &Oracle, least_known: usize, change: impl Fn(&mut Selection)) -> Option<Shader> {
-        let (old, mut given) = (oracle.case().stage(), self.given_inputs(None).ok()?);
-        given.inputs.change_selection(change);
-        let stage = given.inputs.select(old).ok().filter(|new| keeps_its_shape(&self.context.module, old, new))?;
-        let (case, run) = given.best(&Program::of(&stage).ok()?, 0, oracle.fuel_for_like_run()).ok()?;
-        let is_fit = run.results()?.known_written() >= least_known && run.doubtful <= oracle.run().doubtful;
-        is_fit.then(|| self.clone().with_inputs(Inputs::clone(case.inputs())))
-    }
+/// What was made up for it is made up again, since sizes may have changed.
+fn taken_as(shader: &Shader, oracle: &Oracle, least_known: usize, change: impl Fn(&mut Selection)) -> Option<Shader> {
+    let (old, mut given) = (oracle.case().stage(), shader.given_inputs(None).ok()?);
+    given.inputs.change_selection(change);
+    let stage = given.inputs.select(old).ok().filter(|new| keeps_its_shape(&shader.context.module, old, new))?;
+    let (case, run) = given.best(&Program::of(&stage).ok()?, 0, oracle.fuel_for_like_run()).ok()?;
+    let is_fit = run.results()?.known_written() >= least_known && run.doubtful <= oracle.run().doubtful;
+    is_fit.then(|| shader.clone().with_inputs(Inputs::clone(case.inputs())))
 }
 
 /// Literal indices stay in range as long as no array shrinks. A negative index is invalid even where it never runs.
 fn keeps_its_shape(module: &Module, old: &Stage, new: &Stage) -> bool {
-    let length = |stage: &Stage, inst| stage.declarations().number(module.ids(inst)[1]).ok();
+    let length = |stage: &Stage, array| {
+        let &[_element, length] = module.ids(array) else { return None };
+        stage.declarations().number(length).ok()
+    };
     let mut arrays = module.globals().filter(|&inst| module.op(inst) == Op::TypeArray);
     let invocations =
         |stage: &Stage| stage.interface().workgroup_size.map(u64::from).into_iter().fold(1, u64::saturating_mul);
@@ -127,9 +126,11 @@ fn is_used_freely(module: &Module, constant: Id) -> bool {
                 }
                 Op::TypePointer => {
                     let own = [StorageClass::Function, StorageClass::Private, StorageClass::Workgroup];
-                    own.iter().any(|&class| class as u32 == module.operands(user)[0])
+                    matches!(module.operands(user), &[class, _] if own.iter().any(|&own| own as u32 == class))
                 }
-                Op::ExecutionModeId => module.operands(user)[1] == spirv::ExecutionMode::LocalSizeId as u32,
+                Op::ExecutionModeId => {
+                    matches!(module.operands(user), &[_, mode, ..] if mode == spirv::ExecutionMode::LocalSizeId as u32)
+                }
                 Op::ExtInst | Op::TypeFunction => true,
                 _ => {
                     use Class::*;

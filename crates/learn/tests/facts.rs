@@ -1,8 +1,8 @@
 //! Facts that are learned by running a shader.
 
+use files::Shader;
 use ir::Version;
 use pipeline::Inputs;
-use spirv_morph_files::Shader;
 use transform::facts::Fact;
 
 const SHADER: &str = r#"
@@ -38,7 +38,7 @@ const INPUTS: &str = r#"{
 fn the_words_of_an_address_are_no_known_uniforms() {
     let module = ir::binary::bytes(&ir::text::assemble(SHADER, Version::V1_3).unwrap());
     let mut shader = Shader::parse("shader".as_ref(), &module, None, Default::default()).unwrap();
-    shader.learn_facts(&Inputs::from_json(INPUTS.as_bytes()).unwrap(), 1000);
+    spirv_morph_learn::add_facts(&mut shader, &Inputs::from_json(INPUTS.as_bytes()).unwrap(), 1000);
     let word = |fact: &Fact| if let Fact::ConstantUniform(it) = fact { Some(it.constant_word[0]) } else { None };
     assert_eq!(Vec::from_iter(shader.facts.iter().filter_map(word)), [3, 4]);
 }
