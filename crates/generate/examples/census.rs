@@ -1,6 +1,6 @@
 //! Validates generated shaders, runs them on the interpreter, and measures how live they are.
 //!
-//! `scripts/tools cargo run --profile quick -p spirv-morph-generate --example census -- --count 100000`
+//! `scripts/tools cargo run --release -p spirv-morph-generate --example census -- --count 100000`
 //!
 //! The exit status is 1 if a shader is invalid, or has undefined behaviour.
 

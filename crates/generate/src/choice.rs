@@ -112,7 +112,23 @@ impl Generator<'_> {
         options: &[T],
         mut attempt: impl FnMut(&mut Self, &T) -> Option<R>,
     ) -> Option<R> {
-        let mut weights: SmallVec<[u32; 32]> = options.iter().map(|it| it.weight() * self.skew(it.name())).collect();
+        let mut made = None;
+        self.draw_until(options.len(), &|at| (options[at].name(), options[at].weight()), &mut |g, at| {
+            made = attempt(g, &options[at]);
+            made.is_some()
+        });
+        made
+    }
+
+    /// Not generic, so that it is compiled once and not for each of a hundred choices.
+    fn draw_until(
+        &mut self,
+        count: usize,
+        option: &dyn Fn(usize) -> (&'static str, u32),
+        fits: &mut dyn FnMut(&mut Self, usize) -> bool,
+    ) {
+        let mut weights: SmallVec<[u32; 32]> =
+            (0..count).map(option).map(|(name, weight)| weight * self.skew(name)).collect();
         let mut total: u32 = weights.iter().sum();
         while total > 0 {
             let (mut rest, mut at) = (self.below(total), 0);
@@ -120,15 +136,15 @@ impl Generator<'_> {
                 (rest, at) = (rest - weights[at], at + 1);
             }
             let (taken, emitted) = (self.constructs.len(), self.emitted());
-            self.constructs.push(options[at].name());
-            if let Some(made) = attempt(self, &options[at]) {
-                return Some(made);
+            let (name, _) = option(at);
+            self.constructs.push(name);
+            if fits(self, at) {
+                return;
             }
-            debug_assert_eq!(emitted, self.emitted(), "{} has left dead code", options[at].name());
+            debug_assert_eq!(emitted, self.emitted(), "{name} has left dead code");
             self.constructs.truncate(taken);
             total -= std::mem::take(&mut weights[at]);
         }
-        None
     }
 
     /// The first is taken if all are avoided.

@@ -68,6 +68,9 @@ pub(crate) fn interesting(rng: &mut Rng, num: Num) -> u64 {
         }
 }
 
+/// Draws the bits of one lane.
+type Draw<'a> = &'a mut dyn FnMut(&mut Rng) -> u64;
+
 impl Generator<'_> {
     /// One that the target has.
     fn width_among(&mut self, widths: &[WidthOption]) -> Width {
@@ -135,6 +138,11 @@ impl Generator<'_> {
     }
 
     pub fn leaf_from(&mut self, source: Source, num: Num, mut draw: impl FnMut(&mut Rng) -> u64) -> Val {
+        let lanes = self.drawn_lanes(source, num, &mut draw);
+        self.place_with(source, num, lanes, &mut draw)
+    }
+
+    fn drawn_lanes(&mut self, source: Source, num: Num, draw: Draw) -> Lanes {
         let count = if source == Source::Varying { self.stage.invocations } else { 1 };
         let mut lanes = Lanes::new();
         for lane in 0..num.lanes {
@@ -142,16 +150,16 @@ impl Generator<'_> {
             let new = Track::Exact((0..count).map(|_| draw(&mut self.rng) & mask(num.width)).collect());
             lanes.push(if is_repeated { lanes[0].clone() } else { new });
         }
-        self.place_with(source, num, lanes, draw)
+        lanes
     }
 
     /// Emits a leaf whose lanes were drawn before.
     pub fn place(&mut self, source: Source, num: Num, lanes: Lanes) -> Val {
-        self.place_with(source, num, lanes, |rng| interesting(rng, num))
+        self.place_with(source, num, lanes, &mut |rng| interesting(rng, num))
     }
 
     /// `draw` gives the defaults of specialisation constants.
-    fn place_with(&mut self, source: Source, num: Num, lanes: Lanes, draw: impl FnMut(&mut Rng) -> u64) -> Val {
+    fn place_with(&mut self, source: Source, num: Num, lanes: Lanes, draw: Draw) -> Val {
         let bits = || Vec::from_iter(lanes.iter().filter_map(Track::constant));
         match source {
             Source::Constant => self.spelt_constant(num, &bits()),
