@@ -12,6 +12,7 @@ mod files;
 #[cfg_attr(unix, path = "os/unix.rs")]
 #[cfg_attr(windows, path = "os/windows.rs")]
 mod os;
+pub mod posix;
 mod run;
 mod scratch;
 mod stack;

@@ -23,8 +23,6 @@ pub struct Finished {
     pub stdout: Captured,
     pub stderr: Captured,
     pub wall: Duration,
-    /// User and system time of the command and the children that it waited for. Zero on Windows.
-    pub cpu: Duration,
 }
 
 /// Runs a command in a process group of its own. However the command ends, and even if this process is killed,
@@ -53,8 +51,8 @@ type Ran = (Finished, Option<Stack>);
 
 fn run_in_turn(command: &mut Command, limits: &Limits, streams: Streams, is_traced: bool) -> Result<Ran, Error> {
     if limits.cancel.is_cancelled() {
-        let (stdout, stderr, wall, cpu) = Default::default();
-        return Ok((Finished { outcome: Outcome::Cancelled, stdout, stderr, wall, cpu }, None));
+        let (stdout, stderr, wall) = Default::default();
+        return Ok((Finished { outcome: Outcome::Cancelled, stdout, stderr, wall }, None));
     }
     os::take_turn(|| supervise(command, limits, streams, is_traced)).map_err(|cause| Error::new(command, cause))
 }
@@ -71,9 +69,9 @@ fn supervise(command: &mut Command, limits: &Limits, streams: Streams, is_traced
     let stderr = stderr.map(|pipe| Capture::start(pipe, cap)).transpose()?;
     let exit = group.exit()?;
     let limit_reached = watch(&group, &exit, limits).err();
-    let (outcome, cpu, stack) = group.end()?;
+    let (outcome, stack) = group.end()?;
     let (wall, deadline) = (start.elapsed(), Instant::now() + DRAIN);
     let [stdout, stderr] = [stdout, stderr].map(|pipe| pipe.map(|pipe| pipe.finish(deadline)).unwrap_or_default());
     let stack = stack.filter(|_| limit_reached.is_none());
-    Ok((Finished { outcome: limit_reached.unwrap_or(outcome), stdout, stderr, wall, cpu }, stack))
+    Ok((Finished { outcome: limit_reached.unwrap_or(outcome), stdout, stderr, wall }, stack))
 }

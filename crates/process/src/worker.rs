@@ -114,7 +114,7 @@ impl Worker {
             Ok(_) => watch(&running.group, &running.exit, limits).err(),
             Err(limit) => Some(limit),
         };
-        let (outcome, _, stack) = running.group.end()?;
+        let (outcome, stack) = running.group.end()?;
         self.stack = stack.filter(|_| limit_reached.is_none());
         let stderr = running.stderr.finish(Instant::now() + DRAIN);
         Ok(Reply::Ended { outcome: limit_reached.unwrap_or(outcome), stderr })

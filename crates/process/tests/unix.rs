@@ -41,11 +41,6 @@ fn gives_status_and_both_streams() {
 }
 
 #[test]
-fn counts_cpu_time() {
-    assert!(sh("i=0; while [ $i -lt 50000 ]; do i=$((i+1)); done", &Limits::default()).cpu > Duration::ZERO);
-}
-
-#[test]
 fn a_missing_program_is_named() {
     let error = run(&mut Command::new("no-such-program"), &Limits::default(), Streams::Discard).unwrap_err();
     assert!(error.to_string().starts_with("cannot run no-such-program: "), "{error}");

@@ -19,7 +19,7 @@ pub(super) fn excuse(target: &Target, end: &Outcome, printed: &str) -> Option<St
     let (log, profile) = (Log::new(printed), target.profile());
     let is_crash = match (end, signal_of(end)) {
         (_, Some("SIGABRT")) => true,
-        (Outcome::Exited(0..=128 | 160..), None) => log.is_crash_report(),
+        (Outcome::Exited(..=128 | 160..), None) => log.is_crash_report(),
         _ => return None,
     };
     let is_own_error = !is_crash || profile.aborts_after.iter().any(|words| log.mentions(words));

@@ -134,7 +134,8 @@ pub(crate) fn commands(record: &Record, words: &[u32]) -> String {
     let (file, target) = (record.smallest_file(), &record.definition);
     let version = ir::binary::parse(words).map_or(Version::V1_3, |(header, _)| header.version);
     let variables = target.variables(&record.options).into_iter();
-    let variables = String::from_iter(variables.map(|(name, value)| format!("{name}={} ", process::quote(value))));
+    let variables =
+        String::from_iter(variables.map(|(name, value)| format!("{name}={} ", process::posix::quote(value))));
     if target.is_driver() {
         return format!("{variables}amber -v 1.{} test.amber", vulkan::least_minor_version(version));
     }
@@ -150,7 +151,10 @@ pub(crate) fn commands(record: &Record, words: &[u32]) -> String {
             continue;
         }
         let mut words = stage.with_files(&input, output.as_deref().unwrap_or_default());
-        words.first_mut().into_iter().for_each(|path| *path = path.rsplit('/').next().unwrap_or_default().into());
+        words
+            .first_mut()
+            .into_iter()
+            .for_each(|path| *path = path.rsplit(std::path::is_separator).next().unwrap_or_default().into());
         lines.push(variables.clone() + &shell_words::join(words));
         input = output.unwrap_or(input);
     }

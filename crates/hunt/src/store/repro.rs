@@ -1,6 +1,6 @@
 //! `repro.sh`, which exits 0 while the bug is there.
 
-use process::quote;
+use process::posix::quote;
 
 use crate::case::Case;
 use crate::evidence::{BLANK, Ending};

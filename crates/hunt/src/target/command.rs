@@ -10,6 +10,8 @@ use crate::Result;
 impl Request<'_> {
     /// Paths become absolute, so that a finding can be reproduced from anywhere.
     pub fn command(&self, text: &str) -> Result<Vec<String>> {
+        // On Windows, a backslash is a part of a path, and escapes nothing.
+        let text = &if cfg!(windows) { text.replace('\\', "/") } else { text.to_owned() };
         let mut words = shell_words::split(text).map_err(|cause| self.error(cause))?;
         if let Some(word) = words.iter().find(|word| is_for_a_shell(word)) {
             return Err(self.error(format!("it is run without a shell, so put a command with `{word}` in a script")));

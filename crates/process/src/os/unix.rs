@@ -13,7 +13,6 @@ mod trace;
 #[path = "watchdog.rs"]
 mod watchdog;
 
-use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -23,12 +22,12 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 use std::sync::mpsc::{self, Receiver};
-use std::time::Duration;
 
 use libc::{c_int, pid_t};
 
 use crate::Stack;
 use crate::child::{Outcome, Stream, in_background, redirect};
+pub use crate::posix::quote;
 pub use strays::adopt_orphans;
 pub(crate) use strays::{note_strays, take_turn};
 use trace::Tracer;
@@ -81,15 +80,15 @@ impl Group {
         self.tracer.iter().for_each(Tracer::forget_crashes);
     }
 
-    /// Kills what is left of the group, and gives the leader's outcome and CPU time, and the stack of a crash.
-    pub(crate) fn end(mut self) -> io::Result<(Outcome, Duration, Option<Stack>)> {
+    /// Kills what is left of the group, and gives the leader's outcome, and the stack of a crash.
+    pub(crate) fn end(mut self) -> io::Result<(Outcome, Option<Stack>)> {
         let ended = self.reap();
         // A stray may hold the leader's output, which is waited for next.
         note_strays();
         ended
     }
 
-    fn reap(&mut self) -> io::Result<(Outcome, Duration, Option<Stack>)> {
+    fn reap(&mut self) -> io::Result<(Outcome, Option<Stack>)> {
         // SAFETY: `kill` takes no pointers. The second call is for a leader that has moved to another group.
         unsafe {
             libc::kill(-self.leader, libc::SIGKILL);
@@ -97,10 +96,9 @@ impl Group {
         }
         let stack = self.tracer.take().and_then(Tracer::finish);
         self.entry = None;
-        // SAFETY: `rusage` is plain numbers.
-        let (mut status, mut usage) = (0, unsafe { std::mem::zeroed::<libc::rusage>() });
-        // SAFETY: both pointers are to live values of the right types.
-        retry(|| unsafe { libc::wait4(self.leader, &mut status, 0, &mut usage) })?;
+        let mut status = 0;
+        // SAFETY: the pointer is to a live value of the right type.
+        retry(|| unsafe { libc::waitpid(self.leader, &mut status, 0) })?;
         let outcome = if libc::WIFSIGNALED(status) {
             let signal = libc::WTERMSIG(status);
             let name = signal_hook::low_level::signal_name(signal);
@@ -108,8 +106,7 @@ impl Group {
         } else {
             Outcome::Exited(libc::WEXITSTATUS(status))
         };
-        let duration = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
-        Ok((outcome, duration(usage.ru_utime) + duration(usage.ru_stime), stack))
+        Ok((outcome, stack))
     }
 
     /// Only Linux can limit another process.
@@ -201,13 +198,4 @@ pub fn shell(line: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new("/bin/sh");
     command.arg("-c").arg(line);
     command
-}
-
-/// `word` in a form that the system's shell reads back as that one word.
-pub fn quote(word: &str) -> Cow<'_, str> {
-    let plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_./:,+@".contains(&byte);
-    match !word.is_empty() && word.bytes().all(plain) {
-        true => word.into(),
-        false => format!("'{}'", word.replace('\'', r"'\''")).into(),
-    }
 }

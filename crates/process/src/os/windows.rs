@@ -1,4 +1,4 @@
-//! The Windows counterpart of `unix.rs`. It measures neither memory nor CPU time, takes no stacks, and ends a
+//! The Windows counterpart of `unix.rs`. It does not measure memory, takes no stacks, and ends a
 //! child's descendants only when it has to end the child.
 
 use std::borrow::Cow;
@@ -44,8 +44,8 @@ impl Group {
 
     pub(crate) fn forget_crashes(&self) {}
 
-    pub(crate) fn end(self) -> io::Result<(Outcome, Duration, Option<Stack>)> {
-        Ok((self.reap()?, Duration::ZERO, None))
+    pub(crate) fn end(self) -> io::Result<(Outcome, Option<Stack>)> {
+        Ok((self.reap()?, None))
     }
 
     fn reap(&self) -> io::Result<Outcome> {
@@ -54,15 +54,30 @@ impl Group {
             let _ = Command::new("taskkill").args(["/F", "/T", "/PID", &child.id().to_string()]).output();
             child.kill()?;
         }
-        Ok(match child.wait()?.code().unwrap_or(1) {
-            // A status of severity "error" is an unhandled exception, such as an access violation.
-            code if code as u32 >> 28 == 0xC => Outcome::Signalled(format!("exception {code:#X}")),
-            code => Outcome::Exited(code),
-        })
+        Ok(outcome(child.wait()?.code().unwrap_or(1)))
     }
 
     pub(crate) fn resident_bytes(&self) -> u64 {
         0
+    }
+}
+
+/// Reads an exit status, which may be an `NTSTATUS`, as the same ending would be on Unix.
+fn outcome(code: i32) -> Outcome {
+    const INVALID_IMAGE_FORMAT: u32 = 0xC000_007B;
+    const DLL_NOT_FOUND: u32 = 0xC000_0135;
+    const ENTRYPOINT_NOT_FOUND: u32 = 0xC000_0139;
+    const DLL_INIT_FAILED: u32 = 0xC000_0142;
+    const FAIL_FAST: u32 = 0xC000_0409;
+    const CPP_EXCEPTION: u32 = 0xE06D_7363;
+    const BREAKPOINT: u32 = 0x8000_0003;
+    match code as u32 {
+        // The program never started, which is no crash of its own.
+        INVALID_IMAGE_FORMAT | DLL_NOT_FOUND | ENTRYPOINT_NOT_FOUND | DLL_INIT_FAILED => Outcome::Exited(127),
+        FAIL_FAST | CPP_EXCEPTION => Outcome::Signalled("SIGABRT".into()),
+        // A status of severity "error" is an unhandled exception, such as an access violation.
+        BREAKPOINT | 0xC000_0000..=0xCFFF_FFFF => Outcome::Signalled(format!("exception {code:#X}")),
+        _ => Outcome::Exited(code),
     }
 }
 
