@@ -1,6 +1,6 @@
 //! Runs `spirv-morph reduce` and `spirv-reduce` side by side, on the same modules with the same stand-in bugs.
 //!
-//! `scripts/tools cargo bench --profile quick --bench reduce -- [MODULE.spv...]`
+//! `scripts/tools cargo bench --bench reduce -- [MODULE.spv...]`
 //!
 //! Without arguments it takes every second module of `shaders/`. This program is also the test that both tools call.
 

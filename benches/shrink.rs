@@ -1,6 +1,6 @@
 //! Shrinks fresh variants of the built-in shaders against stand-in bugs, beside the blind removal of chunks.
 //!
-//! `cargo bench --profile quick --bench shrink -- [CASES [FIRST_SEED]]`
+//! `cargo bench --bench shrink -- [CASES [FIRST_SEED]]`
 
 mod bugs;
 

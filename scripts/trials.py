@@ -68,9 +68,9 @@ def spirv_morph() -> str:
     """The build that SPIRV_MORPH names, or else one of this checkout."""
     if named := os.environ.get("SPIRV_MORPH"):
         return os.path.abspath(need(named))
-    if subprocess.run([need("cargo"), "build", "--quiet", "--profile", "quick"], cwd=ROOT).returncode != 0:
+    if subprocess.run([need("cargo"), "build", "--quiet", "--release"], cwd=ROOT).returncode != 0:
         raise CannotTell("cannot build spirv-morph")
-    return need(ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "quick/spirv-morph")
+    return need(ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "release/spirv-morph")
 
 
 def run(words: Words, *, is_limited: bool = False, env: Mapping[str, str] | None = None) -> Ran:

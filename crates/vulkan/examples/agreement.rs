@@ -1,6 +1,6 @@
 //! Checks that a driver's results are inside what the interpreter allows, on several sets of made-up inputs.
 //!
-//! `scripts/tools cargo run --profile quick -p spirv-morph-vulkan --example agreement FIRST..END MODULE...`
+//! `scripts/tools cargo run --release -p spirv-morph-vulkan --example agreement FIRST..END MODULE...`
 //!
 //! The range is of seeds, and `DEVICE` in the environment picks a device. A module with a `NAME.inputs.json` beside it
 //! starts from those. The modules must be valid for Vulkan. The exit status is 1 if there is an exception.
