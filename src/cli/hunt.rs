@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use clap::value_parser;
 use files::{OwnOutput, Search};
-use hunt::{Error, Event, Finding, Folder, Origin, Originals, Plan, Shard, Summary, Target};
+use hunt::{Error, Event, Finding, Folder, Origin, Originals, Plan, Shard, State, Summary, Target};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use process::Cancel;
 use transform::Features;
@@ -25,8 +25,8 @@ const LOG_EVERY: Duration = Duration::from_secs(30);
 /// Hunt for compiler bugs, and keep one small finding for each
 ///
 /// Makes new shaders and variants of shaders, gives them to the targets, and judges what comes back. It runs until
-/// --time or --variants is used up, or until Ctrl-C, and then writes OUT/report/index.html. Run again on the same
-/// folder, it goes on where it stopped.
+/// --time or --variants is used up, or until Ctrl-C, and then writes index.html and summary.md in OUT/report. Run
+/// again on the same folder, it goes on where it stopped.
 #[derive(clap::Args)]
 #[command(after_help = "Exit status is 1 if the folder has a finding that is not fixed, old or listed by --known.\n\n\
     Examples:\n  \
@@ -67,7 +67,7 @@ pub(super) struct Arguments {
 
     /// Another build of a target, named as for --target. A finding that it has too is old, and does not count for the
     /// exit status. May be repeated
-    #[arg(long, value_name = "T")]
+    #[arg(long, value_name = "T", help_heading = "Targets")]
     baseline: Vec<String>,
 
     #[command(flatten)]
@@ -144,7 +144,7 @@ pub(super) fn main(arguments: &Arguments) -> Result<ExitCode> {
         }
         return Err(error.into());
     }
-    let is_new = |finding: &Finding| !finding.is_fixed && !finding.is_old && !known.lists(finding);
+    let is_new = |finding: &Finding| finding.state(&known) == State::New;
     Ok(ExitCode::from(u8::from(findings::conclude(&folder, &known)?.iter().any(is_new))))
 }
 

@@ -8,7 +8,7 @@ use hunt::Folder;
 
 use super::findings;
 
-/// Merge hunts, and write the HTML report
+/// Merge hunts, and write the report as HTML and as a Markdown summary
 ///
 /// The cases of all the hunts are grouped anew, and their counts are added. What an earlier merge has put in --out
 /// stays.

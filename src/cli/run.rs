@@ -18,8 +18,8 @@ use picture::Target;
 
 /// Run a shader and print its outputs as JSON, or check an Amber script
 ///
-/// The interpreter runs compute, fragment and vertex shaders, and says under "knowledge" how far correct drivers may
-/// differ from its words. A shader that has undefined behaviour or does not finish is an error.
+/// The interpreter runs compute, vertex, task, mesh and fragment shaders, and says under "knowledge" how far correct
+/// drivers may differ from its words. A shader that has undefined behaviour or does not finish is an error.
 ///
 /// A script (.amber, in AmberScript or VkScript) is run as it says, and its expectations are checked.
 #[derive(clap::Args)]

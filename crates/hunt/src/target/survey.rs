@@ -46,7 +46,7 @@ impl Target {
     fn what_is_judged_with(&self, options: &[String]) -> String {
         let mode: &profile::Mode = self.profile().mode(options);
         if !self.then.is_empty() {
-            return format!("its output goes through {} more stages; any SPIR-V is judged", self.then.len());
+            return "its output goes through the stages of `then`; any SPIR-V is judged".into();
         }
         if self.profile.is_none() || mode.writes == Writes::Spirv {
             return "SPIR-V: validated, and its results are judged".into();

@@ -46,6 +46,6 @@ pub fn read_list<T: Oneof>(key: &str, bytes: &[u8]) -> Result<Vec<T>, Error> {
 }
 
 /// Whether a list cannot be in JSON form.
-pub fn is_surely_binary(bytes: &[u8]) -> bool {
+fn is_surely_binary(bytes: &[u8]) -> bool {
     !bytes.trim_ascii_start().starts_with(b"{")
 }
