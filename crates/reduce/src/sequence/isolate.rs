@@ -1,7 +1,8 @@
 //! Finds the steps that matter, one in each round, by bisecting the line of suspects.
 //!
 //! A candidate is the culprits so far, all that they need, and the front of the line. The step that ends the shortest
-//! interesting front is a culprit, and those behind it are dropped. Each test halves the chance, not the length.
+//! interesting front is a culprit, and those behind it are dropped. Each test halves the probability
+//! that [`Suspects`] spreads over the line, not its length, so a likely culprit takes few tests.
 
 use std::rc::Rc;
 

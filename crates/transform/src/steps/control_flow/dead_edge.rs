@@ -22,7 +22,7 @@ pub struct DeadEdge {
 
 impl DeadEdge {
     /// Plans an edge from a block that ends in `OpBranch`. The caller has seen to it that `to` is
-    /// reachable and a legal exit.
+    /// reachable and a legal exit. An unreachable `from` is no hazard: it is valid wherever a reachable one would be.
     pub(super) fn check(
         cx: &Context,
         from: Block,

@@ -69,7 +69,7 @@ fn check_live_out(cx: &Context, region: &Region, id: Id, hazards: &mut Hazards) 
 }
 
 impl DuplicateRegionWithSelection {
-    /// In the order in which overflow ids are drawn.
+    /// In layout order, in which overflow ids are drawn. spirv-fuzz's order depends on memory addresses.
     fn originals(&self, cx: &Context, region: &Region, hazards: &mut Hazards) -> Check<Vec<Original>> {
         let [labels, copies, phis] =
             [&self.original_label_to_duplicate_label, &self.original_id_to_duplicate_id, &self.original_id_to_phi_id]

@@ -66,6 +66,7 @@ impl SideEffectWrapperInfo {
     }
 
     /// Makes `inst` run only when the condition has that value. Gives the block with what followed it.
+    /// The condition stays the same, so the same invocations run a derivative or a subgroup operation.
     fn wrap(&self, cx: &mut Context, before: Block, inst: Inst, condition: Id, runs_when: bool) -> Block {
         let (execute_label, merge_label) = (self.execute_block_id.0, self.merge_block_id.0);
         let execute = cx.module.split_block(inst, execute_label);

@@ -15,7 +15,9 @@ message! {
 pub struct Sinking {
     subject: Inst,
     id: Id,
-    /// The successors that get a copy, in the reverse of the terminator's order.
+    /// The successors that get a copy, in the reverse of the terminator's order. spirv-fuzz takes them from a hash
+    /// set, whose order is the same for one or two, and for up to 13 whose labels differ modulo 13. Beyond that,
+    /// overflow ids, the order of decorations and the copy that a use takes can differ.
     receivers: SmallVec<[Block; 2]>,
     /// The merge block in which a phi joins the copies.
     phi_block: Option<Block>,
@@ -104,7 +106,7 @@ impl Transformation for PropagateInstructionDown {
             let is_handle = cx.type_of(operand).is_some_and(|ty| cx.is_handle_type(ty));
             hazards.when(is_handle, "it parts a loaded image or sampler from its use");
         }
-        // Behind the block, a copy only repeats what the instruction did.
+        // A copy in a strictly dominated block is no hazard: it repeats what already ran, on the same operands.
         let is_new_path = |&receiver: &Block| !cx.strictly_dominates(block, receiver) && cx.may_run(receiver);
         hazards.when(
             sinking.receivers.iter().any(is_new_path) && cx.may_trap(sinking.subject),

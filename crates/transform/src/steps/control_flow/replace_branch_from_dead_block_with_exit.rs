@@ -30,7 +30,7 @@ fn other_ways_in(cx: &Context, block: Block, successor: Block) -> impl Iterator<
 }
 
 /// Refuses if, without the edge that leaves `block`, some block would stand ahead of its dominator or
-/// some phi would take a value from a block that has become unreachable.
+/// some phi would take a value from a block that has become unreachable. Blocks may otherwise become unreachable.
 fn check_dominance_without_edge(cx: &Context, block: Block, successor: Block) -> Check {
     let function = cx.block_function(block);
     cx.require_no_phi_of_unreachable_value(function)?;

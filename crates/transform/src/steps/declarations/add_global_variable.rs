@@ -67,6 +67,7 @@ fn is_fixed(cx: &Context, constant: Id) -> bool {
     true
 }
 
+/// That it is shared and starts undefined is no hazard: only an access can race, and the steps that add one check that.
 fn check_workgroup_memory(cx: &Context, ty: Id, hazards: &mut Hazards) {
     hazards.when(!cx.all_stages_have_workgroups(), "an entry point's stage has no workgroup memory");
     hazards.when(

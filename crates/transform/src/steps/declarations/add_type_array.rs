@@ -16,6 +16,7 @@ impl Transformation for AddTypeArray {
     fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Instruction> {
         let id = cx.fresh(self.fresh_id)?;
         cx.check_part_type(self.element_type_id, hazards)?;
+        // A huge type is no hazard: it takes no memory until a variable has it, and that step is checked.
         let is_length = matches!(cx.ty_of(self.size_id), Type::Int { width: 32, .. })
             && matches!(cx.constant_words(self.size_id), Some(&[1..=0x7FFF_FFFF]));
         require(is_length, "the length is not a positive 32-bit constant")?;

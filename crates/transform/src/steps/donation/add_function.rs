@@ -166,7 +166,8 @@ fn fill(module: &mut Module, function: Function, instructions: &[wire::Instructi
     require(forward.iter().all(|&id| module.def(id).is_some()), "an id is not defined")
 }
 
-/// What Vulkan forbids even in a function that nothing calls.
+/// What Vulkan forbids even in a function that nothing calls. A stage's limits and an entry point's interface bind
+/// only what is called, so `function_call` checks those.
 fn check_environment(cx: &Context, function: Function, hazards: &mut Hazards) -> Check {
     for inst in cx.function_body(function) {
         match cx.op(inst) {

@@ -56,7 +56,8 @@ impl Transformation for AddParameter {
     }
 }
 
-/// Plain data, with `Function`, `Private` and `Workgroup` pointers allowed at any depth.
+/// Plain data, with `Function`, `Private` and `Workgroup` pointers allowed at any depth. An array that a
+/// specialisation constant sizes is a valid parameter too.
 fn is_accepted(cx: &Context, ty: Id) -> bool {
     use StorageClass::{Function, Private, Workgroup};
     let (mut pending, mut seen) = (vec![ty], FxHashSet::default());

@@ -204,7 +204,8 @@ fn is_left_out(cx: &Context, inst: Inst) -> bool {
                 && matches!(cx.ext_operands(inst), &[_, declared, ..] if cx.op_of(declared) == Op::FunctionParameter))
 }
 
-/// Whether this is a variable that matters, has an initializer and may be written.
+/// Whether this is a variable that matters, has an initializer and may be written. One without an initializer is
+/// undefined on each call, so it may keep stale contents.
 fn depends_on_initializer(cx: &Context, inst: Inst, id: Id) -> bool {
     let initializer_at = match cx.op(inst) {
         Op::Variable => 1,

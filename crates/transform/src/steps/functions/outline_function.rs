@@ -171,6 +171,7 @@ impl OutlineFunction {
             }
         }
         // The region may be dead, or rely on a clamp or a loop counter that is now a mere parameter.
+        // The fact harms nothing until live code calls the function, so that call is the hazard.
         if cx.facts.is_livesafe(cx.function_id(cx.block_function(region.entry))) {
             cx.facts.mark_doubtfully_livesafe(&cx.module, self.new_function_id.0);
         }

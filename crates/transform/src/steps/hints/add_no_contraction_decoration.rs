@@ -18,6 +18,7 @@ impl Transformation for AddNoContractionDecoration {
 
     type Plan = ();
 
+    /// It only narrows what is allowed: the original could give the unfused result too.
     fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check {
         let (id, op) = (self.result_id, cx.op_of(self.result_id));
         let is_logical = (Op::Any..=Op::LogicalNot).contains(&op);

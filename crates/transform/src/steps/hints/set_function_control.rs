@@ -31,6 +31,7 @@ impl Transformation for SetFunctionControl {
         Ok(function)
     }
 
+    /// The bits of extensions are only advice, so they may be dropped.
     fn apply(&self, function: Function, cx: &mut Context) {
         cx.set_function_control(function, self.function_control);
     }

@@ -43,6 +43,7 @@ impl Transformation for SetLoopControl {
         let &[merge_label, continue_label, _, ref old_literals @ ..] = cx.operands(merge) else {
             return Err(Refusal("the block is not a loop header"));
         };
+        // The bits of extensions are only advice, so they may be dropped.
         let mut replacement = Instruction::new(Op::LoopMerge, (merge_label, continue_label, self.loop_control));
         let kept = (old & BOUNDS).iter().zip(old_literals).filter(|&(bit, _)| new.contains(bit));
         replacement.operands.extend(kept.map(|(_, &literal)| literal));

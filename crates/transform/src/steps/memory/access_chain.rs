@@ -75,7 +75,8 @@ impl Transformation for AccessChain {
     }
 }
 
-/// What indexing the pointee does to the pipeline, even in dead code.
+/// What indexing the pointee does to the pipeline, even in dead code. `NonUniform` need not be carried along: it
+/// matters only in an array of descriptors, which is a hazard anyway.
 fn check_indexing(cx: &Context, base: Pointer, hazards: &mut Hazards) {
     hazards.when(cx.is_descriptor_array(base), "a computed index into descriptors needs a device feature");
     hazards.when(

@@ -6,6 +6,7 @@ message! {
     }
 }
 
+/// Floats commute too, since neither the payload of a NaN nor which product is fused is specified.
 fn is_commutative(op: Op) -> bool {
     matches!(op, Op::IAdd | Op::IAddCarry | Op::IMul | Op::SMulExtended | Op::UMulExtended)
         || matches!(op, Op::IEqual | Op::INotEqual | Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor)

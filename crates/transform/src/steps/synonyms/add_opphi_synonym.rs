@@ -24,6 +24,7 @@ impl Transformation for AddOpPhiSynonym {
 
     type Plan = Plan;
 
+    /// A decorated source is no hazard here: `replace_id_with_synonym` reports a lost `NonUniform` or lost precision.
     fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Plan> {
         const KEYS: &str = "the keys are not the block's predecessors";
         cx.fresh(self.fresh_id)?;

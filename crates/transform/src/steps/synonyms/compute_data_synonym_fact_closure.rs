@@ -15,6 +15,7 @@ impl Transformation for ComputeDataSynonymFactClosure {
 
     type Plan = ();
 
+    /// It has no hazard: what it deduces is as true as its premises, and it visits classes in a fixed order.
     fn check(&self, _: &Context, _: &mut Hazards) -> Check {
         Ok(())
     }

@@ -12,7 +12,8 @@ message! {
     }
 }
 
-/// The component that leaves its lane undefined.
+/// The component that leaves its lane undefined. That is no hazard: no fact covers the lane, and it counts as
+/// undefined wherever that matters.
 const NO_SOURCE: u32 = u32::MAX;
 
 pub struct Plan {
