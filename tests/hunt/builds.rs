@@ -75,12 +75,13 @@ fn states(folder: &Folder, hunt: &str) -> Vec<String> {
 #[test]
 fn a_kept_folder_follows_its_builds_and_baselines() {
     let (folder, declines) = (Folder::with_bug(CORRECT), "echo 'negations are not supported'; exit 1");
-    let nights: [(_, _, &[&str]); 9] = [
+    let nights: [(_, _, &[&str]); 10] = [
         ([CORRECT, CRASH], 1, &["new"]),
         ([CRASH, CRASH], 0, &["old"]),
         ([CRASH, CORRECT], 0, &["fixed"]),
         ([CORRECT, declines], 0, &["fixed"]),
         ([CORRECT, CRASH], 1, &["new"]),
+        ([declines, declines], 1, &["new"]),
         ([CRASH, declines], 0, &["old"]),
         ([declines, declines], 0, &["old"]),
         ([CRASH, REJECTION], 1, &["new", "old"]),
@@ -90,6 +91,24 @@ fn a_kept_folder_follows_its_builds_and_baselines() {
         night(&folder, builds, status, "");
         assert_eq!(states(&folder, "hunt"), expected, "{builds:?}");
     }
+}
+
+#[test]
+fn a_new_failure_of_an_old_case_s_smallest_module_alone_is_found() {
+    let folder = Folder::with_bug(CORRECT);
+    night(&folder, [REJECTION, REJECTION], 0, "");
+    // Its smallest module has no store.
+    night(&folder, [REJECTION, &format!("spirv-dis \"$in\" | grep -q OpStore || {{ {CRASH}; }}")], 1, "");
+    assert_eq!(states(&folder, "hunt"), ["new", "old"]);
+}
+
+#[test]
+fn a_command_that_is_wrong_for_both_builds_does_not_pass() {
+    let folder = Folder::with_bug(CORRECT);
+    for build in ["planted", "old"] {
+        folder.script(build, "echo 'error: unknown option -o' >&2; exit 1");
+    }
+    hunt_beside_old(&folder, 2, "--variants 2");
 }
 
 #[test]

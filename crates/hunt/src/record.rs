@@ -37,7 +37,7 @@ pub struct Record {
     pub rate: Option<Rate>,
     /// Whether the last build that could tell passes it.
     pub is_fixed: bool,
-    /// Whether the baseline of the last hunt does not pass it either.
+    /// Whether the baseline of the last hunt has it too.
     pub is_old: bool,
     pub shader: String,
     #[serde(default)]

@@ -151,13 +151,14 @@ impl<'a> Hunt<'a> {
         Ok(())
     }
 
-    /// Cases of earlier builds do not make up for a run that has checked nothing.
+    /// Cases of earlier builds do not make up for a run that has checked nothing. Nor do old ones: a wrong command fails
+    /// on every shader, and the baseline's is likely to be as wrong.
     fn shows_a_case(&self) -> bool {
         let builds = Vec::from_iter(self.targets.iter().map(|shared| (&shared.name, shared.target().build())));
         let is_shown = |case: &Arc<Record>| {
             builds.iter().any(|(name, build)| case.target == **name && case.symptom_in(build).is_some())
         };
-        self.triage.ledger().on(Section::Cases).any(is_shown)
+        self.triage.ledger().on(Section::Cases).filter(|case| !case.is_old).any(is_shown)
     }
 
     fn up_to_date(&self) -> MutexGuard<'_, Ledger> {

@@ -63,7 +63,13 @@ pub(super) fn keeps_the_bug(
 }
 
 /// A failure of another sort becomes a case of its own, with the module as its original.
-fn note_stray(harness: &mut Harness, case: &Case, trial: Trial, words: &[u32], failure: Failure) -> Result<()> {
+pub(super) fn note_stray(
+    harness: &mut Harness,
+    case: &Case,
+    trial: Trial,
+    words: &[u32],
+    failure: Failure,
+) -> Result<()> {
     let is_seen = harness
         .shared
         .state()

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Triage;
+use super::minimise::{note_stray, on_its_own};
 use super::probe::is_old;
 use crate::case::Case;
 use crate::harness::{Harness, PAUSE};
@@ -64,16 +65,20 @@ impl Triage<'_> {
                 Recheck::Reproduces(_) => {
                     (false, is_old(harness, &case, if record.is_old { time } else { case.timeouts.confirming })?)
                 }
-                // As when it has come to be "not supported". Only a baseline that passes it makes that news.
-                Recheck::CannotTell(_) => {
-                    (record.is_fixed, !record.is_fixed && troubles_baseline(harness, &case, &record)?)
-                }
+                // As when it has come to be "not supported". The baseline may still tell.
+                Recheck::CannotTell(_) => (record.is_fixed, !record.is_fixed && baseline_has(harness, &case, &record)?),
             };
             if harness.is_cancelled() {
                 break;
             }
-            // The variant is a whole shader, and may show what its reduced module no longer does. And a failure of
-            // another sort must not hide behind this case's state.
+            // A failure of another sort must not hide behind this case's state.
+            if let (Recheck::CannotTell(_), Some(reduced)) = (&outcome, &case.reduced) {
+                on_its_own(&case, reduced, |trial| match harness.run(trial, reduced)?.failure() {
+                    Some(failure) => note_stray(harness, &case, trial, reduced, failure).map(Some),
+                    None => Ok(None),
+                })?;
+            }
+            // The variant is a whole shader, and may show what its reduced module does not.
             let tries_variant = match outcome {
                 Recheck::Gone => case.reduced.is_some(),
                 Recheck::Reproduces(_) => false,
@@ -99,10 +104,14 @@ impl Triage<'_> {
     }
 }
 
-/// Whether there is a baseline, and it does not pass the case either.
-fn troubles_baseline(harness: &mut Harness, case: &Case, record: &Record) -> Result<bool> {
+/// Where the baseline cannot tell either, the case stays as old or as new as it was.
+fn baseline_has(harness: &mut Harness, case: &Case, record: &Record) -> Result<bool> {
     let Some(baseline) = &harness.shared.baseline else { return Ok(false) };
     let outcome =
         look(&mut |trial, words| harness.run(trial, words), case, record, baseline, case.timeouts.first, false);
-    Ok(outcome? != Recheck::Gone)
+    Ok(match outcome? {
+        Recheck::Reproduces(_) => true,
+        Recheck::Gone => false,
+        Recheck::CannotTell(_) => record.is_old,
+    })
 }
