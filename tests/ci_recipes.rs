@@ -90,7 +90,7 @@ fn after(file: &str, start: &str) -> String {
     fs::read_to_string(in_repository(file)).unwrap().split_once(start).unwrap().1.to_owned()
 }
 
-/// A value of the workflow's `env`.
+/// A value of the hunt's `env`.
 fn setting(name: &str) -> String {
     after("examples/ci/nightly.yml", &format!("  {name}: ")).split_once(" #").unwrap().0.to_owned()
 }
@@ -112,7 +112,7 @@ fn a_nightly_job_fails_from_the_commit_that_bisection_names_until_the_fix() {
     let runner = Runner::new();
     let summary = runner.night(1, 1);
     assert_has(row(&summary, "no rule for a remainder"), "| old |");
-    assert_has(row(&summary, "cannot lower a select"), "| new |");
+    assert_has(row(&summary, "cannot lower a select"), "| **new** |");
     assert_has(&runner.0.text("report/merged/report/index.html"), "cannot lower a select");
 
     let id = runner.0.names("report/merged/findings").into_iter().find(|id| id.contains("crash")).unwrap();

@@ -13,12 +13,6 @@ permissions:
 # Each run goes on in the hunt folders of the one before it.
 concurrency: nightly-hunt
 
-env:
-  SPIRV_MORPH_GIT: https://example.com/spirv-morph.git # Change: where you got spirv-morph.
-  TARGET: ./bin/head/my-compiler {in} -o {out} # Change: how your compiler is run.
-  BASELINE: ./bin/release/my-compiler {in} -o {out} # Change: likewise.
-  TIME: 1h
-
 defaults:
   run:
     # A login shell has micromamba's environment on PATH.
@@ -33,7 +27,11 @@ jobs:
           # The baseline is the last tag.
           fetch-depth: 0
       - name: Install spirv-morph
-        run: cargo install --locked --git "$SPIRV_MORPH_GIT" --root . spirv-morph
+        env:
+          URL: https://example.com/spirv-morph.git # Change: where you got spirv-morph.
+          # Your project may pin an older one.
+          RUSTUP_TOOLCHAIN: stable
+        run: cargo install --locked --profile dist --git "$URL" --root . spirv-morph
       - name: Build this commit and the last release
         run: |
           build() { # Change: build the source in $1, and put the compiler into $2.
@@ -60,6 +58,9 @@ jobs:
       matrix:
         shard: [1, 2, 3, 4]
     env:
+      TARGET: ./bin/head/my-compiler {in} -o {out} # Change: how your compiler is run.
+      BASELINE: ./bin/release/my-compiler {in} -o {out} # Change: likewise.
+      TIME: 1h
       SHARD: ${{ matrix.shard }}
       SHARDS: 4
     steps:
@@ -77,7 +78,7 @@ jobs:
           key: hunt-${{ matrix.shard }}-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: hunt-${{ matrix.shard }}-
       - name: Hunt
-        # It fails if the folder has a finding that the baseline lacks.
+        # It fails if the folder has a finding that the baseline lacks, or if no shader could be used.
         run: |
           tar -xf bin.tar
           bin/spirv-morph hunt --target "$TARGET" --baseline "$BASELINE" --time "$TIME" \
