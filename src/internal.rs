@@ -92,7 +92,7 @@ impl Search {
 impl Run {
     /// Asks about each set of inputs in turn, for a caller that has a driver run them.
     pub fn compare_by<E>(&self, ask: impl FnMut(&Oracle) -> Result<interp::Verdict, E>) -> Result<Verdict, E> {
-        self.panel.judge(ask).map(|verdict| self.public_verdict(verdict))
+        self.oracles.judge(ask).map(|verdict| self.public_verdict(verdict))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use interp::{Panel, Program, Stop};
+use interp::{OracleSet, Program, Stop};
 use pipeline::{Stage, StageError};
 
 use crate::{Error, ErrorKind, Inputs, Outputs, Result, Shader};
@@ -39,7 +39,7 @@ impl Interpreter {
     /// [`ErrorKind::BadInput`].
     pub fn run(&self, shader: &Shader) -> Result<Run> {
         let program = Program::of(&stage_of(shader)?).map_err(|lack| stage_error(lack.into()))?;
-        Run::new(shader.given.panel(&program, self.seed, self.fuel).map_err(Error::bad_file)?)
+        Run::new(shader.given.oracles(&program, self.seed, self.fuel).map_err(Error::bad_file)?)
     }
 
     /// The complete inputs of [`Interpreter::run`], even for a shader that it does not finish or cannot run. On them a
@@ -78,7 +78,7 @@ fn stage_error(error: StageError) -> Error {
 pub struct Run {
     inputs: Inputs,
     outputs: Outputs,
-    pub(crate) panel: Arc<Panel>,
+    pub(crate) oracles: Arc<OracleSet>,
 }
 
 /// What a compiler takes a shader through on its way back to SPIR-V. It is not blamed for what that cannot say.
@@ -107,15 +107,15 @@ impl Language {
 }
 
 impl Run {
-    fn new(panel: std::result::Result<Panel, Stop>) -> Result<Run> {
-        let panel = panel.map_err(|stop| match stop {
+    fn new(oracles: std::result::Result<OracleSet, Stop>) -> Result<Run> {
+        let oracles = oracles.map_err(|stop| match stop {
             Stop::UndefinedBehaviour(_) => Error::new(ErrorKind::UndefinedBehaviour, stop),
             Stop::OutOfFuel => Error::new(ErrorKind::OutOfFuel, stop),
             Stop::Unsupported(_) => Error::new(ErrorKind::Unsupported, stop),
         })?;
-        let oracle = panel.first();
+        let oracle = oracles.first();
         let (inputs, outputs) = (Inputs(oracle.case().inputs().clone()), Outputs(oracle.results().outputs.clone()));
-        Ok(Run { inputs, outputs, panel: Arc::new(panel) })
+        Ok(Run { inputs, outputs, oracles: Arc::new(oracles) })
     }
 
     /// The run of a variant on the same inputs, with the errors of [`Interpreter::run`].
@@ -124,7 +124,7 @@ impl Run {
     /// fixes, as far as the interpreter can tell, and then no one should be held to it.
     pub fn of_variant(&self, words: &[u32]) -> Result<Run> {
         Shader::from_words(words)?;
-        Run::new(self.panel.for_variant(words))
+        Run::new(self.oracles.for_variant(words))
     }
 
     /// Everything that the shader ran on, given or made up.
@@ -139,12 +139,12 @@ impl Run {
 
     /// How many words of the outputs Vulkan leaves wholly open, so that no verdict rests on them.
     pub fn unknown_words(&self) -> usize {
-        self.panel.first().results().tally().unknown as usize
+        self.oracles.first().results().tally().unknown as usize
     }
 
     /// The outputs as `spirv-morph run` prints them, with how far correct drivers may differ under `knowledge`.
     pub fn to_json(&self) -> String {
-        self.panel.first().results().to_json().to_string()
+        self.oracles.first().results().to_json().to_string()
     }
 
     /// Interprets another module on the same inputs, and says whether what it does is allowed for this shader.
@@ -159,7 +159,7 @@ impl Run {
 
     /// The same for a compiler that goes through another language.
     pub fn compare_through(&self, language: Language, words: &[u32]) -> Result<Verdict> {
-        let verdict = self.panel.judge(|oracle| oracle.judge(words, language.inner()).map(|judged| judged.verdict));
+        let verdict = self.oracles.judge(|oracle| oracle.judge(words, language.inner()).map(|judged| judged.verdict));
         verdict.map(|verdict| self.public_verdict(verdict)).map_err(Error::bad_input)
     }
 
@@ -169,7 +169,7 @@ impl Run {
         // The interpreter takes a missing place for one that a compiler has dropped, and an empty one for unknown.
         let given = |place| outputs.0.words.get(place).cloned().unwrap_or_default();
         let outputs = self.outputs.0.words.keys().map(|place| (*place, given(place))).collect();
-        self.public_verdict(self.panel.first().judge_outputs(&outputs))
+        self.public_verdict(self.oracles.first().judge_outputs(&outputs))
     }
 
     pub(crate) fn public_verdict(&self, verdict: interp::Verdict) -> Verdict {

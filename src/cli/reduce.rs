@@ -68,7 +68,6 @@ pub(super) fn main(arguments: &Arguments) -> Result<()> {
     files::check_writable(&outputs)?;
     let mut search = testing.search();
     if arguments.keep_defined {
-        check_defined(&shader)?;
         search = search.keep_defined();
     }
 
@@ -95,10 +94,12 @@ fn on_complete_inputs(shader: Shader, named: Option<&Path>) -> Result<Shader> {
     given.drop_contradicted_facts(stage.interface());
     let (are_complete, shader) = (given.are_complete(stage.interface()), shader.with_given_inputs(given));
     let inputs = Interpreter::new().inputs_for(&shader)?;
+    let shader = shader.without_facts().with_inputs(inputs);
+    check_defined(&shader)?;
     if !are_complete {
         console::note("inputs that are not given are made up, with seed 0");
     }
-    Ok(shader.without_facts().with_inputs(inputs))
+    Ok(shader)
 }
 
 fn check_defined(shader: &Shader) -> Result<()> {

@@ -125,8 +125,8 @@ fn no_value_is_tried_that_would_make_the_module_invalid() {
         folder.tool(0, "glslang -V a.comp -o a.spv");
         let shader = files::Shader::load(&folder.path("a.spv"), None).unwrap();
         let program = interp::Program::new(&shader.context.words()).unwrap();
-        let panel = shader.given_inputs(None).unwrap().panel(&program, 0, 1000).unwrap().unwrap();
-        let others = learn::other_selections(&shader, panel.first()).into_iter();
+        let oracles = shader.given_inputs(None).unwrap().oracles(&program, 0, 1000).unwrap().unwrap();
+        let others = learn::other_selections(&shader, oracles.first()).into_iter();
         Vec::from_iter(
             others.flat_map(|other| other.given_inputs(None).unwrap().inputs.specialisation).map(|it| it.bits),
         )

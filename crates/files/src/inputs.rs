@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use interp::{Panel, Program, Run, Stop};
+use interp::{OracleSet, Program, Run, Stop};
 use pipeline::{Inputs, InputsError, Interface, KnownUniform, TestCase};
 use transform::facts::Fact;
 
@@ -98,8 +98,8 @@ impl GivenInputs {
     }
 
     /// The oracles on the best inputs of each sort. The inner error is how the run ends, if it does not finish.
-    pub fn panel(&self, program: &Program, seed: u64, fuel: u64) -> Result<Result<Panel, Stop>, Error> {
-        let panel = |()| Panel::new(program, &self.inputs, seed, &self.known, fuel);
-        self.check_declared(program.interface()).and_then(panel).map_err(|cause| Error::new(&self.path, cause))
+    pub fn oracles(&self, program: &Program, seed: u64, fuel: u64) -> Result<Result<OracleSet, Stop>, Error> {
+        let oracles = |()| OracleSet::new(program, &self.inputs, seed, &self.known, fuel);
+        self.check_declared(program.interface()).and_then(oracles).map_err(|cause| Error::new(&self.path, cause))
     }
 }

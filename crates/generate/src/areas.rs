@@ -1,4 +1,7 @@
 //! The areas of SPIR-V, and the expressions and statements that draw on all of them.
+//!
+//! Areas call each other only through `expr` and `statement`. Each part has its own random stream, so it comes out the
+//! same without the others.
 
 use crate::Construct;
 use crate::choice::Named;

@@ -6,9 +6,9 @@ use pipeline::{Inputs, InputsError, KnownUniform, TestCase};
 
 /// No one set of inputs shows every bug: small values are often equal, and wide ones have high bits to lose. So where
 /// inputs are made up, a compiler is judged on a set of each sort. With complete inputs there is just the one.
-pub struct Panel(Vec<(u64, Oracle)>);
+pub struct OracleSet(Vec<(u64, Oracle)>);
 
-impl Panel {
+impl OracleSet {
     /// The inner error is how the run ends, if it finishes on no inputs that `seed` leads to.
     pub fn new(
         program: &Program,
@@ -16,7 +16,7 @@ impl Panel {
         seed: u64,
         known: &[KnownUniform],
         fuel: u64,
-    ) -> Result<Result<Panel, Stop>, InputsError> {
+    ) -> Result<Result<OracleSet, Stop>, InputsError> {
         let mut oracles: Vec<(u64, Oracle)> = Vec::new();
         let selected = program.for_inputs(given).ok();
         let program = selected.as_ref().unwrap_or(program);
@@ -32,7 +32,7 @@ impl Panel {
                 Err(_) => {}
             }
         }
-        Ok(Ok(Panel(oracles)))
+        Ok(Ok(OracleSet(oracles)))
     }
 
     /// The oracle of the seed that was asked for.
@@ -44,12 +44,12 @@ impl Panel {
         self.0.into_iter().map(|(_, oracle)| oracle)
     }
 
-    /// The panel of a variant on the same sets. The error is how it ends on the first, if it does not finish.
-    pub fn for_variant(&self, words: &[u32]) -> Result<Panel, Stop> {
+    /// The oracles of a variant on the same sets. The error is how it ends on the first, if it does not finish.
+    pub fn for_variant(&self, words: &[u32]) -> Result<OracleSet, Stop> {
         let mut oracles =
             self.0.iter().map(|(seed, oracle)| Ok((*seed, oracle.for_module(words, oracle.fuel_for(words))?)));
         let first = oracles.next().transpose()?;
-        Ok(Panel(first.into_iter().chain(oracles.flatten()).collect()))
+        Ok(OracleSet(first.into_iter().chain(oracles.flatten()).collect()))
     }
 
     /// The first verdict that differs, else the first that allows, else the first.

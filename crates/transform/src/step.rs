@@ -24,7 +24,8 @@ pub trait Transformation: Message + Clone + Default + Any + Send + Sync {
     type Plan;
 
     /// Refuses a step that does not fit or would make the module invalid everywhere, and notes each
-    /// way in which one that fits is not sound. Any numbers at all may be in the message.
+    /// way in which one that fits is not sound. Any numbers at all may be in the message. It must not clone,
+    /// serialise or validate the module: a step costs about its edits.
     fn check(&self, cx: &Context, hazards: &mut Hazards) -> Check<Self::Plan>;
 
     /// For the few kinds that have the verifier judge new code: puts it in the module. If this

@@ -163,7 +163,9 @@ fn shader_of(name: &str, words: &[u32], env: Option<TargetEnv>) -> Option<Shader
 
 /// On the inputs as given or, if the shader runs too long on those, on one workgroup, quad or triangle of them.
 fn oracles(program: &Program, mut given: GivenInputs) -> Result<Result<Vec<Oracle>, Stop>, files::Error> {
-    let on = |given: &GivenInputs, fuel| Ok(given.panel(program, 0, fuel)?.map(|panel| panel.into_oracles().collect()));
+    let on = |given: &GivenInputs, fuel| {
+        Ok(given.oracles(program, 0, fuel)?.map(|oracles| oracles.into_oracles().collect()))
+    };
     let as_given = on(&given, FUEL)?;
     if !matches!(as_given, Err(Stop::OutOfFuel)) || given.inputs.scene.is_some() {
         return Ok(as_given);

@@ -2,7 +2,7 @@
 
 use crate::harness::*;
 use pipeline::{Inputs, KnownUniform};
-use spirv_morph_interp::{Language, Panel, Program, Verdict};
+use spirv_morph_interp::{Language, OracleSet, Program, Verdict};
 
 fn made_up(shader: &Shader, known: &[KnownUniform]) -> Inputs {
     let (inputs, run) = Program::new(&shader.words).unwrap().best_inputs(&Inputs::default(), 0, known, FUEL).unwrap();
@@ -34,10 +34,10 @@ fn made_up_integers_are_wide_but_for_indices_and_counts() {
 #[track_caller]
 fn assert_shown(shader: impl Fn(&str) -> Shader, right: &str, wrongs: &[&str]) {
     let program = Program::new(&shader(right).words).unwrap();
-    let panel = Panel::new(&program, &Inputs::default(), 0, &[], FUEL).unwrap().unwrap();
+    let oracles = OracleSet::new(&program, &Inputs::default(), 0, &[], FUEL).unwrap().unwrap();
     let judge = |code| {
         let words = shader(code).words;
-        panel.judge(|oracle| oracle.judge(&words, Language::SpirV).map(|judgement| judgement.verdict)).unwrap()
+        oracles.judge(|oracle| oracle.judge(&words, Language::SpirV).map(|judgement| judgement.verdict)).unwrap()
     };
     assert!(matches!(judge(right), Verdict::Allowed { .. }), "{right}: {}", judge(right));
     for wrong in wrongs {
