@@ -4,8 +4,11 @@ use prost::encoding::{WireType, encode_varint};
 
 use super::{ENTRY_FIELD, List, Message, Oneof, Value};
 
+/// In bytes, and more than most steps take.
+const ROOM_PER_ENTRY: usize = 64;
+
 pub fn encode_list<T: Oneof>(entries: &[T]) -> Vec<u8> {
-    let mut out = Vec::new();
+    let mut out = Vec::with_capacity(ROOM_PER_ENTRY * entries.len());
     for entry in entries {
         let (variant, message) = entry.variant();
         delimited(ENTRY_FIELD, &mut out, |out| encode_message(variant.number, message, out));

@@ -1,16 +1,19 @@
 //! Writes the proto3 JSON form, laid out as spirv-fuzz does.
 //!
 //! Every string in it is an identifier, so nothing needs escaping. `serde_json` would test each letter all the same. It
-//! takes two to three times the instructions, which adds a fifth or more to a whole replay.
+//! takes two to three times the instructions, which adds about an eighth to `fuzz` and a third to `replay`.
 
 use super::{List, Message, Oneof, Value};
 
 /// A comma, a newline, and more spaces than any message nests deep.
 const LINE_BREAK: &[u8] = b",\n                ";
 
+/// In bytes, and more than most steps take.
+const ROOM_PER_ENTRY: usize = 400;
+
 /// `key` is the name of the list.
 pub fn list_to_json<T: Oneof>(key: &'static str, entries: &[T]) -> Vec<u8> {
-    let mut json = Writer { text: Vec::new(), depth: 0 };
+    let mut json = Writer { text: Vec::with_capacity(ROOM_PER_ENTRY * entries.len()), depth: 0 };
     json.bracketed(b"{}", (!entries.is_empty()).then_some(key), |json, key| {
         json.key(key.as_bytes());
         json.bracketed(b"[]", entries, |json, entry| {
