@@ -1,6 +1,7 @@
 //! Where the scalars of a buffer lie.
 
 use std::hash::Hasher;
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHasher;
@@ -143,27 +144,62 @@ impl Layout {
 
     /// Visits scalars in order, with the indices that lead to each and its offset. `budget` bounds the work, which
     /// overlapping or empty elements could blow up.
-    pub fn walk(&self, runtime_length: u32, mut budget: u64, mut visit: impl FnMut(&[u32], u64, Scalar)) {
-        self.walk_from(0, &mut Vec::new(), runtime_length, &mut budget, &mut visit);
+    pub fn walk(&self, runtime_length: u32, budget: u64, visit: impl FnMut(&[u32], u64, Scalar)) {
+        self.walk_some(runtime_length, budget, u64::MAX, visit);
     }
 
-    fn walk_from(
+    /// The same, but after `enough` scalars it keeps to the first elements of each array. It gives what it has left out,
+    /// inner arrays before those that hold them.
+    pub(crate) fn walk_some(
         &self,
-        at: u64,
-        path: &mut Vec<u32>,
         runtime_length: u32,
-        budget: &mut u64,
-        visit: &mut impl FnMut(&[u32], u64, Scalar),
-    ) {
-        if let Some(scalar) = Scalar::of(&self.ty) {
-            return visit(path, at, scalar);
+        budget: u64,
+        enough: u64,
+        mut visit: impl FnMut(&[u32], u64, Scalar),
+    ) -> Vec<Tail> {
+        let mut walk = Walk { runtime_length, budget, enough, path: Vec::new(), tails: Vec::new(), visit: &mut visit };
+        walk.through(self, 0);
+        walk.tails
+    }
+}
+
+/// The elements of an array that a walk has left out.
+pub(crate) struct Tail {
+    pub bytes: Range<u64>,
+    /// The bytes of the elements before them. It is a whole number of words.
+    pub head: u64,
+}
+
+struct Walk<'a> {
+    runtime_length: u32,
+    budget: u64,
+    enough: u64,
+    path: Vec<u32>,
+    tails: Vec<Tail>,
+    visit: &'a mut dyn FnMut(&[u32], u64, Scalar),
+}
+
+impl Walk<'_> {
+    /// An array is cut only after a multiple of this many elements.
+    const RUN: u32 = 64;
+
+    fn through(&mut self, layout: &Layout, at: u64) {
+        if let Some(scalar) = Scalar::of(&layout.ty) {
+            self.enough = self.enough.saturating_sub(1);
+            return (self.visit)(&self.path, at, scalar);
         }
-        for index in 0..if self.ty.cells == 0 { 0 } else { self.part_count(runtime_length) } {
-            let Some((left, (offset, part))) = budget.checked_sub(1).zip(self.part(index)) else { return };
-            *budget = left;
-            path.push(index);
-            part.walk_from(at.saturating_add(offset), path, runtime_length, budget, visit);
-            path.pop();
+        let is_array = matches!(layout.ty.shape, Shape::Array { .. });
+        for index in 0..if layout.ty.cells == 0 { 0 } else { layout.part_count(self.runtime_length) } {
+            let Some((left, (offset, part))) = self.budget.checked_sub(1).zip(layout.part(index)) else { return };
+            let start = at.saturating_add(offset);
+            if self.enough == 0 && is_array && index > 0 && index.is_multiple_of(Self::RUN) {
+                let end = at.saturating_add(layout.size(self.runtime_length));
+                return self.tails.push(Tail { bytes: start..end, head: offset });
+            }
+            self.budget = left;
+            self.path.push(index);
+            self.through(&part, start);
+            self.path.pop();
         }
     }
 }

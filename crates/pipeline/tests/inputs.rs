@@ -196,3 +196,27 @@ fn a_pointer_must_lie_in_what_is_given_and_lead_into_it() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn large_arrays_and_images_repeat_their_start() {
+    let decorations =
+        format!("{DECORATIONS}\nOpDecorate %row ArrayStride 4").replace("many ArrayStride 4", "many ArrayStride 404");
+    let others = OTHERS.replace("Cube", "2D").replace(
+        "%many = OpTypeRuntimeArray %float",
+        "%hundred = OpConstant %uint 100\n%row = OpTypeArray %float %hundred\n%many = OpTypeRuntimeArray %row",
+    );
+    let interface = reflect(&decorations, &format!("{UNIFORM}{others}")).unwrap();
+    let inputs = Inputs { dispatch: Some([5, 20, 1]), ..Inputs::default() }.completed(&interface, 0, &[]).unwrap();
+
+    let words = &inputs.buffers.iter().find(|buffer| buffer.binding == 1).unwrap().words;
+    let rows = Vec::from_iter(words.chunks(101));
+    assert_eq!(rows.len(), 20_000);
+    let is_tame = |&word: &u32| (0.0625..=1.0).contains(&f32::from_bits(word));
+    assert!(rows.iter().all(|row| row[..100].iter().all(is_tame) && row[100] == 0));
+    let period = (1..rows.len()).find(|&at| rows[at] == rows[0]).unwrap();
+    assert!(period > 2000 && rows[period..] == rows[..rows.len() - period], "{period}");
+
+    let image = &inputs.images[0];
+    let rows = Vec::from_iter(image.words.chunks(image.words.len() / image.size[1] as usize));
+    assert!(rows.len() == 40 && rows[0][0..40] != rows[0][40..80] && rows.iter().all(|row| *row == rows[0]));
+}

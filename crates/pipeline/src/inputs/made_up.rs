@@ -8,6 +8,7 @@ use super::fit::ensure;
 use super::made_up_memory::PendingAddress;
 use super::{Image, Inputs, InputsError, MAX_WORDS, MadeUpScalar, StageInput};
 use crate::interface::{Encoding, ImageType, Interface, Slot, StageComponent};
+use crate::layout::Tail;
 use crate::{Layout, Number, Scalar};
 
 /// The side of a framebuffer, and the least side of an image. A power of two keeps interpolation exact.
@@ -16,6 +17,8 @@ const LAYERS: u32 = 4;
 const RUNTIME_ARRAY_LENGTH: u32 = 256;
 /// A runtime array gets fewer elements if it would make its buffer larger than this.
 const ROOMY_BYTES: u64 = 1 << 18;
+/// Past this many values in all, arrays and images repeat their start. Drawing all that fit would take seconds.
+const MOST_DRAWS: u64 = 1 << 18;
 
 /// Stores a scalar at a byte offset, and says whether that changed anything.
 pub(super) fn store(words: &mut [u32], offset: u64, scalar: Scalar, bits: u64) -> bool {
@@ -28,6 +31,14 @@ pub(super) fn store(words: &mut [u32], offset: u64, scalar: Scalar, bits: u64) -
         }
     }
     changed
+}
+
+/// Fills the whole words of a tail with copies of the elements before it.
+fn repeat(words: &mut [u32], Tail { bytes, head }: Tail) {
+    let (period, end) = ((head / 4) as usize, (bytes.end / 4).min(words.len() as u64) as usize);
+    for at in (bytes.start.div_ceil(4) as usize..end).step_by(period.max(1)).take_while(|_| period > 0) {
+        words.copy_within(at - period..at.min(end - period), at);
+    }
 }
 
 /// The ranges that values come from. Integers are indices, counts and divisors, so no one range suits all shaders.
@@ -83,6 +94,7 @@ pub(super) struct Maker<'a> {
     /// The invocations or pixels in each dimension, which arrays and images should have room for.
     grid: [u32; 3],
     words_left: u64,
+    draws_left: u64,
     /// Those made so far, if they are wanted.
     pub(super) scalars: Option<Vec<MadeUpScalar>>,
     /// The addresses in the blocks so far.
@@ -103,6 +115,7 @@ impl<'a> Maker<'a> {
             style,
             grid,
             words_left: MAX_WORDS - given.word_count(),
+            draws_left: MOST_DRAWS,
             scalars: lists_scalars.then(Vec::new),
             pending: Vec::new(),
         }
@@ -176,7 +189,8 @@ impl<'a> Maker<'a> {
         let mut words = vec![0; count as usize];
         let (is_used, mut address) = (self.is_used(source), 0..0);
         for (index, layout) in layouts.iter().enumerate().rev() {
-            layout.walk(length, 16 * count + 1024, |path, offset, scalar| {
+            let tails = layout.walk_some(length, 16 * count + 1024, self.draws_left, |path, offset, scalar| {
+                self.draws_left = self.draws_left.saturating_sub(1);
                 if index == 0 && is_used {
                     if self.want_memory(source, layout, path, offset) {
                         address = offset..offset + 8;
@@ -190,6 +204,7 @@ impl<'a> Maker<'a> {
                 }
                 store(&mut words, offset, scalar, self.scalar(source, offset, scalar));
             });
+            tails.into_iter().for_each(|tail| repeat(&mut words, tail));
         }
         Ok(words)
     }
@@ -207,17 +222,23 @@ impl<'a> Maker<'a> {
         let (source, format) = (Source::Image(slot), ty.format);
         let count = size.into_iter().map(u64::from).product::<u64>() * u64::from(format.channels);
         self.reserve(count, source)?;
+        // Whole texels, and at least a row.
+        let drawn = count.min(self.draws_left.max(1).next_multiple_of(u64::from(size[0]) * u64::from(format.channels)));
+        self.draws_left = self.draws_left.saturating_sub(drawn);
         if matches!(format.encoding, Encoding::Signed | Encoding::Unsigned) && self.is_used(source) {
             let scalar = Scalar { number: Number::Unsigned, bits: format.bits };
-            (0..count).for_each(|at| self.note(source, || at % u64::from(format.channels), 4 * at, scalar));
+            (0..drawn).for_each(|at| self.note(source, || at % u64::from(format.channels), 4 * at, scalar));
         }
         let channel = |position| match format.encoding {
             Encoding::Signed | Encoding::Unsigned => self.draw(source, position, self.style.integers) as u32,
             // Textures hold colours and depths.
             _ => format.encode((self.draw(source, position, (1, 16)) as f32 / 16.0).to_bits()),
         };
+        let mut words = Vec::from_iter((0..drawn).map(channel));
+        words.resize(count as usize, 0);
+        repeat(&mut words, Tail { bytes: 4 * drawn..4 * count, head: 4 * drawn });
         let Slot { set, binding, element } = slot;
-        Ok(Image { set, binding, element, size, format: None, words: (0..count).map(channel).collect() })
+        Ok(Image { set, binding, element, size, format: None, words })
     }
 
     pub(super) fn stage_input(&mut self, location: u32, inputs: &[StageComponent]) -> StageInput {
