@@ -1,6 +1,6 @@
 //! Measures the interpreter on the compute shaders of a folder, in CPU time. It needs Linux's `/proc`.
 //!
-//! `cargo run --release -p spirv-morph-interp --example speed shaders`
+//! `cargo run --profile dist -p spirv-morph-interp --example speed shaders`
 
 use pipeline::Inputs;
 use spirv_morph_interp::{DEFAULT_FUEL, Mode, Program};
