@@ -1,6 +1,7 @@
 //! Tame inputs for a shader that came without any.
 //!
-//! Each value depends only on the seed and on where it lies. Integers are small, since they may be indices or counts.
+//! Up to [`MOST_DRAWS`], each value depends only on the seed and on where it lies. Integers are small, since they may be
+//! indices or counts.
 
 use spirv::Dim;
 
